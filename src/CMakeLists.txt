@@ -1,0 +1,75 @@
+# One target for each folder. A folder sees the headers of the folders it links to and no others,
+# so the build enforces the one-way flow.
+function(add_folder name)
+  cmake_parse_arguments(FOLDER "IN_TARGET" "" "USES;PRIVATE" ${ARGN})
+  set(view ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(main|entry)\\.cpp$")
+  if(NOT sources)
+    add_library(${name} INTERFACE)
+    target_include_directories(${name} INTERFACE ${view})
+    target_link_libraries(${name} INTERFACE ${FOLDER_USES})
+    return()
+  endif()
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${view})
+  target_link_libraries(${name} PUBLIC ${FOLDER_USES} PRIVATE ${FOLDER_PRIVATE})
+  if(FOLDER_IN_TARGET)
+    target_compile_options(${name} PRIVATE ${in_target_options})
+  endif()
+endfunction()
+
+set(in_target_options -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions
+                      -fno-rtti -fno-threadsafe-statics -ffunction-sections -fdata-sections)
+
+if(CLRSCOPE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -g1 -O1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Usable inside the target: libc alone.
+add_folder(base)
+add_folder(clr IN_TARGET USES base)
+add_folder(wire USES clr)
+add_folder(unwind IN_TARGET USES clr)
+add_folder(agent IN_TARGET USES unwind wire)
+
+# Outside the target.
+add_folder(support USES base fmt::fmt)
+add_folder(symbols USES support wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS})
+add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
+add_folder(formats USES profile PRIVATE PkgConfig::ZSTD ZLIB::ZLIB nlohmann_json::nlohmann_json)
+add_folder(capture USES formats absl::flat_hash_map absl::btree)
+add_folder(findings USES profile)
+add_folder(reports USES findings formats nlohmann_json::nlohmann_json)
+add_folder(jobs USES capture reports)
+add_folder(cli USES jobs)
+
+target_compile_definitions(symbols PRIVATE ZLIB_CONST)
+target_include_directories(symbols SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clrscope)
+target_compile_definitions(capture PRIVATE CLRSCOPE_LIBRARY_FOLDER="${library_folder}")
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/flame_graph.html
+                                                               formats/flame_graph.js)
+file(READ formats/flame_graph.html FLAME_GRAPH_PAGE)
+file(READ formats/flame_graph.js script)
+string(REPLACE "@SCRIPT@" "${script}" FLAME_GRAPH_PAGE "${FLAME_GRAPH_PAGE}")
+configure_file(formats/flame_graph_page.h.in generated/flame_graph_page.h @ONLY)
+target_include_directories(formats PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+add_executable(clrscope cli/main.cpp)
+target_link_libraries(clrscope PRIVATE cli CLI11::CLI11)
+target_compile_definitions(clrscope PRIVATE CLRSCOPE_VERSION="${PROJECT_VERSION}")
+
+# Linked as C, so that any use of the C++ library is an error. It is bound at once, since its
+# signal handler must not enter the loader, and never unloaded, since the handler stays.
+add_library(clrscope_agent MODULE agent/entry.cpp)
+target_compile_options(clrscope_agent PRIVATE ${in_target_options})
+target_link_libraries(clrscope_agent PRIVATE agent)
+set_target_properties(clrscope_agent PROPERTIES LINKER_LANGUAGE C)
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+target_link_options(clrscope_agent PRIVATE -static-libgcc
+  "LINKER:-z,defs,-z,now,-z,nodelete,--gc-sections,--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map")

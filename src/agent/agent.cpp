@@ -1,0 +1,151 @@
+#include "agent/agent.h"
+
+#include "agent/own_thread.h"
+#include "agent/session.h"
+
+#include <new>
+
+namespace clrscope::agent {
+namespace {
+
+constexpr Nanos kGreetingLimit = 10 * kSecond;
+constexpr uint64_t kFeatures = wire::kCpu | wire::kWall;
+// All of these are open to a notification-only profiler, on attach too, and none changes how the
+// runtime compiles or collects.
+constexpr clr::EventMask kEvents = clr::kMonitorThreads | clr::kMonitorSuspends |
+                                   clr::kMonitorModuleLoads | clr::kMonitorAssemblyLoads |
+                                   clr::kMonitorDynamicMethodUnloads;
+
+// Never destroyed, since callbacks can come while the process exits.
+alignas(Agent) constinit std::array<std::byte, sizeof(Agent)> g_storage{};
+constinit std::atomic<Agent*> g_agent{nullptr};
+
+void refuse(Channel& channel, std::string_view reason) {
+    wire::Message(channel.out(), wire::Type::Refused).text(reason);
+    channel.send_some();
+}
+
+} // namespace
+
+Agent* Agent::get() {
+    return g_agent.load();
+}
+
+Agent* Agent::create(clr::ProfilerInfo runtime) {
+    if (!runtime) {
+        return nullptr;
+    }
+    auto* agent = new (g_storage.data()) Agent(runtime);
+    // On other versions the agent only says who it is, so that the client can explain.
+    if (agent->is_supported() && !(install_handler() && runtime.set_events(kEvents))) {
+        return nullptr;
+    }
+    g_agent.store(agent);
+    return agent;
+}
+
+Agent::Agent(clr::ProfilerInfo runtime)
+    : runtime_(runtime), version_(runtime.version()), pid_(getpid()) {}
+
+bool Agent::is_supported() const {
+    return version_.major >= clr::kOldestRuntime && version_.major <= clr::kNewestRuntime;
+}
+
+void Agent::greet(ByteWriter& out) const {
+    wire::Message(out, wire::Type::Hello)
+        .text(wire::kGreeting)
+        .numbers(wire::kVersion, is_supported() ? kFeatures : 0, version_.major, version_.minor,
+                 version_.patch);
+}
+
+Seat* Agent::serve(Fd client) {
+    std::string_view reason = "it already has as many recordings running as it allows (4)";
+    for (size_t number = 0; number < seats_.size(); ++number) {
+        Seat& seat = seats_[number];
+        if (!seat.claim()) {
+            continue;
+        }
+        clients_[number] = {this, number, client.get()};
+        if (start_own_thread<run_client>(&clients_[number])) {
+            client.release();
+            return &seat;
+        }
+        seat.release();
+        reason = "it cannot start another thread";
+        break;
+    }
+    Channel channel(std::move(client));
+    greet(channel.out());
+    refuse(channel, reason);
+    return nullptr;
+}
+
+void Agent::run_client(void* client) {
+    const Client own = *static_cast<Client*>(client);
+    own.agent->converse(own);
+    own.agent->seats_[own.seat].release();
+}
+
+void Agent::converse(const Client& client) {
+    Channel channel{Fd(client.socket)};
+    greet(channel.out());
+    channel.send_some();
+    const auto request = channel.receive(kGreetingLimit);
+    if (!request || request->type != wire::Type::Start) {
+        return;
+    }
+    ByteReader fields(request->fields);
+    const SessionOptions options{fields.varint(), fields.varint32()};
+    if (!is_supported() || (options.features & ~kFeatures) != 0 || options.rate == 0 ||
+        options.rate > wire::kHighestRate) {
+        refuse(channel, "its agent does not support what was asked");
+        return;
+    }
+    if (const Pages<Sampler> sampler; sampler) {
+        Session session({runtime_, &names_, &seats_[client.seat], client.seat, &channel, &*sampler},
+                        options);
+        if (session) {
+            session.run();
+            return;
+        }
+    }
+    refuse(channel, "it is short of memory or file descriptors");
+}
+
+void Agent::shut_down() {
+    // A forked child has the agent's memory without its threads.
+    if (getpid() != pid_) {
+        return;
+    }
+    std::ranges::for_each(seats_, &Seat::stop_for_good);
+    std::ranges::for_each(seats_, &Seat::wait_for_end);
+}
+
+void Agent::thread_started(clr::ThreadId thread, int tid) {
+    names_.started(thread, tid);
+    for (Seat& seat : seats_) {
+        seat.with_threads([&](ThreadTable& threads) { threads.thread_started(tid); });
+    }
+}
+
+void Agent::thread_renamed(clr::ThreadId thread, std::u16string_view name) {
+    const int tid = names_.renamed(thread, runtime_.os_thread_id(thread), name);
+    for (Seat& seat : seats_) {
+        seat.with_threads([&](ThreadTable& threads) { threads.thread_renamed(tid); });
+    }
+}
+
+void Agent::thread_ended(clr::ThreadId thread) {
+    const int tid = names_.ended(thread);
+    for (Seat& seat : seats_) {
+        seat.with_threads([&](ThreadTable& threads) { threads.thread_ending(tid); });
+    }
+}
+
+void Agent::before_unload(Lifetime longest_affected) {
+    for (Seat& seat : seats_) {
+        seat.before_unload(longest_affected);
+    }
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "agent/seat.h"
+#include "base/fd.h"
+
+namespace clrscope::agent {
+
+// What lives for as long as the process: the runtime, and the seats of the clients' sessions.
+class Agent {
+public:
+    // Null until the runtime has accepted the agent.
+    static Agent* get();
+    // Null if the runtime is not one that the agent can work in.
+    static Agent* create(clr::ProfilerInfo runtime);
+
+    // Gives the client a session on a new thread. Null if it was turned away.
+    Seat* serve(Fd client);
+    // Ends every session, with its last samples. No call reaches the runtime afterwards.
+    void shut_down();
+
+    void thread_started(clr::ThreadId thread, int tid);
+    void thread_renamed(clr::ThreadId thread, std::u16string_view name);
+    void thread_ended(clr::ThreadId thread);
+    void before_unload(Lifetime longest_affected);
+
+private:
+    struct Client {
+        Agent* agent = nullptr;
+        size_t seat = 0;
+        int socket = -1;
+    };
+
+    explicit Agent(clr::ProfilerInfo runtime);
+    static void run_client(void* client);
+    void converse(const Client& client);
+    bool is_supported() const;
+    void greet(ByteWriter& out) const;
+
+    clr::ProfilerInfo runtime_;
+    clr::RuntimeVersion version_;
+    int pid_;
+    ManagedThreads names_;
+    std::array<Seat, kMostSessions> seats_;
+    std::array<Client, kMostSessions> clients_;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,59 @@
+#include "agent/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+namespace clrscope::agent {
+
+void Channel::send_some() {
+    if (!is_open() || !has_output()) {
+        return;
+    }
+    const ssize_t sent = send(fd(), out_.bytes().data(), out_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) {
+        out_.drop_front(static_cast<size_t>(sent));
+    } else if (errno != EAGAIN && errno != EINTR) {
+        open_ = false;
+    }
+}
+
+void Channel::send_all(Nanos limit) {
+    const Nanos deadline = monotonic_now() + limit;
+    do {
+        send_some();
+    } while (is_open() && has_output() && wait(POLLOUT, deadline));
+}
+
+std::optional<wire::Received> Channel::receive(Nanos limit) {
+    const Nanos deadline = monotonic_now() + limit;
+    std::copy(in_.begin() + in_taken_, in_.begin() + in_size_, in_.begin());
+    in_size_ -= std::exchange(in_taken_, 0);
+    while (open_) {
+        Bytes stream = Bytes(in_).first(in_size_);
+        if (const auto message = wire::take_message(stream)) {
+            in_taken_ = in_size_ - stream.size();
+            return message;
+        }
+        // A message too large for the buffer reads as the end of the stream.
+        const ssize_t got = recv(fd(), in_.data() + in_size_, in_.size() - in_size_, MSG_DONTWAIT);
+        if (got > 0) {
+            in_size_ += static_cast<size_t>(got);
+        } else if (got == 0 || in_size_ == in_.size() || (errno != EAGAIN && errno != EINTR)) {
+            open_ = false;
+        } else if (!wait(POLLIN, deadline)) {
+            break;
+        }
+    }
+    return std::nullopt;
+}
+
+bool Channel::wait(short events, Nanos deadline) const {
+    const Nanos left = elapsed(monotonic_now(), deadline);
+    const timespec timeout = to_timespec(left);
+    pollfd watched{fd(), events, 0};
+    return left != 0 && ppoll(&watched, 1, &timeout, nullptr) != 0;
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/fd.h"
+#include "wire/protocol.h"
+
+namespace clrscope::agent {
+
+// The connection to one client. It never blocks the session: what the client has not read waits
+// here, and past a limit the session drops samples and counts them.
+class Channel {
+public:
+    explicit Channel(Fd socket) : socket_(std::move(socket)) {}
+
+    int fd() const { return socket_.get(); }
+    ByteWriter& out() { return out_; }
+    bool has_output() const { return out_.size() != 0; }
+    bool backed_up() const { return out_.size() > kMostWaiting; }
+    bool is_open() const { return open_ && out_.ok(); }
+
+    void send_some();
+    void send_all(Nanos limit);
+    // The fields stay valid until the next call.
+    std::optional<wire::Received> receive(Nanos limit);
+
+private:
+    static constexpr size_t kMostWaiting = size_t{4} << 20U;
+
+    bool wait(short events, Nanos deadline) const;
+
+    Fd socket_;
+    bool open_ = true;
+    ByteWriter out_;
+    std::array<uint8_t, 4096> in_{};
+    size_t in_size_ = 0;
+    size_t in_taken_ = 0;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/fd.h"
+
+#include <string_view>
+
+namespace clrscope::agent {
+
+// Connects to the clrscope that launched this process, if it is still there.
+Fd connect_to_launcher();
+
+// Makes the socket for attaching clients, open to this user alone, in place of any earlier one.
+bool bind_control_socket(std::string_view path);
+// Starts to serve its clients.
+void accept_clients();
+void remove_control_socket();
+
+} // namespace clrscope::agent

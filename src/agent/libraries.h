@@ -1,0 +1,54 @@
+#pragma once
+
+#include "agent/signal/rule_cache.h"
+#include "base/bytes.h"
+#include "base/short_text.h"
+
+struct dl_phdr_info;
+
+namespace clrscope::agent {
+
+struct Library {
+    Address start = 0;
+    Address end = 0;
+    Address bias = 0;
+    Address frame_header = 0; // .eh_frame_hdr
+    bool can_unload = true;
+    bool described = false;
+    uint8_t build_id_size = 0;
+    std::array<uint8_t, 32> build_id{};
+    ShortText<1023> path;
+};
+
+// The native libraries of the process, during one batch of samples.
+class Libraries {
+public:
+    struct Found {
+        Library* library = nullptr;
+        bool unloaded = false;
+        // Two libraries have been at the address since the last batch.
+        bool ambiguous = false;
+    };
+
+    explicit Libraries(Memory& memory) : memory_(&memory) {}
+
+    // Call after the batch's last sample was taken.
+    void begin_batch();
+    void end_batch();
+    bool changed() const { return changed_; }
+
+    Found find(Address address);
+    static void describe(Library& library, ByteWriter& out);
+
+private:
+    int visit(const dl_phdr_info& info);
+
+    Memory* memory_;
+    Vec<Library> now_;
+    Vec<Library> before_;
+    uint64_t loads_and_unloads_ = 0;
+    bool changed_ = false;
+    bool past_loader_ = false;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,127 @@
+#include "agent/managed_code.h"
+
+#include "unwind/machine_code.h"
+#include "unwind/windows_codes.h"
+#include "wire/protocol.h"
+
+namespace clrscope::agent {
+namespace {
+
+// Past this the map starts again, and bodies are described once more.
+constexpr size_t kMostBodies = 49'000;
+constexpr size_t kLargestCodeSent = size_t{256} << 10U;
+
+} // namespace
+
+std::optional<Resolved> ManagedCode::resolve(Address address, bool interrupted) {
+    const auto code = runtime_.function_at(address);
+    const auto body = code ? find_body(*code, address) : std::nullopt;
+    if (!body) {
+        return std::nullopt;
+    }
+    return Resolved{rule_at(*body, address, interrupted).value_or(unwind::Rule{}),
+                    body->stamp.lifetime};
+}
+
+std::optional<unwind::Rule> ManagedCode::precompiled_stub_rule(Address address, bool interrupted) {
+    const clr::PeImage* image = assemblies_.known_image(address);
+    if (image == nullptr) {
+        return std::nullopt;
+    }
+    const Body body{
+        {}, image->runtime_functions().value_or(clr::Region{}), image->base(), {}, true};
+    return rule_at(body, address, interrupted);
+}
+
+std::optional<ManagedCode::Body> ManagedCode::find_body(const clr::FoundCode& code,
+                                                        Address address) {
+    const auto range = runtime_.body_at(code, address);
+    if (!range) {
+        return std::nullopt;
+    }
+    if (const Body* known = bodies_.find(range->start);
+        known && epochs_->is_current(known->stamp)) {
+        return *known;
+    }
+    const auto header = assemblies_.known_image(address) == nullptr
+                            ? clr::read_code_header(*live_, range->start, code.function)
+                            : std::nullopt;
+    Body body{*range, {}, 0, {}, !header};
+    const Lifetime lifetime = describe(code.function, *range, header ? header->debug_info : 0);
+    body.stamp = epochs_->stamp(lifetime);
+    if (header) {
+        body.functions = header->runtime_functions;
+        body.unwind_base = header->unwind_base;
+    } else if (const clr::PeImage* image = assemblies_.find_image(address)) {
+        body.functions = image->runtime_functions().value_or(clr::Region{});
+        body.unwind_base = image->base();
+        body.stamp = epochs_->stamp(Lifetime::Forever);
+    }
+    if (bodies_.size() >= kMostBodies) {
+        bodies_.clear();
+    }
+    bodies_.put(range->start, body);
+    return body;
+}
+
+Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, Address debug_info) {
+    const Lifetime lifetime = names_.describe(function);
+    il_map_.clear();
+    machine_code_.clear();
+    if (clr::read_rich_debug_info(*live_, debug_info, function, inlining_)) {
+        for (const clr::InlineNode& node : inlining_.nodes) {
+            names_.describe(node.function);
+        }
+    } else {
+        inlining_.nodes.clear();
+        inlining_.mappings.clear();
+        // The client infers what was inlined from the calls that are missing in the code.
+        if (lifetime != Lifetime::UntilMethodUnload && runtime_.il_map(range.start, il_map_) &&
+            range.size <= kLargestCodeSent && machine_code_.resize(range.size)) {
+            machine_code_.shrink(live_->read_some(range.start, machine_code_));
+        }
+    }
+    wire::Message message(*out_, wire::Type::Code);
+    message.numbers(range.start, range.size, function, il_map_.size());
+    for (const clr::IlMapping& mapping : il_map_) {
+        message.numbers(mapping.native_start, mapping.il_offset);
+    }
+    message.numbers(inlining_.nodes.size());
+    for (const clr::InlineNode& node : inlining_.nodes) {
+        message.numbers(node.function, node.call_il_offset, node.child, node.sibling);
+    }
+    message.numbers(inlining_.mappings.size());
+    for (const clr::InlineMapping& mapping : inlining_.mappings) {
+        message.numbers(mapping.native_offset, mapping.node, mapping.il_offset);
+    }
+    message.blob(machine_code_);
+    return lifetime;
+}
+
+std::optional<unwind::Rule> ManagedCode::rule_at(const Body& body, Address address,
+                                                 bool interrupted) {
+    Memory& tables = body.precompiled ? *images_ : *live_;
+    const uint64_t offset = address - body.unwind_base;
+    const auto function = unwind::find_runtime_function(tables, body.functions, offset);
+    if (!function) {
+        return std::nullopt;
+    }
+    if (interrupted) {
+        std::array<uint8_t, 48> code{};
+        const Bytes got = Bytes(code).first(live_->read_some(address, code));
+        const Address begin = body.unwind_base + function->begin;
+        const Address end = body.unwind_base + function->end;
+        const bool whole = body.range.size != 0;
+        if (const auto rule =
+                unwind::epilogue_rule(got, address, whole ? body.range.start : begin,
+                                      whole ? body.range.start + body.range.size : end)) {
+            return rule;
+        }
+    }
+    std::array<uint8_t, 128> info{};
+    const size_t size = tables.read_some(body.unwind_base + function->unwind_info, info);
+    return unwind::rule_from_unwind_info(Bytes(info).first(size),
+                                         static_cast<uint32_t>(offset - function->begin));
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,131 @@
+#include "agent/method_names.h"
+
+#include "wire/protocol.h"
+
+namespace clrscope::agent {
+namespace {
+
+// Past this the map starts again, and names are sent once more.
+constexpr size_t kMostMethods = 98'000;
+constexpr size_t kDeepestNesting = 16;
+// Type arguments can multiply at each level; beyond this size they are sent as unknown.
+constexpr size_t kLongestName = 16'384;
+
+} // namespace
+
+Lifetime MethodNames::describe(clr::FunctionId function) {
+    if (const Stamp* known = described_.find(function); known && epochs_->is_current(*known)) {
+        return known->lifetime;
+    }
+    fields_.clear();
+    lifetime_ = Lifetime::Forever;
+    const auto info =
+        runtime_.is_dynamic(function) ? std::nullopt : runtime_.function_info(function);
+    if (info) {
+        write_declared(*info);
+    } else {
+        lifetime_ = Lifetime::UntilMethodUnload;
+        name_.clear();
+        runtime_.dynamic_name(function, name_);
+        fields_.fixed(wire::TypeForm::Unknown);
+        fields_.text(name_.view());
+        fields_.varint(0);
+    }
+    if (fields_.ok()) {
+        wire::Message message(*out_, wire::Type::Method);
+        message.numbers(function, info ? wire::MethodKind::Declared : wire::MethodKind::Dynamic,
+                        info ? info->module : 0, info ? info->token : 0);
+        out_->raw(fields_.bytes());
+    }
+    if (described_.size() >= kMostMethods) {
+        described_.clear();
+    }
+    described_.put(function, epochs_->stamp(lifetime_));
+    return lifetime_;
+}
+
+template <class Use>
+void MethodNames::with_names(clr::ModuleId module, clr::Token token, const Use& use) {
+    const Assemblies::Assembly* assembly = assemblies_->get(module);
+    lifetime_ = std::max(lifetime_, assembly != nullptr ? assembly->stamp.lifetime
+                                                        : Lifetime::UntilAssemblyUnload);
+    if (assembly != nullptr && assembly->metadata && assembly->metadata->has(token)) {
+        use(clr::TableNames(*assembly->metadata));
+    } else {
+        use(clr::ImportNames(runtime_.metadata_import(module)));
+    }
+}
+
+void MethodNames::write_declared(const clr::FunctionInfo& info) {
+    clr::Name method;
+    clr::Token type = 0;
+    with_names(info.module, info.token,
+               [&](const clr::NameSource& names) { type = names.method(info.token, method); });
+    const auto exact = info.type != 0 ? runtime_.class_info(info.type) : std::nullopt;
+    if (!exact) {
+        // Shared generic code hides its type arguments, and one of them may be collectible.
+        lifetime_ = std::max(lifetime_, Lifetime::UntilAssemblyUnload);
+    }
+    write_named(info.module, type, exact ? exact->arguments : clr::TypeArguments{}, 0);
+    fields_.text(method.view());
+    write_arguments(info.module, info.token, info.arguments, 0);
+}
+
+void MethodNames::write_class(clr::ClassId type, unsigned depth) {
+    if (type != 0 && depth < wire::kDeepestType && fields_.size() < kLongestName) {
+        if (const auto array = runtime_.array_info(type)) {
+            fields_.fixed(wire::TypeForm::Array);
+            fields_.varint(array->rank);
+            write_class(array->element, depth + 1);
+            return;
+        }
+        if (const auto info = runtime_.class_info(type)) {
+            write_named(info->module, info->token, info->arguments, depth);
+            return;
+        }
+    }
+    lifetime_ = std::max(lifetime_, Lifetime::UntilAssemblyUnload);
+    fields_.fixed(wire::TypeForm::Unknown);
+}
+
+void MethodNames::write_named(clr::ModuleId module, clr::Token type,
+                              const clr::TypeArguments& arguments, unsigned depth) {
+    if (clr::row_of(type) == 0) {
+        fields_.fixed(wire::TypeForm::Unknown);
+        return;
+    }
+    fields_.fixed(wire::TypeForm::Named);
+    const size_t count_at = fields_.size();
+    uint8_t count = 0;
+    fields_.fixed(count);
+    with_names(module, type, [&](const clr::NameSource& names) {
+        for (clr::Token next = type; clr::row_of(next) != 0 && count < kDeepestNesting; ++count) {
+            next = names.type(next, name_);
+            fields_.text(name_.view());
+        }
+    });
+    fields_.patch(count_at, count);
+    write_arguments(module, type, arguments, depth);
+}
+
+void MethodNames::write_arguments(clr::ModuleId module, clr::Token owner,
+                                  const clr::TypeArguments& arguments, unsigned depth) {
+    const size_t count_at = fields_.size();
+    uint8_t count = 0;
+    fields_.fixed(count);
+    for (; count < arguments.items.size(); ++count) {
+        bool named = false;
+        name_.clear();
+        with_names(module, owner, [&](const clr::NameSource& names) {
+            named = names.generic_parameter(owner, count, name_);
+        });
+        if (!named && count >= arguments.count) {
+            break;
+        }
+        fields_.text(name_.view());
+        write_class(count < arguments.count ? arguments.items[count] : 0, depth + 1);
+    }
+    fields_.patch(count_at, count);
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "agent/assemblies.h"
+
+namespace clrscope::agent {
+
+// Sends the raw names of methods, each once for as long as it lives.
+class MethodNames {
+public:
+    MethodNames(clr::ProfilerInfo runtime, Assemblies& assemblies, const RuleCache& epochs,
+                ByteWriter& out)
+        : runtime_(runtime), assemblies_(&assemblies), epochs_(&epochs), out_(&out) {}
+
+    // Returns how long the method and its id will last.
+    Lifetime describe(clr::FunctionId function);
+
+private:
+    template <class Use> void with_names(clr::ModuleId module, clr::Token token, const Use& use);
+    void write_declared(const clr::FunctionInfo& info);
+    void write_class(clr::ClassId type, unsigned depth);
+    void write_named(clr::ModuleId module, clr::Token type, const clr::TypeArguments& arguments,
+                     unsigned depth);
+    void write_arguments(clr::ModuleId module, clr::Token owner,
+                         const clr::TypeArguments& arguments, unsigned depth);
+
+    clr::ProfilerInfo runtime_;
+    Assemblies* assemblies_;
+    const RuleCache* epochs_;
+    ByteWriter* out_;
+    KeyMap<Stamp> described_;
+
+    // Of the method in hand. Its modules are described on the way, and must reach the client first.
+    ByteWriter fields_;
+    Lifetime lifetime_ = Lifetime::Forever;
+    clr::Name name_;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,87 @@
+#include "agent/seat.h"
+
+#include <sys/eventfd.h>
+
+namespace clrscope::agent {
+namespace {
+
+// The longest that a thread of the target waits for the agent, should the agent's thread stall.
+constexpr Nanos kStartLimit = 2 * kSecond;
+constexpr Nanos kEndLimit = 2 * kSecond;
+constexpr Nanos kUnloadLimit = kSecond;
+
+} // namespace
+
+bool Seat::claim() {
+    const Lock lock(mutex_);
+    if (stage_.get() != Free || must_stop()) {
+        return false;
+    }
+    stage_.set(Greeting);
+    return true;
+}
+
+void Seat::open(Sampler& sampler, ThreadTable& threads) {
+    const Lock lock(mutex_);
+    sampler_ = &sampler;
+    threads_ = &threads;
+    abandoned_ = 0;
+}
+
+void Seat::close() {
+    const Lock lock(mutex_);
+    sampler_ = nullptr;
+    threads_ = nullptr;
+    serve_unloads(unload_ticket());
+}
+
+void Seat::wake(const Lock&) {
+    if (sampler_ != nullptr) {
+        eventfd_write(sampler_->wake_fd, 1);
+    }
+}
+
+void Seat::wait_for_start() {
+    stage_.wait_until(kStartLimit, [](uint32_t stage) { return stage != Greeting; });
+}
+
+void Seat::stop_for_good() {
+    const Lock lock(mutex_);
+    must_stop_ = true;
+    wake(lock);
+}
+
+void Seat::wait_for_end() {
+    if (!stage_.wait_until(kEndLimit, [](uint32_t stage) { return stage != Sampling; })) {
+        abandoned_ = UINT64_MAX;
+    }
+}
+
+// Code that is being unloaded is on no stack, so no later sample can hold it. Earlier ones may,
+// and the runtime cannot be asked about it afterwards.
+void Seat::before_unload(Lifetime longest_affected) {
+    std::optional<uint32_t> ticket;
+    {
+        const Lock lock(mutex_);
+        if (sampler_ != nullptr && sampler_->unfinished.load() != 0) {
+            ticket = ++unloads_asked_;
+            wake(lock);
+        }
+    }
+    const bool served = !ticket || unloads_served_.wait_until(kUnloadLimit, [&](uint32_t done) {
+        return static_cast<int32_t>(done - *ticket) >= 0;
+    });
+    const Lock lock(mutex_);
+    if (sampler_ == nullptr) {
+        return;
+    }
+    if (!served) {
+        abandoned_ = sampler_->queue.head();
+    }
+    sampler_->rules.expire(Lifetime::UntilMethodUnload);
+    if (longest_affected == Lifetime::UntilAssemblyUnload) {
+        sampler_->rules.expire(longest_affected);
+    }
+}
+
+} // namespace clrscope::agent

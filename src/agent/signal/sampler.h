@@ -1,0 +1,94 @@
+#pragma once
+
+// All that one session shares with the signal handler.
+
+#include "agent/signal/cpu_ledger.h"
+#include "agent/signal/rule_cache.h"
+#include "agent/signal/sample_queue.h"
+#include "agent/signal/stack_bounds.h"
+#include "wire/protocol.h"
+
+#include <csignal>
+
+namespace clrscope::agent {
+
+constexpr size_t kMostSessions = 4;
+constexpr size_t kMostThreads = 32'768;
+constexpr size_t kHighestPerfFd = 65'535;
+// A perf event stops after this many signals unless the handler renews it. Real-time signals
+// queue, and the kernel answers a full queue with SIGIO, which kills.
+constexpr int kPerfCredit = 16;
+
+// The kernel's clocks for one thread; zero is the caller.
+enum class CpuClock : uint8_t { Ticks = 0, UserTicks = 1, Exact = 2 };
+constexpr clockid_t thread_clock(int tid, CpuClock kind) {
+    return -8 * (tid + 1) + 4 + static_cast<int>(kind);
+}
+
+struct SampledThread {
+    std::atomic<int> tid; // zero while the place is free
+    int perf_fd;          // negative without a perf event
+    uint32_t perf_signals;
+    Nanos last_ticks; // with a perf event, only those in the kernel
+    CpuLedger ledger;
+    StackBounds bounds;
+};
+
+// In the queue: this, the frames so far, and if it is unfinished a Remainder and the stack bytes.
+struct QueuedSample {
+    Nanos time;
+    Nanos cpu;
+    uint32_t thread;
+    uint32_t frame_count;
+    uint8_t flags;
+    bool unfinished;
+};
+
+struct Remainder {
+    unwind::Registers registers;
+    Address stack_low;
+};
+
+// Lives in zeroed pages, most of which are never touched.
+struct Sampler {
+    static constexpr size_t kQueueSize = size_t{8} << 20U;
+    static constexpr size_t kLargestStackCopy = size_t{2} << 20U;
+    // One for each handler that can be running at once; ticks come at the same time on all CPUs.
+    static constexpr size_t kFrameBuffers = 192;
+
+    Nanos timer_period;
+    Nanos perf_period;
+    int wake_fd;
+    std::atomic<uint64_t> lost_samples;
+    std::atomic<Nanos> lost_cpu;
+    // Stacks that wait for the session's thread. Their code must not be unloaded before it.
+    std::atomic<uint32_t> unfinished;
+
+    RuleCache rules;
+    SampleQueue<kQueueSize> queue;
+    std::array<SampledThread, kMostThreads> threads;
+    std::array<std::atomic<uint16_t>, kHighestPerfFd + 1> thread_of_fd;
+    std::array<std::atomic<bool>, kFrameBuffers> buffer_taken;
+    std::array<std::array<Address, wire::kDeepestStack>, kFrameBuffers> buffers;
+};
+
+// The runtime's own activation signal. It is the only one that the runtime blocks while it
+// handles a fault on its small alternate stack, which one more signal frame would overflow.
+inline int sampling_signal() {
+    return SIGRTMIN;
+}
+
+// Puts the handler in front of the runtime's, for good. Call it once.
+bool install_handler();
+
+// What a timer must carry to be taken for this thread of this session.
+sigval timer_value(size_t session, uint32_t thread);
+
+void publish_sampler(size_t session, Sampler& sampler);
+// Returns once no handler uses the sampler.
+void withdraw_sampler(size_t session);
+
+// The calling thread starts or ends a garbage collection.
+void set_collecting(bool collecting);
+
+} // namespace clrscope::agent

@@ -1,0 +1,193 @@
+#include "agent/thread_table.h"
+
+#include "agent/own_thread.h"
+#include "agent/proc_file.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+namespace clrscope::agent {
+namespace {
+
+constexpr const char* kTaskFolder = "/proc/self/task";
+// Catches a native thread that started while another one exited, which leaves the count alone.
+constexpr Nanos kScanInterval = 500 * kMillisecond;
+constexpr Nanos kNameInterval = kSecond;
+
+bool has_exited(int tid) {
+    timespec unused{};
+    return clock_gettime(thread_clock(tid, CpuClock::Ticks), &unused) != 0;
+}
+
+size_t count_threads() {
+    struct stat folder{};
+    return stat(kTaskFolder, &folder) == 0 ? folder.st_nlink - 2 : 0;
+}
+
+} // namespace
+
+ThreadTable::Slot* ThreadTable::find(const Lock&, int tid) {
+    const uint32_t* index = by_tid_.find(static_cast<uint64_t>(tid));
+    return index != nullptr ? &(*slots_)[*index] : nullptr;
+}
+
+ThreadTable::Slot* ThreadTable::add(const Lock& lock, int tid) {
+    const uint32_t index = free_.empty() ? used_ : free_[free_.size() - 1];
+    if (closed_ || index == kMostThreads || !by_tid_.put(static_cast<uint64_t>(tid), index)) {
+        skipped_ += closed_ ? 0 : 1;
+        return nullptr;
+    }
+    if (free_.empty()) {
+        ++used_;
+    } else {
+        free_.shrink(free_.size() - 1);
+    }
+    Slot& slot = (*slots_)[index];
+    slot = {};
+    slot.entry = {index, tid, ++serial_};
+    slot.seen_in_scan = scans_;
+    take_managed_name(lock, slot);
+    slot.timer = timers_->start(index, tid);
+    skipped_ += slot.timer < 0 && !has_exited(tid) ? 1 : 0;
+    return &slot;
+}
+
+void ThreadTable::take_managed_name(const Lock&, Slot& slot) {
+    const ThreadName name = names_->name_of(slot.entry.tid);
+    slot.has_managed_name = !name.empty();
+    slot.name_due = 0;
+    if (slot.has_managed_name) {
+        slot.name = name;
+        slot.name_sent = false;
+    }
+}
+
+void ThreadTable::thread_started(int tid) {
+    const Lock lock(mutex_);
+    Slot* slot = find(lock, tid);
+    if (slot == nullptr) {
+        slot = add(lock, tid);
+    } else {
+        // A native thread may enter the runtime more than once.
+        slot->ending = false;
+        take_managed_name(lock, *slot);
+    }
+    // It may be gone before the session's thread can read its name.
+    std::array<char, 16> name{};
+    if (slot != nullptr && slot->name.empty() && prctl(PR_GET_NAME, name.data()) == 0) {
+        slot->name.append(name.data());
+    }
+}
+
+void ThreadTable::thread_renamed(int tid) {
+    const Lock lock(mutex_);
+    if (Slot* slot = find(lock, tid)) {
+        take_managed_name(lock, *slot);
+    }
+}
+
+void ThreadTable::thread_ending(int tid) {
+    const Lock lock(mutex_);
+    if (Slot* slot = find(lock, tid)) {
+        slot->ending = true;
+    }
+}
+
+void ThreadTable::scan() {
+    {
+        const Lock lock(mutex_);
+        ++scans_;
+    }
+    const Fd folder(open(kTaskFolder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    alignas(dirent64) std::array<char, 8192> buffer{};
+    long size = 0;
+    while ((size = syscall(SYS_getdents64, folder.get(), buffer.data(), buffer.size())) > 0) {
+        const Lock lock(mutex_);
+        for (long at = 0; at < size;) {
+            const auto* item = reinterpret_cast<const dirent64*>(buffer.data() + at);
+            const auto tid = static_cast<int>(std::strtol(item->d_name, nullptr, 10));
+            if (Slot* slot = find(lock, tid)) {
+                slot->seen_in_scan = scans_;
+            } else if (tid > 0) {
+                add(lock, tid);
+            }
+            at += item->d_reclen;
+        }
+    }
+}
+
+void ThreadTable::refresh(Nanos now, Vec<Entry>& exited) {
+    const auto list_exited = [&] {
+        const Lock lock(mutex_);
+        exited.clear();
+        for (const Slot& slot : std::span(*slots_).first(used_)) {
+            if (slot.entry.tid != 0 && (slot.ending || slot.seen_in_scan != scans_) &&
+                has_exited(slot.entry.tid)) {
+                exited.push(slot.entry);
+            }
+        }
+        return by_tid_.size() - exited.size();
+    };
+    if (list_exited() != count_threads() || now >= scan_due_) {
+        scan_due_ = now + kScanInterval;
+        scan();
+        list_exited();
+    }
+}
+
+bool ThreadTable::remove(const Entry& thread) {
+    const Lock lock(mutex_);
+    Slot& slot = (*slots_)[thread.index];
+    timers_->stop(thread.index, std::exchange(slot.timer, -1));
+    slot.entry = {};
+    by_tid_.erase(static_cast<uint64_t>(thread.tid));
+    free_.push(thread.index);
+    return slot.ever_sent;
+}
+
+void ThreadTable::list(Vec<Entry>& out) {
+    const Lock lock(mutex_);
+    out.clear();
+    for (const Slot& slot : std::span(*slots_).first(used_)) {
+        if (slot.entry.tid != 0) {
+            out.push(slot.entry);
+        }
+    }
+}
+
+void ThreadTable::close() {
+    const Lock lock(mutex_);
+    closed_ = true;
+    for (uint32_t index = 0; index < used_; ++index) {
+        timers_->stop(index, std::exchange((*slots_)[index].timer, -1));
+    }
+}
+
+bool ThreadTable::announce(uint32_t index, Nanos now, ByteWriter& out) {
+    const Lock lock(mutex_);
+    Slot& slot = (*slots_)[index];
+    if (!slot.has_managed_name && now >= slot.name_due) {
+        // A thread often names itself just after it starts.
+        slot.name_due = now + (slot.name_due == 0 ? kNameInterval / 50 : kNameInterval);
+        std::array<char, 32> buffer{};
+        std::string_view name = read_task_file(slot.entry.tid, "comm", buffer);
+        name.remove_suffix(name.ends_with('\n') ? 1 : 0);
+        if (!name.empty() && name != slot.name.view()) {
+            slot.name.clear();
+            slot.name.append(name);
+            slot.name_sent = false;
+        }
+    }
+    if (!slot.has_managed_name && slot.name.view() == kOwnThreadName) {
+        return false;
+    }
+    if (!std::exchange(slot.name_sent, true)) {
+        slot.ever_sent = true;
+        wire::Message(out, wire::Type::Thread)
+            .numbers(slot.entry.serial, slot.entry.tid)
+            .text(slot.name.view());
+    }
+    return true;
+}
+
+} // namespace clrscope::agent

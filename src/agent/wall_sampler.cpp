@@ -1,0 +1,137 @@
+#include "agent/wall_sampler.h"
+
+namespace clrscope::agent {
+namespace {
+
+// Reading a clock costs a system call, so threads that have not run for this long take turns,
+// this many a round. The error is half a turn, at the end of a wait far longer than that.
+constexpr Nanos kLongIdle = kSecond;
+constexpr size_t kIdleThreadsPerRound = 24;
+// Rounds are spaced out so that they take at most this part of one CPU.
+constexpr Nanos kCostShare = 25;
+// So that a recording that is cut short lacks little.
+constexpr Nanos kBlockedReportInterval = 250 * kMillisecond;
+
+int64_t signed_time(Nanos time) {
+    return static_cast<int64_t>(time);
+}
+
+} // namespace
+
+WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads,
+                         Channel& channel, uint32_t rate)
+    : sampler_(&sampler), threads_(&threads), channel_(&channel),
+      stacks_(sampler, resolver, channel.out()), period_(kSecond / rate),
+      last_round_(monotonic_now()), due_(last_round_) {}
+
+WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
+    State& state = (*states_)[thread.index];
+    if (state.serial != thread.serial) {
+        state = {};
+        state.serial = thread.serial;
+        state.observed_at = last_round_;
+        state.moved_at = last_round_;
+    }
+    return state;
+}
+
+void WallSampler::round(Nanos now) {
+    const Nanos cost_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    threads_->list(listed_);
+    const size_t turns = listed_.size() / kIdleThreadsPerRound + 1;
+    ++rounds_;
+    for (const ThreadTable::Entry& thread : listed_) {
+        State& state = state_of(thread);
+        const bool long_idle = state.blocked && now - state.moved_at > kLongIdle;
+        if (!state.ignored && (!long_idle || (rounds_ + thread.index) % turns == 0)) {
+            observe(thread, state, now);
+        }
+    }
+    last_round_ = now;
+
+    // One dear round, such as the first, must not leave a gap, so its effect is limited.
+    const Nanos cost = std::min(read_clock(CLOCK_THREAD_CPUTIME_ID) - cost_before,
+                                usual_cost_ * 2 + period_ / kCostShare);
+    usual_cost_ = (usual_cost_ * 15 + cost) / 16;
+    const Nanos spacing = std::max(period_, usual_cost_ * kCostShare);
+    // The jitter keeps rounds out of step with the tick and with periodic programs.
+    due_ = std::max(due_ + spacing * 3 / 4 + mix_bits(rounds_) % (spacing / 2), now + spacing / 2);
+}
+
+void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos now) {
+    const Nanos clock = read_clock(thread_clock(thread.tid, CpuClock::Exact));
+    if (clock == 0) {
+        return;
+    }
+    if (clock != state.clock) {
+        if (state.blocked && state.observed_at < last_round_) {
+            // It woke at some time since its last turn.
+            const Nanos skipped = (last_round_ - state.observed_at) / 2;
+            state.blocked_time.time += signed_time(skipped);
+            state.observed_at += skipped;
+        }
+        send(state, true, state.observed_at, state.blocked_time.time);
+        if (channel_->backed_up()) {
+            ++sampler_->lost_samples;
+            state.observed_at = now;
+            return;
+        }
+        state.ignored = !threads_->announce(thread.index, now, channel_->out());
+        if (state.ignored) {
+            return;
+        }
+        state.blocked =
+            stacks_.send(thread, now, clock, state.copy_size) == BlockedStacks::Result::Sent;
+        state.clock = clock;
+        state.moved_at = now;
+        state.blocked_sent_at = now;
+    }
+    Owed& owed = state.blocked ? state.blocked_time : state.running_time;
+    owed.time += signed_time(now - std::exchange(state.observed_at, now));
+    ++owed.observations;
+    if (state.blocked && now - state.blocked_sent_at >= kBlockedReportInterval &&
+        !channel_->backed_up()) {
+        state.blocked_sent_at = now;
+        send(state, true, now, owed.time);
+    }
+}
+
+// A sample takes its own CPU time, which favours no part of a burst. Only a balance too large to
+// be noise, as when the thread waits for a CPU, is added to it.
+void WallSampler::cpu_sample_sent(const ThreadTable::Entry& thread, Nanos time, Nanos cpu) {
+    State& state = state_of(thread);
+    const int64_t noise = 2 * signed_time(std::max(period_, sampler_->timer_period));
+    const int64_t balance = state.running_time.time - signed_time(cpu);
+    const int64_t excess = balance - std::clamp(balance, -2 * noise, noise);
+    state.moved_at = std::max(state.moved_at, std::min(time, last_round_));
+    send(state, false, time, std::max(signed_time(cpu) + excess, signed_time(cpu) / 2));
+}
+
+void WallSampler::thread_ended(const ThreadTable::Entry& thread) {
+    State& state = state_of(thread);
+    send(state, true, state.observed_at, state.blocked_time.time);
+    send(state, false, state.observed_at, state.running_time.time);
+}
+
+void WallSampler::finish(Nanos now) {
+    threads_->list(listed_);
+    for (const ThreadTable::Entry& thread : listed_) {
+        if (State& state = state_of(thread); !state.ignored) {
+            observe(thread, state, now);
+            thread_ended(thread);
+        }
+    }
+}
+
+void WallSampler::send(State& state, bool blocked, Nanos time, int64_t amount) {
+    if (amount <= 0) {
+        return;
+    }
+    Owed& owed = blocked ? state.blocked_time : state.running_time;
+    owed.time -= amount;
+    const uint32_t observations = std::exchange(owed.observations, 0);
+    wire::Message(channel_->out(), wire::Type::Wall)
+        .numbers(state.serial, time, blocked, amount, blocked ? std::max(observations, 1U) : 1);
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "agent/blocked_stacks.h"
+#include "agent/channel.h"
+
+namespace clrscope::agent {
+
+// Wall time for every thread, with no signal of its own. On each round it sees whether a thread
+// is blocked or not. Blocked time goes to the stack it is blocked in. The rest, which includes
+// waiting for a CPU, goes to the stacks of its CPU samples.
+class WallSampler {
+public:
+    WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads, Channel& channel,
+                uint32_t rate);
+    explicit operator bool() const { return static_cast<bool>(states_); }
+
+    Nanos due() const { return due_; }
+    void round(Nanos now);
+
+    // The thread's CPU sample has just been sent.
+    void cpu_sample_sent(const ThreadTable::Entry& thread, Nanos time, Nanos cpu);
+    void thread_ended(const ThreadTable::Entry& thread);
+    void finish(Nanos now);
+
+private:
+    // Time that the client has not been told of yet.
+    struct Owed {
+        int64_t time;
+        uint32_t observations;
+    };
+    struct State {
+        uint64_t serial;
+        Nanos clock;
+        Nanos observed_at;
+        Nanos moved_at;
+        Nanos blocked_sent_at;
+        uint32_t copy_size;
+        bool blocked;
+        bool ignored;
+        Owed blocked_time;
+        Owed running_time;
+    };
+
+    State& state_of(const ThreadTable::Entry& thread);
+    void observe(const ThreadTable::Entry& thread, State& state, Nanos now);
+    void send(State& state, bool blocked, Nanos time, int64_t amount);
+
+    Sampler* sampler_;
+    ThreadTable* threads_;
+    Channel* channel_;
+    BlockedStacks stacks_;
+    Pages<std::array<State, kMostThreads>> states_;
+    Vec<ThreadTable::Entry> listed_;
+    Nanos period_;
+    Nanos last_round_;
+    Nanos due_;
+    Nanos usual_cost_ = 0;
+    uint64_t rounds_ = 0;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,42 @@
+#pragma once
+
+// A client of the runtime's diagnostics socket.
+
+#include "base/clock.h"
+#include "capture/target.h"
+#include "clr/com.h"
+
+#include <functional>
+
+namespace clrscope::capture {
+
+// The folder that holds a process's sockets, reached from outside its namespaces.
+class SocketFolder {
+public:
+    explicit SocketFolder(const Target& target);
+
+    const Fd& fd() const { return folder_; }
+    // As the process itself would write it.
+    std::string own_path(std::string_view name) const;
+    // Empty unless it is the target that listens there.
+    Fd connect(std::string_view name) const;
+    Fd connect_to_diagnostics() const;
+
+private:
+    const Target* target_;
+    std::string path_;
+    Fd folder_;
+};
+
+// Both give nothing if no answer comes in time. A runtime too old to know the request gives an
+// empty version.
+std::optional<std::string> ask_runtime_version(const Fd& socket, Nanos limit);
+std::optional<clr::HResult> ask_to_attach(const Fd& socket, const clr::Guid& profiler,
+                                          const std::string& library, Bytes client_data,
+                                          Nanos limit);
+
+// The variable, with its value, that keeps a profiler out of a process. Empty if there is none.
+std::string
+disabling_variable(const std::function<std::optional<std::string>(const std::string&)>& variable);
+
+} // namespace clrscope::capture

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/fd.h"
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+namespace clrscope::capture {
+
+// Starts a command so that every .NET process among it and its descendants loads the agent and
+// connects back.
+class Launcher {
+public:
+    Launcher();
+
+    // `mask` is the signal mask that the command inherits.
+    pid_t start(const std::vector<std::string>& command, const sigset_t& mask) const;
+
+    const Fd& listener() const { return listener_; }
+    // Empty if none is waiting, or if it comes from a stranger.
+    Fd accept_agent() const;
+
+private:
+    std::vector<std::string> environment() const;
+
+    std::string library_;
+    std::string address_;
+    Fd listener_;
+};
+
+} // namespace clrscope::capture

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/fd.h"
+#include "wire/protocol.h"
+
+#include <string>
+#include <vector>
+
+namespace clrscope::capture {
+
+// False if the deadline passes first.
+bool wait_readable(const Fd& socket, Nanos deadline);
+
+// The connection to one agent.
+class Link {
+public:
+    explicit Link(Fd socket) : socket_(std::move(socket)) {}
+
+    const Fd& socket() const { return socket_; }
+    bool is_open() const { return open_; }
+
+    void send_start(uint64_t features, uint32_t rate);
+    void send_stop();
+
+    // Reads what has arrived, without waiting. Earlier messages become invalid.
+    void receive();
+    std::optional<wire::Received> next_message();
+
+private:
+    void send(const ByteWriter& message);
+
+    Fd socket_;
+    bool open_ = true;
+    std::vector<uint8_t> buffer_;
+    size_t size_ = 0;
+    size_t taken_ = 0;
+};
+
+} // namespace clrscope::capture

@@ -1,0 +1,117 @@
+#include "capture/process_recorder.h"
+
+namespace clrscope::capture {
+namespace {
+
+// A start this far from our own clock means a time namespace.
+constexpr Nanos kLargestClockGap = 10 * kSecond;
+
+bool is_gc_thread(const std::string& name) {
+    return name == ".NET Server GC" || name == ".NET BGC";
+}
+
+} // namespace
+
+ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, FileRoot root,
+                                 profile::Process process, ByteReader& started)
+    : builder_(shared.builder), sampling_(shared.sampling),
+      stacks_(*shared.builder, *shared.symbols, std::move(root)), limit_(target) {
+    const Nanos start = started.varint();
+    const Nanos now = monotonic_now();
+    const bool same_clock = start <= now && now - start < kLargestClockGap;
+    agent_origin_ = kTimeBias + shared.origin + (same_clock ? 0 : start - now);
+    cpu_at_start_ = started.varint();
+
+    process.start = local_time(start);
+    process.cpu_before_start = cpu_at_start_;
+    const bool perf = started.varint() == static_cast<uint64_t>(wire::CpuSource::PerfAndTimer);
+    process.cpu_source = perf ? "perf events and CPU timers" : "CPU timers";
+    process.cpu_period = started.varint();
+    process.rate_shortfall = started.text();
+    id_ = builder_->writer().add(process);
+}
+
+void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
+    switch (type) {
+    case wire::Type::Status:
+        on_status(fields);
+        break;
+    case wire::Type::Thread:
+        on_thread(fields);
+        break;
+    case wire::Type::ThreadEnded:
+        threads_.erase(fields.varint());
+        break;
+    case wire::Type::Stack:
+        on_stack(fields);
+        break;
+    case wire::Type::Wall:
+        on_wall(fields);
+        break;
+    default:
+        stacks_.learn(type, fields);
+    }
+}
+
+void ProcessRecorder::on_status(ByteReader& fields) {
+    totals_.end = local_time(fields.varint());
+    totals_.kernel_cpu = elapsed(cpu_at_start_, fields.varint());
+    totals_.agent_cpu = fields.varint();
+    totals_.lost_samples = fields.varint();
+    totals_.lost_cpu = fields.varint();
+    totals_.skipped_threads = fields.varint();
+    limit_.measure(totals_);
+    builder_->writer().update(id_, totals_);
+}
+
+void ProcessRecorder::on_thread(ByteReader& fields) {
+    Thread& thread = threads_[fields.varint()];
+    thread.row = {id_, fields.varint32(), std::string(fields.text())};
+    if (thread.id) {
+        builder_->writer().update(*thread.id, thread.row);
+    }
+}
+
+profile::ThreadId ProcessRecorder::id_of(Thread& thread) {
+    if (!thread.id) {
+        thread.row.process = id_;
+        thread.id = builder_->writer().add(thread.row);
+    }
+    return *thread.id;
+}
+
+void ProcessRecorder::on_stack(ByteReader& fields) {
+    Thread& thread = threads_[fields.varint()];
+    const Nanos time = local_time(fields.varint());
+    const uint64_t flags = fields.varint();
+    const Nanos cpu = fields.varint();
+    const bool blocked = (flags & wire::Blocked) != 0;
+    const bool in_gc =
+        (flags & wire::Collecting) != 0 || (!blocked && is_gc_thread(thread.row.name));
+    const auto stack = stacks_.stack(fields.blob(), (flags & wire::Truncated) != 0, in_gc);
+    (blocked ? thread.blocked : thread.running) = stack;
+    if (sampling_.cpu && !blocked && fields.ok()) {
+        builder_->writer().add(profile::kCpuMetric, {time, cpu, stack, id_of(thread), 1, false});
+    }
+}
+
+void ProcessRecorder::on_wall(ByteReader& fields) {
+    Thread& thread = threads_[fields.varint()];
+    profile::Sample sample;
+    sample.time = local_time(fields.varint());
+    sample.blocked = fields.varint() != 0;
+    sample.weight = fields.varint();
+    sample.count = fields.varint32();
+    sample.stack = sample.blocked ? thread.blocked : thread.running;
+    if (sample.stack == profile::StackId::Empty) {
+        // It was seen running, but never for long enough to meet a tick.
+        sample.stack = builder_->stack(std::array{builder_->marker(profile::kTruncatedMarker),
+                                                  builder_->marker(profile::kRunningMarker)});
+    }
+    sample.thread = id_of(thread);
+    if (fields.ok()) {
+        builder_->writer().add(profile::kWallMetric, sample);
+    }
+}
+
+} // namespace clrscope::capture

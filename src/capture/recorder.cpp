@@ -1,0 +1,148 @@
+#include "capture/recorder.h"
+
+#include "base/unix_socket.h"
+#include "capture/attach.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace clrscope::capture {
+namespace {
+
+// With the agent's own delays, a recorder that is killed loses less than a second.
+constexpr Nanos kFlushInterval = 400 * kMillisecond;
+constexpr Nanos kStopLimit = 3 * kSecond;
+
+uint64_t features_of(const Sampling& sampling) {
+    return (sampling.cpu ? wire::kCpu : 0) | (sampling.wall ? wire::kWall : 0);
+}
+
+} // namespace
+
+Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
+                   std::vector<std::string> symbol_folders)
+    : file_(path), sampling_(sampling),
+      settings_{read_clock(CLOCK_REALTIME), sampling.rate, launched, {}},
+      symbols_({std::move(symbol_folders), ""}) {
+    if (sampling.cpu) {
+        settings_.metrics.emplace_back(profile::kCpuMetric);
+    }
+    if (sampling.wall) {
+        settings_.metrics.emplace_back(profile::kWallMetric);
+    }
+}
+
+void Recorder::add_agent(Fd socket) {
+    const auto peer = peer_of(socket);
+    if (auto target = peer ? Target::find(peer->pid) : std::nullopt) {
+        agents_.emplace_back(std::move(socket), std::move(*target));
+    }
+}
+
+void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
+    std::vector<pollfd> watched(others.begin(), others.end());
+    for (const Agent& agent : agents_) {
+        watched.push_back({agent.link.socket().get(), POLLIN, 0});
+    }
+    const Nanos due = builder_ ? std::min(deadline, flush_due_) : deadline;
+    const timespec timeout = to_timespec(std::min(elapsed(monotonic_now(), due), 3600 * kSecond));
+    ppoll(watched.data(), watched.size(), &timeout, nullptr);
+    std::copy_n(watched.begin(), others.size(), others.begin());
+
+    size_t index = others.size();
+    for (auto agent = agents_.begin(); agent != agents_.end();) {
+        agent = watched[index++].revents == 0 || serve(*agent) ? std::next(agent)
+                                                               : agents_.erase(agent);
+    }
+    if (const Nanos now = monotonic_now(); builder_ && now >= flush_due_) {
+        flush_due_ = now + kFlushInterval;
+        builder_->writer().flush();
+    }
+}
+
+bool Recorder::serve(Agent& agent) {
+    agent.link.receive();
+    while (const auto message = agent.link.next_message()) {
+        ByteReader fields(message->fields);
+        if (!handle(agent, message->type, fields)) {
+            return false;
+        }
+        if (!fields.ok()) {
+            problems_.push_back(
+                fmt::format("the agent in process {} sent a message that makes no sense, "
+                            "so its recording ends here. Restart it to load a new agent.",
+                            agent.target.pid));
+            return false;
+        }
+    }
+    return agent.link.is_open();
+}
+
+bool Recorder::handle(Agent& agent, wire::Type type, ByteReader& fields) {
+    if (type == wire::Type::Hello) {
+        try {
+            on_hello(agent, fields);
+        } catch (const Error& error) {
+            problems_.emplace_back(error.what());
+            return false;
+        }
+    } else if (type == wire::Type::Refused) {
+        problems_.push_back(fmt::format("process {} cannot be recorded now: {}. Try again later.",
+                                        agent.target.pid, fields.text()));
+    } else if (type == wire::Type::Started) {
+        on_started(agent, fields);
+    } else if (agent.recorder) {
+        agent.recorder->handle(type, fields);
+    }
+    return type != wire::Type::Refused && type != wire::Type::Stopped;
+}
+
+void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
+    const bool speaks_our_version =
+        fields.text() == wire::kGreeting && fields.varint() == wire::kVersion;
+    const uint64_t features = fields.varint();
+    const std::array version{fields.varint(), fields.varint(), fields.varint()};
+    agent.runtime = fmt::format("{}.{}.{}", version[0], version[1], version[2]);
+    if (speaks_our_version && features == 0) {
+        reject_runtime(agent.target.pid, agent.runtime);
+    }
+    if (!speaks_our_version || (features_of(sampling_) & ~features) != 0) {
+        fail(
+            "process {} holds the agent of another clrscope release, which cannot do this. Restart "
+            "the process, or use that release.",
+            agent.target.pid);
+    }
+    agent.link.send_start(features_of(sampling_), sampling_.rate);
+}
+
+void Recorder::on_started(Agent& agent, ByteReader& fields) {
+    if (!builder_) {
+        builder_.emplace(file_.begin(), file_.path(), settings_);
+    }
+    profile::Process process;
+    process.pid = static_cast<uint32_t>(agent.target.pid);
+    process.arguments = agent.target.arguments;
+    process.runtime = agent.runtime;
+    agent.recorder.emplace(ProcessRecorder::Shared{&*builder_, &symbols_, sampling_, origin_},
+                           agent.target, std::move(agent.root), std::move(process), fields);
+    ++process_count_;
+}
+
+void Recorder::finish() {
+    for (Agent& agent : agents_) {
+        agent.link.send_stop();
+    }
+    const Nanos deadline = monotonic_now() + kStopLimit;
+    while (has_agents() && monotonic_now() < deadline) {
+        poll({}, deadline);
+    }
+    for (const Agent& agent : agents_) {
+        note("process {} did not answer in time, so its last samples are missing",
+             agent.target.pid);
+    }
+    agents_.clear();
+    if (builder_) {
+        builder_->writer().finish(read_clock(CLOCK_PROCESS_CPUTIME_ID));
+    }
+}
+
+} // namespace clrscope::capture

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "capture/link.h"
+#include "capture/process_recorder.h"
+#include "capture/recording_file.h"
+
+#include <poll.h>
+
+#include <list>
+
+namespace clrscope::capture {
+
+// Drains any number of agents into one recording.
+class Recorder {
+public:
+    Recorder(const std::string& path, Sampling sampling, bool launched,
+             std::vector<std::string> symbol_folders);
+
+    void add_agent(Fd socket);
+    // Works until the deadline, or until something has happened to an agent or to `others`.
+    void poll(std::span<pollfd> others, Nanos deadline);
+    // Stops the agents, takes their last samples, and closes the recording.
+    void finish();
+
+    bool has_agents() const { return !agents_.empty(); }
+    size_t process_count() const { return process_count_; }
+    // Why agents were given up, since the last call.
+    std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
+
+private:
+    struct Agent {
+        Agent(Fd socket, Target found)
+            : link(std::move(socket)), target(std::move(found)), root(target.root()) {}
+
+        Link link;
+        Target target;
+        FileRoot root; // opened at once, while the process is surely there
+        std::string runtime;
+        std::optional<ProcessRecorder> recorder;
+    };
+
+    // False when the agent is done.
+    bool serve(Agent& agent);
+    bool handle(Agent& agent, wire::Type type, ByteReader& fields);
+    void on_hello(Agent& agent, ByteReader& fields) const;
+    void on_started(Agent& agent, ByteReader& fields);
+
+    RecordingFile file_;
+    Sampling sampling_;
+    profile::Settings settings_;
+    Nanos origin_ = monotonic_now();
+    Nanos flush_due_ = 0;
+    symbols::SymbolStore symbols_;
+    std::optional<RecordingBuilder> builder_;
+    std::list<Agent> agents_;
+    std::vector<std::string> problems_;
+    size_t process_count_ = 0;
+};
+
+} // namespace clrscope::capture

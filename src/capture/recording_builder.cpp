@@ -1,0 +1,66 @@
+#include "capture/recording_builder.h"
+
+namespace clrscope::capture {
+namespace {
+
+using namespace profile;
+
+// New stacks never stop coming, so at this many the known ones are forgotten and written again as
+// they recur. That keeps memory flat. It is what a hash table of 3 MB holds.
+constexpr size_t kMostKnownStacks = 229'000;
+
+} // namespace
+
+template <class Row, class Id>
+Id RecordingBuilder::intern(std::map<Row, Id>& known, const Row& row) {
+    const auto [place, is_new] = known.try_emplace(row);
+    if (is_new) {
+        place->second = writer_.add(row);
+    }
+    return place->second;
+}
+
+FunctionId RecordingBuilder::function(const symbols::Function& function) {
+    const ModuleId module = function.module ? intern(modules_, *function.module) : ModuleId::None;
+    return intern(functions_, Function{function.name, function.kind, module});
+}
+
+LocationId RecordingBuilder::location(const symbols::Location& location) {
+    Location row{{}, location.offset};
+    for (const symbols::Frame& frame : location.frames) {
+        const FileId file =
+            frame.source.file != nullptr ? intern(files_, *frame.source.file) : FileId::None;
+        row.frames.push_back(
+            {function(frame.function), frame.token, frame.il_offset, file, frame.source.line});
+    }
+    return intern(locations_, row);
+}
+
+LocationId RecordingBuilder::marker(std::string_view name) {
+    return location(
+        {{{{std::string(name), FunctionKind::Marker, nullptr}, 0, symbols::kNoIlOffset, {}}}, 0});
+}
+
+StackId RecordingBuilder::stack(std::span<const LocationId> locations) {
+    if (stacks_.size() + locations.size() > kMostKnownStacks) {
+        stacks_.clear();
+    }
+    StackId stack = StackId::Empty;
+    for (const LocationId location : locations) {
+        const auto [place, is_new] = stacks_.try_emplace({stack, location});
+        if (is_new) {
+            place->second = writer_.add(Stack{stack, location});
+        }
+        stack = place->second;
+    }
+    return stack;
+}
+
+void RecordingBuilder::inlining(const symbols::Inlining& inlining) {
+    const Inlining row{function(inlining.caller), function(inlining.callee), inlining.certain};
+    if (inlinings_.insert(row).second) {
+        writer_.add(row);
+    }
+}
+
+} // namespace clrscope::capture

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "formats/recording_writer.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <set>
+
+namespace clrscope::capture {
+
+// Writes each module, function, location and stack once, and gives back its id.
+class RecordingBuilder {
+public:
+    RecordingBuilder(int fd, const std::string& path, const profile::Settings& settings)
+        : writer_(fd, path, settings) {}
+
+    formats::RecordingWriter& writer() { return writer_; }
+
+    profile::LocationId location(const symbols::Location& location);
+    profile::LocationId marker(std::string_view name);
+    // Root first.
+    profile::StackId stack(std::span<const profile::LocationId> locations);
+    void inlining(const symbols::Inlining& inlining);
+
+private:
+    template <class Row, class Id> Id intern(std::map<Row, Id>& known, const Row& row);
+    profile::FunctionId function(const symbols::Function& function);
+
+    formats::RecordingWriter writer_;
+    std::map<profile::Module, profile::ModuleId> modules_;
+    std::map<profile::SourceFile, profile::FileId> files_;
+    std::map<profile::Function, profile::FunctionId> functions_;
+    std::map<profile::Location, profile::LocationId> locations_;
+    std::set<profile::Inlining> inlinings_;
+    absl::flat_hash_map<std::pair<profile::StackId, profile::LocationId>, profile::StackId> stacks_;
+};
+
+} // namespace clrscope::capture

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "capture/recording_builder.h"
+#include "symbols/code_map.h"
+
+#include <absl/container/btree_set.h>
+
+namespace clrscope::capture {
+
+// Turns one process's raw stacks into stacks of the recording.
+class StackNamer {
+public:
+    StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, FileRoot root)
+        : builder_(&builder), code_(store, std::move(root)) {}
+
+    void learn(wire::Type type, ByteReader& fields);
+    // `addresses` are as on the wire.
+    profile::StackId stack(Bytes addresses, bool truncated, bool in_gc);
+
+private:
+    struct Known {
+        profile::LocationId location{};
+        bool managed = false;
+    };
+    Known locate(Address address);
+
+    RecordingBuilder* builder_;
+    symbols::CodeMap code_;
+    absl::flat_hash_map<Address, Known> known_;
+    absl::btree_set<Address> known_in_order_;
+    std::vector<profile::LocationId> locations_;
+};
+
+} // namespace clrscope::capture

@@ -1,0 +1,126 @@
+#include "capture/target.h"
+
+#include "base/short_text.h"
+#include "support/text.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+
+#include <filesystem>
+
+namespace clrscope::capture {
+namespace {
+
+constexpr size_t kLargestProcFile = size_t{256} << 20U;
+
+// The values of one line of /proc/PID/status.
+std::vector<std::string> status_values(const std::string& status, std::string_view label) {
+    const size_t start = status.find(fmt::format("\n{}:\t", label));
+    if (start == std::string::npos) {
+        return {};
+    }
+    const size_t first = start + label.size() + 3;
+    return split(std::string_view(status).substr(first, status.find('\n', first) - first), '\t');
+}
+
+} // namespace
+
+std::optional<Target> Target::find(pid_t pid) {
+    const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+    const auto group = status_values(status, "Tgid");
+    const auto users = status_values(status, "Uid");
+    if (group.empty() || users.size() < 2) {
+        return std::nullopt;
+    }
+    Target target;
+    target.pid = std::stoi(group[0]);
+    const auto nested = status_values(status, "NStgid");
+    target.own_pid = nested.empty() ? target.pid : std::stoi(nested.back());
+    target.user = static_cast<uid_t>(std::stoul(users[1]));
+
+    // The fields follow the name, which may hold anything.
+    const std::string stat = read_file(target.proc_path("stat")).value_or("");
+    const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+    if (fields.size() <= 20) {
+        return std::nullopt;
+    }
+    target.state = fields[1].front();
+    target.parent = std::stoi(fields[2]);
+    target.start_ticks = std::stoull(fields[20]);
+    target.arguments = split(read_file(target.proc_path("cmdline")).value_or(""), '\0');
+    return target;
+}
+
+std::string Target::proc_path(std::string_view name) const {
+    return fmt::format("/proc/{}/{}", pid, name);
+}
+
+bool Target::is_readable() const {
+    return open_regular_file(proc_path("environ")) || errno != EACCES;
+}
+
+bool Target::is_alive() const {
+    const auto now = find(pid);
+    return now && now->start_ticks == start_ticks && now->state != 'Z';
+}
+
+double Target::age_in_seconds() const {
+    return to_seconds(read_clock(CLOCK_BOOTTIME)) -
+           static_cast<double>(start_ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+std::string Target::user_name() const {
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 4096> buffer{};
+    getpwuid_r(user, &entry, buffer.data(), buffer.size(), &found);
+    return found != nullptr ? found->pw_name : std::to_string(user);
+}
+
+std::optional<std::string> Target::variable(std::string_view name) const {
+    for (const std::string& entry : split(read_file(proc_path("environ")).value_or(""), '\0')) {
+        if (entry.starts_with(fmt::format("{}=", name))) {
+            return entry.substr(name.size() + 1);
+        }
+    }
+    return std::nullopt;
+}
+
+FileRoot Target::root() const {
+    return FileRoot(Fd(open(proc_path("root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)));
+}
+
+std::string Target::mapped_file(std::string_view name) const {
+    const std::string maps = read_file(proc_path("maps"), kLargestProcFile).value_or("");
+    for (const std::string_view ending : {"\n", " (deleted)\n"}) {
+        if (const size_t at = maps.find(fmt::format("/{}{}", name, ending));
+            at != std::string::npos) {
+            const size_t start = maps.find('/', maps.rfind('\n', at) + 1);
+            return maps.substr(start, at + 1 + name.size() - start);
+        }
+    }
+    return "";
+}
+
+std::vector<pid_t> all_process_ids() {
+    std::vector<pid_t> ids;
+    std::error_code error;
+    for (std::filesystem::directory_iterator item("/proc", error); item != end(item);
+         item.increment(error)) {
+        if (const long id = std::strtol(item->path().filename().c_str(), nullptr, 10); id > 0) {
+            ids.push_back(static_cast<pid_t>(id));
+        }
+    }
+    std::ranges::sort(ids);
+    return ids;
+}
+
+bool is_descendant_of_this_process(pid_t pid) {
+    auto process = Target::find(pid);
+    while (process && process->parent != getpid()) {
+        process = Target::find(process->parent);
+    }
+    return process.has_value();
+}
+
+} // namespace clrscope::capture

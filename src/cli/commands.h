@@ -1,0 +1,59 @@
+#pragma once
+
+// Each command adds itself to the parser, and returns what to do when it is chosen.
+
+#include "jobs/analyse.h"
+#include "jobs/recording.h"
+
+#include <functional>
+
+namespace CLI { // NOLINT(readability-identifier-naming): the library's name
+class App;
+} // namespace CLI
+
+namespace clrscope::cli {
+
+// One command's part of the parser. It keeps CLI11, which is slow to compile, in one file.
+class Options {
+public:
+    Options(CLI::App& app, const std::vector<std::string>& after_separator)
+        : app_(&app), after_separator_(&after_separator) {}
+
+    struct Spelling {
+        std::string names;
+        std::string value; // what the help calls it
+        std::string help;
+    };
+
+    void flag(const std::string& names, bool& target, const std::string& help);
+    void text(const Spelling& spelling, std::string& target);
+    void required_text(const Spelling& spelling, std::string& target);
+    void required_choice(const Spelling& spelling, std::string& target,
+                         const std::vector<std::string>& choices);
+    void number(const Spelling& spelling, uint32_t& target, uint32_t most);
+    void duration(const Spelling& spelling, const std::function<void(Nanos)>& take);
+    void web_address(const Spelling& spelling, std::string& target);
+    void folders(const Spelling& spelling, std::vector<std::string>& target);
+    // The words after "--".
+    void command_line(std::vector<std::string>& target);
+
+    // Groups that several commands share.
+    void symbols(symbols::SymbolSources& sources);
+    void recording(jobs::RecordingRequest& request);
+    void analysis(jobs::AnalysisRequest& request);
+
+private:
+    CLI::App* app_;
+    const std::vector<std::string>* after_separator_;
+};
+
+// Returns the exit status.
+using Action = std::function<int()>;
+
+Action ps_command(Options options);
+Action run_command(Options options);
+Action record_command(Options options);
+Action report_command(Options options);
+Action export_command(Options options);
+
+} // namespace clrscope::cli

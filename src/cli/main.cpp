@@ -1,0 +1,161 @@
+// The parser, and the way from errors to exit statuses.
+
+#include "cli/commands.h"
+#include "cli/duration.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <CLI/CLI.hpp>
+
+namespace clrscope::cli {
+
+void Options::flag(const std::string& names, bool& target, const std::string& help) {
+    app_->add_flag(names, target, help);
+}
+
+void Options::text(const Spelling& spelling, std::string& target) {
+    app_->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
+}
+
+void Options::required_text(const Spelling& spelling, std::string& target) {
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->required();
+}
+
+void Options::required_choice(const Spelling& spelling, std::string& target,
+                              const std::vector<std::string>& choices) {
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->required()
+        ->check(CLI::IsMember(choices));
+}
+
+void Options::number(const Spelling& spelling, uint32_t& target, uint32_t most) {
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->check(CLI::Range(1U, most));
+}
+
+void Options::duration(const Spelling& spelling, const std::function<void(Nanos)>& take) {
+    const auto parse = [take, names = spelling.names](const std::string& text) {
+        const auto time = parse_duration(text);
+        if (!time) {
+            throw UsageError(fmt::format(
+                "{}: '{}' is not a duration. Write it like 500ms, 30s or 5m.", names, text));
+        }
+        take(*time);
+    };
+    app_->add_option_function<std::string>(spelling.names, parse, spelling.help)
+        ->option_text(spelling.value);
+}
+
+void Options::web_address(const Spelling& spelling, std::string& target) {
+    const auto check = [](const std::string& text) -> std::string {
+        return text.starts_with("http://") || text.starts_with("https://")
+                   ? ""
+                   : "it must start with http:// or https://";
+    };
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->check(check);
+}
+
+void Options::folders(const Spelling& spelling, std::vector<std::string>& target) {
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->allow_extra_args(false)
+        ->check(CLI::ExistingDirectory);
+}
+
+void Options::command_line(std::vector<std::string>& target) {
+    // CLI11 would take words apart, as "[a,b]" into two, so it is not shown those after "--".
+    target = *after_separator_;
+    app_->footer("The command to run comes last:  clrscope run [OPTIONS] -- COMMAND...");
+    app_->prefix_command();
+    app_->callback([app = app_, &target] {
+        if (const auto words = app->remaining(); !words.empty() || target.empty()) {
+            throw UsageError(
+                !words.empty() && words[0].starts_with('-')
+                    ? fmt::format("unknown option {}. See `clrscope run --help`.", words[0])
+                    : "put the command after --, as in `clrscope run -- dotnet App.dll`.");
+        }
+    });
+}
+
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kRunFailed = 125;
+
+struct Command {
+    const char* name;
+    const char* summary;
+    Action (*declare)(Options);
+    int failure_status;
+};
+
+constexpr std::array<Command, 5> kCommands{{
+    {"ps", "List the .NET processes", ps_command, kFailed},
+    {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
+    {"record", "Record a running process", record_command, kFailed},
+    {"report", "Show where the time of a recording went", report_command, kFailed},
+    {"export", "Write a recording as folded stacks or a flame graph", export_command, kFailed},
+}};
+
+int dispatch(std::span<char*> arguments, int& failure_status) {
+    CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux.", "clrscope");
+    app.set_version_flag("--version", "clrscope " CLRSCOPE_VERSION);
+    app.require_subcommand(0, 1);
+    std::vector<std::string> words(arguments.begin() + 1, arguments.end());
+    std::vector<std::string> command_line;
+    if (const auto separator = std::ranges::find(words, "--");
+        separator != words.end() && words[0] == "run") {
+        command_line.assign(separator + 1, words.end());
+        words.erase(separator, words.end());
+    }
+    std::vector<Action> actions;
+    actions.reserve(kCommands.size());
+    for (const Command& command : kCommands) {
+        actions.push_back(command.declare(
+            Options(*app.add_subcommand(command.name, command.summary), command_line)));
+    }
+    try {
+        std::ranges::reverse(words);
+        app.parse(words);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        const auto chosen = app.get_subcommands();
+        throw UsageError(fmt::format("{}. See `clrscope {}--help`.", error.what(),
+                                     chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    }
+    for (size_t index = 0; index < kCommands.size(); ++index) {
+        if (app.got_subcommand(kCommands[index].name)) {
+            failure_status = kCommands[index].failure_status;
+            return actions[index]();
+        }
+    }
+    std::cerr << app.help();
+    return kWrongUsage;
+}
+
+} // namespace
+} // namespace clrscope::cli
+
+int main(int count, char** arguments) {
+    using namespace clrscope;
+    int failure_status = cli::kFailed;
+    try {
+        return cli::dispatch({arguments, static_cast<size_t>(count)}, failure_status);
+    } catch (const UsageError& error) {
+        print_note(error.what());
+        return cli::kWrongUsage;
+    } catch (const std::bad_alloc&) {
+        print_note("out of memory. Narrow the work with --from and --to, or use a larger machine.");
+    } catch (const std::exception& error) {
+        print_note(error.what());
+    }
+    return failure_status;
+}

@@ -1,0 +1,28 @@
+#include "cli/commands.h"
+#include "support/error.h"
+
+namespace clrscope::cli {
+
+Action record_command(Options options) {
+    struct Arguments {
+        jobs::RecordingRequest request;
+        std::string process;
+        std::optional<Nanos> duration;
+    };
+    const auto arguments = std::make_shared<Arguments>();
+    options.required_text({"PROCESS", " ", "A process id, or a name from `clrscope ps`"},
+                          arguments->process);
+    options.duration(
+        {"-d,--duration", "TIME", "Stop after this long, such as 30s (default: at Ctrl-C)"},
+        [arguments](Nanos time) { arguments->duration = time; });
+    options.recording(arguments->request);
+    return [arguments] {
+        if (arguments->duration == 0) {
+            throw UsageError("-d must be more than zero. Leave it out to record until Ctrl-C.");
+        }
+        jobs::record(arguments->request, arguments->process, arguments->duration);
+        return 0;
+    };
+}
+
+} // namespace clrscope::cli

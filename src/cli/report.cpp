@@ -1,0 +1,51 @@
+#include "cli/commands.h"
+#include "reports/json_report.h"
+#include "reports/text_report.h"
+
+namespace clrscope::cli {
+namespace {
+
+struct Arguments {
+    jobs::AnalysisRequest request;
+    bool json = false;
+    uint32_t rows = 12;
+    std::string function;
+    std::vector<std::string> source_folders;
+};
+
+int report(const Arguments& arguments) {
+    const profile::Analysis analysis = jobs::analyse(arguments.request);
+    std::optional<profile::FunctionDetail> detail;
+    if (!arguments.function.empty()) {
+        detail = function_detail(
+            analysis.profile, analysis.selection, analysis.tree, analysis.functions,
+            find_function(analysis.profile, analysis.functions, arguments.function));
+    }
+    formats::Output out;
+    if (arguments.json) {
+        reports::write_json_report(analysis, detail, out);
+    } else if (detail) {
+        reports::write_function_report(analysis, *detail, arguments.rows, arguments.source_folders,
+                                       out);
+    } else {
+        reports::write_report(analysis, arguments.rows, out);
+    }
+    out.flush();
+    return 0;
+}
+
+} // namespace
+
+Action report_command(Options options) {
+    const auto arguments = std::make_shared<Arguments>();
+    options.flag("--json", arguments->json, "Print JSON, with every function");
+    options.text({"--function", "NAME", "Callers, callees and source lines of one function"},
+                 arguments->function);
+    options.number({"--top", "N", "Rows in each table (default 12)"}, arguments->rows, 1'000'000);
+    options.folders({"--source", "DIR", "Look here for source files; may be repeated"},
+                    arguments->source_folders);
+    options.analysis(arguments->request);
+    return [arguments] { return report(*arguments); };
+}
+
+} // namespace clrscope::cli

@@ -1,0 +1,79 @@
+#pragma once
+
+// The tables and heaps of ECMA-335 metadata, which assemblies and portable PDBs share.
+
+#include "base/bytes.h"
+#include "clr/com.h"
+#include "clr/pe_image.h"
+
+namespace clrscope::clr {
+
+enum class Table : uint8_t {
+    Module = 0x00,
+    TypeRef = 0x01,
+    TypeDef = 0x02,
+    MethodPtr = 0x05,
+    MethodDef = 0x06,
+    MemberRef = 0x0A,
+    TypeSpec = 0x1B,
+    NestedClass = 0x29,
+    GenericParam = 0x2A,
+    MethodSpec = 0x2B,
+    Document = 0x30,
+    MethodDebugInformation = 0x31,
+};
+
+constexpr Table table_of(uint32_t token) {
+    return static_cast<Table>(token >> 24U);
+}
+
+constexpr uint32_t row_of(uint32_t token) {
+    return token & 0xFFFFFFU;
+}
+
+constexpr uint32_t make_token(Table table, uint32_t row) {
+    return (static_cast<uint32_t>(table) << 24U) | row;
+}
+
+// The unsigned and signed numbers of signatures and sequence points.
+uint32_t read_compressed(ByteReader& reader);
+int32_t read_signed_compressed(ByteReader& reader);
+
+// Rows count from 1. Whatever is out of range reads as zero or empty.
+class Metadata {
+public:
+    static std::optional<Metadata> open(Memory& memory, Region root);
+
+    uint32_t rows(Table table) const { return tables_[static_cast<size_t>(table)].rows; }
+    bool has(uint32_t token) const;
+    uint32_t cell(Table table, uint32_t row, size_t column) const;
+    // In a column sorted by value: the number of rows whose value is below `value`.
+    uint32_t rows_below(Table table, size_t column, uint32_t value) const;
+
+    void string(uint32_t index, ShortText<1023>& out) const;
+    Region blob(uint32_t index) const;
+    Guid guid(uint32_t index) const;
+    Guid mvid() const { return guid(cell(Table::Module, 1, 2)); }
+    std::optional<PdbId> pdb_id() const;
+
+private:
+    static constexpr size_t kTableCount = 0x38;
+    struct TableLayout {
+        Address start = 0;
+        uint32_t rows = 0;
+        std::array<uint8_t, 10> offsets{}; // of each column, and then of the row's end
+        uint8_t row_size = 0;
+    };
+
+    bool read_streams(Region root, Region& tables);
+    bool read_tables(Region tables);
+
+    Memory* memory_ = nullptr;
+    Region strings_;
+    Region blobs_;
+    Region guids_;
+    Region pdb_;
+    std::array<TableLayout, kTableCount> tables_{};
+};
+
+} // namespace clrscope::clr

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "base/memory.h"
+#include "base/short_text.h"
+
+#include <array>
+
+namespace clrscope::clr {
+
+struct Region {
+    Address address = 0;
+    uint32_t size = 0;
+};
+
+// Pairs an assembly with its portable PDB: a GUID and a time stamp.
+using PdbId = std::array<uint8_t, 20>;
+
+struct PdbReference {
+    PdbId id{};
+    ShortText<1023> path; // where the compiler wrote it
+};
+
+// The headers of an assembly, as a file or as the runtime has loaded it.
+class PeImage {
+public:
+    enum class Layout : uint8_t { File, Mapped };
+
+    static std::optional<PeImage> open(Memory& memory, Address base, Layout layout);
+
+    Address base() const { return base_; }
+    bool contains(Address address) const { return address - base_ < mapped_size_; }
+    std::optional<Address> address_of(uint32_t rva) const;
+
+    // The RUNTIME_FUNCTION table of ReadyToRun code.
+    std::optional<Region> runtime_functions() const { return directory(3); }
+    std::optional<Region> metadata() const;
+    std::optional<PdbReference> pdb_reference() const;
+    // "MPDB", the plain size, and a deflate stream.
+    std::optional<Region> embedded_pdb() const;
+
+private:
+    struct Section {
+        uint32_t rva;
+        uint32_t file_size;
+        uint32_t file_offset;
+    };
+    struct DebugEntry;
+
+    std::optional<Region> region_at(Address descriptor) const;
+    std::optional<Region> directory(uint32_t index) const;
+    std::optional<DebugEntry> debug_entry(uint32_t type) const;
+
+    Memory* memory_ = nullptr;
+    Address base_ = 0;
+    Layout layout_ = Layout::File;
+    uint32_t mapped_size_ = 0;
+    Address directories_ = 0;
+    std::array<Section, 12> sections_{};
+};
+
+} // namespace clrscope::clr

@@ -1,0 +1,179 @@
+#include "clr/profiler_info.h"
+
+namespace clrscope::clr {
+namespace {
+
+constexpr Guid kICorProfilerInfo12 = guid(0x27B24CCD, 0x1CB1, 0x47C5, 0x96EE'98190DC30959);
+constexpr Guid kIMetaDataImport = guid(0x7DAC8207, 0xD3AE, 0x4C75, 0x9B67'92801A497D44);
+
+constexpr size_t kIsArrayClass = 11;
+constexpr size_t kGetThreadInfo = 12;
+constexpr size_t kGetModuleMetaData = 21;
+constexpr size_t kGetFunctionInfo2 = 38;
+constexpr size_t kGetClassIdInfo2 = 41;
+constexpr size_t kGetCodeInfo2 = 42;
+constexpr size_t kGetRuntimeInformation = 67;
+constexpr size_t kGetModuleInfo2 = 70;
+constexpr size_t kSetEventMask2 = 82;
+constexpr size_t kIsFunctionDynamic = 87;
+constexpr size_t kGetFunctionFromIp3 = 88;
+constexpr size_t kGetDynamicFunctionInfo = 89;
+constexpr size_t kGetNativeCodeStartAddresses = 90;
+constexpr size_t kGetIlToNativeMapping3 = 91;
+constexpr size_t kGetCodeInfo4 = 92;
+
+template <class Array> uint32_t capacity(const Array& array) {
+    return static_cast<uint32_t>(array.size());
+}
+
+// `owner` is a function or the start of a body, as the slot wants.
+std::optional<CodeRange> range_holding(const ComPointer& info, size_t slot, uint64_t owner,
+                                       Address address) {
+    std::array<CodeRange, 2> ranges{}; // hot and cold
+    uint32_t count = 0;
+    if (succeeded(info.call(slot, owner, capacity(ranges), &count, ranges.data()))) {
+        for (const CodeRange& range : ranges) {
+            if (range.contains(address)) {
+                return range;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+ProfilerInfo ProfilerInfo::from(void* unknown) {
+    ProfilerInfo result;
+    result.info_ = ComPointer(unknown).query(kICorProfilerInfo12);
+    return result;
+}
+
+RuntimeVersion ProfilerInfo::version() const {
+    RuntimeVersion version;
+    info_.call(kGetRuntimeInformation, nullptr, nullptr, &version.major, &version.minor,
+               &version.patch, nullptr, 0U, nullptr, nullptr);
+    return version;
+}
+
+bool ProfilerInfo::set_events(EventMask events) const {
+    return succeeded(info_.call(kSetEventMask2, static_cast<uint32_t>(events),
+                                static_cast<uint32_t>(events >> 32U)));
+}
+
+int ProfilerInfo::os_thread_id(ThreadId thread) const {
+    int32_t id = 0;
+    return succeeded(info_.call(kGetThreadInfo, thread, &id)) ? std::max(id, 0) : 0;
+}
+
+std::optional<FoundCode> ProfilerInfo::function_at(Address address) const {
+    FoundCode code;
+    if (!succeeded(info_.call(kGetFunctionFromIp3, address, &code.function, &code.rejit)) ||
+        code.function == 0) {
+        return std::nullopt;
+    }
+    return code;
+}
+
+std::optional<CodeRange> ProfilerInfo::body_at(const FoundCode& code, Address address) const {
+    std::array<Address, 64> starts{}; // one for each tier, and one for each OSR entry
+    uint32_t count = 0;
+    if (succeeded(info_.call(kGetNativeCodeStartAddresses, code.function, code.rejit,
+                             capacity(starts), &count, starts.data()))) {
+        Address nearest = 0;
+        for (const Address start : starts) {
+            nearest = start <= address ? std::max(nearest, start) : nearest;
+        }
+        if (nearest != 0) {
+            if (const auto range = range_holding(info_, kGetCodeInfo4, nearest, address)) {
+                return range;
+            }
+        }
+    }
+    return range_holding(info_, kGetCodeInfo2, code.function, address);
+}
+
+bool ProfilerInfo::il_map(Address body_start, Vec<IlMapping>& out) const {
+    uint32_t count = 0;
+    out.clear();
+    if (!succeeded(info_.call(kGetIlToNativeMapping3, body_start, 0U, &count, nullptr)) ||
+        count == 0 || !out.resize(count) ||
+        !succeeded(info_.call(kGetIlToNativeMapping3, body_start, count, &count, out.data()))) {
+        out.clear();
+        return false;
+    }
+    out.shrink(count);
+    return true;
+}
+
+bool ProfilerInfo::is_dynamic(FunctionId function) const {
+    int32_t dynamic = 0;
+    return succeeded(info_.call(kIsFunctionDynamic, function, &dynamic)) && dynamic != 0;
+}
+
+bool ProfilerInfo::dynamic_name(FunctionId function, Name& name) const {
+    std::array<char16_t, 1024> text{};
+    ModuleId module = 0;
+    const void* signature = nullptr;
+    uint32_t signature_size = 0;
+    uint32_t length = 0;
+    info_.call(kGetDynamicFunctionInfo, function, &module, &signature, &signature_size,
+               capacity(text), &length, text.data());
+    return !name.append_utf16({text.data(), text.size()}).empty();
+}
+
+std::optional<FunctionInfo> ProfilerInfo::function_info(FunctionId function) const {
+    FunctionInfo info;
+    TypeArguments& arguments = info.arguments;
+    if (!succeeded(info_.call(kGetFunctionInfo2, function, uint64_t{0}, &info.type, &info.module,
+                              &info.token, capacity(arguments.items), &arguments.count,
+                              arguments.items.data()))) {
+        return std::nullopt;
+    }
+    arguments.count = std::min(arguments.count, capacity(arguments.items));
+    return info;
+}
+
+std::optional<ClassInfo> ProfilerInfo::class_info(ClassId type) const {
+    ClassInfo info;
+    TypeArguments& arguments = info.arguments;
+    if (!succeeded(info_.call(kGetClassIdInfo2, type, &info.module, &info.token, nullptr,
+                              capacity(arguments.items), &arguments.count,
+                              arguments.items.data()))) {
+        return std::nullopt;
+    }
+    arguments.count = std::min(arguments.count, capacity(arguments.items));
+    return info;
+}
+
+std::optional<ArrayInfo> ProfilerInfo::array_info(ClassId type) const {
+    ArrayInfo info;
+    uint32_t element_kind = 0;
+    // Other types answer S_FALSE, which counts as success.
+    if (info_.call(kIsArrayClass, type, &element_kind, &info.element, &info.rank) != kOk) {
+        return std::nullopt;
+    }
+    return info;
+}
+
+std::optional<ModuleInfo> ProfilerInfo::module_info(ModuleId module, Path* path) const {
+    std::array<char16_t, 4096> text{};
+    ModuleInfo info;
+    uint32_t length = 0;
+    if (!succeeded(info_.call(kGetModuleInfo2, module, &info.base, capacity(text), &length,
+                              text.data(), nullptr, &info.flags))) {
+        return std::nullopt;
+    }
+    if (path != nullptr) {
+        path->append_utf16({text.data(), text.size()});
+    }
+    return info;
+}
+
+ComPointer ProfilerInfo::metadata_import(ModuleId module) const {
+    void* import = nullptr;
+    const HResult result = info_.call(kGetModuleMetaData, module, 0U, &kIMetaDataImport, &import);
+    return ComPointer(succeeded(result) ? import : nullptr);
+}
+
+} // namespace clrscope::clr

@@ -1,0 +1,70 @@
+#include "findings/finding.h"
+#include "support/text.h"
+
+namespace clrscope::findings {
+namespace {
+
+// Below this, a gap is the unsampled end of a few threads.
+constexpr Nanos kLeastUnsampled = 100 * kMillisecond;
+
+void find_low_rate(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    for (const profile::ProcessId id : analysis.selection.processes) {
+        const profile::Process& process = analysis.profile.processes[id];
+        if (!process.rate_shortfall.empty() && process.cpu_period != 0) {
+            out.push_back(
+                {"rate-limited",
+                 fmt::format(
+                     "CPU samples came at the kernel's tick rate of {} Hz and not at {} Hz: {}.",
+                     kSecond / process.cpu_period, analysis.profile.settings.rate,
+                     process.rate_shortfall)});
+            return;
+        }
+    }
+}
+
+} // namespace
+
+void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    const profile::ProcessTotals& totals = analysis.totals;
+    if (!analysis.profile.complete) {
+        out.push_back(
+            {"incomplete", fmt::format("The file is incomplete: it was cut off, or is still being "
+                                       "written. It holds the first {}.",
+                                       format_time(totals.end))});
+    }
+    if (totals.lost_samples != 0) {
+        out.push_back(
+            {"lost-samples",
+             fmt::format("{} ({} of CPU time) of the recording could not be kept, as clrscope fell "
+                         "behind. Lower --rate, or give it more CPU.",
+                         counted(totals.lost_samples, "sample"), format_time(totals.lost_cpu))});
+    }
+    if (const uint64_t cut = analysis.tree.truncated.total; cut > analysis.total() / 100) {
+        out.push_back(
+            {"truncated-stacks",
+             fmt::format(
+                 "{} of the time is in stacks that did not reach their root, so their callers' "
+                 "totals are too low. `--function '[truncated]'` shows where they break.",
+                 format_share(cut, analysis.total()))});
+    }
+    if (const Nanos gap = analysis.unsampled_cpu().value_or(0);
+        gap > std::max(kLeastUnsampled, totals.kernel_cpu / 20)) {
+        out.push_back(
+            {"unsampled-cpu",
+             fmt::format(
+                 "{} of CPU time ({}) has no samples. It went to native threads too short-lived "
+                 "to be seen, to threads that block signals, or to work between the kernel's "
+                 "ticks, which --rate 1000 would catch.",
+                 format_time(gap), format_share(gap, totals.kernel_cpu))});
+    }
+    if (totals.skipped_threads != 0) {
+        out.push_back(
+            {"skipped-threads",
+             fmt::format(
+                 "{} got no CPU timer. Raise the process's limit on pending signals (ulimit -i).",
+                 counted(totals.skipped_threads, "thread"))});
+    }
+    find_low_rate(analysis, out);
+}
+
+} // namespace clrscope::findings

@@ -1,0 +1,96 @@
+#include "formats/flame_graph.h"
+
+#include "base/short_text.h"
+#include "flame_graph_page.h"
+#include "profile/depth_first.h"
+
+#include <nlohmann/json.hpp>
+
+namespace clrscope::formats {
+namespace {
+
+using namespace profile;
+using nlohmann::json;
+
+// Keeps the page under some tens of megabytes.
+constexpr size_t kMostFrames = 1'000'000;
+
+// Frames at or below this weight are left out.
+uint64_t cut_off(const CallTree& tree) {
+    if (tree.nodes.size() <= kMostFrames) {
+        return 0;
+    }
+    std::vector<uint64_t> totals;
+    std::ranges::transform(tree.nodes, std::back_inserter(totals), &Node::total);
+    std::ranges::nth_element(totals, totals.begin() + kMostFrames, std::greater{});
+    return totals[kMostFrames];
+}
+
+json describe(const Analysis& analysis, FunctionId id) {
+    const Function& function = analysis.profile.functions[id];
+    json inlined = json::array();
+    for (const InlinedHere& item : analysis.functions[id].inlined_here) {
+        inlined.push_back((item.certain ? "" : "probably ") +
+                          printable(analysis.name_of(item.function)));
+    }
+    return {printable(function.name),
+            printable(base_name(analysis.profile.modules[function.module].path)), inlined};
+}
+
+// Inside a script element, "<" could end the element or open a comment.
+void write_json(const json& value, Output& out) {
+    for (const char letter : value.dump(-1, ' ', true)) {
+        out.write(letter == '<' ? "\\u003c" : std::string_view(&letter, 1));
+    }
+}
+
+} // namespace
+
+void write_flame_graph(const Analysis& analysis, const std::string& title,
+                       const std::vector<std::string>& notes, Output& out) {
+    const auto& nodes = analysis.tree.nodes;
+    const uint64_t smallest = cut_off(analysis.tree);
+    json page = {{"title", printable(title)},
+                 {"total", analysis.total()},
+                 {"notes", json::array()},
+                 {"functions", json::array()},
+                 {"frames", json::array()}};
+    for (const std::string& note : notes) {
+        page["notes"].push_back(printable(note));
+    }
+    if (smallest != 0) {
+        page["notes"].push_back(
+            fmt::format("Frames of {} or less are not drawn or searched.", format_time(smallest)));
+    }
+    json& functions = page["functions"];
+    json& frames = page["frames"];
+    Table<FunctionId, size_t> numbers(analysis.profile.functions.size(), SIZE_MAX);
+    size_t depth = 0;
+    walk_depth_first(
+        nodes,
+        [&](NodeId id) {
+            const Node& node = nodes[id];
+            ++depth;
+            if (node.total <= smallest) {
+                return;
+            }
+            if (numbers[node.function] == SIZE_MAX) {
+                numbers[node.function] = functions.size();
+                functions.push_back(describe(analysis, node.function));
+            }
+            const size_t style = index_of(node.category) * 2 + (node.inlined ? 1 : 0);
+            for (const uint64_t field :
+                 {depth, numbers[node.function], style, node.total, node.self}) {
+                frames.push_back(field);
+            }
+        },
+        [&](NodeId) { --depth; });
+
+    constexpr std::string_view kDataMark = "@DATA@";
+    const size_t mark = kFlameGraphPage.find(kDataMark);
+    out.write(kFlameGraphPage.substr(0, mark));
+    write_json(page, out);
+    out.write(kFlameGraphPage.substr(mark + kDataMark.size()));
+}
+
+} // namespace clrscope::formats

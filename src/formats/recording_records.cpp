@@ -1,0 +1,169 @@
+#include "formats/recording_records.h"
+
+namespace clrscope::formats::recording {
+namespace {
+
+using namespace profile;
+
+// More than a year, in one sample.
+constexpr uint64_t kLargestWeight = uint64_t{1} << 55U;
+
+template <class T> void decode(ByteReader& in, T& value) {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        const uint64_t number = in.varint();
+        value = static_cast<T>(number);
+        if (static_cast<uint64_t>(value) != number) {
+            in.fail();
+        }
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        value = in.text();
+    } else if constexpr (requires { value.size(); }) {
+        for (size_t count = in.count(); count > 0 && in.ok(); --count) {
+            decode(in, value.emplace_back());
+        }
+    } else {
+        fields_of(value, [&](auto&... fields) { (decode(in, fields), ...); });
+    }
+}
+
+template <class T> T decoded(ByteReader& in) {
+    T value{};
+    decode(in, value);
+    return value;
+}
+
+bool read_thread(ByteReader& in, Profile& profile) {
+    const auto id = decoded<ThreadId>(in);
+    auto thread = decoded<Thread>(in);
+    if (!profile.processes.has(thread.process) || index_of(id) > profile.threads.size()) {
+        return false;
+    }
+    if (profile.threads.has(id)) {
+        profile.threads[id] = std::move(thread);
+    } else {
+        profile.threads.add(std::move(thread));
+    }
+    return true;
+}
+
+bool read_location(ByteReader& in, Profile& profile) {
+    auto location = decoded<Location>(in);
+    const bool valid =
+        !location.frames.empty() && std::ranges::all_of(location.frames, [&](const Frame& frame) {
+            return profile.functions.has(frame.function) && profile.files.has(frame.file);
+        });
+    if (valid) {
+        profile.locations.add(std::move(location));
+    }
+    return valid;
+}
+
+bool read_stacks(ByteReader& in, Profile& profile) {
+    while (!in.at_end()) {
+        const uint64_t distance = in.varint();
+        const LocationId location{in.varint32()};
+        const size_t size = profile.stacks.size();
+        if (distance - 1 >= size || !profile.locations.has(location) || size == UINT32_MAX) {
+            return false;
+        }
+        profile.stacks.add({static_cast<StackId>(size - distance), location});
+    }
+    return true;
+}
+
+bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
+    switch (kind) {
+    case RecordKind::Settings:
+        profile.settings = decoded<Settings>(in);
+        return true;
+    case RecordKind::Process:
+        profile.processes.add(decoded<Process>(in));
+        return true;
+    case RecordKind::Totals: {
+        const auto id = decoded<ProcessId>(in);
+        if (profile.processes.has(id)) {
+            profile.processes[id].totals = decoded<ProcessTotals>(in);
+        }
+        return profile.processes.has(id);
+    }
+    case RecordKind::Thread:
+        return read_thread(in, profile);
+    case RecordKind::Module:
+        profile.modules.add(decoded<Module>(in));
+        return true;
+    case RecordKind::File:
+        profile.files.add(decoded<SourceFile>(in));
+        return true;
+    case RecordKind::Function: {
+        auto function = decoded<Function>(in);
+        const bool valid =
+            profile.modules.has(function.module) && function.kind <= FunctionKind::Nameless;
+        if (valid) {
+            profile.functions.add(std::move(function));
+        }
+        return valid;
+    }
+    case RecordKind::Location:
+        return read_location(in, profile);
+    case RecordKind::Stacks:
+        return read_stacks(in, profile);
+    case RecordKind::Inlining: {
+        const auto inlining = decoded<Inlining>(in);
+        const bool valid =
+            profile.functions.has(inlining.caller) && profile.functions.has(inlining.callee);
+        if (valid) {
+            profile.inlinings.push_back(inlining);
+        }
+        return valid;
+    }
+    case RecordKind::End:
+        profile.recorder_cpu = in.varint();
+        profile.complete = true;
+        return true;
+    }
+    return true; // from a later release
+}
+
+} // namespace
+
+bool read_tables(Bytes chunk, Profile& profile) {
+    ByteReader records(chunk);
+    while (!records.at_end()) {
+        const auto kind = records.fixed<RecordKind>();
+        ByteReader fields(records.blob());
+        if (!records.ok() || !read_record(kind, fields, profile) || !fields.ok()) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool read_samples(Bytes chunk, Profile& profile) {
+    constexpr size_t kSmallestRow = 5;
+    ByteReader in(chunk);
+    const std::string metric(in.text());
+    const size_t count = in.count();
+    if (count > in.remaining() / kSmallestRow) {
+        return false;
+    }
+    std::vector<Sample> block;
+    block.reserve(count);
+    for (Nanos time = 0; block.size() < count;) {
+        time += static_cast<Nanos>(in.zigzag());
+        Sample sample{time, in.varint(), StackId{in.varint32()}, ThreadId{in.varint32()}, 0, false};
+        const uint64_t count_and_state = in.varint();
+        sample.count = static_cast<uint32_t>(count_and_state >> 1U);
+        sample.blocked = (count_and_state & 1U) != 0;
+        if (sample.stack == StackId::Empty || !profile.stacks.has(sample.stack) ||
+            !profile.threads.has(sample.thread) || sample.weight > kLargestWeight) {
+            return false;
+        }
+        block.push_back(sample);
+    }
+    if (in.ok()) {
+        profile.samples[metric].push_back(std::move(block));
+    }
+    return in.ok();
+}
+
+} // namespace clrscope::formats::recording

@@ -1,0 +1,215 @@
+#include "formats/recording_writer.h"
+
+#include "support/error.h"
+#include "support/files.h"
+
+#include <zstd.h>
+
+namespace clrscope::formats {
+namespace {
+
+using namespace profile;
+using recording::ChunkKind;
+using recording::RecordKind;
+
+constexpr int kCompressionLevel = 1;
+// Bounds the writer's memory, and what a time filter has to unpack in vain.
+constexpr size_t kMostPendingBytes = size_t{4} << 20U;
+constexpr size_t kMostPendingSamples = 100'000;
+
+template <class T> void encode(ByteWriter& out, const T& value) {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        out.varint(static_cast<uint64_t>(value));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        out.text(value);
+    } else if constexpr (requires { value.size(); }) {
+        out.varint(value.size());
+        for (const auto& item : value) {
+            encode(out, item);
+        }
+    } else {
+        recording::fields_of(value, [&](const auto&... fields) { (encode(out, fields), ...); });
+    }
+}
+
+} // namespace
+
+RecordingWriter::RecordingWriter(int fd, std::string path, const Settings& settings)
+    : fd_(fd), path_(std::move(path)), compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+    ByteWriter header;
+    header.raw(bytes_of(recording::kMagic));
+    header.fixed(recording::kVersion);
+    write(header.bytes());
+    put(RecordKind::Settings, settings);
+}
+
+template <class... Values> void RecordingWriter::put(RecordKind kind, const Values&... values) {
+    record_.clear();
+    (encode(record_, values), ...);
+    tables_.fixed(kind);
+    tables_.blob(record_.bytes());
+    flush_if_large();
+}
+
+ProcessId RecordingWriter::add(const Process& process) {
+    put(RecordKind::Process, process);
+    return ProcessId{next_.processes++};
+}
+
+ThreadId RecordingWriter::add(const Thread& thread) {
+    const ThreadId id{next_.threads++};
+    update(id, thread);
+    return id;
+}
+
+ModuleId RecordingWriter::add(const Module& module) {
+    put(RecordKind::Module, module);
+    return ModuleId{next_.modules++};
+}
+
+FileId RecordingWriter::add(const SourceFile& file) {
+    put(RecordKind::File, file);
+    return FileId{next_.files++};
+}
+
+FunctionId RecordingWriter::add(const Function& function) {
+    put(RecordKind::Function, function);
+    return FunctionId{next_.functions++};
+}
+
+LocationId RecordingWriter::add(const Location& location) {
+    put(RecordKind::Location, location);
+    return LocationId{next_.locations++};
+}
+
+StackId RecordingWriter::add(const Stack& stack) {
+    if (next_.stacks == UINT32_MAX) {
+        fail("{} is full: a recording holds at most 4 billion stack frames. Record for less long.",
+             path_);
+    }
+    stacks_.varint(next_.stacks - index_of(stack.parent));
+    stacks_.varint(index_of(stack.location));
+    flush_if_large();
+    return StackId{next_.stacks++};
+}
+
+void RecordingWriter::add(const Inlining& inlining) {
+    put(RecordKind::Inlining, inlining);
+}
+
+void RecordingWriter::add(std::string_view metric, const Sample& sample) {
+    auto place = samples_.find(metric);
+    if (place == samples_.end()) {
+        place = samples_.try_emplace(std::string(metric)).first;
+    }
+    PendingSamples& pending = place->second;
+    pending.rows.zigzag(
+        static_cast<int64_t>(sample.time - std::exchange(pending.previous_time, sample.time)));
+    pending.rows.varint(sample.weight);
+    pending.rows.varint(index_of(sample.stack));
+    pending.rows.varint(index_of(sample.thread));
+    pending.rows.varint((uint64_t{sample.count} << 1U) | (sample.blocked ? 1 : 0));
+    pending.first_time =
+        std::min(pending.first_time, elapsed(sample.blocked ? sample.weight : 0, sample.time));
+    pending.last_time = std::max(pending.last_time, sample.time);
+    ++pending.count;
+    ++pending_samples_;
+    flush_if_large();
+}
+
+void RecordingWriter::update(ProcessId id, const ProcessTotals& totals) {
+    put(RecordKind::Totals, id, totals);
+}
+
+void RecordingWriter::update(ThreadId id, const Thread& thread) {
+    put(RecordKind::Thread, id, thread);
+}
+
+void RecordingWriter::flush_if_large() {
+    if (tables_.size() + stacks_.size() > kMostPendingBytes ||
+        pending_samples_ >= kMostPendingSamples) {
+        flush();
+    }
+}
+
+void RecordingWriter::flush() {
+    // Stacks go last: they may use any location so far, and no other record uses them.
+    if (stacks_.size() != 0) {
+        tables_.fixed(RecordKind::Stacks);
+        tables_.blob(stacks_.bytes());
+        stacks_.clear();
+    }
+    if (tables_.size() != 0) {
+        write_chunk(ChunkKind::Tables, tables_, 0, 0);
+        tables_.clear();
+    }
+    for (const auto& [metric, pending] : samples_) {
+        ByteWriter body;
+        body.text(metric);
+        body.varint(pending.count);
+        body.raw(pending.rows.bytes());
+        write_chunk(ChunkKind::Samples, body, pending.first_time, pending.last_time);
+    }
+    samples_.clear();
+    pending_samples_ = 0;
+}
+
+void RecordingWriter::finish(Nanos recorder_cpu) {
+    flush();
+    put(RecordKind::End, recorder_cpu);
+    flush();
+}
+
+void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos first, Nanos last) {
+    recording::ChunkHeader header{0, 0, kind, 1, 0, body.size(), first, last};
+    chunk_.resize(sizeof header + ZSTD_compressBound(body.size()));
+    const auto stored = std::span(chunk_).subspan(sizeof header);
+    const size_t size = ZSTD_compressCCtx(compressor_.get(), stored.data(), stored.size(),
+                                          body.bytes().data(), body.size(), kCompressionLevel);
+    if (!body.ok() || !record_.ok() || !stacks_.ok() || ZSTD_isError(size) != 0) {
+        throw std::bad_alloc();
+    }
+    header.stored_size = static_cast<uint32_t>(size);
+    header.body_checksum = recording::checksum_of(stored.first(size));
+    header.header_checksum = recording::checksum_of(header);
+    std::memcpy(chunk_.data(), &header, sizeof header);
+    write(Bytes(chunk_).first(sizeof header + size));
+}
+
+void RecordingWriter::write(Bytes bytes) {
+    if (!write_all(fd_, bytes)) {
+        fail("cannot write {}: {}. It holds what was recorded until now; make room, or choose "
+             "another place with -o.",
+             path_, errno_text());
+    }
+}
+
+void write_recording(int fd, const std::string& path, const Profile& profile) {
+    RecordingWriter writer(fd, path, profile.settings);
+    const auto add_all = [&](const auto& rows, long first) {
+        std::for_each(rows.begin() + first, rows.end(), [&](const auto& row) { writer.add(row); });
+    };
+    for (const Process& process : profile.processes) {
+        writer.update(writer.add(process), process.totals);
+    }
+    add_all(profile.threads, 0);
+    add_all(profile.modules, 1);
+    add_all(profile.files, 1);
+    add_all(profile.functions, 0);
+    add_all(profile.locations, 0);
+    add_all(profile.stacks, 1);
+    add_all(profile.inlinings, 0);
+    for (const auto& [metric, blocks] : profile.samples) {
+        for (const auto& block : blocks) {
+            for (const Sample& sample : block) {
+                writer.add(metric, sample);
+            }
+        }
+    }
+    if (profile.complete) {
+        writer.finish(profile.recorder_cpu);
+    }
+    writer.flush();
+}
+
+} // namespace clrscope::formats

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "formats/recording_layout.h"
+
+#include <memory>
+
+struct ZSTD_CCtx_s;
+
+namespace clrscope::formats {
+
+// Appends to a recording. Rows get their ids in the order in which they are added, and reach the
+// file with the next flush.
+class RecordingWriter {
+public:
+    // `path` is for messages.
+    RecordingWriter(int fd, std::string path, const profile::Settings& settings);
+
+    profile::ProcessId add(const profile::Process& process);
+    profile::ThreadId add(const profile::Thread& thread);
+    profile::ModuleId add(const profile::Module& module);
+    profile::FileId add(const profile::SourceFile& file);
+    profile::FunctionId add(const profile::Function& function);
+    profile::LocationId add(const profile::Location& location);
+    profile::StackId add(const profile::Stack& stack);
+    void add(const profile::Inlining& inlining);
+    void add(std::string_view metric, const profile::Sample& sample);
+    void update(profile::ProcessId id, const profile::ProcessTotals& totals);
+    void update(profile::ThreadId id, const profile::Thread& thread);
+
+    // Fails if the file cannot take it. What was flushed before stays readable.
+    void flush();
+    void finish(Nanos recorder_cpu);
+
+private:
+    struct PendingSamples {
+        ByteWriter rows;
+        uint64_t count = 0;
+        Nanos previous_time = 0;
+        Nanos first_time = UINT64_MAX;
+        Nanos last_time = 0;
+    };
+
+    template <class... Values> void put(recording::RecordKind kind, const Values&... values);
+    void flush_if_large();
+    void write_chunk(recording::ChunkKind kind, const ByteWriter& body, Nanos first, Nanos last);
+    void write(Bytes bytes);
+
+    int fd_;
+    std::string path_;
+    std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> compressor_;
+    ByteWriter tables_;
+    ByteWriter record_;
+    ByteWriter stacks_;
+    std::map<std::string, PendingSamples, std::less<>> samples_;
+    size_t pending_samples_ = 0;
+    std::vector<uint8_t> chunk_;
+    struct {
+        uint32_t processes = 0;
+        uint32_t threads = 0;
+        uint32_t modules = 1;
+        uint32_t files = 1;
+        uint32_t functions = 0;
+        uint32_t locations = 0;
+        uint32_t stacks = 1;
+    } next_;
+};
+
+// Writes a whole profile.
+void write_recording(int fd, const std::string& path, const profile::Profile& profile);
+
+} // namespace clrscope::formats

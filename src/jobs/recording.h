@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/clock.h"
+#include "symbols/symbol_sources.h"
+
+#include <optional>
+
+namespace clrscope::jobs {
+
+struct RecordingRequest {
+    bool cpu = false; // the default if nothing else is asked for
+    bool wall = false;
+    uint32_t rate = 250;
+    std::string output; // named after the program and the time if empty
+    symbols::SymbolSources symbols;
+};
+
+// Runs the command to its end, and returns its exit status.
+int run(const RecordingRequest& request, const std::vector<std::string>& command);
+
+// Until the duration is over, the process ends, or a signal asks to stop.
+void record(const RecordingRequest& request, const std::string& id_or_name,
+            std::optional<Nanos> duration);
+
+} // namespace clrscope::jobs

@@ -1,0 +1,82 @@
+#include "jobs/recording_steps.h"
+
+#include "formats/recording_reader.h"
+#include "profile/process_names.h"
+#include "profile/renaming.h"
+#include "reports/text_report.h"
+
+#include <fmt/chrono.h>
+#include <sys/resource.h>
+
+#include <filesystem>
+
+namespace clrscope::jobs {
+namespace {
+
+// The summary reads the file back, which for a long recording would take more memory than
+// recording did.
+constexpr uintmax_t kLargestSummarised = 4U << 20U;
+
+// Downloads take seconds, and would cost samples during the recording.
+void add_downloaded_symbols(const symbols::SymbolSources& sources, const std::string& path) {
+    profile::Profile profile = formats::read_recording(path);
+    symbols::SymbolStore store(sources);
+    profile::add_symbols(profile, store);
+    ReplacementFile file(std::filesystem::canonical(path));
+    formats::write_recording(file.file().get(), path, profile);
+    file.commit();
+}
+
+} // namespace
+
+capture::Sampling sampling_of(const RecordingRequest& request) {
+    return {request.cpu || !request.wall, request.wall, request.rate};
+}
+
+std::string output_path(const RecordingRequest& request,
+                        const std::vector<std::string>& arguments) {
+    if (!request.output.empty()) {
+        return request.output;
+    }
+    std::string name = profile::program_name(arguments).substr(0, 64);
+    std::ranges::replace_if(
+        name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
+    const std::string stem =
+        fmt::format("{}-{:%Y%m%d-%H%M%S}", name, fmt::localtime(std::time(nullptr)));
+    std::string path = stem + ".clrscope";
+    std::error_code error;
+    for (int number = 2; std::filesystem::exists(path, error); ++number) {
+        path = fmt::format("{}-{}.clrscope", stem, number);
+    }
+    return path;
+}
+
+void raise_descriptor_limit() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void conclude(const RecordingRequest& request, const std::string& path) {
+    std::error_code error;
+    const bool regular = std::filesystem::is_regular_file(path, error);
+    if (regular && !request.symbols.server.empty()) {
+        add_downloaded_symbols(request.symbols, path);
+    }
+    formats::Output out(STDERR_FILENO);
+    if (regular && std::filesystem::file_size(path, error) <= kLargestSummarised) {
+        out.write("\n");
+        reports::write_summary(profile::Analysis(formats::read_recording(path), {}), out);
+    }
+    out.print("\nWrote {0}. Next:\n  clrscope report {0}\n  clrscope export {0} --format html -o "
+              "flame.html\n",
+              printable(path));
+    try {
+        out.flush();
+    } catch (const Error&) {
+        return; // a closed stderr does not undo the recording
+    }
+}
+
+} // namespace clrscope::jobs

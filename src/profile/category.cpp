@@ -1,0 +1,56 @@
+#include "profile/category.h"
+
+#include "base/short_text.h"
+#include "support/text.h"
+
+namespace clrscope::profile {
+namespace {
+
+// By name as well as by folder, since a self-contained program carries them beside its own.
+constexpr std::array<std::string_view, 10> kFrameworkPrefixes{"System.",
+                                                              "Microsoft.AspNetCore.",
+                                                              "Microsoft.Extensions.",
+                                                              "Microsoft.CSharp.",
+                                                              "Microsoft.Win32.",
+                                                              "Microsoft.VisualBasic.",
+                                                              "Microsoft.Net.Http.",
+                                                              "Microsoft.JSInterop.",
+                                                              "mscorlib.",
+                                                              "netstandard."};
+
+bool is_framework(const Module& module) {
+    const std::string_view name = base_name(module.path);
+    return contains(module.path, "/shared/Microsoft.") ||
+           std::ranges::any_of(kFrameworkPrefixes,
+                               [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+} // namespace
+
+std::optional<Category> own_category(const Profile& profile, const Function& function) {
+    const Module& module = profile.modules[function.module];
+    switch (function.kind) {
+    case FunctionKind::Managed:
+        return is_framework(module) ? Category::Framework : Category::User;
+    case FunctionKind::Dynamic:
+    case FunctionKind::Stub:
+        return std::nullopt;
+    default:
+        break;
+    }
+    if (function.name == kGcMarker || base_name(module.path).starts_with("libclrgc")) {
+        return Category::Gc;
+    }
+    return base_name(module.path) == "libclrjit.so" ? Category::Jit : Category::Native;
+}
+
+Category category_under(Category caller, std::optional<Category> own) {
+    if (!own) {
+        return caller == Category::User ? Category::User : Category::Framework;
+    }
+    const bool helper =
+        *own == Category::Native && (caller == Category::Gc || caller == Category::Jit);
+    return helper ? caller : *own;
+}
+
+} // namespace clrscope::profile

@@ -1,0 +1,159 @@
+#include "profile/function_detail.h"
+
+#include "profile/depth_first.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+#include <functional>
+
+namespace clrscope::profile {
+namespace {
+
+constexpr size_t kMostCandidatesListed = 8;
+
+// Sums weights by key along a depth-first walk, so that recursion counts each stack once.
+template <class Key> class OncePerStack {
+public:
+    void enter(const Key& key, uint64_t weight) {
+        Sum& sum = sums_[key];
+        sum.weight += sum.depth++ == 0 ? weight : 0;
+    }
+    void leave(const Key& key) { --sums_[key].depth; }
+
+    template <class Visit> void for_each(const Visit& visit) const {
+        for (const auto& [key, sum] : sums_) {
+            visit(key, sum.weight);
+        }
+    }
+
+private:
+    struct Sum {
+        uint64_t weight = 0;
+        size_t depth = 0;
+    };
+    std::map<Key, Sum> sums_;
+};
+
+std::vector<Neighbour> neighbours(const CallTree& tree, FunctionId function, bool callers) {
+    using Key = std::pair<FunctionId, bool>;
+    const auto key_of = [&](NodeId id) -> std::optional<Key> {
+        const Node& node = tree.nodes[id];
+        const FunctionId caller = tree.nodes[node.parent].function;
+        if (node.parent == NodeId::Root || (callers ? node.function : caller) != function) {
+            return std::nullopt;
+        }
+        return Key{callers ? caller : node.function, node.inlined};
+    };
+    OncePerStack<Key> sums;
+    walk_depth_first(
+        tree.nodes,
+        [&](NodeId id) {
+            if (const auto key = key_of(id)) {
+                sums.enter(*key, tree.nodes[id].total);
+            }
+        },
+        [&](NodeId id) {
+            if (const auto key = key_of(id)) {
+                sums.leave(*key);
+            }
+        });
+    std::vector<Neighbour> result;
+    sums.for_each([&](const Key& key, uint64_t weight) {
+        result.push_back({key.first, key.second, weight});
+    });
+    std::ranges::stable_sort(result, std::greater{}, &Neighbour::weight);
+    return result;
+}
+
+void add_lines(const Profile& profile, const Selection& selection, FunctionDetail& detail) {
+    using Key = std::pair<FileId, uint32_t>;
+    const auto totals = stack_totals(profile, selection);
+    const auto for_each_line = [&](StackId id, const auto& use) {
+        const auto& frames = profile.locations[profile.stacks[id].location].frames;
+        for (const Frame& frame : frames) {
+            if (frame.function == detail.function && frame.file != FileId::None &&
+                totals[id] != 0) {
+                use(Key{frame.file, frame.line}, &frame == &frames.back());
+            }
+        }
+    };
+    OncePerStack<Key> sums;
+    walk_depth_first(
+        profile.stacks,
+        [&](StackId id) {
+            for_each_line(id, [&](const Key& key, bool is_last) {
+                sums.enter(key, totals[id]);
+                detail.lines[key].self += is_last ? selection.by_stack[id].total : 0;
+            });
+        },
+        [&](StackId id) { for_each_line(id, [&](const Key& key, bool) { sums.leave(key); }); });
+    sums.for_each([&](const Key& key, uint64_t weight) { detail.lines[key].total = weight; });
+}
+
+// Those with samples, heaviest first, and then those that are known only as inlined.
+std::vector<FunctionId> findable_functions(const Profile& profile,
+                                           const Table<FunctionId, FunctionTotals>& totals) {
+    std::vector<FunctionId> functions = rank_functions(profile, totals, &FunctionTotals::total);
+    for (const FunctionTotals& sums : totals) {
+        for (const InlinedHere& item : sums.inlined_here) {
+            functions.push_back(item.function);
+        }
+    }
+    return functions;
+}
+
+} // namespace
+
+FunctionId find_function(const Profile& profile, const Table<FunctionId, FunctionTotals>& totals,
+                         const std::string& wanted) {
+    const std::vector<FunctionId> functions = findable_functions(profile, totals);
+    const std::array<std::function<bool(const std::string&)>, 4> tests{
+        [&](const std::string& name) { return name == wanted; },
+        [&](const std::string& name) { return name.ends_with("." + wanted); },
+        [&](const std::string& name) { return matches_glob(wanted, name); },
+        [&](const std::string& name) { return contains(to_lower(name), to_lower(wanted)); }};
+    for (const auto& fits : tests) {
+        std::vector<std::string> names;
+        FunctionId first{};
+        for (const FunctionId id : functions) {
+            const std::string& name = profile.functions[id].name;
+            if (names.size() <= kMostCandidatesListed && fits(name) &&
+                std::ranges::count(names, name) == 0) {
+                first = names.empty() ? id : first;
+                names.push_back(name);
+            }
+        }
+        if (names.size() == 1) {
+            return first;
+        }
+        if (!names.empty()) {
+            if (names.size() > kMostCandidatesListed) {
+                names.back() = "…";
+            }
+            fail("'{}' fits several functions; give one of: {}", wanted, fmt::join(names, "; "));
+        }
+    }
+    fail("no sampled function matches '{}'. `report --json` lists them all.", wanted);
+}
+
+FunctionDetail function_detail(const Profile& profile, const Selection& selection,
+                               const CallTree& tree,
+                               const Table<FunctionId, FunctionTotals>& totals,
+                               FunctionId function) {
+    FunctionDetail detail{
+        function, neighbours(tree, function, true), neighbours(tree, function, false), {}, {}};
+    for (const FunctionId caller : rank_functions(profile, totals, &FunctionTotals::self)) {
+        for (const InlinedHere& item : totals[caller].inlined_here) {
+            if (profile.functions[item.function].name == profile.functions[function].name) {
+                detail.inlined_into.push_back({caller, item.certain});
+                break;
+            }
+        }
+    }
+    add_lines(profile, selection, detail);
+    return detail;
+}
+
+} // namespace clrscope::profile

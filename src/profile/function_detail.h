@@ -1,0 +1,35 @@
+#pragma once
+
+#include "profile/function_totals.h"
+
+namespace clrscope::profile {
+
+struct Neighbour {
+    FunctionId function;
+    bool inlined; // the callee of the two is
+    uint64_t weight;
+};
+
+struct LineWeight {
+    uint64_t self = 0;
+    uint64_t total = 0;
+};
+
+struct FunctionDetail {
+    FunctionId function{};
+    std::vector<Neighbour> callers; // heaviest first
+    std::vector<Neighbour> callees;
+    std::vector<InlinedHere> inlined_into; // where it has no frame of its own
+    std::map<std::pair<FileId, uint32_t>, LineWeight> lines;
+};
+
+// By whole name, by its last parts, or by a pattern, in that order. Fails unless one name fits.
+FunctionId find_function(const Profile& profile, const Table<FunctionId, FunctionTotals>& totals,
+                         const std::string& wanted);
+
+FunctionDetail function_detail(const Profile& profile, const Selection& selection,
+                               const CallTree& tree,
+                               const Table<FunctionId, FunctionTotals>& totals,
+                               FunctionId function);
+
+} // namespace clrscope::profile

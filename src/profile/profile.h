@@ -1,0 +1,157 @@
+#pragma once
+
+// The model that every source of samples becomes, and that every report and export reads.
+
+#include "base/clock.h"
+#include "profile/table.h"
+#include "symbols/frame.h"
+
+#include <map>
+
+namespace clrscope::profile {
+
+using symbols::FunctionKind;
+using symbols::Module;
+using symbols::ModuleKind;
+using symbols::SourceFile;
+
+enum class ProcessId : uint32_t {};
+enum class ThreadId : uint32_t {};
+enum class FunctionId : uint32_t {};
+enum class LocationId : uint32_t {};
+// Row zero of these three tables is there from the start, and stands for none.
+enum class ModuleId : uint32_t { None };
+enum class FileId : uint32_t { None };
+enum class StackId : uint32_t { Empty };
+
+constexpr std::string_view kCpuMetric = "cpu";
+constexpr std::string_view kWallMetric = "wall";
+
+// Frames that stand for no code.
+constexpr std::string_view kTruncatedMarker = "[truncated]";
+constexpr std::string_view kGcMarker = "[gc]";
+constexpr std::string_view kRunningMarker = "[running]";
+
+struct Function {
+    std::string name;
+    FunctionKind kind = FunctionKind::Marker;
+    ModuleId module = ModuleId::None;
+
+    auto operator<=>(const Function&) const = default;
+};
+
+struct Frame {
+    FunctionId function{};
+    uint32_t token = 0; // with the IL offset, so that a PDB found later can give the line
+    uint32_t il_offset = symbols::kNoIlOffset;
+    FileId file = FileId::None;
+    uint32_t line = 0;
+
+    auto operator<=>(const Frame&) const = default;
+};
+
+struct Location {
+    std::vector<Frame> frames; // never empty; all but the first are inlined
+    uint64_t offset = 0;       // in the module, for a nameless function
+
+    auto operator<=>(const Location&) const = default;
+};
+
+// A stack is its last location and the stack above it, which has a lower id. Equal stacks may
+// have different ids.
+struct Stack {
+    StackId parent = StackId::Empty;
+    LocationId location{};
+
+    bool operator==(const Stack&) const = default;
+};
+
+struct Inlining {
+    FunctionId caller{};
+    FunctionId callee{};
+    bool certain = false;
+
+    auto operator<=>(const Inlining&) const = default;
+};
+
+// Counters of one process, from when its sampling began.
+struct ProcessTotals {
+    Nanos end = 0;
+    Nanos kernel_cpu = 0; // of all its threads, by the kernel's count
+    Nanos agent_cpu = 0;  // the part of that used by the agent's own thread
+    uint64_t lost_samples = 0;
+    Nanos lost_cpu = 0;
+    uint64_t skipped_threads = 0;
+    // Of the control group that limits its CPU.
+    uint64_t limit_periods = 0;
+    uint64_t throttled_periods = 0;
+    Nanos throttled_time = 0;
+
+    bool operator==(const ProcessTotals&) const = default;
+};
+
+struct Process {
+    uint32_t pid = 0;
+    std::vector<std::string> arguments;
+    std::string runtime;
+    Nanos start = 0;
+    Nanos cpu_before_start = 0;
+    std::string cpu_source;
+    Nanos cpu_period = 0;
+    std::string rate_shortfall; // why it was sampled less often than asked
+    ProcessTotals totals;
+
+    bool operator==(const Process&) const = default;
+};
+
+struct Thread {
+    ProcessId process{};
+    uint32_t tid = 0;
+    std::string name;
+
+    bool operator==(const Thread&) const = default;
+};
+
+// Times count from the start of the recording. A blocked sample covers the `weight` before `time`.
+struct Sample {
+    Nanos time = 0;
+    uint64_t weight = 0;
+    StackId stack = StackId::Empty;
+    ThreadId thread{};
+    uint32_t count = 1; // how many observations it stands for
+    bool blocked = false;
+
+    bool operator==(const Sample&) const = default;
+};
+
+// In blocks, so that millions of samples are never copied to make room.
+using SampleBlocks = std::vector<std::vector<Sample>>;
+
+struct Settings {
+    Nanos unix_start = 0;
+    uint32_t rate = 0;
+    bool launched = false;
+    std::vector<std::string> metrics; // the first is the default
+
+    bool operator==(const Settings&) const = default;
+};
+
+struct Profile {
+    Settings settings;
+    bool complete = false; // the recorder closed it
+    Nanos recorder_cpu = 0;
+
+    Table<ProcessId, Process> processes;
+    Table<ThreadId, Thread> threads;
+    Table<ModuleId, Module> modules{1};
+    Table<FileId, SourceFile> files{1};
+    Table<FunctionId, Function> functions;
+    Table<LocationId, Location> locations;
+    Table<StackId, Stack> stacks{1};
+    std::vector<Inlining> inlinings;
+    std::map<std::string, SampleBlocks, std::less<>> samples; // by metric
+
+    bool operator==(const Profile&) const = default;
+};
+
+} // namespace clrscope::profile

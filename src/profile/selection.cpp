@@ -1,0 +1,140 @@
+#include "profile/selection.h"
+
+#include "profile/process_names.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+namespace clrscope::profile {
+namespace {
+
+constexpr size_t kMostNamesListed = 20;
+
+std::string some_of(const std::set<std::string>& names) {
+    const auto end =
+        std::next(names.begin(), static_cast<long>(std::min(names.size(), kMostNamesListed)));
+    return fmt::format("{}{}", fmt::join(names.begin(), end, ", "),
+                       end != names.end() ? ", …" : "");
+}
+
+std::string choose_metric(const Profile& profile, const std::string& wanted) {
+    const auto& recorded = profile.settings.metrics;
+    if (wanted.empty() && !recorded.empty()) {
+        return recorded.front();
+    }
+    if (std::ranges::count(recorded, wanted) == 0) {
+        const bool exists = wanted == kCpuMetric || wanted == kWallMetric;
+        fail("this recording has no metric '{}'; it has: {}.{}", wanted, fmt::join(recorded, ", "),
+             exists ? fmt::format(" Record again with --{}.", wanted) : "");
+    }
+    return wanted;
+}
+
+void choose_processes(const Profile& profile, const std::string& pattern, Selection& selection) {
+    std::set<std::string> names;
+    profile.processes.for_each([&](ProcessId id, const Process& process) {
+        names.insert(fmt::format("{} ({})", program_name(process.arguments), process.pid));
+        if (pattern.empty() && is_sdk_tool(process.arguments)) {
+            selection.tools_left_out.push_back(id);
+        } else if (pattern.empty() || matches_process(pattern, process.pid, process.arguments)) {
+            selection.processes.push_back(id);
+        }
+    });
+    if (selection.processes.empty()) {
+        selection.processes.swap(selection.tools_left_out);
+    }
+    if (selection.processes.empty() && !pattern.empty()) {
+        fail("no process matches '{}'. The recording has: {}.", pattern, some_of(names));
+    }
+}
+
+Table<ThreadId, uint8_t> choose_threads(const Profile& profile, const std::string& pattern,
+                                        const std::vector<ProcessId>& processes) {
+    Table<ThreadId, uint8_t> chosen(profile.threads.size());
+    std::set<std::string> names;
+    bool any = false;
+    profile.threads.for_each([&](ThreadId id, const Thread& thread) {
+        if (!std::ranges::binary_search(processes, thread.process)) {
+            return;
+        }
+        names.insert(thread.name);
+        if (pattern.empty() || pattern == std::to_string(thread.tid) ||
+            matches_glob(pattern, thread.name)) {
+            chosen[id] = 1;
+            any = true;
+        }
+    });
+    if (!any && !pattern.empty()) {
+        fail("no thread matches '{}'. Threads with samples: {}.", pattern, some_of(names));
+    }
+    return chosen;
+}
+
+// A blocked sample counts with the part of it that lies in the range.
+Weight weight_within(const Sample& sample, Nanos from, Nanos to) {
+    if (!sample.blocked) {
+        return sample.time >= from && sample.time < to ? Weight{sample.weight, 0, sample.count}
+                                                       : Weight{};
+    }
+    const Nanos start = elapsed(sample.weight, sample.time);
+    if (start >= from && sample.time <= to) {
+        return {sample.weight, sample.weight, sample.count};
+    }
+    const Nanos part = elapsed(std::max(start, from), std::min(sample.time, to));
+    const double share =
+        part == 0 ? 0 : static_cast<double>(part) / static_cast<double>(sample.weight);
+    return {part, part, static_cast<uint64_t>(std::ceil(share * sample.count))};
+}
+
+} // namespace
+
+Selection select(const Profile& profile, const Filter& filter) {
+    Selection selection;
+    selection.metric = choose_metric(profile, filter.metric);
+    selection.whole_processes = filter.thread.empty() && !filter.limits_time();
+    choose_processes(profile, filter.process, selection);
+    const auto chosen = choose_threads(profile, filter.thread, selection.processes);
+    selection.by_stack = Table<StackId, Weight>(profile.stacks.size());
+    selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
+    const auto blocks = profile.samples.find(selection.metric);
+    if (blocks == profile.samples.end()) {
+        return selection;
+    }
+    for (const auto& block : blocks->second) {
+        for (const Sample& sample : block) {
+            if (chosen[sample.thread] != 0) {
+                const Weight weight = weight_within(sample, filter.from, filter.to);
+                selection.by_stack[sample.stack] += weight;
+                selection.by_thread[sample.thread] += weight;
+                selection.weight += weight;
+            }
+        }
+    }
+    return selection;
+}
+
+ProcessTotals totals_of(const Profile& profile, const Selection& selection) {
+    ProcessTotals sum;
+    for (const ProcessId id : selection.processes) {
+        const ProcessTotals& own = profile.processes[id].totals;
+        sum.end = std::max(sum.end, own.end);
+        sum.kernel_cpu += own.kernel_cpu;
+        sum.agent_cpu += own.agent_cpu;
+        sum.lost_samples += own.lost_samples;
+        sum.lost_cpu += own.lost_cpu;
+        sum.skipped_threads += own.skipped_threads;
+        // Processes that share a control group each report all of its throttling.
+        if (own.throttled_time > sum.throttled_time) {
+            sum.limit_periods = own.limit_periods;
+            sum.throttled_periods = own.throttled_periods;
+            sum.throttled_time = own.throttled_time;
+        }
+    }
+    return sum;
+}
+
+} // namespace clrscope::profile

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "profile/profile.h"
+
+#include <optional>
+
+namespace clrscope::profile {
+
+struct Filter {
+    std::string metric;  // the profile's first if empty
+    std::string process; // an id or a pattern; if empty, all but the SDK's tools
+    std::string thread;  // an id or a pattern
+    Nanos from = 0;
+    Nanos to = UINT64_MAX;
+
+    bool limits_time() const { return from != 0 || to != UINT64_MAX; }
+};
+
+struct Weight {
+    uint64_t total = 0;
+    uint64_t blocked = 0; // the part of the total
+    uint64_t samples = 0;
+
+    Weight& operator+=(const Weight& other) {
+        total += other.total;
+        blocked += other.blocked;
+        samples += other.samples;
+        return *this;
+    }
+};
+
+// The samples that pass a filter, summed by stack and by thread.
+struct Selection {
+    std::string metric;
+    bool whole_processes = true; // no thread or time is left out, so their counters compare
+    std::vector<ProcessId> processes;
+    std::vector<ProcessId> tools_left_out;
+    Weight weight;
+    Table<StackId, Weight> by_stack;
+    Table<ThreadId, Weight> by_thread;
+};
+
+// Fails if the metric was not recorded, or a pattern matches nothing.
+Selection select(const Profile& profile, const Filter& filter);
+
+// The sum of the counters of the selected processes.
+ProcessTotals totals_of(const Profile& profile, const Selection& selection);
+
+} // namespace clrscope::profile

@@ -1,0 +1,121 @@
+#include "base/short_text.h"
+#include "reports/text_report.h"
+#include "reports/wording.h"
+#include "symbols/source_text.h"
+
+namespace clrscope::reports {
+namespace {
+
+using namespace profile;
+using formats::Output;
+using Lines = std::map<uint32_t, LineWeight>;
+
+constexpr uint32_t kContextLines = 2;
+constexpr size_t kLongestSourceLine = 140;
+
+void write_neighbours(const Analysis& analysis, const std::vector<Neighbour>& neighbours,
+                      std::string_view heading, size_t rows, Output& out) {
+    if (neighbours.empty()) {
+        return;
+    }
+    out.print("\n{:>16}  {}\n", "total", heading);
+    for (const Neighbour& item : std::span(neighbours).first(std::min(rows, neighbours.size()))) {
+        out.print("{}  {}{}\n", weight_columns(analysis, item.weight),
+                  function_label(analysis, item.function), item.inlined ? "  [inlined]" : "");
+    }
+    if (neighbours.size() > rows) {
+        out.print("{:18}… {} more (--top)\n", "", neighbours.size() - rows);
+    }
+}
+
+void write_inlining(const Analysis& analysis, const FunctionDetail& detail, Output& out) {
+    if (!detail.inlined_into.empty()) {
+        out.print("\n{:>16}  Inlined without a frame into these; its time there is part of their "
+                  "self time\n",
+                  "their self");
+    }
+    for (const InlinedHere& item : detail.inlined_into) {
+        out.print("{}  {}{}\n", weight_columns(analysis, analysis.functions[item.function].self),
+                  function_label(analysis, item.function), item.certain ? "" : "  [probably]");
+    }
+    const auto& here = analysis.functions[detail.function].inlined_here;
+    out.write(here.empty() ? ""
+                           : "\nInlined here, with no frame of their own; their time is part of "
+                             "this function's self time\n");
+    for (const InlinedHere& item : here) {
+        out.print("  {}{}\n", function_label(analysis, item.function),
+                  item.certain ? "" : "  [probably]");
+    }
+}
+
+std::string display_line(const std::string& line) {
+    std::string spaced;
+    for (const char letter : line) {
+        spaced.append(letter == '\t' ? 4 : 1, letter == '\t' ? ' ' : letter);
+    }
+    return printable(spaced, kLongestSourceLine);
+}
+
+void write_source(const Analysis& analysis, const SourceFile& file, const Lines& lines,
+                  const std::vector<std::string>& folders, Output& out) {
+    const symbols::SourceText source = symbols::find_source_text(file, folders);
+    out.print("\n{:>7} {:>7}  {}\n", "self", "total", printable(file.path));
+    if (source.lines.empty()) {
+        write_paragraph(out, std::string(17, ' '), "No text, as " + source.problem + ".");
+    }
+    Lines shown = lines;
+    for (const auto& [number, weight] : lines) {
+        const size_t last = std::min(size_t{number} + kContextLines, source.lines.size());
+        for (uint32_t near = std::max(number, kContextLines + 1) - kContextLines; near <= last;
+             ++near) {
+            shown.try_emplace(near);
+        }
+    }
+    const auto share = [&](uint64_t weight) {
+        return weight == 0 ? "" : format_share(weight, analysis.total());
+    };
+    uint32_t previous = 0;
+    for (const auto& [number, weight] : shown) {
+        if (previous != 0 && number != previous + 1 && !source.lines.empty()) {
+            out.print("{:>22}\n", "…");
+        }
+        previous = number;
+        out.print("{:>7} {:>7}  {:>5}  {}\n", share(weight.self), share(weight.total), number,
+                  number - 1 < source.lines.size() ? display_line(source.lines[number - 1]) : "");
+    }
+}
+
+} // namespace
+
+void write_function_report(const Analysis& analysis, const FunctionDetail& detail, size_t rows,
+                           const std::vector<std::string>& source_folders, Output& out) {
+    const FunctionTotals& totals = analysis.functions[detail.function];
+    const Function& function = analysis.profile.functions[detail.function];
+    const std::string module = printable(base_name(analysis.profile.modules[function.module].path));
+    out.print("{}\n\n{}{}\n", printable(title(analysis)), printable(function.name),
+              module.empty() ? "" : "  (" + module + ")");
+    if (totals.total == 0) {
+        out.write("It has no frames of its own, which does not make it free.\n");
+    } else {
+        out.print("{}  total\n{}  self\n", weight_columns(analysis, totals.total),
+                  weight_columns(analysis, totals.self));
+    }
+    write_neighbours(analysis, detail.callers, "Callers", rows, out);
+    write_neighbours(analysis, detail.callees, "Callees", rows, out);
+    write_inlining(analysis, detail, out);
+
+    std::map<FileId, Lines> files;
+    for (const auto& [place, weight] : detail.lines) {
+        files[place.first][place.second] = weight;
+    }
+    for (const auto& [file, lines] : files) {
+        write_source(analysis, analysis.profile.files[file], lines, source_folders, out);
+    }
+    if (files.empty() && totals.total != 0 && function.kind == FunctionKind::Managed) {
+        out.print("\nNo source lines: they need the portable PDB of {}. Give its folder with "
+                  "--symbols DIR.\n",
+                  module);
+    }
+}
+
+} // namespace clrscope::reports

@@ -1,0 +1,156 @@
+#include "reports/json_report.h"
+
+#include "base/short_text.h"
+#include "findings/finding.h"
+#include "profile/process_names.h"
+#include "reports/wording.h"
+
+#include <nlohmann/json.hpp>
+
+namespace clrscope::reports {
+namespace {
+
+using namespace profile;
+using Json = nlohmann::ordered_json;
+
+// In the order of FunctionKind.
+constexpr std::array<std::string_view, 6> kKindNames{"marker", "managed", "dynamic",
+                                                     "stub",   "native",  "nameless"};
+
+template <class Items, class Convert> Json array_of(const Items& items, const Convert& convert) {
+    Json array = Json::array();
+    for (const auto& item : items) {
+        array.push_back(convert(item));
+    }
+    return array;
+}
+
+Json inlined_json(const Analysis& analysis, const std::vector<InlinedHere>& items) {
+    return array_of(items, [&](const InlinedHere& item) {
+        return Json{{"name", analysis.name_of(item.function)}, {"certain", item.certain}};
+    });
+}
+
+Json function_json(const Analysis& analysis, FunctionId id) {
+    const Function& function = analysis.profile.functions[id];
+    const FunctionTotals& totals = analysis.functions[id];
+    return {{"name", function.name},
+            {"module", base_name(analysis.profile.modules[function.module].path)},
+            {"kind", kKindNames[index_of(function.kind)]},
+            {"self", totals.self},
+            {"total", totals.total},
+            {"inlined", totals.inlined},
+            {"inlined_here", inlined_json(analysis, totals.inlined_here)}};
+}
+
+Json detail_json(const Analysis& analysis, const FunctionDetail& detail) {
+    const auto neighbour = [&](const Neighbour& item) {
+        return Json{{"name", analysis.name_of(item.function)},
+                    {"inlined", item.inlined},
+                    {"total", item.weight}};
+    };
+    Json json = function_json(analysis, detail.function);
+    json["callers"] = array_of(detail.callers, neighbour);
+    json["callees"] = array_of(detail.callees, neighbour);
+    json["inlined_into"] = inlined_json(analysis, detail.inlined_into);
+    json["lines"] = array_of(detail.lines, [&](const auto& item) {
+        return Json{{"file", analysis.profile.files[item.first.first].path},
+                    {"line", item.first.second},
+                    {"self", item.second.self},
+                    {"total", item.second.total}};
+    });
+    return json;
+}
+
+Json processes_json(const Analysis& analysis) {
+    Table<ProcessId, uint64_t> weights(analysis.profile.processes.size());
+    analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
+        weights[thread.process] += analysis.selection.by_thread[id].total;
+    });
+    Json array = Json::array();
+    analysis.profile.processes.for_each([&](ProcessId id, const Process& process) {
+        array.push_back({{"pid", process.pid},
+                         {"name", program_name(process.arguments)},
+                         {"command", command_line(process.arguments)},
+                         {"runtime", process.runtime},
+                         {"selected", std::ranges::binary_search(analysis.selection.processes, id)},
+                         {"total", weights[id]},
+                         {"source", process.cpu_source},
+                         {"cpu_before_start_seconds", to_seconds(process.cpu_before_start)}});
+    });
+    return array;
+}
+
+Json threads_json(const Analysis& analysis) {
+    Json array = Json::array();
+    analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
+        if (const Weight& weight = analysis.selection.by_thread[id]; weight.total != 0) {
+            array.push_back({{"pid", analysis.profile.processes[thread.process].pid},
+                             {"tid", thread.tid},
+                             {"name", thread.name},
+                             {"total", weight.total},
+                             {"blocked", weight.blocked}});
+        }
+    });
+    return array;
+}
+
+Json recording_json(const Analysis& analysis) {
+    const ProcessTotals& totals = analysis.totals;
+    const auto unsampled = analysis.unsampled_cpu();
+    return {{"complete", analysis.profile.complete},
+            {"metrics", analysis.profile.settings.metrics},
+            {"unix_start_seconds", to_seconds(analysis.profile.settings.unix_start)},
+            {"duration_seconds", to_seconds(totals.end)},
+            {"requested_rate", analysis.profile.settings.rate},
+            {"kernel_cpu_seconds", to_seconds(totals.kernel_cpu)},
+            {"unsampled_cpu_seconds", unsampled ? Json(to_seconds(*unsampled)) : Json()},
+            {"lost_cpu_seconds", to_seconds(totals.lost_cpu)},
+            {"agent_cpu_seconds", to_seconds(totals.agent_cpu)},
+            {"recorder_cpu_seconds", to_seconds(analysis.profile.recorder_cpu)},
+            {"limit_periods", totals.limit_periods},
+            {"throttled_periods", totals.throttled_periods},
+            {"throttled_seconds", to_seconds(totals.throttled_time)}};
+}
+
+} // namespace
+
+void write_json_report(const Analysis& analysis, const std::optional<FunctionDetail>& detail,
+                       formats::Output& out) {
+    Json json{{"metric", analysis.selection.metric},
+              {"unit", "nanoseconds"},
+              {"total", analysis.total()},
+              {"samples", analysis.selection.weight.samples},
+              {"lost", analysis.totals.lost_samples},
+              {"truncated", analysis.tree.truncated.samples},
+              {"rate", analysis.real_rate()},
+              {"recording", recording_json(analysis)}};
+    for (const Share& share : time_split(analysis)) {
+        json["categories"][std::string(share.key)] = share.weight;
+    }
+    json["findings"] = array_of(findings::find_all(analysis), [](const findings::Finding& finding) {
+        return Json{{"kind", finding.kind}, {"message", finding.message}};
+    });
+    json["processes"] = processes_json(analysis);
+    json["threads"] = threads_json(analysis);
+    json["hot_path"] = array_of(hot_path(analysis.tree), [&](NodeId id) {
+        const Node& node = analysis.tree.nodes[id];
+        return Json{{"name", analysis.name_of(node.function)},
+                    {"inlined", node.inlined},
+                    {"total", node.total}};
+    });
+    json["functions"] =
+        array_of(rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self),
+                 [&](FunctionId id) { return function_json(analysis, id); });
+    if (detail) {
+        json["function"] = detail_json(analysis, *detail);
+    }
+    write_json(json, out);
+}
+
+void write_json(const Json& value, formats::Output& out) {
+    out.write(value.dump(2, ' ', true, Json::error_handler_t::replace));
+    out.write("\n");
+}
+
+} // namespace clrscope::reports

@@ -1,0 +1,161 @@
+#include "reports/text_report.h"
+
+#include "findings/finding.h"
+#include "profile/process_names.h"
+#include "reports/hot_path.h"
+#include "reports/wording.h"
+
+namespace clrscope::reports {
+namespace {
+
+using namespace profile;
+using formats::Output;
+
+constexpr size_t kSummaryRows = 5;
+constexpr size_t kInlinedListed = 3;
+
+void write_head(const Analysis& analysis, Output& out) {
+    out.print("{}\n", printable(title(analysis)));
+    if (analysis.total() == 0) {
+        out.write(
+            "\nNo samples: nothing ran in this selection. --wall shows where threads wait.\n");
+        return;
+    }
+    out.write("\n");
+    for (const Share& share : time_split(analysis)) {
+        out.print("  {} {}", share.label, format_share(share.weight, analysis.total()));
+    }
+    out.write("\n");
+    const auto found = findings::find_all(analysis);
+    out.write(found.empty() ? "" : "\n");
+    for (const findings::Finding& finding : found) {
+        write_paragraph(out, "! ", finding.message);
+    }
+}
+
+void write_inlined_here(const Analysis& analysis, FunctionId function, Output& out) {
+    const auto& items = analysis.functions[function].inlined_here;
+    const auto shown = std::span(items).first(std::min(items.size(), kInlinedListed));
+    for (const InlinedHere& item : shown) {
+        out.print("{:28}{}inlined here: {}", "", item.certain ? "" : "probably ",
+                  function_label(analysis, item.function));
+        const bool more = &item == &shown.back() && items.size() > shown.size();
+        out.write(more ? fmt::format(" (and {} more)\n", items.size() - shown.size()) : "\n");
+    }
+}
+
+std::string inlined_mark(const FunctionTotals& totals) {
+    if (totals.inlined == 0) {
+        return "";
+    }
+    return totals.inlined == totals.total ? "  [inlined]" : "  [partly inlined]";
+}
+
+void write_by_self(const Analysis& analysis, size_t rows, bool with_inlined, Output& out) {
+    out.print("\n{:>16} {:>7}  Top functions by self time\n", "self", "total");
+    for (const FunctionId id :
+         rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self)) {
+        const FunctionTotals& totals = analysis.functions[id];
+        if (rows-- == 0 || totals.self == 0) {
+            break;
+        }
+        out.print("{} {:>7}  {}{}\n", weight_columns(analysis, totals.self),
+                  format_share(totals.total, analysis.total()), function_label(analysis, id),
+                  inlined_mark(totals));
+        if (with_inlined && totals.self >= analysis.total() / 100) {
+            write_inlined_here(analysis, id, out);
+        }
+    }
+}
+
+// Native functions are left out: those that start threads would fill the table.
+void write_by_total(const Analysis& analysis, size_t rows, Category category,
+                    std::string_view heading, Output& out) {
+    size_t written = 0;
+    for (const FunctionId id :
+         rank_functions(analysis.profile, analysis.functions, &FunctionTotals::total)) {
+        if (written == rows ||
+            own_category(analysis.profile, analysis.profile.functions[id]) != category) {
+            continue;
+        }
+        if (written++ == 0) {
+            out.print("\n{:>16} {:>7}  {}\n", "total", "self", heading);
+        }
+        const FunctionTotals& totals = analysis.functions[id];
+        out.print("{} {:>7}  {}{}\n", weight_columns(analysis, totals.total),
+                  format_share(totals.self, analysis.total()), function_label(analysis, id),
+                  inlined_mark(totals));
+    }
+}
+
+struct Group {
+    uint64_t weight = 0;
+    size_t count = 0;
+};
+
+void write_groups(const Analysis& analysis, const std::map<std::string, Group>& groups,
+                  std::string_view heading, bool with_counts, size_t rows, Output& out) {
+    std::vector<std::pair<std::string, Group>> ranked(groups.begin(), groups.end());
+    std::ranges::stable_sort(ranked, std::greater{},
+                             [](const auto& item) { return item.second.weight; });
+    out.print("\n{:>16}  {}\n", "total", heading);
+    for (const auto& [name, group] : std::span(ranked).first(std::min(rows, ranked.size()))) {
+        out.print("{}  {}{}\n", weight_columns(analysis, group.weight), printable(name),
+                  with_counts && group.count > 1 ? fmt::format(" ({} threads)", group.count) : "");
+    }
+}
+
+void write_threads_and_processes(const Analysis& analysis, size_t rows, Output& out) {
+    std::map<std::string, Group> threads;
+    std::map<std::string, Group> processes;
+    analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
+        const Process& process = analysis.profile.processes[thread.process];
+        if (const uint64_t weight = analysis.selection.by_thread[id].total; weight != 0) {
+            threads[thread.name].weight += weight;
+            ++threads[thread.name].count;
+            processes[fmt::format("{} (pid {})", program_name(process.arguments), process.pid)]
+                .weight += weight;
+        }
+    });
+    write_groups(analysis, threads, "Threads by name (--thread)", true, rows, out);
+    if (processes.size() > 1) {
+        write_groups(analysis, processes, "Processes (--process)", false, rows, out);
+    }
+}
+
+void write_measurement(const Analysis& analysis, Output& out) {
+    out.write("\n");
+    for (const std::string& line : measurement_lines(analysis)) {
+        write_paragraph(out, "", line);
+    }
+}
+
+} // namespace
+
+void write_report(const Analysis& analysis, size_t rows, Output& out) {
+    write_head(analysis, out);
+    if (analysis.total() != 0) {
+        write_by_self(analysis, rows, true, out);
+        write_by_total(analysis, rows, Category::User, "Top functions of your code by total time",
+                       out);
+        write_by_total(analysis, rows, Category::Framework,
+                       "Top functions of the framework by total time", out);
+        write_hot_path(analysis, out);
+        write_threads_and_processes(analysis, rows, out);
+    }
+    write_measurement(analysis, out);
+}
+
+void write_summary(const Analysis& analysis, Output& out) {
+    write_head(analysis, out);
+    // In wall time, nearly all self time is in the few calls that block.
+    if (analysis.selection.metric == kWallMetric) {
+        write_by_total(analysis, kSummaryRows, Category::User,
+                       "Top functions of your code by total time", out);
+    } else if (analysis.total() != 0) {
+        write_by_self(analysis, kSummaryRows, false, out);
+    }
+    write_measurement(analysis, out);
+}
+
+} // namespace clrscope::reports

@@ -1,0 +1,135 @@
+#include "reports/wording.h"
+
+#include "base/short_text.h"
+#include "profile/process_names.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+
+namespace clrscope::reports {
+namespace {
+
+using namespace profile;
+
+constexpr size_t kLongestName = 160;
+constexpr size_t kLineWidth = 100;
+
+std::string sampling_line(const Analysis& analysis) {
+    std::set<std::string> sources;
+    for (const ProcessId id : analysis.selection.processes) {
+        sources.insert(analysis.profile.processes[id].cpu_source);
+    }
+    const uint64_t samples = analysis.selection.weight.samples;
+    const bool wall = analysis.selection.metric == kWallMetric;
+    std::string line = fmt::format("{} from {}{}, at {:.0f} Hz", counted(samples, "sample"),
+                                   wall ? "thread states and " : "", fmt::join(sources, " or "),
+                                   analysis.real_rate());
+    if (!wall && samples != 0) {
+        // The 95% interval of a share of one half, which is the widest.
+        line += fmt::format("; shares are good to ±{:.1f} points",
+                            98 / std::sqrt(static_cast<double>(samples)));
+    }
+    return line + fmt::format(". {} lost, {} truncated.",
+                              format_count(analysis.totals.lost_samples),
+                              format_count(analysis.tree.truncated.samples));
+}
+
+std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
+    Nanos before = 0;
+    for (const ProcessId id : analysis.selection.processes) {
+        before += analysis.profile.processes[id].cpu_before_start;
+    }
+    return fmt::format("The kernel counted {}, of which {} has no sample and {} is the agent's.{}",
+                       format_time(analysis.totals.kernel_cpu), format_time(unsampled),
+                       format_time(analysis.totals.agent_cpu),
+                       analysis.profile.settings.launched
+                           ? fmt::format(" Start-up took {} before that.", format_time(before))
+                           : "");
+}
+
+} // namespace
+
+std::string title(const Analysis& analysis) {
+    const auto& processes = analysis.selection.processes;
+    std::string subject = counted(processes.size(), "process", "es");
+    if (processes.size() == 1) {
+        const Process& process = analysis.profile.processes[processes[0]];
+        subject = fmt::format("{} (pid {}, .NET {})", program_name(process.arguments), process.pid,
+                              process.runtime);
+    }
+    const auto threads = std::ranges::count_if(
+        analysis.selection.by_thread, [](const Weight& weight) { return weight.total != 0; });
+    return fmt::format(
+        "{}: {} of {} time on {}, in a recording of {}", subject, format_time(analysis.total()),
+        analysis.selection.metric == kCpuMetric ? "CPU" : analysis.selection.metric,
+        counted(static_cast<uint64_t>(threads), "thread"), format_time(analysis.totals.end));
+}
+
+std::vector<std::string> measurement_lines(const Analysis& analysis) {
+    std::vector<std::string> lines{sampling_line(analysis)};
+    if (const auto unsampled = analysis.unsampled_cpu()) {
+        lines.push_back(coverage_line(analysis, *unsampled));
+    }
+    if (std::string tools = tools_left_out(analysis); !tools.empty()) {
+        lines.push_back(std::move(tools));
+    }
+    return lines;
+}
+
+std::string tools_left_out(const Analysis& analysis) {
+    std::set<std::string> names;
+    for (const ProcessId id : analysis.selection.tools_left_out) {
+        names.insert(program_name(analysis.profile.processes[id].arguments));
+    }
+    return names.empty()
+               ? ""
+               : fmt::format("Left out: the SDK's own processes ({}). --process '*' takes them in.",
+                             fmt::join(names, ", "));
+}
+
+std::vector<Share> time_split(const Analysis& analysis) {
+    constexpr std::array<std::string_view, kCategoryNames.size()> kLabels{"your code", "framework",
+                                                                          "GC", "JIT", "native"};
+    std::vector<Share> shares;
+    shares.reserve(kLabels.size() + 1);
+    for (size_t index = 0; index < kLabels.size(); ++index) {
+        shares.push_back(
+            {kCategoryNames[index], kLabels[index], analysis.tree.running_by_category[index]});
+    }
+    if (analysis.selection.metric == kWallMetric) {
+        shares.push_back({"blocked", "blocked", analysis.selection.weight.blocked});
+    }
+    return shares;
+}
+
+std::string function_label(const Analysis& analysis, FunctionId id) {
+    const Function& function = analysis.profile.functions[id];
+    const std::string_view module = base_name(analysis.profile.modules[function.module].path);
+    const bool needs_module =
+        function.kind == FunctionKind::Native && !function.name.starts_with(module);
+    return printable(function.name, kLongestName) +
+           (needs_module ? fmt::format("  ({})", printable(module)) : "");
+}
+
+std::string weight_columns(const Analysis& analysis, uint64_t weight) {
+    return fmt::format("{:>7} {:>8}", format_share(weight, analysis.total()), format_time(weight));
+}
+
+void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text) {
+    std::string line(first_prefix);
+    for (const std::string& word : split(printable(text), ' ')) {
+        if (line.size() > first_prefix.size()) {
+            if (line.size() + word.size() >= kLineWidth) {
+                out.print("{}\n", std::exchange(line, std::string(first_prefix.size(), ' ')));
+            } else {
+                line += ' ';
+            }
+        }
+        line += word;
+    }
+    out.print("{}\n", line);
+}
+
+} // namespace clrscope::reports

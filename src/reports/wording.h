@@ -1,0 +1,29 @@
+#pragma once
+
+// The sentences and columns that the text reports, the summary and the flame graph share.
+
+#include "formats/output.h"
+#include "profile/analysis.h"
+
+namespace clrscope::reports {
+
+std::string title(const profile::Analysis& analysis);
+// How it was sampled, and what was not.
+std::vector<std::string> measurement_lines(const profile::Analysis& analysis);
+// Empty if none were left out.
+std::string tools_left_out(const profile::Analysis& analysis);
+
+struct Share {
+    std::string_view key;
+    std::string_view label;
+    uint64_t weight;
+};
+std::vector<Share> time_split(const profile::Analysis& analysis);
+
+// A function's name for a terminal, with its module where the name does not tell.
+std::string function_label(const profile::Analysis& analysis, profile::FunctionId function);
+// A share and a time, in fixed width.
+std::string weight_columns(const profile::Analysis& analysis, uint64_t weight);
+void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text);
+
+} // namespace clrscope::reports

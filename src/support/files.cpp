@@ -1,0 +1,103 @@
+#include "support/files.h"
+
+#include "support/error.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <cstdio>
+
+namespace clrscope {
+
+Fd open_regular_file(const std::string& path) {
+    return FileRoot().open_regular(path);
+}
+
+std::optional<std::string> read_all(const Fd& file, size_t most) {
+    std::string contents;
+    std::array<char, 65536> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    while (contents.size() <= most) {
+        const ssize_t got = read(file.get(), buffer.data(), buffer.size());
+        if (got == 0) {
+            return contents;
+        }
+        if (got < 0 && errno != EINTR) {
+            break;
+        }
+        contents.append(buffer.data(), static_cast<size_t>(std::max<ssize_t>(got, 0)));
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> read_file(const std::string& path, size_t most) {
+    const Fd file = open_regular_file(path);
+    return file ? read_all(file, most) : std::nullopt;
+}
+
+bool write_all(int fd, Bytes bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = write(fd, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) {
+            return false;
+        }
+        bytes = bytes.subspan(static_cast<size_t>(std::max<ssize_t>(written, 0)));
+    }
+    return true;
+}
+
+Fd FileRoot::open(const std::string& path, int flags) const {
+    if (!folder_) {
+        return Fd(::open(path.c_str(), flags | O_CLOEXEC));
+    }
+    const open_how how{static_cast<uint64_t>(flags | O_CLOEXEC), 0, RESOLVE_IN_ROOT};
+    Fd file(static_cast<int>(syscall(SYS_openat2, folder_.get(), path.c_str(), &how, sizeof how)));
+    if (!file && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)) {
+        file.reset(openat(folder_.get(), ("./" + path).c_str(), flags | O_CLOEXEC));
+    }
+    return file;
+}
+
+Fd FileRoot::open_regular(const std::string& path) const {
+    const Fd place = open(path, O_PATH);
+    struct stat status{};
+    if (!place || fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+        return {};
+    }
+    return Fd(::open(path_through(place).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::string path_through(const Fd& file) {
+    return fmt::format("/proc/self/fd/{}", file.get());
+}
+
+size_t FileMemory::read_some(Address address, std::span<uint8_t> out) {
+    const ssize_t got = pread(file_.get(), out.data(), out.size(), static_cast<off_t>(address));
+    return static_cast<size_t>(std::max<ssize_t>(got, 0));
+}
+
+ReplacementFile::ReplacementFile(std::string path, const std::string& folder)
+    : path_(std::move(path)), temporary_((folder.empty() ? path_ : folder + "/") + ".XXXXXX"),
+      file_(mkostemp(temporary_.data(), O_CLOEXEC)) {
+    if (!file_) {
+        fail("cannot write {}: {}. Choose a folder that exists and that you can write to.", path_,
+             errno_text());
+    }
+}
+
+ReplacementFile::~ReplacementFile() {
+    if (file_) {
+        unlink(temporary_.c_str());
+    }
+}
+
+void ReplacementFile::commit() {
+    if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
+        fail("cannot write {}: {}. Choose another name.", path_, errno_text());
+    }
+    file_.reset();
+}
+
+} // namespace clrscope

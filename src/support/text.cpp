@@ -1,0 +1,131 @@
+#include "support/text.h"
+
+#include <fnmatch.h>
+
+#include <array>
+#include <bit>
+#include <cstdio>
+
+namespace clrscope {
+namespace {
+
+struct Decoded {
+    uint32_t point;
+    size_t length; // zero if the text does not start with valid UTF-8
+};
+
+Decoded decode_first(std::string_view text) {
+    const auto lead = static_cast<uint8_t>(text[0]);
+    if (lead < 0x80) {
+        return {lead, 1};
+    }
+    constexpr std::array<uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
+    const auto length = static_cast<size_t>(std::countl_one(lead));
+    if (length < 2 || length > 4 || length > text.size()) {
+        return {lead, 0};
+    }
+    uint32_t point = lead & (0x7FU >> length);
+    for (const char unit : text.substr(1, length - 1)) {
+        if ((static_cast<uint8_t>(unit) & 0xC0U) != 0x80) {
+            return {lead, 0};
+        }
+        point = (point << 6U) | (static_cast<uint8_t>(unit) & 0x3FU);
+    }
+    const bool valid = point >= kSmallest[length] && point <= 0x10FFFF && point >> 11U != 0x1B;
+    return valid ? Decoded{point, length} : Decoded{lead, 0};
+}
+
+bool is_control(uint32_t point) {
+    return point < 0x20 || (point >= 0x7F && point < 0xA0) ||
+           (point >= 0x2028 && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+}
+
+} // namespace
+
+std::string printable(std::string_view text) {
+    return printable(text, SIZE_MAX);
+}
+
+std::string printable(std::string_view text, size_t most) {
+    std::string result;
+    for (size_t count = 1; !text.empty(); ++count) {
+        const auto [point, length] = decode_first(text);
+        if (count >= most && text.size() > std::max<size_t>(length, 1)) {
+            return result + "…";
+        }
+        if (length != 0 && !is_control(point)) {
+            result += text.substr(0, length);
+        } else if (point < 0x100) {
+            result += fmt::format("\\x{:02x}", point);
+        } else {
+            result += fmt::format("\\u{:04x}", point);
+        }
+        text.remove_prefix(std::max<size_t>(length, 1));
+    }
+    return result;
+}
+
+std::string to_hex(Bytes bytes) {
+    std::string result;
+    for (const uint8_t byte : bytes) {
+        result += fmt::format("{:02x}", byte);
+    }
+    return result;
+}
+
+std::string to_lower(std::string_view text) {
+    std::string result(text);
+    for (char& letter : result) {
+        letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    }
+    return result;
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+    std::vector<std::string> parts;
+    while (!text.empty()) {
+        const size_t end = std::min(text.find(separator), text.size());
+        parts.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return parts;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+bool matches_glob(const std::string& pattern, const std::string& text) {
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+std::string format_time(Nanos time) {
+    const double seconds = to_seconds(time);
+    if (time >= kSecond) {
+        return fmt::format("{:.{}f} s", seconds, seconds < 100 ? 2 : 0);
+    }
+    return fmt::format("{:.{}f} ms", seconds * 1000, time == 0 || seconds >= 0.01 ? 0 : 1);
+}
+
+std::string format_count(uint64_t count) {
+    std::string digits = std::to_string(count);
+    for (size_t at = digits.size(); at > 3; at -= 3) {
+        digits.insert(at - 3, ",");
+    }
+    return digits;
+}
+
+std::string format_share(uint64_t part, uint64_t whole) {
+    const double share = whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+    return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string counted(uint64_t count, std::string_view noun, std::string_view plural_ending) {
+    return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : plural_ending);
+}
+
+void print_note(std::string_view text) {
+    std::fputs(fmt::format("clrscope: {}\n", printable(text)).c_str(), stderr);
+}
+
+} // namespace clrscope

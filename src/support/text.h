@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "base/clock.h"
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+namespace clrscope {
+
+// Text from a target, made safe for a terminal or a line-based format: control characters,
+// direction overrides and bytes that are not UTF-8 become visible escapes.
+std::string printable(std::string_view text);
+// The same, cut to `most` characters.
+std::string printable(std::string_view text, size_t most);
+
+std::string to_hex(Bytes bytes);
+std::string to_lower(std::string_view text);
+std::vector<std::string> split(std::string_view text, char separator);
+bool contains(std::string_view text, std::string_view part);
+// A shell pattern.
+bool matches_glob(const std::string& pattern, const std::string& text);
+
+std::string format_time(Nanos time);
+std::string format_count(uint64_t count);
+std::string format_share(uint64_t part, uint64_t whole);
+// "1 sample", "2 samples".
+std::string counted(uint64_t count, std::string_view noun, std::string_view plural_ending = "s");
+
+// A line for the user on stderr.
+void print_note(std::string_view text);
+
+template <class... Args> void note(fmt::format_string<Args...> text, Args&&... args) {
+    print_note(fmt::format(text, std::forward<Args>(args)...));
+}
+
+} // namespace clrscope

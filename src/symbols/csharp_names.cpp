@@ -1,0 +1,297 @@
+#include "symbols/csharp_names.h"
+
+#include "support/text.h"
+#include "wire/protocol.h"
+
+#include <charconv>
+
+namespace clrscope::symbols {
+namespace {
+
+using Spelling = std::pair<std::string_view, std::string_view>;
+
+constexpr std::array<Spelling, 18> kKeywords{{
+    {"System.Boolean", "bool"},
+    {"System.Byte", "byte"},
+    {"System.SByte", "sbyte"},
+    {"System.Char", "char"},
+    {"System.Int16", "short"},
+    {"System.UInt16", "ushort"},
+    {"System.Int32", "int"},
+    {"System.UInt32", "uint"},
+    {"System.Int64", "long"},
+    {"System.UInt64", "ulong"},
+    {"System.Single", "float"},
+    {"System.Double", "double"},
+    {"System.IntPtr", "nint"},
+    {"System.UIntPtr", "nuint"},
+    {"System.Decimal", "decimal"},
+    {"System.Void", "void"},
+    {"System.String", "string"},
+    {"System.Object", "object"},
+}};
+
+constexpr std::array<Spelling, 27> kOperators{{
+    {"Addition", "+"},
+    {"Subtraction", "-"},
+    {"Multiply", "*"},
+    {"Division", "/"},
+    {"Modulus", "%"},
+    {"Equality", "=="},
+    {"Inequality", "!="},
+    {"LessThan", "<"},
+    {"GreaterThan", ">"},
+    {"LessThanOrEqual", "<="},
+    {"GreaterThanOrEqual", ">="},
+    {"BitwiseAnd", "&"},
+    {"BitwiseOr", "|"},
+    {"ExclusiveOr", "^"},
+    {"LeftShift", "<<"},
+    {"RightShift", ">>"},
+    {"UnsignedRightShift", ">>>"},
+    {"UnaryNegation", "-"},
+    {"UnaryPlus", "+"},
+    {"LogicalNot", "!"},
+    {"OnesComplement", "~"},
+    {"Increment", "++"},
+    {"Decrement", "--"},
+    {"True", "true"},
+    {"False", "false"},
+    {"Implicit", "implicit"},
+    {"Explicit", "explicit"},
+}};
+
+constexpr std::array<std::string_view, 4> kAccessors{"get", "set", "add", "remove"};
+constexpr unsigned kDeepestGenerated = 8;
+
+std::optional<std::string_view> look_up(std::span<const Spelling> table, std::string_view key) {
+    const auto found = std::ranges::find(table, key, &Spelling::first);
+    return found == table.end() ? std::nullopt : std::optional(found->second);
+}
+
+struct Segment {
+    std::string_view name;
+    size_t arity = 0;
+};
+
+Segment split_arity(std::string_view name) {
+    const size_t tick = name.rfind('`');
+    size_t arity = 0;
+    if (tick == std::string_view::npos ||
+        std::from_chars(name.data() + tick + 1, name.end(), arity).ptr != name.end()) {
+        return {name, 0};
+    }
+    return {name.substr(0, tick), std::min<size_t>(arity, 32)};
+}
+
+// The compiler writes "<origin>kind__rest", and the origin can be such a name itself.
+struct Generated {
+    std::string_view origin;
+    std::string_view suffix;
+};
+
+std::optional<Generated> split_generated(std::string_view name) {
+    size_t depth = 0;
+    for (size_t at = 0; name.starts_with('<') && at < name.size(); ++at) {
+        depth += name[at] == '<' ? 1 : 0;
+        if (name[at] == '>' && --depth == 0) {
+            return Generated{name.substr(1, at - 1), name.substr(at + 1)};
+        }
+    }
+    return std::nullopt;
+}
+
+// A `file` type is "<Source>F1A2B__Name".
+std::string_view without_file_prefix(std::string_view name) {
+    const auto generated = split_generated(name);
+    const size_t end = generated ? generated->suffix.find("__") : std::string_view::npos;
+    return end != std::string_view::npos && generated->suffix.starts_with('F')
+               ? generated->suffix.substr(end + 2)
+               : name;
+}
+
+std::string segment_text(std::string_view name, bool with_namespace) {
+    const size_t dot = name.substr(0, name.find('<')).rfind('.') + 1;
+    return fmt::format("{}{}", name.substr(0, with_namespace ? dot : 0),
+                       without_file_prefix(name.substr(dot)));
+}
+
+std::string argument_text(const RawArgument& argument);
+
+// Takes `count` arguments from the front.
+std::string take_arguments(std::span<const RawArgument>& arguments, size_t count) {
+    std::string text;
+    for (size_t index = 0; index < count; ++index) {
+        text += index == 0 ? "<" : ", ";
+        if (arguments.empty()) {
+            text += count == 1 ? "T" : fmt::format("T{}", index + 1);
+        } else {
+            text += argument_text(arguments.front());
+            arguments = arguments.subspan(1);
+        }
+    }
+    return count == 0 ? text : text + ">";
+}
+
+// Arguments leave their namespace out, or names would fill the screen.
+std::string argument_text(const RawArgument& argument) {
+    const RawType& type = argument.type;
+    if (type.rank != 0 && !type.arguments.empty()) {
+        return fmt::format("{}[{}]", argument_text(type.arguments[0]),
+                           std::string(type.rank - 1, ','));
+    }
+    // Reference types share one body, compiled for the placeholder __Canon.
+    if (type.names.empty() || type.names[0] == "System.__Canon") {
+        return argument.parameter.empty() ? "T" : argument.parameter;
+    }
+    if (const auto keyword = look_up(kKeywords, type.names[0]); keyword && type.names.size() == 1) {
+        return std::string(*keyword);
+    }
+    std::span<const RawArgument> arguments = type.arguments;
+    std::string text;
+    for (const std::string& name : type.names) {
+        const Segment segment = split_arity(name);
+        const auto generated = split_generated(segment.name);
+        const bool state_machine = generated && generated->suffix.starts_with('d');
+        text += text.empty() ? "" : ".";
+        text += state_machine ? std::string(generated->origin) : segment_text(segment.name, false);
+        text += take_arguments(arguments, segment.arity);
+    }
+    return text;
+}
+
+std::string plain_member(std::string_view name, std::string_view type) {
+    if (name == ".ctor" || name == ".cctor") {
+        return fmt::format("{}{}", name == ".ctor" ? "" : "static ", type);
+    }
+    // An explicit implementation starts with its interface.
+    const size_t start = name.rfind('.') + 1;
+    const std::string_view interface = name.substr(0, start);
+    const std::string_view own = name.substr(start);
+    for (const std::string_view accessor : kAccessors) {
+        if (own.size() > accessor.size() + 1 && own.starts_with(accessor) &&
+            own[accessor.size()] == '_') {
+            return fmt::format("{}{}.{}", interface, own.substr(accessor.size() + 1), accessor);
+        }
+    }
+    const auto symbol = own.starts_with("op_") ? look_up(kOperators, own.substr(3)) : std::nullopt;
+    return symbol ? fmt::format("{}operator {}", interface, *symbol) : std::string(name);
+}
+
+std::string member_text(std::string_view name, std::string_view type, unsigned depth = 0) {
+    const auto generated = depth < kDeepestGenerated ? split_generated(name) : std::nullopt;
+    if (!generated) {
+        return plain_member(name, type);
+    }
+    const std::string_view suffix = generated->suffix;
+    const std::string origin = member_text(generated->origin, type, depth + 1);
+    if (suffix.starts_with("b__")) {
+        return fmt::format("{}.lambda#{}", origin, suffix.substr(suffix.rfind('_') + 1));
+    }
+    if (suffix.starts_with("g__")) {
+        return fmt::format("{}.{}", origin, suffix.substr(3, suffix.find('|') - 3));
+    }
+    // "<Main>$" holds top-level statements, and "<Main>" waits for an async Main.
+    return suffix.empty() || suffix == "$" ? origin : std::string(name);
+}
+
+std::vector<RawArgument> read_arguments(ByteReader& fields, unsigned depth);
+
+RawType read_type(ByteReader& fields, unsigned depth) {
+    RawType type;
+    const auto form = static_cast<wire::TypeForm>(fields.byte());
+    if (depth > wire::kDeepestType + 1) {
+        fields.fail();
+    } else if (form == wire::TypeForm::Array) {
+        type.rank = std::clamp(fields.varint32(), 1U, 32U);
+        type.arguments.push_back({"", read_type(fields, depth + 1)});
+    } else if (form == wire::TypeForm::Named) {
+        for (size_t count = fields.count(); count > 0; --count) {
+            type.names.emplace_back(fields.text());
+        }
+        std::ranges::reverse(type.names);
+        type.arguments = read_arguments(fields, depth);
+    }
+    return type;
+}
+
+std::vector<RawArgument> read_arguments(ByteReader& fields, unsigned depth) {
+    std::vector<RawArgument> arguments;
+    for (size_t count = fields.count(); count > 0 && fields.ok(); --count) {
+        std::string parameter(fields.text());
+        arguments.push_back({std::move(parameter), read_type(fields, depth + 1)});
+    }
+    return arguments;
+}
+
+} // namespace
+
+RawMethod read_raw_method(ByteReader& fields) {
+    RawMethod method;
+    method.owner = read_type(fields, 0);
+    method.name = fields.text();
+    method.arguments = read_arguments(fields, 0);
+    return method;
+}
+
+std::string csharp_name(const RawMethod& method) {
+    std::span<const RawArgument> type_arguments = method.owner.arguments;
+    std::span<const RawArgument> own_arguments = method.arguments;
+    std::string owner;
+    std::string simple_type;
+    std::string state_machine;
+    std::string moved_arguments; // of a generic method, which its generated classes take over
+    for (const std::string& name : method.owner.names) {
+        const Segment segment = split_arity(name);
+        const auto generated = split_generated(segment.name);
+        const std::string arguments = take_arguments(type_arguments, segment.arity);
+        if (!owner.empty() && generated && generated->suffix.starts_with('d')) {
+            // Dots in the name of an explicit implementation became dashes.
+            std::string origin(generated->origin);
+            std::ranges::replace(origin, '-', '.');
+            state_machine = member_text(origin, simple_type);
+            moved_arguments += arguments;
+        } else if (!owner.empty() && segment.name.starts_with("<>c")) {
+            moved_arguments += arguments;
+        } else if (name != "<Module>") {
+            simple_type = segment_text(segment.name, false);
+            owner += segment_text(segment.name, true) + arguments + ".";
+        }
+    }
+    const std::string arguments = take_arguments(own_arguments, own_arguments.size());
+    if (state_machine.empty()) {
+        const bool is_own_member = method.name.starts_with('<') || method.owner.names.empty() ||
+                                   !method.owner.names.back().starts_with("<>c");
+        // A closure's constructor is not that of the type around it.
+        return owner + (is_own_member ? member_text(method.name, simple_type) : "closure") +
+               moved_arguments + arguments;
+    }
+    const std::string body = owner + state_machine + moved_arguments;
+    if (method.name == "MoveNext") {
+        return body;
+    }
+    const std::string_view name = method.name;
+    return body + "." + member_text(name.substr(name == ".ctor" ? 0 : name.rfind('.') + 1), "new");
+}
+
+std::string member_name(std::string_view csharp_name) {
+    const size_t operator_at = csharp_name.find("operator ");
+    if (operator_at != std::string_view::npos) {
+        return std::string(csharp_name.substr(operator_at));
+    }
+    std::string plain;
+    size_t depth = 0;
+    for (const char letter : csharp_name) {
+        depth += letter == '<' ? 1 : 0;
+        plain += depth == 0 ? std::string(1, letter) : "";
+        depth -= letter == '>' && depth > 0 ? 1 : 0;
+    }
+    size_t dot = plain.rfind('.');
+    if (dot != std::string::npos && dot > 0 &&
+        std::ranges::count(kAccessors, plain.substr(dot + 1)) != 0) {
+        dot = plain.rfind('.', dot - 1);
+    }
+    return plain.substr(dot + 1);
+}
+
+} // namespace clrscope::symbols

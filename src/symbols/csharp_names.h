@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/bytes.h"
+
+#include <string>
+#include <vector>
+
+namespace clrscope::symbols {
+
+struct RawArgument;
+
+// A type as metadata spells it. Without names and rank it is unknown.
+struct RawType {
+    std::vector<std::string> names; // outermost first, as in "System.Collections.Generic.List`1"
+    std::vector<RawArgument> arguments; // for an array, its element
+    uint32_t rank = 0;
+};
+
+struct RawArgument {
+    std::string parameter;
+    RawType type;
+};
+
+struct RawMethod {
+    RawType owner;
+    std::string name;
+    std::vector<RawArgument> arguments;
+};
+
+// From the end of a Method message.
+RawMethod read_raw_method(ByteReader& fields);
+
+// "Namespace.Type.Method" as the source has it. What the compiler generated for an async method,
+// an iterator, a lambda or a local function is named after the method that it was written in.
+std::string csharp_name(const RawMethod& method);
+
+// The last part of such a name, without type arguments; "Count.get" keeps both its parts.
+std::string member_name(std::string_view csharp_name);
+
+} // namespace clrscope::symbols

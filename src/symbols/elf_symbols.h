@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/fd.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct Elf;
+
+namespace clrscope::symbols {
+
+// The functions of one native library, from the library and from its debug file.
+class ElfSymbols {
+public:
+    // Both take symbols only from an image with this build id, and say whether they did.
+    bool add_file(const Fd& file, const std::string& build_id);
+    bool add_own_vdso(const std::string& build_id);
+
+    // False while only exported names are known.
+    bool is_complete() const { return complete_; }
+
+    // The demangled name of the function that holds the address. A nearby name is no answer.
+    std::optional<std::string> name_at(uint64_t address) const;
+
+private:
+    struct Symbol {
+        uint64_t start;
+        uint64_t size;
+        size_t name;
+    };
+
+    bool add(Elf* elf, const std::string& build_id);
+    void sort_and_drop_aliases();
+
+    std::vector<Symbol> symbols_;
+    std::string names_;
+    bool complete_ = false;
+};
+
+} // namespace clrscope::symbols

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clrscope::symbols {
+
+enum class ModuleKind : uint8_t { None = 0, Native = 1, Managed = 2 };
+
+struct Module {
+    ModuleKind kind = ModuleKind::None;
+    std::string path;
+    // In hexadecimal: the GNU build id of a library, or the id of an assembly's portable PDB.
+    std::string id;
+    std::string pdb_path; // where the compiler wrote it
+
+    auto operator<=>(const Module&) const = default;
+};
+
+enum class FunctionKind : uint8_t {
+    Marker = 0, // no code: [truncated], [gc] and the like
+    Managed = 1,
+    Dynamic = 2,
+    Stub = 3,
+    Native = 4,
+    Nameless = 5, // native code without a symbol
+};
+
+struct Function {
+    std::string name;
+    FunctionKind kind = FunctionKind::Marker;
+    std::shared_ptr<const Module> module; // null for none
+};
+
+struct SourceFile {
+    std::string path;
+    std::string checksum; // SHA-1 or SHA-256 in hexadecimal
+
+    auto operator<=>(const SourceFile&) const = default;
+};
+
+struct SourceLine {
+    const SourceFile* file = nullptr;
+    uint32_t line = 0;
+};
+
+// IL offsets that are not in the IL.
+constexpr uint32_t kNoIlOffset = static_cast<uint32_t>(-1);
+constexpr uint32_t kPrologue = static_cast<uint32_t>(-2);
+constexpr uint32_t kEpilogue = static_cast<uint32_t>(-3);
+
+struct Frame {
+    Function function;
+    uint32_t token = 0;
+    uint32_t il_offset = kNoIlOffset;
+    SourceLine source;
+};
+
+// What one machine address stands for.
+struct Location {
+    std::vector<Frame> frames; // the real function, then what is inlined there, outermost first
+    uint64_t offset = 0;       // in its module, for a nameless function
+};
+
+struct Inlining {
+    Function caller;
+    Function callee;
+    bool certain = false; // told by the runtime, and not inferred from the code
+};
+
+} // namespace clrscope::symbols

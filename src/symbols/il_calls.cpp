@@ -1,0 +1,64 @@
+#include "symbols/il_calls.h"
+
+#include "base/bytes.h"
+
+#include <array>
+
+namespace clrscope::symbols {
+namespace {
+
+constexpr uint8_t kCall = 0x28;
+constexpr uint8_t kSwitch = 0x45;
+constexpr uint8_t kCallVirtual = 0x6F;
+constexpr uint8_t kNewObject = 0x73;
+constexpr uint8_t kTwoByteOpcode = 0xFE;
+
+struct OperandRange {
+    uint16_t first;
+    uint16_t last;
+    uint8_t size;
+};
+
+// ECMA-335 III.1.2.1. Other opcodes have no operand.
+constexpr std::array<OperandRange, 26> kOperands{{
+    {0x0E, 0x13, 1},     {0x1F, 0x1F, 1},     {0x20, 0x20, 4},     {0x21, 0x21, 8},
+    {0x22, 0x22, 4},     {0x23, 0x23, 8},     {0x27, 0x29, 4},     {0x2B, 0x37, 1},
+    {0x38, 0x44, 4},     {0x6F, 0x75, 4},     {0x79, 0x79, 4},     {0x7B, 0x81, 4},
+    {0x8C, 0x8D, 4},     {0x8F, 0x8F, 4},     {0xA3, 0xA5, 4},     {0xC2, 0xC2, 4},
+    {0xC6, 0xC6, 4},     {0xD0, 0xD0, 4},     {0xDD, 0xDD, 4},     {0xDE, 0xDE, 1},
+    {0xFE06, 0xFE07, 4}, {0xFE09, 0xFE0E, 2}, {0xFE12, 0xFE12, 1}, {0xFE15, 0xFE16, 4},
+    {0xFE19, 0xFE19, 1}, {0xFE1C, 0xFE1C, 4},
+}};
+
+size_t operand_size(uint16_t opcode) {
+    for (const OperandRange& range : kOperands) {
+        if (range.first <= opcode && opcode <= range.last) {
+            return range.size;
+        }
+    }
+    return 0;
+}
+
+} // namespace
+
+std::vector<IlCall> find_il_calls(Bytes il) {
+    std::vector<IlCall> calls;
+    ByteReader reader(il);
+    while (!reader.at_end()) {
+        const auto offset = static_cast<uint32_t>(reader.position());
+        uint16_t opcode = reader.byte();
+        if (opcode == kTwoByteOpcode) {
+            opcode = static_cast<uint16_t>((opcode << 8U) | reader.byte());
+        }
+        if (opcode == kCall || opcode == kCallVirtual || opcode == kNewObject) {
+            calls.push_back({offset, reader.fixed<uint32_t>()});
+        } else if (opcode == kSwitch) {
+            reader.take(uint64_t{reader.fixed<uint32_t>()} * 4);
+        } else {
+            reader.take(operand_size(opcode));
+        }
+    }
+    return reader.ok() ? calls : std::vector<IlCall>{};
+}
+
+} // namespace clrscope::symbols

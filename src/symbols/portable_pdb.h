@@ -1,0 +1,36 @@
+#pragma once
+
+#include "clr/metadata.h"
+#include "symbols/frame.h"
+
+#include <map>
+
+namespace clrscope::symbols {
+
+constexpr size_t kLargestPdb = size_t{512} << 20U;
+
+// Source lines for the IL of one assembly.
+class PortablePdb {
+public:
+    // Null unless the bytes are a portable PDB with this id, in hexadecimal.
+    static std::unique_ptr<PortablePdb> parse(std::string bytes, const std::string& id);
+
+    explicit PortablePdb(std::string bytes);
+    PortablePdb(const PortablePdb&) = delete;
+    PortablePdb& operator=(const PortablePdb&) = delete;
+    ~PortablePdb() = default;
+
+    // The file lives as long as this does.
+    SourceLine line_at(uint32_t method_token, uint32_t il_offset);
+
+private:
+    Bytes blob(const clr::Metadata& metadata, uint32_t index) const;
+    const SourceFile* document(const clr::Metadata& metadata, uint32_t row);
+
+    std::string bytes_;
+    SpanMemory memory_;
+    std::optional<clr::Metadata> metadata_;
+    std::map<uint32_t, SourceFile> documents_;
+};
+
+} // namespace clrscope::symbols

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "symbols/frame.h"
+
+namespace clrscope::symbols {
+
+struct SourceText {
+    std::vector<std::string> lines;
+    std::string problem; // why there are none
+};
+
+// Looks at the file's own path, and for ever shorter ends of that path under `folders`. Only a
+// file with the compiler's checksum is used, though its line endings and encoding may differ.
+SourceText find_source_text(const SourceFile& file, const std::vector<std::string>& folders);
+
+} // namespace clrscope::symbols

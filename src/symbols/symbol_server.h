@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/fd.h"
+
+#include <string>
+
+namespace clrscope::symbols {
+
+// Downloads files from one server into the user's cache.
+class SymbolServer {
+public:
+    explicit SymbolServer(std::string url);
+
+    // Empty if the server does not have it. After any other failure, which is reported, the
+    // server is asked no more.
+    Fd fetch(const std::string& key);
+    // Takes a file out of the cache that turned out not to be what its key promised.
+    static void discard(const std::string& key);
+
+private:
+    std::string url_;
+    bool broken_ = false;
+};
+
+// Where downloads are kept, in the layout of the server.
+std::string symbol_cache_folder();
+
+} // namespace clrscope::symbols

@@ -1,0 +1,169 @@
+#include "symbols/symbol_store.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+#include <filesystem>
+
+namespace clrscope::symbols {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMostIndexedFiles = 200'000;
+
+// Ids and names come from a target or a file, and go into paths and addresses.
+bool is_hex_id(std::string_view id) {
+    return id.size() > 2 && id.size() <= 128 &&
+           id.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+bool is_plain_name(std::string_view name) {
+    return !name.starts_with('.') && std::ranges::all_of(name, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               contains("._-+", std::string(1, static_cast<char>(letter)));
+    });
+}
+
+// A PDB may have been built on Windows.
+std::string file_name(std::string_view path) {
+    return std::string(path.substr(path.find_last_of("/\\") + 1));
+}
+
+// The GUID in its usual order of digits, which is not that of its bytes.
+std::string pdb_key(const std::string& name, const std::string& id) {
+    std::string guid;
+    for (const size_t byte : {3U, 2U, 1U, 0U, 5U, 4U, 7U, 6U}) {
+        guid += id.substr(byte * 2, 2);
+    }
+    return fmt::format("{0}/{1}{2}FFFFFFFF/{0}", to_lower(name), guid, id.substr(16, 16));
+}
+
+} // namespace
+
+SymbolStore::SymbolStore(SymbolSources sources) : folders_(std::move(sources.folders)) {
+    if (!sources.server.empty()) {
+        server_.emplace(sources.server);
+    }
+}
+
+const std::multimap<std::string, std::string>& SymbolStore::files_by_name() {
+    if (!files_by_name_) {
+        files_by_name_.emplace();
+        for (const std::string& folder : folders_) {
+            std::error_code error;
+            fs::recursive_directory_iterator item(
+                folder, fs::directory_options::skip_permission_denied, error);
+            for (; item != fs::end(item) && files_by_name_->size() < kMostIndexedFiles;
+                 item.increment(error)) {
+                files_by_name_->emplace(to_lower(item->path().filename().string()), item->path());
+            }
+        }
+    }
+    return *files_by_name_;
+}
+
+bool SymbolStore::search(const Wanted& wanted, const Accept& accept) {
+    std::vector<std::string> folders = folders_;
+    folders.push_back(symbol_cache_folder());
+    for (const std::string& folder : folders) {
+        for (const std::string& key : wanted.keys) {
+            if (accept(open_regular_file(fmt::format("{}/{}", folder, key)))) {
+                return true;
+            }
+        }
+    }
+    for (const std::string& name : wanted.names) {
+        const auto [first, last] = files_by_name().equal_range(to_lower(name));
+        if (std::any_of(first, last,
+                        [&](const auto& item) { return accept(open_regular_file(item.second)); })) {
+            return true;
+        }
+    }
+    for (const std::string& key : wanted.keys) {
+        if (const Fd file = server_ ? server_->fetch(key) : Fd()) {
+            if (accept(file)) {
+                return true;
+            }
+            SymbolServer::discard(key);
+        }
+    }
+    return false;
+}
+
+const ElfSymbols& SymbolStore::native(const Module& module, const FileRoot& root) {
+    const auto [place, is_new] = native_.try_emplace(module);
+    ElfSymbols& symbols = place->second;
+    if (!is_new) {
+        return symbols;
+    }
+    const Accept accept = [&](const Fd& file) {
+        return symbols.add_file(file, module.id) && symbols.is_complete();
+    };
+    const std::string name = file_name(module.path);
+    if (name.starts_with("linux-vdso")) {
+        symbols.add_own_vdso(module.id);
+        return symbols;
+    }
+    if (accept(root.open_regular(module.path)) || !is_hex_id(module.id)) {
+        return symbols;
+    }
+    const std::string by_id = fmt::format("{}.debug", module.id.substr(2));
+    const std::string system =
+        fmt::format("/usr/lib/debug/.build-id/{}/{}", module.id.substr(0, 2), by_id);
+    if (accept(root.open_regular(module.path + ".dbg")) || accept(root.open_regular(system)) ||
+        accept(open_regular_file(system))) {
+        return symbols;
+    }
+    // Microsoft's protocol pads the id to 20 bytes; the second key is debuginfod's.
+    search({{fmt::format("_.debug/elf-buildid-sym-{:0<40}/_.debug", module.id),
+             fmt::format("buildid/{}/debuginfo", module.id)},
+            {by_id, module.id + ".debug", name + ".dbg", name + ".debug", name}},
+           accept);
+    return symbols;
+}
+
+PortablePdb* SymbolStore::pdb(const Module& module, const FileRoot& root) {
+    if (module.id.size() != 2 * sizeof(clr::PdbId) || !is_hex_id(module.id)) {
+        return nullptr;
+    }
+    const auto [place, is_new] = pdbs_.try_emplace(module.id);
+    std::unique_ptr<PortablePdb>& pdb = place->second;
+    if (!is_new) {
+        return pdb.get();
+    }
+    const auto take = [&](std::optional<std::string> bytes) {
+        pdb = bytes ? PortablePdb::parse(std::move(*bytes), module.id) : nullptr;
+        return pdb != nullptr;
+    };
+    const auto take_embedded = [&](Fd file) {
+        const auto assembly = file ? AssemblyFile::open(std::move(file)) : nullptr;
+        return assembly && take(assembly->embedded_pdb());
+    };
+    const Accept accept = [&](const Fd& file) {
+        return file && (take_embedded(Fd(dup(file.get()))) || take(read_all(file, kLargestPdb)));
+    };
+    const std::string name = file_name(module.pdb_path);
+    if (!accept(root.open_regular(fs::path(module.path).replace_filename(name))) &&
+        !take_embedded(root.open_regular(module.path)) &&
+        !accept(root.open_regular(module.pdb_path))) {
+        Wanted wanted{{}, {name, file_name(module.path)}};
+        if (is_plain_name(name)) {
+            wanted.keys.push_back(pdb_key(name, module.id));
+        }
+        search(wanted, accept);
+    }
+    return pdb.get();
+}
+
+AssemblyFile* SymbolStore::assembly(const std::string& path, const std::string& mvid,
+                                    const FileRoot& root) {
+    const auto [place, is_new] = assemblies_.try_emplace(mvid);
+    if (Fd file = is_new ? root.open_regular(path) : Fd()) {
+        auto assembly = AssemblyFile::open(std::move(file));
+        place->second = assembly && assembly->mvid() == mvid ? std::move(assembly) : nullptr;
+    }
+    return place->second.get();
+}
+
+} // namespace clrscope::symbols

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "symbols/assembly_file.h"
+#include "symbols/elf_symbols.h"
+#include "symbols/portable_pdb.h"
+#include "symbols/symbol_server.h"
+#include "symbols/symbol_sources.h"
+
+#include <functional>
+
+namespace clrscope::symbols {
+
+// Finds and keeps the symbols of modules. A file is used only if its id is the module's.
+class SymbolStore {
+public:
+    explicit SymbolStore(SymbolSources sources);
+
+    // `root` is where the module's own path leads.
+    const ElfSymbols& native(const Module& module, const FileRoot& root);
+    PortablePdb* pdb(const Module& module, const FileRoot& root);
+    AssemblyFile* assembly(const std::string& path, const std::string& mvid, const FileRoot& root);
+
+private:
+    struct Wanted {
+        std::vector<std::string> keys;  // on a server, and in folders laid out like one
+        std::vector<std::string> names; // anywhere in the user's folders
+    };
+    using Accept = std::function<bool(const Fd&)>;
+
+    bool search(const Wanted& wanted, const Accept& accept);
+    const std::multimap<std::string, std::string>& files_by_name();
+
+    std::vector<std::string> folders_;
+    std::optional<SymbolServer> server_;
+    std::optional<std::multimap<std::string, std::string>> files_by_name_;
+    std::map<Module, ElfSymbols> native_;
+    std::map<std::string, std::unique_ptr<PortablePdb>> pdbs_;
+    std::map<std::string, std::unique_ptr<AssemblyFile>> assemblies_;
+};
+
+} // namespace clrscope::symbols

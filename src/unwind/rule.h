@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+
+namespace clrscope::unwind {
+
+// x86-64 registers by their DWARF numbers.
+constexpr uint8_t kRbx = 3;
+constexpr uint8_t kRbp = 6;
+constexpr uint8_t kRsp = 7;
+constexpr uint8_t kRegisterCount = 16;
+
+// Where the caller's value of a register is.
+enum class Saved : uint8_t { Unchanged, Lost, AtCfa, AtRbp };
+
+// How to get from a frame at one address to its caller. Both table formats reduce to this, and it
+// is small enough to cache. The CFA is the caller's stack pointer. Of the other registers only rbp
+// and rbx are followed, since compilers base frames on no others across a call.
+struct Rule {
+    enum class Kind : uint8_t {
+        Unknown,          // the walk ends here, short of its root
+        NoFrame,          // as Unknown, and the address itself is no return address
+        Root,             // the thread's first frame
+        Frame,            // CFA = base + cfa_offset; the return address is below it
+        Indirect,         // CFA = [base + cfa_offset] + extra
+        ReturnInRegister, // as Frame, with the return address in the register `extra`
+        Signal,           // the kernel's signal frame, with every register in it
+    };
+
+    Kind kind = Kind::Unknown;
+    uint8_t base : 4 = kRsp;
+    Saved rbp : 2 = Saved::Unchanged;
+    Saved rbx : 2 = Saved::Unchanged;
+    // The address is that of a faulting instruction, though it was found as a return address.
+    bool exact_address = false;
+    uint8_t extra = 0;
+    int32_t cfa_offset = 8;
+    int32_t rbp_offset = 0;
+    int32_t rbx_offset = 0;
+
+    // GCC 12 cannot initialise an aggregate with these bit-fields from {}.
+    constexpr Rule() = default;
+
+    static Rule of(Kind kind) {
+        Rule rule;
+        rule.kind = kind;
+        return rule;
+    }
+
+    static Rule frame(int32_t cfa_offset) {
+        Rule rule = of(Kind::Frame);
+        rule.cfa_offset = cfa_offset;
+        return rule;
+    }
+};
+static_assert(sizeof(Rule) == 16);
+
+} // namespace clrscope::unwind

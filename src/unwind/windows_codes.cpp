@@ -1,0 +1,138 @@
+#include "unwind/windows_codes.h"
+
+#include "base/bytes.h"
+
+namespace clrscope::unwind {
+namespace {
+
+enum Operation : uint8_t {
+    PushRegister = 0,
+    AllocateLarge = 1,
+    AllocateSmall = 2,
+    SetFrameRegister = 3,
+    SaveRegister = 4,
+    SaveRegisterFar = 5,
+    SaveVector = 8,
+    SaveVectorFar = 9,
+    SetFrameRegisterFar = 11, // the runtime's own addition for Unix
+};
+
+constexpr uint8_t kChainedFlag = 4;
+constexpr uint8_t kWindowsRbx = 3;
+constexpr uint8_t kWindowsRbp = 5;
+
+// The codes undo the prologue, last instruction first. `top` is where the stack pointer stands
+// after the codes so far, from the base register.
+struct Undo {
+    uint8_t base = kRsp;
+    int64_t top = 0;
+    std::optional<int64_t> rbp;
+    std::optional<int64_t> rbx;
+
+    void saved(uint8_t number, int64_t position) {
+        if (number == kWindowsRbp) {
+            rbp = position;
+        } else if (number == kWindowsRbx) {
+            rbx = position;
+        }
+    }
+};
+
+// The number that follows a code, in bytes.
+std::optional<int64_t> read_operand(ByteReader& codes, uint8_t operation, uint8_t detail) {
+    switch (operation) {
+    case PushRegister:
+    case SetFrameRegister:
+        return 0;
+    case AllocateSmall:
+        return detail * 8 + 8;
+    case AllocateLarge:
+        return detail == 0 ? int64_t{codes.fixed<uint16_t>()} * 8 : codes.fixed<uint32_t>();
+    case SaveRegister:
+    case SaveVector:
+        return int64_t{codes.fixed<uint16_t>()} * 8;
+    case SaveRegisterFar:
+    case SaveVectorFar:
+        return codes.fixed<uint32_t>();
+    case SetFrameRegisterFar:
+        return int64_t{codes.fixed<uint32_t>()} * 16;
+    default:
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+std::optional<RuntimeFunction> find_runtime_function(Memory& memory, clr::Region table,
+                                                     uint64_t offset) {
+    size_t low = 0;
+    size_t high = table.size / sizeof(RuntimeFunction);
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        const auto entry =
+            memory.get<RuntimeFunction>(table.address + middle * sizeof(RuntimeFunction));
+        if (!entry || (entry->begin <= offset && offset < entry->end)) {
+            return entry;
+        }
+        if (offset < entry->begin) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return std::nullopt;
+}
+
+Rule rule_from_unwind_info(Bytes unwind_info, uint32_t offset) {
+    ByteReader header(unwind_info);
+    const uint8_t flags = header.byte() >> 3U;
+    header.byte(); // size of the prologue
+    const size_t code_count = header.byte();
+    const uint8_t frame = header.byte();
+    ByteReader codes(header.take(code_count * 2));
+    if (!header.ok() || (flags & kChainedFlag) != 0) {
+        return {};
+    }
+    Undo undo;
+    while (!codes.at_end()) {
+        const bool executed = codes.byte() <= offset;
+        const uint8_t code = codes.byte();
+        const uint8_t operation = code & 0xFU;
+        const uint8_t detail = code >> 4U;
+        const auto operand = read_operand(codes, operation, detail);
+        if (!operand || !codes.ok()) {
+            return {};
+        }
+        if (!executed) {
+            continue;
+        }
+        if (operation == PushRegister) {
+            undo.saved(detail, undo.top);
+            undo.top += 8;
+        } else if (operation == AllocateSmall || operation == AllocateLarge) {
+            undo.top += *operand;
+        } else if (operation == SaveRegister || operation == SaveRegisterFar) {
+            undo.saved(detail, undo.top + *operand);
+        } else if (operation == SetFrameRegister || operation == SetFrameRegisterFar) {
+            if ((frame & 0xFU) != kWindowsRbp) {
+                return {};
+            }
+            undo.base = kRbp;
+            undo.top = operation == SetFrameRegister ? -int64_t{frame >> 4U} * 16 : -*operand;
+        }
+    }
+    const int64_t cfa = undo.top + 8;
+    Rule rule = Rule::frame(static_cast<int32_t>(cfa));
+    rule.base = undo.base & 0xFU;
+    if (undo.rbp) {
+        rule.rbp = Saved::AtCfa;
+        rule.rbp_offset = static_cast<int32_t>(*undo.rbp - cfa);
+    }
+    if (undo.rbx) {
+        rule.rbx = Saved::AtCfa;
+        rule.rbx_offset = static_cast<int32_t>(*undo.rbx - cfa);
+    }
+    return rule;
+}
+
+} // namespace clrscope::unwind

@@ -1,0 +1,26 @@
+// Workloads whose right profile is known by construction. The first argument picks one.
+using System.Globalization;
+using Probe;
+
+double Number(int index) => double.Parse(args[index], CultureInfo.InvariantCulture);
+
+switch (args[0])
+{
+    case "shares": Shares.Run(args[1], Number(2)); break;
+    case "fixed": Shares.FixedWork((int)Number(1), (int)Number(2)); break;
+    case "names": Names.Run(); break;
+    case "inlining": Inlining.Run(Number(1)); break;
+    case "unloading": Unloading.Run(); break;
+    case "waits": Waits.Run(Number(1)); break;
+    case "serve": Waits.Serve(); break;
+    case "gc": Runtime.Collect(Number(1)); break;
+    case "jit": Runtime.Compile(Number(1)); break;
+    case "faults": Runtime.Fault(Number(1)); break;
+    case "churn": return Churn.Run(Number(1));
+    case "calls": Console.WriteLine(Native.native_count_disturbed_calls((int)Number(1))); break;
+    case "echo": Console.Write($"{string.Join('|', args[2..])}:{Console.In.ReadToEnd()}"); return (int)Number(1);
+    case "crash": Burn.For(0.5); throw new InvalidOperationException("planted");
+    case "empty": break;
+    default: return 2;
+}
+return 0;

@@ -1,0 +1,30 @@
+// A small JSON service. It prints its address, and stops when its input closes.
+using System.Text.RegularExpressions;
+
+var builder = WebApplication.CreateBuilder(args);
+builder.Logging.ClearProviders();
+builder.WebHost.UseUrls("http://127.0.0.1:0");
+builder.Services.AddScoped<Catalog>();
+var app = builder.Build();
+app.MapGet("/products/{count:int}", async (int count, Catalog catalog) => await catalog.Search(count));
+await app.StartAsync();
+Console.WriteLine(app.Urls.First());
+await Console.In.ReadToEndAsync();
+await app.StopAsync();
+
+internal sealed record Product(int Id, string Name, decimal Price, string[] Tags);
+
+internal sealed class Catalog
+{
+    private static readonly Regex Vowels = new("[aeiou]+", RegexOptions.Compiled);
+    private int searches;
+
+    public async Task<List<Product>> Search(int count)
+    {
+        await Task.Yield();
+        searches++;
+        return [.. Enumerable.Range(searches, count)
+            .Select(id => new Product(id, Vowels.Replace($"product number {id}", "_"), id * 1.5m, ["a", "b"]))
+            .OrderByDescending(product => product.Name)];
+    }
+}

@@ -1,0 +1,13 @@
+# Beside the program that loads them.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/dotnet/bin/Probe/release)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+foreach(name first other)
+  add_library(probe_${name} MODULE probe.cpp)
+  target_compile_definitions(probe_${name} PRIVATE PROBE_NAME=mix_${name})
+  target_link_options(probe_${name} PRIVATE LINKER:--build-id)
+endforeach()
+
+add_library(main_profiler MODULE main_profiler.cpp)
+target_include_directories(main_profiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(main_profiler PROPERTIES CXX_VISIBILITY_PRESET default)
