@@ -1,0 +1,6 @@
+add_executable(make_recording make_recording.cpp)
+target_link_libraries(make_recording PRIVATE formats)
+target_compile_options(make_recording PRIVATE -O2)
+if(CLRSCOPE_SANITIZE)
+  target_link_options(make_recording PRIVATE -fsanitize=address,undefined)
+endif()
