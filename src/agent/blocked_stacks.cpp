@@ -36,6 +36,10 @@ private:
 
 BlockedStacks::Result BlockedStacks::send(const ThreadTable::Entry& thread, Nanos now, Nanos clock,
                                           uint32_t& copy_size) {
+    // A clock that still moves is on a CPU, which is cheaper to learn this way than from /proc.
+    if (read_clock(thread_clock(thread.tid, CpuClock::Exact)) != clock) {
+        return Result::Running;
+    }
     std::array<char, 256> buffer{};
     const std::string_view line = read_task_file(thread.tid, "syscall", buffer);
     if (line.starts_with("running")) {

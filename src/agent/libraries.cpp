@@ -103,6 +103,19 @@ Libraries::Found Libraries::find(Address address) {
     return {now, false, before != nullptr && !same(*before, *now)};
 }
 
+bool Libraries::rules_out_library(Address address) {
+    const auto holds = [](dl_phdr_info* info, size_t, void* wanted) {
+        const std::span segments(info->dlpi_phdr, info->dlpi_phnum);
+        return static_cast<int>(std::ranges::any_of(segments, [&](const auto& segment) {
+            return address_of(wanted) - info->dlpi_addr - segment.p_vaddr < segment.p_memsz;
+        }));
+    };
+    // A library that has gone leaves a hole, and one that has come back is in the list.
+    return !changed_ ||
+           (memory_->get<uint8_t>(address) && dl_iterate_phdr(holds, pointer_to(address)) == 0 &&
+            memory_->get<uint8_t>(address));
+}
+
 void Libraries::describe(Library& library, ByteWriter& out) {
     if (std::exchange(library.described, true)) {
         return;

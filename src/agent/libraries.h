@@ -38,6 +38,8 @@ public:
     bool changed() const { return changed_; }
 
     Found find(Address address);
+    // For an address in no known library: false if one may have been there since the last batch.
+    bool rules_out_library(Address address);
     static void describe(Library& library, ByteWriter& out);
 
 private:

@@ -82,12 +82,13 @@ Resolved Resolver::resolve(const Registers& frame, const StackView& stack) {
     Rule rule;
     if (const auto precompiled = managed_.precompiled_stub_rule(address, interrupted)) {
         rule = *precompiled;
-    } else if (interrupted) {
+    } else if (interrupted && libraries_.rules_out_library(address)) {
         rule = unwind::stub_rule(live_, frame, stack);
     }
     wire::Message(*out_, rule.kind == Rule::Kind::Unknown ? wire::Type::Unknown : wire::Type::Stub)
         .numbers(address);
-    return {rule, Lifetime::UntilMethodUnload};
+    return {rule,
+            libraries_.changed() ? Lifetime::UntilLibraryChange : Lifetime::UntilMethodUnload};
 }
 
 Resolved Resolver::resolve_native(const Libraries::Found& found, const Registers& frame,

@@ -14,35 +14,44 @@ void StackNamer::learn(wire::Type type, ByteReader& fields) {
     }
 }
 
-StackNamer::Known StackNamer::locate(Address address) {
-    if (const auto found = known_.find(address); found != known_.end()) {
+StackNamer::Known StackNamer::locate(Address address, Address callee) {
+    const auto found = known_.find(address);
+    if (found != known_.end() && (found->second.callee_known || callee == 0)) {
         return found->second;
     }
-    const symbols::Location location = code_.resolve(address);
+    const symbols::Location location = code_.resolve(address, callee);
     const auto kind = location.frames.front().function.kind;
+    const bool stub = kind == profile::FunctionKind::Stub;
     const bool managed =
-        kind >= profile::FunctionKind::Managed && kind <= profile::FunctionKind::Stub;
+        stub || kind == profile::FunctionKind::Managed || kind == profile::FunctionKind::Dynamic;
     known_in_order_.insert(address);
-    return known_[address] = {builder_->location(location), managed};
+    return known_[address] = {builder_->location(location), stub, managed, callee != 0};
 }
 
 profile::StackId StackNamer::stack(Bytes addresses, bool truncated, bool in_gc) {
     locations_.clear();
-    if (truncated || addresses.size() < sizeof(Address)) {
+    // The runtime ships without symbols, so nothing else in the stack would show the collector.
+    // Its marker goes above the native frames at the leaf.
+    const auto mark_gc = [&] {
+        if (std::exchange(in_gc, false) && !locations_.empty()) {
+            locations_.push_back(builder_->marker(profile::kGcMarker));
+        }
+    };
+    Address callee = 0;
+    for (ByteReader reader(addresses); reader.remaining() >= sizeof(Address);) {
+        const auto address = reader.fixed<Address>();
+        const Known known = locate(address, callee);
+        if (known.managed) {
+            mark_gc();
+        }
+        locations_.push_back(known.location);
+        callee = known.managed && !known.stub ? address : 0;
+    }
+    mark_gc();
+    if (truncated || locations_.empty()) {
         locations_.push_back(builder_->marker(profile::kTruncatedMarker));
     }
-    size_t after_managed = locations_.size();
-    for (; addresses.size() >= sizeof(Address);
-         addresses = addresses.first(addresses.size() - sizeof(Address))) {
-        const Known known = locate(ByteReader(addresses.last(sizeof(Address))).fixed<Address>());
-        locations_.push_back(known.location);
-        after_managed = known.managed ? locations_.size() : after_managed;
-    }
-    // The runtime ships without symbols, so nothing else in the stack would show the collector.
-    if (in_gc && after_managed < locations_.size()) {
-        locations_.insert(locations_.begin() + static_cast<long>(after_managed),
-                          builder_->marker(profile::kGcMarker));
-    }
+    std::ranges::reverse(locations_);
     return builder_->stack(locations_);
 }
 

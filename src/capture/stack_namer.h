@@ -20,9 +20,12 @@ public:
 private:
     struct Known {
         profile::LocationId location{};
-        bool managed = false;
+        bool stub = false;
+        bool managed = false; // stubs too
+        bool callee_known = false;
     };
-    Known locate(Address address);
+    // `callee` is zero unless the frame below is a managed method.
+    Known locate(Address address, Address callee);
 
     RecordingBuilder* builder_;
     symbols::CodeMap code_;

@@ -19,7 +19,8 @@ struct Step {
 std::vector<Step> fold_recursion(const CallTree& tree) {
     std::vector<Step> steps;
     for (const NodeId id : hot_path(tree)) {
-        if (!steps.empty() && tree.nodes[steps.back().node].function == tree.nodes[id].function) {
+        const Node& node = tree.nodes[id];
+        if (!steps.empty() && tree.nodes[node.parent].function == node.function && !node.inlined) {
             ++steps.back().repeats;
         } else {
             steps.push_back({id});

@@ -126,20 +126,28 @@ uint32_t AssemblyFile::type_of_reference(uint32_t member_row) {
     return kind > 1 ? 0 : make_token(kind == 0 ? Table::TypeDef : Table::TypeRef, row_of(row));
 }
 
+std::string AssemblyFile::method_name(uint32_t token) const {
+    const uint32_t method = without_instantiation(token);
+    const bool defined = table_of(method) == Table::MethodDef;
+    clr::Name name;
+    if (defined || table_of(method) == Table::MemberRef) {
+        metadata_.string(metadata_.cell(table_of(method), row_of(method), defined ? 3 : 1), name);
+    }
+    return std::string(name.view());
+}
+
 RawMethod AssemblyFile::method(uint32_t token) {
     const uint32_t method = without_instantiation(token);
     const clr::TableNames names(metadata_);
-    RawMethod raw;
+    RawMethod raw{{}, method_name(method), {}};
     clr::Name name;
     uint32_t type = 0;
     if (table_of(method) == Table::MethodDef) {
         type = names.method(method, name);
         raw.arguments = parameters_of(names, method);
     } else if (table_of(method) == Table::MemberRef) {
-        metadata_.string(metadata_.cell(Table::MemberRef, row_of(method), 1), name);
         type = type_of_reference(row_of(method));
     }
-    raw.name = name.view();
     raw.owner.arguments = parameters_of(names, type);
     while (row_of(type) != 0 && raw.owner.names.size() < kDeepestNesting) {
         type = names.type(type, name);

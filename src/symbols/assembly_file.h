@@ -24,6 +24,7 @@ public:
     std::vector<IlCall> calls_in(uint32_t method_token);
     // Takes the token of a call. Type arguments are not filled in.
     RawMethod method(uint32_t token);
+    std::string method_name(uint32_t token) const;
     // The token of the method's definition if that is in this assembly, or zero.
     uint32_t definition_of(uint32_t token) const;
     bool forbids_inlining(uint32_t definition) const;

@@ -169,28 +169,39 @@ CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
     return change;
 }
 
-Location CodeMap::resolve(Address address) {
+const std::pair<const Address, CodeMap::Range>* CodeMap::range_at(Address address) const {
     const auto after = ranges_.upper_bound(address);
-    if (after == ranges_.begin() || std::prev(after)->second.end <= address) {
+    return after == ranges_.begin() || std::prev(after)->second.end <= address ? nullptr
+                                                                               : &*std::prev(after);
+}
+
+Location CodeMap::resolve(Address address, Address callee) {
+    const auto* found = range_at(address);
+    if (found == nullptr) {
         return lone_frame(unknown_function());
     }
-    const auto& [start, range] = *std::prev(after);
+    const auto& [start, range] = *found;
     if (const auto* library = std::get_if<Library>(&range.what)) {
         return native_location(library->module, store_->native(*library->module, root_),
                                address - library->bias);
     }
     if (const auto* body = std::get_if<Body>(&range.what)) {
-        return resolve_in(*body, address - start);
+        return resolve_in(*body, address - start, callee);
     }
     return lone_frame({"[stub]", FunctionKind::Stub, nullptr});
 }
 
-Location CodeMap::resolve_in(const Body& body, uint64_t offset) {
+Location CodeMap::resolve_in(const Body& body, uint64_t offset, Address callee) {
     const auto after =
         std::ranges::upper_bound(body.statements, offset, {}, &Statement::native_offset);
     Statement at{0, 0, body.statements.empty() ? kNoIlOffset : kPrologue};
     if (after != body.statements.begin()) {
         at = *std::prev(after);
+    }
+    const auto* called = range_at(callee);
+    if (const Body* callee_body =
+            called != nullptr ? std::get_if<Body>(&called->second.what) : nullptr) {
+        at = place_call(body.nodes, at, *callee_body->nodes.front().method);
     }
     Location location;
     while (true) {

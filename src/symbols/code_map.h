@@ -22,7 +22,8 @@ public:
 
     // Ignores messages that describe no code. A malformed one leaves `fields` failed.
     Change learn(wire::Type type, ByteReader& fields);
-    Location resolve(Address address);
+    // `callee` is an address in the function that is called from there, if that is known.
+    Location resolve(Address address, Address callee = 0);
 
 private:
     struct Library {
@@ -49,7 +50,8 @@ private:
     Change learn_body(ByteReader& fields);
     std::shared_ptr<const Method> method_of(uint64_t function) const;
     Change clear(Address start, uint64_t size);
-    Location resolve_in(const Body& body, uint64_t offset);
+    const std::pair<const Address, Range>* range_at(Address address) const;
+    Location resolve_in(const Body& body, uint64_t offset, Address callee);
 
     SymbolStore* store_;
     FileRoot root_;

@@ -23,4 +23,9 @@ struct InlineNode {
 // offsets. A node whose parent stays unknown goes under the root, without a line.
 std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& stored);
 
+// The JIT maps code to whole statements, so a call in an inlinee's return expression seems to be
+// its parent's, and a call just after an inlinee seems to be the inlinee's. Knowing the callee,
+// this finds the node whose IL makes the call.
+Statement place_call(const std::vector<InlineNode>& nodes, Statement mapped, const Method& callee);
+
 } // namespace clrscope::symbols

@@ -11,6 +11,14 @@ struct Method {
     uint32_t token = 0;
     std::string raw_name;         // as a call in IL spells it
     AssemblyFile* file = nullptr; // null if the assembly is not on disk
+
+    struct Call {
+        uint32_t offset;
+        std::string name;
+    };
+    // The calls in its IL, read on first use.
+    const std::vector<Call>& calls() const;
+    mutable std::optional<std::vector<Call>> known_calls = std::nullopt;
 };
 
 // From `native_offset` on, the code is that of this statement of this node of the inlining tree.

@@ -224,6 +224,12 @@ Rule CfiProgram::rule() const {
     if (return_address.where == Where::AtCfa && return_address.value == -8) {
         rule.kind = state_.cfa_indirect ? Rule::Kind::Indirect : Rule::Kind::Frame;
         rule.extra = static_cast<uint8_t>(state_.cfa_extra);
+    } else if (return_address.where == Where::AtCfa && !state_.cfa_indirect &&
+               return_address.value < 0 && return_address.value >= -8 * int64_t{UINT8_MAX} &&
+               return_address.value % 8 == 0) {
+        // The frame that the runtime builds over a hardware fault skips the red zone like this.
+        rule.kind = Rule::Kind::Frame;
+        rule.extra = static_cast<uint8_t>(-return_address.value / 8 - 1);
     } else if (return_address.where == Where::InRegister && return_address.value < kRegisterCount &&
                !state_.cfa_indirect) {
         rule.kind = Rule::Kind::ReturnInRegister;

@@ -18,11 +18,11 @@ enum class Saved : uint8_t { Unchanged, Lost, AtCfa, AtRbp };
 // and rbx are followed, since compilers base frames on no others across a call.
 struct Rule {
     enum class Kind : uint8_t {
-        Unknown,          // the walk ends here, short of its root
-        NoFrame,          // as Unknown, and the address itself is no return address
-        Root,             // the thread's first frame
-        Frame,            // CFA = base + cfa_offset; the return address is below it
-        Indirect,         // CFA = [base + cfa_offset] + extra
+        Unknown,  // the walk ends here, short of its root
+        NoFrame,  // as Unknown, and the address itself is no return address
+        Root,     // the thread's first frame
+        Frame,    // CFA = base + cfa_offset; the return address is `extra` words lower than usual
+        Indirect, // CFA = [base + cfa_offset] + extra
         ReturnInRegister, // as Frame, with the return address in the register `extra`
         Signal,           // the kernel's signal frame, with every register in it
     };

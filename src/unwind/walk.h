@@ -113,13 +113,14 @@ inline bool step(const Rule& rule, Registers& registers, const StackView& stack)
         }
         cfa += rule.extra;
     }
+    const size_t words_below = 1 + (rule.kind == Kind::Frame ? rule.extra : 0U);
     Address pc = 0;
     if (rule.kind == Kind::ReturnInRegister) {
         if (!registers.has(rule.extra)) {
             return false;
         }
         pc = registers.values[rule.extra];
-    } else if (cfa <= registers.sp() || !stack.read(cfa - sizeof pc, pc)) {
+    } else if (cfa <= registers.sp() || !stack.read(cfa - words_below * sizeof pc, pc)) {
         return false;
     }
     const Registers frame = registers;

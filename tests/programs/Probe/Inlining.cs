@@ -14,6 +14,7 @@ public static class Inlining
             Host();
             Folded();
             TwoLines();
+            Forwards();
         });
     }
 
@@ -76,4 +77,11 @@ public static class Inlining
         Burn.Sink = Burn.Spin(300_000); // three quarters
         Burn.Sink = Burn.Spin(100_000); // one quarter
     }
+
+    // The JIT counts a call in a return expression to the statement around it.
+    [MethodImpl(NoInlining | AggressiveOptimization)]
+    private static void Forwards() => Burn.Sink = Forwarder();
+
+    [MethodImpl(AggressiveInlining)]
+    private static long Forwarder() => Burn.Spin(100_000);
 }

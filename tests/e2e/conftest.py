@@ -1,0 +1,71 @@
+"""Every test runs on the newest runtime, and those marked `smoke` on the others too."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+from harness import BUILD, CLRSCOPE, PROBE, Recording, clrscope, dotnet  # noqa: E402
+
+RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
+FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
+
+
+def pytest_generate_tests(metafunc):
+    if "runtime" in metafunc.fixturenames:
+        everywhere = metafunc.definition.get_closest_marker("smoke") or (
+            FULL and not metafunc.definition.get_closest_marker("one_runtime"))
+        metafunc.parametrize("runtime", RUNTIMES if everywhere else RUNTIMES[-1:])
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("soak") and not FULL:
+            item.add_marker(pytest.mark.skip(reason="a soak: runs with --full"))
+        if item.get_closest_marker("root") and os.geteuid() != 0:
+            item.add_marker(pytest.mark.skip(reason="needs root"))
+
+
+@pytest.fixture
+def newest():
+    """The host of the newest runtime, for tests that do not depend on the runtime."""
+    return dotnet(RUNTIMES[-1])
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.clrscope"
+
+
+@pytest.fixture
+def profile(runtime, out):
+    """Runs one workload of the probe under `clrscope run`."""
+    def launch(*workload, options=(), **more):
+        done = clrscope("run", "-o", out, *options, "--", dotnet(runtime), PROBE, *workload, **more)
+        return Recording(out, done.stdout)
+    return launch
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """One recording with both metrics, hostile names and several threads."""
+    path = tmp_path_factory.mktemp("sample") / "names.clrscope"
+    clrscope("run", "--cpu", "--wall", "-o", path, "--", dotnet(RUNTIMES[-1]), PROBE, "names")
+    return Recording(path)
+
+
+@pytest.fixture(scope="session")
+def public():
+    """clrscope, a runtime and the probe, in a folder that every user can read."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for file in (CLRSCOPE, CLRSCOPE.parent / "libclrscope_agent.so"):
+            shutil.copy(file, folder)
+        shutil.copytree(BUILD / "runtimes" / RUNTIMES[-1], folder / "runtime")
+        shutil.copytree(PROBE.parent, folder / "probe")
+        for path in folder.rglob("*"):
+            path.chmod(0o755)
+        folder.chmod(0o1777)
+        yield folder

@@ -1,0 +1,123 @@
+"""Starts programs on real runtimes, and reads what clrscope makes of them."""
+import contextlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+CLRSCOPE = Path(os.environ.get("CLRSCOPE", BUILD / "clrscope"))
+PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
+WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+
+
+def dotnet(version):
+    return BUILD / "runtimes" / version / "dotnet"
+
+
+def clrscope(*arguments, status=0, prefix=(), timeout=120, **options):
+    """Runs clrscope to its end. With status None, any status will do."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run([*prefix, options.pop("executable", CLRSCOPE), *map(str, arguments)],
+                          capture_output=True, text=True, timeout=timeout, **options)
+    assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
+    return done
+
+
+def environment(**variables):
+    return {**os.environ, **{name: str(value) for name, value in variables.items()}}
+
+
+class Recording:
+    def __init__(self, path, output=""):
+        self.path = path
+        self.output = output
+
+    def report(self, *options):
+        return json.loads(clrscope("report", self.path, "--json", *options).stdout)
+
+    def functions(self, *options):
+        return {item["name"]: item for item in self.report(*options)["functions"]}
+
+    def stacks(self, *options):
+        """A list of (frames, weight)."""
+        folded = clrscope("export", self.path, "--format", "folded", *options).stdout
+        rows = [line.rsplit(" ", 1) for line in folded.split("\n") if line]
+        return [(frames.split(";"), int(weight)) for frames, weight in rows]
+
+    def seconds(self, name, *options):
+        return self.functions(*options).get(name, {"total": 0})["total"] / 1e9
+
+
+def weight_of(stacks, *chain):
+    """The weight of the stacks that hold these frames one directly under the other."""
+    def holds(frames):
+        plain = [frame.removesuffix("_[i]") for frame in frames]
+        return any(tuple(plain[at:at + len(chain)]) == chain
+                   for at, frame in enumerate(plain) if frame == chain[0])
+    return sum(weight for frames, weight in stacks if holds(frames))
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    """A process that is killed, by its id, if it outlives the block."""
+    with subprocess.Popen([str(word) for word in command], **{**PIPES, **options}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def ready(*command, **options):
+    """The same, once it has said that it is ready."""
+    with started(*command, **options) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process
+
+
+def finish(process, timeout=60):
+    """Closes its input, and returns its status and the rest of its output."""
+    output, _ = process.communicate("", timeout=timeout)
+    return process.returncode, output
+
+
+def record(pid, path, *options, seconds=1, **launch):
+    clrscope("record", pid, "-d", f"{seconds}s", "-o", path, *options, timeout=seconds + 60, **launch)
+    return Recording(path)
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+
+
+def children_of(pid):
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def leftovers(pid):
+    """What a session holds in the target: POSIX timers, perf events and threads of the agent."""
+    def links():
+        for path in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(OSError):
+                yield os.readlink(path)
+
+    def thread_names():
+        for path in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                yield (path / "comm").read_text()
+
+    timers = Path(f"/proc/{pid}/timers")
+    return {"timers": timers.read_text().count("ID:") if timers.exists() else 0,
+            "perf": sum("perf_event" in link for link in links()),
+            "threads": sum(name == "clrscope-agent\n" for name in thread_names())}
+
+
+IDLE_AGENT = {"timers": 0, "perf": 0, "threads": 1}

@@ -1,0 +1,152 @@
+"""The target must behave as without us, whatever it does and whatever happens to clrscope."""
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, children_of, clrscope, dotnet, environment, finish,
+                     leftovers, ready, record, started, wait_until)
+
+EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
+SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
+
+
+def churn_result(host):
+    with ready(host, PROBE, "churn", 0) as target:
+        status, output = finish(target)
+    assert status == 42 and "hung" not in output
+    return status, output
+
+
+def attach_cycles(runtime, out, cycles, seconds):
+    with ready(dotnet(runtime), PROBE, "churn", 0) as target:
+        for cycle in range(cycles):
+            record(target.pid, out, *(EVERYTHING if cycle % 2 else []), seconds=0.05)
+        report = record(target.pid, out, *EVERYTHING, seconds=seconds).report()
+        wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+        # It exits while it is being recorded.
+        with started(CLRSCOPE, "record", target.pid, "-o", out, *EVERYTHING, stderr=subprocess.PIPE) as recorder:
+            assert "until Ctrl-C" in recorder.stderr.readline()
+            assert finish(target) == churn_result(dotnet(runtime))
+            assert recorder.wait(30) == 0
+    assert report["samples"] > 100 * seconds
+    assert report["truncated"] < report["samples"] / 10
+
+
+@pytest.mark.smoke
+def test_attach_cycles_under_churn(runtime, out):
+    attach_cycles(runtime, out, cycles=15, seconds=4)
+
+
+@pytest.mark.soak
+@pytest.mark.one_runtime
+def test_soak(runtime, out):
+    attach_cycles(runtime, out, cycles=200, seconds=SOAK_SECONDS)
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_launch_under_churn(runtime, profile, server_gc):
+    recording = profile("churn", 3, options=EVERYTHING, status=42, env=environment(DOTNET_gcServer=server_gc))
+    assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
+    functions = recording.functions()
+    assert "[dynamic] Churned" in functions and "Plugin.Work.Run" in functions
+
+
+@pytest.mark.parametrize("options", [["--cpu"], ["--cpu", "--rate", 10000], ["--wall", "--rate", 1000]], ids=str)
+@pytest.mark.one_runtime
+def test_no_system_call_is_disturbed(profile, options):
+    recording = profile("calls", 1500, options=options)
+    assert recording.output == "0\n"
+    assert recording.seconds("native_count_disturbed_calls") > 0.1
+
+
+@pytest.mark.one_runtime
+def test_a_low_limit_on_pending_signals(profile):
+    recording = profile("shares", "sleepers", 0.5, options=EVERYTHING, prefix=["prlimit", "--sigpending=400"])
+    assert "skipped-threads" in [finding["kind"] for finding in recording.report()["findings"]]
+
+
+def test_killing_clrscope_leaves_the_target_running(newest, out):
+    with ready(newest, PROBE, "serve") as target:
+        with started(CLRSCOPE, "record", target.pid, "-o", out, "--rate", 1000, stderr=subprocess.PIPE) as recorder:
+            recorder.stderr.readline()
+            time.sleep(2.5)
+            assert leftovers(target.pid) != IDLE_AGENT
+        wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+        report = Recording(out).report()
+        assert report["recording"]["duration_seconds"] > 1.5 and report["total"] > 0.5e9
+        assert report["findings"][0]["kind"] == "incomplete"
+        assert record(target.pid, out).seconds("Probe.Burn.Spin") > 0.3
+        assert finish(target) == (0, "done\n")
+
+
+def test_killing_run_leaves_the_program_running(newest, out):
+    with ready(CLRSCOPE, "run", "-o", out, "--", newest, PROBE, "serve") as run:
+        (pid,) = children_of(run.pid)
+        run.kill()
+        run.wait()
+        assert record(pid, out).seconds("Probe.Burn.Spin") > 0.3
+        assert finish(run)[1] == "done\n"
+
+
+def test_a_stalled_clrscope_loses_samples_and_counts_them(newest, out):
+    with started(newest, PROBE, "shares", "deep", 60) as target:
+        with started(CLRSCOPE, "record", target.pid, "-o", out, "--rate", 1000, stderr=subprocess.PIPE) as recorder:
+            recorder.stderr.readline()
+            recorder.send_signal(signal.SIGSTOP)
+            time.sleep(5)
+            recorder.send_signal(signal.SIGCONT)
+            time.sleep(0.5)
+            recorder.send_signal(signal.SIGINT)
+            assert recorder.wait(20) == 0
+    report = Recording(out).report()
+    counters = report["recording"]
+    assert report["lost"] > 0 and "lost-samples" in [finding["kind"] for finding in report["findings"]]
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.05)
+
+
+def test_killing_the_target_keeps_its_samples(newest, out):
+    with ready(newest, PROBE, "serve") as target:
+        with started(CLRSCOPE, "record", target.pid, "-o", out, "--wall", stderr=subprocess.PIPE) as recorder:
+            recorder.stderr.readline()
+            time.sleep(2)
+            target.kill()
+            assert recorder.wait(20) == 0
+            assert "has ended" in recorder.stderr.read()
+    assert Recording(out).seconds("Probe.Waits.TakesLock") > 1.5
+
+
+def test_a_full_disk(newest, out):
+    # The limit on file size stands in for the disk: it too makes a write stop half-way.
+    with ready(newest, PROBE, "serve") as target:
+        done = clrscope("record", target.pid, "-o", out, "--rate", 1000, status=1, prefix=["prlimit", "--fsize=12000"])
+        assert "cannot write" in done.stderr
+        wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+    assert Recording(out).seconds("Probe.Burn.Spin") > 0.1
+
+    done = clrscope("run", "-o", "/dev/full", "--", newest, PROBE, "echo", 0, input="typed", status=125)
+    assert done.stdout == ":typed" and "No space left on device" in done.stderr
+
+
+def undefined_symbols(path):
+    listed = subprocess.run(["nm", "--undefined-only", "--demangle", "--just-symbols", path],
+                            capture_output=True, text=True, check=True).stdout
+    return {name for name in listed.splitlines() if not name.startswith("clrscope::agent::")}
+
+
+def test_the_signal_handler_calls_only_safe_functions():
+    objects = list(CLRSCOPE.parent.glob("src/CMakeFiles/agent.dir/agent/signal/*.o"))
+    assert len(objects) == 3
+    allowed = {"syscall", "clock_gettime", "memcpy", "memset", "__errno_location", "_GLOBAL_OFFSET_TABLE_",
+               "__stack_chk_fail", "sigaction", "getpid", "getauxval", "__libc_current_sigrtmin"}
+    assert set().union(*map(undefined_symbols, objects)) <= allowed
+
+
+def test_the_agent_needs_libc_alone():
+    dynamic = subprocess.run(["readelf", "--dynamic", CLRSCOPE.parent / "libclrscope_agent.so"],
+                             capture_output=True, text=True, check=True).stdout
+    assert [line.split()[-1] for line in dynamic.splitlines() if "(NEEDED)" in line] == ["[libc.so.6]"]
+    assert "NODELETE" in dynamic and "BIND_NOW" in dynamic

@@ -1,0 +1,89 @@
+"""Reports and exports agree with each other, and keep the target's text as text."""
+import collections
+import os
+import shutil
+
+import pytest
+from harness import clrscope
+
+
+@pytest.mark.parametrize("metric", ["cpu", "wall"])
+def test_json_agrees_with_folded_stacks(sample, metric):
+    report = sample.report("--metric", metric)
+    own, total = collections.Counter(), collections.Counter()
+    for frames, weight in sample.stacks("--metric", metric):
+        names = [frame.removesuffix("_[i]") for frame in frames]
+        own[names[-1]] += weight
+        total.update(dict.fromkeys(names, weight))
+    assert sum(own.values()) == report["total"] == sum(report["categories"].values())
+    assert report["total"] == sum(thread["total"] for thread in report["threads"])
+    assert (report["metric"], report["unit"]) == (metric, "nanoseconds")
+    for function in report["functions"]:
+        if function["kind"] == "managed":
+            assert (function["self"], function["total"]) == (own[function["name"]], total[function["name"]])
+
+
+@pytest.mark.parametrize("metric", ["cpu", "wall"])
+def test_time_ranges_add_up(sample, metric):
+    before, after, whole = (sample.report("--metric", metric, *options)["total"]
+                            for options in (["--to", "500ms"], ["--from", "0.5"], []))
+    assert before + after == pytest.approx(whole, rel=1e-3) and 0 < before < whole
+
+
+def test_callers_and_callees(sample):
+    detail = sample.report("--function", "Burn.For")["function"]
+    assert sum(caller["total"] for caller in detail["callers"]) == detail["total"]
+    assert "Probe.Names.Fetch" in [caller["name"] for caller in detail["callers"]]
+    assert detail["callees"][0]["name"] == "Probe.Burn.Repeat"
+
+
+@pytest.mark.parametrize("command", [
+    ["report", "--top", "500"], ["report", "--json"], ["report", "--function", "script"],
+    ["export", "--format", "folded"], ["export", "--format", "html"],
+], ids=" ".join)
+def test_names_cannot_reach_the_terminal(sample, command):
+    output = clrscope(command[0], sample.path, *command[1:]).stdout
+    assert "onerror" in output and "\x1b" not in output and "\nñ" not in output
+
+
+@pytest.fixture
+def browser():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    from selenium.webdriver.chrome.service import Service
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+                 "disable-component-update", "disable-sync", "window-size=1400,900"]:
+        options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
+
+
+def test_the_flame_graph_zooms_and_searches(sample, browser, tmp_path):
+    page = tmp_path / "flame.html"
+    clrscope("export", sample.path, "--format", "html", "-o", page)
+    browser.get(page.as_uri())
+    report = sample.report()
+    share = sample.functions()["Probe.Names.Fetch"]["total"] / report["total"]
+
+    def find(selector):
+        return browser.find_element("css selector", selector)
+
+    def match_share():
+        return find(".frame.match").rect["width"] / find("#graph").rect["width"]
+
+    find("#search").send_keys("Names.Fetch")
+    assert f"({100 * share:.1f}%)" in find("#matched").text
+    assert match_share() == pytest.approx(share, abs=0.002)
+    find(".frame.match").click()
+    assert match_share() == pytest.approx(1, abs=0.002)
+    find("#reset").click()
+    assert match_share() < 0.5
+
+    find("#search").clear()
+    find("#search").send_keys("onerror")
+    find(".frame.match").click()
+    assert "</script><img src=x" in find(".frame.match").text
+    assert browser.find_elements("css selector", "img") == [] and browser.title.startswith("Probe")

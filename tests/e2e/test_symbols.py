@@ -1,0 +1,115 @@
+"""Symbols that are not beside the program: from a folder or a server, during or after recording."""
+import functools
+import http.server
+import re
+import shutil
+import subprocess
+import threading
+
+import pytest
+from harness import PROBE, Recording, clrscope, environment
+
+MIX = "unsigned long probe::mix_first<unsigned long>(unsigned long)"
+
+
+@pytest.fixture
+def stripped(tmp_path):
+    """The probe with a stripped library and no PDB, and a folder with what was taken out."""
+    program, symbols = tmp_path / "program", tmp_path / "symbols"
+    shutil.copytree(PROBE.parent, program)
+    symbols.mkdir()
+    library = program / "libprobe_first.so"
+    subprocess.run(["objcopy", "--only-keep-debug", library, symbols / "libprobe_first.so.dbg"], check=True)
+    subprocess.run(["strip", library], check=True)
+    (program / "Probe.pdb").rename(symbols / "Probe.pdb")
+    # The compiler's own copy must not be found either.
+    assembly = (program / "Probe.dll").read_bytes()
+    (program / "Probe.dll").write_bytes(assembly.replace(b"/obj/Probe/", b"/xxx/Probe/"))
+    notes = subprocess.run(["readelf", "-n", library], capture_output=True, text=True, check=True).stdout
+    return program, symbols, re.search(r"Build ID: (\w+)", notes)[1]
+
+
+@pytest.fixture
+def record_stripped(stripped, newest, out):
+    def launch(*options, **more):
+        clrscope("run", "-o", out, *options, "--", newest, stripped[0] / "Probe.dll", "shares", "native", 0.6, **more)
+        return Recording(out)
+    return launch
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A file server on loopback: its folder, its address, and the paths asked of it."""
+    folder, asked = tmp_path / "served", []
+    folder.mkdir()
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as http_server:
+        threading.Thread(target=http_server.serve_forever, daemon=True).start()
+        yield folder, f"http://127.0.0.1:{http_server.server_port}", asked
+        http_server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+def serve(folder, key, file):
+    (folder / key).parent.mkdir(parents=True)
+    shutil.copy(file, folder / key)
+
+
+def test_nameless_frames_and_a_folder_afterwards(record_stripped, stripped):
+    recording = record_stripped()
+    nameless = recording.functions()["libprobe_first.so!?"]["self"]
+    assert nameless > 0.15e9
+    addresses = {name: item["self"] for name, item in recording.functions("--addresses").items()
+                 if re.fullmatch(r"libprobe_first\.so\+0x[0-9a-f]+", name)}
+    assert sum(addresses.values()) == nameless
+
+    shutil.rmtree(stripped[0])
+    assert recording.functions("--symbols", stripped[1])[MIX]["self"] == pytest.approx(nameless, rel=0.05)
+    assert recording.report("--function", "Burn.Spin")["function"]["lines"] == []
+    assert recording.report("--function", "Burn.Spin", "--symbols", stripped[1])["function"]["lines"] != []
+
+
+def test_a_folder_while_recording(record_stripped, stripped):
+    assert MIX in record_stripped("--symbols", stripped[1]).functions()
+
+
+def test_symbols_of_another_build_are_not_used(record_stripped, stripped):
+    shutil.copy(PROBE.parent / "libprobe_other.so", stripped[1] / "libprobe_first.so.dbg")
+    (stripped[1] / "Probe.pdb").write_bytes(b"BSJB and nothing else")
+    functions = record_stripped().functions("--symbols", stripped[1])
+    assert "libprobe_first.so!?" in functions and not any("mix_" in name for name in functions)
+
+
+@pytest.mark.parametrize("key", ["_.debug/elf-buildid-sym-{}/_.debug", "buildid/{}/debuginfo"])
+def test_a_server_is_asked_once_and_only_when_given(record_stripped, stripped, server, key):
+    folder, url, asked = server
+    key = key.format(stripped[2])
+    serve(folder, key, stripped[1] / "libprobe_first.so.dbg")
+    recording = record_stripped()
+    assert asked == []
+    assert MIX in recording.functions("--symbol-server", url)
+    assert MIX in recording.functions("--symbol-server", url)
+    assert asked.count(f"/{key}") == 1
+
+
+def test_a_server_while_recording_puts_the_names_in_the_file(record_stripped, stripped, server, tmp_path):
+    serve(server[0], f"buildid/{stripped[2]}/debuginfo", stripped[1] / "libprobe_first.so.dbg")
+    recording = record_stripped("--symbol-server", server[1], env=environment(XDG_CACHE_HOME=tmp_path / "other"))
+    assert MIX in recording.functions()
+    assert recording.path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_wrong_download_is_not_kept(record_stripped, stripped, server, tmp_path):
+    serve(server[0], f"buildid/{stripped[2]}/debuginfo", PROBE)
+    done = clrscope("report", record_stripped().path, "--symbol-server", server[1])
+    assert "is not the file that was asked for" in done.stderr and "libprobe_first.so!?" in done.stdout
+    assert [path for path in (tmp_path / "cache").rglob("*") if path.is_file()] == []
