@@ -257,6 +257,14 @@ TEST(RichDebugInfo, RefusesWhatDoesNotAddUp) {
     });
 }
 
+template <class T> struct Zeroed : Pages<T> {
+    Zeroed() {
+        if (!*this) {
+            throw std::bad_alloc();
+        }
+    }
+};
+
 constexpr size_t kQueueSize = 1024;
 using Queue = SampleQueue<kQueueSize>;
 
@@ -278,7 +286,7 @@ std::vector<Data> take_all(Queue& queue) {
 
 TEST(SampleQueue, KeepsRecordsInOrderOverManyLaps) {
     for_all([] {
-        const Pages<Queue> queue;
+        const Zeroed<Queue> queue;
         std::vector<Data> waiting;
         for (uint8_t turn = 1; turn < 60; ++turn) {
             const Data record(pick(1, 300), turn);
@@ -301,7 +309,7 @@ TEST(SampleQueue, KeepsRecordsInOrderOverManyLaps) {
 }
 
 TEST(SampleQueue, WaitsForARecordThatIsStillBeingWritten) {
-    const Pages<Queue> queue;
+    const Zeroed<Queue> queue;
     // On the second lap, the first one's header is in the same place.
     ASSERT_TRUE(push(*queue, Data(kQueueSize - 16)));
     EXPECT_FALSE(push(*queue, Data(1)));
@@ -314,7 +322,7 @@ TEST(SampleQueue, WaitsForARecordThatIsStillBeingWritten) {
 }
 
 TEST(SampleQueue, RewindsOnlyWhenEmpty) {
-    const Pages<Queue> queue;
+    const Zeroed<Queue> queue;
     ASSERT_TRUE(push(*queue, Data(304)));
     take_all(*queue);
     ASSERT_TRUE(push(*queue, Data(16)));
@@ -334,7 +342,7 @@ TEST(SampleQueue, LosesAndTearsNothingWithSeveralProducers) {
         record[0] = producer;
         return record;
     };
-    const Pages<Queue> queue;
+    const Zeroed<Queue> queue;
     const Nanos deadline = monotonic_now() + 60 * kSecond;
     // A sleep, since a yield would cost a whole time slice on a busy machine.
     const auto wait = [&] {
@@ -381,7 +389,7 @@ protected:
         return cache->find(frame, shortest, rule) ? rule.cfa_offset : 0;
     }
 
-    Pages<RuleCache> cache;
+    Zeroed<RuleCache> cache;
 };
 
 TEST_F(RuleCacheTest, GivesTheLatestRuleOfAnAddress) {
@@ -474,7 +482,7 @@ TEST(SelfMemory, ReadsUpToAnUnreadablePage) {
     constexpr size_t kPage = 4096;
     // More than a pipe holds.
     constexpr size_t kReadable = 20 * kPage;
-    const Pages<std::array<uint8_t, kReadable + kPage>> pages;
+    const Zeroed<std::array<uint8_t, kReadable + kPage>> pages;
     const auto readable = std::span(*pages).first(kReadable);
     for (size_t at = 0; at < kReadable; ++at) {
         readable[at] = static_cast<uint8_t>(at % 251);

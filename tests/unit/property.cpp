@@ -9,11 +9,13 @@ namespace clrscope::test {
 namespace {
 
 void fix_seed() {
+    // NOLINTBEGIN(concurrency-mt-unsafe): no test leaves a thread running.
     const char* given = std::getenv("RC_PARAMS");
     const std::string parameters = given != nullptr ? given : "";
     if (parameters.find("seed=") == std::string::npos) {
         setenv("RC_PARAMS", ("seed=1 " + parameters).c_str(), 1);
     }
+    // NOLINTEND(concurrency-mt-unsafe)
 }
 
 // Held back from GoogleTest, which would report every step of the shrinking.
