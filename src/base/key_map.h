@@ -6,8 +6,10 @@
 
 namespace clrscope {
 
+// 32 well-mixed bits. One multiplication alone leaves nearby addresses in clusters.
 inline uint64_t mix_bits(uint64_t key) {
-    return (key * 0x9E3779B97F4A7C15ULL) >> 32U;
+    key *= 0x9E3779B97F4A7C15ULL;
+    return ((key ^ (key >> 32U)) * 0x9E3779B97F4A7C15ULL) >> 32U;
 }
 
 // A hash map from non-zero 64-bit keys, for the same places as Vec. Any change to the map ends

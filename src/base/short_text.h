@@ -22,7 +22,7 @@ public:
 
     ShortText& append(std::string_view text) {
         const size_t count = std::min(text.size(), Capacity - size_);
-        std::copy_n(text.data(), count, chars_.data() + size_);
+        std::copy_n(text.begin(), count, chars_.data() + size_);
         size_ += count;
         chars_[size_] = '\0';
         return *this;

@@ -4,6 +4,7 @@
 #include "profile/renaming.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "symbols/symbol_store.h"
 
 namespace clrscope::jobs {
 

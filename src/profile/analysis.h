@@ -1,13 +1,14 @@
 #pragma once
 
 #include "profile/function_totals.h"
+#include "profile/renaming.h"
 
 namespace clrscope::profile {
 
 // One metric of a profile under one filter, with the sums that reports and exports start from.
 struct Analysis {
     Analysis(Profile source, const Filter& filter)
-        : profile(std::move(source)), selection(select(profile, filter)),
+        : profile(with_twins_merged(std::move(source))), selection(select(profile, filter)),
           tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
           totals(totals_of(profile, selection)) {}
 

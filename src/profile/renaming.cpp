@@ -1,6 +1,7 @@
 #include "profile/renaming.h"
 
 #include "support/text.h"
+#include "symbols/symbol_store.h"
 
 namespace clrscope::profile {
 namespace {
@@ -60,6 +61,24 @@ void add_symbols(Profile& profile, symbols::SymbolStore& store) {
             }
         }
     }
+}
+
+Profile with_twins_merged(Profile profile) {
+    std::map<std::tuple<std::string_view, std::string_view, FunctionKind>, FunctionId> firsts;
+    Table<FunctionId, FunctionId> merged;
+    profile.functions.for_each([&](FunctionId id, const Function& function) {
+        const std::string_view module = base_name(profile.modules[function.module].path);
+        merged.add(firsts.try_emplace({function.name, module, function.kind}, id).first->second);
+    });
+    for (Location& location : profile.locations) {
+        for (Frame& frame : location.frames) {
+            frame.function = merged[frame.function];
+        }
+    }
+    for (Inlining& inlining : profile.inlinings) {
+        inlining = {merged[inlining.caller], merged[inlining.callee], inlining.certain};
+    }
+    return profile;
 }
 
 void show_addresses(Profile& profile) {

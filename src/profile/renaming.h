@@ -1,7 +1,10 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "symbols/symbol_store.h"
+
+namespace clrscope::symbols {
+class SymbolStore;
+} // namespace clrscope::symbols
 
 namespace clrscope::profile {
 
@@ -10,5 +13,9 @@ void add_symbols(Profile& profile, symbols::SymbolStore& store);
 
 // Makes each nameless address a function of its own, "module+0xOFFSET".
 void show_addresses(Profile& profile);
+
+// Makes one function of those with the same name in modules with the same file name, such as a
+// library that was loaded from two folders. It ends the use of add_symbols.
+Profile with_twins_merged(Profile profile);
 
 } // namespace clrscope::profile

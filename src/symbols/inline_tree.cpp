@@ -1,5 +1,6 @@
 #include "symbols/inline_tree.h"
 
+#include <map>
 #include <set>
 
 namespace clrscope::symbols {
@@ -23,10 +24,34 @@ std::vector<uint32_t> call_sites(const Method& caller, const Method& callee) {
     return offsets;
 }
 
-bool is_call(const Method& caller, uint32_t offset) {
-    return caller.file == nullptr
-               ? offset <= kLargestPlausibleOffset
-               : std::ranges::count(caller.calls(), offset, &Method::Call::offset) != 0;
+// For an inlinee that no call names: the target of a delegate, or any if the IL is not at hand.
+bool is_plausible(const Method& caller, uint32_t offset) {
+    if (caller.file == nullptr) {
+        return offset != 0 && offset <= kLargestPlausibleOffset;
+    }
+    const auto call = std::ranges::find(caller.calls(), offset, &Method::Call::offset);
+    return call != caller.calls().end() && call->name == "Invoke";
+}
+
+// `twins` are the nodes with one parent and one name, in the order of inlining, which is that of
+// their calls.
+void mend_call_offsets(std::vector<InlineNode>& nodes, const std::vector<uint32_t>& twins) {
+    const Method& caller = *nodes[nodes[twins[0]].parent].method;
+    const std::vector<uint32_t> sites = call_sites(caller, *nodes[twins[0]].method);
+    std::set<uint32_t> valid;
+    for (const uint32_t twin : twins) {
+        if (std::ranges::count(sites, nodes[twin].call_il_offset) != 0) {
+            valid.insert(nodes[twin].call_il_offset);
+        }
+    }
+    for (size_t index = 0; index < twins.size() && valid.size() != twins.size(); ++index) {
+        uint32_t& offset = nodes[twins[index]].call_il_offset;
+        if (sites.size() == 1 || sites.size() == twins.size()) {
+            offset = sites[std::min(index, sites.size() - 1)];
+        } else if (!(valid.contains(offset) && offset != 0) && !is_plausible(caller, offset)) {
+            offset = kNoIlOffset;
+        }
+    }
 }
 
 std::vector<uint32_t> linked_parents(const std::vector<StoredInlineNode>& stored) {
@@ -86,20 +111,19 @@ uint64_t offset_within(const std::vector<InlineNode>& nodes, Statement call, uin
 std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& stored) {
     const std::vector<uint32_t> parents = linked_parents(stored);
     std::vector<InlineNode> nodes;
+    std::map<std::pair<uint32_t, std::string_view>, std::vector<uint32_t>> twins;
     for (const StoredInlineNode& node : stored) {
         uint32_t parent = parents[nodes.size()];
         parent = parent != kUnknown || nodes.empty() ? parent : find_parent(nodes, node);
         if (parent == kUnknown) {
             nodes.push_back({node.method, 0, kNoIlOffset});
-            continue;
+        } else {
+            twins[{parent, node.method->raw_name}].push_back(static_cast<uint32_t>(nodes.size()));
+            nodes.push_back({node.method, parent, node.call_il_offset});
         }
-        const Method& caller = *nodes[parent].method;
-        uint32_t offset = node.call_il_offset;
-        if (!is_call(caller, offset)) {
-            const auto offsets = call_sites(caller, *node.method);
-            offset = offsets.size() == 1 ? offsets[0] : kNoIlOffset;
-        }
-        nodes.push_back({node.method, parent, offset});
+    }
+    for (const auto& [key, group] : twins) {
+        mend_call_offsets(nodes, group);
     }
     return nodes;
 }
@@ -107,15 +131,18 @@ std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& st
 Statement place_call(const std::vector<InlineNode>& nodes, Statement mapped, const Method& callee) {
     const std::vector<Statement> calls =
         nodes.size() > 1 ? remaining_calls(nodes, callee) : std::vector<Statement>{};
-    // Outwards from the mapped statement, the first such call that comes at or after it.
+    // Outwards from the mapped statement, the nearest such call. In the statement's own method it
+    // comes at or after it; further out it may also be an argument, which comes before.
     for (Statement at = mapped;; at = {0, nodes[at.node].parent, nodes[at.node].call_il_offset}) {
-        const uint32_t from = at.il_offset < kEpilogue ? at.il_offset : 0;
-        uint64_t nearest = UINT64_MAX;
+        const uint64_t from = at.il_offset < kEpilogue ? at.il_offset : 0;
+        uint64_t nearest = kEpilogue;
         std::optional<Statement> found;
         for (const Statement& call : calls) {
-            if (const uint64_t offset = offset_within(nodes, call, at.node);
-                offset >= from && offset < nearest) {
-                nearest = offset;
+            const uint64_t offset = offset_within(nodes, call, at.node);
+            const uint64_t distance = offset >= from ? offset - from : from - offset;
+            if (offset < kEpilogue && distance < nearest &&
+                (offset >= from || at.node != mapped.node)) {
+                nearest = distance;
                 found = call;
             }
         }

@@ -19,7 +19,7 @@ struct InlineNode {
 };
 
 // Gives each node its parent, and mends what the runtime gets wrong by looking at the IL: .NET 8
-// breaks the links at every call that it failed to inline, and 10.0.0 stores arbitrary call
+// breaks the links at every call that it failed to inline, and .NET 10 stores arbitrary call
 // offsets. A node whose parent stays unknown goes under the root, without a line.
 std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& stored);
 

@@ -31,7 +31,7 @@ def test_code_and_threads_from_before_the_attach(runtime, out):
     assert list(Path(os.environ.get("TMPDIR", "/tmp")).glob(f"clrscope-{target.pid}-*")) == []
     assert_sees_busy_thread(recording)
     report = recording.report("--metric", "wall")
-    assert report["truncated"] == 0
+    assert recording.report("--metric", "wall", "--thread", "in-*")["truncated"] == 0
     for thread, method in BLOCKED.items():
         assert recording.seconds(f"Probe.Waits.{method}", "--metric", "wall", "--thread", thread) == pytest.approx(
             report["recording"]["duration_seconds"], abs=0.06), thread

@@ -76,7 +76,7 @@ def test_inlined_methods_are_frames_after_a_launch(profile):
 
 @pytest.mark.smoke
 def test_a_real_call_goes_under_the_inlinee_that_makes_it(profile):
-    stacks = profile("inlining", 1).stacks()
+    stacks = profile("inlining", 1, options=["--rate", 2000]).stacks()
     spin = weight_of(stacks, "Probe.Inlining.Forwards")
     assert weight_of(stacks, "Probe.Inlining.Forwards", "Probe.Inlining.Forwarder", "Probe.Burn.Spin") > 0.9 * spin > 0
 

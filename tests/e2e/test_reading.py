@@ -66,7 +66,7 @@ def test_the_flame_graph_zooms_and_searches(sample, browser, tmp_path):
     clrscope("export", sample.path, "--format", "html", "-o", page)
     browser.get(page.as_uri())
     report = sample.report()
-    share = sample.functions()["Probe.Names.Fetch"]["total"] / report["total"]
+    share = sample.functions()["Probe.Names.Run.Local"]["total"] / report["total"]
 
     def find(selector):
         return browser.find_element("css selector", selector)
@@ -74,7 +74,7 @@ def test_the_flame_graph_zooms_and_searches(sample, browser, tmp_path):
     def match_share():
         return find(".frame.match").rect["width"] / find("#graph").rect["width"]
 
-    find("#search").send_keys("Names.Fetch")
+    find("#search").send_keys("Run.Local")
     assert f"({100 * share:.1f}%)" in find("#matched").text
     assert match_share() == pytest.approx(share, abs=0.002)
     find(".frame.match").click()

@@ -33,7 +33,7 @@ public:
 
 private:
     // A debt of this size doubles the weights.
-    static constexpr int64_t kHorizon = 128 * kMillisecond;
+    static constexpr int64_t kHorizon = 64 * kMillisecond;
     static constexpr int64_t kUnit = 1000;
 
     Nanos last_clock_;

@@ -12,6 +12,7 @@ public static unsafe class Native
     [DllImport(Library)] public static extern ulong native_call_back(delegate* unmanaged<ulong, ulong> callback, ulong rounds);
     [DllImport(Library)] public static extern void native_spin_on_own_thread(ulong rounds);
     [DllImport(Library)] public static extern int native_count_disturbed_calls(int rounds);
+    [DllImport(Library)] public static extern int native_take_empty_signals(int rate);
     [DllImport("libc")] public static extern void* memset(void* start, int value, nuint size);
     [DllImport("libc")] private static extern int clock_gettime(int clock, long* time);
 

@@ -44,8 +44,13 @@ public static unsafe class Shares
     {
         StartSleepers(sleepers);
         Console.WriteLine("ready");
-        while (Console.ReadLine() != null)
+        while (Console.ReadLine() is string line)
         {
+            if (line.StartsWith("signals ", StringComparison.Ordinal))
+            {
+                Console.WriteLine(Native.native_take_empty_signals(int.Parse(line[8..])) != 0 ? "ok" : "failed");
+                continue;
+            }
             double wall = Burn.Now;
             double cpu = Native.ProcessCpuSeconds();
             for (int round = 0; round < rounds; round++)

@@ -4,7 +4,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 foreach(name first other)
   add_library(probe_${name} MODULE probe.cpp)
-  target_compile_definitions(probe_${name} PRIVATE PROBE_NAME=mix_${name})
+  target_compile_definitions(probe_${name} PRIVATE PROBE_NAME=mix_${name} PROBE_TEXT="${name}")
   target_link_options(probe_${name} PRIVATE LINKER:--build-id)
 endforeach()
 

@@ -1,11 +1,14 @@
 // Native code for the test programs. PROBE_NAME tells apart builds that are otherwise alike.
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <ctime>
@@ -24,6 +27,11 @@ template <class Number> [[gnu::noinline]] Number PROBE_NAME(Number rounds) {
 }
 
 } // namespace probe
+
+// Gives each build a build id of its own, which symbol names alone do not.
+EXPORT const char* native_name() {
+    return PROBE_TEXT;
+}
 
 // The additions keep the calls from becoming jumps.
 EXPORT uint64_t native_spin(uint64_t rounds) {
@@ -64,4 +72,26 @@ EXPORT int native_count_disturbed_calls(int rounds) {
     close(zeros);
     std::free(buffer);
     return disturbed;
+}
+
+// The floor for any sampler: a perf event that signals the calling thread, and a handler that only
+// returns. A rate of zero stops it.
+EXPORT int native_take_empty_signals(int rate) {
+    static int event = -1;
+    if (rate == 0) {
+        return close(event) == 0 ? 1 : 0;
+    }
+    perf_event_attr attributes{};
+    attributes.size = sizeof attributes;
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_TASK_CLOCK;
+    attributes.sample_period = 1'000'000'000 / static_cast<uint64_t>(rate);
+    attributes.exclude_kernel = 1;
+    const f_owner_ex owner{F_OWNER_TID, gettid()};
+    event = static_cast<int>(
+        syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+    const bool started =
+        std::signal(SIGPROF, [](int) {}) != SIG_ERR && fcntl(event, F_SETSIG, SIGPROF) == 0 &&
+        fcntl(event, F_SETOWN_EX, &owner) == 0 && fcntl(event, F_SETFL, O_ASYNC) == 0;
+    return started ? 1 : 0;
 }

@@ -1,0 +1,126 @@
+"""What the benchmarks share: the programs, the two profilers, and the statistics."""
+import contextlib
+import json
+import os
+import signal
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+CLRSCOPE = BUILD / "clrscope"
+PEER = BUILD / "tools/dotnet-trace"
+DOTNET = BUILD / "runtimes" / os.environ["RUNTIME"] / "dotnet"
+PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
+WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
+SCRATCH = BUILD / "bench-scratch"
+SCRATCH.mkdir(exist_ok=True)
+RECORDING = SCRATCH / "bench.clrscope"
+TRACE = SCRATCH / "bench.nettrace"
+
+Words = Sequence[object]
+Stacks = list[tuple[list[str], float]]
+
+
+def run(command: Words) -> str:
+    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True,
+                          stdin=subprocess.DEVNULL).stdout
+
+
+class Process:
+    """A process that is talked to in lines."""
+
+    def __init__(self, command: Words, env: dict[str, str] | None = None) -> None:
+        self.popen = subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE, text=True,
+                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env)
+        self.pid = self.popen.pid
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.popen.kill()
+        self.popen.communicate()
+
+    def line(self) -> str:
+        assert self.popen.stdout
+        return self.popen.stdout.readline().strip()
+
+    def ask(self, text: str = "") -> str:
+        assert self.popen.stdin
+        print(text, file=self.popen.stdin, flush=True)
+        return self.line()
+
+    def cpu_seconds(self) -> float:
+        return time.clock_gettime(-8 * (self.pid + 1) + 2)
+
+    def resident_mb(self) -> float:
+        """Memory of its own, without mapped files."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0]) / 1024
+
+
+@contextlib.contextmanager
+def attached(command: Words) -> Iterator[Process]:
+    """A profiler that has begun to record, and is stopped as by Ctrl-C."""
+    with Process(command) as profiler:
+        while "until Ctrl-C" not in (line := profiler.line()) and not line.startswith("Output File"):
+            assert profiler.popen.poll() is None, line
+        yield profiler
+        profiler.popen.send_signal(signal.SIGINT)
+        profiler.popen.wait(120)
+
+
+def ours(pid: int, *options: object) -> contextlib.AbstractContextManager[Process]:
+    return attached([CLRSCOPE, "record", pid, "-o", RECORDING, *options])
+
+
+def peer(pid: int) -> contextlib.AbstractContextManager[Process]:
+    return attached([PEER, "collect", "-p", pid, "-o", TRACE])
+
+
+def report(*options: object) -> Any:
+    return json.loads(run([CLRSCOPE, "report", RECORDING, "--json", *options]))
+
+
+def our_stacks() -> Stacks:
+    rows = (line.rsplit(" ", 1) for line in run([CLRSCOPE, "export", RECORDING, "--format", "folded"]).splitlines())
+    return [(frames.split(";"), int(weight) / 1e9) for frames, weight in rows]
+
+
+def peer_stacks() -> Stacks:
+    """The peer's trace as stacks with seconds, through its own conversion to speedscope."""
+    run([PEER, "convert", TRACE, "--format", "speedscope", "-o", SCRATCH / "peer"])
+    data = json.loads((SCRATCH / "peer.speedscope.json").read_text())
+    names = [frame["name"] if frame["name"].endswith("?") else frame["name"].split("!")[-1].split("(")[0]
+             for frame in data["shared"]["frames"]]
+    stacks: Stacks = []
+    for thread in data["profiles"]:
+        frames: list[str] = []
+        last = 0.0
+        for event in thread["events"]:
+            if frames and event["at"] > last:
+                stacks.append((list(frames), (event["at"] - last) / 1000))
+            last = event["at"]
+            if event["type"] == "O":
+                frames.append(names[event["frame"]])
+            else:
+                frames.pop()
+    return stacks
+
+
+def interval(values: Sequence[float], unit: str, digits: int = 2) -> str:
+    """The mean with its 95% interval."""
+    degrees = len(values) - 1
+    student = 1.96 + 2.4 / degrees + 3 / degrees**2
+    margin = student * statistics.stdev(values) / len(values)**0.5
+    return f"{statistics.mean(values):.{digits}f} ± {margin:.{digits}f}{unit}"
+
+
+def table(title: str, heads: Words, rows: Sequence[Words]) -> None:
+    print(f"\n### {title}\n")
+    for row in [heads, ["---"] * len(heads), *rows]:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

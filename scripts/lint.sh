@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Checks the format, lint and types of all code. It needs a build with the tests.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source scripts/setup.sh
+
+need_packages clang-format-19 clang-tidy-19 shellcheck flake8 mypy git
+command -v npm >/dev/null || need_packages npm
+
+sources() {
+    git ls-files --cached --others --exclude-standard "$@"
+}
+
+# clang-tidy takes seconds for a file, so each pass is remembered under the hash of all that the
+# file includes.
+tidy() {
+    local file=$1 object key
+    object=$(ninja -C build -t query "$PWD/$file" | grep -m1 '\.o$' | tr -d ' ')
+    key=$({
+        cat .clang-tidy
+        ninja -C build -t commands -s "$object"
+        ninja -C build -t deps "$object" | sed -n 's/^    //p' | (cd build && xargs -d '\n' cat)
+    } | sed "s|$PWD||g" | sha256sum | cut -c1-40)
+    [[ -e $TIDY_PASSES/$key ]] && return
+    clang-tidy-19 -p build --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) || return 1
+    touch "$TIDY_PASSES/$key"
+}
+export -f tidy
+export TIDY_PASSES=${XDG_CACHE_HOME:-$HOME/.cache}/clrscope/clang-tidy-passes
+mkdir -p "$TIDY_PASSES"
+
+sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+sources '*.sh' .ci/run | xargs shellcheck --external-sources
+sources '*.py' | xargs /usr/bin/python3 -m flake8
+/usr/bin/python3 -m mypy bench
+[[ node_modules -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
+npx --no-install eslint --max-warnings 0 src
+npx --no-install tsc
+# shellcheck disable=SC2016 # the inner shell expands it
+sources '*.cpp' | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$0"'
+echo "Lint passed."

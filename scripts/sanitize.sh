@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs the unit tests, and clrscope against real programs, under the address and
+# undefined-behaviour sanitizers. `./test.sh --full` calls it, with the test programs built.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+cmake -S . -B build/sanitize -G Ninja --log-level=WARNING -DCLRSCOPE_TESTS=ON -DCLRSCOPE_SANITIZE=ON
+cmake --build build/sanitize --parallel "$(nproc)" --target clrscope unit_tests
+build/sanitize/unit_tests --gtest_brief=1
+
+# A library with the address sanitizer cannot be loaded into a process without it. The unit tests
+# cover the agent's unwinder, queue and caches.
+cp build/libclrscope_agent.so build/sanitize/
+CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
+    "$PYTHON" -m pytest -q tests/e2e/test_{errors,names,reading,service,symbols}.py \
+    tests/e2e/test_harmless.py::test_launch_under_churn

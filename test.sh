@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the tests, after installing what they need.
+#   ./test.sh          everything on .NET 10, and a smoke set on 8 and 9
+#   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers and soaks
+# Other arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+source scripts/test_setup.sh
+
+export CLRSCOPE_TEST_RUNTIMES=$LATE_RUNTIMES CLRSCOPE_TEST_OLD_RUNTIME=7.0.20 CLRSCOPE_TEST_FULL=0
+if [[ ${1:-} == --full ]]; then
+    shift
+    CLRSCOPE_TEST_RUNTIMES=$ALL_RUNTIMES CLRSCOPE_TEST_FULL=1
+fi
+
+need_packages python3-pytest python3-selenium chromium chromium-driver
+# shellcheck disable=SC2086 # a list of words
+prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME
+build/unit_tests --gtest_brief=1
+
+if ((CLRSCOPE_TEST_FULL)); then
+    scripts/lint.sh
+    scripts/sanitize.sh
+fi
+"$PYTHON" -m pytest -q tests/e2e "$@"
