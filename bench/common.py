@@ -1,6 +1,7 @@
 """What the benchmarks share: the programs, the two profilers, and the statistics."""
 import contextlib
 import json
+import math
 import os
 import signal
 import statistics
@@ -113,11 +114,13 @@ def peer_stacks() -> Stacks:
 
 
 def interval(values: Sequence[float], unit: str, digits: int = 2) -> str:
-    """The mean with its 95% interval."""
-    degrees = len(values) - 1
-    student = 1.96 + 2.4 / degrees + 3 / degrees**2
-    margin = student * statistics.stdev(values) / len(values)**0.5
-    return f"{statistics.mean(values):.{digits}f} ± {margin:.{digits}f}{unit}"
+    """The median with its 95% interval, from ranks: a shared machine's noise comes in bursts."""
+    ordered = sorted(values)
+    count = len(ordered)
+    outside = max(rank for rank in range(count)
+                  if rank == 0 or sum(math.comb(count, below) for below in range(rank + 1)) <= 0.025 * 2**count)
+    return (f"{statistics.median(ordered):.{digits}f}{unit} "
+            f"({ordered[outside]:.{digits}f} to {ordered[-1 - outside]:.{digits}f})")
 
 
 def table(title: str, heads: Words, rows: Sequence[Words]) -> None:

@@ -47,7 +47,7 @@ def reporting() -> None:
     """On the service's stacks, as recorded by memory()."""
     large = SCRATCH / "large.clrscope"
     run([BUILD / "make_recording", RECORDING, large, 10_000_000])
-    seconds = [milliseconds([CLRSCOPE, "report", large]) / 1000 for _ in range(5)]
+    seconds = [milliseconds([CLRSCOPE, "report", large]) / 1000 for _ in range(6)]
     table("Reporting", ["Samples", "File", "Time"],
           [["10,000,000", f"{large.stat().st_size / 2**20:.0f} MB", interval(seconds, " s")]])
     large.unlink()

@@ -1,18 +1,20 @@
-"""What recording adds to the CPU time of fixed work.
+"""What recording adds to the CPU time of fixed work, measured in two ways.
 
-The machine's speed drifts by more than the effects, so each short stretch of profiled work is set
-against unprofiled stretches just before and after it, in the same process.
+End to end, each short stretch of profiled work is set against unprofiled stretches just before and
+after it. The machine's speed drifts by more than 1%, so that shows only large costs. The direct cost
+does not depend on speed: it is the time for which the working thread saw itself interrupted, plus
+the CPU time of all other threads of the process. It leaves out effects on caches.
 """
 import contextlib
 import json
 import os
-import statistics
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from common import DOTNET, PEER, PROBE, Process, interval, ours, peer, table
 
-ROUNDS = int(os.environ.get("ROUNDS", 15))
-WORK = 400  # about half a second
+ROUNDS = int(os.environ.get("ROUNDS", 21))
+WORK = 1_500_000  # about a third of a second
 
 Profiler = Callable[[Process], contextlib.AbstractContextManager[Process | None]]
 
@@ -25,13 +27,25 @@ def empty_handler(target: Process) -> Iterator[None]:
     assert target.ask("signals 0") == "ok"
 
 
-def work(target: Process) -> float:
-    return float(json.loads(target.ask())[1])
+class Work(NamedTuple):
+    cpu: float
+    direct_cost: float  # as a part of the CPU time
 
 
-def measure(sleepers: int, profilers: dict[str, Profiler]) -> dict[str, tuple[list[float], list[float]]]:
-    """For each profiler, in percent of the work: what it added to the target, and what it used itself."""
-    results: dict[str, tuple[list[float], list[float]]] = {name: ([], []) for name in profilers}
+class Cost(NamedTuple):
+    """In percent of the work."""
+    end_to_end: float
+    direct: float
+    recorder: float
+
+
+def work(target: Process) -> Work:
+    cpu, interrupted, other_threads = json.loads(target.ask())
+    return Work(cpu, (interrupted + other_threads) / (cpu - interrupted - other_threads))
+
+
+def measure(sleepers: int, profilers: dict[str, Profiler]) -> dict[str, list[Cost]]:
+    results: dict[str, list[Cost]] = {name: [] for name in profilers}
     with Process([DOTNET, PROBE, "fixed", sleepers, WORK]) as target:
         target.line()
         work(target)
@@ -39,16 +53,16 @@ def measure(sleepers: int, profilers: dict[str, Profiler]) -> dict[str, tuple[li
         for _ in range(ROUNDS):
             for name, start in profilers.items():
                 with start(target) as profiler:
-                    # Threads count as long idle after a second.
-                    for _ in range(3 if "wall" in name else 1):
+                    # For --wall, threads count as long idle after a second.
+                    for _ in range(4 if "wall" in name else 1):
                         work(target)
                     own = profiler.cpu_seconds() if profiler else 0
                     profiled = work(target)
                     own = profiler.cpu_seconds() - own if profiler else 0
                 after = work(target)
-                plain = (before + after) / 2
-                results[name][0].append(100 * (profiled / plain - 1))
-                results[name][1].append(100 * own / plain)
+                plain = Work(*((one + other) / 2 for one, other in zip(before, after)))
+                results[name].append(Cost(100 * (profiled.cpu / plain.cpu - 1),
+                                          100 * (profiled.direct_cost - plain.direct_cost), 100 * own / plain.cpu))
                 before = after
     return results
 
@@ -67,9 +81,9 @@ def main() -> None:
         crowded["dotnet-trace"] = lambda target: peer(target.pid)
     rows = []
     for sleepers, profilers in ((0, alone), (200, crowded)):
-        for name, (added, own) in measure(sleepers, profilers).items():
-            rows.append([name, sleepers, interval(added, "%"), f"{statistics.median(added):.2f}%", interval(own, "%")])
-    table("Overhead", ["Profiler", "Idle threads", "Added to the target's CPU", "Median", "Recorder's own CPU"], rows)
+        for name, costs in measure(sleepers, profilers).items():
+            rows.append([name, sleepers, *(interval(column, "%") for column in zip(*costs))])
+    table("Overhead", ["Profiler", "Idle threads", "End to end", "Direct cost", "Recorder's own CPU"], rows)
 
 
 main()

@@ -13,7 +13,8 @@ namespace {
 
 bool belongs_to_runtime(std::string_view path) {
     const std::string_view name = base_name(path);
-    return name == "libcoreclr.so" || name.starts_with("libclr") || name.starts_with("libSystem.");
+    return name == "libcoreclr.so" || name.starts_with("libclr") ||
+           name.starts_with("libSystem.") || name == "libhostfxr.so" || name == "libhostpolicy.so";
 }
 
 Library* holder_of(Vec<Library>& libraries, Address address) {

@@ -35,7 +35,8 @@ std::optional<unwind::Rule> ManagedCode::precompiled_stub_rule(Address address, 
 
 std::optional<ManagedCode::Body> ManagedCode::find_body(const clr::FoundCode& code,
                                                         Address address) {
-    const auto range = runtime_.body_at(code, address);
+    auto range = runtime_.body_at(code, address);
+    range = range ? range : precompiled_range(code.function, address);
     if (!range) {
         return std::nullopt;
     }
@@ -62,6 +63,20 @@ std::optional<ManagedCode::Body> ManagedCode::find_body(const clr::FoundCode& co
     }
     bodies_.put(range->start, body);
     return body;
+}
+
+// The runtime lists no body for a P/Invoke method, though it may have precompiled code.
+std::optional<clr::CodeRange> ManagedCode::precompiled_range(clr::FunctionId function,
+                                                             Address address) {
+    names_.describe(function); // makes its image known
+    const clr::PeImage* image = assemblies_.known_image(address);
+    const auto table = image != nullptr ? image->runtime_functions() : std::nullopt;
+    const auto entry =
+        table ? unwind::find_runtime_function(*images_, *table, address - image->base())
+              : std::nullopt;
+    return entry ? std::optional(
+                       clr::CodeRange{image->base() + entry->begin, entry->end - entry->begin})
+                 : std::nullopt;
 }
 
 Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, Address debug_info) {

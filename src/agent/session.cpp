@@ -8,8 +8,11 @@
 namespace clrscope::agent {
 namespace {
 
-// Also the most that a crash can lose, and how long a new native thread can go unnoticed.
+// Also how long a new native thread can go unnoticed.
 constexpr Nanos kBatchInterval = 25 * kMillisecond;
+// Waking the client costs more than a batch does. A crash loses what has not been sent.
+constexpr Nanos kSendInterval = 90 * kMillisecond;
+constexpr size_t kSendSize = size_t{64} << 10U;
 constexpr Nanos kStatusInterval = 250 * kMillisecond;
 constexpr Nanos kLastWordsLimit = kSecond;
 
@@ -21,6 +24,8 @@ Session::Session(const Parts& parts, SessionOptions options)
       timers_(*sampler_, seat_number_, options.rate), threads_(timers_, *parts.names),
       resolver_(parts.runtime, sampler_->rules, channel_->out()) {
     sampler_->wake_fd = wake_.get();
+    // Left alone, each of its pages would fault twice, first in the handler.
+    std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((options.features & wire::kWall) != 0) {
         wall_.emplace(*sampler_, resolver_, threads_, *channel_, options.rate);
     }
@@ -93,7 +98,8 @@ void Session::work(Nanos now) {
     if (now >= status_due_ && !channel_->backed_up()) {
         send_status(now);
     }
-    if (batch || blocked_output_) {
+    if (now >= send_due_ || blocked_output_ || channel_->out().size() >= kSendSize) {
+        send_due_ = now + kSendInterval;
         channel_->send_some();
         blocked_output_ = channel_->has_output();
     }

@@ -52,6 +52,7 @@ private:
     Vec<ThreadTable::Entry> exited_;
     Nanos batch_due_ = 0;
     Nanos status_due_ = 0;
+    Nanos send_due_ = 0;
     bool blocked_output_ = false;
 };
 

@@ -9,9 +9,10 @@
 namespace clrscope::agent {
 namespace {
 
-constexpr const char* kTaskFolder = "/proc/self/task";
 // Catches a native thread that started while another one exited, which leaves the count alone.
-constexpr Nanos kScanInterval = 500 * kMillisecond;
+// A scan costs more with every thread.
+constexpr Nanos kScanInterval = 250 * kMillisecond;
+constexpr Nanos kScanIntervalPerThread = 10 * kMillisecond;
 constexpr Nanos kNameInterval = kSecond;
 
 bool has_exited(int tid) {
@@ -19,12 +20,16 @@ bool has_exited(int tid) {
     return clock_gettime(thread_clock(tid, CpuClock::Ticks), &unused) != 0;
 }
 
-size_t count_threads() {
-    struct stat folder{};
-    return stat(kTaskFolder, &folder) == 0 ? folder.st_nlink - 2 : 0;
+size_t count_threads(const Fd& folder) {
+    struct stat status{};
+    return fstat(folder.get(), &status) == 0 ? status.st_nlink - 2 : 0;
 }
 
 } // namespace
+
+ThreadTable::ThreadTable(CpuTimers& timers, ManagedThreads& names)
+    : timers_(&timers), names_(&names),
+      tasks_(open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {}
 
 ThreadTable::Slot* ThreadTable::find(const Lock&, int tid) {
     const uint32_t* index = by_tid_.find(static_cast<uint64_t>(tid));
@@ -98,10 +103,10 @@ void ThreadTable::scan() {
         const Lock lock(mutex_);
         ++scans_;
     }
-    const Fd folder(open(kTaskFolder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    lseek(tasks_.get(), 0, SEEK_SET);
     alignas(dirent64) std::array<char, 8192> buffer{};
     long size = 0;
-    while ((size = syscall(SYS_getdents64, folder.get(), buffer.data(), buffer.size())) > 0) {
+    while ((size = syscall(SYS_getdents64, tasks_.get(), buffer.data(), buffer.size())) > 0) {
         const Lock lock(mutex_);
         for (long at = 0; at < size;) {
             const auto* item = reinterpret_cast<const dirent64*>(buffer.data() + at);
@@ -128,8 +133,9 @@ void ThreadTable::refresh(Nanos now, Vec<Entry>& exited) {
         }
         return by_tid_.size() - exited.size();
     };
-    if (list_exited() != count_threads() || now >= scan_due_) {
-        scan_due_ = now + kScanInterval;
+    const size_t count = count_threads(tasks_);
+    if (list_exited() != count || now >= scan_due_) {
+        scan_due_ = now + kScanInterval + count * kScanIntervalPerThread;
         scan();
         list_exited();
     }

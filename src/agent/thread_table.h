@@ -2,6 +2,7 @@
 
 #include "agent/cpu_timers.h"
 #include "agent/managed_threads.h"
+#include "base/fd.h"
 #include "base/pages.h"
 
 namespace clrscope::agent {
@@ -16,7 +17,7 @@ public:
         uint64_t serial = 0; // the client's name for it: OS ids are reused
     };
 
-    ThreadTable(CpuTimers& timers, ManagedThreads& names) : timers_(&timers), names_(&names) {}
+    ThreadTable(CpuTimers& timers, ManagedThreads& names);
     ThreadTable(const ThreadTable&) = delete;
     ThreadTable& operator=(const ThreadTable&) = delete;
     ~ThreadTable() { close(); }
@@ -60,6 +61,7 @@ private:
 
     CpuTimers* timers_;
     ManagedThreads* names_;
+    Fd tasks_;
     Mutex mutex_;
     Pages<std::array<Slot, kMostThreads>> slots_;
     KeyMap<uint32_t> by_tid_;

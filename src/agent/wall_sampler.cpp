@@ -3,10 +3,12 @@
 namespace clrscope::agent {
 namespace {
 
-// Reading a clock costs a system call, so threads that have not run for this long take turns,
-// this many a round. The error is half a turn, at the end of a wait far longer than that.
+// Reading a clock costs a system call, so threads that have been idle for long take turns. The
+// error is half a turn, at the end of a wait that is at least ten turns long.
 constexpr Nanos kLongIdle = kSecond;
-constexpr size_t kIdleThreadsPerRound = 24;
+constexpr size_t kIdleThreadsPerRound = 8;
+constexpr size_t kShortestTurn = 4;
+constexpr Nanos kTurnsToLongIdle = 10;
 // Rounds are spaced out so that they take at most this part of one CPU.
 constexpr Nanos kCostShare = 25;
 // So that a recording that is cut short lacks little.
@@ -36,22 +38,21 @@ WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
 }
 
 void WallSampler::round(Nanos now) {
-    const Nanos cost_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
     threads_->list(listed_);
-    const size_t turns = listed_.size() / kIdleThreadsPerRound + 1;
+    const size_t turns = std::max(listed_.size() / kIdleThreadsPerRound, kShortestTurn);
+    const Nanos long_idle = std::max(kLongIdle, turns * period_ * kTurnsToLongIdle);
     ++rounds_;
     for (const ThreadTable::Entry& thread : listed_) {
         State& state = state_of(thread);
-        const bool long_idle = state.blocked && now - state.moved_at > kLongIdle;
-        if (!state.ignored && (!long_idle || (rounds_ + thread.index) % turns == 0)) {
+        const bool takes_turns = state.blocked && now - state.moved_at > long_idle;
+        if (!state.ignored && (!takes_turns || (rounds_ + thread.index) % turns == 0)) {
             observe(thread, state, now);
         }
     }
     last_round_ = now;
 
     // One dear round, such as the first, must not leave a gap, so its effect is limited.
-    const Nanos cost = std::min(read_clock(CLOCK_THREAD_CPUTIME_ID) - cost_before,
-                                usual_cost_ * 2 + period_ / kCostShare);
+    const Nanos cost = std::min(monotonic_now() - now, usual_cost_ * 2 + period_ / kCostShare);
     usual_cost_ = (usual_cost_ * 15 + cost) / 16;
     const Nanos spacing = std::max(period_, usual_cost_ * kCostShare);
     // The jitter keeps rounds out of step with the tick and with periodic programs.

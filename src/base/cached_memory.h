@@ -32,8 +32,8 @@ public:
     void forget() { cache_->tags.fill({}); }
 
 private:
-    static constexpr size_t kBlockSize = 1024;
-    static constexpr size_t kBlockCount = 2048;
+    static constexpr size_t kBlockSize = 512;
+    static constexpr size_t kBlockCount = 1024;
     struct Tag {
         Address start;
         size_t size;

@@ -34,7 +34,7 @@ def test_signals_pass_through(newest, out, number):
 @pytest.mark.smoke
 def test_a_crash_keeps_its_status_and_its_samples(profile, tmp_path):
     recording = profile("crash", options=["--rate", 10000], status=128 + signal.SIGABRT, cwd=tmp_path)
-    assert recording.seconds("Probe.Burn.For") == pytest.approx(0.5, abs=0.06)
+    assert 0.35 < recording.seconds("Probe.Burn.For") < 0.52
 
 
 def test_a_script_with_two_programs(newest, out):

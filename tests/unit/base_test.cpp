@@ -438,7 +438,7 @@ TEST_F(RuleCacheTest, ForgetsButNeverMixesUpWhenFull) {
         ASSERT_TRUE(size == 0 || size == pc) << pc;
         kept += size != 0 ? 1 : 0;
     }
-    EXPECT_GT(kept, 100'000);
+    EXPECT_GT(kept, 60'000);
 }
 
 constexpr Nanos kPeriod = 4 * kMillisecond;

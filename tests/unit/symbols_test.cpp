@@ -211,7 +211,8 @@ TEST(InlineTree, GetsItsParentsFromTheLinks) {
             path.resize(pick(1, path.size()));
             parents.push_back(path.back());
             const uint32_t sibling = std::exchange(stored[path.back()].child, index);
-            stored.push_back(stored_node(pick<uint32_t>(0, 500), 0, sibling));
+            // Without IL to check it against, an offset of zero is not believed.
+            stored.push_back(stored_node(pick<uint32_t>(1, 500), 0, sibling));
             path.push_back(index);
         }
         const std::vector<InlineNode> nodes = link_inline_tree(stored);

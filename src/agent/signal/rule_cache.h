@@ -79,8 +79,8 @@ private:
     };
     static_assert(sizeof(Set) == 64 && std::atomic<Stamp>::is_always_lock_free);
 
-    // 4 MB. A web service shows some tens of thousands of distinct addresses.
-    static constexpr size_t kSets = 65'536;
+    // 2 MB. A web service shows some tens of thousands of distinct addresses.
+    static constexpr size_t kSets = 32'768;
     static constexpr uint64_t kIsReturn = uint64_t{1} << 63U;
     static constexpr uint64_t kIsUsed = uint64_t{1} << 62U;
 

@@ -64,7 +64,8 @@ public:
     void rewind() {
         uint64_t head = tail_.load();
         const uint64_t to_end = Capacity - head % Capacity;
-        if (head % Capacity >= Capacity / 4 && head_.compare_exchange_strong(head, head + to_end)) {
+        if (head % Capacity >= Capacity / 32 &&
+            head_.compare_exchange_strong(head, head + to_end)) {
             tail_.store(head + to_end);
         }
     }

@@ -7,7 +7,7 @@ double Number(int index) => double.Parse(args[index], CultureInfo.InvariantCultu
 switch (args[0])
 {
     case "shares": Shares.Run(args[1], Number(2)); break;
-    case "fixed": Shares.FixedWork((int)Number(1), (int)Number(2)); break;
+    case "fixed": FixedWork.Run((int)Number(1), (int)Number(2)); break;
     case "names": Names.Run(); break;
     case "inlining": Inlining.Run(Number(1)); break;
     case "unloading": Unloading.Run(); break;

@@ -1,6 +1,5 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
-using System.Text.Json;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 namespace Probe;
@@ -39,29 +38,7 @@ public static unsafe class Shares
         Console.WriteLine($"{{{string.Join(",", Spent.Select(part => $"\"{part.Key}\":{part.Value}"))}}}");
     }
 
-    // The same work every time, with calls and some depth. Prints what it took, once it is warm.
-    public static void FixedWork(int sleepers, int rounds)
-    {
-        StartSleepers(sleepers);
-        Console.WriteLine("ready");
-        while (Console.ReadLine() is string line)
-        {
-            if (line.StartsWith("signals ", StringComparison.Ordinal))
-            {
-                Console.WriteLine(Native.native_take_empty_signals(int.Parse(line[8..])) != 0 ? "ok" : "failed");
-                continue;
-            }
-            double wall = Burn.Now;
-            double cpu = Native.ProcessCpuSeconds();
-            for (int round = 0; round < rounds; round++)
-            {
-                Burn.Sink += Recurse(30);
-            }
-            Console.WriteLine(JsonSerializer.Serialize(new[] { Burn.Now - wall, Native.ProcessCpuSeconds() - cpu }));
-        }
-    }
-
-    private static void StartSleepers(int count)
+    public static void StartSleepers(int count)
     {
         for (int index = 0; index < count; index++)
         {
