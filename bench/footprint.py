@@ -2,8 +2,8 @@
 import os
 import time
 
-from common import (BUILD, CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, SCRATCH, TRACE, WEB, Process, Words, interval, ours,
-                    run, table)
+from common import (BUILD, CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, SCRATCH, TRACE, WEB, Process, Words, interval,
+                    ours, run, table)
 
 MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 90))
 
@@ -40,7 +40,8 @@ def memory() -> None:
                     time.sleep(MEMORY_SECONDS / 3)
                     rows.append([f"{step * MEMORY_SECONDS // 3} s", f"{service.resident_mb() - before:.1f} MB",
                                  f"{recorder.resident_mb():.1f} MB", f"{RECORDING.stat().st_size / 2**20:.1f} MB"])
-    table("Memory, on the service at --cpu --wall --rate 4000", ["After", "Added to the target", "Recorder", "File"], rows)
+    table("Memory, on the service at --cpu --wall --rate 4000",
+          ["After", "Added to the target", "Recorder", "File"], rows)
 
 
 def reporting() -> None:

@@ -36,7 +36,8 @@ def main() -> None:
                 kernel, recorder = service.cpu_seconds() - before[0], profiler.cpu_seconds() - before[1]
             stacks = peer_stacks()
             rows.append(["dotnet-trace", "", "", "not told", named_share(stacks),
-                         f"{sum(seconds for _, seconds in stacks) / kernel:.3f}", "", f"{100 * recorder / kernel:.2f}%"])
+                         f"{sum(seconds for _, seconds in stacks) / kernel:.3f}", "",
+                         f"{100 * recorder / kernel:.2f}%"])
     table("ASP.NET Core service under load",
           ["Profiler", "Samples", "Lost", "Reach their root", "Managed frames named", "Total ÷ kernel's",
            "Agent thread's CPU", "Recorder's CPU"], rows)

@@ -34,6 +34,7 @@ has_sdk() {
 # Puts a .NET 10 SDK on PATH: the one that is there, or else one in build/sdk.
 need_sdk() {
     export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false
+    need_packages ca-certificates
     has_sdk && return
     local sdk=$PWD/build/sdk
     export DOTNET_ROOT=$sdk/lib/dotnet PATH=$sdk/lib/dotnet:$PATH
@@ -43,7 +44,7 @@ need_sdk() {
     if command -v micromamba >/dev/null; then
         micromamba create -q -y -p "$sdk" -c conda-forge 'dotnet-sdk=10' 'dotnet-aspnetcore=10' >&2
     else
-        need_packages curl ca-certificates libssl-dev
+        need_packages curl libssl-dev
         curl -fsSL https://dot.net/v1/dotnet-install.sh |
             bash -s -- --channel 10.0 --install-dir "$DOTNET_ROOT" --no-path >&2
     fi

@@ -157,7 +157,7 @@ constinit ComObject g_factory{g_factory_methods.data()};
 } // namespace
 } // namespace clrscope::agent
 
-// NOLINTNEXTLINE(readability-identifier-naming): the runtime looks for this name
+// NOLINTBEGIN(readability-identifier-naming): the runtime looks for this name
 extern "C" [[gnu::visibility("default")]] uint32_t
 DllGetClassObject(const clrscope::clr::Guid* type, const clrscope::clr::Guid* interface,
                   void** out) {
@@ -167,3 +167,4 @@ DllGetClassObject(const clrscope::clr::Guid* type, const clrscope::clr::Guid* in
     }
     return agent::query_factory(&agent::g_factory, interface, out);
 }
+// NOLINTEND(readability-identifier-naming)

@@ -3,7 +3,6 @@
 #include "base/elf_note.h"
 #include "wire/protocol.h"
 
-#include <link.h>
 #include <unistd.h>
 
 #include <climits>

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/short_text.h"
 
-struct dl_phdr_info;
+#include <link.h>
 
 namespace clrscope::agent {
 

@@ -113,7 +113,7 @@ void MethodNames::write_arguments(clr::ModuleId module, clr::Token owner,
     const size_t count_at = fields_.size();
     uint8_t count = 0;
     fields_.fixed(count);
-    for (; count < arguments.items.size(); ++count) {
+    for (; count < clr::kMostTypeArguments; ++count) {
         bool named = false;
         name_.clear();
         with_names(module, owner, [&](const clr::NameSource& names) {

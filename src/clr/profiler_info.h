@@ -38,8 +38,10 @@ struct IlMapping {
     uint32_t native_end;
 };
 
+constexpr uint8_t kMostTypeArguments = 32;
+
 struct TypeArguments {
-    std::array<ClassId, 32> items{};
+    std::array<ClassId, kMostTypeArguments> items{};
     uint32_t count = 0;
 };
 

@@ -138,6 +138,28 @@ FunctionId find_function(const Profile& profile, const Table<FunctionId, Functio
     fail("no sampled function matches '{}'. `report --json` lists them all.", wanted);
 }
 
+std::vector<Neighbour> nearest_managed_callers(const Profile& profile, const CallTree& tree,
+                                               FunctionId function) {
+    std::map<FunctionId, uint64_t> weights;
+    for (const Node& node : tree.nodes) {
+        NodeId above = node.function == function && node.self != 0 ? node.parent : NodeId::Root;
+        while (above != NodeId::Root &&
+               profile.functions[tree.nodes[above].function].kind >= FunctionKind::Stub) {
+            above = tree.nodes[above].parent;
+        }
+        if (above != NodeId::Root) {
+            weights[tree.nodes[above].function] += node.self;
+        }
+    }
+    std::vector<Neighbour> callers;
+    callers.reserve(weights.size());
+    for (const auto& [caller, weight] : weights) {
+        callers.push_back({caller, false, weight});
+    }
+    std::ranges::stable_sort(callers, std::greater{}, &Neighbour::weight);
+    return callers;
+}
+
 FunctionDetail function_detail(const Profile& profile, const Selection& selection,
                                const CallTree& tree,
                                const Table<FunctionId, FunctionTotals>& totals,

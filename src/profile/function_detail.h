@@ -27,6 +27,10 @@ struct FunctionDetail {
 FunctionId find_function(const Profile& profile, const Table<FunctionId, FunctionTotals>& totals,
                          const std::string& wanted);
 
+// The function's self time by the nearest managed method or marker above it, heaviest first.
+std::vector<Neighbour> nearest_managed_callers(const Profile& profile, const CallTree& tree,
+                                               FunctionId function);
+
 FunctionDetail function_detail(const Profile& profile, const Selection& selection,
                                const CallTree& tree,
                                const Table<FunctionId, FunctionTotals>& totals,

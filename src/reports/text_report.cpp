@@ -12,7 +12,8 @@ using namespace profile;
 using formats::Output;
 
 constexpr size_t kSummaryRows = 5;
-constexpr size_t kInlinedListed = 3;
+constexpr size_t kInlinedListed = 2;
+constexpr size_t kCallersListed = 3;
 
 void write_head(const Analysis& analysis, Output& out) {
     out.print("{}\n", printable(title(analysis)));
@@ -44,6 +45,19 @@ void write_inlined_here(const Analysis& analysis, FunctionId function, Output& o
     }
 }
 
+// Native code and stubs say little by themselves: the managed code that they work for says more.
+void write_managed_callers(const Analysis& analysis, FunctionId function, Output& out) {
+    const auto callers = nearest_managed_callers(analysis.profile, analysis.tree, function);
+    for (const Neighbour& caller :
+         std::span(callers).first(std::min(callers.size(), kCallersListed))) {
+        if (caller.weight < analysis.total() / 100) {
+            break;
+        }
+        out.print("{:28}{} under {}\n", "", format_share(caller.weight, analysis.total()),
+                  function_label(analysis, caller.function));
+    }
+}
+
 std::string inlined_mark(const FunctionTotals& totals) {
     if (totals.inlined == 0) {
         return "";
@@ -51,7 +65,7 @@ std::string inlined_mark(const FunctionTotals& totals) {
     return totals.inlined == totals.total ? "  [inlined]" : "  [partly inlined]";
 }
 
-void write_by_self(const Analysis& analysis, size_t rows, bool with_inlined, Output& out) {
+void write_by_self(const Analysis& analysis, size_t rows, bool with_details, Output& out) {
     out.print("\n{:>16} {:>7}  Top functions by self time\n", "self", "total");
     for (const FunctionId id :
          rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self)) {
@@ -62,8 +76,11 @@ void write_by_self(const Analysis& analysis, size_t rows, bool with_inlined, Out
         out.print("{} {:>7}  {}{}\n", weight_columns(analysis, totals.self),
                   format_share(totals.total, analysis.total()), function_label(analysis, id),
                   inlined_mark(totals));
-        if (with_inlined && totals.self >= analysis.total() / 100) {
+        if (with_details && totals.self >= analysis.total() / 100) {
             write_inlined_here(analysis, id, out);
+            if (analysis.profile.functions[id].kind >= FunctionKind::Stub) {
+                write_managed_callers(analysis, id, out);
+            }
         }
     }
 }

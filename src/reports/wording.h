@@ -21,7 +21,7 @@ struct Share {
 std::vector<Share> time_split(const profile::Analysis& analysis);
 
 // A function's name for a terminal, with its module where the name does not tell.
-std::string function_label(const profile::Analysis& analysis, profile::FunctionId function);
+std::string function_label(const profile::Analysis& analysis, profile::FunctionId id);
 // A share and a time, in fixed width.
 std::string weight_columns(const profile::Analysis& analysis, uint64_t weight);
 void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text);

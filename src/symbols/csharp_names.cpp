@@ -104,10 +104,9 @@ std::optional<Generated> split_generated(std::string_view name) {
 // A `file` type is "<Source>F1A2B__Name".
 std::string_view without_file_prefix(std::string_view name) {
     const auto generated = split_generated(name);
-    const size_t end = generated ? generated->suffix.find("__") : std::string_view::npos;
-    return end != std::string_view::npos && generated->suffix.starts_with('F')
-               ? generated->suffix.substr(end + 2)
-               : name;
+    const std::string_view suffix = generated ? generated->suffix : "";
+    const size_t end = suffix.find("__");
+    return end != std::string_view::npos && suffix.starts_with('F') ? suffix.substr(end + 2) : name;
 }
 
 std::string segment_text(std::string_view name, bool with_namespace) {
@@ -266,7 +265,7 @@ std::string csharp_name(const RawMethod& method) {
         return owner + (is_own_member ? member_text(method.name, simple_type) : "closure") +
                moved_arguments + arguments;
     }
-    const std::string body = owner + state_machine + moved_arguments;
+    std::string body = owner + state_machine + moved_arguments;
     if (method.name == "MoveNext") {
         return body;
     }

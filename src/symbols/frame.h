@@ -23,7 +23,7 @@ enum class FunctionKind : uint8_t {
     Marker = 0, // no code: [truncated], [gc] and the like
     Managed = 1,
     Dynamic = 2,
-    Stub = 3,
+    Stub = 3, // from here on, no method of the program
     Native = 4,
     Nameless = 5, // native code without a symbol
 };

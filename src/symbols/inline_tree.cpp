@@ -48,7 +48,7 @@ void mend_call_offsets(std::vector<InlineNode>& nodes, const std::vector<uint32_
         uint32_t& offset = nodes[twins[index]].call_il_offset;
         if (sites.size() == 1 || sites.size() == twins.size()) {
             offset = sites[std::min(index, sites.size() - 1)];
-        } else if (!(valid.contains(offset) && offset != 0) && !is_plausible(caller, offset)) {
+        } else if ((offset == 0 || !valid.contains(offset)) && !is_plausible(caller, offset)) {
             offset = kNoIlOffset;
         }
     }

@@ -17,7 +17,8 @@ PortablePdb::PortablePdb(std::string bytes)
 
 std::unique_ptr<PortablePdb> PortablePdb::parse(std::string bytes, const std::string& id) {
     auto pdb = std::make_unique<PortablePdb>(std::move(bytes));
-    const auto own_id = pdb->metadata_ ? pdb->metadata_->pdb_id() : std::nullopt;
+    const auto& metadata = pdb->metadata_;
+    const auto own_id = metadata ? metadata->pdb_id() : std::nullopt;
     return own_id && to_hex(*own_id) == id ? std::move(pdb) : nullptr;
 }
 

@@ -28,7 +28,7 @@ std::string as_utf8(std::string_view contents) {
     ByteReader reader(bytes_of(contents.substr(2)));
     while (reader.remaining() >= 2) {
         const auto unit = reader.fixed<uint16_t>();
-        point += big_endian ? __builtin_bswap16(unit) : unit;
+        point += static_cast<char16_t>(big_endian ? __builtin_bswap16(unit) : unit);
         if (point.back() >> 10U != 0x36) {
             text += ShortText<16>().append_utf16(std::exchange(point, {})).view();
         }

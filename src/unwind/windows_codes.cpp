@@ -115,7 +115,7 @@ Rule rule_from_unwind_info(Bytes unwind_info, uint32_t offset) {
             undo.saved(detail, undo.top + *operand);
         } else if (operation == SetFrameRegister || operation == SetFrameRegisterFar) {
             // Positions found so far count from rsp. The JIT saves nothing after this code.
- if ((frame & 0xFU) != kWindowsRbp || undo.rbp || undo.rbx) {
+            if ((frame & 0xFU) != kWindowsRbp || undo.rbp || undo.rbx) {
                 return {};
             }
             undo.base = kRbp;
