@@ -49,8 +49,8 @@ void Libraries::begin_batch() {
 
 int Libraries::visit(const dl_phdr_info& info) {
     if (!changed_) {
-        if (std::exchange(loads_and_unloads_, info.dlpi_adds + info.dlpi_subs) ==
-            info.dlpi_adds + info.dlpi_subs) {
+        any_unloaded_ = std::exchange(unloads_, info.dlpi_subs) != info.dlpi_subs && loads_ != 0;
+        if (std::exchange(loads_, info.dlpi_adds) == info.dlpi_adds && !any_unloaded_) {
             return 1;
         }
         changed_ = true;
@@ -101,19 +101,6 @@ Libraries::Found Libraries::find(Address address) {
         return {before, before != nullptr, false};
     }
     return {now, false, before != nullptr && !same(*before, *now)};
-}
-
-bool Libraries::rules_out_library(Address address) {
-    const auto holds = [](dl_phdr_info* info, size_t, void* wanted) {
-        const std::span segments(info->dlpi_phdr, info->dlpi_phnum);
-        return static_cast<int>(std::ranges::any_of(segments, [&](const auto& segment) {
-            return address_of(wanted) - info->dlpi_addr - segment.p_vaddr < segment.p_memsz;
-        }));
-    };
-    // A library that has gone leaves a hole, and one that has come back is in the list.
-    return !changed_ ||
-           (memory_->get<uint8_t>(address) && dl_iterate_phdr(holds, pointer_to(address)) == 0 &&
-            memory_->get<uint8_t>(address));
 }
 
 void Libraries::describe(Library& library, ByteWriter& out) {

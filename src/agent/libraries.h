@@ -36,10 +36,10 @@ public:
     void begin_batch();
     void end_batch();
     bool changed() const { return changed_; }
+    // Then an address in no known library may be in one that came and went since the last batch.
+    bool any_unloaded() const { return any_unloaded_; }
 
     Found find(Address address);
-    // For an address in no known library: false if one may have been there since the last batch.
-    bool rules_out_library(Address address);
     static void describe(Library& library, ByteWriter& out);
 
 private:
@@ -48,7 +48,9 @@ private:
     Memory* memory_;
     Vec<Library> now_;
     Vec<Library> before_;
-    uint64_t loads_and_unloads_ = 0;
+    uint64_t loads_ = 0;
+    uint64_t unloads_ = 0;
+    bool any_unloaded_ = false;
     bool changed_ = false;
     bool past_loader_ = false;
 };

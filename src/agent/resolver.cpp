@@ -82,13 +82,12 @@ Resolved Resolver::resolve(const Registers& frame, const StackView& stack) {
     Rule rule;
     if (const auto precompiled = managed_.precompiled_stub_rule(address, interrupted)) {
         rule = *precompiled;
-    } else if (interrupted && libraries_.rules_out_library(address)) {
+    } else if (interrupted && !libraries_.any_unloaded()) {
         rule = unwind::stub_rule(live_, frame, stack);
     }
     wire::Message(*out_, rule.kind == Rule::Kind::Unknown ? wire::Type::Unknown : wire::Type::Stub)
         .numbers(address);
-    return {rule,
-            libraries_.changed() ? Lifetime::UntilLibraryChange : Lifetime::UntilMethodUnload};
+    return {rule, Lifetime::UntilMethodUnload};
 }
 
 Resolved Resolver::resolve_native(const Libraries::Found& found, const Registers& frame,

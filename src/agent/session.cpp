@@ -128,7 +128,7 @@ void Session::forward(uint64_t position, Bytes record) {
     if (channel_->backed_up() || (sample.unfinished && seat_->is_abandoned(position))) {
         ++sampler_->lost_samples;
         sampler_->lost_cpu += sample.cpu;
-    } else {
+    } else if (threads_.announce(sample.thread, sample.time, channel_->out())) {
         unwind::Frames frames{frames_, sample.frame_count};
         std::ranges::copy(reader.take(frames.count * sizeof(Address)),
                           reinterpret_cast<uint8_t*>(frames_.data()));
@@ -140,7 +140,6 @@ void Session::forward(uint64_t position, Bytes record) {
             }
         }
         const ThreadTable::Entry thread = threads_.at(sample.thread);
-        threads_.announce(sample.thread, sample.time, channel_->out());
         write_stack(channel_->out(), thread.serial, sample.time, sample.flags, sample.cpu, frames);
         if (wall_) {
             wall_->cpu_sample_sent(thread, sample.time, sample.cpu);

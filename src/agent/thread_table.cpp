@@ -52,8 +52,11 @@ ThreadTable::Slot* ThreadTable::add(const Lock& lock, int tid) {
     slot.entry = {index, tid, ++serial_};
     slot.seen_in_scan = scans_;
     take_managed_name(lock, slot);
-    slot.timer = timers_->start(index, tid);
-    skipped_ += slot.timer < 0 && !has_exited(tid) ? 1 : 0;
+    // Our signal mask is no protection: .NET 9 unblocks the signal on any thread that calls it.
+    if (tid != own_tid_) {
+        slot.timer = timers_->start(index, tid);
+        skipped_ += slot.timer < 0 && !has_exited(tid) ? 1 : 0;
+    }
     return &slot;
 }
 

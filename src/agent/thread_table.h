@@ -62,6 +62,7 @@ private:
     CpuTimers* timers_;
     ManagedThreads* names_;
     Fd tasks_;
+    int own_tid_ = gettid();
     Mutex mutex_;
     Pages<std::array<Slot, kMostThreads>> slots_;
     KeyMap<uint32_t> by_tid_;

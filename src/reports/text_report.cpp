@@ -128,8 +128,10 @@ void write_threads_and_processes(const Analysis& analysis, size_t rows, Output& 
     analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
         const Process& process = analysis.profile.processes[thread.process];
         if (const uint64_t weight = analysis.selection.by_thread[id].total; weight != 0) {
-            threads[thread.name].weight += weight;
-            ++threads[thread.name].count;
+            // A short-lived native thread may be gone before its name is read.
+            Group& group = threads[thread.name.empty() ? "[no name]" : thread.name];
+            group.weight += weight;
+            ++group.count;
             processes[fmt::format("{} (pid {})", program_name(process.arguments), process.pid)]
                 .weight += weight;
         }

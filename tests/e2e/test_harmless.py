@@ -23,7 +23,9 @@ def attach_cycles(runtime, out, cycles, seconds):
     with ready(dotnet(runtime), PROBE, "churn", 0) as target:
         for cycle in range(cycles):
             record(target.pid, out, *(EVERYTHING if cycle % 2 else []), seconds=0.05)
-        report = record(target.pid, out, *EVERYTHING, seconds=seconds).report()
+        recording = record(target.pid, out, *EVERYTHING, seconds=seconds)
+        # That thread's libraries are often gone before their samples are looked at.
+        report, others = recording.report(), recording.report("--thread", "[!l]*")
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
         # It exits while it is being recorded.
         with started(CLRSCOPE, "record", target.pid, "-o", out, *EVERYTHING, stderr=subprocess.PIPE) as recorder:
@@ -31,7 +33,11 @@ def attach_cycles(runtime, out, cycles, seconds):
             assert finish(target) == churn_result(dotnet(runtime))
             assert recorder.wait(30) == 0
     assert report["samples"] > 100 * seconds
-    assert report["truncated"] < report["samples"] / 10
+    assert others["truncated"] < others["samples"] / 50
+    counters = report["recording"]
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.07)
+    assert not any("Session::run" in function["name"] for function in report["functions"])
 
 
 @pytest.mark.smoke
