@@ -14,7 +14,7 @@ def worst_error(output: str, stacks: Stacks) -> tuple[float, float]:
     # The program does not time its own start, so that is left out of the shares on both sides.
     counted = [(frames, seconds) for frames, seconds in stacks
                if "Probe.Burn.Repeat" in frames or "Probe.Shares.Recurse" in frames
-               or any("StartSleepers" in frame for frame in frames)]
+               or any("StartSleepers" in frame and frame != "Probe.Shares.StartSleepers" for frame in frames)]
     total = sum(seconds for _, seconds in counted)
     errors = [abs(sum(seconds for frames, seconds in counted if part in frames) / total - spent / sum(truth.values()))
               for part, spent in truth.items()]
