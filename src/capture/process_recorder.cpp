@@ -14,7 +14,7 @@ bool is_gc_thread(const std::string& name) {
 
 ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, FileRoot root,
                                  profile::Process process, ByteReader& started)
-    : builder_(shared.builder), sampling_(shared.sampling),
+    : builder_(shared.builder), tally_(shared.tally), sampling_(shared.sampling),
       stacks_(*shared.builder, *shared.symbols, std::move(root)), limit_(target) {
     const Nanos start = started.varint();
     const Nanos now = monotonic_now();
@@ -57,7 +57,8 @@ void ProcessRecorder::on_status(ByteReader& fields) {
     totals_.end = local_time(fields.varint());
     totals_.kernel_cpu = elapsed(cpu_at_start_, fields.varint());
     totals_.agent_cpu = fields.varint();
-    totals_.lost_samples = fields.varint();
+    const uint64_t lost = fields.varint();
+    tally_->lost += lost - std::exchange(totals_.lost_samples, lost);
     totals_.lost_cpu = fields.varint();
     totals_.skipped_threads = fields.varint();
     limit_.measure(totals_);
@@ -88,7 +89,10 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     const bool blocked = (flags & wire::Blocked) != 0;
     const bool in_gc =
         (flags & wire::Collecting) != 0 || (!blocked && is_gc_thread(thread.row.name));
-    const auto stack = stacks_.stack(fields.blob(), (flags & wire::Truncated) != 0, in_gc);
+    const bool truncated = (flags & wire::Truncated) != 0;
+    const auto stack = stacks_.stack(fields.blob(), truncated, in_gc);
+    ++tally_->stacks;
+    tally_->truncated += truncated ? 1 : 0;
     (blocked ? thread.blocked : thread.running) = stack;
     if (sampling_.cpu && !blocked && fields.ok()) {
         builder_->writer().add(profile::kCpuMetric, {time, cpu, stack, id_of(thread), 1, false});

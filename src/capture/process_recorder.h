@@ -11,12 +11,20 @@ struct Sampling {
     uint32_t rate = 250;
 };
 
+// Of all processes of a recording.
+struct Tally {
+    uint64_t stacks = 0;
+    uint64_t truncated = 0;
+    uint64_t lost = 0;
+};
+
 // Puts what one agent sends, from its Started message on, into the recording.
 class ProcessRecorder {
 public:
     struct Shared {
         RecordingBuilder* builder;
         symbols::SymbolStore* symbols;
+        Tally* tally;
         Sampling sampling;
         Nanos origin; // of the recording's times, on our monotonic clock
     };
@@ -48,6 +56,7 @@ private:
     static constexpr Nanos kTimeBias = Nanos{1} << 62U;
 
     RecordingBuilder* builder_;
+    Tally* tally_;
     Sampling sampling_;
     StackNamer stacks_;
     CpuLimit limit_;

@@ -122,8 +122,9 @@ void Recorder::on_started(Agent& agent, ByteReader& fields) {
     process.pid = static_cast<uint32_t>(agent.target.pid);
     process.arguments = agent.target.arguments;
     process.runtime = agent.runtime;
-    agent.recorder.emplace(ProcessRecorder::Shared{&*builder_, &symbols_, sampling_, origin_},
-                           agent.target, std::move(agent.root), std::move(process), fields);
+    agent.recorder.emplace(
+        ProcessRecorder::Shared{&*builder_, &symbols_, &tally_, sampling_, origin_}, agent.target,
+        std::move(agent.root), std::move(process), fields);
     ++process_count_;
 }
 

@@ -24,6 +24,7 @@ public:
 
     bool has_agents() const { return !agents_.empty(); }
     size_t process_count() const { return process_count_; }
+    const Tally& tally() const { return tally_; }
     // Why agents were given up, since the last call.
     std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
 
@@ -55,6 +56,7 @@ private:
     std::list<Agent> agents_;
     std::vector<std::string> problems_;
     size_t process_count_ = 0;
+    Tally tally_;
 };
 
 } // namespace clrscope::capture

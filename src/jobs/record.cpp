@@ -38,6 +38,7 @@ void record(const RecordingRequest& request, const std::string& id_or_name,
     const capture::Target target = capture::choose_target(id_or_name);
     const std::string path = output_path(request, target.arguments);
     raise_descriptor_limit();
+    capture::Tally tally;
     {
         const Signals signals({SIGINT, SIGTERM, SIGHUP});
         capture::Recorder recorder(path, sampling_of(request), false, request.symbols.folders);
@@ -52,12 +53,13 @@ void record(const RecordingRequest& request, const std::string& id_or_name,
         }
         const bool ended = !recorder.has_agents();
         recorder.finish();
+        tally = recorder.tally();
         fail_on_problem(recorder);
         if (ended) {
             note("process {} has ended", target.pid);
         }
     }
-    conclude(request, path);
+    conclude(request, path, tally);
 }
 
 } // namespace clrscope::jobs

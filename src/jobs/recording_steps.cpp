@@ -13,7 +13,7 @@
 namespace clrscope::jobs {
 namespace {
 
-// The summary reads the file back, which for a long recording would take more memory than
+// The full summary reads the file back, which for a long recording would take more memory than
 // recording did.
 constexpr uintmax_t kLargestSummarised = 4U << 20U;
 
@@ -58,7 +58,8 @@ void raise_descriptor_limit() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void conclude(const RecordingRequest& request, const std::string& path) {
+void conclude(const RecordingRequest& request, const std::string& path,
+              const capture::Tally& tally) {
     std::error_code error;
     const bool regular = std::filesystem::is_regular_file(path, error);
     if (regular && !request.symbols.server.empty()) {
@@ -68,6 +69,9 @@ void conclude(const RecordingRequest& request, const std::string& path) {
     if (regular && std::filesystem::file_size(path, error) <= kLargestSummarised) {
         out.write("\n");
         reports::write_summary(profile::Analysis(formats::read_recording(path), {}), out);
+    } else {
+        out.print("\n{} taken: {} truncated, and {} more lost.\n", counted(tally.stacks, "stack"),
+                  format_count(tally.truncated), format_count(tally.lost));
     }
     out.print("\nWrote {0}. Next:\n  clrscope report {0}\n  clrscope export {0} --format html -o "
               "flame.html\n",

@@ -12,6 +12,7 @@ std::string output_path(const RecordingRequest& request, const std::vector<std::
 // The recorder keeps a descriptor for each assembly that it has seen.
 void raise_descriptor_limit();
 // Adds names from the symbol server, if one was given, and prints the summary.
-void conclude(const RecordingRequest& request, const std::string& path);
+void conclude(const RecordingRequest& request, const std::string& path,
+              const capture::Tally& tally);
 
 } // namespace clrscope::jobs

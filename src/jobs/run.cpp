@@ -77,6 +77,7 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
     constexpr int kOwnFailure = 125;
     const std::string path = output_path(request, command);
     int status = 0;
+    capture::Tally tally;
     {
         // An ignored SIGCHLD, if inherited, would discard the program's status.
         static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
@@ -98,6 +99,7 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
             return kOwnFailure;
         }
         status = child.status();
+        tally = recorder->tally();
         if (recorder->process_count() == 0) {
             if (all_recorded) {
                 note("nothing was recorded: '{}' started no .NET process that loaded the agent. It "
@@ -108,7 +110,7 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
             return status != 0 ? status : kOwnFailure;
         }
     }
-    conclude(request, path);
+    conclude(request, path, tally);
     return status;
 }
 

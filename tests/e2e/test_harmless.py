@@ -33,7 +33,9 @@ def attach_cycles(runtime, out, cycles, seconds):
             assert finish(target) == churn_result(dotnet(runtime))
             assert recorder.wait(30) == 0
     assert report["samples"] > 100 * seconds
-    assert others["truncated"] < others["samples"] / 50
+    # While libraries keep unloading, an address in a stub cannot be told from one in a library that has
+    # gone, and is truncated. Stubs take about 2% of this program's time.
+    assert others["truncated"] < others["samples"] / 20
     counters = report["recording"]
     assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
         counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.07)
