@@ -1,20 +1,21 @@
 """Shares and stacks against what the programs measure of themselves with the kernel's clocks."""
 import json
+import os
 
 import pytest
-from harness import environment, weight_of
+from harness import environment, started, weight_of
 
 CASES = ["loops", "leaf", "native", "syscalls", "deep", "sleepers"]
 
 
-def assert_shares(recording, *options, points=1.0):
+def assert_shares(recording, *options, points=1.0, total=0.03):
     truth = json.loads(recording.output)
     functions = recording.functions(*options)
     measured = {name: functions[name]["total"] / 1e9 for name in truth}
     for name in truth:
         assert 100 * measured[name] / sum(measured.values()) == pytest.approx(
             100 * truth[name] / sum(truth.values()), abs=points), name
-    assert sum(measured.values()) == pytest.approx(sum(truth.values()), rel=0.03)
+    assert sum(measured.values()) == pytest.approx(sum(truth.values()), rel=total)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -25,6 +26,14 @@ def test_cpu_shares(profile, case):
     assert report["total"] / 1e9 == pytest.approx(report["recording"]["kernel_cpu_seconds"], rel=0.03)
     assert report["lost"] == 0
     assert report["truncated"] <= 1
+
+
+@pytest.mark.one_runtime
+def test_cpu_shares_on_a_busy_machine(profile):
+    # Sharing a CPU, the program tends to get it at a tick and to lose it before the next.
+    one_cpu = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    with started(*one_cpu, "sh", "-c", "while :; do :; done"):
+        assert_shares(profile("shares", "loops", 4, prefix=one_cpu), points=4, total=0.05)
 
 
 @pytest.mark.parametrize("case", ["loops", "syscalls"])

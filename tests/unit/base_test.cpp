@@ -467,6 +467,12 @@ TEST(CpuLedger, KeepsTheSumNearTheClockWhenSamplesComeAtAnotherRate) {
     });
 }
 
+TEST(CpuLedger, PaysForMissedTicksAtOnce) {
+    CpuLedger ledger{};
+    ledger.weigh(kPeriod, kSecond, 3 * kPeriod);
+    EXPECT_EQ(ledger.weigh(kPeriod, kSecond + 10 * kPeriod, 3 * kPeriod), 7 * kPeriod);
+}
+
 TEST(CpuLedger, LeavesALongGapUnsampled) {
     CpuLedger ledger{};
     Nanos sum = ledger.weigh(kPeriod, kPeriod);

@@ -69,7 +69,10 @@ bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, const ucontext
     if (weight != 0) {
         QueuedSample sample{};
         sample.time = monotonic_now();
-        sample.cpu = thread.ledger.weigh(weight, read_clock(thread_clock(0, CpuClock::Exact)));
+        const Nanos tolerance =
+            thread.perf_fd >= 0 ? CpuLedger::kWideTolerance : 3 * sampler.timer_period;
+        sample.cpu =
+            thread.ledger.weigh(weight, read_clock(thread_clock(0, CpuClock::Exact)), tolerance);
         sample.thread = index % kMostThreads;
         sample.flags = g_collecting_thread.load() == thread_block() ? wire::Collecting : 0;
         take_sample(sampler, sample, context,
