@@ -5,7 +5,7 @@ import time
 from common import (BUILD, CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, SCRATCH, TRACE, WEB, Process, Words, interval,
                     ours, run, table)
 
-MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 90))
+MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 60))
 
 
 def milliseconds(command: Words) -> float:

@@ -18,7 +18,7 @@ def lines_of(recording, function):
 
 @pytest.mark.smoke
 def test_names_are_spelt_as_in_csharp(profile):
-    report = profile("names").report()
+    report = profile("names", options=["--rate", 1000]).report()
     totals = {item["name"]: item["total"] for item in report["functions"]}
     for name in ["Program.Main",
                  "Probe.Names.Box<int>.Box",

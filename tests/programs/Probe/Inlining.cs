@@ -15,6 +15,8 @@ public static class Inlining
             Folded();
             TwoLines();
             Forwards();
+            // A fixed cycle could fall into step with the samples.
+            Burn.Sink += Burn.Spin(Random.Shared.Next(400_000));
         });
     }
 
