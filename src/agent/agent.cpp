@@ -3,18 +3,19 @@
 #include "agent/own_thread.h"
 #include "agent/session.h"
 
+#include <cerrno>
 #include <new>
 
 namespace clrscope::agent {
 namespace {
 
 constexpr Nanos kGreetingLimit = 10 * kSecond;
-constexpr uint64_t kFeatures = wire::kCpu | wire::kWall;
+constexpr uint64_t kFeatures = FeatureSet::kSupported;
 // All of these are open to a notification-only profiler, on attach too, and none changes how the
 // runtime compiles or collects.
 constexpr clr::EventMask kEvents = clr::kMonitorThreads | clr::kMonitorSuspends |
                                    clr::kMonitorModuleLoads | clr::kMonitorAssemblyLoads |
-                                   clr::kMonitorDynamicMethodUnloads;
+                                   clr::kMonitorDynamicMethodUnloads | clr::kMonitorEventPipe;
 
 // Never destroyed, since callbacks can come while the process exits.
 alignas(Agent) constinit std::array<std::byte, sizeof(Agent)> g_storage{};
@@ -37,7 +38,8 @@ Agent* Agent::create(clr::ProfilerInfo runtime) {
     }
     auto* agent = new (g_storage.data()) Agent(runtime);
     // On other versions the agent only says who it is, so that the client can explain.
-    if (agent->is_supported() && !(install_handler() && runtime.set_events(kEvents))) {
+    if (agent->is_supported() &&
+        !(install_handler() && agent->subscriptions_.begin(runtime, kEvents))) {
         return nullptr;
     }
     g_agent.store(agent);
@@ -95,21 +97,22 @@ void Agent::converse(const Client& client) {
         return;
     }
     ByteReader fields(request->fields);
-    const SessionOptions options{fields.varint(), fields.varint32()};
+    const SessionOptions options{fields.varint(), fields.varint32(), fields};
     if (!is_supported() || (options.features & ~kFeatures) != 0 || options.rate == 0 ||
         options.rate > wire::kHighestRate) {
         refuse(channel, "its agent does not support what was asked");
         return;
     }
+    std::string_view refusal = "it is short of memory";
     if (const Pages<Sampler> sampler; sampler) {
-        Session session({runtime_, &names_, &seats_[client.seat], client.seat, &channel, &*sampler},
+        Session session({runtime_, &names_, &subscriptions_, &orphans_, &seats_[client.seat],
+                         client.seat, &channel, &*sampler},
                         options);
-        if (session) {
-            session.run();
-            return;
-        }
+        refusal = session.run();
     }
-    refuse(channel, "it is short of memory or file descriptors");
+    if (!refusal.empty()) {
+        refuse(channel, refusal);
+    }
 }
 
 void Agent::shut_down() {
@@ -146,6 +149,44 @@ void Agent::before_unload(Lifetime longest_affected) {
     for (Seat& seat : seats_) {
         seat.before_unload(longest_affected);
     }
+}
+
+// A callback can come between a P/Invoke and the reading of its error.
+void Agent::notify(const Callback& callback) {
+    for (Seat& seat : seats_) {
+        seat.features().pass([&](const FeatureSet& features) {
+            const int saved_errno = errno;
+            for (Feature* feature : features) {
+                feature->on_callback(callback);
+            }
+            errno = saved_errno;
+        });
+    }
+}
+
+void Agent::notify(Event event) {
+    event.is_runtimes_own =
+        event.provider == runtime_provider_.load() || is_runtime_provider(event.provider);
+    for (Seat& seat : seats_) {
+        seat.features().pass([&](const FeatureSet& features) {
+            const int saved_errno = errno;
+            for (Feature* feature : features) {
+                feature->on_event(event);
+            }
+            errno = saved_errno;
+        });
+    }
+}
+
+// Ids mean something else in every provider. The runtime's own lasts as long as the process.
+[[gnu::noinline]] bool Agent::is_runtime_provider(uint64_t provider) {
+    ProviderName name;
+    runtime_.provider_name(provider, name);
+    const bool own = name.view() == clr::kRuntimeProvider;
+    if (own) {
+        runtime_provider_ = provider;
+    }
+    return own;
 }
 
 } // namespace clrscope::agent

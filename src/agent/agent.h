@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/feature.h"
 #include "agent/seat.h"
 #include "base/fd.h"
 
@@ -22,6 +23,11 @@ public:
     void thread_renamed(clr::ThreadId thread, std::u16string_view name);
     void thread_ended(clr::ThreadId thread);
     void before_unload(Lifetime longest_affected);
+    void runtime_suspended() { orphans_.free_some(runtime_); }
+
+    // To the features of every session.
+    void notify(const Callback& callback);
+    void notify(Event event);
 
 private:
     struct Client {
@@ -35,11 +41,15 @@ private:
     void converse(const Client& client);
     bool is_supported() const;
     void greet(ByteWriter& out) const;
+    bool is_runtime_provider(uint64_t provider);
 
     clr::ProfilerInfo runtime_;
     clr::RuntimeVersion version_;
     int pid_;
     ManagedThreads names_;
+    Subscriptions subscriptions_;
+    OrphanedHandles orphans_;
+    std::atomic<uint64_t> runtime_provider_{0};
     std::array<Seat, kMostSessions> seats_;
     std::array<Client, kMostSessions> clients_;
 };

@@ -39,6 +39,9 @@ int64_t signal_budget() {
 
 CpuTimers::CpuTimers(Sampler& sampler, size_t session, uint32_t rate)
     : sampler_(&sampler), session_(session), tick_(kernel_tick()), signal_budget_(signal_budget()) {
+    if (rate == 0) {
+        return;
+    }
     const Nanos wanted = kSecond / rate;
     sampler.timer_period = std::max(wanted, tick_);
     if (wanted + wanted / 100 < tick_) {

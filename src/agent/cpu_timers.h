@@ -10,7 +10,9 @@ namespace clrscope::agent {
 // interrupt system calls. Calls must not overlap.
 class CpuTimers {
 public:
+    // With a rate of zero no thread gets a timer.
     CpuTimers(Sampler& sampler, size_t session, uint32_t rate);
+    bool is_on() const { return sampler_->timer_period != 0; }
 
     wire::CpuSource source() const;
     Nanos period() const;

@@ -81,34 +81,51 @@ HResult attach_complete() {
     return clr::kOk;
 }
 
-HResult thread_assigned(void*, clr::ThreadId thread, uint32_t tid) {
-    Agent::get()->thread_started(thread, static_cast<int>(tid));
+// What the core does with a callback, before the features get it.
+template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& arguments) {
+    namespace slot = clr::callback;
+    const auto [first, second, third] = arguments;
+    switch (Slot) {
+    case slot::kThreadAssignedToOsThread:
+        return agent.thread_started(first, static_cast<int>(second));
+    case slot::kThreadNameChanged:
+        return agent.thread_renamed(first, {pointer_to<const char16_t>(third),
+                                            third != 0 ? static_cast<uint32_t>(second) : 0});
+    case slot::kThreadDestroyed:
+        return agent.thread_ended(first);
+    case slot::kAssemblyUnloadStarted:
+    case slot::kModuleUnloadStarted:
+        return agent.before_unload(Lifetime::UntilAssemblyUnload);
+    case slot::kDynamicMethodUnloaded:
+        return agent.before_unload(Lifetime::UntilMethodUnload);
+    case slot::kRuntimeSuspendStarted:
+        // A workstation collection runs on the thread that suspends the others for it.
+        return set_collecting(static_cast<uint32_t>(first) == clr::kSuspendForGc ||
+                              static_cast<uint32_t>(first) == clr::kSuspendForGcPreparation);
+    case slot::kRuntimeSuspendFinished:
+        return agent.runtime_suspended();
+    case slot::kRuntimeSuspendAborted:
+    case slot::kRuntimeResumeFinished:
+        return set_collecting(false);
+    default:
+        return;
+    }
+}
+
+template <size_t Slot> HResult callback(void*, uint64_t first, uint64_t second, uint64_t third) {
+    if (Agent* agent = Agent::get()) {
+        const Callback call{Slot, {first, second, third}};
+        attend<Slot>(*agent, call.arguments);
+        agent->notify(call);
+    }
     return clr::kOk;
 }
 
-HResult thread_renamed(void*, clr::ThreadId thread, uint32_t length, const char16_t* name) {
-    Agent::get()->thread_renamed(thread, {name, name != nullptr ? length : 0});
-    return clr::kOk;
-}
-
-HResult thread_destroyed(void*, clr::ThreadId thread) {
-    Agent::get()->thread_ended(thread);
-    return clr::kOk;
-}
-
-template <Lifetime Affected> HResult unloading() {
-    Agent::get()->before_unload(Affected);
-    return clr::kOk;
-}
-
-// A workstation collection runs on the thread that suspends the others for it.
-HResult suspending(void*, uint32_t reason) {
-    set_collecting(reason == clr::kSuspendForGc || reason == clr::kSuspendForGcPreparation);
-    return clr::kOk;
-}
-
-HResult resumed() {
-    set_collecting(false);
+HResult event_delivered(void*, uint64_t provider, uint32_t id, uint32_t version,
+                        uint32_t metadata_size, const uint8_t* metadata, uint32_t size,
+                        const uint8_t* payload) {
+    Agent::get()->notify(
+        Event{provider, false, id, version, {metadata, metadata_size}, {payload, size}});
     return clr::kOk;
 }
 
@@ -120,6 +137,10 @@ template <class Function> void* method(Function* function) {
 constinit std::array<void*, clr::callback::kSlotCount> g_profiler_methods{};
 constinit ComObject g_profiler{g_profiler_methods.data()};
 
+template <size_t... Slots> void route() {
+    ((g_profiler_methods[Slots] = method(callback<Slots>)), ...);
+}
+
 [[gnu::constructor]] void fill_profiler_methods() {
     namespace slot = clr::callback;
     auto& methods = g_profiler_methods;
@@ -130,15 +151,15 @@ constinit ComObject g_profiler{g_profiler_methods.data()};
     methods[slot::kInitializeForAttach] = method(initialize_for_attach);
     methods[slot::kProfilerAttachComplete] = method(attach_complete);
     methods[slot::kShutdown] = method(shut_down);
-    methods[slot::kThreadAssignedToOsThread] = method(thread_assigned);
-    methods[slot::kThreadNameChanged] = method(thread_renamed);
-    methods[slot::kThreadDestroyed] = method(thread_destroyed);
-    methods[slot::kAssemblyUnloadStarted] = method(unloading<Lifetime::UntilAssemblyUnload>);
-    methods[slot::kModuleUnloadStarted] = method(unloading<Lifetime::UntilAssemblyUnload>);
-    methods[slot::kDynamicMethodUnloaded] = method(unloading<Lifetime::UntilMethodUnload>);
-    methods[slot::kRuntimeSuspendStarted] = method(suspending);
-    methods[slot::kRuntimeSuspendAborted] = method(resumed);
-    methods[slot::kRuntimeResumeFinished] = method(resumed);
+    methods[slot::kEventPipeEventDelivered] = method(event_delivered);
+    route<slot::kAssemblyUnloadStarted, slot::kModuleLoadFinished, slot::kModuleUnloadStarted,
+          slot::kClassLoadFinished, slot::kJitCompilationStarted, slot::kJitCompilationFinished,
+          slot::kThreadCreated, slot::kThreadDestroyed, slot::kThreadAssignedToOsThread,
+          slot::kRuntimeSuspendStarted, slot::kRuntimeSuspendFinished, slot::kRuntimeSuspendAborted,
+          slot::kRuntimeResumeFinished, slot::kObjectAllocated, slot::kExceptionThrown,
+          slot::kExceptionCatcherEnter, slot::kThreadNameChanged, slot::kGarbageCollectionStarted,
+          slot::kGarbageCollectionFinished, slot::kDynamicMethodJitCompilationStarted,
+          slot::kDynamicMethodJitCompilationFinished, slot::kDynamicMethodUnloaded>();
 }
 
 HResult query_factory(void* self, const clr::Guid* interface, void** out) {

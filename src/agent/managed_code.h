@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/method_names.h"
+#include "agent/raw_names.h"
 #include "clr/code_header.h"
 #include "clr/rich_debug_info.h"
 
@@ -22,6 +22,8 @@ public:
 
     // `interrupted` is false for an address inside a call, which is in no epilogue.
     std::optional<Resolved> resolve(Address address, bool interrupted);
+
+    RawNames& names() { return names_; }
 
     // For precompiled code that the runtime counts to no method.
     std::optional<unwind::Rule> precompiled_stub_rule(Address address, bool interrupted);
@@ -46,7 +48,7 @@ private:
     const RuleCache* epochs_;
     ByteWriter* out_;
     Assemblies assemblies_;
-    MethodNames names_;
+    RawNames names_;
     KeyMap<Body> bodies_; // by start; all have been described
 
     clr::RichDebugInfo inlining_;

@@ -9,14 +9,15 @@ namespace clrscope::agent {
 
 constexpr const char* kOwnThreadName = "clrscope-agent";
 
+// Not the default, which the program may have made tiny or huge.
+constexpr size_t kOwnStackSize = size_t{2} << 20U;
+
 // Starts a detached thread with every signal blocked, so that it takes none of the program's.
 template <void (*Run)(void*)> bool start_own_thread(void* argument) {
-    // Not the default, which the program may have made tiny or huge.
-    constexpr size_t kStackSize = size_t{2} << 20U;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, kStackSize);
+    pthread_attr_setstacksize(&attributes, kOwnStackSize);
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -31,6 +32,27 @@ template <void (*Run)(void*)> bool start_own_thread(void* argument) {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+// For a call that may run managed code: on a thread that ends with it, and that takes signals as
+// the runtime's own threads do, since the runtime suspends threads and throws by them. If no
+// thread can be started, `work` is not called.
+template <class Work> void run_on_passing_thread(Work work) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, kOwnStackSize);
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_attr_setsigmask_np(&attributes, &none);
+    const auto entry = [](void* passed) -> void* {
+        (*static_cast<Work*>(passed))();
+        return nullptr;
+    };
+    pthread_t thread{};
+    if (pthread_create(&thread, &attributes, entry, &work) == 0) {
+        pthread_join(thread, nullptr);
+    }
+    pthread_attr_destroy(&attributes);
 }
 
 } // namespace clrscope::agent

@@ -31,11 +31,24 @@ void Resolver::end_batch() {
     libraries_.end_batch();
 }
 
-bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Frames& frames) {
+void Resolver::forget_unloaded_images() {
     const Stamp stamp = rules_->stamp(Lifetime::UntilAssemblyUnload);
     if (std::exchange(images_stamp_, stamp).epoch != stamp.epoch) {
         images_.forget();
     }
+}
+
+void Resolver::describe(const Subject& subject) {
+    forget_unloaded_images();
+    if (subject.kind == Subject::Class) {
+        managed_.names().describe_class(subject.id);
+    } else if (subject.kind == Subject::Function) {
+        managed_.names().describe(subject.id);
+    }
+}
+
+bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Frames& frames) {
+    forget_unloaded_images();
     const auto find_rule = [&](Registers& frame, Rule& rule) {
         rule = rule_for(frame, stack);
         if (rule.kind == Rule::Kind::Frame && rule.base == unwind::kRbp && !frame.has(rule.base)) {

@@ -3,6 +3,7 @@
 #include "agent/libraries.h"
 #include "agent/managed_code.h"
 #include "agent/self_memory.h"
+#include "agent/signal/sampler.h"
 #include "base/cached_memory.h"
 
 namespace clrscope::agent {
@@ -26,7 +27,10 @@ public:
     bool finish(unwind::Registers& registers, const unwind::StackView& stack,
                 unwind::Frames& frames);
 
+    void describe(const Subject& subject);
+
 private:
+    void forget_unloaded_images();
     unwind::Rule rule_for(const unwind::Registers& frame, const unwind::StackView& stack);
     Resolved resolve(const unwind::Registers& frame, const unwind::StackView& stack);
     Resolved resolve_native(const Libraries::Found& found, const unwind::Registers& frame,

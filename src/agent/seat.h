@@ -1,8 +1,11 @@
 #pragma once
 
+#include "agent/signal/gate.h"
 #include "agent/thread_table.h"
 
 namespace clrscope::agent {
+
+class FeatureSet;
 
 // The place of one session, and the way in to it for the runtime's callbacks. Seats outlive
 // their sessions.
@@ -25,6 +28,8 @@ public:
     // The sample was taken before an unload that gave up waiting.
     bool is_abandoned(uint64_t queue_position) const { return queue_position < abandoned_.load(); }
 
+    Gate<FeatureSet>& features() { return features_; }
+
     // For the runtime's callbacks.
     void wait_for_start();
     void stop_for_good();
@@ -44,6 +49,7 @@ private:
     Mutex mutex_;
     Sampler* sampler_ = nullptr;
     ThreadTable* threads_ = nullptr;
+    Gate<FeatureSet> features_;
     Progress stage_;
     std::atomic<bool> must_stop_{false};
     std::atomic<uint32_t> unloads_asked_{0};

@@ -1,7 +1,5 @@
 #include "agent/session.h"
 
-#include "agent/stack_message.h"
-
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -15,33 +13,56 @@ constexpr Nanos kSendInterval = 90 * kMillisecond;
 constexpr size_t kSendSize = size_t{64} << 10U;
 constexpr Nanos kStatusInterval = 250 * kMillisecond;
 constexpr Nanos kLastWordsLimit = kSecond;
+constexpr Nanos kLastLookLimit = 500 * kMillisecond;
 
 } // namespace
 
-Session::Session(const Parts& parts, SessionOptions options)
-    : seat_(parts.seat), seat_number_(parts.seat_number), channel_(parts.channel),
-      sampler_(parts.sampler), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      timers_(*sampler_, seat_number_, options.rate), threads_(timers_, *parts.names),
-      resolver_(parts.runtime, sampler_->rules, channel_->out()) {
+Session::Session(const Parts& parts, const SessionOptions& options)
+    : subscriptions_(parts.subscriptions), seat_(parts.seat), seat_number_(parts.seat_number),
+      channel_(parts.channel), sampler_(parts.sampler),
+      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+      timers_(*sampler_, seat_number_,
+              (options.features & (wire::kCpu | wire::kWall)) != 0 ? options.rate : 0),
+      threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
+      notes_(*sampler_), features_({parts.runtime, &notes_, &channel_->out(), parts.orphans},
+                                   options.features, options.providers),
+      forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_}) {
     sampler_->wake_fd = wake_.get();
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((options.features & wire::kWall) != 0) {
         wall_.emplace(*sampler_, resolver_, threads_, *channel_, options.rate);
     }
-    static_cast<void>(frames_.resize(wire::kDeepestStack));
 }
 
-Session::operator bool() const {
-    return wake_ && threads_ && resolver_ && (!wall_ || *wall_) && !frames_.empty();
-}
-
-void Session::run() {
-    start();
-    while (wait()) {
-        work(monotonic_now());
+std::string_view Session::run() {
+    const std::string_view refusal = prepare();
+    if (refusal.empty()) {
+        start();
+        while (wait()) {
+            work(monotonic_now());
+        }
+        stop();
     }
-    stop();
+    // A runtime that is shutting down is left alone.
+    if (!seat_->must_stop()) {
+        subscriptions_->remove(seat_number_);
+    }
+    return refusal;
+}
+
+std::string_view Session::prepare() {
+    if (!wake_ || !threads_ || !resolver_ || (wall_ && !*wall_) || !forwarder_) {
+        return "it is short of memory or file descriptors";
+    }
+    Needs needs;
+    for (Feature* feature : features_) {
+        if (const std::string_view refusal = feature->claim(); !refusal.empty()) {
+            return refusal;
+        }
+        feature->add_needs(needs);
+    }
+    return subscriptions_->add(seat_number_, needs);
 }
 
 void Session::start() {
@@ -52,6 +73,10 @@ void Session::start() {
     publish_sampler(seat_number_, *sampler_);
     seat_->open(*sampler_, threads_);
     threads_.refresh(now, exited_);
+    std::ranges::for_each(features_, &Feature::start);
+    if (!features_.empty()) {
+        seat_->features().open(features_);
+    }
     seat_->started();
     send_status(monotonic_now());
     channel_->send_some();
@@ -86,6 +111,9 @@ void Session::work(Nanos now) {
     if (batch) {
         // Listed first: a thread's last samples are in the queue by the time it has exited.
         threads_.refresh(now, exited_);
+        for (Feature* feature : features_) {
+            feature->on_batch(now);
+        }
     }
     const bool round = wall_ && now >= wall_->due();
     if ((batch || round) && !drain(round)) {
@@ -103,16 +131,20 @@ void Session::work(Nanos now) {
         channel_->send_some();
         blocked_output_ = channel_->has_output();
     }
+    notes_.set_client_behind(channel_->backed_up());
 }
 
 bool Session::drain(bool with_round) {
     const uint32_t ticket = seat_->unload_ticket();
+    notes_.collect_fates();
     const uint64_t end = sampler_->queue.head();
+    std::ranges::for_each(features_, &Feature::before_drain);
     resolver_.begin_batch();
     const bool drained = sampler_->queue.drain(
-        end, [this](uint64_t position, Bytes record) { forward(position, record); });
+        end, [this](uint64_t position, Bytes record) { forwarder_.forward(position, record); });
     if (drained) {
         sampler_->queue.rewind();
+        notes_.send_fates(channel_->out());
         seat_->serve_unloads(ticket);
     }
     if (wall_ && with_round) {
@@ -120,32 +152,6 @@ bool Session::drain(bool with_round) {
     }
     resolver_.end_batch();
     return drained;
-}
-
-void Session::forward(uint64_t position, Bytes record) {
-    ByteReader reader(record);
-    auto sample = reader.fixed<QueuedSample>();
-    if (channel_->backed_up() || (sample.unfinished && seat_->is_abandoned(position))) {
-        ++sampler_->lost_samples;
-        sampler_->lost_cpu += sample.cpu;
-    } else if (threads_.announce(sample.thread, sample.time, channel_->out())) {
-        unwind::Frames frames{frames_, sample.frame_count};
-        std::ranges::copy(reader.take(frames.count * sizeof(Address)),
-                          reinterpret_cast<uint8_t*>(frames_.data()));
-        if (sample.unfinished) {
-            auto rest = reader.fixed<Remainder>();
-            const unwind::StackView stack(rest.stack_low, reader.take(reader.remaining()));
-            if (!resolver_.finish(rest.registers, stack, frames)) {
-                sample.flags |= wire::Truncated;
-            }
-        }
-        const ThreadTable::Entry thread = threads_.at(sample.thread);
-        write_stack(channel_->out(), thread.serial, sample.time, sample.flags, sample.cpu, frames);
-        if (wall_) {
-            wall_->cpu_sample_sent(thread, sample.time, sample.cpu);
-        }
-    }
-    sampler_->unfinished -= sample.unfinished ? 1 : 0;
 }
 
 void Session::remove_exited() {
@@ -161,6 +167,7 @@ void Session::remove_exited() {
 
 void Session::send_status(Nanos now) {
     status_due_ = now + kStatusInterval;
+    notes_.send_losses(channel_->out());
     wire::Message(channel_->out(), wire::Type::Status)
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), read_clock(CLOCK_THREAD_CPUTIME_ID),
                  sampler_->lost_samples.load(), sampler_->lost_cpu.load(), threads_.skipped());
@@ -168,7 +175,12 @@ void Session::send_status(Nanos now) {
 
 void Session::stop() {
     withdraw_sampler(seat_number_);
-    threads_.close();
+    // Threads that wait for room in the queue must not wait for this thread any more.
+    notes_.set_closing();
+    seat_->features().close();
+    for (Feature* feature : features_) {
+        feature->stop(seat_->must_stop());
+    }
     if (channel_->is_open()) {
         drain(false);
         if (wall_) {
@@ -177,8 +189,13 @@ void Session::stop() {
         send_status(monotonic_now());
         const wire::Message stopped(channel_->out(), wire::Type::Stopped);
     }
+    threads_.close();
     seat_->close();
     channel_->send_all(kLastWordsLimit);
+    if (seat_->must_stop() && std::ranges::any_of(features_, &Feature::delays_exit)) {
+        // The client hangs up when it has read all.
+        channel_->receive(kLastLookLimit);
+    }
 }
 
 } // namespace clrscope::agent

@@ -1,44 +1,47 @@
 #pragma once
 
-#include "agent/seat.h"
-#include "agent/wall_sampler.h"
+#include "agent/feature_set.h"
+#include "agent/forwarder.h"
 
 namespace clrscope::agent {
 
 struct SessionOptions {
     uint64_t features = 0;
     uint32_t rate = 0;
+    ByteReader providers{{}}; // the rest of the Start message
 };
 
-// One client's sampling, on a thread of its own: from the handler's queue to the client's socket.
+// One client's recording, on a thread of its own: from the queue to the client's socket.
 class Session {
 public:
     struct Parts {
         clr::ProfilerInfo runtime;
         ManagedThreads* names;
+        Subscriptions* subscriptions;
+        OrphanedHandles* orphans;
         Seat* seat;
         size_t seat_number;
         Channel* channel;
         Sampler* sampler;
     };
 
-    Session(const Parts& parts, SessionOptions options);
-    // False if the process is short of memory or descriptors.
-    explicit operator bool() const;
+    Session(const Parts& parts, const SessionOptions& options);
 
-    // Returns when the client stops or goes, or the process ends.
-    void run();
+    // Returns when the client stops or goes, or the process ends; or at once, with the reason why
+    // it cannot run.
+    std::string_view run();
 
 private:
+    std::string_view prepare();
     void start();
     bool wait();
     void work(Nanos now);
     bool drain(bool with_round);
     void remove_exited();
-    void forward(uint64_t position, Bytes record);
     void send_status(Nanos now);
     void stop();
 
+    Subscriptions* subscriptions_;
     Seat* seat_;
     size_t seat_number_;
     Channel* channel_;
@@ -47,8 +50,10 @@ private:
     CpuTimers timers_;
     ThreadTable threads_;
     Resolver resolver_;
+    Notes notes_;
+    FeatureSet features_;
     std::optional<WallSampler> wall_;
-    Vec<Address> frames_;
+    Forwarder forwarder_;
     Vec<ThreadTable::Entry> exited_;
     Nanos batch_due_ = 0;
     Nanos status_due_ = 0;

@@ -9,8 +9,7 @@ inline void write_stack(ByteWriter& out, uint64_t thread, Nanos time, unsigned f
                         const unwind::Frames& frames) {
     wire::Message(out, wire::Type::Stack)
         .numbers(thread, time, flags, cpu)
-        .blob({reinterpret_cast<const uint8_t*>(frames.space.data()),
-               frames.count * sizeof(Address)});
+        .blob(bytes_of_items(frames.space.first(frames.count)));
 }
 
 } // namespace clrscope::agent

@@ -13,7 +13,7 @@
 namespace clrscope::agent {
 
 // The target's threads take these in callbacks, so none is ever held across a call into the
-// runtime.
+// runtime that can wait.
 class Mutex {
 public:
     void lock() { pthread_mutex_lock(&mutex_); }

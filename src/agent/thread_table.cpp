@@ -53,7 +53,7 @@ ThreadTable::Slot* ThreadTable::add(const Lock& lock, int tid) {
     slot.seen_in_scan = scans_;
     take_managed_name(lock, slot);
     // Our signal mask is no protection: .NET 9 unblocks the signal on any thread that calls it.
-    if (tid != own_tid_) {
+    if (tid != own_tid_ && timers_->is_on()) {
         slot.timer = timers_->start(index, tid);
         skipped_ += slot.timer < 0 && !has_exited(tid) ? 1 : 0;
     }
@@ -152,6 +152,13 @@ bool ThreadTable::remove(const Entry& thread) {
     by_tid_.erase(static_cast<uint64_t>(thread.tid));
     free_.push(thread.index);
     return slot.ever_sent;
+}
+
+std::optional<ThreadTable::Entry> ThreadTable::entry_of(int tid) {
+    const Lock lock(mutex_);
+    const Slot* slot = find(lock, tid);
+    slot = slot != nullptr ? slot : add(lock, tid);
+    return slot != nullptr ? std::optional(slot->entry) : std::nullopt;
 }
 
 void ThreadTable::list(Vec<Entry>& out) {

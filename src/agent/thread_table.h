@@ -21,7 +21,7 @@ public:
     ThreadTable(const ThreadTable&) = delete;
     ThreadTable& operator=(const ThreadTable&) = delete;
     ~ThreadTable() { close(); }
-    explicit operator bool() const { return static_cast<bool>(slots_); }
+    explicit operator bool() const { return slots_ && tasks_; }
 
     // From any thread.
     void thread_started(int tid);
@@ -36,6 +36,8 @@ public:
     // Stops every timer, and takes no more threads.
     void close();
 
+    // Adds the thread if it is new.
+    std::optional<Entry> entry_of(int tid);
     Entry at(uint32_t index) const { return (*slots_)[index].entry; }
     uint64_t skipped() const { return skipped_.load(); }
     // Sends the thread's name if the client lacks it. False for a thread of the agent.

@@ -11,6 +11,10 @@ inline Bytes bytes_of(std::string_view text) {
     return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
+template <class T> Bytes bytes_of_items(std::span<T> items) {
+    return {reinterpret_cast<const uint8_t*>(items.data()), items.size_bytes()};
+}
+
 inline std::string_view text_of(Bytes bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -131,10 +135,17 @@ public:
     }
 
     void varint(uint64_t value) {
-        for (; value >= 0x80; value >>= 7U) {
-            fixed(static_cast<uint8_t>(value | 0x80U));
+        constexpr size_t kLongest = 10;
+        size_t at = bytes_.size();
+        if (!bytes_.resize(at + kLongest)) {
+            ok_ = false;
+            return;
         }
-        fixed(static_cast<uint8_t>(value));
+        for (; value >= 0x80; value >>= 7U) {
+            bytes_[at++] = static_cast<uint8_t>(value | 0x80U);
+        }
+        bytes_[at++] = static_cast<uint8_t>(value);
+        bytes_.shrink(at);
     }
 
     void zigzag(int64_t value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <span>
@@ -30,7 +31,11 @@ public:
     [[nodiscard]] bool resize(size_t size) {
         if (size > capacity_) {
             const size_t capacity = std::max({size, capacity_ + capacity_ / 2, size_t{16}});
-            void* grown = reallocarray(items_, capacity, sizeof(T));
+            // Not reallocarray, which calls realloc through an import that the agent may have
+            // hooked.
+            void* grown = capacity <= SIZE_MAX / sizeof(T)
+                              ? std::realloc(items_, capacity * sizeof(T))
+                              : nullptr;
             if (grown == nullptr) {
                 return false;
             }
@@ -53,6 +58,20 @@ public:
     }
 
     bool push(const T& item) { return append({&item, 1}); }
+
+    bool insert(size_t index, const T& item) {
+        const bool pushed = push(item);
+        if (pushed) {
+            std::rotate(begin() + index, end() - 1, end());
+        }
+        return pushed;
+    }
+
+    void erase(size_t index) {
+        std::copy(begin() + index + 1, end(), begin() + index);
+        --size_;
+    }
+
     void shrink(size_t size) { size_ = std::min(size, size_); }
     void clear() { size_ = 0; }
 

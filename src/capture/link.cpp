@@ -22,9 +22,15 @@ bool wait_readable(const Fd& socket, Nanos deadline) {
     return ready > 0;
 }
 
-void Link::send_start(uint64_t features, uint32_t rate) {
+void Link::send_start(const Sampling& sampling) {
     ByteWriter out;
-    wire::Message(out, wire::Type::Start).numbers(features, rate);
+    {
+        wire::Message start(out, wire::Type::Start);
+        start.numbers(sampling.features(), sampling.rate, sampling.providers.size());
+        for (const Provider& provider : sampling.providers) {
+            start.text(provider.name).numbers(provider.keywords, provider.level);
+        }
+    }
     send(out);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/fd.h"
+#include "capture/sampling.h"
 #include "wire/protocol.h"
 
 #include <string>
@@ -19,7 +20,7 @@ public:
     const Fd& socket() const { return socket_; }
     bool is_open() const { return open_; }
 
-    void send_start(uint64_t features, uint32_t rate);
+    void send_start(const Sampling& sampling);
     void send_stop();
 
     // Reads what has arrived, without waiting. Earlier messages become invalid.

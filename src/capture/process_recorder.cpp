@@ -7,14 +7,15 @@ namespace {
 constexpr Nanos kLargestClockGap = 10 * kSecond;
 
 bool is_gc_thread(const std::string& name) {
-    return name == ".NET Server GC" || name == ".NET BGC";
+    return name == profile::kServerGcThread || name == ".NET BGC";
 }
 
 } // namespace
 
 ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, FileRoot root,
                                  profile::Process process, ByteReader& started)
-    : builder_(shared.builder), tally_(shared.tally), sampling_(shared.sampling),
+    : builder_(shared.builder), tally_(shared.tally),
+      records_cpu_(shared.sampling->has(wire::kCpu)),
       stacks_(*shared.builder, *shared.symbols, std::move(root)), limit_(target) {
     const Nanos start = started.varint();
     const Nanos now = monotonic_now();
@@ -29,6 +30,9 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, Fil
     process.cpu_period = started.varint();
     process.rate_shortfall = started.text();
     id_ = builder_->writer().add(process);
+    notes_.emplace(NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_,
+                                       std::strtoull(process.runtime.c_str(), nullptr, 10),
+                                       [this](Nanos time) { return local_time(time); }});
 }
 
 void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
@@ -49,7 +53,11 @@ void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
         on_wall(fields);
         break;
     default:
-        stacks_.learn(type, fields);
+        if (NoteRecorder::is_note(type)) {
+            on_note(type, fields);
+        } else if (!notes_->on_message(type, fields)) {
+            stacks_.learn(type, fields);
+        }
     }
 }
 
@@ -57,12 +65,14 @@ void ProcessRecorder::on_status(ByteReader& fields) {
     totals_.end = local_time(fields.varint());
     totals_.kernel_cpu = elapsed(cpu_at_start_, fields.varint());
     totals_.agent_cpu = fields.varint();
-    const uint64_t lost = fields.varint();
-    tally_->lost += lost - std::exchange(totals_.lost_samples, lost);
+    totals_.lost_samples = fields.varint();
+    const uint64_t lost = totals_.lost_samples + notes_->lost();
+    tally_->lost += lost - std::exchange(lost_, lost);
     totals_.lost_cpu = fields.varint();
     totals_.skipped_threads = fields.varint();
     limit_.measure(totals_);
     builder_->writer().update(id_, totals_);
+    notes_->update();
 }
 
 void ProcessRecorder::on_thread(ByteReader& fields) {
@@ -90,12 +100,26 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     const bool in_gc =
         (flags & wire::Collecting) != 0 || (!blocked && is_gc_thread(thread.row.name));
     const bool truncated = (flags & wire::Truncated) != 0;
-    const auto stack = stacks_.stack(fields.blob(), truncated, in_gc);
+    const auto stack = stacks_.sampled({fields.blob(), truncated}, in_gc);
     ++tally_->stacks;
     tally_->truncated += truncated ? 1 : 0;
     (blocked ? thread.blocked : thread.running) = stack;
-    if (sampling_.cpu && !blocked && fields.ok()) {
+    if (records_cpu_ && !blocked && fields.ok()) {
         builder_->writer().add(profile::kCpuMetric, {time, cpu, stack, id_of(thread), 1, false});
+    }
+}
+
+void ProcessRecorder::on_note(wire::Type type, ByteReader& fields) {
+    Thread& thread = threads_[fields.varint()];
+    Note note{id_of(thread), thread.row.name, local_time(fields.varint()), {}, 0, {}};
+    note.stack.truncated = (fields.varint() & wire::Truncated) != 0;
+    note.stack.addresses = fields.blob();
+    note.subject = fields.varint();
+    note.blob = fields.blob();
+    tally_->stacks += note.stack.addresses.empty() ? 0 : 1;
+    tally_->truncated += note.stack.truncated ? 1 : 0;
+    if (fields.ok()) {
+        notes_->on_note(type, note, fields);
     }
 }
 

@@ -1,15 +1,9 @@
 #pragma once
 
 #include "capture/cpu_limit.h"
-#include "capture/stack_namer.h"
+#include "capture/note_recorder.h"
 
 namespace clrscope::capture {
-
-struct Sampling {
-    bool cpu = true;
-    bool wall = false;
-    uint32_t rate = 250;
-};
 
 // Of all processes of a recording.
 struct Tally {
@@ -25,13 +19,15 @@ public:
         RecordingBuilder* builder;
         symbols::SymbolStore* symbols;
         Tally* tally;
-        Sampling sampling;
+        const Sampling* sampling;
         Nanos origin; // of the recording's times, on our monotonic clock
     };
 
     // `process` lacks what `started` tells.
     ProcessRecorder(const Shared& shared, const Target& target, FileRoot root,
                     profile::Process process, ByteReader& started);
+    ProcessRecorder(const ProcessRecorder&) = delete;
+    ProcessRecorder& operator=(const ProcessRecorder&) = delete;
 
     void handle(wire::Type type, ByteReader& fields);
 
@@ -50,6 +46,7 @@ private:
     void on_thread(ByteReader& fields);
     void on_stack(ByteReader& fields);
     void on_wall(ByteReader& fields);
+    void on_note(wire::Type type, ByteReader& fields);
     profile::ThreadId id_of(Thread& thread);
 
     // Keeps the origin positive where the target's clock is behind ours.
@@ -57,7 +54,7 @@ private:
 
     RecordingBuilder* builder_;
     Tally* tally_;
-    Sampling sampling_;
+    bool records_cpu_;
     StackNamer stacks_;
     CpuLimit limit_;
     profile::ProcessId id_{};
@@ -65,6 +62,8 @@ private:
     Nanos cpu_at_start_ = 0;
     profile::ProcessTotals totals_;
     absl::flat_hash_map<uint64_t, Thread> threads_;
+    std::optional<NoteRecorder> notes_;
+    uint64_t lost_ = 0;
 };
 
 } // namespace clrscope::capture

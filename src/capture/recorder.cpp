@@ -12,24 +12,13 @@ namespace {
 constexpr Nanos kFlushInterval = 400 * kMillisecond;
 constexpr Nanos kStopLimit = 3 * kSecond;
 
-uint64_t features_of(const Sampling& sampling) {
-    return (sampling.cpu ? wire::kCpu : 0) | (sampling.wall ? wire::kWall : 0);
-}
-
 } // namespace
 
 Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
                    std::vector<std::string> symbol_folders)
-    : file_(path), sampling_(sampling),
-      settings_{read_clock(CLOCK_REALTIME), sampling.rate, launched, {}},
-      symbols_({std::move(symbol_folders), ""}) {
-    if (sampling.cpu) {
-        settings_.metrics.emplace_back(profile::kCpuMetric);
-    }
-    if (sampling.wall) {
-        settings_.metrics.emplace_back(profile::kWallMetric);
-    }
-}
+    : file_(path), sampling_(std::move(sampling)),
+      settings_{read_clock(CLOCK_REALTIME), sampling_.rate, launched, sampling_.metrics()},
+      symbols_({std::move(symbol_folders), ""}) {}
 
 void Recorder::add_agent(Fd socket) {
     const auto peer = peer_of(socket);
@@ -105,13 +94,13 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
     if (speaks_our_version && features == 0) {
         reject_runtime(agent.target.pid, agent.runtime);
     }
-    if (!speaks_our_version || (features_of(sampling_) & ~features) != 0) {
+    if (!speaks_our_version || (sampling_.features() & ~features) != 0) {
         fail(
             "process {} holds the agent of another clrscope release, which cannot do this. Restart "
             "the process, or use that release.",
             agent.target.pid);
     }
-    agent.link.send_start(features_of(sampling_), sampling_.rate);
+    agent.link.send_start(sampling_);
 }
 
 void Recorder::on_started(Agent& agent, ByteReader& fields) {
@@ -123,7 +112,7 @@ void Recorder::on_started(Agent& agent, ByteReader& fields) {
     process.arguments = agent.target.arguments;
     process.runtime = agent.runtime;
     agent.recorder.emplace(
-        ProcessRecorder::Shared{&*builder_, &symbols_, &tally_, sampling_, origin_}, agent.target,
+        ProcessRecorder::Shared{&*builder_, &symbols_, &tally_, &sampling_, origin_}, agent.target,
         std::move(agent.root), std::move(process), fields);
     ++process_count_;
 }

@@ -8,6 +8,7 @@ using namespace profile;
 // New stacks never stop coming, so at this many the known ones are forgotten and written again as
 // they recur. That keeps memory flat. It is what a hash table of 3 MB holds.
 constexpr size_t kMostKnownStacks = 229'000;
+constexpr size_t kMostKnownTexts = 28'000;
 
 } // namespace
 
@@ -36,24 +37,47 @@ LocationId RecordingBuilder::location(const symbols::Location& location) {
     return intern(locations_, row);
 }
 
+LocationId RecordingBuilder::location(const symbols::Function& function) {
+    return location(symbols::Location{{{function, 0, symbols::kNoIlOffset, {}}}, 0});
+}
+
 LocationId RecordingBuilder::marker(std::string_view name) {
-    return location(
-        {{{{std::string(name), FunctionKind::Marker, nullptr}, 0, symbols::kNoIlOffset, {}}}, 0});
+    return location(symbols::Function{std::string(name), FunctionKind::Marker, nullptr});
 }
 
 StackId RecordingBuilder::stack(std::span<const LocationId> locations) {
-    if (stacks_.size() + locations.size() > kMostKnownStacks) {
-        stacks_.clear();
-    }
     StackId stack = StackId::Empty;
     for (const LocationId location : locations) {
-        const auto [place, is_new] = stacks_.try_emplace({stack, location});
-        if (is_new) {
-            place->second = writer_.add(Stack{stack, location});
-        }
-        stack = place->second;
+        stack = under(stack, location);
     }
     return stack;
+}
+
+StackId RecordingBuilder::under(StackId parent, LocationId location) {
+    if (stacks_.size() >= kMostKnownStacks) {
+        stacks_.clear();
+    }
+    const auto [place, is_new] = stacks_.try_emplace({parent, location});
+    if (is_new) {
+        place->second = writer_.add(Stack{parent, location});
+    }
+    return place->second;
+}
+
+TextId RecordingBuilder::text(const std::string& text) {
+    if (texts_.size() >= kMostKnownTexts) {
+        texts_.clear();
+    }
+    const auto [place, is_new] = texts_.try_emplace(text);
+    if (is_new) {
+        place->second = writer_.add(text);
+    }
+    return place->second;
+}
+
+void RecordingBuilder::event(Nanos time, ThreadId thread, const std::string& name,
+                             const std::string& detail) {
+    writer_.add(Event{time, thread, text(name), text(detail)});
 }
 
 void RecordingBuilder::inlining(const symbols::Inlining& inlining) {

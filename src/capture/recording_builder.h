@@ -17,14 +17,20 @@ public:
     formats::RecordingWriter& writer() { return writer_; }
 
     profile::LocationId location(const symbols::Location& location);
+    profile::LocationId location(const symbols::Function& function);
     profile::LocationId marker(std::string_view name);
     // Root first.
     profile::StackId stack(std::span<const profile::LocationId> locations);
+    profile::StackId under(profile::StackId parent, profile::LocationId location);
     void inlining(const symbols::Inlining& inlining);
+    void event(Nanos time, profile::ThreadId thread, const std::string& name,
+               const std::string& detail);
 
 private:
     template <class Row, class Id> Id intern(std::map<Row, Id>& known, const Row& row);
     profile::FunctionId function(const symbols::Function& function);
+
+    profile::TextId text(const std::string& text);
 
     formats::RecordingWriter writer_;
     std::map<profile::Module, profile::ModuleId> modules_;
@@ -33,6 +39,7 @@ private:
     std::map<profile::Location, profile::LocationId> locations_;
     std::set<profile::Inlining> inlinings_;
     absl::flat_hash_map<std::pair<profile::StackId, profile::LocationId>, profile::StackId> stacks_;
+    absl::flat_hash_map<std::string, profile::TextId> texts_;
 };
 
 } // namespace clrscope::capture

@@ -1,22 +1,32 @@
 #include "capture/stack_namer.h"
 
 namespace clrscope::capture {
+namespace {
+
+// What a hash table of 2 MB holds.
+constexpr size_t kMostRemembered = 114'000;
+
+} // namespace
 
 void StackNamer::learn(wire::Type type, ByteReader& fields) {
     const symbols::CodeMap::Change change = code_.learn(type, fields);
     auto stale = known_in_order_.lower_bound(change.start);
     while (stale != known_in_order_.end() && *stale < change.end) {
         known_.erase(*stale);
+        if (!stacks_.empty()) {
+            stacks_.clear();
+        }
         stale = known_in_order_.erase(stale);
     }
+    types_.erase(change.type);
     for (const symbols::Inlining& inlining : change.inlinings) {
         builder_->inlining(inlining);
     }
 }
 
-StackNamer::Known StackNamer::locate(Address address, Address callee) {
+StackNamer::Known StackNamer::locate(Address address, const symbols::Callee& callee) {
     const auto found = known_.find(address);
-    if (found != known_.end() && (found->second.callee_known || callee == 0)) {
+    if (found != known_.end() && (found->second.callee_known || !callee.is_known())) {
         return found->second;
     }
     const symbols::Location location = code_.resolve(address, callee);
@@ -25,34 +35,63 @@ StackNamer::Known StackNamer::locate(Address address, Address callee) {
     const bool managed =
         stub || kind == profile::FunctionKind::Managed || kind == profile::FunctionKind::Dynamic;
     known_in_order_.insert(address);
-    return known_[address] = {builder_->location(location), stub, managed, callee != 0};
+    return known_[address] = {builder_->location(location), stub, managed, callee.is_known()};
 }
 
-profile::StackId StackNamer::stack(Bytes addresses, bool truncated, bool in_gc) {
+profile::StackId StackNamer::sampled(const Raw& raw, bool in_gc) {
+    return stack(raw, in_gc ? Leaf::MarkAsGc : Leaf::Keep, symbols::Nothing);
+}
+
+profile::StackId StackNamer::remembered(const Raw& raw, Leaf leaf, symbols::Allocates what) {
+    if (stacks_.size() >= kMostRemembered) {
+        stacks_.clear();
+    }
+    const auto [place, is_new] =
+        stacks_.try_emplace(absl::HashOf(text_of(raw.addresses), raw.truncated, leaf));
+    if (is_new) {
+        place->second = stack(raw, leaf, what);
+    }
+    return place->second;
+}
+
+profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, symbols::Allocates what) {
     locations_.clear();
     // The runtime ships without symbols, so nothing else in the stack would show the collector.
     // Its marker goes above the native frames at the leaf.
     const auto mark_gc = [&] {
-        if (std::exchange(in_gc, false) && !locations_.empty()) {
+        if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
             locations_.push_back(builder_->marker(profile::kGcMarker));
         }
     };
-    Address callee = 0;
-    for (ByteReader reader(addresses); reader.remaining() >= sizeof(Address);) {
+    symbols::Callee callee{0, what};
+    for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
         const auto address = reader.fixed<Address>();
         const Known known = locate(address, callee);
-        if (known.managed) {
+        if (known.managed && leaf != Leaf::Keep) {
             mark_gc();
+            locations_.resize(leaf == Leaf::Drop ? 0 : locations_.size());
+            leaf = Leaf::Keep;
         }
         locations_.push_back(known.location);
-        callee = known.managed && !known.stub ? address : 0;
+        callee = {known.managed && !known.stub ? address : 0,
+                  leaf == Leaf::Drop ? what : symbols::Nothing};
     }
     mark_gc();
-    if (truncated || locations_.empty()) {
+    if (raw.truncated || locations_.empty()) {
         locations_.push_back(builder_->marker(profile::kTruncatedMarker));
     }
     std::ranges::reverse(locations_);
     return builder_->stack(locations_);
+}
+
+StackNamer::Type StackNamer::type(uint64_t id) {
+    const auto [place, is_new] = types_.try_emplace(id);
+    if (is_new) {
+        const symbols::CodeMap::Class named = code_.class_of(id);
+        place->second = {builder_->marker(std::string(profile::kTypePrefix) + named.name),
+                         named.made_as};
+    }
+    return place->second;
 }
 
 } // namespace clrscope::capture

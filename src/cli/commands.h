@@ -27,6 +27,7 @@ public:
 
     void flag(const std::string& names, bool& target, const std::string& help);
     void text(const Spelling& spelling, std::string& target);
+    void texts(const Spelling& spelling, const std::function<void(const std::string&)>& take);
     void required_text(const Spelling& spelling, std::string& target);
     void required_choice(const Spelling& spelling, std::string& target,
                          const std::vector<std::string>& choices);
@@ -40,6 +41,7 @@ public:
     // Groups that several commands share.
     void symbols(symbols::SymbolSources& sources);
     void recording(jobs::RecordingRequest& request);
+    void selection(jobs::AnalysisRequest& request);
     void analysis(jobs::AnalysisRequest& request);
 
 private:
@@ -55,5 +57,6 @@ Action run_command(Options options);
 Action record_command(Options options);
 Action report_command(Options options);
 Action export_command(Options options);
+Action events_command(Options options);
 
 } // namespace clrscope::cli

@@ -40,8 +40,11 @@ int export_profile(const Arguments& arguments) {
         if (const std::string tools = reports::tools_left_out(analysis); !tools.empty()) {
             print_note(tools);
         }
-        if (analysis.totals.lost_samples != 0) {
-            note("{} of the recording were lost", counted(analysis.totals.lost_samples, "sample"));
+        if (analysis.lost() != 0) {
+            note("{} of the recording were lost", counted(analysis.lost(), "sample"));
+        }
+        if (analysis.metric().unit == profile::Unit::Bytes && !analysis.error_of({})) {
+            print_note(findings::kBiasedAllocations);
         }
         formats::write_folded(analysis, out);
     } else {

@@ -17,6 +17,15 @@ void Options::text(const Spelling& spelling, std::string& target) {
     app_->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
 }
 
+void Options::texts(const Spelling& spelling, const std::function<void(const std::string&)>& take) {
+    const auto take_all = [take](const std::vector<std::string>& texts) {
+        std::ranges::for_each(texts, take);
+    };
+    app_->add_option_function<std::vector<std::string>>(spelling.names, take_all, spelling.help)
+        ->option_text(spelling.value)
+        ->allow_extra_args(false);
+}
+
 void Options::required_text(const Spelling& spelling, std::string& target) {
     app_->add_option(spelling.names, target, spelling.help)
         ->option_text(spelling.value)
@@ -96,12 +105,13 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 5> kCommands{{
+constexpr std::array<Command, 6> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
-    {"report", "Show where the time of a recording went", report_command, kFailed},
+    {"report", "Show where the time or the memory of a recording went", report_command, kFailed},
     {"export", "Write a recording as folded stacks or a flame graph", export_command, kFailed},
+    {"events", "List or count the events of a recording", events_command, kFailed},
 }};
 
 int dispatch(std::span<char*> arguments, int& failure_status) {

@@ -20,6 +20,11 @@ Action record_command(Options options) {
         if (arguments->duration == 0) {
             throw UsageError("-d must be more than zero. Leave it out to record until Ctrl-C.");
         }
+        if (arguments->request.sampling.alloc_exact) {
+            throw UsageError(
+                "the runtime reports every allocation only to a profiler that is there from its "
+                "start. Use `clrscope run --alloc-exact`, or --alloc here.");
+        }
         jobs::record(arguments->request, arguments->process, arguments->duration);
         return 0;
     };

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
+#include "profile/collections.h"
 #include "reports/json_report.h"
+#include "reports/sections.h"
 #include "reports/text_report.h"
 
 namespace clrscope::cli {
@@ -10,6 +12,7 @@ struct Arguments {
     bool json = false;
     uint32_t rows = 12;
     std::string function;
+    uint32_t collection = 0;
     std::vector<std::string> source_folders;
 };
 
@@ -21,9 +24,13 @@ int report(const Arguments& arguments) {
             analysis.profile, analysis.selection, analysis.tree, analysis.functions,
             find_function(analysis.profile, analysis.functions, arguments.function));
     }
+    const profile::Collection* collection =
+        arguments.collection != 0 ? &find_collection(analysis, arguments.collection) : nullptr;
     formats::Output out;
     if (arguments.json) {
-        reports::write_json_report(analysis, detail, out);
+        reports::write_json_report(analysis, detail, collection, out);
+    } else if (collection != nullptr) {
+        reports::write_collection(analysis, *collection, out);
     } else if (detail) {
         reports::write_function_report(analysis, *detail, arguments.rows, arguments.source_folders,
                                        out);
@@ -41,6 +48,8 @@ Action report_command(Options options) {
     options.flag("--json", arguments->json, "Print JSON, with every function");
     options.text({"--function", "NAME", "Callers, callees and source lines of one function"},
                  arguments->function);
+    options.number({"--collection", "N", "The stack, sizes and regions of one garbage collection"},
+                   arguments->collection, UINT32_MAX);
     options.number({"--top", "N", "Rows in each table (default 12)"}, arguments->rows, 1'000'000);
     options.folders({"--source", "DIR", "Look here for source files; may be repeated"},
                     arguments->source_folders);

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "support/error.h"
 #include "wire/protocol.h"
 
 namespace clrscope::cli {
@@ -11,18 +12,38 @@ void Options::symbols(symbols::SymbolSources& sources) {
 }
 
 void Options::recording(jobs::RecordingRequest& request) {
-    flag("--cpu", request.cpu, "Where threads use CPU time (the default)");
-    flag("--wall", request.wall, "Where every thread is, running or blocked");
-    number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, request.rate,
+    capture::Sampling& what = request.sampling;
+    flag("--cpu", what.cpu, "Where threads use CPU time (the default)");
+    flag("--wall", what.wall, "Where every thread is, running or blocked");
+    flag("--alloc", what.alloc, "Who allocates, from samples");
+    flag("--alloc-exact", what.alloc_exact,
+         "Who allocates, from every object; slow, and only with run");
+    flag("--live", what.live, "Which objects stay alive, and leaks; brings --alloc and --gc");
+    flag("--nativemem", what.native_memory,
+         "Native memory that is not freed, and what is resident; brings --gc");
+    flag("--gc", what.gc, "Every garbage collection");
+    flag("--callbacks", what.callbacks, "A log of what the runtime does, and JIT time");
+    texts({"--events", "NAME[:KEYWORDS[:LEVEL]]",
+           "A log of an EventSource's events; may be repeated"},
+          [&](const std::string& text) {
+              if (what.providers.size() == wire::kMostProviders) {
+                  throw UsageError(
+                      fmt::format("--events takes at most {} providers. Leave some out.",
+                                  wire::kMostProviders));
+              }
+              what.providers.push_back(capture::parse_provider(text));
+          });
+    flag("--all", what.all, "All that is cheap: --cpu --wall --alloc --live --gc");
+    number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, what.rate,
            wire::kHighestRate);
     text({"-o,--output", "FILE", "The recording (default PROGRAM-TIME.clrscope)"}, request.output);
     symbols(request.symbols);
 }
 
-void Options::analysis(jobs::AnalysisRequest& request) {
+void Options::selection(jobs::AnalysisRequest& request) {
     profile::Filter& filter = request.filter;
     required_text({"FILE", " ", "A recording"}, request.path);
-    text({"--metric", "cpu|wall", "What to show (default: the first recorded)"}, filter.metric);
+
     text({"--process", "PID|GLOB", "Only these processes (default: all but the SDK's tools)"},
          filter.process);
     text({"--thread", "TID|GLOB", "Only these threads"}, filter.thread);
@@ -30,8 +51,15 @@ void Options::analysis(jobs::AnalysisRequest& request) {
              [&](Nanos time) { filter.from = time; });
     duration({"--to", "TIME", "Only until this long after the start"},
              [&](Nanos time) { filter.to = time; });
-    flag("--addresses", request.addresses, "Show nameless frames as module+0xOFFSET");
     flag("--salvage", request.salvage, "Read a corrupt file up to the damage");
+}
+
+void Options::analysis(jobs::AnalysisRequest& request) {
+    text({"--metric", "METRIC",
+          "cpu, wall, alloc, live, nativemem, gc or jit (default: the first recorded)"},
+         request.filter.metric);
+    selection(request);
+    flag("--addresses", request.addresses, "Show nameless frames as module+0xOFFSET");
     symbols(request.symbols);
 }
 

@@ -51,6 +51,7 @@ public:
     explicit ComPointer(void* object) : object_(object) {}
 
     explicit operator bool() const { return object_ != nullptr; }
+    const void* methods() const { return *static_cast<void**>(object_); }
 
     template <class... Args> HResult call(size_t slot, Args... args) const {
         using Method = HResult (*)(void*, Args...);

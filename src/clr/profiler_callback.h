@@ -2,6 +2,7 @@
 
 // What the runtime calls in a profiler: ICorProfilerCallback, versions 1 to 11.
 
+#include "base/memory.h"
 #include "clr/com.h"
 
 namespace clrscope::clr {
@@ -27,29 +28,61 @@ constexpr size_t kQueryInterface = 0;
 constexpr size_t kInitialize = 3;
 constexpr size_t kShutdown = 4;
 constexpr size_t kAssemblyUnloadStarted = 11;
+constexpr size_t kModuleLoadFinished = 14;
 constexpr size_t kModuleUnloadStarted = 15;
+constexpr size_t kClassLoadFinished = 19;
+constexpr size_t kJitCompilationStarted = 23;
+constexpr size_t kJitCompilationFinished = 24;
+constexpr size_t kThreadCreated = 29;
 constexpr size_t kThreadDestroyed = 30;
 constexpr size_t kThreadAssignedToOsThread = 31;
 constexpr size_t kRuntimeSuspendStarted = 42;
+constexpr size_t kRuntimeSuspendFinished = 43;
 constexpr size_t kRuntimeSuspendAborted = 44;
 constexpr size_t kRuntimeResumeFinished = 46;
+constexpr size_t kObjectAllocated = 50;
+constexpr size_t kExceptionThrown = 54;
+constexpr size_t kExceptionCatcherEnter = 66;
 constexpr size_t kThreadNameChanged = 72;
+constexpr size_t kGarbageCollectionStarted = 73;
+constexpr size_t kGarbageCollectionFinished = 75;
 constexpr size_t kInitializeForAttach = 80;
 constexpr size_t kProfilerAttachComplete = 81;
+constexpr size_t kDynamicMethodJitCompilationStarted = 92;
+constexpr size_t kDynamicMethodJitCompilationFinished = 93;
 constexpr size_t kDynamicMethodUnloaded = 94;
+constexpr size_t kEventPipeEventDelivered = 95;
 constexpr size_t kLoadAsNotificationOnly = 97;
 constexpr size_t kSlotCount = 98;
 } // namespace callback
 
 // The low and the high event mask, as one number.
 using EventMask = uint64_t;
+constexpr EventMask kMonitorClassLoads = 0x2;
 constexpr EventMask kMonitorModuleLoads = 0x4;
 constexpr EventMask kMonitorAssemblyLoads = 0x8;
+constexpr EventMask kMonitorJitCompilation = 0x20;
+constexpr EventMask kMonitorExceptions = 0x40;
+constexpr EventMask kMonitorObjectAllocated = 0x100;
 constexpr EventMask kMonitorThreads = 0x200;
 constexpr EventMask kMonitorSuspends = 0x10000;
+// Only as the process starts, and then for good.
+constexpr EventMask kEnableObjectAllocated = 0x800000;
 constexpr EventMask kMonitorDynamicMethodUnloads = 0x4ULL << 32U;
+constexpr EventMask kBasicGc = 0x10ULL << 32U;
+constexpr EventMask kMonitorEventPipe = 0x80ULL << 32U;
 
 constexpr uint32_t kSuspendForGc = 1;
 constexpr uint32_t kSuspendForGcPreparation = 7;
+
+// The generations after 0, 1 and 2.
+constexpr uint8_t kLargeGeneration = 3;
+constexpr uint8_t kPinnedGeneration = 4;
+
+// From the array of flags that comes with GarbageCollectionStarted.
+inline size_t collected_generation(Address flags) {
+    const auto* collected = pointer_to<const int32_t>(flags);
+    return collected[2] != 0 ? 2 : static_cast<size_t>(collected[1] != 0);
+}
 
 } // namespace clrscope::clr

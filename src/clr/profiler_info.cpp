@@ -4,16 +4,20 @@ namespace clrscope::clr {
 namespace {
 
 constexpr Guid kICorProfilerInfo12 = guid(0x27B24CCD, 0x1CB1, 0x47C5, 0x96EE'98190DC30959);
+constexpr Guid kICorProfilerInfo14 = guid(0xF460E352, 0xD76D, 0x4FE9, 0x835F'F6AF9D6E862D);
 constexpr Guid kIMetaDataImport = guid(0x7DAC8207, 0xD3AE, 0x4C75, 0x9B67'92801A497D44);
 
+constexpr size_t kGetClassFromObject = 3;
 constexpr size_t kIsArrayClass = 11;
 constexpr size_t kGetThreadInfo = 12;
 constexpr size_t kGetModuleMetaData = 21;
 constexpr size_t kGetFunctionInfo2 = 38;
 constexpr size_t kGetClassIdInfo2 = 41;
 constexpr size_t kGetCodeInfo2 = 42;
+constexpr size_t kGetGenerationBounds = 54;
 constexpr size_t kGetRuntimeInformation = 67;
 constexpr size_t kGetModuleInfo2 = 70;
+constexpr size_t kGetObjectSize2 = 80;
 constexpr size_t kSetEventMask2 = 82;
 constexpr size_t kIsFunctionDynamic = 87;
 constexpr size_t kGetFunctionFromIp3 = 88;
@@ -21,6 +25,16 @@ constexpr size_t kGetDynamicFunctionInfo = 89;
 constexpr size_t kGetNativeCodeStartAddresses = 90;
 constexpr size_t kGetIlToNativeMapping3 = 91;
 constexpr size_t kGetCodeInfo4 = 92;
+constexpr size_t kGetLohObjectSizeThreshold = 95;
+constexpr size_t kEventPipeStartSession = 101;
+constexpr size_t kEventPipeStopSession = 103;
+constexpr size_t kEventPipeGetProviderInfo = 105;
+constexpr size_t kCreateHandle = 108;
+constexpr size_t kDestroyHandle = 109;
+constexpr size_t kGetObjectIdFromHandle = 110;
+constexpr size_t kGetNonGcHeapBounds = 112;
+
+constexpr uint32_t kWeakHandle = 1;
 
 template <class Array> uint32_t capacity(const Array& array) {
     return static_cast<uint32_t>(array.size());
@@ -41,11 +55,27 @@ std::optional<CodeRange> range_holding(const ComPointer& info, size_t slot, uint
     return std::nullopt;
 }
 
+template <class Range> void read_ranges(const ComPointer& info, size_t slot, Vec<Range>& out) {
+    // The list can grow between two calls.
+    for (auto count = static_cast<uint32_t>(out.size()); out.resize(count + 16);) {
+        if (!succeeded(info.call(slot, capacity(out), &count, out.data()))) {
+            break;
+        }
+        if (count <= out.size()) {
+            out.shrink(count);
+            return;
+        }
+    }
+    out.clear();
+}
+
 } // namespace
 
 ProfilerInfo ProfilerInfo::from(void* unknown) {
     ProfilerInfo result;
-    result.info_ = ComPointer(unknown).query(kICorProfilerInfo12);
+    result.info_ = ComPointer(unknown).query(kICorProfilerInfo14);
+    // Enough for an older runtime to tell its version.
+    result.info_ = result ? result.info_ : ComPointer(unknown).query(kICorProfilerInfo12);
     return result;
 }
 
@@ -137,7 +167,7 @@ std::optional<FunctionInfo> ProfilerInfo::function_info(FunctionId function) con
 std::optional<ClassInfo> ProfilerInfo::class_info(ClassId type) const {
     ClassInfo info;
     TypeArguments& arguments = info.arguments;
-    if (!succeeded(info_.call(kGetClassIdInfo2, type, &info.module, &info.token, nullptr,
+    if (!succeeded(info_.call(kGetClassIdInfo2, type, &info.module, &info.token, &info.parent,
                               capacity(arguments.items), &arguments.count,
                               arguments.items.data()))) {
         return std::nullopt;
@@ -174,6 +204,74 @@ ComPointer ProfilerInfo::metadata_import(ModuleId module) const {
     void* import = nullptr;
     const HResult result = info_.call(kGetModuleMetaData, module, 0U, &kIMetaDataImport, &import);
     return ComPointer(succeeded(result) ? import : nullptr);
+}
+
+ClassId ProfilerInfo::class_of(Address object) const {
+    ClassId type = 0;
+    return succeeded(info_.call(kGetClassFromObject, object, &type)) ? type : 0;
+}
+
+uint64_t ProfilerInfo::object_size(Address object) const {
+    uint64_t size = 0;
+    return succeeded(info_.call(kGetObjectSize2, object, &size)) ? size : 0;
+}
+
+Handle ProfilerInfo::weak_handle(Address object) const {
+    Handle handle = 0;
+    return succeeded(info_.call(kCreateHandle, object, kWeakHandle, &handle)) ? handle : 0;
+}
+
+Address ProfilerInfo::object_of(Handle handle) const {
+    Address object = 0;
+    info_.call(kGetObjectIdFromHandle, handle, &object);
+    return object;
+}
+
+void ProfilerInfo::free_handle(Handle handle) const {
+    info_.call(kDestroyHandle, handle);
+}
+
+uint64_t ProfilerInfo::large_object_size() const {
+    uint32_t size = 85'000;
+    info_.call(kGetLohObjectSizeThreshold, &size);
+    return size;
+}
+
+void ProfilerInfo::generation_ranges(Vec<GenerationRange>& out) const {
+    read_ranges(info_, kGetGenerationBounds, out);
+}
+
+void ProfilerInfo::frozen_ranges(Vec<FrozenRange>& out) const {
+    read_ranges(info_, kGetNonGcHeapBounds, out);
+}
+
+uint64_t ProfilerInfo::start_events(std::string_view provider, uint64_t keywords,
+                                    uint32_t level) const {
+    struct Configuration {
+        const char16_t* name;
+        uint64_t keywords;
+        uint32_t level;
+        const char16_t* arguments;
+    };
+    std::array<char16_t, 256> name{}; // the client sends ASCII alone
+    std::copy_n(provider.begin(), std::min(provider.size(), name.size() - 1), name.begin());
+    const Configuration configuration{name.data(), keywords, level, nullptr};
+    constexpr int32_t kNoRundown = 0;
+    uint64_t session = 0;
+    return succeeded(info_.call(kEventPipeStartSession, 1U, &configuration, kNoRundown, &session))
+               ? session
+               : 0;
+}
+
+void ProfilerInfo::stop_events(uint64_t session) const {
+    info_.call(kEventPipeStopSession, session);
+}
+
+void ProfilerInfo::provider_name(uint64_t provider, ShortText<255>& name) const {
+    std::array<char16_t, 256> text{};
+    uint32_t length = 0;
+    info_.call(kEventPipeGetProviderInfo, provider, capacity(text), &length, text.data());
+    name.append_utf16({text.data(), text.size()});
 }
 
 } // namespace clrscope::clr

@@ -1,12 +1,13 @@
 #pragma once
 
-// What a profiler calls in the runtime: the parts of ICorProfilerInfo12 that are in use.
+// What a profiler calls in the runtime: the parts of ICorProfilerInfo14 that are in use.
 
 #include "base/memory.h"
 #include "base/short_text.h"
 #include "base/vec.h"
 #include "clr/com.h"
 #include "clr/profiler_callback.h"
+#include "clr/runtime_events.h"
 
 namespace clrscope::clr {
 
@@ -14,6 +15,7 @@ using FunctionId = uint64_t;
 using ClassId = uint64_t;
 using ModuleId = uint64_t;
 using ThreadId = uint64_t;
+using Handle = uint64_t;
 using Token = uint32_t;
 
 using Name = ShortText<1023>;
@@ -55,6 +57,7 @@ struct FunctionInfo {
 struct ClassInfo {
     ModuleId module = 0;
     Token token = 0;
+    ClassId parent = 0;
     TypeArguments arguments;
 };
 
@@ -73,6 +76,20 @@ struct ModuleInfo {
     uint32_t flags = 0;
 };
 
+struct GenerationRange {
+    uint32_t generation;
+    uint32_t padding;
+    Address start;
+    uint64_t size;
+    uint64_t reserved;
+};
+
+struct FrozenRange {
+    Address start;
+    uint64_t size;
+    uint64_t reserved;
+};
+
 struct FoundCode {
     FunctionId function = 0;
     uint64_t rejit = 0;
@@ -88,6 +105,7 @@ public:
     explicit operator bool() const { return static_cast<bool>(info_); }
 
     RuntimeVersion version() const;
+    Address address_in_runtime() const { return address_of(info_.methods()); }
     bool set_events(EventMask events) const;
     // Zero if the thread has not started.
     int os_thread_id(ThreadId thread) const;
@@ -104,6 +122,27 @@ public:
     std::optional<ArrayInfo> array_info(ClassId type) const;
     std::optional<ModuleInfo> module_info(ModuleId module, Path* path) const;
     ComPointer metadata_import(ModuleId module) const;
+
+    // Inside a callback that names the object.
+    ClassId class_of(Address object) const;
+    uint64_t object_size(Address object) const;
+    // Zero on failure. It holds its object until that has been finalized.
+    Handle weak_handle(Address object) const;
+    // Zero once the object is gone.
+    Address object_of(Handle handle) const;
+    // Only where no collection can be walking the handles.
+    void free_handle(Handle handle) const;
+
+    uint64_t large_object_size() const;
+    // Inside the callbacks of a collection.
+    void generation_ranges(Vec<GenerationRange>& out) const;
+    void frozen_ranges(Vec<FrozenRange>& out) const;
+
+    // Both can run managed code, which makes the calling thread a managed one for good. Such a
+    // thread is refused most other calls here. The session is zero on failure.
+    uint64_t start_events(std::string_view provider, uint64_t keywords, uint32_t level) const;
+    void stop_events(uint64_t session) const;
+    void provider_name(uint64_t provider, ShortText<255>& name) const;
 
 private:
     ComPointer info_;

@@ -9,14 +9,28 @@ struct Finding {
     std::string message;
 };
 
+constexpr std::string_view kBiasedAllocations =
+    "Before .NET 10 the runtime picks allocations at fixed distances, not at random. The "
+    "total is right, but where allocations repeat in a pattern the share of a stack or type "
+    "can be wrong by 100%. `run --alloc-exact` is exact, and .NET 10 samples without bias.";
+
 // What the reader must know beside the figures: first what is wrong with the program, then what
 // is wrong with the measurement.
 std::vector<Finding> find_all(const profile::Analysis& analysis);
 
 // The rules, each in a file of its own.
+void find_leaks(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_resident_memory(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_induced_collections(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_large_object_churn(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_mid_life_promotion(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_pinning(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_boxing(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_long_pauses(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_throttling(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_memory_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding>& out);
 
 } // namespace clrscope::findings

@@ -43,7 +43,7 @@ void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Findin
         out.push_back(
             {"truncated-stacks",
              fmt::format(
-                 "{} of the time is in stacks that did not reach their root, so their callers' "
+                 "{} of the total is in stacks that did not reach their root, so their callers' "
                  "totals are too low. `--function '[truncated]'` shows where they break.",
                  format_share(cut, analysis.total()))});
     }

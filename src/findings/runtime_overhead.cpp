@@ -10,6 +10,9 @@ constexpr Nanos kLeastWorthSaying = 500 * kMillisecond;
 } // namespace
 
 void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    if (!analysis.is_sampled_time()) {
+        return;
+    }
     const uint64_t running = analysis.total() - analysis.selection.weight.blocked;
     const auto large_share = [&](profile::Category category) -> std::optional<std::string> {
         const uint64_t time = analysis.tree.running_by_category[profile::index_of(category)];

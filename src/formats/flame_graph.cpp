@@ -52,6 +52,7 @@ void write_flame_graph(const Analysis& analysis, const std::string& title,
     const uint64_t smallest = cut_off(analysis.tree);
     json page = {{"title", printable(title)},
                  {"total", analysis.total()},
+                 {"bytes", analysis.metric().unit == Unit::Bytes},
                  {"notes", json::array()},
                  {"functions", json::array()},
                  {"frames", json::array()}};
@@ -59,8 +60,8 @@ void write_flame_graph(const Analysis& analysis, const std::string& title,
         page["notes"].push_back(printable(note));
     }
     if (smallest != 0) {
-        page["notes"].push_back(
-            fmt::format("Frames of {} or less are not drawn or searched.", format_time(smallest)));
+        page["notes"].push_back(fmt::format("Frames of {} or less are not drawn or searched.",
+                                            format_amount(analysis.metric().unit, smallest)));
     }
     json& functions = page["functions"];
     json& frames = page["frames"];

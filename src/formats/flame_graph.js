@@ -3,8 +3,8 @@
 
 /**
  * @typedef {[name: string, module: string, inlinedHere: string[]]} FunctionRow
- * @typedef {{title: string, total: number, notes: string[], functions: FunctionRow[],
- *            frames: number[]}} Page
+ * @typedef {{title: string, total: number, bytes: boolean, notes: string[],
+ *            functions: FunctionRow[], frames: number[]}} Page
  * @typedef {{row: FunctionRow, style: string, total: number, self: number, depth: number,
  *            parent: FlameNode | null, children: FlameNode[], matches: boolean}} FlameNode
  */
@@ -60,11 +60,13 @@ const search = /** @type {HTMLInputElement} */ (element("search"));
 const nodeOf = new WeakMap();
 let zoomed = nodes[0];
 
-/** @param {number} nanoseconds */
-function amount(nanoseconds) {
-  const time = nanoseconds >= 1e9 ? `${(nanoseconds / 1e9).toFixed(2)} s`
-    : `${(nanoseconds / 1e6).toFixed(1)} ms`;
-  return `${time} (${(100 * nanoseconds / (page.total || 1)).toFixed(1)}%)`;
+/** @param {number} weight bytes or nanoseconds */
+function amount(weight) {
+  const [large, medium] = page.bytes ? ["GB", "MB"] : ["s", "ms"];
+  const text = weight >= 1e9 ? `${(weight / 1e9).toFixed(2)} ${large}`
+    : weight >= 1e5 ? `${(weight / 1e6).toFixed(1)} ${medium}`
+      : `${(weight / 1e3).toFixed(1)} ${page.bytes ? "kB" : "\u00b5s"}`;
+  return `${text} (${(100 * weight / (page.total || 1)).toFixed(1)}%)`;
 }
 
 /**

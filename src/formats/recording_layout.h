@@ -18,8 +18,10 @@ constexpr std::string_view kMagic{"\x89"
 constexpr uint16_t kVersion = 1;
 
 constexpr uint32_t kLargestChunk = 256U << 20U;
+// More than a year, or 30 PB, in one row.
+constexpr uint64_t kLargestWeight = uint64_t{1} << 55U;
 
-enum class ChunkKind : uint16_t { Tables = 1, Samples = 2 };
+enum class ChunkKind : uint16_t { Tables = 1, Samples = 2, Timeline = 3 };
 
 struct ChunkHeader {
     uint32_t header_checksum; // CRC-32 of the rest of the header
@@ -46,38 +48,20 @@ enum class RecordKind : uint8_t {
     Stacks = 9,
     Inlining = 10,
     End = 11,
+    Tracking = 12,
+    Text = 13,
+};
+
+// A Timeline chunk is a run of records too, with the change of time after each kind.
+enum class TimelineKind : uint8_t {
+    Allocation = 1,
+    Fate = 2,
+    Collection = 3,
+    Resident = 4,
+    Event = 5,
 };
 
 uint32_t checksum_of(Bytes bytes);
 uint32_t checksum_of(const ChunkHeader& header);
-
-// The fields of each row in their stored order, for the writer and the reader alike.
-template <class Row, class Visit> void fields_of(Row& row, const Visit& visit) {
-    using Plain = std::remove_const_t<Row>;
-    if constexpr (std::is_same_v<Plain, profile::Settings>) {
-        visit(row.unix_start, row.rate, row.launched, row.metrics);
-    } else if constexpr (std::is_same_v<Plain, profile::Process>) {
-        visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
-              row.cpu_period, row.rate_shortfall);
-    } else if constexpr (std::is_same_v<Plain, profile::ProcessTotals>) {
-        visit(row.end, row.kernel_cpu, row.agent_cpu, row.lost_samples, row.lost_cpu,
-              row.skipped_threads, row.limit_periods, row.throttled_periods, row.throttled_time);
-    } else if constexpr (std::is_same_v<Plain, profile::Thread>) {
-        visit(row.process, row.tid, row.name);
-    } else if constexpr (std::is_same_v<Plain, profile::Module>) {
-        visit(row.kind, row.path, row.id, row.pdb_path);
-    } else if constexpr (std::is_same_v<Plain, profile::SourceFile>) {
-        visit(row.path, row.checksum);
-    } else if constexpr (std::is_same_v<Plain, profile::Function>) {
-        visit(row.name, row.kind, row.module);
-    } else if constexpr (std::is_same_v<Plain, profile::Frame>) {
-        visit(row.function, row.token, row.il_offset, row.file, row.line);
-    } else if constexpr (std::is_same_v<Plain, profile::Location>) {
-        visit(row.frames, row.offset);
-    } else {
-        static_assert(std::is_same_v<Plain, profile::Inlining>);
-        visit(row.caller, row.callee, row.certain);
-    }
-}
 
 } // namespace clrscope::formats::recording

@@ -115,8 +115,9 @@ public:
 private:
     bool is_wanted(const ChunkHeader& header) const {
         const bool in_range = header.last_time >= options_.from && header.first_time <= options_.to;
-        return header.version == 1 && (header.kind == ChunkKind::Tables ||
-                                       (header.kind == ChunkKind::Samples && in_range));
+        return header.version == 1 &&
+               (header.kind == ChunkKind::Tables || header.kind == ChunkKind::Timeline ||
+                (header.kind == ChunkKind::Samples && in_range));
     }
 
     bool unpack(const ChunkHeader& header, Bytes stored, profile::Profile& profile) {
@@ -126,6 +127,9 @@ private:
             return false;
         }
         const Bytes plain = Bytes(plain_).first(header.plain_size);
+        if (header.kind == ChunkKind::Timeline) {
+            return recording::read_timeline(plain, profile);
+        }
         return header.kind == ChunkKind::Tables ? recording::read_tables(plain, profile)
                                                 : recording::read_samples(plain, profile);
     }

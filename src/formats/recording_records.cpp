@@ -1,35 +1,18 @@
 #include "formats/recording_records.h"
 
+#include "formats/recording_fields.h"
+
 namespace clrscope::formats::recording {
 namespace {
 
 using namespace profile;
 
-// More than a year, in one sample.
-constexpr uint64_t kLargestWeight = uint64_t{1} << 55U;
-
-template <class T> void decode(ByteReader& in, T& value) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        const uint64_t number = in.varint();
-        value = static_cast<T>(number);
-        if (static_cast<uint64_t>(value) != number) {
-            in.fail();
-        }
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        value = in.text();
-    } else if constexpr (requires { value.size(); }) {
-        for (size_t count = in.count(); count > 0 && in.ok(); --count) {
-            decode(in, value.emplace_back());
-        }
-    } else {
-        fields_of(value, [&](auto&... fields) { (decode(in, fields), ...); });
+template <class Part> bool read_of_process(ByteReader& in, Profile& profile, Part Process::* part) {
+    const auto id = decoded<ProcessId>(in);
+    if (profile.processes.has(id)) {
+        profile.processes[id].*part = decoded<Part>(in);
     }
-}
-
-template <class T> T decoded(ByteReader& in) {
-    T value{};
-    decode(in, value);
-    return value;
+    return profile.processes.has(id);
 }
 
 bool read_thread(ByteReader& in, Profile& profile) {
@@ -79,13 +62,13 @@ bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
     case RecordKind::Process:
         profile.processes.add(decoded<Process>(in));
         return true;
-    case RecordKind::Totals: {
-        const auto id = decoded<ProcessId>(in);
-        if (profile.processes.has(id)) {
-            profile.processes[id].totals = decoded<ProcessTotals>(in);
-        }
-        return profile.processes.has(id);
-    }
+    case RecordKind::Totals:
+        return read_of_process(in, profile, &Process::totals);
+    case RecordKind::Tracking:
+        return read_of_process(in, profile, &Process::tracking);
+    case RecordKind::Text:
+        profile.texts.add(decoded<std::string>(in));
+        return true;
     case RecordKind::Thread:
         return read_thread(in, profile);
     case RecordKind::Module:

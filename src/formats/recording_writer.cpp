@@ -1,5 +1,6 @@
 #include "formats/recording_writer.h"
 
+#include "formats/recording_fields.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -11,26 +12,12 @@ namespace {
 using namespace profile;
 using recording::ChunkKind;
 using recording::RecordKind;
+using recording::TimelineKind;
 
 constexpr int kCompressionLevel = 1;
 // Bounds the writer's memory, and what a time filter has to unpack in vain.
 constexpr size_t kMostPendingBytes = size_t{4} << 20U;
 constexpr size_t kMostPendingSamples = 100'000;
-
-template <class T> void encode(ByteWriter& out, const T& value) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        out.varint(static_cast<uint64_t>(value));
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        out.text(value);
-    } else if constexpr (requires { value.size(); }) {
-        out.varint(value.size());
-        for (const auto& item : value) {
-            encode(out, item);
-        }
-    } else {
-        recording::fields_of(value, [&](const auto&... fields) { (encode(out, fields), ...); });
-    }
-}
 
 } // namespace
 
@@ -45,9 +32,19 @@ RecordingWriter::RecordingWriter(int fd, std::string path, const Settings& setti
 
 template <class... Values> void RecordingWriter::put(RecordKind kind, const Values&... values) {
     record_.clear();
-    (encode(record_, values), ...);
+    (recording::encode(record_, values), ...);
     tables_.fixed(kind);
     tables_.blob(record_.bytes());
+    flush_if_large();
+}
+
+template <class... Values>
+void RecordingWriter::put(TimelineKind kind, Nanos time, const Values&... values) {
+    record_.clear();
+    (recording::encode(record_, values), ...);
+    timeline_.fixed(kind);
+    timeline_.zigzag(static_cast<int64_t>(time - std::exchange(timeline_time_, time)));
+    timeline_.blob(record_.bytes());
     flush_if_large();
 }
 
@@ -117,6 +114,41 @@ void RecordingWriter::add(std::string_view metric, const Sample& sample) {
     flush_if_large();
 }
 
+AllocationId RecordingWriter::add(const Allocation& allocation) {
+    if (next_.allocations == UINT32_MAX) {
+        fail("{} is full: a recording holds at most 4 billion allocations. Record for less long.",
+             path_);
+    }
+    put(TimelineKind::Allocation, allocation.time, allocation);
+    return AllocationId{next_.allocations++};
+}
+
+void RecordingWriter::add(const Fate& fate) {
+    put(TimelineKind::Fate, fate.time, next_.allocations - index_of(fate.allocation), fate.ended,
+        fate.generation);
+}
+
+void RecordingWriter::add(const Collection& collection) {
+    put(TimelineKind::Collection, collection.time, collection);
+}
+
+void RecordingWriter::add(const Resident& resident) {
+    put(TimelineKind::Resident, resident.time, resident);
+}
+
+TextId RecordingWriter::add(const std::string& text) {
+    put(RecordKind::Text, text);
+    return TextId{next_.texts++};
+}
+
+void RecordingWriter::add(const Event& event) {
+    put(TimelineKind::Event, event.time, event);
+}
+
+void RecordingWriter::update(ProcessId id, const Tracking& tracking) {
+    put(RecordKind::Tracking, id, tracking);
+}
+
 void RecordingWriter::update(ProcessId id, const ProcessTotals& totals) {
     put(RecordKind::Totals, id, totals);
 }
@@ -126,7 +158,7 @@ void RecordingWriter::update(ThreadId id, const Thread& thread) {
 }
 
 void RecordingWriter::flush_if_large() {
-    if (tables_.size() + stacks_.size() > kMostPendingBytes ||
+    if (tables_.size() + stacks_.size() + timeline_.size() > kMostPendingBytes ||
         pending_samples_ >= kMostPendingSamples) {
         flush();
     }
@@ -142,6 +174,11 @@ void RecordingWriter::flush() {
     if (tables_.size() != 0) {
         write_chunk(ChunkKind::Tables, tables_, 0, 0);
         tables_.clear();
+    }
+    if (timeline_.size() != 0) {
+        write_chunk(ChunkKind::Timeline, timeline_, 0, 0);
+        timeline_.clear();
+        timeline_time_ = 0;
     }
     for (const auto& [metric, pending] : samples_) {
         ByteWriter body;
@@ -190,7 +227,9 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
         std::for_each(rows.begin() + first, rows.end(), [&](const auto& row) { writer.add(row); });
     };
     for (const Process& process : profile.processes) {
-        writer.update(writer.add(process), process.totals);
+        const ProcessId id = writer.add(process);
+        writer.update(id, process.totals);
+        writer.update(id, process.tracking);
     }
     add_all(profile.threads, 0);
     add_all(profile.modules, 1);
@@ -199,6 +238,18 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.locations, 0);
     add_all(profile.stacks, 1);
     add_all(profile.inlinings, 0);
+    add_all(profile.texts, 0);
+    add_all(profile.events, 0);
+    add_all(profile.collections, 0);
+    add_all(profile.residents, 0);
+    for (const Allocation& allocation : profile.allocations) {
+        const AllocationId id = writer.add(allocation);
+        for (const bool ended : {false, true}) {
+            if (const Nanos time = ended ? allocation.end : allocation.survived; time != kNever) {
+                writer.add(Fate{time, id, ended, allocation.generation});
+            }
+        }
+    }
     for (const auto& [metric, blocks] : profile.samples) {
         for (const auto& block : blocks) {
             for (const Sample& sample : block) {

@@ -24,6 +24,14 @@ public:
     profile::StackId add(const profile::Stack& stack);
     void add(const profile::Inlining& inlining);
     void add(std::string_view metric, const profile::Sample& sample);
+    // What becomes of an allocation is added as its fates.
+    profile::AllocationId add(const profile::Allocation& allocation);
+    void add(const profile::Fate& fate);
+    void add(const profile::Collection& collection);
+    void add(const profile::Resident& resident);
+    profile::TextId add(const std::string& text);
+    void add(const profile::Event& event);
+    void update(profile::ProcessId id, const profile::Tracking& tracking);
     void update(profile::ProcessId id, const profile::ProcessTotals& totals);
     void update(profile::ThreadId id, const profile::Thread& thread);
 
@@ -41,6 +49,8 @@ private:
     };
 
     template <class... Values> void put(recording::RecordKind kind, const Values&... values);
+    template <class... Values>
+    void put(recording::TimelineKind kind, Nanos time, const Values&... values);
     void flush_if_large();
     void write_chunk(recording::ChunkKind kind, const ByteWriter& body, Nanos first, Nanos last);
     void write(Bytes bytes);
@@ -51,6 +61,8 @@ private:
     ByteWriter tables_;
     ByteWriter record_;
     ByteWriter stacks_;
+    ByteWriter timeline_;
+    Nanos timeline_time_ = 0;
     std::map<std::string, PendingSamples, std::less<>> samples_;
     size_t pending_samples_ = 0;
     std::vector<uint8_t> chunk_;
@@ -62,6 +74,8 @@ private:
         uint32_t functions = 0;
         uint32_t locations = 0;
         uint32_t stacks = 1;
+        uint32_t allocations = 0;
+        uint32_t texts = 0;
     } next_;
 };
 

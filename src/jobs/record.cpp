@@ -41,7 +41,7 @@ void record(const RecordingRequest& request, const std::string& id_or_name,
     capture::Tally tally;
     {
         const Signals signals({SIGINT, SIGTERM, SIGHUP});
-        capture::Recorder recorder(path, sampling_of(request), false, request.symbols.folders);
+        capture::Recorder recorder(path, request.sampling, false, request.symbols.folders);
         start(recorder, target);
         note("recording {} (pid {}) {}", profile::program_name(target.arguments), target.pid,
              duration ? "for " + format_time(*duration) : "until Ctrl-C");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "capture/sampling.h"
 #include "symbols/symbol_sources.h"
 
 #include <optional>
@@ -8,9 +9,7 @@
 namespace clrscope::jobs {
 
 struct RecordingRequest {
-    bool cpu = false; // the default if nothing else is asked for
-    bool wall = false;
-    uint32_t rate = 250;
+    capture::Sampling sampling;
     std::string output; // named after the program and the time if empty
     symbols::SymbolSources symbols;
 };

@@ -29,10 +29,6 @@ void add_downloaded_symbols(const symbols::SymbolSources& sources, const std::st
 
 } // namespace
 
-capture::Sampling sampling_of(const RecordingRequest& request) {
-    return {request.cpu || !request.wall, request.wall, request.rate};
-}
-
 std::string output_path(const RecordingRequest& request,
                         const std::vector<std::string>& arguments) {
     if (!request.output.empty()) {

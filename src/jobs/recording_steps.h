@@ -7,7 +7,6 @@
 
 namespace clrscope::jobs {
 
-capture::Sampling sampling_of(const RecordingRequest& request);
 std::string output_path(const RecordingRequest& request, const std::vector<std::string>& arguments);
 // The recorder keeps a descriptor for each assembly that it has seen.
 void raise_descriptor_limit();

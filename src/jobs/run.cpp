@@ -84,7 +84,7 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
         const Signals signals(
             {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH});
         auto launcher = std::make_unique<capture::Launcher>();
-        auto recorder = std::make_unique<capture::Recorder>(path, sampling_of(request), true,
+        auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
         Child child(launcher->start(command, signals.mask_before()), signals);
         raise_descriptor_limit();

@@ -2,16 +2,22 @@
 
 #include "profile/function_totals.h"
 #include "profile/renaming.h"
+#include "profile/sites.h"
 
 namespace clrscope::profile {
 
 // One metric of a profile under one filter, with the sums that reports and exports start from.
 struct Analysis {
-    Analysis(Profile source, const Filter& filter)
-        : profile(with_twins_merged(std::move(source))), selection(select(profile, filter)),
-          tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
-          totals(totals_of(profile, selection)) {}
+    Analysis(Profile source, const Filter& filter);
 
+    // Fails if it is not known.
+    const Metric& metric() const;
+    bool has_metric(std::string_view name) const {
+        return std::ranges::count(profile.settings.metrics, name) != 0;
+    }
+    bool is_sampled_time() const {
+        return selection.metric == kCpuMetric || selection.metric == kWallMetric;
+    }
     uint64_t total() const { return selection.weight.total; }
     const std::string& name_of(FunctionId function) const {
         return profile.functions[function].name;
@@ -25,6 +31,25 @@ struct Analysis {
         return elapsed(total() + totals.agent_cpu + totals.lost_cpu, totals.kernel_cpu);
     }
 
+    // Samples of the metric, in the selected processes' whole recording.
+    uint64_t lost() const;
+    // Half the 95% interval of an estimate of bytes. Nothing where the samples are biased.
+    std::optional<uint64_t> error_of(const Weight& weight) const;
+
+    // From when to when the selected processes were recorded, within the filter.
+    std::pair<Nanos, Nanos> period() const;
+    // The sum of that time over the processes.
+    Nanos process_time() const;
+
+    // Those that pass the filter, whatever the metric is.
+    template <class Visit> void for_each_allocation(const Visit& visit) const {
+        for (const Allocation& allocation : profile.allocations) {
+            if (selection.takes(allocation.thread, allocation.time)) {
+                visit(allocation);
+            }
+        }
+    }
+
     // Samples for each second of the metric.
     double real_rate() const {
         return total() == 0 ? 0
@@ -36,6 +61,8 @@ struct Analysis {
     CallTree tree;
     Table<FunctionId, FunctionTotals> functions;
     ProcessTotals totals;
+    Tracking tracking;
+    Sites sites;
 };
 
 } // namespace clrscope::profile

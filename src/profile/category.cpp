@@ -38,7 +38,13 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
     default:
         break;
     }
-    if (function.name == kGcMarker || base_name(module.path).starts_with("libclrgc")) {
+    if (function.name.starts_with(kTypePrefix)) {
+        return std::nullopt;
+    }
+    if (function.name.starts_with(kTierPrefix)) {
+        return Category::Jit;
+    }
+    if (function.name.starts_with(kGcMarker) || base_name(module.path).starts_with("libclrgc")) {
         return Category::Gc;
     }
     return base_name(module.path) == "libclrjit.so" ? Category::Jit : Category::Native;

@@ -11,7 +11,8 @@ enum class Category : uint8_t { User, Framework, Gc, Jit, Native };
 constexpr std::array<std::string_view, 5> kCategoryNames{"user", "framework", "gc", "jit",
                                                          "native"};
 
-// What a function is by itself. Nothing for dynamic methods and stubs, which work for their caller.
+// What a function is by itself. Nothing for dynamic methods, stubs and types, which belong to their
+// caller.
 std::optional<Category> own_category(const Profile& profile, const Function& function);
 
 // What the time in a frame counts as, given what its caller's does. Native code under the

@@ -79,28 +79,38 @@ void add_lines(const Profile& profile, const Selection& selection, FunctionDetai
             }
         }
     };
+    Table<StackId, uint64_t> own(profile.stacks.size());
+    profile.stacks.for_each([&](StackId id, const Stack& stack) {
+        if (const uint64_t weight = selection.by_stack[id].total; weight != 0) {
+            const FunctionId last = profile.locations[stack.location].frames.back().function;
+            own[profile.functions[last].is_label() ? stack.parent : id] += weight;
+        }
+    });
     OncePerStack<Key> sums;
     walk_depth_first(
         profile.stacks,
         [&](StackId id) {
             for_each_line(id, [&](const Key& key, bool is_last) {
                 sums.enter(key, totals[id]);
-                detail.lines[key].self += is_last ? selection.by_stack[id].total : 0;
+                detail.lines[key].self += is_last ? own[id] : 0;
             });
         },
         [&](StackId id) { for_each_line(id, [&](const Key& key, bool) { sums.leave(key); }); });
     sums.for_each([&](const Key& key, uint64_t weight) { detail.lines[key].total = weight; });
 }
 
-// Those with samples, heaviest first, and then those that are known only as inlined.
+// Those with samples, heaviest first, and then labels and those that are known only as inlined.
 std::vector<FunctionId> findable_functions(const Profile& profile,
                                            const Table<FunctionId, FunctionTotals>& totals) {
     std::vector<FunctionId> functions = rank_functions(profile, totals, &FunctionTotals::total);
-    for (const FunctionTotals& sums : totals) {
+    totals.for_each([&](FunctionId id, const FunctionTotals& sums) {
+        if (sums.total != 0 && profile.functions[id].is_label()) {
+            functions.push_back(id);
+        }
         for (const InlinedHere& item : sums.inlined_here) {
             functions.push_back(item.function);
         }
-    }
+    });
     return functions;
 }
 
@@ -144,7 +154,7 @@ std::vector<Neighbour> nearest_managed_callers(const Profile& profile, const Cal
     for (const Node& node : tree.nodes) {
         NodeId above = node.function == function && node.self != 0 ? node.parent : NodeId::Root;
         while (above != NodeId::Root &&
-               profile.functions[tree.nodes[above].function].kind >= FunctionKind::Stub) {
+               !profile.functions[tree.nodes[above].function].is_method_or_marker()) {
             above = tree.nodes[above].parent;
         }
         if (above != NodeId::Root) {

@@ -74,6 +74,10 @@ Table<FunctionId, FunctionTotals> function_totals(const Profile& profile, const 
             const Node& node = tree.nodes[id];
             FunctionTotals& sums = totals[node.function];
             sums.self += node.self;
+            if (node.self != 0 && node.parent != NodeId::Root &&
+                profile.functions[node.function].is_label()) {
+                totals[tree.nodes[node.parent].function].self += node.self;
+            }
             if (depth[node.function]++ == 0) {
                 sums.total += node.total;
                 sums.inlined += node.inlined ? node.total : 0;
@@ -89,7 +93,7 @@ std::vector<FunctionId> rank_functions(const Profile& profile,
                                        uint64_t FunctionTotals::* by) {
     std::vector<FunctionId> ranked;
     totals.for_each([&](FunctionId id, const FunctionTotals& sums) {
-        if (sums.total != 0) {
+        if (sums.total != 0 && !profile.functions[id].is_label()) {
             ranked.push_back(id);
         }
     });

@@ -9,6 +9,7 @@ struct InlinedHere {
     bool certain;
 };
 
+// A label's weight is self weight of the function above it too.
 // A stack counts once towards a function's total, however often the function is in it.
 struct FunctionTotals {
     uint64_t self = 0;
@@ -20,7 +21,7 @@ struct FunctionTotals {
 
 Table<FunctionId, FunctionTotals> function_totals(const Profile& profile, const CallTree& tree);
 
-// The functions that have any weight, heaviest first.
+// The functions that have any weight, heaviest first, without labels.
 std::vector<FunctionId> rank_functions(const Profile& profile,
                                        const Table<FunctionId, FunctionTotals>& totals,
                                        uint64_t FunctionTotals::* by);

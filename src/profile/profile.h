@@ -3,9 +3,12 @@
 // The model that every source of samples becomes, and that every report and export reads.
 
 #include "base/clock.h"
+#include "profile/memory.h"
+#include "profile/metric.h"
 #include "profile/table.h"
 #include "symbols/frame.h"
 
+#include <deque>
 #include <map>
 
 namespace clrscope::profile {
@@ -15,27 +18,31 @@ using symbols::Module;
 using symbols::ModuleKind;
 using symbols::SourceFile;
 
-enum class ProcessId : uint32_t {};
-enum class ThreadId : uint32_t {};
-enum class FunctionId : uint32_t {};
-enum class LocationId : uint32_t {};
-// Row zero of these three tables is there from the start, and stands for none.
-enum class ModuleId : uint32_t { None };
-enum class FileId : uint32_t { None };
-enum class StackId : uint32_t { Empty };
-
-constexpr std::string_view kCpuMetric = "cpu";
-constexpr std::string_view kWallMetric = "wall";
-
 // Frames that stand for no code.
 constexpr std::string_view kTruncatedMarker = "[truncated]";
 constexpr std::string_view kGcMarker = "[gc]";
 constexpr std::string_view kRunningMarker = "[running]";
+// These are followed by a name.
+constexpr std::string_view kTypePrefix = "[type] ";
+constexpr std::string_view kTierPrefix = "[jit] ";
+
+constexpr std::string_view kServerGcThread = ".NET Server GC";
+constexpr std::string_view kCallbackProvider = "Profiler";
+// The source of a setting that the collections themselves show.
+constexpr std::string_view kObserved = "observed";
 
 struct Function {
     std::string name;
     FunctionKind kind = FunctionKind::Marker;
     ModuleId module = ModuleId::None;
+
+    // A type, or a kind of collection, under the function that it belongs to.
+    bool is_label() const {
+        return kind == FunctionKind::Marker && name.starts_with('[') &&
+               name.find("] ") != std::string::npos && !name.starts_with(kTierPrefix);
+    }
+    // Not a stub and not native.
+    bool is_method_or_marker() const { return kind < FunctionKind::Stub; }
 
     auto operator<=>(const Function&) const = default;
 };
@@ -100,6 +107,7 @@ struct Process {
     Nanos cpu_period = 0;
     std::string rate_shortfall; // why it was sampled less often than asked
     ProcessTotals totals;
+    Tracking tracking = {};
 
     bool operator==(const Process&) const = default;
 };
@@ -127,6 +135,15 @@ struct Sample {
 // In blocks, so that millions of samples are never copied to make room.
 using SampleBlocks = std::vector<std::vector<Sample>>;
 
+struct Event {
+    Nanos time = 0;
+    ThreadId thread{};
+    TextId name{}; // "Provider/Event"
+    TextId detail{};
+
+    bool operator==(const Event&) const = default;
+};
+
 struct Settings {
     Nanos unix_start = 0;
     uint32_t rate = 0;
@@ -150,6 +167,11 @@ struct Profile {
     Table<StackId, Stack> stacks{1};
     std::vector<Inlining> inlinings;
     std::map<std::string, SampleBlocks, std::less<>> samples; // by metric
+    std::deque<Allocation> allocations;                       // by AllocationId
+    std::vector<Collection> collections;                      // in the order in which they ended
+    std::vector<Resident> residents;
+    Table<TextId, std::string> texts;
+    std::deque<Event> events;
 
     bool operator==(const Profile&) const = default;
 };

@@ -27,9 +27,9 @@ std::string choose_metric(const Profile& profile, const std::string& wanted) {
         return recorded.front();
     }
     if (std::ranges::count(recorded, wanted) == 0) {
-        const bool exists = wanted == kCpuMetric || wanted == kWallMetric;
+        const Metric* known = find_metric(wanted);
         fail("this recording has no metric '{}'; it has: {}.{}", wanted, fmt::join(recorded, ", "),
-             exists ? fmt::format(" Record again with --{}.", wanted) : "");
+             known != nullptr ? fmt::format(" Record again with {}.", known->flag) : "");
     }
     return wanted;
 }
@@ -92,25 +92,53 @@ Weight weight_within(const Sample& sample, Nanos from, Nanos to) {
 
 } // namespace
 
+// Each was picked with the chance size / bytes, and apart from the others.
+Weight weight_of(const Allocation& allocation) {
+    const auto bytes = static_cast<double>(allocation.bytes);
+    const auto size = static_cast<double>(allocation.size);
+    return {allocation.bytes, 0, allocation.count, allocation.count * bytes / size,
+            bytes * (bytes - size)};
+}
+
+bool Selection::counts(const Allocation& allocation) const {
+    if (!takes(allocation.thread, allocation.time)) {
+        return false;
+    }
+    if (metric == kAllocMetric) {
+        return allocation.counted;
+    }
+    return metric == (allocation.is_native() ? kNativeMetric : kLiveMetric) &&
+           allocation.is_live_at(to);
+}
+
 Selection select(const Profile& profile, const Filter& filter) {
     Selection selection;
     selection.metric = choose_metric(profile, filter.metric);
     selection.whole_processes = filter.thread.empty() && !filter.limits_time();
     choose_processes(profile, filter.process, selection);
-    const auto chosen = choose_threads(profile, filter.thread, selection.processes);
+    selection.threads = choose_threads(profile, filter.thread, selection.processes);
+    selection.from = filter.from;
+    selection.to = filter.to;
     selection.by_stack = Table<StackId, Weight>(profile.stacks.size());
     selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
+    const auto add = [&](StackId stack, ThreadId thread, const Weight& weight) {
+        selection.by_stack[stack] += weight;
+        selection.by_thread[thread] += weight;
+        selection.weight += weight;
+    };
+    for (const Allocation& allocation : profile.allocations) {
+        if (selection.counts(allocation)) {
+            add(allocation.stack, allocation.thread, weight_of(allocation));
+        }
+    }
     const auto blocks = profile.samples.find(selection.metric);
     if (blocks == profile.samples.end()) {
         return selection;
     }
     for (const auto& block : blocks->second) {
         for (const Sample& sample : block) {
-            if (chosen[sample.thread] != 0) {
-                const Weight weight = weight_within(sample, filter.from, filter.to);
-                selection.by_stack[sample.stack] += weight;
-                selection.by_thread[sample.thread] += weight;
-                selection.weight += weight;
+            if (selection.threads[sample.thread] != 0) {
+                add(sample.stack, sample.thread, weight_within(sample, filter.from, filter.to));
             }
         }
     }

@@ -20,14 +20,21 @@ struct Weight {
     uint64_t total = 0;
     uint64_t blocked = 0; // the part of the total
     uint64_t samples = 0;
+    // Of bytes.
+    double objects = 0;
+    double variance = 0;
 
     Weight& operator+=(const Weight& other) {
         total += other.total;
         blocked += other.blocked;
         samples += other.samples;
+        objects += other.objects;
+        variance += other.variance;
         return *this;
     }
 };
+
+Weight weight_of(const Allocation& allocation);
 
 // The samples that pass a filter, summed by stack and by thread.
 struct Selection {
@@ -35,9 +42,18 @@ struct Selection {
     bool whole_processes = true; // no thread or time is left out, so their counters compare
     std::vector<ProcessId> processes;
     std::vector<ProcessId> tools_left_out;
+    Table<ThreadId, uint8_t> threads; // those that pass
+    Nanos from = 0;
+    Nanos to = UINT64_MAX;
     Weight weight;
     Table<StackId, Weight> by_stack;
     Table<ThreadId, Weight> by_thread;
+
+    bool takes(ThreadId thread, Nanos time) const {
+        return threads[thread] != 0 && from <= time && time < to;
+    }
+    // Towards the metric. What is alive counts if it was allocated in the range and outlasts it.
+    bool counts(const Allocation& allocation) const;
 };
 
 // Fails if the metric was not recorded, or a pattern matches nothing.

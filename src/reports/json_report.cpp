@@ -3,27 +3,17 @@
 #include "base/short_text.h"
 #include "findings/finding.h"
 #include "profile/process_names.h"
+#include "reports/json_parts.h"
 #include "reports/wording.h"
-
-#include <nlohmann/json.hpp>
 
 namespace clrscope::reports {
 namespace {
 
 using namespace profile;
-using Json = nlohmann::ordered_json;
 
 // In the order of FunctionKind.
 constexpr std::array<std::string_view, 6> kKindNames{"marker", "managed", "dynamic",
                                                      "stub",   "native",  "nameless"};
-
-template <class Items, class Convert> Json array_of(const Items& items, const Convert& convert) {
-    Json array = Json::array();
-    for (const auto& item : items) {
-        array.push_back(convert(item));
-    }
-    return array;
-}
 
 Json inlined_json(const Analysis& analysis, const std::vector<InlinedHere>& items) {
     return array_of(items, [&](const InlinedHere& item) {
@@ -116,14 +106,14 @@ Json recording_json(const Analysis& analysis) {
 } // namespace
 
 void write_json_report(const Analysis& analysis, const std::optional<FunctionDetail>& detail,
-                       formats::Output& out) {
+                       const Collection* collection, formats::Output& out) {
     Json json{{"metric", analysis.selection.metric},
-              {"unit", "nanoseconds"},
+              {"unit", analysis.metric().unit == Unit::Bytes ? "bytes" : "nanoseconds"},
               {"total", analysis.total()},
               {"samples", analysis.selection.weight.samples},
-              {"lost", analysis.totals.lost_samples},
+              {"lost", analysis.lost()},
               {"truncated", analysis.tree.truncated.samples},
-              {"rate", analysis.real_rate()},
+              {"rate", analysis.is_sampled_time() ? Json(analysis.real_rate()) : Json()},
               {"recording", recording_json(analysis)}};
     for (const Share& share : time_split(analysis)) {
         json["categories"][std::string(share.key)] = share.weight;
@@ -142,6 +132,10 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
     json["functions"] =
         array_of(rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self),
                  [&](FunctionId id) { return function_json(analysis, id); });
+    add_metric_fields(analysis, json);
+    if (collection != nullptr) {
+        json["collection"] = collection_json(analysis, *collection);
+    }
     if (detail) {
         json["function"] = detail_json(analysis, *detail);
     }

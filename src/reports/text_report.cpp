@@ -3,7 +3,10 @@
 #include "findings/finding.h"
 #include "profile/process_names.h"
 #include "reports/hot_path.h"
+#include "reports/sections.h"
 #include "reports/wording.h"
+
+#include <fmt/format.h>
 
 namespace clrscope::reports {
 namespace {
@@ -18,15 +21,14 @@ constexpr size_t kCallersListed = 3;
 void write_head(const Analysis& analysis, Output& out) {
     out.print("{}\n", printable(title(analysis)));
     if (analysis.total() == 0) {
-        out.write(
-            "\nNo samples: nothing ran in this selection. --wall shows where threads wait.\n");
-        return;
+        out.print("\n{}\n", analysis.metric().if_empty);
+    } else if (analysis.is_sampled_time()) {
+        out.write("\n");
+        for (const Share& share : time_split(analysis)) {
+            out.print("  {} {}", share.label, format_share(share.weight, analysis.total()));
+        }
+        out.write("\n");
     }
-    out.write("\n");
-    for (const Share& share : time_split(analysis)) {
-        out.print("  {} {}", share.label, format_share(share.weight, analysis.total()));
-    }
-    out.write("\n");
     const auto found = findings::find_all(analysis);
     out.write(found.empty() ? "" : "\n");
     for (const findings::Finding& finding : found) {
@@ -65,20 +67,26 @@ std::string inlined_mark(const FunctionTotals& totals) {
     return totals.inlined == totals.total ? "  [inlined]" : "  [partly inlined]";
 }
 
+std::string_view noun_of(const Analysis& analysis) {
+    return analysis.metric().unit == Unit::Bytes ? "bytes" : "time";
+}
+
 void write_by_self(const Analysis& analysis, size_t rows, bool with_details, Output& out) {
-    out.print("\n{:>16} {:>7}  Top functions by self time\n", "self", "total");
+    out.print("\n{:>16} {:>7}  Top functions by self {}\n", "self", "total", noun_of(analysis));
     for (const FunctionId id :
          rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self)) {
         const FunctionTotals& totals = analysis.functions[id];
-        if (rows-- == 0 || totals.self == 0) {
+        if (rows-- == 0 || totals.self == 0 || is_noise(analysis, totals.self)) {
             break;
         }
         out.print("{} {:>7}  {}{}\n", weight_columns(analysis, totals.self),
                   format_share(totals.total, analysis.total()), function_label(analysis, id),
                   inlined_mark(totals));
         if (with_details && totals.self >= analysis.total() / 100) {
-            write_inlined_here(analysis, id, out);
-            if (analysis.profile.functions[id].kind >= FunctionKind::Stub) {
+            if (analysis.is_sampled_time()) {
+                write_inlined_here(analysis, id, out);
+            }
+            if (!analysis.profile.functions[id].is_method_or_marker()) {
                 write_managed_callers(analysis, id, out);
             }
         }
@@ -86,17 +94,18 @@ void write_by_self(const Analysis& analysis, size_t rows, bool with_details, Out
 }
 
 // Native functions are left out: those that start threads would fill the table.
-void write_by_total(const Analysis& analysis, size_t rows, Category category,
-                    std::string_view heading, Output& out) {
+void write_by_total(const Analysis& analysis, size_t rows, Category category, Output& out) {
     size_t written = 0;
     for (const FunctionId id :
          rank_functions(analysis.profile, analysis.functions, &FunctionTotals::total)) {
-        if (written == rows ||
+        if (written == rows || is_noise(analysis, analysis.functions[id].total) ||
             own_category(analysis.profile, analysis.profile.functions[id]) != category) {
             continue;
         }
         if (written++ == 0) {
-            out.print("\n{:>16} {:>7}  {}\n", "total", "self", heading);
+            out.print("\n{:>16} {:>7}  Top functions of {} by total {}\n", "total", "self",
+                      category == Category::User ? "your code" : "the framework",
+                      noun_of(analysis));
         }
         const FunctionTotals& totals = analysis.functions[id];
         out.print("{} {:>7}  {}{}\n", weight_columns(analysis, totals.total),
@@ -149,32 +158,92 @@ void write_measurement(const Analysis& analysis, Output& out) {
     }
 }
 
+void write_other_metrics(const Analysis& analysis, Output& out) {
+    std::vector<std::string> others = analysis.profile.settings.metrics;
+    std::erase(others, analysis.selection.metric);
+    if (!others.empty()) {
+        out.print("Also recorded (--metric): {}.\n",
+                  printable(fmt::format("{}", fmt::join(others, ", "))));
+    }
+}
+
+void write_stacks(const Analysis& analysis, size_t rows, Output& out) {
+    write_by_self(analysis, rows, true, out);
+    write_by_total(analysis, rows, Category::User, out);
+    if (analysis.is_sampled_time()) {
+        write_by_total(analysis, rows, Category::Framework, out);
+    }
+    write_hot_path(analysis, out);
+    write_threads_and_processes(analysis, rows, out);
+}
+
+void write_memory(const Analysis& analysis, size_t rows, Output& out) {
+    const std::string& metric = analysis.selection.metric;
+    const bool any = analysis.total() != 0;
+    if (metric == kNativeMetric) {
+        write_resident(analysis, out);
+    }
+    if (any) {
+        write_sites(analysis, rows, out);
+    }
+    if (metric != kAllocMetric) {
+        write_timeline(analysis, rows, out);
+    }
+    if (any && metric != kNativeMetric) {
+        write_types(analysis, rows, out);
+    }
+    if (metric == kLiveMetric) {
+        write_lifetimes(analysis, rows, out);
+    }
+    if (any) {
+        write_sizes(analysis, out);
+        write_stacks(analysis, rows, out);
+    }
+}
+
 } // namespace
 
 void write_report(const Analysis& analysis, size_t rows, Output& out) {
+    const std::string& metric = analysis.selection.metric;
     write_head(analysis, out);
-    if (analysis.total() != 0) {
-        write_by_self(analysis, rows, true, out);
-        write_by_total(analysis, rows, Category::User, "Top functions of your code by total time",
-                       out);
-        write_by_total(analysis, rows, Category::Framework,
-                       "Top functions of the framework by total time", out);
-        write_hot_path(analysis, out);
-        write_threads_and_processes(analysis, rows, out);
+    if (analysis.metric().unit == Unit::Bytes) {
+        write_memory(analysis, rows, out);
+    } else if (metric == kGcMetric) {
+        if (analysis.total() != 0) {
+            write_pauses(analysis, out);
+            write_sites(analysis, rows, out);
+            write_collections(analysis, rows, out);
+        }
+        write_gc_settings(analysis, out);
+    } else if (analysis.total() != 0) {
+        (metric == kJitMetric ? write_compilations : write_stacks)(analysis, rows, out);
     }
     write_measurement(analysis, out);
+    write_other_metrics(analysis, out);
 }
 
 void write_summary(const Analysis& analysis, Output& out) {
+    const std::string& metric = analysis.selection.metric;
     write_head(analysis, out);
-    // In wall time, nearly all self time is in the few calls that block.
-    if (analysis.selection.metric == kWallMetric) {
-        write_by_total(analysis, kSummaryRows, Category::User,
-                       "Top functions of your code by total time", out);
-    } else if (analysis.total() != 0) {
+    if (metric == kNativeMetric) {
+        write_resident(analysis, out);
+    }
+    if (analysis.total() == 0) {
+        // The head has said so.
+    } else if (analysis.metric().unit == Unit::Bytes) {
+        write_sites(analysis, kSummaryRows, out);
+    } else if (metric == kGcMetric) {
+        write_pauses(analysis, out);
+    } else if (metric == kJitMetric) {
+        write_compilations(analysis, kSummaryRows, out);
+    } else if (metric == kWallMetric) {
+        // In wall time, nearly all self time is in the few calls that block.
+        write_by_total(analysis, kSummaryRows, Category::User, out);
+    } else {
         write_by_self(analysis, kSummaryRows, false, out);
     }
     write_measurement(analysis, out);
+    write_other_metrics(analysis, out);
 }
 
 } // namespace clrscope::reports

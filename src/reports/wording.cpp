@@ -1,6 +1,7 @@
 #include "reports/wording.h"
 
 #include "base/short_text.h"
+#include "profile/collections.h"
 #include "profile/process_names.h"
 
 #include <fmt/format.h>
@@ -13,7 +14,6 @@ namespace {
 
 using namespace profile;
 
-constexpr size_t kLongestName = 160;
 constexpr size_t kLineWidth = 100;
 
 std::string sampling_line(const Analysis& analysis) {
@@ -31,9 +31,44 @@ std::string sampling_line(const Analysis& analysis) {
         line += fmt::format("; shares are good to ±{:.1f} points",
                             98 / std::sqrt(static_cast<double>(samples)));
     }
-    return line + fmt::format(". {} lost, {} truncated.",
-                              format_count(analysis.totals.lost_samples),
-                              format_count(analysis.tree.truncated.samples));
+    return line;
+}
+
+std::string counting_line(const Analysis& analysis) {
+    const Weight& weight = analysis.selection.weight;
+    const std::string& metric = analysis.selection.metric;
+    if (analysis.metric().unit == Unit::Nanoseconds) {
+        return counted(weight.samples, metric == kGcMetric ? "collection" : "compilation") +
+               ", each one timed";
+    }
+    const auto error = analysis.error_of(weight);
+    if (!error) {
+        return counted(weight.samples, "sample") + " from the runtime's ticks, one for each 100 kB";
+    }
+    if (*error == 0) {
+        return counted(weight.samples, metric == kNativeMetric ? "block" : "object") +
+               (weight.samples == 0 ? "" : ", each one counted");
+    }
+    return fmt::format(
+        "{}, picked at random by size; the total is good to ±{}. Errors are 95% intervals",
+        counted(weight.samples, "sample"), format_share(*error, weight.total));
+}
+
+std::string scope_line(const Analysis& analysis) {
+    if (analysis.selection.metric == kLiveMetric) {
+        std::string checked = "was not collected";
+        for (const Collection* each : selected_collections(analysis)) {
+            checked = each->generation == kOldestGeneration
+                          ? "was last collected at " + format_time(each->time)
+                          : checked;
+        }
+        return fmt::format(
+            "Alive is what was allocated in this period, has outlived a collection, and has not "
+            "been found dead. Generation 2 {}, and its garbage counts as alive until it is.",
+            checked);
+    }
+    return "Only what was allocated in this period is known by its stack. Sizes are as asked for, "
+           "whether or not their pages are resident.";
 }
 
 std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
@@ -61,14 +96,22 @@ std::string title(const Analysis& analysis) {
     }
     const auto threads = std::ranges::count_if(
         analysis.selection.by_thread, [](const Weight& weight) { return weight.total != 0; });
-    return fmt::format(
-        "{}: {} of {} time on {}, in a recording of {}", subject, format_time(analysis.total()),
-        analysis.selection.metric == kCpuMetric ? "CPU" : analysis.selection.metric,
-        counted(static_cast<uint64_t>(threads), "thread"), format_time(analysis.totals.end));
+    const Metric& metric = analysis.metric();
+    const bool on_threads = analysis.is_sampled_time() || metric.name == kAllocMetric;
+    return fmt::format("{}: {} {}{}, in a recording of {}", subject,
+                       format_amount(metric.unit, analysis.total()), metric.phrase,
+                       on_threads ? " on " + counted(static_cast<uint64_t>(threads), "thread") : "",
+                       format_time(analysis.totals.end));
 }
 
 std::vector<std::string> measurement_lines(const Analysis& analysis) {
-    std::vector<std::string> lines{sampling_line(analysis)};
+    std::vector<std::string> lines{
+        fmt::format("{}. {} lost, {} truncated.",
+                    analysis.is_sampled_time() ? sampling_line(analysis) : counting_line(analysis),
+                    format_count(analysis.lost()), format_count(analysis.tree.truncated.samples))};
+    if (analysis.selection.metric == kLiveMetric || analysis.selection.metric == kNativeMetric) {
+        lines.push_back(scope_line(analysis));
+    }
     if (const auto unsampled = analysis.unsampled_cpu()) {
         lines.push_back(coverage_line(analysis, *unsampled));
     }
@@ -114,7 +157,15 @@ std::string function_label(const Analysis& analysis, FunctionId id) {
 }
 
 std::string weight_columns(const Analysis& analysis, uint64_t weight) {
-    return fmt::format("{:>7} {:>8}", format_share(weight, analysis.total()), format_time(weight));
+    return fmt::format("{:>7} {:>8}", format_share(weight, analysis.total()),
+                       format_amount(analysis.metric().unit, weight));
+}
+
+bool is_noise(const Analysis& analysis, uint64_t weight) {
+    constexpr uint64_t kFewSamples = 250'000;
+    return analysis.metric().unit == Unit::Bytes &&
+           weight < std::min(kFewSamples, analysis.total() / 200) &&
+           analysis.error_of(analysis.selection.weight) != 0;
 }
 
 void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text) {

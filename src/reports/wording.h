@@ -7,6 +7,26 @@
 
 namespace clrscope::reports {
 
+constexpr size_t kLongestName = 160;
+
+struct PartName {
+    std::string_view key;
+    std::string_view label;
+};
+// In the order of ResidentPart.
+constexpr std::array<PartName, profile::kResidentParts> kResidentPartNames{{
+    {"managed_used", "used by objects, after the last collection"},
+    {"managed_free", "free, or allocated since"},
+    {"managed_undivided", "managed heap"},
+    {"code", "JIT code and loader heaps"},
+    {"stacks", "thread stacks"},
+    {"malloc_used", "malloc, in use"},
+    {"malloc_free", "malloc, freed but kept"},
+    {"files", "mapped files"},
+    {"agent", "clrscope's agent"},
+    {"other", "the rest: mmap, the collector's tables, other allocators"},
+}};
+
 std::string title(const profile::Analysis& analysis);
 // How it was sampled, and what was not.
 std::vector<std::string> measurement_lines(const profile::Analysis& analysis);
@@ -22,8 +42,10 @@ std::vector<Share> time_split(const profile::Analysis& analysis);
 
 // A function's name for a terminal, with its module where the name does not tell.
 std::string function_label(const profile::Analysis& analysis, profile::FunctionId id);
-// A share and a time, in fixed width.
+// A share and an amount, in fixed width.
 std::string weight_columns(const profile::Analysis& analysis, uint64_t weight);
+// Bytes that are too few for a row of their own: what a sample or two stand for, in a large total.
+bool is_noise(const profile::Analysis& analysis, uint64_t weight);
 void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text);
 
 } // namespace clrscope::reports

@@ -104,7 +104,19 @@ std::string format_time(Nanos time) {
     if (time >= kSecond) {
         return fmt::format("{:.{}f} s", seconds, seconds < 100 ? 2 : 0);
     }
-    return fmt::format("{:.{}f} ms", seconds * 1000, time == 0 || seconds >= 0.01 ? 0 : 1);
+    const int digits = seconds >= 0.001 ? 1 : 2;
+    return fmt::format("{:.{}f} ms", seconds * 1000, time == 0 || seconds >= 0.01 ? 0 : digits);
+}
+
+std::string format_bytes(uint64_t bytes) {
+    constexpr std::array<std::string_view, 7> kUnits{"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    auto value = static_cast<double>(bytes);
+    size_t unit = 0;
+    for (; value >= 999.5; value /= 1000) {
+        ++unit;
+    }
+    const int digits = value < 9.995 ? 2 : 1;
+    return fmt::format("{:.{}f} {}", value, unit == 0 || value >= 99.95 ? 0 : digits, kUnits[unit]);
 }
 
 std::string format_count(uint64_t count) {

@@ -24,6 +24,8 @@ bool contains(std::string_view text, std::string_view part);
 bool matches_glob(const std::string& pattern, const std::string& text);
 
 std::string format_time(Nanos time);
+// In units of 1,000.
+std::string format_bytes(uint64_t bytes);
 std::string format_count(uint64_t count);
 std::string format_share(uint64_t part, uint64_t whole);
 // "1 sample", "2 samples".

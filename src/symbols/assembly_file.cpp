@@ -74,7 +74,7 @@ std::optional<std::string> AssemblyFile::embedded_pdb() {
     return inflate_raw(reader.take(reader.remaining()), size);
 }
 
-std::vector<IlCall> AssemblyFile::calls_in(uint32_t method_token) {
+std::vector<uint8_t> AssemblyFile::il_of(uint32_t method_token) {
     constexpr uint8_t kTinyHeader = 2;
     const uint32_t rva = metadata_.cell(Table::MethodDef, row_of(method_token), 0);
     const auto header = rva != 0 ? image_.address_of(rva) : std::nullopt;
@@ -87,7 +87,7 @@ std::vector<IlCall> AssemblyFile::calls_in(uint32_t method_token) {
         tiny ? (flags & 0xFFU) >> 2U : memory_.get<uint32_t>(*header + 4).value_or(0);
     std::vector<uint8_t> il(size <= kLargestIl ? size : 0);
     il.resize(memory_.read_some(*header + (tiny ? 1 : (flags >> 12U) * 4), il));
-    return find_il_calls(il);
+    return il;
 }
 
 uint32_t AssemblyFile::without_instantiation(uint32_t token) const {

@@ -21,7 +21,7 @@ public:
     std::string mvid() const;
     std::optional<std::string> embedded_pdb();
 
-    std::vector<IlCall> calls_in(uint32_t method_token);
+    std::vector<uint8_t> il_of(uint32_t method_token);
     // Takes the token of a call. Type arguments are not filled in.
     RawMethod method(uint32_t token);
     std::string method_name(uint32_t token) const;

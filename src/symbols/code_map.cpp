@@ -50,6 +50,8 @@ CodeMap::Change CodeMap::learn(wire::Type type, ByteReader& fields) {
     case wire::Type::Method:
         learn_method(fields);
         return {};
+    case wire::Type::Class:
+        return learn_class(fields);
     case wire::Type::Code:
         return learn_body(fields);
     case wire::Type::Stub: {
@@ -122,6 +124,21 @@ void CodeMap::learn_method(ByteReader& fields) {
     methods_[function] = std::make_shared<Method>(std::move(method));
 }
 
+CodeMap::Change CodeMap::learn_class(ByteReader& fields) {
+    const uint64_t type = fields.varint();
+    const RawType raw = read_raw_type(fields);
+    const std::string base = csharp_name(read_raw_type(fields));
+    const bool boxed = base == "System.ValueType" || base == "System.Enum";
+    // An array with several dimensions is made by a constructor.
+    classes_[type] = {csharp_name(raw), boxed ? Box : (raw.rank == 1 ? Array : Object)};
+    return {0, 0, {}, type};
+}
+
+CodeMap::Class CodeMap::class_of(uint64_t type) const {
+    const auto found = classes_.find(type);
+    return found != classes_.end() ? found->second : Class{};
+}
+
 std::shared_ptr<const Method> CodeMap::method_of(uint64_t function) const {
     const auto found = methods_.find(function);
     return found != methods_.end()
@@ -175,7 +192,7 @@ const std::pair<const Address, CodeMap::Range>* CodeMap::range_at(Address addres
                                                                                : &*std::prev(after);
 }
 
-Location CodeMap::resolve(Address address, Address callee) {
+Location CodeMap::resolve(Address address, const Callee& callee) {
     const auto* found = range_at(address);
     if (found == nullptr) {
         return lone_frame(unknown_function());
@@ -191,17 +208,19 @@ Location CodeMap::resolve(Address address, Address callee) {
     return lone_frame({"[stub]", FunctionKind::Stub, nullptr});
 }
 
-Location CodeMap::resolve_in(const Body& body, uint64_t offset, Address callee) {
+Location CodeMap::resolve_in(const Body& body, uint64_t offset, const Callee& callee) {
     const auto after =
         std::ranges::upper_bound(body.statements, offset, {}, &Statement::native_offset);
     Statement at{0, 0, body.statements.empty() ? kNoIlOffset : kPrologue};
     if (after != body.statements.begin()) {
         at = *std::prev(after);
     }
-    const auto* called = range_at(callee);
+    const auto* called = range_at(callee.address);
     if (const Body* callee_body =
             called != nullptr ? std::get_if<Body>(&called->second.what) : nullptr) {
         at = place_call(body.nodes, at, *callee_body->nodes.front().method);
+    } else if (callee.allocates != Nothing) {
+        at = place_allocation(body.nodes, at, callee.allocates);
     }
     Location location;
     while (true) {

@@ -132,6 +132,21 @@ std::string take_arguments(std::span<const RawArgument>& arguments, size_t count
     return count == 0 ? text : text + ">";
 }
 
+std::string nested_text(const RawType& type, bool with_namespace) {
+    std::span<const RawArgument> arguments = type.arguments;
+    std::string text;
+    for (const std::string& name : type.names) {
+        const Segment segment = split_arity(name);
+        const auto generated = split_generated(segment.name);
+        const bool state_machine = generated && generated->suffix.starts_with('d');
+        text += text.empty() ? "" : ".";
+        text += state_machine && !with_namespace ? std::string(generated->origin)
+                                                 : segment_text(segment.name, with_namespace);
+        text += take_arguments(arguments, segment.arity);
+    }
+    return text;
+}
+
 // Arguments leave their namespace out, or names would fill the screen.
 std::string argument_text(const RawArgument& argument) {
     const RawType& type = argument.type;
@@ -146,17 +161,7 @@ std::string argument_text(const RawArgument& argument) {
     if (const auto keyword = look_up(kKeywords, type.names[0]); keyword && type.names.size() == 1) {
         return std::string(*keyword);
     }
-    std::span<const RawArgument> arguments = type.arguments;
-    std::string text;
-    for (const std::string& name : type.names) {
-        const Segment segment = split_arity(name);
-        const auto generated = split_generated(segment.name);
-        const bool state_machine = generated && generated->suffix.starts_with('d');
-        text += text.empty() ? "" : ".";
-        text += state_machine ? std::string(generated->origin) : segment_text(segment.name, false);
-        text += take_arguments(arguments, segment.arity);
-    }
-    return text;
+    return nested_text(type, false);
 }
 
 std::string plain_member(std::string_view name, std::string_view type) {
@@ -231,6 +236,21 @@ RawMethod read_raw_method(ByteReader& fields) {
     method.name = fields.text();
     method.arguments = read_arguments(fields, 0);
     return method;
+}
+
+RawType read_raw_type(ByteReader& fields) {
+    return read_type(fields, 0);
+}
+
+std::string csharp_name(const RawType& type) {
+    // C# writes the ranks of an array of arrays from the outside in.
+    std::string ranks;
+    const RawType* element = &type;
+    for (; element->rank != 0 && !element->arguments.empty();
+         element = &element->arguments[0].type) {
+        ranks += fmt::format("[{}]", std::string(element->rank - 1, ','));
+    }
+    return (element->names.empty() ? "?" : nested_text(*element, true)) + ranks;
 }
 
 std::string csharp_name(const RawMethod& method) {

@@ -29,6 +29,10 @@ struct RawMethod {
 
 // From the end of a Method message.
 RawMethod read_raw_method(ByteReader& fields);
+RawType read_raw_type(ByteReader& fields);
+
+// With its namespace, as in "System.Collections.Generic.List<int>" and "System.Byte[]".
+std::string csharp_name(const RawType& type);
 
 // "Namespace.Type.Method" as the source has it. What the compiler generated for an async method,
 // an iterator, a lambda or a local function is named after the method that it was written in.

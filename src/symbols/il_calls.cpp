@@ -11,6 +11,8 @@ constexpr uint8_t kCall = 0x28;
 constexpr uint8_t kSwitch = 0x45;
 constexpr uint8_t kCallVirtual = 0x6F;
 constexpr uint8_t kNewObject = 0x73;
+constexpr uint8_t kBox = 0x8C;
+constexpr uint8_t kNewArray = 0x8D;
 constexpr uint8_t kTwoByteOpcode = 0xFE;
 
 struct OperandRange {
@@ -39,10 +41,8 @@ size_t operand_size(uint16_t opcode) {
     return 0;
 }
 
-} // namespace
-
-std::vector<IlCall> find_il_calls(Bytes il) {
-    std::vector<IlCall> calls;
+// `visit(offset, opcode, operand)`. False if the IL ends inside an instruction.
+template <class Visit> bool for_each_instruction(Bytes il, const Visit& visit) {
     ByteReader reader(il);
     while (!reader.at_end()) {
         const auto offset = static_cast<uint32_t>(reader.position());
@@ -50,15 +50,36 @@ std::vector<IlCall> find_il_calls(Bytes il) {
         if (opcode == kTwoByteOpcode) {
             opcode = static_cast<uint16_t>((opcode << 8U) | reader.byte());
         }
-        if (opcode == kCall || opcode == kCallVirtual || opcode == kNewObject) {
-            calls.push_back({offset, reader.fixed<uint32_t>()});
-        } else if (opcode == kSwitch) {
-            reader.take(uint64_t{reader.fixed<uint32_t>()} * 4);
-        } else {
-            reader.take(operand_size(opcode));
-        }
+        visit(offset, opcode,
+              reader.take(opcode == kSwitch ? uint64_t{reader.fixed<uint32_t>()} * 4
+                                            : operand_size(opcode)));
     }
-    return reader.ok() ? calls : std::vector<IlCall>{};
+    return reader.ok();
+}
+
+} // namespace
+
+std::vector<IlCall> find_il_calls(Bytes il) {
+    std::vector<IlCall> calls;
+    const bool whole =
+        for_each_instruction(il, [&](uint32_t offset, uint16_t opcode, Bytes operand) {
+            if (opcode == kCall || opcode == kCallVirtual || opcode == kNewObject) {
+                calls.push_back({offset, ByteReader(operand).fixed<uint32_t>()});
+            }
+        });
+    return whole ? calls : std::vector<IlCall>{};
+}
+
+std::vector<IlAllocation> find_il_allocations(Bytes il) {
+    std::vector<IlAllocation> found;
+    const bool whole = for_each_instruction(il, [&](uint32_t offset, uint16_t opcode, Bytes) {
+        if (opcode == kNewObject) {
+            found.push_back({offset, Object});
+        } else if (opcode == kNewArray || opcode == kBox) {
+            found.push_back({offset, opcode == kBox ? Box : Array});
+        }
+    });
+    return whole ? found : std::vector<IlAllocation>{};
 }
 
 } // namespace clrscope::symbols

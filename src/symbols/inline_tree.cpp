@@ -1,5 +1,7 @@
 #include "symbols/inline_tree.h"
 
+#include "support/text.h"
+
 #include <map>
 #include <set>
 
@@ -15,9 +17,12 @@ std::vector<uint32_t> call_sites(const Method& caller, const Method& callee) {
     // An explicit implementation has its interface before the name.
     const std::string_view name =
         std::string_view(callee.raw_name).substr(callee.raw_name.rfind('.') + 1);
+    // What IL calls as a constructor of a string is this method.
+    const std::string_view whole_name =
+        callee.raw_name == "Ctor" ? std::string_view(".ctor") : callee.raw_name;
     std::vector<uint32_t> offsets;
     for (const Method::Call& call : caller.calls()) {
-        if (call.name == name || call.name == callee.raw_name) {
+        if (call.name == name || call.name == whole_name) {
             offsets.push_back(call.offset);
         }
     }
@@ -80,21 +85,35 @@ uint32_t find_parent(const std::vector<InlineNode>& earlier, const StoredInlineN
     }
 }
 
-// The calls of `callee` that are still calls: those not inlined.
-std::vector<Statement> remaining_calls(const std::vector<InlineNode>& nodes, const Method& callee) {
+// The calls that are still calls, and not inlined, among the `offsets_in(method)` of each node.
+template <class OffsetsIn>
+std::vector<Statement> remaining_calls(const std::vector<InlineNode>& nodes,
+                                       const OffsetsIn& offsets_in) {
     std::set<std::pair<uint32_t, uint32_t>> inlined;
     for (const InlineNode& node : nodes) {
         inlined.emplace(node.parent, node.call_il_offset);
     }
     std::vector<Statement> calls;
     for (uint32_t node = 0; node < nodes.size(); ++node) {
-        for (const uint32_t offset : call_sites(*nodes[node].method, callee)) {
+        for (const uint32_t offset : offsets_in(*nodes[node].method)) {
             if (!inlined.contains({node, offset})) {
                 calls.push_back({0, node, offset});
             }
         }
     }
     return calls;
+}
+
+// The methods that the runtime implements itself and that return new objects have such names.
+std::vector<uint32_t> calls_that_allocate(const Method& caller) {
+    constexpr std::array<std::string_view, 4> kParts{"Alloc", "Clone", "CreateInstance", "Box"};
+    std::vector<uint32_t> offsets;
+    for (const Method::Call& call : caller.calls()) {
+        if (std::ranges::any_of(kParts, [&](auto part) { return contains(call.name, part); })) {
+            offsets.push_back(call.offset);
+        }
+    }
+    return offsets;
 }
 
 // Where in `ancestor` the call is, or the inlined call that holds it. The largest number if
@@ -104,6 +123,29 @@ uint64_t offset_within(const std::vector<InlineNode>& nodes, Statement call, uin
         call = {0, nodes[call.node].parent, nodes[call.node].call_il_offset};
     }
     return call.node == ancestor ? call.il_offset : UINT64_MAX;
+}
+
+Statement nearest_of(const std::vector<InlineNode>& nodes, Statement mapped,
+                     const std::vector<Statement>& calls) {
+    // Outwards from the mapped statement, the nearest such call. In the statement's own method it
+    // comes at or after it; further out it may also be an argument, which comes before.
+    for (Statement at = mapped;; at = {0, nodes[at.node].parent, nodes[at.node].call_il_offset}) {
+        const uint64_t from = at.il_offset < kEpilogue ? at.il_offset : 0;
+        uint64_t nearest = kEpilogue;
+        std::optional<Statement> found;
+        for (const Statement& call : calls) {
+            const uint64_t offset = offset_within(nodes, call, at.node);
+            const uint64_t distance = offset >= from ? offset - from : from - offset;
+            if (offset < kEpilogue && distance < nearest &&
+                (offset >= from || at.node != mapped.node)) {
+                nearest = distance;
+                found = call;
+            }
+        }
+        if (found || at.node == 0) {
+            return found.value_or(mapped);
+        }
+    }
 }
 
 } // namespace
@@ -129,27 +171,29 @@ std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& st
 }
 
 Statement place_call(const std::vector<InlineNode>& nodes, Statement mapped, const Method& callee) {
-    const std::vector<Statement> calls =
-        nodes.size() > 1 ? remaining_calls(nodes, callee) : std::vector<Statement>{};
-    // Outwards from the mapped statement, the nearest such call. In the statement's own method it
-    // comes at or after it; further out it may also be an argument, which comes before.
-    for (Statement at = mapped;; at = {0, nodes[at.node].parent, nodes[at.node].call_il_offset}) {
-        const uint64_t from = at.il_offset < kEpilogue ? at.il_offset : 0;
-        uint64_t nearest = kEpilogue;
-        std::optional<Statement> found;
-        for (const Statement& call : calls) {
-            const uint64_t offset = offset_within(nodes, call, at.node);
-            const uint64_t distance = offset >= from ? offset - from : from - offset;
-            if (offset < kEpilogue && distance < nearest &&
-                (offset >= from || at.node != mapped.node)) {
-                nearest = distance;
-                found = call;
+    if (nodes.size() == 1) {
+        return mapped;
+    }
+    const auto calls =
+        remaining_calls(nodes, [&](const Method& caller) { return call_sites(caller, callee); });
+    // From .NET 9 on, the helper behind a box instruction is managed.
+    return calls.empty() && callee.raw_name == "Box" ? place_allocation(nodes, mapped, Box)
+                                                     : nearest_of(nodes, mapped, calls);
+}
+
+Statement place_allocation(const std::vector<InlineNode>& nodes, Statement mapped, Allocates what) {
+    if (nodes.size() == 1) {
+        return mapped;
+    }
+    std::vector<Statement> places = remaining_calls(nodes, calls_that_allocate);
+    for (uint32_t node = 0; node < nodes.size(); ++node) {
+        for (const IlAllocation& allocation : nodes[node].method->il().allocations) {
+            if ((allocation.what & what) != 0) {
+                places.push_back({0, node, allocation.offset});
             }
         }
-        if (found || at.node == 0) {
-            return found.value_or(mapped);
-        }
     }
+    return nearest_of(nodes, mapped, places);
 }
 
 } // namespace clrscope::symbols

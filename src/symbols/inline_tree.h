@@ -27,5 +27,7 @@ std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& st
 // its parent's, and a call just after an inlinee seems to be the inlinee's. Knowing the callee,
 // this finds the node whose IL makes the call.
 Statement place_call(const std::vector<InlineNode>& nodes, Statement mapped, const Method& callee);
+// The same for a call into the runtime that allocates.
+Statement place_allocation(const std::vector<InlineNode>& nodes, Statement mapped, Allocates what);
 
 } // namespace clrscope::symbols

@@ -2,14 +2,16 @@
 
 namespace clrscope::symbols {
 
-const std::vector<Method::Call>& Method::calls() const {
-    if (!known_calls) {
-        known_calls.emplace();
-        for (const IlCall& call : file != nullptr ? file->calls_in(token) : std::vector<IlCall>{}) {
-            known_calls->push_back({call.offset, file->method_name(call.token)});
+const Method::Il& Method::il() const {
+    if (!known_il) {
+        const std::vector<uint8_t> bytes =
+            file != nullptr ? file->il_of(token) : std::vector<uint8_t>{};
+        known_il = {{}, find_il_allocations(bytes)};
+        for (const IlCall& call : find_il_calls(bytes)) {
+            known_il->calls.push_back({call, file->method_name(call.token)});
         }
     }
-    return *known_calls;
+    return *known_il;
 }
 
 } // namespace clrscope::symbols

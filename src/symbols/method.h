@@ -12,13 +12,17 @@ struct Method {
     std::string raw_name;         // as a call in IL spells it
     AssemblyFile* file = nullptr; // null if the assembly is not on disk
 
-    struct Call {
-        uint32_t offset;
+    struct Call : IlCall {
         std::string name;
     };
-    // The calls in its IL, read on first use.
-    const std::vector<Call>& calls() const;
-    mutable std::optional<std::vector<Call>> known_calls = std::nullopt;
+    struct Il {
+        std::vector<Call> calls;
+        std::vector<IlAllocation> allocations;
+    };
+    // Read on first use.
+    const Il& il() const;
+    const std::vector<Call>& calls() const { return il().calls; }
+    mutable std::optional<Il> known_il = std::nullopt;
 };
 
 // From `native_offset` on, the code is that of this statement of this node of the inlining tree.

@@ -57,7 +57,7 @@ void add_callee(const Method& method, uint32_t token, unsigned depth, std::set<u
     out.push_back({csharp_name(file.method(token)), FunctionKind::Managed,
                    definition != 0 ? method.function.module : nullptr});
     if (definition != 0 && depth > 0) {
-        for (const IlCall& call : file.calls_in(definition)) {
+        for (const IlCall& call : find_il_calls(file.il_of(definition))) {
             add_callee(method, call.token, depth - 1, seen, out);
         }
     }
@@ -67,16 +67,14 @@ void add_callee(const Method& method, uint32_t token, unsigned depth, std::set<u
 
 std::vector<Function> find_missing_calls(const Method& method, Bytes machine_code,
                                          const std::vector<Statement>& statements) {
-    const auto il_calls =
-        method.file != nullptr ? method.file->calls_in(method.token) : std::vector<IlCall>{};
-    const auto machine_calls = il_calls.empty() || machine_code.empty()
+    const auto machine_calls = machine_code.empty() || method.calls().empty()
                                    ? std::map<uint32_t, size_t>{}
                                    : count_machine_calls(machine_code, statements);
     if (machine_calls.empty()) {
         return {};
     }
     std::map<uint32_t, std::vector<uint32_t>> tokens_by_statement;
-    for (const IlCall& call : il_calls) {
+    for (const IlCall& call : method.calls()) {
         tokens_by_statement[std::prev(machine_calls.upper_bound(call.offset))->first].push_back(
             call.token);
     }

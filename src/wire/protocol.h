@@ -25,15 +25,23 @@ constexpr const char* kLaunchSocketVariable = "CLRSCOPE_SOCKET";
 // Features: those that an agent has, and those that a client asks for.
 constexpr uint64_t kCpu = 1;
 constexpr uint64_t kWall = 2;
+constexpr uint64_t kAlloc = 4;
+constexpr uint64_t kAllocExact = 8;
+constexpr uint64_t kLive = 16; // follows what one of the two above finds
+constexpr uint64_t kNativeMemory = 32;
+constexpr uint64_t kGc = 64;
+constexpr uint64_t kCallbacks = 128;
+constexpr uint64_t kEvents = 256;
 
 constexpr uint32_t kHighestRate = 10'000;
+constexpr size_t kMostProviders = 12;
 constexpr size_t kDeepestStack = 16'384;
 constexpr size_t kLargestMessage = size_t{64} << 20U;
 
 // Each message is a 32-bit size of what follows, a type byte, and these fields.
 enum class Type : uint8_t {
     // From the client.
-    Start = 1, // features, rate
+    Start = 1, // features, rate, count (provider, keywords, level)...
     Stop = 2,
 
     // From the agent.
@@ -42,6 +50,7 @@ enum class Type : uint8_t {
     Started = 18, // time, process CPU, CpuSource, CPU period, why the rate is lower than asked
     Status = 19,  // time, process CPU, agent CPU, lost samples, their CPU time, skipped threads
     Stopped = 20,
+    Losses = 21, // for each Loss so far: count, bytes
 
     Thread = 32,      // thread, OS id, name; sent again when the name changes
     ThreadEnded = 33, // thread
@@ -53,9 +62,24 @@ enum class Type : uint8_t {
     Code = 51,     // start, size, function, IL map, inline nodes, inline mappings, machine code
     Stub = 52,     // address
     Unknown = 53,  // address
+    Class = 54,    // class, type, base type
 
     Stack = 64, // thread, time, StackFlags, CPU time, then raw 64-bit addresses, leaf first
     Wall = 65,  // thread, time, blocked, wall time, observations: at its last stack of that kind
+
+    // Notes. Each starts with thread, time, StackFlags, addresses, a class or function, and a blob.
+    Allocation =
+        80,         // count, size of them all, Heap, Weighing, amount, block (zero if not followed)
+    GcEvent = 81,   // id, version; the blob is the runtime's payload
+    Regions = 82,   // the size from which objects are large; the blob holds clr::GenerationRange
+    Callback = 83,  // its slot, a number; the blob is text
+    Compiled = 84,  // function, size of its code, the runtime's method flags
+    EventKind = 85, // kind, provider's place in Start, id, version; the blob is EventPipe metadata
+    Event = 86,     // kind; the blob is the payload
+
+    Fates = 96,         // count (zigzag change of time, block, Fate, detail)...
+    FrozenRegions = 97, // a blob of clr::FrozenRange
+    MallocTotals = 98,  // time, bytes in use in arenas, bytes mapped for large blocks, last
 };
 
 enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
@@ -68,7 +92,31 @@ enum StackFlags : uint8_t {
     Collecting = 4, // the thread was running a garbage collection
 };
 
-// How a type is written in a Method message.
+enum class Heap : uint8_t { Small = 0, Large = 1, Pinned = 2, Malloc = 3, Mapping = 4 };
+
+// How an allocation was picked, and what its amount is.
+enum class Weighing : uint8_t {
+    Exact = 0,
+    Poisson = 1,      // a byte of it was, at this mean distance
+    Tick = 2,         // by the runtime's counter, which had run up this many bytes
+    Threshold = 3,    // with the chance size / amount, or surely if it is larger
+    FollowedOnly = 4, // likewise, and it is part of an exact count too
+};
+
+// The detail is the generation that an object is in, or the bytes that were unmapped.
+enum class Fate : uint8_t { Died = 0, Survived = 1, Shrank = 2 };
+
+struct BlockFate {
+    Nanos time;
+    uint64_t block;
+    Fate fate;
+    uint64_t detail;
+};
+
+enum class Loss : uint8_t { Objects = 0, NativeBlocks = 1, Events = 2 };
+constexpr size_t kLossKinds = 3;
+
+// How a type is written in a Method or Class message.
 //   type       Unknown | Named count name... arguments | Array rank type
 //   arguments  count (parameter-name type)...
 // The names run from the innermost type outwards, each with its namespace.

@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -89,6 +90,21 @@ def finish(process, timeout=60):
 def record(pid, path, *options, seconds=1, **launch):
     clrscope("record", pid, "-d", f"{seconds}s", "-o", path, *options, timeout=seconds + 60, **launch)
     return Recording(path)
+
+
+@contextlib.contextmanager
+def recording_of(pid, path, *options):
+    """Records for as long as the block lasts."""
+    with started(CLRSCOPE, "record", pid, "-o", path, *options, stderr=subprocess.PIPE) as recorder:
+        assert "until Ctrl-C" in recorder.stderr.readline()
+        yield recorder
+        recorder.send_signal(signal.SIGINT)
+        _, messages = recorder.communicate(timeout=30)
+        assert recorder.returncode == 0, messages
+
+
+def kinds_of(report):
+    return [finding["kind"] for finding in report["findings"]]
 
 
 def wait_until(condition, seconds=20):

@@ -1,6 +1,7 @@
 // Tells our signals from the runtime's, and decides what a sample weighs.
 
-#include "agent/signal/take_sample.h"
+#include "agent/signal/gate.h"
+#include "agent/signal/stack_walk.h"
 
 #include <linux/perf_event.h>
 #include <sys/auxv.h>
@@ -12,12 +13,7 @@
 namespace clrscope::agent {
 namespace {
 
-struct Gate {
-    std::atomic<Sampler*> sampler;
-    std::atomic<uint32_t> handlers;
-};
-
-constinit std::array<Gate, kMostSessions> g_gates{};
+constinit std::array<Gate<Sampler>, kMostSessions> g_gates{};
 constinit std::atomic<Address> g_collecting_thread{0};
 constinit struct sigaction g_runtime_action{};
 constinit int g_main_thread = 0;
@@ -67,25 +63,29 @@ bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, const ucontext
     const Nanos weight =
         perf_fd >= 0 ? perf_weight(sampler, thread) : timer_weight(sampler, thread);
     if (weight != 0) {
-        QueuedSample sample{};
+        QueuedRecord sample{};
+        sample.type = wire::Type::Stack;
         sample.time = monotonic_now();
         const Nanos tolerance =
             thread.perf_fd >= 0 ? CpuLedger::kWideTolerance : 3 * sampler.timer_period;
-        sample.cpu =
+        sample.weight =
             thread.ledger.weigh(weight, read_clock(thread_clock(0, CpuClock::Exact)), tolerance);
         sample.thread = index % kMostThreads;
         sample.flags = g_collecting_thread.load() == thread_block() ? wire::Collecting : 0;
-        take_sample(sampler, sample, context,
-                    tid == g_main_thread ? g_main_stack_top : thread_block());
+        const auto registers = unwind::Registers::from(context.uc_mcontext.gregs);
+        const StackWalk walk(sampler, registers,
+                             thread.bounds.view(registers.sp(), stack_top(tid)));
+        if (enqueue(sampler, sample, {}, &walk) == nullptr) {
+            ++sampler.lost_samples;
+            sampler.lost_cpu += sample.weight;
+        }
     }
     return true;
 }
 
-template <class Use> bool with_sampler(Gate& gate, const Use& use) {
-    ++gate.handlers;
-    Sampler* sampler = gate.sampler.load();
-    const bool used = sampler != nullptr && use(*sampler);
-    --gate.handlers;
+template <class Use> bool with_sampler(Gate<Sampler>& gate, const Use& use) {
+    bool used = false;
+    gate.pass([&](Sampler& sampler) { used = use(sampler); });
     return used;
 }
 
@@ -100,7 +100,7 @@ template <class Use> bool with_sampler(Gate& gate, const Use& use) {
         ours = true;
     } else if ((info.si_code == POLL_IN || info.si_code == POLL_HUP) &&
                static_cast<size_t>(info.si_fd) <= kHighestPerfFd) {
-        ours = std::ranges::any_of(g_gates, [&](Gate& gate) {
+        ours = std::ranges::any_of(g_gates, [&](Gate<Sampler>& gate) {
             return with_sampler(gate, [&](Sampler& sampler) {
                 const uint32_t index = sampler.thread_of_fd[static_cast<size_t>(info.si_fd)];
                 return sample_thread(sampler, index, info.si_fd, context);
@@ -141,15 +141,15 @@ sigval timer_value(size_t session, uint32_t thread) {
 }
 
 void publish_sampler(size_t session, Sampler& sampler) {
-    g_gates[session].sampler.store(&sampler);
+    g_gates[session].open(sampler);
 }
 
 void withdraw_sampler(size_t session) {
-    g_gates[session].sampler.store(nullptr);
-    const timespec pause = to_timespec(kMillisecond / 10);
-    while (g_gates[session].handlers.load() != 0) {
-        syscall(SYS_nanosleep, &pause, nullptr);
-    }
+    g_gates[session].close();
+}
+
+Address stack_top(int tid) {
+    return tid == g_main_thread ? g_main_stack_top : thread_block();
 }
 
 void set_collecting(bool collecting) {

@@ -34,14 +34,30 @@ struct SampledThread {
     StackBounds bounds;
 };
 
-// In the queue: this, the frames so far, and if it is unfinished a Remainder and the stack bytes.
-struct QueuedSample {
+// What a note is about, for the session's thread to name.
+struct Subject {
+    enum Kind : uint8_t { None, Class, Function };
+
+    uint64_t id = 0;
+    Kind kind = None;
+};
+
+// In the queue: this, its numbers, its blob, the frames so far, and if it is unfinished a
+// Remainder and the stack bytes.
+struct QueuedRecord {
     Nanos time;
-    Nanos cpu;
-    uint32_t thread;
+    uint64_t weight; // of a sample, its CPU time
+    Subject subject;
+    uint32_t thread; // of a sample its index, and of a note its OS id
     uint32_t frame_count;
+    uint32_t blob_size;
+    uint8_t number_count;
+    wire::Type type; // Stack for a sample
+    wire::Loss loss;
     uint8_t flags;
     bool unfinished;
+
+    bool needs_runtime() const { return unfinished || subject.kind != Subject::None; }
 };
 
 struct Remainder {
@@ -61,7 +77,7 @@ struct Sampler {
     int wake_fd;
     std::atomic<uint64_t> lost_samples;
     std::atomic<Nanos> lost_cpu;
-    // Stacks that wait for the session's thread. Their code must not be unloaded before it.
+    // Records that wait for the session's thread. What they mention must not be unloaded before it.
     std::atomic<uint32_t> unfinished;
 
     RuleCache rules;
@@ -87,6 +103,9 @@ sigval timer_value(size_t session, uint32_t thread);
 void publish_sampler(size_t session, Sampler& sampler);
 // Returns once no handler uses the sampler.
 void withdraw_sampler(size_t session);
+
+// Above the first frame of the calling thread, whose id this is.
+Address stack_top(int tid);
 
 // The calling thread starts or ends a garbage collection.
 void set_collecting(bool collecting);

@@ -16,6 +16,16 @@ switch (args[0])
     case "gc": Runtime.Collect(Number(1)); break;
     case "jit": Runtime.Compile(Number(1)); break;
     case "faults": Runtime.Fault(Number(1)); break;
+    case "allocations": Allocations.Run(args[1], (int)Number(2)); break;
+    case "shapes": Allocations.Shapes((int)Number(1)); break;
+    case "loop": Allocations.Loop((int)Number(1), (int)Number(2)); break;
+    case "retention": Retention.Run(args[1], Number(2)); break;
+    case "generations": Retention.Generations(); break;
+    case "collections": Collections.Run(); break;
+    case "blocks": NativeBlocks.Run(); break;
+    case "storm": NativeBlocks.Storm((int)Number(1)); break;
+    case "resident": NativeBlocks.Resident(); break;
+    case "happenings": Happenings.Run(); break;
     case "churn": return Churn.Run(Number(1));
     case "calls": Console.WriteLine(Native.native_count_disturbed_calls((int)Number(1))); break;
     case "echo": Console.Write($"{string.Join('|', args[2..])}:{Console.In.ReadToEnd()}"); return (int)Number(1);

@@ -54,6 +54,13 @@ EXPORT void native_spin_on_own_thread(uint64_t rounds) {
     pthread_join(thread, nullptr);
 }
 
+// Keeps one block from operator new, and returns its size.
+EXPORT long native_leak(long size) {
+    static char* volatile last = nullptr;
+    last = new char[static_cast<size_t>(size)];
+    return last != nullptr ? size : 0;
+}
+
 // Makes calls that never retry, and returns how many were interrupted or came back short.
 EXPORT int native_count_disturbed_calls(int rounds) {
     constexpr ssize_t kReadSize = 4 << 20;

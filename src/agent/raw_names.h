@@ -4,18 +4,21 @@
 
 namespace clrscope::agent {
 
-// Sends the raw names of methods, each once for as long as it lives.
-class MethodNames {
+// Sends the raw names of methods and classes, each once for as long as it lives.
+class RawNames {
 public:
-    MethodNames(clr::ProfilerInfo runtime, Assemblies& assemblies, const RuleCache& epochs,
-                ByteWriter& out)
+    RawNames(clr::ProfilerInfo runtime, Assemblies& assemblies, const RuleCache& epochs,
+             ByteWriter& out)
         : runtime_(runtime), assemblies_(&assemblies), epochs_(&epochs), out_(&out) {}
 
     // Returns how long the method and its id will last.
     Lifetime describe(clr::FunctionId function);
+    void describe_class(clr::ClassId type);
 
 private:
     template <class Use> void with_names(clr::ModuleId module, clr::Token token, const Use& use);
+    const Stamp* known(uint64_t id);
+    void remember(uint64_t id);
     void write_declared(const clr::FunctionInfo& info);
     void write_class(clr::ClassId type, unsigned depth);
     void write_named(clr::ModuleId module, clr::Token type, const clr::TypeArguments& arguments,
@@ -29,7 +32,7 @@ private:
     ByteWriter* out_;
     KeyMap<Stamp> described_;
 
-    // Of the method in hand. Its modules are described on the way, and must reach the client first.
+    // Of the name in hand. Its modules are described on the way, and must reach the client first.
     ByteWriter fields_;
     Lifetime lifetime_ = Lifetime::Forever;
     clr::Name name_;

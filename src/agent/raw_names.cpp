@@ -1,4 +1,4 @@
-#include "agent/method_names.h"
+#include "agent/raw_names.h"
 
 #include "wire/protocol.h"
 
@@ -6,16 +6,49 @@ namespace clrscope::agent {
 namespace {
 
 // Past this the map starts again, and names are sent once more.
-constexpr size_t kMostMethods = 98'000;
+constexpr size_t kMostNames = 98'000;
 constexpr size_t kDeepestNesting = 16;
 // Type arguments can multiply at each level; beyond this size they are sent as unknown.
 constexpr size_t kLongestName = 16'384;
 
 } // namespace
 
-Lifetime MethodNames::describe(clr::FunctionId function) {
-    if (const Stamp* known = described_.find(function); known && epochs_->is_current(*known)) {
-        return known->lifetime;
+const Stamp* RawNames::known(uint64_t id) {
+    const Stamp* stamp = described_.find(id);
+    return stamp != nullptr && epochs_->is_current(*stamp) ? stamp : nullptr;
+}
+
+void RawNames::remember(uint64_t id) {
+    if (described_.size() >= kMostNames) {
+        described_.clear();
+    }
+    described_.put(id, epochs_->stamp(lifetime_));
+}
+
+void RawNames::describe_class(clr::ClassId type) {
+    if (type == 0 || known(type) != nullptr) {
+        return;
+    }
+    fields_.clear();
+    lifetime_ = Lifetime::Forever;
+    write_class(type, 0);
+    const auto info = runtime_.array_info(type) ? std::nullopt : runtime_.class_info(type);
+    if (info && info->parent != 0) {
+        write_class(info->parent, 0);
+    } else {
+        fields_.fixed(wire::TypeForm::Unknown);
+    }
+    if (fields_.ok()) {
+        wire::Message message(*out_, wire::Type::Class);
+        message.numbers(type);
+        out_->raw(fields_.bytes());
+    }
+    remember(type);
+}
+
+Lifetime RawNames::describe(clr::FunctionId function) {
+    if (const Stamp* stamp = known(function)) {
+        return stamp->lifetime;
     }
     fields_.clear();
     lifetime_ = Lifetime::Forever;
@@ -37,15 +70,12 @@ Lifetime MethodNames::describe(clr::FunctionId function) {
                         info ? info->module : 0, info ? info->token : 0);
         out_->raw(fields_.bytes());
     }
-    if (described_.size() >= kMostMethods) {
-        described_.clear();
-    }
-    described_.put(function, epochs_->stamp(lifetime_));
+    remember(function);
     return lifetime_;
 }
 
 template <class Use>
-void MethodNames::with_names(clr::ModuleId module, clr::Token token, const Use& use) {
+void RawNames::with_names(clr::ModuleId module, clr::Token token, const Use& use) {
     const Assemblies::Assembly* assembly = assemblies_->get(module);
     lifetime_ = std::max(lifetime_, assembly != nullptr ? assembly->stamp.lifetime
                                                         : Lifetime::UntilAssemblyUnload);
@@ -56,7 +86,7 @@ void MethodNames::with_names(clr::ModuleId module, clr::Token token, const Use& 
     }
 }
 
-void MethodNames::write_declared(const clr::FunctionInfo& info) {
+void RawNames::write_declared(const clr::FunctionInfo& info) {
     clr::Name method;
     clr::Token type = 0;
     with_names(info.module, info.token,
@@ -71,7 +101,7 @@ void MethodNames::write_declared(const clr::FunctionInfo& info) {
     write_arguments(info.module, info.token, info.arguments, 0);
 }
 
-void MethodNames::write_class(clr::ClassId type, unsigned depth) {
+void RawNames::write_class(clr::ClassId type, unsigned depth) {
     if (type != 0 && depth < wire::kDeepestType && fields_.size() < kLongestName) {
         if (const auto array = runtime_.array_info(type)) {
             fields_.fixed(wire::TypeForm::Array);
@@ -88,8 +118,8 @@ void MethodNames::write_class(clr::ClassId type, unsigned depth) {
     fields_.fixed(wire::TypeForm::Unknown);
 }
 
-void MethodNames::write_named(clr::ModuleId module, clr::Token type,
-                              const clr::TypeArguments& arguments, unsigned depth) {
+void RawNames::write_named(clr::ModuleId module, clr::Token type,
+                           const clr::TypeArguments& arguments, unsigned depth) {
     if (clr::row_of(type) == 0) {
         fields_.fixed(wire::TypeForm::Unknown);
         return;
@@ -108,8 +138,8 @@ void MethodNames::write_named(clr::ModuleId module, clr::Token type,
     write_arguments(module, type, arguments, depth);
 }
 
-void MethodNames::write_arguments(clr::ModuleId module, clr::Token owner,
-                                  const clr::TypeArguments& arguments, unsigned depth) {
+void RawNames::write_arguments(clr::ModuleId module, clr::Token owner,
+                               const clr::TypeArguments& arguments, unsigned depth) {
     const size_t count_at = fields_.size();
     uint8_t count = 0;
     fields_.fixed(count);

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "agent/notes.h"
+#include "agent/orphaned_handles.h"
+#include "agent/subscriptions.h"
+
+namespace clrscope::agent {
+
+// A call of ICorProfilerCallback. Where an argument has 32 bits, the upper ones are arbitrary.
+struct Callback {
+    size_t slot;
+    std::array<uint64_t, 3> arguments;
+};
+
+// An event of EventPipe, on the thread that caused it.
+struct Event {
+    uint64_t provider;
+    bool is_runtimes_own;
+    uint32_t id;
+    uint32_t version;
+    Bytes metadata;
+    Bytes payload;
+
+    bool is(clr::EventId wanted) const {
+        return is_runtimes_own && id == static_cast<uint32_t>(wanted);
+    }
+};
+
+struct FeatureContext {
+    clr::ProfilerInfo runtime;
+    Notes* notes;
+    ByteWriter* out; // for the session's thread alone
+    OrphanedHandles* orphans;
+};
+
+// One thing that a session records beside its samples of time.
+class Feature {
+public:
+    virtual void add_needs(Needs& needs) const = 0;
+
+    // On the target's threads. It gets those that other features asked for too.
+    virtual void on_callback(const Callback&) {}
+    virtual void on_event(const Event&) {}
+
+    // On the session's thread.
+    // Returns why it cannot run, or nothing.
+    virtual std::string_view claim() { return {}; }
+    virtual void start() {}
+    virtual void on_batch(Nanos) {}
+    // The queue is about to be drained up to a point that has been read already.
+    virtual void before_drain() {}
+    // No callback or event comes any more.
+    virtual void stop(bool /*process_exits*/) {}
+    // The client reads /proc for it, and should find the process still there.
+    virtual bool delays_exit() const { return false; }
+
+protected:
+    ~Feature() = default;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "agent/features/callback_log.h"
+#include "agent/features/collections.h"
+#include "agent/features/exact_allocations.h"
+#include "agent/features/native_memory.h"
+#include "agent/features/provider_events.h"
+#include "agent/features/sampled_allocations.h"
+
+namespace clrscope::agent {
+
+// The features that a client asked for. This is the only place that names them.
+class FeatureSet {
+public:
+    static constexpr uint64_t kSupported = wire::kCpu | wire::kWall | wire::kAlloc |
+                                           wire::kAllocExact | wire::kLive | wire::kNativeMemory |
+                                           wire::kGc | wire::kCallbacks | wire::kEvents;
+
+    FeatureSet(const FeatureContext& context, uint64_t wanted, ByteReader providers) {
+        add(live_, wanted & wire::kLive, context);
+        LiveObjects* live = live_ ? &*live_ : nullptr;
+        add(sampled_, wanted & wire::kAlloc, context, live);
+        add(exact_, wanted & wire::kAllocExact, context, live);
+        add(native_, wanted & wire::kNativeMemory, context);
+        add(collections_, wanted & wire::kGc, context);
+        add(callbacks_, wanted & wire::kCallbacks, context);
+        add(events_, wanted & wire::kEvents, context, providers);
+    }
+
+    bool empty() const { return count_ == 0; }
+    Feature* const* begin() const { return all_.data(); }
+    Feature* const* end() const { return all_.data() + count_; }
+
+private:
+    template <class T, class... Arguments>
+    void add(std::optional<T>& place, uint64_t wanted, const Arguments&... arguments) {
+        if (wanted != 0) {
+            all_[count_++] = &place.emplace(arguments...);
+        }
+    }
+
+    std::optional<LiveObjects> live_;
+    std::optional<SampledAllocations> sampled_;
+    std::optional<ExactAllocations> exact_;
+    std::optional<NativeMemory> native_;
+    std::optional<Collections> collections_;
+    std::optional<CallbackLog> callbacks_;
+    std::optional<ProviderEvents> events_;
+    std::array<Feature*, 7> all_{};
+    size_t count_ = 0;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "agent/notes.h"
+#include "clr/profiler_info.h"
+
+namespace clrscope::agent {
+
+// The numbers of an Allocation message.
+class AllocationNote {
+public:
+    static constexpr size_t kCountAt = 0;
+    static constexpr size_t kSizeAt = 1;
+
+    struct What {
+        clr::ClassId type = 0;
+        wire::Heap heap = wire::Heap::Small;
+        uint64_t size = 0;
+        wire::Weighing weighing = wire::Weighing::Exact;
+        uint64_t amount = 0; // as `weighing` says
+    };
+
+    AllocationNote(const What& what, uint64_t block)
+        : what_(what), numbers_{1,
+                                what.size,
+                                static_cast<uint64_t>(what.heap),
+                                static_cast<uint64_t>(what.weighing),
+                                what.amount,
+                                block} {}
+
+    Note note() const {
+        const bool native = what_.heap == wire::Heap::Malloc || what_.heap == wire::Heap::Mapping;
+        return {wire::Type::Allocation,
+                {numbers_},
+                {what_.type, native ? Subject::None : Subject::Class},
+                native ? wire::Loss::NativeBlocks : wire::Loss::Objects,
+                std::max(what_.size, what_.amount)};
+    }
+
+private:
+    What what_;
+    std::array<uint64_t, 6> numbers_;
+};
+
+// What an object takes in the heap, and what the runtime counts as allocated.
+inline uint64_t padded_size(uint64_t size) {
+    return (size + 7) / 8 * 8;
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,55 @@
+#include "agent/features/collections.h"
+
+namespace clrscope::agent {
+namespace {
+
+using clr::EventId;
+
+constexpr std::array kForwarded{EventId::GcStart,        EventId::GcEnd,
+                                EventId::SuspendBegin,   EventId::SuspendEnd,
+                                EventId::RestartBegin,   EventId::RestartEnd,
+                                EventId::GcTriggered,    EventId::HeapStats,
+                                EventId::PerHeapHistory, EventId::GlobalHeapHistory};
+
+} // namespace
+
+// Unlike the flag for all GC callbacks, the basic one leaves background collections on.
+void Collections::add_needs(Needs& needs) const {
+    needs.callbacks(clr::kBasicGc);
+    needs.events(clr::kRuntimeProvider, clr::kGcKeyword, clr::kInformational);
+}
+
+void Collections::on_event(const Event& event) {
+    if (std::ranges::none_of(kForwarded, [&](EventId id) { return event.is(id); })) {
+        return;
+    }
+    const std::array<uint64_t, 2> numbers{event.id, event.version};
+    const Note note{wire::Type::GcEvent, {numbers, event.payload}};
+    // The others may come on a thread of the collector.
+    if (event.is(EventId::GcTriggered)) {
+        context_.notes->add_with_stack(note);
+    } else {
+        context_.notes->add(note);
+    }
+}
+
+void Collections::on_callback(const Callback& callback) {
+    if (callback.slot == clr::callback::kGarbageCollectionFinished) {
+        const Lock lock(mutex_);
+        context_.runtime.generation_ranges(ranges_);
+        collected_ = true;
+        const std::array<uint64_t, 1> numbers{context_.runtime.large_object_size()};
+        context_.notes->add({wire::Type::Regions, {numbers, bytes_of_items(std::span(ranges_))}});
+    }
+}
+
+// A suspended thread may hold the lock of the frozen segments, so a collection cannot ask.
+void Collections::before_drain() {
+    if (collected_.exchange(false)) {
+        context_.runtime.frozen_ranges(frozen_);
+        wire::Message(*context_.out, wire::Type::FrozenRegions)
+            .blob(bytes_of_items(std::span(frozen_)));
+    }
+}
+
+} // namespace clrscope::agent

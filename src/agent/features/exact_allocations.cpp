@@ -1,0 +1,108 @@
+#include "agent/features/exact_allocations.h"
+
+#include <bit>
+
+namespace clrscope::agent {
+namespace {
+
+// An exact count is worth a wait, but a client that has stalled must not stall the program.
+constexpr Nanos kLongestWait = 2 * kSecond;
+constexpr uint64_t kFollowedInterval = 131'072;
+
+uint64_t key_of(const AllocationNote::What& what, const StackWalk& walk) {
+    uint64_t key = 0;
+    const auto mix = [&](uint64_t value) {
+        key = (key ^ value) * 0x9E3779B97F4A7C15ULL;
+        key ^= key >> 29U;
+    };
+    std::ranges::for_each(walk.frames(), mix);
+    mix(what.type);
+    mix((static_cast<uint64_t>(own_tid()) << 16U) | (std::bit_width(what.size - 1) << 8U) |
+        static_cast<uint64_t>(what.heap));
+    return key | 1U;
+}
+
+} // namespace
+
+wire::Heap ExactAllocations::heap_of(uint64_t size) {
+    // The runtime does not know it yet when the agent starts.
+    if (large_size_.load(std::memory_order_relaxed) == 0) {
+        large_size_ = runtime_.large_object_size();
+    }
+    return size >= large_size_.load(std::memory_order_relaxed) ? wire::Heap::Large
+                                                               : wire::Heap::Small;
+}
+
+void ExactAllocations::on_callback(const Callback& callback) {
+    if (callback.slot != clr::callback::kObjectAllocated) {
+        return;
+    }
+    const Address object = callback.arguments[0];
+    const uint64_t size = runtime_.object_size(object);
+    const AllocationNote::What what{callback.arguments[1], heap_of(size), padded_size(size)};
+    notes_->with_stack([&](const StackWalk& walk) {
+        count(what, walk);
+        if (live_ != nullptr) {
+            follow_some(object, what, walk);
+        }
+    });
+}
+
+void ExactAllocations::count(const AllocationNote::What& what, const StackWalk& walk) {
+    const uint64_t key = walk && walk.is_finished() ? key_of(what, walk) : 0;
+    for (Nanos deadline = 0; !try_count(what, walk, key);) {
+        const Nanos now = monotonic_now();
+        deadline = deadline != 0 ? deadline : now + kLongestWait;
+        if (!walk || gave_up_ || notes_->is_closing() || now >= deadline) {
+            gave_up_ = gave_up_ || now >= deadline;
+            notes_->count_loss(wire::Loss::Objects, what.size);
+            return;
+        }
+        const timespec pause = to_timespec(kMillisecond / 10);
+        syscall(SYS_nanosleep, &pause, nullptr);
+    }
+    if (!walk.is_finished()) {
+        // Until the session's thread has learnt the rules, each of these copies its stack.
+        wake_session(notes_->sampler());
+    }
+}
+
+bool ExactAllocations::try_count(const AllocationNote::What& what, const StackWalk& walk,
+                                 uint64_t key) {
+    Shard& shard = shards_[static_cast<size_t>(own_tid()) % shards_.size()];
+    const Lock lock(shard.mutex);
+    if (uint64_t* const* numbers = shard.open_notes.find(key)) {
+        ++(*numbers)[AllocationNote::kCountAt];
+        (*numbers)[AllocationNote::kSizeAt] += what.size;
+        return true;
+    }
+    uint64_t* numbers = notes_->try_add(AllocationNote(what, 0).note(), &walk);
+    if (numbers != nullptr) {
+        shard.open_notes.put(key, numbers);
+        gave_up_.store(false, std::memory_order_relaxed);
+    }
+    return numbers != nullptr;
+}
+
+// A handle for every object would make each collection many times longer.
+void ExactAllocations::follow_some(Address object, AllocationNote::What what,
+                                   const StackWalk& walk) {
+    if (random_bits(object) % kFollowedInterval < what.size) {
+        what.weighing = wire::Weighing::FollowedOnly;
+        what.amount = kFollowedInterval;
+        live_->follow(object, what.heap, [&](uint64_t block) {
+            return notes_->add(AllocationNote(what, block).note(), &walk);
+        });
+    }
+}
+
+void ExactAllocations::before_drain() {
+    for (Shard& shard : shards_) {
+        const Lock lock(shard.mutex);
+        if (shard.open_notes.size() != 0) {
+            shard.open_notes.clear();
+        }
+    }
+}
+
+} // namespace clrscope::agent

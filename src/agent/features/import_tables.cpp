@@ -1,0 +1,190 @@
+#include "agent/features/import_tables.h"
+
+#include "agent/sync.h"
+#include "base/short_text.h"
+#include "base/vec.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+
+namespace clrscope::agent {
+namespace {
+
+constexpr Address kPage = 4096;
+
+// Two writers would take the write permission from under each other.
+constinit Mutex g_writing;
+
+struct Loaded {
+    Address bias;
+    ShortText<1023> path;
+};
+
+struct Image {
+    Address bias = 0;
+    Address start = UINT64_MAX;
+    Address end = 0;
+    Address protected_start = 0; // what the loader made read-only after it relocated it
+    Address protected_end = 0;
+    const Elf64_Dyn* dynamic = nullptr;
+
+    bool holds(Address address) const { return start <= address && address < end; }
+    // The loader relocates these addresses in place, unless the section is read-only.
+    Address value(int64_t tag, bool is_address = false) const {
+        for (const Elf64_Dyn* entry = dynamic; entry->d_tag != DT_NULL; ++entry) {
+            if (entry->d_tag == tag) {
+                return entry->d_un.d_val + (is_address && !holds(entry->d_un.d_val) ? bias : 0);
+            }
+        }
+        return 0;
+    }
+};
+
+template <class Visit> void for_each_library(Visit visit) {
+    dl_iterate_phdr([](dl_phdr_info* info, size_t,
+                       void* use) { return (*static_cast<Visit*>(use))(*info) ? 0 : 1; },
+                    &visit);
+}
+
+Image image_at(Address bias) {
+    Image image{bias};
+    for_each_library([&](const dl_phdr_info& info) {
+        if (info.dlpi_addr != bias) {
+            return true;
+        }
+        for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
+            const Address start = bias + segment.p_vaddr;
+            if (segment.p_type == PT_LOAD) {
+                image.start = std::min(image.start, start);
+                image.end = std::max(image.end, start + segment.p_memsz);
+            } else if (segment.p_type == PT_DYNAMIC) {
+                image.dynamic = pointer_to<const Elf64_Dyn>(start);
+            } else if (segment.p_type == PT_GNU_RELRO) {
+                image.protected_start = start / kPage * kPage;
+                image.protected_end = (start + segment.p_memsz) / kPage * kPage;
+            }
+        }
+        return false;
+    });
+    return image;
+}
+
+class Patcher {
+public:
+    Patcher(const Image& image, void* handle, bool is_runtime, Direction direction)
+        : image_(image), handle_(handle), is_runtime_(is_runtime), direction_(direction) {}
+
+    void patch(std::span<const Redirection> redirections) const {
+        const auto table = [&](int64_t start, int64_t size) {
+            return std::span(pointer_to<const Elf64_Rela>(image_.value(start, true)),
+                             image_.value(size) / sizeof(Elf64_Rela));
+        };
+        const auto data = table(DT_RELA, DT_RELASZ);
+        // The many entries that name no symbol come first.
+        patch(data.subspan(std::min(data.size(), image_.value(DT_RELACOUNT))), redirections);
+        patch(table(DT_JMPREL, DT_PLTRELSZ), redirections);
+    }
+
+private:
+    void patch(std::span<const Elf64_Rela> entries,
+               std::span<const Redirection> redirections) const {
+        const auto* symbols = pointer_to<const Elf64_Sym>(image_.value(DT_SYMTAB, true));
+        const auto* names = pointer_to<const char>(image_.value(DT_STRTAB, true));
+        for (const Elf64_Rela& entry : entries) {
+            const auto type = ELF64_R_TYPE(entry.r_info);
+            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) {
+                continue;
+            }
+            const char* name = names + symbols[ELF64_R_SYM(entry.r_info)].st_name;
+            const auto found =
+                std::ranges::find(redirections, std::string_view(name), &Redirection::name);
+            if (found != redirections.end()) {
+                patch(image_.bias + entry.r_offset, type == R_X86_64_JUMP_SLOT, *found);
+            }
+        }
+    }
+
+    void patch(Address slot, bool may_be_unbound, const Redirection& redirection) const {
+        using Scope = Redirection::Scope;
+        const Address now = std::atomic_ref(*pointer_to<Address>(slot)).load();
+        if (direction_ == Direction::Back) {
+            if (now == redirection.hook) {
+                write(slot, redirection.real);
+            }
+        } else if (redirection.scope != (is_runtime_ ? Scope::OutsideRuntime : Scope::InRuntime) &&
+                   (now == redirection.real || (may_be_unbound && will_bind(now, redirection)))) {
+            write(slot, redirection.hook);
+        }
+    }
+
+    // An entry that has not been called yet points into its own library. One that may bind to
+    // another allocator is left alone, and so is a library that the real function lies in: in a
+    // program that can be a stub which jumps through this very entry.
+    bool will_bind(Address now, const Redirection& redirection) const {
+        return image_.holds(now) && !image_.holds(redirection.real) &&
+               address_of(dlsym(handle_, redirection.name.data())) == redirection.real;
+    }
+
+    void write(Address slot, Address value) const {
+        const Lock lock(g_writing);
+        void* page = pointer_to(slot / kPage * kPage);
+        const bool is_protected = image_.protected_start <= slot && slot < image_.protected_end;
+        if (!is_protected || mprotect(page, kPage, PROT_READ | PROT_WRITE) == 0) {
+            std::atomic_ref(*pointer_to<Address>(slot)).store(value);
+        }
+        if (is_protected) {
+            mprotect(page, kPage, PROT_READ);
+        }
+    }
+
+    Image image_;
+    void* handle_;
+    bool is_runtime_;
+    Direction direction_;
+};
+
+} // namespace
+
+void redirect_imports(std::span<const Redirection> redirections, Direction direction,
+                      Address in_runtime) {
+    Vec<Loaded> libraries;
+    for_each_library([&](const dl_phdr_info& info) {
+        Loaded loaded{info.dlpi_addr, {}};
+        loaded.path.append(info.dlpi_name != nullptr ? info.dlpi_name : "");
+        return libraries.push(loaded);
+    });
+    for (const Loaded& loaded : libraries) {
+        const std::string_view name = base_name(loaded.path.view());
+        if (name.starts_with("ld-") || name.starts_with("libclrscope")) {
+            continue;
+        }
+        // The list holds libraries that are still being relocated. This waits for that, and keeps
+        // the library from being unloaded.
+        void* handle =
+            dlopen(name.empty() ? nullptr : loaded.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+        if (handle == nullptr) {
+            continue;
+        }
+        const link_map* map = nullptr;
+        const Image image = dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0
+                                ? image_at(map->l_addr)
+                                : Image{};
+        if (image.dynamic != nullptr && !image.holds(address_of(&g_writing))) {
+            const bool is_runtime = image.holds(in_runtime) || name.starts_with("libclrgc");
+            Patcher(image, handle, is_runtime, direction).patch(redirections);
+        }
+        dlclose(handle);
+    }
+}
+
+uint64_t library_loads() {
+    uint64_t loads = 0;
+    for_each_library([&](const dl_phdr_info& info) {
+        loads = info.dlpi_adds;
+        return false;
+    });
+    return loads;
+}
+
+} // namespace clrscope::agent

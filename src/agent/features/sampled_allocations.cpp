@@ -1,0 +1,48 @@
+#include "agent/features/sampled_allocations.h"
+
+#include "agent/features/allocation_note.h"
+
+namespace clrscope::agent {
+
+void SampledAllocations::add_needs(Needs& needs) const {
+    if (random_) {
+        needs.events(clr::kRuntimeProvider, clr::kAllocationSamplingKeyword, clr::kInformational);
+    } else {
+        needs.events(clr::kRuntimeProvider, clr::kGcKeyword, clr::kVerbose);
+    }
+}
+
+// The object has no method table yet, so its type and size come from the payload.
+void SampledAllocations::on_event(const Event& event) {
+    if (!event.is(random_ ? clr::EventId::AllocationSampled : clr::EventId::AllocationTick)) {
+        return;
+    }
+    AllocationNote::What what;
+    ByteReader fields(event.payload);
+    fields.take(random_ ? 0 : sizeof(uint32_t)); // the amount, cut to 32 bits
+    const auto kind = fields.fixed<uint32_t>();
+    fields.fixed<uint16_t>(); // the runtime's instance
+    what.weighing = random_ ? wire::Weighing::Poisson : wire::Weighing::Tick;
+    what.amount = random_ ? clr::kMeanBytesPerSample : fields.fixed<uint64_t>();
+    what.type = fields.fixed<clr::ClassId>();
+    // The type's name lies in between.
+    const size_t tail = (random_ ? 3 : 2) * sizeof(uint64_t);
+    fields.take(fields.remaining() - tail);
+    const auto object = fields.fixed<Address>();
+    what.size = padded_size(fields.fixed<uint64_t>());
+    what.heap = static_cast<wire::Heap>(kind);
+    if (!fields.ok() || event.version != (random_ ? 0 : 4) || what.heap > wire::Heap::Pinned) {
+        notes_->count_loss(wire::Loss::Objects, clr::kMeanBytesPerSample);
+        return;
+    }
+    const auto tell = [&](uint64_t block) {
+        return notes_->add_with_stack(AllocationNote(what, block).note());
+    };
+    if (live_ != nullptr) {
+        live_->follow(object, what.heap, tell);
+    } else {
+        tell(0);
+    }
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "agent/notes.h"
+#include "agent/seat.h"
+#include "agent/wall_sampler.h"
+
+namespace clrscope::agent {
+
+// Turns the records of the queue into messages, after those that describe what they mention.
+class Forwarder {
+public:
+    struct Parts {
+        Seat* seat;
+        Channel* channel;
+        Sampler* sampler;
+        ThreadTable* threads;
+        Resolver* resolver;
+        Notes* notes;
+        std::optional<WallSampler>* wall;
+    };
+
+    explicit Forwarder(const Parts& parts) : parts_(parts) {
+        static_cast<void>(frames_.resize(wire::kDeepestStack));
+    }
+    explicit operator bool() const { return !frames_.empty(); }
+
+    void forward(uint64_t position, Bytes bytes);
+
+private:
+    void forward_sample(QueuedRecord& sample, ByteReader& rest);
+    void forward_note(QueuedRecord& note, ByteReader& rest);
+    unwind::Frames read_frames(QueuedRecord& record, ByteReader& rest);
+
+    Parts parts_;
+    Vec<Address> frames_;
+};
+
+} // namespace clrscope::agent

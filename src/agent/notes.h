@@ -1,0 +1,95 @@
+#pragma once
+
+#include "agent/signal/stack_walk.h"
+#include "agent/sync.h"
+
+namespace clrscope::agent {
+
+// Something that happened on the calling thread, on its way to the client as one message.
+struct Note {
+    wire::Type type;
+    Fields fields = {};
+    Subject subject = {};
+    // What is counted if it cannot be kept.
+    wire::Loss loss = wire::Loss::Events;
+    uint64_t weight = 0;
+};
+
+// How features tell the client what happens on the target's threads. Notes go through the
+// sampler's queue, so the session's thread finishes their stacks and names their subjects.
+class Notes {
+public:
+    explicit Notes(Sampler& sampler) : sampler_(&sampler) {}
+
+    // All return false, and count the loss, if the client or the session's thread is too far
+    // behind.
+    bool add(const Note& note) { return add(note, nullptr); }
+    bool add(const Note& note, const StackWalk* walk);
+    bool add_with_stack(const Note& note);
+    // Counts no loss. The numbers can be changed in place until the next Feature::before_drain.
+    uint64_t* try_add(const Note& note, const StackWalk* walk);
+
+    // Calls `use` with a walk of the calling thread's stack.
+    template <class Use> auto with_stack(const Use& use) {
+        unwind::Registers start;
+        // The rule of this very instruction leads on from here.
+        asm volatile("lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
+                     : "=&a"(start.pc), "=&c"(start.values[unwind::kRsp]),
+                       "=&d"(start.values[unwind::kRbp]), "=&S"(start.values[unwind::kRbx]));
+        start.known = (1U << unwind::kRsp) | (1U << unwind::kRbp) | (1U << unwind::kRbx);
+        const StackWalk walk(*sampler_, start, own_stack(start.sp()));
+        return use(walk);
+    }
+
+    // Names a block of memory whose fate will be told.
+    uint64_t new_block() { return ++blocks_; }
+    // A fate is never lost, since its block would then look like a leak.
+    void add_fates(std::span<const wire::BlockFate> fates);
+    void count_loss(wire::Loss loss, uint64_t weight);
+
+    const Sampler& sampler() const { return *sampler_; }
+    bool is_client_behind() const { return client_behind_.load(std::memory_order_relaxed); }
+
+    // The queue is drained only once more.
+    bool is_closing() const { return closing_.load(); }
+
+    // For the session's thread. A fate is sent after the note of its block: collect the fates
+    // before reading the end of the queue, and send them once it is drained to there.
+    void set_client_behind(bool behind) { client_behind_.store(behind); }
+    void set_closing() { closing_.store(true); }
+    void collect_fates();
+    void send_fates(ByteWriter& out);
+    void send_losses(ByteWriter& out) const;
+
+private:
+    struct KnownStack {
+        std::atomic<bool> in_use;
+        StackBounds bounds;
+    };
+    struct Lost {
+        std::atomic<uint64_t> count;
+        std::atomic<uint64_t> weight;
+    };
+
+    unwind::StackView own_stack(Address sp);
+
+    Sampler* sampler_;
+    std::atomic<bool> client_behind_{false};
+    std::atomic<bool> closing_{false};
+    std::atomic<uint64_t> blocks_{0};
+    std::array<Lost, wire::kLossKinds> lost_{};
+    std::array<KnownStack, 1024> stacks_{}; // by thread id; threads that share one take turns
+    Mutex mutex_;
+    Vec<wire::BlockFate> new_fates_;
+    Vec<wire::BlockFate> collected_fates_;
+};
+
+// Without a system call.
+int own_tid();
+
+// 32 bits that are good enough to sample by, without any state.
+inline uint64_t random_bits(Address salt) {
+    return mix_bits(__builtin_ia32_rdtsc() ^ (salt << 16U));
+}
+
+} // namespace clrscope::agent

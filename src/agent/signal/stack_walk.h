@@ -1,0 +1,46 @@
+#pragma once
+
+#include "agent/signal/sampler.h"
+
+namespace clrscope::agent {
+
+// A walk of the calling thread's stack, as far as the cached rules go. It reads no code and no
+// table. The frame that it starts from must outlive it.
+class StackWalk {
+public:
+    StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack);
+    StackWalk(const StackWalk&) = delete;
+    StackWalk& operator=(const StackWalk&) = delete;
+    ~StackWalk();
+
+    // False if every frame buffer is in use.
+    explicit operator bool() const { return buffer_ < Sampler::kFrameBuffers; }
+    bool is_finished() const { return end_ != unwind::WalkEnd::NeedsRule; }
+    bool is_broken() const { return end_ == unwind::WalkEnd::Broken; }
+    std::span<const Address> frames() const { return frames_.space.first(frames_.count); }
+    const unwind::Registers& registers() const { return registers_; }
+    unwind::StackView unwalked() const { return stack_.from(registers_.sp() - unwind::kRedZone); }
+
+private:
+    Sampler* sampler_;
+    // The thread may have little stack left, so frames are gathered elsewhere.
+    size_t buffer_ = 0;
+    unwind::Registers registers_;
+    unwind::StackView stack_;
+    unwind::Frames frames_;
+    unwind::WalkEnd end_ = unwind::WalkEnd::Broken;
+};
+
+struct Fields {
+    std::span<const uint64_t> numbers = {};
+    Bytes blob = {};
+};
+
+// Queues a record, with a copy of the rest of the stack if the walk is unfinished. `walk` may be
+// null. Returns the numbers' place in the queue, or null if there is no room.
+uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
+                  const StackWalk* walk);
+
+void wake_session(const Sampler& sampler);
+
+} // namespace clrscope::agent

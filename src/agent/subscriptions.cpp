@@ -1,0 +1,107 @@
+#include "agent/subscriptions.h"
+
+#include "agent/own_thread.h"
+
+namespace clrscope::agent {
+namespace {
+
+bool overlap(const Subscription& one, const Subscription& other) {
+    return one.provider.view() == other.provider.view() &&
+           (one.sole || other.sole || (one.keywords & other.keywords) != 0);
+}
+
+bool covers(const Subscription& running, const Subscription& wanted) {
+    return (wanted.keywords & ~running.keywords) == 0 && wanted.level <= running.level &&
+           (running.sole || !wanted.sole);
+}
+
+} // namespace
+
+void Needs::events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole) {
+    Subscription added{{}, keywords, level, sole};
+    added.provider.append(provider);
+    for (size_t index = 0; index < count_;) {
+        if (overlap(items_[index], added)) {
+            added.keywords |= items_[index].keywords;
+            added.level = std::max(added.level, items_[index].level);
+            added.sole = added.sole || items_[index].sole;
+            items_[index] = items_[--count_];
+            index = 0;
+        } else {
+            ++index;
+        }
+    }
+    if (count_ < items_.size()) {
+        items_[count_++] = added;
+    }
+}
+
+bool Subscriptions::begin(clr::ProfilerInfo runtime, clr::EventMask always) {
+    runtime_ = runtime;
+    always_ = always;
+    current_ = always;
+    return runtime.set_events(always);
+}
+
+bool Subscriptions::apply_mask(const Lock&) {
+    // The runtime refuses a mask that lacks a flag which is for good.
+    clr::EventMask wanted = always_ | (current_ & clr::kEnableObjectAllocated);
+    for (const clr::EventMask mask : masks_) {
+        wanted |= mask;
+    }
+    if (wanted != current_ && runtime_.set_events(wanted)) {
+        current_ = wanted;
+    }
+    return wanted == current_;
+}
+
+std::string_view Subscriptions::add(size_t seat, const Needs& needs) {
+    const Lock lock(mutex_);
+    masks_[seat] = needs.mask();
+    if (!apply_mask(lock)) {
+        return "its runtime refuses the callbacks that this needs";
+    }
+    for (const Subscription& wanted : needs.subscriptions()) {
+        if (const std::string_view refusal = subscribe(lock, seat, wanted); !refusal.empty()) {
+            return refusal;
+        }
+    }
+    return {};
+}
+
+std::string_view Subscriptions::subscribe(const Lock&, size_t seat, const Subscription& wanted) {
+    for (Running& running : running_) {
+        if (running.seats != 0 && overlap(running.subscription, wanted)) {
+            if (!covers(running.subscription, wanted)) {
+                return "another recording takes some of the same events with other settings";
+            }
+            running.seats |= 1U << seat;
+            return {};
+        }
+    }
+    Running& place = *std::ranges::find(running_, 0U, &Running::seats);
+    place = {wanted, 0, 0};
+    run_on_passing_thread([&] {
+        place.session =
+            runtime_.start_events(wanted.provider.view(), wanted.keywords, wanted.level);
+    });
+    if (place.session == 0) {
+        return "its runtime starts no further EventPipe session";
+    }
+    place.seats = 1U << seat;
+    return {};
+}
+
+void Subscriptions::remove(size_t seat) {
+    const Lock lock(mutex_);
+    masks_[seat] = 0;
+    apply_mask(lock);
+    for (Running& running : running_) {
+        if (running.seats == 1U << seat) {
+            run_on_passing_thread([&] { runtime_.stop_events(running.session); });
+        }
+        running.seats &= ~(1U << seat);
+    }
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "agent/signal/sampler.h"
+#include "agent/sync.h"
+#include "clr/profiler_info.h"
+
+namespace clrscope::agent {
+
+using ProviderName = ShortText<255>;
+
+struct Subscription {
+    ProviderName provider;
+    uint64_t keywords = 0;
+    uint32_t level = 0;
+    // Every event that it brings is counted, so none may come twice.
+    bool sole = false;
+};
+
+// What one session asks of the runtime.
+class Needs {
+public:
+    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 4;
+
+    void callbacks(clr::EventMask mask) { mask_ |= mask; }
+    void events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole = false);
+
+    clr::EventMask mask() const { return mask_; }
+    std::span<const Subscription> subscriptions() const { return {items_.data(), count_}; }
+
+private:
+    clr::EventMask mask_ = 0;
+    std::array<Subscription, kMostSubscriptions> items_{};
+    size_t count_ = 0;
+};
+
+// The callbacks and EventPipe sessions that are on, for all clients together. An event does not
+// say which EventPipe session it comes from, so no two of them may bring the same event.
+class Subscriptions {
+public:
+    // Sets the callbacks that are always on. False if the runtime refuses them.
+    bool begin(clr::ProfilerInfo runtime, clr::EventMask always);
+
+    // Returns why not, or nothing. Call `remove` in either case.
+    std::string_view add(size_t seat, const Needs& needs);
+    void remove(size_t seat);
+
+private:
+    struct Running {
+        Subscription subscription;
+        uint64_t session = 0;
+        uint32_t seats = 0; // a bit for each; none if the place is free
+    };
+
+    bool apply_mask(const Lock&);
+    std::string_view subscribe(const Lock&, size_t seat, const Subscription& wanted);
+
+    clr::ProfilerInfo runtime_;
+    Mutex mutex_; // only sessions take it, so it can be held across calls into the runtime
+    clr::EventMask always_ = 0;
+    clr::EventMask current_ = 0;
+    std::array<clr::EventMask, kMostSessions> masks_{};
+    std::array<Running, kMostSessions * Needs::kMostSubscriptions> running_{};
+};
+
+} // namespace clrscope::agent

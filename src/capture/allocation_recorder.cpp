@@ -1,0 +1,68 @@
+#include "capture/allocation_recorder.h"
+
+#include <cmath>
+
+namespace clrscope::capture {
+
+using namespace profile;
+
+uint64_t estimated_bytes(wire::Weighing weighing, uint64_t size, uint64_t amount) {
+    if (weighing == wire::Weighing::Poisson && size != 0 && amount != 0) {
+        const auto bytes = static_cast<double>(size);
+        const double chance = -std::expm1(-bytes / static_cast<double>(amount));
+        return std::max(size, static_cast<uint64_t>(std::llround(bytes / chance)));
+    }
+    return std::max(size, amount);
+}
+
+void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
+    Allocation row{note.time, note.thread};
+    row.count = fields.varint32();
+    row.size = fields.varint();
+    row.heap = static_cast<Heap>(fields.varint());
+    const auto weighing = static_cast<wire::Weighing>(fields.varint());
+    row.bytes = estimated_bytes(weighing, row.size, fields.varint());
+    const uint64_t block = fields.varint();
+    if (!fields.ok() || row.size == 0 || row.count == 0 || row.heap > Heap::Mapping) {
+        return;
+    }
+    row.followed = block != 0;
+    if (row.is_native()) {
+        row.stack = context_.stacks->whole(note.stack);
+    } else {
+        const StackNamer::Type type = context_.stacks->type(note.subject);
+        row.stack = context_.builder->under(context_.stacks->managed_part(note.stack, type.made_as),
+                                            type.location);
+        row.boxed = type.made_as == symbols::Box;
+        row.counted = weighing != wire::Weighing::FollowedOnly;
+        if (follows_objects_ && !row.followed && weighing != wire::Weighing::Exact) {
+            context_.tracking->unfollowed_bytes += row.bytes;
+        }
+    }
+    const AllocationId id = context_.builder->writer().add(row);
+    if (row.followed) {
+        followed_[block] = {id, row.thread, row.stack, row.size};
+    }
+}
+
+void AllocationRecorder::on_fate(const wire::BlockFate& fate) {
+    const auto found = followed_.find(fate.block);
+    if (found == followed_.end()) {
+        return; // allocated by the agent itself
+    }
+    Followed& block = found->second;
+    formats::RecordingWriter& writer = context_.builder->writer();
+    const bool shrank = fate.fate == wire::Fate::Shrank;
+    const bool ended = fate.fate != wire::Fate::Survived;
+    const uint64_t generation = shrank ? 0 : std::min<uint64_t>(fate.detail, kPinnedGeneration);
+    writer.add(Fate{fate.time, block.id, ended, static_cast<uint8_t>(generation)});
+    if (shrank && fate.detail < block.size) {
+        block.size -= fate.detail;
+        block.id = writer.add(Allocation{fate.time, block.thread, block.stack, 1, Heap::Mapping,
+                                         false, false, true, block.size, block.size});
+    } else if (ended) {
+        followed_.erase(found);
+    }
+}
+
+} // namespace clrscope::capture

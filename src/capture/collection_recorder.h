@@ -1,0 +1,37 @@
+#pragma once
+
+#include "capture/collection_assembler.h"
+#include "capture/note.h"
+
+namespace clrscope::capture {
+
+// The regions that are new or differ, and with nothing reserved those that are gone. Both lists
+// are in the order of their addresses.
+std::vector<profile::Region> changed_regions(const std::vector<profile::Region>& before,
+                                             const std::vector<profile::Region>& after);
+
+// One process's collections, with the time of their pauses by the stack that set them off.
+class CollectionRecorder {
+public:
+    explicit CollectionRecorder(const ProcessContext& context) : context_(context) {}
+
+    void on_event(const Note& note, ByteReader& fields);
+    void on_regions(const Note& note, ByteReader& fields);
+    void on_frozen_regions(ByteReader& fields);
+
+    // After the last collection. Nothing before the first.
+    const std::vector<profile::Region>& regions() const { return regions_; }
+    std::optional<uint64_t> object_bytes() const { return object_bytes_; }
+
+private:
+    void write(CollectionAssembler::Assembled assembled);
+    void observe(std::string_view name, std::string value);
+
+    ProcessContext context_;
+    CollectionAssembler assembler_;
+    std::vector<profile::Region> frozen_;
+    std::vector<profile::Region> regions_;
+    std::optional<uint64_t> object_bytes_;
+};
+
+} // namespace clrscope::capture

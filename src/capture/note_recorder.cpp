@@ -1,0 +1,112 @@
+#include "capture/note_recorder.h"
+
+#include "capture/gc_settings.h"
+
+namespace clrscope::capture {
+
+using profile::AllocationMethod;
+
+NoteRecorder::NoteRecorder(const Parts& parts)
+    : builder_(parts.builder), process_(parts.process), local_time_(parts.local_time),
+      allocations_({builder_, parts.stacks, &tracking_}, parts.sampling->has(wire::kLive)),
+      collections_({builder_, parts.stacks, &tracking_}),
+      callbacks_({builder_, parts.stacks, &tracking_}),
+      events_(*builder_, parts.sampling->providers) {
+    const Sampling& sampling = *parts.sampling;
+    if (sampling.has(wire::kAllocExact)) {
+        tracking_.method = AllocationMethod::Exact;
+    } else if (sampling.has(wire::kAlloc)) {
+        tracking_.method = parts.runtime_major >= clr::kFirstRuntimeThatSamples
+                               ? AllocationMethod::Random
+                               : AllocationMethod::Ticks;
+    }
+    if (sampling.has(wire::kGc)) {
+        tracking_.gc_settings = configured_gc_settings(*parts.target);
+    }
+    if (sampling.has(wire::kNativeMemory)) {
+        resident_.emplace(*parts.target);
+    }
+    update();
+}
+
+bool NoteRecorder::is_note(wire::Type type) {
+    return type >= wire::Type::Allocation && type <= wire::Type::Event;
+}
+
+void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields) {
+    switch (type) {
+    case wire::Type::Allocation:
+        return allocations_.on_allocation(note, fields);
+    case wire::Type::GcEvent:
+        return collections_.on_event(note, fields);
+    case wire::Type::Regions:
+        return collections_.on_regions(note, fields);
+    case wire::Type::Callback:
+        return callbacks_.on_callback(note, fields);
+    case wire::Type::Compiled:
+        return callbacks_.on_compiled(note, fields);
+    case wire::Type::EventKind:
+        return events_.on_kind(note, fields);
+    case wire::Type::Event:
+        return events_.on_event(note, fields);
+    default:
+        return;
+    }
+}
+
+bool NoteRecorder::on_message(wire::Type type, ByteReader& fields) {
+    if (type == wire::Type::Fates) {
+        on_fates(fields);
+    } else if (type == wire::Type::Losses) {
+        on_losses(fields);
+    } else if (type == wire::Type::FrozenRegions) {
+        collections_.on_frozen_regions(fields);
+    } else if (type == wire::Type::MallocTotals) {
+        on_malloc_totals(fields);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void NoteRecorder::on_fates(ByteReader& fields) {
+    Nanos time = 0;
+    for (size_t count = fields.count(); count > 0 && fields.ok(); --count) {
+        time += static_cast<Nanos>(fields.zigzag());
+        allocations_.on_fate({local_time_(time), fields.varint(),
+                              static_cast<wire::Fate>(fields.varint()), fields.varint()});
+    }
+}
+
+void NoteRecorder::on_losses(ByteReader& fields) {
+    for (uint64_t* counter :
+         {&tracking_.lost_objects, &tracking_.lost_object_bytes, &tracking_.lost_blocks,
+          &tracking_.lost_block_bytes, &tracking_.lost_events}) {
+        *counter = fields.varint();
+    }
+}
+
+void NoteRecorder::on_malloc_totals(ByteReader& fields) {
+    const Nanos time = local_time_(fields.varint());
+    MemoryFacts facts{collections_.regions(),
+                      collections_.object_bytes(),
+                      {},
+                      fields.varint(),
+                      fields.varint(),
+                      {}};
+    const bool last = fields.varint() != 0;
+    if (auto account = resident_ ? resident_->take(std::move(facts), last) : std::nullopt) {
+        account->time = time;
+        account->process = process_;
+        builder_->writer().add(*account);
+    }
+}
+
+void NoteRecorder::update() {
+    if (tracking_ != written_) {
+        written_ = tracking_;
+        builder_->writer().update(process_, tracking_);
+    }
+}
+
+} // namespace clrscope::capture

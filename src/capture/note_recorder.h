@@ -1,0 +1,55 @@
+#pragma once
+
+#include "capture/allocation_recorder.h"
+#include "capture/callback_recorder.h"
+#include "capture/collection_recorder.h"
+#include "capture/event_recorder.h"
+#include "capture/resident_account.h"
+
+namespace clrscope::capture {
+
+// Hands what one agent's features send to the recorder for each.
+class NoteRecorder {
+public:
+    struct Parts {
+        RecordingBuilder* builder;
+        StackNamer* stacks;
+        const Sampling* sampling;
+        const Target* target;
+        profile::ProcessId process;
+        uint64_t runtime_major;
+        std::function<Nanos(Nanos)> local_time;
+    };
+
+    explicit NoteRecorder(const Parts& parts);
+    NoteRecorder(const NoteRecorder&) = delete;
+    NoteRecorder& operator=(const NoteRecorder&) = delete;
+
+    static bool is_note(wire::Type type);
+    void on_note(wire::Type type, const Note& note, ByteReader& fields);
+    // False if the message is none of a feature's.
+    bool on_message(wire::Type type, ByteReader& fields);
+    // Writes the counters and settings if they have changed.
+    void update();
+    uint64_t lost() const {
+        return tracking_.lost_objects + tracking_.lost_blocks + tracking_.lost_events;
+    }
+
+private:
+    void on_fates(ByteReader& fields);
+    void on_losses(ByteReader& fields);
+    void on_malloc_totals(ByteReader& fields);
+
+    RecordingBuilder* builder_;
+    profile::ProcessId process_;
+    std::function<Nanos(Nanos)> local_time_;
+    profile::Tracking tracking_;
+    profile::Tracking written_;
+    AllocationRecorder allocations_;
+    CollectionRecorder collections_;
+    CallbackRecorder callbacks_;
+    EventRecorder events_;
+    std::optional<ResidentAccount> resident_;
+};
+
+} // namespace clrscope::capture

@@ -1,0 +1,101 @@
+#include "capture/sampling.h"
+
+#include "clr/runtime_events.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <charconv>
+
+namespace clrscope::capture {
+namespace {
+
+constexpr size_t kLongestProviderName = 255;
+// With these the runtime collects and walks its heap as the session starts or at each collection.
+constexpr uint64_t kHeapWalkKeywords = 0x1F0'0000;
+// The keywords that cost little: GC, loader, JIT, contention, exceptions and threads.
+constexpr uint64_t kUsualRuntimeKeywords = 0x1'C019;
+
+std::optional<uint64_t> number_in(std::string_view text, int base) {
+    uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+uint64_t asked_of(const Sampling& sampling) {
+    const auto when = [](bool wanted, uint64_t features) { return wanted ? features : 0; };
+    const uint64_t asked =
+        when(sampling.cpu, wire::kCpu) | when(sampling.wall, wire::kWall) |
+        when(sampling.alloc, wire::kAlloc) | when(sampling.alloc_exact, wire::kAllocExact) |
+        when(sampling.live, wire::kLive) | when(sampling.native_memory, wire::kNativeMemory) |
+        when(sampling.gc, wire::kGc) | when(sampling.callbacks, wire::kCallbacks) |
+        when(!sampling.providers.empty(), wire::kEvents) |
+        when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc);
+    // Events alone would leave a recording with nothing to report.
+    return (asked & ~wire::kEvents) != 0 ? asked : asked | wire::kCpu;
+}
+
+} // namespace
+
+Provider parse_provider(const std::string& text) {
+    const std::vector<std::string> parts = split(text, ':');
+    Provider provider{parts.empty() ? "" : parts[0]};
+    const bool is_runtime = to_lower(provider.name) == to_lower(clr::kRuntimeProvider);
+    if (is_runtime) {
+        provider = {std::string(clr::kRuntimeProvider), kUsualRuntimeKeywords, clr::kInformational};
+    }
+    std::optional<uint64_t> keywords = provider.keywords;
+    if (parts.size() > 1 && !parts[1].empty()) {
+        keywords = number_in(parts[1].substr(to_lower(parts[1]).starts_with("0x") ? 2 : 0), 16);
+    }
+    const auto level = parts.size() > 2 ? number_in(parts[2], 10) : provider.level;
+    const bool named =
+        !provider.name.empty() && provider.name.size() <= kLongestProviderName &&
+        std::ranges::all_of(provider.name, [](char c) { return c >= ' ' && c <= '~'; });
+    if (!named || parts.size() > 3 || !keywords || !level || *level < 1 || *level > clr::kVerbose) {
+        throw UsageError(fmt::format(
+            "--events: '{}' is not NAME[:KEYWORDS[:LEVEL]], with an ASCII name, hexadecimal "
+            "keywords and a level from 1 to 5. Write it like System.Net.Http:0x1:4.",
+            text));
+    }
+    if (is_runtime && (*keywords & kHeapWalkKeywords) != 0) {
+        throw UsageError(fmt::format(
+            "--events: with the keywords {:#x} the runtime stops the program to walk its heap. "
+            "Leave them out.",
+            *keywords & kHeapWalkKeywords));
+    }
+    if (to_lower(provider.name) == "microsoft-dotnetcore-sampleprofiler") {
+        throw UsageError(
+            "--events: that provider suspends the program for every sample. Use --cpu or --wall.");
+    }
+    return {provider.name, *keywords, static_cast<uint32_t>(*level)};
+}
+
+uint64_t Sampling::features() const {
+    uint64_t features = asked_of(*this);
+    features |= (features & wire::kLive) != 0 ? wire::kAlloc | wire::kGc : 0;
+    features |= (features & wire::kNativeMemory) != 0 ? wire::kGc : 0;
+    return (features & wire::kAllocExact) != 0 ? features & ~wire::kAlloc : features;
+}
+
+std::vector<std::string> Sampling::metrics() const {
+    using namespace profile;
+    constexpr std::array<std::pair<uint64_t, std::string_view>, 7> kMetrics{
+        {{wire::kCpu, kCpuMetric},
+         {wire::kWall, kWallMetric},
+         {wire::kAlloc | wire::kAllocExact, kAllocMetric},
+         {wire::kLive, kLiveMetric},
+         {wire::kNativeMemory, kNativeMetric},
+         {wire::kGc, kGcMetric},
+         {wire::kCallbacks, kJitMetric}}};
+    std::vector<std::string> names;
+    for (const uint64_t mask : {asked_of(*this), features()}) {
+        for (const auto& [feature, name] : kMetrics) {
+            if ((mask & feature) != 0 && std::ranges::count(names, name) == 0) {
+                names.emplace_back(name);
+            }
+        }
+    }
+    return names;
+}
+
+} // namespace clrscope::capture

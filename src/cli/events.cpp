@@ -1,0 +1,32 @@
+#include "cli/commands.h"
+#include "reports/event_report.h"
+#include "reports/wording.h"
+
+namespace clrscope::cli {
+
+Action events_command(Options options) {
+    struct Arguments {
+        jobs::AnalysisRequest request;
+        reports::EventQuery query;
+    };
+    const auto arguments = std::make_shared<Arguments>();
+    reports::EventQuery& query = arguments->query;
+    options.flag("--count", query.count, "Print how many there are of each name");
+    options.flag("--json", query.json, "Print JSON");
+    options.text({"--name", "GLOB", "Only events with this in their name, such as JIT"},
+                 query.name);
+    options.text({"--text", "GLOB", "Only events with this in their details"}, query.text);
+    options.selection(arguments->request);
+    return [arguments] {
+        const profile::Analysis analysis = jobs::analyse(arguments->request);
+        if (const std::string tools = reports::tools_left_out(analysis); !tools.empty()) {
+            print_note(tools);
+        }
+        formats::Output out;
+        reports::write_events(analysis, arguments->query, out);
+        out.flush();
+        return 0;
+    };
+}
+
+} // namespace clrscope::cli

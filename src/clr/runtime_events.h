@@ -1,0 +1,39 @@
+#pragma once
+
+// The events of the runtime's own EventPipe provider that are in use.
+
+#include <cstdint>
+#include <string_view>
+
+namespace clrscope::clr {
+
+constexpr std::string_view kRuntimeProvider = "Microsoft-Windows-DotNETRuntime";
+
+constexpr uint64_t kGcKeyword = 0x1;
+constexpr uint64_t kJitKeyword = 0x10;
+constexpr uint64_t kAllocationSamplingKeyword = 0x800'0000'0000;
+constexpr uint32_t kInformational = 4;
+constexpr uint32_t kVerbose = 5;
+
+// From this version on, the runtime samples allocated bytes at random.
+constexpr uint16_t kFirstRuntimeThatSamples = 10;
+constexpr uint64_t kMeanBytesPerSample = 102'400;
+
+enum class EventId : uint32_t {
+    GcStart = 1,
+    GcEnd = 2,
+    RestartEnd = 3,
+    HeapStats = 4,
+    RestartBegin = 7,
+    SuspendEnd = 8,
+    SuspendBegin = 9,
+    AllocationTick = 10,
+    GcTriggered = 35,
+    MethodLoad = 141,
+    MethodLoadVerbose = 143,
+    PerHeapHistory = 204,
+    GlobalHeapHistory = 205,
+    AllocationSampled = 303,
+};
+
+} // namespace clrscope::clr

@@ -1,0 +1,59 @@
+#include "findings/blame.h"
+#include "findings/finding.h"
+#include "profile/collections.h"
+
+namespace clrscope::findings {
+namespace {
+
+constexpr uint64_t kLeastBytes = 50'000'000;
+constexpr uint64_t kLeastObjects = 50;
+constexpr uint64_t kLeastCollections = 5;
+
+} // namespace
+
+void find_large_object_churn(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    using namespace profile;
+    Blame large(analysis);
+    uint64_t objects = 0;
+    uint64_t kept = 0;
+    analysis.for_each_allocation([&](const Allocation& object) {
+        if (object.heap == Heap::Large && object.counted) {
+            large.add(object);
+            objects += object.count;
+        }
+        kept += object.heap == Heap::Large && object.is_live_at(analysis.selection.to)
+                    ? object.bytes
+                    : 0;
+    });
+    Blame collections(analysis);
+    for (const Collection* collection : selected_collections(analysis)) {
+        if (collection->is_for_large_objects()) {
+            collections.add(*collection);
+        }
+    }
+    const auto [start, end] = analysis.period();
+    const bool many_collections = collections.total() >= kLeastCollections;
+    std::string evidence;
+    // Large objects that stay are no churn.
+    if (large.total() >= kLeastBytes && objects >= kLeastObjects && kept < large.total() / 2 &&
+        (many_collections || !analysis.has_metric(kGcMetric))) {
+        evidence = fmt::format(
+            "{} of large objects were allocated in {}{}. {}", format_bytes(large.total()),
+            format_time(end - start),
+            many_collections ? ", which set off " + counted(collections.total(), "full collection")
+                             : "",
+            large.largest_by_type());
+    } else if (many_collections && !analysis.has_metric(kAllocMetric)) {
+        evidence = fmt::format("Large objects set off {}. {}",
+                               counted(collections.total(), "full collection"),
+                               collections.largest_by_count());
+    }
+    if (!evidence.empty()) {
+        out.push_back({"large-object-churn",
+                       evidence +
+                           ". Only a full collection frees large objects: use them again, as "
+                           "from ArrayPool<T>."});
+    }
+}
+
+} // namespace clrscope::findings

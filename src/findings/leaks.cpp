@@ -1,0 +1,139 @@
+// A leak leaves survivors from every part of the recording. A cache that has filled leaves none
+// from the late parts, and a queue none from the early ones.
+
+#include "findings/finding.h"
+#include "profile/collections.h"
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+namespace clrscope::findings {
+namespace {
+
+using namespace profile;
+
+constexpr size_t kParts = 6;
+constexpr Nanos kShortestPeriod = kSecond;
+constexpr uint64_t kLeastBytes = 2'000'000;
+constexpr uint64_t kLeastSamples = 10;
+constexpr size_t kMostSuspects = 3;
+
+struct Growth {
+    bool native = false;
+    uint64_t live = 0;
+    uint64_t samples = 0;
+    // By the part of the period in which they were allocated.
+    std::array<uint64_t, kParts> live_from{};
+    std::array<uint64_t, kParts> unjudged_from{};
+    Nanos last_live = 0;
+    size_t oldest = 0; // the generation that a collection must take in to free all of them
+    std::array<uint64_t, kOldestGeneration + 1> died_old{};
+};
+
+std::map<Site, Growth> growth_by_site(const Analysis& analysis) {
+    const auto [start, end] = analysis.period();
+    const Nanos part_length = (end - start) / kParts + 1;
+    std::map<Site, Growth> sites;
+    analysis.for_each_allocation([&, from = start](const Allocation& block) {
+        const Nanos until = analysis.selection.to;
+        const bool dead = block.end != kNever && block.end <= until;
+        const size_t age = std::min(block.generation, kOldestGeneration);
+        if (!block.followed || (dead && age == 0)) {
+            return;
+        }
+        Growth& growth = sites[analysis.sites.of(block.stack)];
+        const size_t part = std::min(elapsed(from, block.time) / part_length, kParts - 1);
+        if (dead) {
+            growth.died_old[age] += block.bytes;
+        } else if (block.is_live_at(until)) {
+            growth.native = block.is_native();
+            growth.live += block.bytes;
+            growth.live_from[part] += block.bytes;
+            growth.last_live = std::max(growth.last_live, block.time);
+            growth.oldest = std::max(growth.oldest, age);
+            ++growth.samples;
+        } else {
+            growth.unjudged_from[part] += block.bytes;
+        }
+    });
+    return sites;
+}
+
+bool keeps_growing(const Growth& growth) {
+    const uint64_t least = growth.live / kParts / 4;
+    size_t proved = 0;
+    size_t possible = 0;
+    for (size_t part = 0; part < kParts; ++part) {
+        proved += growth.live_from[part] >= least ? 1 : 0;
+        possible += growth.live_from[part] + growth.unjudged_from[part] >= least ? 1 : 0;
+    }
+    return growth.live >= kLeastBytes && growth.samples >= kLeastSamples && proved >= kParts / 2 &&
+           possible >= kParts - 1;
+}
+
+// Garbage in an old generation looks alive until that generation is collected. Returns what the
+// reader must know about that, or nothing if it explains the growth.
+std::optional<std::string> caveat_for(const Analysis& analysis, const Growth& growth) {
+    const auto [start, end] = analysis.period();
+    std::optional<Nanos> checked;
+    for (const Collection& each : analysis.profile.collections) {
+        const ProcessId process = analysis.profile.threads[each.thread].process;
+        if (each.generation >= growth.oldest && each.time >= start && each.time <= end &&
+            std::ranges::binary_search(analysis.selection.processes, process)) {
+            checked = std::max(checked.value_or(0), each.time);
+        }
+    }
+    if (growth.native || (checked && end - *checked <= (end - start) / kParts)) {
+        return "";
+    }
+    const double checked_share =
+        to_seconds(checked.value_or(start) - start) / to_seconds(end - start);
+    if (static_cast<double>(growth.died_old[growth.oldest]) >
+        checked_share * static_cast<double>(growth.live) / 10) {
+        return std::nullopt;
+    }
+    return fmt::format(" Generation {} was {}, so some may be garbage that waits for that.",
+                       growth.oldest,
+                       checked ? "last collected at " + format_time(*checked) : "never collected");
+}
+
+std::string describe(const Analysis& analysis, const Site& site, const Growth& growth) {
+    const auto [start, end] = analysis.period();
+    std::vector<std::string> steps;
+    uint64_t sum = 0;
+    for (const uint64_t bytes : growth.live_from) {
+        if (sum += bytes; bytes != 0) {
+            steps.push_back(format_bytes(sum));
+        }
+    }
+    const std::string leaf = leaf_of(analysis.profile, site);
+    const double seconds = to_seconds(std::max(elapsed(start, growth.last_live), kMillisecond));
+    return fmt::format(
+        "Leak suspect: {} allocated in {}{} keeps growing, by {} a second. What is {} added up to "
+        "{} "
+        "over {}.",
+        growth.native ? "native memory" : leaf, place_of(analysis.profile, site),
+        growth.native && !leaf.empty() ? ", through " + leaf + "," : "",
+        format_bytes(static_cast<uint64_t>(static_cast<double>(growth.live) / seconds)),
+        growth.native ? "not freed" : "still alive", fmt::join(steps, ", "),
+        format_time(end - start));
+}
+
+} // namespace
+
+void find_leaks(const Analysis& analysis, std::vector<Finding>& out) {
+    const auto [start, end] = analysis.period();
+    if (end - start < kShortestPeriod) {
+        return;
+    }
+    size_t found = 0;
+    for (const auto& [site, growth] : ranked(growth_by_site(analysis), &Growth::live)) {
+        const auto caveat = keeps_growing(growth) ? caveat_for(analysis, growth) : std::nullopt;
+        if (caveat && found++ < kMostSuspects) {
+            out.push_back({growth.native ? "native-leak-suspect" : "leak-suspect",
+                           describe(analysis, site, growth) + *caveat});
+        }
+    }
+}
+
+} // namespace clrscope::findings

@@ -1,0 +1,21 @@
+#include "findings/finding.h"
+#include "profile/collections.h"
+#include "support/text.h"
+
+namespace clrscope::findings {
+
+void find_long_pauses(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    constexpr Nanos kLeastWorthSaying = 200 * kMillisecond;
+    const profile::Pauses pauses(profile::selected_collections(analysis));
+    const Nanos time = analysis.process_time();
+    if (pauses.total() >= std::max(kLeastWorthSaying, time / 10)) {
+        out.push_back(
+            {"gc-pauses",
+             fmt::format(
+                 "Collections stop the program for {} of the time, and for up to {} at once. "
+                 "`--metric gc` shows what sets them off.",
+                 format_share(pauses.total(), time), format_time(pauses.percentile(100)))});
+    }
+}
+
+} // namespace clrscope::findings

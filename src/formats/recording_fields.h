@@ -1,0 +1,115 @@
+#pragma once
+
+// The fields of each row in their stored order, and their coding, for the writer and the reader
+// alike.
+
+#include "base/bytes.h"
+#include "profile/profile.h"
+
+namespace clrscope::formats::recording {
+
+template <class Row, class Kind>
+concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
+
+void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
+    visit(row.unix_start, row.rate, row.launched, row.metrics);
+}
+void fields_of(Is<profile::Process> auto& row, const auto& visit) {
+    visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
+          row.cpu_period, row.rate_shortfall);
+}
+void fields_of(Is<profile::ProcessTotals> auto& row, const auto& visit) {
+    visit(row.end, row.kernel_cpu, row.agent_cpu, row.lost_samples, row.lost_cpu,
+          row.skipped_threads, row.limit_periods, row.throttled_periods, row.throttled_time);
+}
+void fields_of(Is<profile::Thread> auto& row, const auto& visit) {
+    visit(row.process, row.tid, row.name);
+}
+void fields_of(Is<profile::Module> auto& row, const auto& visit) {
+    visit(row.kind, row.path, row.id, row.pdb_path);
+}
+void fields_of(Is<profile::SourceFile> auto& row, const auto& visit) {
+    visit(row.path, row.checksum);
+}
+void fields_of(Is<profile::Function> auto& row, const auto& visit) {
+    visit(row.name, row.kind, row.module);
+}
+void fields_of(Is<profile::Frame> auto& row, const auto& visit) {
+    visit(row.function, row.token, row.il_offset, row.file, row.line);
+}
+void fields_of(Is<profile::Location> auto& row, const auto& visit) {
+    visit(row.frames, row.offset);
+}
+void fields_of(Is<profile::Inlining> auto& row, const auto& visit) {
+    visit(row.caller, row.callee, row.certain);
+}
+void fields_of(Is<profile::Setting> auto& row, const auto& visit) {
+    visit(row.name, row.value, row.source);
+}
+void fields_of(Is<profile::Tracking> auto& row, const auto& visit) {
+    visit(row.method, row.lost_objects, row.lost_object_bytes, row.lost_blocks,
+          row.lost_block_bytes, row.lost_events, row.unfollowed_bytes, row.gc_settings);
+}
+void fields_of(Is<profile::Region> auto& row, const auto& visit) {
+    visit(row.start, row.size, row.reserved, row.generation);
+}
+void fields_of(Is<profile::GenerationSizes> auto& row, const auto& visit) {
+    visit(row.before, row.after, row.free, row.survived, row.pinned);
+}
+
+// The time of these is stored apart.
+void fields_of(Is<profile::Allocation> auto& row, const auto& visit) {
+    visit(row.thread, row.stack, row.count, row.heap, row.boxed, row.counted, row.followed,
+          row.size, row.bytes);
+}
+void fields_of(Is<profile::Collection> auto& row, const auto& visit) {
+    visit(row.thread, row.stack, row.number, row.generation, row.reason, row.kind, row.compacted,
+          row.duration, row.pauses, row.sizes, row.pinned_objects, row.heaps, row.changed_regions);
+}
+void fields_of(Is<profile::Resident> auto& row, const auto& visit) {
+    visit(row.process, row.parts, row.swapped, row.limit, row.charged);
+}
+void fields_of(Is<profile::Event> auto& row, const auto& visit) {
+    visit(row.thread, row.name, row.detail);
+}
+
+template <class T> void encode(ByteWriter& out, const T& value) {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        out.varint(static_cast<uint64_t>(value));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        out.text(value);
+    } else if constexpr (requires { value.begin(); }) {
+        out.varint(value.size());
+        for (const auto& item : value) {
+            encode(out, item);
+        }
+    } else {
+        fields_of(value, [&](const auto&... fields) { (encode(out, fields), ...); });
+    }
+}
+
+template <class T> void decode(ByteReader& in, T& value) {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        const uint64_t number = in.varint();
+        value = static_cast<T>(number);
+        if (static_cast<uint64_t>(value) != number) {
+            in.fail();
+        }
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        value = in.text();
+    } else if constexpr (requires { value.begin(); }) {
+        for (size_t count = in.count(); count > 0 && in.ok(); --count) {
+            decode(in, value.emplace_back());
+        }
+    } else {
+        fields_of(value, [&](auto&... fields) { (decode(in, fields), ...); });
+    }
+}
+
+template <class T> T decoded(ByteReader& in) {
+    T value{};
+    decode(in, value);
+    return value;
+}
+
+} // namespace clrscope::formats::recording

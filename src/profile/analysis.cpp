@@ -1,0 +1,78 @@
+#include "profile/analysis.h"
+
+#include "support/error.h"
+
+#include <cmath>
+
+namespace clrscope::profile {
+namespace {
+
+// The sum of the counters, and the least trustworthy method.
+Tracking tracking_of(const Profile& profile, const Selection& selection) {
+    Tracking sum;
+    for (const ProcessId id : selection.processes) {
+        const Tracking& own = profile.processes[id].tracking;
+        sum.method = sum.method == AllocationMethod::Ticks ? sum.method : own.method;
+        for (const auto counter :
+             {&Tracking::lost_objects, &Tracking::lost_object_bytes, &Tracking::lost_blocks,
+              &Tracking::lost_block_bytes, &Tracking::lost_events, &Tracking::unfollowed_bytes}) {
+            sum.*counter += own.*counter;
+        }
+    }
+    return sum;
+}
+
+} // namespace
+
+Analysis::Analysis(Profile source, const Filter& filter)
+    : profile(with_twins_merged(std::move(source))), selection(select(profile, filter)),
+      tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
+      totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)),
+      sites(profile) {}
+
+const Metric& Analysis::metric() const {
+    const Metric* known = find_metric(selection.metric);
+    if (known == nullptr) {
+        fail("the metric '{}' is from a later release of clrscope. Install that.",
+             selection.metric);
+    }
+    return *known;
+}
+
+uint64_t Analysis::lost() const {
+    if (is_sampled_time()) {
+        return totals.lost_samples;
+    }
+    if (metric().unit == Unit::Nanoseconds) {
+        return tracking.lost_events;
+    }
+    return selection.metric == kNativeMetric ? tracking.lost_blocks : tracking.lost_objects;
+}
+
+std::optional<uint64_t> Analysis::error_of(const Weight& weight) const {
+    if (selection.metric != kNativeMetric && tracking.method == AllocationMethod::Ticks) {
+        return std::nullopt;
+    }
+    return static_cast<uint64_t>(std::ceil(1.96 * std::sqrt(weight.variance)));
+}
+
+std::pair<Nanos, Nanos> Analysis::period() const {
+    Nanos start = totals.end;
+    for (const ProcessId id : selection.processes) {
+        start = std::min(start, profile.processes[id].start);
+    }
+    const Nanos end = std::min(selection.to, totals.end);
+    return {std::min(std::max(start, selection.from), end), end};
+}
+
+Nanos Analysis::process_time() const {
+    Nanos sum = 0;
+    for (const ProcessId id : selection.processes) {
+        const Process& process = profile.processes[id];
+        sum += elapsed(std::max(process.start, selection.from),
+                       std::min(process.totals.end, selection.to));
+    }
+    return sum;
+}
+
+} // namespace clrscope::profile

@@ -1,0 +1,77 @@
+#include "profile/memory.h"
+
+#include <numeric>
+
+namespace clrscope::profile {
+namespace {
+
+struct Reason {
+    std::string_view name;
+    bool induced = false;
+};
+
+// By the runtime's numbers.
+constexpr std::array<Reason, 18> kReasons{{{"allocation"},
+                                           {"induced", true},
+                                           {"low memory"},
+                                           {"empty"},
+                                           {"large allocation"},
+                                           {"out of space"},
+                                           {"out of large space"},
+                                           {"induced, not forced", true},
+                                           {"stress"},
+                                           {"low memory, blocking"},
+                                           {"induced, compacting", true},
+                                           {"low memory in the host"},
+                                           {"provisional mode"},
+                                           {"low memory in the host, blocking"},
+                                           {"background tuning"},
+                                           {"background tuning, large"},
+                                           {"background stepping"},
+                                           {"induced, aggressive", true}}};
+
+constexpr uint32_t kLargeAllocation = 4;
+constexpr uint32_t kOutOfLargeSpace = 6;
+
+} // namespace
+
+Nanos Collection::pause() const {
+    return std::accumulate(pauses.begin(), pauses.end(), Nanos{0});
+}
+
+uint64_t Collection::sum(uint64_t GenerationSizes::* field) const {
+    uint64_t sum = 0;
+    for (const GenerationSizes& each : sizes) {
+        sum += each.*field;
+    }
+    return sum;
+}
+
+bool is_induced(uint32_t reason) {
+    return reason < kReasons.size() && kReasons[reason].induced;
+}
+
+bool Collection::is_for_large_objects() const {
+    return reason == kLargeAllocation || reason == kOutOfLargeSpace;
+}
+
+std::string_view Collection::reason_name() const {
+    return reason < kReasons.size() ? kReasons[reason].name : "unknown";
+}
+
+std::string_view Collection::kind_name() const {
+    return kind == CollectionKind::Background   ? "background"
+           : kind == CollectionKind::Foreground ? "foreground"
+                                                : "blocking";
+}
+
+uint64_t Resident::total() const {
+    return std::accumulate(parts.begin(), parts.end(), uint64_t{0});
+}
+
+uint64_t Resident::part(ResidentPart which) const {
+    const auto index = static_cast<size_t>(which);
+    return index < parts.size() ? parts[index] : 0;
+}
+
+} // namespace clrscope::profile

@@ -1,0 +1,31 @@
+#pragma once
+
+// The sections of the text report that belong to one metric.
+
+#include "formats/output.h"
+#include "profile/analysis.h"
+
+namespace clrscope::reports {
+
+// The lines that are to blame, with the type or the allocator.
+void write_sites(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_types(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_sizes(const profile::Analysis& analysis, formats::Output& out);
+void write_timeline(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_lifetimes(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_resident(const profile::Analysis& analysis, formats::Output& out);
+
+void write_pauses(const profile::Analysis& analysis, formats::Output& out);
+void write_collections(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_gc_settings(const profile::Analysis& analysis, formats::Output& out);
+// With its sizes and every region.
+void write_collection(const profile::Analysis& analysis, const profile::Collection& collection,
+                      formats::Output& out);
+
+void write_compilations(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+
+template <class Rows> auto first_of(const Rows& rows, size_t most) {
+    return std::span(rows).first(std::min(most, rows.size()));
+}
+
+} // namespace clrscope::reports

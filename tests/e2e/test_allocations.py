@@ -1,0 +1,87 @@
+"""Allocations by stack and type, against the runtime's own counter."""
+import json
+from pathlib import Path
+
+import pytest
+from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
+
+TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.String", "Large": "System.Byte[]"}
+SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
+
+
+def bytes_of(stacks, site):
+    own = [(frames, weight) for frames, weight in stacks if frames[-1] == f"[type] {TYPES[site]}"]
+    return weight_of(own, f"Probe.Allocations.{site}")
+
+
+@pytest.mark.one_runtime
+@pytest.mark.parametrize("pattern, server_gc", [("periodic", 0), ("random", 1)])
+def test_samples_are_unbiased_and_know_their_error(profile, pattern, server_gc):
+    recording = profile("allocations", pattern, 2000, options=["--alloc"], env=environment(DOTNET_gcServer=server_gc))
+    stacks, report = recording.stacks(), recording.report()
+    assert (report["metric"], report["unit"], report["method"], report["lost"]) == ("alloc", "bytes", "random", 0)
+    assert report["total"] == sum(weight for _, weight in stacks) == sum(item["self"] for item in report["functions"])
+    assert report["truncated"] < report["samples"] / 1000
+    assert "biased-allocations" not in kinds_of(report)
+    for name, truth in json.loads(recording.output).items():
+        assert bytes_of(stacks, name) == pytest.approx(truth, rel=0.03)
+        (site,) = [item for item in report["sites"] if item["function"] == f"Probe.Allocations.{name}"]
+        assert site["what"] == TYPES[name] and f"void {name}()" in SOURCE[site["line"] - 1]
+        assert 0.005 < site["error"] / truth < 0.02 and abs(site["total"] - truth) < 2.2 * site["error"]
+    parcels = next(item for item in report["types"] if item["name"] == "Probe.Parcel")
+    assert parcels["objects"] == pytest.approx(parcels["total"] / 32)
+    assert {32, 256, 1024, 262144} <= {item["up_to"] for item in report["sizes"] if item["total"] > 1e9}
+
+
+@pytest.mark.smoke
+def test_the_total_is_right_and_ticks_are_called_biased(runtime, profile):
+    recording = profile("allocations", "periodic", 500, options=["--alloc"])
+    report = recording.report()
+    ticks = int(runtime.split(".")[0]) < 10
+    assert weight_of(recording.stacks(), "Probe.Allocations.Follow") == pytest.approx(
+        sum(json.loads(recording.output).values()), rel=0.03)
+    assert ("biased-allocations" in kinds_of(report)) == ticks == (report["error"] is None)
+    assert ("--alloc-exact" in clrscope("report", recording.path).stdout) == ticks
+    assert ("--alloc-exact" in clrscope("export", recording.path, "--format", "folded").stderr) == ticks
+
+
+@pytest.mark.smoke
+def test_exact_mode_is_exact(profile):
+    recording = profile("allocations", "random", 40, options=["--alloc-exact"])
+    stacks, report = recording.stacks(), recording.report()
+    assert {name: bytes_of(stacks, name) for name in TYPES} == json.loads(recording.output)
+    assert (report["method"], report["error"], report["lost"]) == ("exact", 0, 0)
+
+
+@pytest.mark.smoke
+def test_exact_counts_and_type_names_on_several_threads(profile):
+    report = profile("shapes", 200_000, options=["--alloc-exact"], env=environment(DOTNET_gcServer=1)).report()
+    counts = {item["what"]: item["objects"] for item in report["sites"]
+              if item["function"] == "Probe.Allocations.Shape" and item["objects"] > 10}
+    assert counts == dict.fromkeys(["Probe.Point", "Probe.Crate<string>", "Probe.Crate<Dictionary<int, Parcel>>[]",
+                                    "Probe.Parcel[][,]"], 600_000)
+
+
+def test_lines_types_and_filters(profile):
+    recording = profile("allocations", "periodic", 100, options=["--alloc", "--cpu"])
+    assert recording.report()["metric"] == "cpu"
+    detail = recording.report("--metric", "alloc", "--function", "Allocations.Small")["function"]
+    (line,) = detail["lines"]
+    assert Path(line["file"]).name == "Allocations.cs" and line["self"] == detail["self"] > 50e6
+    callers = recording.report("--metric", "alloc", "--function", "[type] Probe.Parcel")["function"]["callers"]
+    assert [caller["name"] for caller in callers] == ["Probe.Allocations.Small"]
+    whole = recording.report("--metric", "alloc")
+    middle = f"{whole['recording']['duration_seconds'] * 0.6:.3f}s"
+    parts = [recording.report("--metric", "alloc", option, middle)["total"] for option in ("--to", "--from")]
+    assert min(parts) > 0 and sum(parts) == whole["total"]
+
+
+@pytest.mark.smoke
+def test_attach(runtime, out):
+    with ready(dotnet(runtime), PROBE, "retention", "boxing", 0) as target:
+        for _ in range(2):
+            report = record(target.pid, out, "--alloc").report()
+            (boxing,) = [item["message"] for item in report["findings"] if item["kind"] == "boxing"]
+            assert "System.Int32 from Probe.Retention.Box (Retention.cs:" in boxing
+        done = clrscope("record", target.pid, "--alloc-exact", "-o", out, status=2)
+        assert "clrscope run --alloc-exact" in done.stderr

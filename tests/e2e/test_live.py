@@ -1,0 +1,88 @@
+"""What stays alive, and the findings about a program with one planted fault."""
+import re
+
+import pytest
+from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
+
+# Without this, how often the collector runs depends on the processor's cache.
+SMALL_GEN0 = {"DOTNET_GCgen0size": "1000000", "DOTNET_GCDynamicAdaptationMode": 0}
+SOURCE = (ROOT / "tests/programs/Probe/Retention.cs").read_text().splitlines()
+
+
+def blamed_line(finding):
+    return SOURCE[int(re.search(r"\(Retention.cs:(\d+)\)", finding["message"])[1]) - 1]
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("options, server_gc", [([], 0), ([], 1), (["--alloc-exact"], 0)], ids=str)
+def test_generation_at_death(profile, options, server_gc):
+    recording = profile("generations", options=["--live", *options], env=environment(DOTNET_gcServer=server_gc))
+    assert recording.output == "0\n", "following an object kept it alive"
+    live, allocated = recording.stacks("--metric", "live"), recording.stacks("--metric", "alloc")
+    assert weight_of(live, "Probe.Retention.Stay") == pytest.approx(60e6, rel=0.17)
+    if not options:
+        assert weight_of(live, "Probe.Retention.Stay") == pytest.approx(
+            weight_of(allocated, "Probe.Retention.Stay"), rel=0.01)
+    for name in ("DieYoung", "DieInTheMiddle", "DieOld"):
+        assert weight_of(live, f"Probe.Retention.{name}") < 0.5e6 < weight_of(allocated, f"Probe.Retention.{name}")
+    lifetimes = recording.report("--metric", "live")["lifetimes"]
+    arrays = next(site for site in lifetimes["sites"] if site["what"] == "System.Byte[]")
+    assert [arrays["died_in"][f"gen{number}"] for number in range(3)] == pytest.approx([60e6] * 3, rel=0.17)
+    assert list(arrays["reached"].values()) == pytest.approx([240e6, 180e6, 120e6], rel=0.13)
+    assert sum(lifetimes["died_by_age"]) == sum(lifetimes["died_in"].values())
+
+
+@pytest.mark.smoke
+def test_a_leak_is_the_first_finding(profile):
+    recording = profile("retention", "leak", 2.5, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
+    for metric in ("live", "gc"):
+        first = recording.report("--metric", metric)["findings"][0]
+        assert first["kind"] == "leak-suspect" and "the managed leak" in blamed_line(first)
+    report = recording.report()
+    assert "native-leak-suspect" not in kinds_of(report)
+    series = next(site["total"] for site in report["timeline"]["sites"]
+                  if (site["function"], site["what"]) == ("Probe.Retention.Leak", "System.Byte[]"))
+    assert series == sorted(series) and series[5] < 0.7 * series[-1]
+    assert report["timeline"]["total"][-1] == report["total"]
+    assert recording.report("--to", "1.2s")["total"] < 0.7 * report["total"]
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("fault, kinds", [("leak", ["leak-suspect"]), ("queue", [])])
+def test_leaks_after_an_attach(runtime, out, fault, kinds):
+    variables = environment(DOTNET_gcServer=1, **SMALL_GEN0)
+    with ready(dotnet(runtime), PROBE, "retention", fault, 0, env=variables) as target:
+        report = record(target.pid, out, "--live", seconds=3).report()
+    assert [kind for kind in kinds_of(report) if "leak" in kind][:1] == kinds
+    assert all(site["function"] != "Probe.Retention.FillCache.lambda#0" for site in report["sites"])
+
+
+@pytest.mark.one_runtime
+@pytest.mark.parametrize("fault, kind, blamed", [
+    ("queue", None, None),
+    ("mid-life", "mid-life-promotion", "Recent.Enqueue"),
+    ("large", "large-object-churn", "new long[50_000]"),
+    ("boxing", "boxing", "Sink = index"),
+    ("pinning", "pinning", None),
+])
+def test_each_fault_gets_its_finding_and_no_other(profile, fault, kind, blamed):
+    recording = profile("retention", fault, 3, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
+    findings = [item for item in recording.report()["findings"] if item["kind"] != "gc-pauses"]
+    # A queue may be long enough to reach generation 2 now and then.
+    findings = [item for item in findings if (fault, item["kind"]) != ("queue", "mid-life-promotion")]
+    assert [item["kind"] for item in findings] == ([kind] if kind else [])
+    assert blamed is None or blamed in blamed_line(findings[0])
+
+
+def test_every_metric_is_reported_and_exported(profile):
+    recording = profile("retention", "native-leak", 1, options=["--all", "--nativemem", "--callbacks"],
+                        env=environment(**SMALL_GEN0))
+    metrics = recording.report()["recording"]["metrics"]
+    assert metrics == ["cpu", "wall", "alloc", "live", "nativemem", "gc", "jit"]
+    for metric in metrics:
+        report = recording.report("--metric", metric)
+        assert report["unit"] == ("bytes" if metric in ("alloc", "live", "nativemem") else "nanoseconds")
+        assert report["total"] == sum(weight for _, weight in recording.stacks("--metric", metric)) > 0
+        assert "Also recorded" in clrscope("report", recording.path, "--metric", metric).stdout
+        page = clrscope("export", recording.path, "--metric", metric, "--format", "html").stdout
+        assert f'"total":{report["total"]}' in page and ('"bytes":true' in page) == (report["unit"] == "bytes")
