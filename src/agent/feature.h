@@ -51,6 +51,8 @@ public:
     virtual void before_drain() {}
     // No callback or event comes any more.
     virtual void stop(bool /*process_exits*/) {}
+    // The queue has been drained for the last time.
+    virtual void finish() {}
     // The client reads /proc for it, and should find the process still there.
     virtual bool delays_exit() const { return false; }
 

@@ -48,6 +48,10 @@ std::string_view Session::run() {
     if (!seat_->must_stop()) {
         subscriptions_->remove(seat_number_);
     }
+    // Only now, so that the client's next recording meets nothing of this one.
+    if (refusal.empty()) {
+        take_leave();
+    }
     return refusal;
 }
 
@@ -183,14 +187,19 @@ void Session::stop() {
     }
     if (channel_->is_open()) {
         drain(false);
+        std::ranges::for_each(features_, &Feature::finish);
         if (wall_) {
             wall_->finish(monotonic_now());
         }
         send_status(monotonic_now());
-        const wire::Message stopped(channel_->out(), wire::Type::Stopped);
+        channel_->send_some();
     }
     threads_.close();
     seat_->close();
+}
+
+void Session::take_leave() {
+    wire::Message(channel_->out(), wire::Type::Stopped).numbers();
     channel_->send_all(kLastWordsLimit);
     if (seat_->must_stop() && std::ranges::any_of(features_, &Feature::delays_exit)) {
         // The client hangs up when it has read all.

@@ -40,6 +40,7 @@ private:
     void remove_exited();
     void send_status(Nanos now);
     void stop();
+    void take_leave();
 
     Subscriptions* subscriptions_;
     Seat* seat_;

@@ -50,14 +50,25 @@ void add_heap_history(ByteReader& fields, Collection& into) {
     }
 }
 
-void read_heap_stats(ByteReader& fields, Collection& into) {
-    std::array<uint64_t, kFrozenGeneration> survived{};
+using ByGeneration = std::array<uint64_t, kFrozenGeneration>;
+
+void read_heap_stats(ByteReader& fields, const ByGeneration& before, Collection& into) {
+    ByGeneration after{};
+    ByGeneration survived{};
     for (size_t generation = 0; generation <= kLargeGeneration; ++generation) {
-        fields.fixed<uint64_t>(); // its size
+        after[generation] = fields.fixed<uint64_t>();
         survived[generation] = fields.fixed<uint64_t>();
     }
     fields.take(2 * sizeof(uint64_t)); // for finalization
     into.pinned_objects = fields.fixed<uint32_t>();
+    fields.take(2 * sizeof(uint32_t) + sizeof(uint16_t)); // sync blocks, handles, instance
+    after[kPinnedGeneration] = fields.fixed<uint64_t>();
+    // The server collector tells no history of a background collection.
+    into.includes_free = into.sizes.empty();
+    for (size_t generation = 0; into.includes_free && generation < after.size(); ++generation) {
+        into.sizes.push_back(
+            {into.generation == kOldestGeneration ? before[generation] : 0, after[generation]});
+    }
     for (size_t generation = 0; generation < into.sizes.size(); ++generation) {
         GenerationSizes& sizes = into.sizes[generation];
         // The runtime leaves out the pinned heap, and for a background collection it repeats the
@@ -112,7 +123,7 @@ void CollectionAssembler::add(const Event& event) {
         current->ended = true;
         current->collection.duration = elapsed(current->collection.time, event.time);
     } else if (event.id == EventId::HeapStats && current->ended) {
-        read_heap_stats(fields, current->collection);
+        read_heap_stats(fields, sizes_at_start_, current->collection);
         current->told_all = true;
         finish();
     }
@@ -121,6 +132,13 @@ void CollectionAssembler::add(const Event& event) {
 void CollectionAssembler::add_regions(std::vector<Region> regions) {
     if (Running* current = innermost()) {
         current->regions = std::move(regions);
+    }
+}
+
+void CollectionAssembler::add_regions_at_start(const std::vector<Region>& regions) {
+    sizes_at_start_ = {};
+    for (const Region& region : regions) {
+        sizes_at_start_.at(region.generation) += region.size;
     }
 }
 

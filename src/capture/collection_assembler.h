@@ -29,6 +29,8 @@ public:
     void add(const Event& event);
     // Of the collection that is just ending.
     void add_regions(std::vector<profile::Region> regions);
+    // Of the full collection that is just starting.
+    void add_regions_at_start(const std::vector<profile::Region>& regions);
 
     // Those that are over, in the order in which they ended.
     std::vector<Assembled> take_finished() { return std::exchange(finished_, {}); }
@@ -55,6 +57,7 @@ private:
     std::optional<Event> trigger_;
     std::map<profile::ThreadId, Nanos> suspending_; // for a collection; several threads may try
     std::optional<Pause> pause_;
+    std::array<uint64_t, profile::kFrozenGeneration> sizes_at_start_{};
 };
 
 } // namespace clrscope::capture

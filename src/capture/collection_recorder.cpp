@@ -61,7 +61,11 @@ void CollectionRecorder::on_regions(const Note& note, ByteReader& fields) {
                 {range.start, range.size, range.reserved, static_cast<uint8_t>(range.generation)});
         }
     }
-    assembler_.add_regions(std::move(regions));
+    if (fields.varint() != 0) {
+        assembler_.add_regions_at_start(regions);
+    } else {
+        assembler_.add_regions(std::move(regions));
+    }
 }
 
 void CollectionRecorder::on_frozen_regions(ByteReader& fields) {
@@ -84,7 +88,7 @@ void CollectionRecorder::write(CollectionAssembler::Assembled assembled) {
         collection.changed_regions = changed_regions(regions_, now);
         regions_ = std::move(now);
     }
-    if (!collection.sizes.empty()) {
+    if (!collection.includes_free) {
         object_bytes_ = collection.sum(&GenerationSizes::after);
         observe("Heaps", std::to_string(collection.heaps));
     }

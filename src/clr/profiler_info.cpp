@@ -15,6 +15,7 @@ constexpr size_t kGetFunctionInfo2 = 38;
 constexpr size_t kGetClassIdInfo2 = 41;
 constexpr size_t kGetCodeInfo2 = 42;
 constexpr size_t kGetGenerationBounds = 54;
+constexpr size_t kGetObjectGeneration = 55;
 constexpr size_t kGetRuntimeInformation = 67;
 constexpr size_t kGetModuleInfo2 = 70;
 constexpr size_t kGetObjectSize2 = 80;
@@ -214,6 +215,11 @@ ClassId ProfilerInfo::class_of(Address object) const {
 uint64_t ProfilerInfo::object_size(Address object) const {
     uint64_t size = 0;
     return succeeded(info_.call(kGetObjectSize2, object, &size)) ? size : 0;
+}
+
+bool ProfilerInfo::is_frozen(Address object) const {
+    GenerationRange range{};
+    return info_.call(kGetObjectGeneration, object, &range) == kNotGcObject;
 }
 
 Handle ProfilerInfo::weak_handle(Address object) const {

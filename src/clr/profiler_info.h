@@ -126,6 +126,8 @@ public:
     // Inside a callback that names the object.
     ClassId class_of(Address object) const;
     uint64_t object_size(Address object) const;
+    // A literal or a type object that lives outside the heap that is collected.
+    bool is_frozen(Address object) const;
     // Zero on failure. It holds its object until that has been finalized.
     Handle weak_handle(Address object) const;
     // Zero once the object is gone.

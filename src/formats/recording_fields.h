@@ -64,7 +64,8 @@ void fields_of(Is<profile::Allocation> auto& row, const auto& visit) {
 }
 void fields_of(Is<profile::Collection> auto& row, const auto& visit) {
     visit(row.thread, row.stack, row.number, row.generation, row.reason, row.kind, row.compacted,
-          row.duration, row.pauses, row.sizes, row.pinned_objects, row.heaps, row.changed_regions);
+          row.duration, row.pauses, row.sizes, row.includes_free, row.pinned_objects, row.heaps,
+          row.changed_regions);
 }
 void fields_of(Is<profile::Resident> auto& row, const auto& visit) {
     visit(row.process, row.parts, row.swapped, row.limit, row.charged);

@@ -100,7 +100,8 @@ struct Collection {
     bool compacted = false;
     Nanos duration = 0;
     std::vector<Nanos> pauses;          // a background collection has two
-    std::vector<GenerationSizes> sizes; // by generation; none if the runtime did not tell
+    std::vector<GenerationSizes> sizes; // by generation
+    bool includes_free = false;         // in the sizes, as the runtime did not tell it apart
     uint64_t pinned_objects = 0;
     uint32_t heaps = 0;
     // Those that differ from the process's collection before it.

@@ -12,7 +12,7 @@ constexpr std::array<Metric, 7> kMetrics{{
      "No samples: no thread was there in this selection."},
     {kAllocMetric, Unit::Bytes, "--alloc", "allocated",
      "No samples: little or nothing was allocated in this selection."},
-    {kLiveMetric, Unit::Bytes, "--live", "still alive",
+    {kLiveMetric, Unit::Bytes, "--live", "known to be alive",
      "No object that was allocated in this selection is known to have outlived a collection."},
     {kNativeMetric, Unit::Bytes, "--nativemem", "of native memory not freed",
      "All native memory that was allocated in this selection was freed."},

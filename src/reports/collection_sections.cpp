@@ -23,14 +23,15 @@ void write_table(const std::vector<const Collection*>& collections, std::string_
               "before", "after", "promoted", "pinned", heading);
     for (const Collection* each : collections) {
         const auto size = [&](uint64_t GenerationSizes::* field) {
-            return each->sizes.empty() ? "?" : format_bytes(each->sum(field));
+            return format_bytes(each->sum(field));
         };
-        out.print("{:>7} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {} {}{}, {}\n", each->number,
+        out.print("{:>7} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {} {}{}, {}{}\n", each->number,
                   format_time(each->time), format_time(each->pause()),
                   size(&GenerationSizes::before), size(&GenerationSizes::after),
                   size(&GenerationSizes::survived), size(&GenerationSizes::pinned),
                   kGenerationNames[each->generation], each->kind_name(),
-                  each->compacted ? " compacting" : "", each->reason_name());
+                  each->compacted ? " compacting" : "", each->reason_name(),
+                  each->includes_free ? "; sizes include free space" : "");
     }
 }
 

@@ -111,9 +111,7 @@ void add_resident(const Analysis& analysis, Json& json) {
 Json brief_collection_json(const Analysis& analysis, const Collection& each,
                            const RegionMap::Sums& regions) {
     const Thread& thread = analysis.profile.threads[each.thread];
-    const auto size = [&](uint64_t GenerationSizes::* field) {
-        return each.sizes.empty() ? Json() : Json(each.sum(field));
-    };
+    const auto size = [&](uint64_t GenerationSizes::* field) { return each.sum(field); };
     std::vector<Json> generations;
     for (size_t generation = 0; generation < regions.size(); ++generation) {
         Json& json = generations.emplace_back(Json{{"regions", regions[generation].count},
@@ -141,6 +139,7 @@ Json brief_collection_json(const Analysis& analysis, const Collection& each,
             {"after", size(&GenerationSizes::after)},
             {"promoted", size(&GenerationSizes::survived)},
             {"pinned", size(&GenerationSizes::pinned)},
+            {"includes_free", each.includes_free},
             {"pinned_objects", each.pinned_objects},
             {"tid", thread.tid},
             {"site", site_json(analysis, analysis.sites.of(each.stack))},

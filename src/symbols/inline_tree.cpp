@@ -193,7 +193,7 @@ Statement place_allocation(const std::vector<InlineNode>& nodes, Statement mappe
             }
         }
     }
-    return nearest_of(nodes, mapped, places);
+    return places.size() == 1 && what != Anything ? places[0] : nearest_of(nodes, mapped, places);
 }
 
 } // namespace clrscope::symbols

@@ -50,7 +50,7 @@ const SourceFile* PortablePdb::document(const clr::Metadata& metadata, uint32_t 
 
 // The last visible sequence point at or before the offset; before the first one, the first.
 SourceLine PortablePdb::line_at(uint32_t method_token, uint32_t il_offset) {
-    if (!metadata_ || il_offset == kNoIlOffset) {
+    if (!metadata_) {
         return {};
     }
     const clr::Metadata& metadata = *metadata_;
@@ -81,6 +81,10 @@ SourceLine PortablePdb::line_at(uint32_t method_token, uint32_t il_offset) {
         line += line == 0 ? clr::read_compressed(points)
                           : static_cast<uint32_t>(clr::read_signed_compressed(points));
         clr::read_compressed(points); // column
+        // Without an offset, the line is known only of a method that has no other.
+        if (il_offset == kNoIlOffset && found.file != nullptr && found.line != line) {
+            return {};
+        }
         found = {document(metadata, file), line};
     }
     return points.ok() && found.file != nullptr ? found : SourceLine{};

@@ -71,7 +71,7 @@ enum class Type : uint8_t {
     Allocation =
         80,         // count, size of them all, Heap, Weighing, amount, block (zero if not followed)
     GcEvent = 81,   // id, version; the blob is the runtime's payload
-    Regions = 82,   // the size from which objects are large; the blob holds clr::GenerationRange
+    Regions = 82,   // the size of large objects, at the start; the blob holds clr::GenerationRange
     Callback = 83,  // its slot, a number; the blob is text
     Compiled = 84,  // function, size of its code, the runtime's method flags
     EventKind = 85, // kind, provider's place in Start, id, version; the blob is EventPipe metadata

@@ -21,7 +21,8 @@ def test_collections_match_the_runtimes_account(profile, variables):
 
     background = collections[truth["background"] - 1]
     assert background["kind"] == "background" and background["pause_seconds"] < background["duration_seconds"]
-    assert background["promoted"] <= background["before"]
+    assert 1e6 < background["promoted"] <= background["before"] and background["after"] > 30e6
+    assert background["includes_free"] == ("DOTNET_gcServer" in variables)
 
     last = recording.report("--collection", truth["number"])["collection"]
     assert (last["kind"], last["reason"], last["compacted"]) == ("blocking", "induced, compacting", True)
@@ -30,7 +31,7 @@ def test_collections_match_the_runtimes_account(profile, variables):
         assert [last["generations"][name][field] for name in GENERATIONS] == truth[field]
     assert last["promoted"] == pytest.approx(truth["promoted"], rel=0.01)
     assert last["pinned_objects"] == truth["pinned_objects"] >= 500
-    assert 500_000 <= last["pinned"] < 700_000
+    assert 500_000 <= last["generations"]["gen0"]["pinned"] < 550_000
     used = {name: sum(region["used"] for region in last["regions"] if region["generation"] == name)
             for name in [*GENERATIONS, "frozen"]}
     assert used["frozen"] > 0 and used["large"] >= 5e6 and used["pinned"] >= 3e6

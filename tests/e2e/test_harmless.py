@@ -1,14 +1,16 @@
 """The target must behave as without us, whatever it does and whatever happens to clrscope."""
 import os
+import re
 import signal
 import subprocess
 import time
 
 import pytest
 from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, children_of, clrscope, dotnet, environment, finish,
-                     leftovers, ready, record, started, wait_until)
+                     leftovers, ready, record, recording_of, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
+MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
 SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
 
 
@@ -60,6 +62,71 @@ def test_launch_under_churn(runtime, profile, server_gc):
     assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
     functions = recording.functions()
     assert "[dynamic] Churned" in functions and "Plugin.Work.Run" in functions
+
+
+def memory_cycles(runtime, out, cycles, seconds, **variables):
+    """Returns the agent's share of the target's resident memory over time."""
+    with ready(dotnet(runtime), PROBE, "churn", 0, env=environment(**variables)) as target:
+        for cycle in range(cycles):
+            record(target.pid, out, *MEMORY, *(EVERYTHING if cycle % 2 else []), seconds=0.05)
+        # A second client comes and goes meanwhile.
+        with recording_of(target.pid, out.with_suffix(".2"), *MEMORY, "--cpu"):
+            for _ in range(3):
+                record(target.pid, out, "--live", "--callbacks", seconds=seconds / 3)
+        wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+        with started(CLRSCOPE, "record", target.pid, "-o", out, *MEMORY, stderr=subprocess.PIPE) as recorder:
+            assert "until Ctrl-C" in recorder.stderr.readline()
+            assert finish(target) == churn_result(dotnet(runtime))
+            assert recorder.wait(30) == 0
+    recording = Recording(out.with_suffix(".2"))
+    for metric in ("alloc", "nativemem", "gc"):
+        report = recording.report("--metric", metric)
+        assert report["samples"] > 5 * seconds and report["lost"] == 0
+    numbers = [item["number"] for item in report["collections"]]
+    assert len(numbers) >= numbers[-1] - numbers[0]
+    allocated = recording.report("--metric", "alloc")
+    assert allocated["truncated"] < allocated["samples"] / 50
+    assert not any(item["name"] == "?" for item in allocated["types"])
+    return [account["parts"]["agent"] for account in recording.report("--metric", "nativemem")["resident"]]
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_memory_attach_cycles_under_churn(runtime, out, server_gc):
+    memory_cycles(runtime, out, cycles=8, seconds=2, DOTNET_gcServer=server_gc)
+
+
+@pytest.mark.soak
+def test_memory_soak(runtime, out):
+    agent = memory_cycles(runtime, out, cycles=100, seconds=SOAK_SECONDS / 20, DOTNET_HeapVerify=1)
+    assert max(agent) < 32e6
+
+
+@pytest.mark.smoke
+def test_memory_launch_under_churn(runtime, profile):
+    recording = profile("churn", 2, options=[*MEMORY, *EVERYTHING, "--alloc-exact"], status=42)
+    assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
+    report = recording.report("--metric", "alloc")
+    assert report["lost"] == 0 and "System.Reflection.Emit.DynamicMethod" in {item["name"] for item in report["types"]}
+
+
+@pytest.mark.one_runtime
+@pytest.mark.parametrize("option", ["--alloc", "--alloc-exact"])
+def test_a_stalled_clrscope_loses_allocations_and_counts_them(runtime, out, option):
+    with ready(CLRSCOPE, "run", "-o", out, option, "--", dotnet(runtime), PROBE, "loop", 50_000, 2000,
+               stderr=subprocess.DEVNULL) as run:
+        run.send_signal(signal.SIGSTOP)
+        for _ in range(6):
+            print(file=run.stdin, flush=True)
+            assert float(run.stdout.readline()) < 10
+        run.send_signal(signal.SIGCONT)
+        assert finish(run)[0] == 0
+    report = Recording(out).report()
+    lost = sum(float(match[1]) * 1e9 for finding in report["findings"]
+               if (match := re.search(r"worth about ([\d.]+) GB", finding["message"])))
+    # Exact counts add up in the agent, so they are too few to fill the socket.
+    assert (report["lost"] > 0) == (option == "--alloc")
+    assert report["total"] + lost == pytest.approx(12e9, rel=0.03)
 
 
 @pytest.mark.parametrize("options", [["--cpu"], ["--cpu", "--rate", 10000], ["--wall", "--rate", 1000]], ids=str)

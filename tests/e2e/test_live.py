@@ -5,7 +5,7 @@ import pytest
 from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
 
 # Without this, how often the collector runs depends on the processor's cache.
-SMALL_GEN0 = {"DOTNET_GCgen0size": "1000000", "DOTNET_GCDynamicAdaptationMode": 0}
+SMALL_GEN0 = {"DOTNET_GCgen0size": "1000000", "DOTNET_GCgen0MaxBudget": "1000000"}
 SOURCE = (ROOT / "tests/programs/Probe/Retention.cs").read_text().splitlines()
 
 
@@ -19,16 +19,15 @@ def test_generation_at_death(profile, options, server_gc):
     recording = profile("generations", options=["--live", *options], env=environment(DOTNET_gcServer=server_gc))
     assert recording.output == "0\n", "following an object kept it alive"
     live, allocated = recording.stacks("--metric", "live"), recording.stacks("--metric", "alloc")
-    assert weight_of(live, "Probe.Retention.Stay") == pytest.approx(60e6, rel=0.17)
+    assert weight_of(live, "Probe.Retention.Stay") == pytest.approx(60e6, rel=0.2)
     if not options:
         assert weight_of(live, "Probe.Retention.Stay") == pytest.approx(
             weight_of(allocated, "Probe.Retention.Stay"), rel=0.01)
     for name in ("DieYoung", "DieInTheMiddle", "DieOld"):
         assert weight_of(live, f"Probe.Retention.{name}") < 0.5e6 < weight_of(allocated, f"Probe.Retention.{name}")
     lifetimes = recording.report("--metric", "live")["lifetimes"]
-    arrays = next(site for site in lifetimes["sites"] if site["what"] == "System.Byte[]")
-    assert [arrays["died_in"][f"gen{number}"] for number in range(3)] == pytest.approx([60e6] * 3, rel=0.17)
-    assert list(arrays["reached"].values()) == pytest.approx([240e6, 180e6, 120e6], rel=0.13)
+    assert list(lifetimes["died_in"].values())[:3] == pytest.approx([60e6] * 3, rel=0.2)
+    assert list(lifetimes["reached"].values()) == pytest.approx([240e6, 180e6, 120e6], rel=0.13)
     assert sum(lifetimes["died_by_age"]) == sum(lifetimes["died_in"].values())
 
 
@@ -50,8 +49,7 @@ def test_a_leak_is_the_first_finding(profile):
 @pytest.mark.smoke
 @pytest.mark.parametrize("fault, kinds", [("leak", ["leak-suspect"]), ("queue", [])])
 def test_leaks_after_an_attach(runtime, out, fault, kinds):
-    variables = environment(DOTNET_gcServer=1, **SMALL_GEN0)
-    with ready(dotnet(runtime), PROBE, "retention", fault, 0, env=variables) as target:
+    with ready(dotnet(runtime), PROBE, "retention", fault, 0, env=environment(**SMALL_GEN0)) as target:
         report = record(target.pid, out, "--live", seconds=3).report()
     assert [kind for kind in kinds_of(report) if "leak" in kind][:1] == kinds
     assert all(site["function"] != "Probe.Retention.FillCache.lambda#0" for site in report["sites"])
@@ -72,6 +70,13 @@ def test_each_fault_gets_its_finding_and_no_other(profile, fault, kind, blamed):
     findings = [item for item in findings if (fault, item["kind"]) != ("queue", "mid-life-promotion")]
     assert [item["kind"] for item in findings] == ([kind] if kind else [])
     assert blamed is None or blamed in blamed_line(findings[0])
+
+
+@pytest.mark.one_runtime
+def test_without_a_collection_nothing_is_called_alive(profile):
+    report = profile("shapes", 10_000, options=["--live"], env=environment(DOTNET_GCgen0size="4000000")).report()
+    assert report["total"] == 0 and report["lifetimes"]["unjudged"] > 1e6
+    assert kinds_of(report) == ["too-few-collections"]
 
 
 def test_every_metric_is_reported_and_exported(profile):

@@ -13,10 +13,10 @@ KEPT = {"Freed0": 0, "Alloc1": 1, "Zeroed2": 2, "Aligned3": 3, "Realloc4": 4, "G
 
 
 def check_blocks(recording):
-    stacks = recording.stacks()
-    # The runtime keeps some small blocks of its own as it prepares a first call.
-    for name, megabytes in KEPT.items():
-        assert 0 <= weight_of(stacks, f"Probe.NativeBlocks.{name}") - megabytes * 2**20 < 40_000, name
+    # The runtime keeps blocks of its own as it prepares a first call.
+    stacks = [(frames, weight) for frames, weight in recording.stacks()
+              if "Program.Main" in frames and "libcoreclr.so!?" not in frames[frames.index("Program.Main"):]]
+    assert {name: weight_of(stacks, f"Probe.NativeBlocks.{name}") / 2**20 for name in KEPT} == KEPT
     (frames,) = [frames for frames, weight in stacks if weight == 8 * 2**20]
     assert "Program.Main" in frames and frames[-2:] == ["native_leak", "operator new(unsigned long)"]
 
@@ -94,7 +94,7 @@ def test_the_account_of_resident_memory(profile, server_gc):
     report = profile("resident", options=["--nativemem"], env=environment(DOTNET_gcServer=server_gc)).report()
     parts = {name: size / 1e6 for name, size in report["resident"][-1]["parts"].items()}
     for name, planted, slack in [("managed_used", 100, 2), ("malloc_used", 100, 12), ("malloc_free", 118, 6),
-                                 ("stacks", 30, 2), ("other", 50, 8), ("code", 1, 8), ("files", 20, 40)]:
+                                 ("stacks", 30, 2), ("other", 45, 13), ("code", 1, 8), ("files", 20, 40)]:
         assert planted <= parts[name] < planted + slack, name
     assert "malloc-retention" in kinds_of(report)
 

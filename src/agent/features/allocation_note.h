@@ -33,10 +33,19 @@ public:
                 {numbers_},
                 {what_.type, native ? Subject::None : Subject::Class},
                 native ? wire::Loss::NativeBlocks : wire::Loss::Objects,
-                std::max(what_.size, what_.amount)};
+                rough_bytes()};
     }
 
 private:
+    // What it stands for, to 5% and without libm.
+    uint64_t rough_bytes() const {
+        const uint64_t size = what_.size;
+        const uint64_t amount = what_.amount;
+        return what_.weighing == wire::Weighing::Poisson && size < 3 * amount
+                   ? amount + size / 2 + size * size / (12 * amount)
+                   : std::max(size, amount);
+    }
+
     What what_;
     std::array<uint64_t, 6> numbers_;
 };

@@ -34,11 +34,15 @@ void Collections::on_event(const Event& event) {
 }
 
 void Collections::on_callback(const Callback& callback) {
-    if (callback.slot == clr::callback::kGarbageCollectionFinished) {
+    // Under the server collector, nothing else tells the sizes before a background collection.
+    const bool at_start = callback.slot == clr::callback::kGarbageCollectionStarted &&
+                          clr::collected_generation(callback.arguments[1]) == 2;
+    if (at_start || callback.slot == clr::callback::kGarbageCollectionFinished) {
         const Lock lock(mutex_);
         context_.runtime.generation_ranges(ranges_);
         collected_ = true;
-        const std::array<uint64_t, 1> numbers{context_.runtime.large_object_size()};
+        const std::array<uint64_t, 2> numbers{context_.runtime.large_object_size(),
+                                              at_start ? 1U : 0U};
         context_.notes->add({wire::Type::Regions, {numbers, bytes_of_items(std::span(ranges_))}});
     }
 }

@@ -33,8 +33,21 @@ wire::Heap ExactAllocations::heap_of(uint64_t size) {
                                                                : wire::Heap::Small;
 }
 
+// The runtime announces these too, but does not count them as allocated. Asking takes a lock, and
+// its answer holds for a whole block, since frozen segments are made of such blocks.
+bool ExactAllocations::is_frozen(Address object) {
+    const Address block = object >> 16U;
+    std::atomic<Address>& known = ordinary_blocks_[block % ordinary_blocks_.size()];
+    if (known.load(std::memory_order_relaxed) == block) {
+        return false;
+    }
+    const bool frozen = runtime_.is_frozen(object);
+    known.store(frozen ? 0 : block, std::memory_order_relaxed);
+    return frozen;
+}
+
 void ExactAllocations::on_callback(const Callback& callback) {
-    if (callback.slot != clr::callback::kObjectAllocated) {
+    if (callback.slot != clr::callback::kObjectAllocated || is_frozen(callback.arguments[0])) {
         return;
     }
     const Address object = callback.arguments[0];

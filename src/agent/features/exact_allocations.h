@@ -29,12 +29,14 @@ private:
     bool try_count(const AllocationNote::What& what, const StackWalk& walk, uint64_t key);
     void follow_some(Address object, AllocationNote::What what, const StackWalk& walk);
     wire::Heap heap_of(uint64_t size);
+    bool is_frozen(Address object);
 
     clr::ProfilerInfo runtime_;
     Notes* notes_;
     LiveObjects* live_;
     std::atomic<uint64_t> large_size_{0};
     std::atomic<bool> gave_up_{false};
+    std::array<std::atomic<Address>, 256> ordinary_blocks_{};
     std::array<Shard, 32> shards_; // by thread
 };
 

@@ -52,7 +52,8 @@ void NativeMemory::send_totals(bool last) {
 
 void NativeMemory::stop(bool process_exits) {
     disconnect_native_hooks(!process_exits);
-    send_totals(true);
+    claimed_ = false;
+    release_native_hooks();
 }
 
 } // namespace clrscope::agent

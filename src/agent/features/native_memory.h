@@ -19,6 +19,7 @@ public:
     void start() override;
     void on_batch(Nanos now) override;
     void stop(bool process_exits) override;
+    void finish() override { send_totals(true); }
     bool delays_exit() const override { return true; }
 
 private:
