@@ -17,6 +17,7 @@ PEER = BUILD / "tools/dotnet-trace"
 DOTNET = BUILD / "runtimes" / os.environ["RUNTIME"] / "dotnet"
 PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
 WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
+ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
 SCRATCH = BUILD / "bench-scratch"
 SCRATCH.mkdir(exist_ok=True)
 RECORDING = SCRATCH / "bench.clrscope"
@@ -79,16 +80,18 @@ def ours(pid: int, *options: object) -> contextlib.AbstractContextManager[Proces
     return attached([CLRSCOPE, "record", pid, "-o", RECORDING, *options])
 
 
-def peer(pid: int) -> contextlib.AbstractContextManager[Process]:
-    return attached([PEER, "collect", "-p", pid, "-o", TRACE])
+def peer(pid: int, *options: object) -> contextlib.AbstractContextManager[Process]:
+    return attached([PEER, "collect", "-p", pid, "-o", TRACE, *options])
 
 
 def report(*options: object) -> Any:
     return json.loads(run([CLRSCOPE, "report", RECORDING, "--json", *options]))
 
 
-def our_stacks() -> Stacks:
-    rows = (line.rsplit(" ", 1) for line in run([CLRSCOPE, "export", RECORDING, "--format", "folded"]).splitlines())
+def our_stacks(*options: object) -> Stacks:
+    """In seconds or gigabytes."""
+    folded = run([CLRSCOPE, "export", RECORDING, "--format", "folded", *options])
+    rows = (line.rsplit(" ", 1) for line in folded.splitlines())
     return [(frames.split(";"), int(weight) / 1e9) for frames, weight in rows]
 
 

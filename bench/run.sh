@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Runs the benchmarks, or those that are named: truth, service, overhead, footprint.
+# Runs the benchmarks, or those that are named: truth, service, overhead, footprint,
+# allocations, allocation_cost, leaks.
 # Run it on an idle machine. The results are Markdown tables.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/test_setup.sh
 
 runtime=${RUNTIME:-${LATE_RUNTIMES##* }}
-prepare_programs "$runtime"
-(($# > 0)) || set -- truth service overhead footprint
+# shellcheck disable=SC2086 # a list of words
+prepare_programs "$runtime" $LATE_RUNTIMES
+(($# > 0)) || set -- truth service overhead footprint allocations allocation_cost leaks
 for name in "$@"; do
     RUNTIME=$runtime "$PYTHON" "bench/$name.py"
 done

@@ -2,18 +2,7 @@
 
 #include "agent/stack_message.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the ends of our own code
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
-// NOLINTEND(bugprone-reserved-identifier)
-
 namespace clrscope::agent {
-namespace {
-
-bool is_own_code(Address address) {
-    return address_of(__ehdr_start) <= address && address < address_of(__etext);
-}
-
-} // namespace
 
 void Forwarder::forward(uint64_t position, Bytes bytes) {
     ByteReader rest(bytes);

@@ -1,5 +1,6 @@
 #include "agent/libraries.h"
 
+#include "agent/loaded_libraries.h"
 #include "base/elf_note.h"
 #include "wire/protocol.h"
 
@@ -42,16 +43,14 @@ void read_build_id(Memory& memory, Address notes, size_t size, Library& library)
 } // namespace
 
 void Libraries::begin_batch() {
-    dl_iterate_phdr([](dl_phdr_info* info, size_t,
-                       void* self) { return static_cast<Libraries*>(self)->visit(*info); },
-                    this);
+    for_each_library([this](const dl_phdr_info& info) { return visit(info); });
 }
 
-int Libraries::visit(const dl_phdr_info& info) {
+bool Libraries::visit(const dl_phdr_info& info) {
     if (!changed_) {
         any_unloaded_ = std::exchange(unloads_, info.dlpi_subs) != info.dlpi_subs && loads_ != 0;
         if (std::exchange(loads_, info.dlpi_adds) == info.dlpi_adds && !any_unloaded_) {
-            return 1;
+            return false;
         }
         changed_ = true;
         past_loader_ = false;
@@ -59,15 +58,14 @@ int Libraries::visit(const dl_phdr_info& info) {
         now_.clear();
     }
     Library library;
-    library.start = UINT64_MAX;
+    const clr::CodeRange extent = extent_of(info);
+    library.start = extent.start;
+    library.end = extent.start + extent.size;
     library.bias = info.dlpi_addr;
     library.path.append(info.dlpi_name != nullptr ? info.dlpi_name : "");
     for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
         const Address start = library.bias + segment.p_vaddr;
-        if (segment.p_type == PT_LOAD) {
-            library.start = std::min(library.start, start);
-            library.end = std::max(library.end, start + segment.p_memsz);
-        } else if (segment.p_type == PT_GNU_EH_FRAME) {
+        if (segment.p_type == PT_GNU_EH_FRAME) {
             library.frame_header = start;
         } else if (segment.p_type == PT_NOTE) {
             read_build_id(*memory_, start, segment.p_memsz, library);
@@ -80,7 +78,7 @@ int Libraries::visit(const dl_phdr_info& info) {
         library.described = known->described && !library.can_unload;
     }
     now_.push(library);
-    return 0;
+    return true;
 }
 
 void Libraries::end_batch() {

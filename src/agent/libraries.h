@@ -43,7 +43,7 @@ public:
     static void describe(Library& library, ByteWriter& out);
 
 private:
-    int visit(const dl_phdr_info& info);
+    bool visit(const dl_phdr_info& info);
 
     Memory* memory_;
     Vec<Library> now_;

@@ -1,5 +1,11 @@
 #include "agent/notes.h"
 
+#include "agent/loaded_libraries.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the ends of our own code
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
+// NOLINTEND(bugprone-reserved-identifier)
+
 namespace clrscope::agent {
 
 int own_tid() {
@@ -9,15 +15,16 @@ int own_tid() {
     return ~(clock >> 3);
 }
 
-unwind::StackView Notes::own_stack(Address sp) {
-    const int tid = own_tid();
-    KnownStack& known = stacks_[static_cast<size_t>(tid) % stacks_.size()];
-    if (known.in_use.exchange(true, std::memory_order_acquire)) {
-        return StackBounds{}.view(sp, stack_top(tid));
-    }
-    const unwind::StackView view = known.bounds.view(sp, stack_top(tid));
-    known.in_use.store(false, std::memory_order_release);
-    return view;
+bool is_own_code(Address address) {
+    return address_of(__ehdr_start) <= address && address < address_of(__etext);
+}
+
+Notes::Notes(Sampler& sampler, Address in_runtime) : sampler_(&sampler) {
+    for_each_library([&](const dl_phdr_info& library) {
+        const clr::CodeRange range = extent_of(library);
+        runtime_code_ = range.contains(in_runtime) ? range : runtime_code_;
+        return true;
+    });
 }
 
 uint64_t* Notes::try_add(const Note& note, const StackWalk* walk) {
@@ -40,10 +47,6 @@ bool Notes::add(const Note& note, const StackWalk* walk) {
         count_loss(note.loss, note.weight);
     }
     return added;
-}
-
-bool Notes::add_with_stack(const Note& note) {
-    return with_stack([&](const StackWalk& walk) { return add(note, &walk); });
 }
 
 void Notes::count_loss(wire::Loss loss, uint64_t weight) {

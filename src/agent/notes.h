@@ -2,8 +2,14 @@
 
 #include "agent/signal/stack_walk.h"
 #include "agent/sync.h"
+#include "base/pages.h"
+#include "clr/profiler_info.h"
 
 namespace clrscope::agent {
+
+// Without a system call.
+int own_tid();
+bool is_own_code(Address address);
 
 // Something that happened on the calling thread, on its way to the client as one message.
 struct Note {
@@ -19,26 +25,47 @@ struct Note {
 // sampler's queue, so the session's thread finishes their stacks and names their subjects.
 class Notes {
 public:
-    explicit Notes(Sampler& sampler) : sampler_(&sampler) {}
+    Notes(Sampler& sampler, Address in_runtime);
+    explicit operator bool() const { return static_cast<bool>(stacks_); }
+
+    // Whether a stack keeps the runtime's frames under its last managed one.
+    enum class Frames : uint8_t { All, Program };
 
     // All return false, and count the loss, if the client or the session's thread is too far
     // behind.
     bool add(const Note& note) { return add(note, nullptr); }
     bool add(const Note& note, const StackWalk* walk);
-    bool add_with_stack(const Note& note);
+    bool add_with_stack(const Note& note, Frames frames) {
+        bool added = false;
+        with_stack(frames, [&](const StackWalk& walk) { added = add(note, &walk); });
+        return added;
+    }
     // Counts no loss. The numbers can be changed in place until the next Feature::before_drain.
     uint64_t* try_add(const Note& note, const StackWalk* walk);
 
     // Calls `use` with a walk of the calling thread's stack.
-    template <class Use> auto with_stack(const Use& use) {
+    template <class Use> void with_stack(Frames frames, const Use& use) {
         unwind::Registers start;
         // The rule of this very instruction leads on from here.
         asm volatile("lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
                      : "=&a"(start.pc), "=&c"(start.values[unwind::kRsp]),
                        "=&d"(start.values[unwind::kRbp]), "=&S"(start.values[unwind::kRbx]));
         start.known = (1U << unwind::kRsp) | (1U << unwind::kRbp) | (1U << unwind::kRbx);
-        const StackWalk walk(*sampler_, start, own_stack(start.sp()));
-        return use(walk);
+        const int tid = own_tid();
+        KnownStack& known = (*stacks_)[static_cast<size_t>(tid) % stacks_->size()];
+        const bool mine = !known.in_use.exchange(true, std::memory_order_acquire);
+        StackBounds fresh{};
+        StackWalk walk(*sampler_, start,
+                       (mine ? known.bounds : fresh).view(start.sp(), stack_top(tid)),
+                       mine ? &known.rules : nullptr);
+        if (mine) {
+            known.in_use.store(false, std::memory_order_release);
+        }
+        walk.drop_innermost([&](Address address) {
+            return is_own_code(address) ||
+                   (frames == Frames::Program && runtime_code_.contains(address));
+        });
+        use(walk);
     }
 
     // Names a block of memory whose fate will be told.
@@ -65,27 +92,24 @@ private:
     struct KnownStack {
         std::atomic<bool> in_use;
         StackBounds bounds;
+        RecentRules rules;
     };
     struct Lost {
         std::atomic<uint64_t> count;
         std::atomic<uint64_t> weight;
     };
 
-    unwind::StackView own_stack(Address sp);
-
     Sampler* sampler_;
+    clr::CodeRange runtime_code_;
     std::atomic<bool> client_behind_{false};
     std::atomic<bool> closing_{false};
     std::atomic<uint64_t> blocks_{0};
     std::array<Lost, wire::kLossKinds> lost_{};
-    std::array<KnownStack, 1024> stacks_{}; // by thread id; threads that share one take turns
+    Pages<std::array<KnownStack, 512>> stacks_; // by thread id; threads that share one take turns
     Mutex mutex_;
     Vec<wire::BlockFate> new_fates_;
     Vec<wire::BlockFate> collected_fates_;
 };
-
-// Without a system call.
-int own_tid();
 
 // 32 bits that are good enough to sample by, without any state.
 inline uint64_t random_bits(Address salt) {

@@ -8,6 +8,8 @@ namespace {
 
 // Also how long a new native thread can go unnoticed.
 constexpr Nanos kBatchInterval = 25 * kMillisecond;
+// Without samples of time, a thread makes itself known.
+constexpr Nanos kUntimedBatchInterval = 100 * kMillisecond;
 // Waking the client costs more than a batch does. A crash loses what has not been sent.
 constexpr Nanos kSendInterval = 90 * kMillisecond;
 constexpr size_t kSendSize = size_t{64} << 10U;
@@ -24,8 +26,9 @@ Session::Session(const Parts& parts, const SessionOptions& options)
       timers_(*sampler_, seat_number_,
               (options.features & (wire::kCpu | wire::kWall)) != 0 ? options.rate : 0),
       threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
-      notes_(*sampler_), features_({parts.runtime, &notes_, &channel_->out(), parts.orphans},
-                                   options.features, options.providers),
+      notes_(*sampler_, parts.runtime.address_in_runtime()),
+      features_({parts.runtime, &notes_, &channel_->out(), parts.orphans}, options.features,
+                options.providers),
       forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_}) {
     sampler_->wake_fd = wake_.get();
     // Left alone, each of its pages would fault twice, first in the handler.
@@ -56,7 +59,7 @@ std::string_view Session::run() {
 }
 
 std::string_view Session::prepare() {
-    if (!wake_ || !threads_ || !resolver_ || (wall_ && !*wall_) || !forwarder_) {
+    if (!wake_ || !threads_ || !resolver_ || !notes_ || (wall_ && !*wall_) || !forwarder_) {
         return "it is short of memory or file descriptors";
     }
     Needs needs;
@@ -124,7 +127,7 @@ void Session::work(Nanos now) {
         // A handler is still writing, and an unload may be waiting behind it.
         batch_due_ = now + kMillisecond;
     } else if (batch) {
-        batch_due_ = now + kBatchInterval;
+        batch_due_ = now + (timers_.is_on() ? kBatchInterval : kUntimedBatchInterval);
         remove_exited();
     }
     if (now >= status_due_ && !channel_->backed_up()) {

@@ -72,18 +72,18 @@ private:
 
 namespace detail {
 
-inline void restore(Registers& caller, uint8_t number, Saved saved, int32_t offset,
+// The caller's value of a register, if it is known.
+inline bool restore(uint64_t& value, uint8_t number, Saved saved, int32_t offset, Address cfa,
                     const Registers& frame, const StackView& stack) {
-    uint64_t value = frame.values[number];
-    bool known = saved == Saved::Unchanged && frame.has(number);
+    value = frame.values[number];
     if (saved == Saved::AtCfa) {
-        known = stack.read(caller.sp() + static_cast<uint64_t>(offset), value);
-    } else if (saved == Saved::AtRbp && frame.has(kRbp)) {
-        known = stack.read(frame.values[kRbp] + static_cast<uint64_t>(offset), value);
+        return stack.read(cfa + static_cast<uint64_t>(offset), value);
     }
-    if (known) {
-        caller.set(number, value);
+    if (saved == Saved::AtRbp) {
+        return frame.has(kRbp) &&
+               stack.read(frame.values[kRbp] + static_cast<uint64_t>(offset), value);
     }
+    return saved == Saved::Unchanged && frame.has(number);
 }
 
 inline bool step_over_signal(Registers& registers, const StackView& stack) {
@@ -98,7 +98,8 @@ inline bool step_over_signal(Registers& registers, const StackView& stack) {
 } // namespace detail
 
 // Turns `registers` into those of the caller.
-inline bool step(const Rule& rule, Registers& registers, const StackView& stack) {
+[[gnu::always_inline]] inline bool step(const Rule& rule, Registers& registers,
+                                        const StackView& stack) {
     using Kind = Rule::Kind;
     if (rule.kind == Kind::Signal) {
         return detail::step_over_signal(registers, stack);
@@ -123,13 +124,19 @@ inline bool step(const Rule& rule, Registers& registers, const StackView& stack)
     } else if (cfa <= registers.sp() || !stack.read(cfa - words_below * sizeof pc, pc)) {
         return false;
     }
-    const Registers frame = registers;
+    uint64_t rbp = 0;
+    uint64_t rbx = 0;
+    const bool has_rbp =
+        detail::restore(rbp, kRbp, rule.rbp, rule.rbp_offset, cfa, registers, stack);
+    const bool has_rbx =
+        detail::restore(rbx, kRbx, rule.rbx, rule.rbx_offset, cfa, registers, stack);
     registers.pc = pc;
     registers.after_call = true;
-    registers.known = 0;
-    registers.set(kRsp, cfa);
-    detail::restore(registers, kRbp, rule.rbp, rule.rbp_offset, frame, stack);
-    detail::restore(registers, kRbx, rule.rbx, rule.rbx_offset, frame, stack);
+    registers.values[kRsp] = cfa;
+    registers.values[kRbp] = rbp;
+    registers.values[kRbx] = rbx;
+    registers.known = static_cast<uint16_t>((1U << kRsp) | (has_rbp ? 1U << kRbp : 0) |
+                                            (has_rbx ? 1U << kRbx : 0));
     return true;
 }
 

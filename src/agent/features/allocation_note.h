@@ -1,7 +1,6 @@
 #pragma once
 
 #include "agent/notes.h"
-#include "clr/profiler_info.h"
 
 namespace clrscope::agent {
 

@@ -27,7 +27,7 @@ void Collections::on_event(const Event& event) {
     const Note note{wire::Type::GcEvent, {numbers, event.payload}};
     // The others may come on a thread of the collector.
     if (event.is(EventId::GcTriggered)) {
-        context_.notes->add_with_stack(note);
+        context_.notes->add_with_stack(note, Notes::Frames::Program);
     } else {
         context_.notes->add(note);
     }

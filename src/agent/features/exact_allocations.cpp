@@ -53,7 +53,7 @@ void ExactAllocations::on_callback(const Callback& callback) {
     const Address object = callback.arguments[0];
     const uint64_t size = runtime_.object_size(object);
     const AllocationNote::What what{callback.arguments[1], heap_of(size), padded_size(size)};
-    notes_->with_stack([&](const StackWalk& walk) {
+    notes_->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
         count(what, walk);
         if (live_ != nullptr) {
             follow_some(object, what, walk);

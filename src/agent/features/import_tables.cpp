@@ -1,11 +1,12 @@
 #include "agent/features/import_tables.h"
 
+#include "agent/loaded_libraries.h"
 #include "agent/sync.h"
 #include "base/short_text.h"
 #include "base/vec.h"
 
 #include <dlfcn.h>
-#include <link.h>
+
 #include <sys/mman.h>
 
 namespace clrscope::agent {
@@ -23,13 +24,12 @@ struct Loaded {
 
 struct Image {
     Address bias = 0;
-    Address start = UINT64_MAX;
-    Address end = 0;
+    clr::CodeRange extent = {};
     Address protected_start = 0; // what the loader made read-only after it relocated it
     Address protected_end = 0;
     const Elf64_Dyn* dynamic = nullptr;
 
-    bool holds(Address address) const { return start <= address && address < end; }
+    bool holds(Address address) const { return extent.contains(address); }
     // The loader relocates these addresses in place, unless the section is read-only.
     Address value(int64_t tag, bool is_address = false) const {
         for (const Elf64_Dyn* entry = dynamic; entry->d_tag != DT_NULL; ++entry) {
@@ -41,24 +41,16 @@ struct Image {
     }
 };
 
-template <class Visit> void for_each_library(Visit visit) {
-    dl_iterate_phdr([](dl_phdr_info* info, size_t,
-                       void* use) { return (*static_cast<Visit*>(use))(*info) ? 0 : 1; },
-                    &visit);
-}
-
 Image image_at(Address bias) {
     Image image{bias};
     for_each_library([&](const dl_phdr_info& info) {
         if (info.dlpi_addr != bias) {
             return true;
         }
+        image.extent = extent_of(info);
         for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
             const Address start = bias + segment.p_vaddr;
-            if (segment.p_type == PT_LOAD) {
-                image.start = std::min(image.start, start);
-                image.end = std::max(image.end, start + segment.p_memsz);
-            } else if (segment.p_type == PT_DYNAMIC) {
+            if (segment.p_type == PT_DYNAMIC) {
                 image.dynamic = pointer_to<const Elf64_Dyn>(start);
             } else if (segment.p_type == PT_GNU_RELRO) {
                 image.protected_start = start / kPage * kPage;

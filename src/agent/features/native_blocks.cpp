@@ -26,7 +26,7 @@ void NativeBlocks::allocated(Address block, uint64_t size, uint64_t threshold) {
     const uint64_t id = notes_->new_block();
     const AllocationNote note({0, wire::Heap::Malloc, size, wire::Weighing::Threshold, threshold},
                               id);
-    const bool told = notes_->add_with_stack(note.note());
+    const bool told = notes_->add_with_stack(note.note(), Notes::Frames::All);
     const Lock lock(mutex_);
     if (told && blocks_.put(block, id)) {
         filter_->count(block, 1);
@@ -83,7 +83,8 @@ void NativeBlocks::relax(Nanos now) {
 void NativeBlocks::mapped(Address start, uint64_t size) {
     size = (size + kPage - 1) / kPage * kPage;
     const uint64_t id = notes_->new_block();
-    if (!notes_->add_with_stack(AllocationNote({0, wire::Heap::Mapping, size}, id).note())) {
+    if (!notes_->add_with_stack(AllocationNote({0, wire::Heap::Mapping, size}, id).note(),
+                                Notes::Frames::All)) {
         return;
     }
     const Lock lock(mutex_);

@@ -36,7 +36,7 @@ void SampledAllocations::on_event(const Event& event) {
         return;
     }
     const auto tell = [&](uint64_t block) {
-        return notes_->add_with_stack(AllocationNote(what, block).note());
+        return notes_->add_with_stack(AllocationNote(what, block).note(), Notes::Frames::Program);
     };
     if (live_ != nullptr) {
         live_->follow(object, what.heap, tell);

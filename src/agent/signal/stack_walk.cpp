@@ -15,18 +15,41 @@ uint8_t* put(uint8_t* out, const void* from, size_t size) {
 
 } // namespace
 
-StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack)
+StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
+                     RecentRules* recent)
     : sampler_(&sampler), registers_(start), stack_(stack) {
     while (*this && sampler.buffer_taken[buffer_].exchange(true)) {
         ++buffer_;
     }
-    if (*this) {
-        frames_ = {sampler.buffers[buffer_]};
-        end_ = unwind::walk(registers_, stack_, frames_,
-                            [&](const unwind::Registers& frame, unwind::Rule& rule) {
-                                return sampler.rules.find(frame, Lifetime::UntilMethodUnload, rule);
-                            });
+    if (!*this) {
+        return;
     }
+    // Every unload ends this lifetime.
+    const uint32_t epoch = sampler.rules.stamp(Lifetime::UntilMethodUnload).epoch;
+    if (recent != nullptr && std::exchange(recent->epoch, epoch) != epoch) {
+        recent->entries = {};
+    }
+    const size_t remembered = recent != nullptr ? recent->entries.size() : 0;
+    // Locals, which the stores of frames cannot alias.
+    unwind::Registers registers = start;
+    unwind::Frames frames{sampler.buffers[buffer_]};
+    end_ = unwind::walk(
+        registers, stack, frames, [&](const unwind::Registers& frame, unwind::Rule& rule) {
+            if (frames.count >= remembered || !frame.after_call || frame.pc == 0) {
+                return sampler.rules.find(frame, Lifetime::UntilMethodUnload, rule);
+            }
+            RecentRules::Entry& entry = recent->entries[frames.count];
+            if (entry.return_address != frame.pc) {
+                if (!sampler.rules.find(frame, Lifetime::UntilMethodUnload, entry.rule)) {
+                    return false;
+                }
+                entry.return_address = frame.pc;
+            }
+            rule = entry.rule;
+            return true;
+        });
+    registers_ = registers;
+    frames_ = frames;
 }
 
 StackWalk::~StackWalk() {

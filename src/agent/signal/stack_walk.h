@@ -4,11 +4,24 @@
 
 namespace clrscope::agent {
 
+// The rules of one thread's last walk, by depth. The innermost frames of one note are mostly those
+// of the one before, and here they are in a few adjacent cache lines. Zeroed memory is empty.
+struct RecentRules {
+    struct Entry {
+        Address return_address;
+        unwind::Rule rule;
+    };
+
+    uint32_t epoch;
+    std::array<Entry, 64> entries;
+};
+
 // A walk of the calling thread's stack, as far as the cached rules go. It reads no code and no
 // table. The frame that it starts from must outlive it.
 class StackWalk {
 public:
-    StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack);
+    StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
+              RecentRules* recent = nullptr);
     StackWalk(const StackWalk&) = delete;
     StackWalk& operator=(const StackWalk&) = delete;
     ~StackWalk();
@@ -17,7 +30,15 @@ public:
     explicit operator bool() const { return buffer_ < Sampler::kFrameBuffers; }
     bool is_finished() const { return end_ != unwind::WalkEnd::NeedsRule; }
     bool is_broken() const { return end_ == unwind::WalkEnd::Broken; }
-    std::span<const Address> frames() const { return frames_.space.first(frames_.count); }
+    std::span<const Address> frames() const {
+        return frames_.space.first(frames_.count).subspan(dropped_);
+    }
+    // Leaves out the innermost frames for as long as `is_unwanted(address)`, but keeps the last.
+    template <class Predicate> void drop_innermost(const Predicate& is_unwanted) {
+        while (dropped_ + 1 < frames_.count && is_unwanted(frames_.space[dropped_])) {
+            ++dropped_;
+        }
+    }
     const unwind::Registers& registers() const { return registers_; }
     unwind::StackView unwalked() const { return stack_.from(registers_.sp() - unwind::kRedZone); }
 
@@ -28,6 +49,7 @@ private:
     unwind::Registers registers_;
     unwind::StackView stack_;
     unwind::Frames frames_;
+    size_t dropped_ = 0;
     unwind::WalkEnd end_ = unwind::WalkEnd::Broken;
 };
 

@@ -1,4 +1,5 @@
-// A small JSON service. It prints its address, and stops when its input closes.
+// A small JSON service. It prints its address, and for each line of input how many requests it has
+// served and how many bytes it has allocated. It stops when its input closes.
 using System.Text.RegularExpressions;
 
 var builder = WebApplication.CreateBuilder(args);
@@ -9,7 +10,10 @@ var app = builder.Build();
 app.MapGet("/products/{count:int}", async (int count, Catalog catalog) => await catalog.Search(count));
 await app.StartAsync();
 Console.WriteLine(app.Urls.First());
-await Console.In.ReadToEndAsync();
+while (Console.ReadLine() is not null)
+{
+    Console.WriteLine($"[{Catalog.Served}, {GC.GetTotalAllocatedBytes()}]");
+}
 await app.StopAsync();
 
 internal sealed record Product(int Id, string Name, decimal Price, string[] Tags);
@@ -17,12 +21,16 @@ internal sealed record Product(int Id, string Name, decimal Price, string[] Tags
 internal sealed class Catalog
 {
     private static readonly Regex Vowels = new("[aeiou]+", RegexOptions.Compiled);
+    private static long served;
     private int searches;
+
+    public static long Served => Interlocked.Read(ref served);
 
     public async Task<List<Product>> Search(int count)
     {
         await Task.Yield();
         searches++;
+        Interlocked.Increment(ref served);
         return [.. Enumerable.Range(searches, count)
             .Select(id => new Product(id, Vowels.Replace($"product number {id}", "_"), id * 1.5m, ["a", "b"]))
             .OrderByDescending(product => product.Name)];

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "clr/profiler_info.h"
+
+#include <link.h>
+
+namespace clrscope::agent {
+
+// Until `visit(library)` returns false. The loader holds a lock meanwhile.
+template <class Visit> void for_each_library(Visit visit) {
+    dl_iterate_phdr([](dl_phdr_info* info, size_t,
+                       void* use) { return (*static_cast<Visit*>(use))(*info) ? 0 : 1; },
+                    &visit);
+}
+
+// From its first loaded byte to its last.
+inline clr::CodeRange extent_of(const dl_phdr_info& library) {
+    Address start = UINT64_MAX;
+    Address end = 0;
+    for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
+        if (segment.p_type == PT_LOAD) {
+            start = std::min(start, library.dlpi_addr + segment.p_vaddr);
+            end = std::max(end, library.dlpi_addr + segment.p_vaddr + segment.p_memsz);
+        }
+    }
+    return {start, end > start ? end - start : 0};
+}
+
+} // namespace clrscope::agent
