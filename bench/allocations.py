@@ -36,8 +36,8 @@ def main() -> None:
                 rows.append([runtime, pattern, f"clrscope {option}", *errors(output, our_stacks())])
             if PEER.exists():
                 rows.append([runtime, pattern, "dotnet-trace gc-verbose", *with_peer(command)])
-    table("Error in the bytes of four stacks of 1 GB", ["Runtime", "Mix", "Profiler", "32 B", "1 kB", "208 B", "200 kB"],
-          rows)
+    table("Error in the bytes of four stacks of 1 to 2 GB, by the size of their objects",
+          ["Runtime", "Mix", "Profiler", "32 B", "1 kB", "256 B", "200 kB"], rows)
 
 
 main()

@@ -1,5 +1,6 @@
 // A leak leaves survivors from every part of the recording. A cache that has filled leaves none
-// from the late parts, and a queue none from the early ones.
+// from the late parts, and a queue none from the early ones. Or it is one block, as of a list of
+// numbers, that is replaced by ever larger ones.
 
 #include "findings/finding.h"
 #include "profile/collections.h"
@@ -16,6 +17,7 @@ constexpr size_t kParts = 6;
 constexpr Nanos kShortestPeriod = kSecond;
 constexpr uint64_t kLeastBytes = 2'000'000;
 constexpr uint64_t kLeastSamples = 10;
+constexpr uint64_t kLeastGrownBlock = 4'000'000;
 constexpr size_t kMostSuspects = 3;
 
 struct Growth {
@@ -25,6 +27,7 @@ struct Growth {
     // By the part of the period in which they were allocated.
     std::array<uint64_t, kParts> live_from{};
     std::array<uint64_t, kParts> unjudged_from{};
+    std::array<uint64_t, kParts> largest_at_end{};
     Nanos last_live = 0;
     size_t oldest = 0; // the generation that a collection must take in to free all of them
     std::array<uint64_t, kOldestGeneration + 1> died_old{};
@@ -32,21 +35,26 @@ struct Growth {
 
 std::map<Site, Growth> growth_by_site(const Analysis& analysis) {
     const auto [start, end] = analysis.period();
-    const Nanos part_length = (end - start) / kParts + 1;
+    const Nanos part_length = (end - start) / kParts;
     std::map<Site, Growth> sites;
     analysis.for_each_allocation([&, from = start](const Allocation& block) {
         const Nanos until = analysis.selection.to;
         const bool dead = block.end != kNever && block.end <= until;
         const size_t age = std::min(block.generation, kOldestGeneration);
-        if (!block.followed || (dead && age == 0)) {
+        if (!block.followed || (dead && age == 0 && !block.is_native())) {
             return;
         }
         Growth& growth = sites[analysis.sites.of(block.stack)];
         const size_t part = std::min(elapsed(from, block.time) / part_length, kParts - 1);
+        growth.native = block.is_native();
+        for (size_t later = part; later < kParts; ++later) {
+            if (block.is_live_at(from + (later + 1) * part_length)) {
+                growth.largest_at_end[later] = std::max(growth.largest_at_end[later], block.size);
+            }
+        }
         if (dead) {
             growth.died_old[age] += block.bytes;
         } else if (block.is_live_at(until)) {
-            growth.native = block.is_native();
             growth.live += block.bytes;
             growth.live_from[part] += block.bytes;
             growth.last_live = std::max(growth.last_live, block.time);
@@ -69,6 +77,18 @@ bool keeps_growing(const Growth& growth) {
     }
     return growth.live >= kLeastBytes && growth.samples >= kLeastSamples && proved >= kParts / 2 &&
            possible >= kParts - 1;
+}
+
+// The sizes that its largest block has had, if that has grown twice and is still growing.
+std::vector<uint64_t> steps_of_one_block(const Growth& growth) {
+    const auto& sizes = growth.largest_at_end;
+    std::vector<uint64_t> steps;
+    std::ranges::unique_copy(sizes, std::back_inserter(steps));
+    std::erase(steps, 0);
+    const bool grows = std::ranges::is_sorted(sizes) && steps.size() >= 3 &&
+                       sizes.back() >= kLeastGrownBlock &&
+                       sizes.back() >= sizes[kParts / 2 - 1] / 2 * 3;
+    return grows ? steps : std::vector<uint64_t>{};
 }
 
 // Garbage in an old generation looks alive until that generation is collected. Returns what the
@@ -97,26 +117,35 @@ std::optional<std::string> caveat_for(const Analysis& analysis, const Growth& gr
                        checked ? "last collected at " + format_time(*checked) : "never collected");
 }
 
-std::string describe(const Analysis& analysis, const Site& site, const Growth& growth) {
+std::string listed(const std::vector<uint64_t>& sizes) {
+    std::vector<std::string> texts(sizes.size());
+    std::ranges::transform(sizes, texts.begin(), format_bytes);
+    return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+// The end of a sentence that starts with the site. Nothing if it does not look like a leak.
+std::optional<std::string> evidence_of(const Analysis& analysis, const Growth& growth) {
     const auto [start, end] = analysis.period();
-    std::vector<std::string> steps;
-    uint64_t sum = 0;
+    const auto caveat = keeps_growing(growth) ? caveat_for(analysis, growth) : std::nullopt;
+    if (!caveat) {
+        const std::vector<uint64_t> steps = steps_of_one_block(growth);
+        return steps.empty()
+                   ? std::nullopt
+                   : std::optional(fmt::format("is replaced by ever larger blocks: {} over {}.",
+                                               listed(steps), format_time(end - start)));
+    }
+    std::vector<uint64_t> sums;
     for (const uint64_t bytes : growth.live_from) {
-        if (sum += bytes; bytes != 0) {
-            steps.push_back(format_bytes(sum));
+        if (bytes != 0) {
+            sums.push_back(bytes + (sums.empty() ? 0 : sums.back()));
         }
     }
-    const std::string leaf = leaf_of(analysis.profile, site);
     const double seconds = to_seconds(std::max(elapsed(start, growth.last_live), kMillisecond));
     return fmt::format(
-        "Leak suspect: {} allocated in {}{} keeps growing, by {} a second. What is {} added up to "
-        "{} "
-        "over {}.",
-        growth.native ? "native memory" : leaf, place_of(analysis.profile, site),
-        growth.native && !leaf.empty() ? ", through " + leaf + "," : "",
+        "keeps growing, by {} a second. What is {} added up to {} over {}.{}",
         format_bytes(static_cast<uint64_t>(static_cast<double>(growth.live) / seconds)),
-        growth.native ? "not freed" : "still alive", fmt::join(steps, ", "),
-        format_time(end - start));
+        growth.native ? "not freed" : "still alive", listed(sums), format_time(end - start),
+        *caveat);
 }
 
 } // namespace
@@ -128,10 +157,15 @@ void find_leaks(const Analysis& analysis, std::vector<Finding>& out) {
     }
     size_t found = 0;
     for (const auto& [site, growth] : ranked(growth_by_site(analysis), &Growth::live)) {
-        const auto caveat = keeps_growing(growth) ? caveat_for(analysis, growth) : std::nullopt;
-        if (caveat && found++ < kMostSuspects) {
-            out.push_back({growth.native ? "native-leak-suspect" : "leak-suspect",
-                           describe(analysis, site, growth) + *caveat});
+        const auto evidence = evidence_of(analysis, growth);
+        if (evidence && found++ < kMostSuspects) {
+            const std::string leaf = leaf_of(analysis.profile, site);
+            out.push_back(
+                {growth.native ? "native-leak-suspect" : "leak-suspect",
+                 fmt::format(
+                     "Leak suspect: {} allocated in {}{} {}",
+                     growth.native ? "native memory" : leaf, place_of(analysis.profile, site),
+                     growth.native && !leaf.empty() ? ", through " + leaf + "," : "", *evidence)});
         }
     }
 }

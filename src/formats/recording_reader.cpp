@@ -89,7 +89,8 @@ enum class Outcome : uint8_t { Read, EndOfFile, Damaged };
 
 class ChunkReader {
 public:
-    ChunkReader(Input& input, const ReadOptions& options) : input_(&input), options_(options) {}
+    ChunkReader(Input& input, const ReadOptions& options)
+        : input_(&input), options_(options), timeline_(options.from, options.to) {}
 
     Outcome read_into(profile::Profile& profile) {
         ByteReader head(input_->take(sizeof(ChunkHeader)));
@@ -128,7 +129,7 @@ private:
         }
         const Bytes plain = Bytes(plain_).first(header.plain_size);
         if (header.kind == ChunkKind::Timeline) {
-            return recording::read_timeline(plain, profile);
+            return timeline_.read(plain, profile);
         }
         return header.kind == ChunkKind::Tables ? recording::read_tables(plain, profile)
                                                 : recording::read_samples(plain, profile);
@@ -136,6 +137,7 @@ private:
 
     Input* input_;
     ReadOptions options_;
+    recording::TimelineReader timeline_;
     std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
     std::vector<uint8_t> plain_;
 };

@@ -16,28 +16,6 @@ bool is_placed(const Profile& profile, ThreadId thread, StackId stack) {
     return profile.threads.has(thread) && stack != StackId::Empty && profile.stacks.has(stack);
 }
 
-bool read_allocation(Nanos time, ByteReader& in, Profile& profile) {
-    const auto row = decoded_at<Allocation>(time, in);
-    const bool valid = is_placed(profile, row.thread, row.stack) && row.heap <= Heap::Mapping &&
-                       row.count != 0 && row.size != 0 && row.size <= row.bytes &&
-                       row.bytes <= kLargestWeight && profile.allocations.size() < UINT32_MAX;
-    if (valid) {
-        profile.allocations.push_back(row);
-    }
-    return valid;
-}
-
-bool read_fate(Nanos time, ByteReader& in, Profile& profile) {
-    const uint64_t back = in.varint();
-    const size_t count = profile.allocations.size();
-    const Fate fate{time, AllocationId{}, decoded<bool>(in), decoded<uint8_t>(in)};
-    if (back - 1 >= count || fate.generation > kPinnedGeneration) {
-        return false;
-    }
-    fate.apply_to(profile.allocations[count - back]);
-    return true;
-}
-
 bool read_collection(Nanos time, ByteReader& in, Profile& profile) {
     auto row = decoded_at<Collection>(time, in);
     const bool valid = is_placed(profile, row.thread, row.stack) &&
@@ -52,7 +30,40 @@ bool read_collection(Nanos time, ByteReader& in, Profile& profile) {
     return valid;
 }
 
-bool read_record(TimelineKind kind, Nanos time, ByteReader& in, Profile& profile) {
+} // namespace
+
+bool TimelineReader::read_allocation(Nanos time, ByteReader& in, Profile& profile) {
+    const auto row = decoded_at<Allocation>(time, in);
+    const bool valid = is_placed(profile, row.thread, row.stack) && row.heap <= Heap::Mapping &&
+                       row.count != 0 && row.size != 0 && row.size <= row.bytes &&
+                       row.bytes <= kLargestWeight && allocations_ < UINT32_MAX;
+    if (valid && is_wanted(time)) {
+        profile.allocations.push_back(row);
+        kept_.push_back(allocations_);
+    }
+    ++allocations_;
+    return valid;
+}
+
+bool TimelineReader::read_fate(Nanos time, ByteReader& in, Profile& profile) const {
+    const uint64_t back = in.varint();
+
+    const Fate fate{time, AllocationId{}, decoded<bool>(in), decoded<uint8_t>(in)};
+    if (back - 1 >= allocations_ || fate.generation > kPinnedGeneration) {
+        return false;
+    }
+    // It is no further back among those that are kept, and without a filter it is just there.
+    const auto nearest = kept_.end() - static_cast<long>(std::min<uint64_t>(back, kept_.size()));
+    const auto place = nearest != kept_.end() && *nearest == allocations_ - back
+                           ? nearest
+                           : std::lower_bound(nearest, kept_.end(), allocations_ - back);
+    if (place != kept_.end() && *place == allocations_ - back) {
+        fate.apply_to(profile.allocations[static_cast<size_t>(place - kept_.begin())]);
+    }
+    return true;
+}
+
+bool TimelineReader::read_record(TimelineKind kind, Nanos time, ByteReader& in, Profile& profile) {
     switch (kind) {
     case TimelineKind::Allocation:
         return read_allocation(time, in, profile);
@@ -72,7 +83,7 @@ bool read_record(TimelineKind kind, Nanos time, ByteReader& in, Profile& profile
         const auto row = decoded_at<Event>(time, in);
         const bool valid = profile.threads.has(row.thread) && profile.texts.has(row.name) &&
                            profile.texts.has(row.detail);
-        if (valid) {
+        if (valid && is_wanted(time)) {
             profile.events.push_back(row);
         }
         return valid;
@@ -81,9 +92,7 @@ bool read_record(TimelineKind kind, Nanos time, ByteReader& in, Profile& profile
     return true; // from a later release
 }
 
-} // namespace
-
-bool read_timeline(Bytes chunk, Profile& profile) {
+bool TimelineReader::read(Bytes chunk, Profile& profile) {
     ByteReader records(chunk);
     for (Nanos time = 0; !records.at_end();) {
         const auto kind = records.fixed<TimelineKind>();

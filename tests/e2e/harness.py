@@ -12,6 +12,8 @@ BUILD = ROOT / "build"
 CLRSCOPE = Path(os.environ.get("CLRSCOPE", BUILD / "clrscope"))
 PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
 WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
+ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
+PEER = BUILD / "tools/dotnet-trace"
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 

@@ -93,6 +93,18 @@ def test_as_an_ordinary_user(public):
 
 
 @pytest.mark.root
+def test_memory_as_an_ordinary_user(public):
+    with ready(*AS_NOBODY, public / "runtime/dotnet", public / "probe/Probe.dll", "retention", "native-leak", 0,
+               env=environment(DOTNET_GCgen0size="1000000")) as target:
+        recording = record(target.pid, public / "memory.clrscope", "--nativemem", "--live", "--callbacks", seconds=2,
+                           prefix=AS_NOBODY, executable=public / "clrscope")
+    report = recording.report("--metric", "nativemem")
+    assert report["findings"][0]["kind"] == "native-leak-suspect"
+    assert report["resident"][-1]["parts"]["stacks"] > 150_000 and report["resident"][-1]["parts"]["managed_used"] > 10e6
+    assert recording.report("--metric", "alloc")["sites"][0]["function"] == "Probe.Retention.MakeGarbage"
+
+
+@pytest.mark.root
 def test_root_records_a_user_who_cannot_read_the_agent(public, out, tmp_path):
     for file in ("clrscope", "libclrscope_agent.so"):
         shutil.copy(public / file, tmp_path)

@@ -1,8 +1,9 @@
 """Collections, against what the runtime's own API says of them."""
 import json
+import subprocess
 
 import pytest
-from harness import PROBE, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
+from harness import ORACLE, PEER, PROBE, Recording, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
 
 GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned"]
 
@@ -46,6 +47,22 @@ def test_collections_match_the_runtimes_account(profile, variables):
     assert "Probe.Collections.InBackground (Collections.cs:" in induced
     assert weight_of(recording.stacks("--metric", "gc"), "Probe.Collections.Induce") / 1e9 == pytest.approx(
         last["pause_seconds"])
+
+
+@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_collections_match_those_of_dotnet_trace(runtime, out, server_gc):
+    trace = out.with_suffix(".nettrace")
+    clrscope("run", "--gc", "-o", out, "--", PEER, "collect", "--profile", "gc-collect", "-o", trace, "--",
+             dotnet(runtime), PROBE, "collections", env=environment(DOTNET_gcServer=server_gc))
+    read = subprocess.run([dotnet(runtime), ORACLE, trace], capture_output=True, check=True)
+    theirs = json.loads(read.stdout)["collections"]
+    ours = Recording(out).report("--process", "Probe")["collections"]
+    assert [(item["number"], item["generation"], item["pinned_objects"]) for item in ours] == [
+        (item["number"], item["generation"], item["pinned_objects"]) for item in theirs] != []
+    for own, other in zip(ours, theirs):
+        if other["kind"] == "ForegroundGC" or own is ours[-1]:
+            assert own["pause_seconds"] == pytest.approx(other["pause"], rel=0.05, abs=0.005)
 
 
 @pytest.mark.smoke

@@ -75,6 +75,9 @@ def test_beside_a_main_profiler(runtime, out, tmp_path):
     with ready(dotnet(runtime), PROBE, "serve", env=environment(**MAIN_PROFILER), stderr=subprocess.PIPE) as target:
         assert target.stderr.readline() == "main profiler loaded\n"
         assert record(target.pid, out).seconds("Probe.Burn.Spin") > 0.3
+    clrscope("run", "--alloc-exact", "--live", "--callbacks", "-o", out, "--", dotnet(runtime), PROBE, "shapes", 1000,
+             env=environment(**MAIN_PROFILER))
+    assert ("Probe.Point", 3000) in [(item["name"], item["objects"]) for item in Recording(out).report()["types"]]
 
 
 def test_record_during_run(newest, out, tmp_path):

@@ -34,6 +34,32 @@ std::string name_of(std::string_view type, const std::string& method, const Argu
     return csharp_name({{split(type, '/'), of_type, 0}, method, of_method});
 }
 
+TEST(CSharpName, OfAType) {
+    const RawArgument list =
+        argument("System.Collections.Generic.List`1", {argument("System.Int32")});
+    EXPECT_EQ(csharp_name(list.type), "System.Collections.Generic.List<int>");
+    EXPECT_EQ(csharp_name(array_of(array_of(argument("System.Byte"), 2), 1).type),
+              "System.Byte[][,]");
+    EXPECT_EQ(csharp_name(RawType{{"Shop.Cart", "<Save>d__3"}, {}, 0}), "Shop.Cart.<Save>d__3");
+    EXPECT_EQ(csharp_name(RawType{}), "?");
+}
+
+TEST(InlineTree, AnAllocationGoesToTheMethodWhoseIlMakesIt) {
+    // ldc.i4.5; newarr; call; ldc.i4.1; box
+    const Data il{0x1B, 0x8D, 1, 0, 0, 1, 0x28, 1, 0, 0, 6, 0x17, 0x8C, 2, 0, 0, 1};
+    Method caller;
+    caller.known_il = {{}, find_il_allocations(il)};
+    const std::vector<InlineNode> nodes{{std::make_shared<Method>(caller), 0, kNoIlOffset},
+                                        {std::make_shared<Method>(), 0, 6}};
+    const auto placed = [&](Allocates what) {
+        const Statement found = place_allocation(nodes, {0, 1, 0}, what);
+        return std::pair(found.node, found.il_offset);
+    };
+    EXPECT_EQ(placed(Array), std::pair(0U, 1U));
+    EXPECT_EQ(placed(Box), std::pair(0U, 12U));
+    EXPECT_EQ(placed(Object), std::pair(1U, 0U));
+}
+
 TEST(CSharpName, PlainAndNestedTypes) {
     EXPECT_EQ(name_of("Shop.Cart", "Add"), "Shop.Cart.Add");
     EXPECT_EQ(name_of("Shop.Cart/Line/Note", "Add"), "Shop.Cart.Line.Note.Add");

@@ -25,11 +25,12 @@ public static class Allocations
     private static readonly (string Name, Action Allocate)[] Sites =
         [("Small", Small), ("Medium", Medium), ("Text", Text), ("Large", Large)];
 
-    // Prints the bytes of each method. Each gets about `megabytes`.
+    // Prints the bytes of each method. Each gets at least `megabytes`.
     public static void Run(string pattern, int megabytes)
     {
-        // Calls in one round, which gives each method about 200 kB.
-        int[] calls = [6400, 200, 1000, 1];
+        // Calls in one round, which gives each method 200 kB or more. Its small objects repeat every
+        // 4,096 bytes, in step with the runtime's buffers.
+        int[] calls = [6400, 200, 1600, 1];
         int[] plan = [.. Enumerable.Range(0, 200).SelectMany(step =>
             Enumerable.Range(0, Sites.Length).SelectMany(site =>
                 Enumerable.Repeat(site, calls[site] / 200 + (step < calls[site] % 200 ? 1 : 0))))];
@@ -67,7 +68,7 @@ public static class Allocations
     private static void Medium() => Sink = new int[250];
 
     [MethodImpl(NoInlining | AggressiveOptimization)]
-    private static void Text() => Sink = new string('x', 90);
+    private static void Text() => Sink = new string('x', 116);
 
     [MethodImpl(NoInlining | AggressiveOptimization)]
     private static void Large() => Sink = new byte[200_000];
