@@ -8,6 +8,7 @@ import contextlib
 import json
 import math
 import os
+import statistics
 import time
 from collections.abc import Callable
 
@@ -19,8 +20,8 @@ PINNED = ["taskset", "-c", CPUS[-1], DOTNET]
 os.sched_setaffinity(0, CPUS[:-1] or CPUS)
 
 Profiler = Callable[[int], contextlib.AbstractContextManager[Process]]
-# The CPU time for a unit of work of each of two processes.
-Measure = Callable[[Process, Process], tuple[float, float]]
+# The CPU time that one process needs for a unit of work, as a multiple of what the other needs.
+Measure = Callable[[Process, Process], float]
 
 PROFILERS: dict[str, Profiler] = {
     "clrscope --alloc --live --gc": lambda pid: ours(pid, "--alloc", "--live", "--gc"),
@@ -30,21 +31,23 @@ PROFILERS: dict[str, Profiler] = {
 }
 
 
-def loops(one: Process, other: Process) -> tuple[float, float]:
-    times = [(float(one.ask()), float(other.ask())) for _ in range(17)][3:]
-    return sum(pair[0] for pair in times), sum(pair[1] for pair in times)
+def loops(one: Process, other: Process) -> float:
+    return statistics.median([float(one.ask()) / float(other.ask()) for _ in range(25)][4:])
 
 
-def requests(one: Process, other: Process) -> tuple[float, float]:
-    def counters(service: Process) -> tuple[float, float]:
-        return json.loads(service.ask())[0], service.cpu_seconds()
+def requests(one: Process, other: Process) -> float:
+    def counters() -> list[tuple[float, float]]:
+        return [(json.loads(service.ask())[0], service.cpu_seconds()) for service in (one, other)]
 
-    time.sleep(1.5)
-    before = [counters(one), counters(other)]
-    time.sleep(1.5)
-    after = [counters(one), counters(other)]
-    first, second = ((end[1] - start[1]) / (end[0] - start[0]) for start, end in zip(before, after))
-    return first, second
+    # At first all code is new to the profiler.
+    time.sleep(2)
+    ratios = []
+    for _ in range(11):
+        before = counters()
+        time.sleep(0.25)
+        first, second = ((end[1] - start[1]) / (end[0] - start[0]) for start, end in zip(before, counters()))
+        ratios.append(first / second)
+    return statistics.median(ratios)
 
 
 def compare(program: str, copies: tuple[Process, Process], measure: Measure, names: list[str]) -> list[list[str]]:
@@ -57,10 +60,9 @@ def compare(program: str, copies: tuple[Process, Process], measure: Measure, nam
             for recorded, plain in (copies, copies[::-1]):
                 with PROFILERS[name](recorded.pid) as recorder:
                     before = recorder.cpu_seconds(), recorded.cpu_seconds()
-                    with_profiler, without = measure(recorded, plain)
+                    product *= measure(recorded, plain)
                     recorders[name].append(
                         100 * (recorder.cpu_seconds() - before[0]) / (recorded.cpu_seconds() - before[1]))
-                product *= with_profiler / without
             costs[name].append(100 * (math.sqrt(product) - 1))
     return [[program, name, interval(costs[name], "%", 1), interval(recorders[name], "%", 1)] for name in names]
 

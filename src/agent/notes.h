@@ -57,7 +57,7 @@ public:
         StackBounds fresh{};
         StackWalk walk(*sampler_, start,
                        (mine ? known.bounds : fresh).view(start.sp(), stack_top(tid)),
-                       mine ? &known.rules : nullptr);
+                       mine ? &known.last : nullptr);
         if (mine) {
             known.in_use.store(false, std::memory_order_release);
         }
@@ -92,7 +92,7 @@ private:
     struct KnownStack {
         std::atomic<bool> in_use;
         StackBounds bounds;
-        RecentRules rules;
+        LastWalk last;
     };
     struct Lost {
         std::atomic<uint64_t> count;

@@ -1,7 +1,9 @@
 #include "property.h"
 
 #include "agent/self_memory.h"
+#include "agent/signal/stack_walk.h"
 #include "base/bytes.h"
+#include "base/pages.h"
 #include "unwind/cfi_program.h"
 #include "unwind/eh_frame.h"
 #include "unwind/machine_code.h"
@@ -462,6 +464,48 @@ TEST(OwnStack, MatchesGlibcUnderASignalFrame) {
     ASSERT_EQ(sigaction(SIGUSR1, &action, &before), 0);
     EXPECT_EQ(std::raise(SIGUSR1), 0);
     sigaction(SIGUSR1, &before, nullptr);
+}
+
+// The stack's words change a few at a time, so that old return addresses stay behind.
+TEST(LastWalk, NeverChangesTheResult) {
+    const Pages<agent::Sampler> sampler;
+    size_t reached_root = 0;
+    for_all([&] {
+        constexpr Address kRoot = 5;
+        sampler->rules.expire(agent::Lifetime::UntilMethodUnload);
+        for (Address pc = 1; pc <= kRoot; ++pc) {
+            Rule rule =
+                pc == kRoot ? Rule::of(Rule::Kind::Root) : Rule::frame(8 * pick<int32_t>(2, 3));
+            rule.base = pick_flag() ? kRbp : kRsp;
+            rule.rbp = pick_flag() ? Saved::AtCfa : Saved::Unchanged;
+            rule.rbp_offset = -16;
+            for (const bool after_call : {false, true}) {
+                sampler->rules.put({pc, {}, 0, after_call}, rule,
+                                   sampler->rules.stamp(agent::Lifetime::UntilMethodUnload));
+            }
+        }
+        struct {
+            Registers start;
+            std::array<uint64_t, 12> words;
+        } memory{};
+        const auto pick_place = [&] { return address_of(&memory.words[pick(0, 8)]); };
+        const auto pick_word = [&] { return pick(0, 2) == 0 ? pick_place() : pick(1, kRoot); };
+        std::ranges::generate(memory.words, pick_word);
+        memory.start.pc = 1;
+        memory.start.set(kRsp, address_of(memory.words.data()));
+        memory.start.set(kRbp, pick_place());
+        const StackView stack(address_of(&memory), bytes_of_items(std::span(&memory, 1)));
+        const Pages<agent::LastWalk> last;
+        for (int round = 0; round < 60; ++round) {
+            (pick(0, 5) == 0 ? memory.start.values[kRbp] : memory.words[pick(0, 11)]) = pick_word();
+            const agent::StackWalk plain(*sampler, memory.start, stack);
+            const agent::StackWalk helped(*sampler, memory.start, stack, &*last);
+            EXPECT_TRUE(std::ranges::equal(plain.frames(), helped.frames()));
+            EXPECT_EQ(plain.is_broken(), helped.is_broken());
+            reached_root += plain.is_finished() && !plain.is_broken() ? 1 : 0;
+        }
+    });
+    EXPECT_GT(reached_root, 500U);
 }
 
 } // namespace

@@ -16,7 +16,7 @@ uint8_t* put(uint8_t* out, const void* from, size_t size) {
 } // namespace
 
 StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
-                     RecentRules* recent)
+                     LastWalk* last)
     : sampler_(&sampler), registers_(start), stack_(stack) {
     while (*this && sampler.buffer_taken[buffer_].exchange(true)) {
         ++buffer_;
@@ -24,32 +24,28 @@ StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::S
     if (!*this) {
         return;
     }
-    // Every unload ends this lifetime.
-    const uint32_t epoch = sampler.rules.stamp(Lifetime::UntilMethodUnload).epoch;
-    if (recent != nullptr && std::exchange(recent->epoch, epoch) != epoch) {
-        recent->entries = {};
+    frames_ = {sampler.buffers[buffer_]};
+    if (const auto known = last != nullptr ? last->repeat(start, stack, sampler.rules)
+                                           : std::span<const Address>();
+        !known.empty()) {
+        std::memcpy(frames_.space.data(), known.data(), known.size_bytes());
+        frames_.count = known.size();
+        end_ = unwind::WalkEnd::Root;
+        return;
     }
-    const size_t remembered = recent != nullptr ? recent->entries.size() : 0;
     // Locals, which the stores of frames cannot alias.
     unwind::Registers registers = start;
-    unwind::Frames frames{sampler.buffers[buffer_]};
+    unwind::Frames walked = frames_;
     end_ = unwind::walk(
-        registers, stack, frames, [&](const unwind::Registers& frame, unwind::Rule& rule) {
-            if (frames.count >= remembered || !frame.after_call || frame.pc == 0) {
-                return sampler.rules.find(frame, Lifetime::UntilMethodUnload, rule);
-            }
-            RecentRules::Entry& entry = recent->entries[frames.count];
-            if (entry.return_address != frame.pc) {
-                if (!sampler.rules.find(frame, Lifetime::UntilMethodUnload, entry.rule)) {
-                    return false;
-                }
-                entry.return_address = frame.pc;
-            }
-            rule = entry.rule;
-            return true;
+        registers, stack, walked, [&](const unwind::Registers& frame, unwind::Rule& rule) {
+            return last != nullptr ? last->find(walked.count, frame, sampler.rules, rule)
+                                   : sampler.rules.find(frame, Lifetime::UntilMethodUnload, rule);
         });
     registers_ = registers;
-    frames_ = frames;
+    frames_ = walked;
+    if (last != nullptr && end_ == unwind::WalkEnd::Root) {
+        last->reached_root(frames());
+    }
 }
 
 StackWalk::~StackWalk() {

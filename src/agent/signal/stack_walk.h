@@ -1,27 +1,16 @@
 #pragma once
 
+#include "agent/signal/last_walk.h"
 #include "agent/signal/sampler.h"
 
 namespace clrscope::agent {
-
-// The rules of one thread's last walk, by depth. The innermost frames of one note are mostly those
-// of the one before, and here they are in a few adjacent cache lines. Zeroed memory is empty.
-struct RecentRules {
-    struct Entry {
-        Address return_address;
-        unwind::Rule rule;
-    };
-
-    uint32_t epoch;
-    std::array<Entry, 64> entries;
-};
 
 // A walk of the calling thread's stack, as far as the cached rules go. It reads no code and no
 // table. The frame that it starts from must outlive it.
 class StackWalk {
 public:
     StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
-              RecentRules* recent = nullptr);
+              LastWalk* last = nullptr);
     StackWalk(const StackWalk&) = delete;
     StackWalk& operator=(const StackWalk&) = delete;
     ~StackWalk();
