@@ -2,6 +2,7 @@
 // from the late parts, and a queue none from the early ones. Or it is one block, as of a list of
 // numbers, that is replaced by ever larger ones.
 
+#include "base/short_text.h"
 #include "findings/finding.h"
 #include "profile/collections.h"
 #include "support/text.h"
@@ -18,6 +19,8 @@ constexpr Nanos kShortestPeriod = kSecond;
 constexpr uint64_t kLeastBytes = 2'000'000;
 constexpr uint64_t kLeastSamples = 10;
 constexpr uint64_t kLeastGrownBlock = 4'000'000;
+// The runtime's own tables grow with the heap and with the code that has run.
+constexpr uint64_t kLeastOfTheRuntime = 100'000'000;
 constexpr size_t kMostSuspects = 3;
 
 struct Growth {
@@ -117,6 +120,12 @@ std::optional<std::string> caveat_for(const Analysis& analysis, const Growth& gr
                        checked ? "last collected at " + format_time(*checked) : "never collected");
 }
 
+bool is_runtimes_own(const Profile& profile, const Site& site) {
+    const std::string_view module =
+        base_name(profile.modules[profile.functions[site.function].module].path);
+    return module == "libcoreclr.so" || module.starts_with("libclr");
+}
+
 std::string listed(const std::vector<uint64_t>& sizes) {
     std::vector<std::string> texts(sizes.size());
     std::ranges::transform(sizes, texts.begin(), format_bytes);
@@ -157,6 +166,9 @@ void find_leaks(const Analysis& analysis, std::vector<Finding>& out) {
     }
     size_t found = 0;
     for (const auto& [site, growth] : ranked(growth_by_site(analysis), &Growth::live)) {
+        if (growth.live < kLeastOfTheRuntime && is_runtimes_own(analysis.profile, site)) {
+            continue;
+        }
         const auto evidence = evidence_of(analysis, growth);
         if (evidence && found++ < kMostSuspects) {
             const std::string leaf = leaf_of(analysis.profile, site);

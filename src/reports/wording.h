@@ -20,7 +20,7 @@ constexpr std::array<PartName, profile::kResidentParts> kResidentPartNames{{
     {"managed_undivided", "managed heap"},
     {"code", "JIT code and loader heaps"},
     {"stacks", "thread stacks"},
-    {"malloc_used", "malloc, in use"},
+    {"malloc_used", "malloc, in use (at most)"},
     {"malloc_free", "malloc, freed but kept"},
     {"files", "mapped files"},
     {"agent", "clrscope's agent"},

@@ -100,7 +100,8 @@ def test_memory_as_an_ordinary_user(public):
                            prefix=AS_NOBODY, executable=public / "clrscope")
     report = recording.report("--metric", "nativemem")
     assert report["findings"][0]["kind"] == "native-leak-suspect"
-    assert report["resident"][-1]["parts"]["stacks"] > 150_000 and report["resident"][-1]["parts"]["managed_used"] > 10e6
+    parts = report["resident"][-1]["parts"]
+    assert parts["stacks"] > 150_000 and parts["managed_used"] > 10e6
     assert recording.report("--metric", "alloc")["sites"][0]["function"] == "Probe.Retention.MakeGarbage"
 
 

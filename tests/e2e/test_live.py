@@ -31,6 +31,17 @@ def test_generation_at_death(profile, options, server_gc):
     assert sum(lifetimes["died_by_age"]) == sum(lifetimes["died_in"].values())
 
 
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_large_garbage_is_never_called_alive(profile, server_gc):
+    recording = profile("retention", "large", 2, options=["--live"], env=environment(DOTNET_gcServer=server_gc))
+    collections = recording.report("--metric", "gc")["collections"]
+    ends = [item["start_seconds"] + item["duration_seconds"] for item in collections]
+    assert "background" in {item["kind"] for item in collections}
+    for end in ends[:12]:
+        stacks = recording.stacks("--to", f"{end:.6f}s")
+        assert weight_of(stacks, "Probe.Retention.ChurnLarge") < 2e6
+
+
 @pytest.mark.smoke
 def test_a_leak_is_the_first_finding(profile):
     recording = profile("retention", "leak", 2.5, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))

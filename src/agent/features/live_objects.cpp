@@ -22,18 +22,26 @@ bool LiveObjects::add(clr::Handle handle, uint64_t block, wire::Heap heap) {
     return added;
 }
 
-void LiveObjects::on_callback(const Callback& callback) {
-    if (callback.slot == clr::callback::kGarbageCollectionStarted) {
-        collection_started(callback);
-    } else if (callback.slot == clr::callback::kGarbageCollectionFinished) {
-        collection_finished();
+void LiveObjects::add_needs(Needs& needs) const {
+    needs.callbacks(clr::kBasicGc);
+    needs.events(clr::kRuntimeProvider, clr::kGcKeyword, clr::kInformational);
+}
+
+// The callback for a start comes only once when a background collection begins with a young one.
+void LiveObjects::on_event(const Event& event) {
+    if (event.is(clr::EventId::GcStart)) {
+        const auto [number, generation] =
+            ByteReader(event.payload).fixed<std::array<uint32_t, 2>>();
+        const Lock lock(mutex_);
+        running_count_ = std::min(running_count_, running_.size() - 1);
+        running_[running_count_++] = {++started_, std::min<size_t>(generation, kOldest)};
     }
 }
 
-void LiveObjects::collection_started(const Callback& callback) {
-    const Lock lock(mutex_);
-    running_count_ = std::min(running_count_, running_.size() - 1);
-    running_[running_count_++] = {++started_, clr::collected_generation(callback.arguments[1])};
+void LiveObjects::on_callback(const Callback& callback) {
+    if (callback.slot == clr::callback::kGarbageCollectionFinished) {
+        collection_finished();
+    }
 }
 
 // Later would be too late: by the next collection an object may have been promoted and died.

@@ -10,7 +10,8 @@ class LiveObjects final : public Feature {
 public:
     explicit LiveObjects(const FeatureContext& context) : context_(context) {}
 
-    void add_needs(Needs& needs) const override { needs.callbacks(clr::kBasicGc); }
+    void add_needs(Needs& needs) const override;
+    void on_event(const Event& event) override;
     void on_callback(const Callback& callback) override;
     void stop(bool process_exits) override;
 
@@ -42,7 +43,7 @@ private:
     };
 
     bool add(clr::Handle handle, uint64_t block, wire::Heap heap);
-    void collection_started(const Callback& callback);
+
     void collection_finished();
     void judge(const Lock&, const Collection& collection, size_t age);
     uint8_t generation_of(Address object, uint8_t otherwise) const;
