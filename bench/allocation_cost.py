@@ -82,16 +82,17 @@ def of_loop(size: int, megabytes: int) -> list[list[str]]:
     return [*rows, [program, "clrscope --alloc-exact", interval(ratios, " times", 1), ""]]
 
 
+def load_on(service: Process) -> Process:
+    return Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"])
+
+
 def of_service() -> list[list[str]]:
-    with contextlib.ExitStack() as stack:
-        copies = stack.enter_context(Process([*PINNED, WEB])), stack.enter_context(Process([*PINNED, WEB]))
-        for service in copies:
-            stack.enter_context(Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"]))
+    with Process([*PINNED, WEB]) as one, Process([*PINNED, WEB]) as other, load_on(one), load_on(other):
         time.sleep(30)
-        before = json.loads(copies[0].ask())[1], copies[0].cpu_seconds()
+        before = json.loads(one.ask())[1], one.cpu_seconds()
         time.sleep(2)
-        rate = (json.loads(copies[0].ask())[1] - before[0]) / (copies[0].cpu_seconds() - before[1])
-        return compare(f"ASP.NET Core, {rate / 1e6:.0f} MB a CPU second", copies, requests,
+        rate = (json.loads(one.ask())[1] - before[0]) / (one.cpu_seconds() - before[1])
+        return compare(f"ASP.NET Core, {rate / 1e6:.0f} MB a CPU second", (one, other), requests,
                        [name for name in PROFILERS if name != "clrscope --gc"])
 
 

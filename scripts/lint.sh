@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Checks the format, lint and types of all code. It needs a build with the tests.
+# Past TIDY_DEADLINE, in seconds since 1970, clang-tidy checks only the files that have changed.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
@@ -22,12 +23,21 @@ tidy() {
         ninja -C build -t deps "$object" | sed -n 's/^    //p' | (cd build && xargs -d '\n' cat)
     } | sed "s|$PWD||g" | sha256sum | cut -c1-40)
     [[ -e $TIDY_PASSES/$key ]] && return
+    if (($(date +%s) > ${TIDY_DEADLINE:-99999999999})) && ! grep -qxF "$file" <<<"$CHANGED"; then
+        echo "Out of time, so clang-tidy skips $file, which has not changed."
+        return
+    fi
     clang-tidy-19 -p build --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) || return 1
     touch "$TIDY_PASSES/$key"
 }
 export -f tidy
 export TIDY_PASSES=${XDG_CACHE_HOME:-$HOME/.cache}/clrscope/clang-tidy-passes
 mkdir -p "$TIDY_PASSES"
+base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || true)
+[[ -n $base && $base != $(git rev-parse HEAD) ]] || base=$(git rev-parse --verify --quiet HEAD~1 || echo HEAD)
+# A header stands for the source file beside it.
+CHANGED=$(git diff --name-only "$base" | sed 's/\.h$/.cpp/')
+export CHANGED
 
 sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck --external-sources
@@ -37,5 +47,6 @@ sources '*.py' | xargs /usr/bin/python3 -m flake8
 npx --no-install eslint --max-warnings 0 src
 npx --no-install tsc
 # shellcheck disable=SC2016 # the inner shell expands it
-sources '*.cpp' | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$0"'
+{ sources '*.cpp' | grep -xFf <(echo "$CHANGED") || true; sources '*.cpp' | grep -vxFf <(echo "$CHANGED") || true; } |
+    xargs -P "$(nproc)" -n 1 bash -c 'tidy "$0"'
 echo "Lint passed."

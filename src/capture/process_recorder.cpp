@@ -30,9 +30,10 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, Fil
     process.cpu_period = started.varint();
     process.rate_shortfall = started.text();
     id_ = builder_->writer().add(process);
-    notes_.emplace(NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_,
-                                       std::strtoull(process.runtime.c_str(), nullptr, 10),
-                                       [this](Nanos time) { return local_time(time); }});
+    notes_ = std::make_unique<NoteRecorder>(
+        NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_,
+                            std::strtoull(process.runtime.c_str(), nullptr, 10),
+                            [this](Nanos time) { return local_time(time); }});
 }
 
 void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {

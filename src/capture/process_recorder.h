@@ -62,7 +62,7 @@ private:
     Nanos cpu_at_start_ = 0;
     profile::ProcessTotals totals_;
     absl::flat_hash_map<uint64_t, Thread> threads_;
-    std::optional<NoteRecorder> notes_;
+    std::unique_ptr<NoteRecorder> notes_;
     uint64_t lost_ = 0;
 };
 

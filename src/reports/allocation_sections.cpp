@@ -33,7 +33,7 @@ void write_heading(const Analysis& analysis, std::string_view heading, Output& o
 
 std::string site_label(const Analysis& analysis, const Site& site) {
     const std::string leaf = printable(leaf_of(analysis.profile, site), kLongestName);
-    const std::string place = printable(place_of(analysis.profile, site), kLongestName);
+    std::string place = printable(place_of(analysis.profile, site), kLongestName);
     if (leaf.empty()) {
         return place;
     }

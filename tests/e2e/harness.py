@@ -105,6 +105,11 @@ def recording_of(pid, path, *options):
         assert recorder.returncode == 0, messages
 
 
+def collections_in(trace, host):
+    """Those of a .nettrace file, as TraceEvent reads them."""
+    return json.loads(subprocess.run([host, ORACLE, trace], capture_output=True, check=True).stdout)["collections"]
+
+
 def kinds_of(report):
     return [finding["kind"] for finding in report["findings"]]
 

@@ -1,9 +1,9 @@
 """Collections, against what the runtime's own API says of them."""
 import json
-import subprocess
 
 import pytest
-from harness import ORACLE, PEER, PROBE, Recording, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
+from harness import (PEER, PROBE, Recording, clrscope, collections_in, dotnet, environment, kinds_of, ready, record,
+                     weight_of)
 
 GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned"]
 
@@ -55,8 +55,7 @@ def test_collections_match_those_of_dotnet_trace(runtime, out, server_gc):
     trace = out.with_suffix(".nettrace")
     clrscope("run", "--gc", "-o", out, "--", PEER, "collect", "--profile", "gc-collect", "-o", trace, "--",
              dotnet(runtime), PROBE, "collections", env=environment(DOTNET_gcServer=server_gc))
-    read = subprocess.run([dotnet(runtime), ORACLE, trace], capture_output=True, check=True)
-    theirs = json.loads(read.stdout)["collections"]
+    theirs = collections_in(trace, dotnet(runtime))
     ours = Recording(out).report("--process", "Probe")["collections"]
     assert [(item["number"], item["generation"], item["pinned_objects"]) for item in ours] == [
         (item["number"], item["generation"], item["pinned_objects"]) for item in theirs] != []

@@ -1,8 +1,11 @@
 """What stays alive, and the findings about a program with one planted fault."""
 import re
+import subprocess
+import time
 
 import pytest
-from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
+from harness import (PEER, PROBE, ROOT, clrscope, collections_in, dotnet, environment, kinds_of, ready, record,
+                     recording_of, weight_of)
 
 # Without this, how often the collector runs depends on the processor's cache.
 SMALL_GEN0 = {"DOTNET_GCgen0size": "1000000", "DOTNET_GCgen0MaxBudget": "1000000"}
@@ -88,6 +91,22 @@ def test_without_a_collection_nothing_is_called_alive(profile):
     report = profile("shapes", 10_000, options=["--live"], env=environment(DOTNET_GCgen0size="4000000")).report()
     assert report["total"] == 0 and report["lifetimes"]["unjudged"] > 1e6
     assert kinds_of(report) == ["too-few-collections"]
+
+
+@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+def test_handles_are_given_back(runtime, out):
+    def handles():
+        trace = out.with_suffix(".nettrace")
+        subprocess.run([PEER, "collect", "-p", str(target.pid), "--profile", "gc-collect", "--duration", "00:00:01",
+                        "-o", trace], stdin=subprocess.DEVNULL, capture_output=True, check=True)
+        return collections_in(trace, dotnet(runtime))[-1]["handles"]
+
+    with ready(dotnet(runtime), PROBE, "retention", "leak", 0, env=environment(**SMALL_GEN0)) as target:
+        before = handles()
+        with recording_of(target.pid, out, "--live"):
+            time.sleep(1)
+            assert handles() > before + 200
+        assert handles() < before + 30
 
 
 def test_every_metric_is_reported_and_exported(profile):

@@ -466,24 +466,29 @@ TEST(OwnStack, MatchesGlibcUnderASignalFrame) {
     sigaction(SIGUSR1, &before, nullptr);
 }
 
+constexpr Address kRoot = 5;
+
+// For the addresses from 1 to the root's.
+void pick_rules(agent::RuleCache& rules) {
+    rules.expire(agent::Lifetime::UntilMethodUnload);
+    for (Address pc = 1; pc <= kRoot; ++pc) {
+        Rule rule = pc == kRoot ? Rule::of(Rule::Kind::Root) : Rule::frame(8 * pick<int32_t>(2, 3));
+        rule.base = pick_flag() ? kRbp : kRsp;
+        rule.rbp = pick_flag() ? Saved::AtCfa : Saved::Unchanged;
+        rule.rbp_offset = -16;
+        for (const bool after_call : {false, true}) {
+            rules.put({pc, {}, 0, after_call}, rule,
+                      rules.stamp(agent::Lifetime::UntilMethodUnload));
+        }
+    }
+}
+
 // The stack's words change a few at a time, so that old return addresses stay behind.
 TEST(LastWalk, NeverChangesTheResult) {
     const Pages<agent::Sampler> sampler;
     size_t reached_root = 0;
     for_all([&] {
-        constexpr Address kRoot = 5;
-        sampler->rules.expire(agent::Lifetime::UntilMethodUnload);
-        for (Address pc = 1; pc <= kRoot; ++pc) {
-            Rule rule =
-                pc == kRoot ? Rule::of(Rule::Kind::Root) : Rule::frame(8 * pick<int32_t>(2, 3));
-            rule.base = pick_flag() ? kRbp : kRsp;
-            rule.rbp = pick_flag() ? Saved::AtCfa : Saved::Unchanged;
-            rule.rbp_offset = -16;
-            for (const bool after_call : {false, true}) {
-                sampler->rules.put({pc, {}, 0, after_call}, rule,
-                                   sampler->rules.stamp(agent::Lifetime::UntilMethodUnload));
-            }
-        }
+        pick_rules(sampler->rules);
         struct {
             Registers start;
             std::array<uint64_t, 12> words;

@@ -89,8 +89,9 @@ private:
                 continue;
             }
             const char* name = names + symbols[ELF64_R_SYM(entry.r_info)].st_name;
-            const auto found =
-                std::ranges::find(redirections, std::string_view(name), &Redirection::name);
+            const auto found = std::ranges::find_if(redirections, [&](const Redirection& each) {
+                return std::strcmp(each.name, name) == 0;
+            });
             if (found != redirections.end()) {
                 patch(image_.bias + entry.r_offset, type == R_X86_64_JUMP_SLOT, *found);
             }
@@ -115,7 +116,7 @@ private:
     // program that can be a stub which jumps through this very entry.
     bool will_bind(Address now, const Redirection& redirection) const {
         return image_.holds(now) && !image_.holds(redirection.real) &&
-               address_of(dlsym(handle_, redirection.name.data())) == redirection.real;
+               address_of(dlsym(handle_, redirection.name)) == redirection.real;
     }
 
     void write(Address slot, Address value) const {

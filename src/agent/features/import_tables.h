@@ -2,15 +2,13 @@
 
 #include "base/memory.h"
 
-#include <string_view>
-
 namespace clrscope::agent {
 
 // A function that libraries import, and what they are to call in its place.
 struct Redirection {
     enum class Scope : uint8_t { Everywhere, OutsideRuntime, InRuntime };
 
-    std::string_view name;
+    const char* name;
     Address real;
     Address hook;
     Scope scope = Scope::Everywhere;

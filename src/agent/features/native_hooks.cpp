@@ -15,7 +15,7 @@ namespace {
 constinit std::atomic<bool> g_claimed{false};
 constinit bool g_fork_handler_installed = false;
 constinit Gate<NativeBlocks> g_gate;
-constinit BlockFilter g_filter{};
+BlockFilter g_filter; // zeroed, and too large for a compiler to prove that constant
 constinit std::atomic<Address> g_in_runtime{0};
 constinit std::atomic<uint64_t> g_loads_reached{0};
 
@@ -115,7 +115,7 @@ void* hooked_mremap(void* old, size_t old_size, size_t size, int flags, void* wa
 void* hooked_dlsym(void* library, const char* name);
 
 template <class Real, class Hook>
-Redirection redirection(std::string_view name, Real* real, Hook* hook,
+Redirection redirection(const char* name, Real* real, Hook* hook,
                         Redirection::Scope scope = Redirection::Scope::Everywhere) {
     return {name, reinterpret_cast<Address>(real), reinterpret_cast<Address>(hook), scope};
 }

@@ -28,6 +28,7 @@ var collections = source.Processes().SelectMany(process => process.LoadedDotNetR
         generation = collection.Generation,
         kind = collection.Type.ToString(),
         pause = collection.PauseDurationMSec / 1000,
+        handles = collection.HeapStats?.GCHandleCount,
         pinned_objects = collection.HeapStats?.PinnedObjectCount,
     });
 Console.WriteLine(JsonSerializer.Serialize(new { stacks, collections, lost = log.EventsLost }));
