@@ -75,20 +75,28 @@ public:
     void count_loss(wire::Loss loss, uint64_t weight);
 
     const Sampler& sampler() const { return *sampler_; }
-    bool is_client_behind() const { return client_behind_.load(std::memory_order_relaxed); }
+    bool is_client_behind() const { return unsent_.load(std::memory_order_relaxed) > kMostUnsent; }
+    // Notes will soon be lost unless they come more slowly.
+    bool is_crowded() const {
+        return sampler_->queue.used() > Sampler::kQueueSize / 2 ||
+               unsent_.load(std::memory_order_relaxed) > kMostUnsent / 8;
+    }
 
     // The queue is drained only once more.
     bool is_closing() const { return closing_.load(); }
 
     // For the session's thread. A fate is sent after the note of its block: collect the fates
     // before reading the end of the queue, and send them once it is drained to there.
-    void set_client_behind(bool behind) { client_behind_.store(behind); }
+    void set_unsent(size_t bytes) { unsent_.store(bytes); }
     void set_closing() { closing_.store(true); }
     void collect_fates();
     void send_fates(ByteWriter& out);
     void send_losses(ByteWriter& out) const;
 
 private:
+    // More than half the queue, which one drain can turn into messages.
+    static constexpr size_t kMostUnsent = size_t{10} << 20U;
+
     struct KnownStack {
         std::atomic<bool> in_use;
         StackBounds bounds;
@@ -101,7 +109,7 @@ private:
 
     Sampler* sampler_;
     clr::CodeRange runtime_code_;
-    std::atomic<bool> client_behind_{false};
+    std::atomic<size_t> unsent_{0};
     std::atomic<bool> closing_{false};
     std::atomic<uint64_t> blocks_{0};
     std::array<Lost, wire::kLossKinds> lost_{};

@@ -138,7 +138,7 @@ void Session::work(Nanos now) {
         channel_->send_some();
         blocked_output_ = channel_->has_output();
     }
-    notes_.set_client_behind(channel_->backed_up());
+    notes_.set_unsent(channel_->out().size());
 }
 
 bool Session::drain(bool with_round) {

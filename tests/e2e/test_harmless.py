@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, children_of, clrscope, dotnet, environment, finish,
+from harness import (CLRSCOPE, IDLE_AGENT, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment, finish,
                      leftovers, ready, record, recording_of, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
@@ -116,7 +116,7 @@ def test_a_stalled_clrscope_loses_allocations_and_counts_them(runtime, out, opti
     with ready(CLRSCOPE, "run", "-o", out, option, "--", dotnet(runtime), PROBE, "loop", 50_000, 2000,
                stderr=subprocess.DEVNULL) as run:
         run.send_signal(signal.SIGSTOP)
-        for _ in range(6):
+        for _ in range(9):
             print(file=run.stdin, flush=True)
             assert float(run.stdout.readline()) < 10
         run.send_signal(signal.SIGCONT)
@@ -126,7 +126,7 @@ def test_a_stalled_clrscope_loses_allocations_and_counts_them(runtime, out, opti
                if (match := re.search(r"worth about ([\d.]+) GB", finding["message"])))
     # Exact counts add up in the agent, so they are too few to fill the socket.
     assert (report["lost"] > 0) == (option == "--alloc")
-    assert report["total"] + lost == pytest.approx(12e9, rel=0.03)
+    assert report["total"] + lost == pytest.approx(18e9, rel=0.03)
 
 
 @pytest.mark.parametrize("options", [["--cpu"], ["--cpu", "--rate", 10000], ["--wall", "--rate", 1000]], ids=str)
@@ -213,7 +213,8 @@ def undefined_symbols(path):
 
 
 def test_the_signal_handler_calls_only_safe_functions():
-    objects = list(CLRSCOPE.parent.glob("src/CMakeFiles/agent.dir/agent/signal/*.o"))
+    objects = [CLRSCOPE.parent / f"src/CMakeFiles/agent.dir/agent/signal/{source.name}.o"
+               for source in (ROOT / "src/agent/signal").glob("*.cpp")]
     assert len(objects) == 3
     allowed = {"syscall", "clock_gettime", "memcpy", "memset", "__errno_location", "_GLOBAL_OFFSET_TABLE_",
                "__stack_chk_fail", "sigaction", "getpid", "getauxval", "__libc_current_sigrtmin"}

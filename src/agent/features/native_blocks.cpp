@@ -56,11 +56,11 @@ uint64_t NativeBlocks::lowest_threshold(const Lock&) const {
 }
 
 // A block that was not picked costs no accuracy on average, and one that is lost does. So the
-// threshold also rises before the queue is full.
+// threshold also rises before notes are lost.
 void NativeBlocks::pace(const Lock& lock) {
     credit_ = std::max(credit_ - 1, -kBlocksPerDoubling);
     uint64_t threshold = filter_->threshold;
-    const bool crowded = notes_->sampler().queue.used() > Sampler::kQueueSize / 2;
+    const bool crowded = notes_->is_crowded();
     if (++taken_ % (crowded ? 8 : kBlocksPerDoubling) == 0 && (crowded || credit_ < 0)) {
         threshold = std::clamp(threshold * 2, kFirstThreshold, kHighestThreshold);
     }
@@ -73,7 +73,7 @@ void NativeBlocks::relax(Nanos now) {
         static_cast<int64_t>(elapsed(relaxed_at_, now) / (kSecond / kBlocksPerSecond));
     relaxed_at_ += static_cast<Nanos>(earned) * (kSecond / kBlocksPerSecond);
     credit_ = std::min(credit_ + earned, kBurst);
-    if (credit_ > kBlocksPerDoubling && earned != 0) {
+    if (credit_ > kBlocksPerDoubling && earned != 0 && !notes_->is_crowded()) {
         const uint64_t threshold = filter_->threshold;
         filter_->threshold =
             std::max(threshold > kFirstThreshold ? threshold / 2 : 1, lowest_threshold(lock));

@@ -30,7 +30,7 @@ public static unsafe class NativeBlocks
 
     private static void Repeat(int count, Action action) => Enumerable.Range(0, count).ToList().ForEach(_ => action());
 
-    [MethodImpl(NoInlining | NoOptimization)] private static void Alloc1() => Repeat(256, () => NativeMemory.Alloc(4096));
+    [MethodImpl(NoInlining | NoOptimization)] private static void Alloc1() => Repeat(4, () => NativeMemory.Alloc(Megabyte / 4));
     [MethodImpl(NoInlining | NoOptimization)] private static void Zeroed2() => NativeMemory.AllocZeroed(2048, 1024);
     [MethodImpl(NoInlining | NoOptimization)] private static void Aligned3() => NativeMemory.AlignedAlloc(3 * Megabyte, 4096);
     [MethodImpl(NoInlining | NoOptimization)] private static void Realloc4() => NativeMemory.Realloc(NativeMemory.Alloc(Megabyte), 4 * Megabyte);
