@@ -12,7 +12,7 @@ import statistics
 import time
 from collections.abc import Callable
 
-from common import CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, WEB, Process, interval, ours, peer, table
+from common import CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, WEB, Process, interval, load_on, ours, peer, table
 
 ROUNDS = int(os.environ.get("ROUNDS", 11))
 CPUS = sorted(os.sched_getaffinity(0))
@@ -80,10 +80,6 @@ def of_loop(size: int, megabytes: int) -> list[list[str]]:
             exact.popen.terminate()
             exact.popen.wait()
     return [*rows, [program, "clrscope --alloc-exact", interval(ratios, " times", 1), ""]]
-
-
-def load_on(service: Process) -> Process:
-    return Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"])
 
 
 def of_service() -> list[list[str]]:

@@ -84,6 +84,27 @@ def peer(pid: int, *options: object) -> contextlib.AbstractContextManager[Proces
     return attached([PEER, "collect", "-p", pid, "-o", TRACE, *options])
 
 
+def load_on(service: Process) -> Process:
+    return Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"])
+
+
+def memory_table(*options: object) -> None:
+    """The service's GC heap is capped and warm, so that what it grows by is the agent's."""
+    seconds = int(os.environ.get("MEMORY_SECONDS", 60))
+    rows = []
+    capped = {**os.environ, "DOTNET_GCgen0size": "1000000", "DOTNET_gcServer": "0"}
+    with Process([DOTNET, WEB], env=capped) as service, load_on(service):
+        time.sleep(15)
+        before = service.resident_mb()
+        with ours(service.pid, *options) as recorder:
+            for step in range(1, 4):
+                time.sleep(seconds / 3)
+                rows.append([f"{step * seconds // 3} s", f"{service.resident_mb() - before:.1f} MB",
+                             f"{recorder.resident_mb():.1f} MB", f"{RECORDING.stat().st_size / 2**20:.1f} MB"])
+    table(f"Memory, on the service at {' '.join(map(str, options))}",
+          ["After", "Added to the target", "Recorder", "File"], rows)
+
+
 def report(*options: object) -> Any:
     return json.loads(run([CLRSCOPE, "report", RECORDING, "--json", *options]))
 

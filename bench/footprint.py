@@ -1,11 +1,8 @@
 """Start-up, memory, and the time to report."""
-import os
 import time
 
-from common import (BUILD, CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, SCRATCH, TRACE, WEB, Process, Words, interval,
-                    ours, run, table)
-
-MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 60))
+from common import (BUILD, CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, SCRATCH, TRACE, Words, interval, memory_table, run,
+                    table)
 
 
 def milliseconds(command: Words) -> float:
@@ -27,25 +24,8 @@ def start_up() -> None:
           [[name, interval(values, " ms", 0)] for name, values in added.items()])
 
 
-def memory() -> None:
-    """The service's GC heap is capped and warm, so that what it grows by is the agent's."""
-    rows = []
-    capped = {**os.environ, "DOTNET_GCgen0size": "1000000", "DOTNET_gcServer": "0"}
-    with Process([DOTNET, WEB], env=capped) as service:
-        with Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"]):
-            time.sleep(15)
-            before = service.resident_mb()
-            with ours(service.pid, "--cpu", "--wall", "--rate", 4000) as recorder:
-                for step in range(1, 4):
-                    time.sleep(MEMORY_SECONDS / 3)
-                    rows.append([f"{step * MEMORY_SECONDS // 3} s", f"{service.resident_mb() - before:.1f} MB",
-                                 f"{recorder.resident_mb():.1f} MB", f"{RECORDING.stat().st_size / 2**20:.1f} MB"])
-    table("Memory, on the service at --cpu --wall --rate 4000",
-          ["After", "Added to the target", "Recorder", "File"], rows)
-
-
 def reporting() -> None:
-    """On the service's stacks, as recorded by memory()."""
+    """On the service's stacks, as recorded by memory_table()."""
     large = SCRATCH / "large.clrscope"
     run([BUILD / "make_recording", RECORDING, large, 10_000_000])
     seconds = [milliseconds([CLRSCOPE, "report", large]) / 1000 for _ in range(6)]
@@ -55,5 +35,5 @@ def reporting() -> None:
 
 
 start_up()
-memory()
+memory_table("--cpu", "--wall", "--rate", 4000)
 reporting()

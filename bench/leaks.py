@@ -2,11 +2,10 @@
 import os
 import time
 
-from common import DOTNET, PROBE, RECORDING, WEB, Process, ours, report, table
+from common import DOTNET, PROBE, WEB, Process, load_on, memory_table, ours, report, table
 
 RUNS = int(os.environ.get("RUNS", 3))
-SECONDS = 8
-MEMORY_SECONDS = int(os.environ.get("MEMORY_SECONDS", 60))
+SECONDS = 6
 MEMORY = ["--alloc", "--live", "--gc", "--nativemem"]
 PLANTED = {"leak": "Probe.Retention.Leak ", "native-leak": "Probe.Retention.LeakNative ",
            "library-leak": "Probe.Retention.LeakInLibrary "}
@@ -31,22 +30,11 @@ def main() -> None:
         with Process([DOTNET, PROBE, "retention", name, 0]) as target:
             target.line()
             rows.append(verdicts(name, target.pid))
-    memory = []
-    # The heap is capped and warm, so that what the service grows by is the agent's.
-    capped = {**os.environ, "DOTNET_GCgen0size": "1000000", "DOTNET_gcServer": "0"}
-    with Process([DOTNET, WEB], env=capped) as service:
-        with Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"]):
-            time.sleep(15)
-            before = service.resident_mb()
-            with ours(service.pid, *MEMORY) as recorder:
-                for step in range(1, 4):
-                    time.sleep(MEMORY_SECONDS / 3)
-                    memory.append([f"{step * MEMORY_SECONDS // 3} s", f"{service.resident_mb() - before:.1f} MB",
-                                   f"{recorder.resident_mb():.1f} MB", f"{RECORDING.stat().st_size / 2**20:.1f} MB"])
-            rows.append(verdicts("ASP.NET Core service", service.pid))
+    with Process([DOTNET, WEB]) as service, load_on(service):
+        rows.append(verdicts("ASP.NET Core service", service.pid))
     table(f"Leak findings, attached for {SECONDS} s",
           ["Program", "A leak is suspected", "The planted line is the first finding", "Background collections"], rows)
-    table(f"Memory, on the service at {' '.join(MEMORY)}", ["After", "Added to the target", "Recorder", "File"], memory)
+    memory_table(*MEMORY)
 
 
 main()

@@ -1,7 +1,7 @@
 """How whole and how well named the stacks of an ASP.NET Core service under load are."""
 import time
 
-from common import DOTNET, PEER, WEB, Process, Stacks, our_stacks, ours, peer, peer_stacks, report, table
+from common import DOTNET, PEER, WEB, Process, Stacks, load_on, our_stacks, ours, peer, peer_stacks, report, table
 
 SECONDS = 15
 
@@ -18,7 +18,7 @@ def named_share(stacks: Stacks) -> str:
 
 def main() -> None:
     rows = []
-    with Process([DOTNET, WEB]) as service, Process(["wrk", "-t1", "-c16", "-d1h", f"{service.line()}/products/20"]):
+    with Process([DOTNET, WEB]) as service, load_on(service):
         for rate in (250, 2000):
             with ours(service.pid, "--rate", rate):
                 time.sleep(SECONDS)

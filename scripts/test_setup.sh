@@ -10,7 +10,7 @@ export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
 
 # Builds clrscope, the test programs and the peer, and installs the given runtimes.
 prepare_programs() {
-    need_packages libgtest-dev librapidcheck-dev python3 wrk
+    need_packages libgtest-dev librapidcheck-dev python3 wrk libjemalloc2
     ./build.sh -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON
     need_sdk
     dotnet_build tests/programs/Programs.slnx

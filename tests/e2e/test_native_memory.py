@@ -62,6 +62,19 @@ def test_a_leak_is_the_first_finding(profile, fault, method):
     assert report["sites"][0]["total"] == pytest.approx(int(recording.output.split()[1]), rel=0.01)
 
 
+@pytest.mark.one_runtime
+def test_with_another_allocator(profile):
+    variables = environment(LD_PRELOAD="libjemalloc.so.2")
+    done = profile("churn", 1, options=["--nativemem"], env=variables, status=42)
+    assert "hung" not in done.output
+    recording = profile("retention", "native-leak", 1.5, options=["--nativemem"], env=variables)
+    report = recording.report()
+    leaked = int(recording.output.split()[1])
+    assert report["sites"][0]["total"] == pytest.approx(leaked, rel=0.02) and report["total"] < leaked + 5e6
+    # glibc's own count knows nothing of it.
+    assert report["resident"][-1]["parts"]["other"] > leaked
+
+
 def test_a_storm_is_sampled_without_bias(profile):
     report = profile("storm", 3_000_000, options=["--nativemem"]).report()
     site = report["sites"][0]

@@ -62,10 +62,18 @@ Image image_at(Address bias) {
     return image;
 }
 
+Redirection::Scope kind_of(const Image& image, std::string_view name, Address in_runtime) {
+    if (image.holds(reinterpret_cast<Address>(&malloc))) {
+        return Redirection::Allocator;
+    }
+    return image.holds(in_runtime) || name.starts_with("libclrgc") ? Redirection::Runtime
+                                                                   : Redirection::Ordinary;
+}
+
 class Patcher {
 public:
-    Patcher(const Image& image, void* handle, bool is_runtime, Direction direction)
-        : image_(image), handle_(handle), is_runtime_(is_runtime), direction_(direction) {}
+    Patcher(const Image& image, void* handle, Redirection::Scope kind, Direction direction)
+        : image_(image), handle_(handle), kind_(kind), direction_(direction) {}
 
     void patch(std::span<const Redirection> redirections) const {
         const auto table = [&](int64_t start, int64_t size) {
@@ -99,13 +107,13 @@ private:
     }
 
     void patch(Address slot, bool may_be_unbound, const Redirection& redirection) const {
-        using Scope = Redirection::Scope;
+
         const Address now = std::atomic_ref(*pointer_to<Address>(slot)).load();
         if (direction_ == Direction::Back) {
             if (now == redirection.hook) {
                 write(slot, redirection.real);
             }
-        } else if (redirection.scope != (is_runtime_ ? Scope::OutsideRuntime : Scope::InRuntime) &&
+        } else if ((redirection.scope & kind_) != 0 &&
                    (now == redirection.real || (may_be_unbound && will_bind(now, redirection)))) {
             write(slot, redirection.hook);
         }
@@ -133,7 +141,7 @@ private:
 
     Image image_;
     void* handle_;
-    bool is_runtime_;
+    Redirection::Scope kind_;
     Direction direction_;
 };
 
@@ -164,8 +172,7 @@ void redirect_imports(std::span<const Redirection> redirections, Direction direc
                                 ? image_at(map->l_addr)
                                 : Image{};
         if (image.dynamic != nullptr && !image.holds(address_of(&g_writing))) {
-            const bool is_runtime = image.holds(in_runtime) || name.starts_with("libclrgc");
-            Patcher(image, handle, is_runtime, direction).patch(redirections);
+            Patcher(image, handle, kind_of(image, name, in_runtime), direction).patch(redirections);
         }
         dlclose(handle);
     }

@@ -6,12 +6,13 @@ namespace clrscope::agent {
 
 // A function that libraries import, and what they are to call in its place.
 struct Redirection {
-    enum class Scope : uint8_t { Everywhere, OutsideRuntime, InRuntime };
+    // Kinds of libraries, as bits. The allocator is the one that the agent's own malloc is in.
+    enum Scope : uint8_t { Ordinary = 1, Runtime = 2, Allocator = 4, Everywhere = 7 };
 
     const char* name;
     Address real;
     Address hook;
-    Scope scope = Scope::Everywhere;
+    uint8_t scope = Everywhere;
 };
 
 enum class Direction : uint8_t { ToHooks, Back };

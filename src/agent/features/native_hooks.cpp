@@ -116,13 +116,14 @@ void* hooked_dlsym(void* library, const char* name);
 
 template <class Real, class Hook>
 Redirection redirection(const char* name, Real* real, Hook* hook,
-                        Redirection::Scope scope = Redirection::Scope::Everywhere) {
+                        uint8_t scope = Redirection::Everywhere) {
     return {name, reinterpret_cast<Address>(real), reinterpret_cast<Address>(hook), scope};
 }
 
 // What the runtime maps is the managed heap and its code, which the account of memory shows.
+// An allocator maps memory with its locks held, and a hook would call it again.
 std::array<Redirection, 12> redirections() {
-    using Scope = Redirection::Scope;
+    constexpr uint8_t kNoAllocator = Redirection::Ordinary | Redirection::Runtime;
     return {redirection("malloc", malloc, hooked_malloc),
             redirection("calloc", calloc, hooked_calloc),
             redirection("realloc", realloc, hooked_realloc),
@@ -130,11 +131,11 @@ std::array<Redirection, 12> redirections() {
             redirection("memalign", memalign, hooked_memalign),
             redirection("posix_memalign", posix_memalign, hooked_posix_memalign),
             redirection("free", free, hooked_free),
-            redirection("mmap", mmap, hooked_mmap, Scope::OutsideRuntime),
-            redirection("mmap64", mmap, hooked_mmap, Scope::OutsideRuntime),
-            redirection("munmap", munmap, hooked_munmap),
-            redirection("mremap", mremap, hooked_mremap),
-            redirection("dlsym", dlsym, hooked_dlsym, Scope::InRuntime)};
+            redirection("mmap", mmap, hooked_mmap, Redirection::Ordinary),
+            redirection("mmap64", mmap, hooked_mmap, Redirection::Ordinary),
+            redirection("munmap", munmap, hooked_munmap, kNoAllocator),
+            redirection("mremap", mremap, hooked_mremap, kNoAllocator),
+            redirection("dlsym", dlsym, hooked_dlsym, Redirection::Runtime)};
 }
 
 // The runtime binds a P/Invoke with this: the moment to reach a new library before its first
@@ -149,7 +150,7 @@ void* hooked_dlsym(void* library, const char* name) {
     spread_native_hooks(false);
     void* found = dlsym(library, name);
     for (const Redirection& each : redirections()) {
-        if (each.real == address_of(found) && each.scope != Redirection::Scope::InRuntime) {
+        if (each.real == address_of(found) && each.scope != Redirection::Runtime) {
             return pointer_to(each.hook);
         }
     }
