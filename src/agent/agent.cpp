@@ -3,6 +3,8 @@
 #include "agent/own_thread.h"
 #include "agent/session.h"
 
+#include <dlfcn.h>
+
 #include <cerrno>
 #include <new>
 
@@ -20,6 +22,12 @@ constexpr clr::EventMask kEvents = clr::kMonitorThreads | clr::kMonitorSuspends 
 // Never destroyed, since callbacks can come while the process exits.
 alignas(Agent) constinit std::array<std::byte, sizeof(Agent)> g_storage{};
 constinit std::atomic<Agent*> g_agent{nullptr};
+
+// As it was loaded. The file may be gone, but the loader knows the library by that name.
+std::string_view own_path() {
+    Dl_info library{};
+    return dladdr(&g_agent, &library) != 0 && library.dli_fname != nullptr ? library.dli_fname : "";
+}
 
 void refuse(Channel& channel, std::string_view reason) {
     wire::Message(channel.out(), wire::Type::Refused).text(reason);
@@ -57,7 +65,8 @@ void Agent::greet(ByteWriter& out) const {
     wire::Message(out, wire::Type::Hello)
         .text(wire::kGreeting)
         .numbers(wire::kVersion, is_supported() ? kFeatures : 0, version_.major, version_.minor,
-                 version_.patch);
+                 version_.patch, g_main_profiler.is_loaded())
+        .text(own_path());
 }
 
 Seat* Agent::serve(Fd client) {
@@ -92,22 +101,21 @@ void Agent::converse(const Client& client) {
     Channel channel{Fd(client.socket)};
     greet(channel.out());
     channel.send_some();
-    const auto request = channel.receive(kGreetingLimit);
-    if (!request || request->type != wire::Type::Start) {
+    const auto start = channel.receive(kGreetingLimit);
+    if (!start || start->type != wire::Type::Start) {
         return;
     }
-    ByteReader fields(request->fields);
-    const SessionOptions options{fields.varint(), fields.varint32(), fields};
-    if (!is_supported() || (options.features & ~kFeatures) != 0 || options.rate == 0 ||
-        options.rate > wire::kHighestRate) {
+    const Request request{ByteReader(start->fields)};
+    if (!is_supported() || (request.features & ~kFeatures) != 0 || request.rate == 0 ||
+        request.rate > wire::kHighestRate) {
         refuse(channel, "its agent does not support what was asked");
         return;
     }
     std::string_view refusal = "it is short of memory";
     if (const Pages<Sampler> sampler; sampler) {
-        Session session({runtime_, &names_, &subscriptions_, &orphans_, &seats_[client.seat],
-                         client.seat, &channel, &*sampler},
-                        options);
+        Session session({runtime_, &names_, &subscriptions_, &orphans_, &suspensions_,
+                         &seats_[client.seat], client.seat, &channel, &*sampler},
+                        request);
         refusal = session.run();
     }
     if (!refusal.empty()) {

@@ -24,6 +24,7 @@ public:
     void thread_ended(clr::ThreadId thread);
     void before_unload(Lifetime longest_affected);
     void runtime_suspended() { orphans_.free_some(runtime_); }
+    Suspensions& suspensions() { return suspensions_; }
 
     // To the features of every session.
     void notify(const Callback& callback);
@@ -49,6 +50,7 @@ private:
     ManagedThreads names_;
     Subscriptions subscriptions_;
     OrphanedHandles orphans_;
+    Suspensions suspensions_;
     std::atomic<uint64_t> runtime_provider_{0};
     std::array<Seat, kMostSessions> seats_;
     std::array<Client, kMostSessions> clients_;

@@ -2,6 +2,7 @@
 
 #include "agent/proc_file.h"
 #include "agent/stack_message.h"
+#include "agent/unload_hold.h"
 
 namespace clrscope::agent {
 namespace {
@@ -19,18 +20,6 @@ unwind::Registers parse_position(std::string_view line) {
     }
     return registers;
 }
-
-// Holds off unloads of the code that a copied stack may point to.
-class UnfinishedStack {
-public:
-    explicit UnfinishedStack(Sampler& sampler) : sampler_(&sampler) { ++sampler.unfinished; }
-    UnfinishedStack(const UnfinishedStack&) = delete;
-    UnfinishedStack& operator=(const UnfinishedStack&) = delete;
-    ~UnfinishedStack() { --sampler_->unfinished; }
-
-private:
-    Sampler* sampler_;
-};
 
 } // namespace
 
@@ -55,7 +44,7 @@ BlockedStacks::Result BlockedStacks::send(const ThreadTable::Entry& thread, Nano
     }
     const unwind::Registers position = parse_position(line);
     const Address low = position.sp() - unwind::kRedZone;
-    const UnfinishedStack hold(*sampler_);
+    const UnloadHold hold(*sampler_);
     unwind::Frames frames;
     bool whole = false;
     size_t size = std::max(copy_size, kSmallestCopy);

@@ -30,7 +30,7 @@ private:
     Fd socket_;
     bool open_ = true;
     ByteWriter out_;
-    std::array<uint8_t, 4096> in_{};
+    std::array<uint8_t, 65'536> in_{};
     size_t in_size_ = 0;
     size_t in_taken_ = 0;
 };

@@ -1,7 +1,8 @@
-// The COM objects that the runtime loads: a class factory and a notification-only profiler, which
-// leaves the main profiler's place to an APM agent.
+// The COM objects that the runtime loads, each with its factory: a notification-only profiler,
+// which leaves the main profiler's place to an APM agent, and for hooks a second one that takes it.
 
 #include "agent/agent.h"
+#include "agent/calls/main_profiler.h"
 #include "agent/control_socket.h"
 
 namespace clrscope::agent {
@@ -99,6 +100,7 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
     case slot::kDynamicMethodUnloaded:
         return agent.before_unload(Lifetime::UntilMethodUnload);
     case slot::kRuntimeSuspendStarted:
+        agent.suspensions().starting();
         // A workstation collection runs on the thread that suspends the others for it.
         return set_collecting(static_cast<uint32_t>(first) == clr::kSuspendForGc ||
                               static_cast<uint32_t>(first) == clr::kSuspendForGcPreparation);
@@ -106,6 +108,7 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
         return agent.runtime_suspended();
     case slot::kRuntimeSuspendAborted:
     case slot::kRuntimeResumeFinished:
+        agent.suspensions().ended();
         return set_collecting(false);
     default:
         return;
@@ -129,6 +132,29 @@ HResult event_delivered(void*, uint64_t provider, uint32_t id, uint32_t version,
     return clr::kOk;
 }
 
+HResult initialize_main(void*, void* runtime) {
+    return g_main_profiler.begin(clr::ProfilerInfo::from(runtime)) ? clr::kOk
+                                                                   : clr::kCancelActivation;
+}
+
+HResult load_as_main(void*, int32_t* notification_only) {
+    *notification_only = 0;
+    return clr::kOk;
+}
+
+HResult get_rejit_parameters(void*, clr::ModuleId module, clr::Token token, void* control) {
+    g_main_profiler.listener().pass([&](MainProfiler::Listener& listener) {
+        listener.on_body_wanted(module, token, clr::ComPointer(control));
+    });
+    return clr::kOk;
+}
+
+HResult rejit_error(void*, clr::ModuleId module, clr::Token token) {
+    g_main_profiler.listener().pass(
+        [&](MainProfiler::Listener& listener) { listener.on_failure(module, token); });
+    return clr::kOk;
+}
+
 template <class Function> void* method(Function* function) {
     return reinterpret_cast<void*>(function);
 }
@@ -136,6 +162,8 @@ template <class Function> void* method(Function* function) {
 // The caller clears the arguments on x86-64, so a method may leave out those at the end.
 constinit std::array<void*, clr::callback::kSlotCount> g_profiler_methods{};
 constinit ComObject g_profiler{g_profiler_methods.data()};
+constinit std::array<void*, clr::callback::kSlotCount> g_main_methods{};
+constinit ComObject g_main{g_main_methods.data()};
 
 template <size_t... Slots> void route() {
     ((g_profiler_methods[Slots] = method(callback<Slots>)), ...);
@@ -162,18 +190,36 @@ template <size_t... Slots> void route() {
           slot::kDynamicMethodJitCompilationFinished, slot::kDynamicMethodUnloaded>();
 }
 
+[[gnu::constructor]] void fill_main_methods() {
+    namespace slot = clr::callback;
+    auto& methods = g_main_methods;
+    methods.fill(method(ignore));
+    methods[slot::kQueryInterface] = method(query_profiler);
+    methods[slot::kLoadAsNotificationOnly] = method(load_as_main);
+    methods[slot::kInitialize] = method(initialize_main);
+    methods[slot::kInitializeForAttach] = method(initialize_main);
+    methods[slot::kGetRejitParameters] = method(get_rejit_parameters);
+    methods[slot::kRejitError] = method(rejit_error);
+}
+
+struct Factory {
+    void* const* methods;
+    ComObject* product;
+};
+
 HResult query_factory(void* self, const clr::Guid* interface, void** out) {
     return answer_query(self, *interface == clr::kIUnknown || *interface == clr::kIClassFactory,
                         out);
 }
 
-HResult create_instance(void*, void*, const clr::Guid* interface, void** out) {
-    return query_profiler(&g_profiler, interface, out);
+HResult create_instance(const Factory* self, void*, const clr::Guid* interface, void** out) {
+    return query_profiler(self->product, interface, out);
 }
 
 const std::array<void*, 5> g_factory_methods{method(query_factory), method(ignore), method(ignore),
                                              method(create_instance), method(ignore)};
-constinit ComObject g_factory{g_factory_methods.data()};
+constinit Factory g_factory{g_factory_methods.data(), &g_profiler};
+constinit Factory g_main_factory{g_factory_methods.data(), &g_main};
 
 } // namespace
 } // namespace clrscope::agent
@@ -183,9 +229,10 @@ extern "C" [[gnu::visibility("default")]] uint32_t
 DllGetClassObject(const clrscope::clr::Guid* type, const clrscope::clr::Guid* interface,
                   void** out) {
     using namespace clrscope;
-    if (*type != wire::kAgentClass) {
+    if (*type != wire::kAgentClass && *type != wire::kMainClass) {
         return clr::kFailed;
     }
-    return agent::query_factory(&agent::g_factory, interface, out);
+    return agent::query_factory(
+        *type == wire::kMainClass ? &agent::g_main_factory : &agent::g_factory, interface, out);
 }
 // NOLINTEND(readability-identifier-naming)

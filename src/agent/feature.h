@@ -1,8 +1,10 @@
 #pragma once
 
+#include "agent/managed_objects.h"
 #include "agent/notes.h"
 #include "agent/orphaned_handles.h"
 #include "agent/subscriptions.h"
+#include "agent/thread_table.h"
 
 namespace clrscope::agent {
 
@@ -29,8 +31,13 @@ struct Event {
 struct FeatureContext {
     clr::ProfilerInfo runtime;
     Notes* notes;
-    ByteWriter* out; // for the session's thread alone
     OrphanedHandles* orphans;
+    const Suspensions* suspensions;
+    // For the session's thread alone.
+    ByteWriter* out;
+    Resolver* resolver;
+    ThreadTable* threads;
+    ManagedObjects* objects;
 };
 
 // One thing that a session records beside its samples of time.
@@ -46,6 +53,8 @@ public:
     // Returns why it cannot run, or nothing.
     virtual std::string_view claim() { return {}; }
     virtual void start() {}
+    // Callbacks and events come from now on, and the client is told next.
+    virtual void started() {}
     virtual void on_batch(Nanos) {}
     // The queue is about to be drained up to a point that has been read already.
     virtual void before_drain() {}

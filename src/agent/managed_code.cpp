@@ -48,7 +48,9 @@ std::optional<ManagedCode::Body> ManagedCode::find_body(const clr::FoundCode& co
                             ? clr::read_code_header(*live_, range->start, code.function)
                             : std::nullopt;
     Body body{*range, {}, 0, {}, !header};
-    const Lifetime lifetime = describe(code.function, *range, header ? header->debug_info : 0);
+    // The inlining tree of a method with changed IL has the offsets of that.
+    const Lifetime lifetime =
+        describe(code.function, *range, header && code.rejit == 0 ? header->debug_info : 0);
     body.stamp = epochs_->stamp(lifetime);
     if (header) {
         body.functions = header->runtime_functions;

@@ -24,6 +24,7 @@ public:
     std::optional<Resolved> resolve(Address address, bool interrupted);
 
     RawNames& names() { return names_; }
+    Assemblies& assemblies() { return assemblies_; }
 
     // For precompiled code that the runtime counts to no method.
     std::optional<unwind::Rule> precompiled_stub_rule(Address address, bool interrupted);

@@ -49,6 +49,14 @@ bool Notes::add(const Note& note, const StackWalk* walk) {
     return added;
 }
 
+void Notes::hurry() const {
+    wake_session(*sampler_);
+    if (sampler_->queue.used() > Sampler::kQueueSize / 8 && !is_crowded()) {
+        const timespec pause = to_timespec(kMillisecond / 10);
+        syscall(SYS_nanosleep, &pause, nullptr);
+    }
+}
+
 void Notes::count_loss(wire::Loss loss, uint64_t weight) {
     Lost& lost = lost_[static_cast<size_t>(loss)];
     ++lost.count;

@@ -74,7 +74,11 @@ public:
     void add_fates(std::span<const wire::BlockFate> fates);
     void count_loss(wire::Loss loss, uint64_t weight);
 
-    const Sampler& sampler() const { return *sampler_; }
+    // After a walk that met new code, where the same is likely to come again at once: wakes the
+    // session's thread to learn it, and gives way if copied stacks are piling up.
+    void hurry() const;
+
+    Sampler& sampler() const { return *sampler_; }
     bool is_client_behind() const { return unsent_.load(std::memory_order_relaxed) > kMostUnsent; }
     // Notes will soon be lost unless they come more slowly.
     bool is_crowded() const {

@@ -64,14 +64,25 @@ Lifetime RawNames::describe(clr::FunctionId function) {
         fields_.text(name_.view());
         fields_.varint(0);
     }
+    send_method(function, info);
+    remember(function);
+    return lifetime_;
+}
+
+void RawNames::describe_definition(clr::FunctionId id, clr::ModuleId module, clr::Token method) {
+    const clr::FunctionInfo info{0, module, method, {}};
+    fields_.clear();
+    write_declared(info);
+    send_method(id, info);
+}
+
+void RawNames::send_method(clr::FunctionId id, const std::optional<clr::FunctionInfo>& info) {
     if (fields_.ok()) {
         wire::Message message(*out_, wire::Type::Method);
-        message.numbers(function, info ? wire::MethodKind::Declared : wire::MethodKind::Dynamic,
+        message.numbers(id, info ? wire::MethodKind::Declared : wire::MethodKind::Dynamic,
                         info ? info->module : 0, info ? info->token : 0);
         out_->raw(fields_.bytes());
     }
-    remember(function);
-    return lifetime_;
 }
 
 template <class Use>

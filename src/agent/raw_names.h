@@ -14,12 +14,15 @@ public:
     // Returns how long the method and its id will last.
     Lifetime describe(clr::FunctionId function);
     void describe_class(clr::ClassId type);
+    // A method apart from its instantiations, under an id that no function has.
+    void describe_definition(clr::FunctionId id, clr::ModuleId module, clr::Token method);
 
 private:
     template <class Use> void with_names(clr::ModuleId module, clr::Token token, const Use& use);
     const Stamp* known(uint64_t id);
     void remember(uint64_t id);
     void write_declared(const clr::FunctionInfo& info);
+    void send_method(clr::FunctionId id, const std::optional<clr::FunctionInfo>& info);
     void write_class(clr::ClassId type, unsigned depth);
     void write_named(clr::ModuleId module, clr::Token type, const clr::TypeArguments& arguments,
                      unsigned depth);

@@ -18,6 +18,7 @@ public:
 
     explicit operator bool() const { return live_ && images_; }
     Memory& memory() { return live_; }
+    ManagedCode& managed() { return managed_; }
 
     // Around each group of stacks, all taken before the call to begin_batch.
     void begin_batch();

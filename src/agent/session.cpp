@@ -19,22 +19,24 @@ constexpr Nanos kLastLookLimit = 500 * kMillisecond;
 
 } // namespace
 
-Session::Session(const Parts& parts, const SessionOptions& options)
+Session::Session(const Parts& parts, const Request& request)
     : subscriptions_(parts.subscriptions), seat_(parts.seat), seat_number_(parts.seat_number),
       channel_(parts.channel), sampler_(parts.sampler),
       wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       timers_(*sampler_, seat_number_,
-              (options.features & (wire::kCpu | wire::kWall)) != 0 ? options.rate : 0),
+              (request.features & (wire::kCpu | wire::kWall)) != 0 ? request.rate : 0),
       threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
       notes_(*sampler_, parts.runtime.address_in_runtime()),
-      features_({parts.runtime, &notes_, &channel_->out(), parts.orphans}, options.features,
-                options.providers),
+      objects_(parts.runtime, resolver_, *parts.suspensions),
+      features_({parts.runtime, &notes_, parts.orphans, parts.suspensions, &channel_->out(),
+                 &resolver_, &threads_, &objects_},
+                request),
       forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_}) {
     sampler_->wake_fd = wake_.get();
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
-    if ((options.features & wire::kWall) != 0) {
-        wall_.emplace(*sampler_, resolver_, threads_, *channel_, options.rate);
+    if ((request.features & wire::kWall) != 0) {
+        wall_.emplace(*sampler_, resolver_, threads_, *channel_, request.rate, request.threads);
     }
 }
 
@@ -84,6 +86,7 @@ void Session::start() {
     if (!features_.empty()) {
         seat_->features().open(features_);
     }
+    std::ranges::for_each(features_, &Feature::started);
     seat_->started();
     send_status(monotonic_now());
     channel_->send_some();

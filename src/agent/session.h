@@ -5,12 +5,6 @@
 
 namespace clrscope::agent {
 
-struct SessionOptions {
-    uint64_t features = 0;
-    uint32_t rate = 0;
-    ByteReader providers{{}}; // the rest of the Start message
-};
-
 // One client's recording, on a thread of its own: from the queue to the client's socket.
 class Session {
 public:
@@ -19,13 +13,14 @@ public:
         ManagedThreads* names;
         Subscriptions* subscriptions;
         OrphanedHandles* orphans;
+        const Suspensions* suspensions;
         Seat* seat;
         size_t seat_number;
         Channel* channel;
         Sampler* sampler;
     };
 
-    Session(const Parts& parts, const SessionOptions& options);
+    Session(const Parts& parts, const Request& request);
 
     // Returns when the client stops or goes, or the process ends; or at once, with the reason why
     // it cannot run.
@@ -52,6 +47,7 @@ private:
     ThreadTable threads_;
     Resolver resolver_;
     Notes notes_;
+    ManagedObjects objects_;
     FeatureSet features_;
     std::optional<WallSampler> wall_;
     Forwarder forwarder_;

@@ -12,19 +12,23 @@ bool overlap(const Subscription& one, const Subscription& other) {
 
 bool covers(const Subscription& running, const Subscription& wanted) {
     return (wanted.keywords & ~running.keywords) == 0 && wanted.level <= running.level &&
-           (running.sole || !wanted.sole);
+           (running.sole || !wanted.sole) &&
+           (wanted.arguments.empty() || wanted.arguments.view() == running.arguments.view());
 }
 
 } // namespace
 
-void Needs::events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole) {
+void Needs::events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole,
+                   std::string_view arguments) {
     Subscription added{{}, keywords, level, sole};
     added.provider.append(provider);
+    added.arguments.append(arguments);
     for (size_t index = 0; index < count_;) {
         if (overlap(items_[index], added)) {
             added.keywords |= items_[index].keywords;
             added.level = std::max(added.level, items_[index].level);
             added.sole = added.sole || items_[index].sole;
+            added.arguments = added.arguments.empty() ? items_[index].arguments : added.arguments;
             items_[index] = items_[--count_];
             index = 0;
         } else {
@@ -82,8 +86,8 @@ std::string_view Subscriptions::subscribe(const Lock&, size_t seat, const Subscr
     Running& place = *std::ranges::find(running_, 0U, &Running::seats);
     place = {wanted, 0, 0};
     run_on_passing_thread([&] {
-        place.session =
-            runtime_.start_events(wanted.provider.view(), wanted.keywords, wanted.level);
+        place.session = runtime_.start_events(wanted.provider.view(), wanted.keywords, wanted.level,
+                                              wanted.arguments.view());
     });
     if (place.session == 0) {
         return "its runtime starts no further EventPipe session";

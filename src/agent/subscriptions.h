@@ -14,15 +14,17 @@ struct Subscription {
     uint32_t level = 0;
     // Every event that it brings is counted, so none may come twice.
     bool sole = false;
+    ShortText<clr::kLongestProviderArguments> arguments = {};
 };
 
 // What one session asks of the runtime.
 class Needs {
 public:
-    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 4;
+    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 6;
 
     void callbacks(clr::EventMask mask) { mask_ |= mask; }
-    void events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole = false);
+    void events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole = false,
+                std::string_view arguments = {});
 
     clr::EventMask mask() const { return mask_; }
     std::span<const Subscription> subscriptions() const { return {items_.data(), count_}; }

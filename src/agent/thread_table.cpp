@@ -179,6 +179,12 @@ void ThreadTable::close() {
     }
 }
 
+bool ThreadTable::matches(uint32_t index, const Patterns& patterns) {
+    const Lock lock(mutex_);
+    const Slot& slot = (*slots_)[index];
+    return patterns.match_thread(static_cast<uint64_t>(slot.entry.tid), slot.name.c_str());
+}
+
 bool ThreadTable::announce(uint32_t index, Nanos now, ByteWriter& out) {
     const Lock lock(mutex_);
     Slot& slot = (*slots_)[index];

@@ -4,6 +4,7 @@
 #include "agent/managed_threads.h"
 #include "base/fd.h"
 #include "base/pages.h"
+#include "base/patterns.h"
 
 namespace clrscope::agent {
 
@@ -40,6 +41,8 @@ public:
     std::optional<Entry> entry_of(int tid);
     Entry at(uint32_t index) const { return (*slots_)[index].entry; }
     uint64_t skipped() const { return skipped_.load(); }
+    // By the name that it was last announced with.
+    bool matches(uint32_t index, const Patterns& patterns);
     // Sends the thread's name if the client lacks it. False for a thread of the agent.
     bool announce(uint32_t index, Nanos now, ByteWriter& out);
 

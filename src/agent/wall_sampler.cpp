@@ -13,6 +13,9 @@ constexpr Nanos kTurnsToLongIdle = 10;
 constexpr Nanos kCostShare = 25;
 // So that a recording that is cut short lacks little.
 constexpr Nanos kBlockedReportInterval = 250 * kMillisecond;
+constexpr Nanos kWatchPeriod = kMillisecond;
+constexpr Nanos kLateWatch = 10 * kMillisecond;
+constexpr Nanos kMatchInterval = 20 * kMillisecond;
 
 int64_t signed_time(Nanos time) {
     return static_cast<int64_t>(time);
@@ -21,9 +24,9 @@ int64_t signed_time(Nanos time) {
 } // namespace
 
 WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads,
-                         Channel& channel, uint32_t rate)
+                         Channel& channel, uint32_t rate, const Patterns& watched)
     : sampler_(&sampler), threads_(&threads), channel_(&channel),
-      stacks_(sampler, resolver, channel.out()), period_(kSecond / rate),
+      stacks_(sampler, resolver, channel.out()), patterns_(watched), period_(kSecond / rate),
       last_round_(monotonic_now()), due_(last_round_) {}
 
 WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
@@ -38,15 +41,39 @@ WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
 }
 
 void WallSampler::round(Nanos now) {
+    if (now >= due_) {
+        observe_all(now);
+    } else {
+        for (const ThreadTable::Entry& thread : watched_) {
+            if (State& state = (*states_)[thread.index];
+                state.serial == thread.serial && state.watched) {
+                observe(thread, state, now);
+            }
+        }
+    }
+    const Nanos spacing = std::max(kWatchPeriod, (monotonic_now() - now) * 4);
+    watch_due_ = now + std::min(spacing, period_) * 3 / 4 + mix_bits(now) % (kWatchPeriod / 2);
+}
+
+void WallSampler::observe_all(Nanos now) {
     threads_->list(listed_);
+    watched_.clear();
     const size_t turns = std::max(listed_.size() / kIdleThreadsPerRound, kShortestTurn);
     const Nanos long_idle = std::max(kLongIdle, turns * period_ * kTurnsToLongIdle);
     ++rounds_;
     for (const ThreadTable::Entry& thread : listed_) {
         State& state = state_of(thread);
-        const bool takes_turns = state.blocked && now - state.moved_at > long_idle;
+        const bool takes_turns =
+            state.blocked && !state.watched && now - state.moved_at > long_idle;
         if (!state.ignored && (!takes_turns || (rounds_ + thread.index) % turns == 0)) {
             observe(thread, state, now);
+        }
+        if (!patterns_.empty() && !state.ignored && state.moved_at > state.matched_at) {
+            state.matched_at = now + (state.matched_at == 0 ? 0 : kMatchInterval);
+            state.watched = threads_->matches(thread.index, patterns_);
+        }
+        if (state.watched) {
+            watched_.push(thread);
         }
     }
     last_round_ = now;
@@ -59,18 +86,24 @@ void WallSampler::round(Nanos now) {
     due_ = std::max(due_ + spacing * 3 / 4 + mix_bits(rounds_) % (spacing / 2), now + spacing / 2);
 }
 
+// For how long a thread that has woken since it was last seen went on waiting.
+Nanos WallSampler::unseen_wait(const State& state, Nanos clock, Nanos now) const {
+    // That the agent got no CPU must not look like a stall.
+    if (state.watched && now - state.observed_at > kLateWatch) {
+        return elapsed(clock - state.clock, now - state.observed_at);
+    }
+    return elapsed(state.observed_at, last_round_) / 2;
+}
+
 void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos now) {
     const Nanos clock = read_clock(thread_clock(thread.tid, CpuClock::Exact));
     if (clock == 0) {
         return;
     }
     if (clock != state.clock) {
-        if (state.blocked && state.observed_at < last_round_) {
-            // It woke at some time since its last turn.
-            const Nanos skipped = (last_round_ - state.observed_at) / 2;
-            state.blocked_time.time += signed_time(skipped);
-            state.observed_at += skipped;
-        }
+        const Nanos skipped = state.blocked ? unseen_wait(state, clock, now) : 0;
+        state.blocked_time.time += signed_time(skipped);
+        state.observed_at += skipped;
         send(state, true, state.observed_at, state.blocked_time.time);
         if (channel_->backed_up()) {
             ++sampler_->lost_samples;
@@ -110,6 +143,7 @@ void WallSampler::cpu_sample_sent(const ThreadTable::Entry& thread, Nanos time, 
 
 void WallSampler::thread_ended(const ThreadTable::Entry& thread) {
     State& state = state_of(thread);
+    state.watched = false;
     send(state, true, state.observed_at, state.blocked_time.time);
     send(state, false, state.observed_at, state.running_time.time);
 }

@@ -7,14 +7,15 @@ namespace clrscope::agent {
 
 // Wall time for every thread, with no signal of its own. On each round it sees whether a thread
 // is blocked or not. Blocked time goes to the stack it is blocked in. The rest, which includes
-// waiting for a CPU, goes to the stacks of its CPU samples.
+// waiting for a CPU, goes to the stacks of its CPU samples. Threads that are watched for stalls get
+// rounds of their own in between.
 class WallSampler {
 public:
     WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads, Channel& channel,
-                uint32_t rate);
+                uint32_t rate, const Patterns& watched);
     explicit operator bool() const { return static_cast<bool>(states_); }
 
-    Nanos due() const { return due_; }
+    Nanos due() const { return watched_.empty() ? due_ : std::min(due_, watch_due_); }
     void round(Nanos now);
 
     // The thread's CPU sample has just been sent.
@@ -34,14 +35,18 @@ private:
         Nanos observed_at;
         Nanos moved_at;
         Nanos blocked_sent_at;
+        Nanos matched_at;
         uint32_t copy_size;
         bool blocked;
         bool ignored;
+        bool watched;
         Owed blocked_time;
         Owed running_time;
     };
 
     State& state_of(const ThreadTable::Entry& thread);
+    void observe_all(Nanos now);
+    Nanos unseen_wait(const State& state, Nanos clock, Nanos now) const;
     void observe(const ThreadTable::Entry& thread, State& state, Nanos now);
     void send(State& state, bool blocked, Nanos time, int64_t amount);
 
@@ -51,6 +56,9 @@ private:
     BlockedStacks stacks_;
     Pages<std::array<State, kMostThreads>> states_;
     Vec<ThreadTable::Entry> listed_;
+    Patterns patterns_;
+    Vec<ThreadTable::Entry> watched_;
+    Nanos watch_due_ = 0;
     Nanos period_;
     Nanos last_round_;
     Nanos due_;

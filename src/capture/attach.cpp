@@ -109,12 +109,12 @@ private:
 };
 
 clr::HResult load_agent(const Target& target, const SocketFolder& folder,
-                        const std::string& library) {
+                        const std::string& library, const clr::Guid& profiler = wire::kAgentClass) {
     const std::string socket_path = folder.own_path(control_socket_name(target));
     const Nanos deadline = monotonic_now() + kAttachLimit;
     while (true) {
-        const auto result = ask_to_attach(folder.connect_to_diagnostics(), wire::kAgentClass,
-                                          library, bytes_of(socket_path), kAttachLimit);
+        const auto result = ask_to_attach(folder.connect_to_diagnostics(), profiler, library,
+                                          bytes_of(socket_path), kAttachLimit);
         if (!result) {
             reject_silence(target);
         }
@@ -153,6 +153,23 @@ bool sees_same_file(const Target& target, const std::string& path) {
 void reject_runtime(pid_t pid, const std::string& version) {
     fail("process {} runs .NET {}, which is not supported. Run it on .NET 8, 9 or 10.", pid,
          version.empty() ? "5 or older" : version);
+}
+
+void reject_taken_main_slot(pid_t pid) {
+    fail("another profiler, such as an APM agent, holds the main profiler slot of process {}, and "
+         "--calls needs that. Start the process without it, or record without --calls.",
+         pid);
+}
+
+void take_main_slot(const Target& target, const std::string& library) {
+    const SocketFolder folder(target);
+    const clr::HResult result = load_agent(target, folder, library, wire::kMainClass);
+    if (result == clr::kProfilerAlreadyActive) {
+        reject_taken_main_slot(target.pid);
+    }
+    if (!clr::succeeded(result)) {
+        reject_attach(target, folder, result);
+    }
 }
 
 Fd connect_to_agent(const Target& target) {

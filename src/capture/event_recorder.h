@@ -2,7 +2,7 @@
 
 #include "capture/note.h"
 #include "capture/sampling.h"
-#include "formats/event_payload.h"
+#include "formats/counter_events.h"
 
 namespace clrscope::capture {
 
@@ -10,7 +10,15 @@ namespace clrscope::capture {
 class EventRecorder {
 public:
     EventRecorder(RecordingBuilder& builder, std::vector<Provider> providers)
-        : builder_(&builder), providers_(std::move(providers)) {}
+        : builder_(&builder), providers_(std::move(providers)) {
+        constexpr std::string_view kKey = "RefreshInterval=";
+        for (const Provider& provider : providers_) {
+            if (const size_t at = provider.arguments.find(kKey); at != std::string::npos) {
+                interval_ =
+                    std::max(std::strtod(&provider.arguments[at + kKey.size()], nullptr), 0.1);
+            }
+        }
+    }
 
     void on_kind(const Note& note, ByteReader& fields) {
         const uint64_t kind = fields.varint();
@@ -21,15 +29,23 @@ public:
     }
 
     void on_event(const Note& note, ByteReader& fields) {
-        if (const auto kind = kinds_.find(fields.varint()); kind != kinds_.end()) {
-            builder_->event(note.time, note.thread, kind->second.name,
-                            formats::payload_text(kind->second, note.blob));
+        const auto kind = kinds_.find(fields.varint());
+        if (kind == kinds_.end()) {
+            return;
+        }
+        builder_->event(note.time, note.thread, kind->second.name,
+                        formats::payload_text(kind->second, note.blob));
+        for (const auto& reading : formats::counter_readings(kind->second, note.blob, interval_)) {
+            builder_->writer().add(profile::Counter{
+                note.time, note.thread, builder_->text(reading.name), builder_->text(reading.unit),
+                std::bit_cast<uint64_t>(reading.value)});
         }
     }
 
 private:
     RecordingBuilder* builder_;
     std::vector<Provider> providers_;
+    double interval_ = 1; // of meters, in seconds
     absl::flat_hash_map<uint64_t, formats::EventKind> kinds_;
 };
 

@@ -33,11 +33,16 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 
 } // namespace
 
-Launcher::Launcher()
-    : library_(find_agent_library()),
+Launcher::Launcher(bool with_main_slot)
+    : library_(find_agent_library()), with_main_slot_(with_main_slot),
       address_(fmt::format("@clrscope-{}-{:08x}", getpid(), std::random_device()())) {
     if (const std::string variable = disabling_variable(own_variable); !variable.empty()) {
         fail("diagnostics are off: {} keeps every profiler out. Unset it.", variable);
+    }
+    if (with_main_slot && own_variable("CORECLR_ENABLE_PROFILING") == "1" &&
+        own_variable("CORECLR_PROFILER") != wire::kMainClassText) {
+        fail("CORECLR_PROFILER gives the main profiler slot to another profiler, and --calls needs "
+             "that. Unset CORECLR_ENABLE_PROFILING, or record without --calls.");
     }
     if (library_.find_first_of(";=") != std::string::npos) {
         fail("the runtime cannot load {}, as its path has ';' or '='. Move clrscope.", library_);
@@ -59,12 +64,18 @@ std::vector<std::string> Launcher::environment() const {
     }
     // Without the last ';', .NET 9 and 10 silently load nothing.
     profilers += fmt::format("{}={};", library_, wire::kAgentClassText);
-    const std::map<std::string, std::string> ours{
+    std::map<std::string, std::string> ours{
         {enable, "1"},
         {list, profilers},
         {wire::kLaunchSocketVariable, address_},
         // Makes the JIT keep its inlining trees. The runtime reads it only as it starts.
         {"DOTNET_RichDebugInfo", own_variable("DOTNET_RichDebugInfo").value_or("1")}};
+    if (with_main_slot_) {
+        ours.insert({{"CORECLR_ENABLE_PROFILING", "1"},
+                     {"CORECLR_PROFILER", std::string(wire::kMainClassText)},
+                     {"CORECLR_PROFILER_PATH", library_},
+                     {"CORECLR_PROFILER_PATH_64", library_}});
+    }
 
     std::vector<std::string> entries;
     for (char* const* entry = environ; *entry != nullptr; ++entry) {

@@ -14,7 +14,7 @@ namespace clrscope::capture {
 // connects back.
 class Launcher {
 public:
-    Launcher();
+    explicit Launcher(bool with_main_slot);
 
     // `mask` is the signal mask that the command inherits.
     pid_t start(const std::vector<std::string>& command, const sigset_t& mask) const;
@@ -27,6 +27,7 @@ private:
     std::vector<std::string> environment() const;
 
     std::string library_;
+    bool with_main_slot_;
     std::string address_;
     Fd listener_;
 };

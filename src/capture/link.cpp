@@ -26,9 +26,18 @@ void Link::send_start(const Sampling& sampling) {
     ByteWriter out;
     {
         wire::Message start(out, wire::Type::Start);
-        start.numbers(sampling.features(), sampling.rate, sampling.providers.size());
+        start.numbers(sampling.features(), sampling.rate);
+        for (const auto* patterns : {&sampling.watched, &sampling.hooked}) {
+            start.numbers(patterns->size());
+            for (const std::string& pattern : *patterns) {
+                start.text(pattern);
+            }
+        }
+        start.numbers(sampling.providers.size());
         for (const Provider& provider : sampling.providers) {
-            start.text(provider.name).numbers(provider.keywords, provider.level);
+            start.text(provider.name)
+                .numbers(provider.keywords, provider.level)
+                .text(provider.arguments);
         }
     }
     send(out);

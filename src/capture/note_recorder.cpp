@@ -11,7 +11,9 @@ NoteRecorder::NoteRecorder(const Parts& parts)
       allocations_({builder_, parts.stacks, &tracking_}, parts.sampling->has(wire::kLive)),
       collections_({builder_, parts.stacks, &tracking_}),
       callbacks_({builder_, parts.stacks, &tracking_}),
-      events_(*builder_, parts.sampling->providers) {
+      events_(*builder_, parts.sampling->providers), waits_({builder_, parts.stacks, &tracking_}),
+      exceptions_({builder_, parts.stacks, &tracking_}),
+      calls_({builder_, parts.stacks, &tracking_}, process_) {
     const Sampling& sampling = *parts.sampling;
     if (sampling.has(wire::kAllocExact)) {
         tracking_.method = AllocationMethod::Exact;
@@ -26,11 +28,11 @@ NoteRecorder::NoteRecorder(const Parts& parts)
     if (sampling.has(wire::kNativeMemory)) {
         resident_.emplace(*parts.target);
     }
-    update();
+    update(0);
 }
 
 bool NoteRecorder::is_note(wire::Type type) {
-    return type >= wire::Type::Allocation && type <= wire::Type::Event;
+    return type >= wire::Type::Allocation && type <= wire::Type::CallTimes;
 }
 
 void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields) {
@@ -49,6 +51,16 @@ void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields
         return events_.on_kind(note, fields);
     case wire::Type::Event:
         return events_.on_event(note, fields);
+    case wire::Type::Wait:
+        return waits_.on_wait(note, fields);
+    case wire::Type::Thrown:
+        return exceptions_.on_thrown(note, fields);
+    case wire::Type::Caught:
+        return exceptions_.on_caught(note, fields);
+    case wire::Type::Calls:
+        return calls_.on_calls(note, fields);
+    case wire::Type::CallTimes:
+        return calls_.on_times(note);
     default:
         return;
     }
@@ -63,6 +75,16 @@ bool NoteRecorder::on_message(wire::Type type, ByteReader& fields) {
         collections_.on_frozen_regions(fields);
     } else if (type == wire::Type::MallocTotals) {
         on_malloc_totals(fields);
+    } else if (type == wire::Type::Pool) {
+        builder_->writer().add(profile::PoolState{local_time_(fields.varint()), process_,
+                                                  fields.varint32(), fields.varint32(),
+                                                  fields.varint(), fields.varint()});
+    } else if (type == wire::Type::Hook) {
+        calls_.on_hook(fields);
+    } else if (type == wire::Type::Hooking) {
+        calls_.on_hooking(fields);
+    } else if (type == wire::Type::Inventory) {
+        on_inventory(fields);
     } else {
         return false;
     }
@@ -102,7 +124,30 @@ void NoteRecorder::on_malloc_totals(ByteReader& fields) {
     }
 }
 
-void NoteRecorder::update() {
+void NoteRecorder::on_inventory(ByteReader& fields) {
+    profile::Inventory inventory;
+    for (size_t count = fields.count(); count > 0; --count) {
+        const std::string name(fields.text());
+        const uint32_t level = fields.varint32();
+        inventory.sources.push_back(
+            {name, level != 0, std::max(level, 1U) - 1, fields.varint(), fields.varint32()});
+    }
+    for (size_t count = fields.count(); count > 0; --count) {
+        inventory.meters.emplace_back(fields.text());
+    }
+    if (inventory != inventory_) {
+        inventory_ = std::move(inventory);
+        builder_->writer().update(process_, inventory_);
+    }
+}
+
+void NoteRecorder::finish(Nanos now) {
+    waits_.finish(now);
+    exceptions_.give_up(profile::kNever);
+}
+
+void NoteRecorder::update(Nanos now) {
+    exceptions_.give_up(now);
     if (tracking_ != written_) {
         written_ = tracking_;
         builder_->writer().update(process_, tracking_);

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "capture/allocation_recorder.h"
+#include "capture/call_recorder.h"
 #include "capture/callback_recorder.h"
 #include "capture/collection_recorder.h"
 #include "capture/event_recorder.h"
+#include "capture/exception_recorder.h"
 #include "capture/resident_account.h"
+#include "capture/wait_recorder.h"
 
 namespace clrscope::capture {
 
@@ -30,7 +33,10 @@ public:
     // False if the message is none of a feature's.
     bool on_message(wire::Type type, ByteReader& fields);
     // Writes the counters and settings if they have changed.
-    void update();
+    void update(Nanos now);
+    void thread_ended(profile::ThreadId thread, Nanos now) { waits_.thread_ended(thread, now); }
+    // Writes what is still open.
+    void finish(Nanos now);
     uint64_t lost() const {
         return tracking_.lost_objects + tracking_.lost_blocks + tracking_.lost_events;
     }
@@ -39,6 +45,7 @@ private:
     void on_fates(ByteReader& fields);
     void on_losses(ByteReader& fields);
     void on_malloc_totals(ByteReader& fields);
+    void on_inventory(ByteReader& fields);
 
     RecordingBuilder* builder_;
     profile::ProcessId process_;
@@ -49,6 +56,10 @@ private:
     CollectionRecorder collections_;
     CallbackRecorder callbacks_;
     EventRecorder events_;
+    WaitRecorder waits_;
+    ExceptionRecorder exceptions_;
+    CallRecorder calls_;
+    profile::Inventory inventory_;
     std::optional<ResidentAccount> resident_;
 };
 

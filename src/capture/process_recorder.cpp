@@ -45,7 +45,7 @@ void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
         on_thread(fields);
         break;
     case wire::Type::ThreadEnded:
-        threads_.erase(fields.varint());
+        on_thread_ended(fields);
         break;
     case wire::Type::Stack:
         on_stack(fields);
@@ -73,7 +73,7 @@ void ProcessRecorder::on_status(ByteReader& fields) {
     totals_.skipped_threads = fields.varint();
     limit_.measure(totals_);
     builder_->writer().update(id_, totals_);
-    notes_->update();
+    notes_->update(totals_.end);
 }
 
 void ProcessRecorder::on_thread(ByteReader& fields) {
@@ -81,6 +81,12 @@ void ProcessRecorder::on_thread(ByteReader& fields) {
     thread.row = {id_, fields.varint32(), std::string(fields.text())};
     if (thread.id) {
         builder_->writer().update(*thread.id, thread.row);
+    }
+}
+
+void ProcessRecorder::on_thread_ended(ByteReader& fields) {
+    if (const auto node = threads_.extract(fields.varint()); node && node.mapped().id) {
+        notes_->thread_ended(*node.mapped().id, std::max(totals_.end, latest_));
     }
 }
 
@@ -117,6 +123,7 @@ void ProcessRecorder::on_note(wire::Type type, ByteReader& fields) {
     note.stack.addresses = fields.blob();
     note.subject = fields.varint();
     note.blob = fields.blob();
+    latest_ = std::max(latest_, note.time);
     tally_->stacks += note.stack.addresses.empty() ? 0 : 1;
     tally_->truncated += note.stack.truncated ? 1 : 0;
     if (fields.ok()) {

@@ -30,6 +30,8 @@ public:
     ProcessRecorder& operator=(const ProcessRecorder&) = delete;
 
     void handle(wire::Type type, ByteReader& fields);
+    // Nothing more comes from the agent.
+    void finish() { notes_->finish(std::max(totals_.end, latest_)); }
 
 private:
     struct Thread {
@@ -44,6 +46,7 @@ private:
     }
     void on_status(ByteReader& fields);
     void on_thread(ByteReader& fields);
+    void on_thread_ended(ByteReader& fields);
     void on_stack(ByteReader& fields);
     void on_wall(ByteReader& fields);
     void on_note(wire::Type type, ByteReader& fields);
@@ -64,6 +67,7 @@ private:
     absl::flat_hash_map<uint64_t, Thread> threads_;
     std::unique_ptr<NoteRecorder> notes_;
     uint64_t lost_ = 0;
+    Nanos latest_ = 0; // of the notes
 };
 
 } // namespace clrscope::capture

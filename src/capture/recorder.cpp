@@ -17,7 +17,8 @@ constexpr Nanos kStopLimit = 3 * kSecond;
 Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
                    std::vector<std::string> symbol_folders)
     : file_(path), sampling_(std::move(sampling)),
-      settings_{read_clock(CLOCK_REALTIME), sampling_.rate, launched, sampling_.metrics()},
+      settings_{read_clock(CLOCK_REALTIME), sampling_.rate,    launched,
+                sampling_.metrics(),        sampling_.watched, sampling_.stall_threshold},
       symbols_({std::move(symbol_folders), ""}) {}
 
 void Recorder::add_agent(Fd socket) {
@@ -39,13 +40,25 @@ void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
 
     size_t index = others.size();
     for (auto agent = agents_.begin(); agent != agents_.end();) {
-        agent = watched[index++].revents == 0 || serve(*agent) ? std::next(agent)
-                                                               : agents_.erase(agent);
+        agent = watched[index++].revents == 0 || serve(*agent) ? std::next(agent) : drop(agent);
     }
-    if (const Nanos now = monotonic_now(); builder_ && now >= flush_due_) {
-        flush_due_ = now + kFlushInterval;
+    if (monotonic_now() >= flush_due_) {
+        flush();
+    }
+}
+
+void Recorder::flush() {
+    if (builder_) {
+        flush_due_ = monotonic_now() + kFlushInterval;
         builder_->writer().flush();
     }
+}
+
+std::list<Recorder::Agent>::iterator Recorder::drop(std::list<Agent>::iterator agent) {
+    if (agent->recorder) {
+        agent->recorder->finish();
+    }
+    return agents_.erase(agent);
 }
 
 bool Recorder::serve(Agent& agent) {
@@ -75,8 +88,10 @@ bool Recorder::handle(Agent& agent, wire::Type type, ByteReader& fields) {
             return false;
         }
     } else if (type == wire::Type::Refused) {
-        problems_.push_back(fmt::format("process {} cannot be recorded now: {}. Try again later.",
-                                        agent.target.pid, fields.text()));
+        const std::string_view reason = fields.text();
+        problems_.push_back(fmt::format("process {} cannot be recorded now: {}. {}.",
+                                        agent.target.pid, reason,
+                                        fields.at_end() ? "Try again later" : fields.text()));
     } else if (type == wire::Type::Started) {
         on_started(agent, fields);
     } else if (agent.recorder) {
@@ -99,6 +114,13 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
             "process {} holds the agent of another clrscope release, which cannot do this. Restart "
             "the process, or use that release.",
             agent.target.pid);
+    }
+    const bool has_main_slot = fields.varint() != 0;
+    if (const std::string library(fields.text()); sampling_.has(wire::kCalls) && !has_main_slot) {
+        if (settings_.launched) {
+            reject_taken_main_slot(agent.target.pid);
+        }
+        take_main_slot(agent.target, library);
     }
     agent.link.send_start(sampling_);
 }
@@ -125,11 +147,11 @@ void Recorder::finish() {
     while (has_agents() && monotonic_now() < deadline) {
         poll({}, deadline);
     }
-    for (const Agent& agent : agents_) {
+    while (has_agents()) {
         note("process {} did not answer in time, so its last samples are missing",
-             agent.target.pid);
+             agents_.front().target.pid);
+        drop(agents_.begin());
     }
-    agents_.clear();
     if (builder_) {
         builder_->writer().finish(read_clock(CLOCK_PROCESS_CPUTIME_ID));
     }

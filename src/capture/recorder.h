@@ -19,6 +19,8 @@ public:
     void add_agent(Fd socket);
     // Works until the deadline, or until something has happened to an agent or to `others`.
     void poll(std::span<pollfd> others, Nanos deadline);
+    // Puts all that has come so far into the file.
+    void flush();
     // Stops the agents, takes their last samples, and closes the recording.
     void finish();
 
@@ -42,6 +44,7 @@ private:
 
     // False when the agent is done.
     bool serve(Agent& agent);
+    std::list<Agent>::iterator drop(std::list<Agent>::iterator agent);
     bool handle(Agent& agent, wire::Type type, ByteReader& fields);
     void on_hello(Agent& agent, ByteReader& fields) const;
     void on_started(Agent& agent, ByteReader& fields);

@@ -23,14 +23,13 @@ public:
     profile::StackId stack(std::span<const profile::LocationId> locations);
     profile::StackId under(profile::StackId parent, profile::LocationId location);
     void inlining(const symbols::Inlining& inlining);
+    profile::TextId text(const std::string& text);
     void event(Nanos time, profile::ThreadId thread, const std::string& name,
                const std::string& detail);
 
 private:
     template <class Row, class Id> Id intern(std::map<Row, Id>& known, const Row& row);
     profile::FunctionId function(const symbols::Function& function);
-
-    profile::TextId text(const std::string& text);
 
     formats::RecordingWriter writer_;
     std::map<profile::Module, profile::ModuleId> modules_;

@@ -1,5 +1,6 @@
 #include "capture/sampling.h"
 
+#include "base/patterns.h"
 #include "clr/runtime_events.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -28,13 +29,46 @@ uint64_t asked_of(const Sampling& sampling) {
         when(sampling.alloc, wire::kAlloc) | when(sampling.alloc_exact, wire::kAllocExact) |
         when(sampling.live, wire::kLive) | when(sampling.native_memory, wire::kNativeMemory) |
         when(sampling.gc, wire::kGc) | when(sampling.callbacks, wire::kCallbacks) |
-        when(!sampling.providers.empty(), wire::kEvents) |
-        when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc);
+        when(!sampling.providers.empty(), wire::kEvents) | when(sampling.locks, wire::kLocks) |
+        when(sampling.exceptions, wire::kExceptions) |
+        when(!sampling.watched.empty(), wire::kStalls) |
+        when(!sampling.hooked.empty(), wire::kCalls) |
+        when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc |
+                               wire::kLocks | wire::kExceptions);
     // Events alone would leave a recording with nothing to report.
     return (asked & ~wire::kEvents) != 0 ? asked : asked | wire::kCpu;
 }
 
+void add_pattern(std::vector<std::string>& patterns, const std::string& text,
+                 std::string_view flag) {
+    if (text.empty() || text.size() > Patterns::kLongest || patterns.size() == Patterns::kMost) {
+        throw UsageError(fmt::format(
+            "{} takes at most {} patterns, of 1 to {} bytes. Use * for a part of a name.", flag,
+            Patterns::kMost, Patterns::kLongest));
+    }
+    patterns.push_back(text);
+}
+
+bool is_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 } // namespace
+
+void add_thread_pattern(std::vector<std::string>& patterns, const std::string& text) {
+    add_pattern(patterns, text, "--stalls");
+}
+
+void add_method_pattern(std::vector<std::string>& patterns, const std::string& text) {
+    std::string plain;
+    size_t depth = 0;
+    for (const char letter : text) {
+        depth += letter == '<' ? 1 : 0;
+        plain.append(depth == 0 ? 1 : 0, letter);
+        depth -= letter == '>' && depth > 0 ? 1 : 0;
+    }
+    add_pattern(patterns, plain, "--calls");
+}
 
 Provider parse_provider(const std::string& text) {
     const std::vector<std::string> parts = split(text, ':');
@@ -47,15 +81,20 @@ Provider parse_provider(const std::string& text) {
     if (parts.size() > 1 && !parts[1].empty()) {
         keywords = number_in(parts[1].substr(to_lower(parts[1]).starts_with("0x") ? 2 : 0), 16);
     }
-    const auto level = parts.size() > 2 ? number_in(parts[2], 10) : provider.level;
+    const auto level =
+        parts.size() > 2 && !parts[2].empty() ? number_in(parts[2], 10) : provider.level;
+    const std::string arguments =
+        parts.size() > 3 ? text.substr(parts[0].size() + parts[1].size() + parts[2].size() + 3)
+                         : "";
     const bool named =
-        !provider.name.empty() && provider.name.size() <= kLongestProviderName &&
-        std::ranges::all_of(provider.name, [](char c) { return c >= ' ' && c <= '~'; });
-    if (!named || parts.size() > 3 || !keywords || !level || *level < 1 || *level > clr::kVerbose) {
-        throw UsageError(fmt::format(
-            "--events: '{}' is not NAME[:KEYWORDS[:LEVEL]], with an ASCII name, hexadecimal "
-            "keywords and a level from 1 to 5. Write it like System.Net.Http:0x1:4.",
-            text));
+        !provider.name.empty() && provider.name.size() <= kLongestProviderName && is_ascii(text);
+    if (!named || arguments.size() > clr::kLongestProviderArguments || !keywords || !level ||
+        *level < 1 || *level > clr::kVerbose) {
+        throw UsageError(
+            fmt::format("--events: '{}' is not NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]], with an ASCII "
+                        "name, hexadecimal "
+                        "keywords and a level from 1 to 5. Write it like System.Net.Http:0x1:4.",
+                        text));
     }
     if (is_runtime && (*keywords & kHeapWalkKeywords) != 0) {
         throw UsageError(fmt::format(
@@ -67,11 +106,18 @@ Provider parse_provider(const std::string& text) {
         throw UsageError(
             "--events: that provider suspends the program for every sample. Use --cpu or --wall.");
     }
-    return {provider.name, *keywords, static_cast<uint32_t>(*level)};
+    return {provider.name, *keywords, static_cast<uint32_t>(*level), arguments};
 }
 
 uint64_t Sampling::features() const {
+    if (only != 0) {
+        return only;
+    }
     uint64_t features = asked_of(*this);
+    features |= (features & wire::kStalls) != 0 ? wire::kLocks | wire::kGc : 0;
+    features |= (features & wire::kLocks) != 0 ? wire::kWall : 0;
+    features |= (features & wire::kWall) != 0 ? wire::kThreadPool : 0;
+    features |= (features & wire::kExceptions) != 0 && !no_messages ? wire::kMessages : 0;
     features |= (features & wire::kLive) != 0 ? wire::kAlloc | wire::kGc : 0;
     features |= (features & wire::kNativeMemory) != 0 ? wire::kGc : 0;
     return (features & wire::kAllocExact) != 0 ? features & ~wire::kAlloc : features;
@@ -79,12 +125,17 @@ uint64_t Sampling::features() const {
 
 std::vector<std::string> Sampling::metrics() const {
     using namespace profile;
-    constexpr std::array<std::pair<uint64_t, std::string_view>, 7> kMetrics{
+    constexpr std::array<std::pair<uint64_t, std::string_view>, 12> kMetrics{
         {{wire::kCpu, kCpuMetric},
          {wire::kWall, kWallMetric},
          {wire::kAlloc | wire::kAllocExact, kAllocMetric},
          {wire::kLive, kLiveMetric},
          {wire::kNativeMemory, kNativeMetric},
+         {wire::kStalls, kStallsMetric},
+         {wire::kLocks, kLocksMetric},
+         {wire::kExceptions, kExceptionsMetric},
+         {wire::kCalls, kCallsMetric},
+         {wire::kCalls, kCallTimeMetric},
          {wire::kGc, kGcMetric},
          {wire::kCallbacks, kJitMetric}}};
     std::vector<std::string> names;

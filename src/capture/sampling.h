@@ -8,10 +8,16 @@ struct Provider {
     std::string name;
     uint64_t keywords = UINT64_MAX;
     uint32_t level = 5;
+    std::string arguments = {}; // "key=value;..."
 };
 
-// From NAME[:KEYWORDS[:LEVEL]]. Throws UsageError.
+// From NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]]. Throws UsageError.
 Provider parse_provider(const std::string& text);
+
+// Both throw UsageError.
+void add_thread_pattern(std::vector<std::string>& patterns, const std::string& text);
+// Drops type arguments, as one hook serves every instantiation.
+void add_method_pattern(std::vector<std::string>& patterns, const std::string& text);
 
 // What to record.
 struct Sampling {
@@ -23,7 +29,15 @@ struct Sampling {
     bool native_memory = false;
     bool gc = false;
     bool callbacks = false;
+    bool locks = false;
+    bool exceptions = false;
+    bool no_messages = false;
     bool all = false;
+    std::vector<std::string> watched; // threads
+    Nanos stall_threshold = 100 * kMillisecond;
+    std::vector<std::string> hooked; // methods
+    // In place of the flags: exactly these features.
+    uint64_t only = 0;
     std::vector<Provider> providers;
     uint32_t rate = 250;
 

@@ -35,7 +35,9 @@ StackNamer::Known StackNamer::locate(Address address, const symbols::Callee& cal
     const bool managed =
         stub || kind == profile::FunctionKind::Managed || kind == profile::FunctionKind::Dynamic;
     known_in_order_.insert(address);
-    return known_[address] = {builder_->location(location), stub, managed, callee.is_known()};
+    return known_[address] = {
+               builder_->location(location), stub, managed, callee.is_known(),
+               location.frames.front().function.name.starts_with("System.Runtime.EH.")};
 }
 
 profile::StackId StackNamer::sampled(const Raw& raw, bool in_gc) {
@@ -67,9 +69,10 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, symbols::Allocates
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
         const auto address = reader.fixed<Address>();
         const Known known = locate(address, callee);
-        if (known.managed && leaf != Leaf::Keep) {
+        if (known.managed && leaf != Leaf::Keep &&
+            !(leaf == Leaf::DropDispatch && known.dispatches)) {
             mark_gc();
-            locations_.resize(leaf == Leaf::Drop ? 0 : locations_.size());
+            locations_.resize(leaf == Leaf::MarkAsGc ? locations_.size() : 0);
             leaf = Leaf::Keep;
         }
         locations_.push_back(known.location);
@@ -82,6 +85,20 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, symbols::Allocates
     }
     std::ranges::reverse(locations_);
     return builder_->stack(locations_);
+}
+
+bool StackNamer::ends_in(const Raw& raw, std::string_view start) {
+    constexpr size_t kInnermost = 8;
+    ByteReader reader(raw.addresses);
+    for (size_t managed = 0; managed < kInnermost && reader.remaining() >= sizeof(Address);) {
+        for (const symbols::Frame& frame : code_.resolve(reader.fixed<Address>()).frames) {
+            if (frame.function.name.starts_with(start)) {
+                return true;
+            }
+            managed += frame.function.kind == profile::FunctionKind::Managed ? 1 : 0;
+        }
+    }
+    return false;
 }
 
 StackNamer::Type StackNamer::type(uint64_t id) {

@@ -26,23 +26,30 @@ public:
     const symbols::CodeMap& code() const { return code_; }
 
     profile::StackId sampled(const Raw& raw, bool in_gc);
-    // These two are for notes, whose stacks recur far more often than those of samples.
+    // These three are for notes, whose stacks recur far more often than those of samples.
     profile::StackId whole(const Raw& raw) { return remembered(raw, Leaf::Keep, symbols::Nothing); }
     // Without the runtime's frames under the last managed one, which has called it to allocate
     // `what`.
     profile::StackId managed_part(const Raw& raw, symbols::Allocates what) {
         return remembered(raw, Leaf::Drop, what);
     }
+    // Likewise, and without the managed code that dispatches an exception.
+    profile::StackId thrower(const Raw& raw) {
+        return remembered(raw, Leaf::DropDispatch, symbols::Nothing);
+    }
     Type type(uint64_t id);
+    // Whether one of its innermost frames has a name with this start.
+    bool ends_in(const Raw& raw, std::string_view start);
 
 private:
     // What to do about the native frames at the leaf.
-    enum class Leaf : uint8_t { Keep, MarkAsGc, Drop };
+    enum class Leaf : uint8_t { Keep, MarkAsGc, Drop, DropDispatch };
     struct Known {
         profile::LocationId location{};
         bool stub = false;
         bool managed = false; // stubs too
         bool callee_known = false;
+        bool dispatches = false;
     };
 
     Known locate(Address address, const symbols::Callee& callee);

@@ -55,6 +55,7 @@ using Action = std::function<int()>;
 Action ps_command(Options options);
 Action run_command(Options options);
 Action record_command(Options options);
+Action top_command(Options options);
 Action report_command(Options options);
 Action export_command(Options options);
 Action events_command(Options options);

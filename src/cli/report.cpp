@@ -34,6 +34,9 @@ int report(const Arguments& arguments) {
     } else if (detail) {
         reports::write_function_report(analysis, *detail, arguments.rows, arguments.source_folders,
                                        out);
+        if (analysis.is_of_calls()) {
+            reports::write_latencies(analysis, detail->function, out);
+        }
     } else {
         reports::write_report(analysis, arguments.rows, out);
     }

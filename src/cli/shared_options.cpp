@@ -3,6 +3,16 @@
 #include "wire/protocol.h"
 
 namespace clrscope::cli {
+namespace {
+
+Nanos checked_threshold(Nanos time) {
+    if (time < 5 * kMillisecond) {
+        throw UsageError("--stall-threshold must be 5ms or more, as threads are seen every 1 ms.");
+    }
+    return time;
+}
+
+} // namespace
 
 void Options::symbols(symbols::SymbolSources& sources) {
     folders({"--symbols", "DIR", "Look here for debug files and PDBs; may be repeated"},
@@ -22,8 +32,20 @@ void Options::recording(jobs::RecordingRequest& request) {
     flag("--nativemem", what.native_memory,
          "Native memory that is not freed, and what is resident; brings --gc");
     flag("--gc", what.gc, "Every garbage collection");
+    flag("--locks", what.locks,
+         "Who waits for locks, handles and tasks, and for whom; brings --wall");
+    flag("--exceptions", what.exceptions, "Every exception, with its message and its catcher");
+    flag("--no-messages", what.no_messages,
+         "Leave out exceptions' messages, which can hold secrets");
+    texts({"--stalls", "THREAD_GLOB",
+           "When these threads do not return to their wait, and why; brings --locks and --gc"},
+          [&](const std::string& text) { capture::add_thread_pattern(what.watched, text); });
+    duration({"--stall-threshold", "TIME", "What counts as a stall (default 100ms)"},
+             [&](Nanos time) { what.stall_threshold = checked_threshold(time); });
+    texts({"--calls", "GLOB", "Count and time every call of these methods; may be repeated"},
+          [&](const std::string& text) { capture::add_method_pattern(what.hooked, text); });
     flag("--callbacks", what.callbacks, "A log of what the runtime does, and JIT time");
-    texts({"--events", "NAME[:KEYWORDS[:LEVEL]]",
+    texts({"--events", "NAME[:KEYWORDS[:LEVEL[:ARGS]]]",
            "A log of an EventSource's events; may be repeated"},
           [&](const std::string& text) {
               if (what.providers.size() == wire::kMostProviders) {
@@ -33,7 +55,8 @@ void Options::recording(jobs::RecordingRequest& request) {
               }
               what.providers.push_back(capture::parse_provider(text));
           });
-    flag("--all", what.all, "All that is cheap: --cpu --wall --alloc --live --gc");
+    flag("--all", what.all,
+         "All that is cheap: --cpu --wall --alloc --live --gc --locks --exceptions");
     number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, what.rate,
            wire::kHighestRate);
     text({"-o,--output", "FILE", "The recording (default PROGRAM-TIME.clrscope)"}, request.output);
@@ -56,9 +79,15 @@ void Options::selection(jobs::AnalysisRequest& request) {
 
 void Options::analysis(jobs::AnalysisRequest& request) {
     text({"--metric", "METRIC",
-          "cpu, wall, alloc, live, nativemem, gc or jit (default: the first recorded)"},
+          "cpu, wall, alloc, live, nativemem, stalls, locks, exceptions, calls, calltime, gc or "
+          "jit (default: the first recorded)"},
          request.filter.metric);
     selection(request);
+    number({"--stall", "N", "Only the stacks of this stall"}, request.filter.stall, UINT32_MAX);
+    duration({"--stall-threshold", "TIME", "What counts as a stall (default: as recorded)"},
+             [&](Nanos time) { request.filter.stall_threshold = checked_threshold(time); });
+    text({"--idle", "FUNCTION", "Where watched threads wait for work (default: inferred)"},
+         request.filter.idle);
     flag("--addresses", request.addresses, "Show nameless frames as module+0xOFFSET");
     symbols(request.symbols);
 }

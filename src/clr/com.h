@@ -43,6 +43,7 @@ constexpr Guid guid(uint32_t a, uint16_t b, uint16_t c, uint64_t d) {
 
 constexpr Guid kIUnknown = guid(0x00000000, 0x0000, 0x0000, 0xC000'000000000046);
 constexpr Guid kIClassFactory = guid(0x00000001, 0x0000, 0x0000, 0xC000'000000000046);
+constexpr Guid kIMetaDataImport = guid(0x7DAC8207, 0xD3AE, 0x4C75, 0x9B67'92801A497D44);
 
 // A COM object of the runtime. Methods are called by their slot in the virtual table, so only
 // those in use need declaring; the caller's argument types are the signature.
@@ -69,5 +70,27 @@ public:
 private:
     void* object_ = nullptr;
 };
+
+class OwnedComPointer : public ComPointer {
+public:
+    explicit OwnedComPointer(ComPointer pointer) : ComPointer(pointer) {}
+    OwnedComPointer(const OwnedComPointer&) = delete;
+    OwnedComPointer& operator=(const OwnedComPointer&) = delete;
+    ~OwnedComPointer() {
+        if (*this) {
+            release();
+        }
+    }
+};
+
+// Goes through one of the profiler's enumerators, which may be null, and releases it.
+template <class Item, class Visit> void for_each_listed(void* enumerator, const Visit& visit) {
+    constexpr size_t kNext = 7;
+    const OwnedComPointer list{ComPointer(enumerator)};
+    Item item{};
+    for (uint32_t count = 0; list && list.call(kNext, 1U, &item, &count) == kOk && count == 1;) {
+        visit(item);
+    }
+}
 
 } // namespace clrscope::clr

@@ -164,6 +164,13 @@ uint32_t Metadata::rows_below(Table table, size_t column, uint32_t value) const 
     return low;
 }
 
+std::pair<uint32_t, uint32_t> Metadata::members(uint32_t type_row, Table table) const {
+    const size_t column = table == Table::Field ? 4 : 5;
+    return {cell(Table::TypeDef, type_row, column), type_row < rows(Table::TypeDef)
+                                                        ? cell(Table::TypeDef, type_row + 1, column)
+                                                        : rows(table) + 1};
+}
+
 void Metadata::string(uint32_t index, ShortText<1023>& out) const {
     out.clear();
     std::array<uint8_t, 64> piece{};

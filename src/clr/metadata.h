@@ -12,9 +12,11 @@ enum class Table : uint8_t {
     Module = 0x00,
     TypeRef = 0x01,
     TypeDef = 0x02,
+    Field = 0x04,
     MethodPtr = 0x05,
     MethodDef = 0x06,
     MemberRef = 0x0A,
+    CustomAttribute = 0x0C,
     TypeSpec = 0x1B,
     NestedClass = 0x29,
     GenericParam = 0x2A,
@@ -49,6 +51,8 @@ public:
     uint32_t cell(Table table, uint32_t row, size_t column) const;
     // In a column sorted by value: the number of rows whose value is below `value`.
     uint32_t rows_below(Table table, size_t column, uint32_t value) const;
+    // The first row, and the one after the last, of a type's fields or methods.
+    std::pair<uint32_t, uint32_t> members(uint32_t type_row, Table table) const;
 
     void string(uint32_t index, ShortText<1023>& out) const;
     Region blob(uint32_t index) const;

@@ -56,12 +56,6 @@ bool TableNames::generic_parameter(Token owner, uint32_t index, Name& name) cons
     return true;
 }
 
-ImportNames::~ImportNames() {
-    if (import_) {
-        import_.release();
-    }
-}
-
 Token ImportNames::method(Token method, Name& name) const {
     WideName text{};
     Token owner = 0;

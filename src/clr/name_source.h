@@ -39,16 +39,13 @@ private:
 class ImportNames final : public NameSource {
 public:
     explicit ImportNames(ComPointer import) : import_(import) {}
-    ImportNames(const ImportNames&) = delete;
-    ImportNames& operator=(const ImportNames&) = delete;
-    ~ImportNames();
 
     Token method(Token method, Name& name) const override;
     Token type(Token type, Name& name) const override;
     bool generic_parameter(Token, uint32_t, Name&) const override { return false; }
 
 private:
-    ComPointer import_;
+    OwnedComPointer import_;
 };
 
 } // namespace clrscope::clr

@@ -48,6 +48,8 @@ constexpr size_t kGarbageCollectionStarted = 73;
 constexpr size_t kGarbageCollectionFinished = 75;
 constexpr size_t kInitializeForAttach = 80;
 constexpr size_t kProfilerAttachComplete = 81;
+constexpr size_t kGetRejitParameters = 84;
+constexpr size_t kRejitError = 86;
 constexpr size_t kDynamicMethodJitCompilationStarted = 92;
 constexpr size_t kDynamicMethodJitCompilationFinished = 93;
 constexpr size_t kDynamicMethodUnloaded = 94;
@@ -66,6 +68,8 @@ constexpr EventMask kMonitorExceptions = 0x40;
 constexpr EventMask kMonitorObjectAllocated = 0x100;
 constexpr EventMask kMonitorThreads = 0x200;
 constexpr EventMask kMonitorSuspends = 0x10000;
+// For the main profiler alone.
+constexpr EventMask kEnableRejit = 0x40000;
 // Only as the process starts, and then for good.
 constexpr EventMask kEnableObjectAllocated = 0x800000;
 constexpr EventMask kMonitorDynamicMethodUnloads = 0x4ULL << 32U;

@@ -5,17 +5,21 @@ namespace {
 
 constexpr Guid kICorProfilerInfo12 = guid(0x27B24CCD, 0x1CB1, 0x47C5, 0x96EE'98190DC30959);
 constexpr Guid kICorProfilerInfo14 = guid(0xF460E352, 0xD76D, 0x4FE9, 0x835F'F6AF9D6E862D);
-constexpr Guid kIMetaDataImport = guid(0x7DAC8207, 0xD3AE, 0x4C75, 0x9B67'92801A497D44);
 
 constexpr size_t kGetClassFromObject = 3;
+constexpr size_t kGetFunctionFromToken = 8;
 constexpr size_t kIsArrayClass = 11;
 constexpr size_t kGetThreadInfo = 12;
 constexpr size_t kGetModuleMetaData = 21;
+constexpr size_t kGetAssemblyInfo = 26;
 constexpr size_t kGetFunctionInfo2 = 38;
+constexpr size_t kGetClassLayout = 40;
 constexpr size_t kGetClassIdInfo2 = 41;
 constexpr size_t kGetCodeInfo2 = 42;
+constexpr size_t kGetAppDomainStaticAddress = 50;
 constexpr size_t kGetGenerationBounds = 54;
 constexpr size_t kGetObjectGeneration = 55;
+constexpr size_t kEnumModules = 66;
 constexpr size_t kGetRuntimeInformation = 67;
 constexpr size_t kGetModuleInfo2 = 70;
 constexpr size_t kGetObjectSize2 = 80;
@@ -192,7 +196,7 @@ std::optional<ModuleInfo> ProfilerInfo::module_info(ModuleId module, Path* path)
     ModuleInfo info;
     uint32_t length = 0;
     if (!succeeded(info_.call(kGetModuleInfo2, module, &info.base, capacity(text), &length,
-                              text.data(), nullptr, &info.flags))) {
+                              text.data(), &info.assembly, &info.flags))) {
         return std::nullopt;
     }
     if (path != nullptr) {
@@ -205,6 +209,45 @@ ComPointer ProfilerInfo::metadata_import(ModuleId module) const {
     void* import = nullptr;
     const HResult result = info_.call(kGetModuleMetaData, module, 0U, &kIMetaDataImport, &import);
     return ComPointer(succeeded(result) ? import : nullptr);
+}
+
+void ProfilerInfo::modules(Vec<ModuleId>& out) const {
+    void* list = nullptr;
+    out.clear();
+    if (succeeded(info_.call(kEnumModules, &list))) {
+        for_each_listed<ModuleId>(list, [&](ModuleId module) { out.push(module); });
+    }
+}
+
+ClassId ProfilerInfo::loaded_owner(ModuleId module, Token method) const {
+    FunctionId function = 0;
+    const auto info = succeeded(info_.call(kGetFunctionFromToken, module, method, &function))
+                          ? function_info(function)
+                          : std::nullopt;
+    return info ? info->type : 0;
+}
+
+Address ProfilerInfo::static_address(ModuleId module, ClassId type, Token field) const {
+    const auto info = module_info(module, nullptr);
+    uint32_t length = 0;
+    uint64_t domain = 0;
+    Address address = 0;
+    return info &&
+                   succeeded(info_.call(kGetAssemblyInfo, info->assembly, 0U, &length, nullptr,
+                                        &domain, nullptr)) &&
+                   succeeded(info_.call(kGetAppDomainStaticAddress, type, field, domain, &address))
+               ? address
+               : 0;
+}
+
+void ProfilerInfo::own_fields(ClassId type, Vec<FieldOffset>& out) const {
+    uint32_t count = 0;
+    uint32_t size = 0;
+    const bool read =
+        succeeded(info_.call(kGetClassLayout, type, nullptr, 0U, &count, &size)) && count != 0 &&
+        out.resize(count) &&
+        succeeded(info_.call(kGetClassLayout, type, out.data(), count, &count, &size));
+    out.shrink(read ? count : 0);
 }
 
 ClassId ProfilerInfo::class_of(Address object) const {
@@ -251,8 +294,8 @@ void ProfilerInfo::frozen_ranges(Vec<FrozenRange>& out) const {
     read_ranges(info_, kGetNonGcHeapBounds, out);
 }
 
-uint64_t ProfilerInfo::start_events(std::string_view provider, uint64_t keywords,
-                                    uint32_t level) const {
+uint64_t ProfilerInfo::start_events(std::string_view provider, uint64_t keywords, uint32_t level,
+                                    std::string_view arguments) const {
     struct Configuration {
         const char16_t* name;
         uint64_t keywords;
@@ -261,7 +304,10 @@ uint64_t ProfilerInfo::start_events(std::string_view provider, uint64_t keywords
     };
     std::array<char16_t, 256> name{}; // the client sends ASCII alone
     std::copy_n(provider.begin(), std::min(provider.size(), name.size() - 1), name.begin());
-    const Configuration configuration{name.data(), keywords, level, nullptr};
+    std::array<char16_t, kLongestProviderArguments + 1> text{};
+    std::copy_n(arguments.begin(), std::min(arguments.size(), text.size() - 1), text.begin());
+    const Configuration configuration{name.data(), keywords, level,
+                                      arguments.empty() ? nullptr : text.data()};
     constexpr int32_t kNoRundown = 0;
     uint64_t session = 0;
     return succeeded(info_.call(kEventPipeStartSession, 1U, &configuration, kNoRundown, &session))

@@ -73,7 +73,13 @@ struct ModuleInfo {
     static constexpr uint32_t kFlatLayout = 0x20;
 
     Address base = 0;
+    uint64_t assembly = 0;
     uint32_t flags = 0;
+};
+
+struct FieldOffset {
+    Token field;
+    uint32_t offset;
 };
 
 struct GenerationRange {
@@ -103,6 +109,7 @@ public:
     // Empty if the runtime is too old.
     static ProfilerInfo from(void* unknown);
     explicit operator bool() const { return static_cast<bool>(info_); }
+    ComPointer interface() const { return info_; }
 
     RuntimeVersion version() const;
     Address address_in_runtime() const { return address_of(info_.methods()); }
@@ -122,6 +129,15 @@ public:
     std::optional<ArrayInfo> array_info(ClassId type) const;
     std::optional<ModuleInfo> module_info(ModuleId module, Path* path) const;
     ComPointer metadata_import(ModuleId module) const;
+    // The core library comes first.
+    void modules(Vec<ModuleId>& out) const;
+
+    // The class of a method, or zero if that is not loaded. It loads nothing.
+    ClassId loaded_owner(ModuleId module, Token method) const;
+    // Zero until the class is initialised.
+    Address static_address(ModuleId module, ClassId type, Token field) const;
+    // Without those that it inherits.
+    void own_fields(ClassId type, Vec<FieldOffset>& out) const;
 
     // Inside a callback that names the object.
     ClassId class_of(Address object) const;
@@ -142,7 +158,8 @@ public:
 
     // Both can run managed code, which makes the calling thread a managed one for good. Such a
     // thread is refused most other calls here. The session is zero on failure.
-    uint64_t start_events(std::string_view provider, uint64_t keywords, uint32_t level) const;
+    uint64_t start_events(std::string_view provider, uint64_t keywords, uint32_t level,
+                          std::string_view arguments) const;
     void stop_events(uint64_t session) const;
     void provider_name(uint64_t provider, ShortText<255>& name) const;
 

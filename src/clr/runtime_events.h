@@ -11,9 +11,15 @@ constexpr std::string_view kRuntimeProvider = "Microsoft-Windows-DotNETRuntime";
 
 constexpr uint64_t kGcKeyword = 0x1;
 constexpr uint64_t kJitKeyword = 0x10;
+constexpr uint64_t kContentionKeyword = 0x4000;
+constexpr uint64_t kWaitHandleKeyword = 0x400'0000'0000;
 constexpr uint64_t kAllocationSamplingKeyword = 0x800'0000'0000;
 constexpr uint32_t kInformational = 4;
 constexpr uint32_t kVerbose = 5;
+constexpr size_t kLongestProviderArguments = 2047;
+
+// From this version on, a wait for a handle is an event.
+constexpr uint16_t kFirstRuntimeWithWaits = 9;
 
 // From this version on, the runtime samples allocated bytes at random.
 constexpr uint16_t kFirstRuntimeThatSamples = 10;
@@ -29,10 +35,14 @@ enum class EventId : uint32_t {
     SuspendBegin = 9,
     AllocationTick = 10,
     GcTriggered = 35,
+    ContentionStart = 81,
+    ContentionStop = 91,
     MethodLoad = 141,
     MethodLoadVerbose = 143,
     PerHeapHistory = 204,
     GlobalHeapHistory = 205,
+    WaitStart = 301,
+    WaitStop = 302,
     AllocationSampled = 303,
 };
 

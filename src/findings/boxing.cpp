@@ -20,7 +20,8 @@ void find_boxing(const profile::Analysis& analysis, std::vector<Finding>& out) {
                  "Boxing makes {} of what is allocated ({}). {}. Keep the values in generic "
                  "code, and out of object and interface variables.",
                  format_share(boxed.total(), all), format_bytes(boxed.total()),
-                 boxed.largest_by_type())});
+                 boxed.largest_by_type()),
+             cost_of_collections(analysis)});
     }
 }
 

@@ -1,16 +1,36 @@
 #include "findings/finding.h"
 
+#include "profile/collections.h"
+
 namespace clrscope::findings {
 
 std::vector<Finding> find_all(const profile::Analysis& analysis) {
     std::vector<Finding> findings;
     for (const auto rule :
-         {find_leaks, find_resident_memory, find_induced_collections, find_large_object_churn,
-          find_mid_life_promotion, find_pinning, find_boxing, find_long_pauses, find_throttling,
-          find_runtime_overhead, find_measurement_gaps, find_memory_gaps, find_missing_symbols}) {
+         {find_stalls, find_deadlocks_and_contention, find_starvation, find_leaks,
+          find_resident_memory, find_exception_storms, find_induced_collections,
+          find_large_object_churn, find_mid_life_promotion, find_pinning, find_boxing,
+          find_long_pauses, find_throttling, find_runtime_overhead}) {
         rule(analysis, findings);
     }
+    std::ranges::stable_sort(findings, std::greater{}, &Finding::cost);
+    const size_t of_program = findings.size();
+    for (const auto rule :
+         {find_measurement_gaps, find_waiting_gaps, find_memory_gaps, find_missing_symbols}) {
+        rule(analysis, findings);
+    }
+    for (Finding& finding : std::span(findings).subspan(of_program)) {
+        finding.is_about_measurement = true;
+    }
     return findings;
+}
+
+Nanos cost_of_collections(const profile::Analysis& analysis) {
+    Nanos sum = 0;
+    for (const profile::Collection* each : profile::selected_collections(analysis)) {
+        sum += profile::is_induced(each->reason) ? 0 : each->pause();
+    }
+    return sum;
 }
 
 } // namespace clrscope::findings

@@ -21,7 +21,8 @@ void find_induced_collections(const profile::Analysis& analysis, std::vector<Fin
                  "The program asked for {} of {} itself, which paused it for {}. {}. Remove "
                  "the call unless it has a reason: the collector times its work better.",
                  format_count(induced.total()), counted(collections.size(), "collection"),
-                 format_time(pause), induced.largest_by_count())});
+                 format_time(pause), induced.largest_by_count()),
+             pause});
     }
 }
 

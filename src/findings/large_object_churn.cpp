@@ -52,7 +52,8 @@ void find_large_object_churn(const profile::Analysis& analysis, std::vector<Find
         out.push_back({"large-object-churn",
                        evidence +
                            ". Only a full collection frees large objects: use them again, as "
-                           "from ArrayPool<T>."});
+                           "from ArrayPool<T>.",
+                       cost_of_collections(analysis)});
     }
 }
 

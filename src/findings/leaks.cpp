@@ -177,7 +177,8 @@ void find_leaks(const Analysis& analysis, std::vector<Finding>& out) {
                  fmt::format(
                      "Leak suspect: {} allocated in {}{} {}",
                      growth.native ? "native memory" : leaf, place_of(analysis.profile, site),
-                     growth.native && !leaf.empty() ? ", through " + leaf + "," : "", *evidence)});
+                     growth.native && !leaf.empty() ? ", through " + leaf + "," : "", *evidence),
+                 analysis.process_time()});
         }
     }
 }

@@ -14,7 +14,8 @@ void find_long_pauses(const profile::Analysis& analysis, std::vector<Finding>& o
              fmt::format(
                  "Collections stop the program for {} of the time, and for up to {} at once. "
                  "`--metric gc` shows what sets them off.",
-                 format_share(pauses.total(), time), format_time(pauses.percentile(100)))});
+                 format_share(pauses.total(), time), format_time(pauses.percentile(100))),
+             cost_of_collections(analysis)});
     }
 }
 

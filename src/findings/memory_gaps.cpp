@@ -30,10 +30,18 @@ void find_rare_collections(const profile::Analysis& analysis, std::vector<Findin
 
 void find_memory_gaps(const profile::Analysis& analysis, std::vector<Finding>& out) {
     const profile::Tracking& tracking = analysis.tracking;
-    if (tracking.method == profile::AllocationMethod::Ticks) {
+    const bool shows_objects = analysis.selection.metric == profile::kAllocMetric ||
+                               analysis.selection.metric == profile::kLiveMetric;
+    const bool blames_objects = std::ranges::any_of(out, [](const Finding& each) {
+        return each.kind == "boxing" || each.kind == "leak-suspect" ||
+               each.kind == "mid-life-promotion" || each.kind == "large-object-churn";
+    });
+    if (tracking.method == profile::AllocationMethod::Ticks && (shows_objects || blames_objects)) {
         out.push_back({"biased-allocations", std::string(kBiasedAllocations)});
     }
-    find_rare_collections(analysis, out);
+    if (shows_objects) {
+        find_rare_collections(analysis, out);
+    }
     const auto lost = [&](uint64_t count, std::string_view noun, uint64_t bytes) {
         if (count != 0) {
             out.push_back(

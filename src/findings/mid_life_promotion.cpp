@@ -29,7 +29,8 @@ void find_mid_life_promotion(const profile::Analysis& analysis, std::vector<Find
                  "and was found dead there after {} on average. {}. Such objects are copied "
                  "twice and need full collections: drop them sooner, or pool them.",
                  format_bytes(wasted.total()), format_share(wasted.total(), all.followed),
-                 format_time(old.mean_age_at_death()), wasted.largest_by_type())});
+                 format_time(old.mean_age_at_death()), wasted.largest_by_type()),
+             cost_of_collections(analysis)});
     }
 }
 

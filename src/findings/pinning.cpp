@@ -34,7 +34,8 @@ void find_pinning(const profile::Analysis& analysis, std::vector<Finding>& out) 
              "GC.AllocateArray(length, pinned: true), or pin it for less long.",
              format_count(count), counted(collections.size(), "collection"), kLeastObjects,
              worst->number, format_count(worst->pinned_objects),
-             format_bytes(worst->sum(&GenerationSizes::pinned)), format_bytes(free))});
+             format_bytes(worst->sum(&GenerationSizes::pinned)), format_bytes(free)),
+         cost_of_collections(analysis)});
 }
 
 } // namespace clrscope::findings

@@ -16,7 +16,8 @@ void find_resident_memory(const profile::Analysis& analysis, std::vector<Finding
                  fmt::format(
                      "The container of process {} uses {} of its limit of {}. At the limit "
                      "the kernel kills a process. `--metric nativemem` shows what is resident.",
-                     pid, format_bytes(last.charged), format_bytes(last.limit))});
+                     pid, format_bytes(last.charged), format_bytes(last.limit)),
+                 analysis.process_time()});
         }
         const uint64_t kept = last.part(ResidentPart::MallocFree);
         if (kept >= std::max(kLeastKept, last.total() / 4)) {

@@ -10,7 +10,7 @@ constexpr Nanos kLeastWorthSaying = 500 * kMillisecond;
 } // namespace
 
 void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Finding>& out) {
-    if (!analysis.is_sampled_time()) {
+    if (!analysis.is_sampled_time() || analysis.selection.metric == profile::kStallsMetric) {
         return;
     }
     const uint64_t running = analysis.total() - analysis.selection.weight.blocked;
@@ -22,16 +22,22 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
     };
     if (const auto share = large_share(profile::Category::Gc)) {
         out.push_back(
-            {"gc-heavy", fmt::format("Garbage collection takes {} of the running time. "
-                                     "`--function '[gc]'` shows the allocations that set it off.",
-                                     *share)});
+            {"gc-heavy",
+             fmt::format("Garbage collection takes {} of the running time. "
+                         "`--function '[gc]'` shows the allocations that set it off.",
+                         *share),
+             // After its causes, where they are known.
+             analysis.has_metric(profile::kGcMetric)
+                 ? cost_of_collections(analysis)
+                 : analysis.tree.running_by_category[profile::index_of(profile::Category::Gc)]});
     }
     if (const auto share = large_share(profile::Category::Jit)) {
         out.push_back(
             {"jit-heavy",
              fmt::format("The JIT takes {} of the running time. If that is warm-up, leave "
                          "it out with --from, or publish as ReadyToRun.",
-                         *share)});
+                         *share),
+             analysis.tree.running_by_category[profile::index_of(profile::Category::Jit)]});
     }
 }
 

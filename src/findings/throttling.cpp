@@ -12,7 +12,8 @@ void find_throttling(const profile::Analysis& analysis, std::vector<Finding>& ou
                  "A cgroup CPU limit throttled the process in {} of {} of the recording, for "
                  "{} over all CPUs. Raise the limit, or use less CPU.",
                  format_count(totals.throttled_periods), counted(totals.limit_periods, "period"),
-                 format_time(totals.throttled_time))});
+                 format_time(totals.throttled_time)),
+             totals.throttled_time});
     }
 }
 

@@ -145,20 +145,21 @@ std::optional<std::string> value_text(uint32_t type, ByteReader& in) {
     case Guid:
         return guid_text(in);
     case String:
-        return fmt::format("\"{}\"", wide_text(in));
+        return wide_text(in);
     default:
         return std::nullopt;
     }
 }
 
-bool append_fields(const std::vector<EventField>& fields, ByteReader& in, std::string& text) {
+bool append_fields(const std::vector<EventField>& fields, ByteReader& in,
+                   std::vector<EventValue>& values) {
     return std::ranges::all_of(fields, [&](const EventField& field) {
         if (field.type == Object) {
-            return append_fields(field.members, in, text);
+            return append_fields(field.members, in, values);
         }
         const auto value = value_text(field.type, in);
         if (value && in.ok()) {
-            text += fmt::format("{}{}={}", text.empty() ? "" : " ", field.name, *value);
+            values.push_back({field.name, *value, field.type == String});
         }
         return value && in.ok();
     });
@@ -183,10 +184,22 @@ EventKind read_event_kind(const std::string& provider, uint32_t id, Bytes metada
             in.ok() ? std::move(fields) : std::vector<EventField>{}};
 }
 
+std::vector<EventValue> payload_values(const EventKind& kind, Bytes payload) {
+    ByteReader in(payload);
+    std::vector<EventValue> values;
+    append_fields(kind.fields, in, values);
+    return values;
+}
+
 std::string payload_text(const EventKind& kind, Bytes payload) {
     ByteReader in(payload);
+    std::vector<EventValue> values;
+    append_fields(kind.fields, in, values);
     std::string text;
-    append_fields(kind.fields, in, text);
+    for (const EventValue& value : values) {
+        text += fmt::format("{0}{1}={2}{3}{2}", text.empty() ? "" : " ", value.name,
+                            value.is_string ? "\"" : "", value.text);
+    }
     // Events that describe themselves store a bool in one byte, and their metadata does not say so.
     if (!in.ok()) {
         text.clear();

@@ -23,6 +23,15 @@ struct EventKind {
 // The runtime's own events come without names and fields.
 EventKind read_event_kind(const std::string& provider, uint32_t id, Bytes metadata);
 
+struct EventValue {
+    std::string name;
+    std::string text;
+    bool is_string = false;
+};
+
+// Up to the first field that it cannot read, with those of structs in their place.
+std::vector<EventValue> payload_values(const EventKind& kind, Bytes payload);
+
 // "name=value ...", and in hexadecimal the start of what no field describes.
 std::string payload_text(const EventKind& kind, Bytes payload);
 

@@ -52,7 +52,7 @@ void write_flame_graph(const Analysis& analysis, const std::string& title,
     const uint64_t smallest = cut_off(analysis.tree);
     json page = {{"title", printable(title)},
                  {"total", analysis.total()},
-                 {"bytes", analysis.metric().unit == Unit::Bytes},
+                 {"unit", kUnitNames[index_of(analysis.metric().unit)]},
                  {"notes", json::array()},
                  {"functions", json::array()},
                  {"frames", json::array()}};

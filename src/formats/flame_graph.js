@@ -3,7 +3,7 @@
 
 /**
  * @typedef {[name: string, module: string, inlinedHere: string[]]} FunctionRow
- * @typedef {{title: string, total: number, bytes: boolean, notes: string[],
+ * @typedef {{title: string, total: number, unit: string, notes: string[],
  *            functions: FunctionRow[], frames: number[]}} Page
  * @typedef {{row: FunctionRow, style: string, total: number, self: number, depth: number,
  *            parent: FlameNode | null, children: FlameNode[], matches: boolean}} FlameNode
@@ -60,12 +60,14 @@ const search = /** @type {HTMLInputElement} */ (element("search"));
 const nodeOf = new WeakMap();
 let zoomed = nodes[0];
 
-/** @param {number} weight bytes or nanoseconds */
+/** @param {number} weight in the page's unit */
 function amount(weight) {
-  const [large, medium] = page.bytes ? ["GB", "MB"] : ["s", "ms"];
-  const text = weight >= 1e9 ? `${(weight / 1e9).toFixed(2)} ${large}`
-    : weight >= 1e5 ? `${(weight / 1e6).toFixed(1)} ${medium}`
-      : `${(weight / 1e3).toFixed(1)} ${page.bytes ? "kB" : "\u00b5s"}`;
+  const bytes = page.unit === "bytes";
+  const [large, medium] = bytes ? ["GB", "MB"] : ["s", "ms"];
+  const text = page.unit === "count" ? weight.toLocaleString("en")
+    : weight >= 1e9 ? `${(weight / 1e9).toFixed(2)} ${large}`
+      : weight >= 1e5 ? `${(weight / 1e6).toFixed(1)} ${medium}`
+        : `${(weight / 1e3).toFixed(1)} ${bytes ? "kB" : "\u00b5s"}`;
   return `${text} (${(100 * weight / (page.total || 1)).toFixed(1)}%)`;
 }
 

@@ -12,7 +12,7 @@ template <class Row, class Kind>
 concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
 
 void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
-    visit(row.unix_start, row.rate, row.launched, row.metrics);
+    visit(row.unix_start, row.rate, row.launched, row.metrics, row.watched, row.stall_threshold);
 }
 void fields_of(Is<profile::Process> auto& row, const auto& visit) {
     visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
@@ -56,6 +56,21 @@ void fields_of(Is<profile::Region> auto& row, const auto& visit) {
 void fields_of(Is<profile::GenerationSizes> auto& row, const auto& visit) {
     visit(row.before, row.after, row.free, row.survived, row.pinned);
 }
+void fields_of(Is<profile::Unhooked> auto& row, const auto& visit) {
+    visit(row.count, row.first);
+}
+void fields_of(Is<profile::Hooking> auto& row, const auto& visit) {
+    visit(row.methods, row.cost, row.lost_calls, row.unhooked);
+}
+void fields_of(Is<profile::EventSource> auto& row, const auto& visit) {
+    visit(row.name, row.enabled, row.level, row.keywords, row.counter_interval);
+}
+void fields_of(Is<profile::Inventory> auto& row, const auto& visit) {
+    visit(row.sources, row.meters);
+}
+void fields_of(Is<profile::Bucket> auto& row, const auto& visit) {
+    visit(row.index, row.calls);
+}
 
 // The time of these is stored apart.
 void fields_of(Is<profile::Allocation> auto& row, const auto& visit) {
@@ -72,6 +87,21 @@ void fields_of(Is<profile::Resident> auto& row, const auto& visit) {
 }
 void fields_of(Is<profile::Event> auto& row, const auto& visit) {
     visit(row.thread, row.name, row.detail);
+}
+void fields_of(Is<profile::Wait> auto& row, const auto& visit) {
+    visit(row.thread, row.stack, row.duration, row.end, row.lock, row.holder);
+}
+void fields_of(Is<profile::Throw> auto& row, const auto& visit) {
+    visit(row.thread, row.stack, row.count, row.message, row.message_is_sample, row.catcher);
+}
+void fields_of(Is<profile::PoolState> auto& row, const auto& visit) {
+    visit(row.process, row.threads, row.working, row.queued, row.suspended);
+}
+void fields_of(Is<profile::CallTimes> auto& row, const auto& visit) {
+    visit(row.thread, row.method, row.total, row.longest, row.untimed, row.buckets);
+}
+void fields_of(Is<profile::Counter> auto& row, const auto& visit) {
+    visit(row.thread, row.name, row.unit, row.value_bits);
 }
 
 template <class T> void encode(ByteWriter& out, const T& value) {

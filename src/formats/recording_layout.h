@@ -50,6 +50,8 @@ enum class RecordKind : uint8_t {
     End = 11,
     Tracking = 12,
     Text = 13,
+    Hooking = 14,
+    Inventory = 15,
 };
 
 // A Timeline chunk is a run of records too, with the change of time after each kind.
@@ -59,6 +61,11 @@ enum class TimelineKind : uint8_t {
     Collection = 3,
     Resident = 4,
     Event = 5,
+    Wait = 6,
+    Throw = 7,
+    Pool = 8,
+    CallTimes = 9,
+    Counter = 10,
 };
 
 uint32_t checksum_of(Bytes bytes);

@@ -167,4 +167,28 @@ profile::Profile read_recording(const std::string& path, const ReadOptions& opti
     return profile;
 }
 
+struct RecordingFollower::State {
+    explicit State(const std::string& path) : input(path), chunks(input, {}) {
+        read_file_header(input, path);
+    }
+
+    Input input;
+    ChunkReader chunks;
+};
+
+RecordingFollower::RecordingFollower(const std::string& path)
+    : state_(std::make_unique<State>(path)) {}
+
+RecordingFollower::~RecordingFollower() = default;
+
+void RecordingFollower::read_into(profile::Profile& profile) {
+    Outcome outcome = Outcome::Read;
+    while (outcome == Outcome::Read) {
+        outcome = state_->chunks.read_into(profile);
+    }
+    if (outcome == Outcome::Damaged) {
+        fail("the recording is corrupt at byte {}. Start again.", state_->input.position());
+    }
+}
+
 } // namespace clrscope::formats

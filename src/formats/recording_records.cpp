@@ -57,7 +57,11 @@ bool read_stacks(ByteReader& in, Profile& profile) {
 bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
     switch (kind) {
     case RecordKind::Settings:
-        profile.settings = decoded<Settings>(in);
+        // The fields after the first four can be missing.
+        fields_of(profile.settings = {}, [&](auto&... fields) {
+            size_t count = 0;
+            ((++count <= 4 || !in.at_end() ? decode(in, fields) : void()), ...);
+        });
         return true;
     case RecordKind::Process:
         profile.processes.add(decoded<Process>(in));
@@ -66,6 +70,10 @@ bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
         return read_of_process(in, profile, &Process::totals);
     case RecordKind::Tracking:
         return read_of_process(in, profile, &Process::tracking);
+    case RecordKind::Hooking:
+        return read_of_process(in, profile, &Process::hooking);
+    case RecordKind::Inventory:
+        return read_of_process(in, profile, &Process::inventory);
     case RecordKind::Text:
         profile.texts.add(decoded<std::string>(in));
         return true;

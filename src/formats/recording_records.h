@@ -10,8 +10,8 @@ namespace clrscope::formats::recording {
 bool read_tables(Bytes chunk, profile::Profile& profile);
 bool read_samples(Bytes chunk, profile::Profile& profile);
 
-// Keeps only the allocations and events of a range of time, so that a part of a long recording fits
-// in memory.
+// Of the frequent rows it keeps only those of a range of time, so that a part of a long recording
+// fits in memory.
 class TimelineReader {
 public:
     explicit TimelineReader(Nanos from = 0, Nanos to = UINT64_MAX) : from_(from), to_(to) {}

@@ -1,5 +1,6 @@
 #include "formats/recording_fields.h"
 #include "formats/recording_records.h"
+#include "wire/latency.h"
 
 namespace clrscope::formats::recording {
 namespace {
@@ -16,16 +17,56 @@ bool is_placed(const Profile& profile, ThreadId thread, StackId stack) {
     return profile.threads.has(thread) && stack != StackId::Empty && profile.stacks.has(stack);
 }
 
-bool read_collection(Nanos time, ByteReader& in, Profile& profile) {
-    auto row = decoded_at<Collection>(time, in);
-    const bool valid = is_placed(profile, row.thread, row.stack) &&
-                       row.generation <= kOldestGeneration &&
-                       row.sizes.size() <= kFrozenGeneration &&
-                       std::ranges::all_of(row.changed_regions, [](const Region& region) {
-                           return region.generation <= kFrozenGeneration;
-                       });
-    if (valid) {
-        profile.collections.push_back(std::move(row));
+bool is_valid(const Profile& profile, const Collection& row) {
+    return is_placed(profile, row.thread, row.stack) && row.generation <= kOldestGeneration &&
+           row.sizes.size() <= kFrozenGeneration &&
+           std::ranges::all_of(row.changed_regions, [](const Region& region) {
+               return region.generation <= kFrozenGeneration;
+           });
+}
+
+bool is_valid(const Profile& profile, const Resident& row) {
+    return profile.processes.has(row.process);
+}
+
+bool is_valid(const Profile& profile, const Event& row) {
+    return profile.threads.has(row.thread) && profile.texts.has(row.name) &&
+           profile.texts.has(row.detail);
+}
+
+bool is_valid(const Profile& profile, const Wait& row) {
+    return is_placed(profile, row.thread, row.stack) && row.duration <= kLargestWeight &&
+           row.end <= WaitEnd::Unseen;
+}
+
+bool is_valid(const Profile& profile, const Throw& row) {
+    return is_placed(profile, row.thread, row.stack) && profile.texts.has(row.message) &&
+           profile.stacks.has(row.catcher);
+}
+
+bool is_valid(const Profile& profile, const PoolState& row) {
+    return profile.processes.has(row.process);
+}
+
+bool is_valid(const Profile& profile, const CallTimes& row) {
+    return profile.threads.has(row.thread) && profile.locations.has(row.method) &&
+           std::ranges::all_of(row.buckets, [](const Bucket& bucket) {
+               return bucket.index < wire::kLatencyBuckets;
+           });
+}
+
+bool is_valid(const Profile& profile, const Counter& row) {
+    return profile.threads.has(row.thread) && profile.texts.has(row.name) &&
+           profile.texts.has(row.unit);
+}
+
+template <class Rows>
+bool read_row(Nanos time, ByteReader& in, const Profile& profile, Rows& rows,
+              bool is_wanted = true) {
+    auto row = decoded_at<typename Rows::value_type>(time, in);
+    const bool valid = is_valid(profile, row);
+    if (valid && is_wanted) {
+        rows.push_back(std::move(row));
     }
     return valid;
 }
@@ -70,24 +111,22 @@ bool TimelineReader::read_record(TimelineKind kind, Nanos time, ByteReader& in, 
     case TimelineKind::Fate:
         return read_fate(time, in, profile);
     case TimelineKind::Collection:
-        return read_collection(time, in, profile);
-    case TimelineKind::Resident: {
-        auto row = decoded_at<Resident>(time, in);
-        const bool valid = profile.processes.has(row.process);
-        if (valid) {
-            profile.residents.push_back(std::move(row));
-        }
-        return valid;
-    }
-    case TimelineKind::Event: {
-        const auto row = decoded_at<Event>(time, in);
-        const bool valid = profile.threads.has(row.thread) && profile.texts.has(row.name) &&
-                           profile.texts.has(row.detail);
-        if (valid && is_wanted(time)) {
-            profile.events.push_back(row);
-        }
-        return valid;
-    }
+        return read_row(time, in, profile, profile.collections);
+    case TimelineKind::Resident:
+        return read_row(time, in, profile, profile.residents);
+    case TimelineKind::Event:
+        return read_row(time, in, profile, profile.events, is_wanted(time));
+    case TimelineKind::Wait:
+        // One from before the range may reach into it.
+        return read_row(time, in, profile, profile.waits, time <= to_);
+    case TimelineKind::Throw:
+        return read_row(time, in, profile, profile.throws, is_wanted(time));
+    case TimelineKind::Pool:
+        return read_row(time, in, profile, profile.pool_states, is_wanted(time));
+    case TimelineKind::CallTimes:
+        return read_row(time, in, profile, profile.call_times, is_wanted(time));
+    case TimelineKind::Counter:
+        return read_row(time, in, profile, profile.counters, is_wanted(time));
     }
     return true; // from a later release
 }

@@ -145,6 +145,34 @@ void RecordingWriter::add(const Event& event) {
     put(TimelineKind::Event, event.time, event);
 }
 
+void RecordingWriter::add(const Wait& wait) {
+    put(TimelineKind::Wait, wait.time, wait);
+}
+
+void RecordingWriter::add(const Throw& thrown) {
+    put(TimelineKind::Throw, thrown.time, thrown);
+}
+
+void RecordingWriter::add(const PoolState& state) {
+    put(TimelineKind::Pool, state.time, state);
+}
+
+void RecordingWriter::add(const CallTimes& times) {
+    put(TimelineKind::CallTimes, times.time, times);
+}
+
+void RecordingWriter::add(const Counter& counter) {
+    put(TimelineKind::Counter, counter.time, counter);
+}
+
+void RecordingWriter::update(ProcessId id, const Hooking& hooking) {
+    put(RecordKind::Hooking, id, hooking);
+}
+
+void RecordingWriter::update(ProcessId id, const Inventory& inventory) {
+    put(RecordKind::Inventory, id, inventory);
+}
+
 void RecordingWriter::update(ProcessId id, const Tracking& tracking) {
     put(RecordKind::Tracking, id, tracking);
 }
@@ -230,6 +258,8 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
         const ProcessId id = writer.add(process);
         writer.update(id, process.totals);
         writer.update(id, process.tracking);
+        writer.update(id, process.hooking);
+        writer.update(id, process.inventory);
     }
     add_all(profile.threads, 0);
     add_all(profile.modules, 1);
@@ -242,6 +272,11 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.events, 0);
     add_all(profile.collections, 0);
     add_all(profile.residents, 0);
+    add_all(profile.waits, 0);
+    add_all(profile.throws, 0);
+    add_all(profile.pool_states, 0);
+    add_all(profile.call_times, 0);
+    add_all(profile.counters, 0);
     for (const Allocation& allocation : profile.allocations) {
         const AllocationId id = writer.add(allocation);
         for (const bool ended : {false, true}) {

@@ -31,6 +31,13 @@ public:
     void add(const profile::Resident& resident);
     profile::TextId add(const std::string& text);
     void add(const profile::Event& event);
+    void add(const profile::Wait& wait);
+    void add(const profile::Throw& thrown);
+    void add(const profile::PoolState& state);
+    void add(const profile::CallTimes& times);
+    void add(const profile::Counter& counter);
+    void update(profile::ProcessId id, const profile::Hooking& hooking);
+    void update(profile::ProcessId id, const profile::Inventory& inventory);
     void update(profile::ProcessId id, const profile::Tracking& tracking);
     void update(profile::ProcessId id, const profile::ProcessTotals& totals);
     void update(profile::ThreadId id, const profile::Thread& thread);

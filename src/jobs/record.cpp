@@ -1,4 +1,3 @@
-#include "capture/attach.h"
 #include "capture/discovery.h"
 #include "capture/recorder.h"
 #include "jobs/recording_steps.h"
@@ -7,31 +6,6 @@
 #include "support/text.h"
 
 namespace clrscope::jobs {
-namespace {
-
-constexpr Nanos kStartLimit = 3 * kSecond;
-
-void fail_on_problem(capture::Recorder& recorder) {
-    if (const auto problems = recorder.take_problems(); !problems.empty()) {
-        throw Error(problems.front());
-    }
-}
-
-void start(capture::Recorder& recorder, const capture::Target& target) {
-    recorder.add_agent(capture::connect_to_agent(target));
-    const Nanos deadline = monotonic_now() + kStartLimit;
-    while (recorder.process_count() == 0 && recorder.has_agents() && monotonic_now() < deadline) {
-        recorder.poll({}, deadline);
-    }
-    fail_on_problem(recorder);
-    if (recorder.process_count() == 0) {
-        fail("the agent in process {} does not answer: the process is stopped, hung or ending. "
-             "Continue it (kill -CONT) or restart it, and try again.",
-             target.pid);
-    }
-}
-
-} // namespace
 
 void record(const RecordingRequest& request, const std::string& id_or_name,
             std::optional<Nanos> duration) {
@@ -42,7 +16,7 @@ void record(const RecordingRequest& request, const std::string& id_or_name,
     {
         const Signals signals({SIGINT, SIGTERM, SIGHUP});
         capture::Recorder recorder(path, request.sampling, false, request.symbols.folders);
-        start(recorder, target);
+        attach(recorder, target);
         note("recording {} (pid {}) {}", profile::program_name(target.arguments), target.pid,
              duration ? "for " + format_time(*duration) : "until Ctrl-C");
 

@@ -1,5 +1,6 @@
 #include "jobs/recording_steps.h"
 
+#include "capture/attach.h"
 #include "formats/recording_reader.h"
 #include "profile/process_names.h"
 #include "profile/renaming.h"
@@ -52,6 +53,27 @@ void raise_descriptor_limit() {
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void fail_on_problem(capture::Recorder& recorder) {
+    if (const auto problems = recorder.take_problems(); !problems.empty()) {
+        throw Error(problems.front());
+    }
+}
+
+void attach(capture::Recorder& recorder, const capture::Target& target) {
+    constexpr Nanos kStartLimit = 3 * kSecond;
+    recorder.add_agent(capture::connect_to_agent(target));
+    const Nanos deadline = monotonic_now() + kStartLimit;
+    while (recorder.process_count() == 0 && recorder.has_agents() && monotonic_now() < deadline) {
+        recorder.poll({}, deadline);
+    }
+    fail_on_problem(recorder);
+    if (recorder.process_count() == 0) {
+        fail("the agent in process {} does not answer: the process is stopped, hung or ending. "
+             "Continue it (kill -CONT) or restart it, and try again.",
+             target.pid);
+    }
 }
 
 void conclude(const RecordingRequest& request, const std::string& path,

@@ -1,8 +1,8 @@
 #pragma once
 
-// What `run` and `record` do alike, before and after the recording.
+// What `run`, `record` and `top` do alike, before and after the recording.
 
-#include "capture/process_recorder.h"
+#include "capture/recorder.h"
 #include "jobs/recording.h"
 
 namespace clrscope::jobs {
@@ -10,6 +10,9 @@ namespace clrscope::jobs {
 std::string output_path(const RecordingRequest& request, const std::vector<std::string>& arguments);
 // The recorder keeps a descriptor for each assembly that it has seen.
 void raise_descriptor_limit();
+// Returns once the process is being recorded, or fails.
+void attach(capture::Recorder& recorder, const capture::Target& target);
+void fail_on_problem(capture::Recorder& recorder);
 // Adds names from the symbol server, if one was given, and prints the summary.
 void conclude(const RecordingRequest& request, const std::string& path,
               const capture::Tally& tally);

@@ -83,7 +83,7 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
         static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
         const Signals signals(
             {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH});
-        auto launcher = std::make_unique<capture::Launcher>();
+        auto launcher = std::make_unique<capture::Launcher>(request.sampling.has(wire::kCalls));
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
         Child child(launcher->start(command, signals.mask_before()), signals);

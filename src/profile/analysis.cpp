@@ -1,5 +1,6 @@
 #include "profile/analysis.h"
 
+#include "profile/calls.h"
 #include "support/error.h"
 
 #include <cmath>
@@ -25,7 +26,8 @@ Tracking tracking_of(const Profile& profile, const Selection& selection) {
 } // namespace
 
 Analysis::Analysis(Profile source, const Filter& filter)
-    : profile(with_twins_merged(std::move(source))), selection(select(profile, filter)),
+    : profile(with_twins_merged(std::move(source))), waits(derive_waits(profile)),
+      stalls(derive_stalls(profile, waits, filter)), selection(select(profile, filter)),
       tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
       totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)),
       sites(profile) {}
@@ -43,7 +45,10 @@ uint64_t Analysis::lost() const {
     if (is_sampled_time()) {
         return totals.lost_samples;
     }
-    if (metric().unit == Unit::Nanoseconds) {
+    if (is_of_calls()) {
+        return hooking_of(*this).lost_calls;
+    }
+    if (metric().unit != Unit::Bytes) {
         return tracking.lost_events;
     }
     return selection.metric == kNativeMetric ? tracking.lost_blocks : tracking.lost_objects;

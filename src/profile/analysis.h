@@ -3,6 +3,7 @@
 #include "profile/function_totals.h"
 #include "profile/renaming.h"
 #include "profile/sites.h"
+#include "profile/stalls.h"
 
 namespace clrscope::profile {
 
@@ -16,9 +17,13 @@ struct Analysis {
         return std::ranges::count(profile.settings.metrics, name) != 0;
     }
     bool is_sampled_time() const {
-        return selection.metric == kCpuMetric || selection.metric == kWallMetric;
+        return selection.metric == kCpuMetric || selection.metric == kWallMetric ||
+               selection.metric == kStallsMetric;
     }
     uint64_t total() const { return selection.weight.total; }
+    bool is_of_calls() const {
+        return selection.metric == kCallsMetric || selection.metric == kCallTimeMetric;
+    }
     const std::string& name_of(FunctionId function) const {
         return profile.functions[function].name;
     }
@@ -57,6 +62,8 @@ struct Analysis {
     }
 
     Profile profile;
+    std::vector<Waited> waits;
+    Stalls stalls;
     Selection selection;
     CallTree tree;
     Table<FunctionId, FunctionTotals> functions;

@@ -5,7 +5,7 @@
 namespace clrscope::profile {
 namespace {
 
-constexpr std::array<Metric, 7> kMetrics{{
+constexpr std::array<Metric, 12> kMetrics{{
     {kCpuMetric, Unit::Nanoseconds, "--cpu", "of CPU time",
      "No samples: nothing ran in this selection. --wall shows where threads wait."},
     {kWallMetric, Unit::Nanoseconds, "--wall", "of wall time",
@@ -19,6 +19,16 @@ constexpr std::array<Metric, 7> kMetrics{{
     {kGcMetric, Unit::Nanoseconds, "--gc", "of GC pauses", "No collection ran in this selection."},
     {kJitMetric, Unit::Nanoseconds, "--callbacks", "of JIT time",
      "Nothing was compiled in this selection."},
+    {kLocksMetric, Unit::Nanoseconds, "--locks", "of waiting",
+     "No thread waited for a lock, a handle or a task in this selection."},
+    {kExceptionsMetric, Unit::Count, "--exceptions", "thrown",
+     "No exception was thrown in this selection."},
+    {kStallsMetric, Unit::Nanoseconds, "--stalls THREAD_GLOB", "in stalls",
+     "No watched thread stalled in this selection."},
+    {kCallsMetric, Unit::Count, "--calls GLOB", "calls",
+     "No hooked method was called in this selection."},
+    {kCallTimeMetric, Unit::Nanoseconds, "--calls GLOB", "in hooked methods",
+     "No hooked method was called in this selection."},
 }};
 
 } // namespace
@@ -29,6 +39,9 @@ const Metric* find_metric(std::string_view name) {
 }
 
 std::string format_amount(Unit unit, uint64_t amount) {
+    if (unit == Unit::Count) {
+        return format_count(amount);
+    }
     return unit == Unit::Bytes ? format_bytes(amount) : format_time(amount);
 }
 

@@ -14,8 +14,14 @@ constexpr std::string_view kLiveMetric = "live";
 constexpr std::string_view kNativeMetric = "nativemem";
 constexpr std::string_view kGcMetric = "gc";
 constexpr std::string_view kJitMetric = "jit";
+constexpr std::string_view kLocksMetric = "locks";
+constexpr std::string_view kExceptionsMetric = "exceptions";
+constexpr std::string_view kStallsMetric = "stalls";
+constexpr std::string_view kCallsMetric = "calls";
+constexpr std::string_view kCallTimeMetric = "calltime";
 
-enum class Unit : uint8_t { Nanoseconds, Bytes };
+enum class Unit : uint8_t { Nanoseconds, Bytes, Count };
+constexpr std::array<std::string_view, 3> kUnitNames{"nanoseconds", "bytes", "count"};
 
 struct Metric {
     std::string_view name;

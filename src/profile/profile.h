@@ -6,6 +6,7 @@
 #include "profile/memory.h"
 #include "profile/metric.h"
 #include "profile/table.h"
+#include "profile/waiting.h"
 #include "symbols/frame.h"
 
 #include <deque>
@@ -27,6 +28,7 @@ constexpr std::string_view kTypePrefix = "[type] ";
 constexpr std::string_view kTierPrefix = "[jit] ";
 
 constexpr std::string_view kServerGcThread = ".NET Server GC";
+constexpr std::string_view kPoolThread = ".NET TP Worker";
 constexpr std::string_view kCallbackProvider = "Profiler";
 // The source of a setting that the collections themselves show.
 constexpr std::string_view kObserved = "observed";
@@ -108,6 +110,8 @@ struct Process {
     std::string rate_shortfall; // why it was sampled less often than asked
     ProcessTotals totals;
     Tracking tracking = {};
+    Hooking hooking = {};
+    Inventory inventory = {};
 
     bool operator==(const Process&) const = default;
 };
@@ -148,7 +152,9 @@ struct Settings {
     Nanos unix_start = 0;
     uint32_t rate = 0;
     bool launched = false;
-    std::vector<std::string> metrics; // the first is the default
+    std::vector<std::string> metrics;      // the first is the default
+    std::vector<std::string> watched = {}; // patterns for threads
+    Nanos stall_threshold = 0;
 
     bool operator==(const Settings&) const = default;
 };
@@ -172,8 +178,22 @@ struct Profile {
     std::vector<Resident> residents;
     Table<TextId, std::string> texts;
     std::deque<Event> events;
+    std::deque<Wait> waits;
+    std::deque<Throw> throws;
+    std::vector<PoolState> pool_states;
+    std::deque<CallTimes> call_times;
+    std::deque<Counter> counters;
 
     bool operator==(const Profile&) const = default;
 };
+
+template <class Visit>
+void for_each_sample(const Profile& profile, std::string_view metric, const Visit& visit) {
+    if (const auto blocks = profile.samples.find(metric); blocks != profile.samples.end()) {
+        for (const auto& block : blocks->second) {
+            std::ranges::for_each(block, visit);
+        }
+    }
+}
 
 } // namespace clrscope::profile

@@ -113,7 +113,8 @@ bool Selection::counts(const Allocation& allocation) const {
 
 Selection select(const Profile& profile, const Filter& filter) {
     Selection selection;
-    selection.metric = choose_metric(profile, filter.metric);
+    selection.metric =
+        choose_metric(profile, filter.stall != 0 ? std::string(kStallsMetric) : filter.metric);
     selection.whole_processes = filter.thread.empty() && !filter.limits_time();
     choose_processes(profile, filter.process, selection);
     selection.threads = choose_threads(profile, filter.thread, selection.processes);
@@ -131,17 +132,16 @@ Selection select(const Profile& profile, const Filter& filter) {
             add(allocation.stack, allocation.thread, weight_of(allocation));
         }
     }
-    const auto blocks = profile.samples.find(selection.metric);
-    if (blocks == profile.samples.end()) {
-        return selection;
-    }
-    for (const auto& block : blocks->second) {
-        for (const Sample& sample : block) {
-            if (selection.threads[sample.thread] != 0) {
-                add(sample.stack, sample.thread, weight_within(sample, filter.from, filter.to));
-            }
+    for (const Throw& each : profile.throws) {
+        if (selection.metric == kExceptionsMetric && selection.takes(each.thread, each.time)) {
+            add(each.stack, each.thread, {each.count, 0, each.count});
         }
     }
+    for_each_sample(profile, selection.metric, [&](const Sample& sample) {
+        if (selection.threads[sample.thread] != 0) {
+            add(sample.stack, sample.thread, weight_within(sample, filter.from, filter.to));
+        }
+    });
     return selection;
 }
 

@@ -12,6 +12,9 @@ struct Filter {
     std::string thread;  // an id or a pattern
     Nanos from = 0;
     Nanos to = UINT64_MAX;
+    std::optional<Nanos> stall_threshold = {}; // in place of the recording's
+    std::string idle = {};                     // a function in which watched threads wait for work
+    uint32_t stall = 0;                        // only the samples of this one
 
     bool limits_time() const { return from != 0 || to != UINT64_MAX; }
 };

@@ -26,7 +26,9 @@ Blame blame_of(const Profile& profile, const Function& function) {
 } // namespace
 
 Sites::Sites(const Profile& profile) {
-    if (profile.allocations.empty() && profile.collections.empty()) {
+    const bool has_queued = std::ranges::any_of(profile.pool_states, &PoolState::queued);
+    if (profile.allocations.empty() && profile.collections.empty() && profile.throws.empty() &&
+        !profile.samples.contains(kLocksMetric) && !has_queued) {
         return;
     }
     Table<FunctionId, Blame> blame;

@@ -23,7 +23,7 @@ struct Site {
 
 class Sites {
 public:
-    // Knows no stack unless the profile has allocations or collections.
+    // Knows no stack if the profile has nothing but samples of time.
     explicit Sites(const Profile& profile);
 
     bool knows(StackId stack) const { return sites_.has(stack); }

@@ -26,14 +26,6 @@ Json with_weight(const Analysis& analysis, const Weight& weight, Json json) {
     return json;
 }
 
-Json site_json(const Analysis& analysis, const Site& site) {
-    const bool placed = site.file != FileId::None;
-    return {{"function", analysis.name_of(site.function)},
-            {"file", placed ? Json(analysis.profile.files[site.file].path) : Json()},
-            {"line", placed ? Json(site.line) : Json()},
-            {"what", leaf_of(analysis.profile, site)}};
-}
-
 template <class Numbers> Json by_generation(const Numbers& numbers) {
     Json json = Json::object();
     for (size_t generation = 0; generation < numbers.size(); ++generation) {
@@ -185,6 +177,19 @@ void add_compilations(const Analysis& analysis, Json& json) {
 
 } // namespace
 
+Json site_json(const Analysis& analysis, const Site& site) {
+    const bool placed = site.file != FileId::None;
+    return {{"function", analysis.name_of(site.function)},
+            {"file", placed ? Json(analysis.profile.files[site.file].path) : Json()},
+            {"line", placed ? Json(site.line) : Json()},
+            {"what", leaf_of(analysis.profile, site)}};
+}
+
+Json stack_json(const Analysis& analysis, StackId stack) {
+    return array_of(frames_of(analysis.profile, stack),
+                    [&](const Frame& frame) { return analysis.name_of(frame.function); });
+}
+
 void add_metric_fields(const Analysis& analysis, Json& json) {
     const std::string& metric = analysis.selection.metric;
     const bool bytes = analysis.metric().unit == Unit::Bytes;
@@ -213,8 +218,7 @@ Json collection_json(const Analysis& analysis, const Collection& collection) {
     const Profile& profile = analysis.profile;
     const RegionMap map = regions_after(profile, collection);
     Json json = brief_collection_json(analysis, collection, map.by_generation());
-    json["stack"] = array_of(frames_of(profile, collection.stack),
-                             [&](const Frame& frame) { return analysis.name_of(frame.function); });
+    json["stack"] = stack_json(analysis, collection.stack);
     json["regions"] = array_of(map.regions(), [](const auto& row) {
         return Json{{"start", fmt::format("{:#x}", row.first)},
                     {"used", row.second.size},

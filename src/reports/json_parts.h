@@ -18,7 +18,12 @@ template <class Items, class Convert> Json array_of(const Items& items, const Co
     return array;
 }
 
+Json site_json(const profile::Analysis& analysis, const profile::Site& site);
+// Names, from the root.
+Json stack_json(const profile::Analysis& analysis, profile::StackId stack);
+
 void add_metric_fields(const profile::Analysis& analysis, Json& json);
+void add_waiting_fields(const profile::Analysis& analysis, Json& json);
 // With its stack and every region.
 Json collection_json(const profile::Analysis& analysis, const profile::Collection& collection);
 

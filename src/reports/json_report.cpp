@@ -108,7 +108,7 @@ Json recording_json(const Analysis& analysis) {
 void write_json_report(const Analysis& analysis, const std::optional<FunctionDetail>& detail,
                        const Collection* collection, formats::Output& out) {
     Json json{{"metric", analysis.selection.metric},
-              {"unit", analysis.metric().unit == Unit::Bytes ? "bytes" : "nanoseconds"},
+              {"unit", kUnitNames[index_of(analysis.metric().unit)]},
               {"total", analysis.total()},
               {"samples", analysis.selection.weight.samples},
               {"lost", analysis.lost()},
@@ -133,6 +133,7 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
         array_of(rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self),
                  [&](FunctionId id) { return function_json(analysis, id); });
     add_metric_fields(analysis, json);
+    add_waiting_fields(analysis, json);
     if (collection != nullptr) {
         json["collection"] = collection_json(analysis, *collection);
     }

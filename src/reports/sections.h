@@ -24,6 +24,18 @@ void write_collection(const profile::Analysis& analysis, const profile::Collecti
 
 void write_compilations(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 
+void write_wait_sites(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+// Nothing if the pool had no thread.
+void write_thread_pool(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_throw_sites(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_responsiveness(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_stalls(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+
+void write_calls(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+// Of one function, or else of the few that took longest.
+void write_latencies(const profile::Analysis& analysis, std::optional<profile::FunctionId> only,
+                     formats::Output& out);
+
 template <class Rows> auto first_of(const Rows& rows, size_t most) {
     return std::span(rows).first(std::min(most, rows.size()));
 }

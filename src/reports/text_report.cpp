@@ -15,6 +15,7 @@ using namespace profile;
 using formats::Output;
 
 constexpr size_t kSummaryRows = 5;
+constexpr size_t kMostFindings = 5;
 constexpr size_t kInlinedListed = 2;
 constexpr size_t kCallersListed = 3;
 
@@ -31,8 +32,15 @@ void write_head(const Analysis& analysis, Output& out) {
     }
     const auto found = findings::find_all(analysis);
     out.write(found.empty() ? "" : "\n");
+    size_t of_program = 0;
     for (const findings::Finding& finding : found) {
-        write_paragraph(out, "! ", finding.message);
+        if (finding.is_about_measurement || ++of_program <= kMostFindings) {
+            write_paragraph(out, "! ", finding.message);
+        }
+    }
+    if (of_program > kMostFindings) {
+        out.print("  {} left out. `report --json` has all.\n",
+                  counted(of_program - kMostFindings, "lesser finding"));
     }
 }
 
@@ -68,7 +76,8 @@ std::string inlined_mark(const FunctionTotals& totals) {
 }
 
 std::string_view noun_of(const Analysis& analysis) {
-    return analysis.metric().unit == Unit::Bytes ? "bytes" : "time";
+    const Unit unit = analysis.metric().unit;
+    return unit == Unit::Nanoseconds ? "time" : kUnitNames[index_of(unit)];
 }
 
 void write_by_self(const Analysis& analysis, size_t rows, bool with_details, Output& out) {
@@ -201,6 +210,44 @@ void write_memory(const Analysis& analysis, size_t rows, Output& out) {
     }
 }
 
+// The tables that belong to a metric of waits, exceptions or calls. False for another metric.
+bool write_waiting(const Analysis& analysis, size_t rows, Output& out) {
+    const std::string& metric = analysis.selection.metric;
+    if (metric == kStallsMetric) {
+        write_responsiveness(analysis, rows, out);
+    }
+    const auto write = metric == kLocksMetric        ? write_wait_sites
+                       : metric == kExceptionsMetric ? write_throw_sites
+                       : metric == kStallsMetric     ? write_stalls
+                       : analysis.is_of_calls()      ? write_calls
+                                                     : nullptr;
+    if (write != nullptr && analysis.total() != 0) {
+        write(analysis, rows, out);
+    }
+    return write != nullptr;
+}
+
+void write_time_or_counts(const Analysis& analysis, size_t rows, Output& out) {
+    const std::string& metric = analysis.selection.metric;
+    write_waiting(analysis, rows, out);
+    if (metric == kLocksMetric) {
+        write_thread_pool(analysis, rows, out);
+    }
+    if (analysis.total() == 0) {
+        return;
+    }
+    if (analysis.is_of_calls()) {
+        write_latencies(analysis, std::nullopt, out);
+        write_hot_path(analysis, out);
+        write_threads_and_processes(analysis, rows, out);
+    } else {
+        (metric == kJitMetric ? write_compilations : write_stacks)(analysis, rows, out);
+    }
+    if (metric == kWallMetric) {
+        write_thread_pool(analysis, rows, out);
+    }
+}
+
 } // namespace
 
 void write_report(const Analysis& analysis, size_t rows, Output& out) {
@@ -215,8 +262,8 @@ void write_report(const Analysis& analysis, size_t rows, Output& out) {
             write_collections(analysis, rows, out);
         }
         write_gc_settings(analysis, out);
-    } else if (analysis.total() != 0) {
-        (metric == kJitMetric ? write_compilations : write_stacks)(analysis, rows, out);
+    } else {
+        write_time_or_counts(analysis, rows, out);
     }
     write_measurement(analysis, out);
     write_other_metrics(analysis, out);
@@ -228,8 +275,8 @@ void write_summary(const Analysis& analysis, Output& out) {
     if (metric == kNativeMetric) {
         write_resident(analysis, out);
     }
-    if (analysis.total() == 0) {
-        // The head has said so.
+    if (write_waiting(analysis, kSummaryRows, out) || analysis.total() == 0) {
+        // All is said.
     } else if (analysis.metric().unit == Unit::Bytes) {
         write_sites(analysis, kSummaryRows, out);
     } else if (metric == kGcMetric) {

@@ -1,6 +1,7 @@
 #include "reports/wording.h"
 
 #include "base/short_text.h"
+#include "profile/calls.h"
 #include "profile/collections.h"
 #include "profile/process_names.h"
 
@@ -22,7 +23,7 @@ std::string sampling_line(const Analysis& analysis) {
         sources.insert(analysis.profile.processes[id].cpu_source);
     }
     const uint64_t samples = analysis.selection.weight.samples;
-    const bool wall = analysis.selection.metric == kWallMetric;
+    const bool wall = analysis.selection.metric != kCpuMetric;
     std::string line = fmt::format("{} from {}{}, at {:.0f} Hz", counted(samples, "sample"),
                                    wall ? "thread states and " : "", fmt::join(sources, " or "),
                                    analysis.real_rate());
@@ -34,9 +35,58 @@ std::string sampling_line(const Analysis& analysis) {
     return line;
 }
 
+std::string waits_line(const Analysis& analysis) {
+    uint64_t timed = 0;
+    Nanos sampled = 0;
+    for (const Waited& wait : analysis.waits) {
+        const Nanos part =
+            wait.span.within({analysis.selection.from, analysis.selection.to}).length();
+        if (analysis.selection.threads[wait.thread] != 0 && part != 0) {
+            timed += wait.is_timed() ? 1 : 0;
+            sampled += wait.is_timed() ? 0 : part;
+        }
+    }
+    return fmt::format(
+        "{} timed by the runtime{}", counted(timed, "wait"),
+        sampled == 0 ? "" : fmt::format(", and {} more from wall samples", format_time(sampled)));
+}
+
+std::string hooks_line(const Analysis& analysis) {
+    uint64_t calls = 0;
+    bool has_steps = false;
+    for (const MethodCalls& method : method_calls(analysis)) {
+        calls += method.calls;
+        has_steps = has_steps || analysis.name_of(method.function).ends_with(kStepSuffix);
+    }
+    const double cost = static_cast<double>(hooking_of(analysis).cost) / 1000;
+    return fmt::format(
+        "The hooks cost {:.0f} ns a call, as measured in the process, and so {} in all. A call's "
+        "time "
+        "includes about half of that, and all of it for the hooked calls that it makes. Self is "
+        "without those calls.{}{}",
+        cost, format_time(static_cast<Nanos>(cost * static_cast<double>(calls))),
+        has_steps ? " An async method or iterator counts once as called, and once as MoveNext for "
+                    "each step; the time between steps is in neither."
+                  : "",
+        analysis.profile.settings.launched
+            ? ""
+            : " A method that has been running since before the recording may hold inlined "
+              "copies, which are not counted.");
+}
+
 std::string counting_line(const Analysis& analysis) {
     const Weight& weight = analysis.selection.weight;
     const std::string& metric = analysis.selection.metric;
+    if (metric == kLocksMetric) {
+        return waits_line(analysis);
+    }
+    if (metric == kExceptionsMetric) {
+        return counted(weight.total, "exception") + ", each one counted with its stack";
+    }
+    if (analysis.is_of_calls()) {
+        return fmt::format("{} hooked, and each call counted",
+                           counted(hooking_of(analysis).methods, "method"));
+    }
     if (analysis.metric().unit == Unit::Nanoseconds) {
         return counted(weight.samples, metric == kGcMetric ? "collection" : "compilation") +
                ", each one timed";
@@ -97,7 +147,8 @@ std::string title(const Analysis& analysis) {
     const auto threads = std::ranges::count_if(
         analysis.selection.by_thread, [](const Weight& weight) { return weight.total != 0; });
     const Metric& metric = analysis.metric();
-    const bool on_threads = analysis.is_sampled_time() || metric.name == kAllocMetric;
+    const bool on_threads = metric.name != kLiveMetric && metric.name != kNativeMetric &&
+                            metric.name != kGcMetric && metric.name != kJitMetric;
     return fmt::format("{}: {} {}{}, in a recording of {}", subject,
                        format_amount(metric.unit, analysis.total()), metric.phrase,
                        on_threads ? " on " + counted(static_cast<uint64_t>(threads), "thread") : "",
@@ -111,6 +162,13 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
                     format_count(analysis.lost()), format_count(analysis.tree.truncated.samples))};
     if (analysis.selection.metric == kLiveMetric || analysis.selection.metric == kNativeMetric) {
         lines.push_back(scope_line(analysis));
+    }
+    if (analysis.is_of_calls()) {
+        lines.push_back(hooks_line(analysis));
+    }
+    if (analysis.selection.metric == kStallsMetric) {
+        lines.emplace_back("Responsive is the share of time outside stalls. Mean delay is for how "
+                           "long work that comes at a random moment waits for the thread.");
     }
     if (const auto unsampled = analysis.unsampled_cpu()) {
         lines.push_back(coverage_line(analysis, *unsampled));
@@ -141,7 +199,7 @@ std::vector<Share> time_split(const Analysis& analysis) {
         shares.push_back(
             {kCategoryNames[index], kLabels[index], analysis.tree.running_by_category[index]});
     }
-    if (analysis.selection.metric == kWallMetric) {
+    if (analysis.selection.metric == kWallMetric || analysis.selection.metric == kStallsMetric) {
         shares.push_back({"blocked", "blocked", analysis.selection.weight.blocked});
     }
     return shares;

@@ -104,8 +104,13 @@ std::string format_time(Nanos time) {
     if (time >= kSecond) {
         return fmt::format("{:.{}f} s", seconds, seconds < 100 ? 2 : 0);
     }
-    const int digits = seconds >= 0.001 ? 1 : 2;
-    return fmt::format("{:.{}f} ms", seconds * 1000, time == 0 || seconds >= 0.01 ? 0 : digits);
+    if (time != 0 && time < 1000) {
+        return fmt::format("{} ns", time);
+    }
+    if (time != 0 && time < 999'500) {
+        return fmt::format("{:.{}f} µs", seconds * 1e6, time < 10'000 ? 1 : 0);
+    }
+    return fmt::format("{:.{}f} ms", seconds * 1000, time == 0 || seconds >= 0.01 ? 0 : 1);
 }
 
 std::string format_bytes(uint64_t bytes) {

@@ -1,5 +1,6 @@
 #include "symbols/csharp_names.h"
 
+#include "clr/generated_names.h"
 #include "support/text.h"
 #include "wire/protocol.h"
 
@@ -8,6 +9,10 @@
 namespace clrscope::symbols {
 namespace {
 
+using clr::kAccessors;
+using clr::kDeepestGenerated;
+using clr::split_generated;
+using clr::without_file_prefix;
 using Spelling = std::pair<std::string_view, std::string_view>;
 
 constexpr std::array<Spelling, 18> kKeywords{{
@@ -61,9 +66,6 @@ constexpr std::array<Spelling, 27> kOperators{{
     {"Explicit", "explicit"},
 }};
 
-constexpr std::array<std::string_view, 4> kAccessors{"get", "set", "add", "remove"};
-constexpr unsigned kDeepestGenerated = 8;
-
 std::optional<std::string_view> look_up(std::span<const Spelling> table, std::string_view key) {
     const auto found = std::ranges::find(table, key, &Spelling::first);
     return found == table.end() ? std::nullopt : std::optional(found->second);
@@ -82,31 +84,6 @@ Segment split_arity(std::string_view name) {
         return {name, 0};
     }
     return {name.substr(0, tick), std::min<size_t>(arity, 32)};
-}
-
-// The compiler writes "<origin>kind__rest", and the origin can be such a name itself.
-struct Generated {
-    std::string_view origin;
-    std::string_view suffix;
-};
-
-std::optional<Generated> split_generated(std::string_view name) {
-    size_t depth = 0;
-    for (size_t at = 0; name.starts_with('<') && at < name.size(); ++at) {
-        depth += name[at] == '<' ? 1 : 0;
-        if (name[at] == '>' && --depth == 0) {
-            return Generated{name.substr(1, at - 1), name.substr(at + 1)};
-        }
-    }
-    return std::nullopt;
-}
-
-// A `file` type is "<Source>F1A2B__Name".
-std::string_view without_file_prefix(std::string_view name) {
-    const auto generated = split_generated(name);
-    const std::string_view suffix = generated ? generated->suffix : "";
-    const size_t end = suffix.find("__");
-    return end != std::string_view::npos && suffix.starts_with('F') ? suffix.substr(end + 2) : name;
 }
 
 std::string segment_text(std::string_view name, bool with_namespace) {

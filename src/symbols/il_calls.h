@@ -15,7 +15,7 @@ struct IlCall {
 };
 
 // The call, callvirt and newobj instructions in a method's IL.
-std::vector<IlCall> find_il_calls(Bytes il);
+std::vector<IlCall> find_il_calls(Bytes code);
 
 struct IlAllocation {
     uint32_t offset;
@@ -23,6 +23,6 @@ struct IlAllocation {
 };
 
 // Its newobj, newarr and box instructions.
-std::vector<IlAllocation> find_il_allocations(Bytes il);
+std::vector<IlAllocation> find_il_allocations(Bytes code);
 
 } // namespace clrscope::symbols

@@ -18,6 +18,9 @@ constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
 constexpr std::string_view kAgentClassText = "{6C1B7A52-93D4-4E0F-A7C8-51F20B9E6D34}";
+// Of the same library. It takes the main profiler's place, which hooks need.
+constexpr clr::Guid kMainClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D35);
+constexpr std::string_view kMainClassText = "{6C1B7A52-93D4-4E0F-A7C8-51F20B9E6D35}";
 // On launch the agent connects to the socket that this variable names. On attach it listens on
 // the path that comes as the attach's client data.
 constexpr const char* kLaunchSocketVariable = "CLRSCOPE_SOCKET";
@@ -32,21 +35,32 @@ constexpr uint64_t kNativeMemory = 32;
 constexpr uint64_t kGc = 64;
 constexpr uint64_t kCallbacks = 128;
 constexpr uint64_t kEvents = 256;
+constexpr uint64_t kLocks = 512;
+constexpr uint64_t kExceptions = 1024;
+constexpr uint64_t kMessages = 2048; // of exceptions
+constexpr uint64_t kThreadPool = 4096;
+constexpr uint64_t kStalls = 8192; // wall time, more closely for some threads
+constexpr uint64_t kCalls = 16'384;
+constexpr uint64_t kInventory = 32'768;
 
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
+constexpr size_t kMostHooks = 4096;
 constexpr size_t kDeepestStack = 16'384;
 constexpr size_t kLargestMessage = size_t{64} << 20U;
 
 // Each message is a 32-bit size of what follows, a type byte, and these fields.
 enum class Type : uint8_t {
     // From the client.
-    Start = 1, // features, rate, count (provider, keywords, level)...
+    // features, rate, count thread-pattern..., count method-pattern...,
+    // count (provider, keywords, level, arguments)...
+    Start = 1,
     Stop = 2,
 
     // From the agent.
-    Hello = 16,   // greeting, version, features, runtime major, minor, patch
-    Refused = 17, // reason
+    // greeting, version, features, runtime major, minor, patch, has the main place, its own path
+    Hello = 16,
+    Refused = 17, // reason, and what to do if trying later is of no use
     Started = 18, // time, process CPU, CpuSource, CPU period, why the rate is lower than asked
     Status = 19,  // time, process CPU, agent CPU, lost samples, their CPU time, skipped threads
     Stopped = 20,
@@ -76,10 +90,24 @@ enum class Type : uint8_t {
     Compiled = 84,  // function, size of its code, the runtime's method flags
     EventKind = 85, // kind, provider's place in Start, id, version; the blob is EventPipe metadata
     Event = 86,     // kind; the blob is the payload
+    Wait = 87,      // WaitStep, lock, the OS id of its holder
+    Thrown = 88,    // count, serial, whether their messages may differ; the blob is one, in UTF-16
+    Caught = 89,    // count, the serial of their Thrown
+    // What has been added since the last one. The blob holds (node, parent, hook, calls, self
+    // time)..., and node 0 is the root, and node 1 the root of truncated stacks.
+    Calls = 90, // whether the thread has ended
+    // Likewise: (hook, total time, longest, calls not timed, count (bucket, calls)...)...
+    CallTimes = 91,
 
     Fates = 96,         // count (zigzag change of time, block, Fate, detail)...
     FrozenRegions = 97, // a blob of clr::FrozenRange
     MallocTotals = 98,  // time, bytes in use in arenas, bytes mapped for large blocks, last
+    Pool = 99,          // time, threads, those at work, queued items, time suspended so far
+    Hook = 100,         // its number, function, whether that is the body of a state machine
+    Hooking = 101,      // hooks, picoseconds a call, lost calls, for each Unhooked: count, a name
+    // count (event source, level, keywords, counter interval in ms)..., count meter...; the level
+    // is one more than the real one, and zero for a source that is off
+    Inventory = 102,
 };
 
 enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
@@ -115,6 +143,12 @@ struct BlockFate {
 
 enum class Loss : uint8_t { Objects = 0, NativeBlocks = 1, Events = 2 };
 constexpr size_t kLossKinds = 3;
+
+enum class WaitStep : uint8_t { LockStart = 0, LockEnd = 1, HandleStart = 2, HandleEnd = 3 };
+
+// Why a method that matches has no hooks.
+enum class Unhooked : uint8_t { NoIl = 0, OfRuntime = 1, Collectible = 2, TooMany = 3, Failed = 4 };
+constexpr size_t kUnhookedKinds = 5;
 
 // How a type is written in a Method or Class message.
 //   type       Unknown | Named count name... arguments | Array rank type

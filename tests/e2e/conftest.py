@@ -1,4 +1,5 @@
 """Every test runs on the newest runtime, and those marked `smoke` on the others too."""
+import json
 import os
 import shutil
 import tempfile
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("harness")
-from harness import BUILD, CLRSCOPE, PROBE, Recording, clrscope, dotnet  # noqa: E402
+from harness import BUILD, CLRSCOPE, PROBE, Recording, ask, clrscope, dotnet, finish, ready, recording_of  # noqa: E402
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
@@ -46,6 +47,25 @@ def profile(runtime, out):
         done = clrscope("run", "-o", out, *options, "--", dotnet(runtime), PROBE, *workload, **more)
         return Recording(out, done.stdout)
     return launch
+
+
+@pytest.fixture(params=["run", "record"])
+def planted(request, runtime, out):
+    """Records one planted case, on launch and on attach. Returns the recording, and what the program measured."""
+    def launch(kind, *options):
+        done = clrscope("run", "-o", out, *options, "--", dotnet(runtime), PROBE, "planted", kind)
+        return Recording(out), json.loads(done.stdout.splitlines()[1])
+
+    def attach(kind, *options):
+        with ready(dotnet(runtime), PROBE, "planted", kind) as target:
+            with recording_of(target.pid, out, *options):
+                truth = json.loads(ask(target))
+            assert finish(target)[0] == 0
+        return Recording(out), truth
+
+    chosen = launch if request.param == "run" else attach
+    chosen.attaches = chosen is attach
+    return chosen
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,9 @@ PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
 WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
 ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
 PEER = BUILD / "tools/dotnet-trace"
+MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
+                 "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
+                 "CORECLR_PROFILER_PATH": PROBE.parent / "libmain_profiler.so"}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
@@ -81,6 +84,12 @@ def ready(*command, **options):
     with started(*command, **options) as process:
         assert process.stdout.readline() == "ready\n"
         yield process
+
+
+def ask(process):
+    """Sends an empty line, and returns the line that answers it."""
+    print(file=process.stdin, flush=True)
+    return process.stdout.readline()
 
 
 def finish(process, timeout=60):

@@ -7,10 +7,11 @@ import time
 
 import pytest
 from harness import (CLRSCOPE, IDLE_AGENT, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment, finish,
-                     leftovers, ready, record, recording_of, started, wait_until)
+                     kinds_of, leftovers, ready, record, recording_of, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
 MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
+WAITING = ["--all", "--stalls", "*", "--calls", "Probe.*", "--calls", "Plugin.*", "--calls", "System.Collections.Generic.List.*"]
 SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
 
 
@@ -108,6 +109,41 @@ def test_memory_launch_under_churn(runtime, profile):
     assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
     report = recording.report("--metric", "alloc")
     assert report["lost"] == 0 and "System.Reflection.Emit.DynamicMethod" in {item["name"] for item in report["types"]}
+
+
+def waiting_cycles(runtime, out, cycles, **variables):
+    everything = [*WAITING, *MEMORY, "--rate", 1000]
+    with ready(dotnet(runtime), PROBE, "churn", 0, env=environment(**variables)) as target:
+        with started(CLRSCOPE, "top", target.pid, "--no-counters", stdout=subprocess.DEVNULL) as top:
+            for cycle in range(cycles):
+                record(target.pid, out, *(everything if cycle % 2 else WAITING), seconds=0.05)
+            assert top.poll() is None
+        clrscope("top", target.pid, "--counters", "*", "-d", 2)
+        recording = record(target.pid, out, *everything, seconds=2)
+        reports = [recording.report("--metric", metric) for metric in ("locks", "exceptions", "stalls", "calls")]
+        wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+        with recording_of(target.pid, out, *everything) as recorder:
+            assert finish(target) == churn_result(dotnet(runtime))
+            recorder.wait(30)
+    assert all(report["total"] > 0 for report in reports) and reports[-1]["lost"] == 0
+    assert "deadlock" not in kinds_of(reports[0])
+
+
+@pytest.mark.smoke
+def test_attach_cycles_under_churn_with_everything_on(runtime, out):
+    waiting_cycles(runtime, out, cycles=8)
+
+
+@pytest.mark.soak
+def test_soak_with_everything_on(runtime, out):
+    waiting_cycles(runtime, out, cycles=SOAK_SECONDS // 3, DOTNET_gcServer=1)
+
+
+@pytest.mark.smoke
+def test_launch_under_churn_with_everything_on(runtime, profile):
+    recording = profile("churn", 2, options=[*WAITING, *MEMORY], status=42)
+    assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
+    assert recording.report("--metric", "calls")["hooks"]["unhooked"]["collectible"] > 0
 
 
 @pytest.mark.one_runtime

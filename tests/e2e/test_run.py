@@ -4,12 +4,8 @@ import signal
 import subprocess
 
 import pytest
-from harness import (BUILD, CLRSCOPE, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment,
+from harness import (BUILD, CLRSCOPE, MAIN_PROFILER, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment,
                      ready, record)
-
-MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
-                 "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
-                 "CORECLR_PROFILER_PATH": PROBE.parent / "libmain_profiler.so"}
 
 
 def test_input_output_arguments_and_status_pass_through(newest, out):

@@ -112,14 +112,14 @@ TEST(Timeline, IsReadBackAsWritten) {
 
 // Spelled out, so that a change to the released format cannot hide in a round trip.
 Data literal_timeline() {
-    return {1, 20, 9,  1, 1, 2, 1, 0, 1,  1,  48, 100, // an allocation at 10
-            2, 10, 3,  1, 0, 2,                        // survives at 15
-            9, 0,  1,  7,                              // of a later release
-            2, 10, 3,  1, 1, 2,                        // dies at 20
-            3, 3,  24, 0, 1, 7, 2, 1, 1,  1,  9,  1,   4, 1,
-            1, 2,  3,  4, 5, 1, 6, 2, 1,  64, 8,  16,  3, // a collection at 18
-            4, 0,  7,  0, 2, 5, 6, 1, 90, 80,             // an account
-            5, 2,  3,  1, 0, 0};                          // an event at 19
+    return {1,  20, 9,  1, 1, 2, 1, 0, 1,  1,  48, 100, // an allocation at 10
+            2,  10, 3,  1, 0, 2,                        // survives at 15
+            99, 0,  1,  7,                              // of a later release
+            2,  10, 3,  1, 1, 2,                        // dies at 20
+            3,  3,  24, 0, 1, 7, 2, 1, 1,  1,  9,  1,   4, 1,
+            1,  2,  3,  4, 5, 1, 6, 2, 1,  64, 8,  16,  3, // a collection at 18
+            4,  0,  7,  0, 2, 5, 6, 1, 90, 80,             // an account
+            5,  2,  3,  1, 0, 0};                          // an event at 19
 }
 
 Profile with_tables() {

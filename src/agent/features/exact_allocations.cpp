@@ -9,19 +9,6 @@ namespace {
 constexpr Nanos kLongestWait = 2 * kSecond;
 constexpr uint64_t kFollowedInterval = 131'072;
 
-uint64_t key_of(const AllocationNote::What& what, const StackWalk& walk) {
-    uint64_t key = 0;
-    const auto mix = [&](uint64_t value) {
-        key = (key ^ value) * 0x9E3779B97F4A7C15ULL;
-        key ^= key >> 29U;
-    };
-    std::ranges::for_each(walk.frames(), mix);
-    mix(what.type);
-    mix((static_cast<uint64_t>(own_tid()) << 16U) | (std::bit_width(what.size - 1) << 8U) |
-        static_cast<uint64_t>(what.heap));
-    return key | 1U;
-}
-
 } // namespace
 
 wire::Heap ExactAllocations::heap_of(uint64_t size) {
@@ -62,7 +49,9 @@ void ExactAllocations::on_callback(const Callback& callback) {
 }
 
 void ExactAllocations::count(const AllocationNote::What& what, const StackWalk& walk) {
-    const uint64_t key = walk && walk.is_finished() ? key_of(what, walk) : 0;
+    OpenNotes::Key key(walk);
+    key.add(what.type).add((std::bit_width(what.size - 1) << 8U) |
+                           static_cast<uint64_t>(what.heap));
     for (Nanos deadline = 0; !try_count(what, walk, key);) {
         const Nanos now = monotonic_now();
         deadline = deadline != 0 ? deadline : now + kLongestWait;
@@ -81,20 +70,18 @@ void ExactAllocations::count(const AllocationNote::What& what, const StackWalk& 
 }
 
 bool ExactAllocations::try_count(const AllocationNote::What& what, const StackWalk& walk,
-                                 uint64_t key) {
-    Shard& shard = shards_[static_cast<size_t>(own_tid()) % shards_.size()];
-    const Lock lock(shard.mutex);
-    if (uint64_t* const* numbers = shard.open_notes.find(key)) {
-        ++(*numbers)[AllocationNote::kCountAt];
-        (*numbers)[AllocationNote::kSizeAt] += what.size;
-        return true;
-    }
-    uint64_t* numbers = notes_->try_add(AllocationNote(what, 0).note(), &walk);
-    if (numbers != nullptr) {
-        shard.open_notes.put(key, numbers);
-        gave_up_.store(false, std::memory_order_relaxed);
-    }
-    return numbers != nullptr;
+                                 const OpenNotes::Key& key) {
+    const auto merge = [&](uint64_t* numbers) {
+        ++numbers[AllocationNote::kCountAt];
+        numbers[AllocationNote::kSizeAt] += what.size;
+    };
+    return open_.count(key, merge, [&] {
+        uint64_t* numbers = notes_->try_add(AllocationNote(what, 0).note(), &walk);
+        if (numbers != nullptr) {
+            gave_up_.store(false, std::memory_order_relaxed);
+        }
+        return numbers;
+    });
 }
 
 // A handle for every object would make each collection many times longer.
@@ -106,15 +93,6 @@ void ExactAllocations::follow_some(Address object, AllocationNote::What what,
         live_->follow(object, what.heap, [&](uint64_t block) {
             return notes_->add(AllocationNote(what, block).note(), &walk);
         });
-    }
-}
-
-void ExactAllocations::before_drain() {
-    for (Shard& shard : shards_) {
-        const Lock lock(shard.mutex);
-        if (shard.open_notes.size() != 0) {
-            shard.open_notes.clear();
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/features/allocation_note.h"
 #include "agent/features/live_objects.h"
+#include "agent/features/open_notes.h"
 
 namespace clrscope::agent {
 
@@ -17,16 +18,12 @@ public:
         needs.callbacks(clr::kEnableObjectAllocated | clr::kMonitorObjectAllocated);
     }
     void on_callback(const Callback& callback) override;
-    void before_drain() override;
+    void before_drain() override { open_.close(); }
 
 private:
-    struct alignas(64) Shard {
-        Mutex mutex;
-        KeyMap<uint64_t*> open_notes; // their numbers in the queue
-    };
-
     void count(const AllocationNote::What& what, const StackWalk& walk);
-    bool try_count(const AllocationNote::What& what, const StackWalk& walk, uint64_t key);
+    bool try_count(const AllocationNote::What& what, const StackWalk& walk,
+                   const OpenNotes::Key& key);
     void follow_some(Address object, AllocationNote::What what, const StackWalk& walk);
     wire::Heap heap_of(uint64_t size);
     bool is_frozen(Address object);
@@ -37,7 +34,7 @@ private:
     std::atomic<uint64_t> large_size_{0};
     std::atomic<bool> gave_up_{false};
     std::array<std::atomic<Address>, 256> ordinary_blocks_{};
-    std::array<Shard, 32> shards_; // by thread
+    OpenNotes open_;
 };
 
 } // namespace clrscope::agent

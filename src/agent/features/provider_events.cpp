@@ -17,12 +17,14 @@ ProviderEvents::ProviderEvents(const FeatureContext& context, ByteReader provide
         wanted.provider.append(providers.text());
         wanted.keywords = providers.varint();
         wanted.level = providers.varint32();
+        wanted.arguments.append(providers.text());
     }
 }
 
 void ProviderEvents::add_needs(Needs& needs) const {
     for (const Subscription& wanted : std::span(wanted_).first(count_)) {
-        needs.events(wanted.provider.view(), wanted.keywords, wanted.level, true);
+        needs.events(wanted.provider.view(), wanted.keywords, wanted.level, true,
+                     wanted.arguments.view());
     }
 }
 

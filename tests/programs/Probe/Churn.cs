@@ -17,6 +17,8 @@ public static class Churn
             ("assemblies", Assemblies),
             ("libraries", () => Result(use => Unloading.WithLibrary("other", use))),
             ("children", Child),
+            ("hooked", Hooked.Work),
+            ("contended", Contends),
         ];
         long[] expected = [.. jobs.Select(job => job.Work())];
         long[] rounds = new long[jobs.Length];
@@ -63,6 +65,21 @@ public static class Churn
         Burn.Start("short-lived", () => result = Burn.Spin(300_000)).Join();
         Native.native_spin_on_own_thread(300_000);
         return result;
+    }
+
+    private static long Contends()
+    {
+        object gate = new();
+        long sum = 0;
+        Parallel.For(0, 8, index =>
+        {
+            lock (gate)
+            {
+                Thread.Sleep(1);
+                sum += index;
+            }
+        });
+        return sum;
     }
 
     private static long Garbage()

@@ -26,6 +26,9 @@ switch (args[0])
     case "storm": NativeBlocks.Storm((int)Number(1)); break;
     case "resident": NativeBlocks.Resident(); break;
     case "happenings": Happenings.Run(); break;
+    case "planted": Planted.Run(args[1]); break;
+    case "hookloop": Hooked.Loop((int)Number(1)); break;
+    case "vitals": Vitals.Run(); break;
     case "churn": return Churn.Run(Number(1));
     case "calls": Console.WriteLine(Native.native_count_disturbed_calls((int)Number(1))); break;
     case "echo": Console.Write($"{string.Join('|', args[2..])}:{Console.In.ReadToEnd()}"); return (int)Number(1);

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "agent/proc_file.h"
+#include "base/clock.h"
+
+namespace clrscope::agent {
+
+// Nanoseconds from the processor's counter, at half the cost of the kernel's clock, wherever the
+// kernel trusts that counter too.
+class HookClock {
+public:
+    void calibrate() {
+        std::array<char, 32> buffer{};
+        if (scale_ != 0 ||
+            read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                            buffer) != "tsc\n") {
+            return;
+        }
+        const Reading first = read_both();
+        const timespec pause = to_timespec(3 * kMillisecond);
+        nanosleep(&pause, nullptr);
+        const Reading second = read_both();
+        origin_ = first.ticks;
+        scale_ = static_cast<uint64_t>((Wide{second.time - first.time} << 32U) /
+                                       (second.ticks - first.ticks));
+    }
+
+    Nanos now() const {
+        return scale_ != 0
+                   ? static_cast<Nanos>((Wide{__builtin_ia32_rdtsc() - origin_} * scale_) >> 32U)
+                   : monotonic_now();
+    }
+
+private:
+    __extension__ using Wide = unsigned __int128;
+    struct Reading {
+        uint64_t ticks;
+        Nanos time;
+    };
+
+    // Of a few tries, the one that was least interrupted.
+    static Reading read_both() {
+        Reading best{};
+        uint64_t narrowest = UINT64_MAX;
+        for (int round = 0; round < 8; ++round) {
+            const uint64_t before = __builtin_ia32_rdtsc();
+            const Nanos time = monotonic_now();
+            if (const uint64_t width = __builtin_ia32_rdtsc() - before; width < narrowest) {
+                narrowest = width;
+                best = {before + width / 2, time};
+            }
+        }
+        return best;
+    }
+
+    uint64_t origin_ = 0;
+    uint64_t scale_ = 0;
+};
+
+} // namespace clrscope::agent

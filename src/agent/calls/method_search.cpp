@@ -1,0 +1,106 @@
+#include "agent/calls/method_search.h"
+
+namespace clrscope::agent {
+namespace {
+
+using clr::Table;
+using wire::Unhooked;
+
+constexpr uint32_t kAbstract = 0x400;
+// Native or runtime code, an internal call, and an async method that the runtime transforms.
+constexpr uint32_t kNotPlainIl = 0x3 | 0x1000 | 0x2000;
+
+// The runtime calls these parts of the core library by address, to cast, to throw and to collect.
+constexpr std::array<std::string_view, 5> kRuntimesOwn{
+    "System.Runtime.", "System.StubHelpers.", "Internal.", "System.Threading.Thread.PollGC",
+    "System.Diagnostics.Tracing."};
+
+// The JIT expands an intrinsic where it is called, or puts other IL in its place.
+bool is_intrinsic(const clr::Metadata& metadata, uint32_t coded_owner) {
+    constexpr uint32_t kConstructorIsDefined = 2;
+    const clr::TableNames names(metadata);
+    clr::Name name;
+    for (uint32_t row = metadata.rows_below(Table::CustomAttribute, 0, coded_owner) + 1;
+         metadata.cell(Table::CustomAttribute, row, 0) == coded_owner; ++row) {
+        const uint32_t constructor = metadata.cell(Table::CustomAttribute, row, 1);
+        if (constructor % 8 == kConstructorIsDefined) {
+            names.type(names.method(constructor / 8, name), name);
+            if (name.view() == "System.Runtime.CompilerServices.IntrinsicAttribute") {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool is_runtimes_own(const clr::Metadata& metadata, uint32_t method, std::string_view name) {
+    return std::ranges::any_of(kRuntimesOwn, [&](auto start) { return name.starts_with(start); }) ||
+           is_intrinsic(metadata, method << 5U);
+}
+
+template <class Visit>
+void for_each_match(const clr::Metadata& metadata, const Patterns& patterns, const Visit& visit) {
+    clr::PlainNames names(metadata);
+    for (uint32_t type = 1; type <= metadata.rows(Table::TypeDef); ++type) {
+        names.enter_type(clr::make_token(Table::TypeDef, type));
+        for (auto [row, end] = metadata.members(type, Table::MethodDef); row < end; ++row) {
+            const clr::Name* name = names.method(clr::make_token(Table::MethodDef, row));
+            if (name != nullptr && patterns.match_dotted(name->c_str()) &&
+                (metadata.cell(Table::MethodDef, row, 2) & kAbstract) == 0) {
+                visit(row, name->view(), names.is_state_machine());
+            }
+        }
+    }
+}
+
+} // namespace
+
+bool MethodSearch::add_matches(clr::ModuleId module, Vec<FoundMethod>& out) {
+    path_.clear();
+    const auto info = runtime_.module_info(module, &path_);
+    const auto has = [&](uint32_t flag) { return (info->flags & flag) != 0; };
+    if (!info || has(clr::ModuleInfo::kEmitted) || searched_.find(module) != nullptr) {
+        return true;
+    }
+    // The id of one that can be unloaded is used again.
+    const bool collectible = has(clr::ModuleInfo::kCollectible);
+    searched_.put(collectible ? 0 : module, true);
+    memory_.forget();
+    const auto image =
+        clr::PeImage::open(memory_, info->base,
+                           has(clr::ModuleInfo::kFlatLayout) ? clr::PeImage::Layout::File
+                                                             : clr::PeImage::Layout::Mapped);
+    const auto region = image ? image->metadata() : std::nullopt;
+    const auto metadata = region ? clr::Metadata::open(memory_, *region) : std::nullopt;
+    if (!metadata || metadata->rows(Table::MethodPtr) != 0) {
+        return true;
+    }
+    const bool is_core = base_name(path_.view()) == "System.Private.CoreLib.dll";
+    const size_t before = out.size();
+    for_each_match(*metadata, patterns_, [&](uint32_t row, std::string_view name, bool is_step) {
+        if (metadata->cell(Table::MethodDef, row, 0) == 0 ||
+            (metadata->cell(Table::MethodDef, row, 1) & kNotPlainIl) != 0) {
+            pass(Unhooked::NoIl, name);
+        } else if (collectible) {
+            pass(Unhooked::Collectible, name);
+        } else if (is_core && is_runtimes_own(*metadata, row, name)) {
+            pass(Unhooked::OfRuntime, name);
+        } else if (!out.push({module, clr::make_token(Table::MethodDef, row), is_step})) {
+            pass(Unhooked::Failed, name);
+        }
+    });
+    const bool fits = out.size() <= wire::kMostHooks;
+    if (!fits) {
+        pass(Unhooked::TooMany, base_name(path_.view()), out.size() - before);
+        out.shrink(before);
+    }
+    return fits;
+}
+
+void MethodSearch::pass(Unhooked why, std::string_view name, uint64_t count) {
+    Passed& passed = passed_[static_cast<size_t>(why)];
+    passed.first.append(passed.count == 0 ? name : "");
+    passed.count += count;
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "agent/calls/hooks.h"
+#include "agent/calls/main_profiler.h"
+#include "agent/calls/method_search.h"
+#include "agent/feature.h"
+
+namespace clrscope::agent {
+
+// Puts hooks into the methods that match, also in modules that are loaded later, sends what they
+// count, and takes them out again.
+class ExactCalls final : public Feature, MainProfiler::Listener, hooks::Reader {
+public:
+    ExactCalls(const FeatureContext& context, const Patterns& methods)
+        : context_(context), search_(context.runtime, methods) {}
+    ExactCalls(const ExactCalls&) = delete;
+    ExactCalls& operator=(const ExactCalls&) = delete;
+    ~ExactCalls();
+
+    void add_needs(Needs&) const override {}
+    std::string_view claim() override;
+    void start() override;
+    void started() override;
+    void on_callback(const Callback& callback) override;
+    void on_batch(Nanos now) override;
+    void stop(bool process_exits) override;
+    void finish() override { send(false); }
+
+private:
+    void on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) override;
+    void on_failure(clr::ModuleId module, clr::Token method) override;
+    void read(int tid, ThreadCalls& calls, bool has_ended) override;
+
+    void list_new(const Lock&, size_t first, clr::MethodList& out);
+    void request(const clr::MethodList& methods);
+    void send(bool only_ended);
+    void send_hooks();
+    void send_note(wire::Type type, uint64_t thread, bool has_ended);
+
+    FeatureContext context_;
+    bool claimed_ = false;
+    uint64_t cost_ = 0;
+    Nanos due_ = 0;
+    Nanos end_ = 0;
+    size_t described_ = 0;
+    ByteWriter rows_;
+
+    Mutex mutex_;
+    MethodSearch search_;
+    Vec<FoundMethod> methods_;
+    KeyMap<uint32_t> numbers_; // by module and token
+    std::array<bool, wire::kMostHooks> failed_{};
+    clr::MethodList changed_; // the methods, and those that had them inlined
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,116 @@
+#include "agent/features/exceptions.h"
+
+namespace clrscope::agent {
+namespace {
+
+constexpr Nanos kTimePerMessage = kMillisecond;
+constexpr size_t kLongestMessage = 1000;
+constexpr size_t kCountAt = 0;
+constexpr size_t kSerialAt = 1;
+
+} // namespace
+
+void Exceptions::on_callback(const Callback& callback) {
+    if (callback.slot == clr::callback::kExceptionThrown && callback.arguments[0] != 0) {
+        on_throw(callback.arguments[0]);
+    } else if (callback.slot == clr::callback::kExceptionCatcherEnter &&
+               callback.arguments[1] != 0) {
+        on_catch(callback.arguments[0], callback.arguments[1]);
+    }
+}
+
+// No object moves during this callback.
+Bytes Exceptions::message_of(Address exception) const {
+    namespace layout = clr::layout;
+    const Address text = *pointer_to<Address>(exception + layout::kExceptionMessage);
+    const uint64_t size = text != 0 ? runtime_.object_size(text) : 0;
+    const size_t length =
+        size >= layout::kEmptyStringSize ? *pointer_to<uint32_t>(text + layout::kLength) : 0;
+    return size == layout::kEmptyStringSize + 2 * length
+               ? Bytes(pointer_to<uint8_t>(text + layout::kCharacters),
+                       2 * std::min(length, kLongestMessage))
+               : Bytes{};
+}
+
+void Exceptions::on_throw(Address object) {
+    const clr::ClassId type = runtime_.class_of(object);
+    const Bytes message = with_messages_ ? message_of(object) : Bytes{};
+    uint64_t serial = 0;
+    bool is_new_code = false;
+    notes_->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
+        // Until the session's thread has learnt the rules, each throw copies its stack. Better to
+        // lose stacks than counts.
+        is_new_code = !walk.is_finished();
+        serial = count(type, message, !walk || notes_->is_crowded() ? nullptr : &walk);
+    });
+    if (serial == 0) {
+        notes_->count_loss(wire::Loss::Events, 0);
+    }
+    if (is_new_code) {
+        notes_->hurry();
+    }
+    Flights& flights = own_flights();
+    const Lock lock(flights.mutex);
+    std::ranges::rotate(flights.items, flights.items.begin() + 1);
+    flights.items.back() = {own_tid(), type, serial};
+}
+
+// Returns the serial of the note, or zero.
+uint64_t Exceptions::count(clr::ClassId type, Bytes message, const StackWalk* walk) {
+    const bool sampled = walk == nullptr || messages_left_.load(std::memory_order_relaxed) <= 0;
+    OpenNotes::Key key = walk != nullptr ? OpenNotes::Key(*walk) : OpenNotes::Key();
+    key.add(type).add(sampled ? 1 : 0);
+    for (const uint8_t byte : sampled ? Bytes{} : message) {
+        key.add(byte);
+    }
+    uint64_t serial = 0;
+    const auto merge = [&](uint64_t* numbers) {
+        ++numbers[kCountAt];
+        serial = numbers[kSerialAt];
+    };
+    const auto add = [&] {
+        serial = ++serial_;
+        messages_left_ -= sampled ? 0 : 1;
+        const std::array<uint64_t, 3> numbers{1, serial, sampled && with_messages_ ? 1U : 0U};
+        return notes_->try_add({wire::Type::Thrown, {numbers, message}, {type, Subject::Class}},
+                               walk);
+    };
+    return open_.count(key, merge, add) ? serial : 0;
+}
+
+void Exceptions::on_catch(clr::FunctionId function, Address object) {
+    const clr::ClassId type = runtime_.class_of(object);
+    std::array<uint64_t, 2> numbers{1, 0};
+    {
+        Flights& flights = own_flights();
+        const Lock lock(flights.mutex);
+        const auto found =
+            std::find_if(flights.items.rbegin(), flights.items.rend(), [&](const InFlight& each) {
+                return each.tid == own_tid() && each.type == type;
+            });
+        if (found == flights.items.rend()) {
+            return;
+        }
+        numbers[kSerialAt] = found->serial;
+        std::rotate(found, found + 1, flights.items.rend());
+        flights.items.front() = {};
+    }
+    if (numbers[kSerialAt] != 0 && function != 0) {
+        open_.count(
+            OpenNotes::Key().add(numbers[kSerialAt]).add(function),
+            [](uint64_t* open) { ++open[kCountAt]; },
+            [&] {
+                return notes_->try_add(
+                    {wire::Type::Caught, {numbers}, {function, Subject::Function}}, nullptr);
+            });
+    }
+}
+
+void Exceptions::on_batch(Nanos now) {
+    const Nanos earned = elapsed(refilled_, now) / kTimePerMessage;
+    refilled_ += earned * kTimePerMessage;
+    messages_left_ +=
+        std::min(static_cast<int64_t>(earned), kMessagesAtOnce - messages_left_.load());
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/clock.h"
+
+#include <atomic>
+#include <optional>
+
+namespace clrscope::agent {
+
+// When the runtime has the program stopped, which is when objects move.
+class Suspensions {
+public:
+    void starting() {
+        since_ = monotonic_now();
+        ++started_;
+    }
+
+    // One that was under way as the agent came has no start.
+    void ended() {
+        uint64_t ended = ended_.load();
+        if (ended < started_.load() && ended_.compare_exchange_strong(ended, ended + 1)) {
+            total_ += elapsed(since_.load(), monotonic_now());
+        }
+    }
+
+    // Nothing during a suspension. As long as it is the same, no object has moved.
+    std::optional<uint64_t> calm() const {
+        const uint64_t ended = ended_.load();
+        return started_.load() == ended ? std::optional(ended) : std::nullopt;
+    }
+
+    Nanos total() const { return total_.load(); }
+
+private:
+    std::atomic<uint64_t> started_{0};
+    std::atomic<uint64_t> ended_{0};
+    std::atomic<Nanos> since_{0};
+    std::atomic<Nanos> total_{0};
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "capture/note.h"
+
+namespace clrscope::capture {
+
+// Holds one process's exceptions until they are caught.
+class ExceptionRecorder {
+public:
+    explicit ExceptionRecorder(const ProcessContext& context) : context_(context) {}
+
+    void on_thrown(const Note& note, ByteReader& fields);
+    void on_caught(const Note& note, ByteReader& fields);
+    // Writes those as uncaught that have waited too long by then.
+    void give_up(Nanos now);
+
+private:
+    ProcessContext context_;
+    std::map<uint64_t, profile::Throw> flying_; // by serial, which is also by time
+};
+
+} // namespace clrscope::capture

@@ -1,0 +1,74 @@
+#include "capture/wait_recorder.h"
+
+namespace clrscope::capture {
+namespace {
+
+using namespace profile;
+using wire::WaitStep;
+
+constexpr size_t kMostKnownStacks = 50'000;
+
+} // namespace
+
+void WaitRecorder::on_wait(const Note& note, ByteReader& fields) {
+    const auto step = static_cast<WaitStep>(fields.varint());
+    const auto found = open_.find(note.thread);
+    Open* lock = found != open_.end() && found->second.wait.lock != 0 ? &found->second : nullptr;
+    if (step == WaitStep::HandleEnd && lock != nullptr) {
+        lock->woken = note.time;
+    } else if (step == WaitStep::HandleEnd || (step == WaitStep::LockEnd && lock != nullptr)) {
+        close(note.thread, note.time, WaitEnd::Woken);
+    } else if (step == WaitStep::LockStart || step == WaitStep::HandleStart) {
+        const StackId stack = context_.stacks->managed_part(note.stack, symbols::Nothing);
+        if (step == WaitStep::HandleStart && lock != nullptr && is_part_of(*lock, note, stack)) {
+            lock->woken.reset();
+            return;
+        }
+        close(note.thread, note.time, WaitEnd::Unseen);
+        const uint64_t id =
+            std::max<uint64_t>(fields.varint(), step == WaitStep::LockStart ? 1 : 0);
+        open_[note.thread] = {
+            {note.time, note.thread, stack, 0, {}, id, static_cast<uint32_t>(fields.varint())}, {}};
+    }
+}
+
+bool WaitRecorder::is_part_of(const Open& open, const Note& note, StackId stack) {
+    if (stack == open.wait.stack) {
+        return true;
+    }
+    if (in_lock_.size() >= kMostKnownStacks) {
+        in_lock_.clear();
+    }
+    const auto [place, is_new] = in_lock_.try_emplace(stack);
+    if (is_new) {
+        place->second = context_.stacks->ends_in(note.stack, "System.Threading.Lock.") ||
+                        context_.stacks->ends_in(note.stack, "System.Threading.Monitor.Enter");
+    }
+    return place->second;
+}
+
+void WaitRecorder::close(ThreadId thread, Nanos time, WaitEnd end) {
+    if (const auto node = open_.extract(thread)) {
+        auto [wait, woken] = node.mapped();
+        const bool gave_up = end == WaitEnd::Unseen && woken;
+        wait.end = gave_up ? WaitEnd::GaveUp : end;
+        wait.duration = elapsed(wait.time, gave_up ? *woken : time);
+        context_.builder->writer().add(wait);
+    }
+}
+
+void WaitRecorder::thread_ended(ThreadId thread, Nanos now) {
+    close(thread, now, WaitEnd::Unseen);
+}
+
+void WaitRecorder::finish(Nanos now) {
+    std::vector<ThreadId> threads;
+    for (const auto& [thread, open] : open_) {
+        threads.push_back(thread);
+    }
+    for (const ThreadId thread : threads) {
+        thread_ended(thread, now);
+    }
+}
+
+} // namespace clrscope::capture

@@ -1,0 +1,39 @@
+#pragma once
+
+// Private layouts of managed objects, the same in .NET 8, 9 and 10 on x86-64.
+
+#include "base/memory.h"
+
+namespace clrscope::clr::layout {
+
+// Of an array or a string.
+constexpr size_t kLength = 8;
+constexpr size_t kItems = 16;
+constexpr size_t kCharacters = 12;
+constexpr size_t kEmptyStringSize = 22;
+
+constexpr size_t kExceptionMessage = 16;
+
+// The class library pads fields that many threads write by this much.
+constexpr size_t kCacheLine = 64;
+// The low bits of a weak reference's handle are flags.
+constexpr Address kHandleFlags = 3;
+
+// A method table points to its class, or with a tag to the table that it shares its class with,
+// and the class points back. Nothing else in memory does that by chance.
+inline bool is_method_table(Memory& memory, Address table) {
+    constexpr size_t kClassOrSharedTable = 40;
+    constexpr size_t kTableOfClass = 16;
+    constexpr Address kTag = 3;
+    if (table == 0 || table % sizeof(Address) != 0) {
+        return false;
+    }
+    Address next = memory.get<Address>(table + kClassOrSharedTable).value_or(0);
+    if ((next & kTag) != 0) {
+        table = next & ~kTag;
+        next = memory.get<Address>(table + kClassOrSharedTable).value_or(0);
+    }
+    return memory.get<Address>(next + kTableOfClass) == table;
+}
+
+} // namespace clrscope::clr::layout

@@ -1,0 +1,47 @@
+#pragma once
+
+// What only the main profiler may call in the runtime: compiling methods again, from other IL.
+
+#include "clr/hooked_body.h"
+#include "clr/profiler_info.h"
+
+namespace clrscope::clr {
+
+// Two lists, as the runtime takes them.
+struct MethodList {
+    Vec<ModuleId> modules;
+    Vec<Token> tokens;
+
+    void add(ModuleId module, Token token) {
+        if (modules.push(module) && !tokens.push(token)) {
+            modules.shrink(tokens.size());
+        }
+    }
+    uint32_t size() const { return static_cast<uint32_t>(tokens.size()); }
+};
+
+class Rejit {
+public:
+    constexpr Rejit() = default;
+    explicit Rejit(ProfilerInfo main) : info_(main.interface()) {}
+    explicit operator bool() const { return static_cast<bool>(info_); }
+
+    // These make the calling thread a managed one. The runtime asks for each method's body when
+    // it is next called, and for those that have inlined it too.
+    bool request(const MethodList& methods) const;
+    bool revert(const MethodList& methods) const;
+
+    // Adds the precompiled methods of `module` that have this one inlined.
+    void find_inliners(ModuleId module, ModuleId inlinee_module, Token inlinee,
+                       MethodList& out) const;
+
+    // Answers GetReJITParameters. It completes `hooks` with the tokens, which converts the module's
+    // metadata to a larger form for good.
+    bool give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
+                          ComPointer control) const;
+
+private:
+    ComPointer info_;
+};
+
+} // namespace clrscope::clr

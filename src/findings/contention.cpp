@@ -1,0 +1,83 @@
+#include "profile/contention.h"
+
+#include "findings/finding.h"
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace clrscope::findings {
+namespace {
+
+using namespace profile;
+
+constexpr Nanos kLeastWorthSaying = 200 * kMillisecond;
+constexpr size_t kMostLocks = 3;
+
+Finding deadlock_of(const Analysis& analysis, const std::vector<const Waited*>& cycle) {
+    const Profile& profile = analysis.profile;
+    std::vector<std::string> steps;
+    Nanos shortest = UINT64_MAX;
+    for (size_t index = 0; index < cycle.size(); ++index) {
+        const Waited& wait = *cycle[index];
+        shortest = std::min(shortest, wait.span.length());
+        steps.push_back(fmt::format(
+            "{} waits in {} for a {} that {} holds", describe(profile.threads[wait.thread]),
+            place_of(profile, analysis.sites.of(wait.stack)), kBlockerNames[index_of(wait.blocker)],
+            describe(profile.threads[cycle[(index + 1) % cycle.size()]->thread])));
+    }
+    return {"deadlock",
+            fmt::format("Deadlock, for the last {}: {}. Take these locks in one order everywhere.",
+                        format_time(shortest), fmt::join(steps, "; ")),
+            kFatal};
+}
+
+std::string holders_of(const Profile& profile, const WaitSite& site) {
+    if (site.holders.empty()) {
+        return "Its holder is not known.";
+    }
+    const WaitSite::Holder& first = site.holders.front();
+    const std::string who = describe(profile.threads[first.thread]);
+    return fmt::format(
+        "It was held by {}{}.",
+        site.holders.size() == 1
+            ? who
+            : fmt::format("{}, most of all {}", counted(site.holders.size(), "thread"), who),
+        site.activities.empty() ? ""
+                                : ", mostly while " + describe(profile, site.activities.front()));
+}
+
+} // namespace
+
+void find_deadlocks_and_contention(const Analysis& analysis, std::vector<Finding>& out) {
+    std::set<Site> deadlocked;
+    for (const auto& cycle : deadlocks(analysis)) {
+        out.push_back(deadlock_of(analysis, cycle));
+        for (const Waited* wait : cycle) {
+            deadlocked.insert(analysis.sites.of(wait->stack).line_alone());
+        }
+    }
+    const Nanos least = std::max(kLeastWorthSaying, analysis.process_time() / 10);
+    size_t found = 0;
+    for (const WaitSite& site : wait_sites(analysis)) {
+        if (!is_lock(site.blocker) || site.total < least || deadlocked.contains(site.site) ||
+            ++found > kMostLocks) {
+            continue;
+        }
+        out.push_back(
+            {"lock-contention",
+             fmt::format("Threads waited {} for a {} in {}{}. {} Do less while holding it, or "
+                         "split it. `--metric locks` shows the stacks.",
+                         format_time(site.total), kBlockerNames[index_of(site.blocker)],
+                         place_of(analysis.profile, site.site),
+                         site.count == 0
+                             ? ""
+                             : fmt::format(", {} and for up to {}", counted(site.count, "time"),
+                                           format_time(site.longest)),
+                         holders_of(analysis.profile, site)),
+             site.total});
+    }
+}
+
+} // namespace clrscope::findings

@@ -1,0 +1,132 @@
+#include "profile/waits.h"
+
+#include "clr/runtime_events.h"
+
+namespace clrscope::profile {
+namespace {
+
+// A sample this near the start of a wait can be from before it.
+constexpr Nanos kSampleBlur = 20 * kMillisecond;
+
+class WaitFinder {
+public:
+    explicit WaitFinder(Profile& profile)
+        : profile_(&profile), history_(profile), blocking_(profile),
+          announced_(profile.threads.size()) {}
+
+    std::vector<Waited> find() {
+        for (const Wait& wait : profile_->waits) {
+            add_announced(wait);
+        }
+        profile_->threads.for_each([&](ThreadId id, const Thread& thread) {
+            add_sampled(id, profile_->processes[thread.process]);
+        });
+        return std::move(found_);
+    }
+
+private:
+    void add_announced(const Wait& wait) {
+        const Blocking::Verdict& verdict = blocking_.of(wait.stack);
+        Waited waited{{wait.time, wait.time + wait.duration},
+                      wait.thread,
+                      wait.stack,
+                      verdict.blocker,
+                      0,
+                      wait.end,
+                      wait.lock,
+                      wait.holder};
+        if (wait.end == WaitEnd::Unseen) {
+            end_where_it_moved_on(waited);
+        }
+        announced_[wait.thread].push_back(waited.span);
+        if (wait.lock != 0) {
+            waited.blocker = verdict.blocker == Blocker::Lock ? Blocker::Lock : Blocker::Monitor;
+        } else if (!is_synchronisation(waited.blocker) || waited.blocker == Blocker::Monitor) {
+            waited.blocker = Blocker::Handle;
+        }
+        add(waited, wait.lock != 0 ? verdict.of_lock : verdict.plumbing);
+    }
+
+    // An exception can end a wait unannounced, and an announcement can be lost.
+    void end_where_it_moved_on(Waited& waited) {
+        const FunctionId waiter = blocking_.of(waited.stack).waiter.function;
+        Nanos end = std::min(waited.span.end, history_.life(waited.thread).end + kSampleBlur);
+        history_.for_each_in(waited.thread, {waited.span.start + kSampleBlur, waited.span.end},
+                             [&](const Sample& sample, Nanos) {
+                                 if (blocking_.of(sample.stack).waiter.function != waiter) {
+                                     end = std::min(end, span_of(sample).start);
+                                 }
+                             });
+        if (end + kSampleBlur < waited.span.end) {
+            waited.span.end = std::max(end, waited.span.start);
+            waited.end = WaitEnd::GaveUp;
+        }
+    }
+
+    // .NET 8 announces no wait for a handle, and no runtime one that began before the attach.
+    void add_sampled(ThreadId thread, const Process& process) {
+        const bool announces_handles =
+            std::strtoul(process.runtime.c_str(), nullptr, 10) >= clr::kFirstRuntimeWithWaits;
+        const Spans announced(std::move(announced_[thread]));
+        const History::Samples samples = history_.blocked(thread);
+        Nanos unmoved_until = process.start + kSampleBlur;
+        for (const Sample* sample : samples) {
+            Span span = span_of(*sample);
+            const bool from_before = !profile_->settings.launched && span.start <= unmoved_until &&
+                                     sample->stack == samples.front()->stack;
+            unmoved_until = from_before ? sample->time : 0;
+            const Blocking::Verdict& verdict = blocking_.of(sample->stack);
+            if (!is_synchronisation(verdict.blocker)) {
+                continue;
+            }
+            if (announces_handles || verdict.blocker == Blocker::Monitor) {
+                const Nanos first = announced.all().empty() ? UINT64_MAX : announced.all()[0].start;
+                span.end = from_before ? std::min(span.end, first) : 0;
+            }
+            for (const Span& part : announced.gaps_in(span)) {
+                add({part, thread, sample->stack, verdict.blocker, std::max(sample->count, 1U)},
+                    verdict.plumbing);
+            }
+        }
+    }
+
+    void add(Waited waited, size_t plumbing) {
+        // The runtime's own threads wait for work in this way.
+        if (blocking_.of(waited.stack).user_frames == 0 && !is_lock(waited.blocker) &&
+            waited.blocker != Blocker::Task) {
+            return;
+        }
+        const auto [place, is_new] = trimmed_.try_emplace({waited.stack, plumbing});
+        if (is_new) {
+            place->second = without_frames(*profile_, waited.stack, plumbing);
+        }
+        waited.stack = place->second;
+        found_.push_back(waited);
+    }
+
+    Profile* profile_;
+    History history_;
+    Blocking blocking_;
+    Table<ThreadId, std::vector<Span>> announced_;
+    std::map<std::pair<StackId, size_t>, StackId> trimmed_;
+    std::vector<Waited> found_;
+};
+
+} // namespace
+
+std::vector<Waited> derive_waits(Profile& profile) {
+    if (std::ranges::count(profile.settings.metrics, kLocksMetric) == 0) {
+        return {};
+    }
+    std::vector<Waited> waits = WaitFinder(profile).find();
+    std::vector<Sample> samples;
+    samples.reserve(waits.size());
+    for (const Waited& each : waits) {
+        samples.push_back({each.span.end, each.span.length(), each.stack, each.thread,
+                           std::max(each.observations, 1U), true});
+    }
+    profile.samples[std::string(kLocksMetric)] = {std::move(samples)};
+    return waits;
+}
+
+} // namespace clrscope::profile

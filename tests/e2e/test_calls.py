@@ -1,0 +1,114 @@
+"""Exact counts of methods of every shape."""
+import json
+import shutil
+import subprocess
+
+import pytest
+from harness import (MAIN_PROFILER, PROBE, Recording, ask, clrscope, dotnet, environment, finish, kinds_of, ready, record,
+                     recording_of, weight_of)
+
+# In one round of the program's work.
+ROUND = {"Fibonacci": 21891, "IsEven": 500, "IsOdd": 500, "Generic<T>": 3, "Pair.Pair": 2, "Pair.Doubled": 1,
+         "Pair.First.get": 1, "Box<T>.Box": 2, "Box<T>.Take": 2, "Cell": 2, "Synchronised": 1, "Guarded": 4, "Fails": 4,
+         "Later": 1, "Later.MoveNext": 2, "Inlined": 100_000}
+ENQUEUE = "System.Collections.Generic.PriorityQueue<TElement, TPriority>.Enqueue"
+
+
+def methods_of(report):
+    return {item["name"].removeprefix("Probe.Counted."): item for item in report["methods"]}
+
+
+@pytest.mark.smoke
+def test_counts_and_times(planted):
+    recording, truth = planted("calls", "--calls", "Counted.*", "--calls", "Tail.Down", "--calls", ENQUEUE)
+    assert (truth["right"], truth["tail"], truth["framework"]) == (3, 7, 1234)
+    callers = methods_of(recording.report("--thread", "caller"))
+    # The second step of the async method runs on the pool.
+    assert {name: item["calls"] for name, item in callers.items()} == {
+        name: 3 * count for name, count in {**ROUND, "Later.MoveNext": 1}.items()}
+    report = recording.report()
+    methods = methods_of(report)
+    assert methods["Tail.Down"]["calls"] == 1_000_001
+    if planted.attaches:
+        assert (methods[ENQUEUE]["calls"], methods["Later.MoveNext"]["calls"]) == (1234, 6)
+    assert (report["unit"], report["lost"], kinds_of(report)) == ("count", 0, [])
+    assert all(item["untimed"] == 0 and sum(row["calls"] for row in item["histogram"]) == item["calls"]
+               for item in methods.values())
+
+    outer, slow = methods["Outer"], methods["Slow"]
+    assert outer["total_seconds"] == pytest.approx(truth["Outer"], rel=0.02)
+    assert outer["self_seconds"] + slow["total_seconds"] == pytest.approx(outer["total_seconds"], rel=1e-6)
+    assert slow["p50_seconds"] == pytest.approx(0.02, rel=0.15)
+    # Recursion adds nothing to the total.
+    assert methods["Fibonacci"]["total_seconds"] == pytest.approx(methods["Fibonacci"]["self_seconds"], rel=1e-6)
+    assert weight_of(recording.stacks(), "Probe.Counted.Outer", "Probe.Counted.Slow") == 10
+    assert weight_of(recording.stacks("--thread", "caller"), "Probe.Counted.Guarded", *["Probe.Counted.Fails"] * 4) == 3
+    assert 1e-9 < report["hooks"]["cost_seconds"] < 1e-6
+
+
+@pytest.mark.smoke
+def test_hooks_are_taken_out_and_put_in_again(runtime, out):
+    with ready(dotnet(runtime), PROBE, "hookloop", 3_000_000) as target:
+        for _ in range(2):
+            with recording_of(target.pid, out, "--calls", "Counted.Inlined"):
+                assert "only one" in clrscope("record", target.pid, "-o", out.with_suffix(".2"), "--calls", "x", status=1).stderr
+                ask(target)
+            assert Recording(out).report()["total"] == 3_000_000
+        with recording_of(target.pid, out, "--cpu", "--rate", 2000):
+            for _ in range(100):
+                ask(target)
+        assert finish(target)[0] == 0
+    report = Recording(out).report()
+    assert report["samples"] > 10
+    assert not [item["name"] for item in report["functions"] if "clrscope" in item["module"] or "IL_STUB" in item["name"]]
+
+
+@pytest.mark.smoke
+def test_hooked_methods_keep_their_lines(profile):
+    def lines(*options):
+        recording = profile("planted", "exceptions", options=["--exceptions", *options])
+        return sorted((site["function"], site["line"], site["total"]) for site in recording.report()["sites"])
+    assert lines("--calls", "Probe.*") == lines()
+
+
+@pytest.mark.smoke
+def test_the_class_library_can_be_hooked(planted):
+    recording, truth = planted("calls", "--calls", "System.Collections.Generic.[DL]*", "--calls", "System.Linq.Enumerable.Sum*",
+                               "--calls", "System.Threading.Monitor.*", "--calls", "System.String.*")
+    assert (truth["right"], truth["tail"]) == (3, 7)
+    report = recording.report()
+    assert report["hooks"]["methods"] > 500 and report["hooks"]["unhooked"]["failed"] == 0
+    assert report["total"] > 50 and "unhooked-methods" in kinds_of(report)
+
+
+def test_another_profiler_in_the_main_slot(runtime, out):
+    variables = environment(**MAIN_PROFILER)
+    done = clrscope("run", "-o", out, "--calls", "Counted.*", "--", dotnet(runtime), PROBE, "echo", 0, input="typed",
+                    env=variables, status=125)
+    assert "another profiler" in done.stderr
+    with ready(dotnet(runtime), PROBE, "serve", env=variables, stderr=subprocess.DEVNULL) as target:
+        assert "another profiler" in clrscope("record", target.pid, "-o", out, "--calls", "Counted.*", status=1).stderr
+        assert record(target.pid, out, "--all").seconds("Probe.Burn.Spin") > 0.3
+        assert finish(target) == (0, "done\n")
+
+
+@pytest.mark.one_runtime
+def test_patterns_that_match_nothing_or_too_much(runtime, out):
+    with ready(dotnet(runtime), PROBE, "serve") as target:
+        assert kinds_of(record(target.pid, out, "--calls", "No.Such", seconds=0.2).report()) == ["no-hooked-method"]
+        assert "Narrow the pattern" in clrscope("record", target.pid, "-o", out, "--calls", "*", status=1).stderr
+        assert finish(target) == (0, "done\n")
+
+
+@pytest.mark.root
+@pytest.mark.skipif(not shutil.which("setpriv"), reason="setpriv is not installed")
+def test_as_an_ordinary_user(public):
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    out = public / "calls.clrscope"
+    options = {"prefix": nobody, "executable": public / "clrscope"}
+    with ready(*nobody, public / "runtime/dotnet", public / "probe/Probe.dll", "vitals") as target:
+        recording = record(target.pid, out, "--all", "--calls", "Vitals.Step", "--stalls", "steady", **options)
+        view = json.loads(clrscope("top", target.pid, "--json", "-d", "2s", **options).stdout.splitlines()[0])
+    assert recording.report("--metric", "calls")["total"] == pytest.approx(20, abs=3)
+    assert recording.report("--metric", "exceptions")["total"] == pytest.approx(100, abs=15)
+    assert view["exceptions"] > 0 and view["thread_pool"]["threads"] > 0

@@ -1,0 +1,112 @@
+"""Locks, handles and the thread pool, against what the programs measured themselves."""
+import pytest
+from harness import PROBE, clrscope, dotnet, finish, kinds_of, ready, record
+
+LOCKS = ("monitor", "lock")
+
+
+def lock_sites(report):
+    return [site for site in report["sites"] if site["kind"] in LOCKS and site["function"].startswith("Probe.Contended")]
+
+
+def seconds(items):
+    return sum(item["total"] for item in items) / 1e9
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("kind, state, holding", [("monitor", "sleep", "HoldsAsleep"), ("lock", "running", "HoldsBusy")])
+def test_a_lock_with_its_holder(runtime, planted, kind, state, holding):
+    if kind == "lock" and runtime.startswith("8."):
+        pytest.skip("System.Threading.Lock is from .NET 9")
+    recording, truth = planted(kind, "--locks")
+    report = recording.report("--thread", "waiter")
+    (site,) = lock_sites(report)
+    assert (site["kind"], site["count"], site["sampled"]) == (kind, truth["count"], 0)
+    assert seconds([site]) == pytest.approx(truth["waited"], rel=0.05)
+    # The handle that the lock waits on inside is not a second wait.
+    assert report["total"] / 1e9 == pytest.approx(truth["waited"], rel=0.05)
+    assert [holder["name"] for holder in site["holders"]] == ["holder"]
+    doing = [item for item in site["holders_were"] if item["state"] == state and f"Probe.Contended.{holding}" in item["stack"]]
+    assert seconds(doing) > 0.8 * seconds([site])
+    first = recording.report()["findings"][0]
+    assert first["kind"] == "lock-contention" and "'holder'" in first["message"]
+    assert sum(weight for _, weight in recording.stacks("--thread", "waiter")) == report["total"]
+
+
+def test_a_lock_that_changes_hands(planted):
+    recording, truth = planted("crowd", "--locks")
+    sites = lock_sites(recording.report())
+    assert seconds(sites) == pytest.approx(truth["waited"], rel=0.05)
+    assert {holder["name"] for site in sites for holder in site["holders"]} == {f"crowd-{index}" for index in range(6)}
+    by_line = {}
+    for item in (item for site in sites for item in site["holders_were"]):
+        by_line[item["line"]] = by_line.get(item["line"], 0) + item["total"]
+    assert max(by_line.values()) > 0.9 * sum(by_line.values())
+
+
+@pytest.mark.smoke
+def test_waits_that_time_out(planted):
+    recording, truth = planted("timeouts", "--locks")
+    report = recording.report("--thread", "waiter")
+    assert sum(site["count"] for site in lock_sites(report)) == 10
+    assert report["total"] / 1e9 == pytest.approx(truth["waited"], rel=0.05)
+
+
+@pytest.mark.smoke
+def test_handles_and_tasks(runtime, planted):
+    recording, truth = planted("handles", "--locks")
+    report = recording.report("--thread", "waiter")
+    sites = {site["function"]: site for site in report["sites"] if site["kind"] not in LOCKS}
+    assert {name: site["total"] / 1e9 for name, site in sites.items()} == pytest.approx(truth, rel=0.05)
+    assert [sites[f"Probe.Contended.On{name}"]["kind"] for name in ("Event", "Task", "Semaphore")] == [
+        "handle", "task", "semaphore"]
+    for site in sites.values():
+        assert (site["count"], site["sampled"]) == ((0, site["total"]) if runtime.startswith("8.") else (8, 0))
+    assert kinds_of(report) == []
+
+
+@pytest.mark.smoke
+def test_a_deadlock_is_the_first_finding(planted):
+    findings = planted("deadlock", "--all")[0].report()["findings"]
+    assert findings[0]["kind"] == "deadlock" and "lock-contention" not in [item["kind"] for item in findings]
+    assert all(findings[0]["message"].count(f"'ring-{index}'") == 2 for index in range(3))
+
+
+@pytest.mark.smoke
+def test_waits_from_before_the_attach(runtime, out):
+    with ready(dotnet(runtime), PROBE, "serve") as target:
+        report = record(target.pid, out, "--locks").report()
+        assert finish(target) == (0, "done\n")
+    sites = {site["function"]: (site["kind"], site["sampled"] / 1e9) for site in report["sites"]}
+    whole = pytest.approx(report["recording"]["duration_seconds"], rel=0.1)
+    assert sites == {"Probe.Waits.TakesLock": ("monitor", whole), "Probe.Waits.WaitsForTask": ("task", whole)}
+
+
+@pytest.mark.smoke
+def test_starvation_names_the_blocking_call(planted):
+    recording, truth = planted("starvation", "--all")
+    first = recording.report()["findings"][0]
+    assert first["kind"] == "thread-pool-starvation"
+    assert "Task.Wait in Probe.Pool.BlocksOnTask (Pool.cs:" in first["message"] and "sync over async" in first["message"]
+    (pool,) = recording.report("--metric", "locks")["thread_pools"]
+    assert pool["injected"] == pytest.approx(truth["injected"], abs=2)
+    assert pool["timeline"][-1]["threads"] == pytest.approx(truth["threads"], abs=2)
+    assert pool["timeline"][-1]["queued"] == pytest.approx(truth["queued"], abs=10)
+    assert "Probe.Pool.BlocksOnTask" in pool["blocked"][0]["stack"]
+    text = clrscope("report", recording.path, "--metric", "locks").stdout
+    assert "Thread pool" in text and "TaskAwaiter" in text
+
+
+def test_a_busy_pool_is_not_starved(planted):
+    recording, truth = planted("backlog", "--locks")
+    report = recording.report()
+    assert report["thread_pools"][0]["timeline"][-1]["queued"] == pytest.approx(truth["queued"], abs=10)
+    assert kinds_of(report) == []
+
+
+@pytest.mark.smoke
+def test_a_healthy_program_has_no_finding(planted):
+    recording, _ = planted("healthy", "--all")
+    # The runtime's symbols are not part of an installation.
+    for metric in ("cpu", "wall", "locks", "exceptions"):
+        assert set(kinds_of(recording.report("--metric", metric))) <= {"missing-symbols"}
