@@ -77,6 +77,12 @@ public:
     // After a walk that met new code, where the same is likely to come again at once: wakes the
     // session's thread to learn it, and gives way if copied stacks are piling up.
     void hurry() const;
+    // For a note that may be the process's last: has it sent without the usual delay.
+    void send_at_once() {
+        urgent_ = true;
+        wake_session(*sampler_);
+    }
+    bool take_urgency() { return urgent_.exchange(false); }
 
     Sampler& sampler() const { return *sampler_; }
     bool is_client_behind() const { return unsent_.load(std::memory_order_relaxed) > kMostUnsent; }
@@ -115,6 +121,7 @@ private:
     clr::CodeRange runtime_code_;
     std::atomic<size_t> unsent_{0};
     std::atomic<bool> closing_{false};
+    std::atomic<bool> urgent_{false};
     std::atomic<uint64_t> blocks_{0};
     std::array<Lost, wire::kLossKinds> lost_{};
     Pages<std::array<KnownStack, 512>> stacks_; // by thread id; threads that share one take turns

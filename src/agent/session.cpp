@@ -117,6 +117,9 @@ bool Session::wait() {
 }
 
 void Session::work(Nanos now) {
+    if (notes_.take_urgency()) {
+        send_due_ = batch_due_ = 0;
+    }
     const bool batch = now >= batch_due_;
     if (batch) {
         // Listed first: a thread's last samples are in the queue by the time it has exited.

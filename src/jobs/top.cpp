@@ -82,7 +82,7 @@ private:
         }
         const capture::CounterChoice counters = counters_of(before);
         capture::Sampling sampling;
-        sampling.only = kFeatures;
+        sampling.only = kFeatures | (counters.providers.empty() ? 0 : wire::kEvents);
         sampling.providers = counters.providers;
         LiveRecording live(target_, sampling);
         Process last = only_process(live.read());

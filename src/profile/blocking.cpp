@@ -83,6 +83,10 @@ const Blocking::Verdict& Blocking::of(StackId stack) {
         const bool goes_on =
             verdict.of_lock == verdict.plumbing &&
             (function.kind != FunctionKind::Managed || function.name.starts_with(kTracing));
+        verdict.is_in_runtime =
+            function.kind != FunctionKind::Managed &&
+            (verdict.is_in_runtime ||
+             profile_->modules[function.module].path.ends_with("/libcoreclr.so"));
         ++verdict.plumbing;
         verdict.of_lock = takes_lock || goes_on ? verdict.plumbing : verdict.of_lock;
     }

@@ -43,6 +43,7 @@ public:
         size_t of_lock = 0;  // those of them that take a lock
         Frame waiter;        // the innermost of the user's code, or else the one above the plumbing
         size_t user_frames = 0;
+        bool is_in_runtime = false; // all the plumbing is native, and the runtime is part of it
         Category category = Category::Native; // if it is running
     };
 

@@ -7,6 +7,7 @@ namespace {
 
 // A sample this near the start of a wait can be from before it.
 constexpr Nanos kSampleBlur = 20 * kMillisecond;
+constexpr Nanos kLongerThanAPause = 200 * kMillisecond;
 
 class WaitFinder {
 public:
@@ -69,19 +70,25 @@ private:
             std::strtoul(process.runtime.c_str(), nullptr, 10) >= clr::kFirstRuntimeWithWaits;
         const Spans announced(std::move(announced_[thread]));
         const History::Samples samples = history_.blocked(thread);
+        const Nanos first_announced =
+            announced.all().empty() ? UINT64_MAX : announced.all()[0].start;
         Nanos unmoved_until = process.start + kSampleBlur;
         for (const Sample* sample : samples) {
-            Span span = span_of(*sample);
+            const Span span = span_of(*sample);
             const bool from_before = !profile_->settings.launched && span.start <= unmoved_until &&
-                                     sample->stack == samples.front()->stack;
+                                     sample->stack == samples.front()->stack &&
+                                     sample->time <= first_announced;
             unmoved_until = from_before ? sample->time : 0;
             const Blocking::Verdict& verdict = blocking_.of(sample->stack);
-            if (!is_synchronisation(verdict.blocker)) {
+            // Before .NET 10 a wait for a Monitor can have no frame that names it.
+            const bool is_unnamed = verdict.blocker == Blocker::Native && verdict.is_in_runtime &&
+                                    samples.front()->weight >= kLongerThanAPause;
+            if (!is_synchronisation(verdict.blocker) && !is_unnamed) {
                 continue;
             }
-            if (announces_handles || verdict.blocker == Blocker::Monitor) {
-                const Nanos first = announced.all().empty() ? UINT64_MAX : announced.all()[0].start;
-                span.end = from_before ? std::min(span.end, first) : 0;
+            if ((announces_handles || verdict.blocker == Blocker::Monitor || is_unnamed) &&
+                !from_before) {
+                continue;
             }
             for (const Span& part : announced.gaps_in(span)) {
                 add({part, thread, sample->stack, verdict.blocker, std::max(sample->count, 1U)},

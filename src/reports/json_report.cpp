@@ -119,7 +119,9 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
         json["categories"][std::string(share.key)] = share.weight;
     }
     json["findings"] = array_of(findings::find_all(analysis), [](const findings::Finding& finding) {
-        return Json{{"kind", finding.kind}, {"message", finding.message}};
+        return Json{{"kind", finding.kind},
+                    {"message", finding.message},
+                    {"about", finding.is_about_measurement ? "measurement" : "program"}};
     });
     json["processes"] = processes_json(analysis);
     json["threads"] = threads_json(analysis);

@@ -79,7 +79,9 @@ def test_waits_from_before_the_attach(runtime, out):
         assert finish(target) == (0, "done\n")
     sites = {site["function"]: (site["kind"], site["sampled"] / 1e9) for site in report["sites"]}
     whole = pytest.approx(report["recording"]["duration_seconds"], rel=0.1)
-    assert sites == {"Probe.Waits.TakesLock": ("monitor", whole), "Probe.Waits.WaitsForTask": ("task", whole)}
+    # Before .NET 10, Monitor.Enter(object) has no frame.
+    kind = "native" if runtime[0] in "89" else "monitor"
+    assert sites == {"Probe.Waits.TakesLock": (kind, whole), "Probe.Waits.WaitsForTask": ("task", whole)}
 
 
 @pytest.mark.smoke
@@ -107,6 +109,5 @@ def test_a_busy_pool_is_not_starved(planted):
 @pytest.mark.smoke
 def test_a_healthy_program_has_no_finding(planted):
     recording, _ = planted("healthy", "--all")
-    # The runtime's symbols are not part of an installation.
     for metric in ("cpu", "wall", "locks", "exceptions"):
-        assert set(kinds_of(recording.report("--metric", metric))) <= {"missing-symbols"}
+        assert [item for item in recording.report("--metric", metric)["findings"] if item["about"] == "program"] == []

@@ -37,14 +37,20 @@ void Exceptions::on_throw(Address object) {
     const Bytes message = with_messages_ ? message_of(object) : Bytes{};
     uint64_t serial = 0;
     bool is_new_code = false;
+    bool is_first = false;
     notes_->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
         // Until the session's thread has learnt the rules, each throw copies its stack. Better to
         // lose stacks than counts.
         is_new_code = !walk.is_finished();
+        is_first = is_first_from(type, walk);
         serial = count(type, message, !walk || notes_->is_crowded() ? nullptr : &walk);
     });
     if (serial == 0) {
         notes_->count_loss(wire::Loss::Events, 0);
+    }
+    // An exception that ends the process is nearly always the first of its kind.
+    if (is_first) {
+        notes_->send_at_once();
     }
     if (is_new_code) {
         notes_->hurry();
@@ -53,6 +59,16 @@ void Exceptions::on_throw(Address object) {
     const Lock lock(flights.mutex);
     std::ranges::rotate(flights.items, flights.items.begin() + 1);
     flights.items.back() = {own_tid(), type, serial};
+}
+
+// Now and then it says so for a stack that it has forgotten, or fails to within a burst.
+bool Exceptions::is_first_from(clr::ClassId type, const StackWalk& walk) {
+    uint64_t hash = mix_bits(type);
+    for (const Address frame : walk.frames()) {
+        hash = mix_bits(hash ^ frame);
+    }
+    return seen_[hash % seen_.size()].exchange(hash, std::memory_order_relaxed) != hash &&
+           firsts_left_.fetch_sub(1, std::memory_order_relaxed) > 0;
 }
 
 // Returns the serial of the note, or zero.
@@ -109,6 +125,10 @@ void Exceptions::on_catch(clr::FunctionId function, Address object) {
 void Exceptions::on_batch(Nanos now) {
     const Nanos earned = elapsed(refilled_, now) / kTimePerMessage;
     refilled_ += earned * kTimePerMessage;
+    if (now >= firsts_due_) {
+        firsts_due_ = now + kSecond;
+        firsts_left_ = kFirstsASecond;
+    }
     messages_left_ +=
         std::min(static_cast<int64_t>(earned), kMessagesAtOnce - messages_left_.load());
 }

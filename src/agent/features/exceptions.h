@@ -19,6 +19,7 @@ public:
 
 private:
     static constexpr int64_t kMessagesAtOnce = 10'000;
+    static constexpr int64_t kFirstsASecond = 50;
 
     struct InFlight {
         int tid;
@@ -32,6 +33,7 @@ private:
     };
 
     void on_throw(Address object);
+    bool is_first_from(clr::ClassId type, const StackWalk& walk);
     void on_catch(clr::FunctionId function, Address object);
     uint64_t count(clr::ClassId type, Bytes message, const StackWalk* walk);
     Bytes message_of(Address exception) const;
@@ -44,6 +46,9 @@ private:
     std::atomic<uint64_t> serial_{0};
     std::atomic<int64_t> messages_left_{kMessagesAtOnce};
     Nanos refilled_ = monotonic_now();
+    std::array<std::atomic<uint64_t>, 4096> seen_{}; // hashes of types with stacks
+    std::atomic<int64_t> firsts_left_{kFirstsASecond};
+    Nanos firsts_due_ = 0;
     std::array<Flights, 251> flights_{}; // by thread
 };
 
