@@ -3,6 +3,7 @@
 
 #include "agent/agent.h"
 #include "agent/calls/main_profiler.h"
+#include "agent/calls/unload_guard.h"
 #include "agent/control_socket.h"
 
 namespace clrscope::agent {
@@ -94,13 +95,18 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
                                             third != 0 ? static_cast<uint32_t>(second) : 0});
     case slot::kThreadDestroyed:
         return agent.thread_ended(first);
+    case slot::kAssemblyUnloadFinished:
+        return g_unload_guard.unload_finishes();
     case slot::kAssemblyUnloadStarted:
+        g_unload_guard.unload_starts();
+        [[fallthrough]];
     case slot::kModuleUnloadStarted:
         return agent.before_unload(Lifetime::UntilAssemblyUnload);
     case slot::kDynamicMethodUnloaded:
         return agent.before_unload(Lifetime::UntilMethodUnload);
     case slot::kRuntimeSuspendStarted:
         agent.suspensions().starting();
+        g_unload_guard.runtime_suspends();
         // A workstation collection runs on the thread that suspends the others for it.
         return set_collecting(static_cast<uint32_t>(first) == clr::kSuspendForGc ||
                               static_cast<uint32_t>(first) == clr::kSuspendForGcPreparation);
@@ -180,12 +186,13 @@ template <size_t... Slots> void route() {
     methods[slot::kProfilerAttachComplete] = method(attach_complete);
     methods[slot::kShutdown] = method(shut_down);
     methods[slot::kEventPipeEventDelivered] = method(event_delivered);
-    route<slot::kAssemblyUnloadStarted, slot::kModuleLoadFinished, slot::kModuleUnloadStarted,
-          slot::kClassLoadFinished, slot::kJitCompilationStarted, slot::kJitCompilationFinished,
-          slot::kThreadCreated, slot::kThreadDestroyed, slot::kThreadAssignedToOsThread,
-          slot::kRuntimeSuspendStarted, slot::kRuntimeSuspendFinished, slot::kRuntimeSuspendAborted,
-          slot::kRuntimeResumeFinished, slot::kObjectAllocated, slot::kExceptionThrown,
-          slot::kExceptionCatcherEnter, slot::kThreadNameChanged, slot::kGarbageCollectionStarted,
+    route<slot::kAssemblyUnloadStarted, slot::kAssemblyUnloadFinished, slot::kModuleLoadFinished,
+          slot::kModuleUnloadStarted, slot::kClassLoadFinished, slot::kJitCompilationStarted,
+          slot::kJitCompilationFinished, slot::kThreadCreated, slot::kThreadDestroyed,
+          slot::kThreadAssignedToOsThread, slot::kRuntimeSuspendStarted,
+          slot::kRuntimeSuspendFinished, slot::kRuntimeSuspendAborted, slot::kRuntimeResumeFinished,
+          slot::kObjectAllocated, slot::kExceptionThrown, slot::kExceptionCatcherEnter,
+          slot::kThreadNameChanged, slot::kGarbageCollectionStarted,
           slot::kGarbageCollectionFinished, slot::kDynamicMethodJitCompilationStarted,
           slot::kDynamicMethodJitCompilationFinished, slot::kDynamicMethodUnloaded>();
 }

@@ -55,6 +55,8 @@ public:
     virtual void start() {}
     // Callbacks and events come from now on, and the client is told next.
     virtual void started() {}
+    // Last of all, for calls that can wait for any thread of the program.
+    virtual void engage() {}
     virtual void on_batch(Nanos) {}
     // The queue is about to be drained up to a point that has been read already.
     virtual void before_drain() {}

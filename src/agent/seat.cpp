@@ -41,6 +41,15 @@ void Seat::wake(const Lock&) {
     }
 }
 
+void Seat::set_away(bool away) {
+    const Lock lock(mutex_);
+    away_ = away;
+    if (away && sampler_ != nullptr && unloads_served_.get() != unload_ticket()) {
+        abandoned_ = sampler_->queue.head();
+        serve_unloads(unload_ticket());
+    }
+}
+
 void Seat::wait_for_start() {
     stage_.wait_until(kStartLimit, [](uint32_t stage) { return stage != Greeting; });
 }
@@ -64,8 +73,12 @@ void Seat::before_unload(Lifetime longest_affected) {
     {
         const Lock lock(mutex_);
         if (sampler_ != nullptr && sampler_->unfinished.load() != 0) {
-            ticket = ++unloads_asked_;
-            wake(lock);
+            if (away_) {
+                abandoned_ = sampler_->queue.head();
+            } else {
+                ticket = ++unloads_asked_;
+                wake(lock);
+            }
         }
     }
     const bool served = !ticket || unloads_served_.wait_until(kUnloadLimit, [&](uint32_t done) {

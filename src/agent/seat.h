@@ -28,6 +28,14 @@ public:
     // The sample was taken before an unload that gave up waiting.
     bool is_abandoned(uint64_t queue_position) const { return queue_position < abandoned_.load(); }
 
+    // For work that can wait for a thread that is unloading: meanwhile no unload waits for this
+    // session, and the stacks before it are abandoned.
+    template <class Work> void while_away(const Work& work) {
+        set_away(true);
+        work();
+        set_away(false);
+    }
+
     Gate<FeatureSet>& features() { return features_; }
 
     // For the runtime's callbacks.
@@ -45,10 +53,12 @@ public:
 
 private:
     void wake(const Lock&);
+    void set_away(bool away);
 
     Mutex mutex_;
     Sampler* sampler_ = nullptr;
     ThreadTable* threads_ = nullptr;
+    bool away_ = false;
     Gate<FeatureSet> features_;
     Progress stage_;
     std::atomic<bool> must_stop_{false};

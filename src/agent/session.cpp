@@ -87,6 +87,7 @@ void Session::start() {
         seat_->features().open(features_);
     }
     std::ranges::for_each(features_, &Feature::started);
+    seat_->while_away([this] { std::ranges::for_each(features_, &Feature::engage); });
     seat_->started();
     send_status(monotonic_now());
     channel_->send_some();
@@ -190,10 +191,12 @@ void Session::stop() {
     withdraw_sampler(seat_number_);
     // Threads that wait for room in the queue must not wait for this thread any more.
     notes_.set_closing();
-    seat_->features().close();
-    for (Feature* feature : features_) {
-        feature->stop(seat_->must_stop());
-    }
+    seat_->while_away([this] {
+        seat_->features().close();
+        for (Feature* feature : features_) {
+            feature->stop(seat_->must_stop());
+        }
+    });
     if (channel_->is_open()) {
         drain(false);
         std::ranges::for_each(features_, &Feature::finish);

@@ -9,6 +9,7 @@
 #include "wire/protocol.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -126,6 +127,17 @@ clr::HResult load_agent(const Target& target, const SocketFolder& folder,
     }
 }
 
+// Loading the agent a second time would replace the socket that the first client is about to use.
+Fd wait_for_turn(const Target& target) {
+    Fd folder(open(target.proc_path("").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const Nanos deadline = monotonic_now() + kAnswerLimit;
+    while (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           monotonic_now() < deadline) {
+        std::this_thread::sleep_for(kRetryPause);
+    }
+    return folder;
+}
+
 bool sees_same_file(const Target& target, const std::string& path) {
     std::error_code error;
     const Fd theirs = target.root().open(path, O_PATH);
@@ -181,6 +193,7 @@ Fd connect_to_agent(const Target& target) {
              target.user == geteuid() ? "" : "that user or as ");
     }
     const std::string name = control_socket_name(target);
+    const Fd turn = wait_for_turn(target);
     if (Fd resident = SocketFolder(target).connect(name)) {
         return resident;
     }

@@ -28,6 +28,7 @@ constexpr size_t kQueryInterface = 0;
 constexpr size_t kInitialize = 3;
 constexpr size_t kShutdown = 4;
 constexpr size_t kAssemblyUnloadStarted = 11;
+constexpr size_t kAssemblyUnloadFinished = 12;
 constexpr size_t kModuleLoadFinished = 14;
 constexpr size_t kModuleUnloadStarted = 15;
 constexpr size_t kClassLoadFinished = 19;

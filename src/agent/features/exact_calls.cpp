@@ -1,5 +1,6 @@
 #include "agent/features/exact_calls.h"
 
+#include "agent/calls/unload_guard.h"
 #include "agent/own_thread.h"
 #include "agent/unload_hold.h"
 
@@ -40,25 +41,27 @@ void ExactCalls::start() {
 }
 
 void ExactCalls::started() {
-    clr::MethodList wanted;
-    {
-        const UnloadHold hold(context_.notes->sampler());
-        Vec<clr::ModuleId> modules;
-        context_.runtime.modules(modules);
-        const Lock lock(mutex_);
-        const size_t first = methods_.size();
-        if (!std::ranges::all_of(
-                modules, [&](auto module) { return search_.add_matches(module, methods_); })) {
-            methods_.shrink(first);
-            wire::Message(*context_.out, wire::Type::Refused)
-                .text("more than 4,096 methods match --calls")
-                .text("Narrow the pattern");
-            return;
-        }
-        list_new(lock, first, wanted);
+    const UnloadHold hold(context_.notes->sampler());
+    Vec<clr::ModuleId> modules;
+    context_.runtime.modules(modules);
+    const Lock lock(mutex_);
+    const size_t first = methods_.size();
+    if (std::ranges::all_of(modules,
+                            [&](auto module) { return search_.add_matches(module, methods_); })) {
+        list_new(lock, first, at_start_);
+    } else {
+        methods_.shrink(first);
+        wire::Message(*context_.out, wire::Type::Refused)
+            .text("more than 4,096 methods match --calls")
+            .text("Narrow the pattern");
     }
-    if (wanted.size() != 0) {
-        run_on_passing_thread([&] { request(wanted); });
+}
+
+void ExactCalls::engage() {
+    const auto put_in = [this] { run_on_passing_thread([this] { request(at_start_); }); };
+    if (at_start_.size() != 0 && !g_unload_guard.between_unloads(put_in)) {
+        wire::Message(*context_.out, wire::Type::Refused)
+            .text("it is unloading assemblies without a pause");
     }
 }
 
@@ -111,7 +114,12 @@ void ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::Co
         const Lock lock(mutex_);
         const uint32_t* found = numbers_.find(key_of(module, method));
         if (found == nullptr) {
-            changed_.add(module, method);
+            // It has a hooked method inlined. The id of a module that can be unloaded must not be
+            // kept.
+            const auto info = context_.runtime.module_info(module, nullptr);
+            if (info && (info->flags & clr::ModuleInfo::kCollectible) == 0) {
+                changed_.add(module, method);
+            }
             return;
         }
         hook = *found;
@@ -142,7 +150,10 @@ void ExactCalls::stop(bool process_exits) {
     g_main_profiler.listener().close();
     end_ = hooks::switch_off();
     if (!process_exits && changed_.size() != 0) {
-        run_on_passing_thread([&] { g_main_profiler.rejit().revert(changed_); });
+        // Hooks that have to stay return at once.
+        g_unload_guard.between_unloads([this] {
+            run_on_passing_thread([this] { g_main_profiler.rejit().revert(changed_); });
+        });
     }
 }
 

@@ -21,6 +21,7 @@ public:
     std::string_view claim() override;
     void start() override;
     void started() override;
+    void engage() override;
     void on_callback(const Callback& callback) override;
     void on_batch(Nanos now) override;
     void stop(bool process_exits) override;
@@ -51,6 +52,7 @@ private:
     KeyMap<uint32_t> numbers_; // by module and token
     std::array<bool, wire::kMostHooks> failed_{};
     clr::MethodList changed_; // the methods, and those that had them inlined
+    clr::MethodList at_start_;
 };
 
 } // namespace clrscope::agent
