@@ -138,13 +138,23 @@ HResult event_delivered(void*, uint64_t provider, uint32_t id, uint32_t version,
     return clr::kOk;
 }
 
-HResult initialize_main(void*, void* runtime) {
-    return g_main_profiler.begin(clr::ProfilerInfo::from(runtime)) ? clr::kOk
-                                                                   : clr::kCancelActivation;
+template <bool Late> HResult initialize_main(void*, void* runtime) {
+    return g_main_profiler.begin(clr::ProfilerInfo::from(runtime), Late) ? clr::kOk
+                                                                         : clr::kCancelActivation;
 }
 
 HResult load_as_main(void*, int32_t* notification_only) {
     *notification_only = 0;
+    return clr::kOk;
+}
+
+HResult compilation_starts() {
+    g_main_profiler.compilations().compilation_starts();
+    return clr::kOk;
+}
+
+HResult compilation_ends() {
+    g_main_profiler.compilations().compilation_ends();
     return clr::kOk;
 }
 
@@ -203,8 +213,16 @@ template <size_t... Slots> void route() {
     methods.fill(method(ignore));
     methods[slot::kQueryInterface] = method(query_profiler);
     methods[slot::kLoadAsNotificationOnly] = method(load_as_main);
-    methods[slot::kInitialize] = method(initialize_main);
-    methods[slot::kInitializeForAttach] = method(initialize_main);
+    methods[slot::kInitialize] = method(initialize_main<false>);
+    methods[slot::kInitializeForAttach] = method(initialize_main<true>);
+    for (const size_t each : {slot::kJitCompilationStarted, slot::kRejitCompilationStarted,
+                              slot::kDynamicMethodJitCompilationStarted}) {
+        methods[each] = method(compilation_starts);
+    }
+    for (const size_t each : {slot::kJitCompilationFinished, slot::kRejitCompilationFinished,
+                              slot::kDynamicMethodJitCompilationFinished}) {
+        methods[each] = method(compilation_ends);
+    }
     methods[slot::kGetRejitParameters] = method(get_rejit_parameters);
     methods[slot::kRejitError] = method(rejit_error);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "agent/calls/compile_guard.h"
+#include "agent/calls/unload_guard.h"
 #include "agent/signal/gate.h"
 #include "clr/rejit.h"
 
@@ -20,20 +22,39 @@ public:
         ~Listener() = default;
     };
 
-    bool begin(clr::ProfilerInfo runtime) {
+    // `is_late` if the program has been running.
+    bool begin(clr::ProfilerInfo runtime, bool is_late) {
+        // A compilation that has begun is not announced, and gets this long to finish its inlining.
+        constexpr Nanos kHeadStart = 250 * kMillisecond;
         rejit_ = clr::Rejit(runtime);
-        loaded_ = runtime && runtime.set_events(clr::kEnableRejit);
+        const bool can_deadlock =
+            runtime && runtime.version().major < clr::kFirstRuntimeWithSafeRejit;
+        known_from_ = monotonic_now() + (is_late && can_deadlock ? kHeadStart : 0);
+        loaded_ = runtime && runtime.set_events(clr::kEnableRejit | clr::kMonitorJitCompilation);
         return loaded_;
+    }
+
+    // For a request about methods that may be in use. False, without the work done, if the program
+    // leaves no safe moment.
+    template <class Work> bool at_a_safe_moment(const Work& work) {
+        const timespec pause = to_timespec(elapsed(monotonic_now(), known_from_));
+        nanosleep(&pause, nullptr);
+        bool done = false;
+        g_unload_guard.between_unloads([&] { done = compilations_.between_compilations(work); });
+        return done;
     }
 
     bool is_loaded() const { return loaded_.load(); }
     const clr::Rejit& rejit() const { return rejit_; }
     Gate<Listener>& listener() { return listener_; }
+    CompileGuard& compilations() { return compilations_; }
 
 private:
     clr::Rejit rejit_;
     std::atomic<bool> loaded_{false};
     Gate<Listener> listener_;
+    CompileGuard compilations_;
+    Nanos known_from_ = 0;
 };
 
 inline constinit MainProfiler g_main_profiler;

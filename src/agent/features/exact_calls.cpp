@@ -1,6 +1,5 @@
 #include "agent/features/exact_calls.h"
 
-#include "agent/calls/unload_guard.h"
 #include "agent/own_thread.h"
 #include "agent/unload_hold.h"
 
@@ -59,9 +58,9 @@ void ExactCalls::started() {
 
 void ExactCalls::engage() {
     const auto put_in = [this] { run_on_passing_thread([this] { request(at_start_); }); };
-    if (at_start_.size() != 0 && !g_unload_guard.between_unloads(put_in)) {
+    if (at_start_.size() != 0 && !g_main_profiler.at_a_safe_moment(put_in)) {
         wire::Message(*context_.out, wire::Type::Refused)
-            .text("it is unloading assemblies without a pause");
+            .text("it is compiling or unloading code without a pause");
     }
 }
 
@@ -151,7 +150,7 @@ void ExactCalls::stop(bool process_exits) {
     end_ = hooks::switch_off();
     if (!process_exits && changed_.size() != 0) {
         // Hooks that have to stay return at once.
-        g_unload_guard.between_unloads([this] {
+        g_main_profiler.at_a_safe_moment([this] {
             run_on_passing_thread([this] { g_main_profiler.rejit().revert(changed_); });
         });
     }
