@@ -34,7 +34,7 @@ public:
         wire::kCpu | wire::kWall | wire::kAlloc | wire::kAllocExact | wire::kLive |
         wire::kNativeMemory | wire::kGc | wire::kCallbacks | wire::kEvents | wire::kLocks |
         wire::kExceptions | wire::kMessages | wire::kThreadPool | wire::kStalls | wire::kCalls |
-        wire::kInventory;
+        wire::kInventory | wire::kThrift;
 
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;

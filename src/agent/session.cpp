@@ -36,7 +36,8 @@ Session::Session(const Parts& parts, const Request& request)
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((request.features & wire::kWall) != 0) {
-        wall_.emplace(*sampler_, resolver_, threads_, *channel_, request.rate, request.threads);
+        wall_.emplace(*sampler_, resolver_, threads_, *channel_, request.rate, request.threads,
+                      (request.features & wire::kThrift) != 0);
     }
 }
 

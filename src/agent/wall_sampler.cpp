@@ -11,6 +11,9 @@ constexpr size_t kShortestTurn = 4;
 constexpr Nanos kTurnsToLongIdle = 10;
 // Rounds are spaced out so that they take at most this part of one CPU.
 constexpr Nanos kCostShare = 25;
+constexpr Nanos kThriftyCostShare = 400;
+// But thrift leaves no longer gaps than this.
+constexpr Nanos kLongestThriftyGap = 40 * kMillisecond;
 // So that a recording that is cut short lacks little.
 constexpr Nanos kBlockedReportInterval = 250 * kMillisecond;
 constexpr Nanos kWatchPeriod = kMillisecond;
@@ -24,10 +27,11 @@ int64_t signed_time(Nanos time) {
 } // namespace
 
 WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads,
-                         Channel& channel, uint32_t rate, const Patterns& watched)
+                         Channel& channel, uint32_t rate, const Patterns& watched, bool thrifty)
     : sampler_(&sampler), threads_(&threads), channel_(&channel),
       stacks_(sampler, resolver, channel.out()), patterns_(watched), period_(kSecond / rate),
-      last_round_(monotonic_now()), due_(last_round_) {}
+      cost_share_(thrifty ? kThriftyCostShare : kCostShare), last_round_(monotonic_now()),
+      due_(last_round_) {}
 
 WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
     State& state = (*states_)[thread.index];
@@ -81,7 +85,8 @@ void WallSampler::observe_all(Nanos now) {
     // One dear round, such as the first, must not leave a gap, so its effect is limited.
     const Nanos cost = std::min(monotonic_now() - now, usual_cost_ * 2 + period_ / kCostShare);
     usual_cost_ = (usual_cost_ * 15 + cost) / 16;
-    const Nanos spacing = std::max(period_, usual_cost_ * kCostShare);
+    const Nanos spacing = std::max({period_, usual_cost_ * kCostShare,
+                                    std::min(usual_cost_ * cost_share_, kLongestThriftyGap)});
     // The jitter keeps rounds out of step with the tick and with periodic programs.
     due_ = std::max(due_ + spacing * 3 / 4 + mix_bits(rounds_) % (spacing / 2), now + spacing / 2);
 }

@@ -12,7 +12,7 @@ namespace clrscope::agent {
 class WallSampler {
 public:
     WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads, Channel& channel,
-                uint32_t rate, const Patterns& watched);
+                uint32_t rate, const Patterns& watched, bool thrifty);
     explicit operator bool() const { return static_cast<bool>(states_); }
 
     Nanos due() const { return watched_.empty() ? due_ : std::min(due_, watch_due_); }
@@ -60,6 +60,7 @@ private:
     Vec<ThreadTable::Entry> watched_;
     Nanos watch_due_ = 0;
     Nanos period_;
+    Nanos cost_share_;
     Nanos last_round_;
     Nanos due_;
     Nanos usual_cost_ = 0;

@@ -42,6 +42,7 @@ constexpr uint64_t kThreadPool = 4096;
 constexpr uint64_t kStalls = 8192; // wall time, more closely for some threads
 constexpr uint64_t kCalls = 16'384;
 constexpr uint64_t kInventory = 32'768;
+constexpr uint64_t kThrift = 65'536; // wall time, less closely where that is dear
 
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
