@@ -39,7 +39,15 @@ void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Findin
                          "behind. Lower --rate, or give it more CPU.",
                          counted(totals.lost_samples, "sample"), format_time(totals.lost_cpu))});
     }
-    if (const uint64_t cut = analysis.tree.truncated.total; cut > analysis.total() / 100) {
+    if (const uint64_t cut = analysis.tree.truncated.total; cut != 0 && analysis.is_of_calls()) {
+        out.push_back(
+            {"truncated-stacks",
+             fmt::format(
+                 "{} of the total is in stacks without their callers, as a thread had too many "
+                 "paths or too deep ones. "
+                 "The table of methods is exact all the same. Hook fewer methods for whole stacks.",
+                 format_share(cut, analysis.total()))});
+    } else if (cut > analysis.total() / 100) {
         out.push_back(
             {"truncated-stacks",
              fmt::format(

@@ -111,7 +111,8 @@ void write_function_report(const Analysis& analysis, const FunctionDetail& detai
     for (const auto& [file, lines] : files) {
         write_source(analysis, analysis.profile.files[file], lines, source_folders, out);
     }
-    if (files.empty() && totals.total != 0 && function.kind == FunctionKind::Managed) {
+    if (files.empty() && totals.total != 0 && function.kind == FunctionKind::Managed &&
+        !analysis.is_of_calls()) {
         out.print("\nNo source lines: they need the portable PDB of {}. Give its folder with "
                   "--symbols DIR.\n",
                   module);

@@ -7,6 +7,7 @@ using clr::Table;
 using wire::Unhooked;
 
 constexpr uint32_t kAbstract = 0x400;
+constexpr uint32_t kOfDelegate = 0x3;
 // Native or runtime code, an internal call, and an async method that the runtime transforms.
 constexpr uint32_t kNotPlainIl = 0x3 | 0x1000 | 0x2000;
 
@@ -46,7 +47,8 @@ void for_each_match(const clr::Metadata& metadata, const Patterns& patterns, con
         for (auto [row, end] = metadata.members(type, Table::MethodDef); row < end; ++row) {
             const clr::Name* name = names.method(clr::make_token(Table::MethodDef, row));
             if (name != nullptr && patterns.match_dotted(name->c_str()) &&
-                (metadata.cell(Table::MethodDef, row, 2) & kAbstract) == 0) {
+                (metadata.cell(Table::MethodDef, row, 2) & kAbstract) == 0 &&
+                (metadata.cell(Table::MethodDef, row, 1) & kOfDelegate) != kOfDelegate) {
                 visit(row, name->view(), names.is_state_machine());
             }
         }

@@ -39,9 +39,9 @@ void ThreadPool::on_batch(Nanos now) {
             .numbers(monotonic_now(), counts.existing, counts.working, queued, suspended);
     }
     const Nanos cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu;
-    // The first one looks the fields up.
-    due_ =
-        now + (due_ == 0 ? kInterval : std::clamp(cost * kCostShare, kInterval, kLongestInterval));
+    // A reading that looks fields up is dear, and says nothing of the next.
+    const Nanos usual = std::min(cost, std::exchange(last_cost_, cost));
+    due_ = now + std::clamp(usual * kCostShare, kInterval, kLongestInterval);
 }
 
 // As ThreadPool.PendingWorkItemCount has it.

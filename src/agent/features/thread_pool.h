@@ -19,6 +19,7 @@ private:
 
     FeatureContext context_;
     Nanos due_ = 0;
+    Nanos last_cost_ = 0;
     ManagedObjects::Static pool_{"System.Threading.PortableThreadPool", "ThreadPoolInstance"};
     ManagedObjects::Static queue_{"System.Threading.ThreadPool", "s_workQueue"};
     ManagedObjects::Static own_queues_{"WorkStealingQueueList", "_queues|s_queues"};
