@@ -23,7 +23,8 @@ def top(pid: int) -> Iterator[Process]:
 PROFILERS: dict[str, Profiler] = {
     "clrscope --all": lambda pid: ours(pid, "--all"),
     "clrscope top": top,
-    "dotnet-trace, the same": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers", SAME_EVENTS),
+    "dotnet-trace, the same": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers",
+                                               SAME_EVENTS),
 }
 
 

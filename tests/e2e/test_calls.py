@@ -4,8 +4,8 @@ import shutil
 import subprocess
 
 import pytest
-from harness import (MAIN_PROFILER, PROBE, Recording, ask, clrscope, dotnet, environment, finish, kinds_of, ready, record,
-                     recording_of, weight_of)
+from harness import (MAIN_PROFILER, PROBE, Recording, ask, clrscope, dotnet, environment, finish, kinds_of, ready,
+                     record, recording_of, weight_of)
 
 # In one round of the program's work.
 ROUND = {"Fibonacci": 21891, "IsEven": 500, "IsOdd": 500, "Generic<T>": 3, "Pair.Pair": 2, "Pair.Doubled": 1,
@@ -16,6 +16,10 @@ ENQUEUE = "System.Collections.Generic.PriorityQueue<TElement, TPriority>.Enqueue
 
 def methods_of(report):
     return {item["name"].removeprefix("Probe.Counted."): item for item in report["methods"]}
+
+
+def time_in_hooks(recording):
+    return sum(item["self"] for name, item in recording.functions().items() if "hooks::" in name)
 
 
 @pytest.mark.smoke
@@ -50,17 +54,17 @@ def test_counts_and_times(planted):
 def test_hooks_are_taken_out_and_put_in_again(runtime, out):
     with ready(dotnet(runtime), PROBE, "hookloop", 3_000_000) as target:
         for _ in range(2):
-            with recording_of(target.pid, out, "--calls", "Counted.Inlined"):
-                assert "only one" in clrscope("record", target.pid, "-o", out.with_suffix(".2"), "--calls", "x", status=1).stderr
+            with recording_of(target.pid, out, "--calls", "Counted.Inlined", "--cpu"):
+                assert "only one" in clrscope("record", target.pid, "-o", out.with_suffix(".2"), "--calls", "x",
+                                              status=1).stderr
                 ask(target)
-            assert Recording(out).report()["total"] == 3_000_000
-        with recording_of(target.pid, out, "--cpu", "--rate", 2000):
+            assert Recording(out).report("--metric", "calls")["total"] == 3_000_000
+            assert time_in_hooks(Recording(out)) > 0
+        with recording_of(target.pid, out, "--cpu"):
             for _ in range(100):
                 ask(target)
         assert finish(target)[0] == 0
-    report = Recording(out).report()
-    assert report["samples"] > 10
-    assert not [item["name"] for item in report["functions"] if "clrscope" in item["module"] or "IL_STUB" in item["name"]]
+    assert Recording(out).seconds("Probe.Hooked.Loop") > 0 and time_in_hooks(Recording(out)) == 0
 
 
 @pytest.mark.smoke
@@ -73,8 +77,8 @@ def test_hooked_methods_keep_their_lines(profile):
 
 @pytest.mark.smoke
 def test_the_class_library_can_be_hooked(planted):
-    recording, truth = planted("calls", "--calls", "System.Collections.Generic.[DL]*", "--calls", "System.Linq.Enumerable.Sum*",
-                               "--calls", "System.Threading.Monitor.*", "--calls", "System.String.*")
+    patterns = ["Collections.Generic.[DL]*", "Linq.Enumerable.Sum*", "Threading.Monitor.*", "String.*"]
+    recording, truth = planted("calls", *(f"--calls=System.{pattern}" for pattern in patterns))
     assert (truth["right"], truth["tail"]) == (3, 7)
     report = recording.report()
     assert report["hooks"]["methods"] > 500 and report["hooks"]["unhooked"]["failed"] == 0

@@ -11,7 +11,8 @@ from harness import (CLRSCOPE, IDLE_AGENT, PROBE, ROOT, Recording, children_of, 
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
 MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
-WAITING = ["--all", "--stalls", "*", "--calls", "Probe.*", "--calls", "Plugin.*", "--calls", "System.Collections.Generic.List.*"]
+WAITING = ["--all", "--stalls", "*", "--calls", "Probe.*", "--calls", "Plugin.*",
+           "--calls", "System.Collections.Generic.List.*"]
 SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
 
 

@@ -15,7 +15,8 @@ def test_each_stall_has_its_length_cause_and_stacks(planted):
     assert kinds_of(report)[0] == "stalls"
     (watched,) = report["watched"]
     assert (watched["name"], watched["stalls"], watched["wait"]["function"]) == ("ui", 6, "Probe.EventLoop.Loop")
-    assert watched["responsiveness"] == pytest.approx(1 - sum(truth[cause] for cause in CAUSES) / watched["seconds"], abs=0.02)
+    assert watched["responsiveness"] == pytest.approx(1 - sum(truth[cause] for cause in CAUSES) / watched["seconds"],
+                                                      abs=0.02)
     assert watched["mean_delay_seconds"] == pytest.approx(
         sum(truth[cause] ** 2 for cause in CAUSES) / 2 / watched["seconds"], rel=0.1)
 

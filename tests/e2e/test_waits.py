@@ -6,7 +6,8 @@ LOCKS = ("monitor", "lock")
 
 
 def lock_sites(report):
-    return [site for site in report["sites"] if site["kind"] in LOCKS and site["function"].startswith("Probe.Contended")]
+    return [site for site in report["sites"] if site["kind"] in LOCKS
+            and site["function"].startswith("Probe.Contended")]
 
 
 def seconds(items):
@@ -14,7 +15,8 @@ def seconds(items):
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("kind, state, holding", [("monitor", "sleep", "HoldsAsleep"), ("lock", "running", "HoldsBusy")])
+@pytest.mark.parametrize("kind, state, holding",
+                         [("monitor", "sleep", "HoldsAsleep"), ("lock", "running", "HoldsBusy")])
 def test_a_lock_with_its_holder(runtime, planted, kind, state, holding):
     if kind == "lock" and runtime.startswith("8."):
         pytest.skip("System.Threading.Lock is from .NET 9")
@@ -26,7 +28,8 @@ def test_a_lock_with_its_holder(runtime, planted, kind, state, holding):
     # The handle that the lock waits on inside is not a second wait.
     assert report["total"] / 1e9 == pytest.approx(truth["waited"], rel=0.05)
     assert [holder["name"] for holder in site["holders"]] == ["holder"]
-    doing = [item for item in site["holders_were"] if item["state"] == state and f"Probe.Contended.{holding}" in item["stack"]]
+    doing = [item for item in site["holders_were"] if item["state"] == state
+             and f"Probe.Contended.{holding}" in item["stack"]]
     assert seconds(doing) > 0.8 * seconds([site])
     first = recording.report()["findings"][0]
     assert first["kind"] == "lock-contention" and "'holder'" in first["message"]
@@ -89,7 +92,8 @@ def test_starvation_names_the_blocking_call(planted):
     recording, truth = planted("starvation", "--all")
     first = recording.report()["findings"][0]
     assert first["kind"] == "thread-pool-starvation"
-    assert "Task.Wait in Probe.Pool.BlocksOnTask (Pool.cs:" in first["message"] and "sync over async" in first["message"]
+    assert "Task.Wait in Probe.Pool.BlocksOnTask (Pool.cs:" in first["message"]
+    assert "sync over async" in first["message"]
     (pool,) = recording.report("--metric", "locks")["thread_pools"]
     assert pool["injected"] == pytest.approx(truth["injected"], abs=2)
     assert pool["timeline"][-1]["threads"] == pytest.approx(truth["threads"], abs=2)
