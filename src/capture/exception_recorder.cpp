@@ -46,7 +46,8 @@ void ExceptionRecorder::on_caught(const Note& note, ByteReader& fields) {
     caught.catcher = builder.stack(
         std::array{builder.location(context_.stacks->code().method_of(note.subject)->function)});
     builder.writer().add(caught);
-    if ((found->second.count -= caught.count) == 0) {
+    found->second.count -= caught.count;
+    if (found->second.count == 0) {
         flying_.erase(found);
     }
 }

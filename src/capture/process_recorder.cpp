@@ -85,8 +85,9 @@ void ProcessRecorder::on_thread(ByteReader& fields) {
 }
 
 void ProcessRecorder::on_thread_ended(ByteReader& fields) {
-    if (const auto node = threads_.extract(fields.varint()); node && node.mapped().id) {
-        notes_->thread_ended(*node.mapped().id, std::max(totals_.end, latest_));
+    const auto node = threads_.extract(fields.varint());
+    if (const auto id = node ? node.mapped().id : std::nullopt; id && notes_) {
+        notes_->thread_ended(*id, std::max(totals_.end, latest_));
     }
 }
 

@@ -55,8 +55,8 @@ void Recorder::flush() {
 }
 
 std::list<Recorder::Agent>::iterator Recorder::drop(std::list<Agent>::iterator agent) {
-    if (agent->recorder) {
-        agent->recorder->finish();
+    if (auto& recorder = agent->recorder) {
+        recorder->finish();
     }
     return agents_.erase(agent);
 }

@@ -70,7 +70,7 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, symbols::Allocates
         const auto address = reader.fixed<Address>();
         const Known known = locate(address, callee);
         if (known.managed && leaf != Leaf::Keep &&
-            !(leaf == Leaf::DropDispatch && known.dispatches)) {
+            (leaf != Leaf::DropDispatch || !known.dispatches)) {
             mark_gc();
             locations_.resize(leaf == Leaf::MarkAsGc ? locations_.size() : 0);
             leaf = Leaf::Keep;

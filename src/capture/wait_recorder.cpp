@@ -49,10 +49,11 @@ bool WaitRecorder::is_part_of(const Open& open, const Note& note, StackId stack)
 
 void WaitRecorder::close(ThreadId thread, Nanos time, WaitEnd end) {
     if (const auto node = open_.extract(thread)) {
-        auto [wait, woken] = node.mapped();
+        Wait wait = node.mapped().wait;
+        const std::optional<Nanos> woken = node.mapped().woken;
         const bool gave_up = end == WaitEnd::Unseen && woken;
         wait.end = gave_up ? WaitEnd::GaveUp : end;
-        wait.duration = elapsed(wait.time, gave_up ? *woken : time);
+        wait.duration = elapsed(wait.time, gave_up ? woken.value_or(time) : time);
         context_.builder->writer().add(wait);
     }
 }

@@ -129,9 +129,9 @@ private:
                                           {STDOUT_FILENO, 0, 0}}};
             live.recorder().poll(events, std::min(until, end_));
             is_alive_ = live.recorder().has_agents();
-            goes_on_ = is_alive_ && monotonic_now() < end_ && events[2].revents == 0 &&
-                       !is_signalled() &&
-                       !(screen_ && events[1].revents != 0 && screen_->read_key_to_quit());
+            const bool quits = is_signalled() || events[2].revents != 0 ||
+                               (screen_ && events[1].revents != 0 && screen_->read_key_to_quit());
+            goes_on_ = is_alive_ && monotonic_now() < end_ && !quits;
         }
         return goes_on_;
     }

@@ -144,6 +144,7 @@ struct Sums {
 class CallModel {
 public:
     void call(size_t depth) {
+        ASSERT_TRUE(calls_);
         const auto hook = pick<uint32_t>(0, 2);
         const Nanos start = now_;
         const uint32_t ticket = calls_->enter(hook, now_, 1000 - depth);

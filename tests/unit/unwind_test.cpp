@@ -500,8 +500,7 @@ TEST(LastWalk, NeverChangesTheResult) {
         memory.start.set(kRsp, address_of(memory.words.data()));
         memory.start.set(kRbp, pick_place());
         const StackView stack(address_of(&memory), bytes_of_items(std::span(&memory, 1)));
-        const Pages<agent::LastWalk> last;
-        ASSERT_TRUE(last);
+        const auto last = std::make_unique<agent::LastWalk>();
         for (int round = 0; round < 60; ++round) {
             (pick(0, 5) == 0 ? memory.start.values[kRbp] : memory.words[pick(0, 11)]) = pick_word();
             const agent::StackWalk plain(*sampler, memory.start, stack);
