@@ -14,6 +14,7 @@ constexpr Nanos kCostShare = 25;
 constexpr Nanos kThriftyCostShare = 400;
 // But thrift leaves no longer gaps than this.
 constexpr Nanos kLongestThriftyGap = 40 * kMillisecond;
+constexpr Nanos kLoadInterval = 200 * kMillisecond;
 // So that a recording that is cut short lacks little.
 constexpr Nanos kBlockedReportInterval = 250 * kMillisecond;
 constexpr Nanos kWatchPeriod = kMillisecond;
@@ -30,8 +31,7 @@ WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& thre
                          Channel& channel, uint32_t rate, const Patterns& watched, bool thrifty)
     : sampler_(&sampler), threads_(&threads), channel_(&channel),
       stacks_(sampler, resolver, channel.out()), patterns_(watched), period_(kSecond / rate),
-      cost_share_(thrifty ? kThriftyCostShare : kCostShare), last_round_(monotonic_now()),
-      due_(last_round_) {}
+      thrifty_(thrifty), last_round_(monotonic_now()), due_(last_round_) {}
 
 WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
     State& state = (*states_)[thread.index];
@@ -85,10 +85,23 @@ void WallSampler::observe_all(Nanos now) {
     // One dear round, such as the first, must not leave a gap, so its effect is limited.
     const Nanos cost = std::min(monotonic_now() - now, usual_cost_ * 2 + period_ / kCostShare);
     usual_cost_ = (usual_cost_ * 15 + cost) / 16;
-    const Nanos spacing = std::max({period_, usual_cost_ * kCostShare,
-                                    std::min(usual_cost_ * cost_share_, kLongestThriftyGap)});
+    const Nanos spacing =
+        std::max({period_, usual_cost_ * kCostShare,
+                  saves(now) ? std::min(usual_cost_ * kThriftyCostShare, kLongestThriftyGap) : 0});
     // The jitter keeps rounds out of step with the tick and with periodic programs.
     due_ = std::max(due_ + spacing * 3 / 4 + mix_bits(rounds_) % (spacing / 2), now + spacing / 2);
+}
+
+// Only in a busy process, whose many waits even out. A quiet one has CPU time to spare.
+bool WallSampler::saves(Nanos now) {
+    if (thrifty_ && now - load_read_at_ >= kLoadInterval) {
+        const Nanos cpu =
+            read_clock(CLOCK_PROCESS_CPUTIME_ID) - read_clock(CLOCK_THREAD_CPUTIME_ID);
+        is_busy_ = load_read_at_ != 0 && elapsed(process_cpu_, cpu) > (now - load_read_at_) / 4;
+        process_cpu_ = cpu;
+        load_read_at_ = now;
+    }
+    return is_busy_;
 }
 
 // For how long a thread that has woken since it was last seen went on waiting.

@@ -46,6 +46,7 @@ private:
 
     State& state_of(const ThreadTable::Entry& thread);
     void observe_all(Nanos now);
+    bool saves(Nanos now);
     Nanos unseen_wait(const State& state, Nanos clock, Nanos now) const;
     void observe(const ThreadTable::Entry& thread, State& state, Nanos now);
     void send(State& state, bool blocked, Nanos time, int64_t amount);
@@ -60,7 +61,10 @@ private:
     Vec<ThreadTable::Entry> watched_;
     Nanos watch_due_ = 0;
     Nanos period_;
-    Nanos cost_share_;
+    bool thrifty_;
+    bool is_busy_ = false;
+    Nanos load_read_at_ = 0;
+    Nanos process_cpu_ = 0;
     Nanos last_round_;
     Nanos due_;
     Nanos usual_cost_ = 0;

@@ -54,7 +54,10 @@ private:
         Nanos end = std::min(waited.span.end, history_.life(waited.thread).end + kSampleBlur);
         history_.for_each_in(waited.thread, {waited.span.start + kSampleBlur, waited.span.end},
                              [&](const Sample& sample, Nanos) {
-                                 if (blocking_.of(sample.stack).waiter.function != waiter) {
+                                 // A sample without a stack says nothing.
+                                 const FunctionId now = blocking_.of(sample.stack).waiter.function;
+                                 if (now != waiter &&
+                                     profile_->functions[now].kind != FunctionKind::Marker) {
                                      end = std::min(end, span_of(sample).start);
                                  }
                              });

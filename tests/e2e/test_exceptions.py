@@ -27,6 +27,7 @@ def test_every_throw_with_its_catcher(planted):
     assert report["sites"][0]["messages"] == [{"text": "password=hunter2 \x1b[2J é", "count": 7}]
     assert weight_of(recording.stacks(), "Probe.Thrown.Throws", "[type] System.InvalidOperationException") == 7
     text = clrscope("report", recording.path).stdout
+    assert '"unit":"count"' in clrscope("export", recording.path, "--format", "html").stdout
     assert "hunter2" in text and "\x1b" not in text
 
 

@@ -16,8 +16,8 @@ WAITING = ["--all", "--stalls", "*", "--calls", "Probe.*", "--calls", "Plugin.*"
 SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
 
 
-def churn_result(host):
-    with ready(host, PROBE, "churn", 0) as target:
+def churn_result(host, *more):
+    with ready(host, PROBE, "churn", 0, *more) as target:
         status, output = finish(target)
     assert status == 42 and "hung" not in output
     return status, output
@@ -114,7 +114,7 @@ def test_memory_launch_under_churn(runtime, profile):
 
 def waiting_cycles(runtime, out, cycles, **variables):
     everything = [*WAITING, *MEMORY, "--rate", 1000]
-    with ready(dotnet(runtime), PROBE, "churn", 0, env=environment(**variables)) as target:
+    with ready(dotnet(runtime), PROBE, "churn", 0, "waits", env=environment(**variables)) as target:
         with started(CLRSCOPE, "top", target.pid, "--no-counters", stdout=subprocess.DEVNULL) as top:
             for cycle in range(cycles):
                 record(target.pid, out, *(everything if cycle % 2 else WAITING), seconds=0.05)
@@ -124,7 +124,7 @@ def waiting_cycles(runtime, out, cycles, **variables):
         reports = [recording.report("--metric", metric) for metric in ("locks", "exceptions", "stalls", "calls")]
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
         with recording_of(target.pid, out, *everything) as recorder:
-            assert finish(target) == churn_result(dotnet(runtime))
+            assert finish(target) == churn_result(dotnet(runtime), "waits")
             recorder.wait(30)
     assert all(report["total"] > 0 for report in reports) and reports[-1]["lost"] == 0
     assert "deadlock" not in kinds_of(reports[0])
@@ -142,8 +142,8 @@ def test_soak_with_everything_on(runtime, out):
 
 @pytest.mark.smoke
 def test_launch_under_churn_with_everything_on(runtime, profile):
-    recording = profile("churn", 2, options=[*WAITING, *MEMORY], status=42)
-    assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
+    recording = profile("churn", 2, "waits", options=[*WAITING, *MEMORY], status=42)
+    assert recording.output == "ready\n" + churn_result(dotnet(runtime), "waits")[1]
     assert recording.report("--metric", "calls")["hooks"]["unhooked"]["collectible"] > 0
 
 

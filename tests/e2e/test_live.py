@@ -113,11 +113,12 @@ def test_every_metric_is_reported_and_exported(profile):
     recording = profile("retention", "native-leak", 1, options=["--all", "--nativemem", "--callbacks"],
                         env=environment(**SMALL_GEN0))
     metrics = recording.report()["recording"]["metrics"]
-    assert metrics == ["cpu", "wall", "alloc", "live", "nativemem", "gc", "jit"]
-    for metric in metrics:
+    assert metrics == ["cpu", "wall", "alloc", "live", "nativemem", "locks", "exceptions", "gc", "jit"]
+    # This program neither waits nor throws.
+    for metric in set(metrics) - {"locks", "exceptions"}:
         report = recording.report("--metric", metric)
         assert report["unit"] == ("bytes" if metric in ("alloc", "live", "nativemem") else "nanoseconds")
         assert report["total"] == sum(weight for _, weight in recording.stacks("--metric", metric)) > 0
         assert "Also recorded" in clrscope("report", recording.path, "--metric", metric).stdout
         page = clrscope("export", recording.path, "--metric", metric, "--format", "html").stdout
-        assert f'"total":{report["total"]}' in page and ('"bytes":true' in page) == (report["unit"] == "bytes")
+        assert f'"total":{report["total"]}' in page and f'"unit":"{report["unit"]}"' in page

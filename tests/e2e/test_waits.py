@@ -57,8 +57,8 @@ def test_waits_that_time_out(planted):
 
 @pytest.mark.smoke
 def test_handles_and_tasks(runtime, planted):
-    recording, truth = planted("handles", "--locks")
-    report = recording.report("--thread", "waiter")
+    recording, truth = planted("handles", "--all" if planted.attaches else "--locks")
+    report = recording.report("--metric", "locks", "--thread", "waiter")
     sites = {site["function"]: site for site in report["sites"] if site["kind"] not in LOCKS}
     assert {name: site["total"] / 1e9 for name, site in sites.items()} == pytest.approx(truth, rel=0.05)
     assert [sites[f"Probe.Contended.On{name}"]["kind"] for name in ("Event", "Task", "Semaphore")] == [

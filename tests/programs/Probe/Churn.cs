@@ -6,7 +6,7 @@ namespace Probe;
 // time, or with zero until its input closes, and then exits while its threads are still at work.
 public static class Churn
 {
-    public static int Run(double seconds)
+    public static int Run(double seconds, bool withWaits)
     {
         (string Name, Func<long> Work)[] jobs =
         [
@@ -17,9 +17,8 @@ public static class Churn
             ("assemblies", Assemblies),
             ("libraries", () => Result(use => Unloading.WithLibrary("other", use))),
             ("children", Child),
-            ("hooked", Hooked.Work),
-            ("contended", Contends),
         ];
+        jobs = withWaits ? [.. jobs, ("hooked", Hooked.Work), ("contended", Contends)] : jobs;
         long[] expected = [.. jobs.Select(job => job.Work())];
         long[] rounds = new long[jobs.Length];
         foreach (int index in Enumerable.Range(0, jobs.Length))
