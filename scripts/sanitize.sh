@@ -12,6 +12,7 @@ build/sanitize/unit_tests --gtest_brief=1
 # cover the agent's unwinder, queue and caches.
 cp build/libclrscope_agent.so build/sanitize/
 CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
-    "$PYTHON" -m pytest -q tests/e2e/test_{errors,events,names,reading,service,symbols}.py \
+    "$PYTHON" -m pytest -q tests/e2e/test_{errors,events,exceptions,names,reading,service,stalls,symbols}.py \
+    tests/e2e/test_top.py::test_a_meter_that_comes_later_and_a_process_that_ends \
     tests/e2e/test_harmless.py::test_launch_under_churn \
     tests/e2e/test_live.py::test_every_metric_is_reported_and_exported

@@ -64,7 +64,7 @@ def test_handles_and_tasks(runtime, planted):
     assert [sites[f"Probe.Contended.On{name}"]["kind"] for name in ("Event", "Task", "Semaphore")] == [
         "handle", "task", "semaphore"]
     for site in sites.values():
-        assert (site["count"], site["sampled"]) == ((0, site["total"]) if runtime.startswith("8.") else (8, 0))
+        assert (site["count"], site["sampled"]) == ((0, site["total"]) if runtime.startswith("8.") else (4, 0))
     assert kinds_of(report) == []
 
 

@@ -48,7 +48,7 @@ public static class Contended
 
     public static void OnHandles() => Burn.Start("waiter", () =>
     {
-        for (int round = 0; round < 8; round++)
+        for (int round = 0; round < 4; round++)
         {
             Planted.Time("Probe.Contended.OnEvent", OnEvent);
             Planted.Time("Probe.Contended.OnTask", OnTask);
@@ -103,7 +103,7 @@ public static class Contended
     [MethodImpl(NoInlining | NoOptimization)] private static void Takes(Action enter) => enter();
     [MethodImpl(NoInlining | NoOptimization)] private static void HoldsAsleep() => Thread.Sleep(50);
     [MethodImpl(NoInlining | NoOptimization)] private static void HoldsBusy() => Burn.For(0.05);
-    [MethodImpl(NoInlining | NoOptimization)] private static void OnEvent() => new ManualResetEvent(false).WaitOne(100);
-    [MethodImpl(NoInlining | NoOptimization)] private static void OnTask() => Task.Delay(120).Wait();
-    [MethodImpl(NoInlining | NoOptimization)] private static void OnSemaphore() => new SemaphoreSlim(0).Wait(80);
+    [MethodImpl(NoInlining | NoOptimization)] private static void OnEvent() => new ManualResetEvent(false).WaitOne(250);
+    [MethodImpl(NoInlining | NoOptimization)] private static void OnTask() => Task.Delay(300).Wait();
+    [MethodImpl(NoInlining | NoOptimization)] private static void OnSemaphore() => new SemaphoreSlim(0).Wait(200);
 }
