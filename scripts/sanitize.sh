@@ -6,7 +6,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cmake -S . -B build/sanitize -G Ninja --log-level=WARNING -DCLRSCOPE_TESTS=ON -DCLRSCOPE_SANITIZE=ON
 cmake --build build/sanitize --parallel "$(nproc)" --target clrscope unit_tests
-build/sanitize/unit_tests --gtest_brief=1
+# The agent copies whole stacks, and so the sanitizer's guard bytes between their variables.
+echo 'interceptor_via_fun:clrscope::agent::enqueue' >build/sanitize/suppressions
+ASAN_OPTIONS=suppressions=$PWD/build/sanitize/suppressions build/sanitize/unit_tests --gtest_brief=1
 
 # A library with the address sanitizer cannot be loaded into a process without it. The unit tests
 # cover the agent's unwinder, queue and caches.
