@@ -42,9 +42,15 @@ def test_a_storm_has_true_totals(planted):
     recording, truth = planted("storm", "--all")
     assert recording.report()["findings"][0]["kind"] == "exception-storm"
     report = recording.report("--metric", "exceptions")
-    assert [(site["what"], site["total"], site["catchers"]) for site in report["sites"]] == [
-        (what, count, [{"function": "Probe.Thrown.Catches", "count": count}]) for what, count in
-        [("System.InvalidOperationException", truth["count"] * 3 / 4), ("System.FormatException", truth["count"] / 4)]]
+    found = collections.Counter()
+    for site in report["sites"]:
+        assert site["catchers"] == [{"function": "Probe.Thrown.Catches", "count": site["total"]}]
+        found[site["what"]] += site["total"]
+    count = truth["count"]
+    assert found == {"System.InvalidOperationException": count * 3 / 4, "System.FormatException": count / 4}
+    # While the agent or clrscope is short of CPU, exceptions are counted without their stacks.
+    placed = sum(site["total"] for site in report["sites"] if site["function"].startswith("Probe.Thrown."))
+    assert placed + report["truncated"] == count and placed > count / 2
     assert report["lost"] == 0 and os.path.getsize(recording.path) < 2e6
 
 
