@@ -55,8 +55,10 @@ public:
     virtual void start() {}
     // Callbacks and events come from now on, and the client is told next.
     virtual void started() {}
-    // Last of all, for calls that can wait for any thread of the program.
+    // Last of all.
     virtual void engage() {}
+    // Whether `engage`, `stop` or a callback can wait for a thread that is unloading code.
+    virtual bool waits_for_program() const { return false; }
     virtual void on_batch(Nanos) {}
     // The queue is about to be drained up to a point that has been read already.
     virtual void before_drain() {}

@@ -41,6 +41,16 @@ Session::Session(const Parts& parts, const Request& request)
     }
 }
 
+// What is queued is lost if code is unloaded while the session is away, so it is drained first.
+template <class Work> void Session::with_features(const Work& work) {
+    if (std::ranges::any_of(features_, &Feature::waits_for_program)) {
+        drain(false);
+        seat_->while_away(work);
+    } else {
+        work();
+    }
+}
+
 std::string_view Session::run() {
     const std::string_view refusal = prepare();
     if (refusal.empty()) {
@@ -88,7 +98,7 @@ void Session::start() {
         seat_->features().open(features_);
     }
     std::ranges::for_each(features_, &Feature::started);
-    seat_->while_away([this] { std::ranges::for_each(features_, &Feature::engage); });
+    with_features([this] { std::ranges::for_each(features_, &Feature::engage); });
     seat_->started();
     send_status(monotonic_now());
     channel_->send_some();
@@ -192,7 +202,7 @@ void Session::stop() {
     withdraw_sampler(seat_number_);
     // Threads that wait for room in the queue must not wait for this thread any more.
     notes_.set_closing();
-    seat_->while_away([this] {
+    with_features([this] {
         seat_->features().close();
         for (Feature* feature : features_) {
             feature->stop(seat_->must_stop());

@@ -31,6 +31,7 @@ private:
     void start();
     bool wait();
     void work(Nanos now);
+    template <class Work> void with_features(const Work& work);
     bool drain(bool with_round);
     void remove_exited();
     void send_status(Nanos now);

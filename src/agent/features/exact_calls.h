@@ -22,6 +22,7 @@ public:
     void start() override;
     void started() override;
     void engage() override;
+    bool waits_for_program() const override { return true; }
     void on_callback(const Callback& callback) override;
     void on_batch(Nanos now) override;
     void stop(bool process_exits) override;
