@@ -83,7 +83,8 @@ def memory_cycles(runtime, out, cycles, seconds, **variables):
     recording = Recording(out.with_suffix(".2"))
     for metric in ("alloc", "nativemem", "gc"):
         report = recording.report("--metric", metric)
-        assert report["samples"] > 5 * seconds and report["lost"] == 0
+        # Of native blocks, only those that were never freed are samples.
+        assert report["samples"] > (0 if metric == "nativemem" else 5 * seconds) and report["lost"] == 0
     numbers = [item["number"] for item in report["collections"]]
     assert len(numbers) >= numbers[-1] - numbers[0]
     allocated = recording.report("--metric", "alloc")
