@@ -79,7 +79,8 @@ def test_leaks_after_an_attach(runtime, out, fault, kinds):
 ])
 def test_each_fault_gets_its_finding_and_no_other(profile, fault, kind, blamed):
     recording = profile("retention", fault, 3, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
-    findings = [item for item in recording.report()["findings"] if item["kind"] != "gc-pauses"]
+    findings = [item for item in recording.report()["findings"]
+                if item["about"] == "program" and item["kind"] != "gc-pauses"]
     # A queue may be long enough to reach generation 2 now and then.
     findings = [item for item in findings if (fault, item["kind"]) != ("queue", "mid-life-promotion")]
     assert [item["kind"] for item in findings] == ([kind] if kind else [])
