@@ -20,8 +20,12 @@ def test_collections_match_the_runtimes_account(profile, variables):
     assert 0.95 * truth["pause"] < report["total"] / 1e9 < 1.1 * truth["pause"] + 0.03
     assert report["total"] / 1e9 == pytest.approx(report["pauses"]["total_seconds"])
 
-    background = collections[truth["background"] - 1]
-    assert background["kind"] == "background" and background["pause_seconds"] < background["duration_seconds"]
+    # The server collector may announce a background collection and then block, and its API keeps the announcement.
+    announced = collections[truth["background"] - 1]
+    assert announced["kind"] == "background" or (
+        "DOTNET_gcServer" in variables and announced["reason"] == "induced, not forced")
+    background = [item for item in collections[:truth["background"]] if item["kind"] == "background"][-1]
+    assert background["pause_seconds"] < background["duration_seconds"]
     assert 1e6 < background["promoted"] <= background["before"] and background["after"] > 30e6
     assert background["includes_free"] == ("DOTNET_gcServer" in variables)
 
