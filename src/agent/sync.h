@@ -12,6 +12,12 @@
 
 namespace clrscope::agent {
 
+// A signal can cut it short.
+inline void sleep_for(Nanos time) {
+    const timespec length = to_timespec(time);
+    nanosleep(&length, nullptr);
+}
+
 // The target's threads take these in callbacks, so none is ever held across a call into the
 // runtime that can wait.
 class Mutex {

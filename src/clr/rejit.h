@@ -26,7 +26,6 @@ class Rejit {
 public:
     constexpr Rejit() = default;
     explicit Rejit(ProfilerInfo main) : info_(main.interface()) {}
-    explicit operator bool() const { return static_cast<bool>(info_); }
 
     // These make the calling thread a managed one. The runtime asks for each method's body when
     // it is next called, and for those that have inlined it too.

@@ -29,7 +29,7 @@ public:
     }
 
 private:
-    std::string path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+    std::string path() const { return path_through(file_); }
 
     Fd file_;
     capture::Recorder recorder_;

@@ -3,6 +3,7 @@
 #include "profile/exceptions.h"
 #include "profile/thread_pool.h"
 #include "reports/json_parts.h"
+#include "reports/sections.h"
 #include "wire/latency.h"
 
 #include <fmt/core.h>
@@ -116,9 +117,7 @@ Json stall_json(const Analysis& analysis, const Stall& stall) {
          {"cause", sampled ? Json(kCauseKeys[index_of(stall.cause())]) : Json()},
          {"cause_seconds", causes},
          {"site", sampled ? place_json(analysis, analysis.sites.of(stall.culprit)) : Json()},
-         {"stacks",
-          array_of(std::span(stall.stacks).first(std::min(stall.stacks.size(), kStacksOfAStall)),
-                   stack)}});
+         {"stacks", array_of(first_of(stall.stacks, kStacksOfAStall), stack)}});
 }
 
 void add_stalls(const Analysis& analysis, Json& json) {

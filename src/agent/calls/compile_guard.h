@@ -20,7 +20,7 @@ public:
             const Nanos deadline = monotonic_now() + kLongestHold;
             bool is_safe = false;
             while (!(is_safe = is_quiet()) && monotonic_now() < deadline) {
-                pause(kMillisecond / 2);
+                sleep_for(kMillisecond / 2);
             }
             if (is_safe) {
                 work();
@@ -29,7 +29,7 @@ public:
             if (is_safe) {
                 return true;
             }
-            pause(kLongestHold / 2);
+            sleep_for(kLongestHold / 2);
         }
         return false;
     }
@@ -73,11 +73,6 @@ private:
         uint32_t depth = 0;
         Nanos until = 0;
     };
-
-    static void pause(Nanos time) {
-        const timespec length = to_timespec(time);
-        nanosleep(&length, nullptr);
-    }
 
     Compiler* find(const Lock&, pthread_t thread, Nanos now) {
         auto* found = std::ranges::find_if(compilers_, [&](const Compiler& each) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/proc_file.h"
-#include "base/clock.h"
+#include "agent/sync.h"
 
 namespace clrscope::agent {
 
@@ -17,8 +17,7 @@ public:
             return;
         }
         const Reading first = read_both();
-        const timespec pause = to_timespec(3 * kMillisecond);
-        nanosleep(&pause, nullptr);
+        sleep_for(3 * kMillisecond);
         const Reading second = read_both();
         origin_ = first.ticks;
         scale_ = static_cast<uint64_t>((Wide{second.time - first.time} << 32U) /

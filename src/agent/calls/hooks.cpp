@@ -172,8 +172,7 @@ uint64_t lost_calls() {
 Nanos switch_off() {
     g_counting = 0;
     // For the hooks that are running.
-    const timespec pause = to_timespec(kMillisecond);
-    nanosleep(&pause, nullptr);
+    sleep_for(kMillisecond);
     return g_clock.now();
 }
 

@@ -37,8 +37,7 @@ public:
     // For a request about methods that may be in use. False, without the work done, if the program
     // leaves no safe moment.
     template <class Work> bool at_a_safe_moment(const Work& work) {
-        const timespec pause = to_timespec(elapsed(monotonic_now(), known_from_));
-        nanosleep(&pause, nullptr);
+        sleep_for(elapsed(monotonic_now(), known_from_));
         bool done = false;
         g_unload_guard.between_unloads([&] { done = compilations_.between_compilations(work); });
         return done;

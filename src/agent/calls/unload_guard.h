@@ -13,10 +13,9 @@ public:
     // False, without the work done, if unloads leave no gap.
     template <class Work> bool between_unloads(const Work& work) {
         const Nanos deadline = monotonic_now() + kGapLimit;
-        const timespec pause = to_timespec(kMillisecond / 2);
         wanted_.set(1);
         while (is_unloading() && monotonic_now() < deadline) {
-            nanosleep(&pause, nullptr);
+            sleep_for(kMillisecond / 2);
         }
         const bool is_safe = !is_unloading();
         if (is_safe) {
