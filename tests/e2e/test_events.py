@@ -80,7 +80,8 @@ def test_two_recordings_share_events(newest, out):
 
 
 @pytest.mark.parametrize("provider, message", [
-    ("Shop:zz", "NAME[:KEYWORDS[:LEVEL"), ("Shop:1:9", "level from 1 to 5"), (":1", "ASCII name"),
+    ("Shop:zz", "NAME[:KEYWORDS[:LEVEL[:ARGUMENTS]]]"),
+    ("Shop:1:9", "level from 1 to 5"), (":1", "ASCII name"),
     ("Microsoft-Windows-DotNETRuntime:ffffffff", "walk its heap"), ("Microsoft-DotNETCore-SampleProfiler", "--cpu")])
 def test_providers_that_are_refused(provider, message):
     assert message in clrscope("run", "--events", provider, "--", "true", status=2).stderr
