@@ -1,4 +1,5 @@
 """What stays alive, and the findings about a program with one planted fault."""
+import json
 import re
 import subprocess
 import time
@@ -20,7 +21,9 @@ def blamed_line(finding):
 @pytest.mark.parametrize("options, server_gc", [([], 0), ([], 1), (["--alloc-exact"], 0)], ids=str)
 def test_generation_at_death(profile, options, server_gc):
     recording = profile("generations", options=["--live", *options], env=environment(DOTNET_gcServer=server_gc))
-    assert recording.output == "0\n", "following an object kept it alive"
+    alive, dropped, staying = json.loads(recording.output)
+    assert alive == 0, "following an object kept it alive"
+    assert server_gc or (dropped, staying) == ([60e6] * 3, [0, 0, 60e6])
     live, allocated = recording.stacks("--metric", "live"), recording.stacks("--metric", "alloc")
     assert weight_of(live, "Probe.Retention.Stay") == pytest.approx(60e6, rel=0.2)
     if not options:
@@ -29,8 +32,9 @@ def test_generation_at_death(profile, options, server_gc):
     for name in ("DieYoung", "DieInTheMiddle", "DieOld"):
         assert weight_of(live, f"Probe.Retention.{name}") < 0.5e6 < weight_of(allocated, f"Probe.Retention.{name}")
     lifetimes = recording.report("--metric", "live")["lifetimes"]
-    assert list(lifetimes["died_in"].values())[:3] == pytest.approx([60e6] * 3, rel=0.2)
-    assert list(lifetimes["reached"].values()) == pytest.approx([240e6, 180e6, 120e6], rel=0.13)
+    assert list(lifetimes["died_in"].values())[:3] == pytest.approx(dropped, rel=0.2, abs=12e6)
+    reached = [sum(dropped[generation:] + staying[generation:]) for generation in range(3)]
+    assert list(lifetimes["reached"].values()) == pytest.approx(reached, rel=0.13, abs=12e6)
     assert sum(lifetimes["died_by_age"]) == sum(lifetimes["died_in"].values())
 
 

@@ -125,12 +125,14 @@ public static unsafe class Retention
         }
     }
 
-    // Four groups of 60 MB: three die in generations 0, 1 and 2, and one stays. Prints how many of
-    // the dead ones the collector has not freed.
+    // Four groups of 60 MB: three die in generations 0, 1 and 2, and one stays. The server collector
+    // may decline to promote, so it prints the bytes that were dropped in each generation, and those
+    // that stay in each, after the number of dead objects that the collector has not freed.
     public static void Generations()
     {
         var groups = new byte[4][][];
         var watched = new List<WeakReference>();
+        long[] dropped = new long[3], staying = new long[3];
         GC.TryStartNoGCRegion(200_000_000);
         groups[3] = Stay();
         groups[2] = DieOld();
@@ -143,11 +145,23 @@ public static unsafe class Retention
         GC.EndNoGCRegion();
         for (int generation = 0; generation < 3; generation++)
         {
+            Weigh(groups[generation], dropped);
             Drop(groups, generation, watched);
             GC.Collect(generation, GCCollectionMode.Forced, blocking: true, compacting: true);
         }
-        Console.WriteLine(watched.Count(reference => reference.IsAlive));
+        Weigh(groups[3], staying);
+        int alive = watched.Count(reference => reference.IsAlive);
+        Console.WriteLine($"[{alive}, [{string.Join(',', dropped)}], [{string.Join(',', staying)}]]");
         GC.KeepAlive(groups);
+    }
+
+    [MethodImpl(NoInlining)]
+    private static void Weigh(byte[][] group, long[] byGeneration)
+    {
+        foreach (byte[] item in group)
+        {
+            byGeneration[GC.GetGeneration(item)] += item.Length + 24;
+        }
     }
 
     [MethodImpl(NoInlining)]
