@@ -8,15 +8,17 @@ export ALL_RUNTIMES="8.0.0 8.0.34 9.0.4 9.0.23 10.0.0 10.0.15"
 # Debian's own, which sees Debian's Python packages.
 export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
 
-# Builds clrscope, the test programs and the peer, and installs the given runtimes.
+# Builds clrscope, the test programs and the peers, and installs the given runtimes.
 prepare_programs() {
-    need_packages libgtest-dev librapidcheck-dev python3 wrk libjemalloc2
+    need_packages libgtest-dev librapidcheck-dev python3 wrk libjemalloc2 gdb
     ./build.sh -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON
     need_sdk
     dotnet_build tests/programs/Programs.slnx
     scripts/install_runtimes.sh "$@"
-    if [[ ! -x build/tools/dotnet-trace ]]; then
-        dotnet tool install dotnet-trace --version 10.0.750501 --tool-path build/tools >&2 ||
-            echo "dotnet-trace could not be installed: the checks against it are skipped." >&2
-    fi
+    local peer
+    for peer in dotnet-trace dotnet-dump dotnet-gcdump; do
+        [[ -x build/tools/$peer ]] ||
+            dotnet tool install "$peer" --version 10.0.750501 --tool-path build/tools >&2 ||
+            echo "$peer could not be installed: the checks against it are skipped." >&2
+    done
 }

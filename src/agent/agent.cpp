@@ -12,7 +12,7 @@ namespace clrscope::agent {
 namespace {
 
 constexpr Nanos kGreetingLimit = 10 * kSecond;
-constexpr uint64_t kFeatures = FeatureSet::kSupported;
+constexpr uint64_t kFeatures = FeatureSet::kSupported | wire::kFreeze;
 // All of these are open to a notification-only profiler, on attach too, and none changes how the
 // runtime compiles or collects.
 constexpr clr::EventMask kEvents = clr::kMonitorThreads | clr::kMonitorSuspends |
@@ -102,6 +102,15 @@ void Agent::converse(const Client& client) {
     greet(channel.out());
     channel.send_some();
     const auto start = channel.receive(kGreetingLimit);
+    if (start && start->type == wire::Type::Freeze && is_supported()) {
+        const Nanos lifetime = ByteReader(start->fields).varint();
+        const std::string_view refusal =
+            freezer_.serve({runtime_, &suspensions_, &seats_[client.seat], &channel}, lifetime);
+        if (!refusal.empty()) {
+            refuse(channel, refusal);
+        }
+        return;
+    }
     if (!start || start->type != wire::Type::Start) {
         return;
     }
@@ -154,6 +163,7 @@ void Agent::thread_ended(clr::ThreadId thread) {
 }
 
 void Agent::before_unload(Lifetime longest_affected) {
+    freezer_.before_unload();
     for (Seat& seat : seats_) {
         seat.before_unload(longest_affected);
     }

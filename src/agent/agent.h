@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/feature.h"
+#include "agent/freezer.h"
 #include "agent/seat.h"
 #include "base/fd.h"
 
@@ -51,6 +52,7 @@ private:
     Subscriptions subscriptions_;
     OrphanedHandles orphans_;
     Suspensions suspensions_;
+    Freezer freezer_;
     std::atomic<uint64_t> runtime_provider_{0};
     std::array<Seat, kMostSessions> seats_;
     std::array<Client, kMostSessions> clients_;

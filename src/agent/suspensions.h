@@ -29,6 +29,7 @@ public:
         return started_.load() == ended ? std::optional(ended) : std::nullopt;
     }
 
+    Nanos latest_start() const { return since_.load(); }
     Nanos total() const { return total_.load(); }
 
 private:

@@ -184,7 +184,7 @@ void take_main_slot(const Target& target, const std::string& library) {
     }
 }
 
-Fd connect_to_agent(const Target& target) {
+void check_readable(const Target& target) {
     if (!target.is_readable()) {
         fail("permission denied: process {} belongs to {}{}. Run clrscope as {}root.", target.pid,
              target.user == geteuid() ? "" : "another user, ",
@@ -192,6 +192,10 @@ Fd connect_to_agent(const Target& target) {
                                       : target.user_name(),
              target.user == geteuid() ? "" : "that user or as ");
     }
+}
+
+Fd connect_to_agent(const Target& target) {
+    check_readable(target);
     const std::string name = control_socket_name(target);
     const Fd turn = wait_for_turn(target);
     if (Fd resident = SocketFolder(target).connect(name)) {

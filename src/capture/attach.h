@@ -4,6 +4,9 @@
 
 namespace clrscope::capture {
 
+// Fails for the process of another user.
+void check_readable(const Target& target);
+
 // A connection to the process's agent, which is loaded first if it is not there.
 Fd connect_to_agent(const Target& target);
 

@@ -80,13 +80,14 @@ MemoryLimit tightest_memory_limit(const std::vector<std::string>& folders) {
         if (limit == 0 || limit > kLargestRealLimit) {
             continue;
         }
+        const std::string counters = read_file(folder + "memory.stat").value_or("");
         const uint64_t charged = elapsed(
-            counter_in(read_file(folder + "memory.stat").value_or(""),
-                       version_2 ? "inactive_file" : "total_inactive_file"),
+            counter_in(counters, version_2 ? "inactive_file" : "total_inactive_file"),
             number_in_file(folder + (version_2 ? "memory.current" : "memory.usage_in_bytes")));
         if (tightest.limit == 0 ||
             elapsed(charged, limit) < elapsed(tightest.charged, tightest.limit)) {
-            tightest = {limit, charged};
+            tightest = {limit, charged,
+                        counter_in(counters, version_2 ? "active_file" : "total_active_file")};
         }
     }
     return tightest;

@@ -14,6 +14,7 @@ uint64_t counter_in(const std::string& text, std::string_view name);
 struct MemoryLimit {
     uint64_t limit = 0; // zero for none
     uint64_t charged = 0;
+    uint64_t active_cache = 0; // of that, what the kernel would take back before it kills
 };
 
 // Of the group that has the least room left.

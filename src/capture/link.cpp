@@ -49,6 +49,12 @@ void Link::send_stop() {
     send(out);
 }
 
+void Link::send_freeze(Nanos lifetime) {
+    ByteWriter out;
+    wire::Message(out, wire::Type::Freeze).numbers(lifetime);
+    send(out);
+}
+
 // These few bytes always fit, and an agent that has gone shows on the next read.
 void Link::send(const ByteWriter& message) {
     ::send(socket_.get(), message.bytes().data(), message.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -60,7 +66,14 @@ void Link::receive() {
     size_ = unread.size();
     taken_ = 0;
     buffer_.resize(std::max(buffer_.size(), size_ + kReadSize));
-    const ssize_t got = recv(socket_.get(), &buffer_[size_], kReadSize, MSG_DONTWAIT);
+    iovec data{&buffer_[size_], kReadSize};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{nullptr, 0, &data, 1, control.data(), CMSG_LEN(sizeof(int)), 0};
+    const ssize_t got = recvmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (const cmsghdr* header = got > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+        header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+        descriptor_.reset(ByteReader({CMSG_DATA(header), sizeof(int)}).fixed<int>());
+    }
     if (got > 0 && size_ < wire::kLargestMessage) {
         size_ += static_cast<size_t>(got);
     } else if (got >= 0 || (errno != EAGAIN && errno != EINTR)) {

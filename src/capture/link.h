@@ -22,15 +22,19 @@ public:
 
     void send_start(const Sampling& sampling);
     void send_stop();
+    void send_freeze(Nanos lifetime);
 
     // Reads what has arrived, without waiting. Earlier messages become invalid.
     void receive();
     std::optional<wire::Received> next_message();
+    // The last descriptor that came with a message.
+    Fd take_descriptor() { return std::move(descriptor_); }
 
 private:
     void send(const ByteWriter& message);
 
     Fd socket_;
+    Fd descriptor_;
     bool open_ = true;
     std::vector<uint8_t> buffer_;
     size_t size_ = 0;

@@ -90,16 +90,18 @@ FileRoot Target::root() const {
     return FileRoot(Fd(open(proc_path("root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)));
 }
 
-std::string Target::mapped_file(std::string_view name) const {
+Target::Mapping Target::mapping_of(std::string_view name) const {
     const std::string maps = read_file(proc_path("maps"), kLargestProcFile).value_or("");
     for (const std::string_view ending : {"\n", " (deleted)\n"}) {
         if (const size_t at = maps.find(fmt::format("/{}{}", name, ending));
             at != std::string::npos) {
-            const size_t start = maps.find('/', maps.rfind('\n', at) + 1);
-            return maps.substr(start, at + 1 + name.size() - start);
+            const size_t line = maps.rfind('\n', at) + 1;
+            const size_t start = maps.find('/', line);
+            return {maps.substr(start, at + 1 + name.size() - start),
+                    std::strtoull(&maps[line], nullptr, 16)};
         }
     }
-    return "";
+    return {};
 }
 
 std::vector<pid_t> all_process_ids() {

@@ -29,8 +29,14 @@ struct Target {
     std::string user_name() const;
     std::optional<std::string> variable(std::string_view name) const;
     FileRoot root() const;
-    // The path of a mapped file with this name, or nothing.
-    std::string mapped_file(std::string_view name) const;
+
+    struct Mapping {
+        std::string path;
+        Address start = 0;
+    };
+    // The first mapping of a file with this name. Without a path if there is none.
+    Mapping mapping_of(std::string_view name) const;
+    std::string mapped_file(std::string_view name) const { return mapping_of(name).path; }
 };
 
 std::vector<pid_t> all_process_ids();

@@ -29,11 +29,14 @@ public:
     void text(const Spelling& spelling, std::string& target);
     void texts(const Spelling& spelling, const std::function<void(const std::string&)>& take);
     void required_text(const Spelling& spelling, std::string& target);
+    void choice(const Spelling& spelling, std::string& target,
+                const std::vector<std::string>& choices);
     void required_choice(const Spelling& spelling, std::string& target,
                          const std::vector<std::string>& choices);
     void number(const Spelling& spelling, uint32_t& target, uint32_t most);
     void duration(const Spelling& spelling, const std::function<void(Nanos)>& take);
     void web_address(const Spelling& spelling, std::string& target);
+    void folder(const Spelling& spelling, std::string& target);
     void folders(const Spelling& spelling, std::vector<std::string>& target);
     // The words after "--".
     void command_line(std::vector<std::string>& target);
@@ -59,5 +62,18 @@ Action top_command(Options options);
 Action report_command(Options options);
 Action export_command(Options options);
 Action events_command(Options options);
+Action snapshot_command(Options options);
+Action heap_stats_command(Options options);
+Action heap_findings_command(Options options);
+Action heap_dominators_command(Options options);
+Action heap_why_command(Options options);
+Action heap_diff_command(Options options);
+Action heap_objects_command(Options options);
+Action heap_inspect_command(Options options);
+Action heap_strings_command(Options options);
+Action heap_regions_command(Options options);
+Action heap_handles_command(Options options);
+Action heap_verify_command(Options options);
+Action heap_sql_command(Options options);
 
 } // namespace clrscope::cli

@@ -32,6 +32,13 @@ void Options::required_text(const Spelling& spelling, std::string& target) {
         ->required();
 }
 
+void Options::choice(const Spelling& spelling, std::string& target,
+                     const std::vector<std::string>& choices) {
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->check(CLI::IsMember(choices));
+}
+
 void Options::required_choice(const Spelling& spelling, std::string& target,
                               const std::vector<std::string>& choices) {
     app_->add_option(spelling.names, target, spelling.help)
@@ -70,6 +77,12 @@ void Options::web_address(const Spelling& spelling, std::string& target) {
         ->check(check);
 }
 
+void Options::folder(const Spelling& spelling, std::string& target) {
+    app_->add_option(spelling.names, target, spelling.help)
+        ->option_text(spelling.value)
+        ->check(CLI::ExistingDirectory);
+}
+
 void Options::folders(const Spelling& spelling, std::vector<std::string>& target) {
     app_->add_option(spelling.names, target, spelling.help)
         ->option_text(spelling.value)
@@ -98,6 +111,7 @@ constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kRunFailed = 125;
 
+// One without `declare` is a group, and those whose name starts with its own are in it.
 struct Command {
     const char* name;
     const char* summary;
@@ -105,7 +119,7 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 7> kCommands{{
+constexpr std::array<Command, 21> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
@@ -113,10 +127,26 @@ constexpr std::array<Command, 7> kCommands{{
     {"report", "Show where the time or the memory of a recording went", report_command, kFailed},
     {"export", "Write a recording as folded stacks or a flame graph", export_command, kFailed},
     {"events", "List or count the events of a recording", events_command, kFailed},
+    {"snapshot", "Save the managed heap of a process, with a short pause", snapshot_command,
+     kFailed},
+    {"heap", "Show what fills a managed heap and what holds it", nullptr, kFailed},
+    {"heap stats", "Count objects and bytes by type", heap_stats_command, kFailed},
+    {"heap findings", "Look for known kinds of leaks and waste", heap_findings_command, kFailed},
+    {"heap dominators", "Show which objects retain most", heap_dominators_command, kFailed},
+    {"heap why", "Show the paths that keep objects alive", heap_why_command, kFailed},
+    {"heap diff", "Show what grew, and who holds it", heap_diff_command, kFailed},
+    {"heap objects", "List the objects of a type", heap_objects_command, kFailed},
+    {"heap inspect", "Show the fields and items of an object", heap_inspect_command, kFailed},
+    {"heap strings", "List duplicate strings", heap_strings_command, kFailed},
+    {"heap regions", "Show generations, regions and free space", heap_regions_command, kFailed},
+    {"heap handles", "Count the GC handles", heap_handles_command, kFailed},
+    {"heap verify", "Look for corrupt objects", heap_verify_command, kFailed},
+    {"heap sql", "Query the heap with SQL", heap_sql_command, kFailed},
 }};
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
-    CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux.", "clrscope");
+    CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux, and analyses their heaps.",
+                 "clrscope");
     app.set_version_flag("--version", "clrscope " CLRSCOPE_VERSION);
     app.require_subcommand(0, 1);
     std::vector<std::string> words(arguments.begin() + 1, arguments.end());
@@ -127,10 +157,14 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
         words.erase(separator, words.end());
     }
     std::vector<Action> actions;
-    actions.reserve(kCommands.size());
+    std::vector<CLI::App*> parsers;
     for (const Command& command : kCommands) {
-        actions.push_back(command.declare(
-            Options(*app.add_subcommand(command.name, command.summary), command_line)));
+        const std::vector<std::string> name = split(command.name, ' ');
+        CLI::App* group = name.size() == 1 ? &app : app.get_subcommand(name[0]);
+        parsers.push_back(group->add_subcommand(name.back(), command.summary));
+        actions.push_back(command.declare == nullptr
+                              ? Action()
+                              : command.declare(Options(*parsers.back(), command_line)));
     }
     try {
         std::ranges::reverse(words);
@@ -138,12 +172,14 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
-        const auto chosen = app.get_subcommands();
-        throw UsageError(fmt::format("{}. See `clrscope {}--help`.", error.what(),
-                                     chosen.empty() ? "" : chosen[0]->get_name() + " "));
+        std::string chosen;
+        for (size_t index = 0; index < kCommands.size(); ++index) {
+            chosen = parsers[index]->parsed() ? kCommands[index].name + std::string(" ") : chosen;
+        }
+        throw UsageError(fmt::format("{}. See `clrscope {}--help`.", error.what(), chosen));
     }
     for (size_t index = 0; index < kCommands.size(); ++index) {
-        if (app.got_subcommand(kCommands[index].name)) {
+        if (parsers[index]->parsed() && actions[index]) {
             failure_status = kCommands[index].failure_status;
             return actions[index]();
         }
@@ -164,7 +200,8 @@ int main(int count, char** arguments) {
         print_note(error.what());
         return cli::kWrongUsage;
     } catch (const std::bad_alloc&) {
-        print_note("out of memory. Narrow the work with --from and --to, or use a larger machine.");
+        print_note(
+            "out of memory. Use a larger machine, or narrow a recording with --from and --to.");
     } catch (const std::exception& error) {
         print_note(error.what());
     }

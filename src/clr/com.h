@@ -14,6 +14,7 @@ constexpr HResult kModuleNotFound = 0x8007007E;
 constexpr HResult kNotYetAvailable = 0x8013135B;
 constexpr HResult kProfilerAlreadyActive = 0x8013136A;
 constexpr HResult kRuntimeUninitialized = 0x80131371;
+constexpr HResult kSuspensionInProgress = 0x80131388;
 constexpr HResult kNotGcObject = 0x80131389;
 // Declines an activation without an entry in the event log, and without taking a profiler slot.
 constexpr HResult kCancelActivation = 0x80131375;

@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#include <cstddef>
+
 namespace clrscope::clr::layout {
 
 // Of an array or a string.
@@ -19,10 +21,28 @@ constexpr size_t kCacheLine = 64;
 // The low bits of a weak reference's handle are flags.
 constexpr Address kHandleFlags = 3;
 
+// The start of a method table. Below it lies the description of where its objects hold references.
+struct MethodTable {
+    static constexpr uint32_t kHasItems = 0x80000000; // and the low 16 bits are their size
+    static constexpr uint32_t kHasReferences = 0x01000000;
+
+    uint32_t flags;
+    uint32_t base_size;
+    uint64_t counts;
+    Address parent;
+    Address module; // on .NET 8 the one that loaded it
+    Address auxiliary;
+    Address class_or_shared_table;
+    Address item_type; // of an array
+};
+
+// The collector marks in the low bits of an object's first word.
+constexpr Address kMarkBits = 7;
+
 // A method table points to its class, or with a tag to the table that it shares its class with,
 // and the class points back. Nothing else in memory does that by chance.
 inline bool is_method_table(Memory& memory, Address table) {
-    constexpr size_t kClassOrSharedTable = 40;
+    constexpr size_t kClassOrSharedTable = offsetof(MethodTable, class_or_shared_table);
     constexpr size_t kTableOfClass = 16;
     constexpr Address kTag = 3;
     if (table == 0 || table % sizeof(Address) != 0) {

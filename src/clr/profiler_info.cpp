@@ -31,6 +31,8 @@ constexpr size_t kGetNativeCodeStartAddresses = 90;
 constexpr size_t kGetIlToNativeMapping3 = 91;
 constexpr size_t kGetCodeInfo4 = 92;
 constexpr size_t kGetLohObjectSizeThreshold = 95;
+constexpr size_t kSuspendRuntime = 97;
+constexpr size_t kResumeRuntime = 98;
 constexpr size_t kEventPipeStartSession = 101;
 constexpr size_t kEventPipeStopSession = 103;
 constexpr size_t kEventPipeGetProviderInfo = 105;
@@ -317,6 +319,14 @@ uint64_t ProfilerInfo::start_events(std::string_view provider, uint64_t keywords
 
 void ProfilerInfo::stop_events(uint64_t session) const {
     info_.call(kEventPipeStopSession, session);
+}
+
+HResult ProfilerInfo::suspend() const {
+    return info_.call(kSuspendRuntime);
+}
+
+void ProfilerInfo::resume() const {
+    info_.call(kResumeRuntime);
 }
 
 void ProfilerInfo::provider_name(uint64_t provider, ShortText<255>& name) const {

@@ -156,6 +156,10 @@ public:
     void generation_ranges(Vec<GenerationRange>& out) const;
     void frozen_ranges(Vec<FrozenRange>& out) const;
 
+    // Brings every managed thread to a point where the collector could run.
+    HResult suspend() const;
+    void resume() const;
+
     // Both can run managed code, which makes the calling thread a managed one for good. Such a
     // thread is refused most other calls here. The session is zero on failure.
     uint64_t start_events(std::string_view provider, uint64_t keywords, uint32_t level,

@@ -61,6 +61,9 @@ private:
         fail("{} was cut off inside its header, and holds no samples. Copy or record it again.",
              path);
     }
+    if (contains(start, "CLRSHEAP")) {
+        fail("{} is a heap snapshot. Read it with `clrscope heap`.", path);
+    }
     if (contains(start, "CLRSCOPE")) {
         fail("{} was changed by a transfer in text mode. Copy it again as binary.", path);
     }

@@ -7,7 +7,6 @@
 #include "reports/text_report.h"
 
 #include <fmt/chrono.h>
-#include <sys/resource.h>
 
 #include <filesystem>
 
@@ -32,27 +31,21 @@ void add_downloaded_symbols(const symbols::SymbolSources& sources, const std::st
 
 std::string output_path(const RecordingRequest& request,
                         const std::vector<std::string>& arguments) {
-    if (!request.output.empty()) {
-        return request.output;
-    }
+    return request.output.empty() ? fresh_path(arguments, ".clrscope") : request.output;
+}
+
+std::string fresh_path(const std::vector<std::string>& arguments, std::string_view ending) {
     std::string name = profile::program_name(arguments).substr(0, 64);
     std::ranges::replace_if(
         name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
     const std::string stem =
         fmt::format("{}-{:%Y%m%d-%H%M%S}", name, fmt::localtime(std::time(nullptr)));
-    std::string path = stem + ".clrscope";
+    std::string path = stem + std::string(ending);
     std::error_code error;
     for (int number = 2; std::filesystem::exists(path, error); ++number) {
-        path = fmt::format("{}-{}.clrscope", stem, number);
+        path = fmt::format("{}-{}{}", stem, number, ending);
     }
     return path;
-}
-
-void raise_descriptor_limit() {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void fail_on_problem(capture::Recorder& recorder) {

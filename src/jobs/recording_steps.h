@@ -8,8 +8,8 @@
 namespace clrscope::jobs {
 
 std::string output_path(const RecordingRequest& request, const std::vector<std::string>& arguments);
-// The recorder keeps a descriptor for each assembly that it has seen.
-void raise_descriptor_limit();
+// The name of no file yet, from the program and the time.
+std::string fresh_path(const std::vector<std::string>& arguments, std::string_view ending);
 // Returns once the process is being recorded, or fails.
 void attach(capture::Recorder& recorder, const capture::Target& target);
 void fail_on_problem(capture::Recorder& recorder);

@@ -4,11 +4,14 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <array>
 #include <cstdio>
+#include <filesystem>
+#include <random>
 
 namespace clrscope {
 
@@ -48,6 +51,18 @@ bool write_all(int fd, Bytes bytes) {
     return true;
 }
 
+uint64_t size_of(const Fd& file) {
+    struct stat status{};
+    return fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+void raise_descriptor_limit() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 Fd FileRoot::open(const std::string& path, int flags) const {
     if (!folder_) {
         return Fd(::open(path.c_str(), flags | O_CLOEXEC));
@@ -79,8 +94,13 @@ size_t FileMemory::read_some(Address address, std::span<uint8_t> out) {
 }
 
 ReplacementFile::ReplacementFile(std::string path, const std::string& folder)
-    : path_(std::move(path)), temporary_((folder.empty() ? path_ : folder + "/") + ".XXXXXX"),
-      file_(mkostemp(temporary_.data(), O_CLOEXEC)) {
+    : path_(std::move(path)), temporary_((folder.empty() ? path_ : folder + "/") + ".XXXXXX") {
+    const auto parent = std::filesystem::path(temporary_).parent_path() / ".";
+    file_.reset(::open(parent.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    if (!file_) {
+        file_.reset(mkostemp(temporary_.data(), O_CLOEXEC));
+        has_name_ = static_cast<bool>(file_);
+    }
     if (!file_) {
         fail("cannot write {}: {}. Choose a folder that exists and that you can write to.", path_,
              errno_text());
@@ -88,15 +108,21 @@ ReplacementFile::ReplacementFile(std::string path, const std::string& folder)
 }
 
 ReplacementFile::~ReplacementFile() {
-    if (file_) {
+    if (has_name_) {
         unlink(temporary_.c_str());
     }
 }
 
 void ReplacementFile::commit() {
-    if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
+    if (!has_name_) {
+        temporary_ += fmt::format("{:x}", std::random_device()());
+        has_name_ = linkat(AT_FDCWD, path_through(file_).c_str(), AT_FDCWD, temporary_.c_str(),
+                           AT_SYMLINK_FOLLOW) == 0;
+    }
+    if (!has_name_ || std::rename(temporary_.c_str(), path_.c_str()) != 0) {
         fail("cannot write {}: {}. Choose another name.", path_, errno_text());
     }
+    has_name_ = false;
     file_.reset();
 }
 

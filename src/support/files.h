@@ -18,6 +18,10 @@ std::optional<std::string> read_file(const std::string& path, size_t most = size
 // False, with errno set, if not all could be written.
 bool write_all(int fd, Bytes bytes);
 
+uint64_t size_of(const Fd& file);
+// To the most that the system allows: a descriptor is kept for each file of a target.
+void raise_descriptor_limit();
+
 // The file system as one process sees it. Links stay inside it.
 class FileRoot {
 public:
@@ -38,6 +42,7 @@ std::string path_through(const Fd& file);
 class FileMemory final : public Memory {
 public:
     explicit FileMemory(Fd file) : file_(std::move(file)) {}
+    const Fd& file() const { return file_; }
     size_t read_some(Address address, std::span<uint8_t> out) override;
 
 private:
@@ -47,7 +52,8 @@ private:
 // A new file that takes the place of `path` only when it is complete.
 class ReplacementFile {
 public:
-    // Meanwhile it is in `folder`, or else beside `path`.
+    // Meanwhile it is in `folder`, or else beside `path`. Where the file system allows, it has no
+    // name, so that nothing is left if clrscope is killed.
     explicit ReplacementFile(std::string path, const std::string& folder = "");
     ReplacementFile(const ReplacementFile&) = delete;
     ReplacementFile& operator=(const ReplacementFile&) = delete;
@@ -59,6 +65,7 @@ public:
 private:
     std::string path_;
     std::string temporary_;
+    bool has_name_ = false;
     Fd file_;
 };
 

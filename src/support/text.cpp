@@ -1,9 +1,12 @@
 #include "support/text.h"
 
+#include "base/short_text.h"
+
 #include <fnmatch.h>
 
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cstdio>
 
 namespace clrscope {
@@ -130,6 +133,38 @@ std::string format_count(uint64_t count) {
         digits.insert(at - 3, ",");
     }
     return digits;
+}
+
+std::string format_address(Address address) {
+    return fmt::format("{:#x}", address);
+}
+
+std::optional<Address> parse_address(std::string_view text) {
+    constexpr size_t kFewestBareDigits = 10;
+    if (text.starts_with("0x") || text.starts_with("0X")) {
+        text.remove_prefix(2);
+    } else if (text.size() < kFewestBareDigits) {
+        return std::nullopt;
+    }
+    Address address = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), address, 16);
+    return error == std::errc() && end == text.end() ? std::optional(address) : std::nullopt;
+}
+
+std::string to_utf8(std::u16string_view text) {
+    std::string result;
+    result.reserve(text.size());
+    for (size_t at = 0; at < text.size(); ++at) {
+        if (text[at] < 0x80) {
+            result += static_cast<char>(text[at]);
+            continue;
+        }
+        const bool pair =
+            text[at] >> 10U == 0x36 && at + 1 < text.size() && text[at + 1] >> 10U == 0x37;
+        result += ShortText<4>().append_utf16(text.substr(at, pair ? 2 : 1)).view();
+        at += pair ? 1 : 0;
+    }
+    return result;
 }
 
 std::string format_share(uint64_t part, uint64_t whole) {

@@ -17,6 +17,11 @@ std::string printable(std::string_view text);
 std::string printable(std::string_view text, size_t most);
 
 std::string to_hex(Bytes bytes);
+std::string format_address(Address address);
+// "0x7f12ab", or the bare digits as debuggers print them.
+std::optional<Address> parse_address(std::string_view text);
+// A lone surrogate becomes U+FFFD.
+std::string to_utf8(std::u16string_view text);
 std::string to_lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 bool contains(std::string_view text, std::string_view part);

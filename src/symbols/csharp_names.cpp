@@ -230,6 +230,15 @@ std::string csharp_name(const RawType& type) {
     return (element->names.empty() ? "?" : nested_text(*element, true)) + ranks;
 }
 
+std::string_view without_keyword(std::string_view name) {
+    const auto* found = std::ranges::find(kKeywords, name, &Spelling::second);
+    return found == kKeywords.end() ? name : found->first;
+}
+
+bool has_keyword(std::string_view type) {
+    return look_up(kKeywords, type).has_value();
+}
+
 std::string csharp_name(const RawMethod& method) {
     std::span<const RawArgument> type_arguments = method.owner.arguments;
     std::span<const RawArgument> own_arguments = method.arguments;

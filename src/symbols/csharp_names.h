@@ -34,6 +34,10 @@ RawType read_raw_type(ByteReader& fields);
 // With its namespace, as in "System.Collections.Generic.List<int>" and "System.Byte[]".
 std::string csharp_name(const RawType& type);
 
+// "System.String" for "string", and any other name as it is.
+std::string_view without_keyword(std::string_view name);
+bool has_keyword(std::string_view type);
+
 // "Namespace.Type.Method" as the source has it. What the compiler generated for an async method,
 // an iterator, a lambda or a local function is named after the method that it was written in.
 std::string csharp_name(const RawMethod& method);

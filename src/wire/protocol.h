@@ -42,7 +42,8 @@ constexpr uint64_t kThreadPool = 4096;
 constexpr uint64_t kStalls = 8192; // wall time, more closely for some threads
 constexpr uint64_t kCalls = 16'384;
 constexpr uint64_t kInventory = 32'768;
-constexpr uint64_t kThrift = 65'536; // wall time, less closely where that is dear
+constexpr uint64_t kThrift = 65'536;  // wall time, less closely where that is dear
+constexpr uint64_t kFreeze = 131'072; // asked for by a message of its own
 
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
@@ -57,6 +58,8 @@ enum class Type : uint8_t {
     // count (provider, keywords, level, arguments)...
     Start = 1,
     Stop = 2,
+    // In place of Start: fork a copy of the process. It ends with the connection.
+    Freeze = 3, // the longest that the copy may live
 
     // From the agent.
     // greeting, version, features, runtime major, minor, patch, has the main place, its own path
@@ -66,6 +69,8 @@ enum class Type : uint8_t {
     Status = 19,  // time, process CPU, agent CPU, lost samples, their CPU time, skipped threads
     Stopped = 20,
     Losses = 21, // for each Loss so far: count, bytes
+    Frozen = 22, // the pause; a descriptor of the copy's memory has come with Copy before it
+    Copy = 23,
 
     Thread = 32,      // thread, OS id, name; sent again when the name changes
     ThreadEnded = 33, // thread

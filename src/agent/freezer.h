@@ -1,0 +1,34 @@
+#pragma once
+
+#include "agent/channel.h"
+#include "agent/seat.h"
+#include "agent/suspensions.h"
+#include "clr/profiler_info.h"
+
+namespace clrscope::agent {
+
+// Forks a copy of the process while the runtime is suspended, for a client to read the heap from.
+class Freezer {
+public:
+    struct Context {
+        clr::ProfilerInfo runtime;
+        const Suspensions* suspensions;
+        Seat* seat;
+        Channel* channel;
+    };
+
+    // Returns when the copy has ended: empty, or why there is none.
+    std::string_view serve(const Context& context, Nanos lifetime);
+
+    // Types and code are in shared memory, which the fork does not freeze. The copy makes its own
+    // of that after the pause, and until then nothing may be unloaded.
+    void before_unload();
+
+private:
+    std::string_view keep_copy(const Context& context, Nanos lifetime);
+
+    std::atomic<bool> busy_{false};
+    Progress copying_;
+};
+
+} // namespace clrscope::agent

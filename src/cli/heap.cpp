@@ -1,0 +1,251 @@
+#include "cli/commands.h"
+#include "heap/totals.h"
+#include "jobs/heaps.h"
+#include "reports/heap_reports.h"
+
+namespace clrscope::cli {
+namespace {
+
+using inspect::Depth;
+using reports::HeapView;
+
+struct Arguments {
+    jobs::HeapSource source;
+    std::string method;
+    std::string subject;
+    bool json = false;
+    bool reachable = false;
+    bool retained = false;
+    bool values = false;
+    uint32_t limit = 0;
+
+    jobs::HeapSource source_of(const std::string& target) const {
+        using inspect::Method;
+        return {target, source.files,
+                method.empty() ? Method::ForkOrStop
+                               : (method == "fork" ? Method::Fork : Method::Stop)};
+    }
+};
+
+using Shared = std::shared_ptr<Arguments>;
+
+void declare_reading(Options& options, Arguments& arguments) {
+    options.folder({"--runtime", "DIR", "A folder with the very runtime that the process ran on"},
+                   arguments.source.files.runtime);
+    options.folder(
+        {"--sysroot", "DIR", "A copy of the files of the machine where a core was taken"},
+        arguments.source.files.sysroot);
+    options.choice({"--method", "fork|stop", "Read a live process in this way only"},
+                   arguments.method, {"fork", "stop"});
+}
+
+void declare_output(Options& options, Arguments& arguments, const std::string& rows) {
+    options.flag("--json", arguments.json, "Print JSON");
+    if (!rows.empty()) {
+        options.number({"-n,--limit", "N", "Show this many " + rows}, arguments.limit, UINT32_MAX);
+    }
+    declare_reading(options, arguments);
+}
+
+Shared declare(Options& options, const std::string& rows) {
+    auto arguments = std::make_shared<Arguments>();
+    options.required_text({"TARGET", " ", "A snapshot, a core, or the id or name of a process"},
+                          arguments->source.target);
+    declare_output(options, *arguments, rows);
+    return arguments;
+}
+
+int show(const Arguments& arguments, Depth depth, bool with_values,
+         const std::function<void(const HeapView&)>& write) {
+    const jobs::OpenHeap opened =
+        jobs::open_heap(arguments.source_of(arguments.source.target), depth, with_values);
+    formats::Output out;
+    write({opened.analysis.get(), &out, arguments.json, arguments.limit});
+    out.flush();
+    return 0;
+}
+
+std::vector<bool> choose_types(const heap::Heap& heap, const std::string& pattern) {
+    std::vector<bool> types = heap::types_named(heap.types, pattern);
+    if (std::find(types.begin(), types.end(), true) != types.end()) {
+        return types;
+    }
+    const auto similar = std::ranges::find_if(heap.types, [&](const heap::Type& type) {
+        return type.method_table != 0 && contains(to_lower(type.name), to_lower(pattern));
+    });
+    fail("no object has the type '{}'. {}", pattern,
+         similar != heap.types.end()
+             ? fmt::format("There is {}.", similar->name)
+             : "`clrscope heap stats` lists the types, and * matches anything.");
+}
+
+// By an address in it, or else the one of a type that retains most.
+heap::ObjectId choose_object(const HeapView& view, const std::string& subject) {
+    const heap::Heap& heap = view.heap();
+    const auto address = parse_address(subject);
+    if (!address) {
+        const std::vector<bool> types = choose_types(heap, subject);
+        const auto found = heap::largest(
+            heap.count(), 1, [&](heap::ObjectId object) { return types[heap.type_id(object)]; },
+            [&](heap::ObjectId object) { return view.analysis->dominators().retained[object]; });
+        if (found.empty()) {
+            fail("no object has the type '{}'. `clrscope heap stats` lists the types.", subject);
+        }
+        return found[0];
+    }
+    const heap::ObjectId object = heap.object_around(*address);
+    if (object == heap::kNoObject || heap.is_filler(object)) {
+        fail("there is no object at {:#x}. Objects move while a process runs: take the address "
+             "from the same snapshot or core.",
+             *address);
+    }
+    if (heap.address(object) != *address) {
+        note("{:#x} lies {} inside the object at {:#x}", *address,
+             counted(*address - heap.address(object), "byte"), heap.address(object));
+    }
+    return object;
+}
+
+Action simple(Options& options, const std::string& rows, Depth depth, bool with_values,
+              void (*write)(const HeapView&)) {
+    return [=, arguments = declare(options, rows)] {
+        return show(*arguments, depth, with_values, write);
+    };
+}
+
+} // namespace
+
+Action snapshot_command(Options options) {
+    const auto arguments = std::make_shared<Arguments>();
+    options.required_text({"PROCESS", " ", "A process id, a name from `clrscope ps`, or a core"},
+                          arguments->source.target);
+    options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.clrheap)"},
+                 arguments->subject);
+    options.flag("--values", arguments->values, "Keep strings and fields too, secrets and all");
+    declare_reading(options, *arguments);
+    return [arguments] {
+        jobs::take_snapshot(arguments->source_of(arguments->source.target), arguments->subject,
+                            arguments->values);
+        return 0;
+    };
+}
+
+Action heap_stats_command(Options options) {
+    const Shared arguments = declare(options, "types");
+    options.flag("--reachable", arguments->reachable, "Leave dead objects out");
+    options.flag("--retained", arguments->retained, "Add what each type keeps alive, and findings");
+    return [arguments] {
+        const Depth depth = arguments->retained
+                                ? Depth::Contents
+                                : (arguments->reachable ? Depth::Graph : Depth::Objects);
+        return show(*arguments, depth, false, [&](const HeapView& view) {
+            reports::write_heap_stats(view, arguments->reachable, arguments->retained);
+        });
+    };
+}
+
+Action heap_findings_command(Options options) {
+    return simple(options, "", Depth::Contents, false, reports::write_heap_findings);
+}
+
+Action heap_regions_command(Options options) {
+    return simple(options, "regions", Depth::Graph, false, reports::write_heap_regions);
+}
+
+Action heap_handles_command(Options options) {
+    return simple(options, "rows", Depth::Graph, false, reports::write_heap_handles);
+}
+
+Action heap_strings_command(Options options) {
+    return simple(options, "texts", Depth::Contents, true, reports::write_heap_strings);
+}
+
+Action heap_objects_command(Options options) {
+    const Shared arguments = declare(options, "objects");
+    options.text({"TYPE", " ", "A type's name or its end; * matches anything (default: all)"},
+                 arguments->subject);
+    options.flag("--reachable", arguments->reachable, "Leave dead objects out");
+    return [arguments] {
+        return show(*arguments, Depth::Graph, false, [&](const HeapView& view) {
+            const std::string pattern = arguments->subject.empty() ? "*" : arguments->subject;
+            reports::write_heap_objects(view, choose_types(view.heap(), pattern),
+                                        arguments->reachable);
+        });
+    };
+}
+
+Action heap_inspect_command(Options options) {
+    const Shared arguments = declare(options, "items");
+    options.required_text({"OBJECT", " ", "An address, or a type for its object that retains most"},
+                          arguments->subject);
+    return [arguments] {
+        return show(*arguments, Depth::Graph, true, [&](const HeapView& view) {
+            reports::write_heap_object(view, choose_object(view, arguments->subject));
+        });
+    };
+}
+
+Action heap_why_command(Options options) {
+    const Shared arguments = declare(options, "paths");
+    options.required_text({"SUBJECT", " ", "An address, or a type for all its objects"},
+                          arguments->subject);
+    return [arguments] {
+        return show(*arguments, Depth::Graph, false, [&](const HeapView& view) {
+            if (parse_address(arguments->subject)) {
+                reports::write_paths_to_object(view, choose_object(view, arguments->subject));
+            } else {
+                reports::write_paths_to_types(view, choose_types(view.heap(), arguments->subject));
+            }
+        });
+    };
+}
+
+Action heap_dominators_command(Options options) {
+    const Shared arguments = declare(options, "rows under each");
+    options.text({"OBJECT", " ", "Start at this address, or at the largest object of this type"},
+                 arguments->subject);
+    return [arguments] {
+        return show(*arguments, Depth::Graph, false, [&](const HeapView& view) {
+            reports::write_heap_dominators(view, arguments->subject.empty()
+                                                     ? heap::kNoObject
+                                                     : choose_object(view, arguments->subject));
+        });
+    };
+}
+
+Action heap_diff_command(Options options) {
+    const auto arguments = std::make_shared<Arguments>();
+    options.required_text({"OLD", " ", "A snapshot or a core"}, arguments->subject);
+    options.required_text({"NEW", " ", "A later one, or the process as it is now"},
+                          arguments->source.target);
+    declare_output(options, *arguments, "types and paths");
+    return [arguments] {
+        const heap::Baseline before = heap::make_baseline(
+            *jobs::open_heap(arguments->source_of(arguments->subject), Depth::Graph, false)
+                 .analysis);
+        return show(*arguments, Depth::Graph, false,
+                    [&](const HeapView& view) { reports::write_heap_diff(view, before); });
+    };
+}
+
+Action heap_verify_command(Options options) {
+    return [arguments = declare(options, "corrupt places")] {
+        bool is_sound = false;
+        show(*arguments, Depth::Graph, false,
+             [&](const HeapView& view) { is_sound = reports::write_heap_verdict(view); });
+        return is_sound ? 0 : 1;
+    };
+}
+
+Action heap_sql_command(Options options) {
+    const Shared arguments = declare(options, "");
+    options.required_text({"QUERY", " ", "A SELECT over objects, refs, fields, roots and handles"},
+                          arguments->subject);
+    return [arguments] {
+        heap::Query query(arguments->subject);
+        return show(*arguments, Depth::Graph, query.needs_values(),
+                    [&](const HeapView& view) { reports::write_query_result(view, query); });
+    };
+}
+
+} // namespace clrscope::cli

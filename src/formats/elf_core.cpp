@@ -1,0 +1,168 @@
+#include "formats/elf_core.h"
+
+#include "base/bytes.h"
+#include "support/error.h"
+
+#include <elf.h>
+#include <sys/procfs.h>
+
+#include <bit>
+
+namespace clrscope::formats {
+namespace {
+
+constexpr uint64_t kMostSegments = 4'000'000;
+// A thread takes up to 12 kB.
+constexpr uint64_t kLargestNotes = uint64_t{1} << 30U;
+constexpr uint64_t kLargestOffset = uint64_t{1} << 56U;
+constexpr uint64_t kPage = 4096;
+
+std::vector<Elf64_Phdr> read_program_headers(FileMemory& file, const std::string& name) {
+    const auto header = file.get<Elf64_Ehdr>(0);
+    if (!header) {
+        fail("{} was cut off inside its header. Copy or take it again.", name);
+    }
+    if (header->e_type != ET_CORE) {
+        fail("{} is a program or a library, not a core. Give a process id, a snapshot or a core.",
+             name);
+    }
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64) {
+        fail("{} is a core of another processor than x86-64, which is the only one supported.",
+             name);
+    }
+    const uint64_t count =
+        header->e_phnum == PN_XNUM
+            ? file.get<Elf64_Shdr>(header->e_shoff).value_or(Elf64_Shdr{}).sh_info
+            : header->e_phnum;
+    const uint64_t size = count * sizeof(Elf64_Phdr);
+    std::vector<Elf64_Phdr> headers(count <= kMostSegments && size < size_of(file.file()) ? count
+                                                                                          : 0);
+    if (headers.empty() || !file.read(header->e_phoff, headers.data(), size)) {
+        fail("{} is cut off or damaged in its list of segments. Copy or take it again.", name);
+    }
+    return headers;
+}
+
+} // namespace
+
+ElfCore::ElfCore(Fd file, const std::string& name)
+    : file_(std::move(file)), file_size_(size_of(file_.file())) {
+    uint64_t notes_left = std::min(kLargestNotes, file_size_);
+    for (const Elf64_Phdr& header : read_program_headers(file_, name)) {
+        if (header.p_filesz == 0 || header.p_filesz > kLargestOffset ||
+            header.p_offset > kLargestOffset) {
+            continue;
+        }
+        whole_size_ = std::max(whole_size_, header.p_offset + header.p_filesz);
+        if (header.p_type == PT_LOAD && header.p_vaddr < kLargestOffset) {
+            segments_.push_back(
+                {header.p_vaddr, header.p_vaddr + header.p_filesz, header.p_offset});
+        } else if (header.p_type == PT_NOTE) {
+            const uint64_t size = std::min(header.p_filesz, notes_left);
+            notes_left -= size;
+            read_notes(header.p_offset, size);
+        }
+    }
+    std::ranges::sort(segments_, {}, &Segment::start);
+    std::ranges::sort(mappings_, {}, &MappedFile::start);
+    files_.resize(mappings_.size());
+}
+
+void ElfCore::read_notes(uint64_t offset, uint64_t size) {
+    std::vector<uint8_t> notes(size);
+    ByteReader reader(Bytes(notes).first(file_.read_some(offset, notes)));
+    while (!reader.at_end()) {
+        const auto header = reader.fixed<Elf64_Nhdr>();
+        const std::string_view owner = text_of(reader.take((header.n_namesz + 3ULL) & ~3ULL));
+        const Bytes note = reader.take((header.n_descsz + 3ULL) & ~3ULL);
+        if (!reader.ok() || !owner.starts_with("CORE")) {
+            continue;
+        }
+        if (header.n_type == NT_PRSTATUS) {
+            const auto status = ByteReader(note).fixed<elf_prstatus>();
+            threads_.push_back({static_cast<uint32_t>(status.pr_pid),
+                                std::bit_cast<user_regs_struct>(status.pr_reg)});
+        } else if (header.n_type == NT_PRPSINFO) {
+            const auto process = ByteReader(note).fixed<elf_prpsinfo>();
+            pid_ = static_cast<uint32_t>(process.pr_pid);
+            command_.assign(process.pr_psargs, strnlen(process.pr_psargs, ELF_PRARGSZ));
+        } else if (header.n_type == NT_FILE) {
+            read_mappings(note);
+        }
+    }
+}
+
+void ElfCore::read_mappings(Bytes note) {
+    using Entry = std::array<uint64_t, 3>; // start, end, offset in pages
+    ByteReader reader(note);
+    const auto [count, page_size] = reader.fixed<std::array<uint64_t, 2>>();
+    ByteReader entries(reader.take(std::min<uint64_t>(count, note.size()) * sizeof(Entry)));
+    while (!entries.at_end() && reader.ok()) {
+        const auto [start, end, page] = entries.fixed<Entry>();
+        const std::string_view path = reader.zero_terminated();
+        if (start < end && end < kLargestOffset) {
+            mappings_.push_back({start, end, page * page_size, std::string(path)});
+        }
+    }
+}
+
+void ElfCore::fill_from(const std::string& mapped_path, Fd file) {
+    const auto shared = std::make_shared<FileMemory>(std::move(file));
+    for (size_t index = 0; index < mappings_.size(); ++index) {
+        if (mappings_[index].path == mapped_path) {
+            files_[index] = shared;
+        }
+    }
+}
+
+bool ElfCore::holds(const MappedFile& mapping) const {
+    for (Address at = mapping.start; at < mapping.end;) {
+        const auto after = std::ranges::upper_bound(segments_, at, {}, &Segment::start);
+        if (after == segments_.begin() || at >= after[-1].end) {
+            return false;
+        }
+        at = after[-1].end;
+    }
+    return true;
+}
+
+size_t ElfCore::read_some(Address address, std::span<uint8_t> out) {
+    size_t done = 0;
+    for (size_t got = 1; got != 0 && done < out.size(); done += got) {
+        got = read_piece(address + done, out.subspan(done));
+    }
+    return done;
+}
+
+// What a cut has taken is not filled from a file: it is in the core because it differs.
+size_t ElfCore::read_piece(Address address, std::span<uint8_t> out) {
+    const auto up_to = [&](Address end) { return out.first(std::min(out.size(), end - address)); };
+    const auto segment = std::ranges::upper_bound(segments_, address, {}, &Segment::start);
+    if (segment != segments_.begin() && address < segment[-1].end) {
+        const uint64_t offset = segment[-1].offset + (address - segment[-1].start);
+        return offset < file_size_ ? file_.read_some(offset, up_to(segment[-1].end)) : 0;
+    }
+    const auto after = std::ranges::upper_bound(mappings_, address, {}, &MappedFile::start);
+    if (after == mappings_.begin() || address >= after[-1].end) {
+        return 0;
+    }
+    const auto& file = files_[static_cast<size_t>(after - mappings_.begin()) - 1];
+    if (!file) {
+        return 0;
+    }
+    const auto wanted =
+        up_to(std::min(after[-1].end, segment == segments_.end() ? UINT64_MAX : segment->start));
+    const uint64_t offset = after[-1].offset + (address - after[-1].start);
+    const size_t got = file->read_some(offset, wanted);
+    if (got != 0) {
+        return got;
+    }
+    // The last page of a file is filled up with zeros.
+    const uint64_t page_end = (size_of(file->file()) + kPage - 1) / kPage * kPage;
+    const auto zeros =
+        wanted.first(offset < page_end ? std::min(wanted.size(), page_end - offset) : 0);
+    std::ranges::fill(zeros, 0);
+    return zeros.size();
+}
+
+} // namespace clrscope::formats

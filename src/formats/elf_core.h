@@ -1,0 +1,68 @@
+#pragma once
+
+#include "support/files.h"
+
+#include <sys/user.h>
+
+#include <memory>
+#include <vector>
+
+namespace clrscope::formats {
+
+struct ThreadRegisters {
+    uint32_t os_id = 0; // as the process knows it
+    user_regs_struct registers{};
+};
+
+struct MappedFile {
+    Address start = 0;
+    Address end = 0;
+    uint64_t offset = 0;
+    std::string path;
+};
+
+// The memory and the notes of an ELF core. Reads may come from several threads.
+class ElfCore final : public Memory {
+public:
+    // `name` is for messages.
+    ElfCore(Fd file, const std::string& name);
+
+    size_t read_some(Address address, std::span<uint8_t> out) override;
+
+    // A core leaves out pages that are the same in a mapped file. From here on this file gives
+    // them.
+    void fill_from(const std::string& mapped_path, Fd file);
+    // Whether the core itself has every page of it.
+    bool holds(const MappedFile& mapping) const;
+
+    const std::vector<MappedFile>& mappings() const { return mappings_; }
+    const std::vector<ThreadRegisters>& threads() const { return threads_; }
+    uint32_t pid() const { return pid_; }
+    const std::string& command() const { return command_; }
+    uint64_t file_size() const { return file_size_; }
+    // More than its size if it has been cut.
+    uint64_t whole_size() const { return whole_size_; }
+
+private:
+    struct Segment {
+        Address start;
+        Address end;
+        uint64_t offset;
+    };
+
+    void read_notes(uint64_t offset, uint64_t size);
+    void read_mappings(Bytes note);
+    size_t read_piece(Address address, std::span<uint8_t> out);
+
+    FileMemory file_;
+    uint64_t file_size_;
+    uint64_t whole_size_ = 0;
+    std::vector<Segment> segments_;
+    std::vector<MappedFile> mappings_;
+    std::vector<std::shared_ptr<FileMemory>> files_; // for each mapping
+    std::vector<ThreadRegisters> threads_;
+    uint32_t pid_ = 0;
+    std::string command_;
+};
+
+} // namespace clrscope::formats

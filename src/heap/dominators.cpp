@@ -1,0 +1,217 @@
+#include "heap/dominators.h"
+
+#include "support/progress_line.h"
+
+namespace clrscope::heap {
+namespace {
+
+// An object's place in depth-first order. Zero stands above all roots, and in a list for its end.
+using Number = uint32_t;
+
+// Lengauer and Tarjan's algorithm with path compression. Semi-NCA is a little faster, but
+// quadratic where the end of a long chain shares many objects with another root.
+class Search {
+public:
+    explicit Search(const Heap& heap)
+        : heap_(&heap), progress_("finding dominators", uint64_t{heap.count()} * kPasses) {}
+
+    Dominators run() {
+        {
+            Column<Number> numbers(heap_->count());
+            number_objects(numbers);
+            list_predecessors(numbers);
+        }
+        find_semidominators();
+        for (Number at = 1; at < objects_.size(); ++at) {
+            if (dominator_[at] != semi_[at]) {
+                dominator_[at] = dominator_[dominator_[at]];
+            }
+        }
+        parent_ = {};
+        semi_ = {};
+        label_ = {};
+        predecessors_ = {};
+        return by_object();
+    }
+
+private:
+    static constexpr uint64_t kPasses = 4;
+
+    void number_objects(Column<Number>& numbers) {
+        // Meanwhile `semi_` holds the edge at which to go on, so the search needs no stack.
+        const auto enter = [&](ObjectId object, Number parent) {
+            const auto number = static_cast<Number>(objects_.size());
+            numbers[object] = number;
+            objects_.push(object);
+            parent_.push(parent);
+            semi_.push(heap_->first_edges[object]);
+            progress_.tick();
+            return number;
+        };
+        objects_.push(kNoObject);
+        parent_.push(0);
+        semi_.push(0);
+        for (const Root& root : heap_->roots) {
+            for (Number at = numbers[root.object] == 0 ? enter(root.object, 0) : 0; at != 0;) {
+                const EdgeId end = heap_->first_edges[objects_[at] + 1];
+                EdgeId edge = semi_[at];
+                while (edge < end &&
+                       (heap_->targets[edge] == kNoObject || numbers[heap_->targets[edge]] != 0)) {
+                    ++edge;
+                }
+                semi_[at] = edge + 1;
+                at = edge < end ? enter(heap_->targets[edge], at) : parent_[at];
+            }
+        }
+    }
+
+    template <class Visit> void for_each_edge(const Column<Number>& numbers, const Visit& visit) {
+        for (ObjectId object = 0; object < heap_->count(); ++object) {
+            progress_.tick();
+            if (const Number from = numbers[object]; from != 0) {
+                for (const ObjectId target : heap_->edges(object)) {
+                    if (target != kNoObject) {
+                        visit(from, numbers[target]);
+                    }
+                }
+            }
+        }
+    }
+
+    // An edge from a lower number is itself a candidate for the semidominator, and is not kept.
+    // Until an object's turn, `label_` holds the start of its list.
+    void list_predecessors(const Column<Number>& numbers) {
+        std::ranges::copy(parent_, semi_.begin());
+        for (const Root& root : heap_->roots) {
+            semi_[numbers[root.object]] = 0;
+        }
+        label_ = Column<Number>(objects_.size());
+        for_each_edge(numbers, [&](Number from, Number to) {
+            if (from > to) {
+                ++label_[to];
+            } else if (from < semi_[to]) {
+                semi_[to] = from;
+            }
+        });
+        uint32_t total = 0;
+        for (uint32_t& count : label_) {
+            count = total += count;
+        }
+        predecessors_ = Column<Number>(total);
+        for_each_edge(numbers, [&](Number from, Number to) {
+            if (from > to) {
+                predecessors_[--label_[to]] = from;
+            }
+        });
+    }
+
+    // On the way from `start` up to a number of at most `top`, the one with the lowest semi.
+    Number lowest_on_path(Number start, Number top) {
+        Number below = 0;
+        Number at = start;
+        // The links are turned round on the way up, to find the way down.
+        while (parent_[at] > top) {
+            below = std::exchange(at, std::exchange(parent_[at], below));
+        }
+        while (below != 0) {
+            const Number next = std::exchange(parent_[below], parent_[at]);
+            if (semi_[label_[at]] < semi_[label_[below]]) {
+                label_[below] = label_[at];
+            }
+            at = std::exchange(below, next);
+        }
+        return label_[start];
+    }
+
+    // Until an object's turn, `dominator_` holds the first of those whose semidominator it is, and
+    // then the next in the list that it has joined.
+    void find_semidominators() {
+        dominator_ = Column<Number>(objects_.size());
+        auto end = static_cast<uint32_t>(predecessors_.size());
+        for (auto at = static_cast<Number>(objects_.size() - 1); at > 0; --at) {
+            for (Number waiting = dominator_[at]; waiting != 0;) {
+                const Number lowest = lowest_on_path(waiting, at);
+                waiting = std::exchange(dominator_[waiting], semi_[lowest] < at ? lowest : at);
+            }
+            const uint32_t first = std::exchange(label_[at], at);
+            for (uint32_t index = first; index < end && semi_[at] != 0; ++index) {
+                semi_[at] = std::min(semi_[at], semi_[lowest_on_path(predecessors_[index], at)]);
+            }
+            end = first;
+            const Number semi = semi_[at];
+            dominator_[at] =
+                semi == parent_[at] || semi == 0 ? semi : std::exchange(dominator_[semi], at);
+            progress_.tick();
+        }
+    }
+
+    Dominators by_object() {
+        Dominators result{{}, Column<ObjectId>(heap_->count(), kNoObject), {}};
+        for (Number at = 1; at < objects_.size(); ++at) {
+            result.dominator[objects_[at]] = objects_[dominator_[at]];
+        }
+        dominator_ = {};
+        result.retained = Column<uint64_t>(heap_->count());
+        for (size_t at = objects_.size() - 1; at > 0; --at) {
+            const ObjectId object = objects_[at];
+            result.retained[object] += heap_->size(object);
+            if (const ObjectId above = result.dominator[object]; above != kNoObject) {
+                result.retained[above] += result.retained[object];
+            }
+        }
+        std::shift_left(objects_.begin(), objects_.end(), 1);
+        objects_.resize(objects_.size() - 1);
+        result.order = std::move(objects_);
+        return result;
+    }
+
+    const Heap* heap_;
+    ProgressLine progress_;
+    // All by number.
+    Column<ObjectId> objects_;
+    Column<Number> parent_;
+    Column<Number> semi_;
+    Column<Number> label_;
+    Column<Number> dominator_;
+    Column<Number> predecessors_;
+};
+
+} // namespace
+
+Dominators find_dominators(const Heap& heap) {
+    return Search(heap).run();
+}
+
+std::vector<uint64_t> retained_by_group(const Heap& heap, const Dominators& dominators,
+                                        const std::vector<uint32_t>& group_of_type) {
+    // The objects are laid out so that each is followed by all that it retains.
+    Column<uint32_t> ends(heap.count());
+    for (size_t at = dominators.order.size(); at-- > 0;) {
+        const ObjectId object = dominators.order[at];
+        ++ends[object];
+        if (const ObjectId above = dominators.dominator[object]; above != kNoObject) {
+            ends[above] += ends[object];
+        }
+    }
+    Column<ObjectId> laid_out(dominators.order.size());
+    uint32_t top_end = 0;
+    for (const ObjectId object : dominators.order) {
+        const ObjectId above = dominators.dominator[object];
+        uint32_t& next_place = above == kNoObject ? top_end : ends[above];
+        laid_out[next_place] = object;
+        next_place += std::exchange(ends[object], next_place + 1);
+    }
+    std::vector<uint64_t> totals(group_of_type.size());
+    std::vector<uint32_t> counted_to(group_of_type.size());
+    for (uint32_t place = 0; place < laid_out.size(); ++place) {
+        const ObjectId object = laid_out[place];
+        if (const uint32_t group = group_of_type[heap.type_id(object)];
+            place >= counted_to[group]) {
+            totals[group] += dominators.retained[object];
+            counted_to[group] = ends[object];
+        }
+    }
+    return totals;
+}
+
+} // namespace clrscope::heap

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "heap/totals.h"
+
+namespace clrscope::heap {
+
+// What is kept of a heap to compare it with a later one, so that only one is in memory at a time.
+struct Baseline {
+    struct PathTotal {
+        uint64_t key = 0; // a hash of the path's names
+        Amount own;
+        Amount below; // with all that is reached through it
+    };
+
+    Origin origin;
+    std::vector<Gap> gaps;
+    Totals totals;
+    std::vector<PathTotal> paths; // by key
+};
+
+Baseline make_baseline(Analysis& analysis);
+
+struct Change {
+    Amount before;
+    Amount after;
+
+    int64_t count() const { return static_cast<int64_t>(after.count - before.count); }
+    int64_t bytes() const { return static_cast<int64_t>(after.bytes - before.bytes); }
+};
+
+struct TypeChange {
+    std::string name;
+    Change change;
+};
+
+struct PathChange {
+    Holders::NodeId node = 0; // in the later heap
+    Change own;
+    Change below;
+};
+
+// Of reachable objects only.
+struct Growth {
+    Change total;
+    std::vector<TypeChange> types; // those that changed, the most grown first
+    std::vector<PathChange> paths; // those of the later heap that have grown, likewise
+};
+
+Growth compare(const Baseline& before, Analysis& after);
+
+} // namespace clrscope::heap

@@ -1,0 +1,124 @@
+#include "heap/retainers.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace clrscope::heap {
+namespace {
+
+constexpr uint32_t kDeepest = 8;
+// A child is shown if it has this share of the node at the top of its branch, and of the whole.
+constexpr uint64_t kShareOfBranch = 20;
+constexpr uint64_t kShareOfWhole = 200;
+
+class Tree {
+public:
+    Tree(Analysis& analysis, ObjectId start)
+        : heap_(&analysis.heap()), dominators_(&analysis.dominators()), nodes_(1) {
+        for (uint32_t index = 0; index < heap_->roots.size(); ++index) {
+            root_of_.try_emplace(heap_->roots[index].object, index);
+        }
+        // Zero is no node.
+        Column<uint32_t> node_of(heap_->count());
+        for (const ObjectId object : dominators_->order) {
+            const ObjectId above = dominators_->dominator[object];
+            const bool is_top = start == kNoObject ? above == kNoObject : object == start;
+            const uint32_t parent = is_top || above == kNoObject ? 0 : node_of[above];
+            if (is_top || (parent != 0 && nodes_[parent].depth < kDeepest)) {
+                node_of[object] = add(object, parent);
+            }
+        }
+    }
+
+    std::vector<Retainer> tops(size_t most) const {
+        uint64_t whole = 0;
+        for (const uint32_t top : nodes_[0].children) {
+            whole += nodes_[top].retained;
+        }
+        std::vector<Retainer> result;
+        for (const uint32_t top : largest_children(0, 0, most)) {
+            result.push_back(describe(
+                top, std::max(nodes_[top].retained / kShareOfBranch, whole / kShareOfWhole), most));
+        }
+        return result;
+    }
+
+private:
+    struct Node {
+        uint32_t depth = 0;
+        ObjectId example = kNoObject;
+        uint64_t count = 0;
+        uint64_t bytes = 0;
+        uint64_t retained = 0;
+        std::vector<uint32_t> children;
+    };
+    using Key = std::tuple<uint32_t, TypeId, uint64_t>;
+
+    uint32_t add(ObjectId object, uint32_t parent) {
+        const auto root = parent == 0 ? root_of_.find(object) : root_of_.end();
+        const Root* own = root == root_of_.end() ? nullptr : &heap_->roots[root->second];
+        const Key key{parent, heap_->type_id(object),
+                      own == nullptr
+                          ? UINT64_MAX
+                          : (uint64_t{own->name} << 8U) | static_cast<uint8_t>(own->kind)};
+        const auto [entry, is_new] = ids_.try_emplace(key, static_cast<uint32_t>(nodes_.size()));
+        if (is_new) {
+            nodes_[parent].children.push_back(entry->second);
+            nodes_.push_back({nodes_[parent].depth + 1, object, 0, 0, 0, {}});
+        }
+        Node& node = nodes_[entry->second];
+        const uint64_t retained = dominators_->retained[object];
+        node.example = retained > dominators_->retained[node.example] ? object : node.example;
+        ++node.count;
+        node.bytes += heap_->size(object);
+        node.retained += retained;
+        return entry->second;
+    }
+
+    std::vector<uint32_t> largest_children(uint32_t id, uint64_t least, size_t most) const {
+        std::vector<uint32_t> children = nodes_[id].children;
+        std::erase_if(children, [&](uint32_t child) { return nodes_[child].retained < least; });
+        std::ranges::stable_sort(children, std::greater(),
+                                 [&](uint32_t child) { return nodes_[child].retained; });
+        children.resize(std::min(children.size(), most));
+        return children;
+    }
+
+    std::string holder_of(ObjectId object) const {
+        if (const auto root = root_of_.find(object); root != root_of_.end()) {
+            return heap_->root_name(heap_->roots[root->second]);
+        }
+        const ObjectId above = dominators_->dominator[object];
+        const auto edges = above == kNoObject ? std::span<const ObjectId>() : heap_->edges(above);
+        const auto found = std::ranges::find(edges, object);
+        return found == edges.end()
+                   ? ""
+                   : heap_->edge_name(above,
+                                      heap_->first_edges[above] +
+                                          static_cast<EdgeId>(found - edges.begin()),
+                                      false);
+    }
+
+    Retainer describe(uint32_t id, uint64_t least, size_t most) const {
+        const Node& node = nodes_[id];
+        Retainer result{
+            holder_of(node.example), node.example, node.count, node.bytes, node.retained, {}};
+        for (const uint32_t child : largest_children(id, least, most)) {
+            result.children.push_back(describe(child, least, most));
+        }
+        return result;
+    }
+
+    const Heap* heap_;
+    const Dominators* dominators_;
+    std::vector<Node> nodes_;
+    absl::flat_hash_map<Key, uint32_t> ids_;
+    absl::flat_hash_map<ObjectId, uint32_t> root_of_;
+};
+
+} // namespace
+
+std::vector<Retainer> find_retainers(Analysis& analysis, ObjectId start, size_t most) {
+    return Tree(analysis, start).tops(most);
+}
+
+} // namespace clrscope::heap

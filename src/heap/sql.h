@@ -1,0 +1,29 @@
+#pragma once
+
+#include "heap/analysis.h"
+
+#include <functional>
+#include <variant>
+
+namespace clrscope::heap {
+
+using Cell = std::variant<std::monostate, int64_t, double, std::string>;
+
+// One SELECT over a heap. It is checked when it is made, before any process is paused for it.
+class Query {
+public:
+    explicit Query(const std::string& text);
+    Query(const Query&) = delete;
+    Query& operator=(const Query&) = delete;
+    ~Query();
+
+    bool needs_values() const;
+    std::vector<std::string> columns() const;
+    void run(Analysis& analysis, const std::function<void(const std::vector<Cell>&)>& take_row);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace clrscope::heap

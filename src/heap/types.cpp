@@ -1,0 +1,86 @@
+#include "heap/types.h"
+
+#include "support/text.h"
+#include "symbols/csharp_names.h"
+
+namespace clrscope::heap {
+namespace {
+
+// Brackets belong to the names of arrays.
+std::string as_glob(std::string_view pattern) {
+    const size_t brackets = std::min(pattern.find('['), pattern.size());
+    std::string glob;
+    for (const char letter :
+         fmt::format("{}{}", symbols::without_keyword(pattern.substr(0, brackets)),
+                     pattern.substr(brackets))) {
+        glob += contains("[]?\\", {&letter, 1}) ? std::string{'\\', letter} : std::string{letter};
+    }
+    return glob;
+}
+
+bool ends_like(const std::string& glob, const std::string& name) {
+    size_t depth = 0;
+    for (size_t at = 0; at < name.size(); ++at) {
+        if (depth == 0 && (at == 0 || name[at - 1] == '.') && matches_glob(glob, name.substr(at))) {
+            return true;
+        }
+        depth += name[at] == '<' ? 1 : 0;
+        depth -= name[at] == '>' && depth > 0 ? 1 : 0;
+    }
+    return false;
+}
+
+std::string without_last_arguments(const std::string& name) {
+    size_t depth = 0;
+    for (size_t at = name.size(); name.ends_with('>') && at-- > 0;) {
+        depth += name[at] == '>' ? 1 : 0;
+        if (name[at] == '<' && --depth == 0) {
+            return name.substr(0, at);
+        }
+    }
+    return name;
+}
+
+} // namespace
+
+const Field* Type::field(std::string_view wanted) const {
+    const auto found = std::ranges::find(fields, wanted, &Field::name);
+    return found == fields.end() ? nullptr : &*found;
+}
+
+std::string Type::slot_name(size_t slot) const {
+    const auto found = std::ranges::find_if(fields, [&](const Field& each) {
+        return each.offset == slots[slot] && each.kind == FieldKind::Reference;
+    });
+    if (found != fields.end()) {
+        return found->name;
+    }
+    return item_size == sizeof(Address) ? "" : fmt::format("+{:#x}", slots[slot]);
+}
+
+std::optional<size_t> Type::slot_of(std::string_view field_name) const {
+    const Field* found = field(field_name);
+    const auto slot = found != nullptr ? std::ranges::find(slots, found->offset) : slots.end();
+    return slot == slots.end() ? std::nullopt : std::optional<size_t>(slot - slots.begin());
+}
+
+std::vector<Type> filler_types() {
+    std::vector<Type> types(kFirstRealType);
+    types[kFreeType].name = "[free]";
+    types[kUnreadType].name = "[unread]";
+    return types;
+}
+
+std::vector<bool> types_named(const std::vector<Type>& types, std::string_view pattern) {
+    const std::string glob = as_glob(pattern);
+    const bool exact = std::ranges::find(types, pattern, &Type::name) != types.end();
+    std::vector<bool> named(types.size());
+    for (TypeId id = kFirstRealType; id < types.size(); ++id) {
+        const std::string& name = types[id].name;
+        named[id] = exact ? name == pattern
+                          : ends_like(glob, name) || ends_like(glob, without_last_arguments(name));
+    }
+    return named;
+}
+
+} // namespace clrscope::heap

@@ -1,0 +1,138 @@
+#include "inspect/core_image.h"
+
+#include "base/short_text.h"
+#include "profile/process_names.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <map>
+
+namespace clrscope::inspect {
+namespace {
+
+using formats::ElfCore;
+using formats::MappedFile;
+
+std::string without_deleted(const std::string& path) {
+    constexpr std::string_view kDeleted = " (deleted)";
+    return path.substr(0, path.size() - (path.ends_with(kDeleted) ? kDeleted.size() : 0));
+}
+
+std::string_view folder_of(std::string_view path) {
+    return path.substr(0, path.size() - base_name(path).size());
+}
+
+std::string some_of(const std::vector<std::string>& paths) {
+    return paths.size() == 1 ? paths[0] : fmt::format("{} and {} more", paths[0], paths.size() - 1);
+}
+
+uint64_t time_of_change(const Fd& file) {
+    struct stat status{};
+    return fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_mtim.tv_sec) : 0;
+}
+
+// The runtime and the assemblies are read for their constants and their metadata, never run.
+void fill_from_files(ElfCore& core, const MappedFile& runtime_mapping, const RuntimeFiles& runtime,
+                     const FileRoot& root, bool is_own_root, Image& image) {
+    std::map<std::string, bool> is_needed;
+    for (const MappedFile& mapping : core.mappings()) {
+        const std::string path = without_deleted(mapping.path);
+        if (path.ends_with(".dll") || path.ends_with(".exe") ||
+            mapping.path == runtime_mapping.path) {
+            is_needed[mapping.path] |= !core.holds(mapping);
+        }
+    }
+    std::vector<std::string> missing;
+    std::vector<std::string> changed;
+    for (const auto& [mapped_path, needed] : is_needed) {
+        const std::string path = without_deleted(mapped_path);
+        Fd file = folder_of(path) == folder_of(runtime_mapping.path)
+                      ? open_in(runtime.folder, base_name(path))
+                      : Fd();
+        // Only the runtime's library is known to be the same, and only from its folder.
+        if (!file && needed && path == mapped_path && path != runtime_mapping.path) {
+            file = root.open_regular(path);
+            if (file && is_own_root && time_of_change(file) > image.origin.time) {
+                changed.push_back(path);
+            }
+        }
+        if (needed && file) {
+            core.fill_from(mapped_path, std::move(file));
+        } else if (needed) {
+            missing.push_back(path);
+        }
+    }
+    if (!missing.empty()) {
+        image.lack_of_names =
+            fmt::format("The core leaves out parts of {}, not found here: copy the files of the "
+                        "machine where it was taken into a folder, and name that with --sysroot.",
+                        some_of(missing));
+    }
+    if (!changed.empty()) {
+        image.gaps.push_back(
+            {"changed-files",
+             fmt::format(
+                 "The core leaves out parts of {}, changed since it was written, so names "
+                 "from there may be wrong. Name a folder with the old files with --sysroot.",
+                 some_of(changed))});
+    }
+}
+
+// createdump does not keep the command line. The executable is mapped lowest.
+std::string program_of(const ElfCore& core) {
+    const auto words = split(core.command(), ' ');
+    return profile::program_name(
+        words.size() > 1 && words[1].ends_with(".dll")
+            ? words
+            : profile::Arguments{without_deleted(core.mappings().front().path)});
+}
+
+} // namespace
+
+std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileChoice& choice) {
+    auto image = std::make_unique<Image>();
+    image->origin.time = time_of_change(file);
+    const auto core = std::make_shared<ElfCore>(std::move(file), path);
+    const bool is_cut = core->file_size() < core->whole_size();
+    if (is_cut) {
+        image->known_lack =
+            fmt::format("The core is cut off after {} of its {}: copy it again, or take it again "
+                        "with room on the disk and no limit on its size (ulimit -c).",
+                        format_bytes(core->file_size()), format_bytes(core->whole_size()));
+        image->gaps.push_back({"cut-core", image->known_lack});
+    }
+    const auto mapping = std::ranges::find_if(core->mappings(), [](const MappedFile& each) {
+        return each.offset == 0 && base_name(without_deleted(each.path)) == kRuntimeLibrary;
+    });
+    if (mapping == core->mappings().end()) {
+        fail("{} shows no {}. {}", path, kRuntimeLibrary,
+             is_cut ? image->known_lack
+                    : "It is not of a .NET process, or of a single-file or NativeAOT one, which "
+                      "cannot be read.");
+    }
+    if (is_cut && build_id_at(*core, mapping->start).empty()) {
+        fail("{} lacks the runtime's own memory, and the heap cannot be found without it. {}", path,
+             image->known_lack);
+    }
+    const FileRoot root = choice.sysroot.empty()
+                              ? FileRoot()
+                              : FileRoot(FileRoot().open(choice.sysroot, O_PATH | O_DIRECTORY));
+    RuntimeFiles runtime = find_runtime(*core, mapping->start, without_deleted(mapping->path),
+                                        choice.runtime, choice.sysroot.empty() ? nullptr : &root);
+    raise_descriptor_limit();
+    fill_from_files(*core, *mapping, runtime, root, choice.sysroot.empty(), *image);
+    image->origin.source = heap::Source::Core;
+    image->origin.pid = core->pid();
+    image->origin.program = program_of(*core);
+    image->origin.runtime = runtime.version;
+    image->threads = core->threads();
+    image->runtime_base = mapping->start;
+    image->dac = std::move(runtime.dac);
+    image->memory = core;
+    return image;
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,191 @@
+#include "inspect/dac.h"
+
+#include "support/error.h"
+#include "support/text.h"
+#include "symbols/reflection_names.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <csignal>
+
+namespace clrscope::inspect {
+namespace {
+
+using clr::HResult;
+namespace abi = clr::dac;
+
+// A worker has one, and the library calls back without saying for which.
+Dac* g_dac = nullptr;
+
+HResult query_target(void* self, const clr::Guid* interface, void** out) {
+    const bool known = *interface == clr::kIUnknown || *interface == abi::kIDataTarget;
+    *out = known ? self : nullptr;
+    return known ? clr::kOk : clr::kNoInterface;
+}
+
+template <HResult Result> HResult answer() {
+    return Result;
+}
+
+template <uint32_t Value> HResult give(void*, uint32_t* out) {
+    *out = Value;
+    return clr::kOk;
+}
+
+HResult get_image_base(void*, const char16_t*, Address* out) {
+    *out = g_dac->image().runtime_base;
+    return clr::kOk;
+}
+
+HResult read_virtual(void*, Address address, uint8_t* out, uint32_t size, uint32_t* done) {
+    constexpr uint32_t kLargestCached = 4096;
+    Memory& memory = size > kLargestCached ? *g_dac->image().memory : g_dac->memory();
+    const size_t got = memory.read_some(address, {out, size});
+    if (done != nullptr) {
+        *done = static_cast<uint32_t>(got);
+    }
+    if (g_dac->on_read) {
+        g_dac->on_read(address, {out, got});
+    }
+    return got == 0 && size != 0 ? clr::kFailed : clr::kOk;
+}
+
+// At a safe point no registers are needed, but a failure here would leave every stack empty.
+HResult get_thread_context(void*, uint32_t thread, uint32_t flags, uint32_t size, uint8_t* out) {
+    abi::Context context{};
+    context.flags = flags;
+    const auto& threads = g_dac->image().threads;
+    if (const auto found = std::ranges::find(threads, thread, &formats::ThreadRegisters::os_id);
+        found != threads.end()) {
+        const user_regs_struct& own = found->registers;
+        context.integers = {own.rax, own.rcx, own.rdx, own.rbx, own.rsp, own.rbp, own.rsi, own.rdi,
+                            own.r8,  own.r9,  own.r10, own.r11, own.r12, own.r13, own.r14, own.r15};
+        context.instruction = own.rip;
+    }
+    std::memcpy(out, &context, std::min<size_t>(size, sizeof context));
+    return clr::kOk;
+}
+
+template <class Function> void* method(Function* function) {
+    return reinterpret_cast<void*>(function);
+}
+
+void* data_target() {
+    constexpr uint32_t kMachineAmd64 = 0x8664;
+    void* const refuse = method(answer<clr::kFailed>);
+    static std::array<void*, 14> methods{method(query_target),
+                                         method(answer<1>),
+                                         method(answer<1>),
+                                         method(give<kMachineAmd64>),
+                                         method(give<sizeof(Address)>),
+                                         method(get_image_base),
+                                         method(read_virtual),
+                                         refuse,
+                                         refuse,
+                                         refuse,
+                                         refuse,
+                                         method(get_thread_context),
+                                         refuse,
+                                         refuse};
+    static void* object = static_cast<void*>(methods.data());
+    return static_cast<void*>(&object);
+}
+
+// For a thread that is throwing, the library of .NET 10 takes an address of the target for one of
+// its own. It gets a copy of that page there.
+void supply_page(int, siginfo_t* fault, void*) {
+    constexpr size_t kPage = 4096;
+    const Address page = address_of(fault->si_addr) / kPage * kPage;
+    if (mmap(pointer_to(page), kPage, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(page) ||
+        !g_dac->image().memory->read(page, pointer_to(page), kPage)) {
+        _exit(1);
+    }
+}
+
+} // namespace
+
+Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
+    : image_(&image), pulse_(&pulse), memory_(*image.memory) {
+    g_dac = this;
+    void* library = dlopen(path_through(image.dac).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+        fail("it does not load on this system ({})", dlerror()); // NOLINT(concurrency-mt-unsafe)
+    }
+    const auto start = reinterpret_cast<int (*)(void*, uint32_t, void*)>(dlsym(library, "DllMain"));
+    const auto create = reinterpret_cast<HResult (*)(const clr::Guid*, void*, void**)>(
+        dlsym(library, "CLRDataCreateInstance"));
+    if (!memory_ || start == nullptr || create == nullptr || start(library, 1, nullptr) == 0) {
+        fail("it does not start");
+    }
+    struct sigaction action{};
+    action.sa_sigaction = supply_page;
+    action.sa_flags = SA_SIGINFO;
+    sigaction(SIGSEGV, &action, nullptr);
+    void* process = nullptr;
+    if (const HResult result = create(&abi::kIProcess, data_target(), &process);
+        !clr::succeeded(result) || !(sos_ = clr::ComPointer(process).query(abi::kISos))) {
+        fail("it does not find the runtime's data (error {:#010x})", result);
+    }
+    process_ = clr::ComPointer(process);
+}
+
+std::string Dac::text(size_t slot, Address subject) const {
+    constexpr size_t kUsual = 1024;
+    constexpr size_t kLongest = 1U << 20U;
+    auto letters = list<char16_t>(sos(), slot, kUsual, subject);
+    if (letters.size() == kUsual) {
+        letters = list<char16_t>(sos(), slot, kLongest, subject);
+    }
+    return to_utf8({letters.begin(), std::ranges::find(letters, u'\0')});
+}
+
+std::string Dac::type_name(Address method_table) {
+    const std::string name = text(abi::kGetMethodTableName, method_table);
+    if (name == "<Unloaded Type>") {
+        return "";
+    }
+    const auto parsed = symbols::parse_reflection_name(name);
+    return parsed ? symbols::csharp_name(*parsed) : name;
+}
+
+std::string Dac::member_name(Address module, uint32_t token, size_t column) {
+    const auto [entry, is_new] = metadata_.try_emplace(module);
+    std::optional<clr::Metadata>& metadata = entry->second;
+    if (const auto data =
+            is_new ? get<abi::ModuleData>(abi::kGetModuleData, module) : std::nullopt) {
+        metadata = clr::Metadata::open(
+            memory_, {data->metadata, static_cast<uint32_t>(data->metadata_size)});
+    }
+    ShortText<1023> name;
+    if (metadata && metadata->has(token)) {
+        metadata->string(metadata->cell(clr::table_of(token), clr::row_of(token), column), name);
+    }
+    return std::string(name.view());
+}
+
+std::string Dac::field_name(const abi::FieldDescData& field) {
+    constexpr size_t kNameColumn = 1;
+    return symbols::source_field_name(member_name(field.module, field.token, kNameColumn));
+}
+
+std::string Dac::method_name(Address method) {
+    constexpr size_t kNameColumn = 3;
+    const auto [entry, is_new] = method_names_.try_emplace(method);
+    abi::MethodDescData data{};
+    uint32_t unused = 0;
+    if (!is_new || !clr::succeeded(sos().call(abi::kGetMethodDescData, method, Address{0}, &data,
+                                              0U, nullptr, &unused))) {
+        return entry->second;
+    }
+    const auto owner = symbols::parse_reflection_name(text(abi::kGetMethodTableName, data.type));
+    const std::string own = member_name(data.module, data.token, kNameColumn);
+    if (owner && !own.empty()) {
+        return entry->second = symbols::csharp_name(symbols::RawMethod{*owner, own, {}});
+    }
+    const std::string whole = text(abi::kGetMethodDescName, method);
+    return entry->second = whole.substr(0, whole.find('('));
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,131 @@
+#include "inspect/runtime_facts.h"
+#include "support/error.h"
+
+#include <bit>
+
+namespace clrscope::inspect {
+namespace {
+
+namespace abi = clr::dac;
+
+struct Frame {
+    Address stack_pointer;
+    Address method;
+    bool is_code; // and no record that the runtime has pushed
+};
+
+Address method_at(Dac& dac, Address place, bool is_code) {
+    return dac
+        .get<Address>(is_code ? abi::kGetMethodDescFromIp : abi::kGetMethodDescFromFrame, place)
+        .value_or(0);
+}
+
+std::vector<Frame> newest_frames(Dac& dac, uint32_t os_id, size_t most) {
+    constexpr uint32_t kAllKinds = 0xF;
+    constexpr uint32_t kAskForRecord = 0xF0000000;
+    void* task = nullptr;
+    void* opened = nullptr;
+    if (dac.process().call(abi::kGetTaskByOsThreadId, os_id, &task) != clr::kOk ||
+        clr::OwnedComPointer(clr::ComPointer(task))
+                .call(abi::kCreateStackWalk, kAllKinds, &opened) != clr::kOk) {
+        return {};
+    }
+    const clr::OwnedComPointer walk{clr::ComPointer(opened)};
+    std::vector<Frame> frames;
+    do {
+        abi::Context context{};
+        uint32_t size = 0;
+        if (walk.call(abi::kGetWalkContext, abi::Context::kControlAndIntegers,
+                      uint32_t{sizeof context}, &size, &context) != clr::kOk) {
+            break;
+        }
+        Address record = 0;
+        walk.call(abi::kWalkRequest, kAskForRecord, 0U, nullptr, uint32_t{sizeof record}, &record);
+        const bool is_code = record == 0;
+        frames.push_back({context.integers[abi::Context::kStackPointer],
+                          method_at(dac, is_code ? context.instruction : record, is_code),
+                          is_code});
+    } while (frames.size() < most && walk.call(abi::kNextFrame) == clr::kOk);
+    return frames;
+}
+
+// Between safe points the runtime does not know where the running method keeps its references. Nor
+// does it know the callers' references that the runtime's own code holds in registers.
+std::vector<Address> guess_references(Dac& dac, const formats::ThreadRegisters& thread) {
+    constexpr size_t kFramesSought = 8;
+    constexpr Address kRedZone = 128;
+    constexpr Address kFarthest = 65'536;
+    const Address top = thread.registers.rsp;
+    Address end = top + kFarthest;
+    size_t methods = 0;
+    for (const Frame& frame : newest_frames(dac, thread.os_id, kFramesSought)) {
+        if (frame.is_code && frame.method != 0 && ++methods == 2 && frame.stack_pointer > top) {
+            end = std::min(end, frame.stack_pointer);
+        }
+    }
+    const auto registers =
+        std::bit_cast<std::array<Address, sizeof thread.registers / sizeof(Address)>>(
+            thread.registers);
+    std::vector<Address> words(registers.begin(), registers.end());
+    for (Address at = (top - kRedZone) / sizeof(Address) * sizeof(Address); at < end;
+         at += sizeof(Address)) {
+        if (const auto word = dac.memory().get<Address>(at)) {
+            words.push_back(*word);
+        } else if (at > top) {
+            break;
+        }
+    }
+    return words;
+}
+
+std::vector<std::string> method_names(Dac& dac, uint32_t os_id) {
+    constexpr size_t kMostFrames = 200;
+    std::vector<std::string> names;
+    for (const Frame& frame : newest_frames(dac, os_id, kMostFrames)) {
+        std::string name = frame.method == 0 ? "" : dac.method_name(frame.method);
+        if (!name.empty() && (names.empty() || names.back() != name)) {
+            names.push_back(std::move(name));
+        }
+    }
+    return names;
+}
+
+} // namespace
+
+ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
+    ThreadRoots roots;
+    const auto& threads = dac.image().threads;
+    const auto registers =
+        std::ranges::find(threads, thread.os_id, &formats::ThreadRegisters::os_id);
+    if (thread.is_cooperative && !dac.image().is_at_safe_point()) {
+        roots.is_complete = registers != threads.end();
+        if (roots.is_complete) {
+            roots.guesses = guess_references(dac, *registers);
+        }
+    }
+    void* opened = nullptr;
+    if (!clr::succeeded(dac.sos().call(abi::kGetStackReferences, thread.os_id, &opened))) {
+        fail("it does not walk a thread's stack");
+    }
+    const clr::OwnedComPointer references{clr::ComPointer(opened)};
+    for (const auto& reference : dac.drain<abi::StackReference>(references)) {
+        if (reference.object != 0) {
+            const Address method = method_at(
+                dac, reference.source, reference.source_kind == abi::StackReference::kFromCode);
+            roots.locals.push_back({reference.object,
+                                    (reference.flags & abi::StackReference::kPinned) != 0,
+                                    (reference.flags & abi::StackReference::kInterior) != 0,
+                                    method == 0 ? "" : dac.method_name(method)});
+        }
+    }
+    if (void* errors = nullptr; references.call(abi::kEnumerateErrors, &errors) == clr::kOk) {
+        roots.is_complete &=
+            dac.drain<abi::StackError>(clr::OwnedComPointer(clr::ComPointer(errors))).empty();
+    }
+    if (thread.is_finalizer) {
+        roots.methods = method_names(dac, thread.os_id);
+    }
+    return roots;
+}
+
+} // namespace clrscope::inspect

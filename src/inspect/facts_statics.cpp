@@ -1,0 +1,150 @@
+#include "clr/managed_layout.h"
+#include "inspect/runtime_facts.h"
+
+namespace clrscope::inspect {
+namespace {
+
+namespace abi = clr::dac;
+
+// Where the static fields of a type lie, for the process or for one thread.
+struct Bases {
+    Address references = 0;
+    Address others = 0;
+};
+
+// On .NET 8 an instantiation has its own copy of the static fields' descriptions. Behind the method
+// table lies a pointer to them, and then the type's place in its module's table.
+std::optional<uint64_t> dynamic_id_of(Memory& memory, Address table) {
+    constexpr size_t kFarthest = 512;
+    for (Address at = table + sizeof(clr::layout::MethodTable); at < table + kFarthest;
+         at += sizeof(Address)) {
+        const auto [fields, id] =
+            memory.get<std::array<uint64_t, 2>>(at).value_or(std::array<uint64_t, 2>{});
+        if (fields > table && memory.get<Address>(fields) == table) {
+            return id <= UINT32_MAX ? std::optional(id) : std::nullopt;
+        }
+    }
+    return std::nullopt;
+}
+
+Bases bases_on_8(Dac& dac, Address table, const ManagedThread* thread) {
+    Memory& memory = dac.memory();
+    const auto type = dac.get<abi::MethodTableData>(abi::kGetMethodTableData, table);
+    const Address module =
+        memory.get<Address>(table + offsetof(clr::layout::MethodTable, module)).value_or(0);
+    const auto module_data = dac.get<abi::ModuleData>(abi::kGetModuleData, module);
+    if (!type || !module_data || loader_of(dac, table) != 0) {
+        return {};
+    }
+    const auto local =
+        thread == nullptr
+            ? dac.get<abi::LocalModuleData>(abi::kGetDomainLocalModuleData, module)
+            : dac.get<abi::LocalModuleData>(abi::kGetThreadLocalModuleData, thread->address,
+                                            static_cast<uint32_t>(module_data->index));
+    if (!local || type->has_dynamic_statics == 0) {
+        return {local ? local->gc_statics : 0, 0};
+    }
+    // The table's length follows its address in the module's block, which holds the other statics.
+    constexpr size_t kEntrySize = 16;
+    const auto id = dynamic_id_of(memory, table);
+    uint64_t length = 0;
+    for (Address at = local->other_statics; at < local->other_statics + 4 * sizeof(Address);
+         at += sizeof(Address)) {
+        if (length == 0 && memory.get<Address>(at) == local->dynamic_classes) {
+            length = memory.get<uint64_t>(at + sizeof(Address)).value_or(0);
+        }
+    }
+    if (!id || *id >= length) {
+        return {};
+    }
+    const Address entry =
+        memory.get<Address>(local->dynamic_classes + *id * kEntrySize).value_or(0);
+    const Address first = memory.get<Address>(entry).value_or(0);
+    // For a thread that is a handle to the array.
+    const Address array = thread != nullptr ? memory.get<Address>(first).value_or(0) : 0;
+    return {thread == nullptr ? first : (array == 0 ? 0 : array + clr::layout::kItems), 0};
+}
+
+Bases bases_of(Dac& dac, Address table, const ManagedThread* thread) {
+    const clr::ComPointer sos14 = dac.sos(abi::kISos14);
+    if (!sos14) {
+        return bases_on_8(dac, table, thread);
+    }
+    Bases bases;
+    const clr::HResult result =
+        thread == nullptr
+            ? sos14.call(abi::kGetStaticBase14, table, &bases.others, &bases.references)
+            : sos14.call(abi::kGetThreadStaticBase14, table, thread->address, &bases.others,
+                         &bases.references);
+    return clr::succeeded(result) ? bases : Bases();
+}
+
+class TypeStatics {
+public:
+    TypeStatics(Dac& dac, Address table, std::vector<StaticSlot>& out)
+        : dac_(&dac), table_(table), fields_(own_fields(dac, table, true)), out_(&out) {}
+
+    bool has(bool thread_statics) const {
+        return std::ranges::any_of(fields_, [&](const abi::FieldDescData& field) {
+            return (field.is_thread_static != 0) == thread_statics;
+        });
+    }
+
+    void add(const ManagedThread* thread) {
+        const Bases bases = bases_of(*dac_, table_, thread);
+        const uint32_t os_id = thread != nullptr ? thread->os_id : 0;
+        for (const abi::FieldDescData& field : fields_) {
+            // A struct is kept in a box.
+            const heap::FieldKind kind = kind_of(field);
+            const Address slot = bases.references + field.offset;
+            if ((field.is_thread_static != 0) == (thread != nullptr) && bases.references != 0 &&
+                (kind == heap::FieldKind::Reference || kind == heap::FieldKind::Opaque) &&
+                dac_->memory().get<Address>(slot).value_or(0) != 0) {
+                add_slot({slot, os_id, false, false, "." + dac_->field_name(field)});
+            }
+        }
+        for (const Address base : {bases.references, bases.others}) {
+            if (thread != nullptr && base != 0 && dac_->sos(abi::kISos14)) {
+                add_slot({base, os_id, false, true, " (its storage)"});
+            }
+        }
+    }
+
+private:
+    void add_slot(StaticSlot slot) {
+        if (name_.empty()) {
+            name_ = dac_->type_name(table_);
+            is_collectible_ = loader_of(*dac_, table_) != 0;
+        }
+        slot.name.insert(0, name_.empty() ? "?" : name_);
+        slot.is_collectible = is_collectible_;
+        out_->push_back(std::move(slot));
+    }
+
+    Dac* dac_;
+    Address table_;
+    std::vector<abi::FieldDescData> fields_;
+    std::vector<StaticSlot>* out_;
+    std::string name_;
+    bool is_collectible_ = false;
+};
+
+} // namespace
+
+std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads) {
+    std::vector<StaticSlot> slots;
+    for (const Address table : find_method_tables(dac)) {
+        TypeStatics statics(dac, table, slots);
+        if (statics.has(false)) {
+            statics.add(nullptr);
+        }
+        if (statics.has(true)) {
+            for (const ManagedThread& thread : threads) {
+                statics.add(&thread);
+            }
+        }
+    }
+    return slots;
+}
+
+} // namespace clrscope::inspect

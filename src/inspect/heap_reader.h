@@ -1,0 +1,38 @@
+#pragma once
+
+#include "inspect/roots.h"
+#include "inspect/walk.h"
+
+namespace clrscope::inspect {
+
+// Takes the bytes of the heap in blocks, from several threads.
+using ValueSink = std::function<void(Address, Bytes)>;
+
+// Reads a heap in two steps, so that a live process can be let go after the first.
+class HeapReader {
+public:
+    // Finds the regions.
+    HeapReader(const Image& image, Depth depth);
+
+    // A collection was moving objects.
+    bool is_in_motion() const { return !layout_.is_walkable; }
+    void read(const Image& image);
+    bool has_met_damage() const;
+    void copy_values(const Image& image, const ValueSink& sink) const;
+
+    heap::Heap finish();
+
+private:
+    void name_types(const Image& image);
+    void name_damage();
+
+    Depth depth_;
+    HeapLayout layout_;
+    RawRoots roots_;
+    Walk walk_;
+    std::vector<Address> loaders_; // by type
+    std::string lack_;
+    heap::Heap heap_;
+};
+
+} // namespace clrscope::inspect

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "formats/elf_core.h"
+#include "heap/facts.h"
+
+namespace clrscope::inspect {
+
+// A process that holds still: a forked copy, a stopped process or a core. It is let go when this
+// ends.
+struct Image {
+    Image() = default;
+    Image(const Image&) = delete;
+    Image& operator=(const Image&) = delete;
+    virtual ~Image() = default;
+
+    // Fails if reads have failed because the process has gone, and not for what is in it.
+    virtual void check_still_there() const {}
+
+    // Every thread is where the collector could run, so the runtime knows all its references.
+    bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
+
+    heap::Origin origin;
+    // For several threads, and for a forked worker that may not open files.
+    std::shared_ptr<Memory> memory;
+    std::vector<formats::ThreadRegisters> threads;
+    Address runtime_base = 0;
+    Fd dac; // the runtime's data-access library
+    // Why parts may be unreadable, and what to do, as whole sentences.
+    std::string known_lack;
+    std::string lack_of_names;
+    std::vector<heap::Gap> gaps;
+};
+
+} // namespace clrscope::inspect

@@ -1,0 +1,130 @@
+#pragma once
+
+// What the DAC is asked, and its answers. Each function runs in the worker, and throws if it finds
+// nothing.
+
+#include "heap/types.h"
+#include "inspect/dac.h"
+
+namespace clrscope::inspect {
+
+struct Range {
+    Address start = 0;
+    Address end = 0;
+};
+
+struct ManagedThread {
+    Address address = 0;
+    uint32_t os_id = 0;
+    bool is_finalizer = false;
+    // It was running managed code, or the runtime's own that uses objects.
+    bool is_cooperative = false;
+};
+
+struct HeapLayout {
+    bool has_server_gc = false;
+    bool has_regions = false;
+    bool is_walkable = false;
+    bool has_all_regions = true;
+    bool has_all_threads = true;
+    Address free_table = 0;
+    Address string_table = 0;
+    std::vector<heap::Region> regions; // by address
+    // Handed to a thread, and not filled yet. By address.
+    std::vector<Range> allocation_gaps;
+    // Slots with the objects whose finalizers are due.
+    std::vector<Range> finalizer_queues;
+    std::vector<ManagedThread> threads; // those that are alive
+
+    static auto parts(auto& self) {
+        return std::tie(self.has_server_gc, self.has_regions, self.is_walkable,
+                        self.has_all_regions, self.has_all_threads, self.free_table,
+                        self.string_table, self.regions, self.allocation_gaps,
+                        self.finalizer_queues, self.threads);
+    }
+};
+
+HeapLayout read_heap_layout(Dac& dac);
+
+struct RawHandle {
+    Address address = 0;
+    Address object = 0;
+    Address dependent = 0;
+    heap::HandleKind kind = heap::HandleKind::Other;
+    bool is_strong = false;
+};
+
+struct HandleList {
+    bool is_complete = true;
+    std::vector<RawHandle> handles;
+
+    static auto parts(auto& self) { return std::tie(self.is_complete, self.handles); }
+};
+
+HandleList read_handles(Dac& dac);
+
+struct Local {
+    Address object = 0;
+    bool is_pinned = false;
+    bool is_interior = false;
+    std::string method;
+
+    static auto parts(auto& self) {
+        return std::tie(self.object, self.is_pinned, self.is_interior, self.method);
+    }
+};
+
+struct ThreadRoots {
+    bool is_complete = true;
+    std::vector<Local> locals;
+    // Where the thread was caught between safe points: words that may be references.
+    std::vector<Address> guesses;
+    std::vector<std::string> methods; // of the finalizer thread, leaf first
+
+    static auto parts(auto& self) {
+        return std::tie(self.is_complete, self.locals, self.guesses, self.methods);
+    }
+};
+
+ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread);
+
+// A place in one of the runtime's own arrays.
+struct StaticSlot {
+    Address address = 0;
+    uint32_t thread = 0; // of a thread static
+    bool is_collectible = false;
+    // Not a reference: the array that holds it is what must be kept.
+    bool is_storage = false;
+    std::string name;
+
+    static auto parts(auto& self) {
+        return std::tie(self.address, self.thread, self.is_collectible, self.is_storage, self.name);
+    }
+};
+
+std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads);
+
+// Every type that is loaded, also each instantiation of a generic one.
+std::vector<Address> find_method_tables(Dac& dac);
+
+struct TypeFacts {
+    struct Field : heap::Field {
+        static auto parts(auto& self) { return std::tie(self.name, self.offset, self.kind); }
+    };
+
+    std::string name;
+    Address loader = 0; // the object that keeps a collectible type loaded
+    std::vector<Field> fields;
+
+    static auto parts(auto& self) { return std::tie(self.name, self.loader, self.fields); }
+};
+
+TypeFacts read_type(Dac& dac, const heap::Type& type, bool with_fields);
+
+// The fields that a type itself declares: those of its objects, or else its static ones.
+std::vector<clr::dac::FieldDescData> own_fields(Dac& dac, Address method_table, bool statics);
+// Zero unless the type is collectible.
+Address loader_of(Dac& dac, Address method_table);
+heap::FieldKind kind_of(const clr::dac::FieldDescData& field);
+
+} // namespace clrscope::inspect

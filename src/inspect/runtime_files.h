@@ -1,0 +1,33 @@
+#pragma once
+
+#include "support/files.h"
+
+#include <vector>
+
+namespace clrscope::inspect {
+
+constexpr std::string_view kRuntimeLibrary = "libcoreclr.so";
+
+// What the user has said about where the files of a dump are.
+struct FileChoice {
+    std::string runtime;
+    std::string sysroot;
+};
+
+struct RuntimeFiles {
+    Fd folder;
+    Fd dac;
+    std::string version;
+};
+
+Fd open_in(const Fd& folder, std::string_view name);
+// Of the ELF file that starts at `base`, in hexadecimal. Empty if it is not known.
+std::string build_id_at(Memory& memory, Address base);
+
+// The files of the very build of the runtime that lies at `base`, and that was loaded from
+// `mapped_path`. Its DAC is code, so that path counts only inside `own_root`, which the user chose
+// as a process or a sysroot. Otherwise it is `chosen_folder`, or else an installation of .NET.
+RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
+                          const std::string& chosen_folder, const FileRoot* own_root);
+
+} // namespace clrscope::inspect

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "heap/analysis.h"
+#include "inspect/live_heap.h"
+#include "inspect/runtime_files.h"
+
+namespace clrscope::jobs {
+
+struct HeapSource {
+    std::string target; // a file, a process id or a process's name
+    inspect::FileChoice files;
+    inspect::Method method = inspect::Method::ForkOrStop;
+};
+
+struct OpenHeap {
+    // For a live process, since the analysis takes memory too.
+    std::unique_ptr<inspect::MemoryWatch> watch;
+    std::unique_ptr<heap::Analysis> analysis;
+};
+
+// A core has its values in any case, and a snapshot if it was taken with them.
+OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_values);
+
+// `output` may be empty.
+void take_snapshot(const HeapSource& source, const std::string& output, bool with_values);
+
+} // namespace clrscope::jobs

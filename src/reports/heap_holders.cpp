@@ -1,0 +1,191 @@
+// The reports about what holds what: paths, dominators, and the growth between two heaps.
+
+#include "heap/retainers.h"
+#include "reports/heap_parts.h"
+
+namespace clrscope::reports {
+namespace {
+
+using heap::ObjectId;
+
+constexpr size_t kPaths = 5;
+constexpr size_t kRows = 15;
+
+void add_retainer(const heap::Heap& heap, const heap::Retainer& node, size_t depth, uint64_t whole,
+                  TextTable& table) {
+    const std::string holder = node.holder.empty()                          ? "(shared)"
+                               : depth == 0 || node.holder.starts_with('[') ? node.holder
+                                                                            : "." + node.holder;
+    table.add({format_bytes(node.retained), format_share(node.retained, whole),
+               format_count(node.count), format_address(heap.address(node.example)),
+               fmt::format("{:{}}{}  {}", "", 2 * depth, holder, heap.type(node.example).name)});
+    for (const heap::Retainer& child : node.children) {
+        add_retainer(heap, child, depth + 1, whole, table);
+    }
+}
+
+Json retainer_json(const heap::Heap& heap, const heap::Retainer& node) {
+    return {{"type", heap.type(node.example).name},
+            {"holder", node.holder.empty() ? Json() : Json(node.holder)},
+            {"address", format_address(heap.address(node.example))},
+            {"count", node.count},
+            {"bytes", node.bytes},
+            {"retained", node.retained},
+            {"children", array_of(node.children, [&](const heap::Retainer& child) {
+                 return retainer_json(heap, child);
+             })}};
+}
+
+Json change_json(const heap::Change& change) {
+    const auto side = [](const heap::Amount& amount) {
+        return Json{{"count", amount.count}, {"bytes", amount.bytes}};
+    };
+    return {{"count", change.count()},
+            {"bytes", change.bytes()},
+            {"old", side(change.before)},
+            {"new", side(change.after)}};
+}
+
+Json growth_json(const HeapView& view, const heap::Growth& growth,
+                 std::span<const heap::PathChange> paths) {
+    const auto type_json = [](const heap::TypeChange& row) {
+        Json json{{"name", row.name}};
+        json.update(change_json(row.change));
+        return json;
+    };
+    const auto holder_json = [&](const heap::PathChange& path) {
+        Json json = path_json(view.heap(), heap::merged_path(*view.analysis, path.node));
+        json.update(change_json(path.own));
+        return json;
+    };
+    return {{"objects", growth.total.count()},
+            {"bytes", growth.total.bytes()},
+            {"types", array_of(first_of_list(growth.types, view.most_in_text(0)), type_json)},
+            {"paths", array_of(paths, holder_json)}};
+}
+
+void write_type_changes(const HeapView& view, const heap::Growth& growth) {
+    auto rows = growth.types;
+    std::ranges::stable_sort(rows, std::greater(), [](const heap::TypeChange& row) {
+        return std::abs(row.change.bytes());
+    });
+    rows.resize(std::min(rows.size(), view.most(kRows)));
+    std::ranges::stable_sort(rows, std::greater(),
+                             [](const heap::TypeChange& row) { return row.change.bytes(); });
+    TextTable table(*view.out, ">>>><", {"BYTES", "COUNT", "BYTES NOW", "COUNT NOW", "TYPE"});
+    for (const auto& [name, change] : rows) {
+        table.add({signed_bytes(change.bytes()), signed_count(change.count()),
+                   format_bytes(change.after.bytes), format_count(change.after.count), name});
+    }
+    table.finish();
+    write_rest(view, rows.size(), growth.types.size(), "type");
+}
+
+} // namespace
+
+void write_paths_to_object(const HeapView& view, ObjectId object) {
+    const heap::Heap& heap = view.heap();
+    const auto paths = heap::paths_to_object(*view.analysis, object, view.most(kPaths));
+    if (view.json) {
+        Json json = object_json(heap, object);
+        json["reachable"] = !paths.empty();
+        json["paths"] =
+            array_of(paths, [&](const heap::Path& path) { return path_json(heap, path); });
+        return end_heap_json(view, json);
+    }
+    begin_heap_text(view);
+    view.out->print("{} is {}\n", printable(object_text(heap, object)),
+                    paths.empty() ? "dead: no root leads to it." : "held by");
+    for (const heap::Path& path : paths) {
+        view.out->write("\n");
+        write_path(view, path, false);
+    }
+}
+
+void write_paths_to_types(const HeapView& view, const std::vector<bool>& types) {
+    const heap::Heap& heap = view.heap();
+    const heap::TypePaths found = heap::paths_to_types(*view.analysis, types, view.most(kPaths));
+    if (view.json) {
+        const auto convert = [&](const heap::Path& path) { return path_json(heap, path); };
+        return end_heap_json(view, {{"count", found.alive},
+                                    {"bytes", found.alive_bytes},
+                                    {"dead", found.dead},
+                                    {"path_count", found.path_count},
+                                    {"paths", array_of(found.paths, convert)}});
+    }
+    begin_heap_text(view);
+    view.out->print("{} in {}, and {}\n", format_bytes(found.alive_bytes),
+                    counted(found.alive, "live object"), counted(found.dead, "dead one"));
+    for (const heap::Path& path : found.paths) {
+        view.out->print("\n{} in {} ({})\n", format_bytes(path.bytes),
+                        counted(path.count, "object"), format_share(path.bytes, found.alive_bytes));
+        write_path(view, path, true);
+    }
+    view.out->write(found.path_count > found.paths.size() ? "\n" : "");
+    write_rest(view, found.paths.size(), found.path_count, "path");
+}
+
+void write_heap_dominators(const HeapView& view, ObjectId start) {
+    const heap::Heap& heap = view.heap();
+    const heap::Dominators& dominators = view.analysis->dominators();
+    if (start != heap::kNoObject && dominators.retained[start] == 0) {
+        fail("{} is dead, and so retains nothing.", object_text(heap, start));
+    }
+    const auto tree = heap::find_retainers(*view.analysis, start, view.most(kRows));
+    uint64_t whole = 0;
+    for (const ObjectId object : dominators.order) {
+        whole += dominators.dominator[object] == heap::kNoObject ? dominators.retained[object] : 0;
+    }
+    if (view.json) {
+        const auto convert = [&](const heap::Retainer& node) { return retainer_json(heap, node); };
+        return end_heap_json(view, {{"objects", dominators.order.size()},
+                                    {"bytes", whole},
+                                    {"dominators", array_of(tree, convert)}});
+    }
+    begin_heap_text(view);
+    view.out->print("{} in {}. A row retains the rows under it, and stands for all objects of its "
+                    "type there.\n\n",
+                    format_bytes(whole), counted(dominators.order.size(), "live object"));
+    TextTable table(*view.out, ">>><<",
+                    {"RETAINED", "SHARE", "COUNT", "LARGEST", "HOLDER AND TYPE"});
+    for (const heap::Retainer& top : tree) {
+        add_retainer(heap, top, 0, whole, table);
+    }
+    table.finish();
+}
+
+void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
+    const heap::Growth growth = heap::compare(before, *view.analysis);
+    Findings found = findings::find_growing_collections(*view.analysis, growth);
+    for (findings::Finding gap : findings::gaps_as_findings(before.gaps)) {
+        gap.message.insert(0, "Of the old heap: ");
+        found.push_back(gap);
+    }
+    auto paths = first_of_list(growth.paths, view.most(kPaths));
+    // Beside the path that grew most, those that grew a hundred times less are noise.
+    while (!paths.empty() &&
+           (paths.back().own.bytes() <= 0 ||
+            (view.limit == 0 && paths.back().own.bytes() < paths[0].own.bytes() / 100))) {
+        paths = paths.first(paths.size() - 1);
+    }
+    if (view.json) {
+        Json json = growth_json(view, growth, paths);
+        json["old_source"] = origin_json(before.origin);
+        return end_heap_json(view, json, found);
+    }
+    view.out->print("Old: {}\nNew: ", heap_title(before.origin));
+    begin_heap_text(view, found);
+    view.out->print("Alive: {} and {} objects, from {} to {}\n\n",
+                    signed_bytes(growth.total.bytes()), signed_count(growth.total.count()),
+                    format_bytes(growth.total.before.bytes),
+                    format_bytes(growth.total.after.bytes));
+    write_type_changes(view, growth);
+    view.out->write(paths.empty() ? "" : "\nWho holds what grew\n");
+    for (const heap::PathChange& path : paths) {
+        view.out->print("\n{} and {} objects\n", signed_bytes(path.own.bytes()),
+                        signed_count(path.own.count()));
+        write_path(view, heap::merged_path(*view.analysis, path.node), true);
+    }
+}
+
+} // namespace clrscope::reports

@@ -1,0 +1,274 @@
+// The reports about single objects: a list of them, the inside of one, and damaged ones.
+
+#include "heap/contents.h"
+#include "reports/heap_parts.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace clrscope::reports {
+namespace {
+
+using heap::kNoObject;
+using heap::Member;
+using heap::ObjectId;
+
+constexpr size_t kRows = 25;
+constexpr size_t kCharactersPerRow = 400;
+
+struct ValueText {
+    const heap::Heap* heap;
+
+    std::string operator()(heap::Unknown) const { return "?"; }
+    std::string operator()(heap::Reference reference) const {
+        return reference.object == kNoObject ? "null" : object_text(*heap, reference.object);
+    }
+    std::string operator()(const heap::Digits& digits) const { return digits.text; }
+    std::string operator()(const auto& value) const { return fmt::format("{}", value); }
+};
+
+struct ValueJson {
+    const heap::Heap* heap;
+
+    Json operator()(heap::Unknown) const { return {{"unknown", true}}; }
+    Json operator()(heap::Reference reference) const {
+        return object_json(*heap, reference.object);
+    }
+    Json operator()(const heap::Digits& digits) const { return digits.text; }
+    Json operator()(double value) const {
+        return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value));
+    }
+    Json operator()(const auto& value) const { return value; }
+};
+
+bool is_whole(const std::vector<Member>& members) {
+    return members.size() == 1 && members[0].name.empty();
+}
+
+std::string members_text(const heap::Heap& heap, const std::vector<Member>& members) {
+    std::vector<std::string> parts;
+    parts.reserve(members.size());
+    for (const Member& member : members) {
+        parts.push_back((is_whole(members) ? "" : member.name + " = ") +
+                        std::visit(ValueText{&heap}, member.value));
+    }
+    return is_whole(members) ? parts[0] : fmt::format("{{ {} }}", fmt::join(parts, ", "));
+}
+
+Json members_json(const heap::Heap& heap, const std::vector<Member>& members) {
+    if (is_whole(members)) {
+        return std::visit(ValueJson{&heap}, members[0].value);
+    }
+    Json json = Json::object();
+    for (const Member& member : members) {
+        // A class may hide a private field of its base, which lies before its own.
+        std::string name = member.name;
+        for (int number = 2; json.contains(name); ++number) {
+            name = fmt::format("{}:{}", member.name, number);
+        }
+        json[name] = std::visit(ValueJson{&heap}, member.value);
+    }
+    return json;
+}
+
+Json placed_object_json(const HeapView& view, ObjectId object) {
+    Json json = object_json(view.heap(), object);
+    json["generation"] = static_cast<int>(view.heap().generation(object));
+    json["reachable"] = view.analysis->reachable().has(object);
+    json["retained"] = view.analysis->dominators().retained[object];
+    return json;
+}
+
+Json contents_json(const HeapView& view, ObjectId object, const heap::Contents& contents) {
+    const heap::Heap& heap = view.heap();
+    Json json = placed_object_json(view, object);
+    json["has_values"] = heap.values != nullptr;
+    if (const auto text = heap::read_text(heap, object, heap.length(object))) {
+        json["text"] = *text;
+    }
+    json[is_whole(contents.fields) ? "value" : "fields"] = members_json(heap, contents.fields);
+    if (contents.is_collection) {
+        json["count"] = contents.count ? Json(*contents.count) : Json();
+        json["items"] = array_of(contents.items, [&](const heap::Item& item) {
+            const Json value = members_json(heap, item.value);
+            return item.key.empty() ? value
+                                    : Json{{"key", members_json(heap, item.key)}, {"value", value}};
+        });
+    }
+    return json;
+}
+
+void write_items(const HeapView& view, const heap::Contents& contents) {
+    view.out->print("\n{}\n", contents.count ? counted(*contents.count, "item")
+                                             : "The items that hold a reference");
+    for (size_t index = 0; index < contents.items.size(); ++index) {
+        const heap::Item& item = contents.items[index];
+        const std::string key = !item.key.empty() ? members_text(view.heap(), item.key)
+                                : contents.count  ? std::to_string(index)
+                                                  : "";
+        view.out->print("  [{}]  {}\n", printable(key),
+                        printable(members_text(view.heap(), item.value)));
+    }
+    if (contents.has_more) {
+        view.out->write("-n shows more\n");
+    }
+}
+
+std::string damage_text(const heap::Heap& heap, const heap::Damage& damage) {
+    const Address address = heap.address(damage.object);
+    if (damage.kind == heap::DamageKind::Reference) {
+        return fmt::format("{} of {} holds {:#x}, where no object starts",
+                           heap.edge_name(damage.object, damage.edge),
+                           object_text(heap, damage.object), damage.value);
+    }
+    return damage.kind == heap::DamageKind::Size
+               ? fmt::format(
+                     "the object at {:#x} does not fit into its region (its length reads {})",
+                     address, damage.value)
+               : fmt::format(
+                     "{:#x} should start an object, but holds {:#x}, which is no method table",
+                     address, damage.value);
+}
+
+// The nearest real object, if it lies next to the other but for fillers.
+ObjectId neighbour_of(const heap::Heap& heap, ObjectId object, bool after) {
+    for (ObjectId at = object; after ? at + 1 < heap.count() : at > 0;) {
+        const ObjectId lower = after ? at++ : --at;
+        if (heap.address(lower) + heap.extent(lower) != heap.address(lower + 1)) {
+            break;
+        }
+        if (!heap.is_filler(at)) {
+            return at;
+        }
+    }
+    return kNoObject;
+}
+
+Json damage_json(const heap::Heap& heap, const heap::Damage& damage) {
+    constexpr std::array<std::string_view, 3> kKinds{"method-table", "size", "reference"};
+    return {{"kind", kKinds.at(static_cast<size_t>(damage.kind))},
+            {"address", format_address(heap.address(damage.object))},
+            {"value", format_address(damage.value)},
+            {"message", damage_text(heap, damage)},
+            {"before", object_json(heap, neighbour_of(heap, damage.object, false))},
+            {"after", object_json(heap, neighbour_of(heap, damage.object, true))}};
+}
+
+void write_damage(const HeapView& view, const std::vector<heap::Damage>& damage) {
+    const heap::Heap& heap = view.heap();
+    view.out->print("The heap is corrupt in {}. The first:\n  {}\n",
+                    counted(damage.size(), "place"), printable(damage_text(heap, damage[0])));
+    for (const bool after : {false, true}) {
+        if (const ObjectId other = neighbour_of(heap, damage[0].object, after);
+            other != kNoObject) {
+            view.out->print("  {} it: {}, {}\n", after ? "after" : "before",
+                            printable(object_text(heap, other)), format_bytes(heap.size(other)));
+        }
+    }
+    view.out->write("Often unsafe or native code has written past the end of the object before.\n");
+    const auto shown = first_of_list(damage, view.most(kRows));
+    view.out->write(shown.size() > 1 ? "\nThe others\n" : "");
+    for (const heap::Damage& other : shown.subspan(1)) {
+        view.out->print("  {}\n", printable(damage_text(heap, other)));
+    }
+    write_rest(view, shown.size(), damage.size(), "place");
+}
+
+} // namespace
+
+void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bool only_reachable) {
+    const heap::Heap& heap = view.heap();
+    const auto& retained = view.analysis->dominators().retained;
+    heap::Amount all;
+    const auto shown = heap::largest(
+        heap.count(), view.most(kRows),
+        [&](ObjectId object) {
+            const bool wanted =
+                types[heap.type_id(object)] && (!only_reachable || retained[object] != 0);
+            all.add(wanted ? heap::Amount{1, heap.size(object)} : heap::Amount());
+            return wanted;
+        },
+        [&](ObjectId object) { return std::pair(retained[object], heap.size(object)); });
+    if (view.json) {
+        const auto convert = [&](ObjectId object) { return placed_object_json(view, object); };
+        return end_heap_json(
+            view,
+            {{"count", all.count}, {"bytes", all.bytes}, {"objects", array_of(shown, convert)}});
+    }
+    begin_heap_text(view);
+    view.out->print("{} in {}\n\n", format_bytes(all.bytes), counted(all.count, "object"));
+    TextTable table(*view.out, ">><<", {"RETAINED", "SIZE", "IN", "OBJECT"});
+    for (const ObjectId object : shown) {
+        table.add({retained[object] == 0 ? "dead" : format_bytes(retained[object]),
+                   format_bytes(heap.size(object)), std::string(name_of(heap.generation(object))),
+                   object_text(heap, object)});
+    }
+    table.finish();
+    write_rest(view, shown.size(), all.count, "object");
+}
+
+void write_heap_object(const HeapView& view, ObjectId object) {
+    const heap::Heap& heap = view.heap();
+    const heap::Contents contents = heap::contents_of(heap, object, view.most(kRows));
+    if (view.json) {
+        return end_heap_json(view, contents_json(view, object, contents));
+    }
+    begin_heap_text(view);
+    const uint64_t retained = view.analysis->dominators().retained[object];
+    view.out->print("{:#x} {}: {} in {}, {}\n{}", heap.address(object),
+                    printable(heap.type(object).name), format_bytes(heap.size(object)),
+                    name_of(heap.generation(object)),
+                    retained == 0 ? "dead" : "retains " + format_bytes(retained),
+                    heap.values ? "" : fmt::format("{}\n", kNoValues));
+    if (heap.type(object).shape == heap::Shape::String) {
+        const size_t most = view.most(kRows) * kCharactersPerRow;
+        view.out->print("{}\n{}\n{}", counted(heap.length(object), "character"),
+                        printable(heap::read_text(heap, object, most).value_or("")),
+                        heap.values && heap.length(object) > most ? "-n shows more\n" : "");
+    }
+    if (!contents.fields.empty()) {
+        view.out->write("\n");
+        TextTable table(*view.out, "<<", {"FIELD", "VALUE"});
+        for (const Member& member : contents.fields) {
+            table.add({member.name, std::visit(ValueText{&heap}, member.value)});
+        }
+        table.finish();
+    }
+    if (contents.is_collection) {
+        write_items(view, contents);
+    }
+}
+
+bool write_heap_verdict(const HeapView& view) {
+    const heap::Heap& heap = view.heap();
+    if (heap.origin.during_collection) {
+        fail("the heap was caught while a collection was moving objects, so its disorder shows "
+             "nothing. Take another dump, or verify the running process.");
+    }
+    const std::vector<heap::Damage> damage = heap::find_corruption(*view.analysis);
+    const heap::Totals totals = heap::total_by_type(*view.analysis, true, false);
+    const uint64_t objects = totals.counted.count + totals.dead.count;
+    if (view.json) {
+        const auto convert = [&](const heap::Damage& each) { return damage_json(heap, each); };
+        end_heap_json(view,
+                      {{"ok", damage.empty()},
+                       {"objects", objects},
+                       {"unread_bytes", totals.unread_bytes},
+                       {"count", damage.size()},
+                       {"errors", array_of(first_of_list(damage, view.most(kRows)), convert)}});
+        return damage.empty();
+    }
+    begin_heap_text(view);
+    if (damage.empty()) {
+        view.out->print(
+            "No corruption in the types and sizes of {}, or in the references of the {} "
+            "that are alive.\n",
+            counted(objects, "object"), format_count(totals.counted.count));
+    } else {
+        write_damage(view, damage);
+    }
+    return damage.empty();
+}
+
+} // namespace clrscope::reports

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the heap reports share.
+
+#include "findings/heap_findings.h"
+#include "heap/paths.h"
+#include "heap/values.h"
+#include "reports/heap_reports.h"
+#include "reports/json_parts.h"
+#include "reports/text_table.h"
+
+namespace clrscope::reports {
+
+using Findings = std::vector<findings::Finding>;
+
+constexpr std::string_view kNoValues =
+    "The snapshot holds no values of strings and fields. Take one with --values to see them.";
+
+// The title, what could not be read, and the findings.
+void begin_heap_text(const HeapView& view, const Findings& found = {});
+// Adds the same to the JSON, and writes it.
+void end_heap_json(const HeapView& view, Json json, const Findings& found = {});
+// That rows are left out, if any are.
+void write_rest(const HeapView& view, uint64_t shown, uint64_t total, std::string_view noun);
+
+template <class T> std::span<const T> first_of_list(const std::vector<T>& list, size_t most) {
+    return std::span(list).first(std::min(list.size(), most));
+}
+
+std::string signed_bytes(int64_t bytes);
+std::string signed_count(int64_t count);
+
+// The start of a string in quotes, or the length of an array. Empty for anything else.
+std::string glimpse(const heap::Heap& heap, heap::ObjectId object);
+// Its address and type, and the glimpse.
+std::string object_text(const heap::Heap& heap, heap::ObjectId object);
+Json object_json(const heap::Heap& heap, heap::ObjectId object);
+Json origin_json(const heap::Origin& origin);
+
+void write_path(const HeapView& view, const heap::Path& path, bool is_merged);
+Json path_json(const heap::Heap& heap, const heap::Path& path);
+
+} // namespace clrscope::reports

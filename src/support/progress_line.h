@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/clock.h"
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+namespace clrscope {
+
+// Shows on stderr how far one step of long work has come. A quick step shows nothing.
+class ProgressLine {
+public:
+    ProgressLine(std::string step, uint64_t total);
+    ProgressLine(const ProgressLine&) = delete;
+    ProgressLine& operator=(const ProgressLine&) = delete;
+    ~ProgressLine();
+
+    // From any thread.
+    void add(uint64_t amount);
+    // For a tight loop of one thread, in which each turn counts as one.
+    void tick() {
+        if (++ticks_ % kTicksAtOnce == 0) {
+            add(kTicksAtOnce);
+        }
+    }
+
+private:
+    static constexpr uint32_t kTicksAtOnce = 65'536;
+
+    std::string step_;
+    uint64_t total_;
+    uint32_t ticks_ = 0;
+    std::mutex mutex_;
+    uint64_t done_ = 0;
+    Nanos next_show_;
+    bool on_screen_ = false;
+};
+
+} // namespace clrscope

@@ -1,0 +1,80 @@
+#include "symbols/reflection_names.h"
+
+#include "clr/generated_names.h"
+
+namespace clrscope::symbols {
+namespace {
+
+constexpr unsigned kDeepest = 100;
+
+class Parser {
+public:
+    explicit Parser(std::string_view text) : rest_(text) {}
+
+    std::optional<RawType> whole() {
+        RawType result = type(0);
+        return ok_ && rest_.empty() ? std::optional(std::move(result)) : std::nullopt;
+    }
+
+private:
+    bool take(std::string_view start) {
+        const bool found = rest_.starts_with(start);
+        rest_.remove_prefix(found ? start.size() : 0);
+        return found;
+    }
+
+    std::string until(std::string_view ends) {
+        std::string text;
+        while (!rest_.empty() && ends.find(rest_.front()) == std::string_view::npos) {
+            rest_.remove_prefix(rest_.size() > 1 && rest_.front() == '\\' ? 1 : 0);
+            text += rest_.front();
+            rest_.remove_prefix(1);
+        }
+        return text;
+    }
+
+    RawType type(unsigned depth) {
+        RawType result;
+        do {
+            result.names.push_back(until("+[],"));
+            ok_ = ok_ && !result.names.back().empty() && depth < kDeepest;
+        } while (ok_ && take("+"));
+        for (bool more = take("[["); ok_ && more;) {
+            result.arguments.push_back({"", type(depth + 1)});
+            until("]"); // its assembly
+            more = take("],[");
+            ok_ = ok_ && (more || take("]]"));
+        }
+        while (ok_ && take("[")) {
+            const auto rank = static_cast<uint32_t>(std::ranges::count(until("]"), ',') + 1);
+            ok_ = take("]") && ++depth < kDeepest;
+            RawType array{{}, {}, rank};
+            array.arguments.push_back({"", std::move(result)});
+            result = std::move(array);
+        }
+        return result;
+    }
+
+    std::string_view rest_;
+    bool ok_ = true;
+};
+
+} // namespace
+
+std::optional<RawType> parse_reflection_name(std::string_view text) {
+    return Parser(text).whole();
+}
+
+std::string source_field_name(std::string_view name) {
+    if (name == "<>4__this") {
+        return "this";
+    }
+    const auto generated = clr::split_generated(name);
+    const std::string_view suffix = generated ? generated->suffix : "";
+    const bool has_source_name = suffix == "k__BackingField" || suffix == "i__Field" ||
+                                 suffix == "P" || suffix.starts_with("5__");
+    return std::string(
+        generated && has_source_name && !generated->origin.empty() ? generated->origin : name);
+}
+
+} // namespace clrscope::symbols

@@ -1,0 +1,19 @@
+// Prints what ClrMD counts in a core, as {"0xMETHODTABLE": [count, bytes]}.
+using System.Runtime.InteropServices;
+using System.Text.Json;
+using Microsoft.Diagnostics.Runtime;
+
+// The runtime's files are on this machine, and no symbol server is to be asked.
+using DataTarget target = DataTarget.LoadDump(args[0], new DataTargetOptions { SymbolPaths = [] });
+ClrInfo info = target.ClrVersions.Single();
+using ClrRuntime runtime = info.CreateRuntime(Path.Combine(Path.GetDirectoryName(info.ModuleInfo.FileName)!, "libmscordaccore.so"));
+var totals = new Dictionary<ulong, (ulong Count, ulong Bytes)>();
+foreach (ClrObject item in runtime.Heap.EnumerateObjects())
+{
+    if (!item.IsFree)
+    {
+        ref var total = ref CollectionsMarshal.GetValueRefOrAddDefault(totals, item.Type!.MethodTable, out _);
+        total = (total.Count + 1, total.Bytes + item.Size);
+    }
+}
+Console.WriteLine(JsonSerializer.Serialize(totals.ToDictionary(entry => $"0x{entry.Key:x}", entry => new[] { entry.Value.Count, entry.Value.Bytes })));
