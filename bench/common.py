@@ -18,6 +18,7 @@ DOTNET = BUILD / "runtimes" / os.environ["RUNTIME"] / "dotnet"
 PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
 WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
 ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
+HEAPS = BUILD / "dotnet/bin/Heaps/release/Heaps.dll"
 SCRATCH = BUILD / "bench-scratch"
 SCRATCH.mkdir(exist_ok=True)
 RECORDING = SCRATCH / "bench.clrscope"
@@ -30,6 +31,16 @@ Stacks = list[tuple[list[str], float]]
 def run(command: Words) -> str:
     return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True,
                           stdin=subprocess.DEVNULL).stdout
+
+
+def measured(command: Words) -> tuple[float, int]:
+    """The seconds that a command takes, and its largest resident size in bytes."""
+    start = time.monotonic()
+    with subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.monotonic() - start, usage.ru_maxrss * 1024
 
 
 class Process:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the benchmarks, or those that are named: truth, service, overhead, footprint,
-# allocations, allocation_cost, leaks, planted, waiting_cost.
+# allocations, allocation_cost, leaks, planted, waiting_cost, heap_pause, heap_service, heap_speed.
 # Run it on an idle machine. The results are Markdown tables.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -9,7 +9,8 @@ source scripts/test_setup.sh
 runtime=${RUNTIME:-${LATE_RUNTIMES##* }}
 # shellcheck disable=SC2086 # a list of words
 prepare_programs "$runtime" $LATE_RUNTIMES
-(($# > 0)) || set -- truth service overhead footprint allocations allocation_cost leaks planted waiting_cost
+(($# > 0)) || set -- truth service overhead footprint allocations allocation_cost leaks planted waiting_cost \
+    heap_pause heap_service heap_speed
 for name in "$@"; do
     RUNTIME=$runtime "$PYTHON" "bench/$name.py"
 done

@@ -36,7 +36,6 @@ constexpr size_t kGetAssemblyList = 9;
 constexpr size_t kGetModuleData = 13;
 constexpr size_t kGetAssemblyModuleList = 15;
 constexpr size_t kGetThreadData = 17;
-constexpr size_t kGetMethodDescData = 20;
 constexpr size_t kGetMethodDescFromIp = 21;
 constexpr size_t kGetMethodDescName = 22;
 constexpr size_t kGetMethodDescFromFrame = 23;
@@ -139,15 +138,6 @@ struct FieldDescData {
     Address next;
 };
 static_assert(sizeof(FieldDescData) == 0x40);
-
-struct MethodDescData {
-    Bool has_code, is_dynamic;
-    uint16_t slot;
-    Address code, code_slot, method, type, module;
-    uint32_t token;
-    std::array<uint64_t, 11> rest;
-};
-static_assert(sizeof(MethodDescData) == 0x98);
 
 struct GcHeapData {
     Bool is_server, is_walkable;

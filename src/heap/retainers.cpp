@@ -23,7 +23,12 @@ public:
             const ObjectId above = dominators_->dominator[object];
             const bool is_top = start == kNoObject ? above == kNoObject : object == start;
             const uint32_t parent = is_top || above == kNoObject ? 0 : node_of[above];
-            if (is_top || (parent != 0 && nodes_[parent].depth < kDeepest)) {
+            if (parent != 0 && heap_->type_id(above) == heap_->type_id(object)) {
+                // The rest of a linked list or a tree joins its head, which retains it already.
+                node_of[object] = parent;
+                ++nodes_[parent].count;
+                nodes_[parent].bytes += heap_->size(object);
+            } else if (is_top || (parent != 0 && nodes_[parent].depth < kDeepest)) {
                 node_of[object] = add(object, parent);
             }
         }

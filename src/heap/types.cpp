@@ -44,8 +44,9 @@ std::string without_last_arguments(const std::string& name) {
 } // namespace
 
 const Field* Type::field(std::string_view wanted) const {
-    const auto found = std::ranges::find(fields, wanted, &Field::name);
-    return found == fields.end() ? nullptr : &*found;
+    // A class's own field hides one of its base.
+    const auto found = std::ranges::find(fields.rbegin(), fields.rend(), wanted, &Field::name);
+    return found == fields.rend() ? nullptr : &*found;
 }
 
 std::string Type::slot_name(size_t slot) const {

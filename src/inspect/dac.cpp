@@ -1,5 +1,7 @@
 #include "inspect/dac.h"
 
+#include "clr/managed_layout.h"
+#include "clr/name_source.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
@@ -14,6 +16,8 @@ namespace {
 
 using clr::HResult;
 namespace abi = clr::dac;
+
+constexpr unsigned kDeepestPart = 16;
 
 // A worker has one, and the library calls back without saying for which.
 Dac* g_dac = nullptr;
@@ -141,16 +145,45 @@ std::string Dac::text(size_t slot, Address subject) const {
     return to_utf8({letters.begin(), std::ranges::find(letters, u'\0')});
 }
 
-std::string Dac::type_name(Address method_table) {
+std::string Dac::type_name(Address method_table, unsigned depth) {
     const std::string name = text(abi::kGetMethodTableName, method_table);
-    if (name == "<Unloaded Type>") {
-        return "";
+    if (name.empty() || name == "<Unloaded Type>") {
+        return depth < kDeepestPart ? name_from_parts(method_table, depth + 1) : "";
     }
     const auto parsed = symbols::parse_reflection_name(name);
     return parsed ? symbols::csharp_name(*parsed) : name;
 }
 
-std::string Dac::member_name(Address module, uint32_t token, size_t column) {
+// The DAC cannot read the metadata of emitted code, and then gives up on the whole name.
+std::string Dac::name_from_parts(Address method_table, unsigned depth) {
+    const auto table = memory_.get<clr::layout::MethodTable>(method_table);
+    const auto type = get<abi::MethodTableData>(abi::kGetMethodTableData, method_table);
+    const auto module =
+        type ? get<abi::ModuleData>(abi::kGetModuleData, type->module) : std::nullopt;
+    if (!table || !type || !module) {
+        return "";
+    }
+    if (type->item_size != 0) {
+        const std::string item = type_name(table->item_type, depth);
+        return item.empty() ? "" : item + "[]";
+    }
+    if (module->is_emitted != 0) {
+        const std::string base = type_name(type->parent, depth);
+        return base.empty() || base == "System.Object" ? "[emitted type]"
+                                                       : fmt::format("[emitted type : {}]", base);
+    }
+    const clr::Metadata* metadata = metadata_of(type->module);
+    symbols::RawType raw;
+    for (clr::Token token = type->token;
+         metadata != nullptr && metadata->has(token) && raw.names.size() < kDeepestPart;) {
+        clr::Name name;
+        token = clr::TableNames(*metadata).type(token, name);
+        raw.names.emplace(raw.names.begin(), name.view());
+    }
+    return raw.names.empty() ? "" : symbols::csharp_name(raw);
+}
+
+const clr::Metadata* Dac::metadata_of(Address module) {
     const auto [entry, is_new] = metadata_.try_emplace(module);
     std::optional<clr::Metadata>& metadata = entry->second;
     if (const auto data =
@@ -158,34 +191,27 @@ std::string Dac::member_name(Address module, uint32_t token, size_t column) {
         metadata = clr::Metadata::open(
             memory_, {data->metadata, static_cast<uint32_t>(data->metadata_size)});
     }
-    ShortText<1023> name;
-    if (metadata && metadata->has(token)) {
-        metadata->string(metadata->cell(clr::table_of(token), clr::row_of(token), column), name);
-    }
-    return std::string(name.view());
+    return metadata ? &*metadata : nullptr;
 }
 
 std::string Dac::field_name(const abi::FieldDescData& field) {
     constexpr size_t kNameColumn = 1;
-    return symbols::source_field_name(member_name(field.module, field.token, kNameColumn));
+    clr::Name name;
+    if (const clr::Metadata* metadata = metadata_of(field.module)) {
+        metadata->string(metadata->cell(clr::Table::Field, clr::row_of(field.token), kNameColumn),
+                         name);
+    }
+    return symbols::source_field_name(name.view());
 }
 
+// By its text alone. Its other data leads to versions of its code, which the runtime adds at any
+// moment, and which a forked copy then knows only by half.
 std::string Dac::method_name(Address method) {
-    constexpr size_t kNameColumn = 3;
     const auto [entry, is_new] = method_names_.try_emplace(method);
-    abi::MethodDescData data{};
-    uint32_t unused = 0;
-    if (!is_new || !clr::succeeded(sos().call(abi::kGetMethodDescData, method, Address{0}, &data,
-                                              0U, nullptr, &unused))) {
-        return entry->second;
+    if (is_new) {
+        entry->second = symbols::method_from_reflection(text(abi::kGetMethodDescName, method));
     }
-    const auto owner = symbols::parse_reflection_name(text(abi::kGetMethodTableName, data.type));
-    const std::string own = member_name(data.module, data.token, kNameColumn);
-    if (owner && !own.empty()) {
-        return entry->second = symbols::csharp_name(symbols::RawMethod{*owner, own, {}});
-    }
-    const std::string whole = text(abi::kGetMethodDescName, method);
-    return entry->second = whole.substr(0, whole.find('('));
+    return entry->second;
 }
 
 } // namespace clrscope::inspect

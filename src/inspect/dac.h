@@ -63,7 +63,7 @@ public:
     }
 
     // As C# spells them. Empty if they are not known.
-    std::string type_name(Address method_table);
+    std::string type_name(Address method_table, unsigned depth = 0);
     std::string method_name(Address method);
     std::string field_name(const clr::dac::FieldDescData& field);
 
@@ -74,7 +74,8 @@ public:
 
 private:
     std::string text(size_t slot, Address subject) const;
-    std::string member_name(Address module, uint32_t token, size_t column);
+    std::string name_from_parts(Address method_table, unsigned depth);
+    const clr::Metadata* metadata_of(Address module);
 
     const Image* image_;
     std::atomic<uint64_t>* pulse_;

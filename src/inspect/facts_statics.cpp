@@ -1,6 +1,8 @@
 #include "clr/managed_layout.h"
 #include "inspect/runtime_facts.h"
 
+#include <set>
+
 namespace clrscope::inspect {
 namespace {
 
@@ -14,14 +16,16 @@ struct Bases {
 
 // On .NET 8 an instantiation has its own copy of the static fields' descriptions. Behind the method
 // table lies a pointer to them, and then the type's place in its module's table.
-std::optional<uint64_t> dynamic_id_of(Memory& memory, Address table) {
+std::optional<uint64_t> dynamic_id_of(Dac& dac, Address table) {
+    Memory& memory = dac.memory();
     constexpr size_t kFarthest = 512;
     for (Address at = table + sizeof(clr::layout::MethodTable); at < table + kFarthest;
          at += sizeof(Address)) {
         const auto [fields, id] =
             memory.get<std::array<uint64_t, 2>>(at).value_or(std::array<uint64_t, 2>{});
-        if (fields > table && memory.get<Address>(fields) == table) {
-            return id <= UINT32_MAX ? std::optional(id) : std::nullopt;
+        if (memory.get<Address>(fields) == table) {
+            const auto field = dac.get<abi::FieldDescData>(abi::kGetFieldDescData, fields);
+            return field && field->is_static != 0 ? std::optional(id) : std::nullopt;
         }
     }
     return std::nullopt;
@@ -46,7 +50,7 @@ Bases bases_on_8(Dac& dac, Address table, const ManagedThread* thread) {
     }
     // The table's length follows its address in the module's block, which holds the other statics.
     constexpr size_t kEntrySize = 16;
-    const auto id = dynamic_id_of(memory, table);
+    const auto id = dynamic_id_of(dac, table);
     uint64_t length = 0;
     for (Address at = local->other_statics; at < local->other_statics + 4 * sizeof(Address);
          at += sizeof(Address)) {
@@ -79,6 +83,56 @@ Bases bases_of(Dac& dac, Address table, const ManagedThread* thread) {
     return clr::succeeded(result) ? bases : Bases();
 }
 
+// From .NET 9 a thread has an array with the storage of each type, which no handle holds and the
+// DAC does not tell of. But it reads that array's address on its way to a type's storage.
+class ThreadArrays {
+public:
+    Bases watch(Dac& dac, Address table, const ManagedThread& thread,
+                std::vector<StaticSlot>& out) {
+        Search& search = searches_[thread.address];
+        if (search.is_done) {
+            return bases_of(dac, table, &thread);
+        }
+        dac.on_read = [&](Address, std::span<uint8_t> bytes) {
+            for (ByteReader words(bytes); bytes.size() <= kLargestRead && !words.at_end();) {
+                search.seen.insert(words.fixed<Address>());
+            }
+        };
+        const Bases bases = bases_of(dac, table, &thread);
+        dac.on_read = nullptr;
+        const auto globals = dac.get<abi::UsefulGlobals>(abi::kGetUsefulGlobals);
+        for (const Address array : search.seen) {
+            if (globals && bases.references != 0 &&
+                (dac.memory().get<Address>(array).value_or(0) & ~clr::layout::kMarkBits) ==
+                    globals->object_array &&
+                holds(dac.memory(), array, bases.references)) {
+                out.push_back({array, thread.os_id, false, true, "storage"});
+                search.is_done = true;
+            }
+        }
+        return bases;
+    }
+
+private:
+    static constexpr size_t kLargestRead = 256;
+    static constexpr uint32_t kMostTypes = 1U << 20U;
+
+    struct Search {
+        std::set<Address> seen;
+        bool is_done = false;
+    };
+
+    static bool holds(Memory& memory, Address array, Address storage) {
+        std::vector<Address> items(
+            std::min(memory.get<uint32_t>(array + clr::layout::kLength).value_or(0), kMostTypes));
+        return memory.read(array + clr::layout::kItems, items.data(),
+                           items.size() * sizeof(Address)) &&
+               std::ranges::count(items, storage) != 0;
+    }
+
+    std::map<Address, Search> searches_;
+};
+
 class TypeStatics {
 public:
     TypeStatics(Dac& dac, Address table, std::vector<StaticSlot>& out)
@@ -90,8 +144,10 @@ public:
         });
     }
 
-    void add(const ManagedThread* thread) {
-        const Bases bases = bases_of(*dac_, table_, thread);
+    void add(const ManagedThread* thread, ThreadArrays& arrays) {
+        const bool has_arrays = thread != nullptr && dac_->sos(abi::kISos14);
+        const Bases bases = has_arrays ? arrays.watch(*dac_, table_, *thread, *out_)
+                                       : bases_of(*dac_, table_, thread);
         const uint32_t os_id = thread != nullptr ? thread->os_id : 0;
         for (const abi::FieldDescData& field : fields_) {
             // A struct is kept in a box.
@@ -104,7 +160,7 @@ public:
             }
         }
         for (const Address base : {bases.references, bases.others}) {
-            if (thread != nullptr && base != 0 && dac_->sos(abi::kISos14)) {
+            if (has_arrays && base != 0) {
                 add_slot({base, os_id, false, true, " (its storage)"});
             }
         }
@@ -133,14 +189,15 @@ private:
 
 std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads) {
     std::vector<StaticSlot> slots;
+    ThreadArrays arrays;
     for (const Address table : find_method_tables(dac)) {
         TypeStatics statics(dac, table, slots);
         if (statics.has(false)) {
-            statics.add(nullptr);
+            statics.add(nullptr, arrays);
         }
         if (statics.has(true)) {
             for (const ManagedThread& thread : threads) {
-                statics.add(&thread);
+                statics.add(&thread, arrays);
             }
         }
     }

@@ -30,10 +30,7 @@ class FieldList {
 public:
     explicit FieldList(Dac& dac) : dac_(&dac) {}
 
-    std::vector<TypeFacts::Field> take() {
-        std::ranges::stable_sort(fields_, {}, &heap::Field::offset);
-        return std::move(fields_);
-    }
+    std::vector<TypeFacts::Field> take() { return std::move(fields_); }
 
     void add(const std::string& name, uint32_t offset, FieldKind kind) {
         if (fields_.size() < kMostFields) {
@@ -43,8 +40,12 @@ public:
 
     // With those that it inherits. `start` is where its first field lies.
     void add_fields_of(Address table, const std::string& prefix, uint32_t start, unsigned depth) {
-        for (unsigned level = 0; table != 0 && level < kDeepestInheritance; ++level) {
-            for (const abi::FieldDescData& field : own_fields(*dac_, table, false)) {
+        std::vector<Address> line;
+        for (; table != 0 && line.size() < kDeepestInheritance; table = parent_of(table)) {
+            line.insert(line.begin(), table);
+        }
+        for (const Address each : line) {
+            for (const abi::FieldDescData& field : own_fields(*dac_, each, false)) {
                 const std::string own = dac_->field_name(field);
                 const uint32_t offset = start + field.offset;
                 const std::string name =
@@ -55,7 +56,6 @@ public:
                     add(name, offset, kind_of(field));
                 }
             }
-            table = parent_of(table);
         }
     }
 

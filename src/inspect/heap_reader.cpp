@@ -72,6 +72,7 @@ void HeapReader::name_types(const Image& image) {
         });
     }
     const std::string trouble = questions.ask(image);
+    has_dac_failed_ = !trouble.empty();
     loaders_.resize(types.size());
     size_t unnamed = 0;
     for (heap::TypeId id = heap::kFirstRealType; id < types.size(); ++id) {

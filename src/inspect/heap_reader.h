@@ -18,6 +18,7 @@ public:
     bool is_in_motion() const { return !layout_.is_walkable; }
     void read(const Image& image);
     bool has_met_damage() const;
+    bool has_dac_failed() const { return has_dac_failed_ || !roots_.trouble.empty(); }
     void copy_values(const Image& image, const ValueSink& sink) const;
 
     heap::Heap finish();
@@ -32,6 +33,7 @@ private:
     Walk walk_;
     std::vector<Address> loaders_; // by type
     std::string lack_;
+    bool has_dac_failed_ = false;
     heap::Heap heap_;
 };
 

@@ -47,13 +47,20 @@ public:
         }
     }
 
-    HeapReader read_by_fork(MemoryWatch& watch) const {
-        const auto image = fork_process(*target_, watch);
-        describe(*image);
-        HeapReader reader(*image, request_->depth);
-        reader.read(*image);
-        copy_values(reader, *image);
-        return reader;
+    // The copy takes the runtime's shared memory a moment after the rest. A type or a method that
+    // was added in between can trip the DAC, and is whole in the next copy.
+    HeapReader read_by_fork(MemoryWatch& watch, Nanos& pause) const {
+        for (bool is_last = false;; is_last = true) {
+            const auto image = fork_process(*target_, watch);
+            pause += image->origin.pause;
+            describe(*image);
+            HeapReader reader(*image, request_->depth);
+            reader.read(*image);
+            if (is_last || !reader.has_dac_failed()) {
+                copy_values(reader, *image);
+                return reader;
+            }
+        }
     }
 
     // A stop comes at any moment, also when a collection has the heap in disorder.
@@ -68,7 +75,8 @@ public:
             bool is_done = is_last || !reader.is_in_motion();
             if (is_done) {
                 reader.read(*image);
-                is_done = is_last || !reader.has_met_damage() || ++walks == kMostWalks;
+                is_done = is_last || !(reader.has_met_damage() || reader.has_dac_failed()) ||
+                          ++walks == kMostWalks;
             }
             if (is_done) {
                 copy_values(reader, *image);
@@ -106,9 +114,9 @@ private:
 };
 
 std::optional<HeapReader> try_fork(const capture::Target& target, const LiveProcess& process,
-                                   Method method, MemoryWatch& watch) {
+                                   Method method, MemoryWatch& watch, Nanos& pause) {
     try {
-        return process.read_by_fork(watch);
+        return process.read_by_fork(watch, pause);
     } catch (const CannotFork& error) {
         if (!target.is_alive()) {
             fail("process {} ended before its heap had been read.", target.pid);
@@ -128,16 +136,16 @@ std::optional<HeapReader> try_fork(const capture::Target& target, const LiveProc
 heap::Heap read_live_heap(const capture::Target& target, const LiveRequest& request,
                           MemoryWatch& watch) {
     const LiveProcess process(target, request);
-    Nanos stopped = 0;
+    Nanos pause = 0;
     HeapReader reader = [&] {
         const NoJobStop guard;
         auto forked = request.method == Method::Stop
                           ? std::nullopt
-                          : try_fork(target, process, request.method, watch);
-        return forked ? std::move(*forked) : process.read_by_stop(stopped);
+                          : try_fork(target, process, request.method, watch, pause);
+        return forked ? std::move(*forked) : process.read_by_stop(pause);
     }();
     heap::Heap heap = reader.finish();
-    heap.origin.pause += stopped;
+    heap.origin.pause = pause;
     return heap;
 }
 

@@ -129,9 +129,11 @@ public:
         : build_id_(build_id_at(memory, base)), stamp_(stamp_at(memory, base, false)) {}
 
     bool knows_the_build() const { return !build_id_.empty() || !stamp_.empty(); }
-    std::string wanted() const {
-        return fmt::format(".NET {} (build id {})",
-                           stamp_.empty() ? "of an unknown version" : version_in(stamp_),
+    // createdump leaves the stamp out, but a shared runtime's folder is named after its version.
+    std::string wanted(const std::string& folder) const {
+        const std::string name = stamp_.empty() ? fs::path(folder).filename().string() : version();
+        const bool is_version = !name.empty() && std::isdigit(static_cast<uint8_t>(name[0])) != 0;
+        return fmt::format(".NET {} (build id {})", is_version ? name : "of an unknown version",
                            build_id_.empty() ? "unknown" : build_id_);
     }
     std::string version() const { return version_in(stamp_); }
@@ -153,6 +155,10 @@ public:
         }
         const auto dac = read_all(open_in(opened, kDacLibrary), kLargestLibrary);
         if (!dac) {
+            return std::nullopt;
+        }
+        if (stamp.empty()) {
+            refusal_ = fmt::format("has no {} to check the build by", kRuntimeLibrary);
             return std::nullopt;
         }
         if (const std::string own = stamp_in(*dac); own != stamp || own.empty()) {
@@ -223,7 +229,7 @@ RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mappe
         add_installation(chosen_folder, folders);
         if (found = search.try_folders(folders); !found) {
             fail("the process ran on {}, but {} {}. Give --runtime a copy of {} from where it ran.",
-                 search.wanted(), chosen_folder, search.refusal(), own_folder);
+                 search.wanted(own_folder), chosen_folder, search.refusal(), own_folder);
         }
     }
     if (!found && own_root != nullptr) {
@@ -237,7 +243,7 @@ RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mappe
              "without that build's {}. It was in {}. That library is code, which is never loaded "
              "on the word of a dump: if you trust the folder, or have a copy, name it with "
              "--runtime.",
-             search.wanted(), kDacLibrary, own_folder);
+             search.wanted(own_folder), kDacLibrary, own_folder);
     }
     check_supported(found->version);
     return std::move(*found);

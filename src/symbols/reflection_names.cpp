@@ -65,6 +65,28 @@ std::optional<RawType> parse_reflection_name(std::string_view text) {
     return Parser(text).whole();
 }
 
+std::string method_from_reflection(std::string_view text) {
+    size_t dot = 0;
+    size_t depth = 0;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
+        if (letter == '(' && depth == 0) {
+            text = text.substr(0, at);
+        }
+        // A constructor's name starts with a dot of its own.
+        dot = letter == '.' && depth == 0 && at != dot + 1 ? at : dot;
+        depth += letter == '[' || letter == '<' ? 1 : 0;
+        depth -= (letter == ']' || letter == '>') && depth > 0 ? 1 : 0;
+    }
+    auto owner = parse_reflection_name(text.substr(0, dot));
+    if (!owner) {
+        return std::string(text);
+    }
+    const std::string_view name = text.substr(dot + 1);
+    return csharp_name(
+        RawMethod{std::move(*owner), std::string(name.substr(0, name.find("[["))), {}});
+}
+
 std::string source_field_name(std::string_view name) {
     if (name == "<>4__this") {
         return "this";

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
-from harness import BUILD, CLRSCOPE, PROBE, Recording, ask, clrscope, dotnet, finish, ready, recording_of  # noqa: E402
+pytest.register_assert_rewrite("harness", "heaps")
+from harness import (BUILD, CLRSCOPE, HEAPS, PROBE, Recording, ask, clrscope, dotnet, finish, ready,  # noqa: E402
+                     recording_of)
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
@@ -85,6 +86,7 @@ def public():
             shutil.copy(file, folder)
         shutil.copytree(BUILD / "runtimes" / RUNTIMES[-1], folder / "runtime")
         shutil.copytree(PROBE.parent, folder / "probe")
+        shutil.copytree(HEAPS.parent, folder / "heaps")
         for path in folder.rglob("*"):
             path.chmod(0o755)
         folder.chmod(0o1777)

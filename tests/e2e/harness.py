@@ -13,6 +13,8 @@ CLRSCOPE = Path(os.environ.get("CLRSCOPE", BUILD / "clrscope"))
 PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
 WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
 ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
+HEAPS = BUILD / "dotnet/bin/Heaps/release/Heaps.dll"
+HEAP_ORACLE = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
 PEER = BUILD / "tools/dotnet-trace"
 MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
                  "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
@@ -86,9 +88,9 @@ def ready(*command, **options):
         yield process
 
 
-def ask(process):
-    """Sends an empty line, and returns the line that answers it."""
-    print(file=process.stdin, flush=True)
+def ask(process, line=""):
+    """Sends a line, and returns the one that answers it."""
+    print(line, file=process.stdin, flush=True)
     return process.stdout.readline()
 
 

@@ -6,7 +6,9 @@ using Microsoft.Diagnostics.Runtime;
 // The runtime's files are on this machine, and no symbol server is to be asked.
 using DataTarget target = DataTarget.LoadDump(args[0], new DataTargetOptions { SymbolPaths = [] });
 ClrInfo info = target.ClrVersions.Single();
-using ClrRuntime runtime = info.CreateRuntime(Path.Combine(Path.GetDirectoryName(info.ModuleInfo.FileName)!, "libmscordaccore.so"));
+// A core of createdump lacks the version that the library would be checked against.
+string library = Path.Combine(Path.GetDirectoryName(info.ModuleInfo.FileName)!, "libmscordaccore.so");
+using ClrRuntime runtime = info.CreateRuntime(library, ignoreMismatch: true);
 var totals = new Dictionary<ulong, (ulong Count, ulong Bytes)>();
 foreach (ClrObject item in runtime.Heap.EnumerateObjects())
 {

@@ -32,8 +32,7 @@ static string Obey(string[] words)
         case "forest": Large.Forest(Number()); break;
         case "chain": Large.Chain(Number()); break;
         case "dense": Large.Dense(Number()); break;
-        case "collect": GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true); break;
-        case "crash": Environment.FailFast("planted"); break;
+        case "collect": Stress.Collect(); break;
         case "": break;
         default: throw new ArgumentException(words[0]);
     }

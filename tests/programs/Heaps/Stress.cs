@@ -9,6 +9,12 @@ public static class Stress
 {
     private static long longestStall = -1;
 
+    public static void Collect()
+    {
+        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+        GC.WaitForPendingFinalizers();
+    }
+
     public static void KeepCollecting(string kind)
     {
         var recent = new object[20_000];

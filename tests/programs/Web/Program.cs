@@ -1,5 +1,6 @@
 // A small JSON service. It prints its address, and for each line of input how many requests it has
-// served and how many bytes it has allocated. It stops when its input closes.
+// served and how many bytes it has allocated. It stops when its input closes. --cached=N gives it
+// a heap of that many products.
 using System.Text.RegularExpressions;
 
 var builder = WebApplication.CreateBuilder(args);
@@ -7,6 +8,8 @@ builder.Logging.ClearProviders();
 builder.WebHost.UseUrls("http://127.0.0.1:0");
 builder.Services.AddScoped<Catalog>();
 var app = builder.Build();
+Dictionary<int, Product> cache = Enumerable.Range(0, builder.Configuration.GetValue<int>("cached"))
+    .ToDictionary(id => id, id => new Product(id, $"product number {id}", id, [$"tag {id % 100}"]));
 app.MapGet("/products/{count:int}", async (int count, Catalog catalog) => await catalog.Search(count));
 await app.StartAsync();
 Console.WriteLine(app.Urls.First());
@@ -15,6 +18,7 @@ while (Console.ReadLine() is not null)
     Console.WriteLine($"[{Catalog.Served}, {GC.GetTotalAllocatedBytes()}]");
 }
 await app.StopAsync();
+GC.KeepAlive(cache);
 
 internal sealed record Product(int Id, string Name, decimal Price, string[] Tags);
 
