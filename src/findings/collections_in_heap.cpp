@@ -58,8 +58,9 @@ std::vector<Finding> find_growing_collections(heap::Analysis& after, const heap:
             const auto least =
                 std::max({kLeastGrowth, path.below.before.bytes / 100,
                           static_cast<uint64_t>(std::max<int64_t>(growth.total.bytes(), 0)) / 20});
-            // The same collections hold more, and there are not just more of them.
+            // The same collections hold more, and it is new.
             return path.below.bytes() >= static_cast<int64_t>(least) &&
+                   path.below_new_bytes >= static_cast<uint64_t>(path.below.bytes()) / 10 * 7 &&
                    path.own.after.count <= std::max<uint64_t>(path.own.before.count, 1) &&
                    heap::is_collection(type_of(path));
         });

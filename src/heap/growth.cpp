@@ -5,10 +5,8 @@
 namespace clrscope::heap {
 namespace {
 
-struct Paths {
-    // Types of one name give several nodes the same key. The first stands for them all.
-    absl::flat_hash_map<uint64_t, std::pair<Holders::NodeId, Baseline::PathTotal>> by_key;
-};
+// By key. Types of one name give several nodes the same, and the first stands for them all.
+using Paths = absl::flat_hash_map<uint64_t, std::pair<Holders::NodeId, Baseline::PathTotal>>;
 
 Paths total_by_path(Analysis& analysis) {
     const Holders& holders = analysis.holders();
@@ -27,7 +25,7 @@ Paths total_by_path(Analysis& analysis) {
         if (nodes[id].parent != Holders::kNoNode) {
             totals[nodes[id].parent].below.add(totals[id].below);
         }
-        auto& [node, total] = paths.by_key[totals[id].key];
+        auto& [node, total] = paths[totals[id].key];
         node = static_cast<Holders::NodeId>(id);
         total.key = totals[id].key;
         total.own.add(totals[id].own);
@@ -56,12 +54,47 @@ std::vector<TypeChange> compare_types(const Totals& before, const Totals& after)
     return result;
 }
 
+void share_out_growth(Analysis& after, Growth& growth) {
+    const auto& nodes = after.holders().nodes();
+    struct Gains {
+        double of_type = 0;
+        double of_paths = 0;
+    };
+    absl::flat_hash_map<std::string_view, Gains> gains;
+    const auto gain_of = [](const Change& change) {
+        return static_cast<double>(std::max<int64_t>(change.bytes(), 0));
+    };
+    const auto gains_of = [&](const PathChange& path) -> Gains& {
+        return gains[after.heap().types[nodes[path.node].type].name];
+    };
+    for (const TypeChange& row : growth.types) {
+        gains[row.name].of_type = gain_of(row.change);
+    }
+    for (const PathChange& path : growth.paths) {
+        gains_of(path).of_paths += gain_of(path.own);
+    }
+    std::vector<uint64_t> below(nodes.size());
+    for (PathChange& path : growth.paths) {
+        const Gains& own = gains_of(path);
+        below[path.node] = path.own_new_bytes =
+            static_cast<uint64_t>(gain_of(path.own) * (own.of_type / std::max(own.of_paths, 1.0)));
+    }
+    for (size_t id = nodes.size(); id-- > 0;) {
+        if (nodes[id].parent != Holders::kNoNode) {
+            below[nodes[id].parent] += below[id];
+        }
+    }
+    for (PathChange& path : growth.paths) {
+        path.below_new_bytes = below[path.node];
+    }
+}
+
 } // namespace
 
 Baseline make_baseline(Analysis& analysis) {
     Baseline baseline{
         analysis.heap().origin, analysis.heap().gaps, total_by_type(analysis, true, false), {}};
-    for (const auto& [key, entry] : total_by_path(analysis).by_key) {
+    for (const auto& [key, entry] : total_by_path(analysis)) {
         baseline.paths.push_back(entry.second);
     }
     std::ranges::sort(baseline.paths, {}, &Baseline::PathTotal::key);
@@ -72,19 +105,18 @@ Growth compare(const Baseline& before, Analysis& after) {
     const Totals totals = total_by_type(after, true, false);
     Growth growth{
         {before.totals.counted, totals.counted}, compare_types(before.totals, totals), {}};
-    for (const auto& [key, entry] : total_by_path(after).by_key) {
+    for (const auto& [key, entry] : total_by_path(after)) {
         const auto found =
             std::ranges::lower_bound(before.paths, key, {}, &Baseline::PathTotal::key);
         const auto old =
             found != before.paths.end() && found->key == key ? *found : Baseline::PathTotal();
-        const PathChange change{
-            entry.first, {old.own, entry.second.own}, {old.below, entry.second.below}};
-        if (change.own.bytes() > 0 || change.below.bytes() > 0) {
-            growth.paths.push_back(change);
-        }
+        growth.paths.push_back(
+            {entry.first, {old.own, entry.second.own}, {old.below, entry.second.below}, 0, 0});
     }
-    std::ranges::sort(growth.paths, {}, [](const PathChange& path) {
-        return std::pair(-path.own.bytes(), path.node);
+    share_out_growth(after, growth);
+    std::erase_if(growth.paths, [](const PathChange& path) { return path.below_new_bytes == 0; });
+    std::ranges::sort(growth.paths, [](const PathChange& one, const PathChange& other) {
+        return std::pair(other.own_new_bytes, one.node) < std::pair(one.own_new_bytes, other.node);
     });
     return growth;
 }

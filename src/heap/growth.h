@@ -33,17 +33,21 @@ struct TypeChange {
     Change change;
 };
 
+// A path also gains the objects that had another before. What is new is estimated by sharing out
+// each type's growth among the paths that gained.
 struct PathChange {
     Holders::NodeId node = 0; // in the later heap
     Change own;
     Change below;
+    uint64_t own_new_bytes = 0;
+    uint64_t below_new_bytes = 0;
 };
 
 // Of reachable objects only.
 struct Growth {
     Change total;
     std::vector<TypeChange> types; // those that changed, the most grown first
-    std::vector<PathChange> paths; // those of the later heap that have grown, likewise
+    std::vector<PathChange> paths; // those that lead to new bytes, likewise
 };
 
 Growth compare(const Baseline& before, Analysis& after);

@@ -7,8 +7,8 @@ namespace {
 
 constexpr uint32_t kDeepest = 8;
 // A child is shown if it has this share of the node at the top of its branch, and of the whole.
-constexpr uint64_t kShareOfBranch = 20;
-constexpr uint64_t kShareOfWhole = 200;
+constexpr uint64_t kShareOfBranch = 10;
+constexpr uint64_t kShareOfWhole = 40;
 
 class Tree {
 public:

@@ -13,7 +13,9 @@ namespace {
 
 constexpr Nanos kStopPatience = 20 * kSecond;
 constexpr int kMostWalks = 3;
-constexpr auto kRetryPause = std::chrono::milliseconds(15);
+// The collection that was in the way needs time to end.
+constexpr std::chrono::milliseconds kFirstRetryPause(5);
+constexpr std::chrono::milliseconds kLongestRetryPause(200);
 
 // Ctrl-Z would leave the process stopped, or its copy growing. It takes effect afterwards.
 class NoJobStop {
@@ -66,7 +68,9 @@ public:
     // A stop comes at any moment, also when a collection has the heap in disorder.
     HeapReader read_by_stop(Nanos& pause) const {
         const Nanos deadline = monotonic_now() + kStopPatience;
-        for (int walks = 0;; std::this_thread::sleep_for(kRetryPause)) {
+        auto wait = kFirstRetryPause;
+        for (int walks = 0;; std::this_thread::sleep_for(wait)) {
+            wait = std::min(2 * wait, kLongestRetryPause);
             const Nanos start = monotonic_now();
             const bool is_last = start > deadline || target_->state == 'T';
             const auto image = stop_process(*target_);

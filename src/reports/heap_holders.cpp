@@ -10,6 +10,7 @@ using heap::ObjectId;
 
 constexpr size_t kPaths = 5;
 constexpr size_t kRows = 15;
+constexpr size_t kRetainers = 10;
 
 void add_retainer(const heap::Heap& heap, const heap::Retainer& node, size_t depth, uint64_t whole,
                   TextTable& table) {
@@ -56,6 +57,7 @@ Json growth_json(const HeapView& view, const heap::Growth& growth,
     const auto holder_json = [&](const heap::PathChange& path) {
         Json json = path_json(view.heap(), heap::merged_path(*view.analysis, path.node));
         json.update(change_json(path.own));
+        json["new_bytes"] = path.own_new_bytes;
         return json;
     };
     return {{"objects", growth.total.count()},
@@ -131,7 +133,7 @@ void write_heap_dominators(const HeapView& view, ObjectId start) {
     if (start != heap::kNoObject && dominators.retained[start] == 0) {
         fail("{} is dead, and so retains nothing.", object_text(heap, start));
     }
-    const auto tree = heap::find_retainers(*view.analysis, start, view.most(kRows));
+    const auto tree = heap::find_retainers(*view.analysis, start, view.most(kRetainers));
     uint64_t whole = 0;
     for (const ObjectId object : dominators.order) {
         whole += dominators.dominator[object] == heap::kNoObject ? dominators.retained[object] : 0;
@@ -164,8 +166,7 @@ void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
     auto paths = first_of_list(growth.paths, view.most(kPaths));
     // Beside the path that grew most, those that grew a hundred times less are noise.
     while (!paths.empty() &&
-           (paths.back().own.bytes() <= 0 ||
-            (view.limit == 0 && paths.back().own.bytes() < paths[0].own.bytes() / 100))) {
+           paths.back().own_new_bytes <= (view.limit == 0 ? paths[0].own_new_bytes / 100 : 0)) {
         paths = paths.first(paths.size() - 1);
     }
     if (view.json) {
@@ -182,8 +183,14 @@ void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
     write_type_changes(view, growth);
     view.out->write(paths.empty() ? "" : "\nWho holds what grew\n");
     for (const heap::PathChange& path : paths) {
-        view.out->print("\n{} and {} objects\n", signed_bytes(path.own.bytes()),
-                        signed_count(path.own.count()));
+        const bool has_moved =
+            path.own_new_bytes < static_cast<uint64_t>(path.own.bytes()) / 10 * 9;
+        view.out->print(
+            "\n{} and {} objects{}\n", signed_bytes(path.own.bytes()),
+            signed_count(path.own.count()),
+            has_moved ? fmt::format(", of which about {} is new, and the rest had another path",
+                                    format_bytes(path.own_new_bytes))
+                      : "");
         write_path(view, heap::merged_path(*view.analysis, path.node), true);
     }
 }

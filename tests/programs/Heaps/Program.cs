@@ -20,6 +20,7 @@ static string Obey(string[] words)
     {
         case "store": Store.Fill(); break;
         case "grow": Store.Grow(Number()); break;
+        case "hand-over": Store.HandOver(); break;
         case "roots": Roots.Plant(); break;
         case "garbage": Roots.MakeGarbage(); break;
         case "busy": Roots.KeepBusy(); break;

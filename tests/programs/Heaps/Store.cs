@@ -51,6 +51,7 @@ public static class Store
     public static readonly Customer[] Customers = [.. Enumerable.Range(0, 10).Select(id => new Customer($"customer {id}"))];
     private static readonly Dictionary<int, Order> Orders = [];
     private static readonly List<Visit> Visits = [];
+    private static readonly List<Visit> Archive = [];
     private static object[] samples = [];
     private static Link? chain;
 
@@ -84,6 +85,13 @@ public static class Store
             Visits.Add(new Visit(number));
         }
         GC.KeepAlive(samples);
+    }
+
+    // The same visits, by another path.
+    public static void HandOver()
+    {
+        Archive.AddRange(Visits);
+        Visits.Clear();
     }
 
     private static object OddlyNamed()
