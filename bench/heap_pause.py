@@ -18,6 +18,14 @@ def tools(pid: int) -> dict[str, Words]:
     return {name: command for name, command in found.items() if os.path.exists(str(command[0]))}
 
 
+def longest_stall(target: Process) -> float:
+    """Since the last call. createdump prints to the target's output."""
+    answer = target.ask("stalls")
+    while answer.startswith("["):
+        answer = target.line()
+    return 1000 * float(answer)
+
+
 def main() -> None:
     rows = []
     for objects in (2_000_000, 20_000_000):
@@ -29,9 +37,9 @@ def main() -> None:
             with Process([DOTNET, HEAPS, f"forest={objects}", "collect", "stalls"]) as target:
                 target.line()
                 for name, command in tools(target.pid).items():
-                    target.ask("stalls")
+                    longest_stall(target)
                     times.setdefault(name, []).append(measured(command)[0])
-                    stalls.setdefault(name, []).append(1000 * float(target.ask("stalls")))
+                    stalls.setdefault(name, []).append(longest_stall(target))
                     sizes[name] = FILE.stat().st_size
                     FILE.unlink()
         for name, own in stalls.items():

@@ -36,7 +36,8 @@ def types_unlike_clrmd() -> str:
 def statistics_row(objects: int) -> Words:
     commands = {"ours": ours("stats"), "ClrMD": [DOTNET, CLRMD, CORE]}
     if DUMP.exists():
-        commands["dump"] = [DUMP, "analyze", CORE, "-c", "setsymbolserver -disable", "-c", "dumpheap -stat", "-c", "exit"]
+        commands["dump"] = [DUMP, "analyze", CORE, "-c", "setsymbolserver -disable", "-c", "dumpheap -stat",
+                            "-c", "exit"]
     times: dict[str, list[float]] = {}
     for _ in range(ROUNDS):
         for name, command in commands.items():
@@ -52,8 +53,8 @@ def statistics_row(objects: int) -> Words:
 def dominators_row(shape: str, rounds: int) -> Words:
     objects = json.loads(run(ours("stats", "--json")))["objects"]
     times, peaks = zip(*(measured(ours("dominators")) for _ in range(rounds)))
-    return [shape, f"{objects / 1e6:.0f} M", interval(times, " s"), f"{1e9 * statistics.median(times) / objects:.0f} ns",
-            f"{max(peaks) / objects:.0f} B"]
+    return [shape, f"{objects / 1e6:.0f} M", interval(times, " s"),
+            f"{1e9 * statistics.median(times) / objects:.0f} ns", f"{max(peaks) / objects:.0f} B"]
 
 
 def main() -> None:
@@ -66,7 +67,8 @@ def main() -> None:
         dominators.append(dominators_row(shape, ROUNDS if objects <= 20_000_000 and shape != "dense" else 2))
         CORE.unlink()
     table("Statistics of a core", ["Objects", "heap stats", "dumpheap -stat", "ClrMD", "Types unlike ClrMD's"], stats)
-    table("heap dominators, from the core to the output", ["Graph", "Objects", "Time", "An object", "Memory"], dominators)
+    table("heap dominators, from the core to the output",
+          ["Graph", "Objects", "Time", "An object", "Memory"], dominators)
 
 
 main()

@@ -14,7 +14,9 @@ ASAN_OPTIONS=suppressions=$PWD/build/sanitize/suppressions build/sanitize/unit_t
 # cover the agent's unwinder, queue and caches.
 cp build/libclrscope_agent.so build/sanitize/
 CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
-    "$PYTHON" -m pytest -q tests/e2e/test_{errors,events,exceptions,names,reading,service,stalls,symbols}.py \
+    "$PYTHON" -m pytest -q tests/e2e/test_{errors,events,exceptions,heap_commands,names,reading,service,stalls,symbols}.py \
     tests/e2e/test_top.py::test_a_meter_that_comes_later_and_a_process_that_ends \
+    tests/e2e/test_heap_faults.py::test_{verify_names_the_corrupt_object,a_core_that_lacks_part_of_the_heap,a_cut_core} \
+    tests/e2e/test_heap_faults.py::test_{random_damage_never_crashes,a_core_taken_during_a_collection,files_that_are_no_heap} \
     tests/e2e/test_harmless.py::test_launch_under_churn \
     tests/e2e/test_live.py::test_every_metric_is_reported_and_exported

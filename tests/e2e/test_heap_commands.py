@@ -102,7 +102,8 @@ def test_fields_and_roots_by_name(runtime, tmp_path):
     def items(name):
         return texts(heap.json("inspect", name)["items"])
     assert items("Dictionary<string, Status>") == [{"key": "a", "value": 1}, {"key": "c", "value": 3}]
-    assert items("List<Place>") == [{"Row": 1, "Height": 1.5, "Label": "one"}, {"Row": 2, "Height": 2.5, "Label": "two"}]
+    assert items("List<Place>") == [{"Row": 1, "Height": 1.5, "Label": "one"},
+                                    {"Row": 2, "Height": 2.5, "Label": "two"}]
     assert (items("Queue<ushort>"), items("Basket"), items("HashSet<sbyte>")) == ([2, 3, 4, 5], [7, 8, 9], [-1, 1])
     assert [item["type"] for item in items("Customer[,]")] == ["Shop.Customer"] * 2
     assert texts(heap.json("inspect", "Shop.Place")["fields"]) == {"Row": 3, "Height": 3.5, "Label": "boxed"}

@@ -65,7 +65,8 @@ def test_verify_names_the_corrupt_object(runtime, kind):
         assert address in heap.text("verify", status=1)
         stats = heap.json("stats")
     assert kinds_of(stats) == ([] if kind == "reference" else ["corrupt-heap"])
-    assert {"Shop.Bystander": 3, "Shop.Order": 1000}.items() <= {row["name"]: row["count"] for row in stats["types"]}.items()
+    counts = {row["name"]: row["count"] for row in stats["types"]}
+    assert (counts["Shop.Bystander"], counts["Shop.Order"]) == (3, 1000)
 
 
 def test_a_core_that_lacks_part_of_the_heap(copy):
@@ -257,7 +258,7 @@ def test_without_diagnostics_or_when_stopped(runtime, tmp_path):
 @pytest.mark.smoke
 def test_beside_a_recording_and_another_profiler(runtime, out):
     with planted(runtime, "roots", "collecting=compacting", **MAIN_PROFILER) as target:
-        with recording_of(target.pid, out, "--all"):
+        with recording_of(target.pid, out, "--all", "--nativemem"):
             for _ in range(3):
                 assert Heap(target.pid, "--method", "fork").held() == HELD
         assert finish(target)[0] == 0
