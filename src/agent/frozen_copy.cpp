@@ -79,7 +79,7 @@ bool unshare_runtime_memory() {
     while ((got = read(maps, &buffer[kept], buffer.size() - kept)) > 0) {
         std::string_view text(buffer.data(), kept + static_cast<size_t>(got));
         for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-            if (!unshare_mapping({text.data(), end})) {
+            if (!unshare_mapping({text.begin(), text.begin() + end})) {
                 return false;
             }
             text.remove_prefix(end + 1);

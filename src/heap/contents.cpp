@@ -75,7 +75,7 @@ void add_items(const Heap& heap, ObjectId object, const Storage& storage, size_t
             std::max<int64_t>(*used - read_integer(heap, object, "_freeCount").value_or(0), 0));
     }
     const uint64_t end = used ? std::min(static_cast<uint64_t>(*used), capacity) : capacity;
-    for (uint64_t at = 0; at < end && !contents.has_more; ++at) {
+    for (uint64_t at = 0; capacity != 0 && at < end && !contents.has_more; ++at) {
         const uint64_t item = (head + at) % capacity;
         if (used ? !storage.chain.empty() && read_integer(heap, array, storage.chain, item) < -1
                  : !holds_a_reference(heap, array, item)) {

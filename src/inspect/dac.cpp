@@ -128,8 +128,9 @@ Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
     action.sa_flags = SA_SIGINFO;
     sigaction(SIGSEGV, &action, nullptr);
     void* process = nullptr;
-    if (const HResult result = create(&abi::kIProcess, data_target(), &process);
-        !clr::succeeded(result) || !(sos_ = clr::ComPointer(process).query(abi::kISos))) {
+    const HResult result = create(&abi::kIProcess, data_target(), &process);
+    sos_ = clr::succeeded(result) ? clr::ComPointer(process).query(abi::kISos) : clr::ComPointer();
+    if (!sos_) {
         fail("it does not find the runtime's data (error {:#010x})", result);
     }
     process_ = clr::ComPointer(process);

@@ -46,7 +46,9 @@ void give_up_privileges(pid_t parent) {
     }
     const Fd nowhere(open("/dev/null", O_RDWR));
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-        dup2(nowhere.get(), stream);
+        if (nowhere.get() >= 0) {
+            dup2(nowhere.get(), stream);
+        }
     }
 }
 

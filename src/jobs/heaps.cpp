@@ -116,7 +116,8 @@ std::function<inspect::ValueSink()> values_into(std::optional<formats::SnapshotW
 
 OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_values) {
     const capture::Target target = find_process(source.target);
-    OpenHeap opened{std::make_unique<inspect::MemoryWatch>(target), nullptr};
+    OpenHeap opened;
+    opened.watch = std::make_unique<inspect::MemoryWatch>(target);
     // The values are kept compressed, so that the process need not wait for the analysis.
     const std::string name = "the values in memory";
     Fd values(memfd_create("values", MFD_CLOEXEC));

@@ -29,7 +29,7 @@ public:
     }
     ~Column() {
         if (items_ != nullptr) {
-            munmap(items_, bytes_);
+            munmap(static_cast<void*>(items_), bytes_);
         }
     }
 
@@ -39,7 +39,7 @@ public:
     }
 
     void push(const T& item) {
-        if ((size_ + 1) * sizeof(T) > bytes_) [[unlikely]] {
+        if ((size_ + 1) * kItem > bytes_) [[unlikely]] {
             reserve(size_ + size_ / 2 + 1);
         }
         items_[size_++] = item;
@@ -47,8 +47,8 @@ public:
 
     // Gives back the whole pages of these items, which are not read again.
     void release(size_t first, size_t end) {
-        const size_t from = (first * sizeof(T) + kPage - 1) / kPage * kPage;
-        const size_t to = end * sizeof(T) / kPage * kPage;
+        const size_t from = (first * kItem + kPage - 1) / kPage * kPage;
+        const size_t to = end * kItem / kPage * kPage;
         if (from < to) {
             madvise(reinterpret_cast<char*>(items_) + from, to - from, MADV_DONTNEED);
         }
@@ -67,18 +67,21 @@ public:
     }
 
 private:
+    static constexpr size_t kItem =
+        sizeof(T); // NOLINT(bugprone-sizeof-expression): may be a pointer
     static constexpr size_t kPage = 4096;
     static constexpr size_t kHugePage = size_t{2} << 20U;
 
     void reserve(size_t size) {
-        const size_t step = size * sizeof(T) < kHugePage ? kPage : kHugePage;
-        const size_t bytes = (size * sizeof(T) + step - 1) / step * step;
+        const size_t step = size * kItem < kHugePage ? kPage : kHugePage;
+        const size_t bytes = (size * kItem + step - 1) / step * step;
         if (bytes <= bytes_) {
             return;
         }
-        void* start = items_ != nullptr ? mremap(items_, bytes_, bytes, MREMAP_MAYMOVE)
-                                        : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void* start =
+            items_ != nullptr
+                ? mremap(static_cast<void*>(items_), bytes_, bytes, MREMAP_MAYMOVE)
+                : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (start == MAP_FAILED) {
             throw std::bad_alloc();
         }

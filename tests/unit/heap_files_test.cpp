@@ -134,9 +134,9 @@ TEST(Snapshot, ADamagedOneIsRefusedOrSafeToUse) {
 Data small_core() {
     ByteWriter note;
     note.fixed(Elf64_Nhdr{5, 44, NT_FILE});
-    note.raw(bytes_of({"CORE\0\0\0", 8}));
+    note.fixed(std::array<char, 8>{"CORE"});
     note.fixed(std::array<uint64_t, 5>{1, 4096, 0x1000, 0x4000, 0});
-    note.raw(bytes_of({"/ab", 4}));
+    note.fixed(std::array<char, 4>{"/ab"});
     constexpr uint64_t kNotes = sizeof(Elf64_Ehdr) + 2 * sizeof(Elf64_Phdr);
     Elf64_Ehdr header{};
     header.e_ident[EI_CLASS] = ELFCLASS64;
