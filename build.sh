@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/setup.sh
 
 need_packages g++ cmake ninja-build pkg-config libabsl-dev libcli11-dev libcurl4-openssl-dev \
-    libelf-dev libfmt-dev libmd-dev libsqlite3-dev libxxhash-dev libzstd-dev libzydis-dev \
+    libdw-dev libelf-dev libfmt-dev libmd-dev libsqlite3-dev libxxhash-dev libzstd-dev libzydis-dev \
     libzycore-dev nlohmann-json3-dev zlib1g-dev
 
 cmake -S . -B build -G Ninja --log-level=WARNING "$@" >&2

@@ -60,6 +60,7 @@ public:
     // Whether `engage`, `stop` or a callback can wait for a thread that is unloading code.
     virtual bool waits_for_program() const { return false; }
     virtual void on_batch(Nanos) {}
+    virtual void on_message(const wire::Received&) {}
     // The queue is about to be drained up to a point that has been read already.
     virtual void before_drain() {}
     // No callback or event comes any more.

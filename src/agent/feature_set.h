@@ -11,6 +11,7 @@
 #include "agent/features/provider_events.h"
 #include "agent/features/sampled_allocations.h"
 #include "agent/features/thread_pool.h"
+#include "agent/features/throw_trap.h"
 
 namespace clrscope::agent {
 
@@ -34,7 +35,7 @@ public:
         wire::kCpu | wire::kWall | wire::kAlloc | wire::kAllocExact | wire::kLive |
         wire::kNativeMemory | wire::kGc | wire::kCallbacks | wire::kEvents | wire::kLocks |
         wire::kExceptions | wire::kMessages | wire::kThreadPool | wire::kStalls | wire::kCalls |
-        wire::kInventory | wire::kThrift;
+        wire::kInventory | wire::kThrift | wire::kTrap;
 
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
@@ -51,6 +52,7 @@ public:
         add(pool_, wanted & wire::kThreadPool, context);
         add(inventory_, wanted & wire::kInventory, context);
         add(calls_, wanted & wire::kCalls, context, request.methods);
+        add(trap_, wanted & wire::kTrap, context);
     }
 
     bool empty() const { return count_ == 0; }
@@ -77,7 +79,8 @@ private:
     std::optional<ThreadPool> pool_;
     std::optional<Inventory> inventory_;
     std::optional<ExactCalls> calls_;
-    std::array<Feature*, 12> all_{};
+    std::optional<ThrowTrap> trap_;
+    std::array<Feature*, 13> all_{};
     size_t count_ = 0;
 };
 

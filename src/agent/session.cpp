@@ -123,6 +123,9 @@ bool Session::wait() {
             if (message->type == wire::Type::Stop) {
                 return false;
             }
+            for (Feature* feature : features_) {
+                feature->on_message(*message);
+            }
         }
     }
     return channel_->is_open() && !seat_->must_stop();

@@ -16,6 +16,7 @@ constexpr std::string_view kMagic{"DOTNET_IPC_V1\0", 14};
 constexpr size_t kHeaderSize = 20;
 
 // The command set in the low byte, and the command in the high one.
+constexpr uint16_t kWriteDump = 0x0101;
 constexpr uint16_t kAttachProfiler = 0x0103;
 constexpr uint16_t kProcessInfo2 = 0x0404;
 constexpr uint16_t kSucceeded = 0x00FF;
@@ -58,6 +59,12 @@ std::optional<Reply> exchange(const Fd& socket, uint16_t command, Bytes payload,
 // A count of UTF-16 units, the last of them zero.
 Bytes take_string(ByteReader& reader) {
     return reader.take(uint64_t{reader.fixed<uint32_t>()} * 2);
+}
+
+void put_path(ByteWriter& out, const std::string& path) {
+    const std::u16string units = std::filesystem::path(path).u16string();
+    out.fixed(static_cast<uint32_t>(units.size() + 1));
+    out.raw({reinterpret_cast<const uint8_t*>(units.c_str()), (units.size() + 1) * 2});
 }
 
 } // namespace
@@ -116,17 +123,25 @@ std::optional<std::string> ask_runtime_version(const Fd& socket, Nanos limit) {
 std::optional<clr::HResult> ask_to_attach(const Fd& socket, const clr::Guid& profiler,
                                           const std::string& library, Bytes client_data,
                                           Nanos limit) {
-    const std::u16string path = std::filesystem::path(library).u16string();
     ByteWriter payload;
     payload.fixed(static_cast<uint32_t>(limit / kMillisecond));
     payload.fixed(profiler);
-    payload.fixed(static_cast<uint32_t>(path.size() + 1));
-    payload.raw({reinterpret_cast<const uint8_t*>(path.c_str()), (path.size() + 1) * 2});
+    put_path(payload, library);
     payload.fixed(static_cast<uint32_t>(client_data.size()));
     payload.raw(client_data);
     const auto reply = exchange(socket, kAttachProfiler, payload.bytes(), limit);
     return reply ? std::optional(ByteReader(bytes_of(reply->payload)).fixed<clr::HResult>())
                  : std::nullopt;
+}
+
+bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit) {
+    constexpr uint32_t kWithHeap = 2;
+    ByteWriter payload;
+    put_path(payload, path);
+    payload.fixed(kWithHeap);
+    payload.fixed(uint32_t{0});
+    const auto reply = exchange(socket, kWriteDump, payload.bytes(), limit);
+    return reply && reply->succeeded;
 }
 
 std::string

@@ -35,6 +35,9 @@ std::optional<clr::HResult> ask_to_attach(const Fd& socket, const clr::Guid& pro
                                           const std::string& library, Bytes client_data,
                                           Nanos limit);
 
+// Has the runtime's createdump write a core with the heap, at a path as the process sees it.
+bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit);
+
 // The variable, with its value, that keeps a profiler out of a process. Empty if there is none.
 std::string
 disabling_variable(const std::function<std::optional<std::string>(const std::string&)>& variable);

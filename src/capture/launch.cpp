@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <spawn.h>
 
-#include <map>
 #include <random>
 
 namespace clrscope::capture {
@@ -53,7 +52,7 @@ Launcher::Launcher(bool with_main_slot)
     }
 }
 
-std::vector<std::string> Launcher::environment() const {
+std::vector<std::string> Launcher::environment(Variables ours) const {
     const std::string enable = "CORECLR_ENABLE_NOTIFICATION_PROFILERS";
     const std::string list = "CORECLR_NOTIFICATION_PROFILERS";
     std::string profilers;
@@ -64,12 +63,11 @@ std::vector<std::string> Launcher::environment() const {
     }
     // Without the last ';', .NET 9 and 10 silently load nothing.
     profilers += fmt::format("{}={};", library_, wire::kAgentClassText);
-    std::map<std::string, std::string> ours{
-        {enable, "1"},
-        {list, profilers},
-        {wire::kLaunchSocketVariable, address_},
-        // Makes the JIT keep its inlining trees. The runtime reads it only as it starts.
-        {"DOTNET_RichDebugInfo", own_variable("DOTNET_RichDebugInfo").value_or("1")}};
+    ours.insert({{enable, "1"},
+                 {list, profilers},
+                 {wire::kLaunchSocketVariable, address_},
+                 // Makes the JIT keep its inlining trees. The runtime reads it only as it starts.
+                 {"DOTNET_RichDebugInfo", own_variable("DOTNET_RichDebugInfo").value_or("1")}});
     if (with_main_slot_) {
         ours.insert({{"CORECLR_ENABLE_PROFILING", "1"},
                      {"CORECLR_PROFILER", std::string(wire::kMainClassText)},
@@ -89,19 +87,20 @@ std::vector<std::string> Launcher::environment() const {
     return entries;
 }
 
-pid_t Launcher::start(const std::vector<std::string>& command, const sigset_t& mask) const {
+pid_t Launcher::start(const std::vector<std::string>& command, const sigset_t& mask,
+                      Variables variables) const {
     // Just before it aborts, the runtime gives the sampling signal its first disposition back. A
     // sample in that instant must not kill the program in place of SIGABRT.
     static_cast<void>(std::signal(SIGRTMIN, SIG_IGN));
     std::vector<std::string> arguments = command;
-    std::vector<std::string> variables = environment();
+    std::vector<std::string> entries = environment(std::move(variables));
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child = 0;
     const int error = posix_spawnp(&child, command[0].c_str(), nullptr, &attributes,
-                                   pointers_to(arguments).data(), pointers_to(variables).data());
+                                   pointers_to(arguments).data(), pointers_to(entries).data());
     posix_spawnattr_destroy(&attributes);
     if (error != 0) {
         fail("cannot start '{}': {}. {}", command[0], errno_text(error),

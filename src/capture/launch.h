@@ -5,10 +5,13 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace clrscope::capture {
+
+using Variables = std::map<std::string, std::string>;
 
 // Starts a command so that every .NET process among it and its descendants loads the agent and
 // connects back.
@@ -16,15 +19,16 @@ class Launcher {
 public:
     explicit Launcher(bool with_main_slot);
 
-    // `mask` is the signal mask that the command inherits.
-    pid_t start(const std::vector<std::string>& command, const sigset_t& mask) const;
+    // The command inherits the signal mask `mask`, and gets `variables` beside the agent's.
+    pid_t start(const std::vector<std::string>& command, const sigset_t& mask,
+                Variables variables) const;
 
     const Fd& listener() const { return listener_; }
     // Empty if none is waiting, or if it comes from a stranger.
     Fd accept_agent() const;
 
 private:
-    std::vector<std::string> environment() const;
+    std::vector<std::string> environment(Variables ours) const;
 
     std::string library_;
     bool with_main_slot_;

@@ -49,6 +49,12 @@ void Link::send_stop() {
     send(out);
 }
 
+void Link::send_release(uint64_t ticket) {
+    ByteWriter out;
+    wire::Message(out, wire::Type::Release).numbers(ticket);
+    send(out);
+}
+
 void Link::send_freeze(Nanos lifetime) {
     ByteWriter out;
     wire::Message(out, wire::Type::Freeze).numbers(lifetime);

@@ -23,6 +23,7 @@ public:
     void send_start(const Sampling& sampling);
     void send_stop();
     void send_freeze(Nanos lifetime);
+    void send_release(uint64_t ticket);
 
     // Reads what has arrived, without waiting. Earlier messages become invalid.
     void receive();

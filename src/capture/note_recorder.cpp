@@ -32,7 +32,7 @@ NoteRecorder::NoteRecorder(const Parts& parts)
 }
 
 bool NoteRecorder::is_note(wire::Type type) {
-    return type >= wire::Type::Allocation && type <= wire::Type::CallTimes;
+    return type >= wire::Type::Allocation && type <= wire::Type::Trapped;
 }
 
 void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields) {

@@ -127,7 +127,10 @@ void ProcessRecorder::on_note(wire::Type type, ByteReader& fields) {
     latest_ = std::max(latest_, note.time);
     tally_->stacks += note.stack.addresses.empty() ? 0 : 1;
     tally_->truncated += note.stack.truncated ? 1 : 0;
-    if (fields.ok()) {
+    if (type == wire::Type::Trapped) {
+        held_throws_.push_back(
+            {fields.varint(), thread.row.tid, stacks_.code().class_of(note.subject).name});
+    } else if (fields.ok()) {
         notes_->on_note(type, note, fields);
     }
 }

@@ -12,6 +12,13 @@ struct Tally {
     uint64_t lost = 0;
 };
 
+// The first throw of its type. The thread waits there.
+struct HeldThrow {
+    uint64_t ticket = 0;
+    uint32_t thread = 0;
+    std::string type;
+};
+
 // Puts what one agent sends, from its Started message on, into the recording.
 class ProcessRecorder {
 public:
@@ -32,6 +39,7 @@ public:
     void handle(wire::Type type, ByteReader& fields);
     // Nothing more comes from the agent.
     void finish() { notes_->finish(std::max(totals_.end, latest_)); }
+    std::vector<HeldThrow> take_held_throws() { return std::exchange(held_throws_, {}); }
 
 private:
     struct Thread {
@@ -68,6 +76,7 @@ private:
     std::unique_ptr<NoteRecorder> notes_;
     uint64_t lost_ = 0;
     Nanos latest_ = 0; // of the notes
+    std::vector<HeldThrow> held_throws_;
 };
 
 } // namespace clrscope::capture

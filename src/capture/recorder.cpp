@@ -139,6 +139,27 @@ void Recorder::on_started(Agent& agent, ByteReader& fields) {
     ++process_count_;
 }
 
+std::vector<Target> Recorder::targets() const {
+    std::vector<Target> all;
+    for (const Agent& agent : agents_) {
+        if (agent.recorder) {
+            all.push_back(agent.target);
+        }
+    }
+    return all;
+}
+
+void Recorder::release_throws(const std::function<void(const Target&, const HeldThrow&)>& look) {
+    for (Agent& agent : agents_) {
+        auto& recorder = agent.recorder;
+        for (const HeldThrow& held :
+             recorder ? recorder->take_held_throws() : std::vector<HeldThrow>()) {
+            look(agent.target, held);
+            agent.link.send_release(held.ticket);
+        }
+    }
+}
+
 void Recorder::finish() {
     for (Agent& agent : agents_) {
         agent.link.send_stop();

@@ -29,6 +29,10 @@ public:
     const Tally& tally() const { return tally_; }
     // Why agents were given up, since the last call.
     std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
+    // The processes that are being recorded.
+    std::vector<Target> targets() const;
+    // Each thread goes on once `look` has returned.
+    void release_throws(const std::function<void(const Target&, const HeldThrow&)>& look);
 
 private:
     struct Agent {

@@ -114,6 +114,7 @@ uint64_t Sampling::features() const {
         return only;
     }
     uint64_t features = asked_of(*this);
+    features |= trap ? wire::kTrap : 0;
     features |= all && !wall && !locks && watched.empty() ? wire::kThrift : 0;
     features |= (features & wire::kStalls) != 0 ? wire::kLocks | wire::kGc : 0;
     features |= (features & wire::kLocks) != 0 ? wire::kWall : 0;

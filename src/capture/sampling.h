@@ -32,6 +32,7 @@ struct Sampling {
     bool locks = false;
     bool exceptions = false;
     bool no_messages = false;
+    bool trap = false; // hold the first throw of each type
     bool all = false;
     std::vector<std::string> watched; // threads
     Nanos stall_threshold = 100 * kMillisecond;

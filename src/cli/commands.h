@@ -2,6 +2,7 @@
 
 // Each command adds itself to the parser, and returns what to do when it is chosen.
 
+#include "inspect/runtime_files.h"
 #include "jobs/analyse.h"
 #include "jobs/recording.h"
 
@@ -43,6 +44,7 @@ public:
 
     // Groups that several commands share.
     void symbols(symbols::SymbolSources& sources);
+    void file_choice(inspect::FileChoice& files);
     void recording(jobs::RecordingRequest& request);
     void selection(jobs::AnalysisRequest& request);
     void analysis(jobs::AnalysisRequest& request);
@@ -75,5 +77,18 @@ Action heap_regions_command(Options options);
 Action heap_handles_command(Options options);
 Action heap_verify_command(Options options);
 Action heap_sql_command(Options options);
+Action dump_analyze_command(Options options);
+Action dump_threads_command(Options options);
+Action dump_locks_command(Options options);
+Action dump_async_command(Options options);
+Action dump_async_locals_command(Options options);
+Action dump_exceptions_command(Options options);
+Action dump_threadpool_command(Options options);
+Action dump_stack_objects_command(Options options);
+Action dump_modules_command(Options options);
+Action dump_il_command(Options options);
+Action dump_disassemble_command(Options options);
+Action dump_memory_command(Options options);
+Action dump_capture_command(Options options);
 
 } // namespace clrscope::cli

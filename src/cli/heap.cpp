@@ -30,11 +30,7 @@ struct Arguments {
 using Shared = std::shared_ptr<Arguments>;
 
 void declare_reading(Options& options, Arguments& arguments) {
-    options.folder({"--runtime", "DIR", "A folder with the very runtime that the process ran on"},
-                   arguments.source.files.runtime);
-    options.folder(
-        {"--sysroot", "DIR", "A copy of the files of the machine where a core was taken"},
-        arguments.source.files.sysroot);
+    options.file_choice(arguments.source.files);
     options.choice({"--method", "fork|stop", "Read a live process in this way only"},
                    arguments.method, {"fork", "stop"});
 }

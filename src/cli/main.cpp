@@ -119,7 +119,7 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 21> kCommands{{
+constexpr std::array<Command, 35> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
@@ -142,10 +142,29 @@ constexpr std::array<Command, 21> kCommands{{
     {"heap handles", "Count the GC handles", heap_handles_command, kFailed},
     {"heap verify", "Look for corrupt objects", heap_verify_command, kFailed},
     {"heap sql", "Query the heap with SQL", heap_sql_command, kFailed},
+    {"dump", "Find out why a process hangs or has crashed", nullptr, kFailed},
+    {"dump analyze", "Name the cause of a hang or a crash", dump_analyze_command, kFailed},
+    {"dump threads", "Show the stacks of the threads, with equal ones merged", dump_threads_command,
+     kFailed},
+    {"dump locks", "Show who holds each lock, and who waits", dump_locks_command, kFailed},
+    {"dump async", "Show the stacks of pending awaits", dump_async_command, kFailed},
+    {"dump async-locals", "Show the async locals of threads and pending tasks",
+     dump_async_locals_command, kFailed},
+    {"dump exceptions", "Show the exceptions of threads and in the heap", dump_exceptions_command,
+     kFailed},
+    {"dump threadpool", "Show the pool's threads, queued work and timers", dump_threadpool_command,
+     kFailed},
+    {"dump stack-objects", "List the objects on a thread's stack", dump_stack_objects_command,
+     kFailed},
+    {"dump modules", "List the assemblies and libraries", dump_modules_command, kFailed},
+    {"dump il", "Show the IL of a method", dump_il_command, kFailed},
+    {"dump disassemble", "Show the machine code of a function", dump_disassemble_command, kFailed},
+    {"dump memory", "Show raw bytes, and what they point to", dump_memory_command, kFailed},
+    {"dump capture", "Write a core of a running process", dump_capture_command, kFailed},
 }};
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
-    CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux, and analyses their heaps.",
+    CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux, and analyses their heaps and dumps.",
                  "clrscope");
     app.set_version_flag("--version", "clrscope " CLRSCOPE_VERSION);
     app.require_subcommand(0, 1);

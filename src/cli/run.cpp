@@ -1,16 +1,47 @@
+#include "base/patterns.h"
 #include "cli/commands.h"
+#include "cli/size.h"
+#include "support/error.h"
 
 namespace clrscope::cli {
+namespace {
+
+void add_dump_wish(jobs::DumpWishes& wishes, const std::string& text) {
+    const std::string value = text.substr(text.find(':') + 1);
+    const uint64_t size = text.starts_with("memory:") ? parse_size(value).value_or(0) : 0;
+    if (text == "crash") {
+        wishes.crash = true;
+    } else if (size != 0) {
+        wishes.memory = size;
+    } else if (text.starts_with("exception:") && !value.empty() &&
+               value.size() <= Patterns::kLongest && wishes.exceptions.size() < Patterns::kMost) {
+        wishes.exceptions.push_back(value);
+    } else {
+        throw UsageError(fmt::format("--dump-on: '{}' is no trigger. Write it like crash, "
+                                     "exception:TimeoutException or memory:2GB.",
+                                     text));
+    }
+}
+
+} // namespace
 
 Action run_command(Options options) {
     struct Arguments {
         jobs::RecordingRequest request;
+        jobs::DumpWishes dumps;
         std::vector<std::string> command;
     };
     const auto arguments = std::make_shared<Arguments>();
     options.recording(arguments->request);
+    options.texts(
+        {"--dump-on", "crash|exception:TYPE|memory:SIZE",
+         "Take a dump then, and analyse it; may be repeated"},
+        [own = arguments.get()](const std::string& text) { add_dump_wish(own->dumps, text); });
     options.command_line(arguments->command);
-    return [arguments] { return jobs::run(arguments->request, arguments->command); };
+    return [arguments] {
+        arguments->request.sampling.trap = !arguments->dumps.exceptions.empty();
+        return jobs::run(arguments->request, arguments->dumps, arguments->command);
+    };
 }
 
 } // namespace clrscope::cli

@@ -21,6 +21,13 @@ void Options::symbols(symbols::SymbolSources& sources) {
                 sources.server);
 }
 
+void Options::file_choice(inspect::FileChoice& files) {
+    folder({"--runtime", "DIR", "A folder with the very runtime that the process ran on"},
+           files.runtime);
+    folder({"--sysroot", "DIR", "A copy of the files of the machine where a core was taken"},
+           files.sysroot);
+}
+
 void Options::recording(jobs::RecordingRequest& request) {
     capture::Sampling& what = request.sampling;
     flag("--cpu", what.cpu, "Where threads use CPU time (the default)");

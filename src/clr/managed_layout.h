@@ -21,6 +21,17 @@ constexpr size_t kCacheLine = 64;
 // The low bits of a weak reference's handle are flags.
 constexpr Address kHandleFlags = 3;
 
+// The word before an object holds the managed id of the thread that has locked it, unless it holds
+// a hash code or the number of a sync block.
+struct ThinLock {
+    static constexpr size_t kDistance = 4;
+
+    uint32_t word;
+
+    uint32_t owner() const { return (word & 0x08000000U) != 0 ? 0 : word & 0xFFFFU; }
+    uint32_t depth() const { return 1 + ((word >> 16U) & 0x3FU); }
+};
+
 // The start of a method table. Below it lies the description of where its objects hold references.
 struct MethodTable {
     static constexpr uint32_t kHasItems = 0x80000000; // and the low 16 bits are their size

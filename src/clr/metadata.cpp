@@ -101,6 +101,8 @@ bool Metadata::read_streams(Region root, Region& tables) {
             strings_ = stream;
         } else if (name == "#Blob") {
             blobs_ = stream;
+        } else if (name == "#US") {
+            user_strings_ = stream;
         } else if (name == "#GUID") {
             guids_ = stream;
         } else if (name == "#Pdb") {
@@ -184,15 +186,15 @@ void Metadata::string(uint32_t index, ShortText<1023>& out) const {
     }
 }
 
-Region Metadata::blob(uint32_t index) const {
+Region Metadata::sized(Region heap, uint32_t index) const {
     std::array<uint8_t, 4> head{};
-    ByteReader reader(Bytes(head).first(memory_->read_some(blobs_.address + index, head)));
+    ByteReader reader(Bytes(head).first(memory_->read_some(heap.address + index, head)));
     const uint32_t size = read_compressed(reader);
     const uint64_t start = index + reader.position();
-    if (!reader.ok() || start + size > blobs_.size) {
+    if (!reader.ok() || start + size > heap.size) {
         return {};
     }
-    return {blobs_.address + start, size};
+    return {heap.address + start, size};
 }
 
 Guid Metadata::guid(uint32_t index) const {

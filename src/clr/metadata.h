@@ -17,12 +17,15 @@ enum class Table : uint8_t {
     MethodDef = 0x06,
     MemberRef = 0x0A,
     CustomAttribute = 0x0C,
+    StandAloneSig = 0x11,
     TypeSpec = 0x1B,
+    Assembly = 0x20,
     NestedClass = 0x29,
     GenericParam = 0x2A,
     MethodSpec = 0x2B,
     Document = 0x30,
     MethodDebugInformation = 0x31,
+    UserString = 0x70, // no table: its tokens are offsets in a heap
 };
 
 constexpr Table table_of(uint32_t token) {
@@ -55,7 +58,8 @@ public:
     std::pair<uint32_t, uint32_t> members(uint32_t type_row, Table table) const;
 
     void string(uint32_t index, ShortText<1023>& out) const;
-    Region blob(uint32_t index) const;
+    Region blob(uint32_t index) const { return sized(blobs_, index); }
+    Region user_string(uint32_t index) const { return sized(user_strings_, index); }
     Guid guid(uint32_t index) const;
     Guid mvid() const { return guid(cell(Table::Module, 1, 2)); }
     std::optional<PdbId> pdb_id() const;
@@ -71,10 +75,12 @@ private:
 
     bool read_streams(Region root, Region& tables);
     bool read_tables(Region tables);
+    Region sized(Region heap, uint32_t index) const;
 
     Memory* memory_ = nullptr;
     Region strings_;
     Region blobs_;
+    Region user_strings_;
     Region guids_;
     Region pdb_;
     std::array<TableLayout, kTableCount> tables_{};

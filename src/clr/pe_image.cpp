@@ -82,6 +82,11 @@ std::optional<Region> PeImage::metadata() const {
     return cli ? region_at(cli->address + 8) : std::nullopt;
 }
 
+std::optional<Region> PeImage::ready_to_run_header() const {
+    const auto cli = directory(kCliDirectory);
+    return cli ? region_at(cli->address + 64) : std::nullopt;
+}
+
 std::optional<PeImage::DebugEntry> PeImage::debug_entry(uint32_t type) const {
     constexpr size_t kMostEntries = 64;
     const Region table = directory(kDebugDirectory).value_or(Region{});

@@ -28,12 +28,14 @@ public:
     static std::optional<PeImage> open(Memory& memory, Address base, Layout layout);
 
     Address base() const { return base_; }
+    uint32_t size() const { return mapped_size_; }
     bool contains(Address address) const { return address - base_ < mapped_size_; }
     std::optional<Address> address_of(uint32_t rva) const;
 
     // The RUNTIME_FUNCTION table of ReadyToRun code.
     std::optional<Region> runtime_functions() const { return directory(3); }
     std::optional<Region> metadata() const;
+    std::optional<Region> ready_to_run_header() const;
     std::optional<PdbReference> pdb_reference() const;
     // "MPDB", the plain size, and a deflate stream.
     std::optional<Region> embedded_pdb() const;

@@ -5,31 +5,8 @@
 namespace clrscope::clr {
 namespace {
 
-enum Element : uint8_t {
-    Void = 0x01,
-    Long = 0x0A,
-    String = 0x0E,
-    Pointer = 0x0F,
-    Reference = 0x10,
-    ValueType = 0x11,
-    Class = 0x12,
-    TypeParameter = 0x13,
-    Array = 0x14,
-    Instantiation = 0x15,
-    TypedReference = 0x16,
-    NativeInt = 0x18,
-    NativeUnsigned = 0x19,
-    FunctionPointer = 0x1B,
-    Object = 0x1C,
-    Vector = 0x1D,
-    MethodParameter = 0x1E,
-    RequiredModifier = 0x1F,
-    OptionalModifier = 0x20,
-    Sentinel = 0x41,
-};
+using namespace element;
 
-constexpr uint8_t kLocals = 0x07;
-constexpr uint8_t kGeneric = 0x10;
 constexpr unsigned kDeepestType = 64;
 constexpr uint32_t kMostLocals = 0xFFFE;
 
@@ -44,7 +21,7 @@ void skip_modifiers(ByteReader& in) {
 
 // Up to the return type. Returns the number of parameters.
 uint32_t skip_head(ByteReader& in) {
-    if ((in.byte() & kGeneric) != 0) {
+    if ((in.byte() & kGenericMethod) != 0) {
         read_compressed(in);
     }
     return read_compressed(in);

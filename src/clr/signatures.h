@@ -6,6 +6,37 @@
 
 namespace clrscope::clr {
 
+namespace element {
+enum Element : uint8_t {
+    Void = 0x01,
+    Long = 0x0A,
+    String = 0x0E,
+    Pointer = 0x0F,
+    Reference = 0x10,
+    ValueType = 0x11,
+    Class = 0x12,
+    TypeParameter = 0x13,
+    Array = 0x14,
+    Instantiation = 0x15,
+    TypedReference = 0x16,
+    NativeInt = 0x18,
+    NativeUnsigned = 0x19,
+    FunctionPointer = 0x1B,
+    Object = 0x1C,
+    Vector = 0x1D,
+    MethodParameter = 0x1E,
+    RequiredModifier = 0x1F,
+    OptionalModifier = 0x20,
+    ByAddress = 0x21, // the runtime's own: the address of a type follows
+    Sentinel = 0x41,
+    Pinned = 0x45,
+};
+} // namespace element
+
+// Of the first byte.
+constexpr uint8_t kLocals = 0x07;
+constexpr uint8_t kGenericMethod = 0x10;
+
 // long(long) and void(long), both in the managed calling convention.
 constexpr std::array<uint8_t, 4> kLongFromLong{0x00, 1, 0x0A, 0x0A};
 constexpr std::array<uint8_t, 4> kVoidFromLong{0x00, 1, 0x01, 0x0A};

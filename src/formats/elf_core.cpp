@@ -7,6 +7,7 @@
 #include <sys/procfs.h>
 
 #include <bit>
+#include <csignal>
 
 namespace clrscope::formats {
 namespace {
@@ -45,6 +46,12 @@ std::vector<Elf64_Phdr> read_program_headers(FileMemory& file, const std::string
 
 } // namespace
 
+bool is_fatal(int signal) {
+    return std::ranges::count(std::array{SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV,
+                                         SIGXCPU, SIGXFSZ, SIGSYS},
+                              signal) != 0;
+}
+
 ElfCore::ElfCore(Fd file, const std::string& name)
     : file_(std::move(file)), file_size_(size_of(file_.file())) {
     uint64_t notes_left = std::min(kLargestNotes, file_size_);
@@ -75,20 +82,44 @@ void ElfCore::read_notes(uint64_t offset, uint64_t size) {
         const auto header = reader.fixed<Elf64_Nhdr>();
         const std::string_view owner = text_of(reader.take((header.n_namesz + 3ULL) & ~3ULL));
         const Bytes note = reader.take((header.n_descsz + 3ULL) & ~3ULL);
-        if (!reader.ok() || !owner.starts_with("CORE")) {
-            continue;
+        if (reader.ok() && owner.starts_with("CORE")) {
+            read_usual_note(header.n_type, note);
+        } else if (reader.ok() && owner.starts_with(kOwnNotes)) {
+            read_own_note(header.n_type, note.first(header.n_descsz));
         }
-        if (header.n_type == NT_PRSTATUS) {
-            const auto status = ByteReader(note).fixed<elf_prstatus>();
-            threads_.push_back({static_cast<uint32_t>(status.pr_pid),
-                                std::bit_cast<user_regs_struct>(status.pr_reg)});
-        } else if (header.n_type == NT_PRPSINFO) {
-            const auto process = ByteReader(note).fixed<elf_prpsinfo>();
-            pid_ = static_cast<uint32_t>(process.pr_pid);
-            command_.assign(process.pr_psargs, strnlen(process.pr_psargs, ELF_PRARGSZ));
-        } else if (header.n_type == NT_FILE) {
-            read_mappings(note);
+    }
+}
+
+void ElfCore::read_usual_note(uint32_t type, Bytes note) {
+    if (type == NT_PRSTATUS) {
+        const auto status = ByteReader(note).fixed<elf_prstatus>();
+        threads_.push_back(
+            {static_cast<uint32_t>(status.pr_pid), std::bit_cast<user_regs_struct>(status.pr_reg)});
+        // The kernel gives the signal to every thread, and puts the one that took it first.
+        if (cause_.signal == 0 && is_fatal(status.pr_cursig)) {
+            cause_ = {threads_.back().os_id, status.pr_cursig};
         }
+    } else if (type == NT_SIGINFO && !threads_.empty()) {
+        const auto info = ByteReader(note).fixed<siginfo_t>();
+        if (is_fatal(info.si_signo) && cause_.code == 0) {
+            cause_ = {threads_.back().os_id, info.si_signo, info.si_code, address_of(info.si_addr)};
+        }
+    } else if (type == NT_PRPSINFO) {
+        const auto process = ByteReader(note).fixed<elf_prpsinfo>();
+        pid_ = static_cast<uint32_t>(process.pr_pid);
+        command_.assign(process.pr_psargs, strnlen(process.pr_psargs, ELF_PRARGSZ));
+    } else if (type == NT_FILE) {
+        read_mappings(note);
+    }
+}
+
+void ElfCore::read_own_note(uint32_t type, Bytes note) {
+    if (type == kCauseNote) {
+        const auto [thread, resident] = ByteReader(note).fixed<std::array<uint64_t, 2>>();
+        cause_.thread = static_cast<uint32_t>(thread);
+        cause_.resident = resident;
+    } else if (type == kThreadNameNote && !threads_.empty()) {
+        threads_.back().name = text_of(note);
     }
 }
 

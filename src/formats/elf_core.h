@@ -1,5 +1,6 @@
 #pragma once
 
+#include "process/process.h"
 #include "support/files.h"
 
 #include <sys/user.h>
@@ -12,6 +13,7 @@ namespace clrscope::formats {
 struct ThreadRegisters {
     uint32_t os_id = 0; // as the process knows it
     user_regs_struct registers{};
+    std::string name = {}; // the kernel's, if it is known
 };
 
 struct MappedFile {
@@ -20,6 +22,13 @@ struct MappedFile {
     uint64_t offset = 0;
     std::string path;
 };
+
+// The notes that clrscope adds to a core.
+constexpr std::string_view kOwnNotes = "CLRSCOPE";
+constexpr uint32_t kCauseNote = 0x43415553;      // the thread and the size, in 64 bits each
+constexpr uint32_t kThreadNameNote = 0x4E414D45; // of the thread before it
+
+bool is_fatal(int signal);
 
 // The memory and the notes of an ELF core. Reads may come from several threads.
 class ElfCore final : public Memory {
@@ -38,6 +47,7 @@ public:
     const std::vector<MappedFile>& mappings() const { return mappings_; }
     const std::vector<ThreadRegisters>& threads() const { return threads_; }
     uint32_t pid() const { return pid_; }
+    const process::Cause& cause() const { return cause_; }
     const std::string& command() const { return command_; }
     uint64_t file_size() const { return file_size_; }
     // More than its size if it has been cut.
@@ -51,6 +61,8 @@ private:
     };
 
     void read_notes(uint64_t offset, uint64_t size);
+    void read_usual_note(uint32_t type, Bytes note);
+    void read_own_note(uint32_t type, Bytes note);
     void read_mappings(Bytes note);
     size_t read_piece(Address address, std::span<uint8_t> out);
 
@@ -62,6 +74,7 @@ private:
     std::vector<std::shared_ptr<FileMemory>> files_; // for each mapping
     std::vector<ThreadRegisters> threads_;
     uint32_t pid_ = 0;
+    process::Cause cause_;
     std::string command_;
 };
 

@@ -16,6 +16,7 @@ public:
         words_[object / 64] |= uint64_t{1} << (object % 64);
         return is_new;
     }
+    void share_with_forks() { words_.share_with_forks(); }
 
 private:
     Column<uint64_t> words_;

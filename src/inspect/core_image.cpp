@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -15,11 +16,6 @@ namespace {
 
 using formats::ElfCore;
 using formats::MappedFile;
-
-std::string without_deleted(const std::string& path) {
-    constexpr std::string_view kDeleted = " (deleted)";
-    return path.substr(0, path.size() - (path.ends_with(kDeleted) ? kDeleted.size() : 0));
-}
 
 std::string_view folder_of(std::string_view path) {
     return path.substr(0, path.size() - base_name(path).size());
@@ -81,6 +77,23 @@ void fill_from_files(ElfCore& core, const MappedFile& runtime_mapping, const Run
     }
 }
 
+// Their tables unwind the stacks. A file is the same if its first page is, which has its build id.
+void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const FileRoot& root) {
+    using Page = std::array<char, 4096>;
+    for (const MappedFile& mapping : core.mappings()) {
+        const auto first = mapping.offset == 0 ? core.get<Page>(mapping.start) : std::nullopt;
+        if (!first || std::memcmp(first->data(), ELFMAG, SELFMAG) != 0) {
+            continue;
+        }
+        const std::string path = without_deleted(mapping.path);
+        for (const Fd& file : {open_in(runtime.folder, base_name(path)), root.open_regular(path)}) {
+            if (file && FileMemory(Fd(dup(file.get()))).get<Page>(0) == first) {
+                core.fill_from(mapping.path, Fd(fcntl(file.get(), F_DUPFD_CLOEXEC, 0)));
+            }
+        }
+    }
+}
+
 // createdump does not keep the command line. The executable is mapped lowest.
 std::string program_of(const ElfCore& core) {
     const auto words = split(core.command(), ' ');
@@ -114,21 +127,26 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
                       "cannot be read.");
     }
     if (is_cut && build_id_at(*core, mapping->start).empty()) {
-        fail("{} lacks the runtime's own memory, and the heap cannot be found without it. {}", path,
+        fail("{} lacks the runtime's own memory, and nothing can be found without it. {}", path,
              image->known_lack);
     }
-    const FileRoot root = choice.sysroot.empty()
-                              ? FileRoot()
-                              : FileRoot(FileRoot().open(choice.sysroot, O_PATH | O_DIRECTORY));
+    if (!choice.sysroot.empty()) {
+        image->root = FileRoot(FileRoot().open(choice.sysroot, O_PATH | O_DIRECTORY));
+    }
+    const FileRoot& root = image->root;
     RuntimeFiles runtime = find_runtime(*core, mapping->start, without_deleted(mapping->path),
                                         choice.runtime, choice.sysroot.empty() ? nullptr : &root);
     raise_descriptor_limit();
     fill_from_files(*core, *mapping, runtime, root, choice.sysroot.empty(), *image);
+    fill_libraries(*core, runtime, root);
     image->origin.source = heap::Source::Core;
     image->origin.pid = core->pid();
     image->origin.program = program_of(*core);
     image->origin.runtime = runtime.version;
     image->threads = core->threads();
+    image->main_thread = core->pid();
+    image->cause = core->cause();
+    image->mappings = core->mappings();
     image->runtime_base = mapping->start;
     image->dac = std::move(runtime.dac);
     image->memory = core;

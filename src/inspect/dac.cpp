@@ -195,6 +195,14 @@ const clr::Metadata* Dac::metadata_of(Address module) {
     return metadata ? &*metadata : nullptr;
 }
 
+std::optional<abi::MethodDescData> Dac::method_data(Address method) const {
+    abi::MethodDescData data{};
+    return clr::succeeded(
+               sos().call(abi::kGetMethodDescData, method, Address{0}, &data, 0U, nullptr, nullptr))
+               ? std::optional(data)
+               : std::nullopt;
+}
+
 std::string Dac::field_name(const abi::FieldDescData& field) {
     constexpr size_t kNameColumn = 1;
     clr::Name name;

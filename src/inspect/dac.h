@@ -21,9 +21,10 @@ public:
     const Image& image() const { return *image_; }
     Memory& memory() { return memory_; }
     clr::ComPointer process() const { return process_; }
-    // Each use shows that the worker has not hung.
+    // Shows that the worker has not hung.
+    void beat() const { ++*pulse_; }
     clr::ComPointer sos() const {
-        ++*pulse_;
+        beat();
         return sos_;
     }
     clr::ComPointer sos(const clr::Guid& later_interface) const {
@@ -57,7 +58,7 @@ public:
         for (std::vector<T> some;
              !(some = list<T>(enumerator, clr::dac::kNextItems, kAtOnce)).empty();) {
             all.insert(all.end(), some.begin(), some.end());
-            ++*pulse_;
+            beat();
         }
         return all;
     }
@@ -66,6 +67,12 @@ public:
     std::string type_name(Address method_table, unsigned depth = 0);
     std::string method_name(Address method);
     std::string field_name(const clr::dac::FieldDescData& field);
+    // For a method that takes room for a text.
+    std::string text(size_t slot, Address subject) const;
+
+    // Null if it cannot be read, as that of emitted code.
+    const clr::Metadata* metadata_of(Address module);
+    std::optional<clr::dac::MethodDescData> method_data(Address method) const;
 
     // Makes the library forget what it has read.
     void flush() const { process_.call(clr::dac::kFlush); }
@@ -73,9 +80,7 @@ public:
     std::function<void(Address, std::span<uint8_t>)> on_read;
 
 private:
-    std::string text(size_t slot, Address subject) const;
     std::string name_from_parts(Address method_table, unsigned depth);
-    const clr::Metadata* metadata_of(Address module);
 
     const Image* image_;
     std::atomic<uint64_t>* pulse_;

@@ -36,8 +36,8 @@ void add_threads(Dac& dac, HeapLayout& layout) {
         add_allocation_gap(thread->allocation_pointer, thread->allocation_limit, layout);
         if (thread->os_id != 0 &&
             (thread->state & (abi::ThreadData::kDead | abi::ThreadData::kUnstarted)) == 0) {
-            layout.threads.push_back(
-                {at, thread->os_id, at == store->finalizer, thread->is_cooperative != 0});
+            layout.threads.push_back({at, thread->os_id, thread->id, at == store->finalizer,
+                                      thread->is_cooperative != 0});
         }
         at = thread->next;
     }
@@ -134,6 +134,12 @@ void drop_overlaps(HeapLayout& layout) {
 }
 
 } // namespace
+
+HeapLayout read_threads(Dac& dac) {
+    HeapLayout layout;
+    add_threads(dac, layout);
+    return layout;
+}
 
 HeapLayout read_heap_layout(Dac& dac) {
     const auto collector = dac.get<abi::GcHeapData>(abi::kGetGcHeapData);

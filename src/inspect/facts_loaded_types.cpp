@@ -5,8 +5,6 @@
 #include "inspect/runtime_facts.h"
 #include "support/error.h"
 
-#include <set>
-
 namespace clrscope::inspect {
 namespace {
 
@@ -20,20 +18,6 @@ std::vector<Range> g_blocks; // the DAC's callback has no argument for it
 
 void add_block(Address start, size_t size, abi::Bool) {
     g_blocks.push_back({start, start + std::min(size, kLargestBlock)});
-}
-
-std::set<Address> list_modules(Dac& dac) {
-    std::set<Address> modules;
-    for (const Address domain : Dac::list(dac.sos(), abi::kGetAppDomainList, 1)) {
-        for (const Address assembly :
-             Dac::list(dac.sos(), abi::kGetAssemblyList, kMostAssemblies, domain)) {
-            for (const Address module :
-                 Dac::list(dac.sos(), abi::kGetAssemblyModuleList, 1, assembly)) {
-                modules.insert(module);
-            }
-        }
-    }
-    return modules;
 }
 
 std::vector<Range> blocks_with_types(Dac& dac, const std::set<Address>& modules) {
@@ -62,6 +46,20 @@ std::vector<Range> blocks_with_types(Dac& dac, const std::set<Address>& modules)
 }
 
 } // namespace
+
+std::set<Address> list_modules(Dac& dac) {
+    std::set<Address> modules;
+    for (const Address domain : Dac::list(dac.sos(), abi::kGetAppDomainList, 1)) {
+        for (const Address assembly :
+             Dac::list(dac.sos(), abi::kGetAssemblyList, kMostAssemblies, domain)) {
+            for (const Address module :
+                 Dac::list(dac.sos(), abi::kGetAssemblyModuleList, 1, assembly)) {
+                modules.insert(module);
+            }
+        }
+    }
+    return modules;
+}
 
 std::vector<Address> find_method_tables(Dac& dac) {
     constexpr size_t kModuleWord = offsetof(clr::layout::MethodTable, module) / sizeof(Address);

@@ -8,45 +8,10 @@ namespace {
 
 namespace abi = clr::dac;
 
-struct Frame {
-    Address stack_pointer;
-    Address method;
-    bool is_code; // and no record that the runtime has pushed
-};
-
 Address method_at(Dac& dac, Address place, bool is_code) {
     return dac
         .get<Address>(is_code ? abi::kGetMethodDescFromIp : abi::kGetMethodDescFromFrame, place)
         .value_or(0);
-}
-
-std::vector<Frame> newest_frames(Dac& dac, uint32_t os_id, size_t most) {
-    constexpr uint32_t kAllKinds = 0xF;
-    constexpr uint32_t kAskForRecord = 0xF0000000;
-    void* task = nullptr;
-    void* opened = nullptr;
-    if (dac.process().call(abi::kGetTaskByOsThreadId, os_id, &task) != clr::kOk ||
-        clr::OwnedComPointer(clr::ComPointer(task))
-                .call(abi::kCreateStackWalk, kAllKinds, &opened) != clr::kOk) {
-        return {};
-    }
-    const clr::OwnedComPointer walk{clr::ComPointer(opened)};
-    std::vector<Frame> frames;
-    do {
-        abi::Context context{};
-        uint32_t size = 0;
-        if (walk.call(abi::kGetWalkContext, abi::Context::kControlAndIntegers,
-                      uint32_t{sizeof context}, &size, &context) != clr::kOk) {
-            break;
-        }
-        Address record = 0;
-        walk.call(abi::kWalkRequest, kAskForRecord, 0U, nullptr, uint32_t{sizeof record}, &record);
-        const bool is_code = record == 0;
-        frames.push_back({context.integers[abi::Context::kStackPointer],
-                          method_at(dac, is_code ? context.instruction : record, is_code),
-                          is_code});
-    } while (frames.size() < most && walk.call(abi::kNextFrame) == clr::kOk);
-    return frames;
 }
 
 // Between safe points the runtime does not know where the running method keeps its references. Nor
@@ -58,7 +23,7 @@ std::vector<Address> guess_references(Dac& dac, const formats::ThreadRegisters& 
     const Address top = thread.registers.rsp;
     Address end = top + kFarthest;
     size_t methods = 0;
-    for (const Frame& frame : newest_frames(dac, thread.os_id, kFramesSought)) {
+    for (const WalkedFrame& frame : newest_frames(dac, thread.os_id, kFramesSought)) {
         if (frame.is_code && frame.method != 0 && ++methods == 2 && frame.stack_pointer > top) {
             end = std::min(end, frame.stack_pointer);
         }
@@ -81,7 +46,7 @@ std::vector<Address> guess_references(Dac& dac, const formats::ThreadRegisters& 
 std::vector<std::string> method_names(Dac& dac, uint32_t os_id) {
     constexpr size_t kMostFrames = 200;
     std::vector<std::string> names;
-    for (const Frame& frame : newest_frames(dac, os_id, kMostFrames)) {
+    for (const WalkedFrame& frame : newest_frames(dac, os_id, kMostFrames)) {
         std::string name = frame.method == 0 ? "" : dac.method_name(frame.method);
         if (!name.empty() && (names.empty() || names.back() != name)) {
             names.push_back(std::move(name));
@@ -91,6 +56,36 @@ std::vector<std::string> method_names(Dac& dac, uint32_t os_id) {
 }
 
 } // namespace
+
+std::vector<WalkedFrame> newest_frames(Dac& dac, uint32_t os_id, size_t most) {
+    constexpr uint32_t kAllKinds = 0xF;
+    constexpr uint32_t kAskForRecord = 0xF0000000;
+    void* task = nullptr;
+    void* opened = nullptr;
+    if (dac.process().call(abi::kGetTaskByOsThreadId, os_id, &task) != clr::kOk ||
+        clr::OwnedComPointer(clr::ComPointer(task))
+                .call(abi::kCreateStackWalk, kAllKinds, &opened) != clr::kOk) {
+        return {};
+    }
+    const clr::OwnedComPointer walk{clr::ComPointer(opened)};
+    std::vector<WalkedFrame> frames;
+    do {
+        abi::Context context{};
+        uint32_t size = 0;
+        if (walk.call(abi::kGetWalkContext, abi::Context::kControlAndIntegers,
+                      uint32_t{sizeof context}, &size, &context) != clr::kOk) {
+            break;
+        }
+        Address record = 0;
+        walk.call(abi::kWalkRequest, kAskForRecord, 0U, nullptr, uint32_t{sizeof record}, &record);
+        const bool is_code = record == 0;
+        frames.push_back(
+            {context.instruction, context.integers[abi::Context::kStackPointer],
+             context.integers[abi::Context::kRbp], context.integers[abi::Context::kRbx],
+             method_at(dac, is_code ? context.instruction : record, is_code), is_code});
+    } while (frames.size() < most && walk.call(abi::kNextFrame) == clr::kOk);
+    return frames;
+}
 
 ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
     ThreadRoots roots;

@@ -23,6 +23,10 @@ struct Image {
     // For several threads, and for a forked worker that may not open files.
     std::shared_ptr<Memory> memory;
     std::vector<formats::ThreadRegisters> threads;
+    uint32_t main_thread = 0;
+    process::Cause cause;
+    std::vector<formats::MappedFile> mappings; // by address
+    FileRoot root;                             // where their paths lead
     Address runtime_base = 0;
     Fd dac; // the runtime's data-access library
     // Why parts may be unreadable, and what to do, as whole sentences.

@@ -11,6 +11,10 @@ template <class T> void put(ByteWriter& out, const T& value) {
         out.fixed(value);
     } else if constexpr (std::is_same_v<T, std::string>) {
         out.text(value);
+    } else if constexpr (requires { value.has_value(); }) {
+        if (out.fixed(value.has_value()); value) {
+            put(out, *value);
+        }
     } else if constexpr (std::ranges::range<T>) {
         out.varint(value.size());
         for (const auto& item : value) {
@@ -26,6 +30,10 @@ template <class T> void get(ByteReader& in, T& value) {
         value = in.fixed<T>();
     } else if constexpr (std::is_same_v<T, std::string>) {
         value = in.text();
+    } else if constexpr (requires { value.has_value(); }) {
+        if (in.byte() != 0) {
+            get(in, value.emplace());
+        }
     } else if constexpr (std::ranges::range<T>) {
         value.resize(in.count());
         for (auto& item : value) {

@@ -6,6 +6,8 @@
 #include "heap/types.h"
 #include "inspect/dac.h"
 
+#include <set>
+
 namespace clrscope::inspect {
 
 struct Range {
@@ -16,6 +18,7 @@ struct Range {
 struct ManagedThread {
     Address address = 0;
     uint32_t os_id = 0;
+    uint32_t id = 0;
     bool is_finalizer = false;
     // It was running managed code, or the runtime's own that uses objects.
     bool is_cooperative = false;
@@ -45,6 +48,8 @@ struct HeapLayout {
 };
 
 HeapLayout read_heap_layout(Dac& dac);
+// Its threads alone, which a core without the heap has too.
+HeapLayout read_threads(Dac& dac);
 
 struct RawHandle {
     Address address = 0;
@@ -86,6 +91,17 @@ struct ThreadRoots {
     }
 };
 
+// As the runtime's own walk sees it: managed code, and the records of calls out of it.
+struct WalkedFrame {
+    Address instruction = 0;
+    Address stack_pointer = 0;
+    uint64_t rbp = 0;
+    uint64_t rbx = 0;
+    Address method = 0;
+    bool is_code = false;
+};
+
+std::vector<WalkedFrame> newest_frames(Dac& dac, uint32_t os_id, size_t most);
 ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread);
 
 // A place in one of the runtime's own arrays.
@@ -104,6 +120,7 @@ struct StaticSlot {
 
 std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads);
 
+std::set<Address> list_modules(Dac& dac);
 // Every type that is loaded, also each instantiation of a generic one.
 std::vector<Address> find_method_tables(Dac& dac);
 

@@ -20,19 +20,6 @@ constexpr size_t kLargestLibrary = size_t{256} << 20U;
 constexpr size_t kLargestNotes = 4096;
 constexpr uint16_t kMostSegments = 64;
 
-std::vector<Elf64_Phdr> segments_at(Memory& memory, Address base) {
-    const auto header = memory.get<Elf64_Ehdr>(base);
-    if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
-        return {};
-    }
-    std::vector<Elf64_Phdr> segments(std::min(header->e_phnum, kMostSegments));
-    if (!memory.read(base + header->e_phoff, segments.data(),
-                     segments.size() * sizeof(Elf64_Phdr))) {
-        return {};
-    }
-    return segments;
-}
-
 std::string read_part(Memory& memory, Address address, size_t size) {
     std::string bytes(size, '\0');
     bytes.resize(memory.read_some(address, {reinterpret_cast<uint8_t*>(bytes.data()), size}));
@@ -198,6 +185,24 @@ void check_supported(const std::string& version) {
 
 } // namespace
 
+std::string without_deleted(const std::string& path) {
+    constexpr std::string_view kDeleted = " (deleted)";
+    return path.substr(0, path.size() - (path.ends_with(kDeleted) ? kDeleted.size() : 0));
+}
+
+std::vector<Elf64_Phdr> segments_at(Memory& memory, Address base) {
+    const auto header = memory.get<Elf64_Ehdr>(base);
+    if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
+        return {};
+    }
+    std::vector<Elf64_Phdr> segments(std::min(header->e_phnum, kMostSegments));
+    if (!memory.read(base + header->e_phoff, segments.data(),
+                     segments.size() * sizeof(Elf64_Phdr))) {
+        return {};
+    }
+    return segments;
+}
+
 Fd open_in(const Fd& folder, std::string_view name) {
     return open_regular_file(fmt::format("{}/{}", path_through(folder), name));
 }
@@ -239,7 +244,7 @@ RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mappe
         found = search.try_folders(installed_runtimes());
     }
     if (!found) {
-        fail("the process ran on {}, which is not installed here, and its heap cannot be read "
+        fail("the process ran on {}, which is not installed here, and cannot be read "
              "without that build's {}. It was in {}. That library is code, which is never loaded "
              "on the word of a dump: if you trust the folder, or have a copy, name it with "
              "--runtime.",

@@ -2,6 +2,8 @@
 
 #include "support/files.h"
 
+#include <elf.h>
+
 #include <vector>
 
 namespace clrscope::inspect {
@@ -20,6 +22,10 @@ struct RuntimeFiles {
     std::string version;
 };
 
+// The path of a mapping, without the kernel's remark that its file has gone.
+std::string without_deleted(const std::string& path);
+// Of the ELF file that starts at `base`.
+std::vector<Elf64_Phdr> segments_at(Memory& memory, Address base);
 Fd open_in(const Fd& folder, std::string_view name);
 // Of the ELF file that starts at `base`, in hexadecimal. Empty if it is not known.
 std::string build_id_at(Memory& memory, Address base);

@@ -17,19 +17,10 @@ constexpr Nanos kStopLimit = kSecond;
 constexpr auto kPollPause = std::chrono::microseconds(200);
 
 [[noreturn]] void reject_trace(const capture::Target& target, int cause) {
-    fail("cannot stop process {}: {}. End any debugger on it, and run clrscope as root or with "
-         "CAP_SYS_PTRACE (see kernel.yama.ptrace_scope).",
-         target.pid, errno_text(cause));
-}
-
-uint32_t id_in_own_namespace(const capture::Target& target, pid_t tid) {
-    const std::string status =
-        read_file(target.proc_path(fmt::format("task/{}/status", tid))).value_or("");
-    const size_t line = status.find("\nNSpid:");
-    return static_cast<uint32_t>(
-        line == std::string::npos
-            ? tid
-            : std::stoi(status.substr(status.rfind('\t', status.find('\n', line + 1)))));
+    throw CannotStop(fmt::format(
+        "cannot stop process {}: {}. End any debugger on it, and run clrscope as root or with "
+        "CAP_SYS_PTRACE (see kernel.yama.ptrace_scope).",
+        target.pid, errno_text(cause)));
 }
 
 // A signal that the thread was about to take stays with it, since the stop is not consumed.
@@ -69,7 +60,7 @@ std::vector<formats::ThreadRegisters> stop_threads(const capture::Target& target
         const Nanos deadline = monotonic_now() + kStopLimit;
         for (const pid_t tid : added) {
             wait_for_stop(tid, deadline);
-            formats::ThreadRegisters thread{id_in_own_namespace(target, tid), {}};
+            formats::ThreadRegisters thread = identify_thread(target, tid);
             if (ptrace(PTRACE_GETREGS, tid, nullptr, &thread.registers) == 0) {
                 threads.push_back(thread);
             }
@@ -101,7 +92,7 @@ public:
 
     void check_still_there() const override {
         if (!memory->get<uint8_t>(runtime_base)) {
-            fail("process {} ended while its heap was being read.", pid_);
+            fail("process {} ended while it was being read.", pid_);
         }
     }
 
@@ -112,6 +103,21 @@ private:
 };
 
 } // namespace
+
+formats::ThreadRegisters identify_thread(const capture::Target& target, pid_t tid) {
+    const auto own_file = [&](std::string_view name) {
+        return read_file(target.proc_path(fmt::format("task/{}/{}", tid, name))).value_or("");
+    };
+    const std::string status = own_file("status");
+    const std::string name = own_file("comm");
+    const size_t line = status.find("\nNSpid:");
+    return {static_cast<uint32_t>(
+                line == std::string::npos
+                    ? tid
+                    : std::stoi(status.substr(status.rfind('\t', status.find('\n', line + 1))))),
+            {},
+            name.substr(0, name.rfind('\n'))};
+}
 
 std::unique_ptr<Image> stop_process(const capture::Target& target) {
     return std::make_unique<StoppedImage>(target);

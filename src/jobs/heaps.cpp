@@ -1,75 +1,18 @@
 #include "jobs/heaps.h"
 
-#include "capture/discovery.h"
 #include "formats/snapshot.h"
 #include "heap/totals.h"
 #include "inspect/core_image.h"
 #include "jobs/recording_steps.h"
+#include "jobs/targets.h"
 #include "reports/heap_reports.h"
 
-#include <elf.h>
 #include <sys/mman.h>
 
 #include <filesystem>
 
 namespace clrscope::jobs {
 namespace {
-
-namespace fs = std::filesystem;
-
-// A process is asked for by its id, or by a name that no file has.
-bool names_a_process(const std::string& target) {
-    std::error_code error;
-    if (!target.empty() && target.find_first_not_of("0123456789") == std::string::npos) {
-        return !fs::is_regular_file(target, error);
-    }
-    if (contains(target, "/")) {
-        return false;
-    }
-    if (!fs::exists(target, error)) {
-        return true;
-    }
-    // A program's own file or folder is often there.
-    return fs::is_directory(target, error) || target.ends_with(".dll") ||
-           (fs::exists(target + ".dll", error) && access(target.c_str(), X_OK) == 0);
-}
-
-capture::Target find_process(const std::string& target) {
-    try {
-        return capture::choose_target(target);
-    } catch (const Error& error) {
-        if (std::string_view(error.what()).starts_with("no .NET process")) {
-            fail("there is no file '{}', and {}", target, error.what());
-        }
-        throw;
-    }
-}
-
-[[noreturn]] void reject_foreign(const std::string& path, std::string_view start) {
-    constexpr std::array<std::string_view, 6> kPacked{"\x1F\x8B",
-                                                      "PK",
-                                                      "\x28\xB5\x2F\xFD",
-                                                      "\xFD"
-                                                      "7zXZ",
-                                                      "\x04\x22\x4D\x18",
-                                                      "BZh"};
-    if (start.empty()) {
-        fail("{} is empty. Take or copy it again.", path);
-    }
-    if (std::ranges::any_of(kPacked,
-                            [&](std::string_view mark) { return start.starts_with(mark); })) {
-        fail("{} is compressed or an archive: unpack it first.", path);
-    }
-    if (start.starts_with("MDMP")) {
-        fail("{} is a dump from Windows. Only cores from Linux can be read; use dotnet-dump on "
-             "Windows for it.",
-             path);
-    }
-    fail("{} is {}. Take a snapshot with `clrscope snapshot`.", path,
-         contains(start, "CLRSCOPE")
-             ? "a recording, which `clrscope report` reads, and holds no heap"
-             : "neither a heap snapshot nor a core");
-}
 
 heap::Heap read_core(Fd file, const HeapSource& source, inspect::Depth depth,
                      const std::function<inspect::ValueSink()>& begin_values = nullptr) {
@@ -82,27 +25,6 @@ heap::Heap read_core(Fd file, const HeapSource& source, inspect::Depth depth,
     heap::Heap heap = reader.finish();
     heap.values = image->memory;
     return heap;
-}
-
-struct HeapFile {
-    Fd file;
-    bool is_core = false;
-};
-
-HeapFile open_file(const std::string& path) {
-    errno = 0;
-    Fd file = open_regular_file(path);
-    if (!file) {
-        fail("cannot read {}: {}. Give a process id, a snapshot or a core.", path,
-             errno != 0 ? errno_text() : "it is not a plain file");
-    }
-    std::string start(SELFMAG * 4, '\0');
-    start.resize(static_cast<size_t>(
-        std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
-    if (!start.starts_with(ELFMAG) && !formats::is_snapshot(start)) {
-        reject_foreign(path, start);
-    }
-    return {std::move(file), start.starts_with(ELFMAG)};
 }
 
 std::function<inspect::ValueSink()> values_into(std::optional<formats::SnapshotWriter>& writer,
@@ -134,16 +56,6 @@ OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_
     return opened;
 }
 
-void check_output(const std::string& path, const HeapSource& source) {
-    std::error_code error;
-    if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-        fail("cannot write {}: it is not a plain file. Name a file with -o.", path);
-    }
-    if (!names_a_process(source.target) && fs::equivalent(path, source.target, error)) {
-        fail("{} is the core itself. Name another file with -o.", path);
-    }
-}
-
 } // namespace
 
 OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_values) {
@@ -161,7 +73,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
     constexpr auto kDepth = inspect::Depth::Contents;
     const auto target =
         names_a_process(source.target) ? std::optional(find_process(source.target)) : std::nullopt;
-    HeapFile core = target ? HeapFile() : open_file(source.target);
+    TargetFile core = target ? TargetFile() : open_file(source.target);
     if (!target && !core.is_core) {
         fail("{} is a snapshot already. Give a process or a core.", source.target);
     }
@@ -169,7 +81,10 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
         !output.empty()
             ? output
             : fresh_path(target ? target->arguments : std::vector{source.target}, ".clrheap");
-    check_output(path, source);
+    check_output(path);
+    if (std::error_code error; !target && std::filesystem::equivalent(path, source.target, error)) {
+        fail("{} is the core itself. Name another file with -o.", path);
+    }
     ReplacementFile file(path);
     std::optional<formats::SnapshotWriter> writer(std::in_place, file.file(), path);
     const auto begin_values = with_values ? values_into(writer, file.file(), path) : nullptr;

@@ -14,8 +14,15 @@ struct RecordingRequest {
     symbols::SymbolSources symbols;
 };
 
+struct DumpWishes {
+    bool crash = false;
+    std::vector<std::string> exceptions; // patterns for their types
+    uint64_t memory = 0;                 // resident bytes
+};
+
 // Runs the command to its end, and returns its exit status.
-int run(const RecordingRequest& request, const std::vector<std::string>& command);
+int run(const RecordingRequest& request, const DumpWishes& dumps,
+        const std::vector<std::string>& command);
 
 // Until the duration is over, the process ends, or a signal asks to stop.
 void record(const RecordingRequest& request, const std::string& id_or_name,

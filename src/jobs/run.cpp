@@ -1,5 +1,6 @@
 #include "capture/launch.h"
 #include "capture/recorder.h"
+#include "jobs/dump_triggers.h"
 #include "jobs/recording_steps.h"
 #include "jobs/signals.h"
 #include "support/text.h"
@@ -46,7 +47,7 @@ private:
 
 // Returns false if any process could not be recorded.
 bool record_until_exit(Child& child, const capture::Launcher& launcher, capture::Recorder& recorder,
-                       const Signals& signals) {
+                       const Signals& signals, DumpTriggers& triggers) {
     bool all_recorded = true;
     const auto report_problems = [&] {
         for (const std::string& problem : recorder.take_problems()) {
@@ -57,7 +58,8 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
     while (child.is_running()) {
         std::array<pollfd, 2> events{
             {{signals.fd(), POLLIN, 0}, {launcher.listener().get(), POLLIN, 0}}};
-        recorder.poll(events, UINT64_MAX);
+        recorder.poll(events, triggers.due());
+        triggers.check(recorder);
         if (events[1].revents != 0) {
             recorder.add_agent(launcher.accept_agent());
         }
@@ -73,9 +75,11 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
 
 } // namespace
 
-int run(const RecordingRequest& request, const std::vector<std::string>& command) {
+int run(const RecordingRequest& request, const DumpWishes& dumps,
+        const std::vector<std::string>& command) {
     constexpr int kOwnFailure = 125;
     const std::string path = output_path(request, command);
+    DumpTriggers triggers(dumps, request, command);
     int status = 0;
     capture::Tally tally;
     {
@@ -86,11 +90,11 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
         auto launcher = std::make_unique<capture::Launcher>(request.sampling.has(wire::kCalls));
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
-        Child child(launcher->start(command, signals.mask_before()), signals);
+        Child child(launcher->start(command, signals.mask_before(), triggers.variables()), signals);
         raise_descriptor_limit();
         bool all_recorded = false;
         try {
-            all_recorded = record_until_exit(child, *launcher, *recorder, signals);
+            all_recorded = record_until_exit(child, *launcher, *recorder, signals, triggers);
         } catch (const std::exception& error) {
             note("{} The program runs on, unrecorded.", error.what());
             recorder.reset();
@@ -107,10 +111,12 @@ int run(const RecordingRequest& request, const std::vector<std::string>& command
                      ".NET 8, 9 or 10 with diagnostics on, and the environment passed down to it.",
                      command[0]);
             }
+            triggers.finish();
             return status != 0 ? status : kOwnFailure;
         }
     }
     conclude(request, path, tally);
+    triggers.finish();
     return status;
 }
 

@@ -54,6 +54,9 @@ public:
         }
     }
 
+    // Children that are forked from now on have it too.
+    void share_with_forks() { madvise(static_cast<void*>(items_), bytes_, MADV_DOFORK); }
+
     size_t size() const { return size_; }
     bool empty() const { return size_ == 0; }
     T* begin() { return items_; }

@@ -4,6 +4,8 @@
 #include "support/text.h"
 
 #include <cxxabi.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
 #include <gelf.h>
 #include <sys/auxv.h>
 
@@ -48,8 +50,12 @@ std::string demangle(const std::string& name) {
 
 bool ElfSymbols::add_file(const Fd& file, const std::string& build_id) {
     elf_version(EV_CURRENT);
-    return file &&
-           add(ElfHandle(elf_begin(file.get(), ELF_C_READ, nullptr), elf_end).get(), build_id);
+    const bool added =
+        file && add(ElfHandle(elf_begin(file.get(), ELF_C_READ, nullptr), elf_end).get(), build_id);
+    if (added && complete_ && !complete_file_) {
+        complete_file_.reset(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+    }
+    return added;
 }
 
 // Every process of one kernel has the same one.
@@ -109,6 +115,25 @@ std::optional<std::string> ElfSymbols::name_at(uint64_t address) const {
         return std::nullopt;
     }
     return demangle(&names_[found->name]);
+}
+
+std::pair<std::string, uint32_t> ElfSymbols::line_at(uint64_t address) const {
+    if (!dwarf_) {
+        dwarf_.emplace(complete_file_ ? dwarf_begin(complete_file_.get(), DWARF_C_READ) : nullptr,
+                       dwarf_end);
+    }
+    // Clang writes no index of addresses, so each unit is asked.
+    Dwarf_Die unit;
+    for (Dwarf_CU* at = nullptr;
+         dwarf_get_units(dwarf_->get(), at, &at, nullptr, nullptr, &unit, nullptr) == 0;) {
+        Dwarf_Line* line =
+            dwarf_haspc(&unit, address) == 1 ? dwarf_getsrc_die(&unit, address) : nullptr;
+        const char* file = dwarf_linesrc(line, nullptr, nullptr);
+        if (int number = 0; file != nullptr && dwarf_lineno(line, &number) == 0) {
+            return {file, number};
+        }
+    }
+    return {};
 }
 
 } // namespace clrscope::symbols

@@ -3,10 +3,12 @@
 #include "base/fd.h"
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+struct Dwarf;
 struct Elf;
 
 namespace clrscope::symbols {
@@ -23,6 +25,8 @@ public:
 
     // The demangled name of the function that holds the address. A nearby name is no answer.
     std::optional<std::string> name_at(uint64_t address) const;
+    // The file and the line, where the file with the symbols has DWARF too. Zero if not.
+    std::pair<std::string, uint32_t> line_at(uint64_t address) const;
 
 private:
     struct Symbol {
@@ -37,6 +41,8 @@ private:
     std::vector<Symbol> symbols_;
     std::string names_;
     bool complete_ = false;
+    Fd complete_file_;
+    mutable std::optional<std::shared_ptr<Dwarf>> dwarf_;
 };
 
 } // namespace clrscope::symbols

@@ -44,6 +44,7 @@ constexpr uint64_t kCalls = 16'384;
 constexpr uint64_t kInventory = 32'768;
 constexpr uint64_t kThrift = 65'536;  // wall time, less closely where that is dear
 constexpr uint64_t kFreeze = 131'072; // asked for by a message of its own
+constexpr uint64_t kTrap = 262'144;   // holds the first throw of each class
 
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
@@ -59,7 +60,8 @@ enum class Type : uint8_t {
     Start = 1,
     Stop = 2,
     // In place of Start: fork a copy of the process. It ends with the connection.
-    Freeze = 3, // the longest that the copy may live
+    Freeze = 3,  // the longest that the copy may live
+    Release = 4, // the ticket of a Trapped
 
     // From the agent.
     // greeting, version, features, runtime major, minor, patch, has the main place, its own path
@@ -104,6 +106,7 @@ enum class Type : uint8_t {
     Calls = 90, // whether the thread has ended
     // Likewise: (hook, total time, longest, calls not timed, count (bucket, calls)...)...
     CallTimes = 91,
+    Trapped = 92, // ticket; the thread waits for Release
 
     Fates = 96,         // count (zigzag change of time, block, Fate, detail)...
     FrozenRegions = 97, // a blob of clr::FrozenRange

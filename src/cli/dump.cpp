@@ -1,0 +1,203 @@
+#include "capture/discovery.h"
+#include "cli/commands.h"
+#include "cli/size.h"
+#include "jobs/dumps.h"
+#include "jobs/recording_steps.h"
+#include "reports/dump/dump_reports.h"
+
+namespace clrscope::cli {
+namespace {
+
+using inspect::Subject;
+using reports::DumpView;
+
+constexpr size_t kMethodsShown = 10;
+
+struct Arguments {
+    jobs::DumpSource source;
+    std::string subject;
+    std::string size;
+    bool json = false;
+    bool addresses = false;
+    uint32_t limit = 0;
+};
+using Shared = std::shared_ptr<Arguments>;
+
+Shared declare(Options& options, const std::string& rows) {
+    auto arguments = std::make_shared<Arguments>();
+    jobs::DumpSource& source = arguments->source;
+    options.required_text({"TARGET", " ", "A core, or the id or name of a process"}, source.target);
+    options.flag("--json", arguments->json, "Print JSON");
+    if (!rows.empty()) {
+        options.number({"-n,--limit", "N", "Show this many " + rows}, arguments->limit, UINT32_MAX);
+    }
+    options.file_choice(source.files);
+    options.symbols(source.symbols);
+    options.text({"--debugger-state", "FILE",
+                  "For the LLDB extension: the registers of a process that it has stopped"},
+                 source.debugger_state);
+    return arguments;
+}
+
+int show(const Arguments& arguments, const process::Dump& dump,
+         const std::function<void(const DumpView&)>& write) {
+    formats::Output out;
+    write({&dump, &out, arguments.json, arguments.addresses, arguments.limit});
+    out.flush();
+    return 0;
+}
+
+Action simple(Options& options, const std::string& rows, Subject subject,
+              void (*write)(const DumpView&)) {
+    return [=, arguments = declare(options, rows)] {
+        return show(*arguments, jobs::read_dump(arguments->source, {subject}), write);
+    };
+}
+
+Action for_threads(Options& options, const Shared& arguments, Subject subject,
+                   void (*write)(const DumpView&, const reports::Threads&)) {
+    options.text(
+        {"THREAD", " ", "An OS id, a managed id or a name; * matches anything (default: all)"},
+        arguments->subject);
+    return [=] {
+        return show(*arguments, jobs::read_dump(arguments->source, {subject}),
+                    [&](const DumpView& view) {
+                        const reports::Threads threads =
+                            process::find_threads(view.process(), arguments->subject);
+                        if (threads.empty()) {
+                            fail("no thread has the id or name '{}'. `clrscope dump threads` lists "
+                                 "them, and * matches anything.",
+                                 arguments->subject);
+                        }
+                        write(view, threads);
+                    });
+    };
+}
+
+Action for_methods(Options& options, Subject subject, void (*write)(const DumpView&)) {
+    const Shared arguments = declare(options, "methods");
+    options.required_text(
+        {"METHOD", " ", "A name or its end, where * matches anything, or an address in code"},
+        arguments->subject);
+    return [=] {
+        const process::Dump dump = jobs::read_dump(
+            arguments->source, {subject, arguments->subject,
+                                arguments->limit != 0 ? arguments->limit : kMethodsShown});
+        if (dump.il.count + dump.machine_code.count == 0) {
+            std::ranges::for_each(dump.process.gaps, print_note, &heap::Gap::message);
+            fail("no method is '{}'. Write it like Shop.Cart.Add or 'Cart.*', or take an address "
+                 "from `clrscope dump threads --addresses`.",
+                 arguments->subject);
+        }
+        return show(*arguments, dump, write);
+    };
+}
+
+inspect::Range range_of(const Arguments& arguments) {
+    constexpr uint64_t kUsualSize = 128;
+    constexpr uint64_t kLargestSize = 16'000'000;
+    const auto start = parse_address(arguments.subject);
+    const auto size = arguments.size.empty() ? kUsualSize : parse_size(arguments.size);
+    if (!start || *start > UINT64_MAX - kLargestSize) {
+        throw UsageError(
+            fmt::format("'{}' is no address. Write it like 0x7f12ab345678.", arguments.subject));
+    }
+    if (!size || *size == 0 || *size > kLargestSize) {
+        throw UsageError(fmt::format(
+            "'{}' is no size from 1 byte to 16 MB. Write it like 256 or 4KiB.", arguments.size));
+    }
+    return {*start, *start + *size};
+}
+
+} // namespace
+
+Action dump_analyze_command(Options options) {
+    return [arguments = declare(options, "stacks for each finding")] {
+        const jobs::Diagnosed seen = jobs::diagnose(arguments->source);
+        return show(*arguments, seen.dump, [&](const DumpView& view) {
+            reports::write_diagnoses(view, seen.found, arguments->source.target);
+        });
+    };
+}
+
+Action dump_threads_command(Options options) {
+    const Shared arguments = declare(options, "different stacks");
+    options.flag("--addresses", arguments->addresses, "Show the address of every frame");
+    return for_threads(options, arguments, Subject::Threads, reports::write_threads);
+}
+
+Action dump_stack_objects_command(Options options) {
+    return for_threads(options, declare(options, "objects of each thread"), Subject::StackObjects,
+                       reports::write_stack_objects);
+}
+
+Action dump_locks_command(Options options) {
+    return simple(options, "locks", Subject::Locks, reports::write_locks);
+}
+
+Action dump_async_command(Options options) {
+    return simple(options, "stacks", Subject::Awaits, reports::write_awaits);
+}
+
+Action dump_async_locals_command(Options options) {
+    return simple(options, "tasks", Subject::AsyncLocals, reports::write_async_locals);
+}
+
+Action dump_exceptions_command(Options options) {
+    return simple(options, "kinds from the heap", Subject::Exceptions,
+                  reports::write_dump_exceptions);
+}
+
+Action dump_threadpool_command(Options options) {
+    return simple(options, "kinds of work and of timers", Subject::Pool, reports::write_pool);
+}
+
+Action dump_modules_command(Options options) {
+    return simple(options, "", Subject::Modules, reports::write_modules);
+}
+
+Action dump_il_command(Options options) {
+    return for_methods(options, Subject::Il, reports::write_il);
+}
+
+Action dump_disassemble_command(Options options) {
+    return for_methods(options, Subject::MachineCode, reports::write_machine_code);
+}
+
+Action dump_memory_command(Options options) {
+    const Shared arguments = declare(options, "");
+    options.required_text({"ADDRESS", " ", "Where to start"}, arguments->subject);
+    options.text({"SIZE", " ", "How many bytes (default 128)"}, arguments->size);
+    return [arguments] {
+        const inspect::Range range = range_of(*arguments);
+        const process::Dump dump =
+            jobs::read_dump(arguments->source, {Subject::Memory, "", 0, range});
+        if (dump.memory.empty()) {
+            fail("nothing can be read at {:#x}: it is not mapped, or the core leaves it out. Take "
+                 "the address from the same dump.",
+                 range.start);
+        }
+        return show(*arguments, dump, [&](const DumpView& view) {
+            reports::write_memory(view, range.start, range.end);
+        });
+    };
+}
+
+Action dump_capture_command(Options options) {
+    const auto arguments = std::make_shared<Arguments>();
+    options.required_text({"PROCESS", " ", "A process id, or a name from `clrscope ps`"},
+                          arguments->source.target);
+    options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.core)"},
+                 arguments->subject);
+    return [arguments] {
+        const capture::Target target = capture::choose_target(arguments->source.target);
+        const std::string path = arguments->subject.empty()
+                                     ? jobs::fresh_path(target.arguments, ".core")
+                                     : arguments->subject;
+        jobs::capture_dump(target, path, {});
+        note("next: clrscope dump analyze {}", path);
+        return 0;
+    };
+}
+
+} // namespace clrscope::cli

@@ -1,0 +1,51 @@
+#include "inspect/dump/tasks.h"
+
+namespace clrscope::inspect {
+
+// A few values are in fields of the map, some more in an array, and many in a dictionary.
+std::vector<process::AsyncLocal> read_async_locals(Inspector& inspector, const Object& context) {
+    std::vector<process::AsyncLocal> locals;
+    const auto add = [&](const Object& key, const Object& value) {
+        if (key) {
+            locals.push_back({key.thing(), inspector.name_of(key.address()), value.thing()});
+        }
+    };
+    const Object map = context["m_localValues"];
+    if (const Object array = map["_keyValues"] ? map["_keyValues"] : map["_entries"]) {
+        for (uint64_t index = 0; index < array.length(); ++index) {
+            add(array.item(index, "key"), array.item(index, "value"));
+        }
+        return locals;
+    }
+    for (const heap::Field& field : map.fields()) {
+        if (const size_t at = field.name.find("key"); at != std::string::npos) {
+            add(map[field.name], map[std::string(field.name).replace(at, 3, "value")]);
+        }
+    }
+    return locals;
+}
+
+std::vector<process::TaskLocals> read_task_locals(Inspector& inspector) {
+    Tasks tasks(inspector);
+    std::vector<process::TaskLocals> all;
+    inspector.for_each(
+        [](const Object::Class& type) {
+            return type.is(kTaskType) || Tasks::is_box(type.lineage[0]);
+        },
+        [&](const Object& task) {
+            if (!Tasks::is_pending(task) || !inspector.is_reachable(task)) {
+                return;
+            }
+            // A box that is a task keeps its context in the place of a task's state.
+            const Object context = !Tasks::is_box(task.type())
+                                       ? task["m_contingentProperties"]["m_capturedContext"]
+                                   : task.has("Context") ? task["Context"]
+                                                         : task["m_stateObject"];
+            if (auto locals = read_async_locals(inspector, context); !locals.empty()) {
+                all.push_back({task.address(), tasks.name_of_work(task), std::move(locals)});
+            }
+        });
+    return all;
+}
+
+} // namespace clrscope::inspect

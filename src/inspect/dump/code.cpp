@@ -1,0 +1,195 @@
+#include "inspect/dump/code.h"
+
+#include "clr/code_header.h"
+#include "unwind/eh_frame.h"
+#include "unwind/machine_code.h"
+#include "unwind/windows_codes.h"
+
+#include <fmt/format.h>
+
+namespace clrscope::inspect {
+namespace {
+
+namespace abi = clr::dac;
+using process::Frame;
+using process::FrameKind;
+using unwind::Rule;
+
+// The stub in front of a method loads the method's description into r10, at once or after a jump.
+Address method_behind_stub(Memory& memory, Address stub) {
+    constexpr std::array<uint8_t, 3> kLoad{0x4C, 0x8B, 0x15};
+    constexpr Address kLoadSize = 7;
+    for (const Address at : {stub, stub + 6}) {
+        if (memory.get<std::array<uint8_t, 3>>(at) == kLoad) {
+            const int64_t distance = memory.get<int32_t>(at + kLoad.size()).value_or(0);
+            return memory.get<Address>(at + kLoadSize + static_cast<uint64_t>(distance))
+                .value_or(0);
+        }
+    }
+    return 0;
+}
+
+} // namespace
+
+const process::Module* Code::library_at(Address address) const {
+    const auto after = std::ranges::upper_bound(*libraries_, address, {}, &process::Module::base);
+    return after != libraries_->begin() && address - after[-1].base < after[-1].size ? &after[-1]
+                                                                                     : nullptr;
+}
+
+bool Code::is_in_runtime(Address address) const {
+    const process::Module* library = library_at(address);
+    return library != nullptr && library->base == dac_->image().runtime_base;
+}
+
+std::optional<abi::CodeHeaderData> Code::body_at(Address address) {
+    const auto body = dac_->get<abi::CodeHeaderData>(abi::kGetCodeHeaderData, address);
+    return body && body->method != 0 && body->start != 0 ? body : std::nullopt;
+}
+
+const Frame& Code::frame_at(Address address) {
+    const auto [entry, is_new] = frames_.try_emplace(address);
+    Frame& frame = entry->second;
+    if (!is_new) {
+        return frame;
+    }
+    if (const process::Module* library = library_at(address)) {
+        frame.kind = FrameKind::Native;
+        frame.module = library->id;
+    } else if (const auto method = dac_->get<Address>(abi::kGetMethodDescFromIp, address)) {
+        frame = frame_of_method(*method);
+        frame.il_offset = il_offset_at(address);
+    } else {
+        frame.kind = FrameKind::Stub;
+        frame.name = "[stub]";
+    }
+    frame.address = address;
+    return frame;
+}
+
+Frame Code::frame_of_method(Address method) {
+    Frame frame;
+    frame.name = dac_->method_name(method);
+    frame.kind = frame.name.starts_with("ILStubClass.") ? FrameKind::Stub : FrameKind::Managed;
+    if (frame.name.empty()) {
+        frame.name = fmt::format("[method {:#x}]", method);
+    }
+    if (const auto data = dac_->method_data(method); data && data->is_dynamic == 0) {
+        frame.module = data->module;
+        frame.token = data->token;
+    }
+    return frame;
+}
+
+Frame Code::frame_of_target(Address address) {
+    Frame frame = frame_at(address);
+    const Address method =
+        frame.kind == FrameKind::Stub ? method_behind_stub(dac_->memory(), address) : 0;
+    if (method != 0 && dac_->method_data(method)) {
+        frame = frame_of_method(method);
+        frame.address = address;
+    }
+    return frame;
+}
+
+std::string Code::name_of_delegate(const Object& delegate) {
+    // The first is set for a static method, and the second is then a stub that drops `this`.
+    for (const std::string_view field : {"_methodPtrAux", "_methodPtr"}) {
+        if (const Address code = delegate.pointer(field); code != 0) {
+            const Frame frame = frame_of_target(code);
+            return frame.kind == FrameKind::Managed ? frame.name : std::string(delegate.type());
+        }
+    }
+    return std::string(delegate.type());
+}
+
+uint32_t Code::il_offset_at(Address address) const {
+    const clr::ComPointer process = dac_->process();
+    uint64_t listing = 0;
+    if (process.call(abi::kStartListingMethodsAt, address, nullptr, &listing) != clr::kOk) {
+        return symbols::kNoIlOffset;
+    }
+    void* found = nullptr;
+    const bool has_method = process.call(abi::kNextMethodAt, &listing, &found) == clr::kOk;
+    process.call(abi::kEndListingMethodsAt, listing);
+    std::array<uint32_t, 8> offsets{};
+    uint32_t count = 0;
+    return has_method &&
+                   clr::OwnedComPointer(clr::ComPointer(found))
+                           .call(abi::kGetIlOffsets, address, uint32_t{offsets.size()}, &count,
+                                 offsets.data()) == clr::kOk &&
+                   count != 0
+               ? offsets[0]
+               : symbols::kNoIlOffset;
+}
+
+// Precompiled code may lie in another assembly than its method, or in a composite image. Several
+// mappings start with the headers: the base is the one from which the address has its own place in
+// the file.
+const clr::PeImage* Code::image_at(Address address) {
+    const auto holds = [&](const clr::PeImage& image) { return image.contains(address); };
+    if (const auto known = std::ranges::find_if(images_, holds); known != images_.end()) {
+        return &*known;
+    }
+    const auto& mappings = dac_->image().mappings;
+    auto at = std::ranges::upper_bound(mappings, address, {}, &formats::MappedFile::start);
+    if (at == mappings.begin() || address >= at[-1].end) {
+        return nullptr;
+    }
+    const formats::MappedFile& own = at[-1];
+    for (; at != mappings.begin() && at[-1].path == own.path; --at) {
+        const Address base = at[-1].start;
+        const auto file = clr::PeImage::open(dac_->memory(), base, clr::PeImage::Layout::File);
+        const auto image = clr::PeImage::open(dac_->memory(), base, clr::PeImage::Layout::Mapped);
+        if (file && image && holds(*image) &&
+            file->address_of(static_cast<uint32_t>(address - base)) ==
+                base + own.offset + (address - own.start)) {
+            return &images_.emplace_back(*image);
+        }
+    }
+    return nullptr;
+}
+
+Rule Code::rule_at(Address address, bool is_interrupted) {
+    const auto [entry, is_new] = rules_.try_emplace({address, is_interrupted});
+    if (const process::Module* library = is_new ? library_at(address) : nullptr) {
+        const auto native =
+            unwind::find_native_frame(dac_->memory(), library->frame_header, address);
+        entry->second = native ? native->rule : Rule();
+    } else if (is_new) {
+        entry->second = managed_rule_at(address, is_interrupted);
+    }
+    return entry->second;
+}
+
+Rule Code::managed_rule_at(Address address, bool is_interrupted) {
+    Memory& memory = dac_->memory();
+    const auto body = body_at(address);
+    auto header = body ? clr::read_code_header(memory, body->start, body->method) : std::nullopt;
+    if (const clr::PeImage* image = header ? nullptr : image_at(address)) {
+        header = {0, image->runtime_functions().value_or(clr::Region{}), image->base()};
+    }
+    if (!header) {
+        return {};
+    }
+    const Address base = header->unwind_base;
+    const auto function =
+        unwind::find_runtime_function(memory, header->runtime_functions, address - base);
+    if (!function) {
+        return {};
+    }
+    std::array<uint8_t, 128> bytes{};
+    if (is_interrupted) {
+        const Address begin = body ? body->start : base + function->begin;
+        const Address end = std::max(body ? body->start + body->size : 0, base + function->end);
+        if (const auto rule = unwind::epilogue_rule(
+                Bytes(bytes).first(memory.read_some(address, bytes)), address, begin, end)) {
+            return *rule;
+        }
+    }
+    return unwind::rule_from_unwind_info(
+        Bytes(bytes).first(memory.read_some(base + function->unwind_info, bytes)),
+        static_cast<uint32_t>(address - base - function->begin));
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,369 @@
+#include "inspect/dump/dump_reader.h"
+
+#include "heap/totals.h"
+#include "inspect/heap_reader.h"
+#include "process/stacks.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+namespace clrscope::inspect {
+namespace {
+
+using process::Thread;
+
+constexpr size_t kLargestTypes = 5;
+constexpr Address kPage = 4096;
+
+bool is_about_threads(Subject subject) {
+    return subject < Subject::Il;
+}
+
+std::optional<Depth> depth_for(Subject subject) {
+    switch (subject) {
+    case Subject::Locks:
+        return Depth::Objects;
+    case Subject::Awaits:
+    case Subject::AsyncLocals:
+    case Subject::Exceptions:
+        return Depth::Graph;
+    default:
+        return std::nullopt;
+    }
+}
+
+std::vector<Thread> list_threads(const Image& image, const HeapLayout& layout) {
+    std::map<uint32_t, Thread> threads;
+    for (const formats::ThreadRegisters& own : image.threads) {
+        threads[own.os_id].name = own.name;
+    }
+    for (const ManagedThread& own : layout.threads) {
+        Thread& thread = threads[own.os_id];
+        thread.managed_id = own.id;
+        thread.is_finalizer = own.is_finalizer;
+        thread.is_cooperative = own.is_cooperative;
+        // The kernel's name is cut short, or inherited from the thread that started this one.
+        thread.name = own.is_finalizer ? ".NET Finalizer" : "";
+    }
+    threads.erase(0);
+    std::vector<Thread> all;
+    for (auto& [id, thread] : threads) {
+        thread.os_id = id;
+        thread.name = id == image.main_thread ? "main" : thread.name;
+        all.push_back(std::move(thread));
+    }
+    return all;
+}
+
+bool is_short_of_memory(const process::Process& process) {
+    return process.cause.resident != 0 || process.collector.refused ||
+           std::ranges::any_of(process.threads, [](const Thread& thread) {
+               return thread.is_throwing && process::is_out_of_memory(thread.exceptions[0]);
+           });
+}
+
+} // namespace
+
+// Questions for one worker, which has an inspector of its own.
+class DumpReader::Round {
+public:
+    explicit Round(DumpReader& reader) : reader_(&reader) {}
+
+    // `subject` names what is missing if there is no answer.
+    template <class Ask, class Take> void add(std::string subject, Ask question, Take take) {
+        using Answer = std::optional<std::invoke_result_t<Ask, Inspector&>>;
+        const auto answer = std::make_shared<Answer>();
+        questions_.add(*answer, [this, question](Dac& dac) {
+            return question(inspector_ ? *inspector_ : inspector_.emplace(dac, reader_->known_));
+        });
+        takers_.emplace_back([this, answer, take, subject = std::move(subject)] {
+            if (*answer) {
+                take(std::move(**answer));
+            } else {
+                reader_->unanswered_.push_back(subject);
+            }
+        });
+    }
+    template <class T, class Ask> void fill(std::string subject, T& place, Ask question) {
+        add(std::move(subject), question,
+            [&place](auto&& answer) { place = std::forward<decltype(answer)>(answer); });
+    }
+
+    void ask() {
+        const std::string trouble = questions_.ask(*reader_->image_);
+        reader_->trouble_ = reader_->trouble_.empty() ? trouble : reader_->trouble_;
+        for (const auto& take : takers_) {
+            take();
+        }
+    }
+
+private:
+    DumpReader* reader_;
+    Questions questions_;
+    std::optional<Inspector> inspector_;
+    std::vector<std::function<void()>> takers_;
+};
+
+DumpReader::DumpReader(const Image& image) : image_(&image) {
+    std::optional<HeapLayout> threads;
+    std::optional<HeapLayout> layout;
+    Questions questions;
+    questions.add(threads, read_threads);
+    questions.add(layout, read_heap_layout);
+    const std::string trouble = questions.ask(image);
+    if (!threads) {
+        fail("cannot find the runtime's threads: {}. {}", trouble,
+             image.origin.source != heap::Source::Core ? "It may still be starting: try again."
+             : !image.known_lack.empty()               ? image.known_lack
+             : !image.lack_of_names.empty()            ? image.lack_of_names
+                                                       : "Take the dump again.");
+    }
+    has_heap_ = layout.has_value();
+    known_.layout = layout ? std::move(*layout) : std::move(*threads);
+    known_.libraries = find_libraries(image);
+    process::Process& process = known_.process;
+    process.origin = image.origin;
+    process.origin.has_server_gc = known_.layout.has_server_gc;
+    process.origin.has_regions = known_.layout.has_regions;
+    process.origin.during_collection = is_in_motion();
+    process.gaps = image.gaps;
+    process.cause = image.cause;
+    process.threads = list_threads(image, known_.layout);
+}
+
+process::Dump DumpReader::read(const Wish& wish) {
+    process::Dump dump;
+    read_modules();
+    if (is_about_threads(wish.subject)) {
+        read_stacks();
+        read_states(wish.subject == Subject::StackObjects);
+        if (const auto depth = depth_for(wish.subject)) {
+            read_heap(*depth);
+        }
+        read_subject(wish);
+    } else if (wish.subject == Subject::Memory) {
+        read_memory(wish.memory, dump);
+    } else if (wish.subject != Subject::Modules) {
+        read_code(wish, dump);
+    }
+    if (wish.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
+        add_largest_types();
+    }
+    name_gaps();
+    dump.process = std::move(known_.process);
+    return dump;
+}
+
+void DumpReader::read_modules() {
+    std::vector<process::Module>& modules = known_.process.modules;
+    Round round(*this);
+    round.fill("the assemblies", modules, [](Inspector& own) { return read_assemblies(own.dac); });
+    round.ask();
+    std::ranges::copy(known_.libraries, std::back_inserter(modules));
+    std::ranges::sort(modules, {}, &process::Module::id);
+}
+
+void DumpReader::read_stacks() {
+    has_stacks_ = true;
+    Round round(*this);
+    for (Thread& thread : known_.process.threads) {
+        round.add(
+            fmt::format("the stack of thread {}", thread.os_id),
+            [&](Inspector& own) { return read_stack(own, thread.os_id); },
+            [&](Thread&& found) {
+                thread.frames = std::move(found.frames);
+                thread.is_whole = found.is_whole;
+                thread.is_blocked = found.is_blocked;
+                thread.is_in_runtime = found.is_in_runtime;
+                thread.is_pool_worker = process::has_frame(
+                    thread.frames,
+                    "System.Threading.PortableThreadPool.WorkerThread.WorkerThreadStart");
+            });
+    }
+    round.fill("the collector's state", known_.process.collector, read_collector);
+    round.fill("the static fields", known_.statics,
+               [](Inspector& own) { return read_statics(own.dac, own.known.layout.threads); });
+    round.ask();
+}
+
+void DumpReader::read_states(bool with_objects) {
+    Round round(*this);
+    for (Thread& thread : known_.process.threads) {
+        const std::string subject = fmt::format("the state of thread {}", thread.os_id);
+        round.fill(subject, thread.wait, [&](Inspector& own) { return read_wait(own, thread); });
+        if (thread.os_id == known_.process.cause.thread) {
+            round.fill(subject, known_.process.fault,
+                       [&](Inspector& own) { return read_fault(own, thread); });
+        }
+        if (thread.managed_id == 0) {
+            continue;
+        }
+        round.add(
+            subject, [&](Inspector& own) { return read_thread_state(own, thread.os_id); },
+            [&](Thread&& found) {
+                thread.name = found.name.empty() ? thread.name : found.name;
+                thread.task = found.task;
+                thread.exceptions = std::move(found.exceptions);
+                thread.is_throwing = found.is_throwing;
+                thread.async_locals = std::move(found.async_locals);
+            });
+        if (with_objects) {
+            round.fill(subject, thread.objects,
+                       [&](Inspector& own) { return read_stack_objects(own, thread); });
+        }
+    }
+    round.ask();
+}
+
+void DumpReader::read_heap(Depth depth) {
+    std::vector<heap::Gap>& gaps = known_.process.gaps;
+    try {
+        HeapReader reader(*image_, depth);
+        reader.read(*image_);
+        heap::Heap& heap = known_.heap.emplace(reader.finish());
+        gaps = heap.gaps;
+        heap.tags.share_with_forks();
+        heap.positions.share_with_forks();
+        if (depth != Depth::Objects) {
+            known_.reachable.emplace(heap::find_reachable(heap)).share_with_forks();
+        }
+    } catch (const Error& error) {
+        image_->check_still_there();
+        gaps.push_back(
+            {"missing-heap", fmt::format("What lies in the heap is left out: {}", error.what())});
+    }
+}
+
+void DumpReader::read_subject(const Wish& wish) {
+    process::Process& process = known_.process;
+    Round round(*this);
+    round.fill("the locks", process.locks, read_locks);
+    if (wish.subject == Subject::Analysis || wish.subject == Subject::Pool) {
+        round.fill("the thread pool", process.pool, read_pool);
+    } else if (wish.subject == Subject::Awaits) {
+        round.fill("the pending awaits", process.awaits, read_awaits);
+    } else if (wish.subject == Subject::AsyncLocals) {
+        round.fill("the async locals of tasks", process.task_locals, read_task_locals);
+    } else if (wish.subject == Subject::Exceptions) {
+        round.fill("the exceptions in the heap", process.exceptions, read_heap_exceptions);
+    }
+    round.ask();
+}
+
+// A dynamic method is found by its name only in the heap, which takes far longer to read.
+void DumpReader::read_code(const Wish& wish, process::Dump& dump) {
+    const auto look = [&] {
+        Round round(*this);
+        if (wish.subject == Subject::Il) {
+            round.fill("the method", dump.il, [&](Inspector& own) {
+                return read_il(own, wish.method, wish.most_methods);
+            });
+        } else {
+            round.fill("the method", dump.machine_code, [&](Inspector& own) {
+                return read_machine_code(own, wish.method, wish.most_methods);
+            });
+        }
+        round.ask();
+        return dump.il.count + dump.machine_code.count != 0;
+    };
+    if (!look() && !parse_address(wish.method)) {
+        read_heap(Depth::Objects);
+        look();
+    }
+    for (process::MethodIl& method : dump.il.shown) {
+        // The PDB describes the IL of the assembly alone.
+        for (size_t at = 0;
+             method.source == process::IlSource::Assembly && at < method.listing.lines.size();
+             ++at) {
+            method.places.push_back(method.method);
+            method.places.back().il_offset = method.listing.lines[at].offset;
+        }
+    }
+}
+
+void DumpReader::read_memory(Range range, process::Dump& dump) {
+    for (Address at = range.start; at < range.end;) {
+        std::vector<uint8_t> bytes(std::min(range.end - at, kPage - at % kPage));
+        const size_t asked = bytes.size();
+        bytes.resize(image_->memory->read_some(at, bytes));
+        if (!bytes.empty() && (dump.memory.empty() ||
+                               dump.memory.back().start + dump.memory.back().bytes.size() != at)) {
+            dump.memory.push_back({at, {}});
+        }
+        if (!bytes.empty()) {
+            std::ranges::copy(bytes, std::back_inserter(dump.memory.back().bytes));
+        }
+        at += asked;
+    }
+    Round round(*this);
+    round.fill("what the words point to", dump.pointers,
+               [&](Inspector& own) { return read_pointers(own, range); });
+    round.ask();
+}
+
+void DumpReader::add_largest_types() {
+    read_heap(Depth::Graph);
+    if (known_.heap) {
+        heap::Analysis analysis(std::move(*known_.heap));
+        const heap::Totals totals = heap::total_by_type(analysis, true, false);
+        for (const heap::TypeTotal& type : totals.types | std::views::take(kLargestTypes)) {
+            known_.process.largest_types.push_back(
+                {type.name, type.amount.count, type.amount.bytes});
+        }
+        known_.process.alive_bytes = totals.counted.bytes;
+    }
+}
+
+void DumpReader::name_gaps() {
+    std::vector<heap::Gap>& gaps = known_.process.gaps;
+    const auto add = [&](const std::string& kind, const std::string& message,
+                         const std::string& advice) {
+        if (std::ranges::count(gaps, kind, &heap::Gap::kind) == 0) {
+            gaps.push_back({kind, advice.empty() ? message : message + " " + advice});
+        }
+    };
+    const auto& threads = known_.process.threads;
+    if (!known_.layout.has_all_threads) {
+        add("missing-threads",
+            "The runtime's list of threads is broken, so some lack their managed state.", "");
+    }
+    if (const auto broken = std::ranges::count(threads, false, &Thread::is_whole);
+        has_stacks_ && broken != 0) {
+        add("truncated-stacks",
+            fmt::format("Frames are missing in {} of {}; {} marks the place.", broken,
+                        counted(threads.size(), "stack"), process::kMissingFrames),
+            image_->known_lack.empty() && image_->origin.source == heap::Source::Core
+                ? "If the core is from another machine, name a copy of its libraries with "
+                  "--sysroot."
+                : "");
+    }
+    if (has_stacks_ && is_in_motion()) {
+        add("during-collection",
+            "It was taken while a collection was moving objects, so names of threads, "
+            "locks and other objects may be missing or wrong.",
+            "Take another.");
+    }
+    if (has_stacks_ && !has_heap_) {
+        add("missing-heap",
+            "The heap is not there, so the names of threads, the locks and the thread pool are "
+            "missing.",
+            image_->known_lack.empty() ? "`clrscope dump capture` takes a dump that has it." : "");
+    }
+    if (!image_->lack_of_names.empty()) {
+        add("missing-files", image_->lack_of_names, "");
+    }
+    if (!unanswered_.empty()) {
+        add("unanswered",
+            fmt::format("Could not read {}{}: {}.", unanswered_[0],
+                        unanswered_.size() > 1
+                            ? " and " + counted(unanswered_.size() - 1, "more part")
+                            : "",
+                        trouble_),
+            "");
+    }
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "inspect/dump/inspector.h"
+#include "inspect/questions.h"
+#include "inspect/walk.h"
+#include "process/dump.h"
+
+namespace clrscope::inspect {
+
+enum class Subject : uint8_t {
+    Analysis,
+    Threads,
+    StackObjects,
+    Locks,
+    Awaits,
+    AsyncLocals,
+    Exceptions,
+    Pool,
+    Il,
+    MachineCode,
+    Memory,
+    Modules,
+};
+
+struct Wish {
+    Subject subject = Subject::Analysis;
+    std::string method = {}; // a pattern or an address
+    size_t most_methods = 0;
+    Range memory = {};
+};
+
+// Reads a process in rounds of questions, each of which builds on the answers before it.
+class DumpReader {
+public:
+    // Finds the threads and the regions.
+    explicit DumpReader(const Image& image);
+
+    // A collection was moving objects.
+    bool is_in_motion() const { return has_heap_ && !known_.layout.is_walkable; }
+    process::Dump read(const Wish& wish);
+
+private:
+    class Round;
+
+    void read_modules();
+    void read_stacks();
+    void read_states(bool with_objects);
+    void read_heap(Depth depth);
+    void read_subject(const Wish& wish);
+    void read_code(const Wish& wish, process::Dump& dump);
+    void read_memory(Range range, process::Dump& dump);
+    void add_largest_types();
+    void name_gaps();
+
+    const Image* image_;
+    Known known_;
+    bool has_heap_ = false;
+    bool has_stacks_ = false;
+    // What the DAC failed to tell, and how it failed first.
+    std::vector<std::string> unanswered_;
+    std::string trouble_;
+};
+
+} // namespace clrscope::inspect

@@ -1,0 +1,105 @@
+#include "inspect/dump/inspector.h"
+
+namespace clrscope::inspect {
+namespace {
+
+using process::Exception;
+
+constexpr unsigned kDeepestInner = 16;
+constexpr size_t kMostInner = 100;
+constexpr size_t kLongestTrace = 65'536;
+
+// An array of bytes with a count and then the frames. From .NET 9 it may be the first item of an
+// array that keeps the frames' methods loaded.
+process::Stack trace_of(Inspector& inspector, const Object& exception) {
+    struct Element {
+        Address instruction, stack_pointer, method;
+        uint64_t flags;
+    };
+    const Object trace = exception["_stackTrace"];
+    const auto bytes = (trace.is("System.Object[]") ? trace.item(0) : trace).bytes();
+    ByteReader in(bytes);
+    const auto count = in.fixed<std::array<uint32_t, 4>>()[0];
+    process::Stack frames;
+    while (frames.size() < count && in.remaining() >= sizeof(Element)) {
+        const auto element = in.fixed<Element>();
+        const process::Frame& frame = inspector.code.frame_at(element.instruction);
+        frames.push_back(frame.kind == process::FrameKind::Managed
+                             ? frame
+                             : inspector.code.frame_of_method(element.method));
+    }
+    return frames;
+}
+
+Exception read_with_inner(Inspector& inspector, const Object& object, unsigned depth,
+                          size_t& left) {
+    Exception exception;
+    exception.object = object.thing();
+    exception.message = object["_message"].text();
+    exception.result = static_cast<uint32_t>(object.number("_HResult"));
+    exception.trace = trace_of(inspector, object);
+    exception.earlier_trace = object["_remoteStackTraceString"].text(kLongestTrace);
+    std::vector<Object> inner = object["_innerExceptions"].items();
+    if (inner.empty() && object["_innerException"]) {
+        inner.push_back(object["_innerException"]);
+    }
+    exception.inner_count = inner.size();
+    for (const Object& each : inner) {
+        if (depth < kDeepestInner && left > 0) {
+            exception.inner.push_back(read_with_inner(inspector, each, depth + 1, --left));
+        }
+    }
+    return exception;
+}
+
+void add_key(const Exception& exception, std::string& key) {
+    key.append(exception.object.type).append(1, '\0').append(exception.message).append(1, '\0');
+    for (const process::Frame& frame : exception.trace) {
+        key.append(frame.name).append(std::to_string(frame.il_offset));
+    }
+    for (const Exception& inner : exception.inner) {
+        add_key(inner, key);
+    }
+}
+
+// The runtime makes these as it starts, for when it can make no more.
+bool is_spare(const Object& exception) {
+    return !exception["_stackTrace"] && (exception.is("System.OutOfMemoryException") ||
+                                         exception.is("System.StackOverflowException") ||
+                                         exception.is("System.ExecutionEngineException"));
+}
+
+} // namespace
+
+Exception read_exception(Inspector& inspector, const Object& exception) {
+    size_t left = kMostInner;
+    return read_with_inner(inspector, exception, 0, left);
+}
+
+std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector) {
+    std::vector<process::ExceptionGroup> groups;
+    std::map<std::string, size_t> numbers;
+    inspector.for_each([](const Object::Class& type) { return type.is("System.Exception"); },
+                       [&](const Object& object) {
+                           if (is_spare(object)) {
+                               return;
+                           }
+                           Exception exception = read_exception(inspector, object);
+                           std::string key;
+                           add_key(exception, key);
+                           const auto [entry, is_new] =
+                               numbers.try_emplace(std::move(key), groups.size());
+                           if (is_new) {
+                               groups.push_back({std::move(exception), 0, 0});
+                           }
+                           ++groups[entry->second].count;
+                           groups[entry->second].reachable +=
+                               inspector.is_reachable(object) ? 1 : 0;
+                       });
+    std::ranges::stable_sort(groups, std::greater(), [](const process::ExceptionGroup& group) {
+        return std::pair(group.reachable, group.count);
+    });
+    return groups;
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,55 @@
+#include "inspect/dump/file_names.h"
+
+#include "base/short_text.h"
+#include "symbols/symbol_store.h"
+
+namespace clrscope::inspect {
+namespace {
+
+using process::Frame;
+using process::FrameKind;
+
+void look_up(Frame& frame, const process::Module& module, symbols::SymbolStore& store,
+             const FileRoot& root) {
+    using symbols::ModuleKind;
+    if (frame.kind == FrameKind::Native) {
+        const auto& library =
+            store.native({ModuleKind::Native, module.path, module.build_id, ""}, root);
+        const auto name = library.name_at(frame.address - module.bias);
+        frame.is_nameless = !name;
+        frame.name = name.value_or(std::string(base_name(module.path)) + "!?");
+        std::tie(frame.file, frame.line) = library.line_at(frame.address - module.bias);
+    } else if (auto* pdb = store.pdb(
+                   {ModuleKind::Managed, module.path, module.build_id, module.pdb_path}, root)) {
+        const symbols::SourceLine source = pdb->line_at(frame.token, frame.il_offset);
+        frame.file = source.file != nullptr ? source.file->path : "";
+        frame.line = source.file != nullptr ? source.line : 0;
+    }
+}
+
+} // namespace
+
+void add_names_from_files(process::Dump& dump, const FileRoot& root,
+                          symbols::SymbolSources sources) {
+    symbols::SymbolStore store(std::move(sources));
+    std::map<std::tuple<Address, Address, uint32_t, uint32_t>, const Frame*> done;
+    process::for_each_frame(dump, [&](Frame& frame) {
+        const process::Module* module = dump.process.module(frame.module);
+        if (module == nullptr) {
+            return;
+        }
+        const auto [entry, is_new] =
+            done.try_emplace({frame.module, frame.address, frame.token, frame.il_offset}, &frame);
+        if (is_new) {
+            look_up(frame, *module, store, root);
+            return;
+        }
+        const Frame& known = *entry->second;
+        frame.name = frame.kind == FrameKind::Native ? known.name : frame.name;
+        frame.is_nameless = known.is_nameless;
+        frame.file = known.file;
+        frame.line = known.line;
+    });
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,84 @@
+#pragma once
+
+// What the worker is asked about a process, beyond its heap.
+
+#include "heap/reachable.h"
+#include "inspect/dump/code.h"
+#include "process/dump.h"
+
+namespace clrscope::inspect {
+
+// The answers so far. Each new worker is forked with them.
+struct Known {
+    HeapLayout layout;
+    std::vector<process::Module> libraries; // by address
+    std::vector<StaticSlot> statics;
+    process::Process process;
+    std::optional<heap::Heap> heap;
+    std::optional<heap::ObjectSet> reachable;
+
+    const ManagedThread* managed_thread(uint32_t os_id) const;
+};
+
+class Inspector {
+public:
+    Inspector(Dac& own_dac, const Known& own_known)
+        : dac(own_dac), known(own_known), objects(dac, known.layout), code(dac, known.libraries) {}
+
+    // A static field by its whole name, or a thread's own.
+    Object static_field(std::string_view name, uint32_t os_id = 0);
+    // Of a static field that holds it, or empty.
+    std::string name_of(Address object);
+    // Those in the heap whose class `wanted` accepts. The heap must have been walked.
+    void for_each(const std::function<bool(const Object::Class&)>& wanted,
+                  const std::function<void(const Object&)>& visit);
+    bool is_reachable(const Object& object) const;
+    // Null if the image lacks them.
+    const user_regs_struct* registers_of(uint32_t os_id) const;
+
+    Dac& dac;
+    const Known& known;
+    Objects objects;
+    Code code;
+
+private:
+    std::multimap<std::pair<std::string_view, uint32_t>, Address> slots_;
+    std::map<Address, std::string_view> names_;
+};
+
+// From a count for each name, the largest first.
+std::vector<process::Tally> sorted_tallies(const std::map<std::string, uint64_t>& counts);
+
+// Each of these is in the file of its subject.
+std::vector<process::Module> find_libraries(const Image& image);
+std::vector<process::Module> read_assemblies(Dac& dac);
+process::Collector read_collector(Inspector& inspector);
+
+// Its frames, whether they are whole, and whether it is blocked.
+process::Thread read_stack(Inspector& inspector, uint32_t os_id);
+std::optional<process::Fault> read_fault(Inspector& inspector, const process::Thread& thread);
+// Its name, its task, its exceptions and its async locals.
+process::Thread read_thread_state(Inspector& inspector, uint32_t os_id);
+std::vector<clr::dac::StackReference> read_references(Dac& dac, uint32_t os_id);
+std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
+                                                     const process::Thread& thread);
+process::Wait read_wait(Inspector& inspector, const process::Thread& thread);
+// Those that threads wait for, and the inflated monitors. With the heap, all that are held.
+std::vector<process::Lock> read_locks(Inspector& inspector);
+
+process::Exception read_exception(Inspector& inspector, const Object& exception);
+std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector);
+
+std::vector<process::AsyncLocal> read_async_locals(Inspector& inspector, const Object& context);
+std::vector<process::TaskLocals> read_task_locals(Inspector& inspector);
+std::vector<process::AsyncStack> read_awaits(Inspector& inspector);
+process::Pool read_pool(Inspector& inspector);
+
+std::vector<process::Pointer> read_pointers(Inspector& inspector, Range range);
+// `subject` is a pattern for the names of methods, or an address in code.
+process::Matches<process::MethodIl> read_il(Inspector& inspector, const std::string& subject,
+                                            size_t most);
+process::Matches<process::MachineCode> read_machine_code(Inspector& inspector,
+                                                         const std::string& subject, size_t most);
+
+} // namespace clrscope::inspect

@@ -1,0 +1,20 @@
+#pragma once
+
+// Methods as the metadata of the loaded assemblies has them.
+
+#include "inspect/dac.h"
+#include "process/process.h"
+
+namespace clrscope::inspect {
+
+// Those whose name, or its end from a dot on, matches a shell pattern. An async method or an
+// iterator stands for its body.
+std::vector<process::Frame> find_methods(Dac& dac, const std::string& pattern);
+// Without a token if the type has no method of this name.
+process::Frame method_of_type(Dac& dac, Address method_table, std::string_view name);
+
+// With its header, and perhaps more. Empty if there is none.
+std::vector<uint8_t> stored_il_at(Dac& dac, Address address);
+std::vector<uint8_t> declared_il(Dac& dac, const process::Frame& method);
+
+} // namespace clrscope::inspect

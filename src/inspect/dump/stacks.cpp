@@ -1,0 +1,199 @@
+// A stack is unwound by tables, native and managed frames alike. The runtime's own walk adds the
+// methods that have no managed code, and shows where to go on after a break.
+
+#include "inspect/dump/inspector.h"
+#include "unwind/machine_code.h"
+
+namespace clrscope::inspect {
+namespace {
+
+using process::Frame;
+using process::FrameKind;
+using unwind::Registers;
+using unwind::Rule;
+
+// A stack of 8 MB has at most half as many.
+constexpr size_t kMostFrames = 1'000'000;
+// The runtime's walk is slow, and the top of an overflowed stack is what matters.
+constexpr size_t kMostWalked = 4096;
+constexpr size_t kPage = 4096;
+
+Registers registers_from(const user_regs_struct& own) {
+    Registers registers;
+    registers.pc = own.rip;
+    registers.values = {own.rax, own.rdx, own.rcx, own.rbx, own.rsi, own.rdi, own.rbp, own.rsp,
+                        own.r8,  own.r9,  own.r10, own.r11, own.r12, own.r13, own.r14, own.r15};
+    registers.known = UINT16_MAX;
+    return registers;
+}
+
+// The stop has interrupted a system call that slept: EINTR, or a code that restarts it.
+bool is_asleep(const user_regs_struct& registers) {
+    const auto error = -static_cast<int64_t>(registers.rax);
+    return static_cast<int64_t>(registers.orig_rax) >= 0 &&
+           (error == EINTR || (error >= 512 && error <= 516));
+}
+
+Frame marker(std::string_view name) {
+    Frame frame;
+    frame.name = name;
+    return frame;
+}
+
+class Unwinder {
+public:
+    Unwinder(Inspector& inspector, uint32_t os_id)
+        : memory_(&inspector.dac.memory()), inspector_(&inspector),
+          managed_(inspector.known.managed_thread(os_id)) {}
+
+    // From these registers on. False if it breaks off.
+    bool unwind(Registers registers, process::Stack& frames) {
+        bool is_under_runtime = false;
+        while (frames.size() < kMostFrames) {
+            inspector_->dac.beat();
+            Code& code = inspector_->code;
+            Rule rule =
+                code.rule_at(registers.pc - (registers.after_call ? 1 : 0), !registers.after_call);
+            if (registers.after_call && rule.kind != Rule::Kind::Signal &&
+                !follows_call(registers.pc)) {
+                if (!mend(registers, is_under_runtime)) {
+                    return false;
+                }
+                continue;
+            }
+            const Address address = registers.pc - (registers.after_call ? 1 : 0);
+            if (rule.kind == Rule::Kind::Unknown && !registers.after_call) {
+                rule = unwind::stub_rule(*memory_, registers, view(registers.sp(), false));
+            }
+            frames.push_back(rule.kind == Rule::Kind::Signal ? marker(process::kSignalFrame)
+                                                             : code.frame_at(address));
+            frames.back().stack_pointer = registers.sp();
+            is_under_runtime = code.is_in_runtime(address);
+            if (rule.kind == Rule::Kind::Root) {
+                return true;
+            }
+            if (!unwind::step(rule, registers, view(registers.sp(), false)) &&
+                (rule.kind <= Rule::Kind::Root ||
+                 !unwind::step(rule, registers, view(registers.sp(), true)))) {
+                return false;
+            }
+        }
+        return false;
+    }
+
+private:
+    // Code that is not in the core gets the benefit of the doubt.
+    bool follows_call(Address address) {
+        return unwind::call_before(*memory_, address) ||
+               (!memory_->get<uint64_t>(address - sizeof address) &&
+                inspector_->code.library_at(address) != nullptr);
+    }
+
+    // The runtime leaves two kinds of return address that follow no call. To stop a thread it puts
+    // its own code there, and keeps the real address beside that of the slot. And for a fault it
+    // builds a frame that returns to the faulting instruction.
+    bool mend(Registers& registers, bool is_under_runtime) {
+        constexpr Address kThreadSize = 4096;
+        const Address slot = registers.sp() - sizeof(Address);
+        for (Address at = 0; managed_ != nullptr && at < kThreadSize &&
+                             inspector_->code.is_in_runtime(registers.pc);
+             at += sizeof at) {
+            const auto pair = memory_->get<std::array<Address, 2>>(managed_->address + at);
+            if (pair && (*pair)[0] == slot && unwind::call_before(*memory_, (*pair)[1])) {
+                registers.pc = (*pair)[1];
+                return true;
+            }
+        }
+        registers.after_call = false;
+        return is_under_runtime &&
+               inspector_->code.rule_at(registers.pc, true).kind != Rule::Kind::Unknown;
+    }
+
+    // Only a frame with a large stackalloc needs `is_wide`. An overflow leaves the pointer in pages
+    // that are not there.
+    unwind::StackView view(Address sp, bool is_wide) {
+        constexpr size_t kUsual = size_t{64} << 10U;
+        constexpr size_t kWidest = size_t{16} << 20U;
+        if (is_wide || sp < low_ || sp + kUsual / 4 > asked_end_) {
+            low_ = sp - unwind::kRedZone;
+            bytes_.resize(is_wide ? kWidest : kUsual);
+            asked_end_ = low_ + bytes_.size();
+            while (low_ < asked_end_ && !memory_->get<uint8_t>(low_)) {
+                low_ = (low_ / kPage + 1) * kPage;
+            }
+            bytes_.resize(inspector_->dac.image().memory->read_some(low_, bytes_));
+        }
+        return {low_, bytes_};
+    }
+
+    Memory* memory_;
+    Inspector* inspector_;
+    const ManagedThread* managed_;
+    Address low_ = 0;
+    Address asked_end_ = 0;
+    std::vector<uint8_t> bytes_;
+};
+
+// A record stands for a call into the runtime or a library, made by the next managed frame.
+void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& walked,
+                        process::Stack& frames) {
+    Address called = 0;
+    for (const WalkedFrame& each : walked) {
+        if (!each.is_code) {
+            called = each.method != 0 ? each.method : called;
+            continue;
+        }
+        const auto caller = std::ranges::find_if(frames, [&](const Frame& frame) {
+            return frame.stack_pointer == each.stack_pointer && frame.kind != FrameKind::Marker;
+        });
+        if (each.method != 0 && called != 0 && called != each.method && caller != frames.end()) {
+            Frame frame = inspector.code.frame_of_method(called);
+            frame.stack_pointer = each.stack_pointer;
+            frames.insert(caller, std::move(frame));
+        }
+        called = each.method != 0 ? 0 : called;
+    }
+}
+
+} // namespace
+
+process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
+    process::Thread thread;
+    Unwinder unwinder(inspector, os_id);
+    if (const user_regs_struct* registers = inspector.registers_of(os_id)) {
+        thread.is_blocked = is_asleep(*registers);
+        thread.is_whole = unwinder.unwind(registers_from(*registers), thread.frames);
+    }
+    const auto walked = inspector.known.managed_thread(os_id) != nullptr
+                            ? newest_frames(inspector.dac, os_id, kMostWalked)
+                            : std::vector<WalkedFrame>();
+    bool is_at_root = thread.is_whole;
+    for (const WalkedFrame& each : walked) {
+        // A signal's handler has a stack of its own, anywhere.
+        const auto newest = std::ranges::find(thread.frames.rbegin(), thread.frames.rend(),
+                                              FrameKind::Managed, &Frame::kind);
+        if (is_at_root || !each.is_code || each.method == 0 ||
+            (newest != thread.frames.rend() && each.stack_pointer <= newest->stack_pointer)) {
+            continue;
+        }
+        Registers registers;
+        registers.pc = each.instruction;
+        registers.after_call =
+            unwind::call_before(inspector.dac.memory(), each.instruction).has_value();
+        registers.set(unwind::kRsp, each.stack_pointer);
+        registers.set(unwind::kRbp, each.rbp);
+        registers.set(unwind::kRbx, each.rbx);
+        thread.frames.push_back(marker(process::kMissingFrames));
+        is_at_root = unwinder.unwind(registers, thread.frames);
+    }
+    if (!is_at_root) {
+        thread.frames.push_back(marker(process::kMissingFrames));
+    }
+    add_called_methods(inspector, walked, thread.frames);
+    thread.is_in_runtime = std::any_of(
+        thread.frames.begin(), std::ranges::find(thread.frames, FrameKind::Managed, &Frame::kind),
+        [&](const Frame& frame) { return inspector.code.is_in_runtime(frame.address); });
+    return thread;
+}
+
+} // namespace clrscope::inspect

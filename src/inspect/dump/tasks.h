@@ -1,0 +1,34 @@
+#pragma once
+
+#include "inspect/dump/inspector.h"
+
+namespace clrscope::inspect {
+
+constexpr std::string_view kTaskType = "System.Threading.Tasks.Task";
+
+// Tasks, and the boxes in which async methods wait.
+class Tasks {
+public:
+    explicit Tasks(Inspector& inspector) : inspector_(&inspector) {}
+
+    static bool is_box(std::string_view type);
+    // It has started and not ended.
+    static bool is_pending(const Object& task);
+    // The boxes and tasks that go on when it ends.
+    static std::vector<Object> continuations(const Object& task);
+    // What a box awaits, if that is an object.
+    static Object awaited(const Object& box);
+
+    // The method of a box, at its await. Any other task is a marker.
+    process::Frame frame_of(const Object& task);
+    // The method that a task, a box or another item of the thread pool runs.
+    std::string name_of_work(const Object& item);
+    // The first method of the program that goes on when the task ends.
+    std::string name_of_waiter(const Object& task);
+
+private:
+    Inspector* inspector_;
+    std::map<std::pair<Address, int64_t>, process::Frame> frames_; // by type and state
+};
+
+} // namespace clrscope::inspect

@@ -1,0 +1,121 @@
+// Nothing in the runtime lists who waits. The class library's frames at the top of a stack tell the
+// kind of wait, and their live references tell the object.
+
+#include "inspect/dump/inspector.h"
+#include "inspect/dump/mutex.h"
+#include "process/stacks.h"
+#include "support/text.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+namespace clrscope::inspect {
+namespace {
+
+namespace abi = clr::dac;
+using process::Wait;
+using process::WaitKind;
+
+struct Waiter {
+    std::string_view method; // the start of its name, after "System.Threading."
+    WaitKind kind;
+    std::string_view type;
+};
+
+constexpr std::string_view kAny = "System.Object";
+constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
+constexpr std::string_view kTask = "System.Threading.Tasks.Task";
+constexpr std::array<Waiter, 16> kWaiters{{
+    {"Monitor.Enter", WaitKind::Monitor, kAny},
+    {"Monitor.ReliableEnter", WaitKind::Monitor, kAny},
+    {"Monitor.TryEnter", WaitKind::Monitor, kAny},
+    {"Monitor.SynchronizedMethodEnter", WaitKind::Monitor, kAny},
+    {"Monitor.Wait", WaitKind::Pulse, kAny},
+    {"Monitor.ObjWait", WaitKind::Pulse, kAny},
+    {"Lock.TryEnterSlow", WaitKind::Lock, "System.Threading.Lock"},
+    {"ReaderWriterLockSlim.TryEnterReadLockCore", WaitKind::Read, kReaderWriter},
+    {"ReaderWriterLockSlim.TryEnterUpgradeableReadLockCore", WaitKind::Upgrade, kReaderWriter},
+    {"ReaderWriterLockSlim.TryEnterWriteLockCore", WaitKind::Write, kReaderWriter},
+    {"SemaphoreSlim.Wait", WaitKind::Semaphore, "System.Threading.SemaphoreSlim"},
+    {"Tasks.Task.SpinThenBlockingWait", WaitKind::Task, kTask},
+    {"Tasks.Task.InternalWait", WaitKind::Task, kTask},
+    // These wait for several, and no one of them is the object.
+    {"Tasks.Task.WaitAll", WaitKind::Task, ""},
+    {"Tasks.Task.WaitAny", WaitKind::Task, ""},
+    {"Thread.Join", WaitKind::Join, "System.Threading.Thread"},
+}};
+
+const Waiter* waiter_of(std::string_view method) {
+    constexpr std::string_view kNamespace = "System.Threading.";
+    const auto* found = std::ranges::find_if(kWaiters, [&](const Waiter& each) {
+        return method.starts_with(kNamespace) &&
+               method.substr(kNamespace.size()).starts_with(each.method);
+    });
+    return found == kWaiters.end() ? nullptr : found;
+}
+
+// A thread that waits for a mutex of glibc sleeps on its first word, while that is 2.
+Wait native_wait(Inspector& inspector, const process::Thread& thread) {
+    const user_regs_struct* registers = inspector.registers_of(thread.os_id);
+    if (registers == nullptr || !thread.is_blocked || registers->orig_rax != SYS_futex) {
+        return {};
+    }
+    const auto operation = static_cast<int>(registers->rsi) & FUTEX_CMD_MASK;
+    const bool may_be_mutex = operation == FUTEX_LOCK_PI ||
+                              ((operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
+                               static_cast<uint32_t>(registers->rdx) > 1);
+    return may_be_mutex && held_mutex(inspector.dac.memory(), registers->rdi)
+               ? Wait{WaitKind::Mutex, registers->r10 != 0, registers->rdi}
+               : Wait();
+}
+
+Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::string_view type) {
+    for (const abi::StackReference& reference : read_references(inspector.dac, os_id)) {
+        const Address place = reference.source_kind == abi::StackReference::kFromFrame
+                                  ? reference.source
+                                  : reference.stack_pointer;
+        const Object object = inspector.objects.at(reference.object);
+        if (place != 0 && place < limit &&
+            (reference.flags & abi::StackReference::kInterior) == 0 && object.is(type)) {
+            return object;
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+Wait read_wait(Inspector& inspector, const process::Thread& thread) {
+    if (const Wait native = native_wait(inspector, thread); native.kind != WaitKind::None) {
+        return native;
+    }
+    const process::Stack& frames = thread.frames;
+    const Waiter* waiter = nullptr;
+    Address limit = 0;
+    Wait wait;
+    for (size_t index = 0; index + 1 < frames.size() && !process::is_of_program(frames[index]);
+         ++index) {
+        // Other waits are built on Monitor.Wait.
+        const Waiter* found = waiter_of(frames[index].name);
+        if (found != nullptr &&
+            (waiter == nullptr || waiter->kind == WaitKind::Pulse || waiter->kind == found->kind)) {
+            waiter = found;
+            limit = frames[index + 1].stack_pointer;
+            wait.has_timeout |= contains(frames[index].name, "Monitor.TryEnter") ||
+                                frames[index].name.ends_with("Timeout");
+        }
+    }
+    if (waiter == nullptr) {
+        return {};
+    }
+    wait.kind = waiter->kind;
+    wait.has_timeout &= wait.kind == WaitKind::Monitor;
+    const Object object = object_under(inspector, thread.os_id, limit, waiter->type);
+    wait.object = object.address();
+    if (wait.kind == WaitKind::Join) {
+        wait.joined = static_cast<uint32_t>(object.number("_managedThreadId"));
+    }
+    return wait;
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,98 @@
+#include "inspect/live_process.h"
+
+#include "capture/attach.h"
+#include "inspect/live_image.h"
+#include "inspect/runtime_files.h"
+#include "profile/process_names.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <sstream>
+#include <thread>
+
+namespace clrscope::inspect {
+
+LiveProcess::LiveProcess(const capture::Target& target, std::string runtime_folder)
+    : target_(&target), runtime_folder_(std::move(runtime_folder)) {
+    capture::check_readable(target);
+    runtime_ = target.mapping_of(kRuntimeLibrary);
+    if (runtime_.path.empty()) {
+        fail("process {} ({}) is not a .NET process, or a single-file or NativeAOT one, whose "
+             "heap cannot be read. `clrscope ps` lists the .NET processes.",
+             target.pid, profile::program_name(target.arguments));
+    }
+}
+
+void LiveProcess::describe(Image& image) const {
+    constexpr size_t kLargestMap = size_t{256} << 20U;
+    image.runtime_base = runtime_.start;
+    image.check_still_there();
+    image.root = target_->root();
+    RuntimeFiles files =
+        find_runtime(*image.memory, runtime_.start, runtime_.path, runtime_folder_, &image.root);
+    image.dac = std::move(files.dac);
+    image.main_thread = static_cast<uint32_t>(target_->own_pid);
+    image.origin.runtime = files.version;
+    image.origin.pid = static_cast<uint32_t>(target_->pid);
+    image.origin.program = profile::program_name(target_->arguments);
+    image.origin.time = read_clock(CLOCK_REALTIME) / kSecond;
+    for (const std::string& line :
+         split(read_file(target_->proc_path("maps"), kLargestMap).value_or(""), '\n')) {
+        if (const auto mapping = parse_mapping(line);
+            mapping && (mapping->is_file || mapping->path == "[vdso]")) {
+            image.mappings.push_back(static_cast<const formats::MappedFile&>(*mapping));
+        }
+    }
+}
+
+std::unique_ptr<Image> LiveProcess::glance() const {
+    auto image = std::make_unique<Image>();
+    Fd memory = open_regular_file(target_->proc_path("mem"));
+    if (!memory) {
+        fail("cannot read process {}: {}. Run clrscope as root or with CAP_SYS_PTRACE.",
+             target_->pid, errno_text());
+    }
+    image->memory = std::make_shared<FileMemory>(std::move(memory));
+    image->origin.source = heap::Source::Stop;
+    describe(*image);
+    return image;
+}
+
+Nanos LiveProcess::while_stopped(const std::function<bool(Image&, bool)>& use) const {
+    constexpr Nanos kPatience = 20 * kSecond;
+    constexpr std::chrono::milliseconds kLongestWait(200);
+    const NoJobStop guard;
+    const Nanos deadline = monotonic_now() + kPatience;
+    Nanos pause = 0;
+    for (std::chrono::milliseconds wait(5);; wait = std::min(2 * wait, kLongestWait)) {
+        const Nanos start = monotonic_now();
+        auto image = stop_process(*target_);
+        describe(*image);
+        const bool is_last = start > deadline || target_->state == 'T';
+        const bool is_done = use(*image, is_last) || is_last;
+        image.reset();
+        pause += monotonic_now() - start;
+        if (is_done) {
+            return pause;
+        }
+        std::this_thread::sleep_for(wait);
+    }
+}
+
+std::optional<LiveMapping> parse_mapping(const std::string& line) {
+    LiveMapping mapping;
+    std::istringstream in(line);
+    char dash = 0;
+    std::string device;
+    uint64_t inode = 0;
+    in >> std::hex >> mapping.start >> dash >> mapping.end >> mapping.access >> mapping.offset >>
+        device >> std::dec >> inode;
+    if (!in || dash != '-' || mapping.access.size() != 4) {
+        return std::nullopt;
+    }
+    std::getline(in >> std::ws, mapping.path);
+    mapping.is_file = inode != 0;
+    return mapping;
+}
+
+} // namespace clrscope::inspect

@@ -1,0 +1,133 @@
+#include "jobs/dump_triggers.h"
+
+#include "base/patterns.h"
+#include "jobs/dumps.h"
+#include "jobs/recording_steps.h"
+#include "profile/process_names.h"
+#include "reports/dump/dump_reports.h"
+
+#include <filesystem>
+#include <sstream>
+
+namespace clrscope::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Nanos kMemoryInterval = 50 * kMillisecond;
+constexpr std::string_view kCrashEnding = "-crash.core";
+
+uint64_t resident_size(const capture::Target& target) {
+    uint64_t all = 0;
+    uint64_t resident = 0;
+    std::istringstream(read_file(target.proc_path("statm")).value_or("")) >> all >> resident;
+    return resident * static_cast<uint64_t>(getpagesize());
+}
+
+// createdump takes '%' for the start of a field.
+std::string escaped(std::string_view path) {
+    std::string text;
+    for (const char letter : path) {
+        text.append(letter == '%' ? 2 : 1, letter);
+    }
+    return text;
+}
+
+} // namespace
+
+DumpTriggers::DumpTriggers(DumpWishes wishes, const RecordingRequest& request,
+                           const std::vector<std::string>& command)
+    : wishes_(std::move(wishes)), symbols_(request.symbols) {
+    const fs::path folder =
+        request.output.starts_with("/dev/") ? "" : fs::path(request.output).parent_path();
+    stem_ = folder / fresh_path(command, fmt::format("-{}", getpid()));
+}
+
+capture::Variables DumpTriggers::variables() const {
+    if (!wishes_.crash) {
+        return {};
+    }
+    const std::string stem = fs::absolute(stem_);
+    return {{"DOTNET_DbgEnableMiniDump", "1"},
+            {"DOTNET_DbgMiniDumpType", "2"},
+            {"DOTNET_DbgMiniDumpName", fmt::format("{}-%p{}", escaped(stem), kCrashEnding)},
+            // Or else it writes into the program's output.
+            {"DOTNET_CreateDumpLogToFile", stem + ".log"}};
+}
+
+void DumpTriggers::check(capture::Recorder& recorder) {
+    recorder.release_throws([&](const capture::Target& target, const capture::HeldThrow& held) {
+        Patterns patterns;
+        std::ranges::for_each(wishes_.exceptions,
+                              [&](const std::string& each) { patterns.add(each); });
+        if (patterns.match_dotted(held.type.c_str())) {
+            take(target, "exception", {held.thread});
+        }
+    });
+    const bool is_due = monotonic_now() >= due();
+    memory_due_ = is_due ? monotonic_now() + kMemoryInterval : memory_due_;
+    for (const capture::Target& target : recorder.targets()) {
+        if (const uint64_t size = is_due ? resident_size(target) : 0;
+            is_due && size >= wishes_.memory) {
+            take(target, "memory", {.resident = size});
+        }
+        if (const std::string id = std::to_string(target.own_pid); !runtimes_.contains(id)) {
+            runtimes_[id] = fs::path(target.mapped_file(inspect::kRuntimeLibrary)).parent_path();
+        }
+    }
+    analyse_new();
+}
+
+void DumpTriggers::take(const capture::Target& target, std::string_view kind,
+                        const process::Cause& cause) {
+    const std::string path = fmt::format("{}-{}-{}.core", stem_, target.pid, kind);
+    if (profile::is_sdk_tool(target.arguments) || !taken_.insert(path).second) {
+        return;
+    }
+    try {
+        capture_dump(target, path, cause);
+        new_.push_back({path, std::to_string(target.own_pid)});
+    } catch (const Error& error) {
+        note("no dump was taken: {}", error.what());
+    }
+}
+
+void DumpTriggers::analyse_new() {
+    for (const auto& [path, id] : std::exchange(new_, {})) {
+        try {
+            const Diagnosed seen = diagnose({path, {runtimes_[id], ""}, symbols_, ""});
+            formats::Output out(STDERR_FILENO);
+            out.write("\n");
+            reports::write_diagnoses({&seen.dump, &out}, seen.found, path);
+            out.flush();
+        } catch (const Error& error) {
+            print_note(error.what());
+        }
+    }
+}
+
+void DumpTriggers::finish() {
+    if (!wishes_.crash) {
+        return;
+    }
+    std::error_code error;
+    const std::string start = fs::path(stem_).filename().string() + "-";
+    for (fs::directory_iterator item(fs::absolute(stem_).parent_path(), error); item != end(item);
+         item.increment(error)) {
+        if (const std::string name = item->path().filename();
+            name.starts_with(start) && name.ends_with(kCrashEnding)) {
+            const std::string path = fs::path(stem_).replace_filename(name);
+            note("wrote {} ({}), which holds all the process's memory", path,
+                 format_bytes(size_of(open_regular_file(path))));
+            new_.push_back({path, name.substr(start.size(),
+                                              name.size() - start.size() - kCrashEnding.size())});
+        }
+    }
+    if (const auto log = read_file(stem_ + ".log"); log && new_.empty()) {
+        note("no dump of the crash was written: {}", *log);
+    }
+    fs::remove(stem_ + ".log", error);
+    analyse_new();
+}
+
+} // namespace clrscope::jobs

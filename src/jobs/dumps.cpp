@@ -1,0 +1,145 @@
+#include "jobs/dumps.h"
+
+#include "inspect/core_image.h"
+#include "inspect/dump/core_capture.h"
+#include "inspect/dump/debugged_image.h"
+#include "inspect/dump/file_names.h"
+#include "inspect/live_image.h"
+#include "jobs/targets.h"
+#include "support/text.h"
+
+#include <sys/sendfile.h>
+
+#include <thread>
+
+namespace clrscope::jobs {
+namespace {
+
+// What passes is over by then.
+constexpr std::chrono::milliseconds kBetweenLooks(500);
+
+struct Unnamed {
+    process::Dump dump;
+    FileRoot root;
+};
+
+Unnamed read_image(const std::unique_ptr<inspect::Image>& image, const inspect::Wish& wish) {
+    process::Dump dump = inspect::DumpReader(*image).read(wish);
+    return {std::move(dump), std::move(image->root)};
+}
+
+Fd ask_runtime(const capture::Target& target, const inspect::CannotStop& refusal) {
+    Fd core = inspect::core_from_runtime(target);
+    if (!core) {
+        throw Error(refusal.what());
+    }
+    note("cannot stop process {}, so its runtime has written a dump of it, which takes longer",
+         target.pid);
+    return core;
+}
+
+Unnamed read_process(const DumpSource& source, const inspect::Wish& wish) {
+    const capture::Target target = find_process(source.target);
+    const inspect::LiveProcess process(target, source.files.runtime);
+    if (!source.debugger_state.empty()) {
+        return read_image(inspect::open_debugged(process, source.debugger_state), wish);
+    }
+    Unnamed read;
+    try {
+        const Nanos pause = process.while_stopped([&](const inspect::Image& image, bool is_last) {
+            inspect::DumpReader reader(image);
+            if (reader.is_in_motion() && !is_last) {
+                return false;
+            }
+            read.dump = reader.read(wish);
+            return true;
+        });
+        read.dump.process.origin.pause = pause;
+        read.root = target.root();
+        return read;
+    } catch (const inspect::CannotStop& refusal) {
+        return read_image(inspect::open_core(ask_runtime(target, refusal), "the runtime's dump",
+                                             {source.files.runtime, target.proc_path("root")}),
+                          wish);
+    }
+}
+
+Unnamed read_file(const DumpSource& source, const inspect::Wish& wish) {
+    auto [file, is_core] = open_file(source.target);
+    if (!is_core) {
+        fail("{} is a heap snapshot, which holds no threads. Read it with `clrscope heap`, or take "
+             "a dump "
+             "with `clrscope dump capture`.",
+             source.target);
+    }
+    return read_image(inspect::open_core(std::move(file), source.target, source.files), wish);
+}
+
+void copy_file(const Fd& from, const Fd& to, const std::string& name) {
+    for (uint64_t left = size_of(from); left != 0;) {
+        const ssize_t done = sendfile(to.get(), from.get(), nullptr, left);
+        if (done <= 0) {
+            fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
+        }
+        left -= static_cast<uint64_t>(done);
+    }
+}
+
+} // namespace
+
+process::Dump read_dump(const DumpSource& source, const inspect::Wish& wish) {
+    Unnamed read =
+        names_a_process(source.target) ? read_process(source, wish) : read_file(source, wish);
+    symbols::SymbolSources sources = source.symbols;
+    if (!source.files.runtime.empty()) {
+        sources.folders.push_back(source.files.runtime);
+    }
+    inspect::add_names_from_files(read.dump, read.root, std::move(sources));
+    return std::move(read.dump);
+}
+
+Diagnosed diagnose(const DumpSource& source) {
+    const bool runs = names_a_process(source.target) && source.debugger_state.empty() &&
+                      find_process(source.target).state != 'T';
+    const auto look = [&] {
+        Diagnosed seen{read_dump(source, {}), {}};
+        seen.found = findings::diagnose(seen.dump.process, runs);
+        return seen;
+    };
+    Diagnosed first = look();
+    if (!runs || std::ranges::none_of(first.found, &findings::Diagnosis::may_pass)) {
+        return first;
+    }
+    std::this_thread::sleep_for(kBetweenLooks);
+    Diagnosed second = look();
+    findings::keep_lasting(second.found, first.found);
+    second.dump.process.origin.pause += first.dump.process.origin.pause;
+    return second;
+}
+
+void capture_dump(const capture::Target& target, const std::string& path,
+                  const process::Cause& cause) {
+    check_output(path);
+    const inspect::LiveProcess process(target, "");
+    ReplacementFile file(path);
+    const Nanos start = monotonic_now();
+    inspect::Captured captured;
+    try {
+        captured = inspect::capture_core(process, cause, file.file(), path);
+    } catch (const inspect::CannotStop& refusal) {
+        const Fd core = ask_runtime(target, refusal);
+        captured.pause = monotonic_now() - start;
+        copy_file(core, file.file(), path);
+    }
+    const uint64_t size = size_of(file.file());
+    file.commit();
+    note("wrote {} ({}), for which process {} was stopped for {}", path, format_bytes(size),
+         target.pid, format_time(captured.pause));
+    if (captured.during_collection) {
+        print_note(
+            "a collection was moving objects all the while, so parts of its heap cannot be read");
+    }
+    print_note("it holds all the process's memory, so keep it as secret as that is");
+}
+
+} // namespace clrscope::jobs

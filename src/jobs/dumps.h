@@ -1,0 +1,31 @@
+#pragma once
+
+#include "capture/target.h"
+#include "findings/dump/dump_findings.h"
+#include "inspect/dump/dump_reader.h"
+#include "inspect/runtime_files.h"
+#include "symbols/symbol_sources.h"
+
+namespace clrscope::jobs {
+
+struct DumpSource {
+    std::string target; // a core, a process id or a process's name
+    inspect::FileChoice files;
+    symbols::SymbolSources symbols;
+    std::string debugger_state; // a file, if a debugger has stopped the process
+};
+
+process::Dump read_dump(const DumpSource& source, const inspect::Wish& wish);
+
+struct Diagnosed {
+    process::Dump dump;
+    findings::Diagnoses found;
+};
+// A running process is looked at twice if it seems to hang.
+Diagnosed diagnose(const DumpSource& source);
+
+// Writes a core, and says so.
+void capture_dump(const capture::Target& target, const std::string& path,
+                  const process::Cause& cause);
+
+} // namespace clrscope::jobs

@@ -1,0 +1,94 @@
+#include "jobs/targets.h"
+
+#include "capture/discovery.h"
+#include "formats/snapshot.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <elf.h>
+
+#include <filesystem>
+
+namespace clrscope::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void reject_foreign(const std::string& path, std::string_view start) {
+    constexpr std::array<std::string_view, 6> kPacked{"\x1F\x8B",
+                                                      "PK",
+                                                      "\x28\xB5\x2F\xFD",
+                                                      "\xFD"
+                                                      "7zXZ",
+                                                      "\x04\x22\x4D\x18",
+                                                      "BZh"};
+    if (start.empty()) {
+        fail("{} is empty. Take or copy it again.", path);
+    }
+    if (std::ranges::any_of(kPacked,
+                            [&](std::string_view mark) { return start.starts_with(mark); })) {
+        fail("{} is compressed or an archive: unpack it first.", path);
+    }
+    if (start.starts_with("MDMP")) {
+        fail("{} is a dump from Windows. Only cores from Linux can be read; use dotnet-dump on "
+             "Windows for it.",
+             path);
+    }
+    fail("{} is {}. Take one with `clrscope snapshot` or `clrscope dump capture`.", path,
+         contains(start, "CLRSCOPE")
+             ? "a recording, which `clrscope report` reads, and holds no heap"
+             : "neither a heap snapshot nor a core");
+}
+
+} // namespace
+
+bool names_a_process(const std::string& target) {
+    std::error_code error;
+    if (!target.empty() && target.find_first_not_of("0123456789") == std::string::npos) {
+        return !fs::is_regular_file(target, error);
+    }
+    if (contains(target, "/")) {
+        return false;
+    }
+    if (!fs::exists(target, error)) {
+        return true;
+    }
+    // A program's own file or folder is often there.
+    return fs::is_directory(target, error) || target.ends_with(".dll") ||
+           (fs::exists(target + ".dll", error) && access(target.c_str(), X_OK) == 0);
+}
+
+capture::Target find_process(const std::string& target) {
+    try {
+        return capture::choose_target(target);
+    } catch (const Error& error) {
+        if (std::string_view(error.what()).starts_with("no .NET process")) {
+            fail("there is no file '{}', and {}", target, error.what());
+        }
+        throw;
+    }
+}
+
+TargetFile open_file(const std::string& path) {
+    errno = 0;
+    Fd file = open_regular_file(path);
+    if (!file) {
+        fail("cannot read {}: {}. Give a process id, a snapshot or a core.", path,
+             errno != 0 ? errno_text() : "it is not a plain file");
+    }
+    std::string start(SELFMAG * 4, '\0');
+    start.resize(static_cast<size_t>(
+        std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
+    if (!start.starts_with(ELFMAG) && !formats::is_snapshot(start)) {
+        reject_foreign(path, start);
+    }
+    return {std::move(file), start.starts_with(ELFMAG)};
+}
+
+void check_output(const std::string& path) {
+    if (std::error_code error; fs::exists(path, error) && !fs::is_regular_file(path, error)) {
+        fail("cannot write {}: it is not a plain file. Name a file with -o.", path);
+    }
+}
+
+} // namespace clrscope::jobs

@@ -1,0 +1,23 @@
+#pragma once
+
+// What the TARGET of a `heap` or `dump` command stands for.
+
+#include "capture/target.h"
+
+namespace clrscope::jobs {
+
+// A process is asked for by its id, or by a name that no file has.
+bool names_a_process(const std::string& target);
+capture::Target find_process(const std::string& target);
+
+// A core or a snapshot.
+struct TargetFile {
+    Fd file;
+    bool is_core = false;
+};
+TargetFile open_file(const std::string& path);
+
+// That a new file may take the place of what is there.
+void check_output(const std::string& path);
+
+} // namespace clrscope::jobs

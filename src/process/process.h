@@ -1,0 +1,323 @@
+#pragma once
+
+// A process at one moment. Threads go by their OS ids. `parts` ties the members of what comes from
+// the DAC's worker.
+
+#include "heap/facts.h"
+#include "symbols/frame.h"
+
+#include <optional>
+#include <tuple>
+
+namespace clrscope::process {
+
+// An object. A string and a box have their value as text.
+struct Thing {
+    Address address = 0; // zero for null
+    std::string type;
+    std::optional<std::string> text;
+
+    static auto parts(auto& self) { return std::tie(self.address, self.type, self.text); }
+};
+
+enum class FrameKind : uint8_t {
+    Managed,
+    Native,
+    Stub,
+    Marker, // no code: a signal, or a break in the stack
+};
+
+struct Frame {
+    FrameKind kind = FrameKind::Marker;
+    std::string name;
+    Address address = 0; // inside the running or calling instruction, or zero
+    Address stack_pointer = 0;
+    Address module = 0;
+    uint32_t token = 0;
+    uint32_t il_offset = symbols::kNoIlOffset;
+    // These three are filled in from files, after the process has been let go.
+    bool is_nameless = false;
+    std::string file = {};
+    uint32_t line = 0;
+
+    static auto parts(auto& self) {
+        return std::tie(self.kind, self.name, self.address, self.stack_pointer, self.module,
+                        self.token, self.il_offset);
+    }
+};
+using Stack = std::vector<Frame>; // leaf first
+
+// Markers.
+constexpr std::string_view kSignalFrame = "[signal]";
+constexpr std::string_view kMissingFrames = "[frames missing]";
+
+struct Module {
+    Address id = 0; // the runtime's own for an assembly, and the base for a library
+    Address base = 0;
+    uint64_t size = 0;
+    bool is_managed = false;
+    bool is_precompiled = false;
+    bool is_emitted = false;
+    std::string path;
+    std::string build_id; // of an assembly, that of its PDB
+    std::string pdb_path;
+    std::string version;
+    // Of a library.
+    Address bias = 0;
+    Address frame_header = 0;
+
+    static auto parts(auto& self) {
+        return std::tie(self.id, self.base, self.size, self.is_managed, self.is_precompiled,
+                        self.is_emitted, self.path, self.build_id, self.pdb_path, self.version);
+    }
+};
+
+enum class WaitKind : uint8_t {
+    None,
+    Monitor,
+    Pulse, // in Monitor.Wait
+    Lock,
+    Read,
+    Upgrade,
+    Write,
+    Semaphore,
+    Mutex,
+    Task,
+    Join,
+};
+
+struct Wait {
+    WaitKind kind = WaitKind::None;
+    bool has_timeout = false; // as far as the stack tells
+    Address object = 0;       // zero if it was not found
+    uint32_t joined = 0;      // a managed id
+};
+
+enum class Access : uint8_t { Unknown, Read, Write, Execute };
+
+// An instruction that the processor refused.
+struct Fault {
+    int signal = 0;
+    size_t frame = 0; // its place in the stack
+    std::string instruction;
+    std::optional<Address> address;
+    Access access = Access::Unknown;
+    bool is_overflow = false;
+
+    static auto parts(auto& self) {
+        return std::tie(self.signal, self.frame, self.instruction, self.address, self.access,
+                        self.is_overflow);
+    }
+};
+
+struct Exception {
+    Thing object;
+    std::string message;
+    uint32_t result = 0;
+    Stack trace;
+    std::string earlier_trace; // as text, from where it was first thrown
+    std::vector<Exception> inner;
+    uint64_t inner_count = 0;
+
+    static auto parts(auto& self) {
+        return std::tie(self.object, self.message, self.result, self.trace, self.earlier_trace,
+                        self.inner, self.inner_count);
+    }
+};
+
+struct AsyncLocal {
+    Thing key;
+    std::string name; // of the static field that holds it
+    Thing value;
+
+    static auto parts(auto& self) { return std::tie(self.key, self.name, self.value); }
+};
+
+struct StackObject {
+    Thing object;
+    Address slot = 0;     // zero for a register
+    bool is_root = false; // and not just a word that points to it
+
+    static auto parts(auto& self) { return std::tie(self.object, self.slot, self.is_root); }
+};
+
+struct Thread {
+    uint32_t os_id = 0;
+    uint32_t managed_id = 0; // zero if the runtime does not know it
+    std::string name;
+    bool is_finalizer = false;
+    bool is_pool_worker = false;
+    // No collection can start until it reaches a safe point.
+    bool is_cooperative = false;
+    bool is_in_runtime = false; // above its newest managed frame
+    bool is_blocked = false;    // in a system call
+    bool is_whole = false;
+    Stack frames;
+    Wait wait;
+    Address task = 0;                  // that it runs
+    std::vector<Exception> exceptions; // the newest first
+    bool is_throwing = false;          // the first of them has not been dealt with yet
+    std::vector<StackObject> objects;
+    std::vector<AsyncLocal> async_locals;
+
+    static auto parts(auto& self) {
+        return std::tie(self.name, self.is_in_runtime, self.is_blocked, self.is_whole, self.frames,
+                        self.task, self.exceptions, self.is_throwing, self.async_locals);
+    }
+};
+
+enum class LockKind : uint8_t { ThinMonitor, Monitor, Lock, ReaderWriter, Semaphore, Mutex };
+
+struct Owner {
+    uint32_t thread = 0; // zero if it has ended, or is not known
+    WaitKind mode = WaitKind::None;
+    uint32_t depth = 1;
+    bool has_ended = false;
+};
+
+// Like things that were counted.
+struct Tally {
+    std::string name;
+    uint64_t count = 0;
+
+    static auto parts(auto& self) { return std::tie(self.name, self.count); }
+};
+
+struct Lock {
+    LockKind kind = LockKind::Monitor;
+    Thing object;
+    std::string name; // of the static field that holds it
+    std::vector<Owner> owners;
+    std::vector<uint32_t> waiters;
+    uint64_t waiter_count = 0; // by its own count
+    std::vector<Tally> async_waiters;
+    int64_t free_count = 0; // of a semaphore
+
+    static auto parts(auto& self) {
+        return std::tie(self.kind, self.object, self.name, self.owners, self.waiters,
+                        self.waiter_count, self.async_waiters, self.free_count);
+    }
+};
+
+// Pending awaits that stand at the same places.
+struct AsyncStack {
+    uint64_t count = 0;
+    std::vector<Address> tasks; // the innermost, of the first few
+    bool is_reachable = true;
+    std::string awaited;
+    Stack frames;
+    std::vector<uint32_t> blocked_threads;
+
+    static auto parts(auto& self) {
+        return std::tie(self.count, self.tasks, self.is_reachable, self.awaited, self.frames,
+                        self.blocked_threads);
+    }
+};
+
+struct TaskLocals {
+    Address task = 0;
+    std::string name;
+    std::vector<AsyncLocal> locals;
+
+    static auto parts(auto& self) { return std::tie(self.task, self.name, self.locals); }
+};
+
+// Those in the heap with one type, message and trace.
+struct ExceptionGroup {
+    Exception first;
+    uint64_t count = 0;
+    uint64_t reachable = 0;
+
+    static auto parts(auto& self) { return std::tie(self.first, self.count, self.reachable); }
+};
+
+struct Timers {
+    std::string callback;
+    std::string state; // its type
+    uint64_t count = 0;
+    Nanos due = 0;    // the shortest, from when it was set
+    Nanos period = 0; // zero if it fires once
+
+    static auto parts(auto& self) {
+        return std::tie(self.callback, self.state, self.count, self.due, self.period);
+    }
+};
+
+struct Pool {
+    struct Counts {
+        uint32_t threads, working, goal, least, most;
+    };
+
+    std::optional<Counts> counts; // none if it has never been used
+    uint64_t queued = 0;
+    std::vector<Tally> work;
+    std::vector<Timers> timers;
+
+    static auto parts(auto& self) {
+        return std::tie(self.counts, self.queued, self.work, self.timers);
+    }
+};
+
+struct Collector {
+    // It waits for the threads to stop.
+    bool is_suspending = false;
+    uint64_t due_finalizers = 0;
+    // The size of the last allocation that it refused.
+    std::optional<uint64_t> refused;
+};
+
+struct TypeTotal {
+    std::string name;
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+};
+
+// Why a core was written.
+struct Cause {
+    uint32_t thread = 0;
+    int signal = 0;
+    int code = 0; // positive if the kernel sent it
+    Address address = 0;
+    // Without a signal, `run --dump-on` took it: at a throw on that thread, or at this size.
+    uint64_t resident = 0;
+};
+
+struct Process {
+    heap::Origin origin;
+    std::vector<heap::Gap> gaps;
+    Cause cause;
+    Collector collector;
+    std::vector<Module> modules; // by id
+    std::vector<Thread> threads; // by id
+    std::vector<Lock> locks;
+    std::vector<AsyncStack> awaits;
+    std::vector<TaskLocals> task_locals;
+    std::vector<ExceptionGroup> exceptions;
+    std::optional<Pool> pool;
+    // Of the objects that are alive, if memory is short.
+    std::vector<TypeTotal> largest_types;
+    uint64_t alive_bytes = 0;
+    // On the thread of the cause.
+    std::optional<Fault> fault;
+
+    const Thread* thread(uint32_t os_id) const;
+    const Module* module(Address id) const;
+};
+
+// Its name, or else "thread 1234".
+std::string name_of(const Thread& thread);
+// "'Worker' (1234)" or "thread 1234".
+std::string label_of(const Process& process, uint32_t thread);
+// "Shop.Bank.Transfer (Bank.cs:12)".
+std::string place_of(const Frame& frame);
+std::string_view name_of(LockKind kind);
+std::string_view name_of(WaitKind kind);
+// "the monitor of Shop.Bank.Gate (System.Object at 0x7f...)".
+std::string label_of(const Lock& lock);
+
+bool is_out_of_memory(const Exception& exception);
+
+// By its OS id, its managed id, or a pattern for its name. All if `wanted` is empty.
+std::vector<const Thread*> find_threads(const Process& process, const std::string& wanted);
+
+} // namespace clrscope::process

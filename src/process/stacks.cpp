@@ -1,0 +1,77 @@
+#include "process/stacks.h"
+
+#include <map>
+
+namespace clrscope::process {
+namespace {
+
+constexpr size_t kLongestCycle = 64;
+constexpr size_t kFewestRepeats = 4;
+
+bool reads_same(const Frame& one, const Frame& other) {
+    return one.line == other.line && one.name == other.name;
+}
+
+} // namespace
+
+std::vector<std::vector<const Thread*>> merge_stacks(const std::vector<const Thread*>& threads) {
+    std::map<std::string, size_t> numbers;
+    std::vector<std::vector<const Thread*>> groups;
+    for (const Thread* thread : threads) {
+        std::string key;
+        for (const Frame& frame : thread->frames) {
+            key.append(frame.name).append(1, '\0').append(std::to_string(frame.line) + ";");
+        }
+        const auto [entry, is_new] = numbers.try_emplace(std::move(key), groups.size());
+        (is_new ? groups.emplace_back() : groups[entry->second]).push_back(thread);
+    }
+    std::ranges::stable_sort(groups, std::greater(), &std::vector<const Thread*>::size);
+    return groups;
+}
+
+std::vector<Run> fold_recursion(const Stack& frames) {
+    std::vector<Run> runs;
+    for (size_t at = 0; at < frames.size(); at += runs.back().length * runs.back().repeats) {
+        Run best{at, 1, 1};
+        // Frames without names only look alike.
+        for (size_t length = 1; length <= kLongestCycle && !frames[at].is_nameless; ++length) {
+            size_t end = at + length;
+            while (end < frames.size() && reads_same(frames[end], frames[end - length])) {
+                ++end;
+            }
+            const size_t repeats = (end - at) / length;
+            if (repeats >= kFewestRepeats && length * repeats > best.length * (best.repeats + 1)) {
+                best = {at, length, repeats};
+            }
+        }
+        runs.push_back(best);
+    }
+    return runs;
+}
+
+bool is_of_program(const Frame& frame) {
+    return frame.kind == FrameKind::Managed &&
+           std::ranges::none_of(std::array{"System.", "Interop.", "Microsoft.Win32.", "Internal."},
+                                [&](const char* start) { return frame.name.starts_with(start); });
+}
+
+const Frame* newest_own_frame(const Stack& frames, size_t first) {
+    const auto rest = std::span(frames).subspan(std::min(first, frames.size()));
+    auto found = std::ranges::find_if(rest, is_of_program);
+    if (found == rest.end()) {
+        found = std::ranges::find(rest, FrameKind::Managed, &Frame::kind);
+    }
+    return found == rest.end() ? nullptr : &*found;
+}
+
+bool has_frame(const Stack& frames, std::string_view start) {
+    return std::ranges::any_of(frames,
+                               [&](const Frame& frame) { return frame.name.starts_with(start); });
+}
+
+std::string in_own_frame(const Stack& frames) {
+    const Frame* frame = newest_own_frame(frames);
+    return frame == nullptr ? "" : " in " + place_of(*frame);
+}
+
+} // namespace clrscope::process

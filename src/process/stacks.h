@@ -1,0 +1,28 @@
+#pragma once
+
+#include "process/process.h"
+
+namespace clrscope::process {
+
+// Threads whose stacks read the same, the largest group first.
+std::vector<std::vector<const Thread*>> merge_stacks(const std::vector<const Thread*>& threads);
+
+// `length` frames from `start`, which stand `repeats` times in a row.
+struct Run {
+    size_t start;
+    size_t length;
+    size_t repeats;
+};
+// They cover the stack. Only a recursion of some depth has repeats.
+std::vector<Run> fold_recursion(const Stack& frames);
+
+// Not of the class library.
+bool is_of_program(const Frame& frame);
+// The newest managed frame from `first` on: of the program if there is one. Null if there is none.
+const Frame* newest_own_frame(const Stack& frames, size_t first = 0);
+// Whether the name of a frame starts so.
+bool has_frame(const Stack& frames, std::string_view start);
+// " in Shop.Bank.Transfer (Bank.cs:12)", or nothing.
+std::string in_own_frame(const Stack& frames);
+
+} // namespace clrscope::process

@@ -1,0 +1,47 @@
+#pragma once
+
+// What the dump reports share.
+
+#include "reports/dump/dump_reports.h"
+#include "reports/json_parts.h"
+#include "reports/text_table.h"
+
+#include <ranges>
+
+namespace clrscope::reports {
+
+// The title, and what could not be read.
+void begin_dump_text(const DumpView& view);
+// Adds the same to the JSON, with the diagnoses, and writes it.
+void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& found = {});
+// That items are left out, if any are.
+void write_left_out(const DumpView& view, uint64_t total, size_t most, std::string_view noun);
+
+template <class T> std::span<const T> at_most(const std::vector<T>& list, size_t most) {
+    return std::span(list).first(std::min(list.size(), most));
+}
+
+// With its library if it is native, and its source line.
+std::string frame_text(const process::Process& process, const process::Frame& frame);
+Json frame_json(const process::Process& process, const process::Frame& frame);
+// With recursion folded, and at most `most` lines.
+void write_stack(const DumpView& view, const process::Stack& frames, size_t indent,
+                 size_t most = SIZE_MAX);
+Json frames_json(const process::Process& process, const process::Stack& frames);
+// Threads with the same stack stand together.
+void write_merged_stacks(const DumpView& view, const Threads& threads, size_t most_stacks,
+                         size_t most_lines);
+
+std::string thing_text(const process::Thing& thing);
+Json thing_json(const process::Thing& thing);
+// "'Worker' (1234, managed 5)".
+std::string thread_text(const process::Thread& thread);
+// Its ids and its name. Null if there is no such thread.
+Json thread_json(const process::Process& process, uint32_t os_id);
+// The first few by their labels, and how many more.
+std::string list_of_threads(const process::Process& process, const std::vector<uint32_t>& threads);
+
+void write_exception(const DumpView& view, const process::Exception& exception, size_t indent);
+Json exception_json(const process::Process& process, const process::Exception& exception);
+
+} // namespace clrscope::reports

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace clrscope::symbols {
+
+enum class IlOperand : char {
+    None = '-',
+    Signed = 'i',
+    Unsigned = 'u',
+    Real = 'r',
+    Argument = 'a', // without an operand, the number is the name's last digit
+    Local = 'l',
+    Branch = 'b',
+    Switch = 'w',
+    // Tokens.
+    Type = 'T',
+    Field = 'F',
+    Method = 'M',
+    String = 'S',
+    Signature = 'G',
+    Member = 'A',
+};
+
+// What ECMA-335 III says of an instruction.
+struct IlOpcode {
+    static constexpr int kBySignature = -1;
+
+    std::string_view name;
+    int pops = 0;
+    int pushes = 0;
+    IlOperand operand = IlOperand::None;
+    bool goes_on = true; // to the next instruction
+};
+
+// Without a name if there is no such instruction.
+const IlOpcode& il_opcode(uint16_t number);
+
+} // namespace clrscope::symbols

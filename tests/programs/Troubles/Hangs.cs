@@ -1,0 +1,95 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Bank;
+
+public sealed class Statement
+{
+    public static readonly ManualResetEventSlim Entered = new();
+
+    ~Statement()
+    {
+        Entered.Set();
+        Threads.Rest();
+    }
+}
+
+public static unsafe class Hangs
+{
+    private static volatile bool isInside;
+
+    public static void Starve()
+    {
+        ThreadPool.SetMinThreads(4, 4);
+        ThreadPool.SetMaxThreads(Math.Max(4, Environment.ProcessorCount), 4);
+        ThreadPool.GetMaxThreads(out int most, out _);
+        for (int index = 0; index < most + 50; index++)
+        {
+            ThreadPool.QueueUserWorkItem(Serve);
+        }
+        while (ThreadPool.PendingWorkItemCount > 50 + most || ThreadPool.ThreadCount < most)
+        {
+            Thread.Sleep(20);
+        }
+        Thread.Sleep(300);
+    }
+
+    public static void BlockFinalizer()
+    {
+        DropStatements();
+        GC.Collect();
+        Statement.Entered.Wait();
+        Thread.Sleep(100);
+    }
+
+    // No thread can answer once it is planted, so it says first that it will be.
+    public static void HoldUpCollection(string kind)
+    {
+        Threads.Start("Holder", kind == "blocked" ? Doze : Spin);
+        while (!isInside)
+        {
+            Thread.Sleep(10);
+        }
+        Thread.Sleep(100);
+        Console.WriteLine("ready");
+        GC.Collect();
+    }
+
+    private static void Serve(object? state) => _ = Awaits.FetchBalance().Result;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void DropStatements()
+    {
+        for (int index = 0; index < 100; index++)
+        {
+            _ = new Statement();
+        }
+    }
+
+    private static void Doze()
+    {
+        isInside = true;
+        while (true)
+        {
+            _ = pause();
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static void Spin()
+    {
+        ulong* all = stackalloc ulong[16];
+        new Span<ulong>(all, 16).Fill(ulong.MaxValue);
+        _ = pthread_sigmask(0, all, null);
+        isInside = true;
+        while (isInside)
+        {
+        }
+    }
+
+    [DllImport("libc"), SuppressGCTransition]
+    private static extern int pause();
+
+    [DllImport("libc")]
+    private static extern int pthread_sigmask(int how, ulong* set, ulong* before);
+}

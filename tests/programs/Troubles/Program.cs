@@ -1,0 +1,39 @@
+// Hangs and crashes whose cause is known by construction. The arguments pick what is planted. It then
+// says that it is ready, and answers each line of input with one of output.
+using System.Globalization;
+using Bank;
+
+foreach (string argument in args)
+{
+    Obey(argument.Split('='));
+}
+Console.WriteLine("ready");
+while (Console.ReadLine() is string line)
+{
+    Console.WriteLine(Obey(line.Split('=')));
+}
+
+static string Obey(string[] words)
+{
+    int Number() => int.Parse(words[1], CultureInfo.InvariantCulture);
+    switch (words[0])
+    {
+        case "healthy": Healthy.KeepWorking(); break;
+        case "deadlock": Deadlocks.Plant(words[1]); break;
+        case "abandon": Deadlocks.Abandon(); break;
+        case "starve": Hangs.Starve(); break;
+        case "finalizer": Hangs.BlockFinalizer(); break;
+        case "hold-up": Hangs.HoldUpCollection(words[1]); break;
+        case "crash": Crashes.Plant(words[1]); break;
+        case "throw": Crashes.ThrowAndCatch(); break;
+        case "hoard": Crashes.Hoard(Number()); break;
+        case "forest": Crashes.Forest(Number()); break;
+        case "locks": HeldLocks.Plant(); break;
+        case "awaits": Awaits.Plant(); break;
+        case "errors": Errors.Plant(); break;
+        case "code": return Code.Plant();
+        case "": break;
+        default: throw new ArgumentException(words[0]);
+    }
+    return "done";
+}
