@@ -262,6 +262,8 @@ struct Collector {
     // It waits for the threads to stop.
     bool is_suspending = false;
     uint64_t due_finalizers = 0;
+    // It changes whenever a thread allocates.
+    uint64_t progress = 0;
     // The size of the last allocation that it refused.
     std::optional<uint64_t> refused;
 };

@@ -57,7 +57,10 @@ bool is_of_program(const Frame& frame) {
 
 const Frame* newest_own_frame(const Stack& frames, size_t first) {
     const auto rest = std::span(frames).subspan(std::min(first, frames.size()));
-    auto found = std::ranges::find_if(rest, is_of_program);
+    // An extern method is on the stack without code of its own. Its caller tells more.
+    auto found = std::ranges::find_if(rest, [](const Frame& frame) {
+        return is_of_program(frame) && (frame.address != 0 || frame.stack_pointer == 0);
+    });
     if (found == rest.end()) {
         found = std::ranges::find(rest, FrameKind::Managed, &Frame::kind);
     }

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps")
-from harness import (BUILD, CLRSCOPE, HEAPS, PROBE, Recording, ask, clrscope, dotnet, finish, ready,  # noqa: E402
-                     recording_of)
+pytest.register_assert_rewrite("harness", "heaps", "dumps")
+from harness import (BUILD, CLRSCOPE, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope, dotnet, finish,  # noqa: E402
+                     ready, recording_of)
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
@@ -79,7 +79,7 @@ def sample(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def public():
-    """clrscope, a runtime and the probe, in a folder that every user can read."""
+    """clrscope, a runtime and the programs, in a folder that every user can read."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for file in (CLRSCOPE, CLRSCOPE.parent / "libclrscope_agent.so"):
@@ -87,6 +87,7 @@ def public():
         shutil.copytree(BUILD / "runtimes" / RUNTIMES[-1], folder / "runtime")
         shutil.copytree(PROBE.parent, folder / "probe")
         shutil.copytree(HEAPS.parent, folder / "heaps")
+        shutil.copytree(TROUBLES.parent, folder / "troubles")
         for path in folder.rglob("*"):
             path.chmod(0o755)
         folder.chmod(0o1777)

@@ -1,6 +1,7 @@
 """What the heap tests share: the planted truth, and ways to take and read heaps."""
 import contextlib
 import json
+import struct
 import subprocess
 from pathlib import Path
 
@@ -81,3 +82,20 @@ def stopped_threads(pid):
         with contextlib.suppress(OSError):
             count += (task / "stat").read_text().rsplit(")", 1)[1].split()[0] in "tT"
     return count
+
+
+def segments(path):
+    """For each loaded one: where its header is, its offset, its address and its size."""
+    with path.open("rb") as file:
+        start, = struct.unpack_from("<Q", header := file.read(64), 32)
+        file.seek(start)
+        for index in range(struct.unpack_from("<H", header, 56)[0]):
+            kind, _, offset, address, _, size, _, _ = struct.unpack("<IIQQQQQQ", file.read(56))
+            if kind == 1:
+                yield start + 56 * index, offset, address, size
+
+
+def overwrite(path, offset, data):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(data)

@@ -14,7 +14,8 @@ import pytest
 from conftest import RUNTIMES
 from harness import (CLRSCOPE, HEAPS, IDLE_AGENT, MAIN_PROFILER, PROBE, ask, clrscope, dotnet, environment, finish,
                      kinds_of, leftovers, ready, recording_of, started, wait_until)
-from heaps import HELD, Heap, all_children, core, planted, runtime_folder, snapshot, stopped_threads
+from heaps import (HELD, Heap, all_children, core, overwrite, planted, runtime_folder, segments, snapshot,
+                   stopped_threads)
 
 NEWEST = RUNTIMES[-1]
 # Nothing leads to an installed runtime.
@@ -34,23 +35,6 @@ def copy(whole, tmp_path):
     shutil.copy(whole.target, tmp_path / "core")
     yield Heap(tmp_path / "core", *whole.options)
     (tmp_path / "core").unlink()
-
-
-def segments(path):
-    """For each loaded one: where its header is, its offset, its address and its size."""
-    with path.open("rb") as file:
-        start, = struct.unpack_from("<Q", header := file.read(64), 32)
-        file.seek(start)
-        for index in range(struct.unpack_from("<H", header, 56)[0]):
-            kind, _, offset, address, _, size, _, _ = struct.unpack("<IIQQQQQQ", file.read(56))
-            if kind == 1:
-                yield start + 56 * index, offset, address, size
-
-
-def overwrite(path, offset, data):
-    with path.open("r+b") as file:
-        file.seek(offset)
-        file.write(data)
 
 
 @pytest.mark.parametrize("kind", ["method-table", "size", "reference"])

@@ -31,8 +31,12 @@ Diagnosis overflow_of(const Process& process, const Thread& thread) {
     for (size_t at = 0; at < std::min(run.length, kFramesShown); ++at) {
         cycle.push_back(place_of(thread.frames[run.start + run.length - 1 - at]));
     }
-    const Frame* first =
-        newest_own_frame(thread.frames, run.start + run.length * (run.repeats + 1) - 1);
+    size_t end = run.start + run.length * run.repeats;
+    while (end < thread.frames.size() &&
+           thread.frames[end].name == thread.frames[end - run.length].name) {
+        ++end;
+    }
+    const Frame* first = newest_own_frame(thread.frames, end);
     return {"stack-overflow",
             run.repeats == 1
                 ? fmt::format("The stack of {} overflowed{}, {} deep and without a plain "

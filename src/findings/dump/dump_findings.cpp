@@ -16,7 +16,7 @@ Diagnoses diagnose(const process::Process& process, bool is_looked_at_again) {
 void keep_lasting(Diagnoses& found, const Diagnoses& earlier) {
     std::erase_if(found, [&](const Diagnosis& now) {
         return now.may_pass && std::ranges::none_of(earlier, [&](const Diagnosis& before) {
-                   return before.kind == now.kind &&
+                   return before.kind == now.kind && before.progress == now.progress &&
                           std::ranges::find_first_of(now.threads, before.threads) !=
                               now.threads.end();
                });

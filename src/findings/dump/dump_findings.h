@@ -10,6 +10,10 @@ struct Diagnosis {
     std::vector<uint32_t> threads;
     // A process that makes progress can look so for a moment.
     bool may_pass = false;
+    // It has passed if this has changed.
+    uint64_t progress = 0;
+    // False if one look cannot tell, and says so.
+    bool is_certain = true;
 };
 using Diagnoses = std::vector<Diagnosis>;
 

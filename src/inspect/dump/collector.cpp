@@ -16,7 +16,7 @@ struct ImportSection {
 
 // Precompiled code imports the address of the flag that tells threads to stop for the collector.
 Address flag_among(Memory& memory, Address base, const ImportSection& imports) {
-    constexpr std::array<uint8_t, 2> kSignature{0x1A, 0x24};
+    constexpr std::array<uint8_t, 2> kSignature{0x1A, 0x03};
     constexpr uint32_t kMostImports = 4096;
     for (Address index = 0; index < std::min(imports.size / 8, kMostImports); ++index) {
         const uint32_t signature =
@@ -52,19 +52,15 @@ Address find_stop_flag(Memory& memory, Address base) {
     return 0;
 }
 
-// The runtime names the thread that stops the others only if that is no thread of the server GC.
+// The DAC names the last thread that stopped the others, also long after they have gone on.
 bool is_stopping_threads(Inspector& inspector) {
     Dac& dac = inspector.dac;
     const auto globals = dac.get<abi::UsefulGlobals>(abi::kGetUsefulGlobals);
     const auto type =
         dac.get<abi::MethodTableData>(abi::kGetMethodTableData, globals ? globals->object : 0);
     const auto core = dac.get<abi::ModuleData>(abi::kGetModuleData, type ? type->module : 0);
-    if (const Address flag = core ? find_stop_flag(dac.memory(), core->image) : 0;
-        inspector.code.is_in_runtime(flag)) {
-        return dac.memory().get<uint32_t>(flag).value_or(0) != 0;
-    }
-    const auto store = dac.get<abi::ThreadStoreData>(abi::kGetThreadStoreData);
-    return store && store->collector != 0;
+    const Address flag = core ? find_stop_flag(dac.memory(), core->image) : 0;
+    return inspector.code.is_in_runtime(flag) && dac.memory().get<uint32_t>(flag).value_or(0) != 0;
 }
 
 std::optional<uint64_t> last_refusal(Dac& dac) {
@@ -92,6 +88,9 @@ process::Collector read_collector(Inspector& inspector) {
     for (const Range& queue : layout.finalizer_queues) {
         collector.due_finalizers +=
             queue.end > queue.start ? (queue.end - queue.start) / sizeof(Address) : 0;
+    }
+    for (const Range& gap : layout.allocation_gaps) {
+        collector.progress = collector.progress * 31 + gap.start;
     }
     collector.refused = last_refusal(inspector.dac);
     return collector;

@@ -1,5 +1,5 @@
-// Where a fault shows depends on who wrote the core and when: in the registers, in the kernel's
-// signal frame, or only in the record that the runtime made of it.
+// Where a fault shows depends on who wrote the core and when: in the registers, or in the kernel's
+// signal frame.
 
 #include "inspect/dump/inspector.h"
 #include "process/stacks.h"
@@ -51,50 +51,11 @@ std::optional<Fault> in_signal_frame(Memory& memory, const Stack& frames, size_t
     return fault;
 }
 
-// It is a local variable of one of the runtime's frames above the faulting one.
-std::optional<Fault> in_runtime_record(Memory& memory, const Stack& frames, size_t index) {
-    struct Record {
-        uint32_t code, flags;
-        Address next, instruction;
-        uint32_t count;
-        uint64_t kind;
-        Address address;
-    };
-    constexpr uint32_t kAccessViolation = 0xC0000005;
-    constexpr uint32_t kStackOverflow = 0xC00000FD;
-    constexpr Address kLargestFrame = 16'384;
-    const Address start = frames[index].stack_pointer;
-    const auto newest = std::span(frames).first(std::min(frames.size(), kDeepestHandler));
-    for (Address at = start; at < std::min(frames[index + 1].stack_pointer, start + kLargestFrame);
-         at += sizeof at) {
-        const auto record = memory.get<Record>(at);
-        if (!record || (record->code != kAccessViolation && record->code != kStackOverflow)) {
-            continue;
-        }
-        // Right after a call, the frame was taken to be in that call.
-        const auto frame = std::ranges::find_if(newest, [&](const process::Frame& each) {
-            return each.address != 0 && record->instruction - each.address <= 1;
-        });
-        if (frame != newest.end()) {
-            Fault fault = fault_of(SIGSEGV, SEGV_MAPERR, record->address,
-                                   static_cast<size_t>(frame - newest.begin()));
-            fault.is_overflow = record->code == kStackOverflow;
-            fault.instruction = symbols::disassemble(memory, record->instruction)
-                                    .value_or(symbols::Disassembled{})
-                                    .text;
-            return fault;
-        }
-    }
-    return std::nullopt;
-}
-
 std::optional<Fault> find_fault(Inspector& inspector, const Stack& frames) {
     Memory& memory = inspector.dac.memory();
     for (size_t index = 0; index + 1 < std::min(frames.size(), kDeepestHandler); ++index) {
         if (auto fault = frames[index].name == process::kSignalFrame
                              ? in_signal_frame(memory, frames, index)
-                         : inspector.code.is_in_runtime(frames[index].address)
-                             ? in_runtime_record(memory, frames, index)
                              : std::nullopt) {
             return fault;
         }
@@ -118,11 +79,10 @@ std::optional<Fault> read_fault(Inspector& inspector, const process::Thread& thr
         return fault;
     }
     const process::Frame& frame = thread.frames[fault->frame];
-    if (const auto instruction = symbols::disassemble(inspector.dac.memory(), frame.address);
-        instruction && fault->instruction.empty()) {
+    if (const auto instruction = symbols::disassemble(inspector.dac.memory(), frame.address)) {
         fault->instruction = instruction->text;
     }
-    fault->is_overflow |=
+    fault->is_overflow =
         fault->address && *fault->address - frame.stack_pointer + kNear < 2 * kNear;
     return fault;
 }

@@ -85,6 +85,12 @@ process::Pool read_pool(Inspector& inspector) {
     pool.counts =
         counts_of(inspector.static_field("System.Threading.PortableThreadPool.ThreadPoolInstance"));
     std::map<std::string, uint64_t> work;
+    // Some releases take one item ahead.
+    if (const Object next = inspector.static_field(
+            "System.Threading.ThreadPool.s_workQueue")["_nextWorkItemToProcess"]) {
+        ++pool.queued;
+        ++work[tasks.name_of_work(next)];
+    }
     for (const Object& array : arrays_of_work(inspector)) {
         for (const Object& item : array.items(array.has("Item") ? "Item" : "")) {
             ++pool.queued;

@@ -48,7 +48,6 @@ public:
 
     // From these registers on. False if it breaks off.
     bool unwind(Registers registers, process::Stack& frames) {
-        bool is_under_runtime = false;
         while (frames.size() < kMostFrames) {
             inspector_->dac.beat();
             Code& code = inspector_->code;
@@ -56,7 +55,7 @@ public:
                 code.rule_at(registers.pc - (registers.after_call ? 1 : 0), !registers.after_call);
             if (registers.after_call && rule.kind != Rule::Kind::Signal &&
                 !follows_call(registers.pc)) {
-                if (!mend(registers, is_under_runtime)) {
+                if (!undo_hijack(registers)) {
                     return false;
                 }
                 continue;
@@ -68,14 +67,14 @@ public:
             frames.push_back(rule.kind == Rule::Kind::Signal ? marker(process::kSignalFrame)
                                                              : code.frame_at(address));
             frames.back().stack_pointer = registers.sp();
-            is_under_runtime = code.is_in_runtime(address);
             if (rule.kind == Rule::Kind::Root) {
                 return true;
             }
-            if (!unwind::step(rule, registers, view(registers.sp(), false)) &&
-                (rule.kind <= Rule::Kind::Root ||
-                 !unwind::step(rule, registers, view(registers.sp(), true)))) {
+            if (!step(rule, registers)) {
                 return false;
+            }
+            if (rule.kind == Rule::Kind::Frame && rule.extra != 0 && code.is_in_runtime(address)) {
+                return_to_fault(registers, frames);
             }
         }
         return false;
@@ -89,10 +88,44 @@ private:
                 inspector_->code.library_at(address) != nullptr);
     }
 
-    // The runtime leaves two kinds of return address that follow no call. To stop a thread it puts
-    // its own code there, and keeps the real address beside that of the slot. And for a fault it
-    // builds a frame that returns to the faulting instruction.
-    bool mend(Registers& registers, bool is_under_runtime) {
+    bool step(const Rule& rule, Registers& registers) {
+        return unwind::step(rule, registers, view(registers.sp(), false)) ||
+               (rule.kind > Rule::Kind::Root &&
+                unwind::step(rule, registers, view(registers.sp(), true)));
+    }
+
+    // The runtime leaves a signal's stack to handle a fault, under a frame that returns to the
+    // faulting instruction. After an overflow that is on yet another stack. The handler's first
+    // frames still point to the kernel's record, which has every register.
+    void return_to_fault(Registers& registers, process::Stack& frames) {
+        constexpr size_t kHandlerFrames = 4;
+        constexpr Address kFarthest = 16'384;
+        const Address end = frames.back().stack_pointer;
+        const Address start =
+            frames[frames.size() - std::min(frames.size(), kHandlerFrames)].stack_pointer;
+        registers.after_call = false;
+        for (Address at = std::max(start, end - kFarthest); at < end; at += sizeof at) {
+            const Address context = memory_->get<Address>(at).value_or(0);
+            const auto saved =
+                memory_->get<mcontext_t>(context + offsetof(ucontext_t, uc_mcontext));
+            if (saved && static_cast<Address>(saved->gregs[REG_RIP]) == registers.pc &&
+                is_signal_frame(context)) {
+                frames.push_back(marker(process::kSignalFrame));
+                frames.back().stack_pointer = context;
+                registers = Registers::from(saved->gregs);
+                return;
+            }
+        }
+    }
+
+    bool is_signal_frame(Address context) {
+        const Address restorer = memory_->get<Address>(context - sizeof context).value_or(0);
+        return inspector_->code.rule_at(restorer, false).kind == Rule::Kind::Signal;
+    }
+
+    // To stop a thread the runtime puts its own code in place of a return address, and keeps the
+    // real one beside the address of that slot.
+    bool undo_hijack(Registers& registers) {
         constexpr Address kThreadSize = 4096;
         const Address slot = registers.sp() - sizeof(Address);
         for (Address at = 0; managed_ != nullptr && at < kThreadSize &&
@@ -104,9 +137,7 @@ private:
                 return true;
             }
         }
-        registers.after_call = false;
-        return is_under_runtime &&
-               inspector_->code.rule_at(registers.pc, true).kind != Rule::Kind::Unknown;
+        return false;
     }
 
     // Only a frame with a large stackalloc needs `is_wide`. An overflow leaves the pointer in pages

@@ -102,8 +102,10 @@ std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
     }
     Address start = 0;
     for (const process::Frame& frame : thread.frames) {
-        const Address end = frame.stack_pointer != 0 ? frame.stack_pointer : start;
-        for (Address at = start; at < end && end - start < kLargestFrame; at += sizeof at) {
+        // A signal's frame may be on another stack.
+        const Address end = frame.kind != process::FrameKind::Marker ? frame.stack_pointer : 0;
+        for (Address at = start; start != 0 && at < end && end - start < kLargestFrame;
+             at += sizeof at) {
             add(inspector.dac.memory().get<Address>(at).value_or(0), at);
         }
         start = end;

@@ -65,7 +65,7 @@ void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& f
             {"threads",
              array_of(each.threads, [&](uint32_t id) { return name_of(*process.thread(id)); })},
             {"thread_ids", each.threads},
-            {"about", "program"}};
+            {"about", each.is_certain ? "program" : "measurement"}};
     });
     for (const heap::Gap& gap : process.gaps) {
         print_note(gap.message);
@@ -100,6 +100,8 @@ Json frame_json(const Process& process, const Frame& frame) {
             {"kind", kKinds.at(static_cast<size_t>(frame.kind))},
             {"module", module != nullptr ? Json(base_name(module->path)) : Json()},
             {"address", frame.address != 0 ? Json(format_address(frame.address)) : Json()},
+            {"stack_pointer",
+             frame.stack_pointer != 0 ? Json(format_address(frame.stack_pointer)) : Json()},
             {"il_offset", frame.il_offset < symbols::kEpilogue ? Json(frame.il_offset) : Json()},
             {"file", frame.line != 0 ? Json(frame.file) : Json()},
             {"line", frame.line != 0 ? Json(frame.line) : Json()}};

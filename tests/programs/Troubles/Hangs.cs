@@ -17,6 +17,7 @@ public sealed class Statement
 public static unsafe class Hangs
 {
     private static volatile bool isInside;
+    private static int serving;
 
     public static void Starve()
     {
@@ -25,7 +26,7 @@ public static unsafe class Hangs
         ThreadPool.GetMaxThreads(out int most, out _);
         for (int index = 0; index < most + 50; index++)
         {
-            ThreadPool.QueueUserWorkItem(Serve);
+            ThreadPool.QueueUserWorkItem(Serve, most);
         }
         while (ThreadPool.PendingWorkItemCount > 50 + most || ThreadPool.ThreadCount < most)
         {
@@ -55,7 +56,13 @@ public static unsafe class Hangs
         GC.Collect();
     }
 
-    private static void Serve(object? state) => _ = Awaits.FetchBalance().Result;
+    // No thread is left for the timer by the time that it is due.
+    private static void Serve(object? state)
+    {
+        Interlocked.Increment(ref serving);
+        SpinWait.SpinUntil(() => Volatile.Read(ref serving) >= (int)state!);
+        _ = Awaits.FetchBalance().Result;
+    }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void DropStatements()
@@ -68,11 +75,10 @@ public static unsafe class Hangs
 
     private static void Doze()
     {
+        int never = eventfd(0, 0);
+        ulong count;
         isInside = true;
-        while (true)
-        {
-            _ = pause();
-        }
+        _ = read(never, &count, sizeof(ulong));
     }
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
@@ -88,7 +94,10 @@ public static unsafe class Hangs
     }
 
     [DllImport("libc"), SuppressGCTransition]
-    private static extern int pause();
+    private static extern nint read(int descriptor, ulong* place, nint size);
+
+    [DllImport("libc")]
+    private static extern int eventfd(uint start, int flags);
 
     [DllImport("libc")]
     private static extern int pthread_sigmask(int how, ulong* set, ulong* before);

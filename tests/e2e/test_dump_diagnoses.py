@@ -1,0 +1,138 @@
+"""Every planted hang and crash is named, and a healthy process gets nothing."""
+import os
+import signal
+import time
+
+import pytest
+from dumps import Dump, captured, crashed, place_of, taken_by_runtime, troubled
+from harness import WEB, clrscope, dotnet, finish, started, wait_until
+from heaps import stopped_threads
+
+
+def only(findings, kind):
+    assert [finding["kind"] for finding in findings] == [kind], findings
+    return findings[0]
+
+
+DEADLOCKS = {
+    "monitor": ["the monitor of Bank.Deadlocks.Checking", "the monitor of Bank.Deadlocks.Savings",
+                place_of("Deadlocks.cs", "wait")],
+    "synchronized": ["the monitor of Bank.Deadlocks.Checking", "Bank.Account.Use"],
+    "timed": ["has a time limit"],
+    "lock": ["System.Threading.Lock at"],
+    "mutex": ["the pthread mutex at"],
+    "mixed": ["the pthread mutex at", "the monitor of Bank.Deadlocks.Checking"],
+    "reader-writer": ["Bank.Deadlocks.Rates"],
+    "join": ["the end of 'Auditor'"],
+    "task": ["a task that 'Auditor'"]}
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("kind", DEADLOCKS)
+def test_a_deadlock(runtime, kind):
+    if kind == "lock" and runtime.startswith("8."):
+        pytest.skip(".NET 8 has no System.Threading.Lock")
+    with troubled(runtime, f"deadlock={kind}") as target:
+        finding = only(Dump(target.pid).findings(), "deadlock")
+        assert finish(target)[0] == 0
+    assert sorted(finding["threads"]) == ["Auditor", "Teller"]
+    for words in (*DEADLOCKS[kind], "1 more thread waits behind"):
+        assert words in finding["message"]
+    assert ("time limit" in finding["message"]) == (kind == "timed")
+
+
+HANGS = {
+    "abandon": ("abandoned-lock", ["Teller"], "Bank.Deadlocks.Checking"),
+    "starve": ("thread-pool-starvation", None, "all in Bank.Hangs.Serve"),
+    "finalizer": ("blocked-finalizer", [".NET Finalizer"], "Bank.Statement.Finalize"),
+    "hold-up=blocked": ("gc-held-up", ["Holder"], "[SuppressGCTransition]")}
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("plant", HANGS)
+def test_a_hang_live_and_in_a_core(runtime, plant, tmp_path):
+    kind, threads, words = HANGS[plant]
+    with troubled(runtime, plant) as target:
+        live = Dump(target.pid)
+        wait_until(live.findings)
+        for dump in (live, captured(runtime, target.pid, tmp_path / "core")):
+            finding = only(dump.findings(), kind)
+            assert threads in (None, finding["threads"]) and words in finding["message"]
+        assert stopped_threads(target.pid) == 0
+    (tmp_path / "core").unlink()
+
+
+@pytest.mark.parametrize("server", [0, 1])
+def test_a_thread_that_spins_holds_up_a_collection(runtime, server, tmp_path):
+    with troubled(runtime, "hold-up=spin", DOTNET_gcServer=server) as target:
+        wait_until(Dump(target.pid).findings)
+        finding = only(Dump(target.pid).findings(), "gc-held-up")
+        doubt = only(captured(runtime, target.pid, tmp_path / "core").findings(), "collection-starting")
+    assert finding["threads"] == doubt["threads"] == ["Holder"] and "Bank.Hangs.Spin" in finding["message"]
+    assert doubt["about"] == "measurement"
+    (tmp_path / "core").unlink()
+
+
+def test_without_a_diagnostics_socket_or_when_stopped(runtime):
+    with troubled(runtime, "deadlock=mixed", DOTNET_EnableDiagnostics=0) as target:
+        only(Dump(target.pid).findings(), "deadlock")
+        target.send_signal(signal.SIGSTOP)
+        count = len(os.listdir(f"/proc/{target.pid}/task"))
+        wait_until(lambda: stopped_threads(target.pid) == count)
+        only(Dump(target.pid).findings(), "deadlock")
+        wait_until(lambda: stopped_threads(target.pid) == count)
+        target.send_signal(signal.SIGCONT)
+        assert finish(target)[0] == 0
+
+
+CRASHES = {
+    "unhandled": ("unhandled-exception", ['Bank.OverdraftException ("No cover")', place_of("Crashes.cs", "throw"),
+                                          "caused by System.FormatException", "Bank.Crashes.Parse"]),
+    "null": ("unhandled-exception", ["System.NullReferenceException", "Bank.Crashes.Touch"]),
+    "divide": ("unhandled-exception", ["System.DivideByZeroException"]),
+    "overflow": ("stack-overflow", ["Bank.Crashes.Ping", "Bank.Crashes.Pong", "under Bank.Crashes.Crash"]),
+    "memory": ("out-of-memory", ["Bank.Crashes.Hoard", "most of all System.Int64[]"]),
+    "managed": ("access-violation", ["0xdead0000", "with `mov qword ptr",
+                                     "Bank.Crashes.Touch " + place_of("Crashes.cs", "write")]),
+    "native": ("access-violation", ["0xbeef0000", "libc.so.6", "nearest managed frame is Bank.Crashes.",
+                                    place_of("Crashes.cs", "call")]),
+    "fail-fast": ("fail-fast", ["Bank.Crashes.Crash"]),
+    "abort": ("fatal-signal", ["called abort", "Bank.Crashes."])}
+
+
+@pytest.mark.parametrize("writer", ["createdump", "kernel"])
+@pytest.mark.parametrize("plant", CRASHES)
+def test_a_crash(runtime, plant, writer, tmp_path):
+    kind, phrases = CRASHES[plant]
+    dump = crashed(runtime, plant, tmp_path, writer)
+    finding = only(dump.findings(), kind)
+    assert finding["threads"] == ["Teller"]
+    for words in phrases:
+        assert words in finding["message"]
+    assert len(dump.text("analyze").splitlines()) < 70
+    dump.target.unlink()
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("looks", [8, pytest.param(150, marks=pytest.mark.soak)])
+def test_a_healthy_process_gets_no_diagnosis(runtime, looks, tmp_path):
+    with troubled(runtime, "healthy") as target:
+        for _ in range(looks):
+            assert Dump(target.pid).findings() == []
+        assert "Nothing was found" in Dump(target.pid).text("analyze")
+        for _ in range(looks // 8):
+            findings = taken_by_runtime(runtime, target.pid, tmp_path / "core").findings()
+            assert not [finding for finding in findings if finding["about"] == "program"]
+        assert finish(target)[0] == 0
+    (tmp_path / "core").unlink()
+
+
+def test_a_service_under_load_gets_no_diagnosis(runtime):
+    with started(dotnet(runtime), WEB) as service:
+        with started("wrk", "-t1", "-c16", "-d60s", f"{service.stdout.readline().strip()}/products/20"):
+            time.sleep(1)
+            for _ in range(8):
+                assert Dump(service.pid).findings() == []
+            for command in ("threads", "locks", "async", "async-locals", "exceptions", "threadpool", "modules"):
+                clrscope("dump", command, service.pid)
+        assert service.poll() is None
