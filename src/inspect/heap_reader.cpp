@@ -136,6 +136,13 @@ void HeapReader::name_damage() {
             heap_.extent(damage.object);
         corrupt_places += damage.kind == heap::DamageKind::Missing ? 0 : 1;
     }
+    // A dump without the heap has a few of its pages, but not the types of all objects on them.
+    if (missing > total / 4) {
+        for (heap::Damage& damage : heap_.damage) {
+            damage.kind = heap::DamageKind::Missing;
+        }
+        missing += std::exchange(corrupt, 0);
+    }
     const auto add = [&](std::string kind, std::string message) {
         heap_.gaps.push_back({std::move(kind), std::move(message)});
     };

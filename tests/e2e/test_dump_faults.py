@@ -48,7 +48,9 @@ def test_a_core_without_the_heap_has_stacks(runtime, tmp_path):
     assert "Nothing was found" not in dump.text("analyze")
     for command in COMMANDS:
         done = dump.run(*command, status=None)
-        assert done.returncode in (0, 1)
+        assert done.returncode in (0, 1) and "corrupt" not in done.stdout
+    assert "cannot read the thread pool" in dump.run("threadpool", status=1).stderr
+    assert "In what could be read" in dump.text("async")
 
 
 def test_a_cut_core(copy):

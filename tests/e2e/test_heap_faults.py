@@ -77,7 +77,7 @@ def test_a_cut_core(copy):
 
 
 def test_a_core_without_the_heap(runtime, tmp_path):
-    with planted(runtime, "store") as target:
+    with planted(runtime, "store", "roots") as target:
         done = core(runtime, target.pid, tmp_path / "core", "--normal").run("stats", status=None)
     assert done.returncode in (0, 1) and "--withheap" in done.stdout + done.stderr
     assert "corrupt" not in done.stdout

@@ -121,7 +121,9 @@ DumpReader::DumpReader(const Image& image) : image_(&image) {
              : !image.lack_of_names.empty()            ? image.lack_of_names
                                                        : "Take the dump again.");
     }
-    has_heap_ = layout.has_value();
+    is_in_motion_ = layout && !layout->is_walkable;
+    has_heap_ = layout && (is_in_motion_ || image.origin.source != heap::Source::Core ||
+                           !lacks_heap(*image.memory, *layout));
     known_.layout = layout ? std::move(*layout) : std::move(*threads);
     known_.libraries = find_libraries(image);
     process::Process& process = known_.process;
@@ -242,7 +244,10 @@ void DumpReader::read_subject(const Wish& wish) {
     Round round(*this);
     round.fill("the locks", process.locks, read_locks);
     if (wish.subject == Subject::Analysis || wish.subject == Subject::Pool) {
-        round.fill("the thread pool", process.pool, read_pool);
+        // Without these it would seem never to have been used.
+        if (has_heap_ && !known_.statics.empty()) {
+            round.fill("the thread pool", process.pool, read_pool);
+        }
     } else if (wish.subject == Subject::Awaits) {
         round.fill("the pending awaits", process.awaits, read_awaits);
     } else if (wish.subject == Subject::AsyncLocals) {
@@ -348,8 +353,8 @@ void DumpReader::name_gaps() {
     }
     if (has_stacks_ && !has_heap_) {
         add("missing-heap",
-            "The heap is not there, so the names of threads, the locks and the thread pool are "
-            "missing.",
+            "The heap is not there, or not whole, so the owners of locks, the thread pool and some "
+            "names are missing.",
             image_->known_lack.empty() ? "`clrscope dump capture` takes a dump that has it." : "");
     }
     if (!image_->lack_of_names.empty()) {

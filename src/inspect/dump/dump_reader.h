@@ -36,7 +36,7 @@ public:
     explicit DumpReader(const Image& image);
 
     // A collection was moving objects.
-    bool is_in_motion() const { return has_heap_ && !known_.layout.is_walkable; }
+    bool is_in_motion() const { return is_in_motion_; }
     process::Dump read(const Wish& wish);
 
 private:
@@ -55,6 +55,7 @@ private:
     const Image* image_;
     Known known_;
     bool has_heap_ = false;
+    bool is_in_motion_ = false;
     bool has_stacks_ = false;
     // What the DAC failed to tell, and how it failed first.
     std::vector<std::string> unanswered_;

@@ -50,6 +50,7 @@ private:
 std::vector<process::Tally> sorted_tallies(const std::map<std::string, uint64_t>& counts);
 
 // Each of these is in the file of its subject.
+bool lacks_heap(Memory& memory, const HeapLayout& layout);
 std::vector<process::Module> find_libraries(const Image& image);
 std::vector<process::Module> read_assemblies(Dac& dac);
 process::Collector read_collector(Inspector& inspector);

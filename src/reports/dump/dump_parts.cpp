@@ -85,6 +85,11 @@ void write_left_out(const DumpView& view, uint64_t total, size_t most, std::stri
     }
 }
 
+void write_none(const DumpView& view, std::string_view claim) {
+    view.out->print("{} {}.\n", view.process().gaps.empty() ? "No" : "In what could be read, no",
+                    claim);
+}
+
 std::string frame_text(const Process& process, const Frame& frame) {
     const Module* library = frame.kind == FrameKind::Native && !frame.is_nameless
                                 ? process.module(frame.module)

@@ -16,6 +16,8 @@ void begin_dump_text(const DumpView& view);
 void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& found = {});
 // That items are left out, if any are.
 void write_left_out(const DumpView& view, uint64_t total, size_t most, std::string_view noun);
+// "No lock is held." from "lock is held", unless something could not be read.
+void write_none(const DumpView& view, std::string_view claim);
 
 template <class T> std::span<const T> at_most(const std::vector<T>& list, size_t most) {
     return std::span(list).first(std::min(list.size(), most));

@@ -89,7 +89,9 @@ void write_dump_exceptions(const DumpView& view) {
         view.out->write("\n");
     }
     write_left_out(view, process.exceptions.size(), most, "kind");
-    view.out->write(process.exceptions.empty() ? "No exception was found in the heap.\n" : "");
+    if (process.exceptions.empty()) {
+        write_none(view, "exception is in the heap");
+    }
 }
 
 } // namespace clrscope::reports

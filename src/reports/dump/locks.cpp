@@ -95,7 +95,9 @@ void write_locks(const DumpView& view) {
         write_lock(view, lock);
     }
     write_left_out(view, locks.size(), most, "lock");
-    view.out->write(locks.empty() ? "No lock is held or waited for.\n" : "");
+    if (locks.empty()) {
+        write_none(view, "lock is held or waited for");
+    }
 }
 
 } // namespace clrscope::reports

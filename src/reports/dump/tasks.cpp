@@ -88,8 +88,10 @@ void write_awaits(const DumpView& view) {
         return;
     }
     begin_dump_text(view);
-    view.out->write(process.awaits.empty() ? "No await is pending.\n"
-                                           : "Each method is awaited by the one under it.\n\n");
+    if (process.awaits.empty()) {
+        return write_none(view, "await is pending");
+    }
+    view.out->write("Each method is awaited by the one under it.\n\n");
     for (const AsyncStack& stack : at_most(process.awaits, most)) {
         view.out->print(
             "{} pending, {}{:#x}{}\n", format_count(stack.count), stack.count > 1 ? "such as " : "",
@@ -138,17 +140,17 @@ void write_async_locals(const DumpView& view) {
         write_locals(view, fmt::format("task {:#x} in {}", task.task, task.name), task.locals);
     }
     write_left_out(view, process.task_locals.size(), most, "task");
-    view.out->write(threads.empty() && process.task_locals.empty()
-                        ? "No thread or pending task has an async local.\n"
-                        : "");
+    if (threads.empty() && process.task_locals.empty()) {
+        write_none(view, "thread or pending task has an async local");
+    }
 }
 
 void write_pool(const DumpView& view) {
     const auto& pool = view.process().pool;
     const size_t most = view.most(30);
     if (!pool) {
-        const auto& gaps = view.process().gaps;
-        fail("cannot read the thread pool. {}", gaps.empty() ? "" : gaps.back().message);
+        std::ranges::for_each(view.process().gaps, print_note, &heap::Gap::message);
+        fail("cannot read the thread pool. Take another dump, with `clrscope dump capture`.");
     }
     if (view.json) {
         end_dump_json(view, pool_json(*pool, most));

@@ -6,7 +6,7 @@ public static class Threads
 {
     public static Thread Start(string name, ThreadStart work)
     {
-        var thread = new Thread(work) { Name = name, IsBackground = true };
+        var thread = new Thread(work, maxStackSize: 1 << 20) { Name = name, IsBackground = true };
         thread.Start();
         return thread;
     }
