@@ -2,10 +2,12 @@
 import json
 import re
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 from dumps import Dump, captured, line_of, names_of, taken_by_runtime, troubled
-from harness import BUILD, PROBE, TROUBLES, ask, dotnet, ready, recording_of
+from harness import BUILD, PROBE, TROUBLES, ask, dotnet, ready, recording_of, started, wait_until
 
 
 @pytest.mark.smoke
@@ -25,6 +27,24 @@ def test_threads(runtime):
     assert rest["file"].endswith("Threads.cs") and rest["line"] > 0
     assert owner["frames"][0]["module"] == owner["frames"][-1]["module"] == "libc.so.6"
     assert "3 threads: 'Waiter 0'" in text and "held by 'Owner'" in text and "\x1b" not in text
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("seconds", [3, pytest.param(20, marks=pytest.mark.soak)])
+def test_whole_stacks_and_no_diagnosis_under_churn(runtime, seconds):
+    """Threads start, end and are being stopped for collections."""
+    stacks = []
+    with started(dotnet(runtime), PROBE, "churn", seconds) as target:
+        wait_until(lambda: "libclrjit" in Path(f"/proc/{target.pid}/maps").read_text())
+        time.sleep(0.3)
+        while target.poll() is None:
+            done = Dump(target.pid).run("threads", "--json", status=None)
+            stacks += json.loads(done.stdout)["threads"] if done.returncode == 0 else []
+            assert '"about": "program"' not in Dump(target.pid).text("analyze", "--json", status=None)
+        assert target.returncode == 42
+    broken = [thread["frames"] for thread in stacks if thread["truncated"]]
+    # A library's start-up and clean-up code has no unwind table.
+    assert len(stacks) > 50 and len(broken) <= 3 + len(stacks) // 500, broken[-1]
 
 
 @pytest.mark.smoke

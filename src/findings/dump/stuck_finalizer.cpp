@@ -4,15 +4,31 @@
 #include "support/text.h"
 
 namespace clrscope::findings {
+namespace {
 
-void find_stuck_finalizer(const process::Process& process, Diagnoses& out) {
-    using namespace process;
+using namespace process;
+
+// The runtime's own waits, as for a collection or the JIT, are no fault of the finalizer.
+bool has_asked_to_wait(const Thread& thread) {
+    const auto newest = std::ranges::find(thread.frames, FrameKind::Managed, &Frame::kind);
+    return !thread.is_in_runtime || thread.wait.kind == WaitKind::Monitor ||
+           (newest != thread.frames.end() && newest->name.starts_with("System.Threading."));
+}
+
+uint64_t hash_of(const Stack& frames) {
+    uint64_t hash = 0;
+    for (const Frame& frame : frames) {
+        hash = hash * 31 + frame.address;
+    }
+    return hash;
+}
+
+} // namespace
+
+void find_stuck_finalizer(const Process& process, Diagnoses& out) {
     const auto thread = std::ranges::find(process.threads, true, &Thread::is_finalizer);
-    // Every thread waits while a collection starts or runs.
     if (thread == process.threads.end() || !thread->is_blocked ||
-        thread->os_id == process.cause.thread ||
-        (thread->wait.kind == WaitKind::None &&
-         (process.collector.is_suspending || process.origin.during_collection))) {
+        thread->os_id == process.cause.thread || !has_asked_to_wait(*thread)) {
         return;
     }
     const Stack& frames = thread->frames;
@@ -40,7 +56,8 @@ void find_stuck_finalizer(const process::Process& process, Diagnoses& out) {
                                wait, place_of(*finalizer),
                                counted(due, "object") + (due == 1 ? " is queued" : " are queued")),
                    {thread->os_id},
-                   true});
+                   true,
+                   hash_of(frames)});
 }
 
 } // namespace clrscope::findings

@@ -29,6 +29,18 @@ Address method_behind_stub(Memory& memory, Address stub) {
     return 0;
 }
 
+// A thread that is to stop may return into a function of the runtime, which pushes a word and puts
+// the real return address there. Its table takes that word for a saved register.
+void mend_for_hijack(Memory& memory, Address function, Rule& rule) {
+    constexpr std::array<uint8_t, 5> kStart{0x50, 0x55, 0x53, 0x41, 0x57};
+    constexpr int32_t kWord = sizeof(Address);
+    if (rule.kind == Rule::Kind::Frame && memory.get<std::array<uint8_t, 5>>(function) == kStart) {
+        rule.cfa_offset -= kWord;
+        rule.rbp_offset += kWord;
+        rule.rbx_offset += kWord;
+    }
+}
+
 } // namespace
 
 const process::Module* Code::library_at(Address address) const {
@@ -156,6 +168,9 @@ Rule Code::rule_at(Address address, bool is_interrupted) {
         const auto native =
             unwind::find_native_frame(dac_->memory(), library->frame_header, address);
         entry->second = native ? native->rule : Rule();
+        if (native && is_in_runtime(address)) {
+            mend_for_hijack(dac_->memory(), native->function, entry->second);
+        }
     } else if (is_new) {
         entry->second = managed_rule_at(address, is_interrupted);
     }

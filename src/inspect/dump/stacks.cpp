@@ -4,6 +4,8 @@
 #include "inspect/dump/inspector.h"
 #include "unwind/machine_code.h"
 
+#include <sys/syscall.h>
+
 namespace clrscope::inspect {
 namespace {
 
@@ -32,6 +34,12 @@ bool is_asleep(const user_regs_struct& registers) {
     const auto error = -static_cast<int64_t>(registers.rax);
     return static_cast<int64_t>(registers.orig_rax) >= 0 &&
            (error == EINTR || (error >= 512 && error <= 516));
+}
+
+// It has not yet run an instruction of its own, and no table describes that state.
+bool is_newborn(const user_regs_struct& registers) {
+    return (registers.orig_rax == SYS_clone || registers.orig_rax == SYS_clone3) &&
+           registers.rax == 0;
 }
 
 Frame marker(std::string_view name) {
@@ -124,7 +132,7 @@ private:
     }
 
     // To stop a thread the runtime puts its own code in place of a return address, and keeps the
-    // real one beside the address of that slot.
+    // real one before the address of that slot.
     bool undo_hijack(Registers& registers) {
         constexpr Address kThreadSize = 4096;
         const Address slot = registers.sp() - sizeof(Address);
@@ -132,8 +140,8 @@ private:
                              inspector_->code.is_in_runtime(registers.pc);
              at += sizeof at) {
             const auto pair = memory_->get<std::array<Address, 2>>(managed_->address + at);
-            if (pair && (*pair)[0] == slot && unwind::call_before(*memory_, (*pair)[1])) {
-                registers.pc = (*pair)[1];
+            if (pair && (*pair)[1] == slot && unwind::call_before(*memory_, (*pair)[0])) {
+                registers.pc = (*pair)[0];
                 return true;
             }
         }
@@ -193,7 +201,8 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
     Unwinder unwinder(inspector, os_id);
     if (const user_regs_struct* registers = inspector.registers_of(os_id)) {
         thread.is_blocked = is_asleep(*registers);
-        thread.is_whole = unwinder.unwind(registers_from(*registers), thread.frames);
+        thread.is_whole =
+            unwinder.unwind(registers_from(*registers), thread.frames) || is_newborn(*registers);
     }
     const auto walked = inspector.known.managed_thread(os_id) != nullptr
                             ? newest_frames(inspector.dac, os_id, kMostWalked)
