@@ -47,10 +47,10 @@ if(CLRSCOPE_TESTS)
   add_subdirectory(bench)
 endif()
 
-configure_file(lldb/clrscope_lldb.py clrscope_lldb.py COPYONLY)
+configure_file(debugger/clrscope_lldb.py clrscope_lldb.py COPYONLY)
 
 install(TARGETS clrscope RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS clrscope_agent LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
-install(FILES lldb/clrscope_lldb.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
+install(FILES debugger/clrscope_lldb.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -42,7 +42,7 @@ export CHANGED
 sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8
-/usr/bin/python3 -m mypy bench lldb
+/usr/bin/python3 -m mypy bench debugger
 [[ node_modules -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
 npx --no-install eslint --max-warnings 0 src
 npx --no-install tsc

@@ -86,7 +86,7 @@ void DumpTriggers::take(const capture::Target& target, std::string_view kind,
     }
     try {
         capture_dump(target, path, cause);
-        new_.push_back({path, std::to_string(target.own_pid)});
+        new_.emplace_back(path, std::to_string(target.own_pid));
     } catch (const Error& error) {
         note("no dump was taken: {}", error.what());
     }
@@ -119,8 +119,8 @@ void DumpTriggers::finish() {
             const std::string path = fs::path(stem_).replace_filename(name);
             note("wrote {} ({}), which holds all the process's memory", path,
                  format_bytes(size_of(open_regular_file(path))));
-            new_.push_back({path, name.substr(start.size(),
-                                              name.size() - start.size() - kCrashEnding.size())});
+            new_.emplace_back(
+                path, name.substr(start.size(), name.size() - start.size() - kCrashEnding.size()));
         }
     }
     if (const auto log = read_file(stem_ + ".log"); log && new_.empty()) {

@@ -7,8 +7,8 @@ namespace {
 
 // Readers share with each other, and with the one that may upgrade.
 bool excludes(WaitKind held, WaitKind wanted) {
-    return !(held == WaitKind::Read && wanted != WaitKind::Write) &&
-           !(held == WaitKind::Upgrade && wanted == WaitKind::Read);
+    return (held != WaitKind::Read || wanted == WaitKind::Write) &&
+           (held != WaitKind::Upgrade || wanted != WaitKind::Read);
 }
 
 } // namespace

@@ -59,7 +59,8 @@ def test_as_an_ordinary_user_and_across_namespaces(public):
             "deadlock"]
     with ready("unshare", "--pid", "--mount", "--fork", "--mount-proc", "--kill-child", *program) as outer:
         [finding] = Dump(all_children(outer.pid)[0]).findings()
-    assert sorted(finding["threads"]) == ["Auditor", "Teller"] and place_of("Deadlocks.cs", "wait") in finding["message"]
+    assert sorted(finding["threads"]) == ["Auditor", "Teller"]
+    assert place_of("Deadlocks.cs", "wait") in finding["message"]
 
 
 @pytest.mark.parametrize("command", ["locks", "capture"])
@@ -102,7 +103,8 @@ def test_dump_on_a_crash(runtime, plant, words, ending, tmp_path):
 def test_dump_on_an_exception(runtime, tmp_path):
     text, kinds = run_with(runtime, tmp_path, ["exception:OverdraftException", "crash"], "throw")
     assert kinds == ["exception"]
-    assert f'threw in Bank.Crashes.Withdraw {place_of("Crashes.cs", "throw")}: Bank.OverdraftException ("Card 1")' in text
+    place = place_of("Crashes.cs", "throw")
+    assert f'threw in Bank.Crashes.Withdraw {place}: Bank.OverdraftException ("Card 1")' in text
 
 
 def test_dump_on_memory(runtime, tmp_path):

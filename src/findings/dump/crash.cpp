@@ -28,6 +28,7 @@ Diagnosis overflow_of(const Process& process, const Thread& thread) {
     const Run run = *std::ranges::max_element(
         runs, {}, [](const Run& each) { return each.length * each.repeats; });
     std::vector<std::string> cycle;
+    cycle.reserve(kFramesShown);
     for (size_t at = 0; at < std::min(run.length, kFramesShown); ++at) {
         cycle.push_back(place_of(thread.frames[run.start + run.length - 1 - at]));
     }

@@ -31,9 +31,10 @@ void write_extract(const DumpView& view, const Extract& extract) {
         const auto pointer =
             std::ranges::lower_bound(pointers, extract.start + at, {}, &Pointer::place);
         if (pointer != pointers.end() && pointer->place == extract.start + at) {
-            meaning = pointer->object.address != 0
-                          ? "  " + thing_text(pointer->object)
-                          : meaning + " " + frame_text(view.process(), pointer->code);
+            meaning =
+                pointer->object.address != 0
+                    ? "  " + thing_text(pointer->object)
+                    : fmt::format("{} {}", meaning, frame_text(view.process(), pointer->code));
         }
         view.out->print("{:#x}  {:<24} {}{}\n", extract.start + at, bytes, letters,
                         printable(meaning));
