@@ -6,6 +6,8 @@ import statistics
 from common import BUILD, CLRSCOPE, DOTNET, HEAPS, SCRATCH, Process, Words, interval, measured, run, table
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
+# One more size. 150 million objects need about 16 GB of memory.
+LARGEST = int(os.environ.get("LARGEST", 0))
 RUNTIME = DOTNET.parent / "shared/Microsoft.NETCore.App" / os.environ["RUNTIME"]
 CLRMD = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
 DUMP = BUILD / "tools/dotnet-dump"
@@ -59,12 +61,12 @@ def dominators_row(shape: str, rounds: int) -> Words:
 
 def main() -> None:
     stats, dominators = [], []
-    for shape, objects in (("forest", 2_000_000), ("forest", 20_000_000), ("forest", 150_000_000),
-                           ("chain", 20_000_000), ("dense", 20_000_000)):
+    for shape, objects in (("forest", 2_000_000), ("forest", 20_000_000), ("chain", 20_000_000),
+                           ("dense", 2_000_000), *([("forest", LARGEST)] if LARGEST else [])):
         take_core(shape, objects)
         if shape == "forest" and objects <= 20_000_000:
             stats.append(statistics_row(objects))
-        dominators.append(dominators_row(shape, ROUNDS if objects <= 20_000_000 and shape != "dense" else 2))
+        dominators.append(dominators_row(shape, ROUNDS if objects <= 20_000_000 else 2))
         CORE.unlink()
     table("Statistics of a core", ["Objects", "heap stats", "dumpheap -stat", "ClrMD", "Types unlike ClrMD's"], stats)
     table("heap dominators, from the core to the output",
