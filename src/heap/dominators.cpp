@@ -2,6 +2,8 @@
 
 #include "support/progress_line.h"
 
+#include <ranges>
+
 namespace clrscope::heap {
 namespace {
 
@@ -36,6 +38,12 @@ public:
 
 private:
     static constexpr uint64_t kPasses = 4;
+    // In a dense graph each edge leads out of the cache. What is this many edges ahead is fetched.
+    static constexpr uint32_t kAhead = 16;
+
+    template <class T> static void fetch(const Column<T>& column, size_t index) {
+        __builtin_prefetch(column.begin() + (index < column.size() ? index : 0));
+    }
 
     void number_objects(Column<Number>& numbers) {
         // Meanwhile `semi_` holds the edge at which to go on, so the search needs no stack.
@@ -45,6 +53,10 @@ private:
             objects_.push(object);
             parent_.push(parent);
             semi_.push(heap_->first_edges[object]);
+            for (const ObjectId target : heap_->edges(object) | std::views::take(kAhead)) {
+                fetch(numbers, target);
+                fetch(heap_->first_edges, target);
+            }
             progress_.tick();
             return number;
         };
@@ -69,7 +81,10 @@ private:
         for (ObjectId object = 0; object < heap_->count(); ++object) {
             progress_.tick();
             if (const Number from = numbers[object]; from != 0) {
-                for (const ObjectId target : heap_->edges(object)) {
+                for (const ObjectId& target : heap_->edges(object)) {
+                    if (heap_->targets.end() - &target > kAhead) {
+                        fetch(numbers, (&target)[kAhead]);
+                    }
                     if (target != kNoObject) {
                         visit(from, numbers[target]);
                     }
@@ -134,6 +149,10 @@ private:
                 waiting = std::exchange(dominator_[waiting], semi_[lowest] < at ? lowest : at);
             }
             const uint32_t first = std::exchange(label_[at], at);
+            for (uint32_t index = std::max(first, kAhead); index < end; ++index) {
+                fetch(parent_, predecessors_[index - kAhead]);
+                fetch(label_, predecessors_[index - kAhead]);
+            }
             for (uint32_t index = first; index < end && semi_[at] != 0; ++index) {
                 semi_[at] = std::min(semi_[at], semi_[lowest_on_path(predecessors_[index], at)]);
             }
