@@ -27,7 +27,7 @@ Notes::Notes(Sampler& sampler, Address in_runtime) : sampler_(&sampler) {
     });
 }
 
-uint64_t* Notes::try_add(const Note& note, const StackWalk* walk) {
+uint64_t* Notes::try_add(const Note& note, const StackWalk* walk, size_t most_copied) {
     if (is_client_behind()) {
         return nullptr;
     }
@@ -38,11 +38,14 @@ uint64_t* Notes::try_add(const Note& note, const StackWalk* walk) {
     record.thread = static_cast<uint32_t>(own_tid());
     record.type = note.type;
     record.loss = note.loss;
-    return enqueue(*sampler_, record, note.fields, walk);
+    return enqueue(*sampler_, record, note.fields, walk, most_copied);
 }
 
 bool Notes::add(const Note& note, const StackWalk* walk) {
-    const bool added = try_add(note, walk) != nullptr;
+    // A few dozen copies of a large stack fill the queue. Better to cut stacks than to lose notes.
+    const bool nearly_full = sampler_->queue.used() > Sampler::kQueueSize / 8 * 5;
+    const bool added =
+        try_add(note, walk, nearly_full ? kShortStackCopy : Sampler::kLargestStackCopy) != nullptr;
     if (!added) {
         count_loss(note.loss, note.weight);
     }

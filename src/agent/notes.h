@@ -41,7 +41,8 @@ public:
         return added;
     }
     // Counts no loss. The numbers can be changed in place until the next Feature::before_drain.
-    uint64_t* try_add(const Note& note, const StackWalk* walk);
+    uint64_t* try_add(const Note& note, const StackWalk* walk,
+                      size_t most_copied = Sampler::kLargestStackCopy);
 
     // Calls `use` with a walk of the calling thread's stack.
     template <class Use> void with_stack(Frames frames, const Use& use) {
@@ -106,6 +107,7 @@ public:
 private:
     // More than half the queue, which one drain can turn into messages.
     static constexpr size_t kMostUnsent = size_t{10} << 20U;
+    static constexpr size_t kShortStackCopy = size_t{12} << 10U;
 
     struct KnownStack {
         std::atomic<bool> in_use;

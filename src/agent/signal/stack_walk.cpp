@@ -55,7 +55,7 @@ StackWalk::~StackWalk() {
 }
 
 uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
-                  const StackWalk* walk) {
+                  const StackWalk* walk, size_t most_copied) {
     std::span<const Address> frames;
     Bytes unwalked;
     if (walk != nullptr) {
@@ -68,7 +68,7 @@ uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
             record.flags |= wire::Truncated;
         }
         unwalked = record.unfinished ? walk->unwalked().bytes() : Bytes{};
-        unwalked = unwalked.first(std::min(unwalked.size(), Sampler::kLargestStackCopy));
+        unwalked = unwalked.first(std::min(unwalked.size(), most_copied));
     }
     record.number_count = static_cast<uint8_t>(fields.numbers.size());
     record.blob_size = static_cast<uint32_t>(fields.blob.size());

@@ -47,10 +47,11 @@ struct Fields {
     Bytes blob = {};
 };
 
-// Queues a record, with a copy of the rest of the stack if the walk is unfinished. `walk` may be
-// null. Returns the numbers' place in the queue, or null if there is no room.
+// Queues a record, with up to `most_copied` bytes of the rest of the stack if the walk is
+// unfinished. `walk` may be null. Returns the numbers' place in the queue, or null if there is no
+// room.
 uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
-                  const StackWalk* walk);
+                  const StackWalk* walk, size_t most_copied = Sampler::kLargestStackCopy);
 
 void wake_session(const Sampler& sampler);
 
