@@ -3,11 +3,10 @@ import json
 import re
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from dumps import Dump, captured, line_of, names_of, taken_by_runtime, troubled
-from harness import BUILD, PROBE, TROUBLES, ask, dotnet, ready, recording_of, started, wait_until
+from harness import BUILD, PROBE, TROUBLES, ask, dotnet, ready, recording_of
 
 
 @pytest.mark.smoke
@@ -34,17 +33,18 @@ def test_threads(runtime):
 def test_whole_stacks_and_no_diagnosis_under_churn(runtime, seconds):
     """Threads start, end and are being stopped for collections."""
     stacks = []
-    with started(dotnet(runtime), PROBE, "churn", seconds) as target:
-        wait_until(lambda: "libclrjit" in Path(f"/proc/{target.pid}/maps").read_text())
-        time.sleep(0.3)
+    with ready(dotnet(runtime), PROBE, "churn", 0) as target:
+        end, dump = time.monotonic() + seconds, Dump(target.pid)
+        while time.monotonic() < end or len(stacks) < 100:
+            stacks += json.loads(dump.text("threads", "--json"))["threads"]
+            assert '"about": "program"' not in dump.text("analyze", "--json", status=None)
+        target.stdin.close()
         while target.poll() is None:
-            done = Dump(target.pid).run("threads", "--json", status=None)
-            stacks += json.loads(done.stdout)["threads"] if done.returncode == 0 else []
-            assert '"about": "program"' not in Dump(target.pid).text("analyze", "--json", status=None)
+            assert '"about": "program"' not in dump.text("analyze", "--json", status=None)
         assert target.returncode == 42
     broken = [thread["frames"] for thread in stacks if thread["truncated"]]
     # A library's start-up and clean-up code has no unwind table.
-    assert len(stacks) > 50 and len(broken) <= 3 + len(stacks) // 500, broken[-1]
+    assert len(broken) <= 3 + len(stacks) // 500, broken[-1]
 
 
 @pytest.mark.smoke
@@ -172,7 +172,8 @@ def test_il_that_a_profiler_has_rewritten(runtime, out):
 
 
 def test_machine_code_memory_and_modules(runtime):
-    with troubled(runtime) as target:
+    # Otherwise calls are redirected to count them, between two looks.
+    with troubled(runtime, DOTNET_TC_CallCounting=0) as target:
         address = json.loads(ask(target, "code"))["bytes"]
         dump = Dump(target.pid)
         [fee] = dump.whole("disassemble", "Code.Fee")["functions"]
