@@ -30,6 +30,8 @@ def attach_cycles(runtime, out, cycles, seconds):
         recording = record(target.pid, out, *EVERYTHING, seconds=seconds)
         # That thread's libraries are often gone before their samples are looked at.
         report, others = recording.report(), recording.report("--thread", "[!l]*")
+        # Native threads this brief go unseen. Each has a managed twin that does the same work.
+        unseen = recording.report("--thread", "short-lived")["total"] / 1e9
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
         # It exits while it is being recorded.
         with started(CLRSCOPE, "record", target.pid, "-o", out, *EVERYTHING, stderr=subprocess.PIPE) as recorder:
@@ -41,7 +43,7 @@ def attach_cycles(runtime, out, cycles, seconds):
     # gone, and is truncated. Stubs take about 2% of this program's time.
     assert others["truncated"] < others["samples"] / 20
     counters = report["recording"]
-    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] + unseen == pytest.approx(
         counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.07)
     assert not any("Session::run" in function["name"] for function in report["functions"])
 
