@@ -46,22 +46,26 @@ Nanos timer_weight(const Sampler& sampler, SampledThread& thread) {
     return first ? std::max(weight, sampler.timer_period) : weight;
 }
 
-Nanos perf_weight(const Sampler& sampler, SampledThread& thread) {
-    if (++thread.perf_signals % (kPerfCredit / 2) == 0) {
+// Overflows can use up credit without a signal each, and the event would then stop for good. So
+// its last signal rounds the count up, which gives back no more than was missed.
+Nanos perf_weight(const Sampler& sampler, SampledThread& thread, bool is_last) {
+    if (++thread.perf_signals == kPerfCredit / 2 || is_last) {
+        thread.perf_signals = 0;
         syscall(SYS_ioctl, thread.perf_fd, PERF_EVENT_IOC_REFRESH, kPerfCredit / 2);
     }
     return sampler.perf_period;
 }
 
 // `perf_fd` is negative for a timer's signal. False if the signal is not this sampler's.
-bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, const ucontext_t& context) {
+bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
+                   const ucontext_t& context) {
     SampledThread& thread = sampler.threads[index % kMostThreads];
     const int tid = static_cast<int>(syscall(SYS_gettid));
     if (thread.tid.load() != tid || (perf_fd >= 0 && thread.perf_fd != perf_fd)) {
         return false;
     }
     const Nanos weight =
-        perf_fd >= 0 ? perf_weight(sampler, thread) : timer_weight(sampler, thread);
+        perf_fd >= 0 ? perf_weight(sampler, thread, is_last) : timer_weight(sampler, thread);
     if (weight != 0) {
         QueuedRecord sample{};
         sample.type = wire::Type::Stack;
@@ -95,7 +99,7 @@ template <class Use> bool with_sampler(Gate<Sampler>& gate, const Use& use) {
     if (const uint64_t value = address_of(info.si_value.sival_ptr);
         info.si_code == SI_TIMER && value >> kOwnerShift == owner_mark()) {
         with_sampler(g_gates[(value >> kSessionShift) % kMostSessions], [&](Sampler& sampler) {
-            return sample_thread(sampler, static_cast<uint16_t>(value), -1, context);
+            return sample_thread(sampler, static_cast<uint16_t>(value), -1, false, context);
         });
         ours = true;
     } else if ((info.si_code == POLL_IN || info.si_code == POLL_HUP) &&
@@ -103,7 +107,7 @@ template <class Use> bool with_sampler(Gate<Sampler>& gate, const Use& use) {
         ours = std::ranges::any_of(g_gates, [&](Gate<Sampler>& gate) {
             return with_sampler(gate, [&](Sampler& sampler) {
                 const uint32_t index = sampler.thread_of_fd[static_cast<size_t>(info.si_fd)];
-                return sample_thread(sampler, index, info.si_fd, context);
+                return sample_thread(sampler, index, info.si_fd, info.si_code == POLL_HUP, context);
             });
         });
     }
