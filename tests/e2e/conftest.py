@@ -50,6 +50,14 @@ def out(tmp_path):
 
 
 @pytest.fixture
+def copy(whole, tmp_path):
+    """A copy, to be damaged, of the module's `whole` core."""
+    shutil.copy(whole.target, tmp_path / "core")
+    yield type(whole)(tmp_path / "core", *whole.options)
+    (tmp_path / "core").unlink()
+
+
+@pytest.fixture
 def profile(runtime, out):
     """Runs one workload of the probe under `clrscope run`."""
     def launch(*workload, options=(), **more):

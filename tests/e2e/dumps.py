@@ -1,12 +1,11 @@
 """What the dump tests share: planted troubles, and ways to read them."""
-import json
 import resource
 import subprocess
 from pathlib import Path
 
 import pytest
 from harness import ROOT, TROUBLES, clrscope, dotnet, environment, ready
-from heaps import core, runtime_folder
+from heaps import Reader, core, runtime_folder
 
 # A crash leaves no core but the one that is asked for.
 NO_CORE = ["prlimit", "--core=0"]
@@ -27,21 +26,8 @@ def place_of(file, remark):
     return f"({file}:{line_of(file, remark)})"
 
 
-class Dump:
-    """A process id or a core, with the options that open it."""
-
-    def __init__(self, target, *options):
-        self.target = target
-        self.options = options
-
-    def run(self, command, *arguments, **more):
-        return clrscope("dump", command, self.target, *arguments, *self.options, **more)
-
-    def text(self, command, *arguments, **more):
-        return self.run(command, *arguments, **more).stdout
-
-    def json(self, command, *arguments, **more):
-        return json.loads(self.text(command, *arguments, "--json", **more))
+class Dump(Reader):
+    group = "dump"
 
     def whole(self, command, *arguments):
         """Nothing may be missing from it."""

@@ -26,21 +26,25 @@ def planted(version, *parts, collector="workstation", prefix=(), **variables):
     return ready(*prefix, dotnet(version), HEAPS, *parts, env=environment(**COLLECTORS[collector], **variables))
 
 
-class Heap:
-    """A process id, a snapshot or a core, with the options that open it."""
+class Reader:
+    """A process id, a snapshot or a core, with the options that open it. A subclass names its group of commands."""
 
     def __init__(self, target, *options):
         self.target = target
         self.options = options
 
     def run(self, command, *arguments, **more):
-        return clrscope("heap", command, self.target, *arguments, *self.options, **more)
+        return clrscope(self.group, command, self.target, *arguments, *self.options, **more)
 
     def text(self, command, *arguments, **more):
         return self.run(command, *arguments, **more).stdout
 
     def json(self, command, *arguments, **more):
         return json.loads(self.text(command, *arguments, "--json", **more))
+
+
+class Heap(Reader):
+    group = "heap"
 
     def sql(self, query):
         return [tuple(row.values()) for row in self.json("sql", query)]

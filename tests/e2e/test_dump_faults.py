@@ -1,7 +1,6 @@
 """Cores of every origin, and damaged ones: all that can be read is shown, and the rest is named."""
 import os
 import random
-import shutil
 import subprocess
 
 import pytest
@@ -21,13 +20,6 @@ def whole(tmp_path_factory):
         dump = taken_by_runtime(NEWEST, target.pid, tmp_path_factory.mktemp("core") / "core")
     yield dump
     dump.target.unlink()
-
-
-@pytest.fixture
-def copy(whole, tmp_path):
-    shutil.copy(whole.target, tmp_path / "core")
-    yield Dump(tmp_path / "core", *whole.options)
-    (tmp_path / "core").unlink()
 
 
 def test_a_core_of_gcore(runtime, tmp_path):

@@ -30,13 +30,6 @@ def whole(tmp_path_factory):
     heap.target.unlink()
 
 
-@pytest.fixture
-def copy(whole, tmp_path):
-    shutil.copy(whole.target, tmp_path / "core")
-    yield Heap(tmp_path / "core", *whole.options)
-    (tmp_path / "core").unlink()
-
-
 @pytest.mark.parametrize("kind", ["method-table", "size", "reference"])
 def test_verify_names_the_corrupt_object(runtime, kind):
     with planted(runtime, "store") as target:
