@@ -81,16 +81,12 @@ Resolved Resolver::resolve(const Registers& frame, const StackView& stack) {
     if (const auto found = libraries_.find(address); found.library != nullptr) {
         return resolve_native(found, frame, stack);
     }
-    // To turn a hardware fault into an exception, the runtime builds a frame that returns to the
-    // faulting instruction.
-    const bool faulted = frame.after_call && !unwind::call_before(live_, frame.pc);
-    const bool interrupted = faulted || !frame.after_call;
-    if (auto managed = managed_.resolve(faulted ? frame.pc : address, interrupted)) {
-        managed->rule.exact_address = faulted;
-        return *managed;
-    }
-    if (faulted) {
+    const bool interrupted = !frame.after_call;
+    if (!interrupted && !unwind::call_before(live_, frame.pc)) {
         return {Rule::of(Rule::Kind::NoFrame)};
+    }
+    if (const auto managed = managed_.resolve(address, interrupted)) {
+        return *managed;
     }
     Rule rule;
     if (const auto precompiled = managed_.precompiled_stub_rule(address, interrupted)) {

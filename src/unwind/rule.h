@@ -31,7 +31,7 @@ struct Rule {
     uint8_t base : 4 = kRsp;
     Saved rbp : 2 = Saved::Unchanged;
     Saved rbx : 2 = Saved::Unchanged;
-    // The address is that of a faulting instruction, though it was found as a return address.
+    // The address follows no call, though it was found as a return address.
     bool exact_address = false;
     uint8_t extra = 0;
     int32_t cfa_offset = 8;
@@ -40,6 +40,11 @@ struct Rule {
 
     // GCC 12 cannot initialise an aggregate with these bit-fields from {}.
     constexpr Rule() = default;
+
+    // To turn a hardware fault into an exception, the runtime builds a frame that skips the red
+    // zone and returns to the faulting instruction. The bytes before that instruction cannot tell:
+    // they may be a call, or data that looks like one.
+    bool returns_to_fault() const { return kind == Kind::Frame && extra != 0; }
 
     static Rule of(Kind kind) {
         Rule rule;

@@ -16,7 +16,8 @@ struct Registers {
     Address pc = 0;
     std::array<uint64_t, kRegisterCount> values{};
     uint16_t known = 0;
-    // False where pc is an interrupted instruction: in the first frame, and under a signal frame.
+    // False where pc is an interrupted instruction: in the first frame, and under a signal or
+    // fault.
     bool after_call = false;
 
     Address sp() const { return values[kRsp]; }
@@ -131,7 +132,7 @@ inline bool step_over_signal(Registers& registers, const StackView& stack) {
     const bool has_rbx =
         detail::restore(rbx, kRbx, rule.rbx, rule.rbx_offset, cfa, registers, stack);
     registers.pc = pc;
-    registers.after_call = true;
+    registers.after_call = !rule.returns_to_fault();
     registers.values[kRsp] = cfa;
     registers.values[kRbp] = rbp;
     registers.values[kRbx] = rbx;

@@ -311,6 +311,18 @@ TEST(Step, RestoresSavedRegistersAndForgetsTheRest) {
     EXPECT_EQ(registers.known, (1U << kRsp) | (1U << kRbp) | (1U << kRbx));
 }
 
+TEST(Step, ComesToAnInterruptedInstructionUnderAFault) {
+    const Words stack{0x1234, 0, 0x5678};
+    Rule rule = Rule::frame(24);
+    for (const uint8_t skipped : {uint8_t{0}, uint8_t{2}}) {
+        Registers registers = registers_at(kCode, kStack);
+        rule.extra = skipped;
+        ASSERT_TRUE(step(rule, registers, view_of(stack)));
+        EXPECT_EQ(registers.pc, skipped == 0 ? 0x5678U : 0x1234U);
+        EXPECT_EQ(registers.after_call, skipped == 0);
+    }
+}
+
 TEST(Step, NeedsItsBaseRegisterAndMustGoUp) {
     const Words stack{1, 2, 3};
     Registers registers = registers_at(kCode, kStack + 8);

@@ -81,7 +81,7 @@ public:
             if (!step(rule, registers)) {
                 return false;
             }
-            if (rule.kind == Rule::Kind::Frame && rule.extra != 0 && code.is_in_runtime(address)) {
+            if (rule.returns_to_fault() && code.is_in_runtime(address)) {
                 return_to_fault(registers, frames);
             }
         }
@@ -111,7 +111,6 @@ private:
         const Address end = frames.back().stack_pointer;
         const Address start =
             frames[frames.size() - std::min(frames.size(), kHandlerFrames)].stack_pointer;
-        registers.after_call = false;
         for (Address at = std::max(start, end - kFarthest); at < end; at += sizeof at) {
             const Address context = memory_->get<Address>(at).value_or(0);
             const auto saved =
