@@ -15,6 +15,8 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 CLRSCOPE = BUILD / "clrscope"
 PEER = BUILD / "tools/dotnet-trace"
 DOTNET = BUILD / "runtimes" / os.environ["RUNTIME"] / "dotnet"
+RUNTIME = DOTNET.parent / "shared/Microsoft.NETCore.App" / os.environ["RUNTIME"]
+DUMP = BUILD / "tools/dotnet-dump"
 PROBE = BUILD / "dotnet/bin/Probe/release/Probe.dll"
 WEB = BUILD / "dotnet/bin/Web/release/Web.dll"
 ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
@@ -23,6 +25,7 @@ SCRATCH = BUILD / "bench-scratch"
 SCRATCH.mkdir(exist_ok=True)
 RECORDING = SCRATCH / "bench.clrscope"
 TRACE = SCRATCH / "bench.nettrace"
+CORE = SCRATCH / "bench.core"
 
 Words = Sequence[object]
 Stacks = list[tuple[list[str], float]]
@@ -74,6 +77,14 @@ class Process:
         """Memory of its own, without mapped files."""
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.split("RssAnon:")[1].split()[0]) / 1024
+
+
+def take_core(*program: object) -> None:
+    """Of a program that has printed its first line."""
+    with Process([DOTNET, *program]) as target:
+        target.line()
+        run([RUNTIME / "createdump", "--withheap", "-f", CORE, target.pid])
+    os.sync()
 
 
 @contextlib.contextmanager

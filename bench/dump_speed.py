@@ -2,13 +2,10 @@
 import os
 import statistics
 
-from common import BUILD, CLRSCOPE, DOTNET, SCRATCH, Process, Words, interval, measured, run, table
+from common import BUILD, CLRSCOPE, CORE, DUMP, RUNTIME, Words, interval, measured, run, table, take_core
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
-RUNTIME = DOTNET.parent / "shared/Microsoft.NETCore.App" / os.environ["RUNTIME"]
 TROUBLES = BUILD / "dotnet/bin/Troubles/release/Troubles.dll"
-DUMP = BUILD / "tools/dotnet-dump"
-CORE = SCRATCH / "dump.core"
 
 
 def ours(command: str) -> Words:
@@ -16,10 +13,7 @@ def ours(command: str) -> Words:
 
 
 def main() -> None:
-    with Process([DOTNET, TROUBLES, "forest=34000000", "awaits", "locks", "deadlock=monitor"]) as target:
-        target.line()
-        run([RUNTIME / "createdump", "--withheap", "-f", CORE, target.pid])
-    os.sync()
+    take_core(TROUBLES, "forest=34000000", "awaits", "locks", "deadlock=monitor")
     assert "Deadlock of 2 threads" in run(ours("analyze"))
     questions = ("setsymbolserver -disable", "clrstack -all", "syncblk", "dumpasync", "exit")
     commands = {f"clrscope dump {name}": ours(name) for name in ("analyze", "threads", "locks", "async")}

@@ -3,26 +3,16 @@ import json
 import os
 import statistics
 
-from common import BUILD, CLRSCOPE, DOTNET, HEAPS, SCRATCH, Process, Words, interval, measured, run, table
+from common import BUILD, CLRSCOPE, CORE, DOTNET, DUMP, HEAPS, RUNTIME, Words, interval, measured, run, table, take_core
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 # One more size. 150 million objects need about 16 GB of memory.
 LARGEST = int(os.environ.get("LARGEST", 0))
-RUNTIME = DOTNET.parent / "shared/Microsoft.NETCore.App" / os.environ["RUNTIME"]
 CLRMD = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
-DUMP = BUILD / "tools/dotnet-dump"
-CORE = SCRATCH / "heap.core"
 
 
 def ours(command: str, *options: object) -> Words:
     return [CLRSCOPE, "heap", command, CORE, "--runtime", RUNTIME, *options]
-
-
-def take_core(shape: str, objects: int) -> None:
-    with Process([DOTNET, HEAPS, f"{shape}={objects}"]) as target:
-        target.line()
-        run([RUNTIME / "createdump", "--withheap", "-f", CORE, target.pid])
-    os.sync()
 
 
 def types_unlike_clrmd() -> str:
@@ -35,13 +25,13 @@ def types_unlike_clrmd() -> str:
     return f"{unlike + len(theirs)} of {len(types)}"
 
 
-def statistics_row(objects: int) -> Words:
+def statistics_row(objects: int, rounds: int) -> Words:
     commands = {"ours": ours("stats"), "ClrMD": [DOTNET, CLRMD, CORE]}
     if DUMP.exists():
         commands["dump"] = [DUMP, "analyze", CORE, "-c", "setsymbolserver -disable", "-c", "dumpheap -stat",
                             "-c", "exit"]
     times: dict[str, list[float]] = {}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, command in commands.items():
             times.setdefault(name, []).append(measured(command)[0])
 
@@ -63,10 +53,11 @@ def main() -> None:
     stats, dominators = [], []
     for shape, objects in (("forest", 2_000_000), ("forest", 20_000_000), ("chain", 20_000_000),
                            ("dense", 2_000_000), *([("forest", LARGEST)] if LARGEST else [])):
-        take_core(shape, objects)
-        if shape == "forest" and objects <= 20_000_000:
-            stats.append(statistics_row(objects))
-        dominators.append(dominators_row(shape, ROUNDS if objects <= 20_000_000 else 2))
+        take_core(HEAPS, f"{shape}={objects}")
+        rounds = ROUNDS if objects <= 20_000_000 else 2
+        if shape == "forest":
+            stats.append(statistics_row(objects, rounds))
+        dominators.append(dominators_row(shape, rounds))
         CORE.unlink()
     table("Statistics of a core", ["Objects", "heap stats", "dumpheap -stat", "ClrMD", "Types unlike ClrMD's"], stats)
     table("heap dominators, from the core to the output",
