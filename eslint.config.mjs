@@ -1,7 +1,21 @@
 import js from "@eslint/js";
 import globals from "globals";
+import typescript from "typescript-eslint";
 
 export default [
   js.configs.recommended,
-  { languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["src/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["ui/*.mjs"], languageOptions: { globals: globals.node } },
+  ...typescript.configs.strict.map((each) => ({ ...each, files: ["ui/**/*.{ts,tsx}"] })),
+  {
+    files: ["ui/**/*.{ts,tsx}"],
+    rules: {
+      "@typescript-eslint/explicit-module-boundary-types": "error",
+      "max-len": ["error", 120],
+      "no-restricted-syntax": ["error", {
+        selector: ":matches(Identifier, JSXIdentifier)[name=/InnerHTML|(inn|out)erHTML|insertAdjacentHTML/]",
+        message: "Text from the target must stay text.",
+      }],
+    },
+  },
 ];

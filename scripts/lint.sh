@@ -6,7 +6,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
 
 need_packages clang-format-19 clang-tidy-19 shellcheck flake8 mypy git
-command -v npm >/dev/null || need_packages npm
 
 sources() {
     git ls-files --cached --others --exclude-standard "$@"
@@ -43,9 +42,10 @@ sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy bench debugger
-[[ node_modules -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
-npx --no-install eslint --max-warnings 0 src
+need_node_modules
+npx --no-install eslint --max-warnings 0 src ui
 npx --no-install tsc
+npx --no-install tsc --project ui
 # shellcheck disable=SC2016 # the inner shell expands it
 { sources '*.cpp' | grep -xFf <(echo "$CHANGED") || true; sources '*.cpp' | grep -vxFf <(echo "$CHANGED") || true; } |
     xargs -P "$(nproc)" -n 1 bash -c 'tidy "$0"'

@@ -26,6 +26,11 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# Installs the libraries and tools in package-lock.json.
+need_node_modules() {
+    [[ node_modules -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund --ignore-scripts
+}
+
 has_sdk() {
     local sdks
     sdks=$(dotnet --list-sdks 2>/dev/null) && [[ $'\n'$sdks == *$'\n10.'* ]]

@@ -48,7 +48,8 @@ add_folder(inspect USES capture unwind PRIVATE absl::flat_hash_set PkgConfig::XX
 add_folder(findings USES profile heap process)
 add_folder(reports USES findings formats nlohmann_json::nlohmann_json)
 add_folder(jobs USES capture inspect reports)
-add_folder(cli USES jobs)
+add_folder(serve USES jobs PRIVATE PkgConfig::HTTPLIB)
+add_folder(cli USES serve)
 
 target_compile_definitions(symbols PRIVATE ZLIB_CONST)
 target_include_directories(symbols SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
@@ -62,6 +63,16 @@ file(READ formats/flame_graph.js script)
 string(REPLACE "@SCRIPT@" "${script}" FLAME_GRAPH_PAGE "${FLAME_GRAPH_PAGE}")
 configure_file(formats/flame_graph_page.h.in generated/flame_graph_page.h @ONLY)
 target_include_directories(formats PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+set(page ${PROJECT_BINARY_DIR}/ui)
+set(page_files ${page}/index.html ${page}/app.js ${page}/app.css ${page}/licences.txt)
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ui/*)
+add_custom_command(OUTPUT ${page_files}
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_ui.sh ${page}
+  DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
+  COMMENT "Bundling the page")
+set_source_files_properties(serve/page.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
+                            COMPILE_DEFINITIONS CLRSCOPE_PAGE="${page}")
 
 add_executable(clrscope cli/main.cpp)
 target_link_libraries(clrscope PRIVATE cli CLI11::CLI11)

@@ -22,19 +22,22 @@ std::optional<uint64_t> number_in(std::string_view text, int base) {
     return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
-uint64_t asked_of(const Sampling& sampling) {
+uint64_t flagged_of(const Sampling& sampling) {
     const auto when = [](bool wanted, uint64_t features) { return wanted ? features : 0; };
-    const uint64_t asked =
-        when(sampling.cpu, wire::kCpu) | when(sampling.wall, wire::kWall) |
-        when(sampling.alloc, wire::kAlloc) | when(sampling.alloc_exact, wire::kAllocExact) |
-        when(sampling.live, wire::kLive) | when(sampling.native_memory, wire::kNativeMemory) |
-        when(sampling.gc, wire::kGc) | when(sampling.callbacks, wire::kCallbacks) |
-        when(!sampling.providers.empty(), wire::kEvents) | when(sampling.locks, wire::kLocks) |
-        when(sampling.exceptions, wire::kExceptions) |
-        when(!sampling.watched.empty(), wire::kStalls) |
-        when(!sampling.hooked.empty(), wire::kCalls) |
-        when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc |
-                               wire::kLocks | wire::kExceptions);
+    return when(sampling.cpu, wire::kCpu) | when(sampling.wall, wire::kWall) |
+           when(sampling.alloc, wire::kAlloc) | when(sampling.alloc_exact, wire::kAllocExact) |
+           when(sampling.live, wire::kLive) | when(sampling.native_memory, wire::kNativeMemory) |
+           when(sampling.gc, wire::kGc) | when(sampling.callbacks, wire::kCallbacks) |
+           when(!sampling.providers.empty(), wire::kEvents) | when(sampling.locks, wire::kLocks) |
+           when(sampling.exceptions, wire::kExceptions) |
+           when(!sampling.watched.empty(), wire::kStalls) |
+           when(!sampling.hooked.empty(), wire::kCalls) |
+           when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc |
+                                  wire::kLocks | wire::kExceptions);
+}
+
+uint64_t asked_of(const Sampling& sampling) {
+    const uint64_t asked = flagged_of(sampling);
     // Events alone would leave a recording with nothing to report.
     return (asked & ~wire::kEvents) != 0 ? asked : asked | wire::kCpu;
 }
@@ -107,6 +110,10 @@ Provider parse_provider(const std::string& text) {
             "--events: that provider suspends the program for every sample. Use --cpu or --wall.");
     }
     return {provider.name, *keywords, static_cast<uint32_t>(*level), arguments};
+}
+
+bool Sampling::asks_for_any() const {
+    return flagged_of(*this) != 0;
 }
 
 uint64_t Sampling::features() const {

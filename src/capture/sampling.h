@@ -42,6 +42,7 @@ struct Sampling {
     std::vector<Provider> providers;
     uint32_t rate = 250;
 
+    bool asks_for_any() const;
     // For the agent: what was asked for, with the default and with all that it rests on.
     uint64_t features() const;
     bool has(uint64_t feature) const { return (features() & feature) != 0; }

@@ -45,6 +45,7 @@ public:
     // Groups that several commands share.
     void symbols(symbols::SymbolSources& sources);
     void file_choice(inspect::FileChoice& files);
+    void sampling(capture::Sampling& what);
     void recording(jobs::RecordingRequest& request);
     void selection(jobs::AnalysisRequest& request);
     void analysis(jobs::AnalysisRequest& request);
@@ -53,6 +54,9 @@ private:
     CLI::App* app_;
     const std::vector<std::string>* after_separator_;
 };
+
+// Throws UsageError if a running process cannot be recorded so.
+void check_attach(const capture::Sampling& what, std::optional<Nanos> duration);
 
 // Returns the exit status.
 using Action = std::function<int()>;
@@ -63,6 +67,7 @@ Action record_command(Options options);
 Action top_command(Options options);
 Action report_command(Options options);
 Action export_command(Options options);
+Action view_command(Options options);
 Action events_command(Options options);
 Action snapshot_command(Options options);
 Action heap_stats_command(Options options);

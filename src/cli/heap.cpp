@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "heap/totals.h"
+#include "heap/choice.h"
 #include "jobs/heaps.h"
 #include "reports/heap_reports.h"
 
@@ -59,47 +59,6 @@ int show(const Arguments& arguments, Depth depth, bool with_values,
     write({opened.analysis.get(), &out, arguments.json, arguments.limit});
     out.flush();
     return 0;
-}
-
-std::vector<bool> choose_types(const heap::Heap& heap, const std::string& pattern) {
-    std::vector<bool> types = heap::types_named(heap.types, pattern);
-    if (std::find(types.begin(), types.end(), true) != types.end()) {
-        return types;
-    }
-    const auto similar = std::ranges::find_if(heap.types, [&](const heap::Type& type) {
-        return type.method_table != 0 && contains(to_lower(type.name), to_lower(pattern));
-    });
-    fail("no object has the type '{}'. {}", pattern,
-         similar != heap.types.end()
-             ? fmt::format("There is {}.", similar->name)
-             : "`clrscope heap stats` lists the types, and * matches anything.");
-}
-
-// By an address in it, or else the one of a type that retains most.
-heap::ObjectId choose_object(const HeapView& view, const std::string& subject) {
-    const heap::Heap& heap = view.heap();
-    const auto address = parse_address(subject);
-    if (!address) {
-        const std::vector<bool> types = choose_types(heap, subject);
-        const auto found = heap::largest(
-            heap.count(), 1, [&](heap::ObjectId object) { return types[heap.type_id(object)]; },
-            [&](heap::ObjectId object) { return view.analysis->dominators().retained[object]; });
-        if (found.empty()) {
-            fail("no object has the type '{}'. `clrscope heap stats` lists the types.", subject);
-        }
-        return found[0];
-    }
-    const heap::ObjectId object = heap.object_around(*address);
-    if (object == heap::kNoObject || heap.is_filler(object)) {
-        fail("there is no object at {:#x}. Objects move while a process runs: take the address "
-             "from the same snapshot or core.",
-             *address);
-    }
-    if (heap.address(object) != *address) {
-        note("{:#x} lies {} inside the object at {:#x}", *address,
-             counted(*address - heap.address(object), "byte"), heap.address(object));
-    }
-    return object;
 }
 
 Action simple(Options& options, const std::string& rows, Depth depth, bool with_values,
@@ -176,7 +135,7 @@ Action heap_inspect_command(Options options) {
                           arguments->subject);
     return [arguments] {
         return show(*arguments, Depth::Graph, true, [&](const HeapView& view) {
-            reports::write_heap_object(view, choose_object(view, arguments->subject));
+            reports::write_heap_object(view, choose_object(*view.analysis, arguments->subject));
         });
     };
 }
@@ -188,7 +147,8 @@ Action heap_why_command(Options options) {
     return [arguments] {
         return show(*arguments, Depth::Graph, false, [&](const HeapView& view) {
             if (parse_address(arguments->subject)) {
-                reports::write_paths_to_object(view, choose_object(view, arguments->subject));
+                reports::write_paths_to_object(view,
+                                               choose_object(*view.analysis, arguments->subject));
             } else {
                 reports::write_paths_to_types(view, choose_types(view.heap(), arguments->subject));
             }
@@ -202,9 +162,10 @@ Action heap_dominators_command(Options options) {
                  arguments->subject);
     return [arguments] {
         return show(*arguments, Depth::Graph, false, [&](const HeapView& view) {
-            reports::write_heap_dominators(view, arguments->subject.empty()
-                                                     ? heap::kNoObject
-                                                     : choose_object(view, arguments->subject));
+            reports::write_heap_dominators(view,
+                                           arguments->subject.empty()
+                                               ? heap::kNoObject
+                                               : choose_object(*view.analysis, arguments->subject));
         });
     };
 }

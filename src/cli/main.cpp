@@ -119,13 +119,15 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 35> kCommands{{
+constexpr std::array<Command, 36> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
     {"top", "Watch a running process live", top_command, kFailed},
     {"report", "Show where the time or the memory of a recording went", report_command, kFailed},
     {"export", "Write a recording as folded stacks or a flame graph", export_command, kFailed},
+    {"view", "Explore a recording, a heap, a core or a process in the browser", view_command,
+     kFailed},
     {"events", "List or count the events of a recording", events_command, kFailed},
     {"snapshot", "Save the managed heap of a process, with a short pause", snapshot_command,
      kFailed},

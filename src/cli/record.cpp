@@ -3,6 +3,17 @@
 
 namespace clrscope::cli {
 
+void check_attach(const capture::Sampling& what, std::optional<Nanos> duration) {
+    if (duration == 0) {
+        throw UsageError("-d must be more than zero. Leave it out to record until Ctrl-C.");
+    }
+    if (what.alloc_exact) {
+        throw UsageError(
+            "the runtime reports every allocation only to a profiler that is there from its "
+            "start. Use `clrscope run --alloc-exact`, or --alloc here.");
+    }
+}
+
 Action record_command(Options options) {
     struct Arguments {
         jobs::RecordingRequest request;
@@ -17,14 +28,7 @@ Action record_command(Options options) {
         [arguments](Nanos time) { arguments->duration = time; });
     options.recording(arguments->request);
     return [arguments] {
-        if (arguments->duration == 0) {
-            throw UsageError("-d must be more than zero. Leave it out to record until Ctrl-C.");
-        }
-        if (arguments->request.sampling.alloc_exact) {
-            throw UsageError(
-                "the runtime reports every allocation only to a profiler that is there from its "
-                "start. Use `clrscope run --alloc-exact`, or --alloc here.");
-        }
+        check_attach(arguments->request.sampling, arguments->duration);
         jobs::record(arguments->request, arguments->process, arguments->duration);
         return 0;
     };

@@ -28,8 +28,7 @@ void Options::file_choice(inspect::FileChoice& files) {
            files.sysroot);
 }
 
-void Options::recording(jobs::RecordingRequest& request) {
-    capture::Sampling& what = request.sampling;
+void Options::sampling(capture::Sampling& what) {
     flag("--cpu", what.cpu, "Where threads use CPU time (the default)");
     flag("--wall", what.wall, "Where every thread is, running or blocked");
     flag("--alloc", what.alloc, "Who allocates, from samples");
@@ -66,6 +65,10 @@ void Options::recording(jobs::RecordingRequest& request) {
          "All that is cheap: --cpu --wall --alloc --live --gc --locks --exceptions");
     number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, what.rate,
            wire::kHighestRate);
+}
+
+void Options::recording(jobs::RecordingRequest& request) {
+    sampling(request.sampling);
     text({"-o,--output", "FILE", "The recording (default PROGRAM-TIME.clrscope)"}, request.output);
     symbols(request.symbols);
 }

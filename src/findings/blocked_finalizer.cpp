@@ -43,7 +43,9 @@ void find_blocked_finalizer(const HeapContext& context, std::vector<Finding>& ou
              *finalizer,
              counted(queued.count, "object") + (queued.count == 1 ? " is queued" : " are queued"),
              format_bytes(queued.bytes)),
-         waits ? kFatal : queued.bytes});
+         waits ? kFatal : queued.bytes, false,
+         heap.address(
+             std::ranges::find(heap.roots, heap::RootKind::Finalizer, &heap::Root::kind)->object)});
 }
 
 } // namespace clrscope::findings

@@ -42,7 +42,7 @@ void find_large_collections(const HeapContext& context, std::vector<Finding>& ou
                              "`clrscope heap diff` of two snapshots shows if it grows.",
                              heap.type(object).name, context.path_to(object), format_bytes(bytes),
                              format_share(bytes, context.alive_bytes)),
-                 bytes});
+                 bytes, false, heap.address(object)});
         }
     }
 }
@@ -81,7 +81,7 @@ std::vector<Finding> find_growing_collections(heap::Analysis& after, const heap:
                          type_of(path).name, holders.path_text(path.node), format_bytes(bytes),
                          format_bytes(path.below.after.bytes),
                          counted(path.below.after.count, "object")),
-             bytes});
+             bytes, false, after.heap().address(holders.nodes()[path.node].example)});
     }
     std::ranges::stable_sort(found, std::greater(), &Finding::cost);
     return found;

@@ -24,7 +24,7 @@ void find_duplicate_strings(const HeapContext& context, std::vector<Finding>& ou
                      text ? fmt::format("\"{}{}\"", *text, length > kShown ? "..." : "")
                           : "of " + counted(length, "character"),
                      format_count(worst.count), context.path_to(worst.example)),
-         totals.wasted.bytes});
+         totals.wasted.bytes, false, heap.address(worst.example)});
 }
 
 } // namespace clrscope::findings

@@ -70,7 +70,7 @@ void find_event_leaks(const HeapContext& context, std::vector<Finding>& out) {
                          format_count(event.forgotten.count),
                          event.types.size() == 1 ? "" : "mostly ",
                          heap.types[commonest->first].name, format_bytes(event.forgotten.bytes)),
-             event.forgotten.bytes});
+             event.forgotten.bytes, false, heap.address(event.delegate)});
     }
 }
 

@@ -10,6 +10,8 @@ struct Finding {
     // Only for the order: roughly the time that threads lose to it.
     Nanos cost = 0;
     bool is_about_measurement = false;
+    // In a heap: one of the objects that it is about, or zero.
+    Address object = 0;
 };
 
 // The cost of what ends the program or stops it for good.

@@ -67,7 +67,7 @@ void find_sparse_arrays(const HeapContext& context, std::vector<Finding>& out) {
                              counted(waste.arrays.count, "array"), type.name,
                              context.path_to(waste.example),
                              type.slots.empty() ? "zeros" : "items that refer to nothing"),
-                 waste.empty_bytes});
+                 waste.empty_bytes, false, heap.address(waste.example)});
         }
     }
 }

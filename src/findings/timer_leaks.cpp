@@ -27,6 +27,7 @@ void find_timer_leaks(const HeapContext& context, std::vector<Finding>& out) {
     }
     heap::ObjectSet accounted = heap::find_reachable_past(heap, timers);
     std::map<heap::TypeId, heap::Amount> owners;
+    std::map<heap::TypeId, heap::ObjectId> examples;
     for (const ObjectId timer : timers) {
         const ObjectId callback = heap.follow(timer, "_timerCallback");
         for (const ObjectId owner :
@@ -34,6 +35,7 @@ void find_timer_leaks(const HeapContext& context, std::vector<Finding>& out) {
             if (owner != kNoObject && owner != callback && accounted.add(owner)) {
                 owners[heap.type_id(owner)].add(
                     {1, context.analysis->dominators().retained[owner]});
+                examples[heap.type_id(owner)] = owner;
                 break;
             }
         }
@@ -48,7 +50,7 @@ void find_timer_leaks(const HeapContext& context, std::vector<Finding>& out) {
                                        "state alive until it is disposed.",
                                        counted(timers.size(), "timer"), format_count(amount.count),
                                        name, format_bytes(amount.bytes)),
-                           amount.bytes});
+                           amount.bytes, false, heap.address(examples[type])});
         }
     }
 }

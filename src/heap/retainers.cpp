@@ -9,10 +9,14 @@ constexpr uint32_t kDeepest = 8;
 // A child is shown if it has this share of the node at the top of its branch, and of the whole.
 constexpr uint64_t kShareOfBranch = 10;
 constexpr uint64_t kShareOfWhole = 40;
+// Past so many nodes no new one is made below the usual depth.
+constexpr size_t kManyNodes = 1'000'000;
 
-class Tree {
+} // namespace
+
+class RetainerTree::Nodes {
 public:
-    Tree(Analysis& analysis, ObjectId start)
+    Nodes(Analysis& analysis, ObjectId start, uint32_t deepest)
         : heap_(&analysis.heap()), dominators_(&analysis.dominators()), nodes_(1) {
         for (uint32_t index = 0; index < heap_->roots.size(); ++index) {
             root_of_.try_emplace(heap_->roots[index].object, index);
@@ -28,27 +32,36 @@ public:
                 node_of[object] = parent;
                 ++nodes_[parent].count;
                 nodes_[parent].bytes += heap_->size(object);
-            } else if (is_top || (parent != 0 && nodes_[parent].depth < kDeepest)) {
+            } else if (is_top || (parent != 0 && nodes_[parent].depth < deepest)) {
                 node_of[object] = add(object, parent);
             }
         }
+        for (const uint32_t top : nodes_[0].children) {
+            nodes_[0].retained += nodes_[top].retained;
+        }
     }
 
-    std::vector<Retainer> tops(size_t most) const {
-        uint64_t whole = 0;
-        for (const uint32_t top : nodes_[0].children) {
-            whole += nodes_[top].retained;
-        }
-        std::vector<Retainer> result;
-        for (const uint32_t top : largest_children(0, 0, most)) {
-            result.push_back(describe(
-                top, std::max(nodes_[top].retained / kShareOfBranch, whole / kShareOfWhole), most));
+    size_t size() const { return nodes_.size(); }
+    uint32_t parent_of(uint32_t id) const { return nodes_[id].parent; }
+
+    Retainer describe(uint32_t id, uint64_t least, size_t most, uint32_t levels) const {
+        const Node& node = nodes_[id];
+        Retainer result{id,
+                        id == 0 ? "" : holder_of(node.example),
+                        node.example,
+                        node.count,
+                        node.bytes,
+                        node.retained,
+                        {}};
+        for (const uint32_t child : largest_children(id, least, levels == 0 ? 0 : most)) {
+            result.children.push_back(describe(child, least, most, levels - 1));
         }
         return result;
     }
 
 private:
     struct Node {
+        uint32_t parent = 0;
         uint32_t depth = 0;
         ObjectId example = kNoObject;
         uint64_t count = 0;
@@ -65,10 +78,14 @@ private:
                       own == nullptr
                           ? UINT64_MAX
                           : (uint64_t{own->name} << 8U) | static_cast<uint8_t>(own->kind)};
+        if (nodes_.size() >= kManyNodes && nodes_[parent].depth >= kDeepest &&
+            !ids_.contains(key)) {
+            return 0;
+        }
         const auto [entry, is_new] = ids_.try_emplace(key, static_cast<uint32_t>(nodes_.size()));
         if (is_new) {
             nodes_[parent].children.push_back(entry->second);
-            nodes_.push_back({nodes_[parent].depth + 1, object, 0, 0, 0, {}});
+            nodes_.push_back({parent, nodes_[parent].depth + 1, object, 0, 0, 0, {}});
         }
         Node& node = nodes_[entry->second];
         const uint64_t retained = dominators_->retained[object];
@@ -103,16 +120,6 @@ private:
                                       false);
     }
 
-    Retainer describe(uint32_t id, uint64_t least, size_t most) const {
-        const Node& node = nodes_[id];
-        Retainer result{
-            holder_of(node.example), node.example, node.count, node.bytes, node.retained, {}};
-        for (const uint32_t child : largest_children(id, least, most)) {
-            result.children.push_back(describe(child, least, most));
-        }
-        return result;
-    }
-
     const Heap* heap_;
     const Dominators* dominators_;
     std::vector<Node> nodes_;
@@ -120,10 +127,32 @@ private:
     absl::flat_hash_map<ObjectId, uint32_t> root_of_;
 };
 
-} // namespace
+RetainerTree::RetainerTree(Analysis& analysis, ObjectId start, uint32_t deepest)
+    : nodes_(std::make_unique<Nodes>(analysis, start, deepest)) {}
+
+RetainerTree::~RetainerTree() = default;
+
+size_t RetainerTree::size() const {
+    return nodes_->size();
+}
+
+uint32_t RetainerTree::parent_of(uint32_t id) const {
+    return nodes_->parent_of(id);
+}
+
+Retainer RetainerTree::describe(uint32_t id, uint64_t least, size_t most, uint32_t levels) const {
+    return nodes_->describe(id, least, most, levels);
+}
 
 std::vector<Retainer> find_retainers(Analysis& analysis, ObjectId start, size_t most) {
-    return Tree(analysis, start).tops(most);
+    const RetainerTree tree(analysis, start, kDeepest);
+    Retainer whole = tree.describe(0, 0, most, 1);
+    for (Retainer& top : whole.children) {
+        top = tree.describe(top.id,
+                            std::max(top.retained / kShareOfBranch, whole.retained / kShareOfWhole),
+                            most, kDeepest);
+    }
+    return std::move(whole.children);
 }
 
 } // namespace clrscope::heap

@@ -188,6 +188,8 @@ int authorize(void* shared, int action, const char* first, const char* second, c
                : SQLITE_OK;
 }
 
+} // namespace
+
 std::string schema_text() {
     std::string text;
     for (const sql::Table& table : sql::tables()) {
@@ -199,8 +201,6 @@ std::string schema_text() {
     }
     return text;
 }
-
-} // namespace
 
 struct Query::State {
     Shared shared;
@@ -264,8 +264,15 @@ std::vector<std::string> Query::columns() const {
     return names;
 }
 
-void Query::run(Analysis& analysis, const std::function<void(const std::vector<Cell>&)>& take_row) {
+void Query::run(Analysis& analysis, const std::function<void(const std::vector<Cell>&)>& take_row,
+                std::function<bool()> is_enough) {
+    constexpr int kStepsBetweenAsking = 100;
     state_->shared.analysis = &analysis;
+    const auto ask = [](void* own) {
+        return (*static_cast<std::function<bool()>*>(own))() ? 1 : 0;
+    };
+    sqlite3_progress_handler(state_->database.get(), is_enough ? kStepsBetweenAsking : 0, ask,
+                             &is_enough);
     sqlite3_stmt* statement = state_->statement.get();
     std::vector<Cell> row(static_cast<size_t>(sqlite3_column_count(statement)));
     int result = SQLITE_OK;
@@ -274,11 +281,14 @@ void Query::run(Analysis& analysis, const std::function<void(const std::vector<C
             row[column] = cell_of(sqlite3_column_value(statement, static_cast<int>(column)));
         }
         take_row(row);
+        if (is_enough && is_enough()) {
+            return;
+        }
     }
     if (state_->shared.failure) {
         std::rethrow_exception(state_->shared.failure);
     }
-    if (result != SQLITE_DONE) {
+    if (result != SQLITE_DONE && result != SQLITE_INTERRUPT) {
         fail("the query failed: {}.", sqlite3_errmsg(state_->database.get()));
     }
 }

@@ -9,6 +9,9 @@ namespace clrscope::heap {
 
 using Cell = std::variant<std::monostate, int64_t, double, std::string>;
 
+// "objects(address, type, ...), refs(...)".
+std::string schema_text();
+
 // One SELECT over a heap. It is checked when it is made, before any process is paused for it.
 class Query {
 public:
@@ -19,7 +22,9 @@ public:
 
     bool needs_values() const;
     std::vector<std::string> columns() const;
-    void run(Analysis& analysis, const std::function<void(const std::vector<Cell>&)>& take_row);
+    // `is_enough` is asked many times a second, also while no row comes, and ends the query.
+    void run(Analysis& analysis, const std::function<void(const std::vector<Cell>&)>& take_row,
+             std::function<bool()> is_enough = nullptr);
 
 private:
     struct State;

@@ -8,7 +8,7 @@
 
 namespace clrscope::jobs {
 
-profile::Analysis analyse(const AnalysisRequest& request) {
+profile::Profile read_profile(const AnalysisRequest& request) {
     const profile::Filter& filter = request.filter;
     if (filter.from >= filter.to) {
         throw UsageError("--from must be before --to.");
@@ -19,6 +19,11 @@ profile::Analysis analyse(const AnalysisRequest& request) {
         note("{} is incomplete: it was cut off, or is still being written. Reading what it holds.",
              request.path);
     }
+    add_names(profile, request);
+    return profile;
+}
+
+void add_names(profile::Profile& profile, const AnalysisRequest& request) {
     if (!request.symbols.empty()) {
         symbols::SymbolStore store(request.symbols);
         profile::add_symbols(profile, store);
@@ -26,7 +31,11 @@ profile::Analysis analyse(const AnalysisRequest& request) {
     if (request.addresses) {
         profile::show_addresses(profile);
     }
-    profile::Analysis analysis(std::move(profile), filter);
+}
+
+profile::Analysis analyse(const AnalysisRequest& request) {
+    const profile::Filter& filter = request.filter;
+    profile::Analysis analysis(read_profile(request), filter);
     if (filter.from > analysis.totals.end && analysis.total() == 0) {
         fail("--from {} is past the end of the recording, which lasts {}.",
              format_time(filter.from), format_time(analysis.totals.end));

@@ -13,7 +13,10 @@ struct AnalysisRequest {
     bool salvage = false;
 };
 
-// Opens a file, names what can be named, and sums it up.
+// Opens a file, and names what can be named.
+profile::Profile read_profile(const AnalysisRequest& request);
+void add_names(profile::Profile& profile, const AnalysisRequest& request);
+// The same, summed up.
 profile::Analysis analyse(const AnalysisRequest& request);
 
 } // namespace clrscope::jobs

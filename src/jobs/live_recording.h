@@ -7,31 +7,42 @@
 
 namespace clrscope::jobs {
 
-// A recording of one process that is kept in memory, and read as it grows.
+// A recording of one process that is read as it grows.
 class LiveRecording {
 public:
-    LiveRecording(const capture::Target& target, const capture::Sampling& sampling)
-        : file_(memfd_create("clrscope", MFD_CLOEXEC)), recorder_(path(), sampling, false, {}) {
+    // Without an output it is kept in memory.
+    LiveRecording(const capture::Target& target, const RecordingRequest& request)
+        : file_(memfd_create("clrscope", MFD_CLOEXEC)),
+          path_(request.output.empty() ? path_through(file_) : request.output),
+          recorder_(path_, request.sampling, false, request.symbols.folders) {
         attach(recorder_, target);
         recorder_.flush();
-        follower_.emplace(path());
+        follower_.emplace(path_);
     }
 
     capture::Recorder& recorder() { return recorder_; }
-    off_t size() const { return lseek(file_.get(), 0, SEEK_END); }
+    uint64_t size() const { return size_of(open_regular_file(path_)); }
+
+    void finish() {
+        if (!std::exchange(is_finished_, true)) {
+            recorder_.finish();
+        }
+    }
 
     // With all that has come so far.
     profile::Profile& read() {
         fail_on_problem(recorder_);
-        recorder_.flush();
+        if (!is_finished_) {
+            recorder_.flush();
+        }
         follower_->read_into(profile_); // NOLINT(bugprone-unchecked-optional-access): always set
         return profile_;
     }
 
 private:
-    std::string path() const { return path_through(file_); }
-
     Fd file_;
+    std::string path_;
+    bool is_finished_ = false;
     capture::Recorder recorder_;
     std::optional<formats::RecordingFollower> follower_;
     profile::Profile profile_;

@@ -14,6 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string start_of(const Fd& file) {
+    std::string start(SELFMAG * 4, '\0');
+    start.resize(static_cast<size_t>(
+        std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
+    return start;
+}
+
 [[noreturn]] void reject_foreign(const std::string& path, std::string_view start) {
     constexpr std::array<std::string_view, 6> kPacked{"\x1F\x8B",
                                                       "PK",
@@ -76,13 +83,16 @@ TargetFile open_file(const std::string& path) {
         fail("cannot read {}: {}. Give a process id, a snapshot or a core.", path,
              errno != 0 ? errno_text() : "it is not a plain file");
     }
-    std::string start(SELFMAG * 4, '\0');
-    start.resize(static_cast<size_t>(
-        std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
+    const std::string start = start_of(file);
     if (!start.starts_with(ELFMAG) && !formats::is_snapshot(start)) {
         reject_foreign(path, start);
     }
     return {std::move(file), start.starts_with(ELFMAG)};
+}
+
+bool is_core_or_snapshot(const std::string& path) {
+    const std::string start = start_of(open_regular_file(path));
+    return start.starts_with(ELFMAG) || formats::is_snapshot(start);
 }
 
 void check_output(const std::string& path) {

@@ -17,6 +17,9 @@ struct TargetFile {
 };
 TargetFile open_file(const std::string& path);
 
+// By its first bytes. False if they cannot be read.
+bool is_core_or_snapshot(const std::string& path);
+
 // That a new file may take the place of what is there.
 void check_output(const std::string& path);
 

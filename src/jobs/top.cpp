@@ -19,7 +19,7 @@ using namespace profile;
 constexpr Nanos kLag = 300 * kMillisecond;
 constexpr Nanos kInventoryLimit = 2 * kSecond;
 // The tables of names and stacks only grow, so past these the recording starts anew.
-constexpr off_t kLargestRecording = 32 << 20;
+constexpr uint64_t kLargestRecording = 32 << 20;
 constexpr size_t kMostTableRows = 300'000;
 constexpr size_t kRowsInAStream = 10;
 
@@ -60,13 +60,13 @@ private:
     Inventory take_inventory() {
         capture::Sampling sampling;
         sampling.only = wire::kInventory;
-        LiveRecording live(target_, sampling);
+        LiveRecording live(target_, {sampling, "", {}});
         const Nanos deadline = monotonic_now() + kInventoryLimit;
         while (goes_on_ && monotonic_now() < deadline &&
                only_process(live.read()).inventory.sources.empty()) {
             wait(live, monotonic_now() + 20 * kMillisecond);
         }
-        live.recorder().finish();
+        live.finish();
         return only_process(live.read()).inventory;
     }
 
@@ -84,7 +84,7 @@ private:
         capture::Sampling sampling;
         sampling.only = kFeatures | (counters.providers.empty() ? 0 : wire::kEvents);
         sampling.providers = counters.providers;
-        LiveRecording live(target_, sampling);
+        LiveRecording live(target_, {sampling, "", {}});
         Process last = only_process(live.read());
         last.totals.end = std::max(last.totals.end, last.start);
         Nanos from = last.start;
@@ -111,7 +111,7 @@ private:
                 break;
             }
         }
-        live.recorder().finish();
+        live.finish();
     }
 
     bool has_news(const capture::CounterChoice& known, const Inventory& inventory) const {

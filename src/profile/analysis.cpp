@@ -25,12 +25,18 @@ Tracking tracking_of(const Profile& profile, const Selection& selection) {
 
 } // namespace
 
-Analysis::Analysis(Profile source, const Filter& filter)
+Prepared::Prepared(Profile source, const Filter& filter)
     : profile(with_twins_merged(std::move(source))), waits(derive_waits(profile)),
-      stalls(derive_stalls(profile, waits, filter)), selection(select(profile, filter)),
+      stalls(derive_stalls(profile, waits, filter)), sites(profile) {}
+
+Analysis::Analysis(Profile source, const Filter& filter)
+    : Analysis(std::make_shared<const Prepared>(std::move(source), filter), filter) {}
+
+Analysis::Analysis(std::shared_ptr<const Prepared> source, const Filter& filter)
+    : prepared(std::move(source)), profile(prepared->profile), waits(prepared->waits),
+      stalls(prepared->stalls), sites(prepared->sites), selection(select(profile, filter)),
       tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
-      totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)),
-      sites(profile) {}
+      totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)) {}
 
 const Metric& Analysis::metric() const {
     const Metric* known = find_metric(selection.metric);

@@ -7,9 +7,21 @@
 
 namespace clrscope::profile {
 
+// A profile with all that follows from it under any metric, range and thread.
+struct Prepared {
+    // Of the filter it takes only what defines stalls.
+    Prepared(Profile source, const Filter& filter);
+
+    Profile profile;
+    std::vector<Waited> waits;
+    Stalls stalls;
+    Sites sites;
+};
+
 // One metric of a profile under one filter, with the sums that reports and exports start from.
 struct Analysis {
     Analysis(Profile source, const Filter& filter);
+    Analysis(std::shared_ptr<const Prepared> source, const Filter& filter);
 
     // Fails if it is not known.
     const Metric& metric() const;
@@ -61,15 +73,16 @@ struct Analysis {
                             : static_cast<double>(selection.weight.samples) / to_seconds(total());
     }
 
-    Profile profile;
-    std::vector<Waited> waits;
-    Stalls stalls;
+    std::shared_ptr<const Prepared> prepared;
+    const Profile& profile;
+    const std::vector<Waited>& waits;
+    const Stalls& stalls;
+    const Sites& sites;
     Selection selection;
     CallTree tree;
     Table<FunctionId, FunctionTotals> functions;
     ProcessTotals totals;
     Tracking tracking;
-    Sites sites;
 };
 
 } // namespace clrscope::profile

@@ -82,11 +82,15 @@ CallTree build_call_tree(const Profile& profile, const Selection& selection) {
             tree.truncated += builder.is_truncated(node_of[id]) ? weight : Weight{};
         }
     });
+    sum_up(tree);
+    return tree;
+}
+
+void sum_up(CallTree& tree) {
     tree.nodes.for_each_backwards([&](NodeId id, const Node& node) {
         tree.nodes[id].total += node.self;
         tree.nodes[node.parent].total += id != NodeId::Root ? node.total : 0;
     });
-    return tree;
 }
 
 std::vector<NodeId> hot_path(const CallTree& tree) {

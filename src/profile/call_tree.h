@@ -24,6 +24,8 @@ struct CallTree {
 };
 
 CallTree build_call_tree(const Profile& profile, const Selection& selection);
+// Sets each node's total from the self weights.
+void sum_up(CallTree& tree);
 
 // Each stack's weight with that of all stacks below it.
 Table<StackId, uint64_t> stack_totals(const Profile& profile, const Selection& selection);

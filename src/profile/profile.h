@@ -37,6 +37,8 @@ struct Function {
     std::string name;
     FunctionKind kind = FunctionKind::Marker;
     ModuleId module = ModuleId::None;
+    // A method's name starts with its namespace, which the dots alone do not tell from its types.
+    uint32_t namespace_length = 0;
 
     // A type, or a kind of collection, under the function that it belongs to.
     bool is_label() const {

@@ -1,7 +1,10 @@
 #include "profile/renaming.h"
 
+#include "support/parallel.h"
 #include "support/text.h"
 #include "symbols/symbol_store.h"
+
+#include <absl/container/flat_hash_map.h>
 
 namespace clrscope::profile {
 namespace {
@@ -79,6 +82,40 @@ Profile with_twins_merged(Profile profile) {
         inlining = {merged[inlining.caller], merged[inlining.callee], inlining.certain};
     }
     return profile;
+}
+
+void merge_equal_stacks(Profile& profile) {
+    absl::flat_hash_map<std::pair<StackId, LocationId>, StackId> known;
+    Table<StackId, Stack> stacks(1);
+    Table<StackId, StackId> merged(profile.stacks.size());
+    profile.stacks.for_each([&](StackId id, const Stack& stack) {
+        if (id != StackId::Empty) {
+            StackId& place = known[{merged[stack.parent], stack.location}];
+            merged[id] = place = place != StackId::Empty
+                                     ? place
+                                     : stacks.add({merged[stack.parent], stack.location});
+        }
+    });
+    if (stacks.size() == profile.stacks.size()) {
+        return;
+    }
+    profile.stacks = std::move(stacks);
+    const auto renumber = [&](auto& rows) {
+        for (auto& row : rows) {
+            row.stack = merged[row.stack];
+        }
+    };
+    for (auto& entry : profile.samples) {
+        in_parallel(entry.second.size(),
+                    [&](size_t block, size_t) { renumber(entry.second[block]); });
+    }
+    renumber(profile.allocations);
+    renumber(profile.collections);
+    renumber(profile.waits);
+    renumber(profile.throws);
+    for (Throw& each : profile.throws) {
+        each.catcher = merged[each.catcher];
+    }
 }
 
 void show_addresses(Profile& profile) {

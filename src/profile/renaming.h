@@ -18,4 +18,8 @@ void show_addresses(Profile& profile);
 // library that was loaded from two folders. It ends the use of add_symbols.
 Profile with_twins_merged(Profile profile);
 
+// Makes one stack of those that a long recording holds several times. That takes a pass over all
+// samples, and pays if they are summed more than once.
+void merge_equal_stacks(Profile& profile);
+
 } // namespace clrscope::profile

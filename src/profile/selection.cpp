@@ -111,15 +111,21 @@ bool Selection::counts(const Allocation& allocation) const {
            allocation.is_live_at(to);
 }
 
-Selection select(const Profile& profile, const Filter& filter) {
+Selection select_threads(const Profile& profile, const Filter& filter) {
     Selection selection;
-    selection.metric =
-        choose_metric(profile, filter.stall != 0 ? std::string(kStallsMetric) : filter.metric);
     selection.whole_processes = filter.thread.empty() && !filter.limits_time();
     choose_processes(profile, filter.process, selection);
     selection.threads = choose_threads(profile, filter.thread, selection.processes);
     selection.from = filter.from;
     selection.to = filter.to;
+    return selection;
+}
+
+Selection select(const Profile& profile, const Filter& filter) {
+    std::string metric =
+        choose_metric(profile, filter.stall != 0 ? std::string(kStallsMetric) : filter.metric);
+    Selection selection = select_threads(profile, filter);
+    selection.metric = std::move(metric);
     selection.by_stack = Table<StackId, Weight>(profile.stacks.size());
     selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
     const auto add = [&](StackId stack, ThreadId thread, const Weight& weight) {

@@ -62,6 +62,9 @@ struct Selection {
 // Fails if the metric was not recorded, or a pattern matches nothing.
 Selection select(const Profile& profile, const Filter& filter);
 
+// Only its processes and threads, without a pass over the samples.
+Selection select_threads(const Profile& profile, const Filter& filter);
+
 // The sum of the counters of the selected processes.
 ProcessTotals totals_of(const Profile& profile, const Selection& selection);
 

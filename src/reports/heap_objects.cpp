@@ -72,17 +72,9 @@ Json members_json(const heap::Heap& heap, const std::vector<Member>& members) {
     return json;
 }
 
-Json placed_object_json(const HeapView& view, ObjectId object) {
-    Json json = object_json(view.heap(), object);
-    json["generation"] = static_cast<int>(view.heap().generation(object));
-    json["reachable"] = view.analysis->reachable().has(object);
-    json["retained"] = view.analysis->dominators().retained[object];
-    return json;
-}
-
 Json contents_json(const HeapView& view, ObjectId object, const heap::Contents& contents) {
     const heap::Heap& heap = view.heap();
-    Json json = placed_object_json(view, object);
+    Json json = placed_object_json(*view.analysis, object);
     json["has_values"] = heap.values != nullptr;
     if (const auto text = heap::read_text(heap, object, heap.length(object))) {
         json["text"] = *text;
@@ -177,6 +169,18 @@ void write_damage(const HeapView& view, const std::vector<heap::Damage>& damage)
 
 } // namespace
 
+Json value_json(const heap::Heap& heap, const heap::Value& value) {
+    return std::visit(ValueJson{&heap}, value);
+}
+
+Json placed_object_json(heap::Analysis& analysis, ObjectId object) {
+    Json json = object_json(analysis.heap(), object);
+    json["generation"] = static_cast<int>(analysis.heap().generation(object));
+    json["reachable"] = analysis.reachable().has(object);
+    json["retained"] = analysis.dominators().retained[object];
+    return json;
+}
+
 void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bool only_reachable) {
     const heap::Heap& heap = view.heap();
     const auto& retained = view.analysis->dominators().retained;
@@ -191,7 +195,9 @@ void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bo
         },
         [&](ObjectId object) { return std::pair(retained[object], heap.size(object)); });
     if (view.json) {
-        const auto convert = [&](ObjectId object) { return placed_object_json(view, object); };
+        const auto convert = [&](ObjectId object) {
+            return placed_object_json(*view.analysis, object);
+        };
         return end_heap_json(
             view,
             {{"count", all.count}, {"bytes", all.bytes}, {"objects", array_of(shown, convert)}});

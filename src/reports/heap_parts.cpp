@@ -78,14 +78,16 @@ void end_heap_json(const HeapView& view, Json json, const Findings& found) {
     Findings all = found;
     std::ranges::move(findings::gaps_as_findings(view.heap().gaps), std::back_inserter(all));
     json["source"] = origin_json(view.heap().origin);
-    json["findings"] = array_of(all, [](const findings::Finding& finding) {
+    json["findings"] = array_of(all, finding_json);
+    if (view.taken != nullptr) {
+        *view.taken = std::move(json);
+        return;
+    }
+    for (const findings::Finding& finding : all) {
         if (finding.is_about_measurement) {
             print_note(finding.message);
         }
-        return Json{{"kind", finding.kind},
-                    {"message", finding.message},
-                    {"about", finding.is_about_measurement ? "measurement" : "program"}};
-    });
+    }
     write_json(json, *view.out);
 }
 

@@ -17,18 +17,6 @@ std::string cell_text(const Cell& cell) {
         cell);
 }
 
-Json cell_json(const Cell& cell) {
-    return std::visit(
-        [](const auto& value) -> Json {
-            if constexpr (std::is_same_v<decltype(value), const std::monostate&>) {
-                return {};
-            } else {
-                return value;
-            }
-        },
-        cell);
-}
-
 // Row by row, since there may be millions.
 void write_as_json(const HeapView& view, heap::Query& query) {
     const std::vector<std::string> columns = query.columns();
@@ -63,10 +51,26 @@ void write_as_table(const HeapView& view, heap::Query& query) {
 
 } // namespace
 
-void write_query_result(const HeapView& view, heap::Query& query) {
-    if (query.needs_values() && !view.heap().values) {
+Json cell_json(const Cell& cell) {
+    return std::visit(
+        [](const auto& value) -> Json {
+            if constexpr (std::is_same_v<decltype(value), const std::monostate&>) {
+                return {};
+            } else {
+                return value;
+            }
+        },
+        cell);
+}
+
+void check_values(const heap::Query& query, const heap::Heap& heap) {
+    if (query.needs_values() && !heap.values) {
         fail("the query reads values, and the snapshot holds none. Take one with --values.");
     }
+}
+
+void write_query_result(const HeapView& view, heap::Query& query) {
+    check_values(query, view.heap());
     for (const heap::Gap& gap : view.heap().gaps) {
         print_note(gap.message);
     }

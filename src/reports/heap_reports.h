@@ -6,13 +6,16 @@
 #include "heap/growth.h"
 #include "heap/sql.h"
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace clrscope::reports {
 
 struct HeapView {
     heap::Analysis* analysis;
     formats::Output* out;
     bool json = false;
-    uint32_t limit = 0; // zero if the user gave none
+    uint32_t limit = 0;                      // zero if the user gave none
+    nlohmann::ordered_json* taken = nullptr; // gets the JSON, in place of `out`
 
     const heap::Heap& heap() const { return analysis->heap(); }
     size_t most(size_t usual) const { return limit != 0 ? limit : usual; }

@@ -11,26 +11,6 @@ using heap::Occupancy;
 
 constexpr size_t kRows = 25;
 
-Json totals_json(const HeapView& view, const heap::Totals& totals) {
-    const auto row_json = [&](const heap::TypeTotal& row) {
-        Json json{{"name", row.name}, {"count", row.amount.count}, {"bytes", row.amount.bytes}};
-        if (totals.has_retained) {
-            json["retained"] = row.retained;
-        }
-        json["method_tables"] = array_of(row.method_tables, format_address);
-        return json;
-    };
-    Json json{{"objects", totals.counted.count},
-              {"bytes", totals.counted.bytes},
-              {"free_bytes", totals.free_bytes},
-              {"unread_bytes", totals.unread_bytes}};
-    if (totals.only_reachable) {
-        json["dead"] = {{"objects", totals.dead.count}, {"bytes", totals.dead.bytes}};
-    }
-    json["types"] = array_of(first_of_list(totals.types, view.most_in_text(kRows)), row_json);
-    return json;
-}
-
 Json occupancy_json(const Occupancy& own) {
     return {{"size", own.size},
             {"committed", own.committed},
@@ -82,11 +62,31 @@ std::vector<std::string> occupancy_titles(std::vector<std::string> row) {
 
 } // namespace
 
+Json totals_json(const heap::Totals& totals, size_t most) {
+    const auto row_json = [&](const heap::TypeTotal& row) {
+        Json json{{"name", row.name}, {"count", row.amount.count}, {"bytes", row.amount.bytes}};
+        if (totals.has_retained) {
+            json["retained"] = row.retained;
+        }
+        json["method_tables"] = array_of(row.method_tables, format_address);
+        return json;
+    };
+    Json json{{"objects", totals.counted.count},
+              {"bytes", totals.counted.bytes},
+              {"free_bytes", totals.free_bytes},
+              {"unread_bytes", totals.unread_bytes}};
+    if (totals.only_reachable) {
+        json["dead"] = {{"objects", totals.dead.count}, {"bytes", totals.dead.bytes}};
+    }
+    json["types"] = array_of(first_of_list(totals.types, most), row_json);
+    return json;
+}
+
 void write_heap_stats(const HeapView& view, bool only_reachable, bool with_retained) {
     const heap::Totals totals = heap::total_by_type(*view.analysis, only_reachable, with_retained);
     const Findings found = with_retained ? findings::find_in_heap(*view.analysis) : Findings();
     if (view.json) {
-        return end_heap_json(view, totals_json(view, totals), found);
+        return end_heap_json(view, totals_json(totals, view.most_in_text(kRows)), found);
     }
     begin_heap_text(view, found);
     formats::Output& out = *view.out;

@@ -177,6 +177,30 @@ void add_compilations(const Analysis& analysis, Json& json) {
 
 } // namespace
 
+Json finding_json(const findings::Finding& finding) {
+    Json json{{"kind", finding.kind},
+              {"message", finding.message},
+              {"about", finding.is_about_measurement ? "measurement" : "program"}};
+    if (finding.object != 0) {
+        json["object"] = format_address(finding.object);
+    }
+    return json;
+}
+
+Json threads_json(const Analysis& analysis) {
+    Json array = Json::array();
+    analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
+        if (const Weight& weight = analysis.selection.by_thread[id]; weight.total != 0) {
+            array.push_back({{"pid", analysis.profile.processes[thread.process].pid},
+                             {"tid", thread.tid},
+                             {"name", thread.name},
+                             {"total", weight.total},
+                             {"blocked", weight.blocked}});
+        }
+    });
+    return array;
+}
+
 Json site_json(const Analysis& analysis, const Site& site) {
     const bool placed = site.file != FileId::None;
     return {{"function", analysis.name_of(site.function)},

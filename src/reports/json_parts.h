@@ -2,13 +2,17 @@
 
 // The fields of the JSON report that belong to one metric.
 
-#include "profile/analysis.h"
+#include "findings/finding.h"
 
 #include <nlohmann/json.hpp>
 
 namespace clrscope::reports {
 
 using Json = nlohmann::ordered_json;
+
+// In the order of FunctionKind.
+constexpr std::array<std::string_view, 6> kKindNames{"marker", "managed", "dynamic",
+                                                     "stub",   "native",  "nameless"};
 
 template <class Items, class Convert> Json array_of(const Items& items, const Convert& convert) {
     Json array = Json::array();
@@ -18,6 +22,8 @@ template <class Items, class Convert> Json array_of(const Items& items, const Co
     return array;
 }
 
+Json finding_json(const findings::Finding& finding);
+Json threads_json(const profile::Analysis& analysis);
 Json site_json(const profile::Analysis& analysis, const profile::Site& site);
 // Names, from the root.
 Json stack_json(const profile::Analysis& analysis, profile::StackId stack);

@@ -11,10 +11,6 @@ namespace {
 
 using namespace profile;
 
-// In the order of FunctionKind.
-constexpr std::array<std::string_view, 6> kKindNames{"marker", "managed", "dynamic",
-                                                     "stub",   "native",  "nameless"};
-
 Json inlined_json(const Analysis& analysis, const std::vector<InlinedHere>& items) {
     return array_of(items, [&](const InlinedHere& item) {
         return Json{{"name", analysis.name_of(item.function)}, {"certain", item.certain}};
@@ -71,20 +67,6 @@ Json processes_json(const Analysis& analysis) {
     return array;
 }
 
-Json threads_json(const Analysis& analysis) {
-    Json array = Json::array();
-    analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
-        if (const Weight& weight = analysis.selection.by_thread[id]; weight.total != 0) {
-            array.push_back({{"pid", analysis.profile.processes[thread.process].pid},
-                             {"tid", thread.tid},
-                             {"name", thread.name},
-                             {"total", weight.total},
-                             {"blocked", weight.blocked}});
-        }
-    });
-    return array;
-}
-
 Json recording_json(const Analysis& analysis) {
     const ProcessTotals& totals = analysis.totals;
     const auto unsampled = analysis.unsampled_cpu();
@@ -118,11 +100,7 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
     for (const Share& share : time_split(analysis)) {
         json["categories"][std::string(share.key)] = share.weight;
     }
-    json["findings"] = array_of(findings::find_all(analysis), [](const findings::Finding& finding) {
-        return Json{{"kind", finding.kind},
-                    {"message", finding.message},
-                    {"about", finding.is_about_measurement ? "measurement" : "program"}};
-    });
+    json["findings"] = array_of(findings::find_all(analysis), finding_json);
     json["processes"] = processes_json(analysis);
     json["threads"] = threads_json(analysis);
     json["hot_path"] = array_of(hot_path(analysis.tree), [&](NodeId id) {

@@ -116,7 +116,7 @@ void CodeMap::learn_method(ByteReader& fields) {
         const auto& module = assembly->second.module;
         const std::string name =
             raw.name.empty() ? fmt::format("{}!?", base_name(module->path)) : csharp_name(raw);
-        method.function = {name, FunctionKind::Managed, module};
+        method.function = {name, FunctionKind::Managed, module, namespace_length(raw)};
         method.file = assembly->second.file;
     } else {
         method.function = unknown_function();

@@ -279,6 +279,15 @@ std::string csharp_name(const RawMethod& method) {
     return body + "." + member_text(name.substr(name == ".ctor" ? 0 : name.rfind('.') + 1), "new");
 }
 
+uint32_t namespace_length(const RawMethod& method) {
+    if (method.name.empty() || method.owner.names.empty()) {
+        return 0;
+    }
+    const std::string_view type = method.owner.names[0];
+    const size_t dot = type.substr(0, type.find('<')).rfind('.');
+    return dot == std::string_view::npos ? 0 : static_cast<uint32_t>(dot);
+}
+
 std::string member_name(std::string_view csharp_name) {
     const size_t operator_at = csharp_name.find("operator ");
     if (operator_at != std::string_view::npos) {

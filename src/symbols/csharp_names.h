@@ -41,6 +41,8 @@ bool has_keyword(std::string_view type);
 // "Namespace.Type.Method" as the source has it. What the compiler generated for an async method,
 // an iterator, a lambda or a local function is named after the method that it was written in.
 std::string csharp_name(const RawMethod& method);
+// How much of that name is the namespace, without the dot after it.
+uint32_t namespace_length(const RawMethod& method);
 
 // The last part of such a name, without type arguments; "Count.get" keeps both its parts.
 std::string member_name(std::string_view csharp_name);

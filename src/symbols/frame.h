@@ -32,6 +32,7 @@ struct Function {
     std::string name;
     FunctionKind kind = FunctionKind::Marker;
     std::shared_ptr<const Module> module; // null for none
+    uint32_t namespace_length = 0;
 };
 
 struct SourceFile {

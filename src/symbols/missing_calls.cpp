@@ -54,8 +54,9 @@ void add_callee(const Method& method, uint32_t token, unsigned depth, std::set<u
         (definition != 0 && file.forbids_inlining(definition))) {
         return;
     }
-    out.push_back({csharp_name(file.method(token)), FunctionKind::Managed,
-                   definition != 0 ? method.function.module : nullptr});
+    const RawMethod callee = file.method(token);
+    out.push_back({csharp_name(callee), FunctionKind::Managed,
+                   definition != 0 ? method.function.module : nullptr, namespace_length(callee)});
     if (definition != 0 && depth > 0) {
         for (const IlCall& call : find_il_calls(file.il_of(definition))) {
             add_callee(method, call.token, depth - 1, seen, out);

@@ -55,10 +55,8 @@ void begin_dump_text(const DumpView& view) {
     view.out->write("\n");
 }
 
-void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& found) {
-    const Process& process = view.process();
-    json["source"] = origin_json(process.origin);
-    json["findings"] = array_of(found, [&](const findings::Diagnosis& each) {
+Json diagnoses_json(const Process& process, const findings::Diagnoses& found) {
+    Json json = array_of(found, [&](const findings::Diagnosis& each) {
         return Json{
             {"kind", each.kind},
             {"message", each.message},
@@ -68,13 +66,19 @@ void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& f
             {"about", each.is_certain ? "program" : "measurement"}};
     });
     for (const heap::Gap& gap : process.gaps) {
-        print_note(gap.message);
-        json["findings"].push_back({{"kind", gap.kind},
-                                    {"message", gap.message},
-                                    {"threads", Json::array()},
-                                    {"thread_ids", Json::array()},
-                                    {"about", "measurement"}});
+        json.push_back({{"kind", gap.kind},
+                        {"message", gap.message},
+                        {"threads", Json::array()},
+                        {"thread_ids", Json::array()},
+                        {"about", "measurement"}});
     }
+    return json;
+}
+
+void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& found) {
+    json["source"] = origin_json(view.process().origin);
+    json["findings"] = diagnoses_json(view.process(), found);
+    std::ranges::for_each(view.process().gaps, print_note, &heap::Gap::message);
     write_json(json, *view.out);
 }
 

@@ -14,6 +14,8 @@ namespace clrscope::reports {
 void begin_dump_text(const DumpView& view);
 // Adds the same to the JSON, with the diagnoses, and writes it.
 void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& found = {});
+// With what could not be read.
+Json diagnoses_json(const process::Process& process, const findings::Diagnoses& found);
 // That items are left out, if any are.
 void write_left_out(const DumpView& view, uint64_t total, size_t most, std::string_view noun);
 // "No lock is held." from "lock is held", unless something could not be read.
@@ -30,6 +32,10 @@ Json frame_json(const process::Process& process, const process::Frame& frame);
 void write_stack(const DumpView& view, const process::Stack& frames, size_t indent,
                  size_t most = SIZE_MAX);
 Json frames_json(const process::Process& process, const process::Stack& frames);
+// Those in the program's own code first.
+std::vector<Threads> ranked_stacks(const Threads& threads);
+// What it waits for and what it throws.
+std::vector<std::string> states_of(const process::Process& process, const process::Thread& thread);
 // Threads with the same stack stand together.
 void write_merged_stacks(const DumpView& view, const Threads& threads, size_t most_stacks,
                          size_t most_lines);

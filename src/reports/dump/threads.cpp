@@ -42,11 +42,10 @@ void write_group_head(const DumpView& view, const Threads& group) {
         if (names.size() < kNamed) {
             names.push_back(thread_text(*thread));
         }
-        states.insert(wait_text(view.process(), *thread));
-        states.insert(
-            thread->is_throwing ? "throwing " + findings::summary_of(thread->exceptions[0]) : "");
+        for (std::string& state : states_of(view.process(), *thread)) {
+            states.insert(std::move(state));
+        }
     }
-    states.erase("");
     write_paragraph(*view.out, group.size() > 1 ? counted(group.size(), "thread") + ": " : "",
                     fmt::format("{}{}", fmt::join(names, ", "),
                                 group.size() > kNamed
@@ -77,8 +76,7 @@ Json whole_thread_json(const Process& process, const Thread& thread, size_t grou
 
 } // namespace
 
-void write_merged_stacks(const DumpView& view, const Threads& threads, size_t most_stacks,
-                         size_t most_lines) {
+std::vector<Threads> ranked_stacks(const Threads& threads) {
     auto groups = merge_stacks(threads);
     // The runtime's own threads come last.
     std::ranges::stable_partition(
@@ -86,6 +84,21 @@ void write_merged_stacks(const DumpView& view, const Threads& threads, size_t mo
     std::ranges::stable_partition(groups, [](const Threads& group) {
         return std::ranges::any_of(group[0]->frames, is_of_program);
     });
+    return groups;
+}
+
+std::vector<std::string> states_of(const Process& process, const Thread& thread) {
+    std::vector states{wait_text(process, thread)};
+    if (thread.is_throwing) {
+        states.push_back("throwing " + findings::summary_of(thread.exceptions[0]));
+    }
+    std::erase(states, "");
+    return states;
+}
+
+void write_merged_stacks(const DumpView& view, const Threads& threads, size_t most_stacks,
+                         size_t most_lines) {
+    const auto groups = ranked_stacks(threads);
     for (const Threads& group : at_most(groups, most_stacks)) {
         write_group_head(view, group);
         write_stack(view, group[0]->frames, 4, most_lines);

@@ -1,0 +1,211 @@
+// The table of functions, one function with its neighbours and lines, and the allocation graph.
+
+#include "base/short_text.h"
+#include "profile/flows.h"
+#include "profile/function_detail.h"
+#include "reports/json_parts.h"
+#include "serve/recording_routes.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "symbols/source_text.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace clrscope::serve {
+namespace {
+
+using namespace profile;
+using reports::array_of;
+
+constexpr uint32_t kLinesAround = 4;
+constexpr size_t kLongestLine = 400;
+constexpr size_t kMostNeighbours = 500;
+constexpr size_t kMostInAColumn = 10;
+
+struct Row {
+    const Look* look;
+    FunctionId id;
+    // Of the selection, and of the baseline.
+    std::array<uint64_t, 2> self{};
+    std::array<uint64_t, 2> total{};
+    uint64_t inlined = 0;
+
+    const Function& function() const { return look->analysis->profile.functions[id]; }
+    const Module& module() const { return look->analysis->profile.modules[function().module]; }
+};
+
+std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
+    std::vector<Row> rows;
+    absl::flat_hash_map<FunctionKey, size_t> places;
+    for (size_t side = 0; side < (subject.baseline ? 2U : 1U); ++side) {
+        const Look& look = side == 0 ? *subject.look : *subject.baseline;
+        look.functions.for_each([&](FunctionId id, const FunctionTotals& totals) {
+            const Row own{&look, id};
+            if (totals.total == 0 || own.function().is_label() ||
+                (!search.empty() && !is_found(search, own.function(), own.module()))) {
+                return;
+            }
+            const auto [place, is_new] = places.try_emplace((*look.side.keys)[id], rows.size());
+            Row& row = is_new ? rows.emplace_back(own) : rows[place->second];
+            row.self[side] = totals.self;
+            row.total[side] = totals.total;
+            row.inlined += side == 0 ? totals.inlined : 0;
+        });
+    }
+    return rows;
+}
+
+// By `sort`, which is a column, with a minus before it for the largest first. `scale` is in
+// millionths, and is what the baseline is multiplied by in a change.
+void sort_rows(std::vector<Row>& rows, const Request& request) {
+    std::string column = request.has("sort") ? request.text("sort") : "-self";
+    const bool descends = column.starts_with('-');
+    column.erase(0, descends ? 1 : 0);
+    const auto sort_by = [&](const auto& value_of) {
+        std::ranges::sort(rows, [&](const Row& one, const Row& other) {
+            const auto order = value_of(one) <=> value_of(other);
+            return order != 0 ? (order > 0) == descends
+                              : std::tie(other.total, one.function()) <
+                                    std::tie(one.total, other.function());
+        });
+    };
+    if (column == "name" || column == "module") {
+        return sort_by([&, by_name = column == "name"](const Row& row) {
+            return by_name ? std::string_view(row.function().name) : base_name(row.module().path);
+        });
+    }
+    const auto field = column.starts_with("total") ? &Row::total : &Row::self;
+    const double scale =
+        column.ends_with("_change")
+            ? static_cast<double>(request.number("scale", 1'000'000, UINT64_MAX)) / 1e6
+            : 0;
+    sort_by([&](const Row& row) {
+        return static_cast<double>((row.*field)[0]) - scale * static_cast<double>((row.*field)[1]);
+    });
+}
+
+Json functions_json(const Subject& subject, const Request& request) {
+    std::vector<Row> rows = rows_of(subject, to_lower(request.text("search")));
+    sort_rows(rows, request);
+    const auto shown = std::span(rows).first(std::min(rows.size(), request.number("limit", 100)));
+    return {{"total", subject.look->analysis->total()},
+            {"count", rows.size()},
+            {"functions", array_of(shown, [](const Row& row) {
+                 Json json = function_json(*row.look, row.id);
+                 json.update({{"self", row.self[0]},
+                              {"total", row.total[0]},
+                              {"inlined", row.inlined},
+                              {"base_self", row.self[1]},
+                              {"base_total", row.total[1]}});
+                 return json;
+             })}};
+}
+
+// By `key`, or else by `name`. Of several, the heaviest.
+FunctionId wanted_function(const Look& look, const Request& request) {
+    const std::string key = request.text("key");
+    const std::string name = request.text("name");
+    std::optional<FunctionId> best;
+    look.analysis->profile.functions.for_each([&](FunctionId id, const Function& function) {
+        if ((key.empty() ? function.name == name : key_text((*look.side.keys)[id]) == key) &&
+            (!best || look.functions[id].total > look.functions[*best].total)) {
+            best = id;
+        }
+    });
+    if (!best) {
+        fail("the recording has no such function. Choose one from the table of functions.");
+    }
+    return *best;
+}
+
+Json file_json(const SourceFile& file, const std::map<uint32_t, LineWeight>& weights,
+               const std::vector<std::string>& folders) {
+    const symbols::SourceText source = symbols::find_source_text(file, folders);
+    std::map<uint32_t, LineWeight> shown = weights;
+    for (const auto& [number, weight] : weights) {
+        const size_t last = std::min(size_t{number} + kLinesAround, source.lines.size());
+        for (uint32_t near = std::max(number, kLinesAround + 1) - kLinesAround; near <= last;
+             ++near) {
+            shown.try_emplace(near);
+        }
+    }
+    const auto line_json = [&](const auto& row) {
+        const bool is_known = row.first - 1 < source.lines.size();
+        return Json{{"line", row.first},
+                    {"self", row.second.self},
+                    {"total", row.second.total},
+                    {"text", is_known ? source.lines[row.first - 1].substr(0, kLongestLine) : ""}};
+    };
+    return {
+        {"path", file.path}, {"problem", source.problem}, {"lines", array_of(shown, line_json)}};
+}
+
+Json detail_json(const Look& look, const Request& request,
+                 const std::vector<std::string>& folders) {
+    const Profile& profile = look.analysis->profile;
+    const FunctionId id = wanted_function(look, request);
+    const FunctionDetail detail =
+        function_detail(profile, look.analysis->selection, look.tree, look.functions, id);
+    const auto neighbours = [&](std::span<const Neighbour> all) {
+        return array_of(
+            all.first(std::min(all.size(), kMostNeighbours)), [&](const Neighbour& each) {
+                Json json = function_json(look, each.function);
+                json.update({{"total", each.weight}, {"inlined", each.inlined ? each.weight : 0}});
+                return json;
+            });
+    };
+    const auto inlined = [&](const InlinedHere& each) {
+        Json json = function_json(look, each.function);
+        json["certain"] = each.certain;
+        return json;
+    };
+    std::map<FileId, std::map<uint32_t, LineWeight>> files;
+    for (const auto& [place, weight] : detail.lines) {
+        files[place.first][place.second] = weight;
+    }
+    Json json = function_json(look, id);
+    json.update({{"whole", look.analysis->total()},
+                 {"self", look.functions[id].self},
+                 {"total", look.functions[id].total},
+                 {"callers", neighbours(detail.callers)},
+                 {"caller_count", detail.callers.size()},
+                 {"callees", neighbours(detail.callees)},
+                 {"callee_count", detail.callees.size()},
+                 {"inlined_here", array_of(look.analysis->functions[id].inlined_here, inlined)},
+                 {"files", array_of(files, [&](const auto& row) {
+                      return file_json(profile.files[row.first], row.second, folders);
+                  })}});
+    return json;
+}
+
+Json flows_json(const Look& look, const Request& request) {
+    const Flows flows = flows_of(look.tree, request.number("columns", 4, 12), kMostInAColumn);
+    const auto place_json = [&](const Flows::Place& place) {
+        return Json{{"column", place.column},
+                    {"function", place.function ? function_json(look, *place.function) : Json()},
+                    {"category", index_of(place.category)},
+                    {"total", place.weight}};
+    };
+    const auto link_json = [](const auto& link) {
+        return Json{
+            {"source", link.first.first}, {"target", link.first.second}, {"value", link.second}};
+    };
+    return {{"places", array_of(flows.places, place_json)},
+            {"links", array_of(flows.links, link_json)}};
+}
+
+} // namespace
+
+void add_function_routes(Recordings& recordings, Routes& routes) {
+    routes["recording/functions"] = [&](const Request& request) {
+        return functions_json({recordings, request}, request);
+    };
+    routes["recording/function"] = [&](const Request& request) {
+        return detail_json(*Subject(recordings, request).look, request, recordings.source_folders);
+    };
+    routes["recording/flows"] = [&](const Request& request) {
+        return flows_json(*Subject(recordings, request).look, request);
+    };
+}
+
+} // namespace clrscope::serve

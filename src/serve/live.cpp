@@ -1,0 +1,133 @@
+#include "serve/live.h"
+
+#include "jobs/analyse.h"
+#include "jobs/targets.h"
+#include "profile/process_names.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <nlohmann/json.hpp>
+
+#include <thread>
+
+namespace clrscope::serve {
+namespace {
+
+// A page that is left open must not cost the process, or fill the memory, for ever.
+constexpr Nanos kUsualDuration = 15 * 60 * kSecond;
+constexpr uint64_t kLargestRecording = 200'000'000;
+constexpr Nanos kLongestTurn = 20 * kMillisecond;
+constexpr size_t kMostBaselines = 16;
+
+jobs::RecordingRequest with_default(jobs::RecordingRequest request) {
+    capture::Sampling& what = request.sampling;
+    what.all = what.all || !what.asks_for_any();
+    return request;
+}
+
+} // namespace
+
+Live::Live(const ViewRequest& request, Shown& shown)
+    : request_(&request), shown_(&shown), target_(jobs::find_process(request.target)),
+      recording_(target_, with_default(request.recording)),
+      end_(monotonic_now() + request.duration.value_or(kUsualDuration)) {
+    shown.name = fmt::format("{} (pid {})", profile::program_name(target_.arguments), target_.pid);
+    refresh();
+}
+
+void Live::add_routes(Routes& routes) {
+    routes["live/refresh"] = [this](const Request&) {
+        refresh();
+        return Json::object();
+    };
+    routes["live/snapshot"] = [this](const Request& request) {
+        take_snapshot(request.has("values"));
+        return Json::object();
+    };
+    routes["live/threads"] = [this](const Request&) {
+        const auto lock = hands_off();
+        shown_->dumps.set(std::make_shared<const jobs::Diagnosed>(
+            jobs::diagnose({same_process(), request_->files, request_->recording.symbols, ""})));
+        return Json::object();
+    };
+}
+
+Json Live::about() {
+    const auto ended = ended_.get();
+    return {{"ended", ended ? Json(*ended) : Json()}};
+}
+
+void Live::record_until(pollfd& stop) {
+    while (stop.revents == 0 && !ended_.get()) {
+        while (waiting_ != 0) {
+            std::this_thread::yield();
+        }
+        const std::lock_guard lock(recording_mutex_);
+        capture::Recorder& recorder = recording_.recorder();
+        recorder.poll({&stop, 1}, monotonic_now() + kLongestTurn);
+        if (const auto problems = recorder.take_problems(); !problems.empty()) {
+            end_recording(problems[0]);
+        } else if (!recorder.has_agents()) {
+            end_recording("the process has ended.");
+        } else if (monotonic_now() >= end_) {
+            end_recording(fmt::format("the recording has ended after {}; -d sets that time.",
+                                      format_time(request_->duration.value_or(kUsualDuration))));
+        } else if (recording_.size() > kLargestRecording) {
+            end_recording(
+                fmt::format("the recording has ended at {}; `clrscope record` has no limit.",
+                            format_bytes(kLargestRecording)));
+        }
+    }
+}
+
+void Live::end_recording(std::string why) {
+    recording_.finish();
+    print_note(why);
+    ended_.set(std::make_shared<const std::string>(std::move(why)));
+}
+
+void Live::finish_recording() {
+    const std::lock_guard lock(recording_mutex_);
+    recording_.finish();
+}
+
+void Live::refresh() {
+    const std::lock_guard one_at_a_time(refreshing_);
+    ++waiting_;
+    std::unique_lock lock(recording_mutex_);
+    --waiting_;
+    const profile::Profile& so_far = recording_.read();
+    lock.unlock();
+    profile::Profile copy = so_far;
+    jobs::add_names(copy, {"", {}, request_->recording.symbols});
+    shown_->recordings.current.set(std::make_shared<Recording>(std::move(copy)));
+}
+
+std::string Live::same_process() const {
+    const auto now = capture::Target::find(target_.pid);
+    if (!now || now->start_ticks != target_.start_ticks) {
+        fail("process {} has ended.", target_.pid);
+    }
+    return std::to_string(target_.pid);
+}
+
+void Live::take_snapshot(bool with_values) {
+    const auto lock = hands_off();
+    const jobs::HeapSource source{same_process(), request_->files};
+    const auto taken = std::make_shared<ShownHeap>(
+        [=] { return jobs::open_heap(source, inspect::Depth::Contents, with_values); });
+    taken->analysis();
+    Heaps& heaps = shown_->heaps;
+    if (const auto before = heaps.current.get()) {
+        const auto earlier = heaps.baselines.get();
+        Heaps::Baselines all = earlier ? *earlier : Heaps::Baselines();
+        if (all.size() == kMostBaselines) {
+            all.erase(all.begin() + 1);
+        }
+        all.push_back(std::make_shared<heap::Baseline>(heap::make_baseline(before->analysis())));
+        heaps.baselines.set(std::make_shared<const Heaps::Baselines>(std::move(all)));
+    }
+    heaps.current.set(taken);
+}
+
+} // namespace clrscope::serve

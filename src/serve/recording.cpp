@@ -1,0 +1,78 @@
+#include "serve/recording.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+namespace clrscope::serve {
+namespace {
+
+using namespace profile;
+
+std::string key_of(const Filter& filter) {
+    return fmt::format("{:?} {:?} {:?} {} {}", filter.metric, filter.process, filter.thread,
+                       filter.from, filter.to);
+}
+
+std::shared_ptr<Prepared> prepare(Profile source) {
+    merge_equal_stacks(source);
+    return std::make_shared<Prepared>(std::move(source), Filter());
+}
+
+} // namespace
+
+Look::Look(std::shared_ptr<const Analysis> source, const Groups& groups,
+           const Table<FunctionId, FunctionKey>& keys, const Grouping& grouping)
+    : analysis(std::move(source)),
+      tree(grouping.changes_nothing()
+               ? analysis->tree
+               : regroup(analysis->profile, groups, analysis->tree, grouping)),
+      functions(grouping.changes_nothing() ? analysis->functions
+                                           : function_totals(analysis->profile, tree)),
+      side(analysis->profile, keys, tree) {}
+
+Recording::Recording(Profile source)
+    : prepared_(prepare(std::move(source))), groups_(add_groups(prepared_->profile)),
+      keys_(function_keys(prepared_->profile)) {}
+
+std::shared_ptr<const Analysis> Recording::analysis(const Filter& filter) {
+    return analyses_.get(key_of(filter), [&] { return Analysis(prepared_, filter); });
+}
+
+std::shared_ptr<const Look> Recording::look(const Filter& filter, const Grouping& grouping) {
+    const std::string key = fmt::format("{} {} {} {}", key_of(filter), index_of(grouping.level),
+                                        grouping.only_mine, fmt::join(grouping.folded, ";"));
+    return looks_.get(key, [&] { return Look(analysis(filter), groups_, keys_, grouping); });
+}
+
+Filter filter_of(const Request& request, const std::string& prefix) {
+    Filter filter{request.text("metric"), request.text(prefix + "process"),
+                  request.text(prefix + "thread"), request.time(prefix + "from").value_or(0),
+                  request.time(prefix + "to").value_or(UINT64_MAX)};
+    if (filter.from >= filter.to) {
+        fail("the range must start before it ends.");
+    }
+    return filter;
+}
+
+Grouping grouping_of(const Request& request) {
+    using Level = Grouping::Level;
+    const std::string group = request.text("group");
+    if (!group.empty() && group != "module" && group != "namespace") {
+        fail("group: '{}' is neither module nor namespace.", group);
+    }
+    Grouping grouping{group.empty() ? Level::Function
+                                    : (group == "module" ? Level::Module : Level::Namespace),
+                      request.has("mine"),
+                      {}};
+    for (const std::string& pattern : split(request.text("fold"), ';')) {
+        if (const size_t start = pattern.find_first_not_of(' '); start != std::string::npos) {
+            grouping.folded.push_back(
+                pattern.substr(start, pattern.find_last_not_of(' ') + 1 - start));
+        }
+    }
+    return grouping;
+}
+
+} // namespace clrscope::serve

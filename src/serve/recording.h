@@ -1,0 +1,49 @@
+#pragma once
+
+#include "profile/analysis.h"
+#include "profile/branches.h"
+#include "profile/grouping.h"
+#include "serve/recent.h"
+#include "serve/request.h"
+
+namespace clrscope::serve {
+
+// One selection of a recording, grouped in one way.
+struct Look {
+    Look(std::shared_ptr<const profile::Analysis> source, const profile::Groups& groups,
+         const profile::Table<profile::FunctionId, profile::FunctionKey>& keys,
+         const profile::Grouping& grouping);
+    Look(const Look&) = delete;
+    Look& operator=(const Look&) = delete;
+
+    std::shared_ptr<const profile::Analysis> analysis;
+    profile::CallTree tree;
+    profile::Table<profile::FunctionId, profile::FunctionTotals> functions;
+    profile::Side side;
+};
+
+// A profile that is asked again and again. It must outlive what it returns.
+class Recording {
+public:
+    explicit Recording(profile::Profile source);
+
+    const profile::Prepared& prepared() const { return *prepared_; }
+    const profile::Profile& profile() const { return prepared_->profile; }
+    std::shared_ptr<const profile::Analysis> analysis(const profile::Filter& filter);
+    std::shared_ptr<const Look> look(const profile::Filter& filter,
+                                     const profile::Grouping& grouping);
+
+private:
+    std::shared_ptr<profile::Prepared> prepared_;
+    profile::Groups groups_;
+    profile::Table<profile::FunctionId, profile::FunctionKey> keys_;
+    Recent<profile::Analysis> analyses_{4};
+    Recent<Look> looks_{4};
+};
+
+// From `metric`, and from `process`, `thread`, `from` and `to` with this prefix.
+profile::Filter filter_of(const Request& request, const std::string& prefix = "");
+// From `group`, `mine` and `fold`.
+profile::Grouping grouping_of(const Request& request);
+
+} // namespace clrscope::serve

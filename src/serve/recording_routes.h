@@ -1,0 +1,44 @@
+#pragma once
+
+#include "serve/recording.h"
+
+namespace clrscope::serve {
+
+struct Recordings {
+    Current<Recording> current;
+    std::shared_ptr<Recording> baseline; // may be null
+    std::vector<std::string> source_folders;
+};
+
+// What one request is about.
+struct Subject {
+    // With `base` it has a baseline: "file", or "self" for another part of the same recording.
+    Subject(Recordings& recordings, const Request& request);
+
+    const profile::Profile& profile() const { return recording->profile(); }
+    profile::Branches branches(bool from_leaves) const {
+        return {look->side, baseline ? &baseline->side : nullptr, from_leaves};
+    }
+
+    std::shared_ptr<Recording> recording;
+    std::shared_ptr<const Look> look;
+    std::shared_ptr<const Look> baseline;
+};
+
+std::string key_text(profile::FunctionKey key);
+Json function_json(profile::FunctionKey key, const profile::Function& function,
+                   const profile::Module& module);
+Json function_json(const Look& look, profile::FunctionId id);
+// Whether a function's name or module holds the text, which is in lower case.
+bool is_found(const std::string& search, const profile::Function& function,
+              const profile::Module& module);
+
+// Its metrics, processes and threads.
+Json about_recording(Recording& recording);
+
+void add_summary_routes(Recordings& recordings, Routes& routes);
+void add_tree_routes(Recordings& recordings, Routes& routes);
+void add_function_routes(Recordings& recordings, Routes& routes);
+void add_timeline_routes(Recordings& recordings, Routes& routes);
+
+} // namespace clrscope::serve

@@ -1,0 +1,59 @@
+#include "serve/request.h"
+
+#include "support/error.h"
+
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+#include <cmath>
+
+namespace clrscope::serve {
+namespace {
+
+template <class T> std::optional<T> parse(const std::string& text) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
+                                                                    : std::nullopt;
+}
+
+} // namespace
+
+Request::Request(const std::string& body) {
+    const Json json = Json::parse(body.empty() ? "{}" : body, nullptr, false);
+    if (!json.is_object() || !std::ranges::all_of(json, &Json::is_string)) {
+        fail("the request must be a JSON object of strings.");
+    }
+    values_ = json.get<decltype(values_)>();
+}
+
+std::string Request::text(const std::string& name) const {
+    const auto found = values_.find(name);
+    return found != values_.end() ? found->second : "";
+}
+
+uint64_t Request::number(const std::string& name, uint64_t usual, uint64_t most) const {
+    const auto value = has(name) ? parse<uint64_t>(text(name)) : usual;
+    if (!value || *value > most) {
+        fail("{}: '{}' is no whole number up to {}.", name, text(name), most);
+    }
+    return *value;
+}
+
+std::string Request::key() const {
+    return Json(values_).dump();
+}
+
+std::optional<Nanos> Request::time(const std::string& name) const {
+    constexpr double kLongest = 1e9;
+    if (!has(name)) {
+        return std::nullopt;
+    }
+    const double seconds = parse<double>(text(name)).value_or(-1);
+    if (std::isnan(seconds) || seconds < 0 || seconds > kLongest) {
+        fail("{}: '{}' is no number of seconds.", name, text(name));
+    }
+    return static_cast<Nanos>(std::llround(seconds * 1e9));
+}
+
+} // namespace clrscope::serve

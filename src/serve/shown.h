@@ -1,0 +1,17 @@
+#pragma once
+
+#include "serve/dump_routes.h"
+#include "serve/heap_routes.h"
+#include "serve/recording_routes.h"
+
+namespace clrscope::serve {
+
+// All that the page can ask about. Each part has its routes only if the target can have it.
+struct Shown {
+    std::string name;
+    Recordings recordings;
+    Heaps heaps;
+    Dumps dumps;
+};
+
+} // namespace clrscope::serve

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "inspect/runtime_files.h"
+#include "jobs/recording.h"
+
+namespace clrscope::serve {
+
+struct ViewRequest {
+    std::string target;
+    std::string baseline;
+    uint32_t port = 0;
+    bool no_browser = false;
+    bool salvage = false;
+    std::vector<std::string> source_folders;
+    inspect::FileChoice files;
+    // Of a process, but for the symbols.
+    jobs::RecordingRequest recording;
+    std::optional<Nanos> duration;
+};
+
+// Until a signal asks to stop. Then it ends the program, and waits for no analysis under way.
+[[noreturn]] void view(const ViewRequest& request);
+
+} // namespace clrscope::serve

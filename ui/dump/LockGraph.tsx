@@ -1,0 +1,52 @@
+import type { VNode } from "preact";
+import { useAnswer } from "../api";
+import { counted } from "../format";
+import { Legend } from "../parts/controls";
+import { Graph, type GraphEdge, type GraphNode } from "../parts/Graph";
+import { Empty, Loaded } from "../parts/notices";
+
+interface Waits {
+  nodes: { id: string; kind: string; name: string; detail: string }[];
+  edges: { from: string; to: string; label: string; deadlock: boolean }[];
+}
+
+/** Threads that wait alike, and that nobody waits for, become one node. */
+function merged({ nodes, edges }: Waits): { nodes: GraphNode[]; edges: GraphEdge[] } {
+  const wanted = new Set(edges.map((edge) => edge.to));
+  const targets = new Map<string, string>();
+  edges.forEach((edge) => targets.set(edge.from, `${targets.get(edge.from) ?? ""} ${edge.to}`));
+  const groups = new Map<string, Waits["nodes"]>();
+  for (const node of nodes) {
+    const key = wanted.has(node.id) ? node.id : `${targets.get(node.id)} ${node.detail}`;
+    groups.set(key, groups.get(key) ?? []);
+    groups.get(key)?.push(node);
+  }
+  const firsts = new Set([...groups.values()].map(([first]) => first.id));
+  const end = (text: string): string => text.length > 44 ? `…${text.slice(-43)}` : text;
+  return {
+    nodes: [...groups.values()].map((group) => {
+      const [{ id, kind, name, detail }] = group;
+      return {
+        id,
+        kind: kind === "thread" ? "" : "root",
+        lines: [group.length > 1 ? counted(group.length, "thread") : name, detail].filter(Boolean).map(end),
+        title: [...group.slice(0, 20).map((each) => each.name), detail].join("\n"),
+        to: kind === "thread"
+          ? { view: "stacks", threads: group.map((each) => each.id).join(".") }
+          : kind === "lock" ? { view: "object", subject: id } : undefined,
+      };
+    }),
+    edges: edges.filter((edge) => firsts.has(edge.from))
+      .map((edge) => ({ ...edge, kind: edge.deadlock ? "deadlock" : "", width: edge.deadlock ? 2.5 : undefined })),
+  };
+}
+
+export function LockGraph(): VNode {
+  return <div class="page"><Loaded answer={useAnswer<Waits>("dump/locks")}>{(waits) => waits.edges.length === 0
+    ? <Empty>No thread is known to wait for a lock or for another thread.</Empty>
+    : <>
+      <p><Legend items={[["framework", "a lock"], ["stalls", "a deadlock"]]} /></p>
+      <Graph {...merged(waits)} label="Who waits for whom" />
+    </>}
+  </Loaded></div>;
+}

@@ -1,0 +1,28 @@
+// What stands in place of data: while it is on its way, when there is none, and when it failed.
+import type { ComponentChildren, VNode } from "preact";
+import type { Answer } from "../api";
+import { sentence } from "../format";
+
+/** A message of clrscope's, in which commands stand between backticks. */
+export function Message({ text }: { text: string }): VNode {
+  return <>{text.split(/`(clrscope [^`]*)`/).map((part, index) => index % 2 ? <code>{part}</code> : part)}</>;
+}
+
+export function Empty({ children }: { children: ComponentChildren }): VNode {
+  return <p class="empty">{children}</p>;
+}
+
+export function Failure({ message }: { message: string }): VNode {
+  return <p class="failure" role="alert"><Message text={sentence(message)} /></p>;
+}
+
+export function Loaded<T>({ answer, what = "Summing up", children }:
+  { answer: Answer<T>; what?: string; children: (data: T) => ComponentChildren }): VNode {
+  if (answer.error !== undefined) {
+    return <Failure message={answer.error} />;
+  }
+  if (answer.data === undefined) {
+    return <p class="loading" role="status">{what}…</p>;
+  }
+  return <div class={answer.pending ? "loaded stale" : "loaded"}>{children(answer.data)}</div>;
+}

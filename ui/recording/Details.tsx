@@ -1,0 +1,59 @@
+// The tables that belong to the chosen metric.
+import type { VNode } from "preact";
+import { useAnswer } from "../api";
+import { Link } from "../parts/controls";
+import { Empty, Loaded } from "../parts/notices";
+import { Table } from "../parts/Table";
+import type { Details as Fields, Thread } from "./fields";
+import { BytesDetails, CollectionDetails } from "./memoryDetails";
+import { useSelection } from "./selection";
+import { MethodLink } from "./sites";
+import { CallDetails, ExceptionDetails, LockDetails, PoolDetails, StallDetails } from "./waitDetails";
+
+interface All extends Fields<never> {
+  threads: (Thread & { total: number })[];
+}
+
+function CompilationDetails({ details }: { details: Fields }): VNode {
+  const { format } = useSelection();
+  const methods = details.methods as unknown as { name: string; tier: string; total: number }[];
+  return <Table name="methods" rows={methods} total={details.counts.methods} sort="-total" page={25} columns={(of) => [
+    of.portions("total", "Compiled for", (row) => row.total, details.total, format),
+    { id: "tier", title: "Tier", value: (row) => row.tier },
+    { id: "name", title: "Method", value: (row) => row.name, cell: (row) => <MethodLink name={row.name} /> },
+  ]} />;
+}
+
+const OF_METRIC: Record<string, (props: { details: All }) => VNode> = {
+  wall: ({ details }) => <PoolDetails pools={details.thread_pools} />,
+  alloc: BytesDetails,
+  live: BytesDetails,
+  nativemem: BytesDetails,
+  gc: CollectionDetails,
+  jit: CompilationDetails,
+  locks: LockDetails,
+  exceptions: ExceptionDetails,
+  stalls: StallDetails,
+  calls: CallDetails,
+  calltime: CallDetails,
+};
+
+export function Details(): VNode {
+  const { filter, metric, format, summary } = useSelection();
+  const answer = useAnswer<All>("recording/details", filter);
+  const Own = OF_METRIC[metric] as typeof OF_METRIC[string] | undefined;
+  return <div class="page"><Loaded answer={answer}>{(details) => <>
+    {details.total === 0 && <Empty>{summary?.if_empty}</Empty>}
+    {Own && (details.total > 0 || ["stalls", "nativemem"].includes(metric)) && <Own details={details} />}
+    {details.total > 0 && <>
+      <h2>By thread</h2>
+      <Table name="threads" rows={details.threads} total={details.counts.threads} sort="-total" page={20} columns={(of) => [
+        of.portions("total", "Total", (row) => row.total, details.total, format),
+        {
+          id: "name", title: "Thread", value: (row) => row.name,
+          cell: (row) => <Link to={{ view: "flame", thread: String(row.tid) }}>{row.name} {row.tid}</Link>,
+        },
+      ]} />
+    </>}
+  </>}</Loaded></div>;
+}

@@ -1,0 +1,35 @@
+// How a function is named wherever it stands.
+import type { VNode } from "preact";
+import { Link } from "../parts/controls";
+import type { Change } from "./comparison";
+
+export interface Named {
+  key: string;
+  name: string;
+  module: string;
+  kind: string;
+  found?: boolean;
+}
+
+/** In the order of the routes' numbers. */
+export const CATEGORIES = ["user", "framework", "gc", "jit", "native"];
+
+export function isNative(named: Named): boolean {
+  return named.kind === "native" || named.kind === "nameless";
+}
+
+/** `inlined` is the part of its weight in which it has no frame of its own. */
+export function FunctionName({ named, inlined = 0, inRow }: { named: Named; inlined?: number; inRow?: boolean }): VNode {
+  const name = named.found ? <mark>{named.name}</mark> : named.name;
+  return <span class="name">
+    <Link to={{ view: "function", key: named.key }} untabbed={inRow}>{name}</Link>
+    {inlined > 0 && <span class="tag">{inlined < 1 ? "partly inlined" : "inlined"}</span>}
+    {isNative(named) && <span class="tag">native</span>}
+  </span>;
+}
+
+export function ChangeText({ change }: { change: Change }): VNode {
+  return <span class={change.strength === 0 ? "muted" : change.amount > 0 ? "grew" : "shrank"} data-value={change.amount}>
+    {change.text}
+  </span>;
+}
