@@ -13,7 +13,7 @@ if [[ ${1:-} == --full ]]; then
     CLRSCOPE_TEST_RUNTIMES=$ALL_RUNTIMES CLRSCOPE_TEST_FULL=1
 fi
 
-need_packages python3-pytest python3-selenium chromium chromium-driver lldb-19
+need_packages python3-pytest lldb-19
 # shellcheck disable=SC2086 # a list of words
 prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME
 build/unit_tests --gtest_brief=1

@@ -6,11 +6,12 @@ source scripts/setup.sh
 export LATE_RUNTIMES="8.0.34 9.0.23 10.0.15"
 export ALL_RUNTIMES="8.0.0 8.0.34 9.0.4 9.0.23 10.0.0 10.0.15"
 # Debian's own, which sees Debian's Python packages.
-export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
+export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/scripts
 
 # Builds clrscope, the test programs and the peers, and installs the given runtimes.
 prepare_programs() {
-    need_packages libgtest-dev librapidcheck-dev python3 wrk libjemalloc2 gdb
+    need_packages libgtest-dev librapidcheck-dev python3 wrk libjemalloc2 gdb \
+        python3-selenium chromium chromium-driver
     ./build.sh -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON
     need_sdk
     dotnet_build tests/programs/Programs.slnx

@@ -72,6 +72,7 @@ export function Taken({ part, children }: { part: "heap" | "dump"; children: Com
     setStatus({ busy: true, error: "" });
     void call(route, { values: values ? "1" : "" }).then(() => "", messageOf).then((error) => {
       setStatus({ busy: false, error });
+      adjust({ node: "" });
       renew(part);
     });
   };

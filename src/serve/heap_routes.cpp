@@ -15,7 +15,7 @@ constexpr uint32_t kDeepestRetainer = 40;
 // What a treemap has room for.
 constexpr uint64_t kSmallestTile = 2000;
 constexpr size_t kMostTilesInOne = 60;
-constexpr uint32_t kTileLevels = 5;
+constexpr uint32_t kTileLevels = 14;
 
 // What a `heap` command prints with --json.
 Json report(ShownHeap& shown, uint64_t limit, const std::function<void(const HeapView&)>& write) {

@@ -41,12 +41,34 @@ function merged({ nodes, edges }: Waits): { nodes: GraphNode[]; edges: GraphEdge
   };
 }
 
+/** The parts that no edge joins, those with a deadlock first. */
+function apart({ nodes, edges }: Waits): Waits[] {
+  const joined = new Map<string, string>();
+  const headOf = (id: string): string => {
+    let head = id;
+    for (let next = joined.get(head); next; next = joined.get(head)) {
+      head = next;
+    }
+    return head;
+  };
+  for (const { from, to } of edges) {
+    if (headOf(from) !== headOf(to)) {
+      joined.set(headOf(from), headOf(to));
+    }
+  }
+  const ordered = edges.toSorted((one, other) => Number(other.deadlock) - Number(one.deadlock));
+  return [...new Set(ordered.map((edge) => headOf(edge.from)))].map((head) => ({
+    nodes: nodes.filter((node) => headOf(node.id) === head),
+    edges: edges.filter((edge) => headOf(edge.from) === head),
+  }));
+}
+
 export function LockGraph(): VNode {
   return <div class="page"><Loaded answer={useAnswer<Waits>("dump/locks")}>{(waits) => waits.edges.length === 0
     ? <Empty>No thread is known to wait for a lock or for another thread.</Empty>
     : <>
       <p><Legend items={[["framework", "a lock"], ["stalls", "a deadlock"]]} /></p>
-      <Graph {...merged(waits)} label="Who waits for whom" />
+      <div class="graphs">{apart(waits).map((part) => <Graph {...merged(part)} label="Who waits for whom" />)}</div>
     </>}
   </Loaded></div>;
 }

@@ -28,7 +28,7 @@ function Shown({ answer: { generations, regions } }: { answer: Answer }): VNode 
   const blocks = useMemo(() => regions.map((each): Block => ({
     start: Number(each.start),
     size: each.committed,
-    parts: [["heap", each.live_bytes], ["native", each.dead_bytes], ["locks", each.free_bytes], ["more", each.unread_bytes]],
+    parts: [["heap", each.live_bytes], ["dead", each.dead_bytes], ["locks", each.free_bytes], ["more", each.unread_bytes]],
     text: `${each.start}, ${each.name}: ${bytes(each.live_bytes)} alive, ${bytes(each.dead_bytes)} dead, ` +
       `${bytes(each.free_bytes)} free, ${counted(each.pinned_objects, "pinned object")}`,
   })), [regions]);
@@ -45,7 +45,7 @@ function Shown({ answer: { generations, regions } }: { answer: Answer }): VNode 
       of.numbers("pinned", "Pinned objects", (row) => row.pinned_objects),
     ]} />
     <h2>By address, with each region's parts sorted</h2>
-    <Legend items={[["heap", "alive"], ["native", "dead"], ["locks", "free"], ["more", "not read"], ["unused", "not used yet"]]} />
+    <Legend items={[["heap", "alive"], ["dead", "dead"], ["locks", "free"], ["more", "not read"], ["unused", "not used yet"]]} />
     <AddressMap extents={extents} blocks={blocks} />
   </>;
 }

@@ -38,6 +38,7 @@ function cancel(): void {
 
 export function Sql(): VNode {
   const { query } = useUrl();
+  const schema = useHeapSummary().data?.schema;
   const [typed, setTyped] = useState(query ?? EXAMPLE);
   const [status, setStatus] = useState<{ runs?: boolean; result?: Result; error?: string }>({});
   const latest = useRef<object | null>(null);
@@ -86,10 +87,10 @@ export function Sql(): VNode {
           : "One SELECT. Ctrl+Enter runs it."}
       </span>
     </p>
-    <p class="muted">
-      {useHeapSummary().data?.schema.split(/(?<=\)), /).map((table) => <><code>{table}</code> </>)}
-      and the functions <code>field(address, name)</code> and <code>text(address)</code>
-    </p>
+    <details class="muted" open={!query}>
+      <summary>Tables and functions</summary>
+      <pre>{schema?.replaceAll("), ", ")\n")}{"\n\nfield(address, name)\ntext(address)"}</pre>
+    </details>
     {status.error && <Failure message={status.error} />}
     {result && <Table name="result" rows={result.rows} columns={() => columnsOf(result)} page={250} />}
   </div>;

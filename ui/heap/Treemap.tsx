@@ -35,6 +35,11 @@ function layOut(top: Tile, { width, height }: Size): HierarchyRectangularNode<Ti
       node.ancestors().slice(1).every(hasRoom));
 }
 
+// A type looks the same wherever it is.
+function hueOf({ type }: Tile): number {
+  return [...type].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65521, 0) % HUES;
+}
+
 function labelOf({ holder, type, count }: Tile): string {
   const field = holder.replace(/^((?:thread )?static )(.*)/, (_, kind, name) => kind + shortMethod(name));
   return `${field ? `${field}: ` : ""}${count > 1 ? `${count.toLocaleString("en-US")} × ` : ""}${shortType(type)}`;
@@ -46,14 +51,12 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
   const [pointed, setPointed] = useState<Tile>();
   const nodes = useMemo(() => layOut(top, size), [top, size]);
   const tiles = useMemo(() => nodes.map((node) => {
-    const branch = node.ancestors().at(-2);
-    const hue = (branch?.parent?.children?.indexOf(branch) ?? 0) % HUES;
     const [width, height] = [node.x1 - node.x0, node.y1 - node.y0];
     return <a key={node.data.id} href={hrefOf({ node: String(node.data.id) })} data-value={node.data.retained}
       aria-label={labelOf(node.data)} onMouseEnter={() => setPointed(node.data)} onFocus={() => setPointed(node.data)}
       style={{
         left: `${node.x0}px`, top: `${node.y0}px`, width: `${width}px`, height: `${height}px`,
-        background: `color-mix(in srgb, var(--hue${hue}) ${Math.min(25 + 15 * node.depth, 100)}%, var(--page))`,
+        background: `color-mix(in srgb, var(--hue${hueOf(node.data)}) ${node.children ? 40 : 80}%, var(--page))`,
       }}>{width > 44 && height >= HEADER && <><b>{bytes(node.data.retained)}</b> {labelOf(node.data)}</>}</a>;
   }), [nodes, hrefOf({})]);
   const current = nodes.some((node) => node.data === pointed) && pointed ? pointed : top;

@@ -20,10 +20,11 @@ export function Findings({ findings, evidence, none }:
     {none && !findings.some((each) => each.about === "program") && <li class="none">{none}</li>}
     {findings.map((finding) => {
       const [title, to] = evidence(finding);
+      const kind = finding.kind.replaceAll("-", " ").replace(/\b(gc|cpu|jit)\b/, (word) => word.toUpperCase());
+      const repeatsKind = finding.message.toLowerCase().startsWith(`${kind}: `);
       return <li class={finding.about} data-kind={finding.kind}>
-        <b>{finding.about === "measurement" && "About the measurement: "}{finding.kind.replaceAll("-", " ")
-          .replace(/\b(gc|cpu|jit)\b/, (word) => word.toUpperCase())}</b>
-        <p><Message text={finding.message} /></p>
+        <b>{finding.about === "measurement" && "About the measurement: "}{kind}</b>
+        <p><Message text={finding.message.slice(repeatsKind ? kind.length + 2 : 0)} /></p>
         <Link to={to}>{title} →</Link>
       </li>;
     })}

@@ -5,7 +5,8 @@ import { sentence } from "../format";
 
 /** A message of clrscope's, in which commands stand between backticks. */
 export function Message({ text }: { text: string }): VNode {
-  return <>{text.split(/`(clrscope [^`]*)`/).map((part, index) => index % 2 ? <code>{part}</code> : part)}</>;
+  const parts = text.split(/`((?:clrscope|report|record|run|--)[^`]*)`/);
+  return <>{parts.map((part, index) => index % 2 ? <code>{part}</code> : part)}</>;
 }
 
 export function Empty({ children }: { children: ComponentChildren }): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
-import { share } from "../format";
+import { fileName, share } from "../format";
 import { Link } from "../parts/controls";
 import { Loaded } from "../parts/notices";
 import { Table } from "../parts/Table";
@@ -55,7 +55,7 @@ function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
     {weight > 0 && <span data-value={weight} title={format(weight)}>{share(weight, whole)}</span>}
   </td>;
   return <>
-    <h2>Lines of <code>{file.path}</code></h2>
+    <h2 title={file.path}>Lines of {fileName(file.path)}</h2>
     {file.problem && <p class="muted">No text, as {file.problem}.</p>}
     <table class="source">
       <thead><tr><th class="number">Self</th><th class="number">Total</th><th class="number">Line</th><th /></tr></thead>
@@ -86,14 +86,16 @@ export function FunctionDetail(): VNode {
       It has no frame in this selection and grouping. It may be inlined, which does not make it free.
     </p>}
     <div class="columns">
-      <Neighbours name="callers" rows={detail.callers} count={detail.caller_count} whole={detail.whole} />
-      <Neighbours name="callees" rows={detail.callees} count={detail.callee_count} whole={detail.whole} />
+      <div>
+        <Neighbours name="callers" rows={detail.callers} count={detail.caller_count} whole={detail.whole} />
+        <Neighbours name="callees" rows={detail.callees} count={detail.callee_count} whole={detail.whole} />
+        {detail.inlined_here.length > 0 && <p class="muted name">
+          Its self weight includes what is inlined here without a frame: {
+            detail.inlined_here.map((each) => each.name + (each.certain ? "" : " (probably)")).join(", ")}.
+        </p>}
+      </div>
+      {detail.files.length > 0 && <div>{detail.files.map((file) => <Source file={file} whole={detail.whole} />)}</div>}
     </div>
-    {detail.inlined_here.length > 0 && <p class="muted">
-      Its self weight includes what is inlined here without a frame: {
-        detail.inlined_here.map((each) => each.name + (each.certain ? "" : " (probably)")).join(", ")}.
-    </p>}
-    {detail.files.map((file) => <Source file={file} whole={detail.whole} />)}
     {detail.files.length === 0 && detail.kind === "managed" && detail.total > 0 && !url.group && <p class="muted">
       No source lines: they need the portable PDB of {detail.module}. Give its folder with <code>--symbols DIR</code>.
     </p>}

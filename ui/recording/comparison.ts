@@ -27,8 +27,9 @@ export function useComparison(): Comparison | undefined {
   const scale = Number.isFinite(ratio) ? ratio : 1;
   const change = (now: number, before: number): Change => {
     const amount = now - scale * before;
-    const error = 1.96 * Math.sqrt(
-      (summary.variance_per_unit ?? 0) * now + scale * scale * (baseline.variance_per_unit ?? 0) * before);
+    // What the error would be if nothing had changed, which holds also where one side has no sample.
+    const variance = (summary.variance_per_unit ?? 0) * now + (baseline.variance_per_unit ?? 0) * before;
+    const error = 1.96 * Math.sqrt(scale * variance);
     return {
       amount,
       strength: Math.abs(amount) > error ? amount / Math.max(now, scale * before) : 0,

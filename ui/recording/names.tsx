@@ -1,5 +1,6 @@
 // How a function is named wherever it stands.
 import type { VNode } from "preact";
+import { clipped } from "../format";
 import { Link } from "../parts/controls";
 import type { Change } from "./comparison";
 
@@ -14,15 +15,18 @@ export interface Named {
 /** In the order of the routes' numbers. */
 export const CATEGORIES = ["user", "framework", "gc", "jit", "native"];
 
+const LONGEST_NAME = 140;
+
 export function isNative(named: Named): boolean {
   return named.kind === "native" || named.kind === "nameless";
 }
 
 /** `inlined` is the part of its weight in which it has no frame of its own. */
 export function FunctionName({ named, inlined = 0, inRow }: { named: Named; inlined?: number; inRow?: boolean }): VNode {
-  const name = named.found ? <mark>{named.name}</mark> : named.name;
+  const text = clipped(named.name, LONGEST_NAME);
+  const name = named.found ? <mark>{text}</mark> : text;
   return <span class="name">
-    <Link to={{ view: "function", key: named.key }} untabbed={inRow}>{name}</Link>
+    <Link to={{ view: "function", key: named.key }} title={named.name} untabbed={inRow}>{name}</Link>
     {inlined > 0 && <span class="tag">{inlined < 1 ? "partly inlined" : "inlined"}</span>}
     {isNative(named) && <span class="tag">native</span>}
   </span>;

@@ -19,7 +19,7 @@ function some<Item>(items: Item[], show: (item: Item) => VNode): VNode {
 }
 
 export function PoolDetails({ pools = [] }: { pools?: Pool[] }): VNode {
-  return <>{pools.map((pool) => <>
+  return <>{pools.filter((pool) => pool.most_threads > 0).map((pool) => <>
     <h2>The thread pool of pid {pool.pid}</h2>
     <p>
       Up to {counted(pool.most_threads, "thread")}, {count(pool.injected)} of them injected, and up
@@ -50,7 +50,8 @@ export function LockDetails({ details }: { details: Details<WaitSite> }): VNode 
             <Link to={{ view: "timeline", thread: String(each.tid) }}>{each.name} {each.tid}</Link> {time(each.total)}
           </div>)}
           {some(row.holders_were, (each) => <div>
-            {share(each.total, row.total)} {spaced(each.state)} in <SiteLink site={each} />
+            {share(each.total, row.holders_were.reduce((sum, { total }) => sum + total, 0))}{" "}
+            {spaced(each.state)} in <SiteLink site={each} />
           </div>)}
         </>,
       },
