@@ -11,7 +11,6 @@ export default [
     files: ["ui/**/*.{ts,tsx}"],
     rules: {
       "@typescript-eslint/explicit-module-boundary-types": "error",
-      "max-len": ["error", 120],
       "no-restricted-syntax": ["error", {
         selector: ":matches(Identifier, JSXIdentifier)[name=/InnerHTML|(inn|out)erHTML|insertAdjacentHTML/]",
         message: "Text from the target must stay text.",

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from browser import WHEN_IDLE, chromium, settle, show, viewer
-from common import (BUILD, CLRSCOPE, DOTNET, HEAPS, RECORDING, SCRATCH, WEB, Process, Words, interval, load_on, measured,
-                    ours, run, table)
+from browser import WHEN_IDLE, chromium, show, viewer
+from common import (BUILD, CLRSCOPE, DOTNET, HEAPS, RECORDING, SCRATCH, WEB, Process, Words, interval, load_on,
+                    measured, ours, run, table)
 
 ROUNDS = int(os.environ.get("ROUNDS", 9))
 SAMPLES = SCRATCH / "large.clrscope"
@@ -60,7 +60,7 @@ def first_picture(driver: Any, path: Path, view: str, selector: str, command: Wo
 def follows(driver: Any, address: str, name: str, state: Callable[[], State]) -> Words:
     """From the change of the address to the frame that shows the result."""
     show(driver, address, **state())
-    times = []
+    times: list[float] = []
     while len(times) < 2 * ROUNDS:
         wanted = urlencode(state())
         if not driver.current_url.endswith(f"#{wanted}"):
@@ -97,14 +97,13 @@ def in_samples(driver: Any, pick: random.Random) -> list[Words]:
             "Flame graph: a thread": lambda: {"view": "flame", "thread": pick.choice(report["threads"])["tid"]},
             "Call tree: that range": lambda: {"view": "tree", **span()},
             "Functions: that range": lambda: {"view": "functions", **span()},
-            "Timeline: zoom to that range": lambda: {"view": "timeline", **dict(zip(("start", "end"), span().values()))}}
+            "Timeline: zoom to that range": lambda: {"view": "timeline", "start": span()["from"], "end": span()["to"]}}
         return [follows(driver, address, name, state) for name, state in cases.items()]
 
 
 def in_objects(driver: Any, pick: random.Random) -> list[Words]:
     with opened(SNAPSHOT) as address:
         show(driver, address)
-        settle(driver)
         tiles = [asked(driver, "heap/treemap")["tile"]]
         for tile in tiles:
             tiles += tile["children"]
@@ -121,8 +120,7 @@ def in_objects(driver: Any, pick: random.Random) -> list[Words]:
 
 
 def main() -> None:
-    if not os.environ.get("REUSE"):
-        make_files()
+    make_files()
     with chromium() as driver:
         table("First picture", ["File", "View", "Time", "÷ the command's"], [
             first_picture(driver, SAMPLES, "overview", "#functions", ["report"]),
@@ -131,6 +129,8 @@ def main() -> None:
             first_picture(driver, SNAPSHOT, "treemap", ".treemap a", ["heap", "dominators"])])
         pick = random.Random(1)
         table("Following the user", ["Step", "Time", "Longest"], in_samples(driver, pick) + in_objects(driver, pick))
+    SAMPLES.unlink()
+    SNAPSHOT.unlink()
 
 
 main()

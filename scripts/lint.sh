@@ -26,10 +26,13 @@ tidy() {
         echo "Out of time, so clang-tidy skips $file, which has not changed."
         return
     fi
-    clang-tidy-19 -p build --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) || return 1
+    clang-tidy-19 -p build/tidy --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) || return 1
     touch "$TIDY_PASSES/$key"
 }
 export -f tidy
+# It cannot read GCC's precompiled headers, and without them it also finds missing includes.
+mkdir -p build/tidy
+sed 's/ -Winvalid-pch -include [^ ]*//' build/compile_commands.json >build/tidy/compile_commands.json
 export TIDY_PASSES=${XDG_CACHE_HOME:-$HOME/.cache}/clrscope/clang-tidy-passes
 mkdir -p "$TIDY_PASSES"
 base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || true)
@@ -41,8 +44,9 @@ export CHANGED
 sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8
-/usr/bin/python3 -m mypy bench debugger
+/usr/bin/python3 -m mypy bench debugger scripts
 need_node_modules
+npx --no-install prettier --log-level warn --check "ui/**/*.{ts,tsx,mjs}"
 npx --no-install eslint --max-warnings 0 src ui
 npx --no-install tsc
 npx --no-install tsc --project ui

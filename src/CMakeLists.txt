@@ -51,6 +51,16 @@ add_folder(jobs USES capture inspect reports)
 add_folder(serve USES jobs PRIVATE PkgConfig::HTTPLIB)
 add_folder(cli USES serve)
 
+# Reading these headers again for each file would be a third of the build.
+set(usual_headers <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
+                  <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h>)
+target_precompile_headers(support PRIVATE ${usual_headers})
+foreach(folder symbols profile heap process formats capture inspect findings jobs cli)
+  target_precompile_headers(${folder} REUSE_FROM support)
+endforeach()
+target_precompile_headers(reports PRIVATE ${usual_headers} <nlohmann/json.hpp>)
+target_precompile_headers(serve REUSE_FROM reports)
+
 target_compile_definitions(symbols PRIVATE ZLIB_CONST)
 target_include_directories(symbols SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clrscope)

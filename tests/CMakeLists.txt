@@ -13,3 +13,4 @@ if(CLRSCOPE_SANITIZE)
 endif()
 # Optimising the tests would take far longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <rapidcheck.h> <filesystem> <fmt/format.h>)

@@ -19,7 +19,8 @@ const KEYS = [
 export function useShortcuts(actions: Record<string, () => void>): void {
   useLayoutEffect(() => {
     const listener = (event: KeyboardEvent): void => {
-      const types = event.target instanceof Element &&
+      const types =
+        event.target instanceof Element &&
         event.target.matches("textarea, select, input:not([type=checkbox], [type=range])");
       // Many keyboards need AltGr for brackets, which shows as Ctrl and Alt.
       if (!types && !event.metaKey && event.ctrlKey === event.altKey && Object.hasOwn(actions, event.key)) {
@@ -33,14 +34,27 @@ export function useShortcuts(actions: Record<string, () => void>): void {
 }
 
 export function Help({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }): VNode {
-  return <dialog ref={dialog} aria-label="Keys">
-    <h2>Keys</h2>
-    <table><tbody>
-      {KEYS.map(([keys, effect]) => <tr key={keys}><td><kbd>{keys}</kbd></td><td>{effect}</td></tr>)}
-    </tbody></table>
-    <p class="row">
-      <button onClick={() => dialog.current?.close()}>Close</button>
-      <a href="licences.txt" target="_blank">Licences of the libraries in this page</a>
-    </p>
-  </dialog>;
+  return (
+    <dialog ref={dialog} aria-label="Keys">
+      <h2>Keys</h2>
+      <table>
+        <tbody>
+          {KEYS.map(([keys, effect]) => (
+            <tr key={keys}>
+              <td>
+                <kbd>{keys}</kbd>
+              </td>
+              <td>{effect}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <p class="row">
+        <button onClick={() => dialog.current?.close()}>Close</button>
+        <a href="licences.txt" target="_blank">
+          Licences of the libraries in this page
+        </a>
+      </p>
+    </dialog>
+  );
 }

@@ -6,9 +6,11 @@ import { RecordingOverview } from "./recording/RecordingOverview";
 
 export function Overview(): VNode {
   const { recording, heap, dump } = useAbout();
-  return <div class="page">
-    {dump?.taken && <DumpOverview />}
-    {recording && <RecordingOverview />}
-    {heap?.taken && <HeapOverview />}
-  </div>;
+  return (
+    <div class="page">
+      {dump?.taken && <DumpOverview />}
+      {recording && <RecordingOverview />}
+      {heap?.taken && <HeapOverview />}
+    </div>
+  );
 }

@@ -22,9 +22,20 @@ function Content({ view }: { view: View }): VNode {
     return <Failure message={`this view failed: ${messageOf(error)}. \`clrscope report\` has the same figures.`} />;
   }
   if (view.part === "heap" || view.part === "dump") {
-    return <Taken part={view.part}>{view.part === "heap" ? <Gaps /> : <DumpGaps />}{shown}</Taken>;
+    return (
+      <Taken part={view.part}>
+        {view.part === "heap" ? <Gaps /> : <DumpGaps />}
+        {shown}
+      </Taken>
+    );
   }
-  return recording ? <WithSelection recording={recording} view={view}>{shown}</WithSelection> : shown;
+  return recording ? (
+    <WithSelection recording={recording} view={view}>
+      {shown}
+    </WithSelection>
+  ) : (
+    shown
+  );
 }
 
 export function Shell(): VNode {
@@ -48,27 +59,38 @@ export function Shell(): VNode {
   useLayoutEffect(() => {
     document.title = `${about.name} · ${view?.title ?? ""} · clrscope`;
   });
-  return <div class="shell">
-    <header>
-      <b>clrscope</b><h1>{about.name}</h1>
-      {about.live && <Following ended={about.live.ended} />}
-      <span class="spring" />
-      <button id="theme" onClick={() => adjust({ theme: otherTheme })}>
-        {otherTheme === "dark" ? "Dark" : "Light"}
-      </button>
-      <button onClick={() => help.current?.showModal()}>Keys</button>
-    </header>
-    <nav aria-label="Views">
-      {menu.map((each, index) => <Fragment key={each.id}>
-        {each.group && each.group !== menu[index - 1].group && <h2>{each.group}</h2>}
-        <Link to={{ view: each.id }} current={index === place}>{each.title}</Link>
-      </Fragment>)}
-    </nav>
-    <main>
-      {view
-        ? <Content key={view.id} view={view} />
-        : <Empty>{about.name} has no view “{url.view}”. Choose one from the menu.</Empty>}
-    </main>
-    <Help dialog={help} />
-  </div>;
+  return (
+    <div class="shell">
+      <header>
+        <b>clrscope</b>
+        <h1>{about.name}</h1>
+        {about.live && <Following ended={about.live.ended} />}
+        <span class="spring" />
+        <button id="theme" onClick={() => adjust({ theme: otherTheme })}>
+          {otherTheme === "dark" ? "Dark" : "Light"}
+        </button>
+        <button onClick={() => help.current?.showModal()}>Keys</button>
+      </header>
+      <nav aria-label="Views">
+        {menu.map((each, index) => (
+          <Fragment key={each.id}>
+            {each.group && each.group !== menu[index - 1].group && <h2>{each.group}</h2>}
+            <Link to={{ view: each.id }} current={index === place}>
+              {each.title}
+            </Link>
+          </Fragment>
+        ))}
+      </nav>
+      <main>
+        {view ? (
+          <Content key={view.id} view={view} />
+        ) : (
+          <Empty>
+            {about.name} has no view “{url.view}”. Choose one from the menu.
+          </Empty>
+        )}
+      </main>
+      <Help dialog={help} />
+    </div>
+  );
 }

@@ -20,8 +20,14 @@ export interface About {
   live: { ended: string | null } | null;
 }
 
-export const AboutContext = createContext<About>(
-  { name: "", recording: null, has_baseline: false, heap: null, dump: null, live: null });
+export const AboutContext = createContext<About>({
+  name: "",
+  recording: null,
+  has_baseline: false,
+  heap: null,
+  dump: null,
+  live: null,
+});
 
 export function useAbout(): About {
   return useContext(AboutContext);

@@ -57,7 +57,11 @@ export function useAnswer<T>(route: string | null, parameters: State = {}): Answ
     countBusy(1);
     if (!isAsking.current) {
       isAsking.current = true;
-      void call<T>(route, parameters).then((data) => ({ data }), (error) => ({ error: messageOf(error) }))
+      void call<T>(route, parameters)
+        .then(
+          (data) => ({ data }),
+          (error) => ({ error: messageOf(error) }),
+        )
         .then((result) => {
           isAsking.current = false;
           setLast({ key, question, ...result });

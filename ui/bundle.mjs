@@ -15,8 +15,9 @@ const { metafile } = await build({
 });
 copyFileSync("ui/index.html", `${folder}/index.html`);
 
-const packages = new Set(Object.keys(metafile.inputs).flatMap((path) =>
-  path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+);
 const licences = [...packages].sort().map((path) => {
   const { name, version } = JSON.parse(readFileSync(`${path}/package.json`, "utf8"));
   const file = readdirSync(path).find((each) => /^licen[sc]e/i.test(each));

@@ -37,7 +37,7 @@ export function amount(unit: Unit, value: number): string {
 }
 
 export function share(part: number, whole: number): string {
-  return `${(whole === 0 ? 0 : 100 * part / whole).toFixed(1)}%`;
+  return `${(whole === 0 ? 0 : (100 * part) / whole).toFixed(1)}%`;
 }
 
 export function signed(value: number, format: (size: number) => string): string {

@@ -39,19 +39,26 @@ export function Following({ ended }: { ended: string | null }): VNode {
     };
   }, [paused, ended]);
   if (error || ended) {
-    return <span id="live" class="ended" role="status">{sentence(error || (ended ?? ""))}</span>;
+    return (
+      <span id="live" class="ended" role="status">
+        {sentence(error || (ended ?? ""))}
+      </span>
+    );
   }
-  return <span id="live" class="row">
-    <span class={paused ? "muted" : "recording"}>{paused ? "Recording, with the page held still" : "Live"}</span>
-    <button onClick={() => adjust({ paused: paused ? "" : "1" })}>{paused ? "Follow" : "Hold still"}</button>
-  </span>;
+  return (
+    <span id="live" class="row">
+      <span class={paused ? "muted" : "recording"}>{paused ? "Recording, with the page held still" : "Live"}</span>
+      <button onClick={() => adjust({ paused: paused ? "" : "1" })}>{paused ? "Follow" : "Hold still"}</button>
+    </span>
+  );
 }
 
 const PARTS = {
   heap: {
     route: "live/snapshot",
     action: "Take a snapshot",
-    cost: "A snapshot pauses the process for about 20 ms for each GB of heap. Where the process cannot be forked, " +
+    cost:
+      "A snapshot pauses the process for about 20 ms for each GB of heap. Where the process cannot be forked, " +
       "it is stopped while its heap is read.",
   },
   dump: {
@@ -70,23 +77,31 @@ export function Taken({ part, children }: { part: "heap" | "dump"; children: Com
   const { route, action, cost } = PARTS[part];
   const take = (): void => {
     setStatus({ busy: true, error: "" });
-    void call(route, { values: values ? "1" : "" }).then(() => "", messageOf).then((error) => {
-      setStatus({ busy: false, error });
-      adjust({ node: "" });
-      renew(part);
-    });
+    void call(route, { values: values ? "1" : "" })
+      .then(() => "", messageOf)
+      .then((error) => {
+        setStatus({ busy: false, error });
+        adjust({ node: "" });
+        renew(part);
+      });
   };
-  return <>
-    {about.live && <div class="toolbar">
-      <button id="take" class="primary" disabled={status.busy} title={cost} onClick={take}>
-        {status.busy ? "Reading…" : about[part]?.taken ? `${action} again` : action}
-      </button>
-      {part === "heap" && <label>
-        <input type="checkbox" checked={values} onChange={() => setValues(!values)} />
-        With the values of strings and fields
-      </label>}
-    </div>}
-    {status.error && <Failure message={status.error} />}
-    {about[part]?.taken ? children : <Empty>{cost}</Empty>}
-  </>;
+  return (
+    <>
+      {about.live && (
+        <div class="toolbar">
+          <button id="take" class="primary" disabled={status.busy} title={cost} onClick={take}>
+            {status.busy ? "Reading…" : about[part]?.taken ? `${action} again` : action}
+          </button>
+          {part === "heap" && (
+            <label>
+              <input type="checkbox" checked={values} onChange={() => setValues(!values)} />
+              With the values of strings and fields
+            </label>
+          )}
+        </div>
+      )}
+      {status.error && <Failure message={status.error} />}
+      {about[part]?.taken ? children : <Empty>{cost}</Empty>}
+    </>
+  );
 }

@@ -17,15 +17,21 @@ function App(): VNode {
   const [editions, setEditions] = useState<Record<string, number>>({});
   const renew = (part: string): void => setEditions((old) => ({ ...old, [part]: (old[part] ?? 0) + 1 }));
   const about = useAnswer<About>("about", { edition: JSON.stringify(editions) });
-  return <Theme.Provider value={theme}>
-    <Editions.Provider value={editions}>
-      <Renew.Provider value={renew}>
-        <Loaded answer={{ ...about, pending: false }} what="Opening">{(data) =>
-          <AboutContext.Provider value={data}><Shell /></AboutContext.Provider>}
-        </Loaded>
-      </Renew.Provider>
-    </Editions.Provider>
-  </Theme.Provider>;
+  return (
+    <Theme.Provider value={theme}>
+      <Editions.Provider value={editions}>
+        <Renew.Provider value={renew}>
+          <Loaded answer={{ ...about, pending: false }} what="Opening">
+            {(data) => (
+              <AboutContext.Provider value={data}>
+                <Shell />
+              </AboutContext.Provider>
+            )}
+          </Loaded>
+        </Renew.Provider>
+      </Editions.Provider>
+    </Theme.Provider>
+  );
 }
 
 render(<App />, document.body.appendChild(document.createElement("div")));

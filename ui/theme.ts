@@ -22,11 +22,13 @@ const byTheme = new Map<string, Colours>();
 export function useColours(): Colours {
   const theme = useContext(Theme);
   const known = new Map<string, string>();
-  const colours = byTheme.get(theme) ?? ((name) => {
-    const colour = known.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-    known.set(name, colour);
-    return colour;
-  });
+  const colours =
+    byTheme.get(theme) ??
+    ((name) => {
+      const colour = known.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+      known.set(name, colour);
+      return colour;
+    });
   byTheme.set(theme, colours);
   return colours;
 }

@@ -4,8 +4,27 @@ import { useLayoutEffect, useState } from "preact/hooks";
 export type State = Record<string, string | undefined>;
 
 // These go along to another view. The rest belong to one.
-const SHARED = new Set(["metric", "process", "thread", "from", "to", "group", "mine", "fold", "search", "base",
-  "base_process", "base_thread", "base_from", "base_to", "scale", "start", "end", "theme", "paused"]);
+const SHARED = new Set([
+  "metric",
+  "process",
+  "thread",
+  "from",
+  "to",
+  "group",
+  "mine",
+  "fold",
+  "search",
+  "base",
+  "base_process",
+  "base_thread",
+  "base_from",
+  "base_to",
+  "scale",
+  "start",
+  "end",
+  "theme",
+  "paused",
+]);
 
 const listeners = new Set<() => void>();
 let state: State = read();
@@ -40,14 +59,23 @@ export function adjust(changes: State): void {
   announce();
 }
 
-export function useUrl(): State {
-  const [, show] = useState(state);
+function useFollowed<T>(part: () => T): T {
+  const [, show] = useState(part);
   useLayoutEffect(() => {
-    const listener = (): void => show(state);
+    const listener = (): void => show(part);
     listeners.add(listener);
     return () => void listeners.delete(listener);
-  }, []);
-  return state;
+  });
+  return part();
+}
+
+export function useUrl(): State {
+  return useFollowed(() => state);
+}
+
+/** For what is slow to draw again. */
+export function useUrlPart(name: string): string | undefined {
+  return useFollowed(() => state[name]);
 }
 
 export function pick(from: State, ...names: string[]): State {

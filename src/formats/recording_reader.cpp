@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "formats/recording_records.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -90,12 +91,99 @@ void read_file_header(Input& input, const std::string& path) {
 
 enum class Outcome : uint8_t { Read, EndOfFile, Damaged };
 
+class Unpacker {
+public:
+    // Valid until the next call.
+    std::optional<Bytes> unpack(Bytes stored, size_t size) {
+        plain_.resize(std::max(plain_.size(), size));
+        return ZSTD_decompressDCtx(context_.get(), plain_.data(), size, stored.data(),
+                                   stored.size()) == size
+                   ? std::optional(Bytes(plain_).first(size))
+                   : std::nullopt;
+    }
+
+private:
+    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+    std::vector<uint8_t> plain_;
+};
+
+// Samples are most of a long recording, and their chunks do not depend on each other, so several
+// are decoded at once.
+class SampleBatch {
+public:
+    void add(uint64_t position, const ChunkHeader& header, Bytes stored,
+             const profile::Profile& profile) {
+        chunks_.push_back({position,
+                           {stored.begin(), stored.end()},
+                           header.plain_size,
+                           profile.stacks.size(),
+                           profile.threads.size(),
+                           {}});
+        size_ += header.plain_size;
+    }
+
+    bool is_full() const { return size_ >= kFull; }
+
+    // Returns where the first damaged one starts, if any is.
+    std::optional<uint64_t> read_into(profile::Profile& profile) {
+        in_parallel(chunks_.size(), [&](size_t index, size_t lane) {
+            Chunk& chunk = chunks_[index];
+            if (const auto plain = unpackers_[lane].unpack(chunk.stored, chunk.plain_size)) {
+                chunk.read = recording::read_samples(*plain, chunk.stacks, chunk.threads);
+            }
+        });
+        size_ = 0;
+        for (Chunk& chunk : std::exchange(chunks_, {})) {
+            if (!chunk.read) {
+                return chunk.position;
+            }
+            profile.samples[chunk.read->metric].push_back(std::move(chunk.read->samples));
+        }
+        return std::nullopt;
+    }
+
+private:
+    static constexpr size_t kFull = size_t{32} << 20U;
+
+    struct Chunk {
+        uint64_t position;
+        std::vector<uint8_t> stored;
+        size_t plain_size;
+        size_t stacks;
+        size_t threads;
+        std::optional<recording::SampleChunk> read;
+    };
+
+    std::vector<Chunk> chunks_;
+    size_t size_ = 0;
+    std::vector<Unpacker> unpackers_{lane_count()};
+};
+
 class ChunkReader {
 public:
     ChunkReader(Input& input, const ReadOptions& options)
         : input_(&input), options_(options), timeline_(options.from, options.to) {}
 
-    Outcome read_into(profile::Profile& profile) {
+    // To the end of the recording or the file. Returns where the damage starts, if there is any.
+    std::optional<uint64_t> read_into(profile::Profile& profile) {
+        std::optional<uint64_t> damage;
+        for (Outcome outcome = Outcome::Read;
+             outcome == Outcome::Read && !damage && !profile.complete;) {
+            position_ = input_->position();
+            outcome = read_chunk(profile);
+            if (outcome == Outcome::Damaged) {
+                damage = position_;
+            } else if (samples_.is_full() || options_.salvage) {
+                // What is salvaged must hold nothing from after the damage.
+                damage = samples_.read_into(profile);
+            }
+        }
+        const auto earlier = samples_.read_into(profile);
+        return earlier ? earlier : damage;
+    }
+
+private:
+    Outcome read_chunk(profile::Profile& profile) {
         ByteReader head(input_->take(sizeof(ChunkHeader)));
         const auto header = head.fixed<ChunkHeader>();
         if (!head.ok()) {
@@ -116,7 +204,6 @@ public:
                                                                      : Outcome::Damaged;
     }
 
-private:
     bool is_wanted(const ChunkHeader& header) const {
         const bool in_range = header.last_time >= options_.from && header.first_time <= options_.to;
         return header.version == 1 &&
@@ -125,24 +212,22 @@ private:
     }
 
     bool unpack(const ChunkHeader& header, Bytes stored, profile::Profile& profile) {
-        plain_.resize(std::max<size_t>(plain_.size(), header.plain_size));
-        if (ZSTD_decompressDCtx(context_.get(), plain_.data(), header.plain_size, stored.data(),
-                                stored.size()) != header.plain_size) {
-            return false;
+        if (header.kind == ChunkKind::Samples) {
+            samples_.add(position_, header, stored, profile);
+            return true;
         }
-        const Bytes plain = Bytes(plain_).first(header.plain_size);
-        if (header.kind == ChunkKind::Timeline) {
-            return timeline_.read(plain, profile);
-        }
-        return header.kind == ChunkKind::Tables ? recording::read_tables(plain, profile)
-                                                : recording::read_samples(plain, profile);
+        const auto plain = unpacker_.unpack(stored, header.plain_size);
+        return plain &&
+               (header.kind == ChunkKind::Timeline ? timeline_.read(*plain, profile)
+                                                   : recording::read_tables(*plain, profile));
     }
 
     Input* input_;
     ReadOptions options_;
+    uint64_t position_ = 0; // of the chunk
     recording::TimelineReader timeline_;
-    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
-    std::vector<uint8_t> plain_;
+    Unpacker unpacker_;
+    SampleBatch samples_;
 };
 
 } // namespace
@@ -151,16 +236,11 @@ profile::Profile read_recording(const std::string& path, const ReadOptions& opti
     Input input(path);
     read_file_header(input, path);
     profile::Profile profile;
-    ChunkReader chunks(input, options);
-    for (Outcome outcome = Outcome::Read; outcome == Outcome::Read && !profile.complete;) {
-        const uint64_t start = input.position();
-        outcome = chunks.read_into(profile);
-        if (outcome == Outcome::Damaged && !options.salvage) {
-            fail(
-                "{} is corrupt at byte {}. Copy it again, or add --salvage to read the part before "
-                "that.",
-                path, start);
-        }
+    if (const auto damage = ChunkReader(input, options).read_into(profile);
+        damage && !options.salvage) {
+        fail("{} is corrupt at byte {}. Copy it again, or add --salvage to read the part before "
+             "that.",
+             path, *damage);
     }
     if (profile.processes.size() == 0) {
         fail("{} was cut off before its first process, and holds no samples. Copy or record it "
@@ -185,12 +265,8 @@ RecordingFollower::RecordingFollower(const std::string& path)
 RecordingFollower::~RecordingFollower() = default;
 
 void RecordingFollower::read_into(profile::Profile& profile) {
-    Outcome outcome = Outcome::Read;
-    while (outcome == Outcome::Read) {
-        outcome = state_->chunks.read_into(profile);
-    }
-    if (outcome == Outcome::Damaged) {
-        fail("the recording is corrupt at byte {}. Start again.", state_->input.position());
+    if (const auto damage = state_->chunks.read_into(profile)) {
+        fail("the recording is corrupt at byte {}. Start again.", *damage);
     }
 }
 

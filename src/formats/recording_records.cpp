@@ -129,13 +129,13 @@ bool read_tables(Bytes chunk, Profile& profile) {
     return true;
 }
 
-bool read_samples(Bytes chunk, Profile& profile) {
+std::optional<SampleChunk> read_samples(Bytes chunk, size_t stacks, size_t threads) {
     constexpr size_t kSmallestRow = 5;
     ByteReader in(chunk);
-    const std::string metric(in.text());
+    std::string metric(in.text());
     const size_t count = in.count();
     if (count > in.remaining() / kSmallestRow) {
-        return false;
+        return std::nullopt;
     }
     std::vector<Sample> block;
     block.reserve(count);
@@ -145,16 +145,13 @@ bool read_samples(Bytes chunk, Profile& profile) {
         const uint64_t count_and_state = in.varint();
         sample.count = static_cast<uint32_t>(count_and_state >> 1U);
         sample.blocked = (count_and_state & 1U) != 0;
-        if (sample.stack == StackId::Empty || !profile.stacks.has(sample.stack) ||
-            !profile.threads.has(sample.thread) || sample.weight > kLargestWeight) {
-            return false;
+        if (sample.stack == StackId::Empty || index_of(sample.stack) >= stacks ||
+            index_of(sample.thread) >= threads || sample.weight > kLargestWeight) {
+            return std::nullopt;
         }
         block.push_back(sample);
     }
-    if (in.ok()) {
-        profile.samples[metric].push_back(std::move(block));
-    }
-    return in.ok();
+    return in.ok() ? std::optional(SampleChunk{std::move(metric), std::move(block)}) : std::nullopt;
 }
 
 } // namespace clrscope::formats::recording

@@ -8,7 +8,13 @@
 namespace clrscope::formats::recording {
 
 bool read_tables(Bytes chunk, profile::Profile& profile);
-bool read_samples(Bytes chunk, profile::Profile& profile);
+
+struct SampleChunk {
+    std::string metric;
+    std::vector<profile::Sample> samples;
+};
+// With the sizes that the tables had where it stands in the file.
+std::optional<SampleChunk> read_samples(Bytes chunk, size_t stacks, size_t threads);
 
 // Of the frequent rows it keeps only those of a range of time, so that a part of a long recording
 // fits in memory.

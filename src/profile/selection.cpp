@@ -2,6 +2,7 @@
 
 #include "profile/process_names.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 #include <fmt/format.h>
@@ -74,11 +75,25 @@ Table<ThreadId, uint8_t> choose_threads(const Profile& profile, const std::strin
     return chosen;
 }
 
+// The part of a Weight that samples of time have. Millions are added, so it is kept small.
+struct Sum {
+    uint64_t total = 0;
+    uint64_t blocked = 0;
+    uint64_t samples = 0;
+
+    void add(const Sum& other) {
+        total += other.total;
+        blocked += other.blocked;
+        samples += other.samples;
+    }
+    Weight weight() const { return {total, blocked, samples}; }
+};
+
 // A blocked sample counts with the part of it that lies in the range.
-Weight weight_within(const Sample& sample, Nanos from, Nanos to) {
+Sum part_within(const Sample& sample, Nanos from, Nanos to) {
     if (!sample.blocked) {
-        return sample.time >= from && sample.time < to ? Weight{sample.weight, 0, sample.count}
-                                                       : Weight{};
+        return sample.time >= from && sample.time < to ? Sum{sample.weight, 0, sample.count}
+                                                       : Sum{};
     }
     const Nanos start = elapsed(sample.weight, sample.time);
     if (start >= from && sample.time <= to) {
@@ -88,6 +103,43 @@ Weight weight_within(const Sample& sample, Nanos from, Nanos to) {
     const double share =
         part == 0 ? 0 : static_cast<double>(part) / static_cast<double>(sample.weight);
     return {part, part, static_cast<uint64_t>(std::ceil(share * sample.count))};
+}
+
+void add_samples(const Profile& profile, Selection& selection) {
+    struct Sums {
+        Table<StackId, Sum> by_stack;
+        Table<ThreadId, Sum> by_thread;
+    };
+    const auto blocks = profile.samples.find(selection.metric);
+    if (blocks == profile.samples.end()) {
+        return;
+    }
+    std::vector<Sums> lanes(lane_count());
+    in_parallel(blocks->second.size(), [&](size_t block, size_t lane) {
+        Sums& sums = lanes[lane];
+        if (sums.by_stack.size() == 0) {
+            sums = {Table<StackId, Sum>(profile.stacks.size()),
+                    Table<ThreadId, Sum>(profile.threads.size())};
+        }
+        const Nanos from = selection.from;
+        const Nanos to = selection.to;
+        for (const Sample& sample : blocks->second[block]) {
+            // Threads take turns at random, so a branch on them would mostly be guessed wrong.
+            const uint64_t passes = selection.threads[sample.thread];
+            const Sum own = part_within(sample, from, to);
+            const Sum part{own.total * passes, own.blocked * passes, own.samples * passes};
+            sums.by_stack[sample.stack].add(part);
+            sums.by_thread[sample.thread].add(part);
+        }
+    });
+    for (const Sums& sums : lanes) {
+        sums.by_stack.for_each(
+            [&](StackId id, const Sum& sum) { selection.by_stack[id] += sum.weight(); });
+        sums.by_thread.for_each([&](ThreadId id, const Sum& sum) {
+            selection.by_thread[id] += sum.weight();
+            selection.weight += sum.weight();
+        });
+    }
 }
 
 } // namespace
@@ -143,11 +195,7 @@ Selection select(const Profile& profile, const Filter& filter) {
             add(each.stack, each.thread, {each.count, 0, each.count});
         }
     }
-    for_each_sample(profile, selection.metric, [&](const Sample& sample) {
-        if (selection.threads[sample.thread] != 0) {
-            add(sample.stack, sample.thread, weight_within(sample, filter.from, filter.to));
-        }
-    });
+    add_samples(profile, selection);
     return selection;
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps", "dumps")
+pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages")
 from harness import (BUILD, CLRSCOPE, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope, dotnet, finish,  # noqa: E402
                      ready, recording_of)
 
@@ -83,6 +83,14 @@ def planted(request, runtime, out):
     chosen = launch if request.param == "run" else attach
     chosen.attaches = chosen is attach
     return chosen
+
+
+@pytest.fixture(scope="module")
+def browser():
+    pytest.importorskip("selenium")
+    from browser import chromium
+    with chromium() as driver:
+        yield driver
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
 HEAPS = BUILD / "dotnet/bin/Heaps/release/Heaps.dll"
 HEAP_ORACLE = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
 TROUBLES = BUILD / "dotnet/bin/Troubles/release/Troubles.dll"
+WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
 PEER = BUILD / "tools/dotnet-trace"
 MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
                  "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",

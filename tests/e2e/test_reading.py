@@ -1,7 +1,5 @@
 """Reports and exports agree with each other, and keep the target's text as text."""
 import collections
-import os
-import shutil
 
 import pytest
 from harness import clrscope
@@ -44,21 +42,6 @@ def test_callers_and_callees(sample):
 def test_names_cannot_reach_the_terminal(sample, command):
     output = clrscope(command[0], sample.path, *command[1:]).stdout
     assert "onerror" in output and "\x1b" not in output and "\nñ" not in output
-
-
-@pytest.fixture
-def browser():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    from selenium.webdriver.chrome.service import Service
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
-                 "disable-component-update", "disable-sync", "window-size=1400,900"]:
-        options.add_argument(f"--{flag}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
-        yield driver
 
 
 def test_the_flame_graph_zooms_and_searches(sample, browser, tmp_path):

@@ -80,7 +80,8 @@ inline profile::Profile pick_profile() {
     const ModuleId module = made.modules.add({ModuleKind::Managed, "/app/Shop.dll", "", ""});
     made.files.add({"Cart.cs", ""});
     for (size_t count = pick(1, 5); count > 0; --count) {
-        made.functions.add({"f" + std::to_string(count), pick<FunctionKind>(0, 5), module});
+        made.functions.add(
+            {"f" + std::to_string(count), pick<FunctionKind>(0, 5), module, pick<uint32_t>(0, 1)});
     }
     for (size_t count = pick(1, 6); count > 0; --count) {
         Location location{std::vector<Frame>(pick(1, 3)), 0};

@@ -165,6 +165,22 @@ TEST(Paths, MergedOnesAndTheTreeOfRetainersAddUpToWhatIsAlive) {
     });
 }
 
+TEST(Retainers, EachRetainsItsOwnBytesAndItsChildren) {
+    for_all([] {
+        Analysis analysis(random_heap());
+        const RetainerTree tree(analysis, kNoObject, UINT32_MAX);
+        for (uint32_t id = 0; id < tree.size(); ++id) {
+            const Retainer node = tree.describe(id, 0, SIZE_MAX, 1);
+            uint64_t parts = node.bytes;
+            for (const Retainer& child : node.children) {
+                EXPECT_EQ(tree.parent_of(child.id), id);
+                parts += child.retained;
+            }
+            EXPECT_EQ(parts, node.retained);
+        }
+    });
+}
+
 TEST(Growth, IsNothingFromItselfAndAddsUpFromAnother) {
     for_all([] {
         Analysis before(random_heap());

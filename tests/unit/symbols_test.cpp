@@ -67,6 +67,16 @@ TEST(CSharpName, PlainAndNestedTypes) {
     EXPECT_EQ(name_of("<Module>", "Init"), "Init");
 }
 
+TEST(CSharpName, StartsWithItsNamespace) {
+    const auto namespace_of = [](std::string_view type) {
+        const RawMethod method{{split(type, '/'), {}, 0}, "Add", {}};
+        return csharp_name(method).substr(0, namespace_length(method));
+    };
+    EXPECT_EQ(namespace_of("Shop.Sales.Cart`1/Line"), "Shop.Sales");
+    EXPECT_EQ(namespace_of("Shop.<Cart.Old>F12AB__Line"), "Shop");
+    EXPECT_EQ(namespace_of("Program/Line"), "");
+}
+
 TEST(CSharpName, Generics) {
     const RawArgument number = argument("System.Int32");
     const RawArgument list = argument("System.Collections.Generic.List`1", {number});

@@ -19,16 +19,33 @@ function evidenceOf({ kind, thread_ids: threads = [] }: Finding): Evidence {
 /** What could not be read bears on every view. */
 export function DumpGaps(): VNode {
   const gaps = useAnswer<Diagnosis>("dump/findings").data?.findings.filter((each) => each.about === "measurement");
-  return <>{gaps?.map((gap) => <p class="totals warning">{gap.message}</p>)}</>;
+  return (
+    <>
+      {gaps?.map((gap) => (
+        <p class="totals warning">{gap.message}</p>
+      ))}
+    </>
+  );
 }
 
 export function DumpOverview(): VNode {
-  return <>
-    <h2>Findings in the threads</h2>
-    <Loaded answer={useAnswer<Diagnosis>("dump/findings")}>{({ title, threads, findings }) => <>
-      <p class="muted">{title}, with {counted(threads, "thread")}</p>
-      <Findings findings={findings} evidence={evidenceOf}
-        none="No crash, deadlock, starved thread pool, blocked finalizer, held-up collection or lack of memory was found." />
-    </>}</Loaded>
-  </>;
+  return (
+    <>
+      <h2>Findings in the threads</h2>
+      <Loaded answer={useAnswer<Diagnosis>("dump/findings")}>
+        {({ title, threads, findings }) => (
+          <>
+            <p class="muted">
+              {title}, with {counted(threads, "thread")}
+            </p>
+            <Findings
+              findings={findings}
+              evidence={evidenceOf}
+              none="No crash, deadlock, starved thread pool, blocked finalizer, held-up collection or lack of memory was found."
+            />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
 }

@@ -22,7 +22,7 @@ function merged({ nodes, edges }: Waits): { nodes: GraphNode[]; edges: GraphEdge
     groups.get(key)?.push(node);
   }
   const firsts = new Set([...groups.values()].map(([first]) => first.id));
-  const end = (text: string): string => text.length > 44 ? `…${text.slice(-43)}` : text;
+  const end = (text: string): string => (text.length > 44 ? `…${text.slice(-43)}` : text);
   return {
     nodes: [...groups.values()].map((group) => {
       const [{ id, kind, name, detail }] = group;
@@ -31,12 +31,16 @@ function merged({ nodes, edges }: Waits): { nodes: GraphNode[]; edges: GraphEdge
         kind: kind === "thread" ? "" : "root",
         lines: [group.length > 1 ? counted(group.length, "thread") : name, detail].filter(Boolean).map(end),
         title: [...group.slice(0, 20).map((each) => each.name), detail].join("\n"),
-        to: kind === "thread"
-          ? { view: "stacks", threads: group.map((each) => each.id).join(".") }
-          : kind === "lock" ? { view: "object", subject: id } : undefined,
+        to:
+          kind === "thread"
+            ? { view: "stacks", threads: group.map((each) => each.id).join(".") }
+            : kind === "lock"
+              ? { view: "object", subject: id }
+              : undefined,
       };
     }),
-    edges: edges.filter((edge) => firsts.has(edge.from))
+    edges: edges
+      .filter((edge) => firsts.has(edge.from))
       .map((edge) => ({ ...edge, kind: edge.deadlock ? "deadlock" : "", width: edge.deadlock ? 2.5 : undefined })),
   };
 }
@@ -64,11 +68,31 @@ function apart({ nodes, edges }: Waits): Waits[] {
 }
 
 export function LockGraph(): VNode {
-  return <div class="page"><Loaded answer={useAnswer<Waits>("dump/locks")}>{(waits) => waits.edges.length === 0
-    ? <Empty>No thread is known to wait for a lock or for another thread.</Empty>
-    : <>
-      <p><Legend items={[["framework", "a lock"], ["stalls", "a deadlock"]]} /></p>
-      <div class="graphs">{apart(waits).map((part) => <Graph {...merged(part)} label="Who waits for whom" />)}</div>
-    </>}
-  </Loaded></div>;
+  return (
+    <div class="page">
+      <Loaded answer={useAnswer<Waits>("dump/locks")}>
+        {(waits) =>
+          waits.edges.length === 0 ? (
+            <Empty>No thread is known to wait for a lock or for another thread.</Empty>
+          ) : (
+            <>
+              <p>
+                <Legend
+                  items={[
+                    ["framework", "a lock"],
+                    ["stalls", "a deadlock"],
+                  ]}
+                />
+              </p>
+              <div class="graphs">
+                {apart(waits).map((part) => (
+                  <Graph {...merged(part)} label="Who waits for whom" />
+                ))}
+              </div>
+            </>
+          )
+        }
+      </Loaded>
+    </div>
+  );
 }

@@ -19,15 +19,29 @@ export function heapEvidence({ kind, object }: Finding): Evidence {
 export function HeapOverview(): VNode {
   const summary = useHeapSummary();
   const answer = useAnswer<{ findings: Finding[] }>(summary.data ? "heap/findings" : null);
-  return <>
-    <h2>Findings in the heap</h2>
-    <Loaded answer={summary} what="Reading the heap">{({ title }) => <>
-      <p class="muted">{title}</p>
-      <Loaded answer={answer} what="Looking for leaks and waste">{({ findings }) =>
-        <Findings findings={findings} evidence={heapEvidence} none="No known kind of leak or waste was found." />}
+  return (
+    <>
+      <h2>Findings in the heap</h2>
+      <Loaded answer={summary} what="Reading the heap">
+        {({ title }) => (
+          <>
+            <p class="muted">{title}</p>
+            <Loaded answer={answer} what="Looking for leaks and waste">
+              {({ findings }) => (
+                <Findings
+                  findings={findings}
+                  evidence={heapEvidence}
+                  none="No known kind of leak or waste was found."
+                />
+              )}
+            </Loaded>
+            <h2>
+              What fills it <Link to={{ view: "treemap" }}>What retains most →</Link>
+            </h2>
+            <TypeTable page={10} />
+          </>
+        )}
       </Loaded>
-      <h2>What fills it <Link to={{ view: "treemap" }}>What retains most →</Link></h2>
-      <TypeTable page={10} />
-    </>}</Loaded>
-  </>;
+    </>
+  );
 }

@@ -37,7 +37,7 @@ export function PathGraph({ paths, ending }: { paths: Path[]; ending?: (path: Pa
     const end = name.length > 44 ? `…${name.slice(-43)}` : name;
     nodes.set(from, { id: from, lines: name ? [title, end] : [title], title: from, kind: "root" });
     const link = (to: string, label: string): void => {
-      const width = ending ? 1.5 + 4 * path.bytes / heaviest : undefined;
+      const width = ending ? 1.5 + (4 * path.bytes) / heaviest : undefined;
       edges.set(`${from} ${to} ${label}`, edges.get(`${from} ${to} ${label}`) ?? { from, to, label, width });
       from = to;
     };
@@ -53,8 +53,11 @@ export function PathGraph({ paths, ending }: { paths: Path[]; ending?: (path: Pa
       const loops = step.loops.length > 0 ? `each from another: ${step.loops.join(", ")}` : "";
       if (isLast || !nodes.has(step.address)) {
         nodes.set(step.address, {
-          id: step.address, lines: [shortType(step.type), detail, loops].filter(Boolean), title: step.type,
-          kind: isLast ? "goal" : "", to: { view: "object", subject: step.address },
+          id: step.address,
+          lines: [shortType(step.type), detail, loops].filter(Boolean),
+          title: step.type,
+          kind: isLast ? "goal" : "",
+          to: { view: "object", subject: step.address },
         });
       }
       link(step.address, (step.field ?? "") + (step.repeats > 1 ? ` (${count(step.repeats)} times)` : ""));

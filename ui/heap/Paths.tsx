@@ -10,28 +10,50 @@ import { PathGraph, amountOf, type Path } from "./PathGraph";
 type Found = { paths: Path[] } & (HeapObject | { count: number; bytes: number; dead: number; path_count: number });
 
 export function Subject(): VNode {
-  return <div class="toolbar"><Entry name="subject" label="Type or address" hint="Order, or 0x7f…" size={60} search /></div>;
+  return (
+    <div class="toolbar">
+      <Entry name="subject" label="Type or address" hint="Order, or 0x7f…" size={60} search />
+    </div>
+  );
 }
 
 export function Paths(): VNode {
   const { subject, most = "6" } = useUrl();
   const answer = useAnswer<Found>(subject ? "heap/paths" : null, { subject, limit: most });
-  return <>
-    <Subject />
-    {!subject && <Empty>Name a type or an address, or choose one under Types, to see what keeps it alive.</Empty>}
-    {subject && <div class="page"><Loaded answer={answer} what={WORKING}>{(found) => <>
-      <p class="row" id="held">
-        {"address" in found
-          ? <span><ObjectLink object={found} /> is {found.paths.length > 0 ? "held by" : "dead: no root leads to it."}</span>
-          : <span>
-            <b data-value={found.bytes}>{bytes(found.bytes)}</b> in {counted(found.count, "live object")},
-            and {counted(found.dead, "dead one")}. Each counts on its shortest path, and these
-            are {count(found.paths.length)} of {counted(found.path_count, "path")}.
-          </span>}
-        {found.paths.length === Number(most) &&
-          <button onClick={() => adjust({ most: String(Number(most) * 2) })}>Show more paths</button>}
-      </p>
-      {found.paths.length > 0 && <PathGraph paths={found.paths} ending={"address" in found ? undefined : amountOf} />}
-    </>}</Loaded></div>}
-  </>;
+  return (
+    <>
+      <Subject />
+      {!subject && <Empty>Name a type or an address, or choose one under Types, to see what keeps it alive.</Empty>}
+      {subject && (
+        <div class="page">
+          <Loaded answer={answer} what={WORKING}>
+            {(found) => (
+              <>
+                <p class="row" id="held">
+                  {"address" in found ? (
+                    <span>
+                      <ObjectLink object={found} /> is{" "}
+                      {found.paths.length > 0 ? "held by" : "dead: no root leads to it."}
+                    </span>
+                  ) : (
+                    <span>
+                      <b data-value={found.bytes}>{bytes(found.bytes)}</b> in {counted(found.count, "live object")}, and{" "}
+                      {counted(found.dead, "dead one")}. Each counts on its shortest path, and these are{" "}
+                      {count(found.paths.length)} of {counted(found.path_count, "path")}.
+                    </span>
+                  )}
+                  {found.paths.length === Number(most) && (
+                    <button onClick={() => adjust({ most: String(Number(most) * 2) })}>Show more paths</button>
+                  )}
+                </p>
+                {found.paths.length > 0 && (
+                  <PathGraph paths={found.paths} ending={"address" in found ? undefined : amountOf} />
+                )}
+              </>
+            )}
+          </Loaded>
+        </div>
+      )}
+    </>
+  );
 }

@@ -15,16 +15,34 @@ interface Answer {
 
 export function Strings(): VNode {
   const answer = useAnswer<Answer>("heap/strings");
-  return <div class="page"><Loaded answer={answer} what={WORKING}>{(all) => <>
-    <p>
-      {bytes(all.bytes)} in {counted(all.strings, "live string")}. Copies of others
-      waste <b>{bytes(all.wasted)}</b> in {count(all.copies)}.
-    </p>
-    <Table name="strings" rows={all.duplicates} sort="-wasted" columns={(of) => [
-      of.portions("wasted", "Wasted", (row) => row.wasted, all.wasted, bytes),
-      of.numbers("count", "Count", (row) => row.count),
-      { id: "text", title: "One of them", value: (row) => row.text ?? "", cell: (row) => <ObjectLink object={row} /> },
-      { id: "path", title: "It is at", value: (row) => row.path },
-    ]} />
-  </>}</Loaded></div>;
+  return (
+    <div class="page">
+      <Loaded answer={answer} what={WORKING}>
+        {(all) => (
+          <>
+            <p>
+              {bytes(all.bytes)} in {counted(all.strings, "live string")}. Copies of others waste{" "}
+              <b>{bytes(all.wasted)}</b> in {count(all.copies)}.
+            </p>
+            <Table
+              name="strings"
+              rows={all.duplicates}
+              sort="-wasted"
+              columns={(of) => [
+                of.portions("wasted", "Wasted", (row) => row.wasted, all.wasted, bytes),
+                of.numbers("count", "Count", (row) => row.count),
+                {
+                  id: "text",
+                  title: "One of them",
+                  value: (row) => row.text ?? "",
+                  cell: (row) => <ObjectLink object={row} />,
+                },
+                { id: "path", title: "It is at", value: (row) => row.path },
+              ]}
+            />
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
 }

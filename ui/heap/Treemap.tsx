@@ -26,13 +26,24 @@ const HUES = 6;
 
 function layOut(top: Tile, { width, height }: Size): HierarchyRectangularNode<Tile>[] {
   // What a tile retains beyond its children stays bare.
-  const root = hierarchy(top)
-    .sum((tile) => tile.children.reduce((rest, child) => rest - child.retained, tile.retained));
-  const hasRoom = ({ x0, x1, y0, y1 }: HierarchyRectangularNode<Tile>): boolean => x1 - x0 >= 40 && y1 - y0 >= 2 * HEADER;
-  return treemap<Tile>().size([width, height]).round(true).paddingInner(2).paddingOuter(2)
-    .paddingTop(top.id === 0 ? (node) => node.depth === 0 ? 0 : HEADER : () => HEADER)(root).descendants()
-    .filter((node) => node.data.id !== 0 && Math.min(node.x1 - node.x0, node.y1 - node.y0) >= SMALLEST &&
-      node.ancestors().slice(1).every(hasRoom));
+  const root = hierarchy(top).sum((tile) =>
+    tile.children.reduce((rest, child) => rest - child.retained, tile.retained),
+  );
+  const hasRoom = ({ x0, x1, y0, y1 }: HierarchyRectangularNode<Tile>): boolean =>
+    x1 - x0 >= 40 && y1 - y0 >= 2 * HEADER;
+  return treemap<Tile>()
+    .size([width, height])
+    .round(true)
+    .paddingInner(2)
+    .paddingOuter(2)
+    .paddingTop(top.id === 0 ? (node) => (node.depth === 0 ? 0 : HEADER) : () => HEADER)(root)
+    .descendants()
+    .filter(
+      (node) =>
+        node.data.id !== 0 &&
+        Math.min(node.x1 - node.x0, node.y1 - node.y0) >= SMALLEST &&
+        node.ancestors().slice(1).every(hasRoom),
+    );
 }
 
 // A type looks the same wherever it is.
@@ -50,55 +61,102 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
   const [box, size] = useSize();
   const [pointed, setPointed] = useState<Tile>();
   const nodes = useMemo(() => layOut(top, size), [top, size]);
-  const tiles = useMemo(() => nodes.map((node) => {
-    const [width, height] = [node.x1 - node.x0, node.y1 - node.y0];
-    return <a key={node.data.id} href={hrefOf({ node: String(node.data.id) })} data-value={node.data.retained}
-      aria-label={labelOf(node.data)} onMouseEnter={() => setPointed(node.data)} onFocus={() => setPointed(node.data)}
-      style={{
-        left: `${node.x0}px`, top: `${node.y0}px`, width: `${width}px`, height: `${height}px`,
-        background: `color-mix(in srgb, var(--hue${hueOf(node.data)}) ${node.children ? 40 : 80}%, var(--page))`,
-      }}>{width > 44 && height >= HEADER && <><b>{bytes(node.data.retained)}</b> {labelOf(node.data)}</>}</a>;
-  }), [nodes, hrefOf({})]);
+  const tiles = useMemo(
+    () =>
+      nodes.map((node) => {
+        const [width, height] = [node.x1 - node.x0, node.y1 - node.y0];
+        return (
+          <a
+            key={node.data.id}
+            href={hrefOf({ node: String(node.data.id) })}
+            data-value={node.data.retained}
+            aria-label={labelOf(node.data)}
+            onMouseEnter={() => setPointed(node.data)}
+            onFocus={() => setPointed(node.data)}
+            style={{
+              left: `${node.x0}px`,
+              top: `${node.y0}px`,
+              width: `${width}px`,
+              height: `${height}px`,
+              background: `color-mix(in srgb, var(--hue${hueOf(node.data)}) ${node.children ? 40 : 80}%, var(--page))`,
+            }}
+          >
+            {width > 44 && height >= HEADER && (
+              <>
+                <b>{bytes(node.data.retained)}</b> {labelOf(node.data)}
+              </>
+            )}
+          </a>
+        );
+      }),
+    [nodes, hrefOf({})],
+  );
   const current = nodes.some((node) => node.data === pointed) && pointed ? pointed : top;
   const whole = (path[0] ?? top).retained;
-  return <>
-    <div class="toolbar crumbs">
-      {root && <><Link to={{ root: "", node: "" }}>The whole heap</Link>›</>}
-      {[...path, top].map((tile) => <>
-        {tile.id !== 0 && "›"}
-        <Link to={{ node: tile.id ? String(tile.id) : "" }} current={tile === top}>
-          {tile.id ? labelOf(tile) : root ?? "All that is alive"}
-        </Link>
-      </>)}
-    </div>
-    <div ref={box} class="fills treemap" tabIndex={-1} onKeyDown={(event) => {
-      if (["Enter", "Backspace", "Escape"].includes(event.key)) {
-        const id = event.key === "Enter" ? current.id : event.key === "Backspace" ? path.at(-1)?.id : 0;
-        event.preventDefault();
-        box.current?.focus();
-        go({ node: id ? String(id) : "" });
-      }
-    }}>{tiles}</div>
-    <p class="readout row" id="tile" role="status">
-      <span><b data-value={current.retained}>{bytes(current.retained)}</b> {share(current.retained, whole)}</span>
-      {current.id === 0
-        ? <span class="muted">A tile stands for all objects of one type there, and holds what they retain.</span>
-        : <>
-          <Link to={{ view: "object", subject: current.address }}>Inspect the largest</Link>
-          <Link to={{ view: "paths", subject: current.address }}>Paths</Link>
-          <span class="name">
-            {counted(current.count, "object")} of {current.type}, in {current.holder || "several holders"}
-          </span>
-        </>}
-    </p>
-  </>;
+  return (
+    <>
+      <div class="toolbar crumbs">
+        {root && (
+          <>
+            <Link to={{ root: "", node: "" }}>The whole heap</Link>›
+          </>
+        )}
+        {[...path, top].map((tile) => (
+          <>
+            {tile.id !== 0 && "›"}
+            <Link to={{ node: tile.id ? String(tile.id) : "" }} current={tile === top}>
+              {tile.id ? labelOf(tile) : (root ?? "All that is alive")}
+            </Link>
+          </>
+        ))}
+      </div>
+      <div
+        ref={box}
+        class="fills treemap"
+        tabIndex={-1}
+        onKeyDown={(event) => {
+          if (["Enter", "Backspace", "Escape"].includes(event.key)) {
+            const id = event.key === "Enter" ? current.id : event.key === "Backspace" ? path.at(-1)?.id : 0;
+            event.preventDefault();
+            box.current?.focus();
+            go({ node: id ? String(id) : "" });
+          }
+        }}
+      >
+        {tiles}
+      </div>
+      <p class="readout row" id="tile" role="status">
+        <span>
+          <b data-value={current.retained}>{bytes(current.retained)}</b> {share(current.retained, whole)}
+        </span>
+        {current.id === 0 ? (
+          <span class="muted">A tile stands for all objects of one type there, and holds what they retain.</span>
+        ) : (
+          <>
+            <Link to={{ view: "object", subject: current.address }}>Inspect the largest</Link>
+            <Link to={{ view: "paths", subject: current.address }}>Paths</Link>
+            <span class="name">
+              {counted(current.count, "object")} of {current.type}, in {current.holder || "several holders"}
+            </span>
+          </>
+        )}
+      </p>
+    </>
+  );
 }
 
 export function Treemap(): VNode {
   const { root, node } = useUrl();
   const answer = useAnswer<{ path: Tile[]; tile: Tile }>("heap/treemap", { start: root, node });
-  return <Loaded answer={answer} what={WORKING}>{({ tile, path }) => tile.retained > 0
-    ? <Picture top={tile} path={path} />
-    : <Empty>{root ? `${root} is dead, and so retains nothing.` : "No object is known to be alive."}</Empty>}
-  </Loaded>;
+  return (
+    <Loaded answer={answer} what={WORKING}>
+      {({ tile, path }) =>
+        tile.retained > 0 ? (
+          <Picture top={tile} path={path} />
+        ) : (
+          <Empty>{root ? `${root} is dead, and so retains nothing.` : "No object is known to be alive."}</Empty>
+        )
+      }
+    </Loaded>
+  );
 }

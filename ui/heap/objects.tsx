@@ -24,19 +24,31 @@ export const WORKING = "Working out what holds what";
 
 export function ObjectLink({ object }: { object: HeapObject }): VNode {
   const { address, type, length, text } = object;
-  return <span class="name">
-    <Link to={{ view: "object", subject: address }}><code>{address}</code> {type}</Link>
-    {text !== undefined
-      ? <q>{clipped(text, 120)}</q>
-      : length !== undefined && <span class="muted"> {counted(length, type === "System.String" ? "character" : "item")}</span>}
-  </span>;
+  return (
+    <span class="name">
+      <Link to={{ view: "object", subject: address }}>
+        <code>{address}</code> {type}
+      </Link>
+      {text !== undefined ? (
+        <q>{clipped(text, 120)}</q>
+      ) : (
+        length !== undefined && (
+          <span class="muted"> {counted(length, type === "System.String" ? "character" : "item")}</span>
+        )
+      )}
+    </span>
+  );
 }
 
 export function TypeLink({ name }: { name: string }): VNode {
-  return <span class="name">
-    <Link to={{ view: "objects", subject: name }}>{name}</Link>
-    <span class="aside"><Link to={{ view: "paths", subject: name }}>what holds them</Link></span>
-  </span>;
+  return (
+    <span class="name">
+      <Link to={{ view: "objects", subject: name }}>{name}</Link>
+      <span class="aside">
+        <Link to={{ view: "paths", subject: name }}>what holds them</Link>
+      </span>
+    </span>
+  );
 }
 
 export interface HeapSummary {
@@ -52,5 +64,11 @@ export function useHeapSummary(): Answer<HeapSummary> {
 
 /** What could not be read bears on every figure. */
 export function Gaps(): VNode {
-  return <>{useHeapSummary().data?.gaps.map((gap) => <p class="totals warning">{gap.message}</p>)}</>;
+  return (
+    <>
+      {useHeapSummary().data?.gaps.map((gap) => (
+        <p class="totals warning">{gap.message}</p>
+      ))}
+    </>
+  );
 }

@@ -45,10 +45,18 @@ export function AddressMap({ extents, blocks }: { extents: [number, number][]; b
   const { spans, length } = useMemo(() => lineUp(extents), [extents]);
   const perLine = length / LINES;
   const perPixel = perLine / (width - GUTTER);
-  const placed = useMemo(() => blocks.flatMap((block) => {
-    const span = spans.findLast((each) => each.start <= block.start);
-    return span ? [{ block, at: span.at + block.start - span.start, size: Math.min(block.size, span.end - block.start) }] : [];
-  }).sort((one, other) => one.at - other.at), [blocks, spans]);
+  const placed = useMemo(
+    () =>
+      blocks
+        .flatMap((block) => {
+          const span = spans.findLast((each) => each.start <= block.start);
+          return span
+            ? [{ block, at: span.at + block.start - span.start, size: Math.min(block.size, span.end - block.start) }]
+            : [];
+        })
+        .sort((one, other) => one.at - other.at),
+    [blocks, spans],
+  );
   const current = placed.findLast(({ at, size }) => at <= pointed && pointed < at + size);
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, { width, height: LINES * LINE });
@@ -91,13 +99,27 @@ export function AddressMap({ extents, blocks }: { extents: [number, number][]; b
       setPointed(placed.at(((current ? placed.indexOf(current) : -1) + by) % placed.length)?.at ?? -1);
     }
   };
-  return <div ref={box} class="map">
-    <canvas ref={canvas} tabIndex={0} aria-label="Regions by address. The arrow keys go through them." onKeyDown={step}
-      onMouseLeave={() => setPointed(-1)} onMouseMove={(event) => setPointed(event.offsetX < GUTTER
-        ? -1
-        : Math.floor(event.offsetY / LINE) * perLine + (event.offsetX - GUTTER) * perPixel)} />
-    <p class="readout" role="status">
-      {current?.block.text ?? <span class="muted">A line is {bytes(perLine)}. Point at a region for its figures.</span>}
-    </p>
-  </div>;
+  return (
+    <div ref={box} class="map">
+      <canvas
+        ref={canvas}
+        tabIndex={0}
+        aria-label="Regions by address. The arrow keys go through them."
+        onKeyDown={step}
+        onMouseLeave={() => setPointed(-1)}
+        onMouseMove={(event) =>
+          setPointed(
+            event.offsetX < GUTTER
+              ? -1
+              : Math.floor(event.offsetY / LINE) * perLine + (event.offsetX - GUTTER) * perPixel,
+          )
+        }
+      />
+      <p class="readout" role="status">
+        {current?.block.text ?? (
+          <span class="muted">A line is {bytes(perLine)}. Point at a region for its figures.</span>
+        )}
+      </p>
+    </div>
+  );
 }

@@ -30,9 +30,11 @@ export function Chart({ label, height, data, shape, options }: Props): VNode {
       grid: { stroke: colour("line"), width: 1 },
       ticks: { show: false },
     };
-    const made = new uPlot({
-      width, height, legend: { show: false }, padding: [8, MARGINS.right, 0, 0], ...options(axis, colour),
-    }, data, box.current);
+    const made = new uPlot(
+      { width, height, legend: { show: false }, padding: [8, MARGINS.right, 0, 0], ...options(axis, colour) },
+      data,
+      box.current,
+    );
     plot.current = made;
     return () => made.destroy();
   }, [width, height, colour, shape]);

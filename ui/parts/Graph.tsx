@@ -48,35 +48,62 @@ export function Graph({ nodes, edges, label }: { nodes: GraphNode[]; edges: Grap
     const graph = new Layout({ multigraph: true });
     graph.setGraph({ rankdir: "TB", nodesep: 28, ranksep: 22, marginx: 12, marginy: 12 });
     for (const node of nodes) {
-      graph.setNode(node.id, { width: Math.max(...node.lines.map(widthOf)) + 22, height: node.lines.length * LINE + 12 });
+      graph.setNode(node.id, {
+        width: Math.max(...node.lines.map(widthOf)) + 22,
+        height: node.lines.length * LINE + 12,
+      });
     }
     edges.forEach((edge, index) =>
-      graph.setEdge(edge.from, edge.to, { width: widthOf(edge.label), height: 16, labelpos: "r" }, String(index)));
+      graph.setEdge(edge.from, edge.to, { width: widthOf(edge.label), height: 16, labelpos: "r" }, String(index)),
+    );
     layout(graph);
     return graph;
   }, [JSON.stringify([nodes, edges])]);
   const { width, height } = placed.graph();
-  return <div class="graph">
-    <svg width={width} height={height} role="group" aria-label={label}>
-      <marker id="arrow" viewBox="0 0 10 10" refX="9" refY="5" markerUnits="userSpaceOnUse" markerWidth="10"
-        markerHeight="10" orient="auto"><path d="M0,0L10,5L0,10z" /></marker>
-      {edges.map((edge, index) => {
-        const { points, x, y } = placed.edge(edge.from, edge.to, String(index));
-        return <g class={`edge ${edge.kind ?? ""}`}>
-          <path d={curve(points)} stroke-width={edge.width ?? 1.5} marker-end="url(#arrow)" />
-          <text x={x} y={y}><title>{edge.label}</title>{clipped(edge.label, LONGEST)}</text>
-        </g>;
-      })}
-      {nodes.map((node) => {
-        const box = placed.node(node.id);
-        const top = box.y - box.height / 2;
-        const shape = <g class={`node ${node.kind}`}>
-          <title>{node.title}</title>
-          <rect x={box.x - box.width / 2} y={top} width={box.width} height={box.height} rx="6" />
-          {node.lines.map((line, index) => <text x={box.x} y={top + 15 + index * LINE}>{clipped(line, LONGEST)}</text>)}
-        </g>;
-        return node.to ? <a href={hrefOf(node.to)}>{shape}</a> : shape;
-      })}
-    </svg>
-  </div>;
+  return (
+    <div class="graph">
+      <svg width={width} height={height} role="group" aria-label={label}>
+        <marker
+          id="arrow"
+          viewBox="0 0 10 10"
+          refX="9"
+          refY="5"
+          markerUnits="userSpaceOnUse"
+          markerWidth="10"
+          markerHeight="10"
+          orient="auto"
+        >
+          <path d="M0,0L10,5L0,10z" />
+        </marker>
+        {edges.map((edge, index) => {
+          const { points, x, y } = placed.edge(edge.from, edge.to, String(index));
+          return (
+            <g class={`edge ${edge.kind ?? ""}`}>
+              <path d={curve(points)} stroke-width={edge.width ?? 1.5} marker-end="url(#arrow)" />
+              <text x={x} y={y}>
+                <title>{edge.label}</title>
+                {clipped(edge.label, LONGEST)}
+              </text>
+            </g>
+          );
+        })}
+        {nodes.map((node) => {
+          const box = placed.node(node.id);
+          const top = box.y - box.height / 2;
+          const shape = (
+            <g class={`node ${node.kind}`}>
+              <title>{node.title}</title>
+              <rect x={box.x - box.width / 2} y={top} width={box.width} height={box.height} rx="6" />
+              {node.lines.map((line, index) => (
+                <text x={box.x} y={top + 15 + index * LINE}>
+                  {clipped(line, LONGEST)}
+                </text>
+              ))}
+            </g>
+          );
+          return node.to ? <a href={hrefOf(node.to)}>{shape}</a> : shape;
+        })}
+      </svg>
+    </div>
+  );
 }

@@ -1,9 +1,14 @@
-import { createSortedRowModel, rowSortingFeature, tableFeatures, useTable, type ColumnDef }
-  from "@tanstack/preact-table";
+import {
+  createSortedRowModel,
+  rowSortingFeature,
+  tableFeatures,
+  useTable,
+  type ColumnDef,
+} from "@tanstack/preact-table";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count, counted, share } from "../format";
-import { adjust, useUrl } from "../url";
+import { adjust, useUrlPart } from "../url";
 
 export interface Column<Row> {
   id: string;
@@ -16,9 +21,12 @@ export interface Column<Row> {
 }
 
 export function Portion({ part, whole, text }: { part: number; whole: number; text: string }): VNode {
-  return <span class="portion" data-value={part} style={{ "--share": share(part, whole) }}>
-    <span>{text}</span><span>{share(part, whole)}</span>
-  </span>;
+  return (
+    <span class="portion" data-value={part} style={{ "--share": share(part, whole) }}>
+      <span>{text}</span>
+      <span>{share(part, whole)}</span>
+    </span>
+  );
 }
 
 type Format = (size: number) => string;
@@ -32,10 +40,18 @@ export interface Makers<Row> {
 function makers<Row>(): Makers<Row> {
   return {
     numbers: (id, title, value, format = count) => ({
-      id, title, value, numeric: true, cell: (row) => <span data-value={value(row)}>{format(value(row))}</span>,
+      id,
+      title,
+      value,
+      numeric: true,
+      cell: (row) => <span data-value={value(row)}>{format(value(row))}</span>,
     }),
     portions: (id, title, value, whole, format) => ({
-      id, title, value, numeric: true, cell: (row) => <Portion part={value(row)} whole={whole} text={format(value(row))} />,
+      id,
+      title,
+      value,
+      numeric: true,
+      cell: (row) => <Portion part={value(row)} whole={whole} text={format(value(row))} />,
     }),
   };
 }
@@ -58,46 +74,76 @@ interface Props<Row> {
 export function Table<Row extends object>(props: Props<Row>): VNode {
   const { name, rows, sort, page = 100, total, more } = props;
   const columns = props.columns(makers());
-  const order = useUrl()[`${name}_sort`] ?? sort ?? "";
+  const order = useUrlPart(`${name}_sort`) ?? sort ?? "";
   const [most, setMost] = useState(page);
-  const definitions = useMemo(() => columns.map((column): ColumnDef<typeof features, object> => ({
-    id: column.id,
-    accessorFn: (row) => column.value(row as Row),
-    sortFn: (one, other) => {
-      const [first, second] = [one, other].map((row) => column.value(row.original as Row));
-      return first < second ? -1 : first > second ? 1 : 0;
-    },
-  })), [columns.map((column) => column.id).join(), rows]);
-  const sorting = useMemo(() => columns.filter((column) => column.id === order.replace(/^-/, ""))
-    .map((column) => ({ id: column.id, desc: order.startsWith("-") })), [order, definitions]);
+  const definitions = useMemo(
+    () =>
+      columns.map((column): ColumnDef<typeof features, object> => ({
+        id: column.id,
+        accessorFn: (row) => column.value(row as Row),
+        sortFn: (one, other) => {
+          const [first, second] = [one, other].map((row) => column.value(row.original as Row));
+          return first < second ? -1 : first > second ? 1 : 0;
+        },
+      })),
+    [columns.map((column) => column.id).join(), rows],
+  );
+  const sorting = useMemo(
+    () =>
+      columns
+        .filter((column) => column.id === order.replace(/^-/, ""))
+        .map((column) => ({ id: column.id, desc: order.startsWith("-") })),
+    [order, definitions],
+  );
   const table = useTable({
-    features, columns: definitions, data: rows as object[], state: { sorting }, manualSorting: Boolean(more),
+    features,
+    columns: definitions,
+    data: rows as object[],
+    state: { sorting },
+    manualSorting: Boolean(more),
   });
   const shown = table.getRowModel().rows.slice(0, more ? undefined : most);
   const heading = (column: Column<Row>): VNode => {
     const [up, down] = [column.id, `-${column.id}`];
     const next = order === down || (order !== up && !column.numeric) ? up : down;
-    return <th key={column.id} class={column.numeric ? "number" : ""} title={column.hint}
-      aria-sort={order === up ? "ascending" : order === down ? "descending" : undefined}>
-      <button onClick={() => adjust({ [`${name}_sort`]: next })}>{column.title}</button>
-    </th>;
+    return (
+      <th
+        key={column.id}
+        class={column.numeric ? "number" : ""}
+        title={column.hint}
+        aria-sort={order === up ? "ascending" : order === down ? "descending" : undefined}
+      >
+        <button onClick={() => adjust({ [`${name}_sort`]: next })}>{column.title}</button>
+      </th>
+    );
   };
   const all = total ?? rows.length;
-  return <div class="table">
-    <table id={name}>
-      <thead><tr>{columns.map(heading)}</tr></thead>
-      <tbody>
-        {shown.map(({ original }) => <tr>
-          {columns.map((column) => <td class={column.numeric ? "number" : ""} data-column={column.id}>
-            {(column.cell ?? column.value)(original as Row)}
-          </td>)}
-        </tr>)}
-      </tbody>
-    </table>
-    {shown.length < all && <p class="muted row">
-      {count(shown.length)} of {counted(all, "row")}
-      {(more || shown.length < rows.length) &&
-        <button onClick={more ?? (() => setMost(most * 4))}>Show more</button>}
-    </p>}
-  </div>;
+  return (
+    <div class="table">
+      <table id={name}>
+        <thead>
+          <tr>{columns.map(heading)}</tr>
+        </thead>
+        <tbody>
+          {shown.map(({ original }) => (
+            <tr>
+              {columns.map((column) => (
+                <td class={column.numeric ? "number" : ""} data-column={column.id}>
+                  {(column.cell ?? column.value)(original as Row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {shown.length < all && (
+        <p class="muted row">
+          {count(shown.length)} of {counted(all, "row")}
+          {(more || shown.length < rows.length) && (
+            <button onClick={more ?? (() => setMost(most * 4))}>Show more</button>
+          )}
+        </p>
+      )}
+    </div>
+  );
 }

@@ -15,9 +15,12 @@ export function useSize(): [RefObject<HTMLDivElement | null>, Size] {
     if (!own) {
       return;
     }
-    const measure = (): void => setSize((old) => old.width === own.clientWidth && old.height === own.clientHeight
-      ? old
-      : { width: own.clientWidth, height: own.clientHeight });
+    const measure = (): void =>
+      setSize((old) =>
+        old.width === own.clientWidth && old.height === own.clientHeight
+          ? old
+          : { width: own.clientWidth, height: own.clientHeight },
+      );
     const observer = new ResizeObserver(measure);
     observer.observe(own);
     measure();
@@ -27,8 +30,10 @@ export function useSize(): [RefObject<HTMLDivElement | null>, Size] {
 }
 
 /** Clears the canvas, and makes it sharp at this size in CSS pixels. */
-export function prepareCanvas(canvas: HTMLCanvasElement | null, { width, height }: Size):
-  CanvasRenderingContext2D | undefined {
+export function prepareCanvas(
+  canvas: HTMLCanvasElement | null,
+  { width, height }: Size,
+): CanvasRenderingContext2D | undefined {
   const context = canvas?.getContext("2d");
   if (!canvas || !context || width === 0) {
     return undefined;

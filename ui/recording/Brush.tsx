@@ -23,21 +23,28 @@ export function Brush({ start, end, children }: { start: number; end: number; ch
       go(parts[1] - parts[0] < SHORTEST_DRAG * pixel ? { from: "", to: "" } : { from, to });
     }
   };
-  const [left, right] = drag?.toSorted((one, other) => one - other) ?? [url.from ?? start, url.to ?? end]
-    .map((time) => Math.min(Math.max((Number(time) - start) / (end - start), 0), 1));
-  return <div class="brushed">
-    {children}
-    <div class="brush" title="Drag to select a range, and click to clear it"
-      style={{ left: `calc(var(--names) + ${MARGINS.left}px)`, right: `${MARGINS.right}px` }}
-      onPointerDown={(event) => {
-        if (event.button === 0) {
-          event.currentTarget.setPointerCapture(event.pointerId);
-          setDrag([partAt(event), partAt(event)]);
-        }
-      }}
-      onPointerMove={(event) => drag && setDrag([drag[0], partAt(event)])} onPointerUp={finish}>
-      {left > 0 && <i class="before" style={{ width: `${100 * left}%` }} />}
-      {right < 1 && <i class="after" style={{ width: `${100 - 100 * right}%` }} />}
+  const [left, right] =
+    drag?.toSorted((one, other) => one - other) ??
+    [url.from ?? start, url.to ?? end].map((time) => Math.min(Math.max((Number(time) - start) / (end - start), 0), 1));
+  return (
+    <div class="brushed">
+      {children}
+      <div
+        class="brush"
+        title="Drag to select a range, and click to clear it"
+        style={{ left: `calc(var(--names) + ${MARGINS.left}px)`, right: `${MARGINS.right}px` }}
+        onPointerDown={(event) => {
+          if (event.button === 0) {
+            event.currentTarget.setPointerCapture(event.pointerId);
+            setDrag([partAt(event), partAt(event)]);
+          }
+        }}
+        onPointerMove={(event) => drag && setDrag([drag[0], partAt(event)])}
+        onPointerUp={finish}
+      >
+        {left > 0 && <i class="before" style={{ width: `${100 * left}%` }} />}
+        {right < 1 && <i class="after" style={{ width: `${100 - 100 * right}%` }} />}
+      </div>
     </div>
-  </div>;
+  );
 }

@@ -17,11 +17,20 @@ interface All extends Fields<never> {
 function CompilationDetails({ details }: { details: Fields }): VNode {
   const { format } = useSelection();
   const methods = details.methods as unknown as { name: string; tier: string; total: number }[];
-  return <Table name="methods" rows={methods} total={details.counts.methods} sort="-total" page={25} columns={(of) => [
-    of.portions("total", "Compiled for", (row) => row.total, details.total, format),
-    { id: "tier", title: "Tier", value: (row) => row.tier },
-    { id: "name", title: "Method", value: (row) => row.name, cell: (row) => <MethodLink name={row.name} /> },
-  ]} />;
+  return (
+    <Table
+      name="methods"
+      rows={methods}
+      total={details.counts.methods}
+      sort="-total"
+      page={25}
+      columns={(of) => [
+        of.portions("total", "Compiled for", (row) => row.total, details.total, format),
+        { id: "tier", title: "Tier", value: (row) => row.tier },
+        { id: "name", title: "Method", value: (row) => row.name, cell: (row) => <MethodLink name={row.name} /> },
+      ]}
+    />
+  );
 }
 
 const OF_METRIC: Record<string, (props: { details: All }) => VNode> = {
@@ -41,19 +50,42 @@ const OF_METRIC: Record<string, (props: { details: All }) => VNode> = {
 export function Details(): VNode {
   const { filter, metric, format, summary } = useSelection();
   const answer = useAnswer<All>("recording/details", filter);
-  const Own = OF_METRIC[metric] as typeof OF_METRIC[string] | undefined;
-  return <div class="page"><Loaded answer={answer}>{(details) => <>
-    {details.total === 0 && <Empty>{summary?.if_empty}</Empty>}
-    {Own && (details.total > 0 || ["stalls", "nativemem"].includes(metric)) && <Own details={details} />}
-    {details.total > 0 && <>
-      <h2>By thread</h2>
-      <Table name="threads" rows={details.threads} total={details.counts.threads} sort="-total" page={20} columns={(of) => [
-        of.portions("total", "Total", (row) => row.total, details.total, format),
-        {
-          id: "name", title: "Thread", value: (row) => row.name,
-          cell: (row) => <Link to={{ view: "flame", thread: String(row.tid) }}>{row.name} {row.tid}</Link>,
-        },
-      ]} />
-    </>}
-  </>}</Loaded></div>;
+  const Own = OF_METRIC[metric] as (typeof OF_METRIC)[string] | undefined;
+  return (
+    <div class="page">
+      <Loaded answer={answer}>
+        {(details) => (
+          <>
+            {details.total === 0 && <Empty>{summary?.if_empty}</Empty>}
+            {Own && (details.total > 0 || ["stalls", "nativemem"].includes(metric)) && <Own details={details} />}
+            {details.total > 0 && (
+              <>
+                <h2>By thread</h2>
+                <Table
+                  name="threads"
+                  rows={details.threads}
+                  total={details.counts.threads}
+                  sort="-total"
+                  page={20}
+                  columns={(of) => [
+                    of.portions("total", "Total", (row) => row.total, details.total, format),
+                    {
+                      id: "name",
+                      title: "Thread",
+                      value: (row) => row.name,
+                      cell: (row) => (
+                        <Link to={{ view: "flame", thread: String(row.tid) }}>
+                          {row.name} {row.tid}
+                        </Link>
+                      ),
+                    },
+                  ]}
+                />
+              </>
+            )}
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
 }

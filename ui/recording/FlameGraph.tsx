@@ -18,34 +18,63 @@ interface Flame extends Packed {
   cut: boolean;
 }
 
-const KINDS: [string, string][] = [["user", "your code"], ["framework", "framework"], ["native", "native"], ["gc", "GC"],
-  ["jit", "JIT"], ["inlined", "inlined"]];
-const CHANGES: [string, string][] = [["more", "more"], ["less", "less"], ["same", "within the sampling error"]];
+const KINDS: [string, string][] = [
+  ["user", "your code"],
+  ["framework", "framework"],
+  ["native", "native"],
+  ["gc", "GC"],
+  ["jit", "JIT"],
+  ["inlined", "inlined"],
+];
+const CHANGES: [string, string][] = [
+  ["more", "more"],
+  ["less", "less"],
+  ["same", "within the sampling error"],
+];
 const ROWS_ABOVE_FOCUS = 3;
 
 export function Direction(): VNode {
-  return <Select name="leaves" label="Direction" also={{ focus: "", toggled: "" }}
-    options={[["", "From callers to callees"], ["1", "From callees to callers"]]} />;
+  return (
+    <Select
+      name="leaves"
+      label="Direction"
+      also={{ focus: "", toggled: "" }}
+      options={[
+        ["", "From callers to callees"],
+        ["1", "From callees to callers"],
+      ]}
+    />
+  );
 }
 
 export function Found({ found, whole }: { found: number | null; whole: number }): VNode | null {
   const { format } = useSelection();
-  return found === null ? null : <span id="found">
-    Stacks with a match: <b data-value={found}>{format(found)}</b>, {share(found, whole)}
-  </span>;
+  return found === null ? null : (
+    <span id="found">
+      Stacks with a match: <b data-value={found}>{format(found)}</b>, {share(found, whole)}
+    </span>
+  );
 }
 
 function Readout({ node, whole }: { node: Node; whole: number }): VNode {
   const { format } = useSelection();
   const comparison = useComparison();
   const fromLeaves = useUrl().leaves;
-  return <p class="readout row" id="frame" role="status">
-    <span><b data-value={node.total}>{format(node.total)}</b> {share(node.total, whole)}</span>
-    {!fromLeaves && node.named && <span>self <b data-value={node.self}>{format(node.self)}</b></span>}
-    {comparison && <ChangeText change={comparison.change(node.total, node.baseTotal)} />}
-    {node.named ? <FunctionName named={node.named} inlined={node.inlined / node.total} /> : "all"}
-    <span class="muted">{node.named?.module}</span>
-  </p>;
+  return (
+    <p class="readout row" id="frame" role="status">
+      <span>
+        <b data-value={node.total}>{format(node.total)}</b> {share(node.total, whole)}
+      </span>
+      {!fromLeaves && node.named && (
+        <span>
+          self <b data-value={node.self}>{format(node.self)}</b>
+        </span>
+      )}
+      {comparison && <ChangeText change={comparison.change(node.total, node.baseTotal)} />}
+      {node.named ? <FunctionName named={node.named} inlined={node.inlined / node.total} /> : "all"}
+      <span class="muted">{node.named?.module}</span>
+    </p>
+  );
 }
 
 function neighbour(rows: Frame[][], from: Frame, key: string): Frame | undefined {
@@ -79,11 +108,14 @@ function Picture({ flame }: { flame: Flame }): VNode {
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, size);
     if (context) {
-      paint(context, { rows, focus: flame.focus, top, ...size, current, searches: flame.found !== null, comparison, colour });
+      const searches = flame.found !== null;
+      paint(context, { rows, focus: flame.focus, top, ...size, current, searches, comparison, colour });
     }
-  });
-  const frameAt = ({ offsetX, offsetY }: MouseEvent): Frame | undefined => rows[Math.floor((offsetY + top) / ROW)]
-    ?.find(({ left, width }) => left <= offsetX / size.width && offsetX / size.width < left + width);
+  }, [rows, top, size, current, colour, comparison]);
+  const frameAt = ({ offsetX, offsetY }: MouseEvent): Frame | undefined =>
+    rows[Math.floor((offsetY + top) / ROW)]?.find(
+      ({ left, width }) => left <= offsetX / size.width && offsetX / size.width < left + width,
+    );
   const onKeyDown = (event: KeyboardEvent): void => {
     const from = current ?? focus;
     const zoom = { Enter: from.node, Backspace: focus.node.parent ?? focus.node, Escape: rows[0][0].node }[event.key];
@@ -100,35 +132,47 @@ function Picture({ flame }: { flame: Flame }): VNode {
     }
   };
   const whole = rows[0][0].node.total;
-  return <>
-    <div class="toolbar">
-      <Direction />
-      {comparison && <Check name="old" label="Widths of the baseline" />}
-      {flame.focus > 0 && <button id="unzoom" onClick={() => go({ focus: "" })}>Zoom out</button>}
-      <Found found={flame.found} whole={whole} />
-      {flame.cut && <span class="warning">The deepest frames are left out. Zoom in to see them.</span>}
-      <span class="spring" />
-      <Legend items={comparison ? CHANGES : KINDS} />
-    </div>
-    <div ref={box} class="flame" onScroll={(event) => setTop(event.currentTarget.scrollTop)}>
-      <div style={{ height: `${Math.max(rows.length * ROW, size.height)}px` }}>
-        <canvas ref={canvas} tabIndex={0} onKeyDown={onKeyDown}
-          aria-label="Flame graph. The arrow keys move, Enter zooms, and f opens a function."
-          onMouseMove={(event) => setPointed(frameAt(event))}
-          onClick={(event) => {
-            const frame = frameAt(event);
-            if (frame) {
-              go({ focus: pathOf(frame.node) });
-            }
-          }} />
+  return (
+    <>
+      <div class="toolbar">
+        <Direction />
+        {comparison && <Check name="old" label="Widths of the baseline" />}
+        {flame.focus > 0 && (
+          <button id="unzoom" onClick={() => go({ focus: "" })}>
+            Zoom out
+          </button>
+        )}
+        <Found found={flame.found} whole={whole} />
+        {flame.cut && <span class="warning">The deepest frames are left out. Zoom in to see them.</span>}
+        <span class="spring" />
+        <Legend items={comparison ? CHANGES : KINDS} />
       </div>
-    </div>
-    <Readout node={(current ?? focus).node} whole={whole} />
-  </>;
+      <div ref={box} class="flame" onScroll={(event) => setTop(event.currentTarget.scrollTop)}>
+        <div style={{ height: `${Math.max(rows.length * ROW, size.height)}px` }}>
+          <canvas
+            ref={canvas}
+            tabIndex={0}
+            onKeyDown={onKeyDown}
+            aria-label="Flame graph. The arrow keys move, Enter zooms, and f opens a function."
+            onMouseMove={(event) => setPointed(frameAt(event))}
+            onClick={(event) => {
+              const frame = frameAt(event);
+              if (frame) {
+                go({ focus: pathOf(frame.node) });
+              }
+            }}
+          />
+        </div>
+      </div>
+      <Readout node={(current ?? focus).node} whole={whole} />
+    </>
+  );
 }
 
 export function FlameGraph(): VNode {
-  const answer = useAnswer<Flame>("recording/flame",
-    { ...useSelection().stacks, ...pick(useUrl(), "leaves", "focus", "search") });
+  const answer = useAnswer<Flame>("recording/flame", {
+    ...useSelection().stacks,
+    ...pick(useUrl(), "leaves", "focus", "search"),
+  });
   return <Loaded answer={answer}>{(flame) => <Picture flame={flame} />}</Loaded>;
 }

@@ -23,32 +23,60 @@ export function FunctionTable({ brief }: { brief?: boolean }): VNode {
   const sort = stacks.base ? "-self_change" : "-self";
   const search = brief ? "" : url.search;
   const answer = useAnswer<{ total: number; count: number; functions: Row[] }>("recording/functions", {
-    ...stacks, search, sort: url.functions_sort ?? sort, limit: String(limit),
+    ...stacks,
+    search,
+    sort: url.functions_sort ?? sort,
+    limit: String(limit),
     scale: comparison && String(Math.round(comparison.scale * 1e6)),
   });
-  const change = (id: "self" | "total"): Column<Row>[] => comparison
-    ? [{
-      id: `${id}_change`, title: "Change", numeric: true, value: () => 0,
-      cell: (row) => <ChangeText change={comparison.change(row[id], row[`base_${id}`])} />,
-    }]
-    : [];
-  return <Loaded answer={answer}>{({ total, count, functions }) => count === 0
-    ? <Empty>{search ? `No function or module has “${search}” in its name.` : summary?.if_empty}</Empty>
-    : <Table name="functions" rows={functions} total={count} sort={sort}
-      more={() => brief ? go({ view: "functions" }) : adjust({ rows: String(limit * 4) })} columns={(of) => [
-        of.portions("self", "Self", (row) => row.self, total, format),
-        ...change("self"),
-        of.portions("total", "Total", (row) => row.total, total, format),
-        ...change("total"),
-        {
-          id: "name", title: "Function", value: (row) => row.name,
-          cell: (row) => <FunctionName named={row} inlined={row.inlined / row.total} />,
-        },
-        { id: "module", title: "Module", value: (row) => row.module },
-      ]} />}
-  </Loaded>;
+  const change = (id: "self" | "total"): Column<Row>[] =>
+    comparison
+      ? [
+          {
+            id: `${id}_change`,
+            title: "Change",
+            numeric: true,
+            value: () => 0,
+            cell: (row) => <ChangeText change={comparison.change(row[id], row[`base_${id}`])} />,
+          },
+        ]
+      : [];
+  return (
+    <Loaded answer={answer}>
+      {({ total, count, functions }) =>
+        count === 0 ? (
+          <Empty>{search ? `No function or module has “${search}” in its name.` : summary?.if_empty}</Empty>
+        ) : (
+          <Table
+            name="functions"
+            rows={functions}
+            total={count}
+            sort={sort}
+            more={() => (brief ? go({ view: "functions" }) : adjust({ rows: String(limit * 4) }))}
+            columns={(of) => [
+              of.portions("self", "Self", (row) => row.self, total, format),
+              ...change("self"),
+              of.portions("total", "Total", (row) => row.total, total, format),
+              ...change("total"),
+              {
+                id: "name",
+                title: "Function",
+                value: (row) => row.name,
+                cell: (row) => <FunctionName named={row} inlined={row.inlined / row.total} />,
+              },
+              { id: "module", title: "Module", value: (row) => row.module },
+            ]}
+          />
+        )
+      }
+    </Loaded>
+  );
 }
 
 export function Functions(): VNode {
-  return <div class="page"><FunctionTable /></div>;
+  return (
+    <div class="page">
+      <FunctionTable />
+    </div>
+  );
 }

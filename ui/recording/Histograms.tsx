@@ -19,35 +19,57 @@ function Sizes({ details: { sizes = [], total } }: { details: Details }): VNode 
   for (let size = Math.max(sizes[0].up_to, 1); size <= sizes[sizes.length - 1].up_to; size *= 2) {
     classes.push(size);
   }
-  return <>
-    <Bars label="Bytes by size" colour="heap" format={bytes}
-      bars={classes.map((size) => [powerOfTwo(size), known.get(size)?.total ?? 0])} />
-    <Table name="sizes" rows={sizes} columns={(of) => [
-      of.numbers("size", "Size up to", (row) => row.up_to, powerOfTwo),
-      of.portions("total", "Bytes", (row) => row.total, total, bytes),
-      of.numbers("objects", "Count", (row) => row.objects, count),
-    ]} />
-  </>;
+  return (
+    <>
+      <Bars
+        label="Bytes by size"
+        colour="heap"
+        format={bytes}
+        bars={classes.map((size) => [powerOfTwo(size), known.get(size)?.total ?? 0])}
+      />
+      <Table
+        name="sizes"
+        rows={sizes}
+        columns={(of) => [
+          of.numbers("size", "Size up to", (row) => row.up_to, powerOfTwo),
+          of.portions("total", "Bytes", (row) => row.total, total, bytes),
+          of.numbers("objects", "Count", (row) => row.objects, count),
+        ]}
+      />
+    </>
+  );
 }
 
 function Ages({ lifetimes }: { lifetimes: NonNullable<Details["lifetimes"]> }): VNode {
-  const limits = lifetimes.age_limits_seconds.map((limit) => limit < 1 ? seconds(limit) : `${limit} s`);
+  const limits = lifetimes.age_limits_seconds.map((limit) => (limit < 1 ? seconds(limit) : `${limit} s`));
   const bars: [string, number][] = [
-    ...lifetimes.died_by_age.map((size, index): [string, number] =>
-      [index < limits.length ? `≤ ${limits[index]}` : `> ${limits.at(-1)}`, size]),
+    ...lifetimes.died_by_age.map((size, index): [string, number] => [
+      index < limits.length ? `≤ ${limits[index]}` : `> ${limits.at(-1)}`,
+      size,
+    ]),
     ["alive", lifetimes.alive],
     ["not judged", lifetimes.unjudged],
   ];
-  const table = (name: string, title: string, rows: [string, number][]): VNode => <Table name={name} rows={rows} columns={(of) => [
-    { id: "class", title, value: (row) => rows.indexOf(row), cell: ([label]) => label },
-    of.portions("total", "Bytes", ([, size]) => size, lifetimes.followed, bytes),
-  ]} />;
-  return <>
-    <Bars label="Bytes by age at death" colour="pause" format={bytes} bars={bars} />
-    {table("ages", "Age", bars)}
-    <p class="muted">An object counts as dead from the collection that finds it so. None has looked at those not judged.</p>
-    {table("generations", "Died in", Object.entries(lifetimes.died_in))}
-  </>;
+  const table = (name: string, title: string, rows: [string, number][]): VNode => (
+    <Table
+      name={name}
+      rows={rows}
+      columns={(of) => [
+        { id: "class", title, value: (row) => rows.indexOf(row), cell: ([label]) => label },
+        of.portions("total", "Bytes", ([, size]) => size, lifetimes.followed, bytes),
+      ]}
+    />
+  );
+  return (
+    <>
+      <Bars label="Bytes by age at death" colour="pause" format={bytes} bars={bars} />
+      {table("ages", "Age", bars)}
+      <p class="muted">
+        An object counts as dead from the collection that finds it so. None has looked at those not judged.
+      </p>
+      {table("generations", "Died in", Object.entries(lifetimes.died_in))}
+    </>
+  );
 }
 
 export function Histograms(): VNode {
@@ -55,21 +77,32 @@ export function Histograms(): VNode {
   const hasAges = useAbout().recording?.metrics.includes("live") && metric !== "nativemem";
   const sizes = useAnswer<Details>("recording/details", filter);
   const ages = useAnswer<Details>(hasAges ? "recording/details" : null, { ...filter, metric: "live" });
-  return <div class="page columns">
-    <section>
-      <h2>By size</h2>
-      <Loaded answer={sizes}>{(details) =>
-        details.sizes?.length ? <Sizes details={details} /> : <Empty>{summary?.if_empty}</Empty>}
-      </Loaded>
-    </section>
-    <section>
-      <h2>By age at death</h2>
-      {hasAges
-        ? <Loaded answer={ages}>{({ lifetimes }) => lifetimes?.followed
-          ? <Ages lifetimes={lifetimes} />
-          : <Empty>No object was followed in this selection.</Empty>}
+  return (
+    <div class="page columns">
+      <section>
+        <h2>By size</h2>
+        <Loaded answer={sizes}>
+          {(details) => (details.sizes?.length ? <Sizes details={details} /> : <Empty>{summary?.if_empty}</Empty>)}
         </Loaded>
-        : <Empty>Ages are known of managed objects, in a recording with <code>--live</code>.</Empty>}
-    </section>
-  </div>;
+      </section>
+      <section>
+        <h2>By age at death</h2>
+        {hasAges ? (
+          <Loaded answer={ages}>
+            {({ lifetimes }) =>
+              lifetimes?.followed ? (
+                <Ages lifetimes={lifetimes} />
+              ) : (
+                <Empty>No object was followed in this selection.</Empty>
+              )
+            }
+          </Loaded>
+        ) : (
+          <Empty>
+            Ages are known of managed objects, in a recording with <code>--live</code>.
+          </Empty>
+        )}
+      </section>
+    </div>
+  );
 }

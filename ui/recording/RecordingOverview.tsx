@@ -21,7 +21,10 @@ const EVIDENCE: [string[], Evidence][] = [
   [["exception-storm"], details("The exceptions", "exceptions")],
   [["induced-collections", "gc-pauses", "pinning"], details("The collections", "gc")],
   [["no-hooked-method", "unhooked-methods"], details("The hooked methods", "calls")],
-  [["boxing", "biased-allocations"], ["Who allocates what", { view: "flows", metric: "alloc" }]],
+  [
+    ["boxing", "biased-allocations"],
+    ["Who allocates what", { view: "flows", metric: "alloc" }],
+  ],
   [["large-object-churn"], ["The sizes of what is allocated", { view: "histograms", metric: "alloc" }]],
   [["mid-life-promotion"], ["The ages at death", { view: "histograms", metric: "live" }]],
   [["gc-heavy"], search("The collector's stacks", "flame", "[gc]")],
@@ -36,29 +39,51 @@ function evidenceOf({ kind }: Finding): Evidence {
 
 function Split({ summary }: { summary: Summary }): VNode {
   const parts = summary.categories.filter((part) => part.total > 0);
-  return <>
-    <div class="split">
-      {parts.map((part) => <i style={{ flexGrow: part.total / summary.total, background: `var(--${part.key})` }} />)}
-    </div>
-    <Legend items={parts.map((part) => [part.key, `${part.label} ${share(part.total, summary.total)}`])} />
-  </>;
+  return (
+    <>
+      <div class="split">
+        {parts.map((part) => (
+          <i style={{ flexGrow: part.total / summary.total, background: `var(--${part.key})` }} />
+        ))}
+      </div>
+      <Legend items={parts.map((part) => [part.key, `${part.label} ${share(part.total, summary.total)}`])} />
+    </>
+  );
 }
 
 export function RecordingOverview(): VNode {
   const { filter, summary } = useSelection();
   const { recording } = useAbout();
   const answer = useAnswer<{ findings: Finding[] }>("recording/findings", filter);
-  return <>
-    <h2>Findings</h2>
-    <Loaded answer={answer} what="Looking for known problems">{({ findings }) =>
-      <Findings findings={findings} evidence={evidenceOf} none="No known kind of problem shows in this selection." />}
-    </Loaded>
-    <h2>Where it goes <Link to={{ view: "flame" }}>Flame graph →</Link></h2>
-    {summary?.categories.some((part) => part.total > 0) && <Split summary={summary} />}
-    <FunctionTable brief />
-    <h2>What was measured</h2>
-    {recording?.processes.filter((each) => each.selected).slice(0, 10).map((each) =>
-      <p class="muted">pid {each.pid}, .NET {each.runtime}: <code>{each.command}</code></p>)}
-    {summary?.notes.map((note) => <p class="muted">{note}</p>)}
-  </>;
+  return (
+    <>
+      <h2>Findings</h2>
+      <Loaded answer={answer} what="Looking for known problems">
+        {({ findings }) => (
+          <Findings
+            findings={findings}
+            evidence={evidenceOf}
+            none="No known kind of problem shows in this selection."
+          />
+        )}
+      </Loaded>
+      <h2>
+        Where it goes <Link to={{ view: "flame" }}>Flame graph →</Link>
+      </h2>
+      {summary?.categories.some((part) => part.total > 0) && <Split summary={summary} />}
+      <FunctionTable brief />
+      <h2>What was measured</h2>
+      {recording?.processes
+        .filter((each) => each.selected)
+        .slice(0, 10)
+        .map((each) => (
+          <p class="muted">
+            pid {each.pid}, .NET {each.runtime}: <code>{each.command}</code>
+          </p>
+        ))}
+      {summary?.notes.map((note) => (
+        <p class="muted">{note}</p>
+      ))}
+    </>
+  );
 }

@@ -22,42 +22,66 @@ function After({ answer }: { answer: Answer }): VNode {
   const { collection, index } = answer;
   const chosen = useUrl().index;
   const extents = useMemo(() => answer.extents.map((ends) => ends.map(Number) as [number, number]), [answer]);
-  const blocks = useMemo(() => collection.regions.map(({ start, used, reserved, generation }) => ({
-    start: Number(start),
-    size: reserved,
-    parts: [[generation, used]] as [string, number][],
-    text: `${start}, ${generation}: ${bytes(used)} used of ${bytes(reserved)}`,
-  })), [answer]);
+  const blocks = useMemo(
+    () =>
+      collection.regions.map(({ start, used, reserved, generation }) => ({
+        start: Number(start),
+        size: reserved,
+        parts: [[generation, used]] as [string, number][],
+        text: `${start}, ${generation}: ${bytes(used)} used of ${bytes(reserved)}`,
+      })),
+    [answer],
+  );
   const generations = Object.entries(collection.generations).filter(([, own]) => own.regions > 0);
-  return <>
-    <label class="slider">Collection
-      {/* At its end it stays with the newest. */}
-      <input type="range" name="index" min={0} max={answer.count - 1} value={chosen ?? index} onInput={(event) => {
-        const { value, max } = event.currentTarget;
-        adjust({ index: value === max ? "" : value });
-      }} />
-      {count(index + 1)} of {count(answer.count)}
-    </label>
-    <p id="collection">
-      After collection <b data-value={collection.number}>{collection.number}</b> at {collection.start_seconds.toFixed(3)} s:
-      generation {collection.generation}, {collection.kind}, {collection.reason}. It paused
-      for {seconds(collection.pause_seconds)} and left {bytes(collection.after)} of {bytes(collection.before)}.
-      Set off by <SiteLink site={collection.site} />
-    </p>
-    <Legend items={[...generations.map(([name]): [string, string] => [name, name]), ["unused", "reserved, and not used"]]} />
-    <AddressMap extents={extents} blocks={blocks} />
-    <Table name="generations" rows={generations} columns={(of) => [
-      { id: "name", title: "Generation", value: ([name]) => name },
-      of.numbers("regions", "Regions", ([, own]) => own.regions),
-      of.numbers("used", "Used", ([, own]) => own.used, bytes),
-      of.numbers("reserved", "Reserved", ([, own]) => own.reserved, bytes),
-    ]} />
-  </>;
+  return (
+    <>
+      <label class="slider">
+        Collection
+        {/* At its end it stays with the newest. */}
+        <input
+          type="range"
+          name="index"
+          min={0}
+          max={answer.count - 1}
+          value={chosen ?? index}
+          onInput={(event) => {
+            const { value, max } = event.currentTarget;
+            adjust({ index: value === max ? "" : value });
+          }}
+        />
+        {count(index + 1)} of {count(answer.count)}
+      </label>
+      <p id="collection">
+        After collection <b data-value={collection.number}>{collection.number}</b> at{" "}
+        {collection.start_seconds.toFixed(3)} s: generation {collection.generation}, {collection.kind},{" "}
+        {collection.reason}. It paused for {seconds(collection.pause_seconds)} and left {bytes(collection.after)} of{" "}
+        {bytes(collection.before)}. Set off by <SiteLink site={collection.site} />
+      </p>
+      <Legend
+        items={[...generations.map(([name]): [string, string] => [name, name]), ["unused", "reserved, and not used"]]}
+      />
+      <AddressMap extents={extents} blocks={blocks} />
+      <Table
+        name="generations"
+        rows={generations}
+        columns={(of) => [
+          { id: "name", title: "Generation", value: ([name]) => name },
+          of.numbers("regions", "Regions", ([, own]) => own.regions),
+          of.numbers("used", "Used", ([, own]) => own.used, bytes),
+          of.numbers("reserved", "Reserved", ([, own]) => own.reserved, bytes),
+        ]}
+      />
+    </>
+  );
 }
 
 export function Regions(): VNode {
   const answer = useAnswer<Answer>("recording/regions", { ...useSelection().filter, index: useUrl().index });
-  return <div class="page"><Loaded answer={{ ...answer, pending: false }}>{(data) =>
-    data.count > 0 ? <After answer={data} /> : <Empty>No collection ran in this selection.</Empty>}
-  </Loaded></div>;
+  return (
+    <div class="page">
+      <Loaded answer={{ ...answer, pending: false }}>
+        {(data) => (data.count > 0 ? <After answer={data} /> : <Empty>No collection ran in this selection.</Empty>)}
+      </Loaded>
+    </div>
+  );
 }

@@ -29,26 +29,40 @@ export function ThreadLane({ lane }: { lane: Lane }): VNode {
     const context = prepareCanvas(canvas.current, { width, height: HEIGHT });
     for (const kind of ["locks", "running", "stalls"] as const) {
       const values = lane[kind] ?? [];
-      const edge = (index: number): number => Math.round(index * width / values.length);
+      const edge = (index: number): number => Math.round((index * width) / values.length);
       for (let index = 0; context && index < values.length; index++) {
-        const height = Math.min(Math.ceil(values[index] * (HEIGHT - STALL) / 100), HEIGHT - STALL);
+        const height = Math.min(Math.ceil((values[index] * (HEIGHT - STALL)) / 100), HEIGHT - STALL);
         const top = kind === "running" ? HEIGHT - height : kind === "locks" ? STALL : 0;
         if (height > 0) {
           context.fillStyle = colour(kind);
-          context.fillRect(edge(index), top, Math.max(edge(index + 1) - edge(index), 1), kind === "stalls" ? STALL : height);
+          context.fillRect(
+            edge(index),
+            top,
+            Math.max(edge(index + 1) - edge(index), 1),
+            kind === "stalls" ? STALL : height,
+          );
         }
       }
     }
   }, [lane, width, colour]);
-  return <div class="lane thread" data-thread={lane.tid}>
-    <span class="names">
-      <Link to={{ thread: isChosen ? "" : String(lane.tid) }} current={isChosen} title={`${lane.name} ${lane.tid}`}>
-        {lane.name} <span class="muted">{lane.tid}</span>
-      </Link>
-    </span>
-    <small class="muted" title="Time that it ran" style={{ width: `${MARGINS.left}px` }} data-value={lane.totals.running ?? 0}>
-      {seconds((lane.totals.running ?? 0) / 1e9)}
-    </small>
-    <div ref={box} class="chart" style={{ marginRight: `${MARGINS.right}px` }}><canvas ref={canvas} /></div>
-  </div>;
+  return (
+    <div class="lane thread" data-thread={lane.tid}>
+      <span class="names">
+        <Link to={{ thread: isChosen ? "" : String(lane.tid) }} current={isChosen} title={`${lane.name} ${lane.tid}`}>
+          {lane.name} <span class="muted">{lane.tid}</span>
+        </Link>
+      </span>
+      <small
+        class="muted"
+        title="Time that it ran"
+        style={{ width: `${MARGINS.left}px` }}
+        data-value={lane.totals.running ?? 0}
+      >
+        {seconds((lane.totals.running ?? 0) / 1e9)}
+      </small>
+      <div ref={box} class="chart" style={{ marginRight: `${MARGINS.right}px` }}>
+        <canvas ref={canvas} />
+      </div>
+    </div>
+  );
 }

@@ -23,7 +23,8 @@ export function useComparison(): Comparison | undefined {
   if (!summary || !baseline || !stacks.base) {
     return undefined;
   }
-  const ratio = mode === "time" ? summary.seconds / baseline.seconds : mode === "share" ? summary.total / baseline.total : 1;
+  const ratio =
+    mode === "time" ? summary.seconds / baseline.seconds : mode === "share" ? summary.total / baseline.total : 1;
   const scale = Number.isFinite(ratio) ? ratio : 1;
   const change = (now: number, before: number): Change => {
     const amount = now - scale * before;

@@ -16,15 +16,17 @@ export interface Frame {
 
 /** By depth, from left to right. The first `focus` nodes lead to the one that fills the width. */
 export function layOut(nodes: Node[], focus: number, byBaseline: boolean): Frame[][] {
-  const weight = (node: Node): number => byBaseline ? node.baseTotal : node.total;
+  const weight = (node: Node): number => (byBaseline ? node.baseTotal : node.total);
   const rows: Frame[][] = nodes.slice(0, focus + 1).map((node) => [{ node, left: 0, width: 1 }]);
   const whole = weight(nodes[focus]);
   for (let row = rows[focus]; whole > 0 && row.length > 0; rows.push(row)) {
-    row = row.flatMap(({ node, left }) => node.children.filter(weight).map((child) => {
-      const frame = { node: child, left, width: weight(child) / whole };
-      left += frame.width;
-      return frame;
-    }));
+    row = row.flatMap(({ node, left }) =>
+      node.children.filter(weight).map((child) => {
+        const frame = { node: child, left, width: weight(child) / whole };
+        left += frame.width;
+        return frame;
+      }),
+    );
   }
   return rows.filter((row) => row.length > 0);
 }
@@ -99,6 +101,11 @@ export function paint(context: CanvasRenderingContext2D, painting: Painting): vo
     context.globalAlpha = 1;
     context.strokeStyle = colour("text");
     context.lineWidth = 2;
-    context.strokeRect(left * painting.width + 1, node.depth * ROW - top + 1, Math.max(width * painting.width - 3, 1), ROW - 3);
+    context.strokeRect(
+      left * painting.width + 1,
+      node.depth * ROW - top + 1,
+      Math.max(width * painting.width - 3, 1),
+      ROW - 3,
+    );
   }
 }

@@ -22,18 +22,32 @@ export function isNative(named: Named): boolean {
 }
 
 /** `inlined` is the part of its weight in which it has no frame of its own. */
-export function FunctionName({ named, inlined = 0, inRow }: { named: Named; inlined?: number; inRow?: boolean }): VNode {
+export function FunctionName({
+  named,
+  inlined = 0,
+  inRow,
+}: {
+  named: Named;
+  inlined?: number;
+  inRow?: boolean;
+}): VNode {
   const text = clipped(named.name, LONGEST_NAME);
   const name = named.found ? <mark>{text}</mark> : text;
-  return <span class="name">
-    <Link to={{ view: "function", key: named.key }} title={named.name} untabbed={inRow}>{name}</Link>
-    {inlined > 0 && <span class="tag">{inlined < 1 ? "partly inlined" : "inlined"}</span>}
-    {isNative(named) && <span class="tag">native</span>}
-  </span>;
+  return (
+    <span class="name">
+      <Link to={{ view: "function", key: named.key }} title={named.name} untabbed={inRow}>
+        {name}
+      </Link>
+      {inlined > 0 && <span class="tag">{inlined < 1 ? "partly inlined" : "inlined"}</span>}
+      {isNative(named) && <span class="tag">native</span>}
+    </span>
+  );
 }
 
 export function ChangeText({ change }: { change: Change }): VNode {
-  return <span class={change.strength === 0 ? "muted" : change.amount > 0 ? "grew" : "shrank"} data-value={change.amount}>
-    {change.text}
-  </span>;
+  return (
+    <span class={change.strength === 0 ? "muted" : change.amount > 0 ? "grew" : "shrank"} data-value={change.amount}>
+      {change.text}
+    </span>
+  );
 }

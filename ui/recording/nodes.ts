@@ -30,8 +30,18 @@ export function unpack({ functions, nodes }: Packed): Node[] {
   for (const [above, place, category, total, self, inlined, baseTotal, baseSelf, id = "", childCount = 0] of nodes) {
     const parent = all[above] as Node | undefined;
     const node: Node = {
-      parent, children: [], depth: parent ? parent.depth + 1 : 0, named: functions[place], category, total, self,
-      inlined, baseTotal, baseSelf, id, childCount,
+      parent,
+      children: [],
+      depth: parent ? parent.depth + 1 : 0,
+      named: functions[place],
+      category,
+      total,
+      self,
+      inlined,
+      baseTotal,
+      baseSelf,
+      id,
+      childCount,
     };
     parent?.children.push(node);
     all.push(node);

@@ -9,9 +9,17 @@ export function MethodLink({ name }: { name: string }): VNode {
 }
 
 export function SiteLink({ site }: { site: Site }): VNode {
-  return <span class="name">
-    <MethodLink name={site.function} />{site.file && <span class="muted"> {fileName(site.file)}:{site.line}</span>}
-  </span>;
+  return (
+    <span class="name">
+      <MethodLink name={site.function} />
+      {site.file && (
+        <span class="muted">
+          {" "}
+          {fileName(site.file)}:{site.line}
+        </span>
+      )}
+    </span>
+  );
 }
 
 export function siteColumn<Row>(title: string, siteOf: (row: Row) => Site | null): Column<Row> {

@@ -75,6 +75,7 @@ public static class Store
             holed, ring, new List<Place> { new(1, 1.5f, "one"), new(2, 2.5f, "two") }, new Basket { 7, 8, 9 },
             new HashSet<sbyte> { -1, 1 }, new Customer[,] { { Customers[0] }, { Customers[1] } }, new Place(3, 3.5f, "boxed"),
             string.Concat("hunter2-", Environment.ProcessId), string.Concat("\u001b[2J\0😀 '); DROP\n", 1), OddlyNamed(),
+            string.Concat("</script><img src=x onerror=document.title='run'>\u202e", 2),
         ];
     }
 
