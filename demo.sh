@@ -12,3 +12,4 @@ set -x
 build/clrscope run -o build/orders.clrscope -- dotnet build/dotnet/bin/Orders/release/Orders.dll
 build/clrscope report build/orders.clrscope --function FindCustomer
 build/clrscope export build/orders.clrscope --format html -o build/orders.html
+: "To explore it in the browser: build/clrscope view build/orders.clrscope"

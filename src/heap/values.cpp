@@ -23,7 +23,7 @@ Value from_decimal(const Decimal& value) {
     __extension__ using Wide = unsigned __int128;
     const size_t scale = (value.flags >> 16U) & 0xFFU;
     std::string digits = fmt::format("{:0>{}}", (Wide{value.high} << 64U) | value.low, scale + 1);
-    digits.insert(digits.size() - scale, scale == 0 ? "" : ".");
+    digits.insert(digits.size() - scale, scale == 0 ? 0 : 1, '.');
     return Digits{(value.flags >> 31U != 0 ? "-" : "") + digits};
 }
 

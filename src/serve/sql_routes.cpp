@@ -10,7 +10,7 @@ constexpr size_t kLongestCell = 2000;
 Json shown_cell_json(const heap::Cell& cell) {
     const auto* text = std::get_if<std::string>(&cell);
     return text != nullptr && text->size() > kLongestCell
-               ? Json(text->substr(0, kLongestCell) + "…")
+               ? Json(fmt::format("{}…", std::string_view(*text).substr(0, kLongestCell)))
                : reports::cell_json(cell);
 }
 

@@ -128,8 +128,8 @@ Data literal_tables() {
                     {RecordKind::Thread, {0, 0, 43, 1, 'm'}},
                     {RecordKind::Module, {2, 1, 'p', 1, 'i', 1, 'd'}},
                     {RecordKind::File, {1, 's', 1, 'c'}},
-                    {RecordKind::Function, {1, 'F', 1, 1}},
-                    {RecordKind::Function, {1, 'G', 1, 1}},
+                    {RecordKind::Function, {1, 'F', 1, 1, 0}},
+                    {RecordKind::Function, {1, 'G', 1, 1, 1}},
                     {RecordKind::Location, {2, 0, 5, 6, 1, 7, 1, 0, 0, 0, 0, 8}},
                     {RecordKind::Stacks, {1, 0, 1, 0, 3, 0}},
                     {RecordKind::Inlining, {0, 1, 1}}});
@@ -137,6 +137,14 @@ Data literal_tables() {
 
 Data literal_samples() {
     return {3, 'c', 'p', 'u', 2, 40, 7, 2, 0, 2, 9, 8, 3, 0, 7};
+}
+
+bool add_samples(Bytes chunk, Profile& profile) {
+    auto read = read_samples(chunk, profile.stacks.size(), profile.threads.size());
+    if (read) {
+        profile.samples[read->metric].push_back(std::move(read->samples));
+    }
+    return read.has_value();
 }
 
 Profile literal_profile() {
@@ -165,6 +173,18 @@ TEST(Recording, KeepsSamplesInOrderAcrossTheWritersOwnFlushes) {
     const Profile read = read_recording(file.path());
     EXPECT_GT(read.samples.at("cpu").size(), 1U);
     EXPECT_TRUE(samples_of(read, "cpu") == block);
+}
+
+TEST(Recording, SamplesOfAMissingStackAreDamageWhereverTheyAreDecoded) {
+    Profile written = literal_profile();
+    auto& block = written.samples["cpu"].emplace_back(250'000, Sample{1, 1, StackId{1}});
+    block[150'000].stack = StackId{99};
+    const MemoryFile file;
+    write_recording(file.fd(), "test", written);
+    EXPECT_TRUE(contains(error_of([&] { read_recording(file.path()); }), "is corrupt at byte"));
+    const Profile saved = read_recording(file.path(), {.salvage = true});
+    EXPECT_EQ(samples_of(saved, "cpu").size(), 100'000U);
+    EXPECT_FALSE(saved.complete);
 }
 
 TEST(Recording, CutAnywhereGivesItsWholeChunks) {
@@ -265,7 +285,7 @@ TEST(Records, HaveTheirReleasedLayout) {
     const ModuleId module = expected.modules.add({ModuleKind::Managed, "p", "i", "d"});
     const FileId file = expected.files.add({"s", "c"});
     const FunctionId outer = expected.functions.add({"F", FunctionKind::Managed, module});
-    const FunctionId inner = expected.functions.add({"G", FunctionKind::Managed, module});
+    const FunctionId inner = expected.functions.add({"G", FunctionKind::Managed, module, 1});
     const LocationId location =
         expected.locations.add({{{outer, 5, 6, file, 7}, {inner, 0, 0, FileId::None, 0}}, 8});
     const StackId first = expected.stacks.add({StackId::Empty, location});
@@ -276,7 +296,7 @@ TEST(Records, HaveTheirReleasedLayout) {
         {{20, 7, second, ThreadId{0}, 1, false}, {15, 8, third, ThreadId{0}, 3, true}});
 
     Profile read = literal_profile();
-    ASSERT_TRUE(read_samples(literal_samples(), read));
+    ASSERT_TRUE(add_samples(literal_samples(), read));
     EXPECT_TRUE(read == expected);
 }
 
@@ -298,8 +318,8 @@ TEST(Records, RefuseIdsAndSizesThatLeadNowhere) {
         {RecordKind::Thread, {0, 1, 5, 0}},
         {RecordKind::Thread, {2, 0, 5, 0}},
         {RecordKind::File, {9, 'a'}},
-        {RecordKind::Function, {0, 1, 2}},
-        {RecordKind::Function, {0, 6, 1}},
+        {RecordKind::Function, {0, 1, 2, 0}},
+        {RecordKind::Function, {0, 6, 1, 0}},
         {RecordKind::Location, {0, 0}},
         {RecordKind::Location, {1, 2, 0, 0, 0, 0, 0}},
         {RecordKind::Location, {1, 0, 0, 0, 2, 0, 0}},
@@ -317,7 +337,7 @@ TEST(Records, RefuseIdsAndSizesThatLeadNowhere) {
     for (const Data& chunk : {Data{0, 1, 0, 1, 0, 0, 2}, Data{0, 1, 0, 1, 4, 0, 2},
                               Data{0, 1, 0, 1, 1, 1, 2}, Data{0, 2, 0, 1, 1, 0, 2}}) {
         Profile read = literal_profile();
-        EXPECT_FALSE(read_samples(chunk, read)) << to_hex(chunk);
+        EXPECT_FALSE(add_samples(chunk, read)) << to_hex(chunk);
         EXPECT_TRUE(read.samples.empty());
     }
 }
@@ -326,7 +346,7 @@ TEST(Records, RefuseIdsAndSizesThatLeadNowhere) {
 void expect_analysable(Bytes tables, Bytes samples) {
     Profile read;
     read_tables(tables, read);
-    read_samples(samples, read);
+    add_samples(samples, read);
     read.settings.metrics = {"cpu"};
     uint64_t expected = 0;
     for (const Sample& sample : samples_of(read, "cpu")) {
