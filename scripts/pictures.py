@@ -10,15 +10,15 @@ from browser import chromium, show, viewer
 CLRSCOPE = "build/clrscope"
 WAREHOUSE = [sys.argv[1], "build/dotnet/bin/Warehouse/release/Warehouse.dll"]
 PICTURES: dict[str, dict[str, dict[str, object]]] = {
-    "warehouse.clrscope": {"flame-graph": {"view": "flame", "metric": "alloc"},
+    "warehouse.clrscope": {"flame-graph": {"view": "flame"},
                            "timeline": {"view": "timeline", "from": 3.1, "to": 5.2, "theme": "dark"}},
     "warehouse.clrheap": {"treemap": {"view": "treemap"},
                           "paths": {"view": "paths", "subject": "System.Byte[]", "most": 3, "theme": "dark"}}}
 
 
 def main(folder: Path) -> None:
-    subprocess.run([CLRSCOPE, "run", "--all", "--stalls", "display", "-o", folder / "warehouse.clrscope", "--",
-                    *WAREHOUSE, "8"], check=True)
+    subprocess.run([CLRSCOPE, "run", "--all", "--stalls", "display", "--rate", "1000",
+                    "-o", folder / "warehouse.clrscope", "--", *WAREHOUSE, "8"], check=True)
     with subprocess.Popen(WAREHOUSE, stdin=subprocess.PIPE) as target:
         time.sleep(1.5)
         subprocess.run([CLRSCOPE, "snapshot", str(target.pid), "-o", folder / "warehouse.clrheap"], check=True)

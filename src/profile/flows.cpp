@@ -4,7 +4,8 @@
 
 namespace clrscope::profile {
 
-Flows flows_of(const CallTree& tree, size_t columns, size_t most_in_a_column) {
+Flows flows_of(const CallTree& tree, size_t columns, size_t most_in_a_column,
+               const std::function<bool(FunctionId)>& takes_last) {
     struct Stream {
         NodeId node;
         uint64_t weight;
@@ -12,7 +13,7 @@ Flows flows_of(const CallTree& tree, size_t columns, size_t most_in_a_column) {
     };
     std::vector<Stream> streams;
     tree.nodes.for_each([&](NodeId id, const Node& node) {
-        if (node.self != 0) {
+        if (node.self != 0 && takes_last(node.function)) {
             streams.push_back({id, node.self, 0});
         }
     });

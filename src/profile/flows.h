@@ -2,6 +2,8 @@
 
 #include "profile/call_tree.h"
 
+#include <functional>
+
 namespace clrscope::profile {
 
 // How weight gets to the last frames of stacks, which for allocations are their types. Column zero
@@ -18,6 +20,7 @@ struct Flows {
     std::map<std::pair<size_t, size_t>, uint64_t> links; // by the places of caller and callee
 };
 
-Flows flows_of(const CallTree& tree, size_t columns, size_t most_in_a_column);
+Flows flows_of(const CallTree& tree, size_t columns, size_t most_in_a_column,
+               const std::function<bool(FunctionId)>& takes_last);
 
 } // namespace clrscope::profile

@@ -107,7 +107,9 @@ CallTree regroup(const Profile& profile, const Groups& groups, const CallTree& t
         const bool is_hidden =
             own.is_folded || (grouping.only_mine && !own.is_marker && !is_near_mine);
         NodeId at = moved[node.parent];
-        if (!is_hidden && !(in_groups && at != NodeId::Root && nodes[at].function == own.shown)) {
+        const bool stays_in_group =
+            in_groups && at != NodeId::Root && nodes[at].function == own.shown;
+        if (!is_hidden && !stays_in_group) {
             at = builder.child(at, own.shown, node.inlined && !in_groups, node.category);
         }
         moved[id] = at;

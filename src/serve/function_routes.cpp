@@ -179,7 +179,11 @@ Json detail_json(const Look& look, const Request& request,
 }
 
 Json flows_json(const Look& look, const Request& request) {
-    const Flows flows = flows_of(look.tree, request.number("columns", 4, 12), kMostInAColumn);
+    const std::string type = to_lower(request.text("type"));
+    const Flows flows =
+        flows_of(look.tree, request.number("columns", 4, 12), kMostInAColumn, [&](FunctionId last) {
+            return type.empty() || contains(to_lower(look.analysis->name_of(last)), type);
+        });
     const auto place_json = [&](const Flows::Place& place) {
         return Json{{"column", place.column},
                     {"function", place.function ? function_json(look, *place.function) : Json()},

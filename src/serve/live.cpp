@@ -14,7 +14,7 @@ namespace clrscope::serve {
 namespace {
 
 // A page that is left open must not cost the process, or fill the memory, for ever.
-constexpr Nanos kUsualDuration = 15 * 60 * kSecond;
+constexpr Nanos kUsualDuration = kSecond * 15 * 60;
 constexpr uint64_t kLargestRecording = 200'000'000;
 constexpr Nanos kLongestTurn = 20 * kMillisecond;
 constexpr size_t kMostBaselines = 16;

@@ -119,8 +119,9 @@ Json flame_json(const Subject& subject, const Request& request) {
             return child.total[0] <= least[0] && child.total[1] <= least[1];
         });
         rank(children);
-        for (auto child = children.rbegin(); child != children.rend(); ++child) {
-            pending.push_back({std::move(*child), place, 0});
+        std::ranges::reverse(children);
+        for (Branch& child : children) {
+            pending.push_back({std::move(child), place, 0});
         }
     }
     Json json = finished(nodes, subject, search);

@@ -258,6 +258,8 @@ def test_memory_views(page, whole):
              for each in page.all("[data-place='0']")}
     assert all(types[f"[type] {row['name']}"] == row["total"] for row in alloc["types"][:3])
     assert page.all(f"[data-name='{LABEL}']") and page.all(".flows path")
+    page.press("[name=type]", "system.byte[]")
+    assert float(page.find("[data-place='0']").get_attribute("data-value")) == types["[type] System.Byte[]"]
     ages = [row["total"] for row in page.show(view="histograms").rows("#ages")]
     assert ages == [*live["lifetimes"]["died_by_age"], live["lifetimes"]["alive"], live["lifetimes"]["unjudged"]]
 

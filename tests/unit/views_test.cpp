@@ -31,7 +31,7 @@ Weights stacks_of(const Profile& profile, const CallTree& tree) {
 
 Weights beginnings_of(const Weights& stacks, bool reversed) {
     Weights beginnings;
-    for (auto [own, weight] : stacks) {
+    for (const auto& [own, weight] : stacks) {
         for (Names names = reversed ? Names(own.rbegin(), own.rend()) : own; !names.empty();
              names.pop_back()) {
             beginnings[names] += weight;
@@ -98,7 +98,9 @@ TEST(Grouping, KeepsTheTotalAndGivesEveryStackAFrame) {
 }
 
 TEST(Grouping, OfOneStack) {
-    Profile made = pick_profile();
+    Profile made;
+    made.settings.metrics = {"wall"};
+    made.threads.add({made.processes.add({}), 1, "main"});
     const ModuleId mine = made.modules.add({ModuleKind::Managed, "/app/Shop.dll", "", ""});
     const ModuleId linq = made.modules.add({ModuleKind::Managed, "/net/System.Linq.dll", "", ""});
     const ModuleId libc = made.modules.add({ModuleKind::Native, "/lib/libc.so.6", "", ""});
@@ -157,7 +159,7 @@ TEST(Flows, EachColumnHasTheStacksThatReachIt) {
     for_all([] {
         const Analysis analysis(pick_profile(), {});
         const size_t most = pick(1, 3);
-        const Flows flows = flows_of(analysis.tree, 3, most);
+        const Flows flows = flows_of(analysis.tree, 3, most, [](FunctionId) { return true; });
         std::array<uint64_t, 3> expected{};
         for (const auto& [names, weight] : stacks_of(analysis.profile, analysis.tree)) {
             for (size_t column = 0; column < std::min(names.size(), expected.size()); ++column) {

@@ -51,9 +51,13 @@ function hueOf({ type }: Tile): number {
   return [...type].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 65521, 0) % HUES;
 }
 
+// Objects of one type are merged, whichever fields hold them, so the field is only that of the largest.
 function labelOf({ holder, type, count }: Tile): string {
   const field = holder.replace(/^((?:thread )?static )(.*)/, (_, kind, name) => kind + shortMethod(name));
-  return `${field ? `${field}: ` : ""}${count > 1 ? `${count.toLocaleString("en-US")} × ` : ""}${shortType(type)}`;
+  if (count === 1) {
+    return `${field ? `${field}: ` : ""}${shortType(type)}`;
+  }
+  return `${count.toLocaleString("en-US")} × ${shortType(type)}${field ? `, as in ${field}` : ""}`;
 }
 
 function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
@@ -136,7 +140,7 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
             <Link to={{ view: "object", subject: current.address }}>Inspect the largest</Link>
             <Link to={{ view: "paths", subject: current.address }}>Paths</Link>
             <span class="name">
-              {counted(current.count, "object")} of {current.type}, in {current.holder || "several holders"}
+              {counted(current.count, "object")} of {current.type}, the largest in {current.holder || "several holders"}
             </span>
           </>
         )}

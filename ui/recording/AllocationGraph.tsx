@@ -2,7 +2,7 @@ import { sankey, sankeyLinkHorizontal, sankeyRight } from "d3-sankey";
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
 import { clipped, share, shortMethod } from "../format";
-import { Select } from "../parts/controls";
+import { Search, Select } from "../parts/controls";
 import { Empty, Loaded } from "../parts/notices";
 import { useSize } from "../parts/size";
 import { hrefOf, useUrl } from "../url";
@@ -21,8 +21,8 @@ interface Flows {
   links: { source: number; target: number; value: number }[];
 }
 
-const LAST_LABELS = 230;
-const LETTER = 6.6;
+const LAST_LABELS = 260;
+const LETTER = 7.2;
 
 function Picture({ flows }: { flows: Flows }): VNode {
   const [box, { width, height }] = useSize();
@@ -82,11 +82,12 @@ function Picture({ flows }: { flows: Flows }): VNode {
 }
 
 export function AllocationGraph(): VNode {
-  const columns = useUrl().columns ?? "4";
-  const answer = useAnswer<Flows>("recording/flows", { ...useSelection().stacks, columns });
+  const { columns = "4", type } = useUrl();
+  const answer = useAnswer<Flows>("recording/flows", { ...useSelection().stacks, columns, type });
   return (
     <>
       <div class="toolbar">
+        <Search name="type" hint="Only these types  /" />
         <Select
           name="columns"
           label="Frames"
@@ -100,7 +101,11 @@ export function AllocationGraph(): VNode {
           flows.links.length > 0 ? (
             <Picture flows={flows} />
           ) : (
-            <Empty>These stacks have one frame each. Fold less, or see the table of functions.</Empty>
+            <Empty>
+              {flows.places.length === 0
+                ? `No type has “${type}” in its name.`
+                : "These stacks have one frame each. Fold less."}
+            </Empty>
           )
         }
       </Loaded>

@@ -11,7 +11,7 @@ import { CATEGORIES, ChangeText, FunctionName } from "./names";
 import { unpack, type Node, type Packed } from "./nodes";
 import { useSelection } from "./selection";
 
-const INDENT = 11;
+const INDENT = 8;
 
 function Rows({ tree }: { tree: Packed }): VNode {
   const url = useUrl();

@@ -12,17 +12,25 @@ export interface Frame {
   /** As parts of the whole width. */
   left: number;
   width: number;
+  /** The callees that are too narrow to be sent. Left bare they would look like its own weight. */
+  unsent: { left: number; width: number };
 }
 
 /** By depth, from left to right. The first `focus` nodes lead to the one that fills the width. */
 export function layOut(nodes: Node[], focus: number, byBaseline: boolean): Frame[][] {
   const weight = (node: Node): number => (byBaseline ? node.baseTotal : node.total);
-  const rows: Frame[][] = nodes.slice(0, focus + 1).map((node) => [{ node, left: 0, width: 1 }]);
   const whole = weight(nodes[focus]);
+  const frameOf = (node: Node, left: number): Frame => {
+    const sent = node.children.reduce((sum, child) => sum + weight(child), 0);
+    const unsent = weight(node) - sent - (byBaseline ? node.baseSelf : node.self);
+    return { node, left, width: weight(node) / whole, unsent: { left: left + sent / whole, width: unsent / whole } };
+  };
+  const rows = nodes.slice(0, focus + 1).map((node) => [{ node, left: 0, width: 1, unsent: { left: 0, width: 0 } }]);
+  rows[focus] = whole > 0 ? [frameOf(nodes[focus], 0)] : rows[focus];
   for (let row = rows[focus]; whole > 0 && row.length > 0; rows.push(row)) {
     row = row.flatMap(({ node, left }) =>
       node.children.filter(weight).map((child) => {
-        const frame = { node: child, left, width: weight(child) / whole };
+        const frame = frameOf(child, left);
         left += frame.width;
         return frame;
       }),
@@ -78,6 +86,9 @@ export function paint(context: CanvasRenderingContext2D, painting: Painting): vo
       const width = room > 2 ? room - 1 : room;
       const [fill, strength] = named?.found && !painting.comparison ? ["found", 1] : fillOf(frame, painting);
       const fade = depth < painting.focus || (painting.searches && !named?.found) ? 0.5 : 1;
+      context.globalAlpha = 0.6;
+      context.fillStyle = colour("same");
+      context.fillRect(frame.unsent.left * painting.width, y + ROW, frame.unsent.width * painting.width, ROW - 1);
       context.globalAlpha = strength * fade;
       context.fillStyle = colour(fill);
       context.fillRect(x, y, width, ROW - 1);
