@@ -55,11 +55,17 @@ add_folder(cli USES serve)
 set(usual_headers <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
                   <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h>)
 target_precompile_headers(support PRIVATE ${usual_headers})
-foreach(folder symbols profile heap process formats capture inspect findings jobs cli)
+foreach(folder symbols profile heap process formats capture inspect findings)
   target_precompile_headers(${folder} REUSE_FROM support)
 endforeach()
 target_precompile_headers(reports PRIVATE ${usual_headers} <nlohmann/json.hpp>)
-target_precompile_headers(serve REUSE_FROM reports)
+# These word and print what the others have summed: optimising them further only slows the build.
+foreach(folder reports jobs serve cli)
+  target_compile_options(${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
+  if(NOT folder STREQUAL "reports")
+    target_precompile_headers(${folder} REUSE_FROM reports)
+  endif()
+endforeach()
 
 target_compile_definitions(symbols PRIVATE ZLIB_CONST)
 target_include_directories(symbols SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
@@ -86,6 +92,7 @@ set_source_files_properties(serve/page.cpp PROPERTIES OBJECT_DEPENDS "${page_fil
 
 add_executable(clrscope cli/main.cpp)
 target_link_libraries(clrscope PRIVATE cli CLI11::CLI11)
+target_compile_options(clrscope PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(clrscope PRIVATE CLRSCOPE_VERSION="${PROJECT_VERSION}")
 
 # Linked as C, so that any use of the C++ library is an error. It is bound at once, since its
