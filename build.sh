@@ -5,8 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/setup.sh
 
 need_packages g++ cmake ninja-build pkg-config libabsl-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev \
-    libdw-dev libelf-dev libfmt-dev libmd-dev libsqlite3-dev libxxhash-dev libzstd-dev libzydis-dev \
-    libzycore-dev nlohmann-json3-dev zlib1g-dev
+    libdw-dev libelf-dev libfmt-dev libmd-dev libminizip-dev libprotozero-dev libsqlite3-dev \
+    libxxhash-dev libzstd-dev libzydis-dev libzycore-dev nlohmann-json3-dev zlib1g-dev
 command -v npm >/dev/null || need_packages npm
 
 cmake -S . -B build -G Ninja --log-level=WARNING "$@" >&2

@@ -42,8 +42,9 @@ add_folder(symbols USES support wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
 add_folder(heap USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)
-add_folder(formats USES profile heap process PRIVATE PkgConfig::ZSTD ZLIB::ZLIB nlohmann_json::nlohmann_json)
-add_folder(capture USES formats absl::flat_hash_map absl::btree PRIVATE nlohmann_json::nlohmann_json)
+add_folder(formats USES profile heap process absl::flat_hash_map absl::btree
+           PRIVATE PkgConfig::MINIZIP PkgConfig::ZSTD ZLIB::ZLIB nlohmann_json::nlohmann_json)
+add_folder(capture USES formats PRIVATE nlohmann_json::nlohmann_json)
 add_folder(inspect USES capture unwind PRIVATE absl::flat_hash_set PkgConfig::XXHASH)
 add_folder(findings USES profile heap process)
 add_folder(reports USES findings formats nlohmann_json::nlohmann_json)
@@ -93,7 +94,8 @@ set_source_files_properties(serve/page.cpp PROPERTIES OBJECT_DEPENDS "${page_fil
 add_executable(clrscope cli/main.cpp)
 target_link_libraries(clrscope PRIVATE cli CLI11::CLI11)
 target_compile_options(clrscope PRIVATE $<$<CONFIG:Release>:-O1>)
-target_compile_definitions(clrscope PRIVATE CLRSCOPE_VERSION="${PROJECT_VERSION}")
+configure_file(cli/version.h.in generated/version.h @ONLY)
+target_include_directories(cli PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Linked as C, so that any use of the C++ library is an error. It is bound at once, since its
 # signal handler must not enter the loader, and never unloaded, since the handler stays.

@@ -1,9 +1,14 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Unit } from "./format";
 
 export interface AboutRecording {
   metrics: string[];
   complete: boolean;
+  /** Another tool's file, without times. */
+  only_stacks: boolean;
+  /** Of the metrics of another tool's file. */
+  units: Record<string, Unit | undefined>;
   duration_seconds: number;
   unix_start_seconds: number;
   processes: { pid: number; name: string; command: string; runtime: string; selected: boolean }[];
@@ -15,7 +20,7 @@ export interface About {
   name: string;
   recording: AboutRecording | null;
   has_baseline: boolean;
-  heap: { taken: boolean; baselines: string[] } | null;
+  heap: { taken: boolean; only_graph: boolean; baselines: string[] } | null;
   dump: { taken: boolean } | null;
   live: { ended: string | null } | null;
 }

@@ -67,5 +67,9 @@ const VIEWS: View[] = [
 ];
 
 export function viewsOf(about: About): View[] {
-  return VIEWS.filter((view) => !view.part || about[view.part]);
+  const lacking = [
+    ...(about.recording?.only_stacks ? ["timeline", "flows", "histograms", "regions"] : []),
+    ...(about.heap?.only_graph ? ["space", "strings"] : []),
+  ];
+  return VIEWS.filter((view) => (!view.part || about[view.part]) && !lacking.includes(view.id));
 }

@@ -1,19 +1,8 @@
 #include "capture/allocation_recorder.h"
 
-#include <cmath>
-
 namespace clrscope::capture {
 
 using namespace profile;
-
-uint64_t estimated_bytes(wire::Weighing weighing, uint64_t size, uint64_t amount) {
-    if (weighing == wire::Weighing::Poisson && size != 0 && amount != 0) {
-        const auto bytes = static_cast<double>(size);
-        const double chance = -std::expm1(-bytes / static_cast<double>(amount));
-        return std::max(size, static_cast<uint64_t>(std::llround(bytes / chance)));
-    }
-    return std::max(size, amount);
-}
 
 void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
     Allocation row{note.time, note.thread};

@@ -4,10 +4,6 @@
 
 namespace clrscope::capture {
 
-// The bytes that an allocation of `size` stands for, given how it was picked. Its mean over all
-// that could have been picked is the truth, except for a tick.
-uint64_t estimated_bytes(wire::Weighing weighing, uint64_t size, uint64_t amount);
-
 // One process's objects and native blocks, and what becomes of them.
 class AllocationRecorder {
 public:

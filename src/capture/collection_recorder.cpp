@@ -46,7 +46,7 @@ void CollectionRecorder::on_event(const Note& note, ByteReader& fields) {
         observe("Mode", note.thread_name == kServerGcThread ? "server" : "workstation");
     }
     assembler_.add({id, note.time, note.thread, stack, note.blob});
-    for (CollectionAssembler::Assembled& assembled : assembler_.take_finished()) {
+    for (formats::CollectionAssembler::Assembled& assembled : assembler_.take_finished()) {
         write(std::move(assembled));
     }
 }
@@ -76,7 +76,7 @@ void CollectionRecorder::on_frozen_regions(ByteReader& fields) {
     }
 }
 
-void CollectionRecorder::write(CollectionAssembler::Assembled assembled) {
+void CollectionRecorder::write(formats::CollectionAssembler::Assembled assembled) {
     Collection& collection = assembled.collection;
     if (assembled.regions) {
         std::vector<Region>& now = *assembled.regions;
@@ -100,8 +100,7 @@ void CollectionRecorder::write(CollectionAssembler::Assembled assembled) {
         collection.stack = builder.stack(std::array{builder.marker(kTruncatedMarker)});
     }
     builder.writer().add(collection);
-    const LocationId leaf = builder.marker(fmt::format(
-        "{} {} {}", kGcMarker, kGenerationNames[collection.generation], collection.kind_name()));
+    const LocationId leaf = builder.marker(label_of(collection));
     builder.writer().add(kGcMetric, {collection.time, collection.pause(),
                                      builder.under(collection.stack, leaf), collection.thread});
 }

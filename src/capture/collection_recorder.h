@@ -1,7 +1,7 @@
 #pragma once
 
-#include "capture/collection_assembler.h"
 #include "capture/note.h"
+#include "formats/collection_assembler.h"
 
 namespace clrscope::capture {
 
@@ -24,11 +24,11 @@ public:
     std::optional<uint64_t> object_bytes() const { return object_bytes_; }
 
 private:
-    void write(CollectionAssembler::Assembled assembled);
+    void write(formats::CollectionAssembler::Assembled assembled);
     void observe(std::string_view name, std::string value);
 
     ProcessContext context_;
-    CollectionAssembler assembler_;
+    formats::CollectionAssembler assembler_;
     std::vector<profile::Region> frozen_;
     std::vector<profile::Region> regions_;
     std::optional<uint64_t> object_bytes_;

@@ -67,6 +67,7 @@ Action record_command(Options options);
 Action top_command(Options options);
 Action report_command(Options options);
 Action export_command(Options options);
+Action diff_command(Options options);
 Action view_command(Options options);
 Action events_command(Options options);
 Action snapshot_command(Options options);

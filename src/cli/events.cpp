@@ -11,6 +11,8 @@ Action events_command(Options options) {
     };
     const auto arguments = std::make_shared<Arguments>();
     reports::EventQuery& query = arguments->query;
+    options.required_text({"FILE", " ", "A recording or a .nettrace file"},
+                          arguments->request.path);
     options.flag("--count", query.count, "Print how many there are of each name");
     options.flag("--json", query.json, "Print JSON");
     options.text({"--name", "GLOB", "Only events with this in their name, such as JIT"},
@@ -18,12 +20,18 @@ Action events_command(Options options) {
     options.text({"--text", "GLOB", "Only events with this in their details"}, query.text);
     options.selection(arguments->request);
     return [arguments] {
-        const profile::Analysis analysis = jobs::analyse(arguments->request);
-        if (const std::string tools = reports::tools_left_out(analysis); !tools.empty()) {
+        jobs::AnalysisRequest& request = arguments->request;
+        request.events = arguments->query.count && arguments->query.text.empty()
+                             ? formats::EventUse::Counts
+                             : formats::EventUse::Details;
+        const profile::Profile profile = jobs::read_profile(request);
+        const profile::Selection selection = select_threads(profile, request.filter);
+        jobs::check_start(request.filter, totals_of(profile, selection).end);
+        if (const std::string tools = reports::tools_left_out(profile, selection); !tools.empty()) {
             print_note(tools);
         }
         formats::Output out;
-        reports::write_events(analysis, arguments->query, out);
+        reports::write_events(profile, selection, arguments->query, out);
         out.flush();
         return 0;
     };

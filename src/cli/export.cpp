@@ -1,8 +1,11 @@
 #include "cli/commands.h"
 #include "findings/finding.h"
+#include "formats/exports.h"
 #include "formats/flame_graph.h"
 #include "formats/folded.h"
+#include "jobs/heaps.h"
 #include "reports/wording.h"
+#include "version.h"
 
 #include <fcntl.h>
 
@@ -11,49 +14,98 @@
 namespace clrscope::cli {
 namespace {
 
+using formats::ExportText;
+using formats::Output;
+using profile::Analysis;
+
 struct Arguments {
     jobs::AnalysisRequest request;
+    inspect::FileChoice files;
     std::string format;
     std::string output;
+
+    bool goes_to_file() const { return !output.empty() && output != "-"; }
 };
 
-Fd open_output(const Arguments& arguments) {
+struct Format {
+    std::string_view name;
+    void (*write)(const Analysis&, const ExportText&, Output&);
+    bool is_binary;
+    bool holds_notes;
+};
+
+constexpr std::array<Format, 7> kFormats{{
+    {"folded",
+     [](const Analysis& analysis, const ExportText&, Output& out) {
+         formats::write_folded(analysis, out);
+     },
+     false, false},
+    {"html",
+     [](const Analysis& analysis, const ExportText& text, Output& out) {
+         formats::write_flame_graph(analysis, text.title, text.notes, out);
+     },
+     false, true},
+    {"pprof", formats::write_pprof, true, true},
+    {"speedscope", formats::write_speedscope, false, false},
+    {"firefox", formats::write_firefox, false, true},
+    {"perfetto", formats::write_perfetto, true, false},
+    {"otlp", formats::write_otlp, true, false},
+}};
+
+void check_output(const Arguments& arguments, bool is_binary) {
     std::error_code error;
     if (std::filesystem::equivalent(arguments.output, arguments.request.path, error)) {
         throw UsageError("-o names the recording itself. Choose another file.");
     }
-    Fd file(open(arguments.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!file) {
-        fail("cannot write {}: {}. Choose another place with -o.", arguments.output, errno_text());
+    if (is_binary && !arguments.goes_to_file() && isatty(STDOUT_FILENO) != 0) {
+        throw UsageError(
+            fmt::format("{} is a binary format. Name a file with -o.", arguments.format));
     }
-    return file;
+}
+
+// What the format has no place for.
+void tell_gaps(const Analysis& analysis) {
+    if (const std::string tools = reports::tools_left_out(analysis.profile, analysis.selection);
+        !tools.empty()) {
+        print_note(tools);
+    }
+    if (analysis.profile.import) {
+        for (const findings::Finding& finding : findings::find_all(analysis)) {
+            if (finding.is_about_measurement && finding.kind != "incomplete") {
+                print_note(finding.message);
+            }
+        }
+        return;
+    }
+    if (analysis.lost() != 0) {
+        note("{} of the recording were lost", counted(analysis.lost(), "sample"));
+    }
+    if (analysis.metric().unit == profile::Unit::Bytes && !analysis.error_of({})) {
+        print_note(findings::kBiasedAllocations);
+    }
 }
 
 int export_profile(const Arguments& arguments) {
-    const profile::Analysis analysis = jobs::analyse(arguments.request);
-    const bool to_file = !arguments.output.empty() && arguments.output != "-";
-    const Fd file = to_file ? open_output(arguments) : Fd();
-    formats::Output out =
-        to_file ? formats::Output(file.get(), arguments.output) : formats::Output();
-    if (arguments.format == "folded") {
-        // The format has no place for these.
-        if (const std::string tools = reports::tools_left_out(analysis); !tools.empty()) {
-            print_note(tools);
-        }
-        if (analysis.lost() != 0) {
-            note("{} of the recording were lost", counted(analysis.lost(), "sample"));
-        }
-        if (analysis.metric().unit == profile::Unit::Bytes && !analysis.error_of({})) {
-            print_note(findings::kBiasedAllocations);
-        }
-        formats::write_folded(analysis, out);
-    } else {
-        std::vector<std::string> notes = reports::measurement_lines(analysis);
+    const Format& format = *std::ranges::find(kFormats, arguments.format, &Format::name);
+    check_output(arguments, format.is_binary);
+    const Analysis analysis = jobs::analyse(arguments.request);
+    ExportText text{reports::title(analysis), std::string(kVersion), {}};
+    if (format.holds_notes) {
+        text.notes = reports::measurement_lines(analysis);
         for (const findings::Finding& finding : findings::find_all(analysis)) {
-            notes.push_back(finding.message);
+            text.notes.push_back(finding.message);
         }
-        formats::write_flame_graph(analysis, reports::title(analysis), notes, out);
+    } else {
+        tell_gaps(analysis);
     }
+    const Fd file(arguments.goes_to_file() ? open(arguments.output.c_str(),
+                                                  O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+                                           : -1);
+    if (arguments.goes_to_file() && !file) {
+        fail("cannot write {}: {}. Choose another place with -o.", arguments.output, errno_text());
+    }
+    Output out = file ? Output(file.get(), arguments.output) : Output();
+    format.write(analysis, text, out);
     out.flush();
     return 0;
 }
@@ -62,13 +114,32 @@ int export_profile(const Arguments& arguments) {
 
 Action export_command(Options options) {
     const auto arguments = std::make_shared<Arguments>();
+    std::vector<std::string> names{"gcdump"};
+    for (const Format& format : kFormats) {
+        names.emplace(names.end() - 1, format.name);
+    }
+    options.required_text(
+        {"FILE", " ",
+         "A recording or another tool's profile; for gcdump a snapshot, a core or a process"},
+        arguments->request.path);
     options.required_choice(
-        {"--format", "folded|html", "Folded stacks, or a flame graph in one page"},
-        arguments->format, {"folded", "html"});
+        {"--format", "FORMAT",
+         "folded, html (a flame graph in one page), pprof, speedscope, firefox, "
+         "perfetto, otlp, or gcdump"},
+        arguments->format, names);
     options.text({"-o,--output", "FILE", "Where to write (default: standard output)"},
                  arguments->output);
     options.analysis(arguments->request);
-    return [arguments] { return export_profile(*arguments); };
+    options.file_choice(arguments->files);
+    return [arguments] {
+        if (arguments->format != "gcdump") {
+            return export_profile(*arguments);
+        }
+        check_output(*arguments, true);
+        jobs::export_gcdump({arguments->request.path, arguments->files},
+                            arguments->goes_to_file() ? arguments->output : "");
+        return 0;
+    };
 }
 
 } // namespace clrscope::cli

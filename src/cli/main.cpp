@@ -4,6 +4,7 @@
 #include "cli/duration.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "version.h"
 
 #include <CLI/CLI.hpp>
 
@@ -119,13 +120,14 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 36> kCommands{{
+constexpr std::array<Command, 37> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
     {"top", "Watch a running process live", top_command, kFailed},
     {"report", "Show where the time or the memory of a recording went", report_command, kFailed},
-    {"export", "Write a recording as folded stacks or a flame graph", export_command, kFailed},
+    {"diff", "Compare two profiles, and tell change from noise", diff_command, kFailed},
+    {"export", "Write a recording or a heap in another tool's format", export_command, kFailed},
     {"view", "Explore a recording, a heap, a core or a process in the browser", view_command,
      kFailed},
     {"events", "List or count the events of a recording", events_command, kFailed},
@@ -168,7 +170,7 @@ constexpr std::array<Command, 36> kCommands{{
 int dispatch(std::span<char*> arguments, int& failure_status) {
     CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux, and analyses their heaps and dumps.",
                  "clrscope");
-    app.set_version_flag("--version", "clrscope " CLRSCOPE_VERSION);
+    app.set_version_flag("--version", "clrscope " + std::string(kVersion));
     app.require_subcommand(0, 1);
     std::vector<std::string> words(arguments.begin() + 1, arguments.end());
     std::vector<std::string> command_line;

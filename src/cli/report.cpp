@@ -48,6 +48,9 @@ int report(const Arguments& arguments) {
 
 Action report_command(Options options) {
     const auto arguments = std::make_shared<Arguments>();
+    options.required_text(
+        {"FILE", " ", "A recording, or a .nettrace, speedscope, pprof or folded file"},
+        arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
     options.text({"--function", "NAME", "Callers, callees and source lines of one function"},
                  arguments->function);

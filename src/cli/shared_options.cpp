@@ -75,8 +75,6 @@ void Options::recording(jobs::RecordingRequest& request) {
 
 void Options::selection(jobs::AnalysisRequest& request) {
     profile::Filter& filter = request.filter;
-    required_text({"FILE", " ", "A recording"}, request.path);
-
     text({"--process", "PID|GLOB", "Only these processes (default: all but the SDK's tools)"},
          filter.process);
     text({"--thread", "TID|GLOB", "Only these threads"}, filter.thread);

@@ -8,6 +8,8 @@
 namespace clrscope::clr {
 
 constexpr std::string_view kRuntimeProvider = "Microsoft-Windows-DotNETRuntime";
+constexpr std::string_view kRundownProvider = "Microsoft-Windows-DotNETRuntimeRundown";
+constexpr std::string_view kSamplerProvider = "Microsoft-DotNETCore-SampleProfiler";
 
 constexpr uint64_t kGcKeyword = 0x1;
 constexpr uint64_t kJitKeyword = 0x10;
@@ -35,12 +37,14 @@ enum class EventId : uint32_t {
     SuspendBegin = 9,
     AllocationTick = 10,
     GcTriggered = 35,
+    ExceptionThrown = 80,
     ContentionStart = 81,
     ContentionStop = 91,
     MethodLoad = 141,
     MethodLoadVerbose = 143,
     PerHeapHistory = 204,
     GlobalHeapHistory = 205,
+    CatchStart = 250,
     WaitStart = 301,
     WaitStop = 302,
     AllocationSampled = 303,

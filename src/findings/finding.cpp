@@ -4,8 +4,24 @@
 
 namespace clrscope::findings {
 
+namespace {
+
+void add_remarks(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    for (const profile::Remark& remark : analysis.profile.import.remarks) {
+        if (remark.metric.empty() || remark.metric == analysis.selection.metric) {
+            out.push_back({remark.kind, remark.message, 0, true});
+        }
+    }
+}
+
+} // namespace
+
 std::vector<Finding> find_all(const profile::Analysis& analysis) {
     std::vector<Finding> findings;
+    if (analysis.has_only_stacks()) {
+        add_remarks(analysis, findings);
+        return findings;
+    }
     for (const auto rule :
          {find_stalls, find_deadlocks_and_contention, find_starvation, find_leaks,
           find_resident_memory, find_exception_storms, find_induced_collections,
@@ -15,8 +31,8 @@ std::vector<Finding> find_all(const profile::Analysis& analysis) {
     }
     std::ranges::stable_sort(findings, std::greater{}, &Finding::cost);
     const size_t of_program = findings.size();
-    for (const auto rule :
-         {find_measurement_gaps, find_waiting_gaps, find_memory_gaps, find_missing_symbols}) {
+    for (const auto rule : {find_measurement_gaps, add_remarks, find_waiting_gaps, find_memory_gaps,
+                            find_missing_symbols}) {
         rule(analysis, findings);
     }
     for (Finding& finding : std::span(findings).subspan(of_program)) {

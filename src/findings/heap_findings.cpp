@@ -23,6 +23,12 @@ std::vector<heap::ObjectId> HeapContext::objects_of(bool (*wanted)(const heap::T
 std::vector<Finding> find_in_heap(heap::Analysis& analysis) {
     const HeapContext context{&analysis, heap::total_by_type(analysis, true, false).counted.bytes};
     std::vector<Finding> found;
+    if (analysis.heap().is_only_graph()) {
+        return {{"only-graph",
+                 "Leaks and waste are told from fields, text and free space, which a .gcdump file "
+                 "lacks, so none were looked for. `heap dominators` shows what retains most.",
+                 0, true}};
+    }
     for (const auto rule :
          {find_blocked_finalizer, find_event_leaks, find_timer_leaks, find_duplicate_strings,
           find_sparse_arrays, find_fragmentation, find_large_collections}) {

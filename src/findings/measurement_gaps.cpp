@@ -52,8 +52,9 @@ void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Findin
             {"truncated-stacks",
              fmt::format(
                  "{} of the total is in stacks that did not reach their root, so their callers' "
-                 "totals are too low. `--function '[truncated]'` shows where they break.",
-                 format_share(cut, analysis.total()))});
+                 "totals are too low. `--function '[truncated]'` shows where they break.{}",
+                 format_share(cut, analysis.total()),
+                 analysis.profile.import ? " The runtime's events keep at most 100 frames." : "")});
     }
     if (const Nanos gap = analysis.unsampled_cpu().value_or(0);
         gap > std::max(kLeastUnsampled, totals.kernel_cpu / 20)) {

@@ -15,8 +15,8 @@ void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding
         }
     }
     for (const auto& [module, time] : by_module) {
-        if (analysis.selection.metric == kCpuMetric && time > analysis.total() / 10 &&
-            time > 100 * kMillisecond) {
+        if (analysis.selection.metric == kCpuMetric && !analysis.profile.import &&
+            time > analysis.total() / 10 && time > 100 * kMillisecond) {
             out.push_back(
                 {"missing-symbols",
                  fmt::format(

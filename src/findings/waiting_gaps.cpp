@@ -79,7 +79,7 @@ void find_hooking_gaps(const Analysis& analysis, std::vector<Finding>& out) {
 
 void find_waiting_gaps(const Analysis& analysis, std::vector<Finding>& out) {
     find_watching_gaps(analysis, out);
-    if (analysis.has_metric(kLocksMetric)) {
+    if (analysis.has_metric(kLocksMetric) && !analysis.profile.import) {
         find_unread_pool(analysis, out);
     }
     if (analysis.has_metric(kCallsMetric)) {

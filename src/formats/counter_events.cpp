@@ -79,7 +79,7 @@ std::vector<CounterReading> of_instrument(std::string_view event, const Values& 
 
 std::vector<CounterReading> counter_readings(const EventKind& kind, Bytes payload,
                                              double interval) {
-    const size_t slash = kind.name.rfind('/');
+    const size_t slash = kind.name.find('/');
     const std::string source = kind.name.substr(0, slash);
     const std::string event = kind.name.substr(slash + 1);
     if (event == "EventCounters") {

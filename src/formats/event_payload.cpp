@@ -1,109 +1,14 @@
 #include "formats/event_payload.h"
 
-#include "base/short_text.h"
 #include "clr/com.h"
-#include "clr/runtime_events.h"
 #include "support/text.h"
 
 namespace clrscope::formats {
 namespace {
 
-constexpr unsigned kDeepestField = 8;
 constexpr size_t kMostBytesShown = 64;
-
-// System.TypeCode, and what EventPipe adds to it.
-enum TypeCode : uint8_t {
-    Object = 1,
-    Boolean = 3,
-    Char,
-    SByte,
-    Byte,
-    Int16,
-    UInt16,
-    Int32,
-    UInt32,
-    Int64,
-    UInt64,
-    Single,
-    Double,
-    DateTime = 16,
-    Guid,
-    String,
-};
-
-constexpr std::array<std::pair<uint32_t, std::string_view>, 47> kRuntimeEvents{{
-    {1, "GCStart"},
-    {2, "GCEnd"},
-    {3, "GCRestartEEEnd"},
-    {4, "GCHeapStats"},
-    {5, "GCCreateSegment"},
-    {6, "GCFreeSegment"},
-    {7, "GCRestartEEBegin"},
-    {8, "GCSuspendEEEnd"},
-    {9, "GCSuspendEEBegin"},
-    {10, "GCAllocationTick"},
-    {13, "GCFinalizersEnd"},
-    {14, "GCFinalizersBegin"},
-    {29, "FinalizeObject"},
-    {33, "PinObjectAtGCTime"},
-    {35, "GCTriggered"},
-    {39, "GCDynamicEvent"},
-    {50, "ThreadPoolWorkerThreadStart"},
-    {51, "ThreadPoolWorkerThreadStop"},
-    {54, "ThreadPoolWorkerThreadAdjustmentSample"},
-    {55, "ThreadPoolWorkerThreadAdjustmentAdjustment"},
-    {57, "ThreadPoolWorkerThreadWait"},
-    {70, "ThreadCreating"},
-    {71, "ThreadRunning"},
-    {80, "ExceptionThrown"},
-    {81, "ContentionStart"},
-    {85, "ThreadCreated"},
-    {90, "ContentionLockCreated"},
-    {91, "ContentionStop"},
-    {141, "MethodLoad"},
-    {143, "MethodLoadVerbose"},
-    {145, "MethodJittingStarted"},
-    {146, "MethodJitMemoryAllocatedForCode"},
-    {151, "DomainModuleLoad"},
-    {152, "ModuleLoad"},
-    {154, "AssemblyLoad"},
-    {187, "RuntimeInformationStart"},
-    {202, "GCMarkWithType"},
-    {204, "GCPerHeapHistory"},
-    {205, "GCGlobalHeapHistory"},
-    {250, "ExceptionCatchStart"},
-    {251, "ExceptionCatchStop"},
-    {252, "ExceptionFinallyStart"},
-    {253, "ExceptionFinallyStop"},
-    {256, "ExceptionThrownStop"},
-    {301, "WaitHandleWaitStart"},
-    {302, "WaitHandleWaitStop"},
-    {303, "AllocationSampled"},
-}};
-
-std::string wide_text(ByteReader& in) {
-    std::u16string wide;
-    while (const auto unit = in.fixed<char16_t>()) {
-        wide += unit;
-    }
-    return std::string(ShortText<4095>().append_utf16(wide).view());
-}
-
-std::vector<EventField> read_fields(ByteReader& in, unsigned depth) {
-    std::vector<EventField> fields;
-    if (depth > kDeepestField) {
-        in.fail();
-    }
-    for (auto count = in.fixed<uint32_t>(); count > 0 && in.ok(); --count) {
-        EventField& field = fields.emplace_back();
-        field.type = in.fixed<uint32_t>();
-        if (field.type == Object) {
-            field.members = read_fields(in, depth + 1);
-        }
-        field.name = wide_text(in);
-    }
-    return fields;
-}
+// Items can have no size, so that the payload does not limit them.
+constexpr size_t kMostValues = 70'000;
 
 std::string guid_text(ByteReader& in) {
     const auto guid = in.fixed<clr::Guid>();
@@ -111,15 +16,25 @@ std::string guid_text(ByteReader& in) {
                        to_hex(Bytes(guid.d).first(2)), to_hex(Bytes(guid.d).subspan(2)));
 }
 
+std::string system_time_text(ByteReader& in) {
+    const auto [year, month, weekday, day, hour, minute, second, milli] =
+        in.fixed<std::array<uint16_t, 8>>();
+    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", year, month, day, hour, minute,
+                       second, milli);
+}
+
 template <class T> std::string number_text(ByteReader& in) {
     return fmt::format("{}", in.fixed<T>());
 }
 
 // Nothing for a type whose size is not known.
-std::optional<std::string> value_text(uint32_t type, ByteReader& in) {
+std::optional<std::string> scalar_text(FieldType type, ByteReader& in) {
+    using enum FieldType;
     switch (type) {
     case Boolean:
         return in.fixed<uint32_t>() != 0 ? "true" : "false";
+    case Boolean8:
+        return in.byte() != 0 ? "true" : "false";
     case SByte:
         return number_text<int8_t>(in);
     case Byte:
@@ -134,82 +49,138 @@ std::optional<std::string> value_text(uint32_t type, ByteReader& in) {
     case UInt32:
         return number_text<uint32_t>(in);
     case Int64:
-    case DateTime:
+    case FileTime:
         return number_text<int64_t>(in);
     case UInt64:
         return number_text<uint64_t>(in);
+    case VarInt:
+        return std::to_string(in.zigzag());
+    case VarUInt:
+        return std::to_string(in.varint());
+    case Hex32:
+        return format_address(in.fixed<uint32_t>());
+    case Hex64:
+        return format_address(in.fixed<uint64_t>());
     case Single:
         return number_text<float>(in);
     case Double:
         return number_text<double>(in);
+    case SystemTime:
+        return system_time_text(in);
     case Guid:
         return guid_text(in);
     case String:
         return wide_text(in);
+    case Utf8Unit:
+        return std::string(text_of(in.take(1)));
     default:
         return std::nullopt;
     }
 }
 
-bool append_fields(const std::vector<EventField>& fields, ByteReader& in,
-                   std::vector<EventValue>& values) {
-    return std::ranges::all_of(fields, [&](const EventField& field) {
-        if (field.type == Object) {
-            return append_fields(field.members, in, values);
-        }
-        const auto value = value_text(field.type, in);
-        if (value && in.ok()) {
-            values.push_back({field.name, *value, field.type == String});
-        }
-        return value && in.ok();
-    });
+std::string joined(const std::vector<EventValue>& values, std::string_view separator) {
+    std::string text;
+    for (const EventValue& value : values) {
+        text += fmt::format("{0}{1}{2}{3}{4}{3}", text.empty() ? "" : separator, value.name,
+                            value.name.empty() ? "" : "=", value.is_string ? "\"" : "", value.text);
+    }
+    return text;
 }
+
+class ValueReader {
+public:
+    explicit ValueReader(Bytes payload) : payload_(payload) {}
+
+    bool append(const std::vector<EventField>& fields, ByteReader& in,
+                std::vector<EventValue>& values) {
+        // A later version of an event has more fields.
+        return std::ranges::all_of(fields, [&](const EventField& field) {
+            return !in.at_end() && ++count_ < kMostValues && append_one(field, in, values);
+        });
+    }
+
+    // The end of the arrays that lie behind the fields.
+    size_t reach() const { return reach_; }
+
+private:
+    bool append_one(const EventField& field, ByteReader& in, std::vector<EventValue>& values) {
+        if (field.type == FieldType::Object) {
+            return append(field.members, in, values);
+        }
+        const bool is_array = !field.members.empty();
+        const auto text = is_array ? array_text(field, in) : scalar_text(field.type, in);
+        if (text && in.ok()) {
+            values.push_back(
+                {field.name, *text,
+                 is_array ? is_character(field.members[0].type) : field.type == FieldType::String});
+        }
+        return text && in.ok();
+    }
+
+    static bool is_character(FieldType type) {
+        return type == FieldType::Char || type == FieldType::Utf8Unit;
+    }
+
+    std::optional<std::string> array_text(const EventField& field, ByteReader& in) {
+        if (field.type == FieldType::Array || field.type == FieldType::FixedArray) {
+            return items_text(field, in,
+                              field.type == FieldType::Array ? in.fixed<uint16_t>() : field.length);
+        }
+        const auto [offset, size] = in.fixed<std::array<uint16_t, 2>>();
+        ByteReader whole(payload_);
+        whole.take(offset + (field.type == FieldType::RelativeArray ? in.position() : 0));
+        ByteReader items(whole.take(size));
+        reach_ = std::max(reach_, whole.position());
+        return whole.ok() ? items_text(field, items, std::nullopt) : std::nullopt;
+    }
+
+    // Without a count, all that are there.
+    std::optional<std::string> items_text(const EventField& field, ByteReader& in,
+                                          std::optional<size_t> count) {
+        const FieldType type = field.members[0].type;
+        if (type == FieldType::Utf8Unit) {
+            const std::string_view text = text_of(in.take(count.value_or(in.remaining())));
+            return std::string(text.substr(0, text.find('\0')));
+        }
+        if (type == FieldType::Char) {
+            ByteReader units(in.take(count ? 2 * *count : in.remaining()));
+            return wide_text(units);
+        }
+        std::vector<EventValue> items;
+        for (size_t index = 0; count ? index < *count : !in.at_end(); ++index) {
+            if (!append(field.members, in, items)) {
+                return std::nullopt;
+            }
+        }
+        return fmt::format("[{}]", joined(items, ","));
+    }
+
+    Bytes payload_;
+    size_t count_ = 0;
+    size_t reach_ = 0;
+};
 
 } // namespace
-
-EventKind read_event_kind(const std::string& provider, uint32_t id, Bytes metadata) {
-    ByteReader in(metadata);
-    in.fixed<uint32_t>(); // the id
-    std::string name = wide_text(in);
-    in.take(sizeof(uint64_t) + 2 * sizeof(uint32_t)); // keywords, version, level
-    std::vector<EventField> fields = read_fields(in, 0);
-    const auto* known =
-        std::ranges::find(kRuntimeEvents, id, &decltype(kRuntimeEvents)::value_type::first);
-    if (name.empty()) {
-        name = provider == clr::kRuntimeProvider && known != kRuntimeEvents.end()
-                   ? std::string(known->second)
-                   : fmt::format("Event{}", id);
-    }
-    return {fmt::format("{}/{}", provider, name),
-            in.ok() ? std::move(fields) : std::vector<EventField>{}};
-}
 
 std::vector<EventValue> payload_values(const EventKind& kind, Bytes payload) {
     ByteReader in(payload);
     std::vector<EventValue> values;
-    append_fields(kind.fields, in, values);
+    ValueReader(payload).append(kind.fields, in, values);
     return values;
 }
 
 std::string payload_text(const EventKind& kind, Bytes payload) {
     ByteReader in(payload);
     std::vector<EventValue> values;
-    append_fields(kind.fields, in, values);
-    std::string text;
-    for (const EventValue& value : values) {
-        text += fmt::format("{0}{1}={2}{3}{2}", text.empty() ? "" : " ", value.name,
-                            value.is_string ? "\"" : "", value.text);
-    }
+    ValueReader reader(payload);
+    reader.append(kind.fields, in, values);
     // Events that describe themselves store a bool in one byte, and their metadata does not say so.
-    if (!in.ok()) {
-        text.clear();
-        in = ByteReader(payload);
-    }
-    if (!in.at_end()) {
-        const bool cut = in.remaining() > kMostBytesShown;
-        text +=
-            fmt::format("{}data={}{}", text.empty() ? "" : " ",
-                        to_hex(in.take(std::min(in.remaining(), kMostBytesShown))), cut ? "…" : "");
+    std::string text = in.ok() ? joined(values, " ") : "";
+    if (const Bytes rest = payload.subspan(in.ok() ? std::max(in.position(), reader.reach()) : 0);
+        !rest.empty()) {
+        text += fmt::format("{}data={}{}", text.empty() ? "" : " ",
+                            to_hex(rest.first(std::min(rest.size(), kMostBytesShown))),
+                            rest.size() > kMostBytesShown ? "…" : "");
     }
     return text;
 }

@@ -1,27 +1,10 @@
 #pragma once
 
-// EventPipe's descriptions of events, and the text of their payloads.
+// The text of an event's payload.
 
-#include "base/bytes.h"
-
-#include <string>
-#include <vector>
+#include "formats/event_kind.h"
 
 namespace clrscope::formats {
-
-struct EventField {
-    uint32_t type = 0; // System.TypeCode
-    std::string name;
-    std::vector<EventField> members;
-};
-
-struct EventKind {
-    std::string name; // "Provider/Event"
-    std::vector<EventField> fields;
-};
-
-// The runtime's own events come without names and fields.
-EventKind read_event_kind(const std::string& provider, uint32_t id, Bytes metadata);
 
 struct EventValue {
     std::string name;

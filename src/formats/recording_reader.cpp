@@ -1,12 +1,10 @@
 #include "formats/recording_reader.h"
 
-#include "base/fd.h"
 #include "formats/recording_records.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
-#include <fcntl.h>
 #include <zstd.h>
 
 #include <memory>
@@ -17,43 +15,6 @@ namespace {
 using recording::ChunkHeader;
 using recording::ChunkKind;
 
-// Reads in order, so that a pipe will do.
-class Input {
-public:
-    explicit Input(const std::string& path)
-        : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-        if (!file_) {
-            fail("cannot open {}: {}.", path, errno_text());
-        }
-    }
-
-    // Shorter only at the end of the file. Valid until the next call.
-    Bytes take(size_t size) {
-        buffer_.resize(std::max(size, buffer_.size()));
-        size_t done = 0;
-        while (done < size) {
-            const ssize_t got = read(file_.get(), &buffer_[done], size - done);
-            if (got < 0 && errno != EINTR) {
-                fail("cannot read {}: {}.", path_, errno_text());
-            }
-            if (got == 0) {
-                break;
-            }
-            done += static_cast<size_t>(std::max<ssize_t>(got, 0));
-        }
-        position_ += done;
-        return Bytes(buffer_).first(done);
-    }
-
-    uint64_t position() const { return position_; }
-
-private:
-    std::string path_;
-    Fd file_;
-    std::vector<uint8_t> buffer_;
-    uint64_t position_ = 0;
-};
-
 [[noreturn]] void reject_foreign(const std::string& path, std::string_view start) {
     if (start.empty()) {
         fail("{} is empty: nothing was recorded into it. Record again.", path);
@@ -62,17 +23,11 @@ private:
         fail("{} was cut off inside its header, and holds no samples. Copy or record it again.",
              path);
     }
-    if (contains(start, "CLRSHEAP")) {
-        fail("{} is a heap snapshot. Read it with `clrscope heap`.", path);
-    }
     if (contains(start, "CLRSCOPE")) {
         fail("{} was changed by a transfer in text mode. Copy it again as binary.", path);
     }
-    const bool packed = start.starts_with("\x1F\x8B") || start.starts_with("PK") ||
-                        start.starts_with("\x28\xB5\x2F\xFD");
-    fail("{} is not a clrscope recording. {}", path,
-         packed ? "It is compressed or an archive: unpack it first."
-                : "Make one with `clrscope run` or `clrscope record`.");
+    fail("{} is not a clrscope recording. Make one with `clrscope run` or `clrscope record`.",
+         path);
 }
 
 void read_file_header(Input& input, const std::string& path) {
@@ -234,6 +189,11 @@ private:
 
 profile::Profile read_recording(const std::string& path, const ReadOptions& options) {
     Input input(path);
+    return read_recording(input, options);
+}
+
+profile::Profile read_recording(Input& input, const ReadOptions& options) {
+    const std::string& path = input.path();
     read_file_header(input, path);
     profile::Profile profile;
     if (const auto damage = ChunkReader(input, options).read_into(profile);

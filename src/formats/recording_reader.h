@@ -1,21 +1,16 @@
 #pragma once
 
+#include "formats/input.h"
+#include "formats/read_options.h"
 #include "profile/profile.h"
 
 #include <memory>
 
 namespace clrscope::formats {
 
-struct ReadOptions {
-    // Chunks with no sample in this range are passed over.
-    Nanos from = 0;
-    Nanos to = UINT64_MAX;
-    // Take what comes before a damaged chunk, and do not fail.
-    bool salvage = false;
-};
-
 // A file that was cut short opens up to its last whole chunk, and is marked as not complete.
 profile::Profile read_recording(const std::string& path, const ReadOptions& options = {});
+profile::Profile read_recording(Input& input, const ReadOptions& options);
 
 // Reads a recording as it grows. Between two calls, only whole chunks may be added.
 class RecordingFollower {

@@ -105,7 +105,7 @@ struct Damage {
     uint64_t value = 0; // the word that makes no sense
 };
 
-enum class Source : uint8_t { Fork, Stop, Core };
+enum class Source : uint8_t { Fork, Stop, Core, Gcdump };
 
 struct Origin {
     Source source = Source::Core;

@@ -13,8 +13,9 @@ Address Heap::address(ObjectId object) const {
     return stretch.start + uint64_t{positions[object] - positions[stretch.first]} * kWord;
 }
 
-Generation Heap::generation(ObjectId object) const {
-    return regions[stretch_of(object).region].generation;
+std::optional<Generation> Heap::generation(ObjectId object) const {
+    return is_only_graph() ? std::nullopt
+                           : std::optional(regions[stretch_of(object).region].generation);
 }
 
 std::pair<ObjectId, ObjectId> Heap::objects_of(size_t stretch) const {
@@ -56,6 +57,9 @@ const NamedEdge* Heap::named_edge(EdgeId edge) const {
 }
 
 std::string Heap::edge_name(ObjectId object, EdgeId edge, bool with_index) const {
+    if (is_only_graph()) {
+        return "";
+    }
     const Type& own = type(object);
     const uint64_t slot = edge - first_edges[object];
     if (slot >= slot_count(object)) {

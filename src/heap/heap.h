@@ -5,6 +5,7 @@
 #include "support/column.h"
 
 #include <memory>
+#include <optional>
 
 namespace clrscope::heap {
 
@@ -30,6 +31,7 @@ constexpr uint32_t make_tag(TypeId type, uint64_t padding) {
 // place that can hold a reference.
 struct Heap {
     Origin origin;
+    uint64_t smallest_object = kSmallestObject;
     std::vector<Type> types = filler_types();
     std::vector<Region> regions;
     std::vector<Stretch> stretches;
@@ -57,6 +59,9 @@ struct Heap {
     // The bytes of the objects, if they are to be had.
     std::shared_ptr<Memory> values;
 
+    // Types, sizes, references and roots, but no fields, generations, handles or free space.
+    bool is_only_graph() const { return origin.source == Source::Gcdump; }
+
     // With the fillers.
     ObjectId count() const { return static_cast<ObjectId>(tags.size()); }
     TypeId type_id(ObjectId object) const { return tags[object] / uint32_t{kWord}; }
@@ -68,7 +73,7 @@ struct Heap {
         return uint64_t{positions[object + 1] - positions[object]} * kWord;
     }
     uint64_t size(ObjectId object) const {
-        return is_filler(object) ? extent(object) : std::max(exact_size(object), kSmallestObject);
+        return is_filler(object) ? extent(object) : std::max(exact_size(object), smallest_object);
     }
     // Of an array or a string.
     uint64_t length(ObjectId object) const {
@@ -82,7 +87,7 @@ struct Heap {
     }
 
     Address address(ObjectId object) const;
-    Generation generation(ObjectId object) const;
+    std::optional<Generation> generation(ObjectId object) const;
     // The objects of a stretch, and the one after its last.
     std::pair<ObjectId, ObjectId> objects_of(size_t stretch) const;
     // It may be a filler.

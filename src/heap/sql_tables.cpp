@@ -93,7 +93,10 @@ Cell object_cell(Analysis& analysis, const Row& row, int column) {
     case 3:
         return number(analysis.dominators().retained[row.object]);
     case 4:
-        return number(static_cast<uint64_t>(heap.generation(row.object)));
+        if (const auto generation = heap.generation(row.object)) {
+            return number(static_cast<uint64_t>(*generation));
+        }
+        return {};
     case 5:
         return number(analysis.reachable().has(row.object) ? 1 : 0);
     case 6:

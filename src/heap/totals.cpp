@@ -34,6 +34,7 @@ Totals total_by_type(Analysis& analysis, bool only_reachable, bool with_retained
     const auto amounts = amounts_by_type(heap, only_reachable ? &analysis.reachable() : nullptr);
     Totals totals{only_reachable,
                   with_retained,
+                  !heap.is_only_graph(),
                   {},
                   amounts.back(),
                   amounts[kFreeType].bytes,

@@ -25,6 +25,7 @@ struct TypeTotal {
 struct Totals {
     bool only_reachable = false;
     bool has_retained = false;
+    bool has_free = true;
     Amount counted;
     Amount dead; // only if they are not counted
     uint64_t free_bytes = 0;

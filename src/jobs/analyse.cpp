@@ -1,6 +1,6 @@
 #include "jobs/analyse.h"
 
-#include "formats/recording_reader.h"
+#include "formats/profile_file.h"
 #include "profile/renaming.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -13,8 +13,8 @@ profile::Profile read_profile(const AnalysisRequest& request) {
     if (filter.from >= filter.to) {
         throw UsageError("--from must be before --to.");
     }
-    profile::Profile profile =
-        formats::read_recording(request.path, {filter.from, filter.to, request.salvage});
+    profile::Profile profile = formats::read_profile_file(
+        request.path, {filter.from, filter.to, request.salvage, filter.metric, request.events});
     if (!profile.complete) {
         note("{} is incomplete: it was cut off, or is still being written. Reading what it holds.",
              request.path);
@@ -24,7 +24,8 @@ profile::Profile read_profile(const AnalysisRequest& request) {
 }
 
 void add_names(profile::Profile& profile, const AnalysisRequest& request) {
-    if (!request.symbols.empty()) {
+    // A recording has the lines that were to be had when it was made.
+    if (!request.symbols.empty() || (profile.import && !profile.import.only_stacks)) {
         symbols::SymbolStore store(request.symbols);
         profile::add_symbols(profile, store);
     }
@@ -33,12 +34,17 @@ void add_names(profile::Profile& profile, const AnalysisRequest& request) {
     }
 }
 
-profile::Analysis analyse(const AnalysisRequest& request) {
-    const profile::Filter& filter = request.filter;
-    profile::Analysis analysis(read_profile(request), filter);
-    if (filter.from > analysis.totals.end && analysis.total() == 0) {
+void check_start(const profile::Filter& filter, Nanos end) {
+    if (filter.from > end) {
         fail("--from {} is past the end of the recording, which lasts {}.",
-             format_time(filter.from), format_time(analysis.totals.end));
+             format_time(filter.from), format_time(end));
+    }
+}
+
+profile::Analysis analyse(const AnalysisRequest& request) {
+    profile::Analysis analysis(read_profile(request), request.filter);
+    if (analysis.total() == 0) {
+        check_start(request.filter, analysis.totals.end);
     }
     return analysis;
 }

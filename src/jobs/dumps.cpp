@@ -65,8 +65,8 @@ Unnamed read_process(const DumpSource& source, const inspect::Wish& wish) {
 }
 
 Unnamed read_file(const DumpSource& source, const inspect::Wish& wish) {
-    auto [file, is_core] = open_file(source.target);
-    if (!is_core) {
+    auto [file, kind] = open_file(source.target);
+    if (kind != TargetFile::Kind::Core) {
         fail("{} is a heap snapshot, which holds no threads. Read it with `clrscope heap`, or take "
              "a dump "
              "with `clrscope dump capture`.",

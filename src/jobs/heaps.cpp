@@ -1,5 +1,6 @@
 #include "jobs/heaps.h"
 
+#include "formats/gcdump.h"
 #include "formats/snapshot.h"
 #include "heap/totals.h"
 #include "inspect/core_image.h"
@@ -62,11 +63,31 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
     if (names_a_process(source.target)) {
         return open_process(source, depth, with_values);
     }
-    auto [file, is_core] = open_file(source.target);
+    auto [file, kind] = open_file(source.target);
+    if (kind == TargetFile::Kind::Gcdump) {
+        formats::Input input(source.target);
+        return {nullptr, std::make_unique<heap::Analysis>(formats::read_gcdump(input))};
+    }
     return {nullptr, std::make_unique<heap::Analysis>(
-                         is_core ? read_core(std::move(file), source, depth)
-                                 : formats::read_snapshot(std::move(file), source.target,
-                                                          depth != inspect::Depth::Objects))};
+                         kind == TargetFile::Kind::Core
+                             ? read_core(std::move(file), source, depth)
+                             : formats::read_snapshot(std::move(file), source.target,
+                                                      depth != inspect::Depth::Objects))};
+}
+
+void export_gcdump(const HeapSource& source, const std::string& output) {
+    check_output(output);
+    const auto file = output.empty() ? nullptr : std::make_unique<ReplacementFile>(output);
+    const OpenHeap opened = open_heap(source, inspect::Depth::Graph, false);
+    for (const heap::Gap& gap : opened.analysis->heap().gaps) {
+        print_note(gap.message);
+    }
+    formats::Output out = file ? formats::Output(file->file().get(), output) : formats::Output();
+    formats::write_gcdump(*opened.analysis, out);
+    out.flush();
+    if (file) {
+        file->commit();
+    }
 }
 
 void take_snapshot(const HeapSource& source, const std::string& output, bool with_values) {
@@ -74,7 +95,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
     const auto target =
         names_a_process(source.target) ? std::optional(find_process(source.target)) : std::nullopt;
     TargetFile core = target ? TargetFile() : open_file(source.target);
-    if (!target && !core.is_core) {
+    if (!target && core.kind != TargetFile::Kind::Core) {
         fail("{} is a snapshot already. Give a process or a core.", source.target);
     }
     const std::string path =

@@ -21,6 +21,9 @@ struct OpenHeap {
 // A core has its values in any case, and a snapshot if it was taken with them.
 OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_values);
 
+// To standard output if `output` is empty.
+void export_gcdump(const HeapSource& source, const std::string& output);
+
 // `output` may be empty.
 void take_snapshot(const HeapSource& source, const std::string& output, bool with_values);
 

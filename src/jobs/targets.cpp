@@ -1,6 +1,7 @@
 #include "jobs/targets.h"
 
 #include "capture/discovery.h"
+#include "formats/gcdump.h"
 #include "formats/snapshot.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -19,6 +20,16 @@ std::string start_of(const Fd& file) {
     start.resize(static_cast<size_t>(
         std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
     return start;
+}
+
+// It may be packed.
+bool is_gcdump_file(const Fd& file) {
+    try {
+        return file && formats::is_gcdump(
+                           text_of(formats::Input(path_through(file)).peek(formats::kGcdumpMark)));
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 [[noreturn]] void reject_foreign(const std::string& path, std::string_view start) {
@@ -42,7 +53,7 @@ std::string start_of(const Fd& file) {
              path);
     }
     fail("{} is {}. Take one with `clrscope snapshot` or `clrscope dump capture`.", path,
-         contains(start, "CLRSCOPE")
+         contains(start, "CLRSCOPE") || start.starts_with("Nettrace")
              ? "a recording, which `clrscope report` reads, and holds no heap"
              : "neither a heap snapshot nor a core");
 }
@@ -84,15 +95,20 @@ TargetFile open_file(const std::string& path) {
              errno != 0 ? errno_text() : "it is not a plain file");
     }
     const std::string start = start_of(file);
-    if (!start.starts_with(ELFMAG) && !formats::is_snapshot(start)) {
+    using enum TargetFile::Kind;
+    if (start.starts_with(ELFMAG) || formats::is_snapshot(start)) {
+        return {std::move(file), start.starts_with(ELFMAG) ? Core : Snapshot};
+    }
+    if (!is_gcdump_file(file)) {
         reject_foreign(path, start);
     }
-    return {std::move(file), start.starts_with(ELFMAG)};
+    return {std::move(file), Gcdump};
 }
 
-bool is_core_or_snapshot(const std::string& path) {
-    const std::string start = start_of(open_regular_file(path));
-    return start.starts_with(ELFMAG) || formats::is_snapshot(start);
+bool holds_heap(const std::string& path) {
+    const Fd file = open_regular_file(path);
+    const std::string start = start_of(file);
+    return start.starts_with(ELFMAG) || formats::is_snapshot(start) || is_gcdump_file(file);
 }
 
 void check_output(const std::string& path) {

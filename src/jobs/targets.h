@@ -10,15 +10,16 @@ namespace clrscope::jobs {
 bool names_a_process(const std::string& target);
 capture::Target find_process(const std::string& target);
 
-// A core or a snapshot.
 struct TargetFile {
+    enum class Kind : uint8_t { Core, Snapshot, Gcdump };
+
     Fd file;
-    bool is_core = false;
+    Kind kind = Kind::Snapshot;
 };
 TargetFile open_file(const std::string& path);
 
 // By its first bytes. False if they cannot be read.
-bool is_core_or_snapshot(const std::string& path);
+bool holds_heap(const std::string& path);
 
 // That a new file may take the place of what is there.
 void check_output(const std::string& path);

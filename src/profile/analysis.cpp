@@ -38,8 +38,13 @@ Analysis::Analysis(std::shared_ptr<const Prepared> source, const Filter& filter)
       tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
       totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)) {}
 
-const Metric& Analysis::metric() const {
+Metric Analysis::metric() const {
     const Metric* known = find_metric(selection.metric);
+    if (const auto own = profile.import.metrics.find(selection.metric);
+        own != profile.import.metrics.end() &&
+        (known == nullptr || known->unit != own->second.unit)) {
+        return {own->first, own->second.unit, "", "in all", "Nothing is in this selection."};
+    }
     if (known == nullptr) {
         fail("the metric '{}' is from a later release of clrscope. Install that.",
              selection.metric);
@@ -48,6 +53,9 @@ const Metric& Analysis::metric() const {
 }
 
 uint64_t Analysis::lost() const {
+    if (profile.import) {
+        return profile.import.lost_events;
+    }
     if (is_sampled_time()) {
         return totals.lost_samples;
     }
@@ -61,7 +69,8 @@ uint64_t Analysis::lost() const {
 }
 
 std::optional<uint64_t> Analysis::error_of(const Weight& weight) const {
-    if (selection.metric != kNativeMetric && tracking.method == AllocationMethod::Ticks) {
+    if (has_only_stacks() ||
+        (selection.metric != kNativeMetric && tracking.method == AllocationMethod::Ticks)) {
         return std::nullopt;
     }
     return static_cast<uint64_t>(std::ceil(1.96 * std::sqrt(weight.variance)));

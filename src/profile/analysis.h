@@ -24,17 +24,22 @@ struct Analysis {
     Analysis(std::shared_ptr<const Prepared> source, const Filter& filter);
 
     // Fails if it is not known.
-    const Metric& metric() const;
+    Metric metric() const;
+    bool has_only_stacks() const { return profile.import.only_stacks; }
+    // Of a metric of bytes: whether the number and the sizes of the objects are known.
+    bool knows_objects() const { return profile.import.has_object_sizes; }
     bool has_metric(std::string_view name) const {
         return std::ranges::count(profile.settings.metrics, name) != 0;
     }
     bool is_sampled_time() const {
-        return selection.metric == kCpuMetric || selection.metric == kWallMetric ||
-               selection.metric == kStallsMetric;
+        return !has_only_stacks() &&
+               (selection.metric == kCpuMetric || selection.metric == kWallMetric ||
+                selection.metric == kStallsMetric);
     }
     uint64_t total() const { return selection.weight.total; }
     bool is_of_calls() const {
-        return selection.metric == kCallsMetric || selection.metric == kCallTimeMetric;
+        return !has_only_stacks() &&
+               (selection.metric == kCallsMetric || selection.metric == kCallTimeMetric);
     }
     const std::string& name_of(FunctionId function) const {
         return profile.functions[function].name;
@@ -42,7 +47,7 @@ struct Analysis {
 
     // CPU time that the kernel counted and no sample stands for. Unknown under some filters.
     std::optional<Nanos> unsampled_cpu() const {
-        if (selection.metric != kCpuMetric || !selection.whole_processes) {
+        if (selection.metric != kCpuMetric || !selection.whole_processes || profile.import) {
             return std::nullopt;
         }
         return elapsed(total() + totals.agent_cpu + totals.lost_cpu, totals.kernel_cpu);
@@ -50,7 +55,8 @@ struct Analysis {
 
     // Samples of the metric, in the selected processes' whole recording.
     uint64_t lost() const;
-    // Half the 95% interval of an estimate of bytes. Nothing where the samples are biased.
+    // Half the 95% interval of an estimate of bytes. Nothing where the samples are biased, or not
+    // known.
     std::optional<uint64_t> error_of(const Weight& weight) const;
 
     // From when to when the selected processes were recorded, within the filter.

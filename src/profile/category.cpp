@@ -18,8 +18,9 @@ constexpr std::array<std::string_view, 10> kFrameworkPrefixes{"System.",
                                                               "mscorlib.",
                                                               "netstandard."};
 
-bool is_framework(const Module& module) {
-    const std::string_view name = base_name(module.path);
+// Other tools' files may have no modules.
+bool is_framework(const Function& function, const Module& module) {
+    const std::string_view name = module.path.empty() ? function.name : base_name(module.path);
     return contains(module.path, "/shared/Microsoft.") ||
            std::ranges::any_of(kFrameworkPrefixes,
                                [&](auto prefix) { return name.starts_with(prefix); });
@@ -31,7 +32,7 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
     const Module& module = profile.modules[function.module];
     switch (function.kind) {
     case FunctionKind::Managed:
-        return is_framework(module) ? Category::Framework : Category::User;
+        return is_framework(function, module) ? Category::Framework : Category::User;
     case FunctionKind::Dynamic:
     case FunctionKind::Stub:
         return std::nullopt;

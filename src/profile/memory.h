@@ -51,6 +51,10 @@ struct Allocation {
     bool operator==(const Allocation&) const = default;
 };
 
+// The bytes that an allocation of `size` stands for, given how it was picked. Its mean over all
+// that could have been picked is the truth, except for a tick.
+uint64_t estimated_bytes(wire::Weighing weighing, uint64_t size, uint64_t amount);
+
 // A step in the life of a followed allocation.
 struct Fate {
     Nanos time = 0;

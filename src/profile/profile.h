@@ -3,8 +3,8 @@
 // The model that every source of samples becomes, and that every report and export reads.
 
 #include "base/clock.h"
+#include "profile/import.h"
 #include "profile/memory.h"
-#include "profile/metric.h"
 #include "profile/table.h"
 #include "profile/waiting.h"
 #include "symbols/frame.h"
@@ -146,6 +146,7 @@ struct Event {
     ThreadId thread{};
     TextId name{}; // "Provider/Event"
     TextId detail{};
+    uint64_t count = 1; // more where only their number was kept
 
     bool operator==(const Event&) const = default;
 };
@@ -165,6 +166,7 @@ struct Profile {
     Settings settings;
     bool complete = false; // the recorder closed it
     Nanos recorder_cpu = 0;
+    Import import;
 
     Table<ProcessId, Process> processes;
     Table<ThreadId, Thread> threads;
@@ -188,6 +190,12 @@ struct Profile {
 
     bool operator==(const Profile&) const = default;
 };
+
+// The frame under the stack that set it off.
+inline std::string label_of(const Collection& collection) {
+    return std::string(kGcMarker) + " " + std::string(kGenerationNames[collection.generation]) +
+           " " + std::string(collection.kind_name());
+}
 
 template <class Visit>
 void for_each_sample(const Profile& profile, std::string_view metric, const Visit& visit) {

@@ -27,6 +27,13 @@ std::string choose_metric(const Profile& profile, const std::string& wanted) {
     if (wanted.empty() && !recorded.empty()) {
         return recorded.front();
     }
+    if (profile.import && recorded.empty()) {
+        fail("this trace has no samples, allocations, collections, waits or exceptions. `clrscope "
+             "events` lists what it has.");
+    }
+    if (profile.import && std::ranges::count(recorded, wanted) == 0) {
+        fail("this file has no metric '{}'; it has: {}.", wanted, fmt::join(recorded, ", "));
+    }
     if (std::ranges::count(recorded, wanted) == 0) {
         const Metric* known = find_metric(wanted);
         fail("this recording has no metric '{}'; it has: {}.{}", wanted, fmt::join(recorded, ", "),
@@ -142,6 +149,20 @@ void add_samples(const Profile& profile, Selection& selection) {
     }
 }
 
+template <class Visit>
+void for_each_row(const Profile& profile, const Selection& selection, const Visit& visit) {
+    for (const Allocation& allocation : profile.allocations) {
+        if (selection.counts(allocation)) {
+            visit(allocation.time, allocation.thread, allocation.stack, weight_of(allocation));
+        }
+    }
+    for (const Throw& each : profile.throws) {
+        if (selection.metric == kExceptionsMetric && selection.takes(each.thread, each.time)) {
+            visit(each.time, each.thread, each.stack, Weight{each.count, 0, each.count});
+        }
+    }
+}
+
 } // namespace
 
 // Each was picked with the chance size / bytes, and apart from the others.
@@ -164,6 +185,9 @@ bool Selection::counts(const Allocation& allocation) const {
 }
 
 Selection select_threads(const Profile& profile, const Filter& filter) {
+    if (profile.import.only_stacks && filter.limits_time()) {
+        fail("this file has stacks without times. Leave out --from and --to.");
+    }
     Selection selection;
     selection.whole_processes = filter.thread.empty() && !filter.limits_time();
     choose_processes(profile, filter.process, selection);
@@ -180,23 +204,25 @@ Selection select(const Profile& profile, const Filter& filter) {
     selection.metric = std::move(metric);
     selection.by_stack = Table<StackId, Weight>(profile.stacks.size());
     selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
-    const auto add = [&](StackId stack, ThreadId thread, const Weight& weight) {
+    const auto add = [&](Nanos, ThreadId thread, StackId stack, const Weight& weight) {
         selection.by_stack[stack] += weight;
         selection.by_thread[thread] += weight;
         selection.weight += weight;
     };
-    for (const Allocation& allocation : profile.allocations) {
-        if (selection.counts(allocation)) {
-            add(allocation.stack, allocation.thread, weight_of(allocation));
-        }
-    }
-    for (const Throw& each : profile.throws) {
-        if (selection.metric == kExceptionsMetric && selection.takes(each.thread, each.time)) {
-            add(each.stack, each.thread, {each.count, 0, each.count});
-        }
-    }
+    for_each_row(profile, selection, add);
     add_samples(profile, selection);
     return selection;
+}
+
+void for_each_selected(const Profile& profile, const Selection& selection,
+                       const SelectedVisitor& visit) {
+    for_each_row(profile, selection, visit);
+    for_each_sample(profile, selection.metric, [&](const Sample& sample) {
+        const Sum part = part_within(sample, selection.from, selection.to);
+        if (selection.threads[sample.thread] != 0 && part.total != 0) {
+            visit(std::min(sample.time, selection.to), sample.thread, sample.stack, part.weight());
+        }
+    });
 }
 
 ProcessTotals totals_of(const Profile& profile, const Selection& selection) {

@@ -2,6 +2,7 @@
 
 #include "profile/profile.h"
 
+#include <functional>
 #include <optional>
 
 namespace clrscope::profile {
@@ -61,6 +62,11 @@ struct Selection {
 
 // Fails if the metric was not recorded, or a pattern matches nothing.
 Selection select(const Profile& profile, const Filter& filter);
+
+// The samples, allocations or throws that `select` has summed.
+using SelectedVisitor = std::function<void(Nanos time, ThreadId, StackId, const Weight&)>;
+void for_each_selected(const Profile& profile, const Selection& selection,
+                       const SelectedVisitor& visit);
 
 // Only its processes and threads, without a pass over the samples.
 Selection select_threads(const Profile& profile, const Filter& filter);

@@ -20,7 +20,10 @@ public:
             add_announced(wait);
         }
         profile_->threads.for_each([&](ThreadId id, const Thread& thread) {
-            add_sampled(id, profile_->processes[thread.process]);
+            // The runtime's sampler cannot tell waiting from native code.
+            if (!profile_->import) {
+                add_sampled(id, profile_->processes[thread.process]);
+            }
         });
         return std::move(found_);
     }
@@ -125,7 +128,8 @@ private:
 } // namespace
 
 std::vector<Waited> derive_waits(Profile& profile) {
-    if (std::ranges::count(profile.settings.metrics, kLocksMetric) == 0) {
+    if (std::ranges::count(profile.settings.metrics, kLocksMetric) == 0 ||
+        profile.import.only_stacks) {
         return {};
     }
     std::vector<Waited> waits = WaitFinder(profile).find();

@@ -21,9 +21,10 @@ std::string error_column(const Analysis& analysis, const Weight& weight) {
 }
 
 std::string columns(const Analysis& analysis, const Weight& weight) {
-    return fmt::format("{} {:>7} {:>14}", weight_columns(analysis, weight.total),
-                       error_column(analysis, weight),
-                       format_count(static_cast<uint64_t>(std::llround(weight.objects))));
+    return fmt::format(
+        "{} {:>7} {:>14}", weight_columns(analysis, weight.total), error_column(analysis, weight),
+        analysis.knows_objects() ? format_count(static_cast<uint64_t>(std::llround(weight.objects)))
+                                 : "?");
 }
 
 void write_heading(const Analysis& analysis, std::string_view heading, Output& out) {
@@ -102,15 +103,17 @@ void write_sites(const Analysis& analysis, size_t rows, Output& out) {
 
 void write_types(const Analysis& analysis, size_t rows, Output& out) {
     const auto types = weight_by_type(analysis);
-    write_heading(analysis, "Types, with their mean size", out);
+    write_heading(analysis, analysis.knows_objects() ? "Types, with their mean size" : "Types",
+                  out);
     for (const auto& [type, weight] : first_of(types, rows)) {
         if (is_noise(analysis, weight.total)) {
             break;
         }
-        out.print("{}  {}  ({})\n", columns(analysis, weight),
+        const auto mean =
+            static_cast<uint64_t>(std::llround(static_cast<double>(weight.total) / weight.objects));
+        out.print("{}  {}{}\n", columns(analysis, weight),
                   printable(analysis.name_of(type).substr(kTypePrefix.size()), kLongestName),
-                  format_bytes(static_cast<uint64_t>(
-                      std::llround(static_cast<double>(weight.total) / weight.objects))));
+                  analysis.knows_objects() ? fmt::format("  ({})", format_bytes(mean)) : "");
     }
 }
 

@@ -14,6 +14,7 @@ struct Row {
     ThreadId thread;
     const std::string* name;
     const std::string* detail;
+    uint64_t count = 1;
 };
 
 bool fits(const std::string& wanted, const std::string& text) {
@@ -22,21 +23,36 @@ bool fits(const std::string& wanted, const std::string& text) {
 }
 
 // `texts` keeps what the rows of collections point to.
-std::vector<Row> select_rows(const Analysis& analysis, const EventQuery& query,
-                             std::deque<std::string>& texts) {
-    const Profile& profile = analysis.profile;
+std::vector<Row> select_rows(const Profile& profile, const Selection& selection,
+                             const EventQuery& query, std::deque<std::string>& texts) {
+    // Microsoft's documents write GCStart where its tools write GC/Start.
+    std::map<const std::string*, bool> names;
+    const auto has_name = [&](const std::string* name) {
+        const auto [place, is_new] = names.try_emplace(name);
+        if (is_new) {
+            std::string joined = *name;
+            if (const size_t last = joined.rfind('/'); last != joined.find('/')) {
+                joined.erase(last, 1);
+            }
+            place->second = fits(query.name, *name) || fits(query.name, joined);
+        }
+        return place->second;
+    };
     std::vector<Row> rows;
     const auto add = [&](const Row& row) {
-        if (analysis.selection.takes(row.thread, row.time) && fits(query.name, *row.name) &&
+        if (selection.takes(row.thread, row.time) && has_name(row.name) &&
             fits(query.text, *row.detail)) {
             rows.push_back(row);
         }
     };
     for (const Event& event : profile.events) {
-        add({event.time, event.thread, &profile.texts[event.name], &profile.texts[event.detail]});
+        add({event.time, event.thread, &profile.texts[event.name], &profile.texts[event.detail],
+             event.count});
     }
     const std::string& name = texts.emplace_back("GC/Collection");
-    for (const Collection& each : profile.collections) {
+    // A trace has the events that they were put together from.
+    for (const Collection& each :
+         std::span(profile.collections).first(profile.import ? 0 : profile.collections.size())) {
         add({each.time, each.thread, &name,
              &texts.emplace_back(fmt::format("{}: {} {}, {}, paused {}", each.number,
                                              kGenerationNames[each.generation], each.kind_name(),
@@ -49,7 +65,7 @@ std::vector<Row> select_rows(const Analysis& analysis, const EventQuery& query,
 void write_counts(const std::vector<Row>& rows, bool as_json, formats::Output& out) {
     std::map<std::string_view, uint64_t> counts;
     for (const Row& row : rows) {
-        ++counts[*row.name];
+        counts[*row.name] += row.count;
     }
     Json json = Json::object();
     for (const auto& [name, count] : ranked(counts, std::identity{})) {
@@ -82,18 +98,26 @@ void write_json_rows(const Profile& profile, const std::vector<Row>& rows, forma
 
 } // namespace
 
-void write_events(const Analysis& analysis, const EventQuery& query, formats::Output& out) {
-    const Profile& profile = analysis.profile;
+void write_events(const Profile& profile, const Selection& selection, const EventQuery& query,
+                  formats::Output& out) {
+    if (profile.import.only_stacks) {
+        fail("a {} file has stacks and no events. Read it with `clrscope report`.",
+             profile.import.format);
+    }
     std::deque<std::string> texts;
-    const std::vector<Row> rows = select_rows(analysis, query, texts);
-    if (profile.events.empty() && profile.collections.empty()) {
+    const std::vector<Row> rows = select_rows(profile, selection, query, texts);
+    if (profile.events.empty() && profile.collections.empty() && !profile.import) {
         print_note(
             "this recording has no events. --callbacks, --gc and --events NAME record them.");
     } else if (rows.empty()) {
         print_note("no event matches. `events --count` lists the names.");
     }
-    if (analysis.tracking.lost_events != 0) {
-        note("{} of the recording were lost", counted(analysis.tracking.lost_events, "event"));
+    uint64_t lost = profile.import.lost_events;
+    for (const ProcessId id : selection.processes) {
+        lost += profile.processes[id].tracking.lost_events;
+    }
+    if (lost != 0) {
+        note("{} of the recording were lost", counted(lost, "event"));
     }
     if (query.count) {
         write_counts(rows, query.json, out);

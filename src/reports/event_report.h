@@ -14,6 +14,7 @@ struct EventQuery {
 };
 
 // The selected events and collections in the order of time, or how many there are of each name.
-void write_events(const profile::Analysis& analysis, const EventQuery& query, formats::Output& out);
+void write_events(const profile::Profile& profile, const profile::Selection& selection,
+                  const EventQuery& query, formats::Output& out);
 
 } // namespace clrscope::reports

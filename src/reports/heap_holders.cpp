@@ -14,7 +14,8 @@ constexpr size_t kRetainers = 10;
 
 void add_retainer(const heap::Heap& heap, const heap::Retainer& node, size_t depth, uint64_t whole,
                   TextTable& table) {
-    const std::string holder = node.holder.empty()                          ? "(shared)"
+    const std::string holder = node.holder.empty()
+                                   ? (heap.is_only_graph() && depth != 0 ? "" : "(shared)")
                                : depth == 0 || node.holder.starts_with('[') ? node.holder
                                                                             : "." + node.holder;
     table.add({format_bytes(node.retained), format_share(node.retained, whole),

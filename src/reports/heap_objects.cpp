@@ -167,6 +167,11 @@ void write_damage(const HeapView& view, const std::vector<heap::Damage>& damage)
     write_rest(view, shown.size(), damage.size(), "place");
 }
 
+std::string generation_text(const heap::Heap& heap, ObjectId object, std::string_view prefix) {
+    const auto generation = heap.generation(object);
+    return generation ? fmt::format("{}{}", prefix, name_of(*generation)) : "";
+}
+
 } // namespace
 
 Json value_json(const heap::Heap& heap, const heap::Value& value) {
@@ -175,7 +180,8 @@ Json value_json(const heap::Heap& heap, const heap::Value& value) {
 
 Json placed_object_json(heap::Analysis& analysis, ObjectId object) {
     Json json = object_json(analysis.heap(), object);
-    json["generation"] = static_cast<int>(analysis.heap().generation(object));
+    const auto generation = analysis.heap().generation(object);
+    json["generation"] = generation ? Json(static_cast<int>(*generation)) : Json();
     json["reachable"] = analysis.reachable().has(object);
     json["retained"] = analysis.dominators().retained[object];
     return json;
@@ -207,7 +213,7 @@ void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bo
     TextTable table(*view.out, ">><<", {"RETAINED", "SIZE", "IN", "OBJECT"});
     for (const ObjectId object : shown) {
         table.add({retained[object] == 0 ? "dead" : format_bytes(retained[object]),
-                   format_bytes(heap.size(object)), std::string(name_of(heap.generation(object))),
+                   format_bytes(heap.size(object)), generation_text(heap, object, ""),
                    object_text(heap, object)});
     }
     table.finish();
@@ -222,11 +228,11 @@ void write_heap_object(const HeapView& view, ObjectId object) {
     }
     begin_heap_text(view);
     const uint64_t retained = view.analysis->dominators().retained[object];
-    view.out->print("{:#x} {}: {} in {}, {}\n{}", heap.address(object),
-                    printable(heap.type(object).name), format_bytes(heap.size(object)),
-                    name_of(heap.generation(object)),
-                    retained == 0 ? "dead" : "retains " + format_bytes(retained),
-                    heap.values ? "" : fmt::format("{}\n", kNoValues));
+    view.out->print(
+        "{:#x} {}: {}{}, {}\n{}", heap.address(object), printable(heap.type(object).name),
+        format_bytes(heap.size(object)), generation_text(heap, object, " in "),
+        retained == 0 ? "dead" : "retains " + format_bytes(retained),
+        heap.values ? "" : fmt::format("{}\n", heap.is_only_graph() ? kNoFields : kNoValues));
     if (heap.type(object).shape == heap::Shape::String) {
         const size_t most = view.most(kRows) * kCharactersPerRow;
         view.out->print("{}\n{}\n{}", counted(heap.length(object), "character"),
@@ -248,6 +254,7 @@ void write_heap_object(const HeapView& view, ObjectId object) {
 
 bool write_heap_verdict(const HeapView& view) {
     const heap::Heap& heap = view.heap();
+    need_more_than_graph(heap, "the bytes of its objects");
     if (heap.origin.during_collection) {
         fail("the heap was caught while a collection was moving objects, so its disorder shows "
              "nothing. Take another dump, or verify the running process.");

@@ -38,7 +38,19 @@ std::string step_text(const heap::Heap& heap, const heap::Step& step, bool is_me
 
 } // namespace
 
+void need_more_than_graph(const heap::Heap& heap, std::string_view what) {
+    if (heap.is_only_graph()) {
+        fail("a .gcdump file holds a heap without {}. Take one with `clrscope snapshot`.", what);
+    }
+}
+
 std::string heap_title(const heap::Origin& origin) {
+    if (origin.source == heap::Source::Gcdump) {
+        return printable(fmt::format("{}{}, from a .gcdump file{}",
+                                     origin.program.empty() ? "A heap" : origin.program,
+                                     origin.pid == 0 ? "" : fmt::format(" (pid {})", origin.pid),
+                                     origin.time == 0 ? "" : " of " + time_text(origin.time)));
+    }
     const std::string pause = format_time(origin.pause);
     return printable(
         fmt::format("{} (pid {}), .NET {}, {} GC, {}", origin.program, origin.pid, origin.runtime,
@@ -51,16 +63,17 @@ std::string heap_title(const heap::Origin& origin) {
 }
 
 Json origin_json(const heap::Origin& origin) {
-    constexpr std::array<std::string_view, 3> kSources{"fork", "stop", "core"};
+    constexpr std::array<std::string_view, 4> kSources{"fork", "stop", "core", "gcdump"};
+    const bool is_gcdump = origin.source == heap::Source::Gcdump;
     const bool is_core = origin.source == heap::Source::Core;
     return {{"program", origin.program},
             {"pid", origin.pid},
             {"runtime", origin.runtime},
-            {"gc", origin.has_server_gc ? "server" : "workstation"},
-            {"regions", origin.has_regions},
+            {"gc", is_gcdump ? Json() : Json(origin.has_server_gc ? "server" : "workstation")},
+            {"regions", is_gcdump ? Json() : Json(origin.has_regions)},
             {"method", kSources.at(static_cast<size_t>(origin.source))},
-            {"time", is_core ? Json() : Json(origin.time)},
-            {"pause", is_core ? Json() : Json(to_seconds(origin.pause))}};
+            {"time", is_core || origin.time == 0 ? Json() : Json(origin.time)},
+            {"pause", is_core || is_gcdump ? Json() : Json(to_seconds(origin.pause))}};
 }
 
 void begin_heap_text(const HeapView& view, const Findings& found) {

@@ -15,6 +15,11 @@ using Findings = std::vector<findings::Finding>;
 
 constexpr std::string_view kNoValues =
     "The snapshot holds no values of strings and fields. Take one with --values to see them.";
+constexpr std::string_view kNoFields =
+    "A .gcdump file holds no fields. `heap why` shows what refers to the object.";
+
+// Fails for a heap from a .gcdump file, which lacks `what`.
+void need_more_than_graph(const heap::Heap& heap, std::string_view what);
 
 // The title, what could not be read, and the findings.
 void begin_heap_text(const HeapView& view, const Findings& found = {});

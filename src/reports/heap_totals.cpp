@@ -73,7 +73,7 @@ Json totals_json(const heap::Totals& totals, size_t most) {
     };
     Json json{{"objects", totals.counted.count},
               {"bytes", totals.counted.bytes},
-              {"free_bytes", totals.free_bytes},
+              {"free_bytes", totals.has_free ? Json(totals.free_bytes) : Json()},
               {"unread_bytes", totals.unread_bytes}};
     if (totals.only_reachable) {
         json["dead"] = {{"objects", totals.dead.count}, {"bytes", totals.dead.bytes}};
@@ -90,12 +90,14 @@ void write_heap_stats(const HeapView& view, bool only_reachable, bool with_retai
     }
     begin_heap_text(view, found);
     formats::Output& out = *view.out;
-    out.print("{} in {}, {}. {} between them is free.\n\n", format_bytes(totals.counted.bytes),
+    out.print("{} in {}, {}.{}\n\n", format_bytes(totals.counted.bytes),
               counted(totals.counted.count, only_reachable ? "live object" : "object"),
               only_reachable ? fmt::format("and {} in {}", format_bytes(totals.dead.bytes),
                                            counted(totals.dead.count, "dead one"))
                              : "dead ones too",
-              format_bytes(totals.free_bytes));
+              totals.has_free
+                  ? fmt::format(" {} between them is free.", format_bytes(totals.free_bytes))
+                  : "");
     const auto with_first = [&](std::string first, std::vector<std::string> row) {
         if (with_retained) {
             row.insert(row.begin(), std::move(first));
@@ -132,6 +134,7 @@ void write_heap_findings(const HeapView& view) {
 }
 
 void write_heap_regions(const HeapView& view) {
+    need_more_than_graph(view.heap(), "its regions and free space");
     const std::vector<Occupancy> regions = heap::occupancy_by_region(*view.analysis);
     Findings found;
     findings::find_fragmentation(
@@ -169,6 +172,7 @@ void write_heap_regions(const HeapView& view) {
 }
 
 void write_heap_handles(const HeapView& view) {
+    need_more_than_graph(view.heap(), "its handles");
     const heap::Heap& heap = view.heap();
     std::map<std::string_view, uint64_t> kinds;
     std::map<std::pair<std::string_view, std::string_view>, heap::Amount> groups;
@@ -213,6 +217,7 @@ void write_heap_handles(const HeapView& view) {
 }
 
 void write_heap_strings(const HeapView& view) {
+    need_more_than_graph(view.heap(), "the text of its strings");
     const heap::Heap& heap = view.heap();
     const heap::StringTotals totals = heap::find_duplicates(*view.analysis);
     const auto groups = first_of_list(totals.groups, view.most(kRows));

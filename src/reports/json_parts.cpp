@@ -20,7 +20,7 @@ Json with_weight(const Analysis& analysis, const Weight& weight, Json json) {
     json["samples"] = weight.samples;
     if (analysis.metric().unit == Unit::Bytes) {
         const auto error = analysis.error_of(weight);
-        json["objects"] = std::llround(weight.objects);
+        json["objects"] = analysis.knows_objects() ? Json(std::llround(weight.objects)) : Json();
         json["error"] = error ? Json(*error) : Json();
     }
     return json;
@@ -54,9 +54,11 @@ void add_allocations(const Analysis& analysis, Json& json) {
                                {{"name", analysis.name_of(row.first).substr(kTypePrefix.size())}});
         });
     }
-    json["sizes"] = array_of(weight_by_size(analysis), [&](const auto& row) {
-        return with_weight(analysis, row.second, {{"up_to", row.first}});
-    });
+    json["sizes"] = !analysis.knows_objects()
+                        ? Json::array()
+                        : array_of(weight_by_size(analysis), [&](const auto& row) {
+                              return with_weight(analysis, row.second, {{"up_to", row.first}});
+                          });
 }
 
 void add_timeline(const Analysis& analysis, Json& json) {
@@ -215,6 +217,9 @@ Json stack_json(const Analysis& analysis, StackId stack) {
 }
 
 void add_metric_fields(const Analysis& analysis, Json& json) {
+    if (analysis.has_only_stacks()) {
+        return;
+    }
     const std::string& metric = analysis.selection.metric;
     const bool bytes = analysis.metric().unit == Unit::Bytes;
     if (bytes) {

@@ -70,19 +70,25 @@ Json processes_json(const Analysis& analysis) {
 Json recording_json(const Analysis& analysis) {
     const ProcessTotals& totals = analysis.totals;
     const auto unsampled = analysis.unsampled_cpu();
-    return {{"complete", analysis.profile.complete},
-            {"metrics", analysis.profile.settings.metrics},
-            {"unix_start_seconds", to_seconds(analysis.profile.settings.unix_start)},
-            {"duration_seconds", to_seconds(totals.end)},
-            {"requested_rate", analysis.profile.settings.rate},
-            {"kernel_cpu_seconds", to_seconds(totals.kernel_cpu)},
-            {"unsampled_cpu_seconds", unsampled ? Json(to_seconds(*unsampled)) : Json()},
-            {"lost_cpu_seconds", to_seconds(totals.lost_cpu)},
-            {"agent_cpu_seconds", to_seconds(totals.agent_cpu)},
-            {"recorder_cpu_seconds", to_seconds(analysis.profile.recorder_cpu)},
-            {"limit_periods", totals.limit_periods},
-            {"throttled_periods", totals.throttled_periods},
-            {"throttled_seconds", to_seconds(totals.throttled_time)}};
+    Json json{{"format", analysis.profile.import ? analysis.profile.import.format : "clrscope"},
+              {"complete", analysis.profile.complete},
+              {"metrics", analysis.profile.settings.metrics},
+              {"unix_start_seconds", to_seconds(analysis.profile.settings.unix_start)},
+              {"duration_seconds", to_seconds(totals.end)},
+              {"requested_rate", analysis.profile.settings.rate},
+              {"kernel_cpu_seconds", to_seconds(totals.kernel_cpu)},
+              {"unsampled_cpu_seconds", unsampled ? Json(to_seconds(*unsampled)) : Json()},
+              {"lost_cpu_seconds", to_seconds(totals.lost_cpu)},
+              {"agent_cpu_seconds", to_seconds(totals.agent_cpu)},
+              {"recorder_cpu_seconds", to_seconds(analysis.profile.recorder_cpu)},
+              {"limit_periods", totals.limit_periods},
+              {"throttled_periods", totals.throttled_periods},
+              {"throttled_seconds", to_seconds(totals.throttled_time)}};
+    // Another tool's file has none of the recorder's counters.
+    for (const auto& [name, value] : json.items()) {
+        value = analysis.profile.import && value.is_number() && value == 0 ? Json() : value;
+    }
+    return json;
 }
 
 } // namespace

@@ -175,6 +175,9 @@ void add_calls(const Analysis& analysis, Json& json) {
 } // namespace
 
 void add_waiting_fields(const Analysis& analysis, Json& json) {
+    if (analysis.has_only_stacks()) {
+        return;
+    }
     const std::string& metric = analysis.selection.metric;
     if (metric == kLocksMetric) {
         json["sites"] = array_of(wait_sites(analysis), [&](const WaitSite& each) {

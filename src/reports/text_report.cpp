@@ -154,7 +154,9 @@ void write_threads_and_processes(const Analysis& analysis, size_t rows, Output& 
                 .weight += weight;
         }
     });
-    write_groups(analysis, threads, "Threads by name (--thread)", true, rows, out);
+    if (!analysis.has_only_stacks() || threads.size() > 1) {
+        write_groups(analysis, threads, "Threads by name (--thread)", true, rows, out);
+    }
     if (processes.size() > 1) {
         write_groups(analysis, processes, "Processes (--process)", false, rows, out);
     }
@@ -179,7 +181,7 @@ void write_other_metrics(const Analysis& analysis, Output& out) {
 void write_stacks(const Analysis& analysis, size_t rows, Output& out) {
     write_by_self(analysis, rows, true, out);
     write_by_total(analysis, rows, Category::User, out);
-    if (analysis.is_sampled_time()) {
+    if (analysis.is_sampled_time() || analysis.has_only_stacks()) {
         write_by_total(analysis, rows, Category::Framework, out);
     }
     write_hot_path(analysis, out);
@@ -204,8 +206,10 @@ void write_memory(const Analysis& analysis, size_t rows, Output& out) {
     if (metric == kLiveMetric) {
         write_lifetimes(analysis, rows, out);
     }
-    if (any) {
+    if (any && analysis.knows_objects()) {
         write_sizes(analysis, out);
+    }
+    if (any) {
         write_stacks(analysis, rows, out);
     }
 }
@@ -253,7 +257,9 @@ void write_time_or_counts(const Analysis& analysis, size_t rows, Output& out) {
 void write_report(const Analysis& analysis, size_t rows, Output& out) {
     const std::string& metric = analysis.selection.metric;
     write_head(analysis, out);
-    if (analysis.metric().unit == Unit::Bytes) {
+    if (analysis.has_only_stacks()) {
+        write_stacks(analysis, rows, out);
+    } else if (analysis.metric().unit == Unit::Bytes) {
         write_memory(analysis, rows, out);
     } else if (metric == kGcMetric) {
         if (analysis.total() != 0) {

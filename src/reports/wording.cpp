@@ -134,19 +134,52 @@ std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
                            : "");
 }
 
+std::string process_text(const Process& process) {
+    std::vector<std::string> facts;
+    if (process.pid != 0) {
+        facts.push_back(fmt::format("pid {}", process.pid));
+    }
+    if (!process.runtime.empty()) {
+        facts.push_back(".NET " + process.runtime);
+    }
+    return program_name(process.arguments) +
+           (facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
+}
+
+// Empty where it is as in a recording.
+std::string imported_method(const Analysis& analysis) {
+    const auto& metrics = analysis.profile.import.metrics;
+    const auto own = metrics.find(analysis.selection.metric);
+    return own != metrics.end() ? own->second.method : "";
+}
+
+std::string method_line(const Analysis& analysis) {
+    const std::string method = imported_method(analysis);
+    if (method.empty()) {
+        return analysis.is_sampled_time() ? sampling_line(analysis) : counting_line(analysis);
+    }
+    return fmt::format("{} {}, at {:.0f} Hz", counted(analysis.selection.weight.samples, "sample"),
+                       method, analysis.real_rate());
+}
+
 } // namespace
 
 std::string title(const Analysis& analysis) {
     const auto& processes = analysis.selection.processes;
     std::string subject = counted(processes.size(), "process", "es");
     if (processes.size() == 1) {
-        const Process& process = analysis.profile.processes[processes[0]];
-        subject = fmt::format("{} (pid {}, .NET {})", program_name(process.arguments), process.pid,
-                              process.runtime);
+        subject = process_text(analysis.profile.processes[processes[0]]);
     }
     const auto threads = std::ranges::count_if(
         analysis.selection.by_thread, [](const Weight& weight) { return weight.total != 0; });
-    const Metric& metric = analysis.metric();
+    const Metric metric = analysis.metric();
+    if (analysis.has_only_stacks()) {
+        const std::string amount = format_amount(metric.unit, analysis.total());
+        return metric.flag.empty()
+                   ? fmt::format("{}: {} {}{}", subject, amount,
+                                 metric.unit == Unit::Count ? "" : "of ", metric.name)
+                   : fmt::format("{}: {} {}", subject, amount, metric.phrase);
+    }
     const bool on_threads = metric.name != kLiveMetric && metric.name != kNativeMetric &&
                             metric.name != kGcMetric && metric.name != kJitMetric;
     return fmt::format("{}: {} {}{}, in a recording of {}", subject,
@@ -156,10 +189,14 @@ std::string title(const Analysis& analysis) {
 }
 
 std::vector<std::string> measurement_lines(const Analysis& analysis) {
-    std::vector<std::string> lines{
-        fmt::format("{}. {} lost, {} truncated.",
-                    analysis.is_sampled_time() ? sampling_line(analysis) : counting_line(analysis),
-                    format_count(analysis.lost()), format_count(analysis.tree.truncated.samples))};
+    if (analysis.has_only_stacks()) {
+        const std::string method = imported_method(analysis);
+        return {fmt::format("{}{}A {} file does not tell what was lost or cut short.", method,
+                            method.empty() ? "" : ". ", analysis.profile.import.format)};
+    }
+    std::vector<std::string> lines{fmt::format("{}. {} lost, {} truncated.", method_line(analysis),
+                                               format_count(analysis.lost()),
+                                               format_count(analysis.tree.truncated.samples))};
     if (analysis.selection.metric == kLiveMetric || analysis.selection.metric == kNativeMetric) {
         lines.push_back(scope_line(analysis));
     }
@@ -173,16 +210,16 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
     if (const auto unsampled = analysis.unsampled_cpu()) {
         lines.push_back(coverage_line(analysis, *unsampled));
     }
-    if (std::string tools = tools_left_out(analysis); !tools.empty()) {
+    if (std::string tools = tools_left_out(analysis.profile, analysis.selection); !tools.empty()) {
         lines.push_back(std::move(tools));
     }
     return lines;
 }
 
-std::string tools_left_out(const Analysis& analysis) {
+std::string tools_left_out(const Profile& profile, const Selection& selection) {
     std::set<std::string> names;
-    for (const ProcessId id : analysis.selection.tools_left_out) {
-        names.insert(program_name(analysis.profile.processes[id].arguments));
+    for (const ProcessId id : selection.tools_left_out) {
+        names.insert(program_name(profile.processes[id].arguments));
     }
     return names.empty()
                ? ""
@@ -200,8 +237,12 @@ std::vector<Share> time_split(const Analysis& analysis) {
             {kCategoryNames[index], kLabels[index], analysis.tree.running_by_category[index]});
     }
     if (analysis.selection.metric == kWallMetric || analysis.selection.metric == kStallsMetric) {
-        shares.push_back({"blocked", "blocked", analysis.selection.weight.blocked});
+        shares.push_back({"blocked", analysis.profile.import ? "blocked or native" : "blocked",
+                          analysis.selection.weight.blocked});
     }
+    // Other tools do not see all of these.
+    std::erase_if(shares,
+                  [&](const Share& share) { return analysis.profile.import && share.weight == 0; });
     return shares;
 }
 
@@ -221,7 +262,7 @@ std::string weight_columns(const Analysis& analysis, uint64_t weight) {
 
 bool is_noise(const Analysis& analysis, uint64_t weight) {
     constexpr uint64_t kFewSamples = 250'000;
-    return analysis.metric().unit == Unit::Bytes &&
+    return analysis.metric().unit == Unit::Bytes && !analysis.has_only_stacks() &&
            weight < std::min(kFewSamples, analysis.total() / 200) &&
            analysis.error_of(analysis.selection.weight) != 0;
 }

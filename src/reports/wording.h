@@ -31,7 +31,7 @@ std::string title(const profile::Analysis& analysis);
 // How it was sampled, and what was not.
 std::vector<std::string> measurement_lines(const profile::Analysis& analysis);
 // Empty if none were left out.
-std::string tools_left_out(const profile::Analysis& analysis);
+std::string tools_left_out(const profile::Profile& profile, const profile::Selection& selection);
 
 struct Share {
     std::string_view key;

@@ -104,6 +104,7 @@ std::shared_ptr<ShownHeap> Heaps::shown() const {
 Json about_heaps(const Heaps& heaps) {
     const auto baselines = heaps.baselines.get();
     return {{"taken", heaps.current.get() != nullptr},
+            {"only_graph", heaps.is_only_graph},
             {"baselines",
              array_of(baselines ? *baselines : Heaps::Baselines(),
                       [](const auto& each) { return reports::heap_title(each->origin); })}};

@@ -31,6 +31,7 @@ struct Heaps {
     std::shared_ptr<ShownHeap> shown() const;
 
     Current<ShownHeap> current;
+    bool is_only_graph = false;
     // What is kept of earlier heaps, oldest first.
     using Baselines = std::vector<std::shared_ptr<const heap::Baseline>>;
     Current<const Baselines> baselines;

@@ -1,6 +1,7 @@
 // What a recording holds, what a selection sums up to, and the tables of each metric.
 
 #include "base/short_text.h"
+#include "profile/paired_tree.h"
 #include "profile/process_names.h"
 #include "reports/json_parts.h"
 #include "reports/wording.h"
@@ -17,7 +18,10 @@ constexpr size_t kMostRows = 500;
 // The variance of a part of the total, for each unit of that part. Null where samples are biased.
 Json variance_json(const Analysis& analysis) {
     const Weight& weight = analysis.selection.weight;
-    if (analysis.is_sampled_time()) {
+    if (const uint64_t guessed = guessed_sample_weight(analysis); guessed != 0) {
+        return guessed;
+    }
+    if (analysis.is_sampled_time() || analysis.has_only_stacks()) {
         return static_cast<double>(weight.total) /
                static_cast<double>(std::max<uint64_t>(weight.samples, 1));
     }
@@ -120,8 +124,13 @@ Json about_recording(Recording& recording) {
     const Selection usual = select_threads(profile, {});
     Json json{{"metrics", profile.settings.metrics},
               {"complete", profile.complete},
+              {"only_stacks", profile.import.only_stacks},
+              {"units", Json::object()},
               {"unix_start_seconds", to_seconds(profile.settings.unix_start)},
               {"processes", Json::array()}};
+    for (const auto& [name, metric] : profile.import.metrics) {
+        json["units"][name] = kUnitNames[index_of(metric.unit)];
+    }
     Nanos end = 0;
     profile.processes.for_each([&](ProcessId id, const Process& process) {
         end = std::max(end, process.totals.end);

@@ -20,7 +20,7 @@ std::shared_ptr<Recording> open_recording(const std::string& path, const ViewReq
 }
 
 void open_baseline(const ViewRequest& request, Shown& shown) {
-    if (!jobs::is_core_or_snapshot(request.baseline)) {
+    if (!jobs::holds_heap(request.baseline)) {
         shown.recordings.baseline = open_recording(request.baseline, request);
         return;
     }
@@ -33,14 +33,16 @@ void open_baseline(const ViewRequest& request, Shown& shown) {
 void open_file(const ViewRequest& request, Shown& shown) {
     const std::string& path = request.target;
     shown.name = base_name(path);
-    if (!jobs::is_core_or_snapshot(path)) {
+    if (!jobs::holds_heap(path)) {
         shown.recordings.current.set(open_recording(path, request));
     } else {
         shown.heaps.current.set(std::make_shared<ShownHeap>([&] {
             return jobs::open_heap({path, request.files}, inspect::Depth::Contents, false);
         }));
         // A core's threads are worth seeing also if its heap is large, or not in it.
-        if (jobs::open_file(path).is_core) {
+        const auto kind = jobs::open_file(path).kind;
+        shown.heaps.is_only_graph = kind == jobs::TargetFile::Kind::Gcdump;
+        if (kind == jobs::TargetFile::Kind::Core) {
             shown.dumps.set(std::make_shared<const jobs::Diagnosed>(
                 jobs::diagnose({path, request.files, request.recording.symbols, ""})));
         } else {
@@ -58,7 +60,7 @@ void check_file_request(const ViewRequest& request) {
     }
     if (!request.baseline.empty() && open_regular_file(request.target) &&
         open_regular_file(request.baseline) &&
-        jobs::is_core_or_snapshot(request.target) != jobs::is_core_or_snapshot(request.baseline)) {
+        jobs::holds_heap(request.target) != jobs::holds_heap(request.baseline)) {
         throw UsageError("--baseline must be of the same kind: a recording for a recording, and a "
                          "snapshot or a core for either of those.");
     }

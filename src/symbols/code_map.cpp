@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 #include "symbols/missing_calls.h"
+#include "symbols/reflection_names.h"
 
 namespace clrscope::symbols {
 namespace {
@@ -12,13 +13,6 @@ Location lone_frame(Function function) {
 
 Function unknown_function() {
     return {"[unknown]", FunctionKind::Marker, nullptr};
-}
-
-Function dynamic_function(const std::string& name) {
-    if (name.starts_with("IL_STUB_") || name.starts_with("InvokeStub_")) {
-        return {"[stub] " + name, FunctionKind::Stub, nullptr};
-    }
-    return {"[dynamic] " + name, FunctionKind::Dynamic, nullptr};
 }
 
 // Code that the JIT ties to no statement counts to the one before it.

@@ -19,7 +19,7 @@ std::unique_ptr<PortablePdb> PortablePdb::parse(std::string bytes, const std::st
     auto pdb = std::make_unique<PortablePdb>(std::move(bytes));
     const auto& metadata = pdb->metadata_;
     const auto own_id = metadata ? metadata->pdb_id() : std::nullopt;
-    return own_id && to_hex(*own_id) == id ? std::move(pdb) : nullptr;
+    return own_id && to_hex(*own_id).starts_with(id) ? std::move(pdb) : nullptr;
 }
 
 Bytes PortablePdb::blob(const clr::Metadata& metadata, uint32_t index) const {

@@ -45,6 +45,14 @@ private:
             more = take("],[");
             ok_ = ok_ && (more || take("]]"));
         }
+        // The brackets of an array hold only commas.
+        if (rest_.size() > 1 && rest_[0] == '[' &&
+            std::string_view("],*").find(rest_[1]) == std::string_view::npos) {
+            for (take("["); ok_ && (result.arguments.empty() || take(","));) {
+                result.arguments.push_back({"", type(depth + 1)});
+            }
+            ok_ = ok_ && take("]");
+        }
         while (ok_ && take("[")) {
             const auto rank = static_cast<uint32_t>(std::ranges::count(until("]"), ',') + 1);
             ok_ = take("]") && ++depth < kDeepest;
@@ -65,7 +73,13 @@ std::optional<RawType> parse_reflection_name(std::string_view text) {
     return Parser(text).whole();
 }
 
-std::string method_from_reflection(std::string_view text) {
+RawMethod raw_method(std::string_view type, std::string_view name) {
+    return {parse_reflection_name(type).value_or(RawType{{std::string(type)}, {}}),
+            std::string(name),
+            {}};
+}
+
+std::optional<RawMethod> parse_reflection_method(std::string_view text) {
     size_t dot = 0;
     size_t depth = 0;
     for (size_t at = 0; at < text.size(); ++at) {
@@ -73,18 +87,31 @@ std::string method_from_reflection(std::string_view text) {
         if (letter == '(' && depth == 0) {
             text = text.substr(0, at);
         }
-        // A constructor's name starts with a dot of its own.
-        dot = letter == '.' && depth == 0 && at != dot + 1 ? at : dot;
+        // A constructor's name starts with a dot of its own, and that of an interface's method has
+        // several. Type arguments end the owner.
+        const bool is_settled = dot != 0 && text[dot - 1] == ']';
+        dot = letter == '.' && depth == 0 && at != dot + 1 && !is_settled ? at : dot;
         depth += letter == '[' || letter == '<' ? 1 : 0;
         depth -= (letter == ']' || letter == '>') && depth > 0 ? 1 : 0;
     }
     auto owner = parse_reflection_name(text.substr(0, dot));
     if (!owner) {
-        return std::string(text);
+        return std::nullopt;
     }
     const std::string_view name = text.substr(dot + 1);
-    return csharp_name(
-        RawMethod{std::move(*owner), std::string(name.substr(0, name.find("[["))), {}});
+    return RawMethod{std::move(*owner), std::string(name.substr(0, name.find("[["))), {}};
+}
+
+std::string method_from_reflection(std::string_view text) {
+    const auto method = parse_reflection_method(text);
+    return method ? csharp_name(*method) : std::string(text.substr(0, text.find('(')));
+}
+
+Function dynamic_function(const std::string& name) {
+    if (name.starts_with("IL_STUB_") || name.starts_with("InvokeStub_")) {
+        return {"[stub] " + name, FunctionKind::Stub, nullptr};
+    }
+    return {"[dynamic] " + name, FunctionKind::Dynamic, nullptr};
 }
 
 std::string source_field_name(std::string_view name) {

@@ -124,7 +124,9 @@ const ElfSymbols& SymbolStore::native(const Module& module, const FileRoot& root
 }
 
 PortablePdb* SymbolStore::pdb(const Module& module, const FileRoot& root) {
-    if (module.id.size() != 2 * sizeof(clr::PdbId) || !is_hex_id(module.id)) {
+    // A .nettrace file has only the GUID of the id.
+    if ((module.id.size() != 2 * sizeof(clr::PdbId) && module.id.size() != 2 * sizeof(clr::Guid)) ||
+        !is_hex_id(module.id)) {
         return nullptr;
     }
     const auto [place, is_new] = pdbs_.try_emplace(module.id);

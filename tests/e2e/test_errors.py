@@ -74,8 +74,9 @@ def test_an_output_that_cannot_be_written_stops_the_launch(tmp_path):
     (lambda data: b"", "is empty"),
     (lambda data: data[:9], "cut off inside its header"),
     (lambda data: data[:30], "cut off before its first process"),
-    (lambda data: b"a;b 12\n" * 9, "is not a clrscope recording"),
-    (gzip.compress, "unpack it first"),
+    (lambda data: b"\x89PNG\0" * 9, "is not a clrscope recording"),
+    (lambda data: b"Dear reader,\n", "clrscope reads its own recordings"),
+    (lambda data: gzip.compress(data)[:12] + b"\xff" * 99, "its gzip stream cannot be decoded"),
     (lambda data: data.replace(b"\r\n", b"\n"), "text mode"),
     (lambda data: data[:14] + b"\x09\x00" + data[16:], "format version 9"),
 ])

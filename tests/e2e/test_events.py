@@ -61,7 +61,7 @@ def test_jit_time_agrees_with_samples(profile):
 def test_events_of_the_runtime_come_once_beside_other_features(profile):
     recording = profile("collections", options=["--gc", "--alloc", "--events", "microsoft-windows-dotnetruntime"])
     counts = events(recording.path, "--count")
-    assert counts["Microsoft-Windows-DotNETRuntime/GCStart"] == counts["GC/Collection"] == json.loads(
+    assert counts["Microsoft-Windows-DotNETRuntime/GC/Start"] == counts["GC/Collection"] == json.loads(
         recording.output)["counts"][0]
 
 

@@ -83,7 +83,7 @@ def test_bad_input_fails_before_it_listens(address, sample, tmp_path):
 
     (tmp_path / "text").write_text("not a recording")
     assert "Choose another with --port" in refusal(sample.path, "--port", urlsplit(address).port)
-    assert "not a clrscope recording" in refusal(tmp_path / "text")
+    assert "clrscope reads its own recordings" in refusal(tmp_path / "text")
     assert str(tmp_path / "missing") in refusal(sample.path, "--baseline", tmp_path / "missing")
     assert "no .NET process" in refusal("no-such-program")
     assert "nothing is recorded" in refusal(sample.path, "--wall", status=2)

@@ -48,7 +48,7 @@ public:
     }
 
 private:
-    CollectionAssembler assembler_;
+    formats::CollectionAssembler assembler_;
 };
 
 using PauseMap = std::map<uint32_t, std::vector<Nanos>>;

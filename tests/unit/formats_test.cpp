@@ -274,7 +274,6 @@ TEST(Recording, SaysWhyAFileIsNotOneItCanRead) {
     as_text.erase(std::ranges::find(as_text, '\r'));
     EXPECT_PRED2(contains, refusal_of(as_text), "text mode");
     EXPECT_PRED2(contains, refusal_of(bytes_of("main;work 12\n")), "not a clrscope recording");
-    EXPECT_PRED2(contains, refusal_of(bytes_of("\x1F\x8B\x08")), "unpack it first");
 }
 
 TEST(Records, HaveTheirReleasedLayout) {

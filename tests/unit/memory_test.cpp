@@ -77,7 +77,7 @@ TEST(Estimate, IsUnbiasedAndKnowsItsError) {
             const auto truth = static_cast<double>(objects * size);
             Allocation sample;
             sample.size = size;
-            sample.bytes = capture::estimated_bytes(weighing, size, kInterval);
+            sample.bytes = estimated_bytes(weighing, size, kInterval);
             const Weight each = weight_of(sample);
             double sum = 0;
             int inside = 0;

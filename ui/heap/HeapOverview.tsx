@@ -13,6 +13,9 @@ export function heapEvidence({ kind, object }: Finding): Evidence {
   if (kind === "large-collection") {
     return ["What it retains", { view: "treemap", root: object }];
   }
+  if (["only-graph", "sampled-heap", "missing-objects"].includes(kind)) {
+    return ["What retains most", { view: "treemap" }];
+  }
   return object ? ["What holds it", { view: "paths", subject: object }] : ["The regions", { view: "space" }];
 }
 

@@ -112,7 +112,8 @@ export function Inspector(): VNode {
                 </h2>
                 <p class="row" id="object">
                   <span>
-                    {bytes(inside.size)} in {GENERATIONS[inside.generation]}
+                    {bytes(inside.size)}
+                    {inside.generation !== null && ` in ${GENERATIONS[inside.generation]}`}
                   </span>
                   {inside.reachable ? (
                     <span>

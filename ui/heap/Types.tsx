@@ -18,7 +18,7 @@ interface Row {
 interface Totals {
   objects: number;
   bytes: number;
-  free_bytes: number;
+  free_bytes: number | null;
   dead?: { objects: number; bytes: number };
   types: Row[];
 }
@@ -42,7 +42,7 @@ export function TypeTable({ page }: { page: number }): VNode {
             {totals.dead
               ? `${counted(totals.objects, "live object")}, and ${bytes(totals.dead.bytes)} in dead ones`
               : `${counted(totals.objects, "object")}, dead ones too`}
-            . {bytes(totals.free_bytes)} between them is free.
+            .{totals.free_bytes !== null && ` ${bytes(totals.free_bytes)} between them is free.`}
           </p>
           {rows.length === 0 ? (
             <Empty>No type has “{type}” in its name.</Empty>
@@ -117,7 +117,11 @@ export function Objects(): VNode {
                   (size) => (size === 0 ? "dead" : bytes(size)),
                 ),
                 of.numbers("size", "Size", (row) => row.size, bytes),
-                { id: "generation", title: "In", value: (row) => GENERATIONS[row.generation] },
+                {
+                  id: "generation",
+                  title: "In",
+                  value: (row) => (row.generation === null ? "" : GENERATIONS[row.generation]),
+                },
                 {
                   id: "object",
                   title: "Object",

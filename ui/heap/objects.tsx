@@ -14,7 +14,7 @@ export interface HeapObject {
 }
 
 export interface Placed extends HeapObject {
-  generation: number;
+  generation: number | null;
   reachable: boolean;
   retained: number;
 }

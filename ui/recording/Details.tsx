@@ -1,5 +1,6 @@
 // The tables that belong to the chosen metric.
 import type { VNode } from "preact";
+import { useAbout } from "../about";
 import { useAnswer } from "../api";
 import { Link } from "../parts/controls";
 import { Empty, Loaded } from "../parts/notices";
@@ -50,7 +51,9 @@ const OF_METRIC: Record<string, (props: { details: All }) => VNode> = {
 export function Details(): VNode {
   const { filter, metric, format, summary } = useSelection();
   const answer = useAnswer<All>("recording/details", filter);
-  const Own = OF_METRIC[metric] as (typeof OF_METRIC)[string] | undefined;
+  const Own = useAbout().recording?.only_stacks
+    ? undefined
+    : (OF_METRIC[metric] as (typeof OF_METRIC)[string] | undefined);
   return (
     <div class="page">
       <Loaded answer={answer}>

@@ -78,7 +78,8 @@ export function RecordingOverview(): VNode {
         .slice(0, 10)
         .map((each) => (
           <p class="muted">
-            pid {each.pid}, .NET {each.runtime}: <code>{each.command}</code>
+            {each.pid > 0 && `pid ${each.pid}${each.runtime && `, .NET ${each.runtime}`}: `}
+            <code>{each.command}</code>
           </p>
         ))}
       {summary?.notes.map((note) => (

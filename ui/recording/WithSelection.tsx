@@ -47,7 +47,7 @@ function Filters({
         name="metric"
         label="Metric"
         value={metric}
-        options={metrics.map((each) => [each, METRICS[each] ?? each])}
+        options={metrics.map((each) => [each, Object.hasOwn(METRICS, each) ? METRICS[each] : each])}
         also={{ focus: "", toggled: "" }}
       />
       {recording.processes.length > 1 && (
@@ -63,8 +63,12 @@ function Filters({
         />
       )}
       <Select name="thread" label="Thread" options={threadOptions(recording, url.process)} />
-      <Entry name="from" label="From" hint="0" size={6} />
-      <Entry name="to" label="to" hint={recording.duration_seconds.toFixed(2)} size={6} />s
+      {!recording.only_stacks && (
+        <>
+          <Entry name="from" label="From" hint="0" size={6} />
+          <Entry name="to" label="to" hint={recording.duration_seconds.toFixed(2)} size={6} />s
+        </>
+      )}
       {(url.from || url.to || url.thread) && (
         <button id="clear" onClick={() => go({ from: "", to: "", thread: "" })}>
           Clear
@@ -75,6 +79,18 @@ function Filters({
 }
 
 function Totals({ summary, format }: { summary: Summary; format: (value: number) => string }): VNode {
+  if (useAbout().recording?.only_stacks) {
+    return (
+      <p id="totals" class="totals" title={summary.notes.join("\n")}>
+        <b data-value={summary.total}>{format(summary.total)}</b> {summary.phrase}
+        {summary.baseline && (
+          <>
+            , against <b>{format(summary.baseline.total)}</b>
+          </>
+        )}
+      </p>
+    );
+  }
   return (
     <p id="totals" class="totals" title={summary.notes.join("\n")}>
       <b data-value={summary.total}>{format(summary.total)}</b> {summary.phrase} in {seconds(summary.seconds)}
@@ -114,12 +130,13 @@ function Selected({ recording, view, metric, children }: Props & { metric: strin
     ...(compares && pick(url, "base", "base_process", "base_thread", "base_from", "base_to")),
   };
   const { data: summary, error, pending } = useAnswer<Summary>("recording/summary", stacks);
-  const format = (value: number): string => amount(unitOf(metric), value);
+  const unit = Object.hasOwn(recording.units, metric) ? recording.units[metric] : undefined;
+  const format = (value: number): string => amount(unit ?? unitOf(metric), value);
   const selection: Selection = { metric, filter, stacks, summary, format };
   const isEmpty = view.stacks && summary?.total === 0 && !summary.baseline?.total;
   return (
     <SelectionContext.Provider value={selection}>
-      {view.id !== "timeline" && <Strip />}
+      {view.id !== "timeline" && !recording.only_stacks && <Strip />}
       <div class={pending ? "stale" : ""}>
         {summary ? <Totals summary={summary} format={format} /> : <p class="totals">&nbsp;</p>}
       </div>

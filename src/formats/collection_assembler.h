@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-namespace clrscope::capture {
+namespace clrscope::formats {
 
 // Puts the runtime's events about one process's collections together. They nest: collections of
 // the young generations run inside a background one, and the first of them shares its first pause.
@@ -25,6 +25,9 @@ public:
         std::optional<std::vector<profile::Region>> regions;
         std::optional<uint32_t> latency_mode;
     };
+
+    explicit CollectionAssembler(uint32_t pointer_size = sizeof(Address))
+        : pointer_size_(pointer_size) {}
 
     void add(const Event& event);
     // Of the collection that is just ending.
@@ -52,6 +55,7 @@ private:
     void end_pause(Nanos time);
     void finish();
 
+    uint32_t pointer_size_;
     std::vector<Running> running_;
     std::vector<Assembled> finished_;
     std::optional<Event> trigger_;
@@ -60,4 +64,4 @@ private:
     std::array<uint64_t, profile::kFrozenGeneration> sizes_at_start_{};
 };
 
-} // namespace clrscope::capture
+} // namespace clrscope::formats

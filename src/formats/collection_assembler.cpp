@@ -1,8 +1,8 @@
-#include "capture/collection_assembler.h"
+#include "formats/collection_assembler.h"
 
 #include "clr/profiler_callback.h"
 
-namespace clrscope::capture {
+namespace clrscope::formats {
 namespace {
 
 using clr::EventId;
@@ -29,13 +29,13 @@ void read_global_history(ByteReader& fields, CollectionAssembler::Assembled& int
     into.latency_mode = fields.fixed<uint32_t>();
 }
 
-void add_heap_history(ByteReader& fields, Collection& into) {
+template <class Word> void add_heap_history(ByteReader& fields, Collection& into) {
     struct Stored {
-        uint64_t size_before, free_list_before, free_objects_before;
-        uint64_t size_after, free_list_after, free_objects_after;
-        uint64_t promoted_into, pinned_survived, other_survived, budget;
+        Word size_before, free_list_before, free_objects_before;
+        Word size_after, free_list_after, free_objects_after;
+        Word promoted_into, pinned_survived, other_survived, budget;
     };
-    fields.take(sizeof(uint16_t) + 7 * sizeof(uint64_t) + 6 * sizeof(uint32_t));
+    fields.take(sizeof(uint16_t) + 7 * sizeof(Word) + 6 * sizeof(uint32_t));
     const size_t count = std::min<size_t>(fields.fixed<uint32_t>(), kFrozenGeneration);
     for (size_t generation = 0; generation < count; ++generation) {
         const auto stored = fields.fixed<Stored>();
@@ -117,7 +117,9 @@ void CollectionAssembler::add(const Event& event) {
     } else if (event.id == EventId::GlobalHeapHistory) {
         read_global_history(fields, *current);
     } else if (event.id == EventId::PerHeapHistory) {
-        add_heap_history(fields, current->collection);
+        (pointer_size_ == sizeof(uint32_t)
+             ? add_heap_history<uint32_t>
+             : add_heap_history<uint64_t>)(fields, current->collection);
     } else if (event.id == EventId::GcEnd &&
                fields.fixed<uint32_t>() == current->collection.number) {
         current->ended = true;
@@ -198,4 +200,4 @@ void CollectionAssembler::finish() {
     }
 }
 
-} // namespace clrscope::capture
+} // namespace clrscope::formats

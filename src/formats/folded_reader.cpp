@@ -1,0 +1,179 @@
+#include "formats/stack_readers.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace clrscope::formats {
+namespace {
+
+using namespace profile;
+
+constexpr size_t kLongestLine = size_t{64} << 20U;
+constexpr std::string_view kBlank = " \t";
+constexpr std::string_view kInlined = "_[i]";
+// More than a day of samples on one core at 1 kHz. Such weights are times or sizes.
+constexpr uint64_t kMostSamples = 100'000'000;
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+    return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+bool is_number(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+class FoldedReader {
+public:
+    FoldedReader(Input& input, const ReadOptions& options)
+        : input_(&input), options_(&options), stacks_(input.path(), "folded stacks") {}
+
+    Profile read() {
+        while (const auto line = next_line()) {
+            if (const std::string_view text = trimmed(*line); !text.empty() && text[0] != '#') {
+                add_line(text);
+            }
+        }
+        if (has_second_weight_ && rows_.size() > 1) {
+            fail("{} has two weights on each line, as the output of difffolded does. Give the two "
+                 "profiles to `clrscope diff`.",
+                 input_->path());
+        }
+        const Metric* wanted = find_metric(options_->metric);
+        const Unit unit = wanted != nullptr ? wanted->unit : Unit::Count;
+        const std::string metric = StackCollector::metric_for(*options_, unit);
+        const bool are_samples = unit == Unit::Count && total_ < kMostSamples;
+        const ThreadId thread = stacks_.thread(stacks_.process(0), 0, "");
+        for (const auto& [stack, weight] : rows_) {
+            stacks_.add_weight(metric, thread, stack, weight, are_samples ? weight : 0);
+        }
+        if (!rows_.empty()) {
+            stacks_.declare(metric, unit,
+                            wanted != nullptr
+                                ? fmt::format("The weights are taken as {}, as --metric says",
+                                              kUnitNames[index_of(unit)])
+                                : "The weights have no unit. If they are nanoseconds or bytes, say "
+                                  "so with --metric cpu or --metric alloc");
+        }
+        stacks_.profile().complete = !input_->is_cut();
+        return stacks_.finish();
+    }
+
+private:
+    std::optional<std::string_view> next_line() {
+        ++line_;
+        for (size_t wanted = 4096;; wanted *= 4) {
+            const std::string_view text = text_of(input_->peek(wanted));
+            const size_t end = text.substr(0, text.find('\n')).find('\r');
+            const size_t length = std::min({end, text.find('\n'), text.size()});
+            if (length + 1 < text.size() || text.size() < wanted) {
+                input_->take(
+                    std::min(length + (text.substr(length, 2) == "\r\n" ? 2 : 1), text.size()));
+                // What a cut leaves of a line would have a wrong weight.
+                const bool is_lost = text.empty() || (length == text.size() && input_->is_cut());
+                return is_lost ? std::nullopt : std::optional(text.substr(0, length));
+            }
+            if (wanted >= kLongestLine) {
+                reject(text, "is longer than 64 MB");
+            }
+        }
+    }
+
+    [[noreturn]] void reject(std::string_view text, std::string_view fault) const {
+        constexpr size_t kShown = 60;
+        const std::string shown = text.size() > kShown
+                                      ? fmt::format("…{}", text.substr(text.size() - kShown))
+                                      : std::string(text);
+        fail("{}: line {} {}: '{}'. {}", input_->path(), line_, fault, printable(shown),
+             rows_.empty() ? "clrscope reads its own recordings, .nettrace, speedscope, pprof, and "
+                             "folded stacks with lines like `main;parse 42`."
+                           : "A line of folded stacks is like `main;parse 42`.");
+    }
+
+    // "12", "12.0" or "1.2e6".
+    uint64_t weight_in(std::string_view line, std::string_view text) const {
+        uint64_t whole = 0;
+        if (const auto [end, error] = std::from_chars(text.begin(), text.end(), whole);
+            error == std::errc() && end == text.end()) {
+            return whole;
+        }
+        double value = 0;
+        if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || !(value >= 0)) {
+            reject(line, "does not end in a weight");
+        }
+        if (value != std::floor(value) || value > static_cast<double>(kLargestTotal)) {
+            reject(line, "has a weight that is too large or no whole number");
+        }
+        return static_cast<uint64_t>(value);
+    }
+
+    void add_line(std::string_view line) {
+        const size_t blank = line.find_last_of(kBlank);
+        const uint64_t weight = weight_in(line, line.substr(blank + 1));
+        if (blank == std::string_view::npos && rows_.empty()) {
+            reject(line, "has no stack");
+        }
+        const std::string_view frames = trimmed(line.substr(0, blank + 1));
+        has_second_weight_ = has_second_weight_ &&
+                             frames.find_last_of(kBlank) != std::string_view::npos &&
+                             is_number(frames.substr(frames.find_last_of(kBlank) + 1));
+        if (static_cast<size_t>(std::ranges::count(frames, ';')) >= kDeepestStack) {
+            reject(line, "has more than 100,000 frames");
+        }
+        total_ += std::min(weight, kMostSamples);
+        rows_.emplace_back(stack_of(frames), weight);
+    }
+
+    StackId stack_of(std::string_view frames) {
+        StackId stack = StackId::Empty;
+        while (!frames.empty()) {
+            // A function, and the frames that are inlined in it.
+            size_t end = std::min(frames.find(';'), frames.size());
+            for (size_t next = end; next < frames.size(); end = next) {
+                next = std::min(frames.find(';', end + 1), frames.size());
+                if (!frames.substr(0, next).ends_with(kInlined)) {
+                    break;
+                }
+            }
+            if (const std::string_view text = trimmed(frames.substr(0, end)); !text.empty()) {
+                stack = stacks_.under(stack, location_of(text));
+            }
+            frames.remove_prefix(std::min(end + 1, frames.size()));
+        }
+        return stack;
+    }
+
+    LocationId location_of(std::string_view text) {
+        const auto [place, is_new] = locations_.try_emplace(std::string(text));
+        if (is_new) {
+            Location location;
+            for (const std::string& part : split(text, ';')) {
+                std::string_view name = trimmed(part);
+                name.remove_suffix(name.ends_with(kInlined) ? kInlined.size() : 0);
+                const LocationId own = stacks_.named(name);
+                location.frames.push_back(stacks_.profile().locations[own].frames[0]);
+            }
+            place->second = stacks_.location(location);
+        }
+        return place->second;
+    }
+
+    Input* input_;
+    const ReadOptions* options_;
+    StackCollector stacks_;
+    absl::flat_hash_map<std::string, LocationId> locations_;
+    std::vector<std::pair<StackId, uint64_t>> rows_;
+    uint64_t total_ = 0;
+    size_t line_ = 0;
+    bool has_second_weight_ = true;
+};
+
+} // namespace
+
+Profile read_folded(Input& input, const ReadOptions& options) {
+    return FoldedReader(input, options).read();
+}
+
+} // namespace clrscope::formats

@@ -1,0 +1,117 @@
+#include "formats/input_sources.h"
+#include "support/error.h"
+
+#include <fcntl.h>
+
+namespace clrscope::formats {
+namespace {
+
+constexpr size_t kLeastRead = size_t{256} << 10U;
+// A pprof file is packed itself, and may be in an archive.
+constexpr int kMostLayers = 3;
+
+class FileSource final : public Input::Source {
+public:
+    explicit FileSource(const std::string& path)
+        : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+        if (!file_) {
+            fail("cannot open {}: {}.", path, errno_text());
+        }
+    }
+
+    size_t read_some(std::span<uint8_t> out) override {
+        while (true) {
+            if (const ssize_t got = read(file_.get(), out.data(), out.size()); got >= 0) {
+                return static_cast<size_t>(got);
+            }
+            if (errno != EINTR) {
+                fail("cannot read {}: {}.", path_, errno_text());
+            }
+        }
+    }
+
+private:
+    std::string path_;
+    Fd file_;
+};
+
+// What has been read ahead, and then the rest.
+class Resumed final : public Input::Source {
+public:
+    Resumed(Bytes ahead, SourcePointer rest)
+        : bytes_(ahead.begin(), ahead.end()), ahead_(bytes_), rest_(std::move(rest)) {}
+
+    size_t read_some(std::span<uint8_t> out) override {
+        if (ahead_.at_end()) {
+            return rest_->read_some(out);
+        }
+        const Bytes part = ahead_.take(std::min(out.size(), ahead_.remaining()));
+        std::ranges::copy(part, out.begin());
+        return part.size();
+    }
+
+private:
+    std::vector<uint8_t> bytes_;
+    ByteReader ahead_;
+    SourcePointer rest_;
+};
+
+} // namespace
+
+Input::Input(const std::string& path) : path_(path), source_(std::make_unique<FileSource>(path)) {
+    for (int layer = 0; layer < kMostLayers; ++layer) {
+        const std::string_view start = text_of(peek(4));
+        if (start.starts_with("\x1F\x8B")) {
+            source_ = gzip_source(rest(), path, is_cut_);
+        } else if (start == "\x28\xB5\x2F\xFD") {
+            source_ = zstd_source(rest(), path, is_cut_);
+        } else if (layer == 0 && (start == "PK\x03\x04" || start == "PK\x05\x06")) {
+            rest();
+            source_ = zip_source(path);
+        }
+    }
+}
+
+Input::~Input() = default;
+
+SourcePointer Input::rest() {
+    const Bytes ahead = Bytes(buffer_).subspan(start_, end_ - start_);
+    start_ = end_ = 0;
+    return std::make_unique<Resumed>(ahead, std::move(source_));
+}
+
+Bytes Input::peek(size_t size) {
+    if (end_ - start_ < size && start_ != 0) {
+        std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+        end_ -= std::exchange(start_, 0);
+    }
+    while (end_ - start_ < size) {
+        if (end_ == buffer_.size()) {
+            buffer_.resize(std::max(2 * end_, kLeastRead));
+        }
+        const size_t got = source_->read_some(std::span(buffer_).subspan(end_));
+        if (got == 0) {
+            break;
+        }
+        end_ += got;
+    }
+    return Bytes(buffer_).subspan(start_, std::min(size, end_ - start_));
+}
+
+Bytes Input::take(size_t size) {
+    const Bytes bytes = peek(size);
+    start_ += bytes.size();
+    position_ += bytes.size();
+    return bytes;
+}
+
+void Input::read_as_text() {
+    const std::string_view start = text_of(peek(3));
+    if (start == "\xEF\xBB\xBF") {
+        take(3);
+    } else if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+        source_ = utf16_source(rest(), path_, is_cut_);
+    }
+}
+
+} // namespace clrscope::formats

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "formats/nettrace/stream.h"
+#include "formats/profile_builder.h"
+
+#include <absl/container/btree_map.h>
+
+namespace clrscope::formats::nettrace {
+
+// An event in the terms of the profile.
+struct Happening {
+    Nanos time = 0;
+    profile::ProcessId process{};
+    profile::ThreadId thread{};
+    ByteReader fields{{}};
+    uint32_t pointer_size = 0;
+
+    uint64_t pointer() {
+        return pointer_size == sizeof(uint32_t) ? fields.fixed<uint32_t>()
+                                                : fields.fixed<uint64_t>();
+    }
+    // As the events of collect-linux have it.
+    std::string counted_text() {
+        return std::string(text_of(fields.take(fields.fixed<uint16_t>())));
+    }
+};
+
+// Names addresses. A trace tells what its methods are called at its very end, so each address gets
+// a location at once, and the location gets its frame last.
+class Code {
+public:
+    enum class Life : uint8_t { Begins, Ends, Lasts };
+
+    explicit Code(ProfileBuilder& builder) : builder_(&builder) {}
+
+    // Innermost first.
+    profile::StackId stack(const Happening& at, Bytes addresses, bool is_cut);
+    profile::LocationId location(const Happening& at, Address address);
+
+    // Returns whether stacks that were given out may now stand for other code.
+    bool on_method(Happening& event, Life life);
+    void on_il_map(Happening& event, bool precedes_method);
+    void on_module(Happening& event);
+    void on_mapping(Happening& event);
+    void on_symbol(Happening& event);
+
+    bool has_methods() const { return !methods_.empty(); }
+    void name_all();
+
+private:
+    using Key = std::pair<profile::ProcessId, uint64_t>;
+    // The native offset, and the IL offset from there on.
+    using IlMap = std::vector<std::pair<uint32_t, uint32_t>>;
+
+    struct Method {
+        Key start;
+        Address end = 0;
+        Life life = Life::Lasts;
+        Nanos time = 0;
+        uint64_t id = 0;
+        uint64_t module = 0;
+        uint32_t token = 0;
+        uint32_t flags = 0;
+        bool is_symbol = false;
+        std::string type;
+        std::string name;
+        IlMap il_map;
+        std::optional<profile::FunctionId> function;
+    };
+    struct Mapping {
+        Address end = 0;
+        uint64_t offset = 0;
+        std::string path;
+    };
+    struct Place {
+        Key address;
+        Nanos time;
+        profile::LocationId location;
+    };
+
+    Method* method_at(const Place& place, const std::vector<Address>& reach);
+    const std::pair<const Key, Mapping>* mapping_at(const Key& address) const;
+    profile::Function function_of(const Method& method);
+    profile::Location nameless(const Key& address);
+
+    ProfileBuilder* builder_;
+    std::vector<Method> methods_;
+    std::map<Key, size_t> last_loaded_;
+    std::map<Key, IlMap> early_maps_;
+    std::map<Key, profile::Module> modules_;
+    std::map<Key, Mapping> mappings_;
+    std::map<uint64_t, std::vector<profile::ProcessId>> mapping_owners_;
+    std::vector<Place> places_;
+    absl::btree_map<Key, profile::LocationId> locations_;
+    absl::flat_hash_map<size_t, profile::StackId> stacks_; // by the hash of the addresses
+};
+
+} // namespace clrscope::formats::nettrace

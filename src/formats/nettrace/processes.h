@@ -1,0 +1,47 @@
+#pragma once
+
+// What a trace says about its process.
+
+#include "formats/event_kind.h"
+#include "support/text.h"
+
+namespace clrscope::formats::nettrace {
+
+// With the slashes of Linux in every path.
+inline std::vector<std::string> split_command_line(std::string_view line) {
+    std::vector<std::string> words{""};
+    bool is_quoted = false;
+    for (const char letter : line) {
+        if (letter == '"') {
+            is_quoted = !is_quoted;
+        } else if (letter == ' ' && !is_quoted) {
+            words.emplace_back();
+        } else {
+            words.back() += letter == '\\' ? '/' : letter;
+        }
+    }
+    std::erase(words, "");
+    if (!words.empty() && words[0].ends_with("dotnet.exe")) {
+        words[0].resize(words[0].size() - 4);
+    }
+    return words;
+}
+
+// The version numbers in the event are those of files, so the runtime's folder says it best.
+inline std::string runtime_version(ByteReader& in) {
+    const auto numbers = in.fixed<std::array<uint16_t, 10>>();
+    in.take(sizeof(uint32_t) + 1); // how it started
+    wide_text(in);
+    in.take(2 * sizeof(uint64_t));
+    std::string path = wide_text(in);
+    std::ranges::replace(path, '\\', '/');
+    if (const std::vector<std::string> parts = split(path, '/');
+        parts.size() >= 3 && parts.end()[-3] == "Microsoft.NETCore.App") {
+        return parts.end()[-2];
+    }
+    // .NET Core 3 says 4 here.
+    constexpr uint16_t kFirstTrueVersion = 5;
+    return numbers[2] >= kFirstTrueVersion ? fmt::format("{}.{}", numbers[2], numbers[3]) : "";
+}
+
+} // namespace clrscope::formats::nettrace

@@ -1,0 +1,159 @@
+#include "formats/export_parts.h"
+#include "formats/exports.h"
+#include "formats/pprof_fields.h"
+
+#include <protozero/pbf_writer.hpp>
+#include <zlib.h>
+
+namespace clrscope::formats {
+namespace {
+
+using namespace profile;
+using protozero::pbf_writer;
+
+void write_gzip(std::string& plain, Output& out) {
+    constexpr int kWithHeader = 16 + MAX_WBITS;
+    constexpr int kMemoryLevel = 8;
+    z_stream stream{};
+    if (plain.size() > INT32_MAX) {
+        fail(
+            "this needs more than the 2 GB that a pprof file can have. Narrow it with --from, --to "
+            "or --thread.");
+    }
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kWithHeader, kMemoryLevel,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+        throw std::bad_alloc();
+    }
+    const std::unique_ptr<z_stream, decltype(&deflateEnd)> guard(&stream, deflateEnd);
+    std::string packed(deflateBound(&stream, plain.size()), '\0');
+    stream.next_in = reinterpret_cast<Bytef*>(plain.data());
+    stream.avail_in = static_cast<uInt>(plain.size());
+    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+    stream.avail_out = static_cast<uInt>(packed.size());
+    deflate(&stream, Z_FINISH); // it fits, so it cannot fail
+    out.write(std::string_view(packed).substr(0, stream.total_out));
+}
+
+class PprofWriter {
+public:
+    explicit PprofWriter(const Analysis& analysis)
+        : analysis_(&analysis), profile_(&analysis.profile) {
+        strings_.of("");
+    }
+
+    std::string write(const ExportText& text) {
+        const Metric metric = analysis_->metric();
+        const bool has_counts =
+            analysis_->selection.weight.samples != 0 && metric.name != "samples";
+        if (has_counts) {
+            add_type("samples", "count");
+        }
+        add_type(metric.name, kUnitNames[index_of(metric.unit)]);
+        for (const auto& [thread, pieces] : pieces_by_stack(*analysis_)) {
+            for (const Piece& piece : pieces) {
+                add_sample(profile_->threads[thread], piece, has_counts);
+            }
+        }
+        locations_.for_each(
+            [&](uint32_t id, LocationId own) { add_location(id, profile_->locations[own]); });
+        add_functions_and_mappings();
+        const auto [start, end] = analysis_->period();
+        file_.add_uint64(pprof::Profile::Time, profile_->settings.unix_start != 0
+                                                   ? profile_->settings.unix_start + start
+                                                   : 0);
+        file_.add_uint64(pprof::Profile::Duration, end - start);
+        file_.add_uint32(pprof::Profile::Comment, string(text.title));
+        for (const std::string& note : text.notes) {
+            file_.add_uint32(pprof::Profile::Comment, string(note));
+        }
+        strings_.for_each([&](uint32_t, const std::string& own) {
+            file_.add_string(pprof::Profile::String, own);
+        });
+        return std::move(bytes_);
+    }
+
+private:
+    uint32_t string(std::string_view text) { return strings_.of(printable(text)); }
+
+    void add_type(std::string_view name, std::string_view unit) {
+        pbf_writer type(file_, pprof::Profile::SampleType);
+        type.add_uint32(pprof::ValueType::Type, string(name));
+        type.add_uint32(pprof::ValueType::Unit, string(unit));
+    }
+
+    void add_sample(const Thread& thread, const Piece& piece, bool has_counts) {
+        pbf_writer sample(file_, pprof::Profile::Sample);
+        std::vector<uint32_t> ids;
+        for (const LocationId location : locations_of(*profile_, piece.stack)) {
+            ids.push_back(locations_.of(location));
+        }
+        sample.add_packed_uint32(pprof::Sample::Location, ids.begin(), ids.end());
+        const std::array values{piece.samples, piece.weight};
+        sample.add_packed_uint64(pprof::Sample::Value, values.begin() + (has_counts ? 0 : 1),
+                                 values.end());
+        const auto label = [&](std::string_view key, uint32_t field, uint32_t value) {
+            if (value != 0) {
+                pbf_writer own(sample, pprof::Sample::Label);
+                own.add_uint32(pprof::Label::Key, string(key));
+                own.add_uint32(field, value);
+            }
+        };
+        label("thread", pprof::Label::String, string(thread.name));
+        label("tid", pprof::Label::Number, thread.tid);
+        label("pid", pprof::Label::Number, profile_->processes[thread.process].pid);
+    }
+
+    void add_location(uint32_t id, const Location& location) {
+        pbf_writer own(file_, pprof::Profile::Location);
+        own.add_uint32(pprof::Location::Id, id);
+        if (const ModuleId module = profile_->functions[location.frames[0].function].module;
+            module != ModuleId::None) {
+            own.add_uint32(pprof::Location::Mapping, mappings_.of(module));
+        }
+        own.add_uint64(pprof::Location::Address, location.offset);
+        for (size_t index = location.frames.size(); index-- > 0;) {
+            pbf_writer line(own, pprof::Location::Line);
+            line.add_uint32(pprof::Line::Function, functions_.of(location.frames[index].function));
+            line.add_uint32(pprof::Line::Number, location.frames[index].line);
+        }
+    }
+
+    void add_functions_and_mappings() {
+        const auto files = files_of_functions(*profile_);
+        functions_.for_each([&](uint32_t id, FunctionId function) {
+            // Without a system name, pprof leaves the type arguments in the name.
+            pbf_writer own(file_, pprof::Profile::Function);
+            own.add_uint32(pprof::Function::Id, id);
+            own.add_uint32(pprof::Function::Name, string(profile_->functions[function].name));
+            own.add_uint32(pprof::Function::File, string(profile_->files[files[function]].path));
+        });
+        mappings_.for_each([&](uint32_t id, ModuleId module) {
+            pbf_writer own(file_, pprof::Profile::Mapping);
+            own.add_uint32(pprof::Mapping::Id, id);
+            own.add_uint32(pprof::Mapping::File, string(profile_->modules[module].path));
+            own.add_uint32(pprof::Mapping::BuildId, string(profile_->modules[module].id));
+            for (const uint32_t field : {pprof::Mapping::HasFunctions, pprof::Mapping::HasFiles,
+                                         pprof::Mapping::HasLines, pprof::Mapping::HasInlines}) {
+                own.add_bool(field, true);
+            }
+        });
+    }
+
+    const Analysis* analysis_;
+    const Profile* profile_;
+    std::string bytes_;
+    pbf_writer file_{bytes_};
+    Numbering<std::string> strings_;
+    Numbering<LocationId> locations_{1};
+    Numbering<FunctionId> functions_{1};
+    Numbering<ModuleId> mappings_{1};
+};
+
+} // namespace
+
+void write_pprof(const Analysis& analysis, const ExportText& text, Output& out) {
+    std::string bytes = PprofWriter(analysis).write(text);
+    write_gzip(bytes, out);
+}
+
+} // namespace clrscope::formats

@@ -1,0 +1,112 @@
+#include "profile/comparison.h"
+
+#include <cmath>
+
+namespace clrscope::profile {
+namespace {
+
+constexpr double kUsualDeviations = 1.96;
+// That any row of a table is called changed although nothing is.
+constexpr double kChanceOfFalseChange = 0.01;
+
+// Among many rows some differ by chance, so each must differ by more.
+double deviations_for(size_t rows) {
+    constexpr double kStep = 0.01;
+    double deviations = kUsualDeviations;
+    while (std::erfc(deviations / std::sqrt(2.0)) * static_cast<double>(rows) >
+           kChanceOfFalseChange) {
+        deviations += kStep;
+    }
+    return deviations;
+}
+
+class Judge {
+public:
+    Judge(size_t rows, double noise)
+        : deviations_(deviations_for(std::max<size_t>(rows, 1))), noise_(noise) {}
+
+    Change of(const Pair& measured, const Pair& net) const {
+        const Verdict verdict = direction(net);
+        const bool has_moved =
+            direction(measured) != Verdict::Same && measured.change() != net.change();
+        return {measured, net, verdict == Verdict::Same && has_moved ? Verdict::Moved : verdict};
+    }
+
+private:
+    Verdict direction(const Pair& pair) const {
+        const auto smaller =
+            static_cast<double>(std::min(pair.sides[0].total, pair.sides[1].total));
+        if (std::abs(pair.change()) <= deviations_ * pair.deviation() + noise_ * smaller) {
+            return Verdict::Same;
+        }
+        return pair.change() > 0 ? Verdict::More : Verdict::Less;
+    }
+
+    double deviations_;
+    double noise_;
+};
+
+bool has_weight(const Pair& pair) {
+    return pair.sides[0].total != 0 || pair.sides[1].total != 0;
+}
+
+} // namespace
+
+double Change::error() const {
+    return kUsualDeviations * net.deviation();
+}
+
+Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, double noise_share)
+    : before(old_side), after(new_side), noise(noise_share), tree(pair_up(before, after)),
+      moves(find_moves(tree)) {
+    const std::vector<PairedTree::Sums> measured = tree.by_function();
+    std::set<Edge> edges;
+    for (const Move& move : moves) {
+        edges.insert(move.edge);
+    }
+    tree = tree.folded(edges);
+    const std::vector<PairedTree::Sums> net = tree.by_function();
+    total = Judge(1, noise).of(tree.nodes[0].total, tree.nodes[0].total);
+
+    const Judge of_functions(
+        static_cast<size_t>(std::ranges::count_if(measured, has_weight, &PairedTree::Sums::total)),
+        noise);
+    for (NameId name = 1; name < measured.size(); ++name) {
+        if (has_weight(measured[name].total)) {
+            functions.push_back({name, of_functions.of(measured[name].self, net[name].self),
+                                 of_functions.of(measured[name].total, net[name].total)});
+        }
+    }
+    std::ranges::stable_sort(functions, std::greater(), [](const FunctionChange& each) {
+        return std::pair(std::abs(each.self.net.change()), std::abs(each.total.net.change()));
+    });
+
+    const Judge of_stacks(
+        static_cast<size_t>(std::ranges::count_if(tree.nodes, has_weight, &PairedTree::Node::self)),
+        noise);
+    for (uint32_t node = 1; node < tree.nodes.size(); ++node) {
+        if (const Pair& self = tree.nodes[node].self; has_weight(self)) {
+            stacks.push_back({node, of_stacks.of(self, self)});
+        }
+    }
+    std::ranges::stable_sort(stacks, std::greater(), [](const StackChange& each) {
+        return std::pair(each.change.verdict != Verdict::Same, std::abs(each.change.net.change()));
+    });
+}
+
+std::optional<const FunctionChange*> Comparison::growth_over(double share) const {
+    const auto is_over = [&](const Change& change) {
+        return change.verdict == Verdict::More &&
+               change.net.change() > share * static_cast<double>(before.total());
+    };
+    if (is_over(total)) {
+        return nullptr;
+    }
+    const auto found = std::ranges::find_if(functions, [&](const FunctionChange& each) {
+        return is_over(each.self) && !tree.names[each.name].is_label;
+    });
+    return found != functions.end() && total.verdict != Verdict::Less ? std::optional(&*found)
+                                                                      : std::nullopt;
+}
+
+} // namespace clrscope::profile

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "profile/moves.h"
+
+namespace clrscope::profile {
+
+enum class Verdict : uint8_t { Same, More, Less, Moved };
+constexpr std::array<std::string_view, 4> kVerdictNames{"same", "more", "less", "moved"};
+
+struct Change {
+    Pair measured;
+    Pair net; // with what has only moved counted to its caller on both sides
+    Verdict verdict = Verdict::Same;
+
+    // Half the 95% interval of the net change.
+    double error() const;
+};
+
+struct FunctionChange {
+    NameId name = 0;
+    Change self;
+    Change total;
+};
+
+struct StackChange {
+    uint32_t node = 0; // in the tree that has the moves folded
+    Change change;
+};
+
+struct Comparison {
+    // `noise` is the share by which times differ between runs of one program.
+    Comparison(const Analysis& old_side, const Analysis& new_side, double noise);
+
+    const std::string& name_of(NameId name) const { return tree.names[name].text; }
+
+    // Whether the total has grown by more than this share of the old one, or else a function has
+    // without the total having fallen. Null for the total.
+    std::optional<const FunctionChange*> growth_over(double share) const;
+
+    const Analysis& before;
+    const Analysis& after;
+    double noise;
+    PairedTree tree;
+    std::vector<Move> moves;
+    Change total;
+    // The largest net change first.
+    std::vector<FunctionChange> functions;
+    std::vector<StackChange> stacks;
+};
+
+} // namespace clrscope::profile

@@ -1,0 +1,96 @@
+#include "reports/diff_wording.h"
+
+#include "reports/wording.h"
+
+#include <cmath>
+
+namespace clrscope::reports {
+namespace {
+
+using namespace profile;
+
+void add_of_side(const Analysis& side, std::string_view which,
+                 std::vector<findings::Finding>& out) {
+    for (findings::Finding& finding : findings::find_all(side)) {
+        const bool is_said = std::ranges::any_of(out, [&](const findings::Finding& other) {
+            return other.message.ends_with(finding.message);
+        });
+        if (finding.is_about_measurement && !is_said) {
+            finding.message = fmt::format("In the {} profile: {}", which, finding.message);
+            out.push_back(std::move(finding));
+        }
+    }
+    if (const uint64_t guessed = guessed_sample_weight(side); guessed != 0) {
+        out.push_back(
+            {"guessed-error",
+             fmt::format("The {} file does not say how many samples it has. Its errors take "
+                         "one to weigh {}, from its lightest stacks.",
+                         which, format_amount(side.metric().unit, guessed))});
+    }
+}
+
+} // namespace
+
+std::string change_text(const Comparison& comparison, double change) {
+    return (change < 0 ? "-" : "+") +
+           format_amount(comparison.after.metric().unit, static_cast<uint64_t>(std::abs(change)));
+}
+
+std::string move_text(const Comparison& comparison, const Move& move) {
+    return fmt::format("{} of {} moved {} its caller {}{}",
+                       format_amount(comparison.after.metric().unit, move.weight),
+                       printable(comparison.name_of(move.edge.second), kLongestName),
+                       move.is_into_caller ? "into" : "out of",
+                       printable(comparison.name_of(move.edge.first), kLongestName),
+                       move.is_known_inlined ? ", where it is inlined" : "");
+}
+
+std::vector<findings::Finding> comparison_findings(const DiffView& view) {
+    const Comparison& comparison = *view.comparison;
+    const Analysis& before = comparison.before;
+    const Analysis& after = comparison.after;
+    std::vector<findings::Finding> found;
+    const auto [shorter, longer] = std::minmax({before.process_time(), after.process_time()});
+    const bool are_whole_runs = before.profile.settings.launched && after.profile.settings.launched;
+    if (!are_whole_runs && shorter != 0 && longer - shorter > longer / 10) {
+        found.push_back(
+            {"different-durations",
+             fmt::format("The old profile covers {} and the new one {}. Unless both hold "
+                         "the same work, cut them to one length with --to.",
+                         format_time(before.process_time()), format_time(after.process_time()))});
+    }
+    if (before.profile.import.format != after.profile.import.format) {
+        found.push_back({"different-tools", "The two files are of different formats. If different "
+                                            "tools measured them, part of any change is theirs."});
+    }
+    const double unseen =
+        comparison.total.error() + comparison.noise * static_cast<double>(before.total());
+    if (view.gate && before.total() != 0 &&
+        unseen > *view.gate * static_cast<double>(before.total())) {
+        found.push_back(
+            {"coarse-gate",
+             fmt::format("A growth of the total below about {} cannot be told from noise "
+                         "here, and would pass. Record for longer, or lower --noise.",
+                         format_share(static_cast<uint64_t>(unseen), before.total()))});
+    }
+    add_of_side(before, "old", found);
+    add_of_side(after, "new", found);
+    return found;
+}
+
+std::string gate_failure(const DiffView& view) {
+    const Comparison& comparison = *view.comparison;
+    const auto grown = view.gate ? comparison.growth_over(*view.gate) : std::nullopt;
+    if (!grown || !view.gate) {
+        return "";
+    }
+    const double change = (*grown != nullptr ? (*grown)->self : comparison.total).net.change();
+    return fmt::format("{} grew by {}, which is more than {:g}% of the old total of {}",
+                       *grown != nullptr
+                           ? printable(comparison.name_of((*grown)->name), kLongestName)
+                           : "the total",
+                       change_text(comparison, change).substr(1), *view.gate * 100,
+                       format_amount(comparison.after.metric().unit, comparison.before.total()));
+}
+
+} // namespace clrscope::reports
