@@ -5,7 +5,7 @@ import typescript from "typescript-eslint";
 export default [
   js.configs.recommended,
   { files: ["src/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
-  { files: ["ui/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["ui/*.mjs", "tests/**/*.mjs"], languageOptions: { globals: globals.node } },
   ...typescript.configs.strict.map((each) => ({ ...each, files: ["ui/**/*.{ts,tsx}"] })),
   {
     files: ["ui/**/*.{ts,tsx}"],

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests, after installing what they need.
 #   ./test.sh          everything on .NET 10, and a smoke set on 8 and 9
-#   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers and soaks
+#   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers, fuzzing and soaks
 # Other arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
@@ -16,10 +16,12 @@ fi
 need_packages python3-pytest lldb-19
 # shellcheck disable=SC2086 # a list of words
 prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME
+scripts/install_consumers.sh
 build/unit_tests --gtest_brief=1
 
 if ((CLRSCOPE_TEST_FULL)); then
     scripts/lint.sh
     scripts/sanitize.sh
+    scripts/fuzz.sh
 fi
 "$PYTHON" -m pytest -q tests/e2e "$@"

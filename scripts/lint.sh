@@ -46,8 +46,8 @@ sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy bench debugger scripts
 need_node_modules
-npx --no-install prettier --log-level warn --check "ui/**/*.{ts,tsx,mjs}"
-npx --no-install eslint --max-warnings 0 src ui
+npx --no-install prettier --log-level warn --check "ui/**/*.{ts,tsx,mjs}" "tests/**/*.mjs"
+npx --no-install eslint --max-warnings 0 src ui tests
 npx --no-install tsc
 npx --no-install tsc --project ui
 # shellcheck disable=SC2016 # the inner shell expands it

@@ -1,10 +1,16 @@
 // What Microsoft's TraceEvent reads in a .nettrace file, as JSON: the bytes of the runtime's
 // allocation ticks by stack and type, which is what PerfView shows, and the collections.
+// With "all" after the file: the number of each event, and the stacks of several kinds.
 using System.Text.Json;
 using Microsoft.Diagnostics.Tracing.Analysis;
 using Microsoft.Diagnostics.Tracing.Etlx;
 using TraceLog = Microsoft.Diagnostics.Tracing.Etlx.TraceLog;
 
+if (args.Length > 1)
+{
+    Console.WriteLine(JsonSerializer.Serialize(new { events = Everything.Counts(args[0]), stacks = Everything.Stacks(args[0]) }));
+    return;
+}
 using var log = new TraceLog(TraceLog.CreateFromEventPipeDataFile(args[0]));
 var source = log.Events.GetSource();
 source.NeedLoadedDotNetRuntimes();

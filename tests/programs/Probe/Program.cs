@@ -10,6 +10,7 @@ switch (args[0])
     case "fixed": FixedWork.Run((int)Number(1), (int)Number(2)); break;
     case "names": Names.Run(); break;
     case "inlining": Inlining.Run(Number(1)); break;
+    case "versions": Versions.Run(args[1]); break;
     case "unloading": Unloading.Run(); break;
     case "waits": Waits.Run(Number(1)); break;
     case "serve": Waits.Serve(); break;

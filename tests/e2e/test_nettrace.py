@@ -1,0 +1,208 @@
+"""Traces of the runtime's EventPipe, against TraceEvent and against what the programs planted."""
+import collections
+import gzip
+import json
+import subprocess
+import zipfile
+
+import nettrace6
+import pytest
+from conftest import RUNTIMES
+from harness import (ORACLE, OUTSIDE, PEER, PROBE, Recording, clrscope, collections_in, dotnet, environment, kinds_of,
+                     weight_of)
+
+SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:5"
+# Collections with allocation ticks, modules, methods with their IL maps, locks and exceptions.
+RUNTIME = "Microsoft-Windows-DotNETRuntime:0x2C019:5"
+OUTSIDE_TRACES = ["HeartRateMonitor.10068", "mixed_managed_external_samples",
+                  "eventpipe-dotnetcore5.0-win-x64-arraytypes", "eventpipe-dotnetcore6.0-win-x64-executioncheckpoints"]
+needs_outside = pytest.mark.skipif(not OUTSIDE.exists(), reason="the outside files are not here")
+
+
+def trace_of(version, path, providers, *workload, **variables):
+    variables = environment(DOTNET_EnableEventPipe=1, DOTNET_EventPipeOutputPath=path, DOTNET_EventPipeConfig=providers,
+                            **variables)
+    done = subprocess.run([dotnet(version), PROBE, *map(str, workload)], env=variables, stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True, check=True, timeout=120)
+    return Recording(path, done.stdout)
+
+
+def counts_of(path, *options):
+    return json.loads(clrscope("events", path, "--count", "--json", *options).stdout)
+
+
+def spelled_alike(counts):
+    """TraceEvent adds an opcode's number to a name, has none for two events, and names one by its first field."""
+    names = {"EventID(200)": "GC/IncreaseMemoryPressure", "EventID(201)": "GC/DecreaseMemoryPressure",
+             "GC/CommittedUsage": "GC/DynamicTraceEvent", "TestEvent3/24": "TestEvent3"}
+    return {f"{provider}/{names.get(name, name)}": count
+            for (provider, name), count in ((key.split("/", 1), count) for key, count in counts.items())}
+
+
+def comparable(stacks):
+    """Without what clrscope adds to a stack, and the frames that only dispatch an exception."""
+    sums = collections.Counter()
+    for frames, weight in stacks:
+        sums[tuple(frame for frame in frames
+                   if not frame.startswith(("[type] ", "[truncated]", "System.Runtime.EH.")))] += weight
+    return sums
+
+
+def assert_equal_to_trace_event(trace, folder, unpacked=None):
+    """Returns the metrics that it compared."""
+    theirs = json.loads(subprocess.run([dotnet(RUNTIMES[-1]), ORACLE, unpacked or trace, "all"], capture_output=True,
+                                       check=True).stdout)
+    assert counts_of(trace) == spelled_alike(theirs["events"]) != {}
+    for metric, stacks in theirs["stacks"].items():
+        # As folded stacks, their frames get the spelling of C#.
+        (folder / "theirs").write_text("".join(f"{stack} {weight}\n" for stack, weight in stacks.items()))
+        clrscope("export", trace, "--metric", metric, "--format", "pprof", "-o", folder / "ours")
+        ours = Recording(folder / "ours").stacks("--metric", "samples" if metric in ("cpu", "wall") else metric)
+        assert comparable(ours) == comparable(Recording(folder / "theirs").stacks()), metric
+    return set(theirs["stacks"])
+
+
+@pytest.fixture(scope="module")
+def trace(tmp_path_factory):
+    path = tmp_path_factory.mktemp("trace") / "exceptions.nettrace"
+    return trace_of(RUNTIMES[-1], path, f"{SAMPLER},{RUNTIME}", "planted", "exceptions")
+
+
+@needs_outside
+@pytest.mark.parametrize("name", OUTSIDE_TRACES)
+def test_outside_traces(name, tmp_path):
+    packed = OUTSIDE / f"{name}.nettrace.zip"
+    with zipfile.ZipFile(packed) as archive:
+        (tmp_path / "plain.nettrace").write_bytes(archive.read(archive.namelist()[0]))
+    metrics = assert_equal_to_trace_event(packed, tmp_path, tmp_path / "plain.nettrace")
+    if name.startswith("eventpipe"):
+        rows = [line.split(", ") for line in (OUTSIDE / f"{name}.nettrace.baseline.txt").read_text("utf-8-sig").split("\n")
+                if ", <Event " in line]
+        assert rows and spelled_alike({row[0]: int(row[1]) for row in rows}).items() <= counts_of(packed).items()
+    else:
+        assert "wall" in metrics
+
+
+@needs_outside
+def test_fields_of_a_trace_from_windows():
+    path = OUTSIDE / "eventpipe-dotnetcore5.0-win-x64-arraytypes.nettrace.zip"
+    (event,) = json.loads(clrscope("events", path, "--json", "--name", "TestEvent2").stdout)
+    assert (event["pid"], event["tid"], round(event["seconds"], 6)) == (26240, 23560, 2.421164)
+    assert event["detail"].startswith("arg0=-1001479330 arg1=-1397908228 arg2=[1470938110,1725")
+    assert "`clrscope events` lists what it has" in clrscope("report", path, status=1).stderr
+
+
+@pytest.mark.smoke
+def test_a_fresh_trace(runtime, tmp_path):
+    path = tmp_path / "fresh.nettrace"
+    trace_of(runtime, path, f"{SAMPLER},{RUNTIME},Probe-Shop:0:5", "happenings")
+    assert assert_equal_to_trace_event(path, tmp_path) == {"cpu", "wall", "alloc", "exceptions"}
+    assert weight_of(Recording(path).stacks("--metric", "exceptions"), "Probe.Happenings.ThrowAndCatch",
+                     "[type] Probe.PlantedException") == 7
+    events = json.loads(clrscope("events", path, "--json", "--name", "Ordered").stdout)
+    assert [event["detail"] for event in events] == [f'item="tea\x1b[2J" count={index}' for index in range(7)]
+    assert "\x1b" not in clrscope("events", path, "--name", "Ordered").stdout
+
+
+def test_samples_stand_for_real_time_and_have_lines(runtime, tmp_path):
+    own = trace_of(runtime, tmp_path / "own", f"{SAMPLER},{RUNTIME}", "versions", "slower")
+    report = own.report("--function", "Versions.Run")
+    assert "safe-point-samples" in kinds_of(report) and report["recording"]["format"] == "nettrace"
+    assert report["function"]["lines"][0]["file"].endswith("Versions.cs")
+    main = max(own.report("--metric", "wall")["threads"], key=lambda thread: thread["total"])
+    assert 2 <= main["total"] / 1e9 <= report["recording"]["duration_seconds"] + 0.01
+
+
+@pytest.mark.smoke
+def test_collections_and_locks(runtime, tmp_path):
+    own = trace_of(runtime, tmp_path / "gc.nettrace", RUNTIME, "collections")
+    theirs = collections_in(own.path, dotnet(runtime))
+    ours = sorted(own.report("--metric", "gc")["collections"], key=lambda item: item["number"])
+    assert [(item["number"], item["generation"], item["pinned_objects"]) for item in ours] == [
+        (item["number"], item["generation"], item["pinned_objects"]) for item in theirs] != []
+    assert ours[-1]["pause_seconds"] == pytest.approx(theirs[-1]["pause"], abs=1e-5)
+
+    own = trace_of(runtime, tmp_path / "locks", RUNTIME, "planted", "monitor")
+    site, truth = own.report("--metric", "locks")["sites"][0], json.loads(own.output.splitlines()[1])
+    assert (site["count"], site["total"] / 1e9) == (truth["count"], pytest.approx(truth["waited"], rel=0.05))
+
+
+def test_sampled_allocations_are_weighted(newest, tmp_path, out):
+    workload = ["allocations", "random", 2]
+    own = trace_of(RUNTIMES[-1], tmp_path / "own", "Microsoft-Windows-DotNETRuntime:0x80000000000:4", *workload)
+    clrscope("run", "--alloc", "-o", out, "--", newest, PROBE, *workload)
+    ours, theirs = Recording(out).report(), own.report()
+    assert theirs["method"] == "random" and theirs["total"] == pytest.approx(ours["total"], abs=3 * ours["error"])
+
+
+def test_version_6(trace, tmp_path):
+    path = tmp_path / "six.nettrace"
+    path.write_bytes(nettrace6.converted(trace.path.read_bytes()))
+    assert {"wall", "exceptions"} <= assert_equal_to_trace_event(path, tmp_path)
+    assert counts_of(path) == counts_of(trace.path)
+    assert Recording(path).stacks("--metric", "wall") == trace.stacks("--metric", "wall")
+
+
+def test_the_samples_of_collect_linux(tmp_path):
+    events = [("System", 1, "ProcessCreate", {"NamespaceId": 7, "Name": "shop", "NamespaceName": "Unknown"}),
+              ("System", 3, "ProcessMapping", {"Id": 1, "StartAddress": 0x1000, "EndAddress": 0x2000, "FileOffset": 0,
+                                               "FileName": "/lib/libc.so.6", "MetadataId": 0}),
+              *(("System", 4, "ProcessSymbol", {"Id": start, "MappingId": 1, "StartAddress": start,
+                                                "EndAddress": start + 0x100, "Name": name})
+                for start, name in [(0x1000, "main"), (0x1100, "memcpy")]),
+              *[("Events", 1, "cpu", {"Value": 1})] * 5]
+    path = tmp_path / "linux.nettrace"
+    path.write_bytes(nettrace6.of_universal_events(events, pid=7, stack=[0x1110, 0x1010]))
+    assert_equal_to_trace_event(path, tmp_path)
+    assert Recording(path).stacks() == [(["main", "memcpy"], 5 * 10**6)]
+    assert 'Name="memcpy"' in clrscope("events", path).stdout
+    assert clrscope("report", path).stdout.startswith("shop (pid 7)")
+
+
+def test_packed_and_piped(trace, tmp_path):
+    (tmp_path / "gz").write_bytes(gzip.compress(trace.path.read_bytes()))
+    with zipfile.ZipFile(tmp_path / "zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("notes.txt", "about this trace")
+        archive.write(trace.path, "traces/a.nettrace")
+    assert counts_of(tmp_path / "gz") == counts_of(tmp_path / "zip") == counts_of(trace.path)
+    with subprocess.Popen(["cat", trace.path], stdout=subprocess.PIPE) as source:
+        assert json.loads(clrscope("events", "/dev/stdin", "--count", "--json", stdin=source.stdout).stdout) == counts_of(
+            trace.path)
+
+
+def test_a_cut_trace_gives_what_it_holds(trace, tmp_path):
+    data, path = trace.path.read_bytes(), tmp_path / "cut"
+    held = 0
+    for name, content, end in nettrace6.older_blocks(data):
+        held += len(list(nettrace6.older_rows(content))) if name == b"EventBlock" else 0
+        if name == b"EventBlock":
+            path.write_bytes(data[:end - 2])
+            assert held == 1 or sum(counts_of(path).values()) == held - 1
+    path.write_bytes(data[:data.index("Microsoft-Windows-DotNETRuntimeRundown".encode("utf-16-le"))])
+    assert "is incomplete" in clrscope("events", path, "--count").stderr
+    path.write_bytes(data[:60])
+    assert "cut off inside its header" in clrscope("report", path, status=1).stderr
+
+
+def test_damage_is_refused_or_salvaged(trace, tmp_path):
+    data, path = trace.path.read_bytes(), tmp_path / "damaged"
+    end = [end for _, _, end in nettrace6.older_blocks(data)][-2]
+    path.write_bytes(data[:end] + b"\xff" * 100 + data[end + 100:])
+    assert f"corrupt at byte {end}" in clrscope("report", path, status=1).stderr
+    assert "incomplete" in kinds_of(Recording(path).report("--salvage"))
+
+
+def test_missing_names_are_explained(runtime, tmp_path):
+    own = trace_of(runtime, tmp_path / "own", SAMPLER, "planted", "exceptions", DOTNET_EventPipeRundown=0)
+    report = own.report("--metric", "wall")
+    assert "rundown off" in next(each["message"] for each in report["findings"] if each["kind"] == "no-rundown")
+
+
+@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+def test_the_speedscope_file_of_dotnet_trace(runtime, tmp_path):
+    own = trace_of(runtime, tmp_path / "own.nettrace", SAMPLER, "versions", "old")
+    subprocess.run([PEER, "convert", own.path, "--format", "speedscope"], capture_output=True, check=True)
+    converted = Recording(tmp_path / "own.speedscope.json")
+    assert converted.seconds("Probe.Versions.Run", "--metric", "wall") == pytest.approx(
+        own.seconds("Probe.Versions.Run", "--metric", "wall"), rel=0.03)
+    assert "CPU_TIME" not in converted.functions()
