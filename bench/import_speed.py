@@ -28,9 +28,10 @@ def compare() -> None:
     ours, theirs = results.values()
     rows = [[name, interval([seconds for seconds, _ in own], " s"), interval([size / 1e6 for _, size in own], " MB", 0)]
             for name, own in results.items()]
-    rows.append(["dotnet-trace ÷ clrscope", *(interval([other[at] / own[at] for own, other in zip(ours, theirs)], "×", 0)
-                                              for at in (0, 1))])
-    events = sum(int(line.split()[0].replace(",", "")) for line in run([CLRSCOPE, "events", TRACE, "--count"]).splitlines())
+    ratios = [[other[at] / own[at] for own, other in zip(ours, theirs)] for at in (0, 1)]
+    rows.append(["dotnet-trace ÷ clrscope", *(interval(each, "×", 0) for each in ratios)])
+    counts = run([CLRSCOPE, "events", TRACE, "--count"]).splitlines()
+    events = sum(int(line.split()[0].replace(",", "")) for line in counts)
     table(f"A trace of {TRACE.stat().st_size / 1e6:.0f} MB with {events:,} events", ["", "Time", "Memory"], rows)
 
 

@@ -64,7 +64,8 @@ def of_universal_events(events, pid, stack):
             keys[name] = at
             types = [(field, 23 if isinstance(value, str) else 21) for field, value in fields.items()]
             blocks.append(kind_block(at, f"Universal.{provider}", number, name, types))
-        payload = b"".join(sized(value.encode()) if isinstance(value, str) else varint(value) for value in fields.values())
+        payload = b"".join(sized(value.encode()) if isinstance(value, str) else varint(value)
+                           for value in fields.values())
         rows.append((keys[name], at, 1, 1, 1, at * 10**6, payload))
     clock = struct.pack("<8HQQI", 2025, 1, 3, 1, 0, 0, 0, 0, 0, 10**9, 8)
     return file_of(clock, {"ExpectedCPUSamplingRate": 10**6}, [*blocks, event_block(rows, True)])

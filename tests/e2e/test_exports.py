@@ -117,11 +117,12 @@ def test_perfetto(case):
                    f"""WITH RECURSIVE under(id) AS (
                            SELECT site.id FROM stack_profile_callsite site JOIN stack_profile_frame frame
                            ON frame.id = site.frame_id WHERE frame.name = '{case.function}'
-                           UNION SELECT site.id FROM stack_profile_callsite site JOIN under ON site.parent_id = under.id)
+                           UNION SELECT site.id FROM stack_profile_callsite site JOIN under
+                           ON site.parent_id = under.id)
                        SELECT sum(size) FROM heap_profile_allocation WHERE callsite_id IN under"""]
     faults = "SELECT coalesce(group_concat(name), 'none') FROM stats WHERE severity != 'info' AND value > 0"
-    results = output_of(NODE, Path(__file__).with_name("perfetto.mjs"), PERFETTO.parent, case.export("perfetto"), faults,
-                        *queries)
+    results = output_of(NODE, Path(__file__).with_name("perfetto.mjs"), PERFETTO.parent, case.export("perfetto"),
+                        faults, *queries)
     assert json.loads(results.splitlines()[-1]) == ["none", str(case.total), str(case.part)]
 
 

@@ -76,8 +76,8 @@ def test_outside_traces(name, tmp_path):
         (tmp_path / "plain.nettrace").write_bytes(archive.read(archive.namelist()[0]))
     metrics = assert_equal_to_trace_event(packed, tmp_path, tmp_path / "plain.nettrace")
     if name.startswith("eventpipe"):
-        rows = [line.split(", ") for line in (OUTSIDE / f"{name}.nettrace.baseline.txt").read_text("utf-8-sig").split("\n")
-                if ", <Event " in line]
+        baseline = (OUTSIDE / f"{name}.nettrace.baseline.txt").read_text("utf-8-sig")
+        rows = [line.split(", ") for line in baseline.split("\n") if ", <Event " in line]
         assert rows and spelled_alike({row[0]: int(row[1]) for row in rows}).items() <= counts_of(packed).items()
     else:
         assert "wall" in metrics
@@ -166,8 +166,8 @@ def test_packed_and_piped(trace, tmp_path):
         archive.write(trace.path, "traces/a.nettrace")
     assert counts_of(tmp_path / "gz") == counts_of(tmp_path / "zip") == counts_of(trace.path)
     with subprocess.Popen(["cat", trace.path], stdout=subprocess.PIPE) as source:
-        assert json.loads(clrscope("events", "/dev/stdin", "--count", "--json", stdin=source.stdout).stdout) == counts_of(
-            trace.path)
+        piped = clrscope("events", "/dev/stdin", "--count", "--json", stdin=source.stdout)
+    assert json.loads(piped.stdout) == counts_of(trace.path)
 
 
 def test_a_cut_trace_gives_what_it_holds(trace, tmp_path):

@@ -29,8 +29,8 @@ for workload in ["exceptions", "monitor"]:
 seed("folded", "wide").write_text("a;b_[i] 3\r\n", "utf-16")
 seed("folded", "packed").write_bytes(gzip.compress(b"Shop!Shop.Cart+<Add>d__1.MoveNext() 1\nvoid [A] B::C() 2\n"))
 seed("speedscope", "events").write_text(
-    '{"shared":{"frames":[{"name":"a"},{"name":"CPU_TIME"}]},"profiles":[{"type":"evented","unit":"milliseconds","events":'
-    '[{"type":"O","frame":0,"at":0},{"type":"O","frame":1,"at":1},{"type":"C","frame":1,"at":2.5}]}]}')
+    '{"shared":{"frames":[{"name":"a"},{"name":"CPU_TIME"}]},"profiles":[{"type":"evented","unit":"milliseconds",'
+    '"events":[{"type":"O","frame":0,"at":0},{"type":"O","frame":1,"at":1},{"type":"C","frame":1,"at":2.5}]}]}')
 
 for name, providers in {"samples": "Microsoft-DotNETCore-SampleProfiler:0:5,Microsoft-Windows-DotNETRuntime:0x2C019:5",
                         "collections": "Microsoft-Windows-DotNETRuntime:1:4", "monitor":
