@@ -62,7 +62,9 @@ def test_a_leak_is_the_first_finding(profile, fault, method):
     first = report["findings"][0]
     assert first["kind"] == "native-leak-suspect" and f"Probe.Retention.{method}" in first["message"]
     assert "leak-suspect" not in kinds_of(report) and report["lost"] < FEW_BLOCKS
-    assert report["sites"][0]["total"] == pytest.approx(int(recording.output.split()[1]), rel=0.01)
+    # While start-up crowds the queue, blocks are sampled, and the report states the error of that.
+    site, truth = report["sites"][0], int(recording.output.split()[1])
+    assert site["total"] == pytest.approx(truth, abs=truth / 100 + 2 * site["error"]) and site["error"] < truth / 5
 
 
 @pytest.mark.one_runtime
