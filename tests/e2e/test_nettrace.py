@@ -48,18 +48,19 @@ def comparable(stacks):
     return sums
 
 
-def assert_equal_to_trace_event(trace, folder, unpacked=None):
+def assert_equal_to_trace_event(trace, folder, unpacked=None, without=()):
     """Returns the metrics that it compared."""
     theirs = json.loads(subprocess.run([dotnet(RUNTIMES[-1]), ORACLE, unpacked or trace, "all"], capture_output=True,
                                        check=True).stdout)
     assert counts_of(trace) == spelled_alike(theirs["events"]) != {}
-    for metric, stacks in theirs["stacks"].items():
+    compared = {metric: stacks for metric, stacks in theirs["stacks"].items() if metric not in without}
+    for metric, stacks in compared.items():
         # As folded stacks, their frames get the spelling of C#.
         (folder / "theirs").write_text("".join(f"{stack} {weight}\n" for stack, weight in stacks.items()))
         clrscope("export", trace, "--metric", metric, "--format", "pprof", "-o", folder / "ours")
         ours = Recording(folder / "ours").stacks("--metric", "samples" if metric in ("cpu", "wall") else metric)
         assert comparable(ours) == comparable(Recording(folder / "theirs").stacks()), metric
-    return set(theirs["stacks"])
+    return set(compared)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +97,12 @@ def test_fields_of_a_trace_from_windows():
 def test_a_fresh_trace(runtime, tmp_path):
     path = tmp_path / "fresh.nettrace"
     trace_of(runtime, path, f"{SAMPLER},{RUNTIME},Probe-Shop:0:5", "happenings")
-    assert assert_equal_to_trace_event(path, tmp_path) == {"cpu", "wall", "alloc", "exceptions"}
+    # The samples that these mark as managed are a stray few.
+    without = {"cpu"} if runtime.startswith("9.") or runtime == "10.0.0" else set()
+    compared = assert_equal_to_trace_event(path, tmp_path, without=without)
+    assert compared == {"cpu", "wall", "alloc", "exceptions"} - without
+    report = Recording(path).report()
+    assert report["metric"] == ("wall" if without else "cpu") and "safe-point-samples" in kinds_of(report)
     assert weight_of(Recording(path).stacks("--metric", "exceptions"), "Probe.Happenings.ThrowAndCatch",
                      "[type] Probe.PlantedException") == 7
     events = json.loads(clrscope("events", path, "--json", "--name", "Ordered").stdout)

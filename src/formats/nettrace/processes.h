@@ -41,7 +41,9 @@ inline std::string runtime_version(ByteReader& in) {
     }
     // .NET Core 3 says 4 here.
     constexpr uint16_t kFirstTrueVersion = 5;
-    return numbers[2] >= kFirstTrueVersion ? fmt::format("{}.{}", numbers[2], numbers[3]) : "";
+    return numbers[2] >= kFirstTrueVersion
+               ? fmt::format("{}.{}.{}", numbers[2], numbers[3], numbers[4])
+               : "";
 }
 
 } // namespace clrscope::formats::nettrace

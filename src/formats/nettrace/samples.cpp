@@ -1,5 +1,8 @@
 #include "formats/nettrace/samples.h"
 
+#include <algorithm>
+#include <charconv>
+
 namespace clrscope::formats::nettrace {
 namespace {
 
@@ -13,6 +16,20 @@ constexpr Nanos kLongestPeriod = 10 * kSecond;
 // A longer period has a pause of the collector in it, in which the thread did not run.
 constexpr Nanos kMostPeriodsRunning = 16;
 constexpr Nanos kSmoothing = 16;
+
+// These runtimes mark all samples but a stray few as being in native code. 10.0.11 is the earliest
+// patch that is known to be right again.
+bool hides_managed_code(const Process& process) {
+    constexpr uint32_t kFirstRightPatch = 11;
+    constexpr std::string_view kTen = "10.0.";
+    const std::string_view version = process.runtime;
+    if (!version.starts_with(kTen)) {
+        return version.starts_with("9.");
+    }
+    uint32_t patch = 0;
+    std::from_chars(version.begin() + kTen.size(), version.end(), patch);
+    return patch < kFirstRightPatch;
+}
 
 } // namespace
 
@@ -88,7 +105,10 @@ void Samples::finish() {
     }
     Profile& profile = builder_->profile();
     profile.settings.rate = static_cast<uint32_t>(kSecond / stated_period_);
-    if (!cpu_.empty()) {
+    const bool has_cpu =
+        !cpu_.empty() &&
+        (is_from_kernel_ || std::ranges::none_of(profile.processes, hides_managed_code));
+    if (has_cpu) {
         builder_->declare(kCpuMetric, Unit::Nanoseconds,
                           is_from_kernel_
                               ? "from the kernel's CPU clock"
@@ -101,7 +121,15 @@ void Samples::finish() {
                                           : "from the runtime's sampler, of all managed threads");
         profile.samples.emplace(kWallMetric, std::move(wall_));
     }
-    if (!is_from_kernel_) {
+    if (!is_from_kernel_ && !has_cpu) {
+        builder_->remark(
+            {"safe-point-samples",
+             "This trace does not tell running from waiting, as none from .NET 9 and early patches "
+             "of 10 does, so it has no cpu metric. Its sampler sees a thread only at "
+             "its next safe point. Choose a busy thread with --thread, or measure CPU time with "
+             "`clrscope record`.",
+             std::string(kWallMetric)});
+    } else if (!is_from_kernel_) {
         builder_->remark(
             {"safe-point-samples",
              "The runtime's sampler sees a thread only at its next safe point, and cannot tell "
