@@ -38,7 +38,10 @@ public:
     }
 
     Profile read() {
-        if (std::ranges::count(document_.frames, kManagedLeaf, &speedscope::Frame::name) != 0) {
+        has_cpu_ =
+            std::ranges::count(document_.frames, kManagedLeaf, &speedscope::Frame::name) != 0 &&
+            !are_managed_samples_strays();
+        if (has_cpu_) {
             stacks_.declare(kCpuMetric, Unit::Nanoseconds,
                             "This is the time in managed code, as the runtime's sampler saw it at "
                             "safe points. --metric wall has native code and waits too");
@@ -57,6 +60,25 @@ private:
     [[noreturn]] void reject(std::string_view fault) const {
         fail("{}: the profile '{}' {}. Export it again.", stacks_.path(),
              printable(track_->name, 60), fault);
+    }
+
+    bool is_managed_leaf(uint32_t frame) const {
+        return frame < document_.frames.size() && document_.frames[frame].name == kManagedLeaf;
+    }
+
+    // .NET 9 and early patches of 10 mark only a stray few samples as managed, and this format does
+    // not name the runtime.
+    bool are_managed_samples_strays() const {
+        constexpr double kMostStrayShare = 0.02;
+        double managed = 0;
+        double longest = 0;
+        for (const Track& track : document_.tracks) {
+            for (const speedscope::Event& event : track.events) {
+                managed += is_managed_leaf(event.frame) ? (event.opens ? -event.at : event.at) : 0;
+                longest = std::max(longest, event.at - track.events[0].at);
+            }
+        }
+        return managed < longest * kMostStrayShare;
     }
 
     void choose_metric() {
@@ -104,8 +126,7 @@ private:
 
     void add(StackId stack, uint32_t leaf, uint64_t weight, uint64_t count) {
         stacks_.add_weight(metric_, thread_, stack, weight, count);
-        if (metric_ == kWallMetric && leaf < locations_.size() &&
-            document_.frames[leaf].name == kManagedLeaf) {
+        if (has_cpu_ && metric_ == kWallMetric && is_managed_leaf(leaf)) {
             stacks_.add_weight(std::string(kCpuMetric), thread_, stack, weight, count);
         }
     }
@@ -163,6 +184,7 @@ private:
     const ReadOptions* options_;
     StackCollector stacks_;
     bool is_from_dotnet_trace_ = false;
+    bool has_cpu_ = false;
     std::vector<std::optional<LocationId>> locations_;
     const Track* track_ = nullptr;
     ThreadId thread_{};

@@ -212,3 +212,4 @@ def test_the_speedscope_file_of_dotnet_trace(runtime, tmp_path):
     assert converted.seconds("Probe.Versions.Run", "--metric", "wall") == pytest.approx(
         own.seconds("Probe.Versions.Run", "--metric", "wall"), rel=0.03)
     assert "CPU_TIME" not in converted.functions()
+    assert converted.report()["metric"] == own.report()["metric"]
