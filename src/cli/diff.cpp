@@ -27,8 +27,9 @@ std::optional<double> share_in(std::string_view option, std::string_view text) {
     }
     const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
     double percent = -1;
-    if (std::from_chars(number.begin(), number.end(), percent).ptr != number.end() ||
-        !(percent >= 0 && percent <= kMostPercent)) {
+    const char* end = std::from_chars(number.begin(), number.end(), percent).ptr;
+    const bool is_valid = end == number.end() && percent >= 0 && percent <= kMostPercent;
+    if (!is_valid) {
         throw UsageError(
             fmt::format("{}: '{}' is no percentage. Write it like 5 or 2.5%.", option, text));
     }

@@ -61,7 +61,7 @@ profile::Table<profile::FunctionId, profile::FileId>
 files_of_functions(const profile::Profile& profile);
 
 // "Worker (tid 12)", with the process if there are several.
-std::string thread_title(const profile::Analysis& analysis, profile::ThreadId thread);
+std::string thread_title(const profile::Analysis& analysis, profile::ThreadId id);
 // In quotes, and valid UTF-8.
 std::string json_text(std::string_view text);
 

@@ -1,6 +1,8 @@
 #include "formats/gcdump.h"
 #include "formats/gcdump_file.h"
 
+#include <map>
+
 namespace clrscope::formats {
 namespace {
 

@@ -107,7 +107,7 @@ private:
 
     uint64_t scaled(double value) const {
         value *= scale_;
-        if (!(value >= 0 && value <= static_cast<double>(kLargestTotal))) {
+        if (std::isnan(value) || value < 0 || value > static_cast<double>(kLargestTotal)) {
             reject("has a weight or a time that is negative or too large");
         }
         if (unit_ != Unit::Nanoseconds && value != std::floor(value)) {
