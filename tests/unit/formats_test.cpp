@@ -17,7 +17,7 @@ using namespace formats::recording;
 constexpr size_t kFileHeaderSize = 16;
 constexpr size_t kChunks = 4;
 constexpr size_t kSamplesPerChunk = 3;
-constexpr ReadOptions kSalvage{.salvage = true};
+const ReadOptions kSalvage{.salvage = true};
 
 uint32_t pick_word() {
     return static_cast<uint32_t>(pick_bits());
