@@ -9,7 +9,8 @@ need_packages clang-19 libclang-rt-19-dev
 cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
     -DCLRSCOPE_TESTS=ON -DCLRSCOPE_SANITIZE=ON -DCMAKE_CXX_FLAGS="-fsanitize=fuzzer-no-link -w"
 cmake --build build/fuzz --parallel "$(nproc)" --target fuzz
-[[ -d build/fuzz/corpus/pdb ]] || PYTHONPATH=tests/e2e "$PYTHON" tests/fuzz/seeds.py "${LATE_RUNTIMES##* }" build/fuzz/corpus
+[[ -f build/fuzz/corpus/pdb/probe ]] ||
+    PYTHONPATH=tests/e2e "$PYTHON" tests/fuzz/seeds.py "${LATE_RUNTIMES##* }" build/fuzz/corpus
 
 # A file of at most 256 kB that takes 10 s or 1 GB has got past a limit.
 fuzz() {

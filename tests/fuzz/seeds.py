@@ -50,5 +50,5 @@ clrscope("export", seed("snapshot", "roots"), "--format", "gcdump", "-o", seed("
 data = seed("core", "roots").read_bytes()
 _, _, offset, _, _, size = struct.unpack_from("<IIQQQQ", data, struct.unpack_from("<Q", data, 32)[0])
 seed("core", "roots").write_bytes(data[:offset + size + 4096])
-shutil.copy(BUILD / "dotnet/bin/Plugin/release/Plugin.pdb", seed("pdb", "plugin"))
+shutil.copy(BUILD / "dotnet/bin/Old/release/Old.pdb", seed("pdb", "old"))
 shutil.copy(PROBE.with_suffix(".pdb"), seed("pdb", "probe"))
