@@ -36,14 +36,20 @@ def run(command: Words) -> str:
                           stdin=subprocess.DEVNULL).stdout
 
 
-def measured(command: Words) -> tuple[float, int]:
-    """The seconds that a command takes, and its largest resident size in bytes."""
+def ended(command: Words) -> tuple[float, int, int]:
+    """The seconds that a command takes, its largest resident size in bytes, and its status."""
     start = time.monotonic()
     with subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
+    return time.monotonic() - start, usage.ru_maxrss * 1024, status
+
+
+def measured(command: Words) -> tuple[float, int]:
+    """The seconds and the bytes of a command that must succeed."""
+    seconds, size, status = ended(command)
     assert status == 0, command
-    return time.monotonic() - start, usage.ru_maxrss * 1024
+    return seconds, size
 
 
 class Process:
