@@ -3,6 +3,22 @@
 #include "support/text.h"
 
 namespace clrscope::findings {
+namespace {
+
+void find_unlisted_code(const profile::Analysis& analysis, uint64_t weight,
+                        std::vector<Finding>& out) {
+    const profile::Import& import = analysis.profile.import;
+    if (weight > analysis.total() / 20 && !import.only_stacks &&
+        std::ranges::count(import.remarks, "no-rundown", &profile::Remark::kind) == 0) {
+        out.push_back({"unlisted-code",
+                       fmt::format("{} of the total is in code that the trace does not list, shown "
+                                   "as ?!?. The runtime leaves out precompiled calls into native "
+                                   "code, so look at the caller, or use `clrscope record`.",
+                                   format_share(weight, analysis.total()))});
+    }
+}
+
+} // namespace
 
 // The collector and the JIT are told apart without names, so only other native time counts.
 void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding>& out) {
@@ -15,8 +31,12 @@ void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding
         }
     }
     for (const auto& [module, time] : by_module) {
-        if (analysis.selection.metric == kCpuMetric && !analysis.profile.import &&
-            time > analysis.total() / 10 && time > 100 * kMillisecond) {
+        if (analysis.profile.import) {
+            if (analysis.profile.modules[module].path.empty()) {
+                find_unlisted_code(analysis, time, out);
+            }
+        } else if (analysis.selection.metric == kCpuMetric && time > analysis.total() / 10 &&
+                   time > 100 * kMillisecond) {
             out.push_back(
                 {"missing-symbols",
                  fmt::format(

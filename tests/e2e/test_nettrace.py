@@ -8,8 +8,8 @@ import zipfile
 import nettrace6
 import pytest
 from conftest import RUNTIMES
-from harness import (ORACLE, OUTSIDE, PEER, PROBE, Recording, clrscope, collections_in, dotnet, environment, kinds_of,
-                     weight_of)
+from harness import (ORACLE, OUTSIDE, PEER, PROBE, WEB, Recording, clrscope, collections_in, dotnet, environment,
+                     kinds_of, started, weight_of)
 
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:5"
 # Collections with allocation ticks, modules, methods with their IL maps, locks and exceptions.
@@ -202,6 +202,20 @@ def test_missing_names_are_explained(runtime, tmp_path):
     own = trace_of(runtime, tmp_path / "own", SAMPLER, "planted", "exceptions", DOTNET_EventPipeRundown=0)
     report = own.report("--metric", "wall")
     assert "rundown off" in next(each["message"] for each in report["findings"] if each["kind"] == "no-rundown")
+    assert "unlisted-code" not in kinds_of(report)
+
+
+@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+def test_code_that_the_rundown_leaves_out_is_counted(newest, tmp_path):
+    with started(newest, WEB) as service:
+        service.stdout.readline()
+        subprocess.run([PEER, "collect", "-p", str(service.pid), "--duration", "00:00:00:01", "-o", tmp_path / "own"],
+                       check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    # The thread that waits for sockets stands in such a call.
+    report = Recording(tmp_path / "own").report("--metric", "wall")
+    nameless = next(each["self"] for each in report["functions"] if each["name"] == "?!?")
+    message = next(each["message"] for each in report["findings"] if each["kind"] == "unlisted-code")
+    assert message.startswith(f"{nameless / report['total']:.1%} of the total")
 
 
 @pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
