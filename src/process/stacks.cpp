@@ -67,6 +67,15 @@ const Frame* newest_own_frame(const Stack& frames, size_t first) {
     return found == rest.end() ? nullptr : &*found;
 }
 
+std::span<const Frame> lasting_frames(const Thread& thread) {
+    const Stack& frames = thread.frames;
+    const auto edge = std::ranges::find_if(
+        frames, [](const Frame& frame) { return frame.kind != FrameKind::Native; });
+    const bool is_passing = !thread.is_blocked && frames.end() - edge >= 2 &&
+                            edge->name == kSignalFrame && edge[1].kind == FrameKind::Native;
+    return {is_passing ? edge + 1 : frames.begin(), frames.end()};
+}
+
 bool has_frame(const Stack& frames, std::string_view start) {
     return std::ranges::any_of(frames,
                                [&](const Frame& frame) { return frame.name.starts_with(start); });

@@ -2,6 +2,8 @@
 
 #include "process/process.h"
 
+#include <span>
+
 namespace clrscope::process {
 
 // Threads whose stacks read the same, the largest group first.
@@ -20,6 +22,9 @@ std::vector<Run> fold_recursion(const Stack& frames);
 bool is_of_program(const Frame& frame);
 // The newest managed frame from `first` on: of the program if there is one. Null if there is none.
 const Frame* newest_own_frame(const Stack& frames, size_t first = 0);
+// The thread's frames, without those of a native signal handler that has interrupted a native call
+// and will return to it at once. While a collection waits, the runtime signals again and again.
+std::span<const Frame> lasting_frames(const Thread& thread);
 // Whether the name of a frame starts so.
 bool has_frame(const Stack& frames, std::string_view start);
 // " in Shop.Bank.Transfer (Bank.cs:12)", or nothing.

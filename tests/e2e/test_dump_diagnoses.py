@@ -1,7 +1,10 @@
 """Every planted hang and crash is named, and a healthy process gets nothing."""
+import ctypes
 import os
 import signal
+import threading
 import time
+from pathlib import Path
 
 import pytest
 from dumps import Dump, captured, crashed, place_of, taken_by_runtime, troubled
@@ -60,6 +63,28 @@ def test_a_hang_live_and_in_a_core(runtime, plant, tmp_path):
             assert threads in (None, finding["threads"]) and words in finding["message"]
         assert stopped_threads(target.pid) == 0
     (tmp_path / "core").unlink()
+
+
+def test_a_thread_holds_up_a_collection_while_the_runtime_signals_it(runtime):
+    """The runtime repeats its signal. More of them make it likely that a look finds the thread in the handler."""
+    with troubled(runtime, "hold-up=blocked") as target:
+        live = Dump(target.pid)
+        wait_until(live.findings)
+        holder = next(int(task.name) for task in Path(f"/proc/{target.pid}/task").iterdir()
+                      if (task / "comm").read_text() == "Holder\n")
+        done = threading.Event()
+
+        def pester():
+            tgkill = ctypes.CDLL(None).tgkill
+            while not done.is_set():
+                tgkill(target.pid, holder, int(signal.SIGRTMIN))
+
+        threading.Thread(target=pester).start()
+        try:
+            for _ in range(5):
+                assert "in read, called in Bank.Hangs.Doze" in only(live.findings(), "gc-held-up")["message"]
+        finally:
+            done.set()
 
 
 @pytest.mark.parametrize("server", [0, 1])

@@ -9,11 +9,11 @@ namespace {
 using namespace process;
 
 std::string cause_text(const Thread& thread) {
-    const Frame& leaf = thread.frames[0];
+    const Frame& leaf = lasting_frames(thread).front();
     if (leaf.kind == FrameKind::Native) {
         return fmt::format("It {} {}, called{} without leaving the collector's control. A function "
                            "that is marked [SuppressGCTransition] must never block or take long.",
-                           thread.is_blocked ? "is blocked in" : "runs", leaf.name,
+                           thread.is_blocked ? "is blocked in" : "is in", leaf.name,
                            in_own_frame(thread.frames));
     }
     return fmt::format("It runs{} and does not reach a safe point. The runtime stops such code "

@@ -1,6 +1,7 @@
 // A stack is unwound by tables, native and managed frames alike. The runtime's own walk adds the
 // methods that have no managed code, and shows where to go on after a break.
 
+#include "process/stacks.h"
 #include "inspect/dump/inspector.h"
 #include "unwind/machine_code.h"
 
@@ -229,8 +230,9 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
         thread.frames.push_back(marker(process::kMissingFrames));
     }
     add_called_methods(inspector, walked, thread.frames);
+    const auto lasting = process::lasting_frames(thread);
     thread.is_in_runtime = std::any_of(
-        thread.frames.begin(), std::ranges::find(thread.frames, FrameKind::Managed, &Frame::kind),
+        lasting.begin(), std::ranges::find(lasting, FrameKind::Managed, &Frame::kind),
         [&](const Frame& frame) { return inspector.code.is_in_runtime(frame.address); });
     return thread;
 }
