@@ -43,6 +43,7 @@ constexpr size_t kGetModuleData = 13;
 constexpr size_t kGetAssemblyModuleList = 15;
 constexpr size_t kGetIlForModule = 16;
 constexpr size_t kGetThreadData = 17;
+constexpr size_t kGetStackLimits = 19;
 constexpr size_t kGetMethodDescData = 20;
 constexpr size_t kGetMethodDescFromIp = 21;
 constexpr size_t kGetMethodDescName = 22;

@@ -14,24 +14,16 @@ Address method_at(Dac& dac, Address place, bool is_code) {
         .value_or(0);
 }
 
-// Between safe points the runtime does not know where the running method keeps its references. Nor
-// does it know the callers' references that the runtime's own code holds in registers.
-std::vector<Address> guess_references(Dac& dac, const formats::ThreadRegisters& thread) {
-    constexpr size_t kFramesSought = 8;
+Address end_of_stack(Dac& dac, const ManagedThread& thread, Address top) {
+    constexpr Address kLargestStack = Address{64} << 20;
+    constexpr Address kSignalStack = 65'536;
+    Address base = 0;
+    dac.sos().call(abi::kGetStackLimits, thread.address, &base, nullptr, nullptr);
+    return base > top && base - top < kLargestStack ? base : top + kSignalStack;
+}
+
+void add_words(Dac& dac, Address top, Address end, std::vector<Address>& words) {
     constexpr Address kRedZone = 128;
-    constexpr Address kFarthest = 65'536;
-    const Address top = thread.registers.rsp;
-    Address end = top + kFarthest;
-    size_t methods = 0;
-    for (const WalkedFrame& frame : newest_frames(dac, thread.os_id, kFramesSought)) {
-        if (frame.is_code && frame.method != 0 && ++methods == 2 && frame.stack_pointer > top) {
-            end = std::min(end, frame.stack_pointer);
-        }
-    }
-    const auto registers =
-        std::bit_cast<std::array<Address, sizeof thread.registers / sizeof(Address)>>(
-            thread.registers);
-    std::vector<Address> words(registers.begin(), registers.end());
     for (Address at = (top - kRedZone) / sizeof(Address) * sizeof(Address); at < end;
          at += sizeof(Address)) {
         if (const auto word = dac.memory().get<Address>(at)) {
@@ -40,7 +32,52 @@ std::vector<Address> guess_references(Dac& dac, const formats::ThreadRegisters& 
             break;
         }
     }
-    return words;
+}
+
+std::vector<WalkedFrame> newest_methods(Dac& dac, uint32_t os_id, size_t frames_sought) {
+    std::vector<WalkedFrame> frames = newest_frames(dac, os_id, frames_sought);
+    std::erase_if(frames,
+                  [](const WalkedFrame& frame) { return !frame.is_code || frame.method == 0; });
+    return frames;
+}
+
+// Between safe points the runtime does not know where the running method keeps its references. Nor
+// does it know the callers' references that the runtime's own code holds in registers. A running
+// handler has its locals in an older frame of the same method.
+void guess_while_running(Dac& dac, const ManagedThread& thread,
+                         const formats::ThreadRegisters& stopped, std::vector<Address>& words) {
+    constexpr size_t kFramesSought = 64;
+    const Address top = stopped.registers.rsp;
+    const std::vector<WalkedFrame> frames = newest_methods(dac, thread.os_id, kFramesSought);
+    const auto caller = std::find_if(frames.rbegin(), frames.rend(), [&](const WalkedFrame& frame) {
+                            return frame.method == frames.front().method;
+                        }).base();
+    Address end = end_of_stack(dac, thread, top);
+    if (caller != frames.begin() && caller != frames.end() && caller->stack_pointer > top) {
+        end = std::min(end, caller->stack_pointer);
+    }
+    const auto registers =
+        std::bit_cast<std::array<Address, sizeof stopped.registers / sizeof(Address)>>(
+            stopped.registers);
+    words.insert(words.end(), registers.begin(), registers.end());
+    add_words(dac, top, end, words);
+}
+
+// From .NET 9 on, a thread that seeks a handler walks its own stack and is not suspended while it
+// does. The DAC's walk of that stack then can end early, and reports no error.
+void guess_while_throwing(Dac& dac, const ManagedThread& thread, std::vector<Address>& words) {
+    constexpr size_t kFramesSought = 4;
+    const std::vector<WalkedFrame> frames = newest_methods(dac, thread.os_id, kFramesSought);
+    if (frames.empty()) {
+        return;
+    }
+    const std::string name = dac.method_name(frames.front().method);
+    if (name.starts_with("System.Runtime.EH.") ||
+        name.starts_with("System.Runtime.StackFrameIterator.") ||
+        name.starts_with("System.Runtime.ExceptionServices.InternalCalls.")) {
+        const Address top = frames.front().stack_pointer;
+        add_words(dac, top, end_of_stack(dac, thread, top), words);
+    }
 }
 
 std::vector<std::string> method_names(Dac& dac, uint32_t os_id) {
@@ -95,9 +132,10 @@ ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
     if (thread.is_cooperative && !dac.image().is_at_safe_point()) {
         roots.is_complete = registers != threads.end();
         if (roots.is_complete) {
-            roots.guesses = guess_references(dac, *registers);
+            guess_while_running(dac, thread, *registers, roots.guesses);
         }
     }
+    guess_while_throwing(dac, thread, roots.guesses);
     void* opened = nullptr;
     if (!clr::succeeded(dac.sos().call(abi::kGetStackReferences, thread.os_id, &opened))) {
         fail("it does not walk a thread's stack");

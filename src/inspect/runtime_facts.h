@@ -82,7 +82,7 @@ struct Local {
 struct ThreadRoots {
     bool is_complete = true;
     std::vector<Local> locals;
-    // Where the thread was caught between safe points: words that may be references.
+    // Where the thread was caught between safe points or throwing: words that may be references.
     std::vector<Address> guesses;
     std::vector<std::string> methods; // of the finalizer thread, leaf first
 

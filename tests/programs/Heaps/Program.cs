@@ -24,6 +24,7 @@ static string Obey(string[] words)
         case "roots": Roots.Plant(); break;
         case "garbage": Roots.MakeGarbage(); break;
         case "busy": Roots.KeepBusy(); break;
+        case "throwers": Throwers.Start(); break;
         case "collecting": Stress.KeepCollecting(words[1]); break;
         case "unloading": Stress.KeepUnloading(); break;
         case "rewriting": Stress.KeepRewriting(Number()); break;
