@@ -1,5 +1,6 @@
 #include "inspect/runtime_facts.h"
 #include "support/error.h"
+#include "unwind/walk.h"
 
 #include <bit>
 
@@ -23,8 +24,7 @@ Address end_of_stack(Dac& dac, const ManagedThread& thread, Address top) {
 }
 
 void add_words(Dac& dac, Address top, Address end, std::vector<Address>& words) {
-    constexpr Address kRedZone = 128;
-    for (Address at = (top - kRedZone) / sizeof(Address) * sizeof(Address); at < end;
+    for (Address at = (top - unwind::kRedZone) / sizeof(Address) * sizeof(Address); at < end;
          at += sizeof(Address)) {
         if (const auto word = dac.memory().get<Address>(at)) {
             words.push_back(*word);
@@ -53,7 +53,7 @@ void guess_while_running(Dac& dac, const ManagedThread& thread,
                             return frame.method == frames.front().method;
                         }).base();
     Address end = end_of_stack(dac, thread, top);
-    if (caller != frames.begin() && caller != frames.end() && caller->stack_pointer > top) {
+    if (caller != frames.end() && caller->stack_pointer > top) {
         end = std::min(end, caller->stack_pointer);
     }
     const auto registers =

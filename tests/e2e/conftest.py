@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages")
-from harness import (BUILD, CLRSCOPE, FULL, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope, dotnet,  # noqa: E402
-                     finish, ready, recording_of)
+from harness import (BUILD, CLRSCOPE, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope, dotnet, finish,  # noqa: E402
+                     ready, recording_of)
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
+FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
 
 
 def pytest_configure():

@@ -19,7 +19,6 @@ TROUBLES = BUILD / "dotnet/bin/Troubles/release/Troubles.dll"
 WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
 PEER = BUILD / "tools/dotnet-trace"
 OUTSIDE = Path(os.environ.get("CLRSCOPE_OUTSIDE_FILES", ROOT.parent / "shared/outside"))
-FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
 MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
                  "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
                  "CORECLR_PROFILER_PATH": PROBE.parent / "libmain_profiler.so"}

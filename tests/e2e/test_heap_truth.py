@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FULL, HEAP_ORACLE, HEAPS, ask, dotnet, finish, ready
+from harness import BUILD, HEAP_ORACLE, HEAPS, ask, dotnet, finish, ready
 from heaps import BUSY, COLLECTORS, HELD, Heap, core, planted, runtime_folder, snapshot
 
 
@@ -52,10 +52,11 @@ def test_under_constant_collections(runtime, kind, collector):
 
 
 @pytest.mark.parametrize("method", ["fork", "stop"])
-def test_threads_that_throw_hold_their_locals(runtime, method):
+@pytest.mark.parametrize("looks", [3, pytest.param(100, marks=pytest.mark.soak)])
+def test_threads_that_throw_hold_their_locals(runtime, method, looks):
     """The DAC misses one of these in about 80 looks on .NET 9, so only the long run is likely to meet that."""
     with planted(runtime, "throwers") as target:
-        for _ in range(100 if FULL and runtime.startswith("9.") else 3):
+        for _ in range(looks):
             assert Heap(target.pid, "--method", method).held() == dict.fromkeys(
                 ("ByCatch", "ByFinally", "ByFilter", "ByRethrow"), 16)
         assert finish(target)[0] == 0
