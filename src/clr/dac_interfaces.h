@@ -93,8 +93,10 @@ struct ThreadStoreData {
 static_assert(sizeof(ThreadStoreData) == 0x38);
 
 struct ThreadData {
+    static constexpr uint32_t kHijacked = 0x80;
     static constexpr uint32_t kUnstarted = 0x400;
     static constexpr uint32_t kDead = 0x800;
+    static constexpr Address kNoFrame = ~Address{0};
 
     uint32_t id, os_id, state, is_cooperative;
     Address allocation_pointer, allocation_limit, context, domain, frame;

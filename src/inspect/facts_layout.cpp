@@ -36,8 +36,9 @@ void add_threads(Dac& dac, HeapLayout& layout) {
         add_allocation_gap(thread->allocation_pointer, thread->allocation_limit, layout);
         if (thread->os_id != 0 &&
             (thread->state & (abi::ThreadData::kDead | abi::ThreadData::kUnstarted)) == 0) {
-            layout.threads.push_back({at, thread->os_id, thread->id, at == store->finalizer,
-                                      thread->is_cooperative != 0});
+            layout.threads.push_back(
+                {at, thread->os_id, thread->id, at == store->finalizer, thread->is_cooperative != 0,
+                 (thread->state & abi::ThreadData::kHijacked) != 0, thread->frame});
         }
         at = thread->next;
     }

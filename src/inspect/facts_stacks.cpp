@@ -63,19 +63,15 @@ void guess_while_running(Dac& dac, const ManagedThread& thread,
     add_words(dac, top, end, words);
 }
 
-// From .NET 9 on, a thread that seeks a handler walks its own stack and is not suspended while it
-// does. The DAC's walk of that stack then can end early, and reports no error.
-void guess_while_throwing(Dac& dac, const ManagedThread& thread, std::vector<Address>& words) {
+// The DAC's walk ends at a hijacked return address, and reports no error. The registers of the
+// frames beyond it are saved no deeper than the newest frame or record.
+void guess_while_hijacked(Dac& dac, const ManagedThread& thread, std::vector<Address>& words) {
     constexpr size_t kFramesSought = 4;
     const std::vector<WalkedFrame> frames = newest_methods(dac, thread.os_id, kFramesSought);
-    if (frames.empty()) {
-        return;
-    }
-    const std::string name = dac.method_name(frames.front().method);
-    if (name.starts_with("System.Runtime.EH.") ||
-        name.starts_with("System.Runtime.StackFrameIterator.") ||
-        name.starts_with("System.Runtime.ExceptionServices.InternalCalls.")) {
-        const Address top = frames.front().stack_pointer;
+    const Address top = frames.empty()
+                            ? thread.newest_record
+                            : std::min(thread.newest_record, frames.front().stack_pointer);
+    if (top != abi::ThreadData::kNoFrame) {
         add_words(dac, top, end_of_stack(dac, thread, top), words);
     }
 }
@@ -135,7 +131,9 @@ ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
             guess_while_running(dac, thread, *registers, roots.guesses);
         }
     }
-    guess_while_throwing(dac, thread, roots.guesses);
+    if (thread.is_hijacked) {
+        guess_while_hijacked(dac, thread, roots.guesses);
+    }
     void* opened = nullptr;
     if (!clr::succeeded(dac.sos().call(abi::kGetStackReferences, thread.os_id, &opened))) {
         fail("it does not walk a thread's stack");

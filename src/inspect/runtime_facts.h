@@ -22,6 +22,9 @@ struct ManagedThread {
     bool is_finalizer = false;
     // It was running managed code, or the runtime's own that uses objects.
     bool is_cooperative = false;
+    // To stop it, the runtime has put its own code in place of a return address.
+    bool is_hijacked = false;
+    Address newest_record = 0; // of those that the runtime keeps on its stack
 };
 
 struct HeapLayout {
@@ -82,7 +85,7 @@ struct Local {
 struct ThreadRoots {
     bool is_complete = true;
     std::vector<Local> locals;
-    // Where the thread was caught between safe points or throwing: words that may be references.
+    // Where the thread was caught between safe points or hijacked: words that may be references.
     std::vector<Address> guesses;
     std::vector<std::string> methods; // of the finalizer thread, leaf first
 

@@ -54,7 +54,7 @@ def test_under_constant_collections(runtime, kind, collector):
 @pytest.mark.parametrize("method", ["fork", "stop"])
 @pytest.mark.parametrize("looks", [3, pytest.param(100, marks=pytest.mark.soak)])
 def test_threads_that_throw_hold_their_locals(runtime, method, looks):
-    """The DAC misses one of these in about 80 looks on .NET 9, so only the long run is likely to meet that."""
+    """The DAC misses a hijacked thread's older frames. That is rare, so only the soak is likely to meet it."""
     with planted(runtime, "throwers") as target:
         for _ in range(looks):
             assert Heap(target.pid, "--method", method).held() == dict.fromkeys(
