@@ -52,7 +52,7 @@ endif()
 configure_file(debugger/clrscope_lldb.py clrscope_lldb.py COPYONLY)
 
 install(TARGETS clrscope RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(TARGETS clrscope_agent LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
+install(TARGETS clrscope_agent clrscope_gc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
 install(FILES debugger/clrscope_lldb.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

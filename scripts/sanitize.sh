@@ -11,8 +11,8 @@ echo 'interceptor_via_fun:clrscope::agent::enqueue' >build/sanitize/suppressions
 ASAN_OPTIONS=suppressions=$PWD/build/sanitize/suppressions build/sanitize/unit_tests --gtest_brief=1
 
 # A library with the address sanitizer cannot be loaded into a process without it. The unit tests
-# cover the agent's unwinder, queue and caches.
-cp build/libclrscope_agent.so build/sanitize/
+# cover the agent's unwinder, queue and caches, and the collector's tables.
+cp build/libclrscope_{agent,gc}.so build/sanitize/
 CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
     "$PYTHON" -m pytest -q tests/e2e/test_{errors,events,exceptions,heap_commands,names,reading,service,stalls,symbols}.py \
     tests/e2e/test_top.py::test_a_meter_that_comes_later_and_a_process_that_ends \
@@ -21,5 +21,6 @@ CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIME
     tests/e2e/test_dump_{commands,faults}.py tests/e2e/test_dump_diagnoses.py::test_a_{deadlock,crash} \
     tests/e2e/test_dump_capture.py::test_{a_captured_core_holds_the_heap,dump_on_an_exception} \
     tests/e2e/test_view_{server,recording,heap,imports}.py tests/e2e/test_{nettrace,gcdump,exports,diff}.py \
+    tests/e2e/test_gc_run.py tests/e2e/test_gc_check.py::test_a_bug_is_caught \
     tests/e2e/test_harmless.py::test_launch_under_churn \
     tests/e2e/test_live.py::test_every_metric_is_reported_and_exported

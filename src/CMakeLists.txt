@@ -35,6 +35,7 @@ add_folder(clr IN_TARGET USES base)
 add_folder(wire USES clr)
 add_folder(unwind IN_TARGET USES clr)
 add_folder(agent IN_TARGET USES unwind wire)
+add_folder(gc IN_TARGET USES wire)
 
 # Outside the target.
 add_folder(support USES base fmt::fmt Threads::Threads)
@@ -97,12 +98,14 @@ target_compile_options(clrscope PRIVATE $<$<CONFIG:Release>:-O1>)
 configure_file(cli/version.h.in generated/version.h @ONLY)
 target_include_directories(cli PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# Linked as C, so that any use of the C++ library is an error. It is bound at once, since its
-# signal handler must not enter the loader, and never unloaded, since the handler stays.
-add_library(clrscope_agent MODULE agent/entry.cpp)
-target_compile_options(clrscope_agent PRIVATE ${in_target_options})
-target_link_libraries(clrscope_agent PRIVATE agent)
-set_target_properties(clrscope_agent PROPERTIES LINKER_LANGUAGE C)
+# Linked as C, so that any use of the C++ library is an error. They are bound at once, since their
+# signal handlers must not enter the loader, and never unloaded, since the handlers stay.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
-target_link_options(clrscope_agent PRIVATE -static-libgcc
-  "LINKER:-z,defs,-z,now,-z,nodelete,--gc-sections,--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/agent/exports.map")
+foreach(folder agent gc)
+  add_library(clrscope_${folder} MODULE ${folder}/entry.cpp)
+  target_compile_options(clrscope_${folder} PRIVATE ${in_target_options})
+  target_link_libraries(clrscope_${folder} PRIVATE ${folder})
+  set_target_properties(clrscope_${folder} PROPERTIES LINKER_LANGUAGE C)
+  target_link_options(clrscope_${folder} PRIVATE -static-libgcc
+    "LINKER:-z,defs,-z,now,-z,nodelete,--gc-sections,--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map")
+endforeach()

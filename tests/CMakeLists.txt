@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE cli agent unwind GTest::gtest_main rapidcheck
+target_link_libraries(unit_tests PRIVATE cli agent gc unwind GTest::gtest_main rapidcheck
                                          Threads::Threads)
 
 if(CLRSCOPE_SANITIZE)

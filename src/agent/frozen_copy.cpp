@@ -2,6 +2,7 @@
 
 #include "agent/frozen_copy.h"
 
+#include "base/unix_socket.h"
 #include "wire/protocol.h"
 
 #include <fcntl.h>
@@ -95,15 +96,7 @@ bool unshare_runtime_memory() {
 bool send_memory(int client) {
     const int memory = open("/proc/self/mem", O_RDONLY);
     std::array<uint8_t, 5> bytes{1, 0, 0, 0, static_cast<uint8_t>(wire::Type::Copy)};
-    iovec data{bytes.data(), bytes.size()};
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof memory)> control{};
-    msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
-    cmsghdr* header = CMSG_FIRSTHDR(&message);
-    header->cmsg_len = CMSG_LEN(sizeof memory);
-    header->cmsg_level = SOL_SOCKET;
-    header->cmsg_type = SCM_RIGHTS;
-    std::memcpy(CMSG_DATA(header), &memory, sizeof memory);
-    return sendmsg(client, &message, MSG_NOSIGNAL) == static_cast<ssize_t>(bytes.size());
+    return send_with_descriptor(client, bytes, memory);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/sync.h"
 #include "base/key_map.h"
+#include "base/sync.h"
 #include "clr/profiler_info.h"
 
 namespace clrscope::agent {

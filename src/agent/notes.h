@@ -1,8 +1,8 @@
 #pragma once
 
 #include "agent/signal/stack_walk.h"
-#include "agent/sync.h"
 #include "base/pages.h"
+#include "base/sync.h"
 #include "clr/profiler_info.h"
 
 namespace clrscope::agent {

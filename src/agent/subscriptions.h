@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/signal/sampler.h"
-#include "agent/sync.h"
+#include "base/sync.h"
 #include "clr/profiler_info.h"
 
 namespace clrscope::agent {

@@ -7,7 +7,11 @@
 #include <sys/un.h>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace clrscope {
@@ -46,6 +50,34 @@ inline Fd listen_unix(const sockaddr_un& address) {
         return {};
     }
     return socket;
+}
+
+// False unless all of it was sent.
+inline bool send_with_descriptor(int socket, std::span<uint8_t> bytes, int descriptor) {
+    iovec data{bytes.data(), bytes.size()};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptor)> control{};
+    msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(sizeof descriptor);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+    return sendmsg(socket, &message, MSG_NOSIGNAL) == static_cast<ssize_t>(bytes.size());
+}
+
+// As `recv` that never waits. `descriptor` changes only if one has come along.
+inline ssize_t receive_with_descriptor(int socket, std::span<uint8_t> room, Fd& descriptor) {
+    iovec data{room.data(), room.size()};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{nullptr, 0, &data, 1, control.data(), CMSG_LEN(sizeof(int)), 0};
+    const ssize_t got = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (const cmsghdr* header = got > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+        header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+        int number = -1;
+        std::memcpy(&number, CMSG_DATA(header), sizeof number);
+        descriptor.reset(number);
+    }
+    return got;
 }
 
 inline std::optional<ucred> peer_of(const Fd& socket) {

@@ -1,8 +1,8 @@
 #include "capture/attach.h"
 
-#include "capture/agent_library.h"
 #include "capture/diagnostics.h"
 #include "capture/discovery.h"
+#include "capture/libraries.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"

@@ -1,17 +1,8 @@
 #pragma once
 
-#include "base/fd.h"
-
-#include <sys/types.h>
-
-#include <csignal>
-#include <map>
-#include <string>
-#include <vector>
+#include "capture/spawn.h"
 
 namespace clrscope::capture {
-
-using Variables = std::map<std::string, std::string>;
 
 // Starts a command so that every .NET process among it and its descendants loads the agent and
 // connects back.
@@ -23,17 +14,14 @@ public:
     pid_t start(const std::vector<std::string>& command, const sigset_t& mask,
                 Variables variables) const;
 
-    const Fd& listener() const { return listener_; }
-    // Empty if none is waiting, or if it comes from a stranger.
-    Fd accept_agent() const;
+    const Listener& listener() const { return listener_; }
 
 private:
-    std::vector<std::string> environment(Variables ours) const;
+    Variables environment(Variables ours) const;
 
     std::string library_;
     bool with_main_slot_;
-    std::string address_;
-    Fd listener_;
+    Listener listener_;
 };
 
 } // namespace clrscope::capture

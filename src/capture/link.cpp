@@ -1,5 +1,7 @@
 #include "capture/link.h"
 
+#include "base/unix_socket.h"
+
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -72,14 +74,8 @@ void Link::receive() {
     size_ = unread.size();
     taken_ = 0;
     buffer_.resize(std::max(buffer_.size(), size_ + kReadSize));
-    iovec data{&buffer_[size_], kReadSize};
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-    msghdr message{nullptr, 0, &data, 1, control.data(), CMSG_LEN(sizeof(int)), 0};
-    const ssize_t got = recvmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    if (const cmsghdr* header = got > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
-        header != nullptr && header->cmsg_type == SCM_RIGHTS) {
-        descriptor_.reset(ByteReader({CMSG_DATA(header), sizeof(int)}).fixed<int>());
-    }
+    const ssize_t got =
+        receive_with_descriptor(socket_.get(), {&buffer_[size_], kReadSize}, descriptor_);
     if (got > 0 && size_ < wire::kLargestMessage) {
         size_ += static_cast<size_t>(got);
     } else if (got >= 0 || (errno != EAGAIN && errno != EINTR)) {

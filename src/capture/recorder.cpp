@@ -4,6 +4,7 @@
 #include "capture/attach.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "wire/collector.h"
 
 namespace clrscope::capture {
 namespace {
@@ -114,6 +115,13 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
             "process {} holds the agent of another clrscope release, which cannot do this. Restart "
             "the process, or use that release.",
             agent.target.pid);
+    }
+    if (sampling_.has(wire::kAlloc | wire::kAllocExact | wire::kGc) &&
+        !agent.target.mapped_file(wire::gc::kLibrary).empty()) {
+        fail("process {} was started by gc-run, whose collector does not report allocations or "
+             "the details of collections. Record --cpu, --wall, --locks or --exceptions, or start "
+             "it without gc-run.",
+             agent.target.pid);
     }
     const bool has_main_slot = fields.varint() != 0;
     if (const std::string library(fields.text()); sampling_.has(wire::kCalls) && !has_main_slot) {

@@ -96,5 +96,6 @@ Action dump_il_command(Options options);
 Action dump_disassemble_command(Options options);
 Action dump_memory_command(Options options);
 Action dump_capture_command(Options options);
+Action gc_run_command(Options options);
 
 } // namespace clrscope::cli

@@ -94,14 +94,18 @@ void Options::folders(const Spelling& spelling, std::vector<std::string>& target
 void Options::command_line(std::vector<std::string>& target) {
     // CLI11 would take words apart, as "[a,b]" into two, so it is not shown those after "--".
     target = *after_separator_;
-    app_->footer("The command to run comes last:  clrscope run [OPTIONS] -- COMMAND...");
+    app_->footer(fmt::format("The command to run comes last:  clrscope {} [OPTIONS] -- COMMAND...",
+                             app_->get_name()));
     app_->prefix_command();
     app_->callback([app = app_, &target] {
         if (const auto words = app->remaining(); !words.empty() || target.empty()) {
             throw UsageError(
                 !words.empty() && words[0].starts_with('-')
-                    ? fmt::format("unknown option {}. See `clrscope run --help`.", words[0])
-                    : "put the command after --, as in `clrscope run -- dotnet App.dll`.");
+                    ? fmt::format("unknown option {}. See `clrscope {} --help`.", words[0],
+                                  app->get_name())
+                    : fmt::format(
+                          "put the command after --, as in `clrscope {} -- dotnet App.dll`.",
+                          app->get_name()));
         }
     });
 }
@@ -120,7 +124,7 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 37> kCommands{{
+constexpr std::array<Command, 38> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
@@ -165,6 +169,8 @@ constexpr std::array<Command, 37> kCommands{{
     {"dump disassemble", "Show the machine code of a function", dump_disassemble_command, kFailed},
     {"dump memory", "Show raw bytes, and what they point to", dump_memory_command, kFailed},
     {"dump capture", "Write a core of a running process", dump_capture_command, kFailed},
+    {"gc-run", "Start a command on a collector that makes memory bugs show", gc_run_command,
+     kRunFailed},
 }};
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
@@ -175,7 +181,7 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
     std::vector<std::string> words(arguments.begin() + 1, arguments.end());
     std::vector<std::string> command_line;
     if (const auto separator = std::ranges::find(words, "--");
-        separator != words.end() && words[0] == "run") {
+        separator != words.end() && (words[0] == "run" || words[0] == "gc-run")) {
         command_line.assign(separator + 1, words.end());
         words.erase(separator, words.end());
     }

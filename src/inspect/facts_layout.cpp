@@ -138,6 +138,10 @@ void drop_overlaps(HeapLayout& layout) {
 
 HeapLayout read_threads(Dac& dac) {
     HeapLayout layout;
+    if (const auto globals = dac.get<abi::UsefulGlobals>(abi::kGetUsefulGlobals)) {
+        layout.free_table = globals->free;
+        layout.string_table = globals->string;
+    }
     add_threads(dac, layout);
     return layout;
 }

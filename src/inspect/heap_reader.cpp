@@ -34,6 +34,10 @@ HeapReader::HeapReader(const Image& image, Depth depth)
     Questions questions;
     questions.add(layout, read_heap_layout);
     const std::string trouble = questions.ask(image);
+    if (!layout && image.has_own_collector()) {
+        fail("the process was started by gc-run, and only the stock collector's heap can be read. "
+             "Use dotnet-gcdump, or start it without gc-run.");
+    }
     if (!layout || (layout->regions.empty() && layout->is_walkable)) {
         const bool is_core = image.origin.source == heap::Source::Core;
         throw Error(sentences(

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "base/short_text.h"
 #include "formats/elf_core.h"
 #include "heap/facts.h"
+#include "wire/collector.h"
 
 namespace clrscope::inspect {
 
@@ -18,6 +20,13 @@ struct Image {
 
     // Every thread is where the collector could run, so the runtime knows all its references.
     bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
+
+    // It was started by `gc-run`.
+    bool has_own_collector() const {
+        return std::ranges::any_of(mappings, [](const formats::MappedFile& mapping) {
+            return base_name(mapping.path).starts_with(wire::gc::kLibrary);
+        });
+    }
 
     heap::Origin origin;
     // For several threads, and for a forked worker that may not open files.

@@ -1,49 +1,12 @@
 #include "capture/launch.h"
 #include "capture/recorder.h"
+#include "jobs/child.h"
 #include "jobs/dump_triggers.h"
 #include "jobs/recording_steps.h"
-#include "jobs/signals.h"
 #include "support/text.h"
-
-#include <sys/wait.h>
 
 namespace clrscope::jobs {
 namespace {
-
-class Child {
-public:
-    Child(pid_t pid, const Signals& signals) : pid_(pid), signals_(&signals) {}
-
-    bool is_running() const { return status_ < 0; }
-    int status() const { return status_; }
-
-    void handle_signals() {
-        while (const auto info = signals_->take()) {
-            const auto number = static_cast<int>(info->ssi_signo);
-            // What the terminal sends, it sends to the program too. A hang-up may reach only us.
-            if (number != SIGCHLD && (info->ssi_code != SI_KERNEL || number == SIGHUP)) {
-                kill(pid_, number);
-            }
-        }
-        int status = 0;
-        if (waitpid(pid_, &status, WNOHANG) == pid_) {
-            status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-        }
-    }
-
-    void wait() {
-        pollfd watched{signals_->fd(), POLLIN, 0};
-        while (is_running()) {
-            ::poll(&watched, 1, -1);
-            handle_signals();
-        }
-    }
-
-private:
-    pid_t pid_;
-    const Signals* signals_;
-    int status_ = -1;
-};
 
 // Returns false if any process could not be recorded.
 bool record_until_exit(Child& child, const capture::Launcher& launcher, capture::Recorder& recorder,
@@ -57,11 +20,11 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
     };
     while (child.is_running()) {
         std::array<pollfd, 2> events{
-            {{signals.fd(), POLLIN, 0}, {launcher.listener().get(), POLLIN, 0}}};
+            {{signals.fd(), POLLIN, 0}, {launcher.listener().fd(), POLLIN, 0}}};
         recorder.poll(events, triggers.due());
         triggers.check(recorder);
         if (events[1].revents != 0) {
-            recorder.add_agent(launcher.accept_agent());
+            recorder.add_agent(launcher.listener().accept());
         }
         if (events[0].revents != 0) {
             child.handle_signals();
@@ -77,16 +40,12 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
 
 int run(const RecordingRequest& request, const DumpWishes& dumps,
         const std::vector<std::string>& command) {
-    constexpr int kOwnFailure = 125;
     const std::string path = output_path(request, command);
     DumpTriggers triggers(dumps, request, command);
     int status = 0;
     capture::Tally tally;
     {
-        // An ignored SIGCHLD, if inherited, would discard the program's status.
-        static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-        const Signals signals(
-            {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH});
+        const Signals signals = signals_for_child();
         auto launcher = std::make_unique<capture::Launcher>(request.sampling.has(wire::kCalls));
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);

@@ -3,6 +3,7 @@
 #include "process/code.h"
 
 #include <functional>
+#include <map>
 
 namespace clrscope::process {
 
@@ -28,6 +29,7 @@ struct Dump {
     Matches<MachineCode> machine_code;
     std::vector<Extract> memory;
     std::vector<Pointer> pointers; // by place
+    std::map<Address, std::string> type_names;
 };
 
 void for_each_frame(Dump& dump, const std::function<void(Frame&)>& visit);

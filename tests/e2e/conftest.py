@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages")
-from harness import (BUILD, CLRSCOPE, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope, dotnet, finish,  # noqa: E402
-                     ready, recording_of)
+pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector")
+from harness import (BUILD, CLRSCOPE, COLLECTED, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope,  # noqa: E402
+                     dotnet, finish, ready, recording_of)
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
@@ -106,12 +106,13 @@ def public():
     """clrscope, a runtime and the programs, in a folder that every user can read."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for file in (CLRSCOPE, CLRSCOPE.parent / "libclrscope_agent.so"):
+        for file in (CLRSCOPE, *CLRSCOPE.parent.glob("libclrscope_*.so")):
             shutil.copy(file, folder)
         shutil.copytree(BUILD / "runtimes" / RUNTIMES[-1], folder / "runtime")
         shutil.copytree(PROBE.parent, folder / "probe")
         shutil.copytree(HEAPS.parent, folder / "heaps")
         shutil.copytree(TROUBLES.parent, folder / "troubles")
+        shutil.copytree(COLLECTED.parent, folder / "collected")
         for path in folder.rglob("*"):
             path.chmod(0o755)
         folder.chmod(0o1777)

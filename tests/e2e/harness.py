@@ -16,6 +16,7 @@ ORACLE = BUILD / "dotnet/bin/Oracle/release/Oracle.dll"
 HEAPS = BUILD / "dotnet/bin/Heaps/release/Heaps.dll"
 HEAP_ORACLE = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
 TROUBLES = BUILD / "dotnet/bin/Troubles/release/Troubles.dll"
+COLLECTED = BUILD / "dotnet/bin/Collected/release/Collected.dll"
 WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
 PEER = BUILD / "tools/dotnet-trace"
 OUTSIDE = Path(os.environ.get("CLRSCOPE_OUTSIDE_FILES", ROOT.parent / "shared/outside"))

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/proc_file.h"
-#include "agent/sync.h"
+#include "base/sync.h"
 
 namespace clrscope::agent {
 

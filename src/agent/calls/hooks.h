@@ -4,7 +4,7 @@
 // after its recording, so all this is for good, and each recording is an epoch of its own.
 
 #include "agent/calls/thread_calls.h"
-#include "agent/sync.h"
+#include "base/sync.h"
 
 namespace clrscope::agent::hooks {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/sync.h"
+#include "base/sync.h"
 
 namespace clrscope::agent {
 

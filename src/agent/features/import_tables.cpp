@@ -1,8 +1,8 @@
 #include "agent/features/import_tables.h"
 
 #include "agent/loaded_libraries.h"
-#include "agent/sync.h"
 #include "base/short_text.h"
+#include "base/sync.h"
 #include "base/vec.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,6 @@
 #include "inspect/dump/dump_reader.h"
 
+#include "clr/managed_layout.h"
 #include "heap/totals.h"
 #include "inspect/heap_reader.h"
 #include "process/stacks.h"
@@ -125,6 +126,11 @@ DumpReader::DumpReader(const Image& image) : image_(&image) {
     has_heap_ = layout && (is_in_motion_ || image.origin.source != heap::Source::Core ||
                            !lacks_heap(*image.memory, *layout));
     known_.layout = layout ? std::move(*layout) : std::move(*threads);
+    // Its heap cannot be walked, but an object that something leads to can be read.
+    if (!layout && image.has_own_collector()) {
+        known_.layout.regions.emplace_back().end = UINT64_MAX;
+        has_heap_ = true;
+    }
     known_.libraries = find_libraries(image);
     process::Process& process = known_.process;
     process.origin = image.origin;
@@ -154,6 +160,7 @@ process::Dump DumpReader::read(const Wish& wish) {
     if (wish.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
         add_largest_types();
     }
+    name_types(wish.types, dump);
     name_gaps();
     dump.process = std::move(known_.process);
     return dump;
@@ -307,6 +314,19 @@ void DumpReader::read_memory(Range range, process::Dump& dump) {
     round.fill("what the words point to", dump.pointers,
                [&](Inspector& own) { return read_pointers(own, range); });
     round.ask();
+}
+
+void DumpReader::name_types(const std::vector<Address>& types, process::Dump& dump) {
+    Round round(*this);
+    for (const Address type : types) {
+        round.fill("the name of a type", dump.type_names[type], [type](Inspector& own) {
+            return clr::layout::is_method_table(own.dac.memory(), type) ? own.dac.type_name(type)
+                                                                        : "";
+        });
+    }
+    if (!types.empty()) {
+        round.ask();
+    }
 }
 
 void DumpReader::add_largest_types() {

@@ -27,6 +27,7 @@ struct Wish {
     std::string method = {}; // a pattern or an address
     size_t most_methods = 0;
     Range memory = {};
+    std::vector<Address> types = {}; // method tables to name
 };
 
 // Reads a process in rounds of questions, each of which builds on the answers before it.
@@ -49,6 +50,7 @@ private:
     void read_subject(const Wish& wish);
     void read_code(const Wish& wish, process::Dump& dump);
     void read_memory(Range range, process::Dump& dump);
+    void name_types(const std::vector<Address>& types, process::Dump& dump);
     void add_largest_types();
     void name_gaps();
 

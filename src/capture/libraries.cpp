@@ -1,4 +1,4 @@
-#include "capture/agent_library.h"
+#include "capture/libraries.h"
 
 #include "support/error.h"
 
@@ -6,17 +6,16 @@
 
 namespace clrscope::capture {
 
-std::string find_agent_library() {
+std::string find_library(std::string_view name) {
     namespace fs = std::filesystem;
-    constexpr std::string_view kName = "libclrscope_agent.so";
     std::error_code error;
     const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
-    for (const fs::path& path : {folder / kName, folder / CLRSCOPE_LIBRARY_FOLDER / kName}) {
+    for (const fs::path& path : {folder / name, folder / CLRSCOPE_LIBRARY_FOLDER / name}) {
         if (fs::is_regular_file(path, error)) {
             return path.lexically_normal();
         }
     }
-    fail("{} is neither in {} nor in {}. Build or install clrscope again.", kName, folder.string(),
+    fail("{} is neither in {} nor in {}. Build or install clrscope again.", name, folder.string(),
          (folder / CLRSCOPE_LIBRARY_FOLDER).lexically_normal().string());
 }
 

@@ -10,7 +10,7 @@
 #include <atomic>
 #include <climits>
 
-namespace clrscope::agent {
+namespace clrscope {
 
 // A signal can cut it short.
 inline void sleep_for(Nanos time) {
@@ -18,11 +18,12 @@ inline void sleep_for(Nanos time) {
     nanosleep(&length, nullptr);
 }
 
-// The target's threads take these in callbacks, so none is ever held across a call into the
-// runtime that can wait.
+// The target's threads take these in callbacks, so the agent never holds one across a call into
+// the runtime that can wait.
 class Mutex {
 public:
     void lock() { pthread_mutex_lock(&mutex_); }
+    bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
     void unlock() { pthread_mutex_unlock(&mutex_); }
 
 private:
@@ -68,4 +69,4 @@ private:
     std::atomic<uint32_t> value_{0};
 };
 
-} // namespace clrscope::agent
+} // namespace clrscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace clrscope::capture {
+
+// The absolute path of a library that goes into the target: beside the executable in a build
+// folder, or in the library folder of an installation.
+std::string find_library(std::string_view name);
+
+inline std::string find_agent_library() {
+    return find_library("libclrscope_agent.so");
+}
+
+} // namespace clrscope::capture

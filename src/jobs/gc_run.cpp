@@ -1,0 +1,114 @@
+#include "jobs/gc_run.h"
+
+#include "jobs/child.h"
+#include "jobs/dumps.h"
+#include "profile/process_names.h"
+#include "reports/collector_run.h"
+#include "support/text.h"
+
+#include <filesystem>
+
+namespace clrscope::jobs {
+namespace {
+
+using wire::gc::News;
+
+// The process waits in the thread that has the news.
+process::Dump look_at(const capture::CollectorNews& news) {
+    inspect::Wish wish{reports::has_guilty_stack(news.message) ? inspect::Subject::Threads
+                                                               : inspect::Subject::Modules};
+    wish.types.push_back(news.message.object.type);
+    for (const wire::gc::Finalized& each : news.message.finalized) {
+        wish.types.push_back(each.type);
+    }
+    std::erase(wish.types, 0);
+    try {
+        DumpSource source;
+        source.target = std::to_string(news.sender.pid);
+        return read_dump(source, wish);
+    } catch (const Error& error) {
+        note("what follows lacks its names and its stack: {}", error.what());
+        return {};
+    }
+}
+
+class Session {
+public:
+    void take_all(const capture::Listener& listener) {
+        for (pollfd watched{listener.fd(), POLLIN, 0}; poll(&watched, 1, 0) == 1;) {
+            Fd socket = listener.accept();
+            // Without a free descriptor it would be there for ever.
+            if (!socket && errno == EMFILE) {
+                return;
+            }
+            if (const auto news = capture::take_news(std::move(socket))) {
+                take(*news);
+            }
+        }
+    }
+
+    std::vector<reports::CollectedProcess> processes;
+
+private:
+    void take(const capture::CollectorNews& news) {
+        const wire::gc::Message& message = news.message;
+        if (message.news == News::Started && news.counts) {
+            processes.push_back({static_cast<uint32_t>(news.sender.pid),
+                                 profile::program_name(news.sender.arguments), news.counts});
+        }
+        const auto sender = std::ranges::find(processes.rbegin(), processes.rend(), news.sender.pid,
+                                              &reports::CollectedProcess::pid);
+        if (message.news == News::Started || sender == processes.rend()) {
+            return;
+        }
+        sender->last_news = message.news;
+        if (message.news == News::UnknownRuntime || message.news == News::NoAddresses) {
+            const std::filesystem::path runtime = news.sender.mapped_file(inspect::kRuntimeLibrary);
+            print_note(reports::refusal_text(*sender, message, runtime.parent_path()));
+            return;
+        }
+        const process::Dump dump = look_at(news);
+        formats::Output out(STDERR_FILENO);
+        reports::write_memory_bug(out, *sender, message, dump);
+        out.flush();
+    }
+};
+
+} // namespace
+
+int gc_run(const capture::CollectorChoice& choice, const std::vector<std::string>& command) {
+    const Signals signals = signals_for_child();
+    const capture::Listener listener;
+    Child child(capture::spawn(command, signals.mask_before(),
+                               capture::collector_variables(choice, listener)),
+                signals);
+    Session session;
+    try {
+        while (child.is_running()) {
+            std::array<pollfd, 2> events{{{signals.fd(), POLLIN, 0}, {listener.fd(), POLLIN, 0}}};
+            poll(events.data(), events.size(), -1);
+            session.take_all(listener);
+            child.handle_signals();
+        }
+        session.take_all(listener);
+    } catch (const std::exception& error) {
+        note("{} The program runs on.", error.what());
+        child.wait();
+        return kOwnFailure;
+    }
+    for (const std::string& line : reports::collector_summary(session.processes, choice.mode)) {
+        print_note(line);
+    }
+    if (session.processes.empty()) {
+        note(
+            "'{}' started no .NET process that loaded the collector. It needs .NET 8, 9 or 10, not "
+            "NativeAOT, and the environment passed down to it.",
+            command[0]);
+    }
+    const bool has_all =
+        !session.processes.empty() &&
+        std::ranges::all_of(session.processes, &reports::CollectedProcess::has_loaded);
+    return child.status() == 0 && !has_all ? kOwnFailure : child.status();
+}
+
+} // namespace clrscope::jobs
