@@ -32,8 +32,6 @@ def service(mode: str) -> Cost:
         seconds = time.monotonic() - start
         children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
         status = Path(f"/proc/{children[0] if children else server.pid}/status").read_text()
-        server.popen.terminate()
-        server.popen.wait(30)
     served = re.search(r"(\d+) requests in", summary)
     assert served and "Non-2xx" not in summary, summary
     return seconds * 100_000 / int(served[1]), int(status.split("VmHWM:")[1].split()[0]) * 1024
