@@ -141,10 +141,11 @@ public:
             ok_ = false;
             return;
         }
+        uint8_t* const out = bytes_.data(); // a local, which the stores cannot alias
         for (; value >= 0x80; value >>= 7U) {
-            bytes_[at++] = static_cast<uint8_t>(value | 0x80U);
+            out[at++] = static_cast<uint8_t>(value | 0x80U);
         }
-        bytes_[at++] = static_cast<uint8_t>(value);
+        out[at++] = static_cast<uint8_t>(value);
         bytes_.shrink(at);
     }
 

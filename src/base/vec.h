@@ -29,18 +29,8 @@ public:
 
     // New items are left uninitialised.
     [[nodiscard]] bool resize(size_t size) {
-        if (size > capacity_) {
-            const size_t capacity = std::max({size, capacity_ + capacity_ / 2, size_t{16}});
-            // Not reallocarray, which calls realloc through an import that the agent may have
-            // hooked.
-            void* grown = capacity <= SIZE_MAX / sizeof(T)
-                              ? std::realloc(items_, capacity * sizeof(T))
-                              : nullptr;
-            if (grown == nullptr) {
-                return false;
-            }
-            items_ = static_cast<T*>(grown);
-            capacity_ = capacity;
+        if (size > capacity_ && !grow(size)) [[unlikely]] {
+            return false;
         }
         size_ = size;
         return true;
@@ -87,6 +77,18 @@ public:
     const T& operator[](size_t index) const { return items_[index]; }
 
 private:
+    [[gnu::noinline]] bool grow(size_t size) {
+        const size_t capacity = std::max({size, capacity_ + capacity_ / 2, size_t{16}});
+        // Not reallocarray, which calls realloc through an import that the agent may have hooked.
+        void* grown =
+            capacity <= SIZE_MAX / sizeof(T) ? std::realloc(items_, capacity * sizeof(T)) : nullptr;
+        if (grown != nullptr) {
+            items_ = static_cast<T*>(grown);
+            capacity_ = capacity;
+        }
+        return grown != nullptr;
+    }
+
     T* items_ = nullptr;
     size_t size_ = 0;
     size_t capacity_ = 0;

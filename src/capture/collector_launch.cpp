@@ -80,7 +80,7 @@ Variables collector_variables(const CollectorChoice& choice, const Listener& lis
     set_unless_set("UseSharedCompilation", "false");
     if (choice.mode == gc::Mode::Check) {
         // Code that is not optimised keeps every local alive to the end of its method.
-        set_unless_set("DOTNET_TieredCompilation", "0");
+        set_unless_set("DOTNET_TC_QuickJit", "0");
     }
     return variables;
 }

@@ -59,7 +59,7 @@ void populate_pages(Range pages);
 // For what a collection cannot go on without.
 [[noreturn]] void die(const char* reason);
 
-template <class T> void push(Vec<T>& list, const T& item) {
+template <class T> inline void push(Vec<T>& list, const T& item) {
     const size_t size = list.size();
     if (!list.resize(size + 1)) {
         die("there is no memory left for its own lists");

@@ -24,12 +24,12 @@ MovingHeap::MovingHeap(const Runtime& runtime, Handles& handles, Range addresses
 // A collection costs in proportion to what is alive, so this makes each allocated byte cost the
 // same.
 uint64_t MovingHeap::budget() const {
-    return interval_ != 0 ? interval_ : std::max<uint64_t>(64 * kKiB, kept_committed_ / 8);
+    return interval_ != 0 ? interval_ : std::max<uint64_t>(64 * kKiB, kept_committed_ / 4);
 }
 
 Sizes MovingHeap::sizes() {
     Sizes sizes;
-    sizes.used[0] = new_bytes_;
+    sizes.used[0] = counts().allocated - allocated_before_;
     sizes.used[kOldest] = kept_bytes_;
     sizes.free[kOldest] = kept_committed_ - kept_bytes_;
     return sizes;
@@ -106,7 +106,6 @@ Address MovingHeap::allocate(abi::AllocationContext& context, size_t exact_size,
     }
     Cell(start + kHeader).set_up(exact_size, zone, never_moves);
     context.bytes += size;
-    new_bytes_.fetch_add(size, std::memory_order_relaxed);
     return start + kHeader;
 }
 
@@ -117,6 +116,7 @@ template <class Visit> void MovingHeap::survey(const Visit& visit) {
     for (const Range run : runs_) {
         for (Address object = run.start + kHeader;
              object - kHeader + Cell::kSmallest <= run.end && at(object) != 0;) {
+            __builtin_prefetch(pointer_to(object + kKiB), 1);
             const Cell cell(object);
             const bool has_type = at(object) % kWord == 0 && at(object) >> 47U == 0;
             const size_t exact_size = has_type ? exact_size_of(object) : 0;
@@ -189,7 +189,7 @@ void MovingHeap::begin(Scope) {
     pinned_.clear();
     pinned_buffer_ = {};
     kept_bytes_ = 0;
-    new_bytes_ = 0;
+    allocated_before_ = counts().allocated;
 }
 
 void MovingHeap::pin(Address object) {

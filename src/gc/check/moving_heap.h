@@ -68,7 +68,7 @@ private:
     std::atomic<uint64_t> committed_ = 0;
     uint64_t kept_committed_ = 0;
     uint64_t kept_bytes_ = 0;
-    std::atomic<uint64_t> new_bytes_ = 0;
+    uint64_t allocated_before_ = 0; // the last collection
 
     // Of the collection under way.
     Vec<Address> objects_; // all, sorted
