@@ -13,6 +13,7 @@ constinit Collector* watched = nullptr;
 constinit MovingHeap* watched_heap = nullptr;
 constinit struct sigaction of_the_runtime{};
 constinit std::atomic<bool> has_crashed = false;
+constinit std::atomic<pid_t> timer_thread = 0;
 constinit Mutex timer_mutex;
 constinit bool is_exiting = false;
 
@@ -24,6 +25,14 @@ void on_fault(int number, siginfo_t* info, void* context) {
         message.is_write =
             (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWrite) != 0;
         report_and_abort(message);
+    }
+    // In .NET 8.0.0 the handler of SIGABRT faults on a thread that the runtime does not know.
+    if (gettid() == timer_thread && is_reporting()) {
+        sigset_t none;
+        sigemptyset(&none);
+        static_cast<void>(std::signal(SIGABRT, SIG_DFL));
+        pthread_sigmask(SIG_SETMASK, &none, nullptr);
+        static_cast<void>(std::raise(SIGABRT));
     }
     of_the_runtime.sa_sigaction(number, info, context);
 }
@@ -47,6 +56,7 @@ void on_crash(int number) {
 void* keep_time(void*) {
     constexpr Nanos kShortest = 2 * kMillisecond;
     pthread_setname_np(pthread_self(), "clrscope-gc");
+    timer_thread = gettid();
     for (;;) {
         const Record last = watched->records.last();
         const Nanos period = std::max(kShortest, 2 * last.pause);
