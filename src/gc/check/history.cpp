@@ -2,14 +2,6 @@
 
 namespace clrscope::gc {
 
-History::~History() {
-    for (const Log& log : logs_) {
-        for (const Page& page : log.pages) {
-            std::free(page.bytes);
-        }
-    }
-}
-
 void History::add(Address object, size_t size, Address type, Kind kind) {
     for (size_t index = 0; index <= kind; ++index) {
         Log& log = logs_[index];
@@ -27,33 +19,36 @@ void History::end_collection() {
     const Lock lock(mutex_);
     ++collections_;
     for (Log& log : logs_) {
-        const Bytes draft = log.draft.bytes();
-        auto* copy = static_cast<uint8_t*>(std::malloc(draft.size() + 1));
-        if (copy == nullptr || !log.draft.ok()) {
+        if (!log.draft.ok() || !log.bytes.append(log.draft.bytes())) {
             die("there is no memory left for its own lists");
         }
-        std::ranges::copy(draft, copy);
-        push(log.pages, {collections_, std::exchange(log.span, {}), copy, draft.size()});
-        log.size += draft.size() + sizeof(Page);
+        push(log.pages, {collections_, std::exchange(log.span, {}), log.draft.size()});
         log.draft.clear();
         log.last_type = 0;
-        if (log.size <= log_size_) {
-            continue;
+        if (log.bytes.size() + log.pages.size() * sizeof(Page) > log_size_) {
+            drop_oldest(log);
         }
-        // A good part at once, since the rest has to move up.
-        drop_if(log.pages, 0, [&](const Page& page) {
-            if (log.size <= log_size_ / 8 * 7 || page.collection + 2 > collections_) {
-                return false;
-            }
-            log.size -= page.size + sizeof(Page);
-            std::free(page.bytes);
-            return true;
-        });
     }
 }
 
-wire::gc::Sighting History::search(const Page& page, Address address) {
-    ByteReader reader({page.bytes, page.size});
+// A good part at once, since the rest has to move up.
+void History::drop_oldest(Log& log) const {
+    size_t size = log.bytes.size() + log.pages.size() * sizeof(Page);
+    size_t dropped = 0;
+    drop_if(log.pages, 0, [&](const Page& page) {
+        if (size <= log_size_ / 4 * 3 || page.collection + 2 > collections_) {
+            return false;
+        }
+        size -= page.size + sizeof(Page);
+        dropped += page.size;
+        return true;
+    });
+    std::shift_left(log.bytes.begin(), log.bytes.end(), static_cast<ptrdiff_t>(dropped));
+    log.bytes.shrink(log.bytes.size() - dropped);
+}
+
+wire::gc::Sighting History::search(const Page& page, Bytes bytes, Address address) {
+    ByteReader reader(bytes);
     wire::gc::Sighting object{page.span.start};
     while (page.span.contains(address) && !reader.at_end() && object.address <= address) {
         object.address += object.size + reader.varint();
@@ -69,9 +64,12 @@ wire::gc::Sighting History::search(const Page& page, Address address) {
 wire::gc::Sighting History::find(Address address) {
     const Lock lock(mutex_);
     for (const Log& log : logs_) {
+        const uint8_t* start = log.bytes.end();
         for (size_t index = log.pages.size(); index-- != 0;) {
-            if (wire::gc::Sighting found = search(log.pages[index], address); found.address != 0) {
-                found.collections_ago = collections_ - log.pages[index].collection + 1;
+            const Page& page = log.pages[index];
+            start -= page.size;
+            if (auto found = search(page, {start, page.size}, address); found.address != 0) {
+                found.collections_ago = collections_ - page.collection + 1;
                 return found;
             }
         }

@@ -19,9 +19,6 @@ public:
 
     // Each log keeps this much, and always its last two collections.
     explicit History(size_t log_size) : log_size_(log_size) {}
-    History(const History&) = delete;
-    History& operator=(const History&) = delete;
-    ~History();
 
     // In the order of their addresses. It goes into the logs of its kind and of the wider ones.
     void add(Address object, size_t size, Address type, Kind kind);
@@ -34,18 +31,19 @@ private:
     struct Page {
         uint64_t collection;
         Range span;
-        uint8_t* bytes;
         size_t size;
     };
     struct Log {
         Vec<Page> pages; // the oldest first
-        size_t size = 0;
+        // Of all pages. Blocks of their own would pile up in the arenas of all threads.
+        Vec<uint8_t> bytes;
         ByteWriter draft;
         Range span;
         Address last_type = 0;
     };
 
-    static wire::gc::Sighting search(const Page& page, Address address);
+    static wire::gc::Sighting search(const Page& page, Bytes bytes, Address address);
+    void drop_oldest(Log& log) const;
 
     size_t log_size_;
     Mutex mutex_;
