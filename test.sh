@@ -11,6 +11,7 @@ export CLRSCOPE_TEST_RUNTIMES=$LATE_RUNTIMES CLRSCOPE_TEST_OLD_RUNTIME=7.0.20 CL
 if [[ ${1:-} == --full ]]; then
     shift
     CLRSCOPE_TEST_RUNTIMES=$ALL_RUNTIMES CLRSCOPE_TEST_FULL=1
+    need_packages postgresql
 fi
 
 need_packages python3-pytest lldb-19
@@ -24,4 +25,18 @@ if ((CLRSCOPE_TEST_FULL)); then
     scripts/sanitize.sh
     scripts/fuzz.sh
 fi
-"$PYTHON" -m pytest -q tests/e2e "$@"
+if ((CLRSCOPE_TEST_FULL || $#)); then
+    exec "$PYTHON" -m pytest -q tests/e2e "$@"
+fi
+
+# These do not depend on how fast anything runs, and go side by side.
+one=(tests/e2e/test_{gc_*,dump_commands,dump_faults,heap_commands}.py)
+other=(tests/e2e/test_{view_*,exports,gcdump}.py)
+status=0
+"$PYTHON" -m pytest -q "${one[@]}" >build/tests.log 2>&1 &
+"$PYTHON" -m pytest -q "${other[@]}" || status=$?
+wait $! || status=$?
+cat build/tests.log
+ran=("${one[@]}" "${other[@]}")
+"$PYTHON" -m pytest -q tests/e2e "${ran[@]/#/--ignore=}" || status=$?
+exit $status

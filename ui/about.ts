@@ -7,6 +7,9 @@ export interface AboutRecording {
   complete: boolean;
   /** Another tool's file, without times. */
   only_stacks: boolean;
+  has_awaiters: boolean;
+  /** Null if requests were not recorded. */
+  endpoints: string[] | null;
   /** Of the metrics of another tool's file. */
   units: Record<string, Unit | undefined>;
   duration_seconds: number;

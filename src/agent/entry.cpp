@@ -111,7 +111,10 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
         return set_collecting(static_cast<uint32_t>(first) == clr::kSuspendForGc ||
                               static_cast<uint32_t>(first) == clr::kSuspendForGcPreparation);
     case slot::kRuntimeSuspendFinished:
+        agent.suspensions().all_stopped();
         return agent.runtime_suspended();
+    case slot::kRuntimeResumeStarted:
+        return agent.suspensions().restarting();
     case slot::kRuntimeSuspendAborted:
     case slot::kRuntimeResumeFinished:
         agent.suspensions().ended();
@@ -200,9 +203,9 @@ template <size_t... Slots> void route() {
           slot::kModuleUnloadStarted, slot::kClassLoadFinished, slot::kJitCompilationStarted,
           slot::kJitCompilationFinished, slot::kThreadCreated, slot::kThreadDestroyed,
           slot::kThreadAssignedToOsThread, slot::kRuntimeSuspendStarted,
-          slot::kRuntimeSuspendFinished, slot::kRuntimeSuspendAborted, slot::kRuntimeResumeFinished,
-          slot::kObjectAllocated, slot::kExceptionThrown, slot::kExceptionCatcherEnter,
-          slot::kThreadNameChanged, slot::kGarbageCollectionStarted,
+          slot::kRuntimeSuspendFinished, slot::kRuntimeSuspendAborted, slot::kRuntimeResumeStarted,
+          slot::kRuntimeResumeFinished, slot::kObjectAllocated, slot::kExceptionThrown,
+          slot::kExceptionCatcherEnter, slot::kThreadNameChanged, slot::kGarbageCollectionStarted,
           slot::kGarbageCollectionFinished, slot::kDynamicMethodJitCompilationStarted,
           slot::kDynamicMethodJitCompilationFinished, slot::kDynamicMethodUnloaded>();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/features/awaits.h"
 #include "agent/features/callback_log.h"
 #include "agent/features/collections.h"
 #include "agent/features/exact_allocations.h"
@@ -9,6 +10,7 @@
 #include "agent/features/lock_waits.h"
 #include "agent/features/native_memory.h"
 #include "agent/features/provider_events.h"
+#include "agent/features/requests.h"
 #include "agent/features/sampled_allocations.h"
 #include "agent/features/thread_pool.h"
 #include "agent/features/throw_trap.h"
@@ -35,7 +37,8 @@ public:
         wire::kCpu | wire::kWall | wire::kAlloc | wire::kAllocExact | wire::kLive |
         wire::kNativeMemory | wire::kGc | wire::kCallbacks | wire::kEvents | wire::kLocks |
         wire::kExceptions | wire::kMessages | wire::kThreadPool | wire::kStalls | wire::kCalls |
-        wire::kInventory | wire::kThrift | wire::kTrap;
+        wire::kInventory | wire::kThrift | wire::kTrap | wire::kContexts | wire::kRequests |
+        wire::kAwaits;
 
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
@@ -53,8 +56,14 @@ public:
         add(inventory_, wanted & wire::kInventory, context);
         add(calls_, wanted & wire::kCalls, context, request.methods);
         add(trap_, wanted & wire::kTrap, context);
+        const bool with_requests = (wanted & wire::kRequests) != 0;
+        add(contexts_, wanted & (wire::kContexts | wire::kRequests | wire::kAwaits), context,
+            with_requests);
+        add(requests_, wanted & wire::kRequests, context, contexts());
+        add(awaits_, wanted & wire::kAwaits, context, contexts(), with_requests);
     }
 
+    Contexts* contexts() { return contexts_ ? &*contexts_ : nullptr; }
     bool empty() const { return count_ == 0; }
     Feature* const* begin() const { return all_.data(); }
     Feature* const* end() const { return all_.data() + count_; }
@@ -80,7 +89,10 @@ private:
     std::optional<Inventory> inventory_;
     std::optional<ExactCalls> calls_;
     std::optional<ThrowTrap> trap_;
-    std::array<Feature*, 13> all_{};
+    std::optional<Contexts> contexts_;
+    std::optional<Requests> requests_;
+    std::optional<Awaits> awaits_;
+    std::array<Feature*, 16> all_{};
     size_t count_ = 0;
 };
 

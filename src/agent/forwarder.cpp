@@ -27,17 +27,40 @@ void Forwarder::forward(uint64_t position, Bytes bytes) {
 }
 
 unwind::Frames Forwarder::read_frames(QueuedRecord& record, ByteReader& rest) {
+    if (record.has_context) {
+        context_.read(rest);
+    }
     unwind::Frames frames{frames_, record.frame_count};
     std::ranges::copy(rest.take(frames.count * sizeof(Address)),
                       reinterpret_cast<uint8_t*>(frames_.data()));
     if (record.unfinished) {
         auto remainder = rest.fixed<Remainder>();
         const unwind::StackView stack(remainder.stack_low, rest.take(rest.remaining()));
-        if (!parts_.resolver->finish(remainder.registers, stack, frames)) {
+        if (!parts_.resolver->finish(remainder.registers, stack, frames,
+                                     record.has_context ? &context_ : nullptr)) {
             record.flags |= wire::Truncated;
         }
     }
     return frames;
+}
+
+void Forwarder::send_context(const QueuedRecord& record, size_t frame_count) {
+    if (!record.has_context) {
+        return;
+    }
+    for (wire::Link& link : std::span(context_.links).first(context_.head.links)) {
+        parts_.contexts->complete(link);
+    }
+    for (wire::Sighting& each : std::span(context_.sightings).first(context_.head.sightings)) {
+        each.slot = 0;
+        each.frame = static_cast<uint16_t>(elapsed(each.frame + 1U, frame_count));
+    }
+    const auto [head, links, sightings, requests] = context_.parts();
+    wire::Message(parts_.channel->out(), wire::Type::Context)
+        .numbers(context_.head.span, context_.head.activity)
+        .blob(links)
+        .blob(sightings)
+        .blob(requests);
 }
 
 void Forwarder::forward_sample(QueuedRecord& sample, ByteReader& rest) {
@@ -47,6 +70,7 @@ void Forwarder::forward_sample(QueuedRecord& sample, ByteReader& rest) {
     }
     const unwind::Frames frames = read_frames(sample, rest);
     const ThreadTable::Entry thread = parts_.threads->at(sample.thread);
+    send_context(sample, frames.count);
     write_stack(out, thread.serial, sample.time, sample.flags, sample.weight, frames);
     if (auto& wall = *parts_.wall) {
         wall->cpu_sample_sent(thread, sample.time, sample.weight);
@@ -71,6 +95,7 @@ void Forwarder::forward_note(QueuedRecord& note, ByteReader& rest) {
     const auto all = frames.space.first(frames.count);
     const std::span<const Address> programs(std::ranges::find_if_not(all, is_own_code), all.end());
     parts_.resolver->describe(note.subject);
+    send_context(note, frames.count);
 
     wire::Message message(out, note.type);
     message.numbers(thread->serial, note.time, note.flags).blob(bytes_of_items(programs));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/notes.h"
+#include "agent/features/contexts.h"
 #include "agent/seat.h"
 #include "agent/wall_sampler.h"
 
@@ -17,6 +17,7 @@ public:
         Resolver* resolver;
         Notes* notes;
         std::optional<WallSampler>* wall;
+        Contexts* contexts; // null if no record has one
     };
 
     explicit Forwarder(const Parts& parts) : parts_(parts) {
@@ -30,8 +31,10 @@ private:
     void forward_sample(QueuedRecord& sample, ByteReader& rest);
     void forward_note(QueuedRecord& note, ByteReader& rest);
     unwind::Frames read_frames(QueuedRecord& record, ByteReader& rest);
+    void send_context(const QueuedRecord& record, size_t frame_count);
 
     Parts parts_;
+    Context context_;
     Vec<Address> frames_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/signal/context_reader.h"
 #include "agent/signal/stack_walk.h"
 #include "base/pages.h"
 #include "base/sync.h"
@@ -28,7 +29,8 @@ public:
     Notes(Sampler& sampler, Address in_runtime);
     explicit operator bool() const { return static_cast<bool>(stacks_); }
 
-    // Whether a stack keeps the runtime's frames under its last managed one.
+    // Whether a stack keeps the runtime's frames under its last managed one. One that does not
+    // comes with its context.
     enum class Frames : uint8_t { All, Program };
 
     // All return false, and count the loss, if the client or the session's thread is too far
@@ -46,6 +48,21 @@ public:
 
     // Calls `use` with a walk of the calling thread's stack.
     template <class Use> void with_stack(Frames frames, const Use& use) {
+        with_own_stack(
+            [&](const unwind::Registers& start, unwind::StackView stack, LastWalk* last) {
+                ContextReader reader(frames == Frames::Program ? sampler_->contexts : nullptr);
+                StackWalk walk(*sampler_, start, stack, last,
+                               reader.is_on() ? reader.read(own_tid(), start, stack) : nullptr);
+                walk.drop_innermost([&](Address address) {
+                    return is_own_code(address) ||
+                           (frames == Frames::Program && runtime_code_.contains(address));
+                });
+                use(walk);
+            });
+    }
+
+    // Calls `use(registers, stack, last_walk)`, and the last may be null.
+    template <class Use> void with_own_stack(const Use& use) {
         unwind::Registers start;
         // The rule of this very instruction leads on from here.
         asm volatile("lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
@@ -56,17 +73,11 @@ public:
         KnownStack& known = (*stacks_)[static_cast<size_t>(tid) % stacks_->size()];
         const bool mine = !known.in_use.exchange(true, std::memory_order_acquire);
         StackBounds fresh{};
-        StackWalk walk(*sampler_, start,
-                       (mine ? known.bounds : fresh).view(start.sp(), stack_top(tid)),
-                       mine ? &known.last : nullptr);
+        use(start, (mine ? known.bounds : fresh).view(start.sp(), stack_top(tid)),
+            mine ? &known.last : nullptr);
         if (mine) {
             known.in_use.store(false, std::memory_order_release);
         }
-        walk.drop_innermost([&](Address address) {
-            return is_own_code(address) ||
-                   (frames == Frames::Program && runtime_code_.contains(address));
-        });
-        use(walk);
     }
 
     // Names a block of memory whose fate will be told.

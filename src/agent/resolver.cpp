@@ -47,9 +47,13 @@ void Resolver::describe(const Subject& subject) {
     }
 }
 
-bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Frames& frames) {
+bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Frames& frames,
+                      Context* context) {
     forget_unloaded_images();
     const auto find_rule = [&](Registers& frame, Rule& rule) {
+        if (context != nullptr) {
+            context->place_sightings(frames.count, frame.sp());
+        }
         rule = rule_for(frame, stack);
         if (rule.kind == Rule::Kind::Frame && rule.base == unwind::kRbp && !frame.has(rule.base)) {
             recover_rbp(frame, stack);

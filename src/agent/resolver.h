@@ -3,6 +3,7 @@
 #include "agent/libraries.h"
 #include "agent/managed_code.h"
 #include "agent/self_memory.h"
+#include "agent/signal/context.h"
 #include "agent/signal/sampler.h"
 #include "base/cached_memory.h"
 
@@ -26,7 +27,7 @@ public:
 
     // True if the walk reached the root. `registers` is left at the last frame.
     bool finish(unwind::Registers& registers, const unwind::StackView& stack,
-                unwind::Frames& frames);
+                unwind::Frames& frames, Context* context = nullptr);
 
     void describe(const Subject& subject);
 

@@ -31,7 +31,8 @@ Session::Session(const Parts& parts, const Request& request)
       features_({parts.runtime, &notes_, parts.orphans, parts.suspensions, &channel_->out(),
                  &resolver_, &threads_, &objects_},
                 request),
-      forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_}) {
+      forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_,
+                  features_.contexts()}) {
     sampler_->wake_fd = wake_.get();
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);

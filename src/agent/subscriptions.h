@@ -20,7 +20,7 @@ struct Subscription {
 // What one session asks of the runtime.
 class Needs {
 public:
-    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 6;
+    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 8;
 
     void callbacks(clr::EventMask mask) { mask_ |= mask; }
     void events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole = false,

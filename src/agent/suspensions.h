@@ -29,12 +29,23 @@ public:
         return started_.load() == ended ? std::optional(ended) : std::nullopt;
     }
 
+    // The part in which all threads stand still. These two come under the runtime's lock.
+    void all_stopped() { stops_ = stops_.load() | 1U; }
+    void restarting() { stops_ = (stops_.load() | 1U) + 1; }
+
+    // As `calm`, for a thread that may be running while the others are being stopped or restarted.
+    std::optional<uint64_t> unmoved() const {
+        const uint64_t stops = stops_.load();
+        return stops % 2 == 0 ? std::optional(stops) : std::nullopt;
+    }
+
     Nanos latest_start() const { return since_.load(); }
     Nanos total() const { return total_.load(); }
 
 private:
     std::atomic<uint64_t> started_{0};
     std::atomic<uint64_t> ended_{0};
+    std::atomic<uint64_t> stops_{0};
     std::atomic<Nanos> since_{0};
     std::atomic<Nanos> total_{0};
 };

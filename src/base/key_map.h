@@ -57,6 +57,11 @@ public:
         count_ = 0;
     }
 
+    void swap(KeyMap& other) noexcept {
+        cells_.swap(other.cells_);
+        std::swap(count_, other.count_);
+    }
+
     size_t size() const { return count_; }
 
 private:

@@ -10,6 +10,9 @@
 
 namespace clrscope {
 
+// Items may be pointers.
+// NOLINTBEGIN(bugprone-multi-level-implicit-pointer-conversion, bugprone-sizeof-expression)
+
 // A growable array for code that runs inside the target, where running out of memory must be a
 // result and not an exception.
 template <class T> class Vec {
@@ -93,5 +96,7 @@ private:
     size_t size_ = 0;
     size_t capacity_ = 0;
 };
+
+// NOLINTEND(bugprone-multi-level-implicit-pointer-conversion, bugprone-sizeof-expression)
 
 } // namespace clrscope

@@ -20,8 +20,8 @@ void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
         row.stack = context_.stacks->whole(note.stack);
     } else {
         const StackNamer::Type type = context_.stacks->type(note.subject);
-        row.stack = context_.builder->under(context_.stacks->managed_part(note.stack, type.made_as),
-                                            type.location);
+        row.stack =
+            context_.stacks->of_program(note.stack, type.made_as, type.location).with_context;
         row.boxed = type.made_as == symbols::Box;
         row.counted = weighing != wire::Weighing::FollowedOnly;
         if (follows_objects_ && !row.followed && weighing != wire::Weighing::Exact) {

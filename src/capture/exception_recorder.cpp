@@ -27,8 +27,9 @@ void ExceptionRecorder::on_thrown(const Note& note, ByteReader& fields) {
     const uint64_t serial = fields.varint();
     const bool is_sample = fields.varint() != 0 && count > 1;
     if (count != 0) {
-        const StackId stack = builder.under(context_.stacks->thrower(note.stack),
-                                            context_.stacks->type(note.subject).location);
+        const StackId stack =
+            context_.stacks->thrower(note.stack, context_.stacks->type(note.subject).location)
+                .with_context;
         flying_[serial] = {
             note.time, note.thread, stack, count, builder.text(message_of(note.blob)), is_sample};
     }

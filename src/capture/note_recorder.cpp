@@ -7,7 +7,8 @@ namespace clrscope::capture {
 using profile::AllocationMethod;
 
 NoteRecorder::NoteRecorder(const Parts& parts)
-    : builder_(parts.builder), process_(parts.process), local_time_(parts.local_time),
+    : builder_(parts.builder), contexts_(parts.stacks->contexts()), process_(parts.process),
+      local_time_(parts.local_time),
       allocations_({builder_, parts.stacks, &tracking_}, parts.sampling->has(wire::kLive)),
       collections_({builder_, parts.stacks, &tracking_}),
       callbacks_({builder_, parts.stacks, &tracking_}),
@@ -32,7 +33,7 @@ NoteRecorder::NoteRecorder(const Parts& parts)
 }
 
 bool NoteRecorder::is_note(wire::Type type) {
-    return type >= wire::Type::Allocation && type <= wire::Type::Trapped;
+    return type >= wire::Type::Allocation && type <= wire::Type::Await;
 }
 
 void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields) {
@@ -61,6 +62,14 @@ void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields
         return calls_.on_calls(note, fields);
     case wire::Type::CallTimes:
         return calls_.on_times(note);
+    case wire::Type::RequestEnd:
+    case wire::Type::Await:
+        if (contexts_ == nullptr || note.stack.context == nullptr) {
+            return fields.fail();
+        }
+        return type == wire::Type::Await
+                   ? contexts_->on_await(note.thread, *note.stack.context, fields)
+                   : contexts_->on_request_end(*note.stack.context, fields);
     default:
         return;
     }
@@ -85,6 +94,8 @@ bool NoteRecorder::on_message(wire::Type type, ByteReader& fields) {
         calls_.on_hooking(fields);
     } else if (type == wire::Type::Inventory) {
         on_inventory(fields);
+    } else if (type == wire::Type::Suspended) {
+        following_.still_suspended = fields.varint();
     } else {
         return false;
     }
@@ -105,6 +116,14 @@ void NoteRecorder::on_losses(ByteReader& fields) {
          {&tracking_.lost_objects, &tracking_.lost_object_bytes, &tracking_.lost_blocks,
           &tracking_.lost_block_bytes, &tracking_.lost_events}) {
         *counter = fields.varint();
+    }
+    fields.varint(); // events have no weight
+    // An older agent sends no more.
+    if (!fields.at_end()) {
+        following_.lost_requests = fields.varint();
+        fields.varint();
+        following_.lost_awaits = fields.varint();
+        following_.lost_await_time = fields.varint();
     }
 }
 
@@ -148,6 +167,9 @@ void NoteRecorder::finish(Nanos now) {
 
 void NoteRecorder::update(Nanos now) {
     exceptions_.give_up(now);
+    if (std::exchange(written_following_, following_) != following_) {
+        builder_->writer().update(process_, following_);
+    }
     if (tracking_ != written_) {
         written_ = tracking_;
         builder_->writer().update(process_, tracking_);

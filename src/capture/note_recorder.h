@@ -38,7 +38,8 @@ public:
     // Writes what is still open.
     void finish(Nanos now);
     uint64_t lost() const {
-        return tracking_.lost_objects + tracking_.lost_blocks + tracking_.lost_events;
+        return tracking_.lost_objects + tracking_.lost_blocks + tracking_.lost_events +
+               following_.lost_requests + following_.lost_awaits;
     }
 
 private:
@@ -48,10 +49,13 @@ private:
     void on_inventory(ByteReader& fields);
 
     RecordingBuilder* builder_;
+    ContextRecorder* contexts_;
     profile::ProcessId process_;
     std::function<Nanos(Nanos)> local_time_;
     profile::Tracking tracking_;
     profile::Tracking written_;
+    profile::Following following_;
+    profile::Following written_following_;
     AllocationRecorder allocations_;
     CollectionRecorder collections_;
     CallbackRecorder callbacks_;

@@ -30,10 +30,13 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, Fil
     process.cpu_period = started.varint();
     process.rate_shortfall = started.text();
     id_ = builder_->writer().add(process);
+    const auto to_local = [this](Nanos time) { return local_time(time); };
+    if (shared.sampling->has(wire::kContexts | wire::kRequests)) {
+        stacks_.follow({builder_, nullptr, shared.sampling, id_, to_local});
+    }
     notes_ = std::make_unique<NoteRecorder>(
         NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_,
-                            std::strtoull(process.runtime.c_str(), nullptr, 10),
-                            [this](Nanos time) { return local_time(time); }});
+                            std::strtoull(process.runtime.c_str(), nullptr, 10), to_local});
 }
 
 void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
@@ -49,6 +52,10 @@ void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
         break;
     case wire::Type::Stack:
         on_stack(fields);
+        context_.reset();
+        break;
+    case wire::Type::Context:
+        context_.emplace(fields);
         break;
     case wire::Type::Wall:
         on_wall(fields);
@@ -56,6 +63,7 @@ void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
     default:
         if (NoteRecorder::is_note(type)) {
             on_note(type, fields);
+            context_.reset();
         } else if (!notes_->on_message(type, fields)) {
             stacks_.learn(type, fields);
         }
@@ -108,12 +116,15 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     const bool in_gc =
         (flags & wire::Collecting) != 0 || (!blocked && is_gc_thread(thread.row.name));
     const bool truncated = (flags & wire::Truncated) != 0;
-    const auto stack = stacks_.sampled({fields.blob(), truncated}, in_gc);
+    const auto [stack, with_context] =
+        stacks_.sampled({fields.blob(), truncated, context_ ? &*context_ : nullptr}, in_gc,
+                        records_cpu_ && !blocked);
     ++tally_->stacks;
     tally_->truncated += truncated ? 1 : 0;
     (blocked ? thread.blocked : thread.running) = stack;
     if (records_cpu_ && !blocked && fields.ok()) {
-        builder_->writer().add(profile::kCpuMetric, {time, cpu, stack, id_of(thread), 1, false});
+        builder_->writer().add(profile::kCpuMetric,
+                               {time, cpu, with_context, id_of(thread), 1, false});
     }
 }
 
@@ -122,6 +133,7 @@ void ProcessRecorder::on_note(wire::Type type, ByteReader& fields) {
     Note note{id_of(thread), thread.row.name, local_time(fields.varint()), {}, 0, {}};
     note.stack.truncated = (fields.varint() & wire::Truncated) != 0;
     note.stack.addresses = fields.blob();
+    note.stack.context = context_ ? &*context_ : nullptr;
     note.subject = fields.varint();
     note.blob = fields.blob();
     latest_ = std::max(latest_, note.time);

@@ -75,7 +75,8 @@ private:
     absl::flat_hash_map<uint64_t, Thread> threads_;
     std::unique_ptr<NoteRecorder> notes_;
     uint64_t lost_ = 0;
-    Nanos latest_ = 0; // of the notes
+    Nanos latest_ = 0;                  // of the notes
+    std::optional<RawContext> context_; // of the next sample or note
     std::vector<HeldThrow> held_throws_;
 };
 

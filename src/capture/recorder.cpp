@@ -17,9 +17,14 @@ constexpr Nanos kStopLimit = 3 * kSecond;
 
 Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
                    std::vector<std::string> symbol_folders)
-    : file_(path), sampling_(std::move(sampling)),
-      settings_{read_clock(CLOCK_REALTIME), sampling_.rate,    launched,
-                sampling_.metrics(),        sampling_.watched, sampling_.stall_threshold},
+    : file_(path), sampling_(std::move(sampling)), settings_{read_clock(CLOCK_REALTIME),
+                                                             sampling_.rate,
+                                                             launched,
+                                                             sampling_.metrics(),
+                                                             sampling_.watched,
+                                                             sampling_.stall_threshold,
+                                                             sampling_.has(wire::kContexts),
+                                                             sampling_.has(wire::kRequests)},
       symbols_({std::move(symbol_folders), ""}) {}
 
 void Recorder::add_agent(Fd socket) {

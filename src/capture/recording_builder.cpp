@@ -65,6 +65,13 @@ StackId RecordingBuilder::under(StackId parent, LocationId location) {
     return place->second;
 }
 
+StackId RecordingBuilder::variant(std::span<const LocationId> locations, const Context& context) {
+    const StackId id =
+        writer_.add(Stack{stack(locations.first(locations.size() - 1)), locations.back()});
+    writer_.add(id, context);
+    return id;
+}
+
 TextId RecordingBuilder::text(const std::string& text) {
     if (texts_.size() >= kMostKnownTexts) {
         texts_.clear();

@@ -22,6 +22,9 @@ public:
     // Root first.
     profile::StackId stack(std::span<const profile::LocationId> locations);
     profile::StackId under(profile::StackId parent, profile::LocationId location);
+    // A row of its own for a stack that is not empty.
+    profile::StackId variant(std::span<const profile::LocationId> locations,
+                             const profile::Context& context);
     void inlining(const symbols::Inlining& inlining);
     profile::TextId text(const std::string& text);
     void event(Nanos time, profile::ThreadId thread, const std::string& name,

@@ -29,7 +29,8 @@ uint64_t flagged_of(const Sampling& sampling) {
            when(sampling.live, wire::kLive) | when(sampling.native_memory, wire::kNativeMemory) |
            when(sampling.gc, wire::kGc) | when(sampling.callbacks, wire::kCallbacks) |
            when(!sampling.providers.empty(), wire::kEvents) | when(sampling.locks, wire::kLocks) |
-           when(sampling.exceptions, wire::kExceptions) |
+           when(sampling.exceptions, wire::kExceptions) | when(sampling.async, wire::kContexts) |
+           when(sampling.awaits, wire::kAwaits) | when(sampling.requests, wire::kRequests) |
            when(!sampling.watched.empty(), wire::kStalls) |
            when(!sampling.hooked.empty(), wire::kCalls) |
            when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc |
@@ -38,8 +39,9 @@ uint64_t flagged_of(const Sampling& sampling) {
 
 uint64_t asked_of(const Sampling& sampling) {
     const uint64_t asked = flagged_of(sampling);
-    // Events alone would leave a recording with nothing to report.
-    return (asked & ~wire::kEvents) != 0 ? asked : asked | wire::kCpu;
+    // These alone would leave a recording with nothing to report.
+    return (asked & ~(wire::kEvents | wire::kContexts | wire::kRequests)) != 0 ? asked
+                                                                               : asked | wire::kCpu;
 }
 
 void add_pattern(std::vector<std::string>& patterns, const std::string& text,
@@ -121,6 +123,7 @@ uint64_t Sampling::features() const {
         return only;
     }
     uint64_t features = asked_of(*this);
+    features |= awaits ? wire::kContexts : 0;
     features |= trap ? wire::kTrap : 0;
     features |= all && !wall && !locks && watched.empty() ? wire::kThrift : 0;
     features |= (features & wire::kStalls) != 0 ? wire::kLocks | wire::kGc : 0;
@@ -134,12 +137,13 @@ uint64_t Sampling::features() const {
 
 std::vector<std::string> Sampling::metrics() const {
     using namespace profile;
-    constexpr std::array<std::pair<uint64_t, std::string_view>, 12> kMetrics{
+    constexpr std::array<std::pair<uint64_t, std::string_view>, 13> kMetrics{
         {{wire::kCpu, kCpuMetric},
          {wire::kWall, kWallMetric},
          {wire::kAlloc | wire::kAllocExact, kAllocMetric},
          {wire::kLive, kLiveMetric},
          {wire::kNativeMemory, kNativeMetric},
+         {wire::kAwaits, kAwaitsMetric},
          {wire::kStalls, kStallsMetric},
          {wire::kLocks, kLocksMetric},
          {wire::kExceptions, kExceptionsMetric},

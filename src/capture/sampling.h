@@ -31,6 +31,9 @@ struct Sampling {
     bool callbacks = false;
     bool locks = false;
     bool exceptions = false;
+    bool async = false;
+    bool awaits = false;
+    bool requests = false;
     bool no_messages = false;
     bool trap = false; // hold the first throw of each type
     bool all = false;

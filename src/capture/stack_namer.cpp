@@ -35,13 +35,35 @@ StackNamer::Known StackNamer::locate(Address address, const symbols::Callee& cal
     const bool managed =
         stub || kind == profile::FunctionKind::Managed || kind == profile::FunctionKind::Dynamic;
     known_in_order_.insert(address);
+    const profile::LocationId id = builder_->location(location);
+    if (contexts_) {
+        contexts_->meet(id, location);
+    }
     return known_[address] = {
-               builder_->location(location), stub, managed, callee.is_known(),
+               id, stub, managed, callee.is_known(),
                location.frames.front().function.name.starts_with("System.Runtime.EH.")};
 }
 
-profile::StackId StackNamer::sampled(const Raw& raw, bool in_gc) {
-    return stack(raw, in_gc ? Leaf::MarkAsGc : Leaf::Keep, symbols::Nothing);
+profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& raw) {
+    return contexts_->with_context(
+        physical, {locations_, raw.truncated ? 1U : 0U, raw.addresses, raw.context});
+}
+
+StackNamer::Named StackNamer::sampled(const Raw& raw, bool in_gc, bool wants_context) {
+    const auto physical = stack(raw, in_gc ? Leaf::MarkAsGc : Leaf::Keep, symbols::Nothing);
+    return {physical, contexts_ && wants_context ? with_context(physical, raw) : physical};
+}
+
+StackNamer::Named StackNamer::of_note(const Raw& raw, Leaf leaf, symbols::Allocates what,
+                                      Label label) {
+    auto physical = contexts_ ? stack(raw, leaf, what) : remembered(raw, leaf, what);
+    if (label) {
+        physical = builder_->under(physical, *label);
+    }
+    if (contexts_ && label) {
+        locations_.push_back(*label);
+    }
+    return {physical, contexts_ ? with_context(physical, raw) : physical};
 }
 
 profile::StackId StackNamer::remembered(const Raw& raw, Leaf leaf, symbols::Allocates what) {

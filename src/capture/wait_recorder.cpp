@@ -19,7 +19,8 @@ void WaitRecorder::on_wait(const Note& note, ByteReader& fields) {
     } else if (step == WaitStep::HandleEnd || (step == WaitStep::LockEnd && lock != nullptr)) {
         close(note.thread, note.time, WaitEnd::Woken);
     } else if (step == WaitStep::LockStart || step == WaitStep::HandleStart) {
-        const StackId stack = context_.stacks->managed_part(note.stack, symbols::Nothing);
+        const auto [stack, with_context] =
+            context_.stacks->of_program(note.stack, symbols::Nothing, {});
         if (step == WaitStep::HandleStart && lock != nullptr && is_part_of(*lock, note, stack)) {
             lock->woken.reset();
             return;
@@ -27,13 +28,20 @@ void WaitRecorder::on_wait(const Note& note, ByteReader& fields) {
         close(note.thread, note.time, WaitEnd::Unseen);
         const uint64_t id =
             std::max<uint64_t>(fields.varint(), step == WaitStep::LockStart ? 1 : 0);
-        open_[note.thread] = {
-            {note.time, note.thread, stack, 0, {}, id, static_cast<uint32_t>(fields.varint())}, {}};
+        open_[note.thread] = {{note.time,
+                               note.thread,
+                               with_context,
+                               0,
+                               {},
+                               id,
+                               static_cast<uint32_t>(fields.varint())},
+                              stack,
+                              {}};
     }
 }
 
 bool WaitRecorder::is_part_of(const Open& open, const Note& note, StackId stack) {
-    if (stack == open.wait.stack) {
+    if (stack == open.physical) {
         return true;
     }
     if (in_lock_.size() >= kMostKnownStacks) {

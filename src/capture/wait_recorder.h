@@ -16,6 +16,7 @@ public:
 private:
     struct Open {
         profile::Wait wait;
+        profile::StackId physical = profile::StackId::Empty;
         // A wait for a lock is made of waits for a handle. When System.Threading.Lock gives up,
         // the end of the last is all that tells.
         std::optional<Nanos> woken;

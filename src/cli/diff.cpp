@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "profile/request_choice.h"
 #include "reports/diff_report.h"
 
 #include <charconv>
@@ -64,6 +65,10 @@ int compare(const Arguments& arguments) {
              arguments.old_path, arguments.request.path);
     }
     request.filter.metric = request.filter.metric.empty() ? *common : request.filter.metric;
+    if (!have_like_contexts(old_side->profile, new_side->profile) && !request.filter.is_physical) {
+        note("only one file has --async or --requests, so physical stacks are compared");
+        request.filter.is_physical = true;
+    }
     const Analysis before = analyse(old_side, request.filter, arguments.old_path);
     const Analysis after = analyse(new_side, request.filter, arguments.request.path);
     if (before.metric().unit != after.metric().unit) {

@@ -39,6 +39,11 @@ Action run_command(Options options) {
         [own = arguments.get()](const std::string& text) { add_dump_wish(own->dumps, text); });
     options.command_line(arguments->command);
     return [arguments] {
+        const capture::Sampling& what = arguments->request.sampling;
+        if (what.alloc_exact && what.has(wire::kContexts | wire::kRequests)) {
+            throw UsageError("--alloc-exact would read the awaiters and the request for every "
+                             "object, which is too slow to be of use. Use --alloc.");
+        }
         arguments->request.sampling.trap = !arguments->dumps.exceptions.empty();
         return jobs::run(arguments->request, arguments->dumps, arguments->command);
     };

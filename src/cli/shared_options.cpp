@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "profile/request_choice.h"
 #include "support/error.h"
 #include "wire/protocol.h"
 
@@ -41,6 +42,10 @@ void Options::sampling(capture::Sampling& what) {
     flag("--locks", what.locks,
          "Who waits for locks, handles and tasks, and for whom; brings --wall");
     flag("--exceptions", what.exceptions, "Every exception, with its message and its catcher");
+    flag("--async", what.async, "Samples carry the methods that await them");
+    flag("--awaits", what.awaits, "Time spent awaiting, and for what; costly, and brings --async");
+    flag("--requests", what.requests,
+         "Samples carry their request's endpoint, trace id and span id");
     flag("--no-messages", what.no_messages,
          "Leave out exceptions' messages, which can hold secrets");
     texts({"--stalls", "THREAD_GLOB",
@@ -87,10 +92,19 @@ void Options::selection(jobs::AnalysisRequest& request) {
 
 void Options::analysis(jobs::AnalysisRequest& request) {
     text({"--metric", "METRIC",
-          "cpu, wall, alloc, live, nativemem, stalls, locks, exceptions, calls, calltime, gc or "
+          "cpu, wall, alloc, live, nativemem, stalls, locks, exceptions, awaits, calls, calltime, "
+          "gc or "
           "jit (default: the first recorded)"},
          request.filter.metric);
     selection(request);
+    text({"--endpoint", "GLOB", "Only the requests to these endpoints"}, request.filter.endpoint);
+    text({"--trace", "ID", "Only the requests of this trace"}, request.filter.trace);
+    text({"--span", "ID", "Only while this Activity was the current one"}, request.filter.span);
+    texts({"--speed", "slowest|rest",
+           "Only the slowest 1% of each endpoint's requests, or the others"},
+          [&](const std::string& text) { request.filter.speed = profile::parse_speed(text); });
+    flag("--physical", request.filter.is_physical,
+         "Stacks as the threads had them, without awaiters and endpoints");
     number({"--stall", "N", "Only the stacks of this stall"}, request.filter.stall, UINT32_MAX);
     duration({"--stall-threshold", "TIME", "What counts as a stall (default: as recorded)"},
              [&](Nanos time) { request.filter.stall_threshold = checked_threshold(time); });

@@ -40,6 +40,7 @@ constexpr size_t kThreadAssignedToOsThread = 31;
 constexpr size_t kRuntimeSuspendStarted = 42;
 constexpr size_t kRuntimeSuspendFinished = 43;
 constexpr size_t kRuntimeSuspendAborted = 44;
+constexpr size_t kRuntimeResumeStarted = 45;
 constexpr size_t kRuntimeResumeFinished = 46;
 constexpr size_t kObjectAllocated = 50;
 constexpr size_t kExceptionThrown = 54;

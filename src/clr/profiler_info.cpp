@@ -22,6 +22,7 @@ constexpr size_t kGetObjectGeneration = 55;
 constexpr size_t kEnumModules = 66;
 constexpr size_t kGetRuntimeInformation = 67;
 constexpr size_t kGetModuleInfo2 = 70;
+constexpr size_t kEnumThreads = 71;
 constexpr size_t kGetObjectSize2 = 80;
 constexpr size_t kSetEventMask2 = 82;
 constexpr size_t kIsFunctionDynamic = 87;
@@ -96,6 +97,14 @@ RuntimeVersion ProfilerInfo::version() const {
 bool ProfilerInfo::set_events(EventMask events) const {
     return succeeded(info_.call(kSetEventMask2, static_cast<uint32_t>(events),
                                 static_cast<uint32_t>(events >> 32U)));
+}
+
+void ProfilerInfo::threads(Vec<ThreadId>& out) const {
+    void* list = nullptr;
+    out.clear();
+    if (succeeded(info_.call(kEnumThreads, &list))) {
+        for_each_listed<ThreadId>(list, [&](ThreadId thread) { out.push(thread); });
+    }
 }
 
 int ProfilerInfo::os_thread_id(ThreadId thread) const {

@@ -114,6 +114,8 @@ public:
     RuntimeVersion version() const;
     Address address_in_runtime() const { return address_of(info_.methods()); }
     bool set_events(EventMask events) const;
+    // It waits for a collection to end.
+    void threads(Vec<ThreadId>& out) const;
     // Zero if the thread has not started.
     int os_thread_id(ThreadId thread) const;
 

@@ -47,6 +47,7 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
 void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_memory_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_waiting_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_context_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding>& out);
 
 } // namespace clrscope::findings

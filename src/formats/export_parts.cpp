@@ -9,29 +9,30 @@ using namespace profile;
 
 Pieces pieces_in_time(const Analysis& analysis) {
     Pieces pieces;
-    for_each_selected(analysis.profile, analysis.selection,
-                      [&](Nanos time, ThreadId thread, StackId stack, const Weight& weight) {
-                          pieces[thread].push_back({time, stack, weight.total, weight.samples});
-                      });
+    for_each_selected(analysis.profile, analysis.selection, [&](const Selected& each) {
+        pieces[each.thread].push_back(
+            {each.time, each.stack, each.weight.total, each.weight.samples});
+    });
     for (auto& [thread, own] : pieces) {
         std::ranges::stable_sort(own, {}, &Piece::time);
     }
     return pieces;
 }
 
-Pieces pieces_by_stack(const Analysis& analysis) {
+Pieces pieces_by_stack(const Analysis& analysis, WithSpans spans) {
     Pieces pieces;
-    absl::flat_hash_map<std::pair<ThreadId, StackId>, size_t> places;
-    for_each_selected(analysis.profile, analysis.selection,
-                      [&](Nanos, ThreadId thread, StackId stack, const Weight& weight) {
-                          std::vector<Piece>& own = pieces[thread];
-                          const auto [place, is_new] =
-                              places.try_emplace({thread, stack}, own.size());
-                          Piece& piece =
-                              is_new ? own.emplace_back(Piece{0, stack}) : own[place->second];
-                          piece.weight += weight.total;
-                          piece.samples += weight.samples;
-                      });
+    absl::flat_hash_map<std::tuple<ThreadId, StackId, RequestId, uint64_t>, size_t> places;
+    for_each_selected(analysis.profile, analysis.selection, [&](const Selected& each) {
+        const Context context = spans == WithSpans::Yes ? each.context : Context{};
+        std::vector<Piece>& own = pieces[each.thread];
+        const auto [place, is_new] = places.try_emplace(
+            {each.thread, each.stack, context.request, context.span}, own.size());
+        Piece& piece =
+            is_new ? own.emplace_back(Piece{0, each.stack, 0, 0, context.request, context.span})
+                   : own[place->second];
+        piece.weight += each.weight.total;
+        piece.samples += each.weight.samples;
+    });
     return pieces;
 }
 

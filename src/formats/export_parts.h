@@ -41,13 +41,16 @@ struct Piece {
     profile::StackId stack{};
     uint64_t weight = 0;
     uint64_t samples = 0;
+    profile::RequestId request = profile::RequestId::None;
+    uint64_t span = 0;
 };
 using Pieces = std::map<profile::ThreadId, std::vector<Piece>>;
 
 // What is selected, by thread and in the order of time.
 Pieces pieces_in_time(const profile::Analysis& analysis);
-// One for each thread and stack, without a time.
-Pieces pieces_by_stack(const profile::Analysis& analysis);
+// One for each thread and stack, without a time; and for each span, if it is to have them.
+enum class WithSpans : uint8_t { No, Yes };
+Pieces pieces_by_stack(const profile::Analysis& analysis, WithSpans spans = WithSpans::No);
 
 // Innermost first.
 std::vector<profile::LocationId> locations_of(const profile::Profile& profile,

@@ -48,6 +48,14 @@ constexpr uint32_t kSecond = 2;
 // A number, if its text is empty.
 using Attribute = std::tuple<std::string, std::string, uint32_t>;
 
+// A trace's two halves, and a span.
+using Link = std::array<uint64_t, 3>;
+
+std::string big_endian(uint64_t value) {
+    const auto bytes = std::bit_cast<std::array<char, sizeof value>>(value);
+    return {bytes.rbegin(), bytes.rend()};
+}
+
 void add_value(pbf_writer& owner, const Attribute& attribute) {
     pbf_writer value(owner, field::kSecond);
     if (const auto& [key, text, number] = attribute; text.empty()) {
@@ -67,7 +75,7 @@ public:
     std::string write(const ExportText& text) {
         std::string bytes;
         pbf_writer request(bytes);
-        const Pieces pieces = pieces_by_stack(*analysis_);
+        const Pieces pieces = pieces_by_stack(*analysis_, WithSpans::Yes);
         for (const ProcessId process : analysis_->selection.processes) {
             pbf_writer resource(request, field::Request::Resources);
             add_resource(resource, profile_->processes[process]);
@@ -128,8 +136,16 @@ private:
         for (const Piece& piece : pieces) {
             pbf_writer sample(profile, field::Profile::Sample);
             sample.add_uint32(field::Sample::Stack, stacks_.of(piece.stack));
-            sample.add_packed_uint32(field::Sample::Attributes, attributes.begin(),
-                                     attributes.end());
+            std::vector<uint32_t> own = attributes;
+            const Request& request = profile_->requests[piece.request];
+            if (piece.request != RequestId::None) {
+                own.push_back(attributes_.of({"endpoint", profile_->texts[request.endpoint], 0}));
+            }
+            sample.add_packed_uint32(field::Sample::Attributes, own.begin(), own.end());
+            if (piece.span != 0) {
+                sample.add_uint32(field::Sample::Link,
+                                  links_.of({request.trace_high, request.trace_low, piece.span}));
+            }
             sample.add_packed_uint64(field::Sample::Values, &piece.weight, &piece.weight + 1);
         }
     }
@@ -173,6 +189,11 @@ private:
             pbf_writer(dictionary, Table::Mapping)
                 .add_uint32(field::kMappingFile, string(profile_->modules[id].path));
         });
+        links_.for_each([&](uint32_t, const Link& link) {
+            pbf_writer own(dictionary, Table::Link);
+            own.add_bytes(field::kFirst, big_endian(link[0]) + big_endian(link[1]));
+            own.add_bytes(field::kSecond, big_endian(link[2]));
+        });
         attributes_.for_each([&](uint32_t, const Attribute& attribute) {
             pbf_writer own(dictionary, Table::Attribute);
             own.add_uint32(field::kFirst, string(std::get<0>(attribute)));
@@ -190,6 +211,7 @@ private:
     Numbering<FunctionId> functions_{1};
     Numbering<ModuleId> mappings_{1};
     Numbering<Attribute> attributes_{1};
+    Numbering<Link> links_{1};
 };
 
 } // namespace

@@ -72,6 +72,10 @@ public:
         : analysis_(&analysis), profile_(&analysis.profile), out_(&out) {}
 
     void write() {
+        if (analysis_->selection.metric == kAwaitsMetric && !analysis_->has_only_stacks()) {
+            fail("awaits overlap and hold no thread, so they make no slices for Perfetto. Export "
+                 "them as pprof, speedscope, firefox or html.");
+        }
         packet(kStartsAfresh, [](pbf_writer&) {});
         for (const ProcessId process : analysis_->selection.processes) {
             describe(process);
@@ -245,10 +249,9 @@ private:
         align_clocks();
         std::map<ProcessId, std::map<uint32_t, Weight>> sums;
         Numbering<StackId> stacks(1);
-        for_each_selected(*profile_, analysis_->selection,
-                          [&](Nanos, ThreadId thread, StackId stack, const Weight& weight) {
-                              sums[profile_->threads[thread].process][stacks.of(stack)] += weight;
-                          });
+        for_each_selected(*profile_, analysis_->selection, [&](const Selected& each) {
+            sums[profile_->threads[each.thread].process][stacks.of(each.stack)] += each.weight;
+        });
         const bool is_count = analysis_->metric().unit == Unit::Count;
         packet(kUsesInterned, [&](pbf_writer& own) {
             own.add_uint64(field::Packet::Time, analysis_->period().second);

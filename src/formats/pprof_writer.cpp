@@ -1,6 +1,7 @@
 #include "formats/export_parts.h"
 #include "formats/exports.h"
 #include "formats/pprof_fields.h"
+#include "profile/endpoints.h"
 
 #include <protozero/pbf_writer.hpp>
 #include <zlib.h>
@@ -49,7 +50,7 @@ public:
             add_type("samples", "count");
         }
         add_type(metric.name, kUnitNames[index_of(metric.unit)]);
-        for (const auto& [thread, pieces] : pieces_by_stack(*analysis_)) {
+        for (const auto& [thread, pieces] : pieces_by_stack(*analysis_, WithSpans::Yes)) {
             for (const Piece& piece : pieces) {
                 add_sample(profile_->threads[thread], piece, has_counts);
             }
@@ -101,6 +102,12 @@ private:
         label("thread", pprof::Label::String, string(thread.name));
         label("tid", pprof::Label::Number, thread.tid);
         label("pid", pprof::Label::Number, profile_->processes[thread.process].pid);
+        if (piece.request != RequestId::None) {
+            const Request& request = profile_->requests[piece.request];
+            label("endpoint", pprof::Label::String, string(profile_->texts[request.endpoint]));
+            label("trace_id", pprof::Label::String, string(trace_text(request)));
+            label("span_id", pprof::Label::String, string(span_text(piece.span)));
+        }
     }
 
     void add_location(uint32_t id, const Location& location) {

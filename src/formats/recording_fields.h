@@ -12,7 +12,8 @@ template <class Row, class Kind>
 concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
 
 void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
-    visit(row.unix_start, row.rate, row.launched, row.metrics, row.watched, row.stall_threshold);
+    visit(row.unix_start, row.rate, row.launched, row.metrics, row.watched, row.stall_threshold,
+          row.has_awaiters, row.has_requests);
 }
 void fields_of(Is<profile::Process> auto& row, const auto& visit) {
     visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
@@ -70,6 +71,16 @@ void fields_of(Is<profile::Inventory> auto& row, const auto& visit) {
 }
 void fields_of(Is<profile::Bucket> auto& row, const auto& visit) {
     visit(row.index, row.calls);
+}
+void fields_of(Is<profile::Request> auto& row, const auto& visit) {
+    visit(row.process, row.endpoint, row.trace_high, row.trace_low, row.is_timed, row.start,
+          row.duration);
+}
+void fields_of(Is<profile::Context> auto& row, const auto& visit) {
+    visit(row.logical, row.request, row.span);
+}
+void fields_of(Is<profile::Following> auto& row, const auto& visit) {
+    visit(row.lost_requests, row.lost_awaits, row.lost_await_time, row.still_suspended);
 }
 
 // The time of these is stored apart.

@@ -52,6 +52,9 @@ enum class RecordKind : uint8_t {
     Text = 13,
     Hooking = 14,
     Inventory = 15,
+    Request = 16,
+    Contexts = 17,
+    Following = 18,
 };
 
 // A Timeline chunk is a run of records too, with the change of time after each kind.

@@ -54,6 +54,33 @@ bool read_stacks(ByteReader& in, Profile& profile) {
     return true;
 }
 
+bool read_request(ByteReader& in, Profile& profile) {
+    const auto id = decoded<RequestId>(in);
+    const auto request = decoded<Request>(in);
+    if (id == RequestId::None || index_of(id) > profile.requests.size() ||
+        !profile.processes.has(request.process) || !profile.texts.has(request.endpoint) ||
+        std::max(request.start, request.duration) > kLargestWeight) {
+        return false;
+    }
+    profile.requests.grow_to(index_of(id) + 1);
+    profile.requests[id] = request;
+    return true;
+}
+
+bool read_contexts(ByteReader& in, Profile& profile) {
+    while (!in.at_end()) {
+        const auto stack = decoded<StackId>(in);
+        const auto context = decoded<Context>(in);
+        if (!profile.stacks.has(stack) || context.logical >= stack ||
+            !profile.requests.has(context.request)) {
+            return false;
+        }
+        profile.contexts.grow_to(index_of(stack) + 1);
+        profile.contexts[stack] = context;
+    }
+    return true;
+}
+
 bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
     switch (kind) {
     case RecordKind::Settings:
@@ -74,6 +101,12 @@ bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
         return read_of_process(in, profile, &Process::hooking);
     case RecordKind::Inventory:
         return read_of_process(in, profile, &Process::inventory);
+    case RecordKind::Following:
+        return read_of_process(in, profile, &Process::following);
+    case RecordKind::Request:
+        return read_request(in, profile);
+    case RecordKind::Contexts:
+        return read_contexts(in, profile);
     case RecordKind::Text:
         profile.texts.add(decoded<std::string>(in));
         return true;

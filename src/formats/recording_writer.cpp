@@ -165,6 +165,26 @@ void RecordingWriter::add(const Counter& counter) {
     put(TimelineKind::Counter, counter.time, counter);
 }
 
+void RecordingWriter::add(StackId stack, const Context& context) {
+    recording::encode(contexts_, stack);
+    recording::encode(contexts_, context);
+    flush_if_large();
+}
+
+RequestId RecordingWriter::put(RequestId id, const Request& request) {
+    if (next_.requests == UINT32_MAX) {
+        fail("{} is full: a recording holds at most 4 billion requests. Record for less long.",
+             path_);
+    }
+    id = id != RequestId::None ? id : RequestId{next_.requests++};
+    put(RecordKind::Request, id, request);
+    return id;
+}
+
+void RecordingWriter::update(ProcessId id, const Following& following) {
+    put(RecordKind::Following, id, following);
+}
+
 void RecordingWriter::update(ProcessId id, const Hooking& hooking) {
     put(RecordKind::Hooking, id, hooking);
 }
@@ -186,18 +206,21 @@ void RecordingWriter::update(ThreadId id, const Thread& thread) {
 }
 
 void RecordingWriter::flush_if_large() {
-    if (tables_.size() + stacks_.size() + timeline_.size() > kMostPendingBytes ||
+    if (tables_.size() + stacks_.size() + contexts_.size() + timeline_.size() > kMostPendingBytes ||
         pending_samples_ >= kMostPendingSamples) {
         flush();
     }
 }
 
 void RecordingWriter::flush() {
-    // Stacks go last: they may use any location so far, and no other record uses them.
-    if (stacks_.size() != 0) {
-        tables_.fixed(RecordKind::Stacks);
-        tables_.blob(stacks_.bytes());
-        stacks_.clear();
+    // These go last: they may use any row so far, and no other record uses them.
+    for (const auto& [kind, rows] :
+         {std::pair(RecordKind::Stacks, &stacks_), {RecordKind::Contexts, &contexts_}}) {
+        if (rows->size() != 0) {
+            tables_.fixed(kind);
+            tables_.blob(rows->bytes());
+            rows->clear();
+        }
     }
     if (tables_.size() != 0) {
         write_chunk(ChunkKind::Tables, tables_, 0, 0);
@@ -231,7 +254,8 @@ void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos 
     const auto stored = std::span(chunk_).subspan(sizeof header);
     const size_t size = ZSTD_compressCCtx(compressor_.get(), stored.data(), stored.size(),
                                           body.bytes().data(), body.size(), kCompressionLevel);
-    if (!body.ok() || !record_.ok() || !stacks_.ok() || ZSTD_isError(size) != 0) {
+    if (!body.ok() || !record_.ok() || !stacks_.ok() || !contexts_.ok() ||
+        ZSTD_isError(size) != 0) {
         throw std::bad_alloc();
     }
     header.stored_size = static_cast<uint32_t>(size);
@@ -260,6 +284,7 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
         writer.update(id, process.tracking);
         writer.update(id, process.hooking);
         writer.update(id, process.inventory);
+        writer.update(id, process.following);
     }
     add_all(profile.threads, 0);
     add_all(profile.modules, 1);
@@ -269,6 +294,13 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.stacks, 1);
     add_all(profile.inlinings, 0);
     add_all(profile.texts, 0);
+    std::for_each(profile.requests.begin() + 1, profile.requests.end(),
+                  [&](const Request& request) { writer.put(RequestId::None, request); });
+    profile.contexts.for_each([&](StackId stack, const Context& context) {
+        if (context != Context{}) {
+            writer.add(stack, context);
+        }
+    });
     add_all(profile.events, 0);
     add_all(profile.collections, 0);
     add_all(profile.residents, 0);

@@ -36,6 +36,10 @@ public:
     void add(const profile::PoolState& state);
     void add(const profile::CallTimes& times);
     void add(const profile::Counter& counter);
+    void add(profile::StackId stack, const profile::Context& context);
+    // A new one if `id` is none.
+    profile::RequestId put(profile::RequestId id, const profile::Request& request);
+    void update(profile::ProcessId id, const profile::Following& following);
     void update(profile::ProcessId id, const profile::Hooking& hooking);
     void update(profile::ProcessId id, const profile::Inventory& inventory);
     void update(profile::ProcessId id, const profile::Tracking& tracking);
@@ -68,6 +72,7 @@ private:
     ByteWriter tables_;
     ByteWriter record_;
     ByteWriter stacks_;
+    ByteWriter contexts_;
     ByteWriter timeline_;
     Nanos timeline_time_ = 0;
     std::map<std::string, PendingSamples, std::less<>> samples_;
@@ -83,6 +88,7 @@ private:
         uint32_t stacks = 1;
         uint32_t allocations = 0;
         uint32_t texts = 0;
+        uint32_t requests = 1;
     } next_;
 };
 

@@ -107,7 +107,8 @@ extern "C" [[gnu::visibility("default")]] clr::HResult GC_Initialize(void* calls
 // its own name wherever that is looked for.
 extern "C" const char* clrscope_path_to_open(const char* path) {
     const std::string_view name = base_name(path != nullptr ? path : "");
-    if (Dl_info own{}; name == wire::gc::kLibrary && dladdr(&gc::collector, &own) != 0) {
+    if (Dl_info own{};
+        name == wire::gc::kLibrary && dladdr(static_cast<const void*>(&gc::collector), &own) != 0) {
         return own.dli_fname;
     }
     if (name == "libcoreclr.so") {

@@ -1,6 +1,8 @@
 #include "profile/analysis.h"
 
 #include "profile/calls.h"
+#include "profile/endpoints.h"
+#include "profile/request_choice.h"
 #include "support/error.h"
 
 #include <cmath>
@@ -23,11 +25,16 @@ Tracking tracking_of(const Profile& profile, const Selection& selection) {
     return sum;
 }
 
+Sites sites_with_endpoints(Profile& profile) {
+    add_endpoint_frames(profile);
+    return Sites(profile);
+}
+
 } // namespace
 
 Prepared::Prepared(Profile source, const Filter& filter)
     : profile(with_twins_merged(std::move(source))), waits(derive_waits(profile)),
-      stalls(derive_stalls(profile, waits, filter)), sites(profile) {}
+      stalls(derive_stalls(profile, waits, filter)), sites(sites_with_endpoints(profile)) {}
 
 Analysis::Analysis(Profile source, const Filter& filter)
     : Analysis(std::make_shared<const Prepared>(std::move(source), filter), filter) {}
@@ -58,6 +65,9 @@ uint64_t Analysis::lost() const {
     }
     if (is_sampled_time()) {
         return totals.lost_samples;
+    }
+    if (selection.metric == kAwaitsMetric) {
+        return following_of(*this).lost_awaits;
     }
     if (is_of_calls()) {
         return hooking_of(*this).lost_calls;

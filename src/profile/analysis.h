@@ -67,7 +67,8 @@ struct Analysis {
     // Those that pass the filter, whatever the metric is.
     template <class Visit> void for_each_allocation(const Visit& visit) const {
         for (const Allocation& allocation : profile.allocations) {
-            if (selection.takes(allocation.thread, allocation.time)) {
+            if (selection.takes(allocation.thread, allocation.time) &&
+                selection.takes(profile.context_of(allocation.stack))) {
                 visit(allocation);
             }
         }

@@ -120,7 +120,8 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
     std::map<SiteKey, Sums> by_site;
     for (const Waited& wait : analysis.waits) {
         const Span span = wait.span.within({analysis.selection.from, analysis.selection.to});
-        if (analysis.selection.threads[wait.thread] == 0 || span.length() == 0) {
+        if (analysis.selection.threads[wait.thread] == 0 || span.length() == 0 ||
+            !analysis.selection.takes(analysis.profile.context_of(wait.stack))) {
             continue;
         }
         Sums& sums = by_site[{analysis.sites.of(wait.stack).line_alone(), wait.blocker}];

@@ -25,7 +25,8 @@ inline std::vector<ThrowSite> throw_sites(const Analysis& analysis) {
     const Profile& profile = analysis.profile;
     std::map<Site, Sums> by_site;
     for (const Throw& each : profile.throws) {
-        if (!analysis.selection.takes(each.thread, each.time)) {
+        if (!analysis.selection.takes(each.thread, each.time) ||
+            !analysis.selection.takes(profile.context_of(each.stack))) {
             continue;
         }
         Sums& sums = by_site[analysis.sites.of(each.stack)];

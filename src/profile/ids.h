@@ -10,9 +10,10 @@ enum class FunctionId : uint32_t {};
 enum class LocationId : uint32_t {};
 enum class AllocationId : uint32_t {};
 enum class TextId : uint32_t {};
-// Row zero of these three tables is there from the start, and stands for none.
+// Row zero of these four tables is there from the start, and stands for none.
 enum class ModuleId : uint32_t { None };
 enum class FileId : uint32_t { None };
+enum class RequestId : uint32_t { None };
 enum class StackId : uint32_t { Empty };
 
 } // namespace clrscope::profile

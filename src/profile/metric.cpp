@@ -5,7 +5,7 @@
 namespace clrscope::profile {
 namespace {
 
-constexpr std::array<Metric, 12> kMetrics{{
+constexpr std::array<Metric, 13> kMetrics{{
     {kCpuMetric, Unit::Nanoseconds, "--cpu", "of CPU time",
      "No samples: nothing ran in this selection. --wall shows where threads wait."},
     {kWallMetric, Unit::Nanoseconds, "--wall", "of wall time",
@@ -29,6 +29,8 @@ constexpr std::array<Metric, 12> kMetrics{{
      "No hooked method was called in this selection."},
     {kCallTimeMetric, Unit::Nanoseconds, "--calls GLOB", "in hooked methods",
      "No hooked method was called in this selection."},
+    {kAwaitsMetric, Unit::Nanoseconds, "--awaits", "awaited",
+     "No async method was resumed in this selection."},
 }};
 
 } // namespace

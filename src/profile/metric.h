@@ -19,6 +19,7 @@ constexpr std::string_view kExceptionsMetric = "exceptions";
 constexpr std::string_view kStallsMetric = "stalls";
 constexpr std::string_view kCallsMetric = "calls";
 constexpr std::string_view kCallTimeMetric = "calltime";
+constexpr std::string_view kAwaitsMetric = "awaits";
 
 enum class Unit : uint8_t { Nanoseconds, Bytes, Count };
 constexpr std::array<std::string_view, 3> kUnitNames{"nanoseconds", "bytes", "count"};

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "profile/import.h"
 #include "profile/memory.h"
+#include "profile/requests.h"
 #include "profile/table.h"
 #include "profile/waiting.h"
 #include "symbols/frame.h"
@@ -114,6 +115,7 @@ struct Process {
     Tracking tracking = {};
     Hooking hooking = {};
     Inventory inventory = {};
+    Following following = {};
 
     bool operator==(const Process&) const = default;
 };
@@ -158,6 +160,8 @@ struct Settings {
     std::vector<std::string> metrics;      // the first is the default
     std::vector<std::string> watched = {}; // patterns for threads
     Nanos stall_threshold = 0;
+    bool has_awaiters = false;
+    bool has_requests = false;
 
     bool operator==(const Settings&) const = default;
 };
@@ -187,6 +191,19 @@ struct Profile {
     std::vector<PoolState> pool_states;
     std::deque<CallTimes> call_times;
     std::deque<Counter> counters;
+    Table<RequestId, Request> requests{1};
+    Table<StackId, Context> contexts; // it may end before the stacks do
+
+    Context context_of(StackId stack) const {
+        return contexts.has(stack) ? contexts[stack] : Context{};
+    }
+    // A new row like `stack`.
+    StackId add_variant(Stack stack, const Context& context) {
+        const StackId id = stacks.add(stack);
+        contexts.grow_to(stacks.size());
+        contexts[id] = context;
+        return id;
+    }
 
     bool operator==(const Profile&) const = default;
 };

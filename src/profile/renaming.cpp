@@ -88,8 +88,14 @@ void merge_equal_stacks(Profile& profile) {
     absl::flat_hash_map<std::pair<StackId, LocationId>, StackId> known;
     Table<StackId, Stack> stacks(1);
     Table<StackId, StackId> merged(profile.stacks.size());
+    Table<StackId, Context> contexts;
     profile.stacks.for_each([&](StackId id, const Stack& stack) {
-        if (id != StackId::Empty) {
+        if (Context context = profile.context_of(id); context != Context{}) {
+            merged[id] = stacks.add({merged[stack.parent], stack.location});
+            context.logical = merged[context.logical];
+            contexts.grow_to(stacks.size());
+            contexts[merged[id]] = context;
+        } else if (id != StackId::Empty) {
             StackId& place = known[{merged[stack.parent], stack.location}];
             merged[id] = place = place != StackId::Empty
                                      ? place
@@ -100,6 +106,7 @@ void merge_equal_stacks(Profile& profile) {
         return;
     }
     profile.stacks = std::move(stacks);
+    profile.contexts = std::move(contexts);
     const auto renumber = [&](auto& rows) {
         for (auto& row : rows) {
             row.stack = merged[row.stack];

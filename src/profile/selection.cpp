@@ -1,6 +1,7 @@
 #include "profile/selection.h"
 
 #include "profile/process_names.h"
+#include "profile/request_choice.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -14,13 +15,6 @@ namespace clrscope::profile {
 namespace {
 
 constexpr size_t kMostNamesListed = 20;
-
-std::string some_of(const std::set<std::string>& names) {
-    const auto end =
-        std::next(names.begin(), static_cast<long>(std::min(names.size(), kMostNamesListed)));
-    return fmt::format("{}{}", fmt::join(names.begin(), end, ", "),
-                       end != names.end() ? ", …" : "");
-}
 
 std::string choose_metric(const Profile& profile, const std::string& wanted) {
     const auto& recorded = profile.settings.metrics;
@@ -130,12 +124,19 @@ void add_samples(const Profile& profile, Selection& selection) {
         }
         const Nanos from = selection.from;
         const Nanos to = selection.to;
+        const bool has_contexts = profile.contexts.size() != 0 || selection.requests.size() != 0;
         for (const Sample& sample : blocks->second[block]) {
             // Threads take turns at random, so a branch on them would mostly be guessed wrong.
-            const uint64_t passes = selection.threads[sample.thread];
+            uint64_t passes = selection.threads[sample.thread];
+            StackId stack = sample.stack;
+            if (has_contexts) {
+                const Context context = profile.context_of(stack);
+                passes *= selection.takes(context) ? 1 : 0;
+                stack = selection.shown(stack, context);
+            }
             const Sum own = part_within(sample, from, to);
             const Sum part{own.total * passes, own.blocked * passes, own.samples * passes};
-            sums.by_stack[sample.stack].add(part);
+            sums.by_stack[stack].add(part);
             sums.by_thread[sample.thread].add(part);
         }
     });
@@ -150,20 +151,42 @@ void add_samples(const Profile& profile, Selection& selection) {
 }
 
 template <class Visit>
+void visit_if_taken(const Profile& profile, const Selection& selection, Selected each,
+                    const Visit& visit) {
+    each.context = profile.context_of(each.stack);
+    each.stack = selection.shown(each.stack, each.context);
+    if (selection.takes(each.context)) {
+        visit(each);
+    }
+}
+
+template <class Visit>
 void for_each_row(const Profile& profile, const Selection& selection, const Visit& visit) {
     for (const Allocation& allocation : profile.allocations) {
         if (selection.counts(allocation)) {
-            visit(allocation.time, allocation.thread, allocation.stack, weight_of(allocation));
+            visit_if_taken(
+                profile, selection,
+                {allocation.time, allocation.thread, allocation.stack, weight_of(allocation), {}},
+                visit);
         }
     }
     for (const Throw& each : profile.throws) {
         if (selection.metric == kExceptionsMetric && selection.takes(each.thread, each.time)) {
-            visit(each.time, each.thread, each.stack, Weight{each.count, 0, each.count});
+            visit_if_taken(
+                profile, selection,
+                {each.time, each.thread, each.stack, Weight{each.count, 0, each.count}, {}}, visit);
         }
     }
 }
 
 } // namespace
+
+std::string some_of(const std::set<std::string>& names) {
+    const auto end =
+        std::next(names.begin(), static_cast<long>(std::min(names.size(), kMostNamesListed)));
+    return fmt::format("{}{}", fmt::join(names.begin(), end, ", "),
+                       end != names.end() ? ", …" : "");
+}
 
 // Each was picked with the chance size / bytes, and apart from the others.
 Weight weight_of(const Allocation& allocation) {
@@ -202,12 +225,14 @@ Selection select(const Profile& profile, const Filter& filter) {
         choose_metric(profile, filter.stall != 0 ? std::string(kStallsMetric) : filter.metric);
     Selection selection = select_threads(profile, filter);
     selection.metric = std::move(metric);
+    selection.is_logical = !filter.is_physical;
+    choose_requests(profile, filter, selection);
     selection.by_stack = Table<StackId, Weight>(profile.stacks.size());
     selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
-    const auto add = [&](Nanos, ThreadId thread, StackId stack, const Weight& weight) {
-        selection.by_stack[stack] += weight;
-        selection.by_thread[thread] += weight;
-        selection.weight += weight;
+    const auto add = [&](const Selected& each) {
+        selection.by_stack[each.stack] += each.weight;
+        selection.by_thread[each.thread] += each.weight;
+        selection.weight += each.weight;
     };
     for_each_row(profile, selection, add);
     add_samples(profile, selection);
@@ -220,7 +245,13 @@ void for_each_selected(const Profile& profile, const Selection& selection,
     for_each_sample(profile, selection.metric, [&](const Sample& sample) {
         const Sum part = part_within(sample, selection.from, selection.to);
         if (selection.threads[sample.thread] != 0 && part.total != 0) {
-            visit(std::min(sample.time, selection.to), sample.thread, sample.stack, part.weight());
+            visit_if_taken(profile, selection,
+                           {std::min(sample.time, selection.to),
+                            sample.thread,
+                            sample.stack,
+                            part.weight(),
+                            {}},
+                           visit);
         }
     });
 }

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 namespace clrscope::profile {
 
@@ -17,6 +18,16 @@ struct Filter {
     std::string idle = {};                     // a function in which watched threads wait for work
     uint32_t stall = 0;                        // only the samples of this one
 
+    enum class Speed : uint8_t { Any, Slowest, Rest }; // the slowest are 1% of each endpoint
+    std::string endpoint = {};                         // a pattern
+    std::string trace = {};
+    std::string span = {};
+    Speed speed = Speed::Any;
+    bool is_physical = false; // stacks as the threads had them, without awaiters and endpoints
+
+    bool limits_requests() const {
+        return !endpoint.empty() || !trace.empty() || !span.empty() || speed != Speed::Any;
+    }
     bool limits_time() const { return from != 0 || to != UINT64_MAX; }
 };
 
@@ -49,12 +60,27 @@ struct Selection {
     Table<ThreadId, uint8_t> threads; // those that pass
     Nanos from = 0;
     Nanos to = UINT64_MAX;
+    Table<RequestId, uint8_t> requests; // those that pass, or empty for all and none
+    uint64_t span = 0;
+    bool is_logical = true;
     Weight weight;
     Table<StackId, Weight> by_stack;
     Table<ThreadId, Weight> by_thread;
 
     bool takes(ThreadId thread, Nanos time) const {
         return threads[thread] != 0 && from <= time && time < to;
+    }
+    bool takes(RequestId request) const { return requests.size() == 0 || requests[request] != 0; }
+    bool takes(const Context& context) const {
+        return takes(context.request) && (span == 0 || span == context.span);
+    }
+    StackId shown(StackId stack, const Context& context) const {
+        return is_logical && context.logical != StackId::Empty ? context.logical : stack;
+    }
+    // The same filter, without sums.
+    Selection for_metric(const std::string& other) const {
+        return {other, whole_processes, processes, {}, threads, from, to, requests,
+                span,  is_logical,      {},        {}, {}};
     }
     // Towards the metric. What is alive counts if it was allocated in the range and outlasts it.
     bool counts(const Allocation& allocation) const;
@@ -64,12 +90,22 @@ struct Selection {
 Selection select(const Profile& profile, const Filter& filter);
 
 // The samples, allocations or throws that `select` has summed.
-using SelectedVisitor = std::function<void(Nanos time, ThreadId, StackId, const Weight&)>;
+struct Selected {
+    Nanos time = 0;
+    ThreadId thread{};
+    StackId stack = StackId::Empty; // as it is shown
+    Weight weight;
+    Context context;
+};
+using SelectedVisitor = std::function<void(const Selected&)>;
 void for_each_selected(const Profile& profile, const Selection& selection,
                        const SelectedVisitor& visit);
 
 // Only its processes and threads, without a pass over the samples.
 Selection select_threads(const Profile& profile, const Filter& filter);
+
+// For an error: the first few.
+std::string some_of(const std::set<std::string>& names);
 
 // The sum of the counters of the selected processes.
 ProcessTotals totals_of(const Profile& profile, const Selection& selection);

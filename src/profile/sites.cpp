@@ -28,7 +28,8 @@ Blame blame_of(const Profile& profile, const Function& function) {
 Sites::Sites(const Profile& profile) {
     const bool has_queued = std::ranges::any_of(profile.pool_states, &PoolState::queued);
     if (profile.allocations.empty() && profile.collections.empty() && profile.throws.empty() &&
-        !profile.samples.contains(kLocksMetric) && !has_queued) {
+        !profile.samples.contains(kLocksMetric) && !has_queued &&
+        !profile.samples.contains(kAwaitsMetric) && !profile.settings.has_requests) {
         return;
     }
     Table<FunctionId, Blame> blame;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -25,6 +26,7 @@ public:
     const Row& operator[](Id id) const { return rows_[index_of(id)]; }
     bool has(Id id) const { return index_of(id) < rows_.size(); }
     size_t size() const { return rows_.size(); }
+    void grow_to(size_t size) { rows_.resize(std::max(size, rows_.size())); }
     void reserve(size_t size) { rows_.reserve(size); }
 
     auto begin() { return rows_.begin(); }

@@ -109,12 +109,22 @@ private:
             waited.blocker != Blocker::Task) {
             return;
         }
-        const auto [place, is_new] = trimmed_.try_emplace({waited.stack, plumbing});
-        if (is_new) {
-            place->second = without_frames(*profile_, waited.stack, plumbing);
+        Context context = profile_->context_of(waited.stack);
+        waited.stack = trimmed(waited.stack, plumbing);
+        if (context != Context{}) {
+            context.logical = context.logical != StackId::Empty ? trimmed(context.logical, plumbing)
+                                                                : context.logical;
+            waited.stack = profile_->add_variant(profile_->stacks[waited.stack], context);
         }
-        waited.stack = place->second;
         found_.push_back(waited);
+    }
+
+    StackId trimmed(StackId stack, size_t frames) {
+        const auto [place, is_new] = trimmed_.try_emplace({stack, frames});
+        if (is_new) {
+            place->second = without_frames(*profile_, stack, frames);
+        }
+        return place->second;
     }
 
     Profile* profile_;

@@ -11,7 +11,7 @@ using wire::gc::Mode;
 using wire::gc::News;
 
 std::string collections_text(const Counts& counts, Mode mode) {
-    const std::string all = counted(counts.collections, "collection");
+    std::string all = counted(counts.collections, "collection");
     if (counts.collections == 0) {
         return all;
     }

@@ -120,6 +120,7 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
                  [&](FunctionId id) { return function_json(analysis, id); });
     add_metric_fields(analysis, json);
     add_waiting_fields(analysis, json);
+    add_request_fields(analysis, json);
     if (collection != nullptr) {
         json["collection"] = collection_json(analysis, *collection);
     }

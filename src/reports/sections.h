@@ -31,6 +31,11 @@ void write_throw_sites(const profile::Analysis& analysis, size_t rows, formats::
 void write_responsiveness(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 void write_stalls(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 
+// Nothing if requests were not recorded.
+void write_endpoints(const profile::Analysis& analysis, size_t rows, bool compares,
+                     formats::Output& out);
+void write_awaits(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+
 void write_calls(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 // Of one function, or else of the few that took longest.
 void write_latencies(const profile::Analysis& analysis, std::optional<profile::FunctionId> only,

@@ -222,6 +222,7 @@ bool write_waiting(const Analysis& analysis, size_t rows, Output& out) {
     }
     const auto write = metric == kLocksMetric        ? write_wait_sites
                        : metric == kExceptionsMetric ? write_throw_sites
+                       : metric == kAwaitsMetric     ? write_awaits
                        : metric == kStallsMetric     ? write_stalls
                        : analysis.is_of_calls()      ? write_calls
                                                      : nullptr;
@@ -240,7 +241,9 @@ void write_time_or_counts(const Analysis& analysis, size_t rows, Output& out) {
     if (analysis.total() == 0) {
         return;
     }
-    if (analysis.is_of_calls()) {
+    if (metric == kAwaitsMetric) {
+        write_by_total(analysis, rows, Category::User, out);
+    } else if (analysis.is_of_calls()) {
         write_latencies(analysis, std::nullopt, out);
         write_hot_path(analysis, out);
         write_threads_and_processes(analysis, rows, out);
@@ -257,6 +260,7 @@ void write_time_or_counts(const Analysis& analysis, size_t rows, Output& out) {
 void write_report(const Analysis& analysis, size_t rows, Output& out) {
     const std::string& metric = analysis.selection.metric;
     write_head(analysis, out);
+    write_endpoints(analysis, rows, true, out);
     if (analysis.has_only_stacks()) {
         write_stacks(analysis, rows, out);
     } else if (analysis.metric().unit == Unit::Bytes) {
@@ -278,6 +282,7 @@ void write_report(const Analysis& analysis, size_t rows, Output& out) {
 void write_summary(const Analysis& analysis, Output& out) {
     const std::string& metric = analysis.selection.metric;
     write_head(analysis, out);
+    write_endpoints(analysis, kSummaryRows, false, out);
     if (metric == kNativeMetric) {
         write_resident(analysis, out);
     }

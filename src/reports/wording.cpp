@@ -3,7 +3,9 @@
 #include "base/short_text.h"
 #include "profile/calls.h"
 #include "profile/collections.h"
+#include "profile/endpoints.h"
 #include "profile/process_names.h"
+#include "profile/request_choice.h"
 
 #include <fmt/format.h>
 
@@ -41,7 +43,8 @@ std::string waits_line(const Analysis& analysis) {
     for (const Waited& wait : analysis.waits) {
         const Nanos part =
             wait.span.within({analysis.selection.from, analysis.selection.to}).length();
-        if (analysis.selection.threads[wait.thread] != 0 && part != 0) {
+        if (analysis.selection.threads[wait.thread] != 0 && part != 0 &&
+            analysis.selection.takes(analysis.profile.context_of(wait.stack))) {
             timed += wait.is_timed() ? 1 : 0;
             sampled += wait.is_timed() ? 0 : part;
         }
@@ -79,6 +82,9 @@ std::string counting_line(const Analysis& analysis) {
     const std::string& metric = analysis.selection.metric;
     if (metric == kLocksMetric) {
         return waits_line(analysis);
+    }
+    if (metric == kAwaitsMetric) {
+        return counted(weight.samples, "await") + ", each one timed";
     }
     if (metric == kExceptionsMetric) {
         return counted(weight.total, "exception") + ", each one counted with its stack";
@@ -181,7 +187,8 @@ std::string title(const Analysis& analysis) {
                    : fmt::format("{}: {} {}", subject, amount, metric.phrase);
     }
     const bool on_threads = metric.name != kLiveMetric && metric.name != kNativeMetric &&
-                            metric.name != kGcMetric && metric.name != kJitMetric;
+                            metric.name != kGcMetric && metric.name != kJitMetric &&
+                            metric.name != kAwaitsMetric;
     return fmt::format("{}: {} {}{}, in a recording of {}", subject,
                        format_amount(metric.unit, analysis.total()), metric.phrase,
                        on_threads ? " on " + counted(static_cast<uint64_t>(threads), "thread") : "",
@@ -206,6 +213,20 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
     if (analysis.selection.metric == kStallsMetric) {
         lines.emplace_back("Responsive is the share of time outside stalls. Mean delay is for how "
                            "long work that comes at a random moment waits for the thread.");
+    }
+    if (analysis.selection.metric == kAwaitsMetric) {
+        lines.push_back(fmt::format(
+            "An await counts once it has ended, and only the innermost of a chain. Those that run "
+            "side by side add up. {} had not ended with the recording.",
+            counted(following_of(analysis).still_suspended, "async method")));
+    }
+    if (analysis.profile.settings.has_awaiters && analysis.selection.is_logical &&
+        has_contexts(analysis.selection.metric)) {
+        lines.push_back(fmt::format(
+            "Stacks go through awaits{}, and {} lost an awaiter.",
+            analysis.selection.metric == kAwaitsMetric ? ""
+                                                       : " (--physical shows the threads' own)",
+            format_share(weight_under(analysis, kLostAwaiterMarker), analysis.total())));
     }
     if (const auto unsampled = analysis.unsampled_cpu()) {
         lines.push_back(coverage_line(analysis, *unsampled));

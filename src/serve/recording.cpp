@@ -1,5 +1,6 @@
 #include "serve/recording.h"
 
+#include "profile/request_choice.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -11,8 +12,9 @@ namespace {
 using namespace profile;
 
 std::string key_of(const Filter& filter) {
-    return fmt::format("{:?} {:?} {:?} {} {}", filter.metric, filter.process, filter.thread,
-                       filter.from, filter.to);
+    return fmt::format("{:?} {:?} {:?} {} {} {:?} {:?} {} {}", filter.metric, filter.process,
+                       filter.thread, filter.from, filter.to, filter.endpoint, filter.trace,
+                       index_of(filter.speed), filter.is_physical);
 }
 
 std::shared_ptr<Prepared> prepare(Profile source) {
@@ -50,6 +52,10 @@ Filter filter_of(const Request& request, const std::string& prefix) {
     Filter filter{request.text("metric"), request.text(prefix + "process"),
                   request.text(prefix + "thread"), request.time(prefix + "from").value_or(0),
                   request.time(prefix + "to").value_or(UINT64_MAX)};
+    filter.endpoint = request.text(prefix + "endpoint");
+    filter.trace = request.text(prefix + "trace");
+    filter.speed = parse_speed(request.text(prefix + "speed"));
+    filter.is_physical = request.has("physical");
     if (filter.from >= filter.to) {
         fail("the range must start before it ends.");
     }

@@ -41,7 +41,8 @@ private:
     Recent<Look> looks_{4};
 };
 
-// From `metric`, and from `process`, `thread`, `from` and `to` with this prefix.
+// From `metric` and `physical`, and with this prefix from `process`, `thread`, `from`, `to`,
+// `endpoint`, `trace` and `speed`.
 profile::Filter filter_of(const Request& request, const std::string& prefix = "");
 // From `group`, `mine` and `fold`.
 profile::Grouping grouping_of(const Request& request);

@@ -3,6 +3,7 @@
 #include "base/short_text.h"
 #include "profile/paired_tree.h"
 #include "profile/process_names.h"
+#include "profile/request_choice.h"
 #include "reports/json_parts.h"
 #include "reports/wording.h"
 #include "serve/recording_routes.h"
@@ -49,12 +50,24 @@ Json summary_json(const Analysis& analysis) {
              })}};
 }
 
+Json endpoints_json(const Profile& profile) {
+    std::set<std::string_view> names;
+    std::for_each(profile.requests.begin() + 1, profile.requests.end(),
+                  [&](const profile::Request& request) {
+                      if (names.size() < kMostRows) {
+                          names.insert(profile.texts[request.endpoint]);
+                      }
+                  });
+    return names;
+}
+
 // The fields of `report --json` that belong to the metric. Of a long list the largest rows are
 // kept.
 Json details_json(const Analysis& analysis) {
     Json json{{"total", analysis.total()}, {"threads", reports::threads_json(analysis)}};
     reports::add_metric_fields(analysis, json);
     reports::add_waiting_fields(analysis, json);
+    reports::add_request_fields(analysis, json);
     for (const auto& [list, field] : {std::pair("collections", "pause_seconds"),
                                       {"stalls", "duration_seconds"},
                                       {"resident", "seconds"},
@@ -76,11 +89,20 @@ Json details_json(const Analysis& analysis) {
     return json;
 }
 
+Filter compared_filter(Recordings& recordings, const Request& request) {
+    Filter filter = filter_of(request);
+    if (request.has("base") && request.text("base") != "self" && recordings.baseline != nullptr &&
+        !have_like_contexts(recordings.current.get()->profile(), recordings.baseline->profile())) {
+        filter.is_physical = true;
+    }
+    return filter;
+}
+
 } // namespace
 
 Subject::Subject(Recordings& recordings, const Request& request)
     : recording(recordings.current.get()),
-      look(recording->look(filter_of(request), grouping_of(request))) {
+      look(recording->look(compared_filter(recordings, request), grouping_of(request))) {
     if (!request.has("base")) {
         return;
     }
@@ -90,6 +112,7 @@ Subject::Subject(Recordings& recordings, const Request& request)
     }
     Filter filter = filter_of(request, "base_");
     filter.metric = look->analysis->selection.metric;
+    filter.is_physical = !look->analysis->selection.is_logical;
     try {
         baseline = other->look(filter, grouping_of(request));
     } catch (const Error& error) {
@@ -125,6 +148,8 @@ Json about_recording(Recording& recording) {
     Json json{{"metrics", profile.settings.metrics},
               {"complete", profile.complete},
               {"only_stacks", profile.import.only_stacks},
+              {"has_awaiters", profile.settings.has_awaiters},
+              {"endpoints", profile.settings.has_requests ? endpoints_json(profile) : Json()},
               {"units", Json::object()},
               {"unix_start_seconds", to_seconds(profile.settings.unix_start)},
               {"processes", Json::array()}};

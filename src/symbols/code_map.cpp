@@ -202,6 +202,21 @@ Location CodeMap::resolve(Address address, const Callee& callee) {
     return lone_frame({"[stub]", FunctionKind::Stub, nullptr});
 }
 
+Frame CodeMap::frame_at(const Method& method, uint32_t il_offset) {
+    PortablePdb* pdb =
+        method.function.module ? store_->pdb(*method.function.module, root_) : nullptr;
+    return {method.function, method.token, il_offset,
+            pdb != nullptr ? pdb->line_at(method.token, il_offset) : SourceLine{}};
+}
+
+Location CodeMap::await_in(uint64_t function, int32_t state) {
+    const auto method = method_of(function);
+    const auto offset = method->file != nullptr
+                            ? find_await(method->file->il_of(method->token), state)
+                            : std::nullopt;
+    return {{frame_at(*method, offset.value_or(kNoIlOffset))}, 0};
+}
+
 Location CodeMap::resolve_in(const Body& body, uint64_t offset, const Callee& callee) {
     const auto after =
         std::ranges::upper_bound(body.statements, offset, {}, &Statement::native_offset);
@@ -219,18 +234,14 @@ Location CodeMap::resolve_in(const Body& body, uint64_t offset, const Callee& ca
     Location location;
     while (true) {
         const InlineNode& node = body.nodes[at.node];
-        const Method& method = *node.method;
-        PortablePdb* pdb =
-            method.function.module ? store_->pdb(*method.function.module, root_) : nullptr;
-        location.frames.push_back(
-            {method.function, method.token, at.il_offset,
-             pdb != nullptr ? pdb->line_at(method.token, at.il_offset) : SourceLine{}});
+        location.frames.push_back(frame_at(*node.method, at.il_offset));
         if (at.node == 0) {
             break;
         }
         at = {0, node.parent, node.call_il_offset};
     }
     std::ranges::reverse(location.frames);
+    location.is_move_next = body.nodes.front().method->raw_name == "MoveNext";
     return location;
 }
 

@@ -37,6 +37,8 @@ public:
     // Ignores messages that describe no code. A malformed one leaves `fields` failed.
     Change learn(wire::Type type, ByteReader& fields);
     Location resolve(Address address, const Callee& callee = {});
+    // Where a state machine's method stands in this state.
+    Location await_in(uint64_t function, int32_t state);
     std::shared_ptr<const Method> method_of(uint64_t function) const;
     Class class_of(uint64_t type) const;
 
@@ -66,6 +68,7 @@ private:
     Change learn_class(ByteReader& fields);
     Change clear(Address start, uint64_t size);
     const std::pair<const Address, Range>* range_at(Address address) const;
+    Frame frame_at(const Method& method, uint32_t il_offset);
     Location resolve_in(const Body& body, uint64_t offset, const Callee& callee);
 
     SymbolStore* store_;

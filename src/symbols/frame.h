@@ -63,6 +63,7 @@ struct Frame {
 struct Location {
     std::vector<Frame> frames; // the real function, then what is inlined there, outermost first
     uint64_t offset = 0;       // in its module, for a nameless function
+    bool is_move_next = false; // the real function is a step of a state machine
 };
 
 struct Inlining {

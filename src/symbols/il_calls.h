@@ -25,4 +25,7 @@ struct IlAllocation {
 // Its newobj, newarr and box instructions.
 std::vector<IlAllocation> find_il_allocations(Bytes code);
 
+// Where an async method's MoveNext waits in this state.
+std::optional<uint32_t> find_await(Bytes code, int64_t state);
+
 } // namespace clrscope::symbols

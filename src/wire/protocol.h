@@ -42,9 +42,12 @@ constexpr uint64_t kThreadPool = 4096;
 constexpr uint64_t kStalls = 8192; // wall time, more closely for some threads
 constexpr uint64_t kCalls = 16'384;
 constexpr uint64_t kInventory = 32'768;
-constexpr uint64_t kThrift = 65'536;  // wall time, less closely where that is dear
-constexpr uint64_t kFreeze = 131'072; // asked for by a message of its own
-constexpr uint64_t kTrap = 262'144;   // holds the first throw of each class
+constexpr uint64_t kThrift = 65'536;    // wall time, less closely where that is dear
+constexpr uint64_t kFreeze = 131'072;   // asked for by a message of its own
+constexpr uint64_t kTrap = 262'144;     // holds the first throw of each class
+constexpr uint64_t kContexts = 524'288; // a Context comes before samples and notes with stacks
+constexpr uint64_t kRequests = 1'048'576;
+constexpr uint64_t kAwaits = 2'097'152;
 
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
@@ -88,6 +91,9 @@ enum class Type : uint8_t {
 
     Stack = 64, // thread, time, StackFlags, CPU time, then raw 64-bit addresses, leaf first
     Wall = 65,  // thread, time, blocked, wall time, observations: at its last stack of that kind
+    // Of the Stack or note that comes next, if it could be read. See context.h.
+    // span, one more than the index of the Activity, blobs of Link, Sighting and RequestFacts
+    Context = 66,
 
     // Notes. Each starts with thread, time, StackFlags, addresses, a class or function, and a blob.
     Allocation =
@@ -106,7 +112,10 @@ enum class Type : uint8_t {
     Calls = 90, // whether the thread has ended
     // Likewise: (hook, total time, longest, calls not timed, count (bucket, calls)...)...
     CallTimes = 91,
-    Trapped = 92, // ticket; the thread waits for Release
+    Trapped = 92,    // ticket; the thread waits for Release
+    RequestEnd = 93, // time; its Context has the request
+    // The first link of its Context is what it awaited.
+    Await = 94, // the time of its end, duration, count: zero for a further part of one
 
     Fates = 96,         // count (zigzag change of time, block, Fate, detail)...
     FrozenRegions = 97, // a blob of clr::FrozenRange
@@ -117,6 +126,7 @@ enum class Type : uint8_t {
     // count (event source, level, keywords, counter interval in ms)..., count meter...; the level
     // is one more than the real one, and zero for a source that is off
     Inventory = 102,
+    Suspended = 103, // how many async methods had not ended at the end
 };
 
 enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
@@ -150,8 +160,8 @@ struct BlockFate {
     uint64_t detail;
 };
 
-enum class Loss : uint8_t { Objects = 0, NativeBlocks = 1, Events = 2 };
-constexpr size_t kLossKinds = 3;
+enum class Loss : uint8_t { Objects = 0, NativeBlocks = 1, Events = 2, Requests = 3, Awaits = 4 };
+constexpr size_t kLossKinds = 5;
 
 enum class WaitStep : uint8_t { LockStart = 0, LockEnd = 1, HandleStart = 2, HandleEnd = 3 };
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector")
+pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service")
 from harness import (BUILD, CLRSCOPE, COLLECTED, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope,  # noqa: E402
                      dotnet, finish, ready, recording_of)
+from shop import SHOP  # noqa: E402
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
@@ -113,6 +114,7 @@ def public():
         shutil.copytree(HEAPS.parent, folder / "heaps")
         shutil.copytree(TROUBLES.parent, folder / "troubles")
         shutil.copytree(COLLECTED.parent, folder / "collected")
+        shutil.copytree(SHOP.parent, folder / "shop")
         for path in folder.rglob("*"):
             path.chmod(0o755)
         folder.chmod(0o1777)

@@ -17,6 +17,7 @@ HEAPS = BUILD / "dotnet/bin/Heaps/release/Heaps.dll"
 HEAP_ORACLE = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
 TROUBLES = BUILD / "dotnet/bin/Troubles/release/Troubles.dll"
 COLLECTED = BUILD / "dotnet/bin/Collected/release/Collected.dll"
+AWAITING = BUILD / "dotnet/bin/Awaiting/release/Awaiting.dll"
 WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
 PEER = BUILD / "tools/dotnet-trace"
 OUTSIDE = Path(os.environ.get("CLRSCOPE_OUTSIDE_FILES", ROOT.parent / "shared/outside"))

@@ -146,7 +146,6 @@ def serve_under_load(mode, runtime, seconds, **launch):
 
 
 @collecting
-@pytest.mark.smoke
 def test_a_service_under_load(mode, runtime):
     serve_under_load(mode, runtime, 3)
 

@@ -256,7 +256,7 @@ def undefined_symbols(path):
 def test_the_signal_handler_calls_only_safe_functions():
     objects = [CLRSCOPE.parent / f"src/CMakeFiles/agent.dir/agent/signal/{source.name}.o"
                for source in (ROOT / "src/agent/signal").glob("*.cpp")]
-    assert len(objects) == 3
+    assert len(objects) == 5
     allowed = {"syscall", "clock_gettime", "memcpy", "memset", "__errno_location", "_GLOBAL_OFFSET_TABLE_",
                "__stack_chk_fail", "sigaction", "getpid", "getauxval", "__libc_current_sigrtmin"}
     assert set().union(*map(undefined_symbols, objects)) <= allowed

@@ -7,11 +7,12 @@ import { Empty, Loaded } from "../parts/notices";
 import { Table } from "../parts/Table";
 import type { Details as Fields, Thread } from "./fields";
 import { BytesDetails, CollectionDetails } from "./memoryDetails";
+import { AwaitDetails, EndpointDetails, type RequestFields } from "./requestDetails";
 import { useSelection } from "./selection";
 import { MethodLink } from "./sites";
 import { CallDetails, ExceptionDetails, LockDetails, PoolDetails, StallDetails } from "./waitDetails";
 
-interface All extends Fields<never> {
+interface All extends Fields<never>, RequestFields {
   threads: (Thread & { total: number })[];
 }
 
@@ -43,6 +44,7 @@ const OF_METRIC: Record<string, (props: { details: All }) => VNode> = {
   jit: CompilationDetails,
   locks: LockDetails,
   exceptions: ExceptionDetails,
+  awaits: AwaitDetails,
   stalls: StallDetails,
   calls: CallDetails,
   calltime: CallDetails,
@@ -60,6 +62,9 @@ export function Details(): VNode {
         {(details) => (
           <>
             {details.total === 0 && <Empty>{summary?.if_empty}</Empty>}
+            {details.endpoints && details.endpoints.length > 0 && (
+              <EndpointDetails endpoints={details.endpoints} total={details.total} />
+            )}
             {Own && (details.total > 0 || ["stalls", "nativemem"].includes(metric)) && <Own details={details} />}
             {details.total > 0 && (
               <>

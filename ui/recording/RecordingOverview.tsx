@@ -30,6 +30,8 @@ const EVIDENCE: [string[], Evidence][] = [
   [["gc-heavy"], search("The collector's stacks", "flame", "[gc]")],
   [["jit-heavy"], search("The compiler's stacks", "flame", "libclrjit")],
   [["truncated-stacks"], search("The cut stacks", "flame", "[truncated]")],
+  [["lost-awaiters"], search("The cut chains", "flame", "[lost awaiter]")],
+  [["lost-requests", "no-requests", "no-activities"], details("The endpoints", "cpu")],
   [["missing-symbols"], search("The nameless frames", "functions", "!?")],
 ];
 

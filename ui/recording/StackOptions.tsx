@@ -3,14 +3,34 @@ import { useAbout } from "../about";
 import { Check, Entry, Search, Select } from "../parts/controls";
 import { go, useUrl, type State } from "../url";
 import { useComparison } from "./comparison";
+import { hasContexts, useSelection } from "./selection";
 
 // Another grouping has other frames.
 const UNZOOMED = { focus: "", toggled: "" };
-const NO_BASELINE = { base: "", base_process: "", base_thread: "", base_from: "", base_to: "", scale: "" };
+const NO_BASELINE = {
+  base: "",
+  base_process: "",
+  base_thread: "",
+  base_from: "",
+  base_to: "",
+  base_endpoint: "",
+  base_speed: "",
+  base_trace: "",
+  scale: "",
+};
 
-function baselineText({ base, base_thread: thread, base_from: from, base_to: to }: State): string {
+function baselineText(url: State): string {
+  const { base, base_thread: thread, base_from: from, base_to: to, base_speed: speed } = url;
   const range = from || to ? `${from ?? 0} s to ${to ? `${to} s` : "the end"}` : "all";
-  return `${range} of ${base === "file" ? "the baseline file" : "this recording"}${thread ? `, thread ${thread}` : ""}`;
+  return [
+    `${range} of ${base === "file" ? "the baseline file" : "this recording"}`,
+    thread && `thread ${thread}`,
+    url.base_endpoint,
+    speed && (speed === "rest" ? "the other 99%" : "the slowest 1%"),
+    url.base_trace && `trace ${url.base_trace}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 function Comparing(): VNode {
@@ -42,7 +62,12 @@ function Comparing(): VNode {
   return (
     <>
       {hasFile && (
-        <button id="compare-file" onClick={() => go({ ...NO_BASELINE, base: "file", base_thread: named })}>
+        <button
+          id="compare-file"
+          onClick={() =>
+            go({ ...NO_BASELINE, base: "file", base_thread: named, base_endpoint: url.endpoint, base_speed: url.speed })
+          }
+        >
           Compare with the baseline file
         </button>
       )}
@@ -56,6 +81,9 @@ function Comparing(): VNode {
             base_thread: url.thread,
             base_from: url.from,
             base_to: url.to,
+            base_endpoint: url.endpoint,
+            base_speed: url.speed,
+            base_trace: url.trace,
             scale: "time",
           })
         }
@@ -67,6 +95,8 @@ function Comparing(): VNode {
 }
 
 export function StackOptions({ searches }: { searches: boolean }): VNode {
+  const { recording } = useAbout();
+  const hasLogicalStacks = hasContexts(useSelection().metric) && (recording?.has_awaiters || recording?.endpoints);
   return (
     <div class="toolbar">
       {searches && <Search name="search" hint="Search functions  /" />}
@@ -81,6 +111,7 @@ export function StackOptions({ searches }: { searches: boolean }): VNode {
         ]}
       />
       <Check name="mine" label="Just my code" also={UNZOOMED} />
+      {hasLogicalStacks && <Check name="physical" label="Physical stacks" also={UNZOOMED} />}
       <Entry name="fold" label="Fold" hint="System.Linq; libc.so*" size={20} also={UNZOOMED} />
       {searches && <Comparing />}
     </div>

@@ -7,7 +7,7 @@ import { Entry, Link, Select } from "../parts/controls";
 import { Empty, Failure } from "../parts/notices";
 import { go, pick, useUrl } from "../url";
 import type { View } from "../views";
-import { METRICS, SelectionContext, unitOf, type Selection, type Summary } from "./selection";
+import { hasContexts, METRICS, SelectionContext, unitOf, type Selection, type Summary } from "./selection";
 import { StackOptions } from "./StackOptions";
 import { Strip } from "./Timeline";
 
@@ -63,14 +63,33 @@ function Filters({
         />
       )}
       <Select name="thread" label="Thread" options={threadOptions(recording, url.process)} />
+      {recording.endpoints && hasContexts(metric) && (
+        <>
+          <Select
+            name="endpoint"
+            label="Endpoint"
+            options={[["", "All work"], ...recording.endpoints.map((name): [string, string] => [name, name])]}
+          />
+          <Select
+            name="speed"
+            label=""
+            options={[
+              ["", "at any speed"],
+              ["slowest", "the slowest 1%"],
+              ["rest", "the other 99%"],
+            ]}
+          />
+          <Entry name="trace" label="Trace" size={10} />
+        </>
+      )}
       {!recording.only_stacks && (
         <>
           <Entry name="from" label="From" hint="0" size={6} />
           <Entry name="to" label="to" hint={recording.duration_seconds.toFixed(2)} size={6} />s
         </>
       )}
-      {(url.from || url.to || url.thread) && (
-        <button id="clear" onClick={() => go({ from: "", to: "", thread: "" })}>
+      {(url.from || url.to || url.thread || url.endpoint || url.speed || url.trace) && (
+        <button id="clear" onClick={() => go({ from: "", to: "", thread: "", endpoint: "", speed: "", trace: "" })}>
           Clear
         </button>
       )}
@@ -122,12 +141,18 @@ interface Props {
 
 function Selected({ recording, view, metric, children }: Props & { metric: string }): VNode {
   const url = useUrl();
-  const filter = { metric, ...pick(url, "process", "thread", "from", "to") };
+  const byRequest = recording.endpoints && hasContexts(metric);
+  const filter = {
+    metric,
+    ...pick(url, "process", "thread", "from", "to", "physical"),
+    ...(byRequest && pick(url, "endpoint", "speed", "trace")),
+  };
   const compares = view.stacks === "searched" && url.base;
   const stacks = {
     ...filter,
     ...(view.stacks && pick(url, "group", "mine", "fold")),
     ...(compares && pick(url, "base", "base_process", "base_thread", "base_from", "base_to")),
+    ...(compares && byRequest && pick(url, "base_endpoint", "base_speed", "base_trace")),
   };
   const { data: summary, error, pending } = useAnswer<Summary>("recording/summary", stacks);
   const unit = Object.hasOwn(recording.units, metric) ? recording.units[metric] : undefined;

@@ -13,10 +13,16 @@ export const METRICS: Record<string, string> = {
   jit: "JIT time",
   locks: "Lock waits",
   exceptions: "Exceptions",
+  awaits: "Time awaited",
   stalls: "Stalls",
   calls: "Calls",
   calltime: "Time in calls",
 };
+
+/** Whether its samples know their awaiters and their request. */
+export function hasContexts(metric: string): boolean {
+  return ["cpu", "alloc", "live", "locks", "exceptions", "awaits"].includes(metric);
+}
 
 export function unitOf(metric: string): Unit {
   if (metric === "exceptions" || metric === "calls") {

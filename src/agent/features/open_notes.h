@@ -13,6 +13,7 @@ public:
         // Only whole stacks can be told apart.
         explicit Key(const StackWalk& walk) : Key() {
             std::ranges::for_each(walk.frames(), [this](Address frame) { add(frame); });
+            add(walk.context() != nullptr ? walk.context()->hash() : 0);
             unique_ = !walk || !walk.is_finished();
         }
 

@@ -1,5 +1,6 @@
 // Tells our signals from the runtime's, and decides what a sample weighs.
 
+#include "agent/signal/context_reader.h"
 #include "agent/signal/gate.h"
 #include "agent/signal/stack_walk.h"
 
@@ -77,8 +78,10 @@ bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
         sample.thread = index % kMostThreads;
         sample.flags = g_collecting_thread.load() == thread_block() ? wire::Collecting : 0;
         const auto registers = unwind::Registers::from(context.uc_mcontext.gregs);
-        const StackWalk walk(sampler, registers,
-                             thread.bounds.view(registers.sp(), stack_top(tid)));
+        const unwind::StackView stack = thread.bounds.view(registers.sp(), stack_top(tid));
+        ContextReader reader(sampler.contexts);
+        const StackWalk walk(sampler, registers, stack, nullptr,
+                             reader.read(tid, registers, stack));
         if (enqueue(sampler, sample, {}, &walk) == nullptr) {
             ++sampler.lost_samples;
             sampler.lost_cpu += sample.weight;

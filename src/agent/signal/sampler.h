@@ -12,6 +12,8 @@
 
 namespace clrscope::agent {
 
+struct ContextSource;
+
 constexpr size_t kMostSessions = 4;
 constexpr size_t kMostThreads = 32'768;
 constexpr size_t kHighestPerfFd = 65'535;
@@ -42,8 +44,8 @@ struct Subject {
     Kind kind = None;
 };
 
-// In the queue: this, its numbers, its blob, the frames so far, and if it is unfinished a
-// Remainder and the stack bytes.
+// In the queue: this, its numbers, its blob, its Context if it has one, the frames so far, and if
+// it is unfinished a Remainder and the stack bytes.
 struct QueuedRecord {
     Nanos time;
     uint64_t weight; // of a sample, its CPU time
@@ -56,6 +58,7 @@ struct QueuedRecord {
     wire::Loss loss;
     uint8_t flags;
     bool unfinished;
+    bool has_context;
 
     bool needs_runtime() const { return unfinished || subject.kind != Subject::None; }
 };
@@ -75,6 +78,7 @@ struct Sampler {
     Nanos timer_period;
     Nanos perf_period;
     int wake_fd;
+    ContextSource* contexts; // null if they are not wanted
     std::atomic<uint64_t> lost_samples;
     std::atomic<Nanos> lost_cpu;
     // Records that wait for the session's thread. What they mention must not be unloaded before it.

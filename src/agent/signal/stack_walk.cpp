@@ -16,8 +16,8 @@ uint8_t* put(uint8_t* out, const void* from, size_t size) {
 } // namespace
 
 StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
-                     LastWalk* last)
-    : sampler_(&sampler), registers_(start), stack_(stack) {
+                     LastWalk* last, Context* context)
+    : sampler_(&sampler), context_(context), registers_(start), stack_(stack) {
     while (*this && sampler.buffer_taken[buffer_].exchange(true)) {
         ++buffer_;
     }
@@ -25,6 +25,9 @@ StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::S
         return;
     }
     frames_ = {sampler.buffers[buffer_]};
+    // A repeated walk does not tell where its frames lie.
+    const bool has_sightings = context != nullptr && context->head.sightings != 0;
+    last = has_sightings ? nullptr : last;
     if (const auto known = last != nullptr ? last->repeat(start, stack, sampler.rules)
                                            : std::span<const Address>();
         !known.empty()) {
@@ -38,6 +41,9 @@ StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::S
     unwind::Frames walked = frames_;
     end_ = unwind::walk(
         registers, stack, walked, [&](const unwind::Registers& frame, unwind::Rule& rule) {
+            if (has_sightings) {
+                context->place_sightings(walked.count, frame.sp());
+            }
             return last != nullptr ? last->find(walked.count, frame, sampler.rules, rule)
                                    : sampler.rules.find(frame, Lifetime::UntilMethodUnload, rule);
         });
@@ -73,14 +79,24 @@ uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
     record.number_count = static_cast<uint8_t>(fields.numbers.size());
     record.blob_size = static_cast<uint32_t>(fields.blob.size());
     record.frame_count = static_cast<uint32_t>(frames.size());
+    const Context* context = walk != nullptr ? walk->context() : fields.context;
+    const auto context_parts = context != nullptr ? context->parts() : std::array<Bytes, 4>{};
+    record.has_context = context != nullptr;
+    size_t context_size = 0;
+    for (const Bytes part : context_parts) {
+        context_size += part.size();
+    }
     const auto place = sampler.queue.reserve(
-        sizeof record + fields.numbers.size_bytes() + fields.blob.size() + frames.size_bytes() +
-        (record.unfinished ? sizeof(Remainder) + unwalked.size() : 0));
+        sizeof record + fields.numbers.size_bytes() + fields.blob.size() + context_size +
+        frames.size_bytes() + (record.unfinished ? sizeof(Remainder) + unwalked.size() : 0));
     uint8_t* numbers = nullptr;
     if (place) {
         numbers = put(place->bytes.data(), &record, sizeof record);
         uint8_t* out = put(numbers, fields.numbers.data(), fields.numbers.size_bytes());
         out = put(out, fields.blob.data(), fields.blob.size());
+        for (const Bytes part : context_parts) {
+            out = put(out, part.data(), part.size());
+        }
         out = put(out, frames.data(), frames.size_bytes());
         if (walk != nullptr && record.unfinished) {
             const Remainder rest{walk->registers(), walk->unwalked().low()};

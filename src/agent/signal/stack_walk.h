@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/signal/context.h"
 #include "agent/signal/last_walk.h"
 #include "agent/signal/sampler.h"
 
@@ -10,7 +11,7 @@ namespace clrscope::agent {
 class StackWalk {
 public:
     StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
-              LastWalk* last = nullptr);
+              LastWalk* last = nullptr, Context* context = nullptr);
     StackWalk(const StackWalk&) = delete;
     StackWalk& operator=(const StackWalk&) = delete;
     ~StackWalk();
@@ -26,13 +27,18 @@ public:
     template <class Predicate> void drop_innermost(const Predicate& is_unwanted) {
         while (dropped_ + 1 < frames_.count && is_unwanted(frames_.space[dropped_])) {
             ++dropped_;
+            if (context_ != nullptr) {
+                context_->drop_frame();
+            }
         }
     }
+    const Context* context() const { return context_; }
     const unwind::Registers& registers() const { return registers_; }
     unwind::StackView unwalked() const { return stack_.from(registers_.sp() - unwind::kRedZone); }
 
 private:
     Sampler* sampler_;
+    Context* context_;
     // The thread may have little stack left, so frames are gathered elsewhere.
     size_t buffer_ = 0;
     unwind::Registers registers_;
@@ -45,6 +51,7 @@ private:
 struct Fields {
     std::span<const uint64_t> numbers = {};
     Bytes blob = {};
+    const Context* context = nullptr; // if there is no walk
 };
 
 // Queues a record, with up to `most_copied` bytes of the rest of the stack if the walk is

@@ -42,7 +42,8 @@ Range MovingHeap::take(size_t size, size_t unit) {
         const size_t usual = kept_committed_ + std::min<uint64_t>(2 * budget(), 64 * kMiB);
         const bool is_huge = usual >= kHugePage;
         Range slab = ring_.open(std::max(size, usual), is_huge ? kHugePage : kPage);
-        if (slab.empty() && (slab = ring_.open(size, kPage)).empty()) {
+        slab = slab.empty() ? ring_.open(size, kPage) : slab;
+        if (slab.empty()) {
             return {};
         }
         if (is_huge) {

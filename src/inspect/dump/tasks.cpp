@@ -1,15 +1,14 @@
 #include "inspect/dump/tasks.h"
 
-#include "clr/il_instructions.h"
 #include "clr/method_body.h"
 #include "inspect/dump/methods.h"
 #include "process/stacks.h"
 #include "support/text.h"
+#include "symbols/il_calls.h"
 
 namespace clrscope::inspect {
 namespace {
 
-namespace il = clr::il;
 using process::Frame;
 
 constexpr unsigned kDeepestWrapping = 8;
@@ -63,37 +62,10 @@ private:
     std::string prefix_;
 };
 
-std::optional<int64_t> constant_of(const il::Instruction& instruction) {
-    constexpr uint16_t kLoadZero = 0x16;
-    constexpr uint16_t kLoadByte = 0x1F;
-    ByteReader operand(instruction.operand);
-    if (instruction.opcode >= kLoadZero && instruction.opcode < kLoadByte) {
-        return instruction.opcode - kLoadZero;
-    }
-    if (instruction.opcode == kLoadByte) {
-        return operand.fixed<int8_t>();
-    }
-    return instruction.opcode == kLoadByte + 1 ? std::optional(operand.fixed<int32_t>())
-                                               : std::nullopt;
-}
-
-// Before it waits, a method stores the number of the await: ldc.i4, dup, stloc, stfld.
 uint32_t offset_of_await(Bytes stored, int64_t state) {
-    constexpr uint16_t kDuplicate = 0x25;
-    constexpr uint16_t kStoreField = 0x7D;
     clr::MethodBody body;
-    std::vector<il::Instruction> all;
-    if (state >= 0 && body.read(stored)) {
-        il::for_each_instruction(body.code,
-                                 [&](const il::Instruction& each) { all.push_back(each); });
-    }
-    for (size_t at = 0; at + 3 < all.size(); ++at) {
-        if (constant_of(all[at]) == state && all[at + 1].opcode == kDuplicate &&
-            all[at + 3].opcode == kStoreField) {
-            return all[at].offset;
-        }
-    }
-    return symbols::kNoIlOffset;
+    const auto offset = body.read(stored) ? symbols::find_await(body.code, state) : std::nullopt;
+    return offset.value_or(symbols::kNoIlOffset);
 }
 
 void add_continuations(const Object& object, unsigned depth, std::vector<Object>& out) {

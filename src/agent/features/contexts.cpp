@@ -1,0 +1,187 @@
+#include "agent/features/contexts.h"
+
+#include "agent/unload_hold.h"
+
+#include <sys/resource.h>
+
+#include <cstdio>
+
+namespace clrscope::agent {
+namespace {
+
+// The collector reserves its addresses at once, and opens parts of them.
+clr::CodeRange anonymous_run_around(Address address) {
+    FILE* maps = fopen("/proc/self/maps", "re");
+    Address start = 0;
+    Address end = 0;
+    std::array<char, 4352> line{};
+    while (maps != nullptr && fgets(line.data(), line.size(), maps) != nullptr) {
+        char* rest = nullptr;
+        const Address from = strtoull(line.data(), &rest, 16);
+        const Address to = strtoull(rest + 1, &rest, 16);
+        const bool is_anonymous = strchr(rest, '/') == nullptr;
+        if (from > address && (from != end || !is_anonymous)) {
+            break;
+        }
+        start = !is_anonymous ? to : from == end ? start : from;
+        end = to;
+    }
+    if (maps != nullptr) {
+        static_cast<void>(fclose(maps));
+    }
+    const clr::CodeRange run{start, end - start};
+    return run.contains(address) ? run : clr::CodeRange{};
+}
+
+} // namespace
+
+Contexts::Contexts(const FeatureContext& context, bool with_requests)
+    : context_(context), with_requests_(with_requests),
+      learner_(context.runtime, *context.resolver, source_ ? &*source_ : nullptr) {}
+
+Contexts::~Contexts() {
+    for (size_t index = 0; source_ && index < files_.size(); ++index) {
+        if (source_->mappings[index] != nullptr) {
+            munmap(pointer_to(address_of(source_->mappings[index])), kFileSize);
+        }
+    }
+}
+
+std::string_view Contexts::claim() {
+    // A write past that limit would raise a signal.
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < kFileSize) {
+        return "its limit on the size of files is too low to follow awaits and requests";
+    }
+    for (size_t index = 0; index < files_.size(); ++index) {
+        files_[index].reset(memfd_create("clrscope", MFD_CLOEXEC));
+        void* mapping =
+            source_ && files_[index] && ftruncate(files_[index].get(), kFileSize) == 0
+                ? mmap(nullptr, kFileSize, PROT_READ, MAP_SHARED, files_[index].get(), 0)
+                : MAP_FAILED;
+        if (mapping == MAP_FAILED) {
+            return "it cannot make the files in memory through which awaits and requests are read";
+        }
+        source_->files[index] = files_[index].get();
+        source_->mappings[index] = static_cast<const uint8_t*>(mapping);
+    }
+    Sampler& sampler = context_.notes->sampler();
+    source_->suspensions = context_.suspensions;
+    source_->wake_fd = sampler.wake_fd;
+    source_->with_requests = with_requests_;
+    source_->shapes.prepare();
+    sampler.contexts = &*source_;
+    return {};
+}
+
+void Contexts::add_thread(const Lock&, clr::ThreadId thread, int tid) {
+    if (tid != 0 && tids_.put(thread, tid)) {
+        source_->threads.put(tid, thread);
+    }
+}
+
+void Contexts::on_callback(const Callback& callback) {
+    namespace slot = clr::callback;
+    const auto [first, second, third] = callback.arguments;
+    if (callback.slot == slot::kThreadAssignedToOsThread) {
+        add_thread(Lock(mutex_), first, static_cast<int>(second));
+    } else if (callback.slot == slot::kThreadDestroyed) {
+        const Lock lock(mutex_);
+        if (const int* tid = tids_.find(first); tid && source_->threads.find(*tid) == first) {
+            source_->threads.put(*tid, 0);
+        }
+        is_listing_ ? static_cast<void>(tids_.put(first, 0)) : tids_.erase(first);
+    } else if (callback.slot == slot::kModuleLoadFinished) {
+        has_new_modules_ = true;
+    } else if (callback.slot == slot::kRuntimeSuspendStarted &&
+               source_->threads.find(own_tid()) != 0) {
+        context_.notes->with_own_stack(
+            [&](const unwind::Registers& registers, unwind::StackView stack, LastWalk*) {
+                ContextReader reader(&*source_);
+                if (const Context* own = reader.read(own_tid(), registers, stack)) {
+                    source_->collectors_context = *own;
+                    source_->collector = own_tid();
+                }
+            });
+    } else if (callback.slot == slot::kRuntimeResumeStarted ||
+               callback.slot == slot::kRuntimeSuspendAborted) {
+        source_->collector = 0;
+    }
+}
+
+// A thread's record lasts until its end has been announced, which waits for the lock.
+void Contexts::engage() {
+    Vec<clr::ThreadId> threads;
+    context_.runtime.threads(threads);
+    const Lock lock(mutex_);
+    for (const clr::ThreadId thread : threads) {
+        if (tids_.find(thread) == nullptr) {
+            add_thread(lock, thread, context_.runtime.os_thread_id(thread));
+        }
+    }
+    is_listing_ = false;
+    // A runtime that is just starting has no list of modules yet.
+    if (!threads.empty()) {
+        has_new_modules_ = true;
+    }
+}
+
+void Contexts::before_drain() {
+    ++lessons_;
+    Sampler& sampler = context_.notes->sampler();
+    const uint32_t epoch = sampler.rules.stamp(Lifetime::UntilAssemblyUnload).epoch;
+    if (std::exchange(unload_epoch_, epoch) != epoch) {
+        learner_.forget_classes();
+    }
+    if (has_new_modules_.exchange(false)) {
+        const UnloadHold hold(sampler);
+        learner_.look_for_modules();
+    }
+    learner_.learn();
+    if (source_->handle_offset.load() == 0 && source_->shapes.knows(Role::Thread)) {
+        find_thread_handle();
+    }
+    ++lessons_;
+}
+
+// It happens once for each class. False if the session's thread is too busy.
+bool Contexts::wait_for_lesson() {
+    constexpr Nanos kLongest = 10 * kMillisecond;
+    const uint32_t before = lessons_.load();
+    const Nanos deadline = monotonic_now() + kLongest;
+    wake_session(context_.notes->sampler());
+    // One that is under way may have passed this class by.
+    while (lessons_.load() - before < 2 + before % 2) {
+        if (monotonic_now() > deadline || context_.notes->is_closing()) {
+            return false;
+        }
+        sleep_for(kMillisecond / 20);
+    }
+    return true;
+}
+
+// The runtime's record of a thread has a handle of the managed thread, which points back.
+void Contexts::find_thread_handle() {
+    constexpr size_t kRecordWords = 128;
+    constexpr size_t kMostTries = 8;
+    Memory& memory = context_.resolver->memory();
+    const auto word_at = [&](Address address) { return memory.get<Address>(address).value_or(0); };
+    size_t tries = 0;
+    source_->threads.for_each([&](Address record) {
+        for (size_t offset = 0; offset < kRecordWords * sizeof(Address);
+             offset += sizeof(Address)) {
+            const Address object = word_at(word_at(record + offset));
+            if (source_->shapes.role_of_class(word_at(object)) == Role::Thread &&
+                word_at(object + source_->shapes.offset(Field::ThreadInternal)) == record) {
+                const clr::CodeRange heap = anonymous_run_around(object);
+                source_->heap_start = heap.start;
+                source_->heap_end = heap.start + heap.size;
+                source_->handle_offset = heap.size != 0 ? offset : 0;
+                return false;
+            }
+        }
+        return ++tries < kMostTries;
+    });
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,342 @@
+#include "agent/shape_learner.h"
+
+#include "clr/gc_interface.h"
+#include "clr/generated_names.h"
+#include "clr/managed_layout.h"
+
+namespace clrscope::agent {
+namespace {
+
+using clr::Table;
+using clr::layout::MethodTable;
+
+constexpr std::string_view kCore = "System.Private.CoreLib.dll";
+constexpr std::string_view kHosting = "Microsoft.AspNetCore.Hosting.dll";
+constexpr std::string_view kRouting = "Microsoft.AspNetCore.Routing.dll";
+// Past this the classes that are not known to last are forgotten.
+constexpr size_t kMostClasses = 48'000;
+// In a ManualResetValueTaskSourceCore.
+constexpr uint16_t kContinuationState = 8;
+
+struct NamedClass {
+    std::string_view file;
+    std::string_view name; // with its namespace, unless it is nested
+};
+
+// By Role.
+constexpr std::array<NamedClass, kNamedRoles> kClasses{{
+    {},
+    {kCore, "System.Threading.Tasks.Task"},
+    {kCore, "System.Delegate"},
+    {kCore, "System.Threading.Tasks.AwaitTaskContinuation"},
+    {kCore, "System.Threading.Tasks.ContinueWithTaskContinuation"},
+    {kCore, "ContinuationWrapper"},
+    {kCore, "System.Threading.Tasks.CompletionActionInvoker"},
+    {kCore, "System.Threading.ManualResetEventSlim"},
+    {kCore, "System.Threading.Thread"},
+    {kCore, "System.Threading.ExecutionContext"},
+    {kCore, "MultiElementAsyncLocalValueMap"},
+    {"System.Diagnostics.DiagnosticSource.dll", "System.Diagnostics.Activity"},
+    {"Microsoft.AspNetCore.Server.Kestrel.Core.dll",
+     "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http.HttpProtocol"},
+    {kHosting, "Context"},
+    {kHosting, "Microsoft.AspNetCore.Hosting.HttpActivityFeature"},
+    {"Microsoft.AspNetCore.Http.dll", "Microsoft.AspNetCore.Http.DefaultHttpContext"},
+    {"Microsoft.AspNetCore.Http.Abstractions.dll", "Microsoft.AspNetCore.Http.Endpoint"},
+    {kRouting, "Microsoft.AspNetCore.Routing.RouteEndpoint"},
+    {kRouting, "Microsoft.AspNetCore.Routing.Patterns.RoutePattern"},
+}};
+
+// By Field. A property stands for the field behind it.
+constexpr std::array<std::pair<Role, std::string_view>, static_cast<size_t>(Field::Count)> kFields{{
+    {Role::Task, "m_continuationObject"},
+    {Role::Task, "m_stateFlags"},
+    {Role::Task, "m_taskId"},
+    {Role::Task, "m_action"},
+    {Role::Task, "m_stateObject"},
+    {Role::Delegate, "_target"},
+    {Role::AwaitContinuation, "m_action"},
+    {Role::ContinueWith, "m_task"},
+    {Role::Wrapper, "_continuation"},
+    {Role::Invoker, "m_action"},
+    {Role::Thread, "_executionContext"},
+    {Role::Thread, "_DONT_USE_InternalThread"},
+    {Role::ExecutionContext, "m_localValues"},
+    {Role::ManyLocals, "_keyValues"},
+    {Role::Activity, "_traceId"},
+    {Role::Activity, "_spanId"},
+    {Role::Activity, "Parent"},
+    {Role::Activity, "OperationName"},
+    {Role::Connection, "_endpoint"},
+    {Role::Connection, "_methodText"},
+    {Role::HostContext, "HttpContext"},
+    {Role::HostContext, "StartTimestamp"},
+    {Role::HostContext, "HttpActivityFeature"},
+    {Role::ActivityFeature, "Activity"},
+    {Role::HttpContext, "_active"},
+    {Role::Endpoint, "DisplayName"},
+    {Role::RouteEndpoint, "RoutePattern"},
+    {Role::RoutePattern, "RawText"},
+}};
+
+// The first of a type's fields or methods with this name, or zero.
+clr::Token member_named(const clr::Metadata& metadata, clr::Token type, Table table,
+                        std::string_view wanted) {
+    for (auto [row, end] = metadata.members(clr::row_of(type), table); row < end; ++row) {
+        clr::Name name;
+        metadata.string(metadata.cell(table, row, table == Table::Field ? 1 : 3), name);
+        if (name.view() == wanted) {
+            return clr::make_token(table, row);
+        }
+    }
+    return 0;
+}
+
+} // namespace
+
+ShapeLearner::ShapeLearner(clr::ProfilerInfo runtime, Resolver& resolver, ContextSource* source)
+    : runtime_(runtime), resolver_(&resolver), source_(source) {
+    for (const clr::gc::Dialect& dialect : clr::gc::kDialects) {
+        collectible_flag_ |= dialect.runtime == runtime.version().major ? dialect.collectible : 0;
+    }
+}
+
+const clr::Metadata* ShapeLearner::metadata_of(clr::ModuleId module) {
+    const Assemblies::Assembly* assembly = resolver_->managed().assemblies().get(module);
+    return assembly != nullptr && assembly->metadata ? &*assembly->metadata : nullptr;
+}
+
+void ShapeLearner::look_for_modules() {
+    runtime_.modules(modules_);
+    for (const clr::ModuleId module : modules_) {
+        clr::Path path;
+        const auto info = seen_modules_.find(module) == nullptr
+                              ? runtime_.module_info(module, &path)
+                              : std::nullopt;
+        if (info && (info->flags & clr::ModuleInfo::kCollectible) == 0) {
+            seen_modules_.put(module, true);
+            find_names(module, base_name(path.view()));
+        }
+    }
+}
+
+void ShapeLearner::find_names(clr::ModuleId module, std::string_view file) {
+    const clr::Metadata* metadata =
+        !file.empty() && std::ranges::count(kClasses, file, &NamedClass::file) != 0
+            ? metadata_of(module)
+            : nullptr;
+    clr::Name name;
+    for (uint32_t row = 1; metadata != nullptr && row <= metadata->rows(Table::TypeDef); ++row) {
+        const clr::Token type = clr::make_token(Table::TypeDef, row);
+        clr::TableNames(*metadata).type(type, name);
+        for (size_t role = 1; role < kNamedRoles; ++role) {
+            if (named_[role].module == 0 && kClasses[role].name == name.view() &&
+                kClasses[role].file == file) {
+                named_[role] = {module, member_named(*metadata, type, Table::MethodDef, ".ctor"),
+                                type};
+            }
+        }
+    }
+}
+
+// `visit(name, offset)`, for its own and then for those of its bases.
+template <class Visit> void ShapeLearner::for_each_field(clr::ClassId type, const Visit& visit) {
+    while (const auto info = type != 0 ? runtime_.class_info(type) : std::nullopt) {
+        runtime_.own_fields(type, fields_);
+        const clr::Metadata* metadata = metadata_of(info->module);
+        for (size_t index = 0; metadata != nullptr && index < fields_.size(); ++index) {
+            clr::Name name;
+            metadata->string(metadata->cell(Table::Field, clr::row_of(fields_[index].field), 1),
+                             name);
+            const auto generated = clr::split_generated(name.view());
+            visit(generated && generated->suffix == "k__BackingField" ? generated->origin
+                                                                      : name.view(),
+                  fields_[index].offset);
+        }
+        type = info->parent;
+    }
+}
+
+uint16_t ShapeLearner::offset_of(clr::ClassId type, std::string_view field) {
+    uint32_t found = 0;
+    for_each_field(type, [&](std::string_view name, uint32_t offset) {
+        found = found == 0 && name == field ? offset : found;
+    });
+    return found <= UINT16_MAX ? static_cast<uint16_t>(found) : 0;
+}
+
+void ShapeLearner::learn_named(Role role) {
+    const auto index = static_cast<size_t>(role);
+    const clr::ClassId type =
+        named_[index].method != 0 && classes_[index] == 0
+            ? runtime_.loaded_owner(named_[index].module, named_[index].method)
+            : 0;
+    if (type == 0) {
+        return;
+    }
+    for (size_t field = 0; field < kFields.size(); ++field) {
+        if (kFields[field].first == role) {
+            source_->shapes.set_offset(static_cast<Field>(field),
+                                       offset_of(type, kFields[field].second));
+        }
+    }
+    source_->shapes.set_class(role, classes_[index] = type);
+}
+
+void ShapeLearner::learn_activity_key() {
+    constexpr auto kRole = static_cast<size_t>(Role::Activity);
+    const Named& named = named_[kRole];
+    const clr::Metadata* metadata = classes_[kRole] != 0 && source_->activity_key.load() == 0
+                                        ? metadata_of(named.module)
+                                        : nullptr;
+    if (const clr::Token field =
+            metadata != nullptr ? member_named(*metadata, named.type, Table::Field, "s_current")
+                                : 0) {
+        source_->activity_key = runtime_.static_address(named.module, classes_[kRole], field);
+    }
+}
+
+// Whatever class a thread has met, its bases are loaded by now.
+void ShapeLearner::learn() {
+    for (size_t role = 1; role < kNamedRoles; ++role) {
+        learn_named(static_cast<Role>(role));
+    }
+    learn_activity_key();
+    source_->shapes.take_wanted(
+        [&](Address type) { source_->shapes.put(type, learn_class(type).number); });
+}
+
+void ShapeLearner::forget_classes() {
+    KeyMap<Learnt> all;
+    all.swap(learnt_);
+    source_->shapes.forget_classes();
+    for (const Address type : lasting_) {
+        if (const Learnt* learnt = all.find(type)) {
+            learnt_.put(type, *learnt);
+            source_->shapes.put(type, learnt->number);
+        }
+    }
+}
+
+Role ShapeLearner::inherited_role(Address type) {
+    constexpr size_t kDeepestClass = 64;
+    Role role = Role::None;
+    for (size_t depth = 0; type != 0 && depth < kDeepestClass &&
+                           (role = source_->shapes.role_of_class(type)) == Role::None;
+         ++depth) {
+        type = resolver_->memory().get<Address>(type + offsetof(MethodTable, parent)).value_or(0);
+    }
+    return role;
+}
+
+ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
+    if (const Learnt* known = learnt_.find(type)) {
+        return *known;
+    }
+    if (learnt_.size() >= lasting_.size() + kMostClasses) {
+        forget_classes();
+    }
+    Memory& memory = resolver_->memory();
+    Learnt learnt;
+    if (const auto table = memory.get<MethodTable>(type);
+        table && clr::layout::is_method_table(memory, type)) {
+        Shape shape{inherited_role(type)};
+        learnt.number = static_cast<uint32_t>(shape.role);
+        learnt.is_collectible = (table->flags & collectible_flag_) != 0;
+        // Free space in the heap has a table of an array, which is of no class.
+        learnt.is_lasting = !learnt.is_collectible && (table->flags & MethodTable::kHasItems) == 0;
+        if (learnt.is_lasting && shape.role <= Role::Task) {
+            learnt.has_method = learn_generic(type, shape);
+            learnt.is_box = shape.is_box;
+            shape.is_learnt = true;
+            learnt.number = shape.role != Role::None ? source_->shapes.add(shape) : learnt.number;
+        }
+    }
+    if (learnt_.put(type, learnt) && learnt.is_lasting) {
+        lasting_.push(type);
+    }
+    return learnt;
+}
+
+// True if it is a box whose method has been described.
+bool ShapeLearner::learn_generic(clr::ClassId type, Shape& shape) {
+    const auto info = runtime_.class_info(type);
+    const clr::Metadata* metadata =
+        info && info->module == named_[static_cast<size_t>(Role::Task)].module
+            ? metadata_of(info->module)
+            : nullptr;
+    if (!info || metadata == nullptr) {
+        return false;
+    }
+    clr::Name name;
+    clr::TableNames(*metadata).type(info->token, name);
+    if (name.view() == "System.Collections.Generic.List`1") {
+        shape = {.role = Role::List, .own = offset_of(type, "_items")};
+    } else if (name.view() == "ManyElementAsyncLocalValueMap") {
+        shape = {.role = Role::DictionaryOfLocals, .own = offset_of(type, "_entries")};
+    } else if (name.view().ends_with("StateMachineBox`1") && info->arguments.count == 2) {
+        shape.is_box = true;
+        if (shape.role == Role::None) {
+            shape.role = Role::PooledBox;
+            shape.own = offset_of(type, "_valueTaskSource") + kContinuationState;
+        }
+        return learn_machine(type, info->arguments.items[1], shape);
+    }
+    return false;
+}
+
+bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& shape) {
+    const auto info = runtime_.class_info(machine);
+    const auto base = info && info->parent != 0 ? runtime_.class_info(info->parent) : std::nullopt;
+    const uint16_t place = offset_of(box, "StateMachine");
+    if (!info || !base || place == 0) {
+        return false;
+    }
+    // A struct derives from a class that has a base itself.
+    const bool is_struct = base->parent != 0;
+    shape.machine = is_struct ? 0 : place;
+    size_t awaiters = 0;
+    uint16_t owner = 0;
+    for_each_field(machine, [&](std::string_view name, uint32_t inner) {
+        const uint32_t whole = inner + (is_struct ? place : 0U);
+        const uint16_t offset = whole < UINT16_MAX - 8 ? static_cast<uint16_t>(whole) : 0;
+        if (name == "<>1__state") {
+            shape.state = offset;
+        } else if (name == "<>4__this") {
+            owner = offset;
+        } else if (name == "<>v__promiseOfValueOrEnd" && offset != 0) {
+            shape.consumer = offset + kContinuationState;
+        } else if (name.starts_with("<>u__") && awaiters < shape.awaiters.size()) {
+            shape.awaiters[awaiters++] = offset;
+        }
+    });
+    const clr::Metadata* metadata = metadata_of(info->module);
+    if (metadata == nullptr) {
+        return false;
+    }
+    clr::Name name;
+    clr::TableNames(*metadata).type(info->token, name);
+    shape.connection = name.view().starts_with("<ProcessRequests>d") ? owner : 0;
+    const clr::Token method = member_named(*metadata, info->token, Table::MethodDef, "MoveNext");
+    if (method != 0) {
+        resolver_->managed().names().describe_definition(box, info->module, method);
+    }
+    return method != 0;
+}
+
+void ShapeLearner::complete(wire::Link& link) {
+    using wire::LinkKind;
+    if (link.kind == LinkKind::Connection) {
+        return;
+    }
+    const Learnt learnt = learn_class(link.type);
+    if (link.kind == LinkKind::Awaited) {
+        link.type = learnt.is_lasting ? link.type : 0;
+        resolver_->describe({link.type, Subject::Class});
+    } else if (learnt.is_box || (learnt.is_collectible && link.kind != LinkKind::Work)) {
+        link.kind = LinkKind::Machine;
+        link.type = learnt.has_method ? link.type : 0;
+    }
+}
+
+} // namespace clrscope::agent

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "base/key_map.h"
+#include "wire/context.h"
+
+namespace clrscope::agent {
+
+// For whom one thread works at one moment.
+struct Context {
+    struct Head {
+        uint64_t span = 0;     // of the current Activity
+        uint32_t activity = 0; // one more than the index of its outermost one among the requests
+        uint32_t links = 0;
+        uint32_t sightings = 0;
+        uint32_t requests = 0;
+    };
+
+    Head head;
+    std::array<wire::Link, 192> links;
+    std::array<wire::Sighting, 64> sightings;
+    std::array<wire::RequestFacts, 4> requests;
+
+    // A walk calls this for each frame, from the leaf on.
+    void place_sightings(size_t frame, Address frame_start) {
+        for (wire::Sighting& each : std::span(sightings).first(head.sightings)) {
+            if (each.slot >= frame_start) {
+                each.frame = static_cast<uint16_t>(frame);
+                each.offset = static_cast<uint32_t>(each.slot - frame_start);
+            }
+        }
+    }
+
+    // The innermost frame is left out.
+    void drop_frame() {
+        for (wire::Sighting& each : std::span(sightings).first(head.sightings)) {
+            each.frame = static_cast<uint16_t>(elapsed(1, each.frame));
+        }
+    }
+
+    // All that is in use, as it is queued.
+    std::array<Bytes, 4> parts() const {
+        return {bytes_of_items(std::span(&head, 1)),
+                bytes_of_items(std::span(links).first(head.links)),
+                bytes_of_items(std::span(sightings).first(head.sightings)),
+                bytes_of_items(std::span(requests).first(head.requests))};
+    }
+
+    void read(ByteReader& in) {
+        head = in.fixed<Head>();
+        const auto fill = [&](auto& items, size_t count) {
+            const Bytes bytes = in.take(count * sizeof items[0]);
+            std::copy(bytes.begin(), bytes.end(), reinterpret_cast<uint8_t*>(items.data()));
+        };
+        fill(links, head.links);
+        fill(sightings, head.sightings);
+        fill(requests, head.requests);
+    }
+
+    uint64_t hash() const {
+        uint64_t sum = 0;
+        for (const Bytes part : parts()) {
+            for (ByteReader in(part); !in.at_end();) {
+                sum = (sum ^ in.fixed<uint64_t>()) * 0x9E3779B97F4A7C15ULL;
+                sum ^= sum >> 29U;
+            }
+        }
+        return sum;
+    }
+};
+
+} // namespace clrscope::agent

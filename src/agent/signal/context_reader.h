@@ -1,0 +1,114 @@
+#pragma once
+
+#include "agent/signal/object_reader.h"
+#include "unwind/walk.h"
+
+namespace clrscope::agent {
+
+// Until its class has been learnt, a box is known only by being larger than a plain task.
+inline bool may_be_box(ObjectReader& objects, Address object, const Shape& shape) {
+    constexpr size_t kLargestPlainTask = 72;
+    return shape.is_box || (shape.role == Role::Task && !shape.is_learnt &&
+                            objects.size_of(object) > kLargestPlainTask);
+}
+
+// Reads for whom the calling thread works. It takes no lock and cannot fault, whatever the thread
+// was doing. A reading counts only if no object has moved meanwhile.
+class ContextReader {
+public:
+    // `source` may be null.
+    explicit ContextReader(ContextSource* source) : source_(source) {
+        if (source != nullptr) {
+            take_desk();
+        }
+    }
+    ContextReader(const ContextReader&) = delete;
+    ContextReader& operator=(const ContextReader&) = delete;
+    ~ContextReader() {
+        if (is_on()) {
+            leave_desk();
+        }
+    }
+
+    bool is_on() const { return desk_ != nullptr; }
+
+    // All the tasks that the stack mentions, with their awaiters, and the current Activity. Null if
+    // that cannot be read now. It lasts as long as this.
+    Context* read(int tid, const unwind::Registers& registers, const unwind::StackView& stack);
+
+    // The steps of that, for other readings. None but `begin` may be used unless it is true.
+    bool begin();
+    bool is_unmoved() const { return source_->suspensions->unmoved() == unmoved_; }
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it comes with the desk
+    ObjectReader& objects() { return *objects_; }
+    Context& context() { return desk_->context; }
+    // Adds a link for a task, and for all that await it. Returns its index.
+    uint16_t follow(Address object);
+    Address object_of(uint16_t link) const { return desk_->objects[link]; }
+    // The next task above one, or else zero and in `end` why there is none.
+    Address awaiter_of(Address object, const Shape& shape, uint16_t& end);
+    bool add_activity(Address execution_context);
+
+    // Calls `visit(slot, object, shape)` for the words that may point to an object, from the
+    // innermost on, for as long as it returns true. Returns where it has stopped, or zero if it has
+    // seen all. `batch` of them are fetched at once.
+    template <class Visit>
+    Address search(std::span<const uint64_t> registers, const unwind::StackView& stack,
+                   size_t batch, const Visit& visit) {
+        constexpr size_t kMostWords = 1024;
+        constexpr size_t kDeepest = size_t{512} << 10U;
+        size_t count = 0;
+        size_t seen = 0;
+        Address stop = 0;
+        const auto flush = [&] {
+            objects().window().read_words(std::span(desk_->words).first(count));
+            for (size_t index = 0; index < count && stop == 0; ++index) {
+                const auto [object, type] = desk_->words[index];
+                if (!visit(desk_->slots[index], address_of(object),
+                           objects().shape_of_type(type))) {
+                    stop = std::max(desk_->slots[index], stack.low());
+                }
+            }
+            seen += std::exchange(count, 0);
+        };
+        const auto consider = [&](Address slot, Address word) {
+            if (objects().is_in_heap(word)) {
+                desk_->slots[count] = slot;
+                desk_->words[count++] = {pointer_to(word), sizeof(Address)};
+            }
+            if (count == batch) {
+                flush();
+            }
+        };
+        for (const uint64_t word : registers) {
+            consider(0, word);
+        }
+        Address slot = (stack.low() + sizeof(Address) - 1) / sizeof(Address) * sizeof(Address);
+        for (Address word = 0; stop == 0 && stack.read(slot, word); slot += sizeof(Address)) {
+            if (seen >= kMostWords || slot - stack.low() >= kDeepest) {
+                flush();
+                return stop != 0 ? stop : slot;
+            }
+            consider(slot, word);
+        }
+        flush();
+        return stop;
+    }
+
+private:
+    void take_desk();
+    void leave_desk();
+    uint16_t link_for(Address object, const Shape& shape);
+    void follow_from(uint16_t index);
+    Address unwrap(Address continuation, uint16_t& end);
+    Address sole_item(Address list, const Shape& shape, uint16_t& end);
+    void follow_sighted();
+    void search_for_tasks(const unwind::Registers& registers, const unwind::StackView& stack);
+
+    ContextSource* source_;
+    ContextSource::Desk* desk_ = nullptr;
+    std::optional<ObjectReader> objects_;
+    std::optional<uint64_t> unmoved_;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "agent/signal/context.h"
+#include "agent/signal/heap_window.h"
+#include "agent/signal/shapes.h"
+#include "agent/suspensions.h"
+
+namespace clrscope::agent {
+
+// The runtime's record of each managed thread, by OS id. It is changed under a lock, and read
+// without one.
+class ThreadRecords {
+public:
+    Address find(int tid) const {
+        const Entry* entry = entry_of(*this, tid, tid);
+        return entry != nullptr ? entry->record.load() : 0;
+    }
+
+    // Zero takes it out. False if there is no room.
+    bool put(int tid, Address record) {
+        Entry* entry = entry_of(*this, tid, tid);
+        entry = entry != nullptr ? entry : entry_of(*this, tid, 0);
+        if (entry != nullptr) {
+            entry->record = record;
+            entry->tid = record != 0 ? tid : 0;
+        }
+        return entry != nullptr;
+    }
+
+    template <class Visit> void for_each(const Visit& visit) const {
+        for (const Entry& entry : entries_) {
+            if (entry.tid != 0 && !visit(entry.record.load())) {
+                return;
+            }
+        }
+    }
+
+private:
+    struct Entry {
+        std::atomic<int> tid;
+        std::atomic<Address> record;
+    };
+    static constexpr size_t kPlaces = 65'536;
+    static constexpr size_t kProbes = 16;
+
+    template <class Self>
+    static auto entry_of(Self& self, int tid, int holder) -> decltype(self.entries_.data()) {
+        for (size_t step = 0; step < kProbes; ++step) {
+            auto& entry = self.entries_[(static_cast<size_t>(tid) + step) % kPlaces];
+            if (entry.tid.load() == holder) {
+                return &entry;
+            }
+        }
+        return nullptr;
+    }
+
+    std::array<Entry, kPlaces> entries_;
+};
+
+// All that a session shares with the threads that read their contexts. It lives in zeroed pages.
+struct ContextSource {
+    // One for each thread that can be reading at once.
+    static constexpr size_t kDesks = 192;
+    // A write locks its file.
+    static constexpr size_t kFiles = 8;
+
+    struct Desk {
+        std::atomic<bool> is_taken;
+        Context context;
+        std::array<Address, 192> objects; // of the links
+        std::array<iovec, HeapWindow::kMostAtOnce> words;
+        std::array<Address, HeapWindow::kMostAtOnce> slots;
+    };
+
+    const Suspensions* suspensions;
+    int wake_fd;
+    bool with_requests;
+    std::array<int, kFiles> files;
+    std::array<const uint8_t*, kFiles> mappings;
+
+    // These three are set together, the last one last.
+    std::atomic<Address> heap_start;
+    std::atomic<Address> heap_end;
+    std::atomic<size_t> handle_offset; // of the managed thread, in the runtime's record
+    std::atomic<Address> activity_key; // the place of the static that names the current Activity
+
+    // What the thread that runs a collection was doing as it began.
+    std::atomic<int> collector;
+    Context collectors_context;
+
+    Shapes shapes;
+    ThreadRecords threads;
+    std::array<Desk, kDesks> desks;
+};
+
+} // namespace clrscope::agent

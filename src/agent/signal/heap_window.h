@@ -1,0 +1,95 @@
+#pragma once
+
+#include "base/memory.h"
+
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace clrscope::agent {
+
+// The only way by which a thread of the target looks at the managed heap. The kernel copies the
+// bytes into a file in memory, of which this thread has a part to itself, so a stale or made-up
+// address gives an error and never a fault.
+class HeapWindow {
+public:
+    static constexpr size_t kSize = 8192;
+    static constexpr size_t kMostAtOnce = 64;
+
+    // `mapped` is where the part at `offset` of the file can be read.
+    HeapWindow(int file, size_t offset, const uint8_t* mapped)
+        : file_(file), offset_(offset), mapped_(mapped) {}
+
+    // Zero if it cannot be read.
+    template <class T = Address> T get(Address address) {
+        T value{};
+        if (const uint8_t* bytes = find(address, sizeof value)) {
+            std::memcpy(&value, bytes, sizeof value);
+        }
+        return value;
+    }
+
+    // Null if they cannot be read. They last until the next call.
+    const uint8_t* find(Address address, size_t size) {
+        for (size_t age = 1; age <= std::min(turn_, kLines); ++age) {
+            const size_t index = (turn_ - age) % kLines;
+            const uint64_t skip = address - starts_[index];
+            if (skip < sizes_[index] && size <= sizes_[index] - skip) {
+                return mapped_ + index * kLine + skip;
+            }
+        }
+        if (address < kLowest || size > kLine) {
+            return nullptr;
+        }
+        const size_t index = turn_++ % kLines;
+        // What follows is likely to be wanted too, and the same page cannot fault.
+        const size_t wanted = std::max(size, std::min(kAhead, kPage - address % kPage));
+        const long copied = syscall(SYS_pwrite64, file_, address, wanted, offset_ + index * kLine);
+        starts_[index] = address;
+        sizes_[index] = static_cast<uint16_t>(std::max(copied, 0L));
+        return sizes_[index] >= size ? mapped_ + index * kLine : nullptr;
+    }
+
+    // Puts the first word of each part in the place of its length, or zero.
+    void read_words(std::span<iovec> parts) const {
+        constexpr size_t kPlace = kLines * kLine;
+        for (size_t done = 0; done < parts.size();) {
+            const long copied =
+                syscall(SYS_pwritev, file_, &parts[done], parts.size() - done, offset_ + kPlace, 0);
+            const size_t count = static_cast<size_t>(std::max(copied, 0L)) / sizeof(Address);
+            for (size_t index = 0; index < count; ++index) {
+                std::memcpy(&parts[done++].iov_len, mapped_ + kPlace + index * sizeof(Address),
+                            sizeof(Address));
+            }
+            // A kernel may give up on all for one that is bad.
+            if (count == 0) {
+                const bool is_good = syscall(SYS_pwritev, file_, &parts[done], 1, offset_ + kPlace,
+                                             0) == sizeof(Address);
+                parts[done].iov_len = 0;
+                std::memcpy(&parts[done++].iov_len, mapped_ + kPlace,
+                            is_good ? sizeof(Address) : 0);
+            }
+        }
+    }
+
+    void forget() { turn_ = 0; }
+
+private:
+    static constexpr size_t kPage = 4096;
+    static constexpr Address kLowest = 0x10000;
+    static constexpr size_t kAhead = 320;
+    static constexpr size_t kLine = 384;
+    static constexpr size_t kLines = 16;
+    static_assert(kLines * kLine + kMostAtOnce * sizeof(Address) <= kSize);
+
+    int file_;
+    size_t offset_;
+    const uint8_t* mapped_;
+    size_t turn_ = 0;
+    std::array<Address, kLines> starts_{};
+    std::array<uint16_t, kLines> sizes_{};
+};
+
+} // namespace clrscope::agent

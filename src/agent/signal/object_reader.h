@@ -1,0 +1,84 @@
+#pragma once
+
+#include "agent/signal/context_source.h"
+#include "clr/managed_layout.h"
+
+namespace clrscope::agent {
+
+// Reads objects through a window. What cannot be read, or is of another class, is null or zero.
+class ObjectReader {
+public:
+    ObjectReader(ContextSource& source, const HeapWindow& window)
+        : source_(&source), window_(window) {}
+
+    HeapWindow& window() { return window_; }
+    ContextSource& source() const { return *source_; }
+    // A class was met that the session's thread has to learn.
+    bool has_met_new_class() const { return has_met_new_class_; }
+    // Likewise one of a task, since this was last asked.
+    bool take_new_task() { return std::exchange(has_met_new_task_, false); }
+
+    bool is_in_heap(Address address) const {
+        return address % sizeof(Address) == 0 && source_->heap_start.load() <= address &&
+               address < source_->heap_end.load();
+    }
+
+    Address type_of(Address object) { return is_in_heap(object) ? window_.get(object) : 0; }
+    const Shape& shape_of(Address object) { return shape_of_type(type_of(object)); }
+
+    const Shape& shape_of_type(Address type) {
+        constexpr size_t kDeepestClass = 12;
+        Shapes& shapes = source_->shapes;
+        if (!may_be_type(type)) {
+            return shapes.plain(Role::None);
+        }
+        if (const Shape* known = shapes.find(type)) {
+            return *known;
+        }
+        Role role = Role::None;
+        for (Address base = type, depth = 0; may_be_type(base) && depth < kDeepestClass &&
+                                             (role = shapes.role_of_class(base)) == Role::None;
+             ++depth) {
+            base = window_.get(base + offsetof(clr::layout::MethodTable, parent));
+        }
+        shapes.suppose(type, role);
+        has_met_new_class_ = true;
+        has_met_new_task_ = has_met_new_task_ || role == Role::Task;
+        return shapes.plain(role);
+    }
+
+    template <class T = Address> T at(Address object, size_t offset) {
+        return object != 0 && offset != 0 ? window_.get<T>(object + offset) : T{};
+    }
+    template <class T = Address> T field(Address object, Field which) {
+        return at<T>(object, source_->shapes.offset(which));
+    }
+    Address as(Role role, Address object) { return shape_of(object).role == role ? object : 0; }
+
+    // Of its class alone, without items.
+    size_t size_of(Address object) {
+        return at<uint32_t>(type_of(object), offsetof(clr::layout::MethodTable, base_size));
+    }
+
+    // It lasts until the next read. Literals lie outside the heap.
+    std::u16string_view text(Address string, size_t longest) {
+        const size_t length = std::min<size_t>(at<uint32_t>(string, clr::layout::kLength), longest);
+        const uint8_t* bytes = length != 0 && string % sizeof(Address) == 0
+                                   ? window_.find(string + clr::layout::kCharacters, 2 * length)
+                                   : nullptr;
+        return {reinterpret_cast<const char16_t*>(bytes), bytes != nullptr ? length : 0};
+    }
+
+private:
+    bool may_be_type(Address word) const {
+        return word % sizeof(Address) == 0 && word >> 32U != 0 && word >> 47U == 0 &&
+               !is_in_heap(word);
+    }
+
+    ContextSource* source_;
+    HeapWindow window_;
+    bool has_met_new_class_ = false;
+    bool has_met_new_task_ = false;
+};
+
+} // namespace clrscope::agent

@@ -1,0 +1,134 @@
+#include "agent/signal/request_facts.h"
+
+namespace clrscope::agent {
+namespace {
+
+constexpr size_t kWord = sizeof(Address);
+
+uint64_t hexadecimal(std::u16string_view digits, size_t first) {
+    constexpr size_t kDigits = 16;
+    uint64_t value = 0;
+    for (size_t at = first; at < first + kDigits && first + kDigits <= digits.size(); ++at) {
+        value = (value << 4U) | ((digits[at] + (digits[at] > u'9' ? 9U : 0U)) & 0xFU);
+    }
+    return value;
+}
+
+void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {
+    facts.span = span_of(objects, activity);
+    const auto trace = objects.text(objects.field(activity, Field::ActivityTrace), 32);
+    facts.trace = {hexadecimal(trace, 0), hexadecimal(trace, 16)};
+}
+
+// Returns the new length.
+size_t append(wire::RequestFacts& facts, size_t length, std::u16string_view text) {
+    for (size_t at = 0; at < text.size() && length < facts.name.size(); ++at) {
+        facts.name[length++] = text[at] != 0 ? text[at] : u'\uFFFD';
+    }
+    return length;
+}
+
+void name_endpoint(ObjectReader& objects, Address connection, Address endpoint,
+                   wire::RequestFacts& facts) {
+    constexpr size_t kLongestMethod = 16;
+    const size_t longest = facts.name.size();
+    const Role role = objects.shape_of(endpoint).role;
+    if (role != Role::Endpoint && role != Role::RouteEndpoint) {
+        return;
+    }
+    size_t length = append(
+        facts, 0, objects.text(objects.field(connection, Field::ConnectionMethod), kLongestMethod));
+    length = append(facts, length, length != 0 ? u" " : u"");
+    const Address route =
+        role == Role::RouteEndpoint
+            ? objects.field(objects.field(endpoint, Field::EndpointPattern), Field::PatternText)
+            : 0;
+    std::u16string_view text = objects.text(route, longest);
+    // One such route serves many actions.
+    if (route == 0 || text.find(u"{controller") != text.npos ||
+        text.find(u"{action") != text.npos) {
+        text = objects.text(objects.field(endpoint, Field::EndpointName), longest);
+    } else if (!text.starts_with(u'/')) {
+        length = append(facts, length, u"/");
+    }
+    append(facts, length, text);
+}
+
+} // namespace
+
+// In each kind of map, a value follows its key.
+std::optional<Address> current_activity(ObjectReader& objects, Address execution_context) {
+    constexpr size_t kLargestMap = 4096;
+    const ContextSource& source = objects.source();
+    const Address map = objects.field(execution_context, Field::Locals);
+    const Address key = objects.window().get(source.activity_key.load());
+    if (map == 0 || key == 0) {
+        return map == 0 || !source.shapes.knows(Role::Activity) ? std::optional(Address{0})
+                                                                : std::nullopt;
+    }
+    const Shape& shape = objects.shape_of(map);
+    const bool is_dictionary = shape.role == Role::DictionaryOfLocals;
+    const Address array = is_dictionary ? objects.at(map, shape.own)
+                          : shape.role == Role::ManyLocals
+                              ? objects.field(map, Field::ManyLocalsArray)
+                              : 0;
+    const size_t item = (is_dictionary ? 3 : 2) * kWord;
+    const Address start = array != 0 ? array + clr::layout::kItems : map + kWord;
+    const size_t size = array != 0 ? item * objects.at<uint32_t>(array, clr::layout::kLength)
+                                   : objects.size_of(map) - 2 * kWord;
+    for (size_t at = 0; at + item <= std::min(size, kLargestMap); at += item) {
+        if (objects.window().get(start + at) == key) {
+            return objects.as(Role::Activity, objects.window().get(start + at + kWord));
+        }
+    }
+    return size <= kLargestMap ? std::optional(Address{0}) : std::nullopt;
+}
+
+uint64_t span_of(ObjectReader& objects, Address activity) {
+    return hexadecimal(objects.text(objects.field(activity, Field::ActivitySpan), 16), 0);
+}
+
+void describe_outermost(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {
+    constexpr size_t kDeepest = 64;
+    for (size_t depth = 0; depth < kDeepest; ++depth) {
+        const Address parent = objects.field(activity, Field::ActivityParent);
+        if (objects.as(Role::Activity, parent) == 0) {
+            break;
+        }
+        activity = parent;
+    }
+    facts = {};
+    read_ids(objects, activity, facts);
+    append(facts, 0, objects.text(objects.field(activity, Field::ActivityName), facts.name.size()));
+}
+
+// The field is the last of a generic class, which no name leads to before an object is met.
+Address host_context_of(ObjectReader& objects, Address connection) {
+    constexpr size_t kLastFields = 3;
+    const size_t end = objects.size_of(connection) - kWord;
+    for (size_t back = 1; back <= kLastFields; ++back) {
+        if (const Address host =
+                objects.as(Role::HostContext, objects.at(connection, end - back * kWord))) {
+            return host;
+        }
+    }
+    return 0;
+}
+
+bool describe_request(ObjectReader& objects, Address connection, wire::RequestFacts& facts) {
+    const Address host = host_context_of(objects, connection);
+    const Address endpoint = objects.field(connection, Field::ConnectionEndpoint);
+    facts = {.start = objects.field<Nanos>(host, Field::HostStart)};
+    const Address activity =
+        objects.field(objects.field(host, Field::HostActivityFeature), Field::FeatureActivity);
+    // One that began before the recording has no start.
+    if (facts.start == 0 && activity == 0 &&
+        (endpoint == 0 || objects.field(host, Field::HostHttpContext) == 0)) {
+        return false;
+    }
+    read_ids(objects, activity, facts);
+    name_endpoint(objects, connection, endpoint, facts);
+    return true;
+}
+
+} // namespace clrscope::agent
