@@ -18,6 +18,11 @@ public:
 
     // Describes the module to the client if it is new. Valid until the next call.
     const Assembly* get(clr::ModuleId module);
+    // Null if its tables cannot be read.
+    const clr::Metadata* metadata_of(clr::ModuleId module) {
+        const Assembly* assembly = get(module);
+        return assembly != nullptr && assembly->metadata ? &*assembly->metadata : nullptr;
+    }
 
     // The loaded ReadyToRun image that holds `address`, among those seen so far.
     const clr::PeImage* known_image(Address address) const;

@@ -56,11 +56,10 @@ public:
         add(inventory_, wanted & wire::kInventory, context);
         add(calls_, wanted & wire::kCalls, context, request.methods);
         add(trap_, wanted & wire::kTrap, context);
-        const bool with_requests = (wanted & wire::kRequests) != 0;
         add(contexts_, wanted & (wire::kContexts | wire::kRequests | wire::kAwaits), context,
-            with_requests);
+            (wanted & wire::kRequests) != 0);
         add(requests_, wanted & wire::kRequests, context, contexts());
-        add(awaits_, wanted & wire::kAwaits, context, contexts(), with_requests);
+        add(awaits_, wanted & wire::kAwaits, context, contexts());
     }
 
     Contexts* contexts() { return contexts_ ? &*contexts_ : nullptr; }

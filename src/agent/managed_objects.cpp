@@ -42,14 +42,9 @@ clr::ModuleId ManagedObjects::module_named(std::string_view file) {
     return found != modules_.end() ? *found : 0;
 }
 
-const clr::Metadata* ManagedObjects::metadata_of(clr::ModuleId module) {
-    const Assemblies::Assembly* assembly = resolver_->managed().assemblies().get(module);
-    return assembly != nullptr && assembly->metadata ? &*assembly->metadata : nullptr;
-}
-
 void ManagedObjects::find_tokens(clr::ModuleId module, Static& where) {
     where.method_token = clr::make_token(Table::MethodDef, 0);
-    const clr::Metadata* metadata = metadata_of(module);
+    const clr::Metadata* metadata = assemblies().metadata_of(module);
     clr::Name name;
     for (uint32_t type = 1; metadata != nullptr && type <= metadata->rows(Table::TypeDef); ++type) {
         clr::TableNames(*metadata).type(clr::make_token(Table::TypeDef, type), name);
@@ -99,7 +94,7 @@ size_t ManagedObjects::find_offset(clr::ClassId type, std::string_view field) {
     size_t offset = 0;
     while (const auto info = type != 0 ? runtime_.class_info(type) : std::nullopt) {
         runtime_.own_fields(type, fields_);
-        const clr::Metadata* metadata = metadata_of(info->module);
+        const clr::Metadata* metadata = assemblies().metadata_of(info->module);
         for (const clr::FieldOffset& each : fields_) {
             if (metadata != nullptr && is_named(*metadata, clr::row_of(each.field), field)) {
                 offset = each.offset;

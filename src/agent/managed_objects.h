@@ -66,7 +66,7 @@ private:
     size_t offset_of(Address object, std::string_view field);
     size_t find_offset(clr::ClassId type, std::string_view field);
     void find_tokens(clr::ModuleId module, Static& where);
-    const clr::Metadata* metadata_of(clr::ModuleId module);
+    Assemblies& assemblies() { return resolver_->managed().assemblies(); }
 
     clr::ProfilerInfo runtime_;
     Resolver* resolver_;

@@ -101,11 +101,6 @@ ShapeLearner::ShapeLearner(clr::ProfilerInfo runtime, Resolver& resolver, Contex
     }
 }
 
-const clr::Metadata* ShapeLearner::metadata_of(clr::ModuleId module) {
-    const Assemblies::Assembly* assembly = resolver_->managed().assemblies().get(module);
-    return assembly != nullptr && assembly->metadata ? &*assembly->metadata : nullptr;
-}
-
 void ShapeLearner::look_for_modules() {
     runtime_.modules(modules_);
     for (const clr::ModuleId module : modules_) {
@@ -123,7 +118,7 @@ void ShapeLearner::look_for_modules() {
 void ShapeLearner::find_names(clr::ModuleId module, std::string_view file) {
     const clr::Metadata* metadata =
         !file.empty() && std::ranges::count(kClasses, file, &NamedClass::file) != 0
-            ? metadata_of(module)
+            ? assemblies().metadata_of(module)
             : nullptr;
     clr::Name name;
     for (uint32_t row = 1; metadata != nullptr && row <= metadata->rows(Table::TypeDef); ++row) {
@@ -143,7 +138,7 @@ void ShapeLearner::find_names(clr::ModuleId module, std::string_view file) {
 template <class Visit> void ShapeLearner::for_each_field(clr::ClassId type, const Visit& visit) {
     while (const auto info = type != 0 ? runtime_.class_info(type) : std::nullopt) {
         runtime_.own_fields(type, fields_);
-        const clr::Metadata* metadata = metadata_of(info->module);
+        const clr::Metadata* metadata = assemblies().metadata_of(info->module);
         for (size_t index = 0; metadata != nullptr && index < fields_.size(); ++index) {
             clr::Name name;
             metadata->string(metadata->cell(Table::Field, clr::row_of(fields_[index].field), 1),
@@ -168,7 +163,7 @@ uint16_t ShapeLearner::offset_of(clr::ClassId type, std::string_view field) {
 void ShapeLearner::learn_named(Role role) {
     const auto index = static_cast<size_t>(role);
     const clr::ClassId type =
-        named_[index].method != 0 && classes_[index] == 0
+        named_[index].method != 0 && !source_->shapes.knows(role)
             ? runtime_.loaded_owner(named_[index].module, named_[index].method)
             : 0;
     if (type == 0) {
@@ -180,19 +175,19 @@ void ShapeLearner::learn_named(Role role) {
                                        offset_of(type, kFields[field].second));
         }
     }
-    source_->shapes.set_class(role, classes_[index] = type);
+    source_->shapes.set_class(role, type);
 }
 
 void ShapeLearner::learn_activity_key() {
-    constexpr auto kRole = static_cast<size_t>(Role::Activity);
-    const Named& named = named_[kRole];
-    const clr::Metadata* metadata = classes_[kRole] != 0 && source_->activity_key.load() == 0
-                                        ? metadata_of(named.module)
+    const Named& named = named_[static_cast<size_t>(Role::Activity)];
+    const clr::ClassId type = source_->shapes.class_of(Role::Activity);
+    const clr::Metadata* metadata = type != 0 && source_->activity_key.load() == 0
+                                        ? assemblies().metadata_of(named.module)
                                         : nullptr;
     if (const clr::Token field =
             metadata != nullptr ? member_named(*metadata, named.type, Table::Field, "s_current")
                                 : 0) {
-        source_->activity_key = runtime_.static_address(named.module, classes_[kRole], field);
+        source_->activity_key = runtime_.static_address(named.module, type, field);
     }
 }
 
@@ -263,7 +258,7 @@ bool ShapeLearner::learn_generic(clr::ClassId type, Shape& shape) {
     const auto info = runtime_.class_info(type);
     const clr::Metadata* metadata =
         info && info->module == named_[static_cast<size_t>(Role::Task)].module
-            ? metadata_of(info->module)
+            ? assemblies().metadata_of(info->module)
             : nullptr;
     if (!info || metadata == nullptr) {
         return false;
@@ -310,7 +305,7 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
             shape.awaiters[awaiters++] = offset;
         }
     });
-    const clr::Metadata* metadata = metadata_of(info->module);
+    const clr::Metadata* metadata = assemblies().metadata_of(info->module);
     if (metadata == nullptr) {
         return false;
     }

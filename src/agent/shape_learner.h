@@ -43,7 +43,7 @@ private:
     bool learn_machine(clr::ClassId box, clr::ClassId machine, Shape& shape);
     template <class Visit> void for_each_field(clr::ClassId type, const Visit& visit);
     uint16_t offset_of(clr::ClassId type, std::string_view field);
-    const clr::Metadata* metadata_of(clr::ModuleId module);
+    Assemblies& assemblies() { return resolver_->managed().assemblies(); }
 
     clr::ProfilerInfo runtime_;
     Resolver* resolver_;
@@ -51,7 +51,6 @@ private:
     uint32_t collectible_flag_ = 0;
     KeyMap<bool> seen_modules_;
     std::array<Named, kNamedRoles> named_{};
-    std::array<clr::ClassId, kNamedRoles> classes_{};
     KeyMap<Learnt> learnt_;
     Vec<Address> lasting_;
     Vec<clr::ModuleId> modules_;

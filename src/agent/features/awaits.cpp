@@ -20,7 +20,7 @@ constexpr size_t kMostMethods = 12'000;
 
 // Its other awaiters have been cleared.
 Address awaited_by(ObjectReader& objects, Address box, const Shape& shape) {
-    const Address machine = shape.machine != 0 ? objects.at(box, shape.machine) : box;
+    const Address machine = objects.machine_of(box, shape);
     for (const uint16_t offset : shape.awaiters) {
         if (const Address object = objects.at(machine, offset); objects.is_in_heap(object)) {
             return object;
@@ -174,7 +174,7 @@ Awaits::Resumed Awaits::read_box(ContextReader& reader, Address box, bool is_cov
                                                wire::LinkKind::Awaited};
         reader.follow(box);
         find_joiner(reader, resumed);
-        if (with_requests_) {
+        if (objects.source().with_requests) {
             reader.add_activity(objects.field(box, Field::TaskState));
         }
     }
@@ -193,12 +193,11 @@ void Awaits::on_resume(uint32_t id, Nanos now) {
     // One that is not known has been suspended all through the recording, if it is a method at all.
     const Method method = known.value_or(Method{start_});
     Resumed resumed;
-    bool has_box = false;
     const auto read = [&](ContextReader& reader, const unwind::StackView& stack) {
         constexpr size_t kBatch = 8;
         ObjectReader& objects = reader.objects();
         resumed = {};
-        has_box = false;
+        bool has_box = false;
         reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
             has_box =
                 shape.role == Role::Task && objects.field<uint32_t>(object, Field::TaskId) == id;

@@ -8,9 +8,8 @@ namespace clrscope::agent {
 // it was suspended too, so that a chain of them counts once.
 class Awaits final : public Feature {
 public:
-    Awaits(const FeatureContext& context, Contexts* contexts, bool with_requests)
+    Awaits(const FeatureContext& context, Contexts* contexts)
         : notes_(context.notes), out_(context.out), contexts_(contexts),
-          with_requests_(with_requests),
           tasks_(context.runtime, "System.Threading.Tasks.TplEventSource") {}
 
     void add_needs(Needs& needs) const override;
@@ -55,7 +54,6 @@ private:
     Notes* notes_;
     ByteWriter* out_;
     Contexts* contexts_;
-    bool with_requests_;
     LastingProvider tasks_;
     Nanos start_ = 0;
     std::atomic<bool> has_forgotten_{false};

@@ -13,7 +13,13 @@ public:
         // Only whole stacks can be told apart.
         explicit Key(const StackWalk& walk) : Key() {
             std::ranges::for_each(walk.frames(), [this](Address frame) { add(frame); });
-            add(walk.context() != nullptr ? walk.context()->hash() : 0);
+            if (const Context* context = walk.context()) {
+                for (const Bytes part : context->parts()) {
+                    for (ByteReader words(part); !words.at_end();) {
+                        add(words.fixed<uint64_t>());
+                    }
+                }
+            }
             unique_ = !walk || !walk.is_finished();
         }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "base/key_map.h"
 #include "wire/context.h"
 
 namespace clrscope::agent {
@@ -55,17 +54,6 @@ struct Context {
         fill(links, head.links);
         fill(sightings, head.sightings);
         fill(requests, head.requests);
-    }
-
-    uint64_t hash() const {
-        uint64_t sum = 0;
-        for (const Bytes part : parts()) {
-            for (ByteReader in(part); !in.at_end();) {
-                sum = (sum ^ in.fixed<uint64_t>()) * 0x9E3779B97F4A7C15ULL;
-                sum ^= sum >> 29U;
-            }
-        }
-        return sum;
     }
 };
 

@@ -166,7 +166,7 @@ uint16_t ContextReader::link_for(Address object, const Shape& shape) {
     Link link{objects().type_of(object), Link::kRunning, kNotYet, LinkKind::Machine};
     Address connection = 0;
     if (shape.is_box) {
-        const Address machine = shape.machine != 0 ? objects().at(object, shape.machine) : object;
+        const Address machine = objects().machine_of(object, shape);
         link.state = machine != 0 && shape.state != 0 ? objects().at<int32_t>(machine, shape.state)
                                                       : Link::kRunning;
         connection = objects().as(Role::Connection, objects().at(machine, shape.connection));

@@ -55,6 +55,11 @@ public:
     }
     Address as(Role role, Address object) { return shape_of(object).role == role ? object : 0; }
 
+    // What the offsets of a box's state machine count from.
+    Address machine_of(Address box, const Shape& shape) {
+        return shape.machine != 0 ? at(box, shape.machine) : box;
+    }
+
     // Of its class alone, without items.
     size_t size_of(Address object) {
         return at<uint32_t>(type_of(object), offsetof(clr::layout::MethodTable, base_size));

@@ -109,7 +109,9 @@ public:
         return Role::None;
     }
 
-    bool knows(Role role) const { return classes_[static_cast<size_t>(role)].load() != 0; }
+    // Zero until it has been loaded and found.
+    Address class_of(Role role) const { return classes_[static_cast<size_t>(role)].load(); }
+    bool knows(Role role) const { return class_of(role) != 0; }
     size_t offset(Field field) const { return fields_[static_cast<size_t>(field)].load(); }
     const Shape& plain(Role role) const { return shapes_[static_cast<size_t>(role)]; }
 
