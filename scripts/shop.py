@@ -37,7 +37,9 @@ def verdicts(stacks: list[tuple[list[str], float]]) -> dict[str, dict[str, float
     found: dict[str, dict[str, float]] = {}
     for marked, weight in stacks:
         frames = [frame.removesuffix("_[i]") for frame in marked]
-        own = [frame.removeprefix("Shop.") for frame in frames if frame.startswith("Shop.")]
+        # A thread that is held up may find its timer over, and then runs the iterator from `MoveNextAsync`.
+        own = [frame.removeprefix("Shop.") for frame in frames
+               if frame.startswith("Shop.") and frame != "Shop.Chains.Items.MoveNextAsync"]
         leaf = next((at for at, frame in enumerate(own) if frame.removeprefix("Burn.") in TRUTH), None)
         if leaf is None:
             continue

@@ -40,7 +40,7 @@ def check_verdicts(stacks, least_right):
     assert set(found) == set(TRUTH)
     total = sum(each["all"] for each in found.values())
     for what in ("chain", "endpoint"):
-        assert sum(each[f"{what} wrong"] for each in found.values()) == 0, found
+        assert not [stack for stack in stacks if any(each[f"{what} wrong"] for each in verdicts([stack]).values())]
         assert sum(each[f"{what} right"] for each in found.values()) > least_right * total, found
         assert all(each[f"{what} right"] > 0 for each in found.values()), found
 

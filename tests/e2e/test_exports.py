@@ -5,11 +5,12 @@ import json
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from conftest import RUNTIMES
-from harness import BUILD, PROBE, Recording, clrscope, dotnet, environment
+from harness import BUILD, PROBE, Recording, clrscope, dotnet, environment, started
 
 CONSUMERS = BUILD / "consumers"
 NODE = CONSUMERS / "node/bin/node"
@@ -90,16 +91,22 @@ def test_speedscope(case):
 
 @needs(NODE, FIREFOX)
 def test_firefox(case):
-    def ask(*words):
-        return output_of(NODE, FIREFOX, *words, env=environment(PROFILER_CLI_SESSION_DIR=case.folder))
+    variables = environment(PROFILER_CLI_SESSION_DIR=case.folder)
+
+    def functions_of(thread):
+        deadline = time.monotonic() + 60
+        while True:
+            try:
+                return json.loads(output_of(NODE, FIREFOX, "thread", "functions", "--session", "own", "--thread",
+                                            f"t-{thread}", "--json", "--limit", "9999", env=variables))["functions"]
+            except subprocess.CalledProcessError as error:
+                assert daemon.poll() is None and time.monotonic() < deadline, error.stderr
 
     path = case.export("firefox")
-    ask("load", path)
-    try:
-        functions = [row for index in range(len(json.loads(path.read_text())["threads"])) for row in json.loads(
-            ask("thread", "functions", "--thread", f"t-{index}", "--json", "--limit", "9999"))["functions"]]
-    finally:
-        ask("stop")
+    # Its `load` gives the daemon only half a second to start.
+    with started(NODE, FIREFOX, "--daemon", path, "--session", "own", env=variables) as daemon:
+        functions = [row for index in range(len(json.loads(path.read_text())["threads"]))
+                     for row in functions_of(index)]
     scale = 1e6 if case.report["unit"] == "nanoseconds" else 1
     assert sum(row["selfSamples"] for row in functions) * scale == pytest.approx(case.total, rel=1e-5)
     assert sum(row["totalSamples"] for row in functions if row["name"] == case.function) * scale == pytest.approx(
