@@ -184,7 +184,8 @@ void Agent::notify(const Callback& callback) {
 
 void Agent::notify(Event event) {
     event.is_runtimes_own =
-        event.provider == runtime_provider_.load() || is_runtime_provider(event.provider);
+        event.provider == runtime_provider_.load() ||
+        (event.provider != other_provider(event.provider) && is_runtime_provider(event.provider));
     for (Seat& seat : seats_) {
         seat.features().pass([&](const FeatureSet& features) {
             const int saved_errno = errno;
@@ -201,9 +202,7 @@ void Agent::notify(Event event) {
     ProviderName name;
     runtime_.provider_name(provider, name);
     const bool own = name.view() == clr::kRuntimeProvider;
-    if (own) {
-        runtime_provider_ = provider;
-    }
+    (own ? runtime_provider_ : other_provider(provider)) = provider;
     return own;
 }
 

@@ -44,6 +44,9 @@ private:
     bool is_supported() const;
     void greet(ByteWriter& out) const;
     bool is_runtime_provider(uint64_t provider);
+    std::atomic<uint64_t>& other_provider(uint64_t provider) {
+        return other_providers_[mix_bits(provider) % other_providers_.size()];
+    }
 
     clr::ProfilerInfo runtime_;
     clr::RuntimeVersion version_;
@@ -54,6 +57,7 @@ private:
     Suspensions suspensions_;
     Freezer freezer_;
     std::atomic<uint64_t> runtime_provider_{0};
+    std::array<std::atomic<uint64_t>, 16> other_providers_{};
     std::array<Seat, kMostSessions> seats_;
     std::array<Client, kMostSessions> clients_;
 };

@@ -245,6 +245,9 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
             learnt.is_box = shape.is_box;
             shape.is_learnt = true;
             learnt.number = shape.role != Role::None ? source_->shapes.add(shape) : learnt.number;
+        } else if (learnt.is_lasting && shape.role == Role::Connection) {
+            shape.size = table->base_size;
+            learnt.number = source_->shapes.add(shape);
         }
     }
     if (learnt_.put(type, learnt) && learnt.is_lasting) {

@@ -42,8 +42,7 @@ bool is_plumbing(std::string_view name) {
            (name.starts_with(kCompilerServices) && contains(name, "MethodBuilder") &&
             (contains(name, ".Start<") || contains(name, ".MoveNext<"))) ||
            is_of_task(name, ".InnerInvoke") || is_of_task(name, ".ExecuteWithThreadLocal") ||
-           name.starts_with("System.Threading.Tasks.Task..cctor") ||
-           name.starts_with("System.Threading.Tasks.Task.cctor");
+           name.starts_with("System.Threading.Tasks.Task.static Task.lambda");
 }
 
 // Without a context to run in, all between these and the method can be inlined.

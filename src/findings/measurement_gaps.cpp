@@ -22,6 +22,54 @@ void find_low_rate(const profile::Analysis& analysis, std::vector<Finding>& out)
     }
 }
 
+// Logical stacks do not show what has resumed them.
+uint64_t weight_after_timers(const profile::Analysis& analysis) {
+    using namespace profile;
+    const Profile& profile = analysis.profile;
+    const auto fires = [&](FunctionId id) {
+        return analysis.name_of(id) == "System.Threading.TimerQueueTimer.Fire";
+    };
+    uint64_t sum = 0;
+    if (!profile.settings.has_awaiters) {
+        profile.functions.for_each([&](FunctionId id, const Function&) {
+            sum += fires(id) && analysis.functions.has(id) ? analysis.functions[id].total : 0;
+        });
+        return sum;
+    }
+    Table<StackId, uint8_t> is_fired(profile.stacks.size());
+    profile.stacks.for_each([&](StackId id, const auto& stack) {
+        is_fired[id] =
+            id != StackId::Empty &&
+            (is_fired[stack.parent] != 0 ||
+             std::ranges::any_of(profile.locations[stack.location].frames,
+                                 [&](const auto& frame) { return fires(frame.function); }));
+    });
+    Selection physical = analysis.selection.for_metric(analysis.selection.metric);
+    physical.is_logical = false;
+    for_each_selected(profile, physical, [&](const Selected& each) {
+        sum += is_fired[each.stack] != 0 ? each.weight.total : 0;
+    });
+    return sum;
+}
+
+void find_work_in_step(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    const bool is_by_tick =
+        analysis.selection.metric == profile::kCpuMetric &&
+        std::ranges::any_of(analysis.selection.processes, [&](profile::ProcessId id) {
+            return analysis.profile.processes[id].cpu_source == "CPU timers";
+        });
+    if (const uint64_t timed = is_by_tick ? weight_after_timers(analysis) : 0;
+        timed > std::max(kLeastUnsampled, analysis.total() / 5)) {
+        out.push_back(
+            {"in-step-with-tick",
+             fmt::format(
+                 "{} of the CPU time follows a timer, which fires in step with the kernel's "
+                 "tick, as these samples do. Shares can be several points off. --rate 1000 "
+                 "does not depend on the tick.",
+                 format_share(timed, analysis.total()))});
+    }
+}
+
 } // namespace
 
 void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Finding>& out) {
@@ -74,6 +122,7 @@ void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Findin
                  counted(totals.skipped_threads, "thread"))});
     }
     find_low_rate(analysis, out);
+    find_work_in_step(analysis, out);
 }
 
 } // namespace clrscope::findings

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, Recording, children_of, clrscope, dotnet, environment,
-                     leftovers, record, started)
+                     kinds_of, leftovers, record, started)
 from service import recorded, running
 from shop import PATHS, TRUTH, database, load_command, verdicts
 
@@ -70,6 +70,17 @@ def test_samples_have_their_chain_and_their_endpoint(runtime, attaches, argument
                   warm=PATHS) as service:
         service.load(PATHS, 2, connections=2)
     check_verdicts(service.recording.stacks(), 0.97)
+    assert ("in-step-with-tick" in kinds_of(service.recording.report())) == (
+        "rate-limited" in kinds_of(service.recording.report()))
+    assert not [frames for frames, _ in service.recording.stacks()
+                if "Shop.Burn.Run" in frames and any("Task.static Task" in frame for frame in frames)]
+
+
+@pytest.mark.parametrize("flag", ["--cpu", "--async"])
+def test_work_in_step_with_the_tick_is_pointed_out(runtime, flag, out):
+    with recorded(runtime, out, [flag], "--steps=1000000", attaches=True, warm=["/task"]) as service:
+        service.load(["/task"], 1)
+    assert "in-step-with-tick" in kinds_of(service.recording.report())
 
 
 def test_the_physical_stacks_are_still_there(runtime, out):

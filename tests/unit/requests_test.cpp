@@ -71,6 +71,24 @@ TEST(HeapWindow, ReadsWhatIsOpenAndGivesZeroForTheRest) {
     });
 }
 
+TEST(HeapWindow, ExpectingChangesNothingThatIsRead) {
+    for_all([] {
+        WindowOnPages own;
+        const size_t closed = pick(0, WindowOnPages::kPages - 2);
+        own.set_open(closed, false);
+        for (size_t round = 0; round < 12; ++round) {
+            std::array<Address, 3> places{};
+            std::ranges::generate(places, [&] { return own.pages.at(pick(0, 3 * kPage / 8) * 8); });
+            own.window.expect(places);
+            for (const Address place : places) {
+                const Address word = place + pick(0, 50) * 8;
+                EXPECT_EQ(own.window.get(word),
+                          (word - own.pages.at(0)) / kPage != closed ? word : 0);
+            }
+        }
+    });
+}
+
 TEST(HeapWindow, SurvivesPagesThatAreClosedMeanwhile) {
     WindowOnPages own;
     const std::jthread closer([&](const std::stop_token& stop) {

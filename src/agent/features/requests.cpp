@@ -11,9 +11,11 @@ constexpr uint32_t kRequestStop = 4;
 // closed while its start is still there.
 bool is_ending(ObjectReader& objects, Address connection) {
     const Address host = host_context_of(objects, connection);
+    const Address is_active =
+        objects.place_of(objects.field(host, Field::HostHttpContext), Field::HttpIsActive);
+    objects.window().expect(std::array{is_active, objects.field(host, Field::HostActivityFeature)});
     return objects.field(host, Field::HostStart) != 0 &&
-           objects.field<uint8_t>(objects.field(host, Field::HostHttpContext),
-                                  Field::HttpIsActive) == 0;
+           objects.window().get<uint8_t>(is_active) == 0;
 }
 
 } // namespace
@@ -23,17 +25,22 @@ void Requests::on_event(const Event& event) {
         return;
     }
     const Nanos end = monotonic_now();
-    const auto read = [](ContextReader& reader, const unwind::StackView& stack) {
+    const auto read = [&](ContextReader& reader, const unwind::StackView& stack) {
         constexpr size_t kBatch = 16;
-        Context& context = reader.context();
-        reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
-            if (shape.role == Role::Connection && is_ending(reader.objects(), object) &&
-                describe_request(reader.objects(), object, context.requests[0])) {
-                context.head.requests = 1;
-            }
-            return context.head.requests == 0;
-        });
-        return context.head.requests != 0;
+        const auto take = [&](Address object, const Shape& shape) {
+            return shape.role == Role::Connection && is_ending(reader.objects(), object) &&
+                   reader.add_request(object);
+        };
+        if (Address object = 0; stack.read(stack.low() + usual_depth_.load(), object) &&
+                                take(object, reader.objects().shape_of(object))) {
+            return true;
+        }
+        const Address stop =
+            reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
+                return !take(object, shape);
+            });
+        usual_depth_ = elapsed(stack.low(), stop);
+        return reader.context().head.requests != 0;
     };
     if (!contexts_->read_surely(read, [&](const Context& context) {
             return notes_->try_add({wire::Type::RequestEnd, {std::span(&end, 1), {}, &context}},

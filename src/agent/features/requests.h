@@ -21,6 +21,7 @@ private:
     Notes* notes_;
     Contexts* contexts_;
     LastingProvider hosting_;
+    std::atomic<size_t> usual_depth_{0}; // at which the stack has last had the connection
 };
 
 } // namespace clrscope::agent

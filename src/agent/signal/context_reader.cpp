@@ -106,6 +106,29 @@ bool ContextReader::add_activity(Address execution_context) {
     return activity.has_value();
 }
 
+bool ContextReader::add_request(Address connection) {
+    Context::Head& head = context().head;
+    if (head.requests == context().requests.size()) {
+        return false;
+    }
+    wire::RequestFacts& facts = context().requests[head.requests];
+    const auto route = describe_request(objects(), connection, facts);
+    if (!route) {
+        return false;
+    }
+    ContextSource::EndpointName& known =
+        desk_->endpoints[mix_bits(route->endpoint ^ route->method) % desk_->endpoints.size()];
+    const uint64_t unmoved = unmoved_.value_or(0);
+    if (known.unmoved == unmoved && known.endpoint == route->endpoint &&
+        known.method == route->method) {
+        facts.name = known.text;
+    } else if (name_endpoint(objects(), *route, facts)) {
+        known = {unmoved, route->endpoint, route->method, facts.name};
+    }
+    ++head.requests;
+    return true;
+}
+
 // Which of them is running is decided later, by the frames that hold them.
 void ContextReader::search_for_tasks(const unwind::Registers& registers,
                                      const unwind::StackView& stack) {
@@ -178,9 +201,8 @@ uint16_t ContextReader::link_for(Address object, const Shape& shape) {
                         ? LinkKind::Work
                         : LinkKind::Promise;
     }
-    if (connection != 0 && source_->with_requests && head.requests < context().requests.size() &&
-        describe_request(objects(), connection, context().requests[head.requests])) {
-        link.request = static_cast<uint8_t>(++head.requests);
+    if (connection != 0 && source_->with_requests && add_request(connection)) {
+        link.request = static_cast<uint8_t>(head.requests);
     }
     desk_->objects[head.links] = object;
     context().links[head.links] = link;

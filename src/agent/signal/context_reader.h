@@ -48,6 +48,8 @@ public:
     // The next task above one, or else zero and in `end` why there is none.
     Address awaiter_of(Address object, const Shape& shape, uint16_t& end);
     bool add_activity(Address execution_context);
+    // False if the connection serves none.
+    bool add_request(Address connection);
 
     // Calls `visit(slot, object, shape)` for the words that may point to an object, from the
     // innermost on, for as long as it returns true. Returns where it has stopped, or zero if it has

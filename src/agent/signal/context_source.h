@@ -64,8 +64,18 @@ struct ContextSource {
     // A write locks its file.
     static constexpr size_t kFiles = 8;
 
+    // It holds for as long as no object moves.
+    struct EndpointName {
+        uint64_t unmoved;
+        Address endpoint;
+        Address method;
+        decltype(wire::RequestFacts::name) text;
+    };
+    using EndpointNames = std::array<EndpointName, 32>;
+
     struct Desk {
         std::atomic<bool> is_taken;
+        EndpointNames endpoints;
         Context context;
         std::array<Address, 192> objects; // of the links
         std::array<iovec, HeapWindow::kMostAtOnce> words;

@@ -33,12 +33,8 @@ public:
 
     // Null if they cannot be read. They last until the next call.
     const uint8_t* find(Address address, size_t size) {
-        for (size_t age = 1; age <= std::min(turn_, kLines); ++age) {
-            const size_t index = (turn_ - age) % kLines;
-            const uint64_t skip = address - starts_[index];
-            if (skip < sizes_[index] && size <= sizes_[index] - skip) {
-                return mapped_ + index * kLine + skip;
-            }
+        if (const uint8_t* bytes = held(address, size)) {
+            return bytes;
         }
         if (address < kLowest || size > kLine) {
             return nullptr;
@@ -50,6 +46,33 @@ public:
         starts_[index] = address;
         sizes_[index] = static_cast<uint16_t>(std::max(copied, 0L));
         return sizes_[index] >= size ? mapped_ + index * kLine : nullptr;
+    }
+
+    // Fetches with one system call what is about to be read at these addresses.
+    template <size_t Count> void expect(const std::array<Address, Count>& addresses) {
+        static_assert(Count <= kLines);
+        std::array<iovec, Count> parts{};
+        size_t count = 0;
+        for (const Address address : addresses) {
+            if (address >= kLowest && held(address, sizeof(Address)) == nullptr) {
+                parts[count++] = {pointer_to(address), kLine};
+            }
+        }
+        if (count < 2) {
+            return;
+        }
+        while (turn_ % kLines + count > kLines) {
+            sizes_[turn_++ % kLines] = 0;
+        }
+        auto left = static_cast<size_t>(std::max(
+            syscall(SYS_pwritev, file_, parts.data(), count, offset_ + turn_ % kLines * kLine, 0),
+            0L));
+        for (const iovec& part : std::span(parts).first(count)) {
+            const size_t index = turn_++ % kLines;
+            starts_[index] = address_of(part.iov_base);
+            sizes_[index] = static_cast<uint16_t>(std::min(left, kLine));
+            left -= sizes_[index];
+        }
     }
 
     // Puts the first word of each part in the place of its length, or zero.
@@ -83,6 +106,17 @@ private:
     static constexpr size_t kLine = 384;
     static constexpr size_t kLines = 16;
     static_assert(kLines * kLine + kMostAtOnce * sizeof(Address) <= kSize);
+
+    const uint8_t* held(Address address, size_t size) const {
+        for (size_t age = 1; age <= std::min(turn_, kLines); ++age) {
+            const size_t index = (turn_ - age) % kLines;
+            const uint64_t skip = address - starts_[index];
+            if (skip < sizes_[index] && size <= sizes_[index] - skip) {
+                return mapped_ + index * kLine + skip;
+            }
+        }
+        return nullptr;
+    }
 
     int file_;
     size_t offset_;

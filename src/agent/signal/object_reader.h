@@ -53,6 +53,10 @@ public:
     template <class T = Address> T field(Address object, Field which) {
         return at<T>(object, source_->shapes.offset(which));
     }
+    // Zero for no object.
+    Address place_of(Address object, Field which) const {
+        return object != 0 ? object + source_->shapes.offset(which) : 0;
+    }
     Address as(Role role, Address object) { return shape_of(object).role == role ? object : 0; }
 
     // What the offsets of a box's state machine count from.
@@ -62,7 +66,10 @@ public:
 
     // Of its class alone, without items.
     size_t size_of(Address object) {
-        return at<uint32_t>(type_of(object), offsetof(clr::layout::MethodTable, base_size));
+        const Address type = type_of(object);
+        const size_t known = shape_of_type(type).size;
+        return known != 0 ? known
+                          : at<uint32_t>(type, offsetof(clr::layout::MethodTable, base_size));
     }
 
     // It lasts until the next read. Literals lie outside the heap.

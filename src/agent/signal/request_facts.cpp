@@ -15,6 +15,8 @@ uint64_t hexadecimal(std::u16string_view digits, size_t first) {
 }
 
 void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {
+    objects.window().expect(std::array{objects.field(activity, Field::ActivitySpan),
+                                       objects.field(activity, Field::ActivityTrace)});
     facts.span = span_of(objects, activity);
     const auto trace = objects.text(objects.field(activity, Field::ActivityTrace), 32);
     facts.trace = {hexadecimal(trace, 0), hexadecimal(trace, 16)};
@@ -26,32 +28,6 @@ size_t append(wire::RequestFacts& facts, size_t length, std::u16string_view text
         facts.name[length++] = text[at] != 0 ? text[at] : u'\uFFFD';
     }
     return length;
-}
-
-void name_endpoint(ObjectReader& objects, Address connection, Address endpoint,
-                   wire::RequestFacts& facts) {
-    constexpr size_t kLongestMethod = 16;
-    const size_t longest = facts.name.size();
-    const Role role = objects.shape_of(endpoint).role;
-    if (role != Role::Endpoint && role != Role::RouteEndpoint) {
-        return;
-    }
-    size_t length = append(
-        facts, 0, objects.text(objects.field(connection, Field::ConnectionMethod), kLongestMethod));
-    length = append(facts, length, length != 0 ? u" " : u"");
-    const Address route =
-        role == Role::RouteEndpoint
-            ? objects.field(objects.field(endpoint, Field::EndpointPattern), Field::PatternText)
-            : 0;
-    std::u16string_view text = objects.text(route, longest);
-    // One such route serves many actions.
-    if (route == 0 || text.find(u"{controller") != text.npos ||
-        text.find(u"{action") != text.npos) {
-        text = objects.text(objects.field(endpoint, Field::EndpointName), longest);
-    } else if (!text.starts_with(u'/')) {
-        length = append(facts, length, u"/");
-    }
-    append(facts, length, text);
 }
 
 } // namespace
@@ -106,6 +82,9 @@ void describe_outermost(ObjectReader& objects, Address activity, wire::RequestFa
 Address host_context_of(ObjectReader& objects, Address connection) {
     constexpr size_t kLastFields = 3;
     const size_t end = objects.size_of(connection) - kWord;
+    objects.window().expect(std::array{connection + end - kLastFields * kWord,
+                                       objects.place_of(connection, Field::ConnectionEndpoint),
+                                       objects.place_of(connection, Field::ConnectionMethod)});
     for (size_t back = 1; back <= kLastFields; ++back) {
         if (const Address host =
                 objects.as(Role::HostContext, objects.at(connection, end - back * kWord))) {
@@ -115,7 +94,8 @@ Address host_context_of(ObjectReader& objects, Address connection) {
     return 0;
 }
 
-bool describe_request(ObjectReader& objects, Address connection, wire::RequestFacts& facts) {
+std::optional<Route> describe_request(ObjectReader& objects, Address connection,
+                                      wire::RequestFacts& facts) {
     const Address host = host_context_of(objects, connection);
     const Address endpoint = objects.field(connection, Field::ConnectionEndpoint);
     facts = {.start = objects.field<Nanos>(host, Field::HostStart)};
@@ -124,11 +104,37 @@ bool describe_request(ObjectReader& objects, Address connection, wire::RequestFa
     // One that began before the recording has no start.
     if (facts.start == 0 && activity == 0 &&
         (endpoint == 0 || objects.field(host, Field::HostHttpContext) == 0)) {
+        return std::nullopt;
+    }
+    const Route route{endpoint, objects.field(connection, Field::ConnectionMethod)};
+    read_ids(objects, activity, facts);
+    return route;
+}
+
+bool name_endpoint(ObjectReader& objects, const Route& source, wire::RequestFacts& facts) {
+    const Address endpoint = source.endpoint;
+    constexpr size_t kLongestMethod = 16;
+    const size_t longest = facts.name.size();
+    const Role role = objects.shape_of(endpoint).role;
+    if (role != Role::Endpoint && role != Role::RouteEndpoint) {
         return false;
     }
-    read_ids(objects, activity, facts);
-    name_endpoint(objects, connection, endpoint, facts);
-    return true;
+    size_t length = append(facts, 0, objects.text(source.method, kLongestMethod));
+    length = append(facts, length, length != 0 ? u" " : u"");
+    const Address route =
+        role == Role::RouteEndpoint
+            ? objects.field(objects.field(endpoint, Field::EndpointPattern), Field::PatternText)
+            : 0;
+    std::u16string_view text = objects.text(route, longest);
+    // One such route serves many actions.
+    if (route == 0 || text.find(u"{controller") != text.npos ||
+        text.find(u"{action") != text.npos) {
+        text = objects.text(objects.field(endpoint, Field::EndpointName), longest);
+    } else if (!text.starts_with(u'/')) {
+        length = append(facts, length, u"/");
+    }
+    append(facts, length, text);
+    return route != 0 && !text.empty();
 }
 
 } // namespace clrscope::agent

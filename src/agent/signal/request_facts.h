@@ -11,7 +11,16 @@ void describe_outermost(ObjectReader& objects, Address activity, wire::RequestFa
 
 // What ASP.NET Core keeps about the request that a connection of Kestrel serves.
 Address host_context_of(ObjectReader& objects, Address connection);
-// False between two requests.
-bool describe_request(ObjectReader& objects, Address connection, wire::RequestFacts& facts);
+
+// The objects from which a request has its name.
+struct Route {
+    Address endpoint;
+    Address method;
+};
+// All but the name. Nothing between two requests.
+std::optional<Route> describe_request(ObjectReader& objects, Address connection,
+                                      wire::RequestFacts& facts);
+// False if the name may be another once more classes have been learnt.
+bool name_endpoint(ObjectReader& objects, const Route& source, wire::RequestFacts& facts);
 
 } // namespace clrscope::agent

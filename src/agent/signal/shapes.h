@@ -83,6 +83,7 @@ struct Shape {
     std::array<uint16_t, 8> awaiters{};
     // Always in the object itself: of a pooled box what awaits it, and of the others their array.
     uint16_t own = 0;
+    uint32_t size = 0; // of a connection
 };
 
 // Shapes by method table. The session's thread learns them, and meanwhile any thread may enter
