@@ -103,6 +103,7 @@ ShapeLearner::ShapeLearner(clr::ProfilerInfo runtime, Resolver& resolver, Contex
 
 void ShapeLearner::look_for_modules() {
     runtime_.modules(modules_);
+    const size_t known = seen_modules_.size();
     for (const clr::ModuleId module : modules_) {
         clr::Path path;
         const auto info = seen_modules_.find(module) == nullptr
@@ -112,6 +113,10 @@ void ShapeLearner::look_for_modules() {
             seen_modules_.put(module, true);
             find_names(module, base_name(path.view()));
         }
+    }
+    // A class of theirs may have been taken for none.
+    if (known != 0 && seen_modules_.size() != known) {
+        forget_classes();
     }
 }
 
@@ -238,8 +243,11 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
         Shape shape{inherited_role(type)};
         learnt.number = static_cast<uint32_t>(shape.role);
         learnt.is_collectible = (table->flags & collectible_flag_) != 0;
-        // Free space in the heap has a table of an array, which is of no class.
-        learnt.is_lasting = !learnt.is_collectible && (table->flags & MethodTable::kHasItems) == 0;
+        // Free space in the heap has a table of an array, which is of no class. Any tagged pointer
+        // to a real table makes the words before it look like one, but for the module.
+        learnt.is_lasting = !learnt.is_collectible &&
+                            (table->flags & MethodTable::kHasItems) == 0 &&
+                            seen_modules_.find(table->module) != nullptr;
         if (learnt.is_lasting && shape.role <= Role::Task) {
             learnt.has_method = learn_generic(type, shape);
             learnt.is_box = shape.is_box;

@@ -51,7 +51,7 @@ struct MethodTable {
 constexpr Address kMarkBits = 7;
 
 // A method table points to its class, or with a tag to the table that it shares its class with,
-// and the class points back. Nothing else in memory does that by chance.
+// and the class points back. Other memory passes only if it has such a tagged pointer.
 inline bool is_method_table(Memory& memory, Address table) {
     constexpr size_t kClassOrSharedTable = offsetof(MethodTable, class_or_shared_table);
     constexpr size_t kTableOfClass = 16;

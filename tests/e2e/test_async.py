@@ -189,6 +189,11 @@ def test_what_is_not_in_all_and_what_does_not_go_together(newest, out):
     assert "Use --alloc" in clrscope("run", "--alloc-exact", "--async", "--", "true", status=2).stderr
 
 
+@pytest.mark.smoke
+def test_the_runtime_is_not_asked_about_what_only_looks_like_a_class(profile):
+    assert profile("lookalike", options=["--async"]).seconds("Probe.LookAlike.Run") > 0.4
+
+
 def check_stress(runtime, out, seconds, attaches, **variables):
     """The collector moves every object, and gives its memory back, hundreds of times a second."""
     with running(runtime, out, "--compact=true", "--steps=100000", env=environment(**variables)) as service:

@@ -1,5 +1,6 @@
 #include "fixtures.h"
 
+#include "agent/anonymous_run.h"
 #include "agent/signal/heap_window.h"
 #include "capture/await_kinds.h"
 #include "formats/recording_reader.h"
@@ -87,6 +88,17 @@ TEST(HeapWindow, ExpectingChangesNothingThatIsRead) {
             }
         }
     });
+}
+
+TEST(AnonymousRun, GoesOnOverMappingsThatMergeWhileTheyAreListed) {
+    const MemoryFile maps(bytes_of("1000-2000 r--p 0 08:01 7 /lib/one.so\n"
+                                   "2000-3000 rw-p 0 00:00 0\n3000-4000 ---p 0 00:00 0\n"
+                                   "3000-6000 ---p 0 00:00 0\n6000-7000 rw-p 0 00:00 0\n"
+                                   "8000-9000 rw-p 0 00:00 0\n"));
+    for (const Address inside : {0x2000U, 0x3800U, 0x6800U}) {
+        const clr::CodeRange run = agent::anonymous_run_around(inside, maps.path().c_str());
+        EXPECT_EQ(std::pair(run.start, run.size), (std::pair<Address, uint64_t>(0x2000, 0x5000)));
+    }
 }
 
 TEST(HeapWindow, SurvivesPagesThatAreClosedMeanwhile) {

@@ -1,39 +1,11 @@
 #include "agent/features/contexts.h"
 
+#include "agent/anonymous_run.h"
 #include "agent/unload_hold.h"
 
 #include <sys/resource.h>
 
-#include <cstdio>
-
 namespace clrscope::agent {
-namespace {
-
-// The collector reserves its addresses at once, and opens parts of them.
-clr::CodeRange anonymous_run_around(Address address) {
-    FILE* maps = fopen("/proc/self/maps", "re");
-    Address start = 0;
-    Address end = 0;
-    std::array<char, 4352> line{};
-    while (maps != nullptr && fgets(line.data(), line.size(), maps) != nullptr) {
-        char* rest = nullptr;
-        const Address from = strtoull(line.data(), &rest, 16);
-        const Address to = strtoull(rest + 1, &rest, 16);
-        const bool is_anonymous = strchr(rest, '/') == nullptr;
-        if (from > address && (from != end || !is_anonymous)) {
-            break;
-        }
-        start = !is_anonymous ? to : from == end ? start : from;
-        end = to;
-    }
-    if (maps != nullptr) {
-        static_cast<void>(fclose(maps));
-    }
-    const clr::CodeRange run{start, end - start};
-    return run.contains(address) ? run : clr::CodeRange{};
-}
-
-} // namespace
 
 Contexts::Contexts(const FeatureContext& context, bool with_requests)
     : context_(context), with_requests_(with_requests),
@@ -173,7 +145,7 @@ void Contexts::find_thread_handle() {
             const Address object = word_at(word_at(record + offset));
             if (source_->shapes.role_of_class(word_at(object)) == Role::Thread &&
                 word_at(object + source_->shapes.offset(Field::ThreadInternal)) == record) {
-                const clr::CodeRange heap = anonymous_run_around(object);
+                const clr::CodeRange heap = anonymous_run_around(object, "/proc/self/maps");
                 source_->heap_start = heap.start;
                 source_->heap_end = heap.start + heap.size;
                 source_->handle_offset = heap.size != 0 ? offset : 0;

@@ -124,6 +124,8 @@ bool ContextReader::add_request(Address connection) {
         facts.name = known.text;
     } else if (name_endpoint(objects(), *route, facts)) {
         known = {unmoved, route->endpoint, route->method, facts.name};
+    } else if (route->endpoint != 0 && facts.name[0] == 0) {
+        return false; // or it would pass for one without a route
     }
     ++head.requests;
     return true;

@@ -48,7 +48,7 @@ public:
     // The next task above one, or else zero and in `end` why there is none.
     Address awaiter_of(Address object, const Shape& shape, uint16_t& end);
     bool add_activity(Address execution_context);
-    // False if the connection serves none.
+    // False if the connection serves none, or it cannot be read.
     bool add_request(Address connection);
 
     // Calls `visit(slot, object, shape)` for the words that may point to an object, from the

@@ -30,6 +30,7 @@ switch (args[0])
     case "planted": Planted.Run(args[1]); break;
     case "hookloop": Hooked.Loop((int)Number(1)); break;
     case "vitals": Vitals.Run(); break;
+    case "lookalike": LookAlike.Run(); break;
     case "churn": return Churn.Run(Number(1), withWaits: args.Length > 2);
     case "calls": Console.WriteLine(Native.native_count_disturbed_calls((int)Number(1))); break;
     case "echo": Console.Write($"{string.Join('|', args[2..])}:{Console.In.ReadToEnd()}"); return (int)Number(1);
