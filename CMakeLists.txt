@@ -43,6 +43,7 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(CURL REQUIRED libcurl>=7.85)
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 if(CLRSCOPE_TESTS)
   add_subdirectory(tests)
   add_subdirectory(tests/programs/native)
@@ -50,9 +51,3 @@ if(CLRSCOPE_TESTS)
 endif()
 
 configure_file(debugger/clrscope_lldb.py clrscope_lldb.py COPYONLY)
-
-install(TARGETS clrscope RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(TARGETS clrscope_agent clrscope_gc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
-install(FILES debugger/clrscope_lldb.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/clrscope)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -14,9 +14,9 @@ if [[ ${1:-} == --full ]]; then
     need_packages postgresql
 fi
 
-need_packages python3-pytest lldb-19
+need_packages python3-pytest python3-pytest-xdist lldb-19
 # shellcheck disable=SC2086 # a list of words
-prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME
+prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME $MUSL_RUNTIME
 scripts/install_consumers.sh
 build/unit_tests --gtest_brief=1
 
@@ -29,14 +29,9 @@ if ((CLRSCOPE_TEST_FULL || $#)); then
     exec "$PYTHON" -m pytest -q tests/e2e "$@"
 fi
 
-# These do not depend on how fast anything runs, and go side by side.
-one=(tests/e2e/test_{gc_*,dump_commands,dump_faults,heap_commands}.py)
-other=(tests/e2e/test_{view_*,exports,gcdump}.py)
+# These depend on how fast things run, or on being the only process of a name. The rest go side by side.
+alone=(tests/e2e/test_{attach,calls,errors,service,stalls,top,truth,waits}.py)
 status=0
-"$PYTHON" -m pytest -q "${one[@]}" >build/tests.log 2>&1 &
-"$PYTHON" -m pytest -q "${other[@]}" || status=$?
-wait $! || status=$?
-cat build/tests.log
-ran=("${one[@]}" "${other[@]}")
-"$PYTHON" -m pytest -q tests/e2e "${ran[@]/#/--ignore=}" || status=$?
+"$PYTHON" -m pytest -q tests/e2e "${alone[@]/#/--ignore=}" --numprocesses 2 --dist loadfile || status=$?
+"$PYTHON" -m pytest -q "${alone[@]}" || status=$?
 exit $status

@@ -32,7 +32,9 @@ class Refusal(Exception):
 def find_executable() -> str:
     """Beside this file in a build, or in the `bin` of the installation that has it."""
     here = Path(__file__).resolve()
-    for path in (here.parent / "clrscope", *(folder / "bin/clrscope" for folder in here.parents[:4])):
+    # In the tarball that name is the loader's.
+    beside = [] if here.with_name("clrscope.bin").exists() else [here.with_name("clrscope")]
+    for path in (*beside, *(folder / "bin/clrscope" for folder in here.parents[:4])):
         if path.is_file() and os.access(path, os.X_OK):
             return str(path)
     if found := shutil.which("clrscope"):

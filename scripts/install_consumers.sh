@@ -1,11 +1,18 @@
 #!/usr/bin/env bash
-# Installs the programs that the tests give each export to, most of them into build/consumers.
+# Installs the programs that the tests give exports and packages to, most of them into build/consumers.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
 
 folder=$PWD/build/consumers
-need_packages golang-go python3-jsonschema python3-protobuf
+need_packages golang-go python3-jsonschema python3-protobuf protobuf-compiler libprotobuf-dev python3-yaml \
+    clickhouse-common openssl man-db zsh fish
+# It is only unpacked: installing it would start a service.
+if [[ ! -d $folder/clickhouse ]]; then
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq clickhouse-server && dpkg-deb -x clickhouse-server_*.deb clickhouse) >&2 ||
+        echo "ClickHouse could not be installed: the checks with it are skipped." >&2
+fi
 [[ -d $folder/node_modules ]] ||
     npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$folder" \
         speedscope@1.25.0 @firefox-devtools/profiler-cli@0.10.0 ||

@@ -1,27 +1,43 @@
 #!/usr/bin/env bash
 # Lays out each given .NET runtime as a root of its own, build/runtimes/VERSION, from the runtime
-# packs on NuGet.
+# packs on NuGet. A version that ends in -musl is the build for Alpine.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
 need_sdk
 
+# Its `dotnet`, and Debian's C++ library, which finds what musl lacks under the name of glibc's loader.
+add_musl_host() {
+    local root=$1 version=$2
+    need_packages musl-tools patchelf
+    mkdir "$root/lib"
+    cp -L "$(g++ -print-file-name=libstdc++.so.6)" "$(g++ -print-file-name=libgcc_s.so.1)" "$root/lib"
+    musl-gcc -O2 -shared -fPIC tests/programs/musl/for_libstdcxx.c -o "$root/lib/ld-linux-x86-64.so.2"
+    # shellcheck disable=SC2016 # the loader expands it
+    musl-gcc -O2 tests/programs/musl/dotnet.c -o "$root/dotnet" \
+        -Wl,-rpath,'$ORIGIN/lib:$ORIGIN/host/fxr/'"$version"
+    # shellcheck disable=SC2016 # likewise
+    patchelf --set-rpath '$ORIGIN:$ORIGIN/../../../lib' "$root/shared/Microsoft.NETCore.App/$version/createdump"
+}
+
 packs=$(dotnet nuget locals global-packages --list | sed 's/^[^:]*: //')
-for version in "$@"; do
-    root=build/runtimes/$version
+for name in "$@"; do
+    root=build/runtimes/$name version=${name%-musl}
+    platform=linux${name#"$version"}-x64
     [[ -e $root ]] && continue
-    echo "Installing .NET $version into $root" >&2
+    echo "Installing .NET $name into $root" >&2
     dotnet restore scripts/RuntimePacks.csproj --verbosity quiet --disable-build-servers \
-        "-property:PackVersion=$version" >&2
+        "-property:PackVersion=$version" "-property:PackPlatform=$platform" >&2
     rm -rf "$root.partial"
     for framework in Microsoft.NETCore.App Microsoft.AspNetCore.App; do
-        pack=$packs/${framework,,}.runtime.linux-x64/$version/runtimes/linux-x64
+        pack=$packs/${framework,,}.runtime.$platform/$version/runtimes/$platform
         mkdir -p "$root.partial/shared/$framework/$version"
         find "$pack" -type f ! -name '*.xml' -exec cp -t "$root.partial/shared/$framework/$version" {} +
     done
     mkdir -p "$root.partial/host/fxr/$version"
     mv "$root.partial/shared/Microsoft.NETCore.App/$version/libhostfxr.so" "$root.partial/host/fxr/$version"
     cp "$(realpath "$(command -v dotnet)")" "$root.partial/dotnet"
+    [[ $name == "$version" ]] || add_musl_host "$root.partial" "$version"
     chmod -R a+rX "$root.partial"
     mv "$root.partial" "$root"
 done

@@ -41,7 +41,7 @@ base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || true)
 CHANGED=$(git diff --name-only "$base" | sed 's/\.h$/.cpp/')
 export CHANGED
 
-sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+sources '*.h' '*.c' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy bench debugger scripts

@@ -5,6 +5,7 @@ source scripts/setup.sh
 # The newest comes last.
 export LATE_RUNTIMES="8.0.34 9.0.23 10.0.15"
 export ALL_RUNTIMES="8.0.0 8.0.34 9.0.4 9.0.23 10.0.0 10.0.15"
+export MUSL_RUNTIME=10.0.15-musl
 # Debian's own, which sees Debian's Python packages.
 export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/scripts
 

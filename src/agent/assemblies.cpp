@@ -71,7 +71,7 @@ const clr::PeImage* Assemblies::known_image(Address address) const {
 }
 
 // Generic code is compiled into the image of whoever instantiates it, and a composite image is no
-// module at all, so the method's own module is not always the one. Images start on a page.
+// module at all, so the method's own module is not always the one.
 const clr::PeImage* Assemblies::find_image(Address address) {
     constexpr Address kPage = 4096;
     constexpr Address kLargestImage = Address{512} << 20U;
@@ -79,10 +79,13 @@ const clr::PeImage* Assemblies::find_image(Address address) {
         return known;
     }
     for (Address base = address / kPage * kPage; address - base < kLargestImage; base -= kPage) {
-        const auto image = clr::PeImage::open(*images_, base, clr::PeImage::Layout::Mapped);
-        if (image) {
-            return image->contains(address) && code_images_.push(*image) ? known_image(address)
-                                                                         : nullptr;
+        if (const auto image = clr::PeImage::find(*images_, base, address)) {
+            return code_images_.push(*image) ? known_image(address) : nullptr;
+        }
+        // No other image begins inside this one.
+        if (known_image(base) != nullptr ||
+            clr::PeImage::open(*images_, base, clr::PeImage::Layout::Mapped)) {
+            break;
         }
     }
     return nullptr;

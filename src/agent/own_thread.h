@@ -41,10 +41,10 @@ template <class Work> void run_on_passing_thread(Work work) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, kOwnStackSize);
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_attr_setsigmask_np(&attributes, &none);
     const auto entry = [](void* passed) -> void* {
+        sigset_t none;
+        sigemptyset(&none);
+        pthread_sigmask(SIG_SETMASK, &none, nullptr);
         (*static_cast<Work*>(passed))();
         return nullptr;
     };

@@ -1,7 +1,9 @@
 #include "agent/resolver.h"
 
+#include "agent/glibc.h"
 #include "unwind/eh_frame.h"
 #include "unwind/machine_code.h"
+#include "unwind/way_out.h"
 #include "wire/protocol.h"
 
 namespace clrscope::agent {
@@ -113,8 +115,13 @@ Resolved Resolver::resolve_native(const Libraries::Found& found, const Registers
     const auto native =
         unwind::find_native_frame(images_, library.frame_header, inside_instruction(frame));
     Rule rule = native ? native->rule : Rule{};
+    if (!native && !is_on_glibc() &&
+        libraries_.find(reinterpret_cast<Address>(&getpid)).library == &library) {
+        rule = unwind::musl_rule(images_, frame.pc, frame.after_call);
+    }
     if (!frame.after_call) {
-        rule = native ? rule : unwind::stub_rule(live_, frame, stack);
+        rule = native || rule.kind != Rule::Kind::Unknown ? rule
+                                                          : unwind::stub_rule(live_, frame, stack);
     } else if (rule.kind != Rule::Kind::Signal && !unwind::call_before(images_, frame.pc)) {
         // To stop a thread for a collection, the runtime overwrites a return address.
         rule = Rule::of(Rule::Kind::NoFrame);

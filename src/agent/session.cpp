@@ -10,6 +10,8 @@ namespace {
 constexpr Nanos kBatchInterval = 25 * kMillisecond;
 // Without samples of time, a thread makes itself known.
 constexpr Nanos kUntimedBatchInterval = 100 * kMillisecond;
+// Under thrift and without wall time, after a batch in which nothing has come.
+constexpr Nanos kIdleBatchInterval = kSecond;
 // Waking the client costs more than a batch does. A crash loses what has not been sent.
 constexpr Nanos kSendInterval = 90 * kMillisecond;
 constexpr size_t kSendSize = size_t{64} << 10U;
@@ -32,13 +34,14 @@ Session::Session(const Parts& parts, const Request& request)
                  &resolver_, &threads_, &objects_},
                 request),
       forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_,
-                  features_.contexts()}) {
+                  features_.contexts()}),
+      is_thrifty_((request.features & wire::kThrift) != 0) {
     sampler_->wake_fd = wake_.get();
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((request.features & wire::kWall) != 0) {
         wall_.emplace(*sampler_, resolver_, threads_, *channel_, request.rate, request.threads,
-                      (request.features & wire::kThrift) != 0);
+                      is_thrifty_);
     }
 }
 
@@ -149,7 +152,7 @@ void Session::work(Nanos now) {
         // A handler is still writing, and an unload may be waiting behind it.
         batch_due_ = now + kMillisecond;
     } else if (batch) {
-        batch_due_ = now + (timers_.is_on() ? kBatchInterval : kUntimedBatchInterval);
+        batch_due_ = now + batch_interval();
         remove_exited();
     }
     if (now >= status_due_ && !channel_->backed_up()) {
@@ -163,14 +166,25 @@ void Session::work(Nanos now) {
     notes_.set_unsent(channel_->out().size());
 }
 
+Nanos Session::batch_interval() {
+    if (is_thrifty_ && !wall_) {
+        return std::exchange(has_forwarded_, false) || channel_->has_output()
+                   ? kUntimedBatchInterval
+                   : kIdleBatchInterval;
+    }
+    return timers_.is_on() ? kBatchInterval : kUntimedBatchInterval;
+}
+
 bool Session::drain(bool with_round) {
     const uint32_t ticket = seat_->unload_ticket();
     notes_.collect_fates();
     const uint64_t end = sampler_->queue.head();
     std::ranges::for_each(features_, &Feature::before_drain);
     resolver_.begin_batch();
-    const bool drained = sampler_->queue.drain(
-        end, [this](uint64_t position, Bytes record) { forwarder_.forward(position, record); });
+    const bool drained = sampler_->queue.drain(end, [this](uint64_t position, Bytes record) {
+        has_forwarded_ = true;
+        forwarder_.forward(position, record);
+    });
     if (drained) {
         sampler_->queue.rewind();
         notes_.send_fates(channel_->out());

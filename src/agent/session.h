@@ -32,6 +32,7 @@ private:
     bool wait();
     void work(Nanos now);
     template <class Work> void with_features(const Work& work);
+    Nanos batch_interval();
     bool drain(bool with_round);
     void remove_exited();
     void send_status(Nanos now);
@@ -52,6 +53,8 @@ private:
     FeatureSet features_;
     std::optional<WallSampler> wall_;
     Forwarder forwarder_;
+    bool is_thrifty_;
+    bool has_forwarded_ = false; // since the last batch
     Vec<ThreadTable::Entry> exited_;
     Nanos batch_due_ = 0;
     Nanos status_due_ = 0;

@@ -31,7 +31,7 @@ std::string control_socket_name(const Target& target) {
 }
 
 [[noreturn]] void reject_silence(const Target& target) {
-    const auto now = Target::find(target.pid);
+    const auto now = target.distant ? std::optional(target) : Target::find(target.pid);
     if (!target.is_alive() || !now) {
         fail("process {} ended before it could be recorded. Start it with `clrscope run`.",
              target.pid);
@@ -47,7 +47,7 @@ std::string control_socket_name(const Target& target) {
     if (!target.is_alive()) {
         reject_silence(target);
     }
-    if (target.mapped_file("libcoreclr.so").empty()) {
+    if (form_of(target) == Form::None) {
         fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
     }
@@ -58,7 +58,14 @@ std::string control_socket_name(const Target& target) {
         target.pid, folder.own_path(""));
 }
 
-void check_runtime(const Target& target) {
+std::string check_runtime(const Target& target) {
+    reject_native_aot(target);
+    if (const auto variable =
+            disabling_variable([&](const auto& key) { return target.variable(key); });
+        !variable.empty()) {
+        fail("diagnostics are off in process {}: it was started with {}. Restart it without that.",
+             target.pid, variable);
+    }
     Fd socket;
     while (!(socket = SocketFolder(target).connect_to_diagnostics())) {
         const bool starting = !target.mapped_file("libhostfxr.so").empty();
@@ -75,6 +82,7 @@ void check_runtime(const Target& target) {
     if (!is_supported_runtime(*version)) {
         reject_runtime(target.pid, *version);
     }
+    return *version;
 }
 
 // The agent library in the target's own temporary folder, for as long as it takes to load it.
@@ -129,7 +137,10 @@ clr::HResult load_agent(const Target& target, const SocketFolder& folder,
 
 // Loading the agent a second time would replace the socket that the first client is about to use.
 Fd wait_for_turn(const Target& target) {
-    Fd folder(open(target.proc_path("").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const std::string path =
+        target.distant ? std::filesystem::path(target.distant->socket).parent_path().string()
+                       : target.proc_path("");
+    Fd folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     const Nanos deadline = monotonic_now() + kAnswerLimit;
     while (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
            monotonic_now() < deadline) {
@@ -138,18 +149,12 @@ Fd wait_for_turn(const Target& target) {
     return folder;
 }
 
-bool sees_same_file(const Target& target, const std::string& path) {
-    std::error_code error;
-    const Fd theirs = target.root().open(path, O_PATH);
-    return theirs && std::filesystem::equivalent(path, path_through(theirs), error);
-}
-
 [[noreturn]] void reject_attach(const Target& target, const SocketFolder& folder,
                                 clr::HResult result) {
     if (result == clr::kModuleNotFound) {
         fail("process {} cannot load the agent library: {} is mounted noexec, or the process has "
-             "another C library or an older one. Install clrscope where the process runs.",
-             target.pid, folder.own_path(""));
+             "a glibc older than 2.34. `clrscope doctor {}` tells which, and the cure.",
+             target.pid, folder.own_path(""), target.pid);
     }
     if (result == clr::kProfilerAlreadyActive) {
         fail("process {} has no room for another profiler. Restart it.", target.pid);
@@ -161,6 +166,23 @@ bool sees_same_file(const Target& target, const std::string& path) {
 }
 
 } // namespace
+
+bool sees_same_file(const Target& target, const std::string& path) {
+    std::error_code error;
+    const Fd theirs = target.distant ? Fd() : target.root().open(path, O_PATH);
+    return theirs && std::filesystem::equivalent(path, path_through(theirs), error);
+}
+
+void reject_native_aot(const Target& target) {
+    if (form_of(target) == Form::NativeAot) {
+        fail("process {0} was compiled with NativeAOT, which has no place for a profiler and no "
+             "library "
+             "to read its heap with. Its code is native: use `perf record -g -p {0}`, whose folded "
+             "stacks "
+             "`clrscope report` reads, or publish it without PublishAot.",
+             target.pid);
+    }
+}
 
 void reject_runtime(pid_t pid, const std::string& version) {
     fail("process {} runs .NET {}, which is not supported. Run it on .NET 8, 9 or 10.", pid,
@@ -194,18 +216,17 @@ void check_readable(const Target& target) {
     }
 }
 
+std::string check_recordable(const Target& target) {
+    check_readable(target);
+    return check_runtime(target);
+}
+
 Fd connect_to_agent(const Target& target) {
     check_readable(target);
     const std::string name = control_socket_name(target);
     const Fd turn = wait_for_turn(target);
     if (Fd resident = SocketFolder(target).connect(name)) {
         return resident;
-    }
-    if (const auto variable =
-            disabling_variable([&](const auto& key) { return target.variable(key); });
-        !variable.empty()) {
-        fail("diagnostics are off in process {}: it was started with {}. Restart it without that.",
-             target.pid, variable);
     }
     check_runtime(target);
     const SocketFolder folder(target);

@@ -18,13 +18,25 @@ constexpr size_t kHeaderSize = 20;
 // The command set in the low byte, and the command in the high one.
 constexpr uint16_t kWriteDump = 0x0101;
 constexpr uint16_t kAttachProfiler = 0x0103;
+constexpr uint16_t kEnvironment = 0x0204;
 constexpr uint16_t kProcessInfo2 = 0x0404;
 constexpr uint16_t kSucceeded = 0x00FF;
 
 struct Reply {
     bool succeeded;
-    std::string payload;
+    std::string payload; // with what follows it
 };
+
+// A few commands go on after their reply, which tells for how many bytes.
+size_t whole_size(uint16_t command, const std::string& reply) {
+    constexpr size_t kLargest = size_t{16} << 20U;
+    ByteReader in(bytes_of(reply));
+    in.take(kMagic.size());
+    const size_t size = std::max<size_t>(in.fixed<uint16_t>(), kHeaderSize);
+    const bool goes_on = in.fixed<uint16_t>() == kSucceeded && command == kEnvironment;
+    in.fixed<uint16_t>();
+    return size + (goes_on ? std::min<size_t>(in.fixed<uint32_t>(), kLargest) : 0);
+}
 
 std::optional<Reply> exchange(const Fd& socket, uint16_t command, Bytes payload, Nanos limit) {
     const Nanos deadline = monotonic_now() + limit;
@@ -46,9 +58,9 @@ std::optional<Reply> exchange(const Fd& socket, uint16_t command, Bytes payload,
         reply.append(buffer.data(), static_cast<size_t>(got));
         ByteReader header(bytes_of(reply));
         const bool marked = text_of(header.take(kMagic.size())) == kMagic;
-        const size_t size = header.fixed<uint16_t>();
+        header.fixed<uint16_t>();
         const auto outcome = header.fixed<uint16_t>();
-        if (reply.size() >= std::max(size, kHeaderSize)) {
+        if (reply.size() >= whole_size(command, reply)) {
             return marked ? std::optional(Reply{outcome == kSucceeded, reply.substr(kHeaderSize)})
                           : std::nullopt;
         }
@@ -57,8 +69,13 @@ std::optional<Reply> exchange(const Fd& socket, uint16_t command, Bytes payload,
 }
 
 // A count of UTF-16 units, the last of them zero.
-Bytes take_string(ByteReader& reader) {
-    return reader.take(uint64_t{reader.fixed<uint32_t>()} * 2);
+std::string take_string(ByteReader& reader) {
+    std::u16string units;
+    for (ByteReader in(reader.take(uint64_t{reader.fixed<uint32_t>()} * 2));
+         in.remaining() > sizeof(char16_t);) {
+        units += in.fixed<char16_t>();
+    }
+    return to_utf8(units);
 }
 
 void put_path(ByteWriter& out, const std::string& path) {
@@ -75,6 +92,11 @@ SocketFolder::SocketFolder(const Target& target)
         path_ = "/tmp";
     }
     constexpr int kFlags = O_PATH | O_DIRECTORY;
+    if (target.distant) {
+        folder_ =
+            FileRoot().open(std::filesystem::path(target.distant->socket).parent_path(), kFlags);
+        return;
+    }
     folder_ = path_.starts_with('/') ? target.root().open(path_, kFlags)
                                      : FileRoot().open(target.proc_path("cwd/" + path_), kFlags);
 }
@@ -86,7 +108,9 @@ std::string SocketFolder::own_path(std::string_view name) const {
 Fd SocketFolder::connect(std::string_view name) const {
     Fd socket = connect_unix(fmt::format("{}/{}", path_through(folder_), name));
     const auto peer = peer_of(socket);
-    return peer && peer->pid == target_->pid ? std::move(socket) : Fd();
+    return peer && peer->pid == (target_->distant ? target_->distant->peer : target_->pid)
+               ? std::move(socket)
+               : Fd();
 }
 
 Fd SocketFolder::connect_to_diagnostics() const {
@@ -95,12 +119,45 @@ Fd SocketFolder::connect_to_diagnostics() const {
     // In a time namespace, or without /proc, the process has another idea of when it started.
     std::error_code error;
     for (std::filesystem::directory_iterator item(path_through(folder_), error);
-         !socket && item != end(item); item.increment(error)) {
+         !socket && !target_->distant && item != end(item); item.increment(error)) {
         if (const std::string name = item->path().filename(); name.starts_with(prefix)) {
             socket = connect(name);
         }
     }
     return socket;
+}
+
+std::optional<Target> ask_who(const std::string& socket, Nanos limit) {
+    const std::vector<std::string> words = split(base_name(socket), '-');
+    const Fd first = connect_through_folder(socket);
+    const auto peer = peer_of(first);
+    if (words.size() != 5 || words[1] != "diagnostic" || !peer) {
+        return std::nullopt;
+    }
+    const auto about = exchange(first, kProcessInfo2, {}, limit);
+    const auto environment =
+        about ? exchange(connect_through_folder(socket), kEnvironment, {}, limit) : std::nullopt;
+    if (!about || !environment) {
+        return std::nullopt;
+    }
+    Distant distant{std::filesystem::absolute(socket), peer->pid, {}};
+    ByteReader entries(bytes_of(environment->payload));
+    entries.take(6); // their size, and a spare field
+    for (auto count = entries.fixed<uint32_t>(); count > 0 && entries.ok(); --count) {
+        const std::string entry = take_string(entries);
+        const size_t equals = entry.find('=');
+        distant.variables.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+    }
+    Target target;
+    target.own_pid = static_cast<pid_t>(std::strtol(words[2].c_str(), nullptr, 10));
+    target.pid = peer->pid != 0 ? peer->pid : target.own_pid;
+    target.user = peer->uid;
+    target.start_ticks = std::strtoull(words[3].c_str(), nullptr, 10);
+    ByteReader facts(bytes_of(about->payload));
+    facts.take(24); // process id, cookie
+    target.arguments = split(take_string(facts), ' ');
+    target.distant = std::make_shared<const Distant>(std::move(distant));
+    return target;
 }
 
 std::optional<std::string> ask_runtime_version(const Fd& socket, Nanos limit) {
@@ -113,11 +170,8 @@ std::optional<std::string> ask_runtime_version(const Fd& socket, Nanos limit) {
     for (int skipped = 0; skipped < 4; ++skipped) {
         take_string(reader); // command line, system, architecture, entry assembly
     }
-    std::string version;
-    for (ByteReader units(take_string(reader)); units.peek() != 0 && units.peek() != '+';) {
-        version += static_cast<char>(units.fixed<uint16_t>());
-    }
-    return reply->succeeded ? version : "";
+    const std::string version = take_string(reader);
+    return reply->succeeded ? version.substr(0, version.find('+')) : "";
 }
 
 std::optional<clr::HResult> ask_to_attach(const Fd& socket, const clr::Guid& profiler,

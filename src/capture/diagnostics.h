@@ -28,6 +28,9 @@ private:
     Fd folder_;
 };
 
+// The process behind a diagnostics socket, by what it says. Nothing if it does not answer.
+std::optional<Target> ask_who(const std::string& socket, Nanos limit);
+
 // Both give nothing if no answer comes in time. A runtime too old to know the request gives an
 // empty version.
 std::optional<std::string> ask_runtime_version(const Fd& socket, Nanos limit);

@@ -1,7 +1,9 @@
 #include "capture/discovery.h"
 
 #include "base/short_text.h"
+#include "base/unix_socket.h"
 #include "capture/diagnostics.h"
+#include "capture/spawn.h"
 #include "clr/code_header.h"
 #include "profile/process_names.h"
 #include "support/error.h"
@@ -10,6 +12,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <filesystem>
 
 namespace clrscope::capture {
 namespace {
@@ -24,21 +27,99 @@ std::string version_from_path(const std::string& library) {
                : "";
 }
 
+std::vector<Target> distant_targets() {
+    std::vector<Target> all;
+    for (const std::string& socket : sockets_nearby()) {
+        if (auto target = distant_target(socket)) {
+            all.push_back(std::move(*target));
+        }
+    }
+    return all;
+}
+
+Target choose_by_id(const std::string& id) {
+    pid_t pid = 0;
+    std::from_chars(id.data(), id.data() + id.size(), pid);
+    const auto near = Target::find(pid);
+    if (!near || !near->is_readable() || form_of(*near) == Form::None) {
+        std::vector<Target> far = distant_targets();
+        if (std::erase_if(far, [&](const Target& each) { return each.pid != pid; });
+            far.size() == 1) {
+            return far[0];
+        }
+    }
+    if (!near || !near->is_alive()) {
+        fail("there is no process {}. `clrscope ps` lists the .NET processes.", id);
+    }
+    return *near;
+}
+
+} // namespace
+
+// A program that has the runtime linked in exports a symbol for debuggers.
+Form form_of(const Target& target) {
+    constexpr size_t kNamesEnd = size_t{128} << 10U;
+    if (const std::string library = target.mapped_file("libcoreclr.so"); !library.empty()) {
+        return version_from_path(library).empty() ? Form::SelfContained : Form::Shared;
+    }
+    std::string start(kNamesEnd, '\0');
+    FileMemory(open_regular_file(target.proc_path("exe")))
+        .read_some(0, {reinterpret_cast<uint8_t*>(start.data()), start.size()});
+    const auto exports = [&](std::string_view name) {
+        return contains(start, fmt::format("{0}{1}{0}", '\0', name));
+    };
+    return exports("DotNetRuntimeDebugHeader") ? Form::NativeAot
+           : exports("DotNetRuntimeInfo")      ? Form::SingleFile
+                                               : Form::None;
+}
+
+// Its loader is the library itself, which Debian has in a folder of that name.
+bool is_musl(std::string_view library_path) {
+    return base_name(library_path).starts_with("ld-musl-") ||
+           contains(library_path, "-musl/libc.so");
+}
+
+bool is_on_musl(const Target& target) {
+    return is_musl(target.mapped_file_starting("ld-musl-")) ||
+           is_musl(target.mapped_file("libc.so"));
+}
+
+std::vector<std::string> sockets_nearby() {
+    const std::string own = own_variable("TMPDIR").value_or("");
+    std::vector<std::string> paths;
+    std::error_code error;
+    for (std::filesystem::directory_iterator item(own.empty() ? "/tmp" : own, error);
+         item != end(item); item.increment(error)) {
+        if (item->path().filename().string().starts_with("dotnet-diagnostic-")) {
+            paths.push_back(item->path());
+        }
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+std::optional<Target> distant_target(const std::string& socket) {
+    const auto peer = peer_of(connect_through_folder(socket));
+    const auto near = peer ? Target::find(peer->pid) : std::nullopt;
+    return !peer || (near && near->is_readable()) ? std::nullopt : ask_who(socket, kAnswerLimit);
+}
+
 std::optional<DotnetProcess> examine(const Target& target) {
-    const std::string library = target.mapped_file("libcoreclr.so");
-    const SocketFolder folder(target);
-    // A single-file program has the runtime linked in, and shows only by its socket.
-    const Fd socket = folder.connect_to_diagnostics();
-    if (library.empty() && !socket) {
+    const Form form = form_of(target);
+    const Fd socket = SocketFolder(target).connect_to_diagnostics();
+    if (form == Form::None && !socket) {
         return std::nullopt;
     }
-    DotnetProcess process{target, version_from_path(library), ""};
+    DotnetProcess process{target, version_from_path(target.mapped_file("libcoreclr.so")), ""};
     const auto answer = socket ? ask_runtime_version(socket, kAnswerLimit) : std::nullopt;
     if (answer && !answer->empty()) {
         process.runtime = *answer;
     }
-    if (!socket ||
-        !disabling_variable([&](const auto& name) { return target.variable(name); }).empty()) {
+    if (form == Form::NativeAot) {
+        process.obstacle = "NativeAOT";
+    } else if (!socket || !disabling_variable([&](const auto& name) {
+                               return target.variable(name);
+                           }).empty()) {
         process.obstacle = "diagnostics off";
     } else if (!answer) {
         process.obstacle = "not answering";
@@ -47,8 +128,6 @@ std::optional<DotnetProcess> examine(const Target& target) {
     }
     return process;
 }
-
-} // namespace
 
 bool is_supported_runtime(const std::string& version) {
     const long major = std::strtol(version.c_str(), nullptr, 10);
@@ -68,29 +147,47 @@ ProcessList list_dotnet_processes() {
             list.processes.push_back(std::move(*process));
         }
     }
+    for (const Target& target : distant_targets()) {
+        if (auto process = examine(target)) {
+            list.processes.push_back(std::move(*process));
+        }
+    }
     return list;
 }
 
 Target choose_target(const std::string& id_or_name) {
     if (!id_or_name.empty() && id_or_name.find_first_not_of("0123456789") == std::string::npos) {
-        pid_t pid = 0;
-        std::from_chars(id_or_name.data(), id_or_name.data() + id_or_name.size(), pid);
-        const auto target = Target::find(pid);
-        if (!target || !target->is_alive()) {
-            fail("there is no process {}. `clrscope ps` lists the .NET processes.", id_or_name);
+        return choose_by_id(id_or_name);
+    }
+    if (std::error_code error; std::filesystem::is_socket(id_or_name, error)) {
+        const auto far = ask_who(id_or_name, kAnswerLimit);
+        if (!far) {
+            fail("no .NET process answers at {}. It has ended, or belongs to another user.",
+                 id_or_name);
         }
-        return *target;
+        const auto near = Target::find(far->distant->peer);
+        return near && near->is_readable() ? *near : *far;
     }
     std::vector<Target> matches;
-    std::vector<pid_t> ids;
+    std::vector<std::string> ids;
     for (const pid_t pid : all_process_ids()) {
         const auto target = Target::find(pid);
         if (target && pid != getpid() && !target->arguments.empty() &&
             profile::matches_process(id_or_name, 0, target->arguments) &&
             (!target->is_readable() || examine(*target))) {
             matches.push_back(*target);
-            ids.push_back(pid);
         }
+    }
+    for (const Target& target : distant_targets()) {
+        if (profile::matches_process(id_or_name, 0, target.arguments)) {
+            std::erase_if(matches,
+                          [&](const Target& each) { return each.pid == target.distant->peer; });
+            matches.push_back(target);
+        }
+    }
+    ids.reserve(matches.size());
+    for (const Target& target : matches) {
+        ids.push_back(target.distant ? target.distant->socket : std::to_string(target.pid));
     }
     if (matches.empty()) {
         fail("no .NET process is named '{}'. `clrscope ps` lists them.", id_or_name);

@@ -15,10 +15,23 @@ struct ProcessList {
     size_t unreadable_hosts = 0; // `dotnet` processes of other users
 };
 
+// Nothing if it is no .NET process.
+std::optional<DotnetProcess> examine(const Target& target);
 ProcessList list_dotnet_processes();
 
-// By process id, or by the name of exactly one .NET process.
+// The diagnostics sockets in our own TMPDIR.
+std::vector<std::string> sockets_nearby();
+// The process of one, unless /proc shows it.
+std::optional<Target> distant_target(const std::string& socket);
+
+// By process id, by the path of its diagnostics socket, or by the name of exactly one .NET process.
 Target choose_target(const std::string& id_or_name);
+
+// How the runtime came into a process.
+enum class Form : uint8_t { None, Shared, SelfContained, SingleFile, NativeAot };
+Form form_of(const Target& target);
+bool is_musl(std::string_view library_path);
+bool is_on_musl(const Target& target);
 
 bool is_supported_runtime(const std::string& version);
 

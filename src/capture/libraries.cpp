@@ -19,4 +19,14 @@ std::string find_library(std::string_view name) {
          (folder / CLRSCOPE_LIBRARY_FOLDER).lexically_normal().string());
 }
 
+// From a tarball, the executable is the loader that has come with it.
+std::string own_program() {
+    std::error_code error;
+    const std::filesystem::path folder =
+        std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+    return std::filesystem::exists(folder / "clrscope.bin", error)
+               ? (folder / "../../bin/clrscope").string()
+               : "/proc/self/exe";
+}
+
 } // namespace clrscope::capture

@@ -8,6 +8,9 @@ namespace clrscope::capture {
 // folder, or in the library folder of an installation.
 std::string find_library(std::string_view name);
 
+// The command that starts this very clrscope.
+std::string own_program();
+
 inline std::string find_agent_library() {
     return find_library("libclrscope_agent.so");
 }

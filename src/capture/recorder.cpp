@@ -2,6 +2,7 @@
 
 #include "base/unix_socket.h"
 #include "capture/attach.h"
+#include "capture/discovery.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "wire/collector.h"
@@ -30,8 +31,12 @@ Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
 void Recorder::add_agent(Fd socket) {
     const auto peer = peer_of(socket);
     if (auto target = peer ? Target::find(peer->pid) : std::nullopt) {
-        agents_.emplace_back(std::move(socket), std::move(*target));
+        add_agent(std::move(socket), *target);
     }
+}
+
+void Recorder::add_agent(Fd socket, const Target& target, profile::Labels labels) {
+    agents_.emplace_back(std::move(socket), target).labels = std::move(labels);
 }
 
 void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
@@ -39,7 +44,7 @@ void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
     for (const Agent& agent : agents_) {
         watched.push_back({agent.link.socket().get(), POLLIN, 0});
     }
-    const Nanos due = builder_ ? std::min(deadline, flush_due_) : deadline;
+    const Nanos due = builder_ && has_unflushed_ ? std::min(deadline, flush_due_) : deadline;
     const timespec timeout = to_timespec(std::min(elapsed(monotonic_now(), due), 3600 * kSecond));
     ppoll(watched.data(), watched.size(), &timeout, nullptr);
     std::copy_n(watched.begin(), others.size(), others.begin());
@@ -48,7 +53,7 @@ void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
     for (auto agent = agents_.begin(); agent != agents_.end();) {
         agent = watched[index++].revents == 0 || serve(*agent) ? std::next(agent) : drop(agent);
     }
-    if (monotonic_now() >= flush_due_) {
+    if (has_unflushed_ && monotonic_now() >= flush_due_) {
         flush();
     }
 }
@@ -56,6 +61,7 @@ void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
 void Recorder::flush() {
     if (builder_) {
         flush_due_ = monotonic_now() + kFlushInterval;
+        has_unflushed_ = false;
         builder_->writer().flush();
     }
 }
@@ -68,6 +74,7 @@ std::list<Recorder::Agent>::iterator Recorder::drop(std::list<Agent>::iterator a
 }
 
 bool Recorder::serve(Agent& agent) {
+    has_unflushed_ = true;
     agent.link.receive();
     while (const auto message = agent.link.next_message()) {
         ByteReader fields(message->fields);
@@ -128,6 +135,11 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
              "it without gc-run.",
              agent.target.pid);
     }
+    if (sampling_.has(wire::kNativeMemory) && is_on_musl(agent.target)) {
+        fail("process {} runs on musl, which keeps no account of malloc. Record without "
+             "--nativemem.",
+             agent.target.pid);
+    }
     const bool has_main_slot = fields.varint() != 0;
     if (const std::string library(fields.text()); sampling_.has(wire::kCalls) && !has_main_slot) {
         if (settings_.launched) {
@@ -146,6 +158,10 @@ void Recorder::on_started(Agent& agent, ByteReader& fields) {
     process.pid = static_cast<uint32_t>(agent.target.pid);
     process.arguments = agent.target.arguments;
     process.runtime = agent.runtime;
+    process.labels = agent.labels;
+    if (!process.labels.empty()) {
+        process.labels.emplace(profile::label::kRuntime, agent.runtime);
+    }
     agent.recorder.emplace(
         ProcessRecorder::Shared{&*builder_, &symbols_, &tally_, &sampling_, origin_}, agent.target,
         std::move(agent.root), std::move(process), fields);

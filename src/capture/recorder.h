@@ -17,6 +17,7 @@ public:
              std::vector<std::string> symbol_folders);
 
     void add_agent(Fd socket);
+    void add_agent(Fd socket, const Target& target, profile::Labels labels = {});
     // Works until the deadline, or until something has happened to an agent or to `others`.
     void poll(std::span<pollfd> others, Nanos deadline);
     // Puts all that has come so far into the file.
@@ -43,6 +44,7 @@ private:
         Target target;
         FileRoot root; // opened at once, while the process is surely there
         std::string runtime;
+        profile::Labels labels;
         std::optional<ProcessRecorder> recorder;
     };
 
@@ -58,6 +60,7 @@ private:
     profile::Settings settings_;
     Nanos origin_ = monotonic_now();
     Nanos flush_due_ = 0;
+    bool has_unflushed_ = false;
     symbols::SymbolStore symbols_;
     std::optional<RecordingBuilder> builder_;
     std::list<Agent> agents_;

@@ -33,8 +33,9 @@ uint64_t flagged_of(const Sampling& sampling) {
            when(sampling.awaits, wire::kAwaits) | when(sampling.requests, wire::kRequests) |
            when(!sampling.watched.empty(), wire::kStalls) |
            when(!sampling.hooked.empty(), wire::kCalls) |
-           when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kLive | wire::kGc |
-                                  wire::kLocks | wire::kExceptions);
+           when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kGc | wire::kLocks |
+                                  wire::kExceptions) |
+           when(sampling.all && !sampling.is_continuous, wire::kLive);
 }
 
 uint64_t asked_of(const Sampling& sampling) {
@@ -125,7 +126,7 @@ uint64_t Sampling::features() const {
     uint64_t features = asked_of(*this);
     features |= awaits ? wire::kContexts : 0;
     features |= trap ? wire::kTrap : 0;
-    features |= all && !wall && !locks && watched.empty() ? wire::kThrift : 0;
+    features |= is_continuous || (all && !wall && !locks && watched.empty()) ? wire::kThrift : 0;
     features |= (features & wire::kStalls) != 0 ? wire::kLocks | wire::kGc : 0;
     features |= (features & wire::kLocks) != 0 ? wire::kWall : 0;
     features |= (features & wire::kWall) != 0 ? wire::kThreadPool : 0;

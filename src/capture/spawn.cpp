@@ -1,7 +1,6 @@
 #include "capture/spawn.h"
 
 #include "base/unix_socket.h"
-#include "capture/target.h"
 #include "support/error.h"
 
 #include <fcntl.h>

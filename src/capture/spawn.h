@@ -2,19 +2,16 @@
 
 // Starting a command whose processes connect back.
 
-#include "base/fd.h"
+#include "capture/target.h"
 
 #include <sys/types.h>
 
 #include <csignal>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace clrscope::capture {
-
-using Variables = std::map<std::string, std::string>;
 
 std::optional<std::string> own_variable(const std::string& name);
 

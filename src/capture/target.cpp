@@ -1,6 +1,7 @@
 #include "capture/target.h"
 
 #include "base/short_text.h"
+#include "base/unix_socket.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -13,7 +14,8 @@ namespace {
 
 constexpr size_t kLargestProcFile = size_t{256} << 20U;
 
-// The values of one line of /proc/PID/status.
+} // namespace
+
 std::vector<std::string> status_values(const std::string& status, std::string_view label) {
     const size_t start = status.find(fmt::format("\n{}:\t", label));
     if (start == std::string::npos) {
@@ -22,8 +24,6 @@ std::vector<std::string> status_values(const std::string& status, std::string_vi
     const size_t first = start + label.size() + 3;
     return split(std::string_view(status).substr(first, status.find('\n', first) - first), '\t');
 }
-
-} // namespace
 
 std::optional<Target> Target::find(pid_t pid) {
     const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
@@ -52,7 +52,7 @@ std::optional<Target> Target::find(pid_t pid) {
 }
 
 std::string Target::proc_path(std::string_view name) const {
-    return fmt::format("/proc/{}/{}", pid, name);
+    return fmt::format("/proc/{}/{}", distant ? 0 : pid, name);
 }
 
 bool Target::is_readable() const {
@@ -60,6 +60,9 @@ bool Target::is_readable() const {
 }
 
 bool Target::is_alive() const {
+    if (distant) {
+        return connect_through_folder(distant->socket) || errno == EAGAIN;
+    }
     const auto now = find(pid);
     return now && now->start_ticks == start_ticks && now->state != 'Z';
 }
@@ -67,6 +70,11 @@ bool Target::is_alive() const {
 double Target::age_in_seconds() const {
     return to_seconds(read_clock(CLOCK_BOOTTIME)) -
            static_cast<double>(start_ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+uint64_t Target::resident_size() const {
+    const auto pages = split(read_file(proc_path("statm")).value_or(""), ' ');
+    return pages.size() > 1 ? std::stoull(pages[1]) * static_cast<uint64_t>(getpagesize()) : 0;
 }
 
 std::string Target::user_name() const {
@@ -78,6 +86,10 @@ std::string Target::user_name() const {
 }
 
 std::optional<std::string> Target::variable(std::string_view name) const {
+    if (distant) {
+        const auto found = distant->variables.find(std::string(name));
+        return found != distant->variables.end() ? std::optional(found->second) : std::nullopt;
+    }
     for (const std::string& entry : split(read_file(proc_path("environ")).value_or(""), '\0')) {
         if (entry.starts_with(fmt::format("{}=", name))) {
             return entry.substr(name.size() + 1);
@@ -93,15 +105,30 @@ FileRoot Target::root() const {
 Target::Mapping Target::mapping_of(std::string_view name) const {
     const std::string maps = read_file(proc_path("maps"), kLargestProcFile).value_or("");
     for (const std::string_view ending : {"\n", " (deleted)\n"}) {
-        if (const size_t at = maps.find(fmt::format("/{}{}", name, ending));
-            at != std::string::npos) {
+        const std::string wanted = fmt::format("/{}{}", name, ending);
+        for (size_t at = maps.find(wanted); at != std::string::npos;
+             at = maps.find(wanted, at + 1)) {
             const size_t line = maps.rfind('\n', at) + 1;
             const size_t start = maps.find('/', line);
-            return {maps.substr(start, at + 1 + name.size() - start),
-                    std::strtoull(&maps[line], nullptr, 16)};
+            if (split(std::string_view(maps).substr(line, start - line), ' ')[2] == "00000000") {
+                return {maps.substr(start, at + 1 + name.size() - start),
+                        std::strtoull(&maps[line], nullptr, 16)};
+            }
         }
     }
     return {};
+}
+
+std::string Target::mapped_file_starting(std::string_view start) const {
+    const std::string maps = read_file(proc_path("maps"), kLargestProcFile).value_or("");
+    const size_t at = maps.find(fmt::format("/{}", start));
+    return at != std::string::npos ? maps.substr(at + 1, maps.find('\n', at) - at - 1) : "";
+}
+
+Fd connect_through_folder(const std::string& path) {
+    const std::filesystem::path whole = std::filesystem::path(".") / path;
+    const Fd folder = FileRoot().open(whole.parent_path(), O_PATH | O_DIRECTORY);
+    return connect_unix(fmt::format("{}/{}", path_through(folder), whole.filename().string()));
 }
 
 std::vector<pid_t> all_process_ids() {

@@ -36,6 +36,8 @@ public:
                          const std::vector<std::string>& choices);
     void number(const Spelling& spelling, uint32_t& target, uint32_t most);
     void duration(const Spelling& spelling, const std::function<void(Nanos)>& take);
+    void size(const Spelling& spelling, uint64_t& target);
+    void words(const Spelling& spelling, std::vector<std::string>& target);
     void web_address(const Spelling& spelling, std::string& target);
     void folder(const Spelling& spelling, std::string& target);
     void folders(const Spelling& spelling, std::vector<std::string>& target);
@@ -47,6 +49,8 @@ public:
     void file_choice(inspect::FileChoice& files);
     void sampling(capture::Sampling& what);
     void recording(jobs::RecordingRequest& request);
+    // `prefix` starts the names of its options.
+    void query(store::Query& query, const std::string& prefix);
     void selection(jobs::AnalysisRequest& request);
     void analysis(jobs::AnalysisRequest& request);
 
@@ -65,6 +69,9 @@ Action ps_command(Options options);
 Action run_command(Options options);
 Action record_command(Options options);
 Action top_command(Options options);
+Action watch_command(Options options);
+Action doctor_command(Options options);
+Action schema_command(Options options);
 Action report_command(Options options);
 Action export_command(Options options);
 Action diff_command(Options options);

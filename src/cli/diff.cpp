@@ -15,6 +15,7 @@ constexpr double kUsualNoise = 0.05;
 struct Arguments {
     jobs::AnalysisRequest request;
     std::string old_path;
+    store::Query old_query;
     std::string gate;
     std::string noise;
     bool json = false;
@@ -55,6 +56,10 @@ int compare(const Arguments& arguments) {
     const auto noise = share_in("--noise", arguments.noise);
     jobs::AnalysisRequest request = arguments.request;
     request.path = arguments.old_path;
+    request.query = request.query.overruled_by(arguments.old_query);
+    jobs::check_query(arguments.old_query, request.path);
+    jobs::check_query(arguments.request.query,
+                      jobs::is_store(request.path) ? request.path : arguments.request.path);
     const auto old_side = prepare(request);
     const auto new_side = prepare(arguments.request);
     const std::vector<std::string>& metrics = old_side->profile.settings.metrics;
@@ -92,8 +97,10 @@ int compare(const Arguments& arguments) {
 
 Action diff_command(Options options) {
     const auto arguments = std::make_shared<Arguments>();
-    options.required_text({"OLD", " ", "A recording, or another tool's profile"},
-                          arguments->old_path);
+    options.required_text(
+        {"OLD", " ",
+         "A recording, another tool's profile, the folder of a `watch`, or a ClickHouse address"},
+        arguments->old_path);
     options.required_text({"NEW", " ", "A later one of the same work"}, arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
     options.text({"--fail-over", "PERCENT",
@@ -104,6 +111,7 @@ Action diff_command(Options options) {
         arguments->noise);
     options.number({"--top", "N", "Rows in each table (default 12)"}, arguments->rows, 1'000'000);
     options.analysis(arguments->request);
+    options.query(arguments->old_query, "old-");
     return [arguments] { return compare(*arguments); };
 }
 

@@ -2,7 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/duration.h"
+#include "cli/manual.h"
 #include "support/error.h"
+#include "support/http.h"
 #include "support/text.h"
 #include "version.h"
 
@@ -25,6 +27,10 @@ void Options::texts(const Spelling& spelling, const std::function<void(const std
     app_->add_option_function<std::vector<std::string>>(spelling.names, take_all, spelling.help)
         ->option_text(spelling.value)
         ->allow_extra_args(false);
+}
+
+void Options::words(const Spelling& spelling, std::vector<std::string>& target) {
+    app_->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
 }
 
 void Options::required_text(const Spelling& spelling, std::string& target) {
@@ -69,9 +75,7 @@ void Options::duration(const Spelling& spelling, const std::function<void(Nanos)
 
 void Options::web_address(const Spelling& spelling, std::string& target) {
     const auto check = [](const std::string& text) -> std::string {
-        return text.starts_with("http://") || text.starts_with("https://")
-                   ? ""
-                   : "it must start with http:// or https://";
+        return is_web_address(text) ? "" : "it must start with http:// or https://";
     };
     app_->add_option(spelling.names, target, spelling.help)
         ->option_text(spelling.value)
@@ -124,11 +128,13 @@ struct Command {
     int failure_status;
 };
 
-constexpr std::array<Command, 38> kCommands{{
+constexpr std::array<Command, 41> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
     {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
     {"record", "Record a running process", record_command, kFailed},
     {"top", "Watch a running process live", top_command, kFailed},
+    {"watch", "Record the .NET processes of this host all the time", watch_command, kFailed},
+    {"doctor", "Tell what will work here, what will not, and the fix", doctor_command, kFailed},
     {"report", "Show where the time or the memory of a recording went", report_command, kFailed},
     {"diff", "Compare two profiles, and tell change from noise", diff_command, kFailed},
     {"export", "Write a recording or a heap in another tool's format", export_command, kFailed},
@@ -171,7 +177,29 @@ constexpr std::array<Command, 38> kCommands{{
     {"dump capture", "Write a core of a running process", dump_capture_command, kFailed},
     {"gc-run", "Start a command on a collector that makes memory bugs show", gc_run_command,
      kRunFailed},
+    {"schema", "Print the SQL that makes the tables in ClickHouse", schema_command, kFailed},
 }};
+
+void describe(const CLI::App& app, const std::string& name, Manual& manual) {
+    Manual::Page page{name, app.get_description(), {}, {}};
+    for (const CLI::Option* option : app.get_options()) {
+        std::vector<std::string> names;
+        std::ranges::transform(option->get_snames(), std::back_inserter(names),
+                               [](const auto& own) { return "-" + own; });
+        std::ranges::transform(option->get_lnames(), std::back_inserter(names),
+                               [](const auto& own) { return "--" + own; });
+        page.options.push_back({names,
+                                names.empty() ? option->get_name() : option->get_option_text(),
+                                option->get_description()});
+    }
+    const std::vector<const CLI::App*> inner =
+        app.get_subcommands(std::function<bool(const CLI::App*)>());
+    std::ranges::transform(inner, std::back_inserter(page.commands), &CLI::App::get_name);
+    manual.pages.push_back(std::move(page));
+    for (const CLI::App* each : inner) {
+        describe(*each, name + " " + each->get_name(), manual);
+    }
+}
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
     CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux, and analyses their heaps and dumps.",
@@ -195,13 +223,19 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
                               ? Action()
                               : command.declare(Options(*parsers.back(), command_line)));
     }
+    std::string form;
+    CLI::App* manual =
+        app.add_subcommand("generate", "Print a completion script for a shell, or the man page");
+    Options(*manual, command_line)
+        .required_choice({"FORM", " ", "bash, zsh, fish or man"}, form,
+                         {"bash", "zsh", "fish", "man"});
     try {
         std::ranges::reverse(words);
         app.parse(words);
     } catch (const CLI::Success& request) {
         return app.exit(request);
     } catch (const CLI::ParseError& error) {
-        std::string chosen;
+        std::string chosen = manual->parsed() ? "generate " : "";
         for (size_t index = 0; index < kCommands.size(); ++index) {
             chosen = parsers[index]->parsed() ? kCommands[index].name + std::string(" ") : chosen;
         }
@@ -212,6 +246,12 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
             failure_status = kCommands[index].failure_status;
             return actions[index]();
         }
+    }
+    if (manual->parsed()) {
+        Manual whole;
+        describe(app, app.get_name(), whole);
+        write_manual(whole, form);
+        return 0;
     }
     std::cerr << app.help();
     return kWrongUsage;

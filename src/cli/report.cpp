@@ -48,9 +48,10 @@ int report(const Arguments& arguments) {
 
 Action report_command(Options options) {
     const auto arguments = std::make_shared<Arguments>();
-    options.required_text(
-        {"FILE", " ", "A recording, or a .nettrace, speedscope, pprof or folded file"},
-        arguments->request.path);
+    options.required_text({"FILE", " ",
+                           "A recording; a .nettrace, speedscope, pprof or folded file; the folder "
+                           "of a `watch`; or a ClickHouse address"},
+                          arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
     options.text({"--function", "NAME", "Callers, callees and source lines of one function"},
                  arguments->function);

@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "cli/duration.h"
+#include "cli/size.h"
 #include "profile/request_choice.h"
 #include "support/error.h"
 #include "wire/protocol.h"
@@ -78,7 +80,45 @@ void Options::recording(jobs::RecordingRequest& request) {
     symbols(request.symbols);
 }
 
+void Options::size(const Spelling& spelling, uint64_t& target) {
+    texts(spelling, [&target, names = spelling.names](const std::string& text) {
+        target = parse_size(text).value_or(0);
+        if (target == 0) {
+            throw UsageError(
+                fmt::format("{}: '{}' is not a size. Write it like 500MB or 2GB.", names, text));
+        }
+    });
+}
+
+void Options::query(store::Query& query, const std::string& prefix) {
+    const auto spelling = [&](const std::string& name, const std::string& value,
+                              const std::string& help) {
+        return Spelling{"--" + prefix + name, value,
+                        prefix.empty() ? help
+                                       : fmt::format("In place of --{} for the old side", name)};
+    };
+    const Spelling label = spelling("label", "NAME=GLOB",
+                                    "Of a store: only processes with this label; may be repeated");
+    texts(label, [&query, label](const std::string& text) {
+        store::add_label(query.labels, text, label.names);
+    });
+    const auto moment = [&](const Spelling& own, std::optional<Nanos>& target) {
+        texts(own, [&target, own](const std::string& text) {
+            target = parse_moment(text, read_clock(CLOCK_REALTIME));
+            if (!target) {
+                throw UsageError(fmt::format("{}: '{}' is not a time. Write it like 15m (ago), "
+                                             "14:05 or '2026-03-01 14:05:00', with Z for UTC.",
+                                             own.names, text));
+            }
+        });
+    };
+    moment(spelling("since", "TIME", "Of a store: only from this time, such as 15m (ago) or 14:05"),
+           query.since);
+    moment(spelling("until", "TIME", "Of a store: only until this time"), query.until);
+}
+
 void Options::selection(jobs::AnalysisRequest& request) {
+    query(request.query, "");
     profile::Filter& filter = request.filter;
     text({"--process", "PID|GLOB", "Only these processes (default: all but the SDK's tools)"},
          filter.process);

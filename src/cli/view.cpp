@@ -6,9 +6,10 @@ namespace clrscope::cli {
 
 Action view_command(Options options) {
     const auto request = std::make_shared<serve::ViewRequest>();
-    options.required_text(
-        {"TARGET", " ", "A recording, a snapshot, a core, or the id or name of a process"},
-        request->target);
+    options.required_text({"TARGET", " ",
+                           "A recording, a snapshot, a core, the folder of a `watch`, a ClickHouse "
+                           "address, or the id or name of a process"},
+                          request->target);
     options.text({"--baseline", "FILE", "An earlier recording, snapshot or core to compare with"},
                  request->baseline);
     options.number({"--port", "N", "Listen on this port of 127.0.0.1 (default: a free one)"},
@@ -16,6 +17,8 @@ Action view_command(Options options) {
     options.flag("--no-browser", request->no_browser, "Only print the address");
     options.folders({"--source", "DIR", "Look here for source files; may be repeated"},
                     request->source_folders);
+    options.query(request->query, "");
+    options.query(request->old_query, "old-");
     options.symbols(request->recording.symbols);
     options.file_choice(request->files);
     options.flag("--salvage", request->salvage, "Read a corrupt recording up to the damage");

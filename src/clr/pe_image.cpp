@@ -52,6 +52,24 @@ std::optional<PeImage> PeImage::open(Memory& memory, Address base, Layout layout
     return image;
 }
 
+std::optional<PeImage> PeImage::find(Memory& memory, Address page, Address inside) {
+    constexpr size_t kAlignment = 16;
+    std::array<uint8_t, 4096> bytes{};
+    const size_t size = memory.read_some(page, bytes);
+    for (size_t at = 0; at + kAlignment <= size; at += kAlignment) {
+        const bool is_marked = bytes[at] == kDosMagic % 256 && bytes[at + 1] == kDosMagic / 256;
+        if (const auto image = is_marked ? open(memory, page + at, Layout::Mapped) : std::nullopt;
+            image && image->contains(inside)) {
+            // A section that begins in the file's first page is mapped with a copy of the header.
+            const Section& first = image->sections_[0];
+            const auto real =
+                open(memory, page + at - (first.rva - first.file_offset), Layout::Mapped);
+            return real && real->size() == image->size() && real->contains(inside) ? real : image;
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<Address> PeImage::address_of(uint32_t rva) const {
     if (layout_ == Layout::Mapped) {
         return base_ + rva;

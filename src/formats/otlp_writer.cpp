@@ -96,10 +96,18 @@ private:
 
     static void add_resource(pbf_writer& owner, const Process& process) {
         pbf_writer resource(owner, field::Resource::Own);
-        for (const Attribute& attribute :
-             {Attribute{"service.name", program_name(process.arguments), 0},
-              {"process.pid", "", process.pid},
-              {"process.runtime.version", process.runtime, 0}}) {
+        std::vector<Attribute> attributes{{"process.pid", "", process.pid},
+                                          {"process.runtime.version", process.runtime, 0}};
+        Labels labels = process.labels;
+        labels.emplace(label::kService, program_name(process.arguments));
+        for (const auto& [name, value] : labels) {
+            const auto* known = std::ranges::find(kOtelNames, name, &OtelName::label);
+            if (name != label::kPid && name != label::kRuntime) {
+                attributes.emplace_back(known != kOtelNames.end() ? known->attribute : name, value,
+                                        0);
+            }
+        }
+        for (const Attribute& attribute : attributes) {
             if (const auto& [key, text, number] = attribute; !text.empty() || number != 0) {
                 pbf_writer pair(resource, field::kFirst);
                 pair.add_string(field::kFirst, key);

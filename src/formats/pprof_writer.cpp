@@ -1,39 +1,16 @@
 #include "formats/export_parts.h"
 #include "formats/exports.h"
+#include "formats/gzip.h"
 #include "formats/pprof_fields.h"
 #include "profile/endpoints.h"
 
 #include <protozero/pbf_writer.hpp>
-#include <zlib.h>
 
 namespace clrscope::formats {
 namespace {
 
 using namespace profile;
 using protozero::pbf_writer;
-
-void write_gzip(std::string& plain, Output& out) {
-    constexpr int kWithHeader = 16 + MAX_WBITS;
-    constexpr int kMemoryLevel = 8;
-    z_stream stream{};
-    if (plain.size() > INT32_MAX) {
-        fail(
-            "this needs more than the 2 GB that a pprof file can have. Narrow it with --from, --to "
-            "or --thread.");
-    }
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kWithHeader, kMemoryLevel,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        throw std::bad_alloc();
-    }
-    const std::unique_ptr<z_stream, decltype(&deflateEnd)> guard(&stream, deflateEnd);
-    std::string packed(deflateBound(&stream, plain.size()), '\0');
-    stream.next_in = reinterpret_cast<Bytef*>(plain.data());
-    stream.avail_in = static_cast<uInt>(plain.size());
-    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-    stream.avail_out = static_cast<uInt>(packed.size());
-    deflate(&stream, Z_FINISH); // it fits, so it cannot fail
-    out.write(std::string_view(packed).substr(0, stream.total_out));
-}
 
 class PprofWriter {
 public:
@@ -47,9 +24,11 @@ public:
         const bool has_counts =
             analysis_->selection.weight.samples != 0 && metric.name != "samples";
         if (has_counts) {
-            add_type("samples", "count");
+            add_type(pprof::Profile::SampleType, "samples", "count");
         }
-        add_type(metric.name, kUnitNames[index_of(metric.unit)]);
+        for (const uint32_t field : {pprof::Profile::SampleType, pprof::Profile::PeriodType}) {
+            add_type(field, metric.name, kUnitNames[index_of(metric.unit)]);
+        }
         for (const auto& [thread, pieces] : pieces_by_stack(*analysis_, WithSpans::Yes)) {
             for (const Piece& piece : pieces) {
                 add_sample(profile_->threads[thread], piece, has_counts);
@@ -76,8 +55,8 @@ public:
 private:
     uint32_t string(std::string_view text) { return strings_.of(printable(text)); }
 
-    void add_type(std::string_view name, std::string_view unit) {
-        pbf_writer type(file_, pprof::Profile::SampleType);
+    void add_type(uint32_t field, std::string_view name, std::string_view unit) {
+        pbf_writer type(file_, field);
         type.add_uint32(pprof::ValueType::Type, string(name));
         type.add_uint32(pprof::ValueType::Unit, string(unit));
     }
@@ -159,8 +138,13 @@ private:
 } // namespace
 
 void write_pprof(const Analysis& analysis, const ExportText& text, Output& out) {
-    std::string bytes = PprofWriter(analysis).write(text);
-    write_gzip(bytes, out);
+    const std::string bytes = PprofWriter(analysis).write(text);
+    if (bytes.size() > INT32_MAX) {
+        fail(
+            "this needs more than the 2 GB that a pprof file can have. Narrow it with --from, --to "
+            "or --thread.");
+    }
+    out.write(gzip(bytes));
 }
 
 } // namespace clrscope::formats

@@ -30,8 +30,8 @@ ModuleId ProfileBuilder::module(const Module& module) {
     return module.path.empty() ? ModuleId::None : intern(modules_, profile_.modules, module);
 }
 
-FileId ProfileBuilder::file(const std::string& path) {
-    return path.empty() ? FileId::None : intern(files_, profile_.files, SourceFile{path, ""});
+FileId ProfileBuilder::file(const std::string& path, const std::string& checksum) {
+    return path.empty() ? FileId::None : intern(files_, profile_.files, SourceFile{path, checksum});
 }
 
 FunctionId ProfileBuilder::function(const Function& function) {

@@ -23,7 +23,7 @@ public:
     const std::string& path() const { return path_; }
 
     profile::ModuleId module(const profile::Module& module);
-    profile::FileId file(const std::string& path);
+    profile::FileId file(const std::string& path, const std::string& checksum = "");
     profile::FunctionId function(const profile::Function& function);
     profile::LocationId location(const profile::Location& location);
     profile::LocationId marker(std::string_view name);

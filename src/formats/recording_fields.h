@@ -120,6 +120,9 @@ template <class T> void encode(ByteWriter& out, const T& value) {
         out.varint(static_cast<uint64_t>(value));
     } else if constexpr (std::is_same_v<T, std::string>) {
         out.text(value);
+    } else if constexpr (requires { value.second; }) {
+        encode(out, value.first);
+        encode(out, value.second);
     } else if constexpr (requires { value.begin(); }) {
         out.varint(value.size());
         for (const auto& item : value) {
@@ -139,6 +142,11 @@ template <class T> void decode(ByteReader& in, T& value) {
         }
     } else if constexpr (std::is_same_v<T, std::string>) {
         value = in.text();
+    } else if constexpr (std::is_same_v<T, profile::Labels>) {
+        for (size_t count = in.count(); count > 0 && in.ok(); --count) {
+            const std::string name(in.text());
+            value[name] = in.text();
+        }
     } else if constexpr (requires { value.begin(); }) {
         for (size_t count = in.count(); count > 0 && in.ok(); --count) {
             decode(in, value.emplace_back());

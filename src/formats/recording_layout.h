@@ -55,6 +55,7 @@ enum class RecordKind : uint8_t {
     Request = 16,
     Contexts = 17,
     Following = 18,
+    Labels = 19,
 };
 
 // A Timeline chunk is a run of records too, with the change of time after each kind.

@@ -30,7 +30,8 @@ using recording::ChunkKind;
          path);
 }
 
-void read_file_header(Input& input, const std::string& path) {
+Input& past_file_header(Input& input) {
+    const std::string& path = input.path();
     const Bytes bytes = input.take(recording::kMagic.size() + sizeof recording::kVersion);
     ByteReader header(bytes);
     const bool ours = text_of(header.take(recording::kMagic.size())) == recording::kMagic;
@@ -42,6 +43,7 @@ void read_file_header(Input& input, const std::string& path) {
         fail("{} has format version {}, and this clrscope reads version {}. Install a newer one.",
              path, version, recording::kVersion);
     }
+    return input;
 }
 
 enum class Outcome : uint8_t { Read, EndOfFile, Damaged };
@@ -117,15 +119,18 @@ private:
 class ChunkReader {
 public:
     ChunkReader(Input& input, const ReadOptions& options)
-        : input_(&input), options_(options), timeline_(options.from, options.to) {}
+        : input_(&input), options_(options), position_(input.position()),
+          timeline_(options.from, options.to) {}
+
+    uint64_t position() const { return position_; }
 
     // To the end of the recording or the file. Returns where the damage starts, if there is any.
-    std::optional<uint64_t> read_into(profile::Profile& profile) {
+    std::optional<uint64_t> read_into(profile::Profile& profile, uint64_t end = UINT64_MAX) {
         std::optional<uint64_t> damage;
         for (Outcome outcome = Outcome::Read;
-             outcome == Outcome::Read && !damage && !profile.complete;) {
-            position_ = input_->position();
+             outcome == Outcome::Read && !damage && !profile.complete && position_ < end;) {
             outcome = read_chunk(profile);
+            position_ = outcome == Outcome::Read ? input_->position() : position_;
             if (outcome == Outcome::Damaged) {
                 damage = position_;
             } else if (samples_.is_full() || options_.salvage) {
@@ -179,7 +184,7 @@ private:
 
     Input* input_;
     ReadOptions options_;
-    uint64_t position_ = 0; // of the chunk
+    uint64_t position_; // of the chunk
     recording::TimelineReader timeline_;
     Unpacker unpacker_;
     SampleBatch samples_;
@@ -194,9 +199,8 @@ profile::Profile read_recording(const std::string& path, const ReadOptions& opti
 
 profile::Profile read_recording(Input& input, const ReadOptions& options) {
     const std::string& path = input.path();
-    read_file_header(input, path);
     profile::Profile profile;
-    if (const auto damage = ChunkReader(input, options).read_into(profile);
+    if (const auto damage = ChunkReader(past_file_header(input), options).read_into(profile);
         damage && !options.salvage) {
         fail("{} is corrupt at byte {}. Copy it again, or add --salvage to read the part before "
              "that.",
@@ -211,9 +215,7 @@ profile::Profile read_recording(Input& input, const ReadOptions& options) {
 }
 
 struct RecordingFollower::State {
-    explicit State(const std::string& path) : input(path), chunks(input, {}) {
-        read_file_header(input, path);
-    }
+    explicit State(const std::string& path) : input(path), chunks(past_file_header(input), {}) {}
 
     Input input;
     ChunkReader chunks;
@@ -224,8 +226,12 @@ RecordingFollower::RecordingFollower(const std::string& path)
 
 RecordingFollower::~RecordingFollower() = default;
 
-void RecordingFollower::read_into(profile::Profile& profile) {
-    if (const auto damage = state_->chunks.read_into(profile)) {
+uint64_t RecordingFollower::position() const {
+    return state_->chunks.position();
+}
+
+void RecordingFollower::read_into(profile::Profile& profile, uint64_t end) {
+    if (const auto damage = state_->chunks.read_into(profile, end)) {
         fail("the recording is corrupt at byte {}. Start again.", *damage);
     }
 }

@@ -21,7 +21,10 @@ public:
     ~RecordingFollower();
 
     // Adds what is new. The caller may drop samples and rows with a time, but none of the tables.
-    void read_into(profile::Profile& profile);
+    // `end` is where a chunk ends.
+    void read_into(profile::Profile& profile, uint64_t end = UINT64_MAX);
+    // The end of the last whole chunk that has been read.
+    uint64_t position() const;
 
 private:
     struct State;

@@ -103,6 +103,8 @@ bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
         return read_of_process(in, profile, &Process::inventory);
     case RecordKind::Following:
         return read_of_process(in, profile, &Process::following);
+    case RecordKind::Labels:
+        return read_of_process(in, profile, &Process::labels);
     case RecordKind::Request:
         return read_request(in, profile);
     case RecordKind::Contexts:

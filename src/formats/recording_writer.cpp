@@ -50,6 +50,9 @@ void RecordingWriter::put(TimelineKind kind, Nanos time, const Values&... values
 
 ProcessId RecordingWriter::add(const Process& process) {
     put(RecordKind::Process, process);
+    if (!process.labels.empty()) {
+        put(RecordKind::Labels, next_.processes, process.labels);
+    }
     return ProcessId{next_.processes++};
 }
 

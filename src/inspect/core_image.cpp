@@ -117,14 +117,20 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
                         format_bytes(core->file_size()), format_bytes(core->whole_size()));
         image->gaps.push_back({"cut-core", image->known_lack});
     }
-    const auto mapping = std::ranges::find_if(core->mappings(), [](const MappedFile& each) {
+    auto mapping = std::ranges::find_if(core->mappings(), [](const MappedFile& each) {
         return each.offset == 0 && base_name(without_deleted(each.path)) == kRuntimeLibrary;
     });
     if (mapping == core->mappings().end()) {
+        mapping = std::ranges::find_if(core->mappings(), [&](const MappedFile& each) {
+            return each.offset == 0 && !contains(base_name(each.path), ".so") &&
+                   has_runtime_in_it(*core, each.start);
+        });
+    }
+    if (mapping == core->mappings().end()) {
         fail("{} shows no {}. {}", path, kRuntimeLibrary,
              is_cut ? image->known_lack
-                    : "It is not of a .NET process, or of a single-file or NativeAOT one, which "
-                      "cannot be read.");
+                    : "It is not of a .NET process, or of a NativeAOT one, which cannot be read. "
+                      "Of a single-file program take one with `clrscope dump capture`.");
     }
     if (is_cut && build_id_at(*core, mapping->start).empty()) {
         fail("{} lacks the runtime's own memory, and nothing can be found without it. {}", path,

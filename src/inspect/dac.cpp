@@ -2,6 +2,7 @@
 
 #include "clr/managed_layout.h"
 #include "clr/name_source.h"
+#include "inspect/runtime_files.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
@@ -113,7 +114,9 @@ void supply_page(int, siginfo_t* fault, void*) {
 Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
     : image_(&image), pulse_(&pulse), memory_(*image.memory) {
     g_dac = this;
-    void* library = dlopen(path_through(image.dac).c_str(), RTLD_NOW | RTLD_LOCAL);
+    const bool is_for_musl = dlopen(kMuslLibrary, RTLD_NOW | RTLD_NOLOAD) != nullptr;
+    void* library = dlopen(path_through(image.dac).c_str(),
+                           RTLD_NOW | RTLD_LOCAL | (is_for_musl ? RTLD_DEEPBIND : 0));
     if (library == nullptr) {
         fail("it does not load on this system ({})", dlerror()); // NOLINT(concurrency-mt-unsafe)
     }

@@ -1,12 +1,14 @@
 #include "inspect/live_process.h"
 
 #include "capture/attach.h"
+#include "capture/discovery.h"
 #include "inspect/live_image.h"
 #include "inspect/runtime_files.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"
 
+#include <filesystem>
 #include <sstream>
 #include <thread>
 
@@ -15,11 +17,32 @@ namespace clrscope::inspect {
 LiveProcess::LiveProcess(const capture::Target& target, std::string runtime_folder)
     : target_(&target), runtime_folder_(std::move(runtime_folder)) {
     capture::check_readable(target);
-    runtime_ = target.mapping_of(kRuntimeLibrary);
+    capture::reject_native_aot(target);
+    if (target.distant) {
+        fail("process {} shows only by its socket, and its memory can be read only through /proc. "
+             "Share "
+             "its PID namespace (shareProcessNamespace, or --pid container:NAME), and run as its "
+             "user.",
+             target.pid);
+    }
+    std::error_code error;
+    const std::string program =
+        std::filesystem::read_symlink(target.proc_path("exe"), error).filename();
+    runtime_ = target.mapping_of(capture::form_of(target) == capture::Form::SingleFile
+                                     ? without_deleted(program)
+                                     : std::string(kRuntimeLibrary));
     if (runtime_.path.empty()) {
-        fail("process {} ({}) is not a .NET process, or a single-file or NativeAOT one, whose "
-             "heap cannot be read. `clrscope ps` lists the .NET processes.",
+        fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
+    }
+}
+
+// The file on disk tells the build as well as its image does.
+void LiveProcess::find_files() const {
+    const FileRoot root = target_->root();
+    FileMemory file(root.open_regular(runtime_.path));
+    if (file.file()) {
+        find_runtime_of_file(file, runtime_.path, runtime_folder_, root);
     }
 }
 

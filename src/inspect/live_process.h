@@ -36,6 +36,8 @@ public:
     const capture::Target& target() const { return *target_; }
     // Adds what does not depend on how the image was made.
     void describe(Image& image) const;
+    // Fails if the files of its runtime are not to be had.
+    void find_files() const;
     // As it runs, which will do for what never changes.
     std::unique_ptr<Image> glance() const;
     // A stop comes at any moment, also when a collection has the heap in disorder. So this stops it

@@ -1,10 +1,13 @@
 #include "inspect/runtime_files.h"
 
 #include "base/elf_note.h"
+#include "base/short_text.h"
 #include "capture/discovery.h"
+#include "capture/libraries.h"
 #include "support/error.h"
 #include "support/text.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -104,24 +107,28 @@ std::vector<fs::path> installed_runtimes() {
     }
     // Self-contained programs are built from these.
     const std::string packages = variable("NUGET_PACKAGES");
-    add_children(fs::path(packages.empty() ? home + "/.nuget/packages" : packages) /
-                     "microsoft.netcore.app.runtime.linux-x64",
-                 "runtimes/linux-x64/native", folders);
+    for (const std::string platform : {"linux-x64", "linux-musl-x64"}) {
+        add_children(fs::path(packages.empty() ? home + "/.nuget/packages" : packages) /
+                         ("microsoft.netcore.app.runtime." + platform),
+                     "runtimes/" + platform + "/native", folders);
+    }
     return folders;
 }
 
 class Search {
 public:
-    Search(Memory& memory, Address base)
-        : build_id_(build_id_at(memory, base)), stamp_(stamp_at(memory, base, false)) {}
+    // A single-file program has a build id of its own, and the stamp of its runtime.
+    Search(Memory& memory, Address base, const std::string& path, bool in_file)
+        : build_id_(base_name(path) == kRuntimeLibrary ? build_id_at(memory, base) : ""),
+          stamp_(stamp_at(memory, base, in_file)) {}
 
     bool knows_the_build() const { return !build_id_.empty() || !stamp_.empty(); }
     // createdump leaves the stamp out, but a shared runtime's folder is named after its version.
     std::string wanted(const std::string& folder) const {
         const std::string name = stamp_.empty() ? fs::path(folder).filename().string() : version();
         const bool is_version = !name.empty() && std::isdigit(static_cast<uint8_t>(name[0])) != 0;
-        return fmt::format(".NET {} (build id {})", is_version ? name : "of an unknown version",
-                           build_id_.empty() ? "unknown" : build_id_);
+        return fmt::format(".NET {}{}", is_version ? name : "of an unknown version",
+                           build_id_.empty() ? "" : fmt::format(" (build id {})", build_id_));
     }
     std::string version() const { return version_in(stamp_); }
     const std::string& refusal() const { return refusal_; }
@@ -153,6 +160,9 @@ public:
                                    own.empty() ? "" : ", of .NET ", version_in(own));
             return std::nullopt;
         }
+        if (contains(*dac, kMuslLibrary)) {
+            dlopen(capture::find_library("libclrscope_musl.so").c_str(), RTLD_NOW);
+        }
         // What is loaded is what was checked, whoever may read the file and however it is mounted.
         Fd copy(memfd_create("dac", MFD_CLOEXEC));
         if (!write_all(copy.get(), bytes_of(*dac))) {
@@ -181,6 +191,46 @@ void check_supported(const std::string& version) {
         fail("the process ran on .NET {}, which is not supported. Run it on .NET 8, 9 or 10.",
              version);
     }
+}
+
+RuntimeFiles find(Search search, const std::string& mapped_path, const std::string& chosen_folder,
+                  const FileRoot* own_root) {
+    if (!search.knows_the_build()) {
+        fail("the runtime's own memory is missing, and nothing can be found without it.");
+    }
+    check_supported(search.version());
+    const std::string own_folder = fs::path(mapped_path).parent_path();
+    std::optional<RuntimeFiles> found;
+    if (!chosen_folder.empty()) {
+        std::vector<fs::path> folders{chosen_folder};
+        add_installation(chosen_folder, folders);
+        if (found = search.try_folders(folders); !found) {
+            fail("the process ran on {}, but {} {}. Give --runtime a copy of {} from where it ran.",
+                 search.wanted(own_folder), chosen_folder, search.refusal(), own_folder);
+        }
+    }
+    if (!found && own_root != nullptr) {
+        found = search.try_folder(own_root->open(own_folder, O_PATH | O_DIRECTORY));
+    }
+    if (!found) {
+        found = search.try_folders(installed_runtimes());
+    }
+    if (!found && base_name(mapped_path) != kRuntimeLibrary) {
+        fail("the program is a single file with {} in it, and cannot be read without that build's "
+             "{}. "
+             "Install that runtime, or give --runtime a folder with that file, which is in the "
+             "runtime pack on NuGet.",
+             search.wanted(own_folder), kDacLibrary);
+    }
+    if (!found) {
+        fail("the process ran on {}, which is not installed here, and cannot be read "
+             "without that build's {}. It was in {}. That library is code, which is never loaded "
+             "on the word of a dump: if you trust the folder, or have a copy, name it with "
+             "--runtime.",
+             search.wanted(own_folder), kDacLibrary, own_folder);
+    }
+    check_supported(found->version);
+    return std::move(*found);
 }
 
 } // namespace
@@ -222,36 +272,16 @@ std::string build_id_at(Memory& memory, Address base) {
 
 RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
                           const std::string& chosen_folder, const FileRoot* own_root) {
-    Search search(memory, base);
-    if (!search.knows_the_build()) {
-        fail("the runtime's own memory is missing, and nothing can be found without it.");
-    }
-    check_supported(search.version());
-    const std::string own_folder = fs::path(mapped_path).parent_path();
-    std::optional<RuntimeFiles> found;
-    if (!chosen_folder.empty()) {
-        std::vector<fs::path> folders{chosen_folder};
-        add_installation(chosen_folder, folders);
-        if (found = search.try_folders(folders); !found) {
-            fail("the process ran on {}, but {} {}. Give --runtime a copy of {} from where it ran.",
-                 search.wanted(own_folder), chosen_folder, search.refusal(), own_folder);
-        }
-    }
-    if (!found && own_root != nullptr) {
-        found = search.try_folder(own_root->open(own_folder, O_PATH | O_DIRECTORY));
-    }
-    if (!found) {
-        found = search.try_folders(installed_runtimes());
-    }
-    if (!found) {
-        fail("the process ran on {}, which is not installed here, and cannot be read "
-             "without that build's {}. It was in {}. That library is code, which is never loaded "
-             "on the word of a dump: if you trust the folder, or have a copy, name it with "
-             "--runtime.",
-             search.wanted(own_folder), kDacLibrary, own_folder);
-    }
-    check_supported(found->version);
-    return std::move(*found);
+    return find({memory, base, mapped_path, false}, mapped_path, chosen_folder, own_root);
+}
+
+bool has_runtime_in_it(Memory& memory, Address base) {
+    return !stamp_at(memory, base, false).empty();
+}
+
+RuntimeFiles find_runtime_of_file(Memory& file, const std::string& path,
+                                  const std::string& chosen_folder, const FileRoot& own_root) {
+    return find({file, 0, path, true}, path, chosen_folder, &own_root);
 }
 
 } // namespace clrscope::inspect

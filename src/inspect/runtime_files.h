@@ -9,6 +9,8 @@
 namespace clrscope::inspect {
 
 constexpr std::string_view kRuntimeLibrary = "libcoreclr.so";
+// A library of ours takes this name where a DAC asks for it.
+constexpr const char* kMuslLibrary = "libc.musl-x86_64.so.1";
 
 // What the user has said about where the files of a dump are.
 struct FileChoice {
@@ -35,5 +37,10 @@ std::string build_id_at(Memory& memory, Address base);
 // as a process or a sysroot. Otherwise it is `chosen_folder`, or else an installation of .NET.
 RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
                           const std::string& chosen_folder, const FileRoot* own_root);
+// Of the image of a program: whether it is a single file, by the stamp among its variables.
+bool has_runtime_in_it(Memory& memory, Address base);
+// As find_runtime, for the file that a live process has mapped.
+RuntimeFiles find_runtime_of_file(Memory& file, const std::string& path,
+                                  const std::string& chosen_folder, const FileRoot& own_root);
 
 } // namespace clrscope::inspect

@@ -2,19 +2,60 @@
 
 #include "formats/profile_file.h"
 #include "profile/renaming.h"
+#include "store/clickhouse.h"
+#include "store/window.h"
+#include "store/window_reader.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/symbol_store.h"
 
 namespace clrscope::jobs {
 
+namespace {
+
+profile::Profile read_source(const AnalysisRequest& request) {
+    const profile::Filter& filter = request.filter;
+    const store::Query& query = request.query;
+    if (query.since.value_or(0) >= query.until.value_or(UINT64_MAX)) {
+        throw UsageError("--since must be before --until.");
+    }
+    if (is_web_address(request.path)) {
+        if (filter.limits_time() || filter.limits_requests() || filter.is_physical) {
+            throw UsageError("the server has sums by stack, without times or requests. Use "
+                             "--since, --until and --label.");
+        }
+        return store::clickhouse::read(request.path, query,
+                                       {filter.metric, request.is_one_metric_enough});
+    }
+    if (std::error_code error; std::filesystem::is_directory(request.path, error)) {
+        return store::read_window(request.path, query, request.salvage);
+    }
+    return formats::read_profile_file(
+        request.path, {filter.from, filter.to, request.salvage, filter.metric, request.events});
+}
+
+} // namespace
+
+bool is_store(const std::string& path) {
+    return is_web_address(path) || store::Layout{path}.is_window();
+}
+
+void check_query(const store::Query& query, const std::string& path) {
+    if (std::error_code error;
+        query.limits_anything() && !is_store(path) && !std::filesystem::is_directory(path, error)) {
+        throw UsageError(
+            fmt::format("--label, --since and --until choose from the folder of a `watch` or from "
+                        "ClickHouse, and {} is neither. For a file use --process, --from and --to.",
+                        path));
+    }
+}
+
 profile::Profile read_profile(const AnalysisRequest& request) {
     const profile::Filter& filter = request.filter;
     if (filter.from >= filter.to) {
         throw UsageError("--from must be before --to.");
     }
-    profile::Profile profile = formats::read_profile_file(
-        request.path, {filter.from, filter.to, request.salvage, filter.metric, request.events});
+    profile::Profile profile = read_source(request);
     if (!profile.complete) {
         note("{} is incomplete: it was cut off, or is still being written. Reading what it holds.",
              request.path);
@@ -41,7 +82,9 @@ void check_start(const profile::Filter& filter, Nanos end) {
     }
 }
 
-profile::Analysis analyse(const AnalysisRequest& request) {
+profile::Analysis analyse(AnalysisRequest request) {
+    check_query(request.query, request.path);
+    request.is_one_metric_enough = true;
     profile::Analysis analysis(read_profile(request), request.filter);
     if (analysis.total() == 0) {
         check_start(request.filter, analysis.totals.end);

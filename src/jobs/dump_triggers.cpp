@@ -7,7 +7,6 @@
 #include "reports/dump/dump_reports.h"
 
 #include <filesystem>
-#include <sstream>
 
 namespace clrscope::jobs {
 namespace {
@@ -16,13 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr Nanos kMemoryInterval = 50 * kMillisecond;
 constexpr std::string_view kCrashEnding = "-crash.core";
-
-uint64_t resident_size(const capture::Target& target) {
-    uint64_t all = 0;
-    uint64_t resident = 0;
-    std::istringstream(read_file(target.proc_path("statm")).value_or("")) >> all >> resident;
-    return resident * static_cast<uint64_t>(getpagesize());
-}
 
 // createdump takes '%' for the start of a field.
 std::string escaped(std::string_view path) {
@@ -67,7 +59,7 @@ void DumpTriggers::check(capture::Recorder& recorder) {
     const bool is_due = monotonic_now() >= due();
     memory_due_ = is_due ? monotonic_now() + kMemoryInterval : memory_due_;
     for (const capture::Target& target : recorder.targets()) {
-        if (const uint64_t size = is_due ? resident_size(target) : 0;
+        if (const uint64_t size = is_due ? target.resident_size() : 0;
             is_due && size >= wishes_.memory) {
             take(target, "memory", {.resident = size});
         }

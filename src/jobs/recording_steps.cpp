@@ -54,9 +54,10 @@ void fail_on_problem(capture::Recorder& recorder) {
     }
 }
 
-void attach(capture::Recorder& recorder, const capture::Target& target) {
+void attach(capture::Recorder& recorder, const capture::Target& target,
+            const profile::Labels& labels) {
     constexpr Nanos kStartLimit = 3 * kSecond;
-    recorder.add_agent(capture::connect_to_agent(target));
+    recorder.add_agent(capture::connect_to_agent(target), target, labels);
     const Nanos deadline = monotonic_now() + kStartLimit;
     while (recorder.process_count() == 0 && recorder.has_agents() && monotonic_now() < deadline) {
         recorder.poll({}, deadline);

@@ -65,8 +65,8 @@ bool names_a_process(const std::string& target) {
     if (!target.empty() && target.find_first_not_of("0123456789") == std::string::npos) {
         return !fs::is_regular_file(target, error);
     }
-    if (contains(target, "/")) {
-        return false;
+    if (contains(target, "/") || fs::is_socket(target, error)) {
+        return fs::is_socket(target, error);
     }
     if (!fs::exists(target, error)) {
         return true;

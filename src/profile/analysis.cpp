@@ -59,9 +59,14 @@ Metric Analysis::metric() const {
     return *known;
 }
 
+ImportedMetric Analysis::imported() const {
+    const auto own = profile.import.metrics.find(selection.metric);
+    return own != profile.import.metrics.end() ? own->second : ImportedMetric{};
+}
+
 uint64_t Analysis::lost() const {
     if (profile.import) {
-        return profile.import.lost_events;
+        return imported().lost.value_or(profile.import.lost_events);
     }
     if (is_sampled_time()) {
         return totals.lost_samples;
@@ -96,6 +101,9 @@ std::pair<Nanos, Nanos> Analysis::period() const {
 }
 
 Nanos Analysis::process_time() const {
+    if (const Nanos told = imported().process_time; told != 0) {
+        return told;
+    }
     Nanos sum = 0;
     for (const ProcessId id : selection.processes) {
         const Process& process = profile.processes[id];

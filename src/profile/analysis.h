@@ -25,6 +25,8 @@ struct Analysis {
 
     // Fails if it is not known.
     Metric metric() const;
+    // Empty where it is as in a recording.
+    ImportedMetric imported() const;
     bool has_only_stacks() const { return profile.import.only_stacks; }
     // Of a metric of bytes: whether the number and the sizes of the objects are known.
     bool knows_objects() const { return profile.import.has_object_sizes; }

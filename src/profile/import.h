@@ -1,8 +1,10 @@
 #pragma once
 
+#include "base/clock.h"
 #include "profile/metric.h"
 
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace clrscope::profile {
@@ -19,6 +21,10 @@ struct Remark {
 struct ImportedMetric {
     Unit unit = Unit::Count;
     std::string method; // how it was measured, as a sentence without its full stop
+    // Where a source of stacks alone tells them: the samples that were lost, and for how long the
+    // processes were recorded in all.
+    std::optional<uint64_t> lost = {};
+    Nanos process_time = 0;
 
     bool operator==(const ImportedMetric&) const = default;
 };
@@ -32,6 +38,7 @@ struct Import {
     uint64_t lost_events = 0; // of any kind and process
     std::map<std::string, ImportedMetric, std::less<>> metrics;
     std::vector<Remark> remarks;
+    std::string scope; // of the answer to a query, as a sentence
 
     explicit operator bool() const { return !format.empty(); }
     bool operator==(const Import&) const = default;

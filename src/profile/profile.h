@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "profile/import.h"
+#include "profile/labels.h"
 #include "profile/memory.h"
 #include "profile/requests.h"
 #include "profile/table.h"
@@ -116,6 +117,7 @@ struct Process {
     Hooking hooking = {};
     Inventory inventory = {};
     Following following = {};
+    Labels labels = {};
 
     bool operator==(const Process&) const = default;
 };

@@ -2,12 +2,16 @@
 
 #include "clr/runtime_events.h"
 
+#include <ranges>
+
 namespace clrscope::profile {
 namespace {
 
 // A sample this near the start of a wait can be from before it.
 constexpr Nanos kSampleBlur = 20 * kMillisecond;
 constexpr Nanos kLongerThanAPause = 200 * kMillisecond;
+// Segments meet where each thread's samples do, which is within this of the process's times.
+constexpr Nanos kSeamBlur = 2 * kSecond;
 
 class WaitFinder {
 public:
@@ -70,6 +74,25 @@ private:
         }
     }
 
+    // When the wait began that the thread is in as a segment ends. A later one will announce it.
+    static Nanos start_of_open_wait(const History::Samples& samples, const Spans& announced,
+                                    const Process& process) {
+        if (process.labels.empty() || samples.empty() ||
+            samples.back()->time + kSeamBlur < process.totals.end) {
+            return kNever;
+        }
+        Nanos start = samples.back()->time;
+        for (const Sample* sample : samples | std::views::reverse) {
+            if (sample->time < start || sample->stack != samples.back()->stack) {
+                break;
+            }
+            start = span_of(*sample).start;
+        }
+        const Nanos last_announced = announced.all().empty() ? 0 : announced.all().back().end;
+        return samples.back()->time > last_announced + kSampleBlur ? std::max(start, last_announced)
+                                                                   : kNever;
+    }
+
     // .NET 8 announces no wait for a handle, and no runtime one that began before the attach.
     void add_sampled(ThreadId thread, const Process& process) {
         const bool announces_handles =
@@ -78,7 +101,8 @@ private:
         const History::Samples samples = history_.blocked(thread);
         const Nanos first_announced =
             announced.all().empty() ? UINT64_MAX : announced.all()[0].start;
-        Nanos unmoved_until = process.start + kSampleBlur;
+        const Nanos open_since = start_of_open_wait(samples, announced, process);
+        Nanos unmoved_until = process.start + (process.labels.empty() ? kSampleBlur : kSeamBlur);
         for (const Sample* sample : samples) {
             const Span span = span_of(*sample);
             const bool from_before = !profile_->settings.launched && span.start <= unmoved_until &&
@@ -93,7 +117,7 @@ private:
                 continue;
             }
             if ((announces_handles || verdict.blocker == Blocker::Monitor || is_unnamed) &&
-                !from_before) {
+                !from_before && sample->time <= open_since) {
                 continue;
             }
             for (const Span& part : announced.gaps_in(span)) {

@@ -59,6 +59,7 @@ Json processes_json(const Analysis& analysis) {
                          {"name", program_name(process.arguments)},
                          {"command", command_line(process.arguments)},
                          {"runtime", process.runtime},
+                         {"labels", process.labels},
                          {"selected", std::ranges::binary_search(analysis.selection.processes, id)},
                          {"total", weights[id]},
                          {"source", process.cpu_source},

@@ -152,15 +152,8 @@ std::string process_text(const Process& process) {
            (facts.empty() ? "" : fmt::format(" ({})", fmt::join(facts, ", ")));
 }
 
-// Empty where it is as in a recording.
-std::string imported_method(const Analysis& analysis) {
-    const auto& metrics = analysis.profile.import.metrics;
-    const auto own = metrics.find(analysis.selection.metric);
-    return own != metrics.end() ? own->second.method : "";
-}
-
 std::string method_line(const Analysis& analysis) {
-    const std::string method = imported_method(analysis);
+    const std::string method = analysis.imported().method;
     if (method.empty()) {
         return analysis.is_sampled_time() ? sampling_line(analysis) : counting_line(analysis);
     }
@@ -172,8 +165,15 @@ std::string method_line(const Analysis& analysis) {
 
 std::string title(const Analysis& analysis) {
     const auto& processes = analysis.selection.processes;
-    std::string subject = counted(processes.size(), "process", "es");
-    if (processes.size() == 1) {
+    // One that was watched has a row for each time without a break.
+    std::set<Labels> watched;
+    const auto count = static_cast<size_t>(std::ranges::count_if(processes, [&](ProcessId id) {
+        const Labels& labels = analysis.profile.processes[id].labels;
+        return labels.empty() || watched.insert(labels).second;
+    }));
+    std::string subject =
+        analysis.imported().lost ? counted(count, "service") : counted(count, "process", "es");
+    if (count == 1) {
         subject = process_text(analysis.profile.processes[processes[0]]);
     }
     const auto threads = std::ranges::count_if(
@@ -196,14 +196,22 @@ std::string title(const Analysis& analysis) {
 }
 
 std::vector<std::string> measurement_lines(const Analysis& analysis) {
-    if (analysis.has_only_stacks()) {
-        const std::string method = imported_method(analysis);
-        return {fmt::format("{}{}A {} file does not tell what was lost or cut short.", method,
-                            method.empty() ? "" : ". ", analysis.profile.import.format)};
+    const ImportedMetric imported = analysis.imported();
+    if (analysis.has_only_stacks() && !imported.lost) {
+        return {fmt::format("{}{}A {} file does not tell what was lost or cut short.",
+                            imported.method, imported.method.empty() ? "" : ". ",
+                            analysis.profile.import.format)};
     }
-    std::vector<std::string> lines{fmt::format("{}. {} lost, {} truncated.", method_line(analysis),
-                                               format_count(analysis.lost()),
-                                               format_count(analysis.tree.truncated.samples))};
+    std::vector<std::string> lines{
+        fmt::format("{}. {} lost, {} truncated.",
+                    analysis.has_only_stacks() ? imported.method : method_line(analysis),
+                    format_count(analysis.lost()), format_count(analysis.tree.truncated.samples))};
+    if (!analysis.profile.import.scope.empty()) {
+        lines.push_back(analysis.profile.import.scope);
+    }
+    if (analysis.has_only_stacks()) {
+        return lines;
+    }
     if (analysis.selection.metric == kLiveMetric || analysis.selection.metric == kNativeMetric) {
         lines.push_back(scope_line(analysis));
     }

@@ -14,14 +14,21 @@
 namespace clrscope::serve {
 namespace {
 
-std::shared_ptr<Recording> open_recording(const std::string& path, const ViewRequest& request) {
-    return std::make_shared<Recording>(
-        jobs::read_profile({path, {}, request.recording.symbols, false, request.salvage}));
+std::shared_ptr<Recording> open_recording(const std::string& path, const store::Query& query,
+                                          const ViewRequest& request) {
+    return std::make_shared<Recording>(jobs::read_profile({path,
+                                                           {},
+                                                           request.recording.symbols,
+                                                           false,
+                                                           request.salvage,
+                                                           formats::EventUse::None,
+                                                           query}));
 }
 
 void open_baseline(const ViewRequest& request, Shown& shown) {
     if (!jobs::holds_heap(request.baseline)) {
-        shown.recordings.baseline = open_recording(request.baseline, request);
+        shown.recordings.baseline = open_recording(
+            request.baseline, request.query.overruled_by(request.old_query), request);
         return;
     }
     const jobs::OpenHeap old =
@@ -32,9 +39,9 @@ void open_baseline(const ViewRequest& request, Shown& shown) {
 
 void open_file(const ViewRequest& request, Shown& shown) {
     const std::string& path = request.target;
-    shown.name = base_name(path);
+    shown.name = base_name(path).empty() ? path : base_name(path);
     if (!jobs::holds_heap(path)) {
-        shown.recordings.current.set(open_recording(path, request));
+        shown.recordings.current.set(open_recording(path, request.query, request));
     } else {
         shown.heaps.current.set(std::make_shared<ShownHeap>([&] {
             return jobs::open_heap({path, request.files}, inspect::Depth::Contents, false);
@@ -121,7 +128,14 @@ void wait_for_end(const jobs::Signals& signals, Live* live) {
 } // namespace
 
 void view(const ViewRequest& request) {
-    const bool is_live = jobs::names_a_process(request.target);
+    const bool is_live = !jobs::is_store(request.target) && jobs::names_a_process(request.target);
+    if (request.old_query.limits_anything() && request.baseline.empty()) {
+        throw UsageError("--old-label, --old-since and --old-until choose the baseline. Name its "
+                         "store with --baseline.");
+    }
+    jobs::check_query(request.old_query, request.baseline);
+    jobs::check_query(request.query,
+                      jobs::is_store(request.baseline) ? request.baseline : request.target);
     if (!is_live) {
         check_file_request(request);
     }

@@ -2,12 +2,15 @@
 
 #include "inspect/runtime_files.h"
 #include "jobs/recording.h"
+#include "store/query.h"
 
 namespace clrscope::serve {
 
 struct ViewRequest {
     std::string target;
     std::string baseline;
+    store::Query query;
+    store::Query old_query; // where the baseline's differs
     uint32_t port = 0;
     bool no_browser = false;
     bool salvage = false;

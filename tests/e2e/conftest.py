@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service")
+pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching")
 from harness import (BUILD, CLRSCOPE, COLLECTED, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope,  # noqa: E402
                      dotnet, finish, ready, recording_of)
 from shop import SHOP  # noqa: E402

@@ -20,8 +20,8 @@ def seed(target, name):
 
 for workload in ["exceptions", "monitor"]:
     recording = seed("recording", workload)
-    clrscope("run", "--all", "--nativemem", "--callbacks", "--rate", 20, "-o", recording, "--", dotnet(runtime), PROBE,
-             "planted", workload)
+    clrscope("run", "--all", "--nativemem", "--callbacks", "--async", "--requests", "--rate", 20, "-o", recording, "--",
+             dotnet(runtime), PROBE, "planted", workload)
     for form in ["folded", "speedscope", "pprof"]:
         clrscope("export", recording, "--metric", "wall", "--thread", "dotnet", "--format", form, "-o",
                  seed(form, workload))

@@ -1,6 +1,7 @@
 #include "agent/features/native_hooks.h"
 
 #include "agent/features/import_tables.h"
+#include "agent/glibc.h"
 #include "agent/signal/gate.h"
 
 #include <dlfcn.h>
@@ -174,10 +175,13 @@ BlockFilter& block_filter() {
 void connect_native_hooks(NativeBlocks& blocks, Address in_runtime) {
     // In a forked child, the lock of the blocks may be held by a thread that is not there.
     if (!std::exchange(g_fork_handler_installed, true)) {
-        pthread_atfork(nullptr, nullptr, [] {
-            g_filter.threshold = 0;
-            g_gate.abandon();
-        });
+        register_at_fork(
+            nullptr, nullptr,
+            [] {
+                g_filter.threshold = 0;
+                g_gate.abandon();
+            },
+            nullptr);
     }
     g_in_runtime = in_runtime;
     g_gate.open(blocks);

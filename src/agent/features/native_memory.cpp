@@ -1,6 +1,6 @@
 #include "agent/features/native_memory.h"
 
-#include <malloc.h>
+#include "agent/glibc.h"
 
 namespace clrscope::agent {
 namespace {
@@ -21,6 +21,9 @@ NativeMemory::~NativeMemory() {
 }
 
 std::string_view NativeMemory::claim() {
+    if (!is_on_glibc()) {
+        return "--nativemem needs glibc";
+    }
     claimed_ = claim_native_hooks();
     return claimed_ ? "" : "another recording has --nativemem, which only one can have";
 }
@@ -42,7 +45,7 @@ void NativeMemory::on_batch(Nanos now) {
 
 void NativeMemory::send_totals(bool last) {
     const Nanos before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    const struct mallinfo2 totals = mallinfo2();
+    const struct mallinfo2 totals = malloc_totals();
     const Nanos cost = elapsed(before, read_clock(CLOCK_THREAD_CPUTIME_ID));
     const Nanos now = monotonic_now();
     totals_due_ = now + std::max(kTotalsInterval, cost * kTotalsCostShare);

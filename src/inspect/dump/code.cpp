@@ -1,8 +1,10 @@
 #include "inspect/dump/code.h"
 
+#include "capture/discovery.h"
 #include "clr/code_header.h"
 #include "unwind/eh_frame.h"
 #include "unwind/machine_code.h"
+#include "unwind/way_out.h"
 #include "unwind/windows_codes.h"
 
 #include <fmt/format.h>
@@ -139,6 +141,7 @@ uint32_t Code::il_offset_at(Address address) const {
 // mappings start with the headers: the base is the one from which the address has its own place in
 // the file.
 const clr::PeImage* Code::image_at(Address address) {
+    constexpr Address kPage = 4096;
     const auto holds = [&](const clr::PeImage& image) { return image.contains(address); };
     if (const auto known = std::ranges::find_if(images_, holds); known != images_.end()) {
         return &*known;
@@ -150,12 +153,14 @@ const clr::PeImage* Code::image_at(Address address) {
     }
     const formats::MappedFile& own = at[-1];
     for (; at != mappings.begin() && at[-1].path == own.path; --at) {
-        const Address base = at[-1].start;
-        const auto file = clr::PeImage::open(dac_->memory(), base, clr::PeImage::Layout::File);
-        const auto image = clr::PeImage::open(dac_->memory(), base, clr::PeImage::Layout::Mapped);
-        if (file && image && holds(*image) &&
-            file->address_of(static_cast<uint32_t>(address - base)) ==
-                base + own.offset + (address - own.start)) {
+        const auto image = clr::PeImage::find(dac_->memory(), at[-1].start, address);
+        const auto file =
+            image ? clr::PeImage::open(dac_->memory(), image->base(), clr::PeImage::Layout::File)
+                  : std::nullopt;
+        if (file && image &&
+            file->address_of(static_cast<uint32_t>(address - image->base())) ==
+                image->base() / kPage * kPage - at[-1].offset + own.offset +
+                    (address - own.start)) {
             return &images_.emplace_back(*image);
         }
     }
@@ -167,7 +172,11 @@ Rule Code::rule_at(Address address, bool is_interrupted) {
     if (const process::Module* library = is_new ? library_at(address) : nullptr) {
         const auto native =
             unwind::find_native_frame(dac_->memory(), library->frame_header, address);
-        entry->second = native ? native->rule : Rule();
+        entry->second = native ? native->rule
+                        : capture::is_musl(library->path)
+                            ? unwind::musl_rule(dac_->memory(), address + (is_interrupted ? 0 : 1),
+                                                !is_interrupted)
+                            : Rule();
         if (native && is_in_runtime(address)) {
             mend_for_hijack(dac_->memory(), native->function, entry->second);
         }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "capture/target.h"
+
+namespace clrscope::jobs {
+
+struct Check {
+    enum Verdict : uint8_t { Works, Limited, Fails };
+
+    std::string name;
+    Verdict verdict = Works;
+    std::string detail = {}; // a sentence
+    std::string fix = {};    // likewise
+};
+
+// The first of each is whether anything can be recorded. Neither changes or loads anything in a
+// process.
+std::vector<Check> check_host();
+std::vector<Check> check_process(const capture::Target& target);
+
+Check check_tracing();
+// Of the process with these lines in /proc/PID/status.
+Check check_high_rates(const std::string& status);
+
+} // namespace clrscope::jobs

@@ -1,0 +1,98 @@
+#include "jobs/watch.h"
+
+#include "capture/spawn.h"
+#include "jobs/signals.h"
+#include "jobs/watching/finder.h"
+#include "jobs/watching/watched.h"
+#include "support/text.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+namespace clrscope::jobs {
+namespace {
+
+constexpr Nanos kLookInterval = kSecond;
+constexpr Nanos kTidyInterval = 10 * kSecond;
+constexpr Nanos kLastSendLimit = 10 * kSecond;
+
+std::string own_folder() {
+    const std::string state = capture::own_variable("XDG_STATE_HOME").value_or("");
+    return (state.starts_with('/')
+                ? state
+                : capture::own_variable("HOME").value_or(".") + "/.local/state") +
+           "/clrscope";
+}
+
+void complete(WatchRequest& request) {
+    capture::Sampling& what = request.sampling;
+    what.is_continuous = true;
+    what.cpu = what.has(wire::kCpu);
+    for (const Trigger& trigger : request.triggers) {
+        what.gc = what.gc || trigger.kind == Trigger::Pause;
+        what.wall = what.wall || trigger.kind == Trigger::Starvation;
+    }
+    request.folder = request.folder.empty() ? own_folder() : request.folder;
+}
+
+// Its threads are stopped however it ends.
+class Crowd {
+public:
+    Crowd(const WatchRequest& request, Archive& archive)
+        : request_(&request), archive_(&archive), finder_(request.patterns) {}
+    Crowd(const Crowd&) = delete;
+    Crowd& operator=(const Crowd&) = delete;
+    ~Crowd() { eventfd_write(stop_.get(), 1); }
+
+    void look() {
+        std::erase_if(watched_, [](const Watched& each) { return each.is_done(); });
+        for (capture::Target& target : finder_.look()) {
+            watched_.emplace_back(*request_, *archive_, stop_, std::move(target));
+        }
+    }
+
+private:
+    const WatchRequest* request_;
+    Archive* archive_;
+    ProcessFinder finder_;
+    Fd stop_{eventfd(0, EFD_CLOEXEC)};
+    std::list<Watched> watched_;
+};
+
+} // namespace
+
+void watch(WatchRequest request) {
+    complete(request);
+    raise_descriptor_limit();
+    // An arena for each thread would keep what each has needed at its peak.
+    mallopt(M_ARENA_MAX, 2); // NOLINT(concurrency-mt-unsafe): there is one thread yet
+    const Signals signals({SIGINT, SIGTERM, SIGHUP});
+    Archive archive(request);
+    for (const std::filesystem::path& journal : archive.layout().open_journals()) {
+        archive.close(journal);
+    }
+    note("keeping up to {} in {}, {}", format_bytes(request.size), request.folder,
+         request.duration ? "for " + format_time(*request.duration) : "until Ctrl-C");
+    const Nanos end = request.duration ? monotonic_now() + *request.duration : UINT64_MAX;
+    {
+        Crowd crowd(request, archive);
+        pollfd stop{signals.fd(), POLLIN, 0};
+        for (Nanos tidy = 0; monotonic_now() < end && stop.revents == 0;) {
+            crowd.look();
+            if (monotonic_now() >= tidy) {
+                tidy = monotonic_now() + kTidyInterval;
+                archive.trim();
+                malloc_trim(0);
+            }
+            const timespec pause =
+                to_timespec(std::min(kLookInterval, elapsed(monotonic_now(), end)));
+            ppoll(&stop, 1, &pause, nullptr);
+        }
+    }
+    archive.trim();
+    archive.drain(monotonic_now() + kLastSendLimit);
+    note("next: clrscope report {} --since 10m", request.folder);
+}
+
+} // namespace clrscope::jobs

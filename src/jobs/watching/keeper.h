@@ -1,0 +1,42 @@
+#pragma once
+
+#include "jobs/watching/alarms.h"
+#include "store/window.h"
+
+namespace clrscope::jobs {
+
+// Does what one process's alarms ask for.
+class Keeper {
+public:
+    Keeper(const WatchRequest& request, const store::Layout& layout, const capture::Target& target,
+           profile::Labels labels)
+        : request_(&request), layout_(&layout), target_(&target), labels_(std::move(labels)) {}
+    Keeper(const Keeper&) = delete;
+    Keeper& operator=(const Keeper&) = delete;
+    // Writes the recordings that are still due, and waits for a snapshot under way.
+    ~Keeper();
+
+    void raise(const Alarms::Alarm& alarm);
+    // About once a second.
+    void work();
+
+private:
+    struct Wanted {
+        std::string path;
+        Nanos time; // a Unix time
+    };
+
+    void keep(const Wanted& wanted) const;
+    void start_snapshot();
+    void end_snapshot(int options);
+
+    const WatchRequest* request_;
+    const store::Layout* layout_;
+    const capture::Target* target_;
+    profile::Labels labels_;
+    std::deque<Wanted> recordings_;
+    std::deque<Wanted> snapshots_;
+    pid_t child_ = 0;
+};
+
+} // namespace clrscope::jobs

@@ -1,0 +1,89 @@
+#include "jobs/watching/labels.h"
+
+#include "profile/process_names.h"
+#include "store/query.h"
+#include "support/text.h"
+
+#include <charconv>
+#include <ranges>
+
+namespace clrscope::jobs {
+namespace {
+
+using namespace profile;
+
+constexpr size_t kMostAttributes = 32;
+constexpr size_t kLongestValue = 256;
+
+std::string without_escapes(std::string_view text) {
+    std::string plain;
+    for (size_t at = 0; at < text.size(); ++at) {
+        uint8_t byte = 0;
+        const std::string_view digits = text.substr(at + 1, 2);
+        const bool is_escape =
+            text[at] == '%' && digits.size() == 2 &&
+            std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+        plain += is_escape ? static_cast<char>(byte) : text[at];
+        at += is_escape ? 2 : 0;
+    }
+    return plain;
+}
+
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+    return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+// Every runtime names a container's control group after its id.
+std::string container_of(const capture::Target& target) {
+    constexpr size_t kDigits = 64;
+    constexpr size_t kShown = 12;
+    const std::string groups = read_file(target.proc_path("cgroup")).value_or("");
+    for (size_t at = 0; at < groups.size();) {
+        const size_t end =
+            std::min(groups.find_first_not_of("0123456789abcdef", at), groups.size());
+        if (end - at == kDigits) {
+            return groups.substr(at, kShown);
+        }
+        at = end + 1;
+    }
+    return "";
+}
+
+} // namespace
+
+// Each source overrules those before it.
+Labels labels_for(const capture::Target& target, const WatchRequest& request) {
+    Labels labels;
+    const auto set = [&](const std::string& name, const std::optional<std::string>& value) {
+        if (!name.empty() && value && !value->empty()) {
+            labels[name] = value->substr(0, kLongestValue);
+        }
+    };
+    set(label::kService, program_name(target.arguments));
+    set(label::kContainer, container_of(target));
+    set(label::kPod, target.variable("KUBERNETES_SERVICE_HOST") ? target.variable("HOSTNAME") : "");
+    const auto attributes = split(target.variable("OTEL_RESOURCE_ATTRIBUTES").value_or(""), ',');
+    for (const std::string_view entry : attributes | std::views::take(kMostAttributes)) {
+        if (const size_t equals = entry.find('='); equals != std::string::npos) {
+            const std::string_view name = trimmed(entry.substr(0, equals));
+            const auto* known = std::ranges::find(kOtelNames, name, &OtelName::attribute);
+            set(store::label_name_for(known != kOtelNames.end() ? known->label : name),
+                without_escapes(trimmed(entry.substr(equals + 1))));
+        }
+    }
+    set(label::kService, target.variable("OTEL_SERVICE_NAME"));
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    set(label::kHost, host.data());
+    for (const auto& [name, value] : request.labels) {
+        labels[name] = value;
+    }
+    for (const auto& [name, variable] : request.label_variables) {
+        set(name, target.variable(variable));
+    }
+    set(label::kPid, std::to_string(target.pid));
+    return labels;
+}
+
+} // namespace clrscope::jobs

@@ -1,0 +1,125 @@
+// Servers that take what `export` writes, as protobuf over HTTP.
+
+#include "formats/exports.h"
+#include "formats/gzip.h"
+#include "store/sink.h"
+
+#include <protozero/pbf_writer.hpp>
+#include <sys/mman.h>
+
+namespace clrscope::store {
+namespace {
+
+using profile::Analysis;
+using protozero::pbf_writer;
+
+std::string exported(decltype(formats::write_pprof)& write, const Analysis& analysis,
+                     const formats::ExportText& text) {
+    const Fd file(memfd_create("clrscope", MFD_CLOEXEC));
+    formats::Output out(file.get(), "a profile in memory");
+    write(analysis, text, out);
+    out.flush();
+    return read_file(path_through(file), SIZE_MAX).value_or("");
+}
+
+// A request for each metric.
+class PushSink : public Sink {
+public:
+    PushSink(Server own, std::string path, std::vector<std::string> headers)
+        : Sink(std::move(own)), path_(std::move(path)), headers_(std::move(headers)) {}
+
+    void begin() override { bodies_.clear(); }
+
+    void add(const Segment& segment, const Analysis& analysis) override {
+        if (analysis.total() != 0) {
+            bodies_.emplace_back(hash_of(analysis.selection.metric, segment.id), body_of(analysis));
+        }
+    }
+
+    // These servers would count twice what a second try brings again.
+    void send() override {
+        for (const auto& [id, body] : bodies_) {
+            if (taken_.contains(id)) {
+                continue;
+            }
+            const HttpResponse response = server.post(path_, body, headers_);
+            if (response.status == 400 || response.status == 413 || response.status == 422) {
+                throw Refusal(server.complaint(response));
+            }
+            if (!response.is_success()) {
+                throw Error(server.complaint(response));
+            }
+            taken_.insert(id);
+        }
+        taken_.clear();
+    }
+
+private:
+    virtual std::string body_of(const Analysis& analysis) const = 0;
+
+    std::string path_;
+    std::vector<std::string> headers_;
+    std::vector<std::pair<uint64_t, std::string>> bodies_;
+    std::set<uint64_t> taken_;
+};
+
+class PyroscopeSink final : public PushSink {
+public:
+    explicit PyroscopeSink(const std::string& url)
+        : PushSink({"PYROSCOPE", url}, "/push.v1.PusherService/Push",
+                   {"Content-Type: application/proto", "Connect-Protocol-Version: 1"}) {}
+
+private:
+    // A request's series, a series' labels, a label's name, and a sample's profile.
+    static constexpr uint32_t kFirst = 1;
+    // A series' samples, and a label's value.
+    static constexpr uint32_t kSecond = 2;
+
+    std::string body_of(const Analysis& analysis) const override {
+        const std::string& metric = analysis.selection.metric;
+        profile::Labels labels = analysis.profile.processes.begin()->labels;
+        labels["__name__"] = metric == profile::kCpuMetric ? "process_cpu" : metric;
+        labels["service_name"] = labels[profile::label::kService];
+        labels.erase(profile::label::kService);
+        std::string bytes;
+        pbf_writer request(bytes);
+        pbf_writer series(request, kFirst);
+        for (const auto& [name, value] : labels) {
+            pbf_writer label(series, kFirst);
+            label.add_string(kFirst, name);
+            label.add_string(kSecond, printable(value));
+        }
+        pbf_writer(series, kSecond).add_bytes(kFirst, exported(formats::write_pprof, analysis, {}));
+        series.commit();
+        return bytes;
+    }
+};
+
+class OtlpSink final : public PushSink {
+public:
+    OtlpSink(const std::string& url, std::string version)
+        : PushSink({"OTLP", url}, contains(url, kPath) ? "" : kPath,
+                   {"Content-Type: application/x-protobuf", "Content-Encoding: gzip"}),
+          version_(std::move(version)) {}
+
+private:
+    static constexpr const char* kPath = "/v1development/profiles";
+
+    std::string body_of(const Analysis& analysis) const override {
+        return formats::gzip(exported(formats::write_otlp, analysis, {"", version_, {}}));
+    }
+
+    std::string version_;
+};
+
+} // namespace
+
+std::unique_ptr<Sink> pyroscope_sink(const std::string& url) {
+    return std::make_unique<PyroscopeSink>(url);
+}
+
+std::unique_ptr<Sink> otlp_sink(const std::string& url, const std::string& version) {
+    return std::make_unique<OtlpSink>(url, version);
+}
+
+} // namespace clrscope::store

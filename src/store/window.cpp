@@ -1,0 +1,122 @@
+#include "store/window.h"
+
+#include "formats/recording_writer.h"
+#include "store/journal.h"
+#include "support/error.h"
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+
+namespace clrscope::store {
+
+namespace fs = std::filesystem;
+
+std::string Layout::hour_of(Nanos unix_time) {
+    return fmt::format("{:%Y-%m-%dT%H}Z", fmt::gmtime(static_cast<time_t>(unix_time / kSecond)));
+}
+
+std::vector<fs::path> Layout::open_journals() const {
+    std::vector<fs::path> paths;
+    for (const std::string& name : names_in(journals())) {
+        if (name.ends_with(Journal::kEnding)) {
+            paths.push_back(journals() / name);
+        }
+    }
+    return paths;
+}
+
+bool Layout::is_window() const {
+    return read_file(mark(), kMark.size() * 2)
+        .value_or("")
+        .starts_with(kMark.substr(0, kMark.rfind(' ')));
+}
+
+void Layout::check() const {
+    if (access(root.c_str(), R_OK | X_OK) != 0) {
+        fail("cannot read {}: {}. Run clrscope as the user who runs `watch`.", root.string(),
+             errno_text());
+    }
+    if (!is_window()) {
+        fail("{} is a folder, and none that `clrscope watch` has made. Name a file, or another "
+             "folder.",
+             root.string());
+    }
+    if (read_file(mark()) != kMark) {
+        fail("{} was written by a later release of clrscope. Install that.", root.string());
+    }
+}
+
+Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, limit_(limit) {
+    make_folder(folder);
+    lock_.reset(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        fail("another `clrscope watch` writes to {}. Stop it, or choose another folder with -o.",
+             folder);
+    }
+    // A new volume has such a folder.
+    if (const auto names = names_in(folder);
+        names.empty() || names == std::vector<std::string>{"lost+found"}) {
+        ReplacementFile mark(layout_.mark());
+        if (!write_all(mark.file().get(), bytes_of(Layout::kMark))) {
+            fail("cannot write to {}: {}. Make room, or choose another folder with -o.", folder,
+                 errno_text());
+        }
+        mark.commit();
+    } else if (lock_ && !layout_.is_window()) {
+        fail("{} holds other files. Choose a new or empty folder with -o.", folder);
+    }
+    layout_.check();
+    make_folder(layout_.journals());
+    make_folder(layout_.hours());
+    for (const std::string& hour : names_in(layout_.hours())) {
+        for (const std::string& name : names_in(layout_.hours() / hour)) {
+            size_ += Segment::named(name) ? disk_size(layout_.hours() / hour / name) : 0;
+        }
+    }
+}
+
+void Window::add(const Segment& segment, const profile::Profile& piece,
+                 const std::function<void(const fs::path&)>& share) {
+    const fs::path path = layout_.path_of(segment);
+    ReplacementFile file(path, layout_.hours());
+    formats::write_recording(file.file().get(), path, piece);
+    const std::scoped_lock lock(mutex_);
+    make_folder(path.parent_path());
+    const uint64_t replaced = disk_size(path);
+    file.commit();
+    size_ = elapsed(replaced, size_) + disk_size(path);
+    share(path);
+}
+
+void Window::trim() {
+    uint64_t open = 0;
+    for (const std::string& name : names_in(layout_.journals())) {
+        open += disk_size(layout_.journals() / name);
+    }
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> hours =
+        size_ + open > limit_ ? names_in(layout_.hours()) : std::vector<std::string>();
+    for (auto hour = hours.begin();
+         size_ + open > limit_ && (!oldest_.empty() || hour != hours.end());) {
+        if (oldest_.empty()) {
+            const fs::path folder = layout_.hours() / *hour++;
+            for (const std::string& name : names_in(folder)) {
+                if (Segment::named(name)) {
+                    oldest_.push_back(folder / name);
+                }
+            }
+            continue;
+        }
+        const fs::path path = std::move(oldest_.front());
+        oldest_.pop_front();
+        size_ = elapsed(disk_size(path), size_);
+        unlink(path.c_str());
+        if (oldest_.empty()) {
+            rmdir(path.parent_path().c_str());
+        }
+    }
+}
+
+} // namespace clrscope::store

@@ -1,0 +1,125 @@
+"""Each package, installed outside the checkout, profiles a program."""
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+import yaml
+from harness import HEAPS, PROBE, ROOT, Recording, clrscope, environment, ready
+from watching import checks_of
+
+pytestmark = pytest.mark.skipif("CLRSCOPE" in os.environ, reason="packages are made of the usual build")
+
+
+def output_of(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    output_of(ROOT / "scripts/package.sh", folder, env=environment(CLRSCOPE_IS_BUILT=1))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tree(packages):
+    output_of("tar", "-xf", *packages.glob("*.tar.gz"), "-C", packages)
+    return next(path for path in packages.iterdir() if path.is_dir())
+
+
+def check_installed(executable, host, folder):
+    own = {"executable": executable, "cwd": folder}
+    assert clrscope("--version", **own).stdout == clrscope("--version").stdout
+    assert str(ROOT) not in checks_of(**own)["run"]["detail"] and checks_of(**own)["servers"]["works"] == "yes"
+    clrscope("run", "-o", "out", "--", host, PROBE, "lookalike", **own)
+    assert Recording(folder / "out").seconds("Probe.LookAlike.Run") > 0.4
+    with ready(host, HEAPS, "roots", "busy") as target:
+        clrscope("watch", target.pid, "-o", "window", "-d", "2s", "--snapshot-on", "memory:1MB", **own)
+    assert "Shop.BySpinner" in clrscope("heap", "stats", *folder.glob("window/kept/*"), "--json", **own).stdout
+    state = ["grep", "-E", "SigIgn|SigBlk", "/proc/self/status"]
+    assert clrscope("run", "--", *state, status=125, **own).stdout == clrscope("run", "--", *state, status=125).stdout
+
+
+def test_the_tarball(tree, newest, tmp_path):
+    (tmp_path / "link").symlink_to(tree / "bin/clrscope")
+    check_installed(tmp_path / "link", newest, tmp_path)
+    assert {"libc6", "libstdc++6", "libssl3"} <= {path.name for path in tree.glob("share/doc/clrscope/licences/*")}
+
+
+@pytest.mark.root
+def test_the_tarball_needs_no_library_of_the_host(tree, sample, tmp_path):
+    shutil.copytree(tree, tmp_path / "opt")
+    shutil.copy(sample.path, tmp_path / "recording")
+    (tmp_path / "proc").mkdir()
+    alone = {"prefix": ["unshare", "--mount", "--pid", "--fork", f"--root={tmp_path}", "--mount-proc"],
+             "executable": "/opt/bin/clrscope"}
+    assert json.loads(clrscope("report", "/recording", "--json", **alone).stdout) == sample.report()
+    assert checks_of(**alone)["servers"]["works"] == "yes"
+
+
+def test_the_deb(packages, newest, tmp_path):
+    [deb] = packages.glob("*.deb")
+    assert "Inst clrscope" in output_of("apt-get", "install", "--simulate", deb)
+    output_of("dpkg-deb", "-x", deb, tmp_path)
+    check_installed(tmp_path / "usr/bin/clrscope", newest, tmp_path)
+    assert (tmp_path / "lib/systemd/system/clrscope-watch.service").exists()
+
+
+def test_the_dotnet_tool(packages, newest, tmp_path):
+    (tmp_path / "nuget.config").write_text(
+        f'<configuration><packageSources><clear/><add key="own" value="{packages}"/></packageSources></configuration>')
+    output_of("dotnet", "tool", "install", "clrscope", "--tool-path", "tools", "--configfile", "nuget.config",
+              cwd=tmp_path,
+              env=environment(NUGET_PACKAGES=tmp_path / "cache"))
+    check_installed(tmp_path / "tools/clrscope", newest, tmp_path)
+    (tmp_path / "tmp").mkdir()
+    clrscope("--version", executable=tmp_path / "tools/clrscope", env=environment(TMPDIR=tmp_path / "tmp"))
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+@pytest.mark.soak
+def test_an_install_from_a_git_url(newest, tmp_path):
+    output_of("git", "clone", f"file://{ROOT}", tmp_path / "clone")
+    output_of(tmp_path / "clone/install.sh", tmp_path / "prefix")
+    shutil.rmtree(tmp_path / "clone")
+    check_installed(tmp_path / "prefix/bin/clrscope", newest, tmp_path)
+
+
+@pytest.mark.parametrize("line, wanted",
+                         [("wa", ["watch"]), ("heap st", ["stats", "strings"]), ("watch --snap", ["--snapshot-on"]),
+                          ("dump threads 12 --js", ["--json"])])
+def test_completion(tree, line, wanted):
+    share = tree / "share"
+    bash = f"""source {share}/bash-completion/completions/clrscope; COMP_WORDS=(clrscope {line})
+               COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _clrscope; printf '%s\\n' "${{COMPREPLY[@]}}" """
+    zsh = f"""fpath=({share}/zsh/site-functions); autoload _clrscope
+              words=(clrscope {line}); CURRENT=$#words; PREFIX=$words[-1]
+              _describe() {{ print -l -- ${{(M)${{${{(P)2}}%%:*}}:#$PREFIX*}} }}; _clrscope"""
+    fish = f"source {share}/fish/vendor_completions.d/clrscope.fish; complete -C 'clrscope {line}'"
+    for shell, script in [("bash", bash), ("zsh", zsh), ("fish", fish)]:
+        assert sorted(offer.split("\t")[0] for offer in output_of(shell, "-c", script).splitlines()) == wanted, shell
+
+
+def test_the_man_page_has_every_option(tree):
+    done = subprocess.run(["man", "--warnings", "-l", tree / "share/man/man1/clrscope.1"], capture_output=True,
+                          text=True,
+                          env=environment(MANWIDTH=200))
+    assert done.stderr == "" and "clrscope dump analyze" in done.stdout
+    assert all(word in done.stdout for word in clrscope("watch", "--help").stdout.split() if word.startswith("--")
+               and word != "--help")
+
+
+def test_the_commands_of_the_unit_and_the_manifests_are_right(tmp_path):
+    pods = [each["spec"].get("template", each)["spec"]
+            for each in yaml.safe_load_all((ROOT / "packaging/kubernetes.yaml").read_text())]
+    commands = [each["command"] for pod in pods for each in pod["containers"] if "command" in each]
+    commands.append(
+        (ROOT / "packaging/clrscope-watch.service").read_text().split("ExecStart=")[1].split(" $")[0].split())
+    assert len(commands) == 3
+    for _, *words in commands:
+        words[words.index("--output") + 1] = tmp_path / "window"
+        clrscope(*[word if "http:" not in str(word) else "http://127.0.0.1:1" for word in words], "none", "-d", "1ms")

@@ -1,0 +1,11 @@
+// The `dotnet` command of a runtime for musl, whose packs have none. It only calls the real host.
+#include <dlfcn.h>
+#include <stdio.h>
+
+int main(int count, char** arguments) {
+    void* host = dlopen("libhostfxr.so", RTLD_LAZY);
+    if (host == NULL) {
+        return fprintf(stderr, "%s\n", dlerror()) != 0;
+    }
+    return ((int (*)(int, char**))dlsym(host, "hostfxr_main"))(count, arguments);
+}
