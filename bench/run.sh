@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs the benchmarks, or those that are named: truth, service, overhead, footprint,
 # allocations, allocation_cost, leaks, planted, waiting_cost, heap_pause, heap_service, heap_speed,
-# dump_speed, view_speed, import_speed, collector_cost, async_truth, async_cost.
+# dump_speed, view_speed, import_speed, collector_cost, async_truth, async_cost, watch_cost,
+# watch_long, fleet_query.
 # Run it on an idle machine. The results are Markdown tables.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -11,7 +12,9 @@ runtime=${RUNTIME:-${LATE_RUNTIMES##* }}
 # shellcheck disable=SC2086 # a list of words
 prepare_programs "$runtime" $LATE_RUNTIMES
 (($# > 0)) || set -- truth service overhead footprint allocations allocation_cost leaks planted waiting_cost \
-    heap_pause heap_service heap_speed dump_speed view_speed import_speed collector_cost async_truth async_cost
+    heap_pause heap_service heap_speed dump_speed view_speed import_speed collector_cost async_truth async_cost \
+    watch_cost watch_long fleet_query
+scripts/install_consumers.sh
 [[ " $* " != *" async_truth "* ]] || need_packages postgresql
 for name in "$@"; do
     RUNTIME=$runtime "$PYTHON" "bench/$name.py"
