@@ -30,7 +30,7 @@ if ((CLRSCOPE_TEST_FULL || $#)); then
 fi
 
 # These depend on how fast things run, or on being the only process of a name. The rest go side by side.
-alone=(tests/e2e/test_{attach,calls,errors,service,stalls,top,truth,waits}.py)
+alone=(tests/e2e/test_{attach,calls,containers,errors,musl,service,stalls,top,truth,waits,watch}.py)
 status=0
 "$PYTHON" -m pytest -q tests/e2e "${alone[@]/#/--ignore=}" --numprocesses 2 --dist loadfile || status=$?
 "$PYTHON" -m pytest -q "${alone[@]}" || status=$?
