@@ -4,9 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/setup.sh
 
-need_packages g++ cmake ninja-build pkg-config libabsl-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev \
-    libdw-dev libelf-dev libfmt-dev libmd-dev libminizip-dev libprotozero-dev libsqlite3-dev \
-    libxxhash-dev libzstd-dev libzydis-dev libzycore-dev nlohmann-json3-dev zlib1g-dev
+need_packages g++ cmake ninja-build pkg-config "${LIBRARIES[@]}"
 command -v npm >/dev/null || need_packages npm
 
 cmake -S . -B build -G Ninja --log-level=WARNING "$@" >&2

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests, after installing what they need.
-#   ./test.sh          everything on .NET 10, and a smoke set on 8 and 9
-#   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers, fuzzing and soaks
+#   ./test.sh          everything on .NET 10, and a smoke set on 8, 9 and 11
+#   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers, fuzzing, soaks and arm64
 # Other arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
@@ -24,6 +24,7 @@ if ((CLRSCOPE_TEST_FULL)); then
     scripts/lint.sh
     scripts/sanitize.sh
     scripts/fuzz.sh
+    scripts/arm64/test.sh
 fi
 if ((CLRSCOPE_TEST_FULL || $#)); then
     exec "$PYTHON" -m pytest -q tests/e2e "$@"

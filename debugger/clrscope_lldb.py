@@ -13,8 +13,10 @@ import lldb
 COMMANDS = ("analyze", "threads", "stack-objects", "locks", "async", "async-locals", "exceptions", "threadpool",
             "il", "disassemble", "memory", "modules")
 # In the order of the kernel's user_regs_struct.
-REGISTERS = ("r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs rflags rsp ss fs_base "
-             "gs_base ds es fs gs").split()
+REGISTERS = ([*(f"x{number}" for number in range(29)), "fp", "lr", "sp", "pc", "cpsr"]
+             if os.uname().machine == "aarch64" else
+             "r15 r14 r13 r12 rbp rbx r11 r10 r9 r8 rax rcx rdx rsi rdi orig_rax rip cs rflags rsp ss fs_base "
+             "gs_base ds es fs gs".split())
 HELP = f"""Diagnoses the .NET process or core that is being debugged.
 
     clrscope {"|".join(COMMANDS)} [ARGUMENTS]

@@ -1,5 +1,5 @@
 add_library(clrscope_musl MODULE musl_name.cpp)
-target_link_options(clrscope_musl PRIVATE -nostdlib LINKER:-soname,libc.musl-x86_64.so.1)
+target_link_options(clrscope_musl PRIVATE -nostdlib LINKER:-soname,libc.musl-${CMAKE_SYSTEM_PROCESSOR}.so.1)
 
 add_executable(launcher EXCLUDE_FROM_ALL launcher.cpp)
 target_link_options(launcher PRIVATE -static -s)
@@ -14,8 +14,8 @@ install(FILES clrscope-watch.service kubernetes.yaml DESTINATION ${CMAKE_INSTALL
 
 function(install_generated form folder name)
   set(file ${CMAKE_CURRENT_BINARY_DIR}/${form})
-  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:clrscope>\" generate ${form} OUTPUT_FILE \"${file}\"
-                                COMMAND_ERROR_IS_FATAL ANY)")
+  install(CODE "execute_process(COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} \"$<TARGET_FILE:clrscope>\" generate ${form}
+                                OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)")
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder} RENAME ${name})
 endfunction()
 install_generated(man man/man1 clrscope.1)

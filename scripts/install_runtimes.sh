@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Lays out each given .NET runtime as a root of its own, build/runtimes/VERSION, from the runtime
-# packs on NuGet. A version that ends in -musl is the build for Alpine.
+# packs on NuGet. A version that ends in -musl is the build for Alpine, and one that ends in -arm64 is
+# for the emulated machine, in build/arm64/build/runtimes.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
@@ -12,18 +13,25 @@ add_musl_host() {
     need_packages musl-tools patchelf
     mkdir "$root/lib"
     cp -L "$(g++ -print-file-name=libstdc++.so.6)" "$(g++ -print-file-name=libgcc_s.so.1)" "$root/lib"
-    musl-gcc -O2 -shared -fPIC tests/programs/musl/for_libstdcxx.c -o "$root/lib/ld-linux-x86-64.so.2"
+    musl-gcc -O2 -shared -fPIC tests/programs/host/for_libstdcxx.c -o "$root/lib/ld-linux-x86-64.so.2"
     # shellcheck disable=SC2016 # the loader expands it
-    musl-gcc -O2 tests/programs/musl/dotnet.c -o "$root/dotnet" \
+    musl-gcc -O2 tests/programs/host/dotnet.c -o "$root/dotnet" \
         -Wl,-rpath,'$ORIGIN/lib:$ORIGIN/host/fxr/'"$version"
     # shellcheck disable=SC2016 # likewise
     patchelf --set-rpath '$ORIGIN:$ORIGIN/../../../lib' "$root/shared/Microsoft.NETCore.App/$version/createdump"
 }
 
+add_arm64_host() {
+    need_packages g++-aarch64-linux-gnu
+    # shellcheck disable=SC2016 # the loader expands it
+    aarch64-linux-gnu-gcc -O2 tests/programs/host/dotnet.c -o "$1/dotnet" -Wl,-rpath,'$ORIGIN/host/fxr/'"$2"
+}
+
 packs=$(dotnet nuget locals global-packages --list | sed 's/^[^:]*: //')
 for name in "$@"; do
-    root=build/runtimes/$name version=${name%-musl}
+    root=build/runtimes/$name version=${name%-*}
     platform=linux${name#"$version"}-x64
+    [[ $name != *-arm64 ]] || root=build/arm64/build/runtimes/$version platform=linux-arm64
     [[ -e $root ]] && continue
     echo "Installing .NET $name into $root" >&2
     dotnet restore scripts/RuntimePacks.csproj --verbosity quiet --disable-build-servers \
@@ -37,7 +45,7 @@ for name in "$@"; do
     mkdir -p "$root.partial/host/fxr/$version"
     mv "$root.partial/shared/Microsoft.NETCore.App/$version/libhostfxr.so" "$root.partial/host/fxr/$version"
     cp "$(realpath "$(command -v dotnet)")" "$root.partial/dotnet"
-    [[ $name == "$version" ]] || add_musl_host "$root.partial" "$version"
+    [[ $name == "$version" ]] || "add_${name##*-}_host" "$root.partial" "$version"
     chmod -R a+rX "$root.partial"
     mv "$root.partial" "$root"
 done

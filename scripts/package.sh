@@ -1,73 +1,114 @@
 #!/usr/bin/env bash
-# Builds a tarball, a .deb and a dotnet tool into the given folder, or build/packages. It needs Debian.
+# Builds a tarball, a .deb and a dotnet tool for this machine's processor. It needs Debian.
+#   scripts/package.sh [--with-arm64] [FOLDER]
+# The flag also cross-builds them for arm64. The folder is build/packages by default.
 set -euo pipefail
+with_arm64=0
+[[ ${1:-} != --with-arm64 ]] || { with_arm64=1 && shift; }
 out=$(realpath -m "${1:-$(dirname "${BASH_SOURCE[0]}")/../build/packages}")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
 umask 022
 
 [[ ${CLRSCOPE_IS_BUILT:-} ]] || ./build.sh
-need_packages dpkg-dev
+[[ ${CLRSCOPE_IS_BUILT:-} ]] || ((!with_arm64)) || scripts/arm64/build.sh
 need_sdk
-cmake --build build --target launcher >&2
 version=$(build/clrscope --version | cut -d' ' -f2)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$out"
+mkdir -p "$out" "$work/tool"
 
+# These functions are about the `build`, the `system` and the `triplet` of package_for.
 install_into() {
-    cmake --install build --prefix "$1" >/dev/null
-    strip "$1/bin/clrscope"
+    cmake --install "$build" --prefix "$1" >/dev/null
+    "$triplet-strip" "$1/bin/clrscope"
+}
+
+needed_by() {
+    readelf --dynamic "$@" | sed -n "s|.*(NEEDED).*\[\(.*\)\]|$system/usr/lib/$triplet/\1|p" | sort -u
+}
+
+# It, and all that it needs in turn.
+with_all_needed() {
+    local all more
+    more=$(printf '%s\n' "$@" | sort -u)
+    while [[ $more != "${all:-}" ]]; do
+        all=$more
+        # shellcheck disable=SC2086 # paths without spaces
+        more=$({ echo "$all" && needed_by $all; } | sort -u)
+    done
+    echo "$all"
+}
+
+query() {
+    dpkg-query --admindir "$system/var/lib/dpkg" "$@"
+}
+
+packages_of() {
+    realpath "$@" | sed "s|.*/|*/$triplet/|" | xargs -d '\n' dpkg-query --admindir "$system/var/lib/dpkg" --search |
+        sed 's/: .*//' | sort -u
 }
 
 # Every library comes along, with the loader and with its licence.
-tree=$work/clrscope-$version
-own=$tree/lib/clrscope
-install_into "$tree"
-mv "$tree/bin/clrscope" "$own/clrscope.bin"
-cp build/launcher "$tree/bin/clrscope"
-cp -L /lib64/ld-linux-x86-64.so.2 "$own/clrscope"
-curl=$(g++ -print-file-name=libcurl.so.4)
-mapfile -t libraries < <({ echo "$curl"; ldd "$own/clrscope.bin" "$curl" | awk '$2 == "=>" { print $3 }'; } | sort -u)
-mkdir "$own/system" "$tree/share/doc/clrscope/licences"
-for library in "${libraries[@]}"; do
-    cp -L "$library" "$own/system"
-done
-realpath "${libraries[@]}" | sed 's|.*/|*/x86_64-linux-gnu/|' | xargs -d '\n' dpkg-query --search | cut -d: -f1 | sort -u |
-    while read -r package; do
+make_tarball() {
+    local tree=$work/$processor/clrscope-$version libraries package
+    local own=$tree/lib/clrscope licences=$tree/share/doc/clrscope/licences
+    install_into "$tree"
+    mv "$tree/bin/clrscope" "$own/clrscope.bin"
+    cp "$build/launcher" "$tree/bin/clrscope"
+    mapfile -t libraries < <(needed_by "$own/clrscope.bin")
+    mapfile -t libraries < <(with_all_needed "${libraries[@]}" "$system/usr/lib/$triplet/libcurl.so.4")
+    mkdir "$own/system" "$licences"
+    cp -L "${libraries[@]}" "$own/system"
+    cp "$own"/system/ld-linux-* "$own/clrscope"
+    for package in $(packages_of "${libraries[@]}"); do
         {
-            dpkg-query --show --showformat 'From the Debian source package ${source:Package} ${source:Version}.\n\n' "$package:amd64"
-            cat "/usr/share/doc/$package/copyright"
-        } >"$tree/share/doc/clrscope/licences/$package"
+            # shellcheck disable=SC2016 # dpkg's own variables
+            query --show --showformat 'From the Debian source package ${source:Package} ${source:Version}.\n\n' "$package"
+            cat "$system/usr/share/doc/${package%:*}/copyright"
+        } >"$licences/${package%:*}"
     done
-cp -rL /usr/share/common-licenses "$tree/share/doc/clrscope/licences"
-tar -C "$work" --owner=0 --group=0 -czf "$out/clrscope-$version-linux-x64.tar.gz" "clrscope-$version"
-
-dotnet pack packaging/tool --output "$out" --verbosity quiet --disable-build-servers \
-    "-property:Version=$version" "-property:Tree=$tree" "-property:ArtifactsPath=$work/dotnet" >&2
+    cp -rL /usr/share/common-licenses "$licences"
+    tar -C "$work/$processor" --owner=0 --group=0 -czf "$out/clrscope-$version-linux-$processor.tar.gz" "clrscope-$version"
+    mv "$tree" "$work/tool/$processor"
+}
 
 # This one uses the system's libraries, and so gets their updates.
-deb=$work/debian/clrscope
-install_into "$deb/usr"
-mv "$deb/usr/share/zsh/"{site-functions,vendor-completions}
-gzip -9n "$deb/usr/share/man/man1/clrscope.1"
-cp LICENSE "$deb/usr/share/doc/clrscope/copyright"
-install -Dm644 packaging/clrscope-watch.service -t "$deb/lib/systemd/system"
-mkdir "$deb/DEBIAN"
-touch "$work/debian/control"
-needed=$(cd "$work" && dpkg-shlibdeps -O "$deb/usr/bin/clrscope" 2>/dev/null | sed 's/^shlibs:Depends=//')
-cat >"$deb/DEBIAN/control" <<END
+make_deb() {
+    local deb=$work/$processor/deb architecture=${processor/x64/amd64} libraries packages
+    install_into "$deb/usr"
+    mv "$deb/usr/share/zsh/"{site-functions,vendor-completions}
+    gzip -9n "$deb/usr/share/man/man1/clrscope.1"
+    cp LICENSE "$deb/usr/share/doc/clrscope/copyright"
+    install -Dm644 packaging/clrscope-watch.service -t "$deb/lib/systemd/system"
+    mkdir "$deb/DEBIAN"
+    mapfile -t libraries < <(needed_by "$deb/usr/bin/clrscope")
+    mapfile -t packages < <(packages_of "${libraries[@]}")
+    cat >"$deb/DEBIAN/control" <<END
 Package: clrscope
 Version: $version
-Architecture: amd64
+Architecture: $architecture
 Maintainer: The clrscope project
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$deb" | cut -f1)
-Depends: $needed, libcurl4
+Depends: $(query --show --showformat $'${Package} (>= ${Version})\n' "${packages[@]}" | sed 's/-[^- ]*)$/)/; s/$/,/' | tr '\n' ' ')libcurl4
 Description: profiler and heap and dump analyser for .NET
  It records an unchanged program, reads its heap with a short pause, and names
  the cause of a hang or a crash.
 END
-dpkg-deb --root-owner-group -Zgzip --build "$deb" "$out/clrscope_${version}_amd64.deb" >/dev/null
+    dpkg-deb --root-owner-group -Zgzip --build "$deb" "$out/clrscope_${version}_$architecture.deb" >/dev/null
+}
+
+package_for() {
+    local processor=$1 triplet=$2 build=$3 system=$4
+    cmake --build "$build" --target launcher >&2
+    make_tarball
+    make_deb
+}
+
+package_for "$(dotnet_processor)" "$(g++ -dumpmachine)" build ""
+((!with_arm64)) || package_for arm64 aarch64-linux-gnu build/arm64/build build/arm64/root
+dotnet pack packaging/tool --output "$out" --verbosity quiet --disable-build-servers \
+    "-property:Version=$version" "-property:Trees=$work/tool" "-property:ArtifactsPath=$work/dotnet" >&2
 ls -1 "$out"/clrscope*"$version"*

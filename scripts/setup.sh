@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # Functions that install what is missing. Source this from the project's root.
 
+# shellcheck disable=SC2034 # for the scripts that build
+LIBRARIES=(libabsl-dev libcapstone-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libdw-dev libelf-dev
+    libfmt-dev libmd-dev libminizip-dev libprotozero-dev libsqlite3-dev libxxhash-dev libzstd-dev libzydis-dev
+    libzycore-dev nlohmann-json3-dev zlib1g-dev)
+
 # Installs the Debian packages that are not there yet. Elsewhere it names them and goes on.
 need_packages() {
     if ! command -v apt-get >/dev/null; then
@@ -29,6 +34,11 @@ need_packages() {
 # Installs the libraries and tools in package-lock.json.
 need_node_modules() {
     [[ node_modules -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund --ignore-scripts
+}
+
+# This machine's, as in linux-x64.
+dotnet_processor() {
+    uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/'
 }
 
 has_sdk() {

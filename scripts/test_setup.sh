@@ -2,9 +2,10 @@
 # What the tests and the benchmarks both need. Source this from the project's root.
 source scripts/setup.sh
 
-# The newest comes last.
-export LATE_RUNTIMES="8.0.34 9.0.23 10.0.15"
-export ALL_RUNTIMES="8.0.0 8.0.34 9.0.4 9.0.23 10.0.0 10.0.15"
+# The one that runs every test comes last.
+export LATE_RUNTIMES="8.0.34 9.0.23 11.0.0 10.0.15"
+export ALL_RUNTIMES="8.0.0 8.0.34 9.0.4 9.0.23 11.0.0 10.0.0 10.0.15"
+export ARM64_RUNTIMES="8.0.31 9.0.23 10.0.14"
 export MUSL_RUNTIME=10.0.15-musl
 # Debian's own, which sees Debian's Python packages.
 export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/scripts

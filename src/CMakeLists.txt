@@ -39,7 +39,7 @@ add_folder(gc IN_TARGET USES wire)
 
 # Outside the target.
 add_folder(support USES base fmt::fmt Threads::Threads)
-add_folder(symbols USES support wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS})
+add_folder(symbols USES support wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE})
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
 add_folder(heap USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)

@@ -1,12 +1,13 @@
 // A tool must be a .NET program. This one turns into the native clrscope, in the same process.
 using System.Runtime.InteropServices;
 
-if (!OperatingSystem.IsLinux() || RuntimeInformation.OSArchitecture != Architecture.X64)
+string processor = RuntimeInformation.OSArchitecture.ToString().ToLowerInvariant();
+string root = Path.Combine(AppContext.BaseDirectory, "native", processor);
+if (!OperatingSystem.IsLinux() || !Directory.Exists(root))
 {
-    Console.Error.WriteLine("clrscope: this package runs on x86-64 Linux only.");
+    Console.Error.WriteLine($"clrscope: this package has no build for {RuntimeInformation.RuntimeIdentifier}. On Linux for x86-64 or arm64, build it there with install.sh.");
     return 1;
 }
-string root = Path.Combine(AppContext.BaseDirectory, "native");
 string launcher = Path.Combine(root, "bin/clrscope");
 try
 {

@@ -2,6 +2,7 @@
 
 #include "agent/own_thread.h"
 #include "agent/session.h"
+#include "clr/generated_names.h"
 
 #include <dlfcn.h>
 
@@ -29,8 +30,16 @@ std::string_view own_path() {
     return dladdr(&g_agent, &library) != 0 && library.dli_fname != nullptr ? library.dli_fname : "";
 }
 
+// A second line has the next step, if that is not to wait.
 void refuse(Channel& channel, std::string_view reason) {
-    wire::Message(channel.out(), wire::Type::Refused).text(reason);
+    const size_t end = std::min(reason.find('\n'), reason.size());
+    {
+        wire::Message message(channel.out(), wire::Type::Refused);
+        message.text(clr::part_of(reason, 0, end));
+        if (end != reason.size()) {
+            message.text(clr::part_of(reason, end + 1));
+        }
+    }
     channel.send_some();
 }
 
@@ -165,7 +174,7 @@ void Agent::thread_ended(clr::ThreadId thread) {
 void Agent::before_unload(Lifetime longest_affected) {
     freezer_.before_unload();
     for (Seat& seat : seats_) {
-        seat.before_unload(longest_affected);
+        seat.before_unload(longest_affected, suspensions_.calm());
     }
 }
 

@@ -128,6 +128,7 @@ int CpuTimers::start(uint32_t index, int tid) {
     start_perf_event(index, tid);
     const Nanos user = thread.perf_fd >= 0 ? read_clock(thread_clock(tid, CpuClock::UserTicks)) : 0;
     thread.last_ticks = elapsed(user, read_clock(thread_clock(tid, CpuClock::Ticks)));
+    thread.rests_until = 0;
     thread.tid.store(tid);
 
     // At the tick rate the timer must fire on every tick, even one that is a little short.

@@ -178,7 +178,7 @@ template <class Function> void* method(Function* function) {
     return reinterpret_cast<void*>(function);
 }
 
-// The caller clears the arguments on x86-64, so a method may leave out those at the end.
+// The caller clears the arguments, so a method may leave out those at the end.
 constinit std::array<void*, clr::callback::kSlotCount> g_profiler_methods{};
 constinit ComObject g_profiler{g_profiler_methods.data()};
 constinit std::array<void*, clr::callback::kSlotCount> g_main_methods{};

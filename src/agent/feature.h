@@ -50,7 +50,7 @@ public:
     virtual void on_event(const Event&) {}
 
     // On the session's thread.
-    // Returns why it cannot run, or nothing.
+    // Returns why it cannot run, and maybe on a second line what to do. Or nothing.
     virtual std::string_view claim() { return {}; }
     virtual void start() {}
     // Callbacks and events come from now on, and the client is told next.

@@ -58,7 +58,8 @@ bool Libraries::visit(const dl_phdr_info& info) {
         now_.clear();
     }
     Library library;
-    const clr::CodeRange extent = extent_of(info);
+    // The kernel leaves a gap before the loader's data, and on arm64 puts the vDSO there.
+    const clr::CodeRange extent = extent_of(info, PF_X);
     library.start = extent.start;
     library.end = extent.start + extent.size;
     library.bias = info.dlpi_addr;

@@ -13,14 +13,16 @@ template <class Visit> void for_each_library(Visit visit) {
                     &visit);
 }
 
-// From its first loaded byte to its last.
-inline clr::CodeRange extent_of(const dl_phdr_info& library) {
+// From its first loaded byte to the last that has these flags.
+inline clr::CodeRange extent_of(const dl_phdr_info& library, uint32_t flags = 0) {
     Address start = UINT64_MAX;
     Address end = 0;
     for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
         if (segment.p_type == PT_LOAD) {
             start = std::min(start, library.dlpi_addr + segment.p_vaddr);
-            end = std::max(end, library.dlpi_addr + segment.p_vaddr + segment.p_memsz);
+            end = (segment.p_flags & flags) == flags
+                      ? std::max(end, library.dlpi_addr + segment.p_vaddr + segment.p_memsz)
+                      : end;
         }
     }
     return {start, end > start ? end - start : 0};

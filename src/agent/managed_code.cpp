@@ -1,7 +1,6 @@
 #include "agent/managed_code.h"
 
-#include "unwind/machine_code.h"
-#include "unwind/windows_codes.h"
+#include "unwind/rules.h"
 #include "wire/protocol.h"
 
 namespace clrscope::agent {
@@ -73,9 +72,9 @@ std::optional<clr::CodeRange> ManagedCode::precompiled_range(clr::FunctionId fun
     names_.describe(function); // makes its image known
     const clr::PeImage* image = assemblies_.known_image(address);
     const auto table = image != nullptr ? image->runtime_functions() : std::nullopt;
-    const auto entry =
-        table ? unwind::find_runtime_function(*images_, *table, address - image->base())
-              : std::nullopt;
+    const auto entry = table ? unwind::find_runtime_function(*images_, *table, image->base(),
+                                                             address - image->base())
+                             : std::nullopt;
     return entry ? std::optional(
                        clr::CodeRange{image->base() + entry->begin, entry->end - entry->begin})
                  : std::nullopt;
@@ -85,7 +84,8 @@ Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, A
     const Lifetime lifetime = names_.describe(function);
     il_map_.clear();
     machine_code_.clear();
-    if (clr::read_rich_debug_info(*live_, debug_info, function, inlining_)) {
+    if (clr::read_rich_debug_info(*live_, runtime_.version().major, debug_info, function,
+                                  inlining_)) {
         for (const clr::InlineNode& node : inlining_.nodes) {
             names_.describe(node.function);
         }
@@ -117,28 +117,9 @@ Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, A
 
 std::optional<unwind::Rule> ManagedCode::rule_at(const Body& body, Address address,
                                                  bool interrupted) {
-    Memory& tables = body.precompiled ? *images_ : *live_;
-    const uint64_t offset = address - body.unwind_base;
-    const auto function = unwind::find_runtime_function(tables, body.functions, offset);
-    if (!function) {
-        return std::nullopt;
-    }
-    if (interrupted) {
-        std::array<uint8_t, 48> code{};
-        const Bytes got = Bytes(code).first(live_->read_some(address, code));
-        const Address begin = body.unwind_base + function->begin;
-        const Address end = body.unwind_base + function->end;
-        const bool whole = body.range.size != 0;
-        if (const auto rule =
-                unwind::epilogue_rule(got, address, whole ? body.range.start : begin,
-                                      whole ? body.range.start + body.range.size : end)) {
-            return rule;
-        }
-    }
-    std::array<uint8_t, 128> info{};
-    const size_t size = tables.read_some(body.unwind_base + function->unwind_info, info);
-    return unwind::rule_from_unwind_info(Bytes(info).first(size),
-                                         static_cast<uint32_t>(offset - function->begin));
+    return unwind::managed_rule(*live_, body.precompiled ? *images_ : *live_,
+                                {body.functions, body.unwind_base, body.range}, address,
+                                interrupted);
 }
 
 } // namespace clrscope::agent

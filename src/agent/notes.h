@@ -64,11 +64,7 @@ public:
     // Calls `use(registers, stack, last_walk)`, and the last may be null.
     template <class Use> void with_own_stack(const Use& use) {
         unwind::Registers start;
-        // The rule of this very instruction leads on from here.
-        asm volatile("lea 0(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2; mov %%rbx, %3"
-                     : "=&a"(start.pc), "=&c"(start.values[unwind::kRsp]),
-                       "=&d"(start.values[unwind::kRbp]), "=&S"(start.values[unwind::kRbx]));
-        start.known = (1U << unwind::kRsp) | (1U << unwind::kRbp) | (1U << unwind::kRbx);
+        start.take_own();
         const int tid = own_tid();
         KnownStack& known = (*stacks_)[static_cast<size_t>(tid) % stacks_->size()];
         const bool mine = !known.in_use.exchange(true, std::memory_order_acquire);
@@ -145,7 +141,7 @@ private:
 
 // 32 bits that are good enough to sample by, without any state.
 inline uint64_t random_bits(Address salt) {
-    return mix_bits(__builtin_ia32_rdtsc() ^ (salt << 16U));
+    return mix_bits(read_counter() ^ (salt << 16U));
 }
 
 } // namespace clrscope::agent

@@ -1,9 +1,7 @@
 #include "agent/resolver.h"
 
 #include "agent/glibc.h"
-#include "unwind/eh_frame.h"
-#include "unwind/machine_code.h"
-#include "unwind/way_out.h"
+#include "unwind/rules.h"
 #include "wire/protocol.h"
 
 namespace clrscope::agent {
@@ -12,10 +10,6 @@ namespace {
 using unwind::Registers;
 using unwind::Rule;
 using unwind::StackView;
-
-Address inside_instruction(const Registers& frame) {
-    return frame.pc - (frame.after_call ? 1 : 0);
-}
 
 } // namespace
 
@@ -49,6 +43,11 @@ void Resolver::describe(const Subject& subject) {
     }
 }
 
+void Resolver::describe_code(Address address) {
+    forget_unloaded_images();
+    rule_for({address}, {0, {}});
+}
+
 bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Frames& frames,
                       Context* context) {
     forget_unloaded_images();
@@ -57,8 +56,10 @@ bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Fram
             context->place_sightings(frames.count, frame.sp());
         }
         rule = rule_for(frame, stack);
-        if (rule.kind == Rule::Kind::Frame && rule.base == unwind::kRbp && !frame.has(rule.base)) {
-            recover_rbp(frame, stack);
+        if (!frame.has(rule.base) || !frame.after_call) {
+            const Library* library = libraries_.find(frame.place()).library;
+            unwind::recover_registers(live_, library != nullptr ? library->frame_header : 0, rule,
+                                      frame, stack);
         }
         return true;
     };
@@ -67,7 +68,7 @@ bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Fram
 
 Rule Resolver::rule_for(const Registers& frame, const StackView& stack) {
     if (libraries_.changed() && libraries_.find(frame.pc).ambiguous) {
-        wire::Message(*out_, wire::Type::Unknown).numbers(inside_instruction(frame));
+        wire::Message(*out_, wire::Type::Unknown).numbers(frame.place());
         return {};
     }
     Rule rule;
@@ -83,12 +84,16 @@ Rule Resolver::rule_for(const Registers& frame, const StackView& stack) {
 }
 
 Resolved Resolver::resolve(const Registers& frame, const StackView& stack) {
-    const Address address = inside_instruction(frame);
+    const Address address = frame.place();
     if (const auto found = libraries_.find(address); found.library != nullptr) {
         return resolve_native(found, frame, stack);
     }
+    if (kIsArm64 && frame.pc == unwind::kLostCaller) {
+        wire::Message(*out_, wire::Type::Unknown).numbers(address);
+        return {unwind::lost_caller_rule()};
+    }
     const bool interrupted = !frame.after_call;
-    if (!interrupted && !unwind::call_before(live_, frame.pc)) {
+    if (!interrupted && !unwind::follows_call(live_, frame.pc)) {
         return {Rule::of(Rule::Kind::NoFrame)};
     }
     if (const auto managed = managed_.resolve(address, interrupted)) {
@@ -112,37 +117,19 @@ Resolved Resolver::resolve_native(const Libraries::Found& found, const Registers
     if (found.unloaded) {
         return {};
     }
+    const bool is_musl =
+        !is_on_glibc() && libraries_.find(reinterpret_cast<Address>(&getpid)).library == &library;
     const auto native =
-        unwind::find_native_frame(images_, library.frame_header, inside_instruction(frame));
-    Rule rule = native ? native->rule : Rule{};
-    if (!native && !is_on_glibc() &&
-        libraries_.find(reinterpret_cast<Address>(&getpid)).library == &library) {
-        rule = unwind::musl_rule(images_, frame.pc, frame.after_call);
-    }
+        unwind::native_rule(images_, {library.frame_header, is_musl}, frame.pc, frame.after_call);
+    Rule rule = native.value_or(Rule());
     if (!frame.after_call) {
-        rule = native || rule.kind != Rule::Kind::Unknown ? rule
-                                                          : unwind::stub_rule(live_, frame, stack);
-    } else if (rule.kind != Rule::Kind::Signal && !unwind::call_before(images_, frame.pc)) {
+        rule = native ? rule : unwind::stub_rule(live_, frame, stack);
+    } else if (rule.kind != Rule::Kind::Signal && !unwind::follows_call(images_, frame.pc)) {
         // To stop a thread for a collection, the runtime overwrites a return address.
         rule = Rule::of(Rule::Kind::NoFrame);
     }
     rule.exact_address = rule.kind == Rule::Kind::Signal;
     return {rule, library.can_unload ? Lifetime::UntilLibraryChange : Lifetime::Forever};
-}
-
-void Resolver::recover_rbp(Registers& frame, const StackView& stack) {
-    const Address address = inside_instruction(frame);
-    const Library* library = libraries_.find(address).library;
-    const auto native = library != nullptr
-                            ? unwind::find_native_frame(images_, library->frame_header, address)
-                            : std::nullopt;
-    if (!native) {
-        return;
-    }
-    if (const auto rbp =
-            unwind::recover_rbp(live_, native->function, native->pushed_bytes, frame, stack)) {
-        frame.set(unwind::kRbp, *rbp);
-    }
 }
 
 } // namespace clrscope::agent

@@ -30,6 +30,8 @@ public:
                 unwind::Frames& frames, Context* context = nullptr);
 
     void describe(const Subject& subject);
+    // Like an address on a stack, its code must not be unloaded meanwhile.
+    void describe_code(Address address);
 
 private:
     void forget_unloaded_images();
@@ -37,7 +39,6 @@ private:
     Resolved resolve(const unwind::Registers& frame, const unwind::StackView& stack);
     Resolved resolve_native(const Libraries::Found& found, const unwind::Registers& frame,
                             const unwind::StackView& stack);
-    void recover_rbp(unwind::Registers& frame, const unwind::StackView& stack);
 
     RuleCache* rules_;
     ByteWriter* out_;

@@ -26,6 +26,7 @@ void Seat::open(Sampler& sampler, ThreadTable& threads) {
     sampler_ = &sampler;
     threads_ = &threads;
     abandoned_ = 0;
+    settled_.reset();
 }
 
 void Seat::close() {
@@ -67,12 +68,15 @@ void Seat::wait_for_end() {
 }
 
 // Code that is being unloaded is on no stack, so no later sample can hold it. Earlier ones may,
-// and the runtime cannot be asked about it afterwards.
-void Seat::before_unload(Lifetime longest_affected) {
+// and the runtime cannot be asked about it afterwards. A dynamic method has been on none since a
+// collection, so one wait serves all until the next, and the finalizer does not fall behind.
+void Seat::before_unload(Lifetime longest_affected, std::optional<uint64_t> calm) {
     std::optional<uint32_t> ticket;
     {
         const Lock lock(mutex_);
-        if (sampler_ != nullptr && sampler_->unfinished.load() != 0) {
+        const bool is_settled =
+            longest_affected == Lifetime::UntilMethodUnload && calm && calm == settled_;
+        if (sampler_ != nullptr && sampler_->unfinished.load() != 0 && !is_settled) {
             if (away_) {
                 abandoned_ = sampler_->queue.head();
             } else {
@@ -90,6 +94,8 @@ void Seat::before_unload(Lifetime longest_affected) {
     }
     if (!served) {
         abandoned_ = sampler_->queue.head();
+    } else if (ticket && !away_) {
+        settled_ = calm;
     }
     sampler_->rules.expire(Lifetime::UntilMethodUnload);
     if (longest_affected == Lifetime::UntilAssemblyUnload) {

@@ -42,7 +42,8 @@ public:
     void wait_for_start();
     void stop_for_good();
     void wait_for_end();
-    void before_unload(Lifetime longest_affected);
+    // `calm` is that of Suspensions.
+    void before_unload(Lifetime longest_affected, std::optional<uint64_t> calm);
 
     template <class Use> void with_threads(const Use& use) {
         const Lock lock(mutex_);
@@ -59,6 +60,7 @@ private:
     Sampler* sampler_ = nullptr;
     ThreadTable* threads_ = nullptr;
     bool away_ = false;
+    std::optional<uint64_t> settled_; // the `calm` in which an unload was last served
     Gate<FeatureSet> features_;
     Progress stage_;
     std::atomic<bool> must_stop_{false};

@@ -45,6 +45,8 @@ constexpr std::array<NamedClass, kNamedRoles> kClasses{{
     {"Microsoft.AspNetCore.Http.Abstractions.dll", "Microsoft.AspNetCore.Http.Endpoint"},
     {kRouting, "Microsoft.AspNetCore.Routing.RouteEndpoint"},
     {kRouting, "Microsoft.AspNetCore.Routing.Patterns.RoutePattern"},
+    {kCore, "System.Runtime.CompilerServices.Continuation"},
+    {kCore, "System.Runtime.CompilerServices.RuntimeAsyncTaskContinuation"},
 }};
 
 // By Field. A property stands for the field behind it.
@@ -77,6 +79,9 @@ constexpr std::array<std::pair<Role, std::string_view>, static_cast<size_t>(Fiel
     {Role::Endpoint, "DisplayName"},
     {Role::RouteEndpoint, "RoutePattern"},
     {Role::RoutePattern, "RawText"},
+    {Role::Continuation, "Next"},
+    {Role::Continuation, "ResumeInfo"},
+    {Role::TaskWaiter, "RuntimeAsyncTask"},
 }};
 
 // The first of a type's fields or methods with this name, or zero.
@@ -239,7 +244,11 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
     Memory& memory = resolver_->memory();
     Learnt learnt;
     if (const auto table = memory.get<MethodTable>(type);
-        table && clr::layout::is_method_table(memory, type)) {
+        table && table->parent != 0 &&
+        table->parent == source_->shapes.class_of(Role::Continuation) &&
+        type != source_->shapes.class_of(Role::TaskWaiter)) {
+        learnt.number = static_cast<uint32_t>(Role::Continuation);
+    } else if (table && clr::layout::is_method_table(memory, type)) {
         Shape shape{inherited_role(type)};
         learnt.number = static_cast<uint32_t>(shape.role);
         learnt.is_collectible = (table->flags & collectible_flag_) != 0;
@@ -333,6 +342,10 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
 void ShapeLearner::complete(wire::Link& link) {
     using wire::LinkKind;
     if (link.kind == LinkKind::Connection) {
+        return;
+    }
+    if (link.kind == LinkKind::Resumption) {
+        resolver_->describe_code(link.type);
         return;
     }
     const Learnt learnt = learn_class(link.type);

@@ -185,7 +185,7 @@ void reject_native_aot(const Target& target) {
 }
 
 void reject_runtime(pid_t pid, const std::string& version) {
-    fail("process {} runs .NET {}, which is not supported. Run it on .NET 8, 9 or 10.", pid,
+    fail("process {} runs .NET {}, which is not supported. Run it on .NET 8 to 11.", pid,
          version.empty() ? "5 or older" : version);
 }
 

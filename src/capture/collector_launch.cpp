@@ -3,6 +3,7 @@
 #include "base/unix_socket.h"
 #include "capture/control_group.h"
 #include "capture/libraries.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 

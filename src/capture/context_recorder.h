@@ -24,6 +24,7 @@ public:
     void meet(profile::LocationId id, const symbols::Location& location) {
         logical_.meet(id, location);
     }
+    void forget(Address start, Address end) { logical_.forget(start, end); }
     // `stack` is that of the frames.
     profile::StackId with_context(profile::StackId stack, const LogicalStacks::Frames& frames);
     void on_request_end(const RawContext& context, ByteReader& fields);

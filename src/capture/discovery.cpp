@@ -3,9 +3,9 @@
 #include "base/short_text.h"
 #include "base/unix_socket.h"
 #include "capture/diagnostics.h"
-#include "capture/spawn.h"
 #include "clr/code_header.h"
 #include "profile/process_names.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -2,6 +2,7 @@
 
 #include "capture/diagnostics.h"
 #include "capture/libraries.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "wire/protocol.h"

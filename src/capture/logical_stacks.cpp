@@ -32,13 +32,26 @@ bool is_of_box(std::string_view name) {
             name.ends_with(".ExecuteFromThreadPool") || name.ends_with(".Execute"));
 }
 
+bool is_of_runtime_task(std::string_view name) {
+    return name.starts_with("System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<");
+}
+
+bool dispatches(std::string_view name) {
+    return is_of_runtime_task(name) && name.ends_with("DispatchContinuations");
+}
+
+bool serves_requests(std::string_view name) {
+    return contains(name, ".HttpProtocol.ProcessRequests");
+}
+
 bool runs_in_context(std::string_view name) {
     return name.starts_with("System.Threading.ExecutionContext.Run");
 }
 
 // What only leads from one method of the program to the next.
 bool is_plumbing(std::string_view name) {
-    return runs_in_context(name) || is_of_box(name) ||
+    return runs_in_context(name) || is_of_box(name) || dispatches(name) ||
+           name.starts_with("[stub] IL_STUB_AsyncResume") ||
            (name.starts_with(kCompilerServices) && contains(name, "MethodBuilder") &&
             (contains(name, ".Start<") || contains(name, ".MoveNext<"))) ||
            is_of_task(name, ".InnerInvoke") || is_of_task(name, ".ExecuteWithThreadLocal") ||
@@ -113,6 +126,8 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     for (const symbols::Frame& frame : location.frames) {
         const std::string& name = frame.function.name;
         own.runs_task = own.runs_task || is_of_task(name, ".ExecuteWithThreadLocal");
+        own.dispatches = own.dispatches || dispatches(name);
+        own.serves_requests = own.serves_requests || serves_requests(name);
         own.waits_for_task =
             own.waits_for_task || (name.starts_with(kTask) &&
                                    (contains(name, "Wait") || contains(name, "RunSynchronously")));
@@ -128,7 +143,6 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
         own.machine_name = first.function.name;
         own.module = first.function.module;
         own.token = first.token;
-        own.serves_requests = contains(first.function.name, ".HttpProtocol.ProcessRequests");
     }
 }
 
@@ -142,6 +156,12 @@ const LogicalStacks::Awaiter& LogicalStacks::awaiter(const Link& link) {
     const auto [place, is_new] = awaiters_.try_emplace({link.type, link.state});
     if (is_new && link.type == 0) {
         place->second.location = builder_->marker(kUnloadableMarker);
+    } else if (is_new && link.kind == LinkKind::Resumption) {
+        const symbols::Location location = code_->resolve(link.type);
+        place->second = {builder_->location(location), nullptr,
+                         std::ranges::any_of(location.frames, [](const symbols::Frame& frame) {
+                             return serves_requests(frame.function.name);
+                         })};
     } else if (is_new) {
         place->second = {builder_->location(code_->await_in(link.type, link.state)),
                          code_->method_of(link.type)};
@@ -149,11 +169,17 @@ const LogicalStacks::Awaiter& LogicalStacks::awaiter(const Link& link) {
     return place->second;
 }
 
+void LogicalStacks::forget(Address start, Address end) {
+    awaiters_.erase(awaiters_.lower_bound({start, INT32_MIN}),
+                    awaiters_.lower_bound({end, INT32_MIN}));
+}
+
 // Whether what lies under this frame is only what happened to start it.
 bool LogicalStacks::is_root(std::span<const LocationId> physical, size_t index) const {
     const Traits& own = traits(physical[index]);
     if (!own.runs_task) {
-        return own.token != 0 && index != 0 && traits(physical[index - 1]).resumes;
+        return own.dispatches ||
+               (own.token != 0 && index != 0 && traits(physical[index - 1]).resumes);
     }
     // A thread that waits for a task may run it itself.
     for (; index != 0 && traits(physical[index - 1]).is_task_library; --index) {
@@ -226,6 +252,18 @@ std::optional<size_t> LogicalStacks::link_of_root(const Frames& frames, size_t r
         return held_by(frames, root, root,
                        [](const Link& link) { return link.kind == LinkKind::Work; });
     }
+    if (own.dispatches) {
+        // Its task is in other words of the frame too, without the methods.
+        const bool has_methods =
+            std::ranges::any_of(frames.context->sightings, [&](const wire::Sighting& each) {
+                return each.frame + frames.markers == root &&
+                       each.link < frames.context->links.size() &&
+                       frames.context->links[each.link].kind == LinkKind::Resumption;
+            });
+        return held_by(frames, root, root, [&](const Link& link) {
+            return link.kind == (has_methods ? LinkKind::Resumption : LinkKind::Promise);
+        });
+    }
     // The box is held by its own MoveNext, or by the frame into which that is inlined.
     size_t outermost = root - 1;
     while (outermost != 0 && !traits(frames.physical[outermost]).folded) {
@@ -273,13 +311,15 @@ void LogicalStacks::add_chain(const RawContext& context, size_t first, bool with
     for (size_t index = first; index < context.links.size() && steps < context.links.size();
          index = end = context.links[index].awaiter, ++steps) {
         const Link& link = context.links[index];
-        if (link.kind == LinkKind::Machine && (with_first || steps != 0)) {
+        const bool is_resumption = link.kind == LinkKind::Resumption;
+        if (is_resumption || (link.kind == LinkKind::Machine && (with_first || steps != 0))) {
             const Awaiter& own = awaiter(link);
             result_.locations.push_back(own.location);
             chain_names_.emplace_back(own.method ? std::string_view(own.method->function.name)
                                                  : "");
         }
-        if (link.request != 0 && result_.request == nullptr) {
+        if (link.request != 0 && result_.request == nullptr &&
+            (!is_resumption || awaiter(link).serves_requests)) {
             result_.request = &context.requests[link.request - 1];
         }
     }

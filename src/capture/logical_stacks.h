@@ -38,6 +38,8 @@ public:
 
     // For every location of code, before a stack has it.
     void meet(profile::LocationId id, const symbols::Location& location);
+    // The code there is another now.
+    void forget(Address start, Address end);
     const Result& of_thread(const Frames& frames);
     // The chain of a method that has waited, with a last frame for the kind of wait.
     const Result& of_await(const RawContext& context);
@@ -51,6 +53,7 @@ private:
         bool is_task_library = false;
         bool may_leave = false; // it may be how a method is suspended or ends
         bool runs_task = false;
+        bool dispatches = false; // the methods that the runtime has suspended in one task
         bool waits_for_task = false;
         bool resumes = false;
         bool serves_requests = false;
@@ -62,6 +65,7 @@ private:
     struct Awaiter {
         profile::LocationId location{};
         std::shared_ptr<const symbols::Method> method;
+        bool serves_requests = true; // if it has a connection
     };
     // A frame, counted from the outermost that may hold an object, and an offset in it.
     using Places = std::set<std::pair<size_t, uint32_t>>;

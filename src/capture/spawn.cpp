@@ -36,11 +36,6 @@ std::vector<std::string> environment_with(const Variables& ours) {
 
 } // namespace
 
-std::optional<std::string> own_variable(const std::string& name) {
-    const char* value = secure_getenv(name.c_str());
-    return value != nullptr ? std::optional(value) : std::nullopt;
-}
-
 pid_t spawn(const std::vector<std::string>& command, const sigset_t& mask,
             const Variables& variables) {
     std::vector<std::string> arguments = command;

@@ -13,8 +13,6 @@
 
 namespace clrscope::capture {
 
-std::optional<std::string> own_variable(const std::string& name);
-
 // The command inherits the signal mask `mask`, and gets `variables` over those of this process.
 pid_t spawn(const std::vector<std::string>& command, const sigset_t& mask,
             const Variables& variables);

@@ -19,6 +19,9 @@ void StackNamer::learn(wire::Type type, ByteReader& fields) {
         stale = known_in_order_.erase(stale);
     }
     types_.erase(change.type);
+    if (contexts_) {
+        contexts_->forget(change.start, change.end);
+    }
     for (const symbols::Inlining& inlining : change.inlinings) {
         builder_->inlining(inlining);
     }

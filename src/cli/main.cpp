@@ -202,7 +202,12 @@ void describe(const CLI::App& app, const std::string& name, Manual& manual) {
 }
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
-    CLI::App app("Profiles .NET 8, 9 and 10 programs on Linux, and analyses their heaps and dumps.",
+    if (constexpr int kPage = 4096; getpagesize() != kPage) {
+        fail("this kernel has pages of {} KB, and clrscope counts in pages of 4 KB. Boot a kernel "
+             "that has those.",
+             getpagesize() / 1024);
+    }
+    CLI::App app("Profiles .NET 8 to 11 programs on Linux, and analyses their heaps and dumps.",
                  "clrscope");
     app.set_version_flag("--version", "clrscope " + std::string(kVersion));
     app.require_subcommand(0, 1);

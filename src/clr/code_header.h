@@ -1,15 +1,16 @@
 #pragma once
 
-// Private layout of .NET 8, 9 and 10 on x86-64: the header that the runtime keeps for each body
-// of JIT code.
+// Private layout of the runtime: the header that it keeps for each body of JIT code.
 
+#include "base/processor.h"
 #include "clr/pe_image.h"
 #include "clr/profiler_info.h"
 
 namespace clrscope::clr {
 
 constexpr uint16_t kOldestRuntime = 8;
-constexpr uint16_t kNewestRuntime = 10;
+constexpr uint16_t kNewestRuntime = 11;
+constexpr uint32_t kRuntimeFunctionSize = kIsArm64 ? 8 : 12;
 
 struct CodeHeader {
     Address debug_info = 0;
@@ -37,9 +38,10 @@ inline std::optional<CodeHeader> read_code_header(Memory& memory, Address code_s
     if (!layout || layout->function != function || layout->function_count - 1 >= kMostFunclets) {
         return std::nullopt;
     }
-    return CodeHeader{layout->debug_info,
-                      {at + offsetof(Layout, first_begin), layout->function_count * 12},
-                      code_start - layout->first_begin};
+    return CodeHeader{
+        layout->debug_info,
+        {at + offsetof(Layout, first_begin), layout->function_count * kRuntimeFunctionSize},
+        code_start - layout->first_begin};
 }
 
 } // namespace clrscope::clr

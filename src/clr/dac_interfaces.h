@@ -1,6 +1,6 @@
 #pragma once
 
-// What is in use of the runtime's data-access library (DAC), the same in .NET 8, 9 and 10: its
+// What is in use of the runtime's data-access library (DAC), the same in .NET 8 to 11: its
 // interfaces, the slots of their methods, and the structures that those fill.
 
 #include "base/memory.h"
@@ -276,23 +276,5 @@ struct StackError {
     uint32_t source_kind;
     Address source, stack_pointer;
 };
-
-// The registers of a thread on x86-64.
-struct alignas(16) Context {
-    static constexpr uint32_t kControlAndIntegers = 0x100003;
-    static constexpr size_t kStackPointer = 4;
-    static constexpr size_t kRbx = 3;
-    static constexpr size_t kRbp = 5;
-
-    std::array<uint64_t, 6> homes;
-    uint32_t flags, vector_status;
-    std::array<uint16_t, 6> segments;
-    uint32_t processor_flags;
-    std::array<uint64_t, 6> debug;
-    std::array<uint64_t, 16> integers; // rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8...
-    Address instruction;
-    std::array<uint8_t, 0x3D0> rest;
-};
-static_assert(sizeof(Context) == 0x4D0);
 
 } // namespace clrscope::clr::dac

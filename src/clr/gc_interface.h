@@ -1,6 +1,6 @@
 #pragma once
 
-// What a standalone collector and the runtime hand to each other, on x86-64.
+// What a standalone collector and the runtime hand to each other.
 
 #include "base/memory.h"
 
@@ -134,12 +134,16 @@ struct Dialect {
     uint32_t calls_version, first_heap_version, last_heap_version;
     // Flags of a method table.
     uint32_t collectible, critical_finalizer;
+    // In the sync block of a delegate that native code can call, the place of a pointer to a record
+    // whose first word is its thunk. That is private.
+    uint32_t interop_of_sync_block;
 };
 constexpr uint32_t kHeapVersion = 5;
-constexpr std::array<Dialect, 3> kDialects{{
-    {8, 1, 1, 2, 0x10000000, 0x08000000},
-    {9, 2, 3, 3, 0x00200000, 0x00000002},
-    {10, 4, 5, 5, 0x00200000, 0x00000002},
+constexpr std::array<Dialect, 4> kDialects{{
+    {8, 1, 1, 2, 0x10000000, 0x08000000, 56},
+    {9, 2, 3, 3, 0x00200000, 0x00000002, 56},
+    {10, 4, 5, 5, 0x00200000, 0x00000002, 56},
+    {11, 5, 9, 9, 0x00200000, 0x00000002, 16},
 }};
 
 // In the four bytes before an object.
@@ -147,9 +151,6 @@ constexpr uint32_t kFinalizerSuppressed = 0x40000000;
 constexpr uint32_t kHeaderKind = 0x0C000000;
 constexpr uint32_t kHasSyncBlock = 0x08000000;
 
-// Private, and the same in .NET 8, 9 and 10. The sync block of a delegate that native code can call
-// points to a record whose first word is its thunk.
-constexpr size_t kInteropOfSyncBlock = 56;
 constexpr size_t kHandleOfThunk = 16;
 
 } // namespace clrscope::clr::gc

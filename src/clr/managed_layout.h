@@ -1,6 +1,6 @@
 #pragma once
 
-// Private layouts of managed objects, the same in .NET 8, 9 and 10 on x86-64.
+// Private layouts of managed objects, the same in .NET 8 to 11.
 
 #include "base/memory.h"
 
@@ -20,6 +20,15 @@ constexpr size_t kExceptionMessage = 16;
 constexpr size_t kCacheLine = 64;
 // The low bits of a weak reference's handle are flags.
 constexpr Address kHandleFlags = 3;
+
+// From .NET 11 on, a Continuation is an async method that the runtime has suspended. Its ResumeInfo
+// has here the address of its await in the code, or zero if it only leads from one to another.
+constexpr size_t kPlaceOfResumption = 8;
+// The offset of its execution context, or zero.
+constexpr size_t context_of_continuation(uint64_t flags) {
+    const size_t number = (flags >> 4U) % 4;
+    return number != 0 ? 24 + number * sizeof(Address) : 0;
+}
 
 // The word before an object holds the managed id of the thread that has locked it, unless it holds
 // a hash code or the number of a sync block.
@@ -65,6 +74,19 @@ inline bool is_method_table(Memory& memory, Address table) {
         next = memory.get<Address>(table + kClassOrSharedTable).value_or(0);
     }
     return memory.get<Address>(next + kTableOfClass) == table;
+}
+
+// The runtime makes a table for each layout of a Continuation. All have one class, which points
+// back to only one of them, and none has a name. The runtime must not be asked about these.
+inline bool is_table_of_continuation(Memory& memory, Address table) {
+    constexpr size_t kTableOfClass = 16;
+    const auto own = memory.get<MethodTable>(table);
+    const Address other =
+        own ? memory.get<Address>(own->class_or_shared_table + kTableOfClass).value_or(0) : 0;
+    const auto sibling = memory.get<MethodTable>(other);
+    return own && sibling && table % sizeof(Address) == 0 && own->parent != 0 &&
+           sibling->class_or_shared_table == own->class_or_shared_table &&
+           sibling->parent == own->parent && sibling->module == own->module && other != table;
 }
 
 } // namespace clrscope::clr::layout

@@ -1,10 +1,11 @@
 #include "clr/rich_debug_info.h"
 
+#include "clr/pe_image.h"
+
 namespace clrscope::clr {
 namespace {
 
-// The first byte of the debug info. Other values mean no tree, or unoptimised code.
-constexpr uint8_t kOnlyRichInfoFollows = 2;
+constexpr uint16_t kFirstRuntimeWithParts = 11;
 constexpr uint32_t kLargestStream = 4U << 20U;
 constexpr uint32_t kFirstIlOffset = static_cast<uint32_t>(-2);
 
@@ -14,7 +15,8 @@ public:
     explicit NibbleReader(Bytes bytes) : bytes_(bytes) {}
 
     bool ok() const { return at_ <= bytes_.size() * 2; }
-    bool at_last_byte() const { return (at_ + 1) / 2 == bytes_.size(); }
+    size_t bytes_read() const { return (at_ + 1) / 2; }
+    bool at_last_byte() const { return bytes_read() == bytes_.size(); }
 
     // Three bits a nibble, high bits first; the fourth bit asks for more.
     uint32_t number() {
@@ -52,6 +54,27 @@ private:
     size_t at_ = 0;
 };
 
+// It follows a byte of flags and its size. Other flags mean no tree, or unoptimised code.
+Region stream_after_flags(Bytes head, Address start) {
+    constexpr uint8_t kOnlyRichInfoFollows = 2;
+    ByteReader reader(head);
+    const uint8_t flags = reader.byte();
+    const auto size = reader.fixed<uint32_t>();
+    return {start + reader.position(), flags == kOnlyRichInfoFollows ? size : 0};
+}
+
+// After a zero come the sizes of six parts. The fourth is of unoptimised code, and the fifth is it.
+Region stream_among_parts(Bytes head, Address start) {
+    NibbleReader reader(head);
+    const bool has_all_parts = reader.number() == 0;
+    std::array<uint32_t, 6> sizes{};
+    for (uint32_t& size : sizes) {
+        size = reader.number();
+    }
+    return {start + reader.bytes_read() + sizes[0] + sizes[1] + sizes[2],
+            has_all_parts && reader.ok() && sizes[3] == 0 ? sizes[4] : 0};
+}
+
 } // namespace
 
 bool decode_rich_debug_info(Bytes stream, FunctionId function, RichDebugInfo& out) {
@@ -82,18 +105,15 @@ bool decode_rich_debug_info(Bytes stream, FunctionId function, RichDebugInfo& ou
     return valid && reader.ok() && reader.at_last_byte() && out.nodes[0].function == function;
 }
 
-bool read_rich_debug_info(Memory& memory, Address debug_info, FunctionId function,
+bool read_rich_debug_info(Memory& memory, uint16_t runtime, Address debug_info, FunctionId function,
                           RichDebugInfo& out) {
-    std::array<uint8_t, 5> head{};
-    if (debug_info == 0 || !memory.read(debug_info, head.data(), head.size())) {
-        return false;
-    }
-    ByteReader reader(head);
-    const uint8_t flags = reader.byte();
-    const auto size = reader.fixed<uint32_t>();
+    std::array<uint8_t, 32> room{};
+    const Bytes head = Bytes(room).first(debug_info != 0 ? memory.read_some(debug_info, room) : 0);
+    const Region found = runtime >= kFirstRuntimeWithParts ? stream_among_parts(head, debug_info)
+                                                           : stream_after_flags(head, debug_info);
     Vec<uint8_t> stream;
-    return flags == kOnlyRichInfoFollows && size <= kLargestStream && stream.resize(size) &&
-           memory.read(debug_info + head.size(), stream.data(), size) &&
+    return found.size != 0 && found.size <= kLargestStream && stream.resize(found.size) &&
+           memory.read(found.address, stream.data(), found.size) &&
            decode_rich_debug_info(stream, function, out);
 }
 

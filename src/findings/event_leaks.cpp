@@ -20,7 +20,15 @@ struct Event {
 };
 
 bool is_delegate(const heap::Type& type) {
-    return type.slot_of("_invocationList") && type.slot_of("_target");
+    return type.slot_of("_target") && type.field("_methodPtr") != nullptr;
+}
+
+// The field has had two names. It also holds other things than handlers.
+ObjectId handlers_of(const heap::Heap& heap, ObjectId delegate) {
+    const ObjectId list =
+        heap.follow(delegate, heap.type(delegate).slot_of("_helperObject") ? "_helperObject"
+                                                                           : "_invocationList");
+    return list != kNoObject && heap.type(list).shape == heap::Shape::Array ? list : kNoObject;
 }
 
 } // namespace
@@ -30,7 +38,7 @@ void find_event_leaks(const HeapContext& context, std::vector<Finding>& out) {
     std::map<ObjectId, ObjectId> delegate_of_list;
     std::vector<ObjectId> lists;
     for (const ObjectId delegate : context.objects_of(is_delegate)) {
-        const ObjectId list = heap.follow(delegate, "_invocationList");
+        const ObjectId list = handlers_of(heap, delegate);
         if (list != kNoObject && heap.slot_count(list) >= kFewestForgotten &&
             delegate_of_list.emplace(list, delegate).second) {
             lists.push_back(list);

@@ -1,6 +1,7 @@
 #include "formats/elf_core.h"
 
 #include "base/bytes.h"
+#include "base/processor.h"
 #include "support/error.h"
 
 #include <elf.h>
@@ -27,8 +28,15 @@ std::vector<Elf64_Phdr> read_program_headers(FileMemory& file, const std::string
         fail("{} is a program or a library, not a core. Give a process id, a snapshot or a core.",
              name);
     }
-    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64) {
-        fail("{} is a core of another processor than x86-64, which is the only one supported.",
+    const Processor& other = kIsArm64 ? kX64 : kArm64;
+    if (header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == other.in_elf) {
+        fail("{0} is a core of another processor, {1}, and the runtime's library that reads it "
+             "runs only there. Use clrscope on an {1} machine.",
+             name, other.name);
+    }
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != kProcessor.in_elf) {
+        fail("{} is a core of another processor than x86-64 and arm64, which are the only ones "
+             "supported.",
              name);
     }
     const uint64_t count =

@@ -1,6 +1,7 @@
 #include "formats/elf_core_writer.h"
 
 #include "base/bytes.h"
+#include "base/processor.h"
 #include "support/error.h"
 
 #include <elf.h>
@@ -60,7 +61,7 @@ void add_header(ByteWriter& out, size_t segments) {
     const bool is_long = segments >= PN_XNUM;
     Elf64_Ehdr header{{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                       ET_CORE,
-                      EM_X86_64,
+                      kProcessor.in_elf,
                       EV_CURRENT,
                       0,
                       sizeof(Elf64_Ehdr) + sizeof(Elf64_Shdr),

@@ -36,7 +36,7 @@ const abi::Dialect& choose_dialect(uint8_t major, uint8_t minor) {
         }
     }
     refuse({.news = News::UnknownRuntime, .value = uint64_t{major} << 8U | minor},
-           "clrscope: the collector runs on .NET 8, 9 and 10 only.\n");
+           "clrscope: the collector runs on .NET 8 to 11 only.\n");
 }
 
 // Under a limit on addresses, less will do. Check mode wants many: they are its memory of the past.
@@ -125,6 +125,32 @@ extern "C" void* clrscope_next_dlopen() {
 }
 
 // The loader takes the search path from whoever calls it, so this must jump and not call.
+#if defined(__aarch64__)
+asm(R"(
+    .pushsection .text
+    .globl dlopen
+    .type dlopen, %function
+    .p2align 2
+dlopen:
+    .cfi_startproc
+    hint #34 // a place to land on, where branches are checked
+    stp x30, x1, [sp, #-32]!
+    .cfi_adjust_cfa_offset 32
+    .cfi_rel_offset x30, 0
+    bl clrscope_path_to_open
+    str x0, [sp, #16]
+    bl clrscope_next_dlopen
+    mov x16, x0
+    ldr x0, [sp, #16]
+    ldp x30, x1, [sp], #32
+    .cfi_adjust_cfa_offset -32
+    .cfi_restore x30
+    br x16
+    .cfi_endproc
+    .size dlopen, . - dlopen
+    .popsection
+)");
+#else
 asm(R"(
     .pushsection .text
     .globl dlopen
@@ -146,3 +172,4 @@ dlopen:
     .size dlopen, . - dlopen
     .popsection
 )");
+#endif

@@ -26,6 +26,7 @@ public:
     }
 
     uint32_t version() const { return dialect_.runtime; }
+    size_t interop_of_sync_block() const { return dialect_.interop_of_sync_block; }
 
     bool has_critical_finalizer(Address object) const {
         return (type_of(object).flags & dialect_.critical_finalizer) != 0;

@@ -2,10 +2,12 @@
 
 #include "clr/managed_layout.h"
 #include "clr/name_source.h"
+#include "clr/thread_context.h"
 #include "inspect/runtime_files.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
+#include "unwind/registers.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -63,11 +65,13 @@ HResult get_thread_context(void*, uint32_t thread, uint32_t flags, uint32_t size
     const auto& threads = g_dac->image().threads;
     if (const auto found = std::ranges::find(threads, thread, &formats::ThreadRegisters::os_id);
         found != threads.end()) {
-        const user_regs_struct& own = found->registers;
-        context.integers = {own.rax, own.rcx, own.rdx, own.rbx, own.rsp, own.rbp, own.rsi, own.rdi,
-                            own.r8,  own.r9,  own.r10, own.r11, own.r12, own.r13, own.r14, own.r15};
-        context.instruction = own.rip;
+        const auto own = unwind::Registers::from(found->registers);
+        for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
+            context.by_dwarf_number(number) = own.values[number];
+        }
+        context.instruction = own.pc;
     }
+    std::memset(out, 0, size);
     std::memcpy(out, &context, std::min<size_t>(size, sizeof context));
     return clr::kOk;
 }
@@ -77,12 +81,11 @@ template <class Function> void* method(Function* function) {
 }
 
 void* data_target() {
-    constexpr uint32_t kMachineAmd64 = 0x8664;
     void* const refuse = method(answer<clr::kFailed>);
     static std::array<void*, 14> methods{method(query_target),
                                          method(answer<1>),
                                          method(answer<1>),
-                                         method(give<kMachineAmd64>),
+                                         method(give<kProcessor.in_pe>),
                                          method(give<sizeof(Address)>),
                                          method(get_image_base),
                                          method(read_virtual),

@@ -1,3 +1,4 @@
+#include "clr/thread_context.h"
 #include "inspect/runtime_facts.h"
 #include "support/error.h"
 #include "unwind/walk.h"
@@ -47,7 +48,7 @@ std::vector<WalkedFrame> newest_methods(Dac& dac, uint32_t os_id, size_t frames_
 void guess_while_running(Dac& dac, const ManagedThread& thread,
                          const formats::ThreadRegisters& stopped, std::vector<Address>& words) {
     constexpr size_t kFramesSought = 64;
-    const Address top = stopped.registers.rsp;
+    const Address top = stack_pointer(stopped.registers);
     const std::vector<WalkedFrame> frames = newest_methods(dac, thread.os_id, kFramesSought);
     const auto caller = std::find_if(frames.rbegin(), frames.rend(), [&](const WalkedFrame& frame) {
                             return frame.method == frames.front().method;
@@ -113,8 +114,8 @@ std::vector<WalkedFrame> newest_frames(Dac& dac, uint32_t os_id, size_t most) {
         walk.call(abi::kWalkRequest, kAskForRecord, 0U, nullptr, uint32_t{sizeof record}, &record);
         const bool is_code = record == 0;
         frames.push_back(
-            {context.instruction, context.integers[abi::Context::kStackPointer],
-             context.integers[abi::Context::kRbp], context.integers[abi::Context::kRbx],
+            {context.instruction, context.by_dwarf_number(unwind::kSp),
+             context.by_dwarf_number(unwind::kFp), context.by_dwarf_number(unwind::kThird),
              method_at(dac, is_code ? context.instruction : record, is_code), is_code});
     } while (frames.size() < most && walk.call(abi::kNextFrame) == clr::kOk);
     return frames;

@@ -98,8 +98,8 @@ struct ThreadRoots {
 struct WalkedFrame {
     Address instruction = 0;
     Address stack_pointer = 0;
-    uint64_t rbp = 0;
-    uint64_t rbx = 0;
+    uint64_t fp = 0;
+    uint64_t third = 0; // see unwind::kThird
     Address method = 0;
     bool is_code = false;
 };

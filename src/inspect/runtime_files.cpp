@@ -4,6 +4,7 @@
 #include "base/short_text.h"
 #include "capture/discovery.h"
 #include "capture/libraries.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -67,11 +68,6 @@ std::string version_in(const std::string& stamp) {
                        std::strtoul(parts[2].c_str(), nullptr, 10) / 100);
 }
 
-std::string variable(const char* name) {
-    const char* value = secure_getenv(name);
-    return value == nullptr ? "" : value;
-}
-
 void add_children(const fs::path& parent, const fs::path& below, std::vector<fs::path>& out) {
     std::error_code error;
     for (fs::directory_iterator item(parent, error); item != end(item); item.increment(error)) {
@@ -84,16 +80,22 @@ void add_installation(const fs::path& root, std::vector<fs::path>& out) {
 }
 
 std::vector<fs::path> installed_runtimes() {
-    const std::string home = variable("HOME");
-    std::vector<std::string> roots{variable("DOTNET_ROOT"), variable("DOTNET_ROOT_X64"),
-                                   "/usr/share/dotnet",     "/usr/lib/dotnet",
-                                   "/usr/lib64/dotnet",     "/usr/local/share/dotnet",
-                                   "/opt/dotnet",           home + "/.dotnet"};
-    for (const char* file : {"/etc/dotnet/install_location_x64", "/etc/dotnet/install_location"}) {
-        const std::string text = read_file(file).value_or("");
+    const std::string home = own_variable("HOME").value_or("");
+    std::vector<std::string> roots{
+        own_variable("DOTNET_ROOT").value_or(""),
+        own_variable(kIsArm64 ? "DOTNET_ROOT_ARM64" : "DOTNET_ROOT_X64").value_or(""),
+        "/usr/share/dotnet",
+        "/usr/lib/dotnet",
+        "/usr/lib64/dotnet",
+        "/usr/local/share/dotnet",
+        "/opt/dotnet",
+        home + "/.dotnet"};
+    const std::string processor(kProcessor.in_dotnet);
+    for (const std::string& ending : {"_" + processor, std::string()}) {
+        const std::string text = read_file("/etc/dotnet/install_location" + ending).value_or("");
         roots.push_back(text.substr(0, text.find('\n')));
     }
-    for (const std::string& folder : split(variable("PATH"), ':')) {
+    for (const std::string& folder : split(own_variable("PATH").value_or(""), ':')) {
         std::error_code error;
         if (folder.starts_with('/')) {
             roots.push_back(fs::canonical(folder + "/dotnet", error).parent_path());
@@ -106,8 +108,8 @@ std::vector<fs::path> installed_runtimes() {
         }
     }
     // Self-contained programs are built from these.
-    const std::string packages = variable("NUGET_PACKAGES");
-    for (const std::string platform : {"linux-x64", "linux-musl-x64"}) {
+    const std::string packages = own_variable("NUGET_PACKAGES").value_or("");
+    for (const std::string& platform : {"linux-" + processor, "linux-musl-" + processor}) {
         add_children(fs::path(packages.empty() ? home + "/.nuget/packages" : packages) /
                          ("microsoft.netcore.app.runtime." + platform),
                      "runtimes/" + platform + "/native", folders);
@@ -188,7 +190,7 @@ private:
 
 void check_supported(const std::string& version) {
     if (!version.empty() && !capture::is_supported_runtime(version)) {
-        fail("the process ran on .NET {}, which is not supported. Run it on .NET 8, 9 or 10.",
+        fail("the process ran on .NET {}, which is not supported. Run it on .NET 8 to 11.",
              version);
     }
 }

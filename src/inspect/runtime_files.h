@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/processor.h"
 #include "support/files.h"
 
 #include <elf.h>
@@ -10,7 +11,7 @@ namespace clrscope::inspect {
 
 constexpr std::string_view kRuntimeLibrary = "libcoreclr.so";
 // A library of ours takes this name where a DAC asks for it.
-constexpr const char* kMuslLibrary = "libc.musl-x86_64.so.1";
+constexpr const char* kMuslLibrary = kIsArm64 ? "libc.musl-aarch64.so.1" : "libc.musl-x86_64.so.1";
 
 // What the user has said about where the files of a dump are.
 struct FileChoice {

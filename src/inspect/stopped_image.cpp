@@ -1,8 +1,10 @@
 #include "inspect/live_image.h"
 #include "support/text.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include <filesystem>
@@ -61,7 +63,8 @@ std::vector<formats::ThreadRegisters> stop_threads(const capture::Target& target
         for (const pid_t tid : added) {
             wait_for_stop(tid, deadline);
             formats::ThreadRegisters thread = identify_thread(target, tid);
-            if (ptrace(PTRACE_GETREGS, tid, nullptr, &thread.registers) == 0) {
+            iovec room{&thread.registers, sizeof thread.registers};
+            if (ptrace(PTRACE_GETREGSET, tid, long{NT_PRSTATUS}, &room) == 0) {
                 threads.push_back(thread);
             }
         }

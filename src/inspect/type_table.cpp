@@ -63,7 +63,9 @@ bool read_pattern(Memory& memory, uint64_t count, heap::Type& type) {
 std::optional<heap::Type> read_layout(Memory& memory, Address address, bool is_string) {
     const auto table = memory.get<MethodTable>(address);
     if (!table || table->base_size < clr::layout::kEmptyStringSize ||
-        table->base_size > kLargestBaseSize || !clr::layout::is_method_table(memory, address)) {
+        table->base_size > kLargestBaseSize ||
+        !(clr::layout::is_method_table(memory, address) ||
+          clr::layout::is_table_of_continuation(memory, address))) {
         return std::nullopt;
     }
     heap::Type type;

@@ -1,5 +1,6 @@
 #include "inspect/walk.h"
 
+#include "base/processor.h"
 #include "clr/managed_layout.h"
 #include "inspect/type_table.h"
 #include "inspect/window.h"
@@ -219,7 +220,7 @@ private:
     // Most words in an object are small numbers or references, which need no look at the memory.
     bool may_be_method_table(uint64_t word) const {
         constexpr uint64_t kLowest = 65'536;
-        constexpr uint64_t kHighest = uint64_t{1} << 47U;
+        constexpr uint64_t kHighest = uint64_t{1} << kAddressBits;
         const auto& regions = job_.layout->regions;
         if (word < kLowest || word >= kHighest) {
             return false;

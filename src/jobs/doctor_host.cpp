@@ -3,6 +3,7 @@
 #include "capture/libraries.h"
 #include "capture/spawn.h"
 #include "jobs/doctor.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -32,7 +33,7 @@ Check check_launch() {
     try {
         const capture::Listener listener;
         const std::string library = capture::find_agent_library();
-        if (const std::string variable = capture::disabling_variable(capture::own_variable);
+        if (const std::string variable = capture::disabling_variable(own_variable);
             !variable.empty()) {
             return {"run", Check::Fails,
                     variable + " keeps every profiler out of the programs that start here.",

@@ -100,10 +100,9 @@ int gc_run(const capture::CollectorChoice& choice, const std::vector<std::string
         print_note(line);
     }
     if (session.processes.empty()) {
-        note(
-            "'{}' started no .NET process that loaded the collector. It needs .NET 8, 9 or 10, not "
-            "NativeAOT, and the environment passed down to it.",
-            command[0]);
+        note("'{}' started no .NET process that loaded the collector. It needs .NET 8 to 11, not "
+             "NativeAOT, and the environment passed down to it.",
+             command[0]);
     }
     const bool has_all =
         !session.processes.empty() &&

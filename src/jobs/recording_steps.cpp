@@ -56,9 +56,10 @@ void fail_on_problem(capture::Recorder& recorder) {
 
 void attach(capture::Recorder& recorder, const capture::Target& target,
             const profile::Labels& labels) {
-    constexpr Nanos kStartLimit = 3 * kSecond;
+    // On a busy machine, putting hooks in can take seconds.
+    const Nanos limit = (target.state == 'T' || target.state == 't' ? 3 : 10) * kSecond;
     recorder.add_agent(capture::connect_to_agent(target), target, labels);
-    const Nanos deadline = monotonic_now() + kStartLimit;
+    const Nanos deadline = monotonic_now() + limit;
     while (recorder.process_count() == 0 && recorder.has_agents() && monotonic_now() < deadline) {
         recorder.poll({}, deadline);
     }

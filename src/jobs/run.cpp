@@ -66,7 +66,7 @@ int run(const RecordingRequest& request, const DumpWishes& dumps,
         if (recorder->process_count() == 0) {
             if (all_recorded) {
                 note("nothing was recorded: '{}' started no .NET process that loaded the agent. It "
-                     "needs .NET 8, 9 or 10 with diagnostics on, and the environment passed down "
+                     "needs .NET 8 to 11 with diagnostics on, and the environment passed down "
                      "to it. A "
                      "program compiled with NativeAOT takes no profiler: use `perf record -g`.",
                      command[0]);

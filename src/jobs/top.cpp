@@ -7,6 +7,7 @@
 #include "jobs/signals.h"
 #include "profile/vitals.h"
 #include "reports/top_report.h"
+#include "support/environment.h"
 
 #include <fstream>
 
@@ -175,8 +176,7 @@ private:
     }
 
     static bool is_terminal() {
-        const char* kind = std::getenv("TERM"); // NOLINT(concurrency-mt-unsafe): one thread
-        return isatty(STDOUT_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
+        return isatty(STDOUT_FILENO) != 0 && own_variable("TERM").value_or("dumb") != "dumb";
     }
 
     const TopRequest* request_;

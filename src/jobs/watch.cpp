@@ -1,9 +1,9 @@
 #include "jobs/watch.h"
 
-#include "capture/spawn.h"
 #include "jobs/signals.h"
 #include "jobs/watching/finder.h"
 #include "jobs/watching/watched.h"
+#include "support/environment.h"
 #include "support/text.h"
 
 #include <malloc.h>
@@ -18,10 +18,8 @@ constexpr Nanos kTidyInterval = 10 * kSecond;
 constexpr Nanos kLastSendLimit = 10 * kSecond;
 
 std::string own_folder() {
-    const std::string state = capture::own_variable("XDG_STATE_HOME").value_or("");
-    return (state.starts_with('/')
-                ? state
-                : capture::own_variable("HOME").value_or(".") + "/.local/state") +
+    const std::string state = own_variable("XDG_STATE_HOME").value_or("");
+    return (state.starts_with('/') ? state : own_variable("HOME").value_or(".") + "/.local/state") +
            "/clrscope";
 }
 

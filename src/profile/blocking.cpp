@@ -11,7 +11,7 @@ constexpr std::string_view kThreading = "System.Threading.";
 constexpr std::string_view kTracing = "System.Diagnostics.Tracing.";
 
 // After "System.Threading.". The first that fits holds.
-constexpr std::array<std::pair<std::string_view, Blocker>, 16> kCalls{{
+constexpr std::array<std::pair<std::string_view, Blocker>, 19> kCalls{{
     {"Tasks.Task.Wait", Blocker::Task},
     {"Tasks.Task.InternalWait", Blocker::Task},
     {"Tasks.Task.SpinThenBlockingWait", Blocker::Task},
@@ -24,6 +24,9 @@ constexpr std::array<std::pair<std::string_view, Blocker>, 16> kCalls{{
     {"Monitor.Wait", Blocker::Condition},
     {"Monitor.ObjWait", Blocker::Condition},
     {"Monitor.", Blocker::Monitor},
+    {"ObjectHeader.", Blocker::Monitor},
+    {"Condition.Wait", Blocker::Condition},
+    {"Lock.Wait", Blocker::Condition},
     {"Lock.", Blocker::Lock},
     {"Thread.Join", Blocker::Join},
     {"Thread.Sleep", Blocker::Sleep},

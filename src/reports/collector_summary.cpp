@@ -97,8 +97,8 @@ std::string refusal_text(const CollectedProcess& process, const wire::gc::Messag
                            process.label());
     }
     return fmt::format(
-        "{} was not started: the collector does not know its runtime{}{}. It runs on .NET 8, 9 and "
-        "10: choose one of these, as with `dotnet --fx-version`.",
+        "{} was not started: the collector does not know its runtime{}{}. It runs on .NET 8 to "
+        "11: choose one of these, as with `dotnet --fx-version`.",
         process.label(), runtime.empty() ? "" : ", " + runtime,
         message.value != 0
             ? fmt::format(" (GC interface {}.{})", message.value >> 8U, message.value & 0xFFU)

@@ -1,5 +1,7 @@
 #include "serve/browser.h"
 
+#include "support/environment.h"
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <unistd.h>
@@ -8,20 +10,13 @@
 #include <cstdlib>
 
 namespace clrscope::serve {
-namespace {
-
-std::string variable(const char* name) {
-    const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing sets any
-    return value != nullptr ? value : "";
-}
-
-} // namespace
 
 bool open_browser(const std::string& address, const sigset_t& mask) {
-    std::string program = variable("BROWSER");
+    std::string program = own_variable("BROWSER").value_or("");
     if (program.empty()) {
         // Without a desktop xdg-open would start a text browser on our terminal.
-        if (variable("DISPLAY").empty() && variable("WAYLAND_DISPLAY").empty()) {
+        if (own_variable("DISPLAY").value_or("").empty() &&
+            own_variable("WAYLAND_DISPLAY").value_or("").empty()) {
             return false;
         }
         program = "xdg-open";

@@ -1,5 +1,6 @@
 #include "store/sink.h"
 
+#include "support/environment.h"
 #include "support/text.h"
 
 namespace clrscope::store {
@@ -8,8 +9,7 @@ Server::Server(std::string_view name, const std::string& address)
     : url(address.substr(0, address.find_last_not_of('/') + 1)),
       variables(fmt::format("CLRSCOPE_{}_", name)) {
     const auto variable = [&](const char* ending) {
-        const char* value = secure_getenv((variables + ending).c_str());
-        std::string text = value != nullptr ? value : "";
+        std::string text = own_variable(variables + ending).value_or("");
         // One that comes from a file often ends in a line break.
         text.erase(text.find_last_not_of("\r\n") + 1);
         return text;

@@ -1,6 +1,6 @@
 #include "symbols/missing_calls.h"
 
-#include <Zydis/Zydis.h>
+#include "symbols/disassembly.h"
 
 #include <map>
 #include <set>
@@ -11,37 +11,27 @@ namespace {
 // How far to follow calls into what a vanished method calls in turn.
 constexpr unsigned kDeepestFollowed = 3;
 
-bool leaves_method(const ZydisDecodedInstruction& instruction, size_t end, size_t code_size) {
-    if (instruction.mnemonic != ZYDIS_MNEMONIC_JMP) {
-        return instruction.mnemonic == ZYDIS_MNEMONIC_CALL;
-    }
-    if (instruction.raw.imm[0].is_relative != 0) {
-        return end + instruction.raw.imm[0].value.u >= code_size;
-    }
-    // A tail call: other indirect jumps are switches.
-    return instruction.raw.rex.W != 0 || instruction.raw.modrm.mod != 3;
-}
-
 // Machine calls by the IL offset of their statement. Every statement has an entry.
 std::map<uint32_t, size_t> count_machine_calls(Bytes code,
                                                const std::vector<Statement>& statements) {
+    const auto calls = find_calls(code);
+    if (!calls) {
+        return {};
+    }
     std::map<uint32_t, size_t> counts{{0, 0}};
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-    auto next = statements.begin();
+    auto call = calls->begin();
     uint32_t statement = 0;
-    ZydisDecodedInstruction instruction;
-    for (size_t at = 0; at < code.size(); at += instruction.length) {
-        if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at],
-                                                        code.size() - at, &instruction))) {
-            return {};
+    for (size_t index = 0; index <= statements.size(); ++index) {
+        const size_t start = index == 0 ? 0 : statements[index - 1].native_offset;
+        const size_t end =
+            index < statements.size() ? statements[index].native_offset : code.size();
+        if (index != 0 && statements[index - 1].il_offset < kEpilogue) {
+            statement = statements[index - 1].il_offset;
         }
-        for (; next != statements.end() && next->native_offset <= at; ++next) {
-            statement = next->il_offset < kEpilogue ? next->il_offset : statement;
+        if (start < std::min(end, code.size())) {
+            const auto after = std::lower_bound(call, calls->end(), end);
+            counts[statement] += static_cast<size_t>(after - std::exchange(call, after));
         }
-        counts[statement] +=
-            leaves_method(instruction, at + instruction.length, code.size()) ? 1 : 0;
     }
     return counts;
 }

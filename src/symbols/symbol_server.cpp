@@ -1,5 +1,6 @@
 #include "symbols/symbol_server.h"
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/http.h"
@@ -24,12 +25,9 @@ bool download(const std::string& url, const Fd& file) {
 } // namespace
 
 std::string symbol_cache_folder() {
-    const char* cache = secure_getenv("XDG_CACHE_HOME");
-    const char* home = secure_getenv("HOME");
-    if (cache != nullptr && *cache == '/') {
-        return fmt::format("{}/clrscope/symbols", cache);
-    }
-    return fmt::format("{}/.cache/clrscope/symbols", home != nullptr ? home : ".");
+    const std::string cache = own_variable("XDG_CACHE_HOME").value_or("");
+    return (cache.starts_with('/') ? cache : own_variable("HOME").value_or(".") + "/.cache") +
+           "/clrscope/symbols";
 }
 
 SymbolServer::SymbolServer(std::string url) : url_(std::move(url)) {

@@ -28,6 +28,7 @@ enum Instruction : uint8_t {
     ValueOffset = 0x14,
     ValueOffsetSigned = 0x15,
     ValueExpression = 0x16,
+    ToggleSignature = 0x2D, // of the return address, which is always stripped
     ArgumentsSize = 0x2E,
     // These three carry an operand in their low six bits.
     Advance = 0x40,
@@ -79,6 +80,7 @@ bool CfiProgram::run(Bytes instructions) {
 bool CfiProgram::run_extended(uint8_t opcode, ByteReader& reader) {
     switch (opcode) {
     case Nop:
+    case ToggleSignature:
         return true;
     case Advance1:
         location_ += reader.byte() * factors_.code;
@@ -136,10 +138,10 @@ bool CfiProgram::run_extended(uint8_t opcode, ByteReader& reader) {
     case Expression:
     case ValueExpression: {
         ByteReader expression(reader.blob());
-        const bool from_rbp = expression.byte() == kOpRegisterPlus0 + kRbp;
+        const bool from_fp = expression.byte() == kOpRegisterPlus0 + kFp;
         const int64_t offset = read_sleb(expression);
-        const bool simple = opcode == Expression && from_rbp && expression.at_end();
-        set_column(column, simple ? Where::AtRbp : Where::Elsewhere, offset);
+        const bool simple = opcode == Expression && from_fp && expression.at_end();
+        set_column(column, simple ? Where::AtFp : Where::Elsewhere, offset);
         return true;
     }
     default:
@@ -177,7 +179,7 @@ void CfiProgram::define_cfa_expression(Bytes expression) {
     if (const auto threshold = plt_threshold(expression)) {
         state_.cfa_known = true;
         state_.cfa_indirect = false;
-        state_.cfa_register = kRsp;
+        state_.cfa_register = kSp;
         state_.cfa_offset = pc_ % 16 >= *threshold ? 16 : 8;
         return;
     }
@@ -221,7 +223,8 @@ Rule CfiProgram::rule() const {
     if (!state_.cfa_known || state_.cfa_register >= kRegisterCount) {
         return rule;
     }
-    if (return_address.where == Where::AtCfa && return_address.value == -8) {
+    if (kIsArm64 ? return_address.where == Where::AtCfa || return_address.where == Where::Unchanged
+                 : return_address.where == Where::AtCfa && return_address.value == -8) {
         rule.kind = state_.cfa_indirect ? Rule::Kind::Indirect : Rule::Kind::Frame;
         rule.extra = static_cast<uint8_t>(state_.cfa_extra);
     } else if (return_address.where == Where::AtCfa && !state_.cfa_indirect &&
@@ -241,18 +244,18 @@ Rule CfiProgram::rule() const {
             return Saved::Unchanged;
         case Where::AtCfa:
             return Saved::AtCfa;
-        case Where::AtRbp:
-            return Saved::AtRbp;
+        case Where::AtFp:
+            return Saved::AtFp;
         default:
             return Saved::Lost;
         }
     };
-    rule.base = state_.cfa_register & 0xFU;
+    rule.base = static_cast<uint8_t>(state_.cfa_register);
     rule.cfa_offset = static_cast<int32_t>(state_.cfa_offset);
-    rule.rbp = saved(kRbp);
-    rule.rbx = saved(kRbx);
-    rule.rbp_offset = static_cast<int32_t>(state_.columns[kRbp].value);
-    rule.rbx_offset = static_cast<int32_t>(state_.columns[kRbx].value);
+    rule.fp = saved(kFp);
+    rule.third = saved(kThird);
+    rule.fp_offset = static_cast<int32_t>(state_.columns[kFp].value);
+    rule.third_offset = static_cast<int32_t>(state_.columns[kThird].value);
     return rule;
 }
 

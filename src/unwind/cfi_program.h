@@ -26,16 +26,16 @@ public:
     int32_t pushed_bytes() const;
 
 private:
-    enum class Where : uint8_t { Unchanged, Undefined, AtCfa, AtRbp, InRegister, Elsewhere };
+    enum class Where : uint8_t { Unchanged, Undefined, AtCfa, AtFp, InRegister, Elsewhere };
     struct Column {
         Where where = Where::Unchanged;
         int64_t value = 0;
     };
-    static constexpr size_t kReturnColumn = 16;
+    static constexpr size_t kReturnColumn = kIsArm64 ? kThird : 16;
     struct State {
         bool cfa_known = true;
         bool cfa_indirect = false;
-        uint64_t cfa_register = kRsp;
+        uint64_t cfa_register = kSp;
         int64_t cfa_offset = 8;
         uint64_t cfa_extra = 0;
         std::array<Column, kReturnColumn + 1> columns{};

@@ -62,7 +62,7 @@ std::optional<CommonEntry> parse_common_entry(Bytes bytes) {
     const std::string_view augmentation = reader.zero_terminated();
     entry.factors.code = reader.varint();
     entry.factors.data = read_sleb(reader);
-    reader.varint(); // the return address column, 16 on x86-64
+    reader.varint(); // the return address column, which is that of the processor
     entry.has_extra_data = augmentation.starts_with('z');
     ByteReader extra(entry.has_extra_data ? reader.blob() : Bytes{});
     for (const char letter : augmentation) {

@@ -10,7 +10,7 @@ namespace clrscope::unwind {
 struct NativeFrame {
     Rule rule;
     Address function = 0;
-    int32_t pushed_bytes = 0; // of registers saved below rbp, in a frame based on it
+    int32_t pushed_bytes = 0; // of registers saved below the frame pointer, in a frame based on it
 };
 
 // Looks `pc` up through the search table in .eh_frame_hdr at `header`.

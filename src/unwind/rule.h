@@ -1,42 +1,38 @@
 #pragma once
 
-#include <cstdint>
+#include "unwind/registers.h"
 
 namespace clrscope::unwind {
 
-// x86-64 registers by their DWARF numbers.
-constexpr uint8_t kRbx = 3;
-constexpr uint8_t kRbp = 6;
-constexpr uint8_t kRsp = 7;
-constexpr uint8_t kRegisterCount = 16;
-
 // Where the caller's value of a register is.
-enum class Saved : uint8_t { Unchanged, Lost, AtCfa, AtRbp };
+enum class Saved : uint8_t { Unchanged, Lost, AtCfa, AtFp };
 
-// How to get from a frame at one address to its caller. Both table formats reduce to this, and it
-// is small enough to cache. The CFA is the caller's stack pointer. Of the other registers only rbp
-// and rbx are followed, since compilers base frames on no others across a call.
+// How to get from a frame at one address to its caller. All table formats reduce to this, and it
+// is small enough to cache. The CFA is the caller's stack pointer. The return address is the word
+// below that on x86-64, and the third register on arm64.
 struct Rule {
     enum class Kind : uint8_t {
-        Unknown,  // the walk ends here, short of its root
-        NoFrame,  // as Unknown, and the address itself is no return address
-        Root,     // the thread's first frame
-        Frame,    // CFA = base + cfa_offset; the return address is `extra` words lower than usual
-        Indirect, // CFA = [base + cfa_offset] + extra
+        Unknown,          // the walk ends here, short of its root
+        NoFrame,          // as Unknown, and the address itself is no return address
+        Root,             // the thread's first frame
+        Frame,            // CFA = base + cfa_offset; see returns_to_fault for `extra`
+        Indirect,         // CFA = [base + cfa_offset] + extra
         ReturnInRegister, // as Frame, with the return address in the register `extra`
         Signal,           // the kernel's signal frame, with every register in it
     };
 
     Kind kind = Kind::Unknown;
-    uint8_t base : 4 = kRsp;
-    Saved rbp : 2 = Saved::Unchanged;
-    Saved rbx : 2 = Saved::Unchanged;
+    uint8_t base = kSp;
+    Saved fp : 2 = Saved::Unchanged;
+    Saved third : 2 = Saved::Unchanged;
     // The address follows no call, though it was found as a return address.
-    bool exact_address = false;
+    bool exact_address : 1 = false;
+    // The CFA is only known to be no lower than it says.
+    bool loses_sp : 1 = false;
     uint8_t extra = 0;
     int32_t cfa_offset = 8;
-    int32_t rbp_offset = 0;
-    int32_t rbx_offset = 0;
+    int32_t fp_offset = 0;
+    int32_t third_offset = 0;
 
     // GCC 12 cannot initialise an aggregate with these bit-fields from {}.
     constexpr Rule() = default;
@@ -45,6 +41,11 @@ struct Rule {
     // zone and returns to the faulting instruction. The bytes before that instruction cannot tell:
     // they may be a call, or data that looks like one.
     bool returns_to_fault() const { return kind == Kind::Frame && extra != 0; }
+
+    // From the CFA, if it is on the stack.
+    int32_t return_offset() const {
+        return kIsArm64 ? third_offset : -8 * (1 + (kind == Kind::Frame ? extra : 0));
+    }
 
     static Rule of(Kind kind) {
         Rule rule;

@@ -2,46 +2,13 @@
 
 // The stack walk. Everything here is safe in a signal handler.
 
-#include "base/memory.h"
+#include "base/signal_frame.h"
 #include "unwind/rule.h"
-
-#include <sys/ucontext.h>
-
-#include <array>
 
 namespace clrscope::unwind {
 
-// One frame's registers, as far as they are known.
-struct Registers {
-    Address pc = 0;
-    std::array<uint64_t, kRegisterCount> values{};
-    uint16_t known = 0;
-    // False where pc is an interrupted instruction: in the first frame, and under a signal or
-    // fault.
-    bool after_call = false;
-
-    Address sp() const { return values[kRsp]; }
-    bool has(uint8_t number) const { return ((known >> number) & 1) != 0; }
-    void set(uint8_t number, uint64_t value) {
-        values[number] = value;
-        known |= static_cast<uint16_t>(1U << number);
-    }
-
-    static Registers from(const gregset_t& saved) {
-        constexpr std::array<uint8_t, kRegisterCount> kSlots{
-            REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
-            REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-        Registers registers;
-        registers.pc = static_cast<Address>(saved[REG_RIP]);
-        for (uint8_t number = 0; number < kRegisterCount; ++number) {
-            registers.set(number, static_cast<uint64_t>(saved[kSlots[number]]));
-        }
-        return registers;
-    }
-};
-
 // A leaf function may keep data this far below its stack pointer.
-constexpr Address kRedZone = 128;
+constexpr Address kRedZone = kIsArm64 ? 0 : 128;
 
 // The readable part of a stack, live or copied. No read leaves it.
 class StackView {
@@ -80,16 +47,16 @@ inline bool restore(uint64_t& value, uint8_t number, Saved saved, int32_t offset
     if (saved == Saved::AtCfa) {
         return stack.read(cfa + static_cast<uint64_t>(offset), value);
     }
-    if (saved == Saved::AtRbp) {
-        return frame.has(kRbp) &&
-               stack.read(frame.values[kRbp] + static_cast<uint64_t>(offset), value);
+    if (saved == Saved::AtFp) {
+        return frame.has(kFp) &&
+               stack.read(frame.values[kFp] + static_cast<uint64_t>(offset), value);
     }
     return saved == Saved::Unchanged && frame.has(number);
 }
 
 inline bool step_over_signal(Registers& registers, const StackView& stack) {
-    gregset_t saved;
-    if (!stack.read(registers.sp() + offsetof(ucontext_t, uc_mcontext), saved)) {
+    SavedRegisters saved;
+    if (!stack.read(registers.sp() + kContextOfSignal + kSavedRegistersAt, saved)) {
         return false;
     }
     registers = Registers::from(saved);
@@ -115,29 +82,30 @@ inline bool step_over_signal(Registers& registers, const StackView& stack) {
         }
         cfa += rule.extra;
     }
-    const size_t words_below = 1 + (rule.kind == Kind::Frame ? rule.extra : 0U);
     Address pc = 0;
-    if (rule.kind == Kind::ReturnInRegister) {
-        if (!registers.has(rule.extra)) {
+    if (rule.kind == Kind::ReturnInRegister || (kIsArm64 && rule.third == Saved::Unchanged)) {
+        const uint8_t holder = rule.kind == Kind::ReturnInRegister ? rule.extra : kThird;
+        if (!registers.has(holder)) {
             return false;
         }
-        pc = registers.values[rule.extra];
-    } else if (cfa <= registers.sp() || !stack.read(cfa - words_below * sizeof pc, pc)) {
+        pc = registers.values[holder];
+    } else if (cfa <= registers.sp() || (kIsArm64 && rule.third != Saved::AtCfa) ||
+               !stack.read(cfa + static_cast<uint64_t>(rule.return_offset()), pc)) {
         return false;
     }
-    uint64_t rbp = 0;
-    uint64_t rbx = 0;
-    const bool has_rbp =
-        detail::restore(rbp, kRbp, rule.rbp, rule.rbp_offset, cfa, registers, stack);
-    const bool has_rbx =
-        detail::restore(rbx, kRbx, rule.rbx, rule.rbx_offset, cfa, registers, stack);
-    registers.pc = pc;
+    uint64_t fp = 0;
+    uint64_t third = 0;
+    const bool has_fp = detail::restore(fp, kFp, rule.fp, rule.fp_offset, cfa, registers, stack);
+    // The caller's link register was overwritten by its call.
+    const bool has_third = !kIsArm64 && detail::restore(third, kThird, rule.third,
+                                                        rule.third_offset, cfa, registers, stack);
+    registers.pc = without_signature(pc);
     registers.after_call = !rule.returns_to_fault();
-    registers.values[kRsp] = cfa;
-    registers.values[kRbp] = rbp;
-    registers.values[kRbx] = rbx;
-    registers.known = static_cast<uint16_t>((1U << kRsp) | (has_rbp ? 1U << kRbp : 0) |
-                                            (has_rbx ? 1U << kRbx : 0));
+    registers.values[kSp] = cfa;
+    registers.values[kFp] = fp;
+    registers.values[kThird] = third;
+    registers.known = (kIsArm64 && rule.loses_sp ? 0 : 1U << kSp) | (has_fp ? 1U << kFp : 0) |
+                      (has_third ? 1U << kThird : 0);
     return true;
 }
 

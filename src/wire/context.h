@@ -16,6 +16,7 @@ enum class LinkKind : uint8_t {
     Promise = 2,    // any other task
     Connection = 3, // of the web server
     Awaited = 4,    // what a Machine waited for
+    Resumption = 5, // an async method that the runtime itself has suspended
 };
 
 // An object in a chain of awaiters.
@@ -27,7 +28,8 @@ struct Link {
     static constexpr uint16_t kLost = 0xFFFC;
     static constexpr int32_t kRunning = -1; // or not known
 
-    // A Machine's method has been described under this id, and an Awaited's class.
+    // A Machine's method has been described under this id, and an Awaited's class. Of a Resumption
+    // it is the address of its await, in code that has been described.
     Address type = 0;
     int32_t state = kRunning; // the number of the await at which it stands
     uint16_t awaiter = kLost;

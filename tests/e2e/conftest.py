@@ -1,16 +1,17 @@
-"""Every test runs on the newest runtime, and those marked `smoke` on the others too."""
+"""Every test runs on the last of the runtimes, and those marked `smoke` on the others too."""
 import json
 import os
 import shutil
 import signal
 import tempfile
+import zlib
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching")
 from harness import (BUILD, CLRSCOPE, COLLECTED, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope,  # noqa: E402
-                     dotnet, finish, ready, recording_of)
+                     dotnet, finish, major, ready, recording_of)
 from shop import SHOP  # noqa: E402
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
@@ -28,10 +29,22 @@ def pytest_generate_tests(metafunc):
     if "runtime" in metafunc.fixturenames:
         everywhere = metafunc.definition.get_closest_marker("smoke") or (
             FULL and not metafunc.definition.get_closest_marker("one_runtime"))
-        metafunc.parametrize("runtime", RUNTIMES if everywhere else RUNTIMES[-1:])
+        metafunc.parametrize("runtime", [
+            version for version in (RUNTIMES if everywhere else RUNTIMES[-1:])
+            if major(version) < 11 or not metafunc.definition.get_closest_marker("before_net_11")])
+
+
+def is_its_turn(item):
+    """Without --full, each case of a smoke test takes the last runtime and one other, unless it says "everywhere"."""
+    version = item.callspec.params.get("runtime") if hasattr(item, "callspec") else None
+    others = RUNTIMES[:-1]
+    if FULL or version not in others or "everywhere" in item.get_closest_marker("smoke").args:
+        return True
+    return version == others[zlib.crc32(item.name.replace(version, "").encode()) % len(others)]
 
 
 def pytest_collection_modifyitems(items):
+    items[:] = filter(is_its_turn, items)
     for item in items:
         if item.get_closest_marker("soak") and not FULL:
             item.add_marker(pytest.mark.skip(reason="a soak: runs with --full"))

@@ -18,12 +18,15 @@ HEAP_ORACLE = BUILD / "dotnet/bin/HeapOracle/release/HeapOracle.dll"
 TROUBLES = BUILD / "dotnet/bin/Troubles/release/Troubles.dll"
 COLLECTED = BUILD / "dotnet/bin/Collected/release/Collected.dll"
 AWAITING = BUILD / "dotnet/bin/Awaiting/release/Awaiting.dll"
+SUSPENDING = BUILD / "dotnet/bin/Suspending/release/Suspending.dll"
 WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
 PEER = BUILD / "tools/dotnet-trace"
 OUTSIDE = Path(os.environ.get("CLRSCOPE_OUTSIDE_FILES", ROOT.parent / "shared/outside"))
 MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
                  "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
                  "CORECLR_PROFILER_PATH": PROBE.parent / "libmain_profiler.so"}
+# How many times longer to wait, on an emulated machine.
+PATIENCE = int(os.environ.get("CLRSCOPE_TEST_PATIENCE", 1))
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
@@ -31,14 +34,25 @@ def dotnet(version):
     return BUILD / "runtimes" / version / "dotnet"
 
 
+def major(version):
+    return int(version.split(".")[0])
+
+
 def clrscope(*arguments, status=0, prefix=(), timeout=120, **options):
     """Runs clrscope to its end. With status None, any status will do."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run([*prefix, options.pop("executable", CLRSCOPE), *map(str, arguments)],
-                          capture_output=True, text=True, timeout=timeout, **options)
+                          capture_output=True, text=True, timeout=timeout * PATIENCE, **options)
     assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
     return done
+
+
+def output_of(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=1800,
+                          **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def environment(**variables):
@@ -101,7 +115,7 @@ def ask(process, line=""):
 
 def finish(process, timeout=60):
     """Closes its input, and returns its status and the rest of its output."""
-    output, _ = process.communicate("", timeout=timeout)
+    output, _ = process.communicate("", timeout=timeout * PATIENCE)
     return process.returncode, output
 
 
@@ -117,7 +131,7 @@ def recording_of(pid, path, *options):
         assert "until Ctrl-C" in recorder.stderr.readline()
         yield recorder
         recorder.send_signal(signal.SIGINT)
-        _, messages = recorder.communicate(timeout=30)
+        _, messages = recorder.communicate(timeout=30 * PATIENCE)
         assert recorder.returncode == 0, messages
 
 
@@ -131,7 +145,7 @@ def kinds_of(report):
 
 
 def wait_until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)

@@ -7,12 +7,15 @@ import subprocess
 import time
 
 import pytest
-from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, Recording, children_of, clrscope, dotnet, environment,
-                     kinds_of, leftovers, record, started)
+from conftest import RUNTIMES
+from dumps import Dump
+from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SUSPENDING, Recording, children_of, clrscope, dotnet,
+                     environment, kinds_of, leftovers, major, ready, record, started)
+from heaps import Heap
 from service import recorded, running
 from shop import PATHS, TRUTH, database, load_command, verdicts
 
-ALL_THREE = ["--cpu", "--async", "--awaits", "--requests"]
+THAT_SUSPEND = [version for version in RUNTIMES if major(version) >= 11]
 MAIN = ["[blocking wait]", "Main"]
 CHAINS = {
     "Plain": [*MAIN, "Plain", "Work"],
@@ -30,6 +33,10 @@ CHAINS = {
 }
 
 
+def all_three(runtime):
+    return ["--cpu", "--async", "--requests", *["--awaits"] * (major(runtime) < 11)]
+
+
 def line_of(program, file, comment):
     lines = (ROOT / "tests/programs" / program / file).read_text().splitlines()
     return 1 + next(index for index, line in enumerate(lines) if comment in line)
@@ -45,9 +52,8 @@ def check_verdicts(stacks, least_right):
         assert all(each[f"{what} right"] > 0 for each in found.values()), found
 
 
-@pytest.mark.smoke
-def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
-    clrscope("run", "--async", "-o", out, "--", dotnet(runtime), AWAITING)
+def check_each_way(runtime, program, out, expected):
+    clrscope("run", "--async", "-o", out, "--", dotnet(runtime), program)
     seen = collections.defaultdict(collections.Counter)
     for frames, weight in Recording(out).stacks():
         if "Awaiting.Burn.Spin" in frames:
@@ -55,12 +61,45 @@ def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
                             for frame in frames[:frames.index("Awaiting.Burn.Spin")]
                             if not frame.startswith("System.Threading.Tasks.")]
             seen[leaf.removeprefix("Awaiting.Burn.")][tuple(chain)] += weight
-    assert {leaf: list(chains.most_common(1)[0][0]) for leaf, chains in seen.items()} == CHAINS
+    assert {leaf: list(chains.most_common(1)[0][0]) for leaf, chains in seen.items()} == expected
     for leaf, chains in seen.items():
-        for first, *rest in set(chains) - {tuple(CHAINS[leaf])}:
-            assert first == "[lost awaiter]" and rest == CHAINS[leaf][-len(rest):]
+        for first, *rest in set(chains) - {tuple(expected[leaf])}:
+            assert first == "[lost awaiter]" and rest == expected[leaf][-len(rest):]
     lines = Recording(out).report("--function", "Awaiting.Program.Plain")["function"]["lines"]
     assert max(lines, key=lambda each: each["total"])["line"] == line_of("Awaiting", "Program.cs", "the second await")
+
+
+@pytest.mark.smoke("everywhere")
+def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
+    check_each_way(runtime, AWAITING, out, CHAINS)
+
+
+@pytest.mark.parametrize("version", THAT_SUSPEND)
+def test_the_same_where_the_runtime_suspends_methods(version, out):
+    check_each_way(version, SUSPENDING, out, {**CHAINS, "Plugged": [*MAIN, "Unloadable", "Plugged", "Work"]})
+    assert "RuntimeAsyncTask" in str(Recording(out).stacks("--physical"))
+
+
+@pytest.mark.parametrize("version", THAT_SUSPEND)
+def test_a_dump_and_a_heap_have_those_methods(version):
+    with ready(dotnet(version), SUSPENDING, "hold") as target:
+        [stack] = Dump(target.pid).whole("async")["stacks"]
+        tasks = Dump(target.pid).whole("async-locals")["tasks"]
+        heap = Heap(target.pid).json("stats")
+        Heap(target.pid).run("verify")
+    assert (stack["count"], [(frame["name"], frame["line"]) for frame in stack["frames"]]) == (5, [
+        ("Suspending.Program.Load", line_of("Suspending", "Program.cs", "the inner await")),
+        ("Suspending.Program.Handle", line_of("Suspending", "Program.cs", "the outer await"))])
+    assert sorted(task["locals"][0]["value"]["text"] for task in tasks) == [f"user {number}" for number in range(5)]
+    types = {row["name"]: row for row in heap["types"]}
+    assert types["Suspending.Kept"]["count"] == 5 and heap["unread_bytes"] == 0
+    assert sum(row["count"] for name, row in types.items() if "Continuation" in name) >= 15
+
+
+@pytest.mark.parametrize("version", THAT_SUSPEND)
+def test_awaited_time_is_refused_there(version, out):
+    message = clrscope("run", "--awaits", "-o", out, "--", dotnet(version), AWAITING, status=125).stderr
+    assert "would miss time" in message and "--async and `dump async` follow them" in message
 
 
 @pytest.mark.smoke
@@ -132,6 +171,7 @@ def check_awaited(service, truth):
 
 
 @pytest.mark.smoke
+@pytest.mark.before_net_11
 def test_awaited_time_by_kind(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], attaches=True, warm=["/waits"] * 3) as service:
         service.truth()
@@ -143,6 +183,7 @@ def test_awaited_time_by_kind(runtime, out):
 
 
 @pytest.mark.one_runtime
+@pytest.mark.before_net_11
 def test_time_awaiting_a_database(runtime, out):
     with database() as connection:
         if connection is None:
@@ -158,6 +199,7 @@ def test_time_awaiting_a_database(runtime, out):
 
 
 @pytest.mark.smoke
+@pytest.mark.before_net_11
 def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING)
     sites = {site["function"]: site for site in Recording(out).report()["sites"]}
@@ -169,6 +211,7 @@ def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     assert early == pytest.approx({"[not awaited]": 0.3, "[blocking wait]": 0.1}, abs=0.05)
 
 
+@pytest.mark.before_net_11
 def test_a_chain_of_awaits_counts_once(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], "--steps=1", attaches=True, warm=PATHS) as service:
         for path in PATHS * 30:
@@ -202,7 +245,8 @@ def check_stress(runtime, out, seconds, attaches, **variables):
         with started(*load_command(service.url, out.parent, [*PATHS, "/allocate", "/throw", "/waits"], 10_000)) as load:
             stacks = []
             for _ in range(attaches):
-                stacks += record(service.process.pid, out, *ALL_THREE, "--alloc", "--exceptions", "--locks", "--rate",
+                stacks += record(service.process.pid, out, *all_three(runtime), "--alloc", "--exceptions", "--locks",
+                                 "--rate",
                                  5000, seconds=seconds).stacks()
             load.send_signal(signal.SIGINT)
             summary = load.communicate(timeout=60)[0]
@@ -231,5 +275,5 @@ def test_on_a_collector_that_closes_every_page_that_it_leaves(runtime, out):
         service.get("/task")
         target = children_of(service.process.pid)[0]
         with started(*load_command(service.url, out.parent, PATHS, 60)):
-            stacks = record(target, out, *ALL_THREE, "--rate", 10_000, seconds=3).stacks()
+            stacks = record(target, out, *all_three(runtime), "--rate", 10_000, seconds=3).stacks()
     check_verdicts(stacks, 0.8)

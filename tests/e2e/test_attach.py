@@ -22,7 +22,7 @@ def assert_sees_busy_thread(recording):
     assert all(frames[0] != "[truncated]" for frames, _ in stacks)
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_code_and_threads_from_before_the_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "serve") as target:
         recording = record(target.pid, out, "--cpu", "--wall")

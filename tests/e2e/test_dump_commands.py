@@ -6,10 +6,10 @@ import time
 
 import pytest
 from dumps import Dump, captured, line_of, names_of, taken_by_runtime, troubled
-from harness import BUILD, PROBE, TROUBLES, ask, dotnet, ready, recording_of
+from harness import BUILD, PROBE, TROUBLES, ask, dotnet, major, ready, recording_of
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_threads(runtime):
     with troubled(runtime, "locks") as target:
         dump = Dump(target.pid)
@@ -47,7 +47,7 @@ def test_whole_stacks_and_no_diagnosis_under_churn(runtime, seconds):
     assert len(broken) <= 3 + len(stacks) // 500, broken[-1]
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_locks(runtime):
     with troubled(runtime, "locks") as target:
         locks = {lock["name"] or lock["kind"]: lock for lock in Dump(target.pid).whole("locks")["locks"]}
@@ -183,7 +183,7 @@ def test_machine_code_memory_and_modules(runtime):
         assert "nothing can be read" in dump.run("memory", "0x1000", status=1).stderr
         assert "is no address" in dump.run("memory", "here", status=2).stderr
         modules = {module["path"].split("/")[-1]: module for module in dump.whole("modules")["modules"]}
-    assert any(line["text"].endswith("0x12d687") and line["line"] for line in fee["instructions"])
+    assert any(line["text"].endswith(("0x12d687", "#0xd687")) and line["line"] for line in fee["instructions"])
     assert any("Add" in line["target"]["name"] for line in fee["instructions"] if line["target"])
     assert bytes.fromhex(memory["parts"][0]["bytes"]).startswith(b"clrscope")
     array, function = memory["pointers"]
@@ -227,8 +227,9 @@ def test_agrees_with_dotnet_dump(runtime, take, tmp_path):
 
     theirs = {int(address, 16): (int(owner, 16), int(held) // 2, int(depth)) for held, depth, owner, address
               in re.findall(r"^ *\d+ \w{16} +(\d+) +(\d+) \w{16} +(\w+) +\d+ +(\w{16})", text, re.M)}
+    # From .NET 11 on the peer sees no waiters.
     assert len(theirs) >= 3 and theirs == {
-        int(lock["address"], 16): (lock["owners"][0]["thread"]["os_id"], len(lock["waiters"]),
+        int(lock["address"], 16): (lock["owners"][0]["thread"]["os_id"], len(lock["waiters"]) * (major(runtime) < 11),
                                    lock["owners"][0]["depth"])
         for lock in dump.whole("locks")["locks"] if lock["kind"] == "monitor" and not lock["thin"]}
     dump.target.unlink()

@@ -4,13 +4,11 @@ import importlib
 import json
 import re
 import shutil
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from conftest import RUNTIMES
-from harness import BUILD, PROBE, Recording, clrscope, dotnet, environment, started
+from harness import BUILD, PROBE, Recording, clrscope, dotnet, environment, output_of, started, wait_until
 
 CONSUMERS = BUILD / "consumers"
 NODE = CONSUMERS / "node/bin/node"
@@ -22,11 +20,6 @@ OTLP = next(CONSUMERS.glob("files/**/opentelemetry/proto/profiles"), CONSUMERS /
 
 def needs(*paths):
     return pytest.mark.skipif(not all(path.exists() for path in paths), reason="this consumer is not installed")
-
-
-def output_of(*command, **options):
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True, timeout=120,
-                          **options).stdout
 
 
 class Case:
@@ -94,17 +87,13 @@ def test_firefox(case):
     variables = environment(PROFILER_CLI_SESSION_DIR=case.folder)
 
     def functions_of(thread):
-        deadline = time.monotonic() + 60
-        while True:
-            try:
-                return json.loads(output_of(NODE, FIREFOX, "thread", "functions", "--session", "own", "--thread",
-                                            f"t-{thread}", "--json", "--limit", "9999", env=variables))["functions"]
-            except subprocess.CalledProcessError as error:
-                assert daemon.poll() is None and time.monotonic() < deadline, error.stderr
+        return json.loads(output_of(NODE, FIREFOX, "thread", "functions", "--session", "own", "--thread",
+                                    f"t-{thread}", "--json", "--limit", "9999", env=variables))["functions"]
 
-    path = case.export("firefox")
-    # Its `load` gives the daemon only half a second to start.
-    with started(NODE, FIREFOX, "--daemon", path, "--session", "own", env=variables) as daemon:
+    path, log = case.export("firefox"), case.folder / "own.log"
+    # Its `load` gives the daemon only half a second to start, and a client that comes early deletes the session.
+    with started(NODE, FIREFOX, "--daemon", path, "--session", "own", env=variables):
+        wait_until(lambda: log.exists() and "Profile loaded successfully" in log.read_text(), 60)
         functions = [row for index in range(len(json.loads(path.read_text())["threads"]))
                      for row in functions_of(index)]
     scale = 1e6 if case.report["unit"] == "nanoseconds" else 1

@@ -50,7 +50,7 @@ def test_a_silent_fall_back_to_the_stock_collector_is_a_failure(runtime):
 def test_an_unknown_runtime_is_refused():
     version = os.environ["CLRSCOPE_TEST_OLD_RUNTIME"]
     done = clrscope("gc-run", "--", dotnet(version), BUILD / "dotnet/bin/Old/release/Old.dll", status=125)
-    assert "does not know its runtime" in done.stderr and version in done.stderr and ".NET 8, 9 and 10" in done.stderr
+    assert "does not know its runtime" in done.stderr and version in done.stderr and ".NET 8 to 11" in done.stderr
     assert done.stdout == ""
 
 
@@ -62,7 +62,7 @@ def test_wrong_usage(options, text):
     assert text in clrscope("gc-run", *options, "--", "true", status=2).stderr
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_from_a_folder_with_a_space(runtime, tmp_path):
     folder = tmp_path / "my tools"
     folder.mkdir()

@@ -6,8 +6,8 @@ import subprocess
 import time
 
 import pytest
-from harness import (CLRSCOPE, IDLE_AGENT, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment, finish,
-                     kinds_of, leftovers, ready, record, recording_of, started, wait_until)
+from harness import (CLRSCOPE, IDLE_AGENT, PATIENCE, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment,
+                     finish, kinds_of, leftovers, ready, record, recording_of, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
 MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
@@ -37,7 +37,7 @@ def attach_cycles(runtime, out, cycles, seconds):
         with started(CLRSCOPE, "record", target.pid, "-o", out, *EVERYTHING, stderr=subprocess.PIPE) as recorder:
             assert "until Ctrl-C" in recorder.stderr.readline()
             assert finish(target) == churn_result(dotnet(runtime))
-            assert recorder.wait(30) == 0
+            assert recorder.wait(30 * PATIENCE) == 0
     assert report["samples"] > 100 * seconds
     # While libraries keep unloading, an address in a stub cannot be told from one in a library that has
     # gone, and is truncated. Stubs take about 2% of this program's time.
@@ -68,6 +68,16 @@ def test_launch_under_churn(runtime, profile, server_gc):
     assert "[dynamic] Churned" in functions and "Plugin.Work.Run" in functions
 
 
+def test_a_thread_goes_on_where_a_sample_takes_longer_than_its_period(profile):
+    recording = profile("crowded", options=["--async", "--rate", 10_000])
+    report = recording.report()
+    counters = report["recording"]
+    # The work takes about half a second, and 30 times as long with a sample at every signal.
+    assert 0.1 < recording.seconds("Probe.Crowded.Descend") < 6
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.15)
+
+
 def memory_cycles(runtime, out, cycles, seconds, **variables):
     """Returns the agent's share of the target's resident memory over time."""
     with ready(dotnet(runtime), PROBE, "churn", 0, env=environment(**variables)) as target:
@@ -81,7 +91,7 @@ def memory_cycles(runtime, out, cycles, seconds, **variables):
         with started(CLRSCOPE, "record", target.pid, "-o", out, *MEMORY, stderr=subprocess.PIPE) as recorder:
             assert "until Ctrl-C" in recorder.stderr.readline()
             assert finish(target) == churn_result(dotnet(runtime))
-            assert recorder.wait(30) == 0
+            assert recorder.wait(30 * PATIENCE) == 0
     recording = Recording(out.with_suffix(".2"))
     for metric in ("alloc", "nativemem", "gc"):
         report = recording.report("--metric", metric)
@@ -129,7 +139,7 @@ def waiting_cycles(runtime, out, cycles, **variables):
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
         with recording_of(target.pid, out, *everything) as recorder:
             assert finish(target) == churn_result(dotnet(runtime), "waits")
-            recorder.wait(30)
+            recorder.wait(30 * PATIENCE)
     assert all(report["total"] > 0 for report in reports) and reports[-1]["lost"] == 0
     assert "deadlock" not in kinds_of(reports[0])
 

@@ -70,7 +70,7 @@ def test_retained_sizes(plain):
     assert alone["retained"] == ORDER_SIZE + payload_size(999)
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_fields_and_roots_by_name(runtime, tmp_path):
     with planted(runtime, "store", "roots") as target:
         heap = snapshot(target.pid, tmp_path / "heap", "--values")

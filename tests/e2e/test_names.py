@@ -58,7 +58,7 @@ def test_lines_come_from_an_embedded_pdb(profile):
     assert {line["file"].rsplit("/", 1)[-1] for line in detail["lines"]} == {"Work.cs"}
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_inlined_methods_are_frames_after_a_launch(profile):
     recording = profile("inlining", 2, options=["--rate", 2000])
     stacks = recording.stacks()

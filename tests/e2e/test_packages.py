@@ -6,16 +6,10 @@ import subprocess
 
 import pytest
 import yaml
-from harness import HEAPS, PROBE, ROOT, Recording, clrscope, environment, ready
+from harness import HEAPS, PROBE, ROOT, Recording, clrscope, environment, output_of, ready
 from watching import checks_of
 
 pytestmark = pytest.mark.skipif("CLRSCOPE" in os.environ, reason="packages are made of the usual build")
-
-
-def output_of(*command, **options):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")

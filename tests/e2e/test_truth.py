@@ -91,7 +91,7 @@ def test_every_kind_of_compiled_code(profile, setting):
     assert recording.seconds("Probe.Shares.LoopA") == pytest.approx(0.5, abs=0.05)
 
 
-@pytest.mark.smoke
+@pytest.mark.smoke("everywhere")
 def test_stacks_pass_through_hardware_faults(profile):
     recording = profile("faults", 1.5, options=["--rate", 1000])
     report = recording.report()

@@ -3,6 +3,7 @@
 
 #include "chunks.h"
 
+#include "base/processor.h"
 #include "formats/elf_core.h"
 #include "formats/folded.h"
 #include "formats/gcdump.h"
@@ -88,7 +89,7 @@ void read_core(Bytes bytes) {
         core.read_some(core.holds(mapping) ? mapping.start : mapping.end - 1, out);
     }
     for (const formats::ThreadRegisters& thread : core.threads()) {
-        core.read_some(thread.registers.rsp, out);
+        core.read_some(stack_pointer(thread.registers), out);
     }
 }
 

@@ -1,3 +1,4 @@
+#include "base/processor.h"
 #include "cli/size.h"
 #include "fixtures.h"
 #include "formats/elf_core_writer.h"
@@ -182,7 +183,7 @@ formats::CoreContents pick_contents() {
     contents.pid = pick<uint32_t>(1, 1U << 22U);
     contents.cause = {.thread = contents.pid, .resident = test::pick_bits()};
     contents.threads = {{contents.pid, {}, std::string(pick(0, 15), 'n')}};
-    contents.threads[0].registers.rip = test::pick_bits();
+    instruction_pointer(contents.threads[0].registers) = test::pick_bits();
     Address at = 0x10000;
     for (size_t left = pick(1, 5); left > 0; --left) {
         const Address start = at + 4096 * pick(0, 2);
@@ -197,8 +198,9 @@ formats::CoreContents pick_contents() {
 void expect_same_notes(const formats::ElfCore& core, const formats::CoreContents& contents) {
     EXPECT_EQ(std::tuple(core.pid(), core.cause().thread, core.cause().resident, core.whole_size()),
               std::tuple(contents.pid, contents.pid, contents.cause.resident, core.file_size()));
-    EXPECT_EQ(std::pair(core.threads().at(0).name, core.threads().at(0).registers.rip),
-              std::pair(contents.threads[0].name, contents.threads[0].registers.rip));
+    EXPECT_EQ(
+        std::pair(core.threads().at(0).name, instruction_pointer(core.threads().at(0).registers)),
+        std::pair(contents.threads[0].name, instruction_pointer(contents.threads[0].registers)));
     EXPECT_TRUE(std::ranges::equal(
         core.mappings(), contents.mappings, [](const auto& one, const auto& other) {
             return std::tie(one.start, one.end, one.offset, one.path) ==

@@ -6,8 +6,9 @@
 #include "base/pages.h"
 #include "unwind/cfi_program.h"
 #include "unwind/eh_frame.h"
-#include "unwind/machine_code.h"
-#include "unwind/windows_codes.h"
+#include "unwind/rules.h"
+#include "unwind/x64/machine_code.h"
+#include "unwind/x64/windows_codes.h"
 
 #include <execinfo.h>
 #include <link.h>
@@ -21,6 +22,7 @@ namespace clrscope::test {
 namespace {
 
 using namespace unwind;
+using namespace unwind::x64;
 using Kind = Rule::Kind;
 using Words = std::vector<uint64_t>;
 
@@ -43,15 +45,15 @@ std::string text_of(const std::optional<Rule>& rule) {
     if (!rule || rule->kind <= Kind::Root) {
         return rule && rule->kind == Kind::Root ? "root" : "none";
     }
-    std::string text = rule->base == kRsp ? "rsp" : "r" + std::to_string(rule->base);
-    text = (rule->base == kRbp ? "rbp" : text) + signed_text(rule->cfa_offset);
+    std::string text = rule->base == kSp ? "rsp" : "r" + std::to_string(rule->base);
+    text = (rule->base == kFp ? "rbp" : text) + signed_text(rule->cfa_offset);
     if (rule->kind == Kind::Indirect) {
         text = "[" + text + "]" + signed_text(rule->extra);
     } else if (rule->kind == Kind::ReturnInRegister) {
         text += " pc=r" + std::to_string(rule->extra);
     }
-    return text + saved_text("rbp", rule->rbp, rule->rbp_offset) +
-           saved_text("rbx", rule->rbx, rule->rbx_offset);
+    return text + saved_text("rbp", rule->fp, rule->fp_offset) +
+           saved_text("rbx", rule->third, rule->third_offset);
 }
 
 StackView view_of(const Words& words) {
@@ -61,7 +63,7 @@ StackView view_of(const Words& words) {
 Registers registers_at(Address pc, Address sp) {
     Registers registers;
     registers.pc = pc;
-    registers.set(kRsp, sp);
+    registers.set(kSp, sp);
     return registers;
 }
 
@@ -113,7 +115,7 @@ TEST(WindowsCodes, FindTheFunctionThatHoldsAnOffset) {
     }
     SpanMemory memory(table.bytes(), kCode);
     for (uint32_t offset = 0; offset < 60; ++offset) {
-        const auto found = find_runtime_function(memory, {kCode, 60}, offset);
+        const auto found = find_runtime_function(memory, {kCode, 60}, 0, offset);
         EXPECT_EQ(found ? found->unwind_info : 0,
                   offset < 50 && offset % 10 < 7 ? offset / 10 + 1 : 0);
     }
@@ -192,8 +194,8 @@ protected:
     static constexpr Address kFunction = kCode + 20;
 
     std::optional<Address> rbp_in(const Words& stack) {
-        return recover_rbp(memory, kFunction, 8, registers_at(kFunction + 9, kStack),
-                           view_of(stack));
+        return recover_fp(memory, kFunction, 8, registers_at(kFunction + 9, kStack),
+                          view_of(stack));
     }
 
     Data code{0x90, 0x90, 0x90, 0xE8, 0x70, 0,    0,    0,    0x90, 0x90, 0x90, 0xE8, 4,    0, 0,
@@ -213,9 +215,11 @@ TEST_F(Calls, RbpOfAGrownFrameNeedsACallOfItsOwnFunction) {
 
 TEST_F(Calls, AStubReturnsToTheNearestCallSite) {
     const Registers registers = registers_at(0, kStack);
-    EXPECT_EQ(text_of(stub_rule(memory, registers, view_of({7, kAfterOtherCall, kAfterOwnCall}))),
-              "rsp+16");
-    EXPECT_EQ(text_of(stub_rule(memory, registers, view_of({0, 0, 0, 0, kAfterOwnCall}))), "none");
+    EXPECT_EQ(
+        text_of(x64::stub_rule(memory, registers, view_of({7, kAfterOtherCall, kAfterOwnCall}))),
+        "rsp+16");
+    EXPECT_EQ(text_of(x64::stub_rule(memory, registers, view_of({0, 0, 0, 0, kAfterOwnCall}))),
+              "none");
 }
 
 CfiProgram program_at(uint64_t offset) {
@@ -298,17 +302,17 @@ TEST(StackView, ReadsOnlyWholeValuesInsideIt) {
 TEST(Step, RestoresSavedRegistersAndForgetsTheRest) {
     const Words stack{0, 0xBB, 0x1234};
     Registers registers = registers_at(kCode, kStack);
-    registers.set(kRbx, 5);
+    registers.set(kThird, 5);
     registers.set(0, 6);
     Rule rule = Rule::frame(24);
-    rule.rbp = Saved::AtCfa;
-    rule.rbp_offset = -16;
+    rule.fp = Saved::AtCfa;
+    rule.fp_offset = -16;
     ASSERT_TRUE(step(rule, registers, view_of(stack)));
     EXPECT_EQ(registers.pc, 0x1234U);
     EXPECT_EQ(registers.sp(), kStack + 24);
-    EXPECT_EQ(registers.values[kRbp], 0xBBU);
-    EXPECT_EQ(registers.values[kRbx], 5U);
-    EXPECT_EQ(registers.known, (1U << kRsp) | (1U << kRbp) | (1U << kRbx));
+    EXPECT_EQ(registers.values[kFp], 0xBBU);
+    EXPECT_EQ(registers.values[kThird], 5U);
+    EXPECT_EQ(registers.known, (1U << kSp) | (1U << kFp) | (1U << kThird));
 }
 
 TEST(Step, ComesToAnInterruptedInstructionUnderAFault) {
@@ -326,9 +330,9 @@ TEST(Step, ComesToAnInterruptedInstructionUnderAFault) {
 TEST(Step, NeedsItsBaseRegisterAndMustGoUp) {
     const Words stack{1, 2, 3};
     Registers registers = registers_at(kCode, kStack + 8);
-    registers.values[kRbp] = kStack;
+    registers.values[kFp] = kStack;
     Rule rule = Rule::frame(16);
-    rule.base = kRbp;
+    rule.base = kFp;
     EXPECT_FALSE(step(rule, registers, view_of(stack)));
     EXPECT_FALSE(step(Rule::frame(0), registers, view_of(stack)));
 }
@@ -336,13 +340,13 @@ TEST(Step, NeedsItsBaseRegisterAndMustGoUp) {
 Rule pick_rule() {
     const auto pick_offset = [] { return pick<int32_t>(0, 48) * 4 - 64; };
     Rule rule = Rule::of(pick<Kind>(3, 6));
-    rule.base = (pick_flag() ? kRsp : pick<uint8_t>(0, 15)) & 0xFU;
-    rule.rbp = pick<Saved>(0, 3);
-    rule.rbx = pick<Saved>(0, 3);
+    rule.base = pick_flag() ? kSp : pick<uint8_t>(0, 15);
+    rule.fp = pick<Saved>(0, 3);
+    rule.third = pick<Saved>(0, 3);
     rule.extra = pick<uint8_t>(0, 15);
     rule.cfa_offset = pick_offset();
-    rule.rbp_offset = pick_offset();
-    rule.rbx_offset = pick_offset();
+    rule.fp_offset = pick_offset();
+    rule.third_offset = pick_offset();
     return rule;
 }
 
@@ -358,9 +362,9 @@ TEST(Step, NeverReadsOutsideTheStack) {
         const StackView stack(kStack, view_of(words).bytes().subspan(kMargin * 8, size * 8));
         for (int round = 0; round < 20; ++round) {
             Registers registers = registers_at(kCode, kStack + 8 * pick(0, size) - 8);
-            registers.set(kRbp, kStack + 8 * pick(0, size));
+            registers.set(kFp, kStack + 8 * pick(0, size));
             step(pick_rule(), registers, stack);
-            const std::array read{registers.pc, registers.values[kRbp], registers.values[kRbx]};
+            const std::array read{registers.pc, registers.values[kFp], registers.values[kThird]};
             for (const uint64_t value : read) {
                 ASSERT_NE(value >> 32U, UINT32_MAX);
                 ASSERT_NE(value & UINT32_MAX, UINT32_MAX);
@@ -401,7 +405,7 @@ TEST(Walk, EndsWhereTheStackOrTheSpaceDoes) {
     }
 }
 
-Rule native_rule(Memory& memory, Address pc) {
+Rule rule_of(Memory& memory, const Registers& registers) {
     Words headers;
     const auto visit = [](dl_phdr_info* info, size_t, void* out) {
         for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
@@ -412,12 +416,12 @@ Rule native_rule(Memory& memory, Address pc) {
         return 0;
     };
     dl_iterate_phdr(visit, &headers);
-    for (const Address header : headers) {
-        if (const auto frame = find_native_frame(memory, header, pc)) {
-            return frame->rule;
-        }
-    }
-    return {};
+    const auto header = std::ranges::find_if(headers, [&](Address each) {
+        return find_native_frame(memory, each, registers.place()).has_value();
+    });
+    return native_rule(memory, {header != headers.end() ? *header : 0}, registers.pc,
+                       registers.after_call)
+        .value_or(Rule());
 }
 
 StackView own_stack() {
@@ -431,16 +435,15 @@ StackView own_stack() {
 }
 
 void expect_same_stack_as_glibc() {
-    ucontext_t context;
-    ASSERT_EQ(getcontext(&context), 0);
-    Registers registers = Registers::from(context.uc_mcontext.gregs);
+    Registers registers;
+    registers.take_own();
     agent::SelfMemory memory;
     Words space(256);
     Frames frames{space};
     Words ours;
     const auto find_rule = [&](const Registers& frame, Rule& rule) {
         ours.push_back(frame.pc);
-        rule = native_rule(memory, frame.pc - (frame.after_call ? 1 : 0));
+        rule = rule_of(memory, frame);
         return true;
     };
     ASSERT_EQ(walk(registers, own_stack().from(registers.sp()), frames, find_rule), WalkEnd::Root);
@@ -485,9 +488,11 @@ void pick_rules(agent::RuleCache& rules) {
     rules.expire(agent::Lifetime::UntilMethodUnload);
     for (Address pc = 1; pc <= kRoot; ++pc) {
         Rule rule = pc == kRoot ? Rule::of(Rule::Kind::Root) : Rule::frame(8 * pick<int32_t>(2, 3));
-        rule.base = pick_flag() ? kRbp : kRsp;
-        rule.rbp = pick_flag() ? Saved::AtCfa : Saved::Unchanged;
-        rule.rbp_offset = -16;
+        rule.base = pick_flag() ? kFp : kSp;
+        rule.fp = pick_flag() ? Saved::AtCfa : Saved::Unchanged;
+        rule.fp_offset = -16;
+        rule.third = Saved::AtCfa;
+        rule.third_offset = -8;
         for (const bool after_call : {false, true}) {
             rules.put({pc, {}, 0, after_call}, rule,
                       rules.stamp(agent::Lifetime::UntilMethodUnload));
@@ -509,12 +514,12 @@ TEST(LastWalk, NeverChangesTheResult) {
         const auto pick_word = [&] { return pick(0, 2) == 0 ? pick_place() : pick(1, kRoot); };
         std::ranges::generate(memory.words, pick_word);
         memory.start.pc = 1;
-        memory.start.set(kRsp, address_of(memory.words.data()));
-        memory.start.set(kRbp, pick_place());
+        memory.start.set(kSp, address_of(memory.words.data()));
+        memory.start.set(kFp, pick_place());
         const StackView stack(address_of(&memory), bytes_of_items(std::span(&memory, 1)));
         const auto last = std::make_unique<agent::LastWalk>();
         for (int round = 0; round < 60; ++round) {
-            (pick(0, 5) == 0 ? memory.start.values[kRbp] : memory.words[pick(0, 11)]) = pick_word();
+            (pick(0, 5) == 0 ? memory.start.values[kFp] : memory.words[pick(0, 11)]) = pick_word();
             const agent::StackWalk plain(*sampler, memory.start, stack);
             const agent::StackWalk helped(*sampler, memory.start, stack, &*last);
             EXPECT_TRUE(std::ranges::equal(plain.frames(), helped.frames()));

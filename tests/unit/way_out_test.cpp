@@ -3,9 +3,10 @@
 #include "agent/self_memory.h"
 #include "property.h"
 #include "symbols/disassembly.h"
+#include "unwind/arm64/way_out.h"
 #include "unwind/eh_frame.h"
-#include "unwind/instruction.h"
-#include "unwind/way_out.h"
+#include "unwind/x64/instruction.h"
+#include "unwind/x64/way_out.h"
 
 #include <dlfcn.h>
 
@@ -23,8 +24,8 @@ TEST(Instruction, IsAsLongAsTheDisassemblerSays) {
                 code, [] { return static_cast<uint8_t>(pick_bits() * 0x9E3779B97F4A7C15 >> 56U); });
             code[0] = std::array<uint8_t, 4>{code[0], 0x0F, 0x48, 0x66}[pick(0, 3)];
             SpanMemory memory(code);
-            const auto ours = unwind::decode(code);
-            const auto theirs = symbols::disassemble(memory, 0);
+            const auto ours = unwind::x64::decode(code);
+            const auto theirs = symbols::disassemble_x64(memory, 0);
             if (ours && theirs && theirs->size > 1) {
                 EXPECT_EQ(ours->length, theirs->size) << theirs->text;
                 ++compared;
@@ -52,16 +53,17 @@ TEST(WayOut, AgreesWithTheTablesOfGlibc) {
             if (!frame || frame->function != start) {
                 break;
             }
-            const Rule rule = unwind::rule_by_way_out(memory, pc);
+            const Rule rule = kIsArm64 ? unwind::arm64::rule_by_way_out(memory, pc)
+                                       : unwind::x64::rule_by_way_out(memory, pc);
             ++all;
             // In a frame with rbp, both registers can lead to the caller.
-            found += rule.kind == Rule::Kind::Frame &&
-                             (rule.base != frame->rule.base ||
-                              rule.cfa_offset == frame->rule.cfa_offset) &&
-                             (rule.rbp != unwind::Saved::AtCfa ||
-                              rule.rbp_offset == frame->rule.rbp_offset)
-                         ? 1
-                         : 0;
+            found +=
+                rule.kind == Rule::Kind::Frame &&
+                        (rule.base != frame->rule.base ||
+                         rule.cfa_offset == frame->rule.cfa_offset) &&
+                        (rule.fp != unwind::Saved::AtCfa || rule.fp_offset == frame->rule.fp_offset)
+                    ? 1
+                    : 0;
         }
     }
     dlclose(library);

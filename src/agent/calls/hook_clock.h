@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/proc_file.h"
+#include "base/processor.h"
 #include "base/sync.h"
 
 namespace clrscope::agent {
@@ -11,9 +12,10 @@ class HookClock {
 public:
     void calibrate() {
         std::array<char, 32> buffer{};
-        if (scale_ != 0 ||
-            read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                            buffer) != "tsc\n") {
+        const std::string_view clock = read_small_file(
+            "/sys/devices/system/clocksource/clocksource0/current_clocksource", buffer);
+        if (scale_ != 0 || !clock.starts_with(kProcessor.counter) ||
+            clock.size() != kProcessor.counter.size() + 1) {
             return;
         }
         const Reading first = read_both();
@@ -25,9 +27,8 @@ public:
     }
 
     Nanos now() const {
-        return scale_ != 0
-                   ? static_cast<Nanos>((Wide{__builtin_ia32_rdtsc() - origin_} * scale_) >> 32U)
-                   : monotonic_now();
+        return scale_ != 0 ? static_cast<Nanos>((Wide{read_counter() - origin_} * scale_) >> 32U)
+                           : monotonic_now();
     }
 
 private:
@@ -42,9 +43,9 @@ private:
         Reading best{};
         uint64_t narrowest = UINT64_MAX;
         for (int round = 0; round < 8; ++round) {
-            const uint64_t before = __builtin_ia32_rdtsc();
+            const uint64_t before = read_counter();
             const Nanos time = monotonic_now();
-            if (const uint64_t width = __builtin_ia32_rdtsc() - before; width < narrowest) {
+            if (const uint64_t width = read_counter() - before; width < narrowest) {
                 narrowest = width;
                 best = {before + width / 2, time};
             }

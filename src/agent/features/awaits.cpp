@@ -49,6 +49,15 @@ uint32_t id_of_method_above(ContextReader& reader, Address task) {
 
 } // namespace
 
+std::string_view Awaits::claim() {
+    constexpr uint16_t kFirstRuntimeThatSuspends = 11;
+    return runtime_ < kFirstRuntimeThatSuspends
+               ? ""
+               : "from .NET 11 on, the task library does not announce the awaits that the runtime "
+                 "handles itself, so --awaits would miss time\nLeave it out: --async and `dump "
+                 "async` follow them";
+}
+
 void Awaits::add_needs(Needs& needs) const {
     needs.events(tasks_.name(), kOperationKeyword | kSynchronousWorkKeyword, clr::kInformational);
 }

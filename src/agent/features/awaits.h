@@ -10,10 +10,12 @@ class Awaits final : public Feature {
 public:
     Awaits(const FeatureContext& context, Contexts* contexts)
         : notes_(context.notes), out_(context.out), contexts_(contexts),
+          runtime_(context.runtime.version().major),
           tasks_(context.runtime, "System.Threading.Tasks.TplEventSource") {}
 
     void add_needs(Needs& needs) const override;
     void on_event(const Event& event) override;
+    std::string_view claim() override;
     void start() override { start_ = monotonic_now(); }
     void finish() override;
 
@@ -54,6 +56,7 @@ private:
     Notes* notes_;
     ByteWriter* out_;
     Contexts* contexts_;
+    uint16_t runtime_;
     LastingProvider tasks_;
     Nanos start_ = 0;
     std::atomic<bool> has_forgotten_{false};

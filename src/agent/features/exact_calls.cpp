@@ -8,7 +8,7 @@ namespace {
 
 constexpr Nanos kSendInterval = 500 * kMillisecond;
 
-// A module is larger than 256 bytes, and its address is below 2^47.
+// A module is larger than 256 bytes, and its address is below 2^48.
 uint64_t key_of(clr::ModuleId module, clr::Token method) {
     return (module >> 8U << 24U) | clr::row_of(method);
 }

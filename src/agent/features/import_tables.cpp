@@ -1,6 +1,7 @@
 #include "agent/features/import_tables.h"
 
 #include "agent/loaded_libraries.h"
+#include "base/processor.h"
 #include "base/short_text.h"
 #include "base/sync.h"
 #include "base/vec.h"
@@ -13,6 +14,8 @@ namespace clrscope::agent {
 namespace {
 
 constexpr Address kPage = 4096;
+constexpr uint64_t kCallSlot = kIsArm64 ? R_AARCH64_JUMP_SLOT : R_X86_64_JUMP_SLOT;
+constexpr uint64_t kDataSlot = kIsArm64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
 
 // Two writers would take the write permission from under each other.
 constinit Mutex g_writing;
@@ -93,7 +96,7 @@ private:
         const auto* names = pointer_to<const char>(image_.value(DT_STRTAB, true));
         for (const Elf64_Rela& entry : entries) {
             const auto type = ELF64_R_TYPE(entry.r_info);
-            if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) {
+            if (type != kCallSlot && type != kDataSlot) {
                 continue;
             }
             const char* name = names + symbols[ELF64_R_SYM(entry.r_info)].st_name;
@@ -101,7 +104,7 @@ private:
                 return std::strcmp(each.name, name) == 0;
             });
             if (found != redirections.end()) {
-                patch(image_.bias + entry.r_offset, type == R_X86_64_JUMP_SLOT, *found);
+                patch(image_.bias + entry.r_offset, type == kCallSlot, *found);
             }
         }
     }

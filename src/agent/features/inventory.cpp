@@ -7,6 +7,7 @@ namespace {
 
 constexpr Nanos kInterval = 900 * kMillisecond;
 constexpr size_t kMostListed = 256;
+constexpr uint16_t kFirstRuntimeWithTimeSpan = 11;
 
 } // namespace
 
@@ -60,7 +61,10 @@ uint32_t Inventory::counter_interval(Address source) {
         objects.reference(objects.core_library(), all_groups_), [&](Address weak) {
             const Address group = objects.weak_target(weak);
             if (objects.reference(group, "_eventSource") == source) {
-                interval = objects.value<uint32_t>(group, "_pollingIntervalInMilliseconds");
+                interval = context_.runtime.version().major < kFirstRuntimeWithTimeSpan
+                               ? objects.value<uint32_t>(group, "_pollingIntervalInMilliseconds")
+                               : static_cast<uint32_t>(
+                                     objects.value<uint64_t>(group, "_pollingInterval") / 10'000);
             }
         });
     return interval;

@@ -1,8 +1,53 @@
 #include "agent/features/lock_waits.h"
 
 namespace clrscope::agent {
+namespace {
 
 using wire::WaitStep;
+
+constexpr uint16_t kFirstRuntimeWithManagedHolders = 11;
+// Private layout of the runtime's record of a thread there.
+constexpr size_t kManagedId = 16;
+
+} // namespace
+
+LockWaits::LockWaits(const FeatureContext& context)
+    : context_(context),
+      with_handles_(context.runtime.version().major >= clr::kFirstRuntimeWithWaits),
+      has_managed_holders_(context.runtime.version().major >= kFirstRuntimeWithManagedHolders) {}
+
+void LockWaits::on_callback(const Callback& callback) {
+    if (has_managed_holders_ && callback.slot == clr::callback::kThreadAssignedToOsThread) {
+        const Lock lock(mutex_);
+        os_ids_.put(*pointer_to<const uint32_t>(callback.arguments[0] + kManagedId),
+                    static_cast<int>(callback.arguments[1]));
+    }
+}
+
+// A thread that has started since is newer than any in the list.
+void LockWaits::engage() {
+    Vec<clr::ThreadId> threads;
+    if (has_managed_holders_) {
+        context_.runtime.threads(threads);
+    }
+    for (const clr::ThreadId thread : threads) {
+        const int tid = context_.runtime.os_thread_id(thread);
+        const uint32_t id =
+            context_.resolver->memory().get<uint32_t>(thread + kManagedId).value_or(0);
+        if (const Lock lock(mutex_); tid != 0 && id != 0 && os_ids_.find(id) == nullptr) {
+            os_ids_.put(id, tid);
+        }
+    }
+}
+
+uint64_t LockWaits::os_id_of(uint64_t holder) {
+    if (!has_managed_holders_) {
+        return holder;
+    }
+    const Lock lock(mutex_);
+    const int* tid = holder != 0 ? os_ids_.find(holder) : nullptr;
+    return tid != nullptr ? static_cast<uint64_t>(*tid) : 0;
+}
 
 void LockWaits::add_needs(Needs& needs) const {
     needs.events(clr::kRuntimeProvider, clr::kContentionKeyword, clr::kInformational);
@@ -17,7 +62,7 @@ void LockWaits::on_event(const Event& event) {
         fields.take(3); // flags, the runtime's instance
         const auto lock = fields.fixed<uint64_t>();
         fields.fixed<Address>(); // the object, which may have moved since
-        tell(WaitStep::LockStart, lock, fields.fixed<uint64_t>());
+        tell(WaitStep::LockStart, lock, os_id_of(fields.fixed<uint64_t>()));
     } else if (event.is(clr::EventId::ContentionStop)) {
         tell(WaitStep::LockEnd);
     } else if (event.is(clr::EventId::WaitStart)) {
@@ -31,9 +76,9 @@ void LockWaits::tell(WaitStep step, uint64_t lock, uint64_t holder) {
     const std::array<uint64_t, 3> numbers{static_cast<uint64_t>(step), lock, holder};
     const Note note{wire::Type::Wait, {numbers}};
     if (step == WaitStep::LockStart || step == WaitStep::HandleStart) {
-        notes_->add_with_stack(note, Notes::Frames::Program);
+        context_.notes->add_with_stack(note, Notes::Frames::Program);
     } else {
-        notes_->add(note);
+        context_.notes->add(note);
     }
 }
 

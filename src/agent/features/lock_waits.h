@@ -8,18 +8,25 @@ namespace clrscope::agent {
 // them, so it also knows of a wait that never ends.
 class LockWaits final : public Feature {
 public:
-    explicit LockWaits(const FeatureContext& context)
-        : notes_(context.notes),
-          with_handles_(context.runtime.version().major >= clr::kFirstRuntimeWithWaits) {}
+    explicit LockWaits(const FeatureContext& context);
 
     void add_needs(Needs& needs) const override;
     void on_event(const Event& event) override;
+    void on_callback(const Callback& callback) override;
+    void engage() override;
+    // Listing the threads takes a lock that an unload can hold.
+    bool waits_for_program() const override { return has_managed_holders_; }
 
 private:
+    uint64_t os_id_of(uint64_t holder);
     void tell(wire::WaitStep step, uint64_t lock = 0, uint64_t holder = 0);
 
-    Notes* notes_;
+    FeatureContext context_;
     bool with_handles_;
+    // Events name a holder by its managed id.
+    bool has_managed_holders_;
+    Mutex mutex_;
+    KeyMap<int> os_ids_; // by managed id, which the runtime uses again
 };
 
 } // namespace clrscope::agent

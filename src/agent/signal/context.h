@@ -13,6 +13,7 @@ struct Context {
         uint32_t links = 0;
         uint32_t sightings = 0;
         uint32_t requests = 0;
+        uint64_t resumptions = 0; // among the links
     };
 
     Head head;

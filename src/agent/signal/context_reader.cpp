@@ -18,6 +18,10 @@ bool is_task(const Shape& shape) {
     return shape.role == Role::Task || shape.role == Role::PooledBox;
 }
 
+bool is_continuation(const Shape& shape) {
+    return shape.role == Role::Continuation || shape.role == Role::TaskWaiter;
+}
+
 // The field of a continuation that leads on.
 std::optional<Field> way_through(Role role) {
     switch (role) {
@@ -31,6 +35,8 @@ std::optional<Field> way_through(Role role) {
         return Field::WrappedAction;
     case Role::Invoker:
         return Field::InvokedAction;
+    case Role::TaskWaiter:
+        return Field::WaitingTask;
     default:
         return std::nullopt;
     }
@@ -145,7 +151,10 @@ void ContextReader::search_for_tasks(const unwind::Registers& registers,
             if (!is_wanted) {
                 return true;
             }
-            const uint16_t link = link_for(object, shape);
+            uint16_t link = link_for(object, shape);
+            if (link != Link::kLost && context().links[link].kind == LinkKind::Promise) {
+                link = link_of_dispatch(stack, slot, link);
+            }
             if (link == Link::kLost || head.sightings + 1 == context().sightings.size()) {
                 return false;
             }
@@ -156,6 +165,72 @@ void ContextReader::search_for_tasks(const unwind::Registers& registers,
         context().sightings[head.sightings++] = {stop, wire::Sighting::kEndOfSearch, 0};
     }
     follow_sighted();
+}
+
+// While a runtime task runs, its dispatcher keeps three words on the stack: the place of an outer
+// dispatcher's, the first method that is still suspended, and the task.
+uint16_t ContextReader::link_of_dispatch(const unwind::StackView& stack, Address slot,
+                                         uint16_t task) {
+    std::array<Address, 2> before{};
+    const bool is_dispatch =
+        source_->shapes.knows(Role::Continuation) && stack.read(slot - sizeof before, before) &&
+        (before[0] == 0 || before[0] - slot < stack.bytes().size()) &&
+        objects().shape_of(before[1]).role == Role::Continuation &&
+        (objects().field<uint32_t>(object_of(task), Field::TaskFlags) & kEnded) == 0;
+    return is_dispatch ? add_resumptions(before[1], task) : task;
+}
+
+// Returns the first link of a chain that ends at `task`.
+uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
+    Context::Head& head = context().head;
+    uint16_t start = task;
+    uint16_t* last = &start;
+    Address served = 0;
+    uint8_t request = 0;
+    for (size_t step = 0; first != 0; ++step) {
+        if (!is_continuation(objects().shape_of(first)) || head.links == context().links.size() ||
+            step == 2 * context().links.size()) {
+            *last = Link::kLost;
+            break;
+        }
+        const Address info = objects().field(first, Field::ContinuationInfo);
+        if (const Address place = objects().at(info, clr::layout::kPlaceOfResumption)) {
+            const Address connection = source_->with_requests ? connection_in(first, info) : 0;
+            if (connection != 0 && std::exchange(served, connection) != connection) {
+                request = add_request(connection) ? static_cast<uint8_t>(head.requests) : 0;
+            }
+            desk_->objects[head.links] = first;
+            context().links[head.links] = {place, 0, task, LinkKind::Resumption,
+                                           connection != 0 ? request : uint8_t{0}};
+            *last = static_cast<uint16_t>(head.links);
+            last = &context().links[head.links++].awaiter;
+            ++head.resumptions;
+        }
+        first = objects().field(first, Field::ContinuationNext);
+    }
+    return start;
+}
+
+// Nothing names the locals of a suspended method. The client knows whether it serves requests.
+Address ContextReader::connection_in(Address continuation, Address info) {
+    constexpr unsigned kOffsetBits = 12;
+    constexpr size_t kFirstLocal = 32;
+    std::atomic<uint64_t>& known =
+        source_->connection_places[mix_bits(info) % source_->connection_places.size()];
+    uint64_t entry = known.load();
+    if (entry >> kOffsetBits != info && source_->shapes.knows(Role::Connection)) {
+        const size_t end = std::min<size_t>(objects().size_of(continuation), 1U << kOffsetBits);
+        size_t offset = kFirstLocal;
+        while (offset + sizeof(Address) < end &&
+               objects().as(Role::Connection, objects().at(continuation, offset)) == 0) {
+            offset += sizeof(Address);
+        }
+        entry = (info << kOffsetBits) | (offset + sizeof(Address) < end ? offset : 0);
+        if (is_unmoved()) {
+            known.store(entry);
+        }
+    }
+    return objects().as(Role::Connection, objects().at(continuation, entry % (1U << kOffsetBits)));
 }
 
 // A method that has just stored the number of its await is still on the stack.
@@ -221,10 +296,19 @@ void ContextReader::follow_from(uint16_t index) {
     while (index < kNotYet && context().links[index].awaiter == kNotYet) {
         const Address object = desk_->objects[index];
         uint16_t next = Link::kLost;
+        Address suspended = 0;
         if (const Address awaiter = awaiter_of(object, objects().shape_of(object), next)) {
             next = link_for(awaiter, objects().shape_of(awaiter));
+            // A runtime task keeps its methods in the place of a task's state.
+            const bool may_have_methods = next != Link::kLost &&
+                                          context().links[next].kind == LinkKind::Promise &&
+                                          source_->shapes.knows(Role::Continuation);
+            suspended = may_have_methods ? objects().field(awaiter, Field::TaskState) : 0;
         }
-        index = context().links[index].awaiter = next;
+        context().links[index].awaiter = is_continuation(objects().shape_of(suspended))
+                                             ? add_resumptions(suspended, next)
+                                             : next;
+        index = next;
     }
 }
 

@@ -101,6 +101,9 @@ private:
     void take_desk();
     void leave_desk();
     uint16_t link_for(Address object, const Shape& shape);
+    uint16_t add_resumptions(Address first, uint16_t task);
+    Address connection_in(Address continuation, Address info);
+    uint16_t link_of_dispatch(const unwind::StackView& stack, Address slot, uint16_t task);
     void follow_from(uint16_t index);
     Address unwrap(Address continuation, uint16_t& end);
     Address sole_item(Address list, const Shape& shape, uint16_t& end);

@@ -99,6 +99,8 @@ struct ContextSource {
     Context collectors_context;
 
     Shapes shapes;
+    // For some suspended methods: their ResumeInfo, and below that the offset of a connection.
+    std::array<std::atomic<uint64_t>, 4096> connection_places;
     ThreadRecords threads;
     std::array<Desk, kDesks> desks;
 };

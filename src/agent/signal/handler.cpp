@@ -57,6 +57,17 @@ Nanos perf_weight(const Sampler& sampler, SampledThread& thread, bool is_last) {
     return sampler.perf_period;
 }
 
+// A sample that takes longer than its period is followed by the next at once, and the thread would
+// never go on. So after a slow one it runs for as long again. The next sample has that weight.
+void plan_rest(const Sampler& sampler, SampledThread& thread, Nanos start, Nanos cpu_at_start) {
+    const Nanos slow = (thread.perf_fd >= 0 ? sampler.perf_period : sampler.timer_period) / 2;
+    const Nanos cpu =
+        elapsed(start, monotonic_now()) > slow ? read_clock(thread_clock(0, CpuClock::Exact)) : 0;
+    const Nanos taken = elapsed(cpu_at_start, cpu);
+    thread.slow_since = cpu_at_start;
+    thread.rests_until = taken > slow ? cpu + taken : 0;
+}
+
 // `perf_fd` is negative for a timer's signal. False if the signal is not this sampler's.
 bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
                    const ucontext_t& context) {
@@ -65,19 +76,20 @@ bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
     if (thread.tid.load() != tid || (perf_fd >= 0 && thread.perf_fd != perf_fd)) {
         return false;
     }
-    const Nanos weight =
+    Nanos weight =
         perf_fd >= 0 ? perf_weight(sampler, thread, is_last) : timer_weight(sampler, thread);
-    if (weight != 0) {
+    const Nanos cpu = weight != 0 ? read_clock(thread_clock(0, CpuClock::Exact)) : 0;
+    if (weight != 0 && cpu >= thread.rests_until) {
+        weight = thread.rests_until != 0 ? cpu - thread.slow_since : weight;
         QueuedRecord sample{};
         sample.type = wire::Type::Stack;
         sample.time = monotonic_now();
         const Nanos tolerance =
             thread.perf_fd >= 0 ? CpuLedger::kWideTolerance : 3 * sampler.timer_period;
-        sample.weight =
-            thread.ledger.weigh(weight, read_clock(thread_clock(0, CpuClock::Exact)), tolerance);
+        sample.weight = thread.ledger.weigh(weight, cpu, tolerance);
         sample.thread = index % kMostThreads;
         sample.flags = g_collecting_thread.load() == thread_block() ? wire::Collecting : 0;
-        const auto registers = unwind::Registers::from(context.uc_mcontext.gregs);
+        const auto registers = unwind::Registers::from(context);
         const unwind::StackView stack = thread.bounds.view(registers.sp(), stack_top(tid));
         ContextReader reader(sampler.contexts);
         const StackWalk walk(sampler, registers, stack, nullptr,
@@ -86,6 +98,7 @@ bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
             ++sampler.lost_samples;
             sampler.lost_cpu += sample.weight;
         }
+        plan_rest(sampler, thread, sample.time, cpu);
     }
     return true;
 }

@@ -24,7 +24,7 @@ public:
             return std::span(frames_).first(frame_count_);
         }
         start_sp_ = start.sp();
-        rbp_place_ = address_of(&start.values[unwind::kRbp]);
+        fp_place_ = address_of(&start.values[unwind::kFp]);
         frame_count_ = 0;
         word_count_ = 0;
         repeatable_ = true;
@@ -48,13 +48,14 @@ public:
         if (depth != 0) {
             const unwind::Rule& callee = steps_[depth - 1].rule;
             repeatable_ = repeatable_ && is_plain(callee);
-            words_[word_count_++] = {frame.sp() - sizeof(Address), frame.pc};
-            if (callee.rbp == unwind::Saved::AtCfa) {
-                rbp_place_ = frame.sp() + static_cast<uint64_t>(callee.rbp_offset);
+            words_[word_count_++] = {frame.sp() + static_cast<uint64_t>(callee.return_offset()),
+                                     frame.pc};
+            if (callee.fp == unwind::Saved::AtCfa) {
+                fp_place_ = frame.sp() + static_cast<uint64_t>(callee.fp_offset);
             }
         }
-        if (rule.base == unwind::kRbp) {
-            words_[word_count_++] = {rbp_place_, frame.values[unwind::kRbp]};
+        if (rule.base == unwind::kFp) {
+            words_[word_count_++] = {fp_place_, frame.values[unwind::kFp]};
         }
         return true;
     }
@@ -81,14 +82,15 @@ private:
     // It reads nothing but the return address and the saved registers at fixed places.
     static bool is_plain(const unwind::Rule& rule) {
         return rule.kind == unwind::Rule::Kind::Frame && rule.extra == 0 &&
-               rule.rbp != unwind::Saved::AtRbp &&
-               (rule.base == unwind::kRsp || rule.base == unwind::kRbp);
+               rule.fp != unwind::Saved::AtFp &&
+               (!kIsArm64 || rule.third == unwind::Saved::AtCfa) &&
+               (rule.base == unwind::kSp || rule.base == unwind::kFp);
     }
 
     uint32_t epoch_;
     bool repeatable_;
     Address start_sp_;
-    Address rbp_place_; // where the value that rbp has in the current frame was read
+    Address fp_place_; // where the value that fp has in the current frame was read
     size_t frame_count_;
     size_t word_count_;
     std::array<Word, 2 * kDeepest> words_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/signal/context_source.h"
+#include "base/processor.h"
 #include "clr/managed_layout.h"
 
 namespace clrscope::agent {
@@ -83,7 +84,7 @@ public:
 
 private:
     bool may_be_type(Address word) const {
-        return word % sizeof(Address) == 0 && word >> 32U != 0 && word >> 47U == 0 &&
+        return word % sizeof(Address) == 0 && word >> 32U != 0 && word >> kAddressBits == 0 &&
                !is_in_heap(word);
     }
 

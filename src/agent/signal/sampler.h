@@ -32,6 +32,9 @@ struct SampledThread {
     int perf_fd;          // negative without a perf event
     uint32_t perf_signals;
     Nanos last_ticks; // with a perf event, only those in the kernel
+    // By its exact clock: when a slow sample began, and until when no other is taken, or zero.
+    Nanos slow_since;
+    Nanos rests_until;
     CpuLedger ledger;
     StackBounds bounds;
 };
@@ -59,8 +62,11 @@ struct QueuedRecord {
     uint8_t flags;
     bool unfinished;
     bool has_context;
+    bool mentions_code; // in its context
 
-    bool needs_runtime() const { return unfinished || subject.kind != Subject::None; }
+    bool needs_runtime() const {
+        return unfinished || mentions_code || subject.kind != Subject::None;
+    }
 };
 
 struct Remainder {

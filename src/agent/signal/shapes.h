@@ -30,6 +30,8 @@ enum class Role : uint8_t {
     Endpoint,
     RouteEndpoint,
     RoutePattern,
+    Continuation,
+    TaskWaiter, // a continuation that stands for the await of a task
     // These are generic, so each class is learnt when it is first met.
     PooledBox,
     List,
@@ -67,6 +69,9 @@ enum class Field : uint8_t {
     EndpointName,
     EndpointPattern,
     PatternText,
+    ContinuationNext,
+    ContinuationInfo,
+    WaitingTask,
     Count,
 };
 

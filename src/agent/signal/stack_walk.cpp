@@ -82,6 +82,7 @@ uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
     const Context* context = walk != nullptr ? walk->context() : fields.context;
     const auto context_parts = context != nullptr ? context->parts() : std::array<Bytes, 4>{};
     record.has_context = context != nullptr;
+    record.mentions_code = context != nullptr && context->head.resumptions != 0;
     size_t context_size = 0;
     for (const Bytes part : context_parts) {
         context_size += part.size();

@@ -131,7 +131,7 @@ public:
     virtual uint32_t generation_and_range(Address object, Address& start, Address& end,
                                           Address& reserved_end);
 
-    // Added one by one, up to version 5.5.
+    // Added one by one, up to version 5.5. Those up to 5.9 have added none.
     virtual uint64_t total_pause();
     virtual void list_settings(void* context, SettingVisitor visit);
     virtual void grow_frozen_segment(Address, Address, Address) {}

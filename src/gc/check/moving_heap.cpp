@@ -1,5 +1,6 @@
 #include "gc/check/moving_heap.h"
 
+#include "base/processor.h"
 #include "gc/link.h"
 
 namespace clrscope::gc {
@@ -119,7 +120,7 @@ template <class Visit> void MovingHeap::survey(const Visit& visit) {
              object - kHeader + Cell::kSmallest <= run.end && at(object) != 0;) {
             __builtin_prefetch(pointer_to(object + kKiB), 1);
             const Cell cell(object);
-            const bool has_type = at(object) % kWord == 0 && at(object) >> 47U == 0;
+            const bool has_type = at(object) % kWord == 0 && at(object) >> kAddressBits == 0;
             const size_t exact_size = has_type ? exact_size_of(object) : 0;
             const size_t size = round_up(exact_size, kWord);
             if (!cell.is_sealed_for(size) || cell.start() + cell.size_with(size) > run.end) {

@@ -19,8 +19,8 @@ bool has_sync_block(Address object) {
 
 // The program may have long weak handles of its own to the delegate, which must be cleared. If the
 // layout should differ, none matches.
-bool is_thunk_handle(Address sync_block, const Handle* handle) {
-    const Address thunk = word_at(word_at(sync_block + abi::kInteropOfSyncBlock));
+bool is_thunk_handle(const Runtime& runtime, Address sync_block, const Handle* handle) {
+    const Address thunk = word_at(word_at(sync_block + runtime.interop_of_sync_block()));
     return word_at(thunk + abi::kHandleOfThunk) == address_of(handle);
 }
 
@@ -58,7 +58,7 @@ void Tombstones::set_up(const Heap& heap) {
         // The block's own address is the word before.
         const Address block = at(address_of(&object) - kWord);
         for (Handle* handle : std::ranges::equal_range(candidates_, object, {}, &Handle::object)) {
-            if (last_ - first_ < kCount && is_thunk_handle(block, handle)) {
+            if (last_ - first_ < kCount && is_thunk_handle(*runtime_, block, handle)) {
                 ++last_;
                 stones_[last_ % kCount] = {last_, collections_, at(object), handle};
                 object = addresses_.start + last_ % kCount * kSpacing + kHeader;

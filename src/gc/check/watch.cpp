@@ -1,8 +1,7 @@
 #include "gc/check/watch.h"
 
+#include "base/signal_frame.h"
 #include "gc/link.h"
-
-#include <ucontext.h>
 
 #include <csignal>
 
@@ -19,11 +18,10 @@ constinit bool is_exiting = false;
 
 // The signal stack is small, and the thread may hold any lock of libc or of the runtime.
 void on_fault(int number, siginfo_t* info, void* context) {
-    constexpr greg_t kWrite = 2;
     Message message{.address = address_of(info->si_addr)};
     if (info->si_code > 0 && watched_heap->explain(message)) {
         message.is_write =
-            (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & kWrite) != 0;
+            faulting_access(static_cast<ucontext_t*>(context)->uc_mcontext) == MemoryAccess::Write;
         report_and_abort(message);
     }
     // In .NET 8.0.0 the handler of SIGABRT faults on a thread that the runtime does not know.

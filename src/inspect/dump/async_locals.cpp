@@ -36,12 +36,8 @@ std::vector<process::TaskLocals> read_task_locals(Inspector& inspector) {
             if (!Tasks::is_pending(task) || !inspector.is_reachable(task)) {
                 return;
             }
-            // A box that is a task keeps its context in the place of a task's state.
-            const Object context = !Tasks::is_box(task.type())
-                                       ? task["m_contingentProperties"]["m_capturedContext"]
-                                   : task.has("Context") ? task["Context"]
-                                                         : task["m_stateObject"];
-            if (auto locals = read_async_locals(inspector, context); !locals.empty()) {
+            if (auto locals = read_async_locals(inspector, tasks.context_of(task));
+                !locals.empty()) {
                 all.push_back({task.address(), tasks.name_of_work(task), std::move(locals)});
             }
         });

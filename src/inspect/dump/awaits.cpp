@@ -41,7 +41,7 @@ public:
     void add_stack(const Object& first) {
         AsyncStack stack;
         const Object awaited = Tasks::awaited(first);
-        stack.awaited = Tasks::is_box(awaited.type()) || awaited["m_action"]
+        stack.awaited = Tasks::holds_methods(awaited.type()) || awaited["m_action"]
                             ? tasks_.name_of_work(awaited)
                             : std::string(awaited.type());
         stack.is_reachable = inspector_->is_reachable(first);
@@ -50,9 +50,10 @@ public:
         add_blocked(awaited, stack);
         for (Object task = first; task && seen.insert(task.address()).second;) {
             shown_.insert(task.address());
-            stack.frames.push_back(tasks_.frame_of(task));
-            key.append(stack.frames.back().name)
-                .append(std::to_string(stack.frames.back().il_offset));
+            for (process::Frame& frame : tasks_.frames_of(task)) {
+                key.append(frame.name).append(std::to_string(frame.il_offset));
+                stack.frames.push_back(std::move(frame));
+            }
             add_blocked(task, stack);
             const std::vector<Object> next = Tasks::continuations(task);
             const auto fresh =
@@ -100,13 +101,14 @@ private:
 std::vector<AsyncStack> read_awaits(Inspector& inspector) {
     Chains chains(inspector);
     std::vector<Object> boxes;
-    inspector.for_each([](const Object::Class& type) { return Tasks::is_box(type.lineage[0]); },
-                       [&](const Object& box) {
-                           if (Tasks::is_pending(box)) {
-                               boxes.push_back(box);
-                               chains.note(box);
-                           }
-                       });
+    inspector.for_each(
+        [](const Object::Class& type) { return Tasks::holds_methods(type.lineage[0]); },
+        [&](const Object& box) {
+            if (Tasks::is_pending(box)) {
+                boxes.push_back(box);
+                chains.note(box);
+            }
+        });
     for (const Object& box : boxes) {
         if (!chains.follows_another(box)) {
             chains.add_stack(box);

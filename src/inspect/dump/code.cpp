@@ -3,9 +3,7 @@
 #include "capture/discovery.h"
 #include "clr/code_header.h"
 #include "unwind/eh_frame.h"
-#include "unwind/machine_code.h"
-#include "unwind/way_out.h"
-#include "unwind/windows_codes.h"
+#include "unwind/rules.h"
 
 #include <fmt/format.h>
 
@@ -17,8 +15,19 @@ using process::Frame;
 using process::FrameKind;
 using unwind::Rule;
 
-// The stub in front of a method loads the method's description into r10, at once or after a jump.
-Address method_behind_stub(Memory& memory, Address stub) {
+// The stub in front of a method loads the method's description into x12, within a few instructions.
+Address method_behind_arm64_stub(Memory& memory, Address stub) {
+    for (Address at = stub; at < stub + 16; at += 4) {
+        if (const uint32_t code = memory.get<uint32_t>(at).value_or(0);
+            (code & 0xFF80001F) == 0x5800000C) {
+            return memory.get<Address>(at + Address{(code >> 5U) % (1U << 18U)} * 4).value_or(0);
+        }
+    }
+    return 0;
+}
+
+// Here it goes into r10, at once or after a jump.
+Address method_behind_x64_stub(Memory& memory, Address stub) {
     constexpr std::array<uint8_t, 3> kLoad{0x4C, 0x8B, 0x15};
     constexpr Address kLoadSize = 7;
     for (const Address at : {stub, stub + 6}) {
@@ -31,15 +40,15 @@ Address method_behind_stub(Memory& memory, Address stub) {
     return 0;
 }
 
-// A thread that is to stop may return into a function of the runtime, which pushes a word and puts
-// the real return address there. Its table takes that word for a saved register.
+// On x86-64 a thread that is to stop may return into a function of the runtime, which pushes a word
+// and puts the real return address there. Its table takes that word for a saved register.
 void mend_for_hijack(Memory& memory, Address function, Rule& rule) {
     constexpr std::array<uint8_t, 5> kStart{0x50, 0x55, 0x53, 0x41, 0x57};
     constexpr int32_t kWord = sizeof(Address);
     if (rule.kind == Rule::Kind::Frame && memory.get<std::array<uint8_t, 5>>(function) == kStart) {
         rule.cfa_offset -= kWord;
-        rule.rbp_offset += kWord;
-        rule.rbx_offset += kWord;
+        rule.fp_offset += kWord;
+        rule.third_offset += kWord;
     }
 }
 
@@ -97,8 +106,9 @@ Frame Code::frame_of_method(Address method) {
 
 Frame Code::frame_of_target(Address address) {
     Frame frame = frame_at(address);
-    const Address method =
-        frame.kind == FrameKind::Stub ? method_behind_stub(dac_->memory(), address) : 0;
+    const Address method = frame.kind != FrameKind::Stub ? 0
+                           : kIsArm64 ? method_behind_arm64_stub(dac_->memory(), address)
+                                      : method_behind_x64_stub(dac_->memory(), address);
     if (method != 0 && dac_->method_data(method)) {
         frame = frame_of_method(method);
         frame.address = address;
@@ -170,15 +180,16 @@ const clr::PeImage* Code::image_at(Address address) {
 Rule Code::rule_at(Address address, bool is_interrupted) {
     const auto [entry, is_new] = rules_.try_emplace({address, is_interrupted});
     if (const process::Module* library = is_new ? library_at(address) : nullptr) {
-        const auto native =
-            unwind::find_native_frame(dac_->memory(), library->frame_header, address);
-        entry->second = native ? native->rule
-                        : capture::is_musl(library->path)
-                            ? unwind::musl_rule(dac_->memory(), address + (is_interrupted ? 0 : 1),
-                                                !is_interrupted)
-                            : Rule();
-        if (native && is_in_runtime(address)) {
-            mend_for_hijack(dac_->memory(), native->function, entry->second);
+        Memory& memory = dac_->memory();
+        entry->second =
+            unwind::native_rule(memory, {library->frame_header, capture::is_musl(library->path)},
+                                address + (is_interrupted ? 0 : 1), !is_interrupted)
+                .value_or(Rule());
+        if (const auto native =
+                !kIsArm64 && is_in_runtime(address)
+                    ? unwind::find_native_frame(memory, library->frame_header, address)
+                    : std::nullopt) {
+            mend_for_hijack(memory, native->function, entry->second);
         }
     } else if (is_new) {
         entry->second = managed_rule_at(address, is_interrupted);
@@ -196,24 +207,11 @@ Rule Code::managed_rule_at(Address address, bool is_interrupted) {
     if (!header) {
         return {};
     }
-    const Address base = header->unwind_base;
-    const auto function =
-        unwind::find_runtime_function(memory, header->runtime_functions, address - base);
-    if (!function) {
-        return {};
-    }
-    std::array<uint8_t, 128> bytes{};
-    if (is_interrupted) {
-        const Address begin = body ? body->start : base + function->begin;
-        const Address end = std::max(body ? body->start + body->size : 0, base + function->end);
-        if (const auto rule = unwind::epilogue_rule(
-                Bytes(bytes).first(memory.read_some(address, bytes)), address, begin, end)) {
-            return *rule;
-        }
-    }
-    return unwind::rule_from_unwind_info(
-        Bytes(bytes).first(memory.read_some(base + function->unwind_info, bytes)),
-        static_cast<uint32_t>(address - base - function->begin));
+    const clr::CodeRange range = body ? clr::CodeRange{body->start, body->size} : clr::CodeRange{};
+    return unwind::managed_rule(memory, memory,
+                                {header->runtime_functions, header->unwind_base, range}, address,
+                                is_interrupted)
+        .value_or(Rule());
 }
 
 } // namespace clrscope::inspect

@@ -1,5 +1,6 @@
 #include "inspect/dump/core_capture.h"
 
+#include "base/processor.h"
 #include "base/short_text.h"
 #include "capture/diagnostics.h"
 #include "formats/elf_core_writer.h"
@@ -163,7 +164,8 @@ private:
     void add(const Mapping& mapping, const std::vector<Range>& parts) {
         const bool is_stack =
             std::ranges::any_of(image_->threads, [&](const formats::ThreadRegisters& thread) {
-                return thread.registers.rsp - mapping.start < mapping.end - mapping.start;
+                return stack_pointer(thread.registers) - mapping.start <
+                       mapping.end - mapping.start;
             });
         const auto flag = [&](size_t place, uint32_t value) {
             return mapping.access[place] != '-' ? value : 0;

@@ -27,11 +27,13 @@ std::unique_ptr<Image> open_debugged(const LiveProcess& process, const std::stri
         formats::ThreadRegisters& thread =
             image->threads.emplace_back(identify_thread(process.target(), tid));
         thread.registers = std::bit_cast<user_regs_struct>(registers);
+#if defined(__x86_64__)
         // Debuggers do not show which system call a thread is in.
         const std::string call =
             read_file(process.target().proc_path(fmt::format("task/{}/syscall", tid)))
                 .value_or("-1");
         thread.registers.orig_rax = static_cast<uint64_t>(std::strtoll(call.c_str(), nullptr, 10));
+#endif
         if (formats::is_fatal(signal) && signal != SIGTRAP) {
             image->cause = {thread.os_id, signal, static_cast<int>(code), address};
         }

@@ -1,6 +1,7 @@
 // Where a fault shows depends on who wrote the core and when: in the registers, or in the kernel's
 // signal frame.
 
+#include "base/signal_frame.h"
 #include "inspect/dump/inspector.h"
 #include "process/stacks.h"
 #include "symbols/disassembly.h"
@@ -33,20 +34,18 @@ Fault fault_of(int signal, int code, Address address, size_t frame) {
 }
 
 std::optional<Fault> in_signal_frame(Memory& memory, const Stack& frames, size_t index) {
-    constexpr size_t kKernelContextSize = 304;
-    constexpr greg_t kPageFault = 14;
-    const Address context = frames[index].stack_pointer;
-    const auto info = memory.get<siginfo_t>(context + kKernelContextSize);
-    const auto saved = memory.get<mcontext_t>(context + offsetof(ucontext_t, uc_mcontext));
+    const Address start = frames[index].stack_pointer;
+    const auto info = memory.get<siginfo_t>(start + kInfoOfSignal);
+    const auto saved =
+        memory.get<mcontext_t>(start + kContextOfSignal + offsetof(ucontext_t, uc_mcontext));
     if (!info || !saved || !is_fault(info->si_signo, info->si_code)) {
         return std::nullopt;
     }
     Fault fault = fault_of(info->si_signo, info->si_code, address_of(info->si_addr), index + 1);
-    if (const auto error = static_cast<uint64_t>(saved->gregs[REG_ERR]);
-        saved->gregs[REG_TRAPNO] == kPageFault) {
-        fault.access = (error & 16U) != 0  ? Access::Execute
-                       : (error & 2U) != 0 ? Access::Write
-                                           : Access::Read;
+    if (const MemoryAccess access = faulting_access(*saved); access != MemoryAccess::Unknown) {
+        fault.access = access == MemoryAccess::Execute ? Access::Execute
+                       : access == MemoryAccess::Write ? Access::Write
+                                                       : Access::Read;
     }
     return fault;
 }

@@ -76,6 +76,23 @@ Address changed_il(Dac& dac, Address method) {
                : changed.il;
 }
 
+// The IL of a method that the runtime suspends returns its result, and not a task.
+std::optional<symbols::CallShape> shape_of_body(const clr::Metadata* metadata, uint32_t token,
+                                                const IlToken& own) {
+    constexpr size_t kImplementationColumn = 1;
+    constexpr uint32_t kAsync = 0x2000;
+    std::optional<symbols::CallShape> shape = own.shape;
+    if (shape && metadata != nullptr &&
+        (metadata->cell(clr::Table::MethodDef, clr::row_of(token), kImplementationColumn) &
+         kAsync) != 0) {
+        const std::string_view text =
+            std::string_view(own.text).substr(shape->has_this ? own.text.find(' ') + 1 : 0);
+        shape->returns = shape->returns && !text.starts_with("System.Threading.Tasks.Task ") &&
+                         !text.starts_with("System.Threading.Tasks.ValueTask ");
+    }
+    return shape;
+}
+
 MethodIl read_declared(Dac& dac, const process::Frame& frame) {
     MethodIl method;
     method.method = frame;
@@ -103,14 +120,14 @@ MethodIl read_declared(Dac& dac, const process::Frame& frame) {
                             ? symbols::MetadataText(dac.memory(), *metadata).locals(body.locals)
                             : std::nullopt;
     method.locals = locals.value_or(std::vector<std::string>());
-    method.listing = symbols::list_il({body.code, body.clauses, own.shape,
-                                       locals ? std::optional(locals->size()) : std::nullopt,
-                                       [&](uint32_t token) {
-                                           IlToken found = declared_token(dac, frame.module, token);
-                                           return found.kind != IlOperand::None || changed == 0
-                                                      ? found
-                                                      : added_token(dac, frame.module, token);
-                                       }});
+    method.listing = symbols::list_il(
+        {body.code, body.clauses, shape_of_body(metadata, frame.token, own),
+         locals ? std::optional(locals->size()) : std::nullopt, [&](uint32_t token) {
+             IlToken found = declared_token(dac, frame.module, token);
+             return found.kind != IlOperand::None || changed == 0
+                        ? found
+                        : added_token(dac, frame.module, token);
+         }});
     return method;
 }
 

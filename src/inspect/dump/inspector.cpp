@@ -56,6 +56,32 @@ bool Inspector::is_reachable(const Object& object) const {
     return id == heap::kNoObject || known.reachable->has(id);
 }
 
+void for_each_sync_block(Dac& dac,
+                         const std::function<void(const clr::dac::SyncBlockData&)>& visit) {
+    uint32_t count = 1;
+    for (uint32_t number = 1; number <= count; ++number) {
+        const auto block = dac.get<clr::dac::SyncBlockData>(clr::dac::kGetSyncBlockData, number);
+        count = block ? block->block_count : count;
+        if (block && block->is_free == 0) {
+            visit(*block);
+        }
+    }
+}
+
+// A sync block then starts with a handle of the lock.
+const std::map<Address, Address>& Inspector::monitors_by_lock() {
+    if (!monitors_) {
+        auto& all = monitors_.emplace();
+        for_each_sync_block(dac, [&](const clr::dac::SyncBlockData& block) {
+            const Object lock = objects.in(dac.memory().get<Address>(block.block).value_or(0));
+            if (lock.is(kLockType)) {
+                all.emplace(lock.address(), block.object);
+            }
+        });
+    }
+    return *monitors_;
+}
+
 const user_regs_struct* Inspector::registers_of(uint32_t os_id) const {
     const auto& threads = dac.image().threads;
     const auto found = std::ranges::find(threads, os_id, &formats::ThreadRegisters::os_id);

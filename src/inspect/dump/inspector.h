@@ -33,6 +33,9 @@ public:
     void for_each(const std::function<bool(const Object::Class&)>& wanted,
                   const std::function<void(const Object&)>& visit);
     bool is_reachable(const Object& object) const;
+    // From .NET 11 on, an inflated monitor is a System.Threading.Lock. This has the address of its
+    // object by that of the lock.
+    const std::map<Address, Address>& monitors_by_lock();
     // Null if the image lacks them.
     const user_regs_struct* registers_of(uint32_t os_id) const;
 
@@ -44,7 +47,14 @@ public:
 private:
     std::multimap<std::pair<std::string_view, uint32_t>, Address> slots_;
     std::map<Address, std::string_view> names_;
+    std::optional<std::map<Address, Address>> monitors_;
 };
+
+constexpr std::string_view kLockType = "System.Threading.Lock";
+
+// Those that are in use.
+void for_each_sync_block(Dac& dac,
+                         const std::function<void(const clr::dac::SyncBlockData&)>& visit);
 
 // From a count for each name, the largest first.
 std::vector<process::Tally> sorted_tallies(const std::map<std::string, uint64_t>& counts);
@@ -58,6 +68,7 @@ process::Collector read_collector(Inspector& inspector);
 // Its frames, whether they are whole, and whether it is blocked.
 process::Thread read_stack(Inspector& inspector, uint32_t os_id);
 std::optional<process::Fault> read_fault(Inspector& inspector, const process::Thread& thread);
+Object object_of(Inspector& inspector, const ManagedThread& thread);
 // Its name, its task, its exceptions and its async locals.
 process::Thread read_thread_state(Inspector& inspector, uint32_t os_id);
 std::vector<clr::dac::StackReference> read_references(Dac& dac, uint32_t os_id);

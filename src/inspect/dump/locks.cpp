@@ -4,6 +4,8 @@
 #include "inspect/dump/tasks.h"
 #include "inspect/window.h"
 
+#include <set>
+
 namespace clrscope::inspect {
 namespace {
 
@@ -14,7 +16,6 @@ using process::LockKind;
 using process::Owner;
 using process::WaitKind;
 
-constexpr std::string_view kLock = "System.Threading.Lock";
 constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
 constexpr std::string_view kSemaphore = "System.Threading.SemaphoreSlim";
 constexpr size_t kLongestList = 10'000'000;
@@ -24,23 +25,30 @@ public:
     explicit Locks(Inspector& inspector) : inspector_(&inspector), known_(&inspector.known) {}
 
     void add_inflated_monitors() {
-        uint32_t count = 1;
-        for (uint32_t number = 1; number <= count; ++number) {
-            const auto block =
-                inspector_->dac.get<abi::SyncBlockData>(abi::kGetSyncBlockData, number);
-            count = block ? block->block_count : count;
-            if (!block || block->is_free != 0 || block->held == 0) {
-                continue;
-            }
-            Lock& lock = entry(LockKind::Monitor, block->object);
-            lock.waiter_count = block->held / 2;
-            if (block->held % 2 != 0) {
-                // Between its two writes, a thread that takes the lock has not named itself yet.
-                lock.owners = {block->owner == 0 ? Owner()
-                                                 : owner_by(&ManagedThread::address, block->owner)};
-                lock.owners[0].depth = std::max(block->depth, 1U);
+        std::set<Address> managed;
+        for (const auto& [address, object] : inspector_->monitors_by_lock()) {
+            managed.insert(object);
+            Lock found;
+            read_lock(inspector_->objects.at(address), found);
+            if (!found.owners.empty() || found.waiter_count != 0) {
+                Lock& lock = entry(LockKind::Monitor, object);
+                lock.owners = found.owners;
+                lock.waiter_count = found.waiter_count;
             }
         }
+        for_each_sync_block(inspector_->dac, [&](const abi::SyncBlockData& block) {
+            if (block.held == 0 || managed.contains(block.object)) {
+                return;
+            }
+            Lock& lock = entry(LockKind::Monitor, block.object);
+            lock.waiter_count = block.held / 2;
+            if (block.held % 2 != 0) {
+                // Between its two writes, a thread that takes the lock has not named itself yet.
+                lock.owners = {block.owner == 0 ? Owner()
+                                                : owner_by(&ManagedThread::address, block.owner)};
+                lock.owners[0].depth = std::max(block.depth, 1U);
+            }
+        });
     }
 
     void add_thin_monitors(const heap::Heap& heap) {
@@ -62,7 +70,7 @@ public:
 
     void add_if_held(const Object& object) {
         Lock lock;
-        if (object.is(kLock)) {
+        if (object.is(kLockType) && !inspector_->monitors_by_lock().contains(object.address())) {
             read_lock(object, lock);
         } else if (object.is(kReaderWriter)) {
             read_reader_writer(object, lock);
@@ -167,7 +175,10 @@ private:
         lock.kind = LockKind::Lock;
         lock.waiter_count = state >> kWaiterShift;
         if (state % 2 != 0) {
-            lock.owners = {owner == 0 ? Owner() : owner_by(&ManagedThread::os_id, owner)};
+            // That field came with .NET 11, which names the owner by its managed id.
+            const auto key =
+                object.has("_waitEventOrCondition") ? &ManagedThread::id : &ManagedThread::os_id;
+            lock.owners = {owner == 0 ? Owner() : owner_by(key, owner)};
             lock.owners[0].depth = static_cast<uint32_t>(object.number("_recursionCount") + 1);
         }
     }
@@ -238,7 +249,7 @@ std::vector<Lock> read_locks(Inspector& inspector) {
     }
     inspector.for_each(
         [](const Object::Class& type) {
-            return type.is(kLock) || type.is(kReaderWriter) || type.is(kSemaphore);
+            return type.is(kLockType) || type.is(kReaderWriter) || type.is(kSemaphore);
         },
         [&](const Object& object) { locks.add_if_held(object); });
     for (const process::Thread& thread : inspector.known.process.threads) {

@@ -1,3 +1,4 @@
+#include "base/processor.h"
 #include "inspect/dump/inspector.h"
 #include "inspect/runtime_files.h"
 #include "support/text.h"
@@ -82,7 +83,7 @@ std::vector<Module> find_libraries(const Image& image) {
         }
     }
     for (const formats::ThreadRegisters& thread : image.threads) {
-        const Address address = thread.registers.rip;
+        const Address address = instruction_pointer(thread.registers);
         if (auto vdso = is_known(address) ? std::nullopt : vdso_around(*image.memory, address);
             vdso && !is_known(vdso->base)) {
             libraries.push_back(std::move(*vdso));

@@ -4,7 +4,7 @@
 
 namespace clrscope::inspect {
 
-// pthread_mutex_t of glibc on x86-64.
+// pthread_mutex_t of glibc.
 struct Mutex {
     uint32_t state, depth, owner, users, kind, spins;
     Address previous, next; // of a robust one

@@ -3,9 +3,8 @@
 
 #include "process/stacks.h"
 #include "inspect/dump/inspector.h"
-#include "unwind/machine_code.h"
-
-#include <sys/syscall.h>
+#include "inspect/dump/system_call.h"
+#include "unwind/rules.h"
 
 namespace clrscope::inspect {
 namespace {
@@ -21,28 +20,6 @@ constexpr size_t kMostFrames = 1'000'000;
 constexpr size_t kMostWalked = 4096;
 constexpr size_t kPage = 4096;
 
-Registers registers_from(const user_regs_struct& own) {
-    Registers registers;
-    registers.pc = own.rip;
-    registers.values = {own.rax, own.rdx, own.rcx, own.rbx, own.rsi, own.rdi, own.rbp, own.rsp,
-                        own.r8,  own.r9,  own.r10, own.r11, own.r12, own.r13, own.r14, own.r15};
-    registers.known = UINT16_MAX;
-    return registers;
-}
-
-// The stop has interrupted a system call that slept: EINTR, or a code that restarts it.
-bool is_asleep(const user_regs_struct& registers) {
-    const auto error = -static_cast<int64_t>(registers.rax);
-    return static_cast<int64_t>(registers.orig_rax) >= 0 &&
-           (error == EINTR || (error >= 512 && error <= 516));
-}
-
-// It has not yet run an instruction of its own, and no table describes that state.
-bool is_newborn(const user_regs_struct& registers) {
-    return (registers.orig_rax == SYS_clone || registers.orig_rax == SYS_clone3) &&
-           registers.rax == 0;
-}
-
 Frame marker(std::string_view name) {
     Frame frame;
     frame.name = name;
@@ -57,19 +34,19 @@ public:
 
     // From these registers on. False if it breaks off.
     bool unwind(Registers registers, process::Stack& frames) {
+        Address return_slot = 0;
         while (frames.size() < kMostFrames) {
             inspector_->dac.beat();
             Code& code = inspector_->code;
-            Rule rule =
-                code.rule_at(registers.pc - (registers.after_call ? 1 : 0), !registers.after_call);
+            Rule rule = code.rule_at(registers.place(), !registers.after_call);
             if (registers.after_call && rule.kind != Rule::Kind::Signal &&
                 !follows_call(registers.pc)) {
-                if (!undo_hijack(registers)) {
+                if (!undo_hijack(registers, return_slot)) {
                     return false;
                 }
                 continue;
             }
-            const Address address = registers.pc - (registers.after_call ? 1 : 0);
+            const Address address = registers.place();
             if (rule.kind == Rule::Kind::Unknown && !registers.after_call) {
                 rule = unwind::stub_rule(*memory_, registers, view(registers.sp(), false));
             }
@@ -82,6 +59,7 @@ public:
             if (!step(rule, registers)) {
                 return false;
             }
+            return_slot = registers.sp() + static_cast<uint64_t>(rule.return_offset());
             if (rule.returns_to_fault() && code.is_in_runtime(address)) {
                 return_to_fault(registers, frames);
             }
@@ -92,7 +70,7 @@ public:
 private:
     // Code that is not in the core gets the benefit of the doubt.
     bool follows_call(Address address) {
-        return unwind::call_before(*memory_, address) ||
+        return unwind::follows_call(*memory_, address) ||
                (!memory_->get<uint64_t>(address - sizeof address) &&
                 inspector_->code.library_at(address) != nullptr);
     }
@@ -115,32 +93,36 @@ private:
         for (Address at = std::max(start, end - kFarthest); at < end; at += sizeof at) {
             const Address context = memory_->get<Address>(at).value_or(0);
             const auto saved =
-                memory_->get<mcontext_t>(context + offsetof(ucontext_t, uc_mcontext));
-            if (saved && static_cast<Address>(saved->gregs[REG_RIP]) == registers.pc &&
-                is_signal_frame(context)) {
+                memory_->get<unwind::SavedRegisters>(context + unwind::kSavedRegistersAt);
+            if (saved && saved->back() == registers.pc &&
+                is_signal_frame(context - kContextOfSignal)) {
                 frames.push_back(marker(process::kSignalFrame));
-                frames.back().stack_pointer = context;
-                registers = Registers::from(saved->gregs);
+                frames.back().stack_pointer = context - kContextOfSignal;
+                registers = Registers::from(*saved);
                 return;
             }
         }
     }
 
-    bool is_signal_frame(Address context) {
-        const Address restorer = memory_->get<Address>(context - sizeof context).value_or(0);
+    // On arm64 the handler's return address is no part of it.
+    bool is_signal_frame(Address start) {
+        if (kIsArm64) {
+            const auto info = memory_->get<siginfo_t>(start + kInfoOfSignal);
+            return info && formats::is_fatal(info->si_signo) && info->si_code > 0;
+        }
+        const Address restorer = memory_->get<Address>(start - sizeof start).value_or(0);
         return inspector_->code.rule_at(restorer, false).kind == Rule::Kind::Signal;
     }
 
     // To stop a thread the runtime puts its own code in place of a return address, and keeps the
     // real one before the address of that slot.
-    bool undo_hijack(Registers& registers) {
+    bool undo_hijack(Registers& registers, Address slot) {
         constexpr Address kThreadSize = 4096;
-        const Address slot = registers.sp() - sizeof(Address);
         for (Address at = 0; managed_ != nullptr && at < kThreadSize &&
                              inspector_->code.is_in_runtime(registers.pc);
              at += sizeof at) {
             const auto pair = memory_->get<std::array<Address, 2>>(managed_->address + at);
-            if (pair && (*pair)[1] == slot && unwind::call_before(*memory_, (*pair)[0])) {
+            if (pair && (*pair)[1] == slot && unwind::follows_call(*memory_, (*pair)[0])) {
                 registers.pc = (*pair)[0];
                 return true;
             }
@@ -182,13 +164,14 @@ void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& wa
             called = each.method != 0 ? each.method : called;
             continue;
         }
-        const auto caller = std::ranges::find_if(frames, [&](const Frame& frame) {
+        // On arm64 a function without a frame has its caller's stack pointer.
+        const auto caller = std::find_if(frames.rbegin(), frames.rend(), [&](const Frame& frame) {
             return frame.stack_pointer == each.stack_pointer && frame.kind != FrameKind::Marker;
         });
-        if (each.method != 0 && called != 0 && called != each.method && caller != frames.end()) {
+        if (each.method != 0 && called != 0 && called != each.method && caller != frames.rend()) {
             Frame frame = inspector.code.frame_of_method(called);
             frame.stack_pointer = each.stack_pointer;
-            frames.insert(caller, std::move(frame));
+            frames.insert(caller.base() - 1, std::move(frame));
         }
         called = each.method != 0 ? 0 : called;
     }
@@ -200,9 +183,10 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
     process::Thread thread;
     Unwinder unwinder(inspector, os_id);
     if (const user_regs_struct* registers = inspector.registers_of(os_id)) {
-        thread.is_blocked = is_asleep(*registers);
+        const SystemCall call = system_call_of(inspector.dac.memory(), *registers);
+        thread.is_blocked = call.is_asleep;
         thread.is_whole =
-            unwinder.unwind(registers_from(*registers), thread.frames) || is_newborn(*registers);
+            unwinder.unwind(Registers::from(*registers), thread.frames) || call.is_newborn;
     }
     const auto walked = inspector.known.managed_thread(os_id) != nullptr
                             ? newest_frames(inspector.dac, os_id, kMostWalked)
@@ -218,11 +202,10 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
         }
         Registers registers;
         registers.pc = each.instruction;
-        registers.after_call =
-            unwind::call_before(inspector.dac.memory(), each.instruction).has_value();
-        registers.set(unwind::kRsp, each.stack_pointer);
-        registers.set(unwind::kRbp, each.rbp);
-        registers.set(unwind::kRbx, each.rbx);
+        registers.after_call = unwind::follows_call(inspector.dac.memory(), each.instruction);
+        registers.set(unwind::kSp, each.stack_pointer);
+        registers.set(unwind::kFp, each.fp);
+        registers.set(unwind::kThird, each.third);
         thread.frames.push_back(marker(process::kMissingFrames));
         is_at_root = unwinder.unwind(registers, thread.frames);
     }

@@ -1,5 +1,6 @@
 #include "inspect/dump/tasks.h"
 
+#include "clr/managed_layout.h"
 #include "clr/method_body.h"
 #include "inspect/dump/methods.h"
 #include "process/stacks.h"
@@ -83,11 +84,23 @@ void add_continuations(const Object& object, unsigned depth, std::vector<Object>
     const bool is_wrapper = object.is("System.Delegate") ||
                             object.type().starts_with("System.Threading.") ||
                             object.type().starts_with("System.Runtime.CompilerServices.");
-    for (const auto* field : {"m_action", "m_task", "_continuation", "_target"}) {
+    for (const auto* field :
+         {"RuntimeAsyncTask", "m_action", "m_task", "_continuation", "_target"}) {
         if (is_wrapper && object[field]) {
             return add_continuations(object[field], depth + 1, out);
         }
     }
+}
+
+// One object for each method that a runtime task has suspended.
+std::vector<Object> suspensions_of(const Object& task) {
+    constexpr size_t kMost = 1'000'000;
+    std::vector<Object> all;
+    for (Object each = Tasks::is_runtime_task(task.type()) ? task["m_stateObject"] : Object();
+         each && all.size() < kMost; each = each["Next"]) {
+        all.push_back(each);
+    }
+    return all;
 }
 
 } // namespace
@@ -95,6 +108,11 @@ void add_continuations(const Object& object, unsigned depth, std::vector<Object>
 bool Tasks::is_box(std::string_view type) {
     return type.starts_with("System.Runtime.CompilerServices.") &&
            contains(type, "StateMachineBox<") && type.ends_with('>');
+}
+
+bool Tasks::is_runtime_task(std::string_view type) {
+    return type.starts_with("System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<") &&
+           type.ends_with('>');
 }
 
 bool Tasks::is_pending(const Object& task) {
@@ -121,38 +139,72 @@ std::vector<Object> Tasks::continuations(const Object& task) {
 }
 
 Object Tasks::awaited(const Object& box) {
-    return Machine(box).in_awaiter();
+    if (!is_runtime_task(box.type())) {
+        return Machine(box).in_awaiter();
+    }
+    const Object first = box["m_stateObject"];
+    return first["Task"] ? first["Task"] : first["Source"];
 }
 
-Frame Tasks::frame_of(const Object& task) {
-    Frame frame;
-    if (is_box(task.type())) {
-        const Machine machine(task);
-        const auto [entry, is_new] = frames_.try_emplace(
-            {task["StateMachine"] ? task["StateMachine"].method_table() : task.method_table(),
-             machine.state()});
-        if (Dac& dac = inspector_->dac; is_new) {
-            entry->second = method_of_type(dac, machine.method_table(dac), "MoveNext");
-            entry->second.il_offset =
-                offset_of_await(declared_il(dac, entry->second), machine.state());
+// A box that is a task keeps it in the place of a task's state.
+Object Tasks::context_of(const Object& task) const {
+    if (!is_runtime_task(task.type())) {
+        return !is_box(task.type())  ? task["m_contingentProperties"]["m_capturedContext"]
+               : task.has("Context") ? task["Context"]
+                                     : task["m_stateObject"];
+    }
+    for (const Object& each : suspensions_of(task)) {
+        if (const size_t offset = clr::layout::context_of_continuation(each.pointer("Flags"))) {
+            return inspector_->objects.in(each.address() + offset);
         }
-        frame = entry->second;
     }
-    if (frame.name.empty()) {
-        frame.name = fmt::format("[{}]", task["m_action"] ? "task: " + name_of_work(task)
-                                                          : std::string(task.type()));
+    return {};
+}
+
+Frame Tasks::frame_of_box(const Object& box) {
+    const Machine machine(box);
+    const auto [entry, is_new] = frames_.try_emplace(
+        {box["StateMachine"] ? box["StateMachine"].method_table() : box.method_table(),
+         machine.state()});
+    if (Dac& dac = inspector_->dac; is_new) {
+        entry->second = method_of_type(dac, machine.method_table(dac), "MoveNext");
+        entry->second.il_offset = offset_of_await(declared_il(dac, entry->second), machine.state());
     }
-    return frame;
+    return entry->second;
+}
+
+process::Stack Tasks::frames_of(const Object& task) {
+    process::Stack frames;
+    if (is_box(task.type())) {
+        frames.push_back(frame_of_box(task));
+    }
+    for (const Object& each : suspensions_of(task)) {
+        if (const auto place = inspector_->dac.memory().get<Address>(
+                each.pointer("ResumeInfo") + clr::layout::kPlaceOfResumption);
+            place.value_or(0) != 0) {
+            frames.push_back(inspector_->code.frame_at(place.value_or(0)));
+        }
+    }
+    if (frames.empty() || frames[0].name.empty()) {
+        frames.resize(1);
+        frames[0].name = fmt::format("[{}]", task["m_action"] && !holds_methods(task.type())
+                                                 ? "task: " + name_of_work(task)
+                                                 : std::string(task.type()));
+    }
+    return frames;
 }
 
 std::string Tasks::name_of_work(const Object& item) {
-    if (is_box(item.type())) {
-        const Frame frame = frame_of(item);
+    if (item["RuntimeAsyncTask"]) {
+        return name_of_work(item["RuntimeAsyncTask"]);
+    }
+    if (holds_methods(item.type())) {
+        const Frame frame = frames_of(item).front();
         return frame.kind == process::FrameKind::Managed ? frame.name : std::string(item.type());
     }
     if (item.is("System.Delegate")) {
-        return is_box(item["_target"].type()) ? name_of_work(item["_target"])
-                                              : inspector_->code.name_of_delegate(item);
+        return holds_methods(item["_target"].type()) ? name_of_work(item["_target"])
+                                                     : inspector_->code.name_of_delegate(item);
     }
     for (const auto* field : {"m_action", "_callback", "_timerCallback"}) {
         if (item[field].is("System.Delegate")) {
@@ -165,8 +217,10 @@ std::string Tasks::name_of_work(const Object& item) {
 std::string Tasks::name_of_waiter(const Object& task) {
     std::vector<Object> next = continuations(task);
     for (unsigned depth = 0; !next.empty() && depth < kDeepestWrapping; ++depth) {
-        if (const Frame frame = frame_of(next[0]); process::is_of_program(frame)) {
-            return frame.name;
+        const process::Stack frames = frames_of(next[0]);
+        if (const auto own = std::ranges::find_if(frames, process::is_of_program);
+            own != frames.end()) {
+            return own->name;
         }
         next = continuations(next[0]);
     }

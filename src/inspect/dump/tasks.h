@@ -12,6 +12,11 @@ public:
     explicit Tasks(Inspector& inspector) : inspector_(&inspector) {}
 
     static bool is_box(std::string_view type);
+    // From .NET 11 on the runtime can suspend async methods itself, several in one task.
+    static bool is_runtime_task(std::string_view type);
+    static bool holds_methods(std::string_view type) {
+        return is_box(type) || is_runtime_task(type);
+    }
     // It has started and not ended.
     static bool is_pending(const Object& task);
     // The boxes and tasks that go on when it ends.
@@ -19,14 +24,18 @@ public:
     // What a box awaits, if that is an object.
     static Object awaited(const Object& box);
 
-    // The method of a box, at its await. Any other task is a marker.
-    process::Frame frame_of(const Object& task);
+    // The execution context in which it goes on.
+    Object context_of(const Object& task) const;
+    // Its methods at their awaits, the innermost first. A task that has none is a marker.
+    process::Stack frames_of(const Object& task);
     // The method that a task, a box or another item of the thread pool runs.
     std::string name_of_work(const Object& item);
     // The first method of the program that goes on when the task ends.
     std::string name_of_waiter(const Object& task);
 
 private:
+    process::Frame frame_of_box(const Object& box);
+
     Inspector* inspector_;
     std::map<std::pair<Address, int64_t>, process::Frame> frames_; // by type and state
 };

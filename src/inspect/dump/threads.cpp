@@ -8,20 +8,6 @@ namespace {
 
 namespace abi = clr::dac;
 
-// The runtime's record of a thread has a handle to its object, which points back.
-Object object_of(Inspector& inspector, const ManagedThread& thread) {
-    constexpr Address kThreadSize = 4096;
-    for (Address at = thread.address; at < thread.address + kThreadSize; at += sizeof at) {
-        const Object object =
-            inspector.objects.in(inspector.dac.memory().get<Address>(at).value_or(0));
-        if (object.is("System.Threading.Thread") &&
-            object.pointer("_DONT_USE_InternalThread") == thread.address) {
-            return object;
-        }
-    }
-    return {};
-}
-
 bool has_exception_in_flight(Dac& dac, uint32_t os_id) {
     void* task = nullptr;
     void* state = nullptr;
@@ -55,6 +41,20 @@ std::vector<process::Exception> exceptions_of(Inspector& inspector, const Manage
 }
 
 } // namespace
+
+// The runtime's record of a thread has a handle to its object, which points back.
+Object object_of(Inspector& inspector, const ManagedThread& thread) {
+    constexpr Address kThreadSize = 4096;
+    for (Address at = thread.address; at < thread.address + kThreadSize; at += sizeof at) {
+        const Object object =
+            inspector.objects.in(inspector.dac.memory().get<Address>(at).value_or(0));
+        if (object.is("System.Threading.Thread") &&
+            object.pointer("_DONT_USE_InternalThread") == thread.address) {
+            return object;
+        }
+    }
+    return {};
+}
 
 process::Thread read_thread_state(Inspector& inspector, uint32_t os_id) {
     process::Thread thread;

@@ -3,6 +3,7 @@
 
 #include "inspect/dump/inspector.h"
 #include "inspect/dump/mutex.h"
+#include "inspect/dump/system_call.h"
 #include "process/stacks.h"
 #include "support/text.h"
 
@@ -25,14 +26,15 @@ struct Waiter {
 constexpr std::string_view kAny = "System.Object";
 constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
 constexpr std::string_view kTask = "System.Threading.Tasks.Task";
-constexpr std::array<Waiter, 16> kWaiters{{
+constexpr std::array<Waiter, 17> kWaiters{{
     {"Monitor.Enter", WaitKind::Monitor, kAny},
     {"Monitor.ReliableEnter", WaitKind::Monitor, kAny},
     {"Monitor.TryEnter", WaitKind::Monitor, kAny},
     {"Monitor.SynchronizedMethodEnter", WaitKind::Monitor, kAny},
     {"Monitor.Wait", WaitKind::Pulse, kAny},
     {"Monitor.ObjWait", WaitKind::Pulse, kAny},
-    {"Lock.TryEnterSlow", WaitKind::Lock, "System.Threading.Lock"},
+    {"Condition.Wait", WaitKind::Pulse, kLockType},
+    {"Lock.TryEnterSlow", WaitKind::Lock, kLockType},
     {"ReaderWriterLockSlim.TryEnterReadLockCore", WaitKind::Read, kReaderWriter},
     {"ReaderWriterLockSlim.TryEnterUpgradeableReadLockCore", WaitKind::Upgrade, kReaderWriter},
     {"ReaderWriterLockSlim.TryEnterWriteLockCore", WaitKind::Write, kReaderWriter},
@@ -57,15 +59,18 @@ const Waiter* waiter_of(std::string_view method) {
 // A thread that waits for a mutex of glibc sleeps on its first word, while that is 2.
 Wait native_wait(Inspector& inspector, const process::Thread& thread) {
     const user_regs_struct* registers = inspector.registers_of(thread.os_id);
-    if (registers == nullptr || !thread.is_blocked || registers->orig_rax != SYS_futex) {
+    const SystemCall call =
+        registers != nullptr ? system_call_of(inspector.dac.memory(), *registers) : SystemCall();
+    if (!call.is_asleep || call.number != SYS_futex) {
         return {};
     }
-    const auto operation = static_cast<int>(registers->rsi) & FUTEX_CMD_MASK;
+    const auto [word, flags, expected, limit] = call.arguments;
+    const auto operation = static_cast<int>(flags) & FUTEX_CMD_MASK;
     const bool may_be_mutex = operation == FUTEX_LOCK_PI ||
                               ((operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
-                               static_cast<uint32_t>(registers->rdx) > 1);
-    return may_be_mutex && held_mutex(inspector.dac.memory(), registers->rdi)
-               ? Wait{WaitKind::Mutex, registers->r10 != 0, registers->rdi}
+                               static_cast<uint32_t>(expected) > 1);
+    return may_be_mutex && held_mutex(inspector.dac.memory(), word)
+               ? Wait{WaitKind::Mutex, limit != 0, word}
                : Wait();
 }
 
@@ -78,6 +83,17 @@ Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::st
         if (place != 0 && place < limit &&
             (reference.flags & abi::StackReference::kInterior) == 0 && object.is(type)) {
             return object;
+        }
+    }
+    return {};
+}
+
+// From .NET 11 on, a join holds on only to the handle of an event of that thread.
+Object joined_by_handle(Inspector& inspector, const Object& handle) {
+    for (const ManagedThread& each : inspector.known.layout.threads) {
+        if (const Object thread = handle ? object_of(inspector, each) : Object();
+            thread && thread["_joinEvent"]["_waitHandle"].address() == handle.address()) {
+            return thread;
         }
     }
     return {};
@@ -101,17 +117,31 @@ Wait read_wait(Inspector& inspector, const process::Thread& thread) {
             (waiter == nullptr || waiter->kind == WaitKind::Pulse || waiter->kind == found->kind)) {
             waiter = found;
             limit = frames[index + 1].stack_pointer;
-            wait.has_timeout |= contains(frames[index].name, "Monitor.TryEnter") ||
-                                frames[index].name.ends_with("Timeout");
         }
+        wait.has_timeout |= contains(frames[index].name, "Monitor.TryEnter") ||
+                            contains(frames[index].name, "ObjectHeader.TryAcquireThinLock") ||
+                            (found != nullptr && frames[index].name.ends_with("Timeout"));
     }
     if (waiter == nullptr) {
         return {};
     }
     wait.kind = waiter->kind;
-    wait.has_timeout &= wait.kind == WaitKind::Monitor;
-    const Object object = object_under(inspector, thread.os_id, limit, waiter->type);
+    Object object = object_under(inspector, thread.os_id, limit, waiter->type);
+    if (wait.kind == WaitKind::Join && !object) {
+        object =
+            joined_by_handle(inspector, object_under(inspector, thread.os_id, limit,
+                                                     "Microsoft.Win32.SafeHandles.SafeWaitHandle"));
+    }
     wait.object = object.address();
+    if (wait.kind == WaitKind::Lock || wait.kind == WaitKind::Pulse) {
+        const auto& monitors = inspector.monitors_by_lock();
+        const Object lock = object_under(inspector, thread.os_id, limit, kLockType);
+        if (const auto monitor = monitors.find(lock.address()); monitor != monitors.end()) {
+            wait.object = monitor->second;
+            wait.kind = wait.kind == WaitKind::Lock ? WaitKind::Monitor : wait.kind;
+        }
+    }
+    wait.has_timeout &= wait.kind == WaitKind::Monitor;
     if (wait.kind == WaitKind::Join) {
         wait.joined = static_cast<uint32_t>(object.number("_managedThreadId"));
     }

@@ -21,7 +21,10 @@ public:
     // About once a second, and before each cut.
     std::vector<Alarm> check(store::Journal& journal);
     void after_cut() { seen_collections_ = 0; }
-    void after_session() { counts_.clear(); }
+    void after_session() {
+        after_cut();
+        counts_.clear();
+    }
 
 private:
     struct State {

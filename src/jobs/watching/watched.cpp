@@ -84,7 +84,6 @@ void Watched::record(const std::filesystem::path& path, Keeper& keeper) {
         note("watching {}", name_);
     }
     store::Journal journal(path);
-    alarms_.after_cut();
     alarms_.after_session();
     const uint64_t limit =
         std::clamp(request_->size / kJournalsInWindow, kLeastJournalLimit, kLargestJournal);

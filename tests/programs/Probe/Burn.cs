@@ -13,6 +13,7 @@ public static unsafe class Native
     [DllImport(Library)] public static extern void native_spin_on_own_thread(ulong rounds);
     [DllImport(Library)] public static extern int native_count_disturbed_calls(int rounds);
     [DllImport(Library)] public static extern int native_take_empty_signals(int rate);
+    [DllImport(Library)] public static extern long native_wait_in_leaf(long seconds);
     [DllImport(Library)] public static extern long native_leak(long size);
     [DllImport("libc")] public static extern void* memset(void* start, int value, nuint size);
     [DllImport("libc")] private static extern int clock_gettime(int clock, long* time);

@@ -41,11 +41,12 @@ public static class Churn
         {
             Console.In.ReadToEnd();
         }
+        int patience = int.Parse(Environment.GetEnvironmentVariable("CLRSCOPE_TEST_PATIENCE") ?? "1", null);
         // A thread that has hung never finishes another round.
         foreach (int index in Enumerable.Range(0, jobs.Length))
         {
             long before = Interlocked.Read(ref rounds[index]);
-            bool alive = SpinWait.SpinUntil(() => Interlocked.Read(ref rounds[index]) > before, 30_000);
+            bool alive = SpinWait.SpinUntil(() => Interlocked.Read(ref rounds[index]) > before, 30_000 * patience);
             Console.WriteLine($"{jobs[index].Name} {(alive ? expected[index] : "hung")}");
         }
         return 42;

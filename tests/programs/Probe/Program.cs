@@ -31,6 +31,8 @@ switch (args[0])
     case "hookloop": Hooked.Loop((int)Number(1)); break;
     case "vitals": Vitals.Run(); break;
     case "lookalike": LookAlike.Run(); break;
+    case "crowded": Crowded.Run(); break;
+    case "leafwait": Native.native_wait_in_leaf(3); break;
     case "churn": return Churn.Run(Number(1), withWaits: args.Length > 2);
     case "calls": Console.WriteLine(Native.native_count_disturbed_calls((int)Number(1))); break;
     case "echo": Console.Write($"{string.Join('|', args[2..])}:{Console.In.ReadToEnd()}"); return (int)Number(1);

@@ -54,6 +54,12 @@ EXPORT void native_spin_on_own_thread(uint64_t rounds) {
     pthread_join(thread, nullptr);
 }
 
+// libc's `syscall` calls nothing, and has no frame.
+EXPORT long native_wait_in_leaf(long seconds) {
+    const timespec pause{seconds, 0};
+    return syscall(SYS_nanosleep, &pause, nullptr) + 1;
+}
+
 // Keeps one block from operator new, and returns its size.
 EXPORT long native_leak(long size) {
     static char* volatile last = nullptr;

@@ -5,8 +5,22 @@
 #include <array>
 
 namespace clrscope::symbols {
+namespace {
 
-std::optional<Disassembled> disassemble(Memory& memory, Address address) {
+bool leaves_method(const ZydisDecodedInstruction& instruction, size_t end, size_t code_size) {
+    if (instruction.mnemonic != ZYDIS_MNEMONIC_JMP) {
+        return instruction.mnemonic == ZYDIS_MNEMONIC_CALL;
+    }
+    if (instruction.raw.imm[0].is_relative != 0) {
+        return end + instruction.raw.imm[0].value.u >= code_size;
+    }
+    // A tail call: other indirect jumps are switches.
+    return instruction.raw.rex.W != 0 || instruction.raw.modrm.mod != 3;
+}
+
+} // namespace
+
+std::optional<Disassembled> disassemble_x64(Memory& memory, Address address) {
     std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
     const size_t size = memory.read_some(address, bytes);
     if (size == 0) {
@@ -37,6 +51,24 @@ std::optional<Disassembled> disassemble(Memory& memory, Address address) {
                                                                       : std::optional(place);
     }
     return result;
+}
+
+std::optional<std::vector<size_t>> find_calls_x64(Bytes code) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    std::vector<size_t> calls;
+    ZydisDecodedInstruction instruction;
+    for (size_t at = 0; at < code.size(); at += instruction.length) {
+        if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at],
+                                                        code.size() - at, &instruction))) {
+            return std::nullopt;
+        }
+        if (leaves_method(instruction, at + instruction.length, code.size())) {
+            calls.push_back(at);
+        }
+    }
+    return calls;
 }
 
 } // namespace clrscope::symbols

@@ -1,31 +1,16 @@
-#include "unwind/way_out.h"
+#include "unwind/x64/way_out.h"
 
 #include "base/bytes.h"
-#include "unwind/instruction.h"
+#include "unwind/way_search.h"
+#include "unwind/x64/instruction.h"
 
-#include <algorithm>
 #include <array>
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 namespace {
 
 constexpr int32_t kWord = sizeof(Address);
-constexpr int32_t kLargestFrame = 1 << 24;
-
-// An address, from the value that a register has at the start of the way.
-struct Place {
-    static constexpr uint8_t kUnknown = 0xFF;
-
-    uint8_t base = kUnknown;
-    int32_t offset = 0;
-
-    Place plus(int64_t more) const {
-        return base != kUnknown && std::abs(offset + more) < kLargestFrame
-                   ? Place{base, static_cast<int32_t>(offset + more)}
-                   : Place{};
-    }
-    bool operator==(const Place&) const = default;
-};
+constexpr size_t kLongestInstruction = 15;
 
 // Of a register that the caller gets back.
 struct Saving {
@@ -35,9 +20,8 @@ struct Saving {
 
 struct Way {
     Address pc = 0;
-    uint32_t calls = 0;
-    Place sp{kRsp, 0};
-    Place bp{kRbp, 0};
+    Place sp{kSp, 0};
+    Place bp{kFp, 0};
     Saving rbp = {};
     Saving rbx = {};
 
@@ -106,8 +90,33 @@ struct Way {
         }
     }
 
+    Turn advance(Memory& memory) {
+        std::array<uint8_t, kLongestInstruction> bytes{};
+        const auto own = decode(Bytes(bytes).first(memory.read_some(pc, bytes)));
+        const uint16_t code = own ? own->opcode : 0;
+        const uint8_t operation = own && code == 0xFF ? own->reg % 8 : 0;
+        // hlt, int3, ud2, and a jump by a table or a pointer
+        if (!own || code == 0xF4 || code == 0xCC || code == Instruction::kSecondMap + 0x0B ||
+            operation == 4) {
+            return {Turn::DeadEnd};
+        }
+        pc += own->length;
+        const Address target = pc + static_cast<uint64_t>(own->immediate);
+        if (code == 0xC3 || code == 0xE8 || operation == 2) {
+            return {code == 0xC3 ? Turn::Return : Turn::Call};
+        }
+        if (code == 0xE9 || code == 0xEB) {
+            return {Turn::Jump, target};
+        }
+        if (code >> 4U == 7 || code >> 4U == (Instruction::kSecondMap + 0x80U) >> 4U) {
+            return {Turn::Fork, target};
+        }
+        apply(*own);
+        return {};
+    }
+
     Rule rule() const {
-        if (sp.base == Place::kUnknown || (sp.base == kRsp && sp.offset < 0)) {
+        if (sp.base == Place::kUnknown || (sp.base == kSp && sp.offset < 0)) {
             return {};
         }
         Rule found = Rule::frame(sp.offset + kWord);
@@ -117,97 +126,17 @@ struct Way {
                    : saving.popped->base == sp.base ? Saved::AtCfa
                                                     : Saved::Lost;
         };
-        found.base = sp.base & 0xFU;
-        found.rbp = saved(rbp, found.rbp_offset);
-        found.rbx = saved(rbx, found.rbx_offset);
+        found.base = sp.base;
+        found.fp = saved(rbp, found.fp_offset);
+        found.third = saved(rbx, found.third_offset);
         return found;
     }
-};
-
-// A call may never return, and what follows it is then another function's. So the way with the
-// fewest calls is taken.
-class Search {
-public:
-    Search(Memory& memory, Address pc) : memory_(&memory) { put_off({pc}); }
-
-    Rule run() {
-        while (count_ != 0) {
-            const auto ways = std::span(ways_).first(count_);
-            std::swap(*std::ranges::min_element(ways, {}, &Way::calls), ways.back());
-            if (const Rule rule = follow(ways_[--count_]); rule.kind != Rule::Kind::Unknown) {
-                return rule;
-            }
-        }
-        return {};
-    }
-
-private:
-    static constexpr size_t kMostSteps = 4000;
-    static constexpr size_t kLongestInstruction = 15;
-
-    // False if it has been there.
-    bool visit(Address pc) {
-        const auto seen = std::span(visited_).first(visits_);
-        if (visits_ == visited_.size() || std::ranges::find(seen, pc) != seen.end()) {
-            return false;
-        }
-        visited_[visits_++] = pc;
-        return true;
-    }
-
-    void put_off(const Way& way) {
-        if (count_ < ways_.size()) {
-            ways_[count_++] = way;
-        }
-    }
-
-    Rule follow(Way way) {
-        for (bool is_new = visit(way.pc); is_new && ++steps_ < kMostSteps;) {
-            std::array<uint8_t, kLongestInstruction> bytes{};
-            const auto own = decode(Bytes(bytes).first(memory_->read_some(way.pc, bytes)));
-            const uint16_t code = own ? own->opcode : 0;
-            const uint8_t operation = own && code == 0xFF ? own->reg % 8 : 0;
-            // hlt, int3, ud2, and a jump by a table or a pointer
-            if (!own || code == 0xF4 || code == 0xCC || code == Instruction::kSecondMap + 0x0B ||
-                operation == 4) {
-                break;
-            }
-            way.pc += own->length;
-            const Address target = way.pc + static_cast<uint64_t>(own->immediate);
-            if (code == 0xC3) {
-                return way.rule();
-            }
-            if (code == 0xE8 || operation == 2) {
-                ++way.calls;
-                put_off(way);
-                break;
-            }
-            if (code == 0xE9 || code == 0xEB) {
-                is_new = visit(way.pc = target);
-            } else if (code >> 4U == 7 || code >> 4U == (Instruction::kSecondMap + 0x80U) >> 4U) {
-                Way taken = way;
-                taken.pc = target;
-                put_off(taken);
-                is_new = visit(way.pc);
-            } else {
-                way.apply(*own);
-            }
-        }
-        return {};
-    }
-
-    Memory* memory_;
-    std::array<Way, 128> ways_{};
-    size_t count_ = 0;
-    std::array<Address, 1024> visited_{};
-    size_t visits_ = 0;
-    size_t steps_ = 0;
 };
 
 } // namespace
 
 Rule rule_by_way_out(Memory& memory, Address pc) {
-    return Search(memory, pc).run();
+    return WaySearch<Way>(memory, pc).run();
 }
 
 Rule musl_rule(Memory& memory, Address pc, bool after_call) {
@@ -229,4 +158,4 @@ Rule musl_rule(Memory& memory, Address pc, bool after_call) {
     return rule_by_way_out(memory, pc);
 }
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64

@@ -6,7 +6,7 @@
 #include "unwind/rule.h"
 #include "unwind/walk.h"
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 
 struct CallSite {
     std::optional<Address> target; // of a direct call
@@ -25,7 +25,7 @@ Rule stub_rule(Memory& memory, const Registers& registers, const StackView& stac
 
 // The kernel tells only pc and rsp of a blocked thread. This finds rbp for a native frame whose
 // rule needs it, from the size of the frame that the prologue at `function` sets up.
-std::optional<Address> recover_rbp(Memory& memory, Address function, int32_t pushed_bytes,
-                                   const Registers& registers, const StackView& stack);
+std::optional<Address> recover_fp(Memory& memory, Address function, int32_t pushed_bytes,
+                                  const Registers& registers, const StackView& stack);
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 
 // An x86-64 instruction, as far as following the stack needs it.
 struct Instruction {
@@ -29,4 +29,4 @@ struct Instruction {
 // Nothing for one that is cut off or invalid, or has a VEX or EVEX prefix.
 std::optional<Instruction> decode(Bytes code);
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64

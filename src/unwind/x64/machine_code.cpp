@@ -1,8 +1,8 @@
-#include "unwind/machine_code.h"
+#include "unwind/x64/machine_code.h"
 
 #include "base/bytes.h"
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 namespace {
 
 constexpr uint8_t kRexW = 0x48;
@@ -106,11 +106,11 @@ std::optional<Rule> epilogue_rule(Bytes code, Address pc, Address begin, Address
             break;
         }
         if (!extended && opcode == kPopRbp) {
-            rule.rbp = Saved::AtCfa;
-            rule.rbp_offset = top;
+            rule.fp = Saved::AtCfa;
+            rule.fp_offset = top;
         } else if (!extended && opcode == kPopRbx) {
-            rule.rbx = Saved::AtCfa;
-            rule.rbx_offset = top;
+            rule.third = Saved::AtCfa;
+            rule.third_offset = top;
         }
         top += 8;
         popped = true;
@@ -120,8 +120,8 @@ std::optional<Rule> epilogue_rule(Bytes code, Address pc, Address begin, Address
         return std::nullopt;
     }
     rule.cfa_offset = top + 8;
-    rule.rbp_offset -= rule.cfa_offset;
-    rule.rbx_offset -= rule.cfa_offset;
+    rule.fp_offset -= rule.cfa_offset;
+    rule.third_offset -= rule.cfa_offset;
     return rule;
 }
 
@@ -137,8 +137,8 @@ Rule stub_rule(Memory& memory, const Registers& registers, const StackView& stac
     return {};
 }
 
-std::optional<Address> recover_rbp(Memory& memory, Address function, int32_t pushed_bytes,
-                                   const Registers& registers, const StackView& stack) {
+std::optional<Address> recover_fp(Memory& memory, Address function, int32_t pushed_bytes,
+                                  const Registers& registers, const StackView& stack) {
     constexpr Address kLargestFrame = 16384;
     std::array<uint8_t, 96> prologue{};
     const size_t executed = std::min<uint64_t>(prologue.size(), registers.pc - function);
@@ -165,4 +165,4 @@ std::optional<Address> recover_rbp(Memory& memory, Address function, int32_t pus
     return std::nullopt;
 }
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64

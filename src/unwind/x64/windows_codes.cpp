@@ -1,8 +1,8 @@
-#include "unwind/windows_codes.h"
+#include "unwind/x64/windows_codes.h"
 
 #include "base/bytes.h"
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 namespace {
 
 enum Operation : uint8_t {
@@ -24,7 +24,7 @@ constexpr uint8_t kWindowsRbp = 5;
 // The codes undo the prologue, last instruction first. `top` is where the stack pointer stands
 // after the codes so far, from the base register.
 struct Undo {
-    uint8_t base = kRsp;
+    uint8_t base = kSp;
     int64_t top = 0;
     std::optional<int64_t> rbp;
     std::optional<int64_t> rbx;
@@ -63,26 +63,6 @@ std::optional<int64_t> read_operand(ByteReader& codes, uint8_t operation, uint8_
 
 } // namespace
 
-std::optional<RuntimeFunction> find_runtime_function(Memory& memory, clr::Region table,
-                                                     uint64_t offset) {
-    size_t low = 0;
-    size_t high = table.size / sizeof(RuntimeFunction);
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        const auto entry =
-            memory.get<RuntimeFunction>(table.address + middle * sizeof(RuntimeFunction));
-        if (!entry || (entry->begin <= offset && offset < entry->end)) {
-            return entry;
-        }
-        if (offset < entry->begin) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return std::nullopt;
-}
-
 Rule rule_from_unwind_info(Bytes unwind_info, uint32_t offset) {
     ByteReader header(unwind_info);
     const uint8_t flags = header.byte() >> 3U;
@@ -118,22 +98,22 @@ Rule rule_from_unwind_info(Bytes unwind_info, uint32_t offset) {
             if ((frame & 0xFU) != kWindowsRbp || undo.rbp || undo.rbx) {
                 return {};
             }
-            undo.base = kRbp;
+            undo.base = kFp;
             undo.top = operation == SetFrameRegister ? -int64_t{frame >> 4U} * 16 : -*operand;
         }
     }
     const int64_t cfa = undo.top + 8;
     Rule rule = Rule::frame(static_cast<int32_t>(cfa));
-    rule.base = undo.base & 0xFU;
+    rule.base = undo.base;
     if (undo.rbp) {
-        rule.rbp = Saved::AtCfa;
-        rule.rbp_offset = static_cast<int32_t>(*undo.rbp - cfa);
+        rule.fp = Saved::AtCfa;
+        rule.fp_offset = static_cast<int32_t>(*undo.rbp - cfa);
     }
     if (undo.rbx) {
-        rule.rbx = Saved::AtCfa;
-        rule.rbx_offset = static_cast<int32_t>(*undo.rbx - cfa);
+        rule.third = Saved::AtCfa;
+        rule.third_offset = static_cast<int32_t>(*undo.rbx - cfa);
     }
     return rule;
 }
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64

@@ -1,8 +1,8 @@
-#include "unwind/instruction.h"
+#include "unwind/x64/instruction.h"
 
 #include "base/bytes.h"
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 namespace {
 
 // What follows each opcode, sixteen to a line:
@@ -114,4 +114,4 @@ std::optional<Instruction> decode(Bytes code) {
     return in.ok() && form != 'x' && form != 'p' ? std::optional(out) : std::nullopt;
 }
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64

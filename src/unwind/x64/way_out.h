@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "unwind/rule.h"
 
-namespace clrscope::unwind {
+namespace clrscope::unwind::x64 {
 
 // The rule at `pc` in compiled code that has no tables, from what its instructions do to the stack
 // on a way from there to a return. Unknown if none is found.
@@ -13,4 +13,4 @@ Rule rule_by_way_out(Memory& memory, Address pc);
 // the return from a signal.
 Rule musl_rule(Memory& memory, Address pc, bool after_call);
 
-} // namespace clrscope::unwind
+} // namespace clrscope::unwind::x64
