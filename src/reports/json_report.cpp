@@ -71,6 +71,8 @@ Json processes_json(const Analysis& analysis) {
 Json recording_json(const Analysis& analysis) {
     const ProcessTotals& totals = analysis.totals;
     const auto unsampled = analysis.unsampled_cpu();
+    // It is unknown for a recorder that was killed, or that watches many processes.
+    const Nanos recorder_cpu = analysis.profile.recorder_cpu;
     Json json{{"format", analysis.profile.import ? analysis.profile.import.format : "clrscope"},
               {"complete", analysis.profile.complete},
               {"metrics", analysis.profile.settings.metrics},
@@ -81,7 +83,7 @@ Json recording_json(const Analysis& analysis) {
               {"unsampled_cpu_seconds", unsampled ? Json(to_seconds(*unsampled)) : Json()},
               {"lost_cpu_seconds", to_seconds(totals.lost_cpu)},
               {"agent_cpu_seconds", to_seconds(totals.agent_cpu)},
-              {"recorder_cpu_seconds", to_seconds(analysis.profile.recorder_cpu)},
+              {"recorder_cpu_seconds", recorder_cpu != 0 ? Json(to_seconds(recorder_cpu)) : Json()},
               {"limit_periods", totals.limit_periods},
               {"throttled_periods", totals.throttled_periods},
               {"throttled_seconds", to_seconds(totals.throttled_time)}};

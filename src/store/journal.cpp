@@ -17,6 +17,7 @@ using namespace profile;
 
 // In the list of cuts, 64-bit words, it follows the place of one that has been made.
 constexpr uint64_t kDone = 0;
+constexpr uint64_t kSmallestWithChunk = 48;
 
 std::string cuts_of(const std::filesystem::path& path) {
     return path.string() + ".cuts";
@@ -124,7 +125,12 @@ void Journal::close_left(const std::filesystem::path& path, const Take& take) {
     try {
         journal.emplace(path);
     } catch (const Error&) {
-        return remove(path); // it had only just been begun
+        // One without a chunk had only just been begun.
+        if (std::error_code error;
+            std::filesystem::file_size(path, error) >= kSmallestWithChunk && !error) {
+            throw;
+        }
+        return remove(path);
     }
     journal->close(take);
 }

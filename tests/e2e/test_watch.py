@@ -53,6 +53,7 @@ def test_processes_come_and_go_with_their_labels(two):
     assert list((two.folder / "open").iterdir()) == []
     assert {path.stat().st_mode & 0o777 for path in two.segments()} == {0o600}
     assert "2 processes watched for" in clrscope("report", two.folder).stdout
+    assert report["recording"]["recorder_cpu_seconds"] is None
 
 
 def test_the_window_is_the_sum_of_its_segments_and_of_any_parts(two):

@@ -5,8 +5,11 @@
 #include "store/clickhouse.h"
 #include "store/joiner.h"
 #include "store/journal.h"
+#include "support/error.h"
 
 #include <fcntl.h>
+
+#include <fstream>
 
 namespace clrscope::test {
 namespace {
@@ -130,6 +133,17 @@ TEST(Journal, EverySampleGetsIntoOneSegmentWhereverItIsKilled) {
         EXPECT_EQ(counted, totals.kernel_cpu);
         EXPECT_FALSE(std::filesystem::exists(path));
     });
+}
+
+TEST(Journal, IsDeletedUnreadOnlyIfItHadJustBeenBegun) {
+    const std::filesystem::path path = testing::TempDir() + "clrscope-left-journal";
+    const auto take = [](const Segment&, const Profile&) { FAIL(); };
+    std::ofstream(path) << std::string(4000, 'x');
+    EXPECT_THROW(Journal::close_left(path, take), Error);
+    EXPECT_TRUE(std::filesystem::exists(path));
+    std::filesystem::resize_file(path, 4);
+    Journal::close_left(path, take);
+    EXPECT_FALSE(std::filesystem::exists(path));
 }
 
 TEST(Query, OnlyStarAndQuestionMarkAreSpecial) {
