@@ -59,11 +59,13 @@ struct MethodTable {
 // The collector marks in the low bits of an object's first word.
 constexpr Address kMarkBits = 7;
 
+// Where a class points back to its method table.
+constexpr size_t kTableOfClass = 16;
+
 // A method table points to its class, or with a tag to the table that it shares its class with,
 // and the class points back. Other memory passes only if it has such a tagged pointer.
 inline bool is_method_table(Memory& memory, Address table) {
     constexpr size_t kClassOrSharedTable = offsetof(MethodTable, class_or_shared_table);
-    constexpr size_t kTableOfClass = 16;
     constexpr Address kTag = 3;
     if (table == 0 || table % sizeof(Address) != 0) {
         return false;
@@ -79,7 +81,6 @@ inline bool is_method_table(Memory& memory, Address table) {
 // The runtime makes a table for each layout of a Continuation. All have one class, which points
 // back to only one of them, and none has a name. The runtime must not be asked about these.
 inline bool is_table_of_continuation(Memory& memory, Address table) {
-    constexpr size_t kTableOfClass = 16;
     const auto own = memory.get<MethodTable>(table);
     const Address other =
         own ? memory.get<Address>(own->class_or_shared_table + kTableOfClass).value_or(0) : 0;

@@ -1,5 +1,7 @@
 #include "symbols/disassembly.h"
 
+#include "base/bit_fields.h"
+
 #include <capstone/capstone.h>
 #include <fmt/format.h>
 
@@ -10,13 +12,9 @@ namespace {
 
 constexpr size_t kSize = 4;
 
-uint32_t bits(uint32_t code, unsigned lowest, unsigned count) {
-    return (code >> lowest) % (1U << count);
-}
-
-uint64_t signed_bits(uint32_t code, unsigned lowest, unsigned count) {
-    return static_cast<uint64_t>(
-        int64_t{static_cast<int32_t>(code << (32 - lowest - count)) >> (32 - count)});
+// As a distance to add to an address.
+uint64_t offset_in(uint32_t code, unsigned lowest, unsigned count) {
+    return static_cast<uint64_t>(int64_t{signed_bits(code, lowest, count)});
 }
 
 bool is_direct(uint32_t code) { // b, bl
@@ -41,7 +39,7 @@ std::optional<uint64_t> result_of(Memory& memory, Address at, uint32_t code, con
         return code >> 23U == 0x1A5 ? part : ~part;
     }
     if ((code & 0x9F000000) == 0x90000000) { // adrp
-        return (at / 4096 + signed_bits(code, 5, 19) * 4 + bits(code, 29, 2)) * 4096;
+        return (at / 4096 + offset_in(code, 5, 19) * 4 + bits(code, 29, 2)) * 4096;
     }
     if (code >> 22U == 0x244 && base) { // add
         return *base + bits(code, 10, 12);
@@ -49,14 +47,14 @@ std::optional<uint64_t> result_of(Memory& memory, Address at, uint32_t code, con
     if (code >> 22U == 0x3E5 && base) { // ldr
         return memory.get<uint64_t>(*base + uint64_t{bits(code, 10, 12)} * 8);
     }
-    return code >> 24U == 0x58 ? memory.get<uint64_t>(at + signed_bits(code, 5, 19) * kSize)
+    return code >> 24U == 0x58 ? memory.get<uint64_t>(at + offset_in(code, 5, 19) * kSize)
                                : std::nullopt;
 }
 
 std::optional<Address> target_of(Memory& memory, Address address, uint32_t code) {
     constexpr Address kLookedBack = 8 * kSize;
     if (!is_through_register(code)) {
-        return is_direct(code) ? std::optional(address + signed_bits(code, 0, 26) * kSize)
+        return is_direct(code) ? std::optional(address + offset_in(code, 0, 26) * kSize)
                                : std::nullopt;
     }
     Values values;
@@ -108,7 +106,7 @@ std::optional<std::vector<size_t>> find_calls_arm64(Bytes code) {
     for (size_t at = 0; at < code.size(); at += kSize) {
         const uint32_t own = memory.get<uint32_t>(at).value_or(0);
         // A switch jumps to a sum of two registers.
-        if (is_direct(own) ? own >> 31U != 0 || at + signed_bits(own, 0, 26) * kSize >= code.size()
+        if (is_direct(own) ? own >> 31U != 0 || at + offset_in(own, 0, 26) * kSize >= code.size()
                            : is_through_register(own) && last >> 24U != 0x8B) {
             calls.push_back(at);
         }

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, ready, record, weight_of
+from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, major, ready, record, weight_of
 
 TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.String", "Large": "System.Byte[]"}
 SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
@@ -37,7 +37,7 @@ def test_samples_are_unbiased_and_know_their_error(profile, pattern, server_gc):
 def test_the_total_is_right_and_ticks_are_called_biased(runtime, profile):
     recording = profile("allocations", "periodic", 500, options=["--alloc"])
     report = recording.report()
-    ticks = int(runtime.split(".")[0]) < 10
+    ticks = major(runtime) < 10
     assert weight_of(recording.stacks(), "Probe.Allocations.Follow") == pytest.approx(
         sum(json.loads(recording.output).values()), rel=0.03)
     assert ("biased-allocations" in kinds_of(report)) == ticks == (report["error"] is None)

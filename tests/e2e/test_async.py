@@ -246,8 +246,7 @@ def check_stress(runtime, out, seconds, attaches, **variables):
             stacks = []
             for _ in range(attaches):
                 stacks += record(service.process.pid, out, *all_three(runtime), "--alloc", "--exceptions", "--locks",
-                                 "--rate",
-                                 5000, seconds=seconds).stacks()
+                                 "--rate", 5000, seconds=seconds).stacks()
             load.send_signal(signal.SIGINT)
             summary = load.communicate(timeout=60)[0]
         assert int(re.search(r"(\d+) requests in", summary)[1]) > 100 and "Non-2xx" not in summary, summary

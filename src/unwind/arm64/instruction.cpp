@@ -1,5 +1,7 @@
 #include "unwind/arm64/instruction.h"
 
+#include "base/bit_fields.h"
+
 namespace clrscope::unwind::arm64 {
 namespace {
 
@@ -10,10 +12,10 @@ struct Word {
 
     bool is(uint32_t mask, uint32_t value) const { return (code & mask) == value; }
     uint32_t bits(unsigned lowest, unsigned count) const {
-        return (code >> lowest) % (1U << count);
+        return clrscope::bits(code, lowest, count);
     }
     int32_t signed_bits(unsigned lowest, unsigned count) const {
-        return static_cast<int32_t>(code << (32 - lowest - count)) >> (32 - count);
+        return clrscope::signed_bits(code, lowest, count);
     }
     uint8_t register_at(unsigned lowest) const { return static_cast<uint8_t>(bits(lowest, 5)); }
     // Where the last number means zero.
