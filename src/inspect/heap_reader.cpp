@@ -60,7 +60,7 @@ void HeapReader::read(const Image& image) {
     if (depth_ != Depth::Objects) {
         roots_ = read_roots(image, layout_);
     }
-    walk_ = walk_heap(*image.memory, layout_, depth_, image.is_at_safe_point());
+    walk_ = walk_heap(image, layout_, depth_);
     image.check_still_there();
     heap_.types = std::move(walk_.types);
     name_types(image);

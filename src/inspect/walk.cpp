@@ -3,6 +3,7 @@
 #include "base/processor.h"
 #include "clr/managed_layout.h"
 #include "inspect/type_table.h"
+#include "inspect/uncleared_room.h"
 #include "inspect/window.h"
 #include "support/parallel.h"
 #include "support/progress_line.h"
@@ -37,6 +38,7 @@ struct Job {
     ProgressLine* progress;
     Depth depth;
     bool at_safe_point;
+    std::vector<Range> uncleared;
 };
 
 // One thread's walk through one region after another.
@@ -232,6 +234,12 @@ private:
     // Returns where objects go on.
     [[gnu::noinline]] Address pass_damage(Address start) {
         const auto first = window_.word(start);
+        for (const Range& room : job_.uncleared) {
+            if (first && room.start <= start && start < room.end && room.end <= limit_) {
+                add_filler(heap::kFreeType, start, room.end);
+                return room.end;
+            }
+        }
         bool is_missing = !first;
         Address at = start + kWord;
         while (at < limit_) {
@@ -261,9 +269,10 @@ private:
         return at;
     }
 
-    // Nothing is written yet but perhaps its length, and it is the last before free room.
+    // Nothing is written yet but perhaps its length, and it is the last before free room. The word
+    // before `end` belongs to the next object.
     bool is_being_made(Address start, Address end) {
-        for (Address at = start + kHeaderSize; at < end; at += kWord) {
+        for (Address at = start + kHeaderSize; at < end - kWord; at += kWord) {
             if (window_.word(at) != 0) {
                 return false;
             }
@@ -307,7 +316,7 @@ private:
 
 } // namespace
 
-Walk walk_heap(Memory& memory, const HeapLayout& layout, Depth depth, bool at_safe_point) {
+Walk walk_heap(const Image& image, const HeapLayout& layout, Depth depth) {
     const auto size_of = [&](uint32_t index) {
         return layout.regions[index].end - layout.regions[index].start;
     };
@@ -321,8 +330,14 @@ Walk walk_heap(Memory& memory, const HeapLayout& layout, Depth depth, bool at_sa
     std::ranges::stable_sort(order, std::greater(), size_of);
 
     ProgressLine progress("reading the heap", total);
-    TypeTable types(memory, layout.free_table, layout.string_table);
-    const Job job{&memory, &layout, &types, &progress, depth, at_safe_point};
+    TypeTable types(*image.memory, layout.free_table, layout.string_table);
+    const Job job{image.memory.get(),
+                  &layout,
+                  &types,
+                  &progress,
+                  depth,
+                  image.is_at_safe_point(),
+                  find_uncleared_room(image, layout)};
     Walk walk{std::vector<Walk::Lane>(lane_count()), {}, {}};
     std::vector<std::unique_ptr<Walker>> walkers(lane_count());
     std::vector<std::vector<Walk::Piece>> pieces(order.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "heap/heap.h"
+#include "inspect/image.h"
 #include "inspect/runtime_facts.h"
 
 namespace clrscope::inspect {
@@ -51,8 +52,7 @@ struct Walk {
     std::vector<heap::Type> types;
 };
 
-// Away from a safe point, zeros in the place of an object are one that is being made, and no
-// damage.
-Walk walk_heap(Memory& memory, const HeapLayout& layout, Depth depth, bool at_safe_point);
+// Away from a safe point, an object that is being made counts as free room, and as no damage.
+Walk walk_heap(const Image& image, const HeapLayout& layout, Depth depth);
 
 } // namespace clrscope::inspect

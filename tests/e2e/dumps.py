@@ -11,8 +11,8 @@ from heaps import Reader, core, runtime_folder
 NO_CORE = ["prlimit", "--core=0"]
 
 
-def troubled(version, *parts, **variables):
-    return ready(dotnet(version), TROUBLES, *parts, env=environment(**variables))
+def troubled(version, *parts, prefix=(), **variables):
+    return ready(*prefix, dotnet(version), TROUBLES, *parts, env=environment(**variables))
 
 
 def line_of(file, remark):

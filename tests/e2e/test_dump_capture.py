@@ -27,6 +27,26 @@ def test_a_captured_core_holds_the_heap(runtime, tmp_path):
     path.unlink()
 
 
+@pytest.mark.smoke
+@pytest.mark.parametrize("background", [0, 1])
+def test_an_array_that_is_being_cleared_is_no_damage(runtime, background, tmp_path):
+    with planted(runtime, "roots", "clearing", DOTNET_gcConcurrent=background) as target:
+        for _ in range(4):
+            clrscope("dump", "capture", target.pid, "-o", tmp_path / "core")
+            assert Heap(tmp_path / "core", "--runtime", runtime_folder(runtime)).held() == HELD
+            (tmp_path / "core").unlink()
+
+
+@pytest.mark.soak
+@pytest.mark.one_runtime
+def test_a_thread_that_allocates_leaves_no_damage_at_any_moment(runtime, tmp_path):
+    with planted(runtime, "store", "roots", "collecting=background") as target:
+        for _ in range(200):
+            clrscope("dump", "capture", target.pid, "-o", tmp_path / "core")
+            assert Heap(tmp_path / "core", "--runtime", runtime_folder(runtime)).held() == HELD
+            (tmp_path / "core").unlink()
+
+
 def forbid_tracing():
     """A seccomp filter, as a container has one."""
     ptrace, no_new_privileges, set_seccomp = 101, 38, 22

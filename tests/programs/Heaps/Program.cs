@@ -26,6 +26,7 @@ static string Obey(string[] words)
         case "busy": Roots.KeepBusy(); break;
         case "throwers": Throwers.Start(); break;
         case "collecting": Stress.KeepCollecting(words[1]); break;
+        case "clearing": Stress.KeepClearing(); break;
         case "unloading": Stress.KeepUnloading(); break;
         case "rewriting": Stress.KeepRewriting(Number()); break;
         case "stalls": return Stress.LongestStall();

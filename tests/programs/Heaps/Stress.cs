@@ -29,6 +29,21 @@ public static class Stress
         });
     }
 
+    // Most of its time goes to clearing large arrays, in the place of dead ones that were not blank.
+    public static void KeepClearing()
+    {
+        var recent = new long[3][];
+        int turn = 0;
+        Loop(() =>
+        {
+            long[] array = recent[turn++ % recent.Length] = new long[500_000];
+            for (int index = 0; index < array.Length; index += 512)
+            {
+                array[index] = turn;
+            }
+        });
+    }
+
     public static void KeepUnloading() => Loop(() =>
     {
         var context = new AssemblyLoadContext(null, isCollectible: true);
