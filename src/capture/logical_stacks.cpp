@@ -1,6 +1,7 @@
 #include "capture/logical_stacks.h"
 
 #include "capture/await_kinds.h"
+#include "capture/task_methods.h"
 #include "support/text.h"
 
 namespace clrscope::capture {
@@ -10,59 +11,12 @@ using namespace profile;
 using wire::Link;
 using wire::LinkKind;
 
-constexpr std::string_view kTask = "System.Threading.Tasks.Task";
-constexpr std::string_view kCompilerServices = "System.Runtime.CompilerServices.";
-
 template <class Row> std::vector<Row> rows_of(Bytes bytes) {
     std::vector<Row> rows;
     for (ByteReader in(bytes); in.remaining() >= sizeof(Row);) {
         rows.push_back(in.fixed<Row>());
     }
     return rows;
-}
-
-bool is_of_task(std::string_view name, std::string_view method) {
-    return name.starts_with(kTask) && name.ends_with(method) &&
-           name.substr(kTask.size()).find_first_of(".<") == 0;
-}
-
-bool is_of_box(std::string_view name) {
-    return name.starts_with(kCompilerServices) && contains(name, "StateMachineBox<") &&
-           (name.ends_with(".MoveNext") || name.ends_with(".ExecutionContextCallback") ||
-            name.ends_with(".ExecuteFromThreadPool") || name.ends_with(".Execute"));
-}
-
-bool is_of_runtime_task(std::string_view name) {
-    return name.starts_with("System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<");
-}
-
-bool dispatches(std::string_view name) {
-    return is_of_runtime_task(name) && name.ends_with("DispatchContinuations");
-}
-
-bool serves_requests(std::string_view name) {
-    return contains(name, ".HttpProtocol.ProcessRequests");
-}
-
-bool runs_in_context(std::string_view name) {
-    return name.starts_with("System.Threading.ExecutionContext.Run");
-}
-
-// What only leads from one method of the program to the next.
-bool is_plumbing(std::string_view name) {
-    return runs_in_context(name) || is_of_box(name) || dispatches(name) ||
-           name.starts_with("[stub] IL_STUB_AsyncResume") ||
-           (name.starts_with(kCompilerServices) && contains(name, "MethodBuilder") &&
-            (contains(name, ".Start<") || contains(name, ".MoveNext<"))) ||
-           is_of_task(name, ".InnerInvoke") || is_of_task(name, ".ExecuteWithThreadLocal") ||
-           name.starts_with("System.Threading.Tasks.Task.static Task.lambda");
-}
-
-// Without a context to run in, all between these and the method can be inlined.
-bool resumes(std::string_view name) {
-    return runs_in_context(name) || is_of_box(name) || is_of_task(name, ".RunContinuations") ||
-           name.starts_with("System.Threading.Tasks.AwaitTaskContinuation.") ||
-           name.starts_with("System.Threading.ThreadPoolWorkQueue.Dispatch");
 }
 
 // Whether two chains have the same methods, and lead to the same request.
@@ -125,19 +79,13 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     }
     for (const symbols::Frame& frame : location.frames) {
         const std::string& name = frame.function.name;
-        own.runs_task = own.runs_task || is_of_task(name, ".ExecuteWithThreadLocal");
+        own.runs_task = own.runs_task || runs_task(name);
         own.dispatches = own.dispatches || dispatches(name);
         own.serves_requests = own.serves_requests || serves_requests(name);
-        own.waits_for_task =
-            own.waits_for_task || (name.starts_with(kTask) &&
-                                   (contains(name, "Wait") || contains(name, "RunSynchronously")));
+        own.waits_for_task = own.waits_for_task || waits_for_task(name);
+        own.may_leave = own.may_leave || may_leave(name);
     }
-    own.may_leave = std::ranges::any_of(location.frames, [](const symbols::Frame& frame) {
-        const std::string& name = frame.function.name;
-        return name.starts_with(kCompilerServices) || name.starts_with("System.Threading.Tasks.") ||
-               name.ends_with("OnCompleted");
-    });
-    own.is_task_library = first.function.name.starts_with("System.Threading.Tasks.");
+    own.is_task_library = is_task_library(first.function.name);
     own.resumes = resumes(location.frames.back().function.name);
     if (location.is_move_next && !is_plumbing(first.function.name)) {
         own.machine_name = first.function.name;

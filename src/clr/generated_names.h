@@ -1,6 +1,6 @@
 #pragma once
 
-// The names that the C# compiler makes up.
+// The names that the C# compiler makes up, and the runtime in its place.
 
 #include <array>
 #include <optional>
@@ -10,6 +10,9 @@ namespace clrscope::clr {
 
 constexpr std::array<std::string_view, 4> kAccessors{"get", "set", "add", "remove"};
 constexpr unsigned kDeepestGenerated = 8;
+// How the name of a task begins whose methods the runtime suspends itself.
+constexpr std::string_view kRuntimeTask =
+    "System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<";
 
 // It writes "<origin>kind__rest", and the origin can be such a name itself.
 struct Generated {

@@ -1,5 +1,6 @@
 #include "inspect/dump/tasks.h"
 
+#include "clr/generated_names.h"
 #include "clr/managed_layout.h"
 #include "clr/method_body.h"
 #include "inspect/dump/methods.h"
@@ -111,8 +112,7 @@ bool Tasks::is_box(std::string_view type) {
 }
 
 bool Tasks::is_runtime_task(std::string_view type) {
-    return type.starts_with("System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<") &&
-           type.ends_with('>');
+    return type.starts_with(clr::kRuntimeTask) && type.ends_with('>');
 }
 
 bool Tasks::is_pending(const Object& task) {
