@@ -2,7 +2,7 @@
 # Runs the tests, after installing what they need.
 #   ./test.sh          everything on .NET 10, and a smoke set on 8, 9 and 11
 #   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers, fuzzing, soaks and arm64
-# Other arguments go to pytest.
+# Other arguments go to pytest, and then only the unit tests and what pytest chooses run.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/test_setup.sh
@@ -20,13 +20,7 @@ prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME $MUSL_RUNTIM
 scripts/install_consumers.sh
 build/unit_tests --gtest_brief=1
 
-if ((CLRSCOPE_TEST_FULL)); then
-    scripts/lint.sh
-    scripts/sanitize.sh
-    scripts/fuzz.sh
-    scripts/arm64/test.sh
-fi
-if ((CLRSCOPE_TEST_FULL || $#)); then
+if (($#)); then
     exec "$PYTHON" -m pytest -q tests/e2e "$@"
 fi
 
@@ -35,4 +29,9 @@ alone=(tests/e2e/test_{attach,calls,containers,errors,musl,service,stalls,top,tr
 status=0
 "$PYTHON" -m pytest -q tests/e2e "${alone[@]/#/--ignore=}" --numprocesses 2 --dist loadfile || status=$?
 "$PYTHON" -m pytest -q "${alone[@]}" || status=$?
+if ((CLRSCOPE_TEST_FULL)); then
+    for stage in scripts/{lint,sanitize,fuzz,arm64/test}.sh; do
+        "$stage" || { status=$? && echo "$stage failed." >&2; }
+    done
+fi
 exit $status
