@@ -9,6 +9,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace clrscope::findings {
 namespace {
 
@@ -31,9 +33,11 @@ struct Growth {
     std::array<uint64_t, kParts> live_from{};
     std::array<uint64_t, kParts> unjudged_from{};
     std::array<uint64_t, kParts> largest_at_end{};
+    Nanos first_live = kNever;
     Nanos last_live = 0;
     size_t oldest = 0; // the generation that a collection must take in to free all of them
     std::array<uint64_t, kOldestGeneration + 1> died_old{};
+    std::vector<Nanos> births_of_dead;
 };
 
 std::map<Site, Growth> growth_by_site(const Analysis& analysis) {
@@ -57,9 +61,11 @@ std::map<Site, Growth> growth_by_site(const Analysis& analysis) {
         }
         if (dead) {
             growth.died_old[age] += block.bytes;
+            growth.births_of_dead.push_back(block.time);
         } else if (block.is_live_at(until)) {
             growth.live += block.bytes;
             growth.live_from[part] += block.bytes;
+            growth.first_live = std::min(growth.first_live, block.time);
             growth.last_live = std::max(growth.last_live, block.time);
             growth.oldest = std::max(growth.oldest, age);
             ++growth.samples;
@@ -94,6 +100,15 @@ std::vector<uint64_t> steps_of_one_block(const Growth& growth) {
     return grows ? steps : std::vector<uint64_t>{};
 }
 
+// A leak has survivors among its first objects as among the rest. In a queue the first have died.
+bool dies_in_order(const Growth& growth) {
+    constexpr double kChance = 1e-4;
+    const auto dead = static_cast<double>(growth.births_of_dead.size());
+    const auto first = std::ranges::count_if(growth.births_of_dead,
+                                             [&](Nanos time) { return time < growth.first_live; });
+    return std::pow(dead / (dead + static_cast<double>(growth.samples)), first) < kChance;
+}
+
 // Garbage in an old generation looks alive until that generation is collected. Returns what the
 // reader must know about that, or nothing if it explains the growth.
 std::optional<std::string> caveat_for(const Analysis& analysis, const Growth& growth) {
@@ -111,8 +126,8 @@ std::optional<std::string> caveat_for(const Analysis& analysis, const Growth& gr
     }
     const double checked_share =
         to_seconds(checked.value_or(start) - start) / to_seconds(end - start);
-    if (static_cast<double>(growth.died_old[growth.oldest]) >
-        checked_share * static_cast<double>(growth.live) / 10) {
+    if (dies_in_order(growth) || static_cast<double>(growth.died_old[growth.oldest]) >
+                                     checked_share * static_cast<double>(growth.live) / 10) {
         return std::nullopt;
     }
     return fmt::format(" Generation {} was {}, so some may be garbage that waits for that.",

@@ -95,8 +95,9 @@ def memory_cycles(runtime, out, cycles, seconds, **variables):
     recording = Recording(out.with_suffix(".2"))
     for metric in ("alloc", "nativemem", "gc"):
         report = recording.report("--metric", metric)
-        # Of native blocks, only those that were never freed are samples.
-        assert report["samples"] > (0 if metric == "nativemem" else 5 * seconds) and report["lost"] == 0
+        # Of native blocks, only those that were never freed are samples, and there may be none.
+        assert max(report["timeline"]["total"]) > 0 if metric == "nativemem" else report["samples"] > 5 * seconds
+        assert report["lost"] == 0
     numbers = [item["number"] for item in report["collections"]]
     assert len(numbers) >= numbers[-1] - numbers[0]
     allocated = recording.report("--metric", "alloc")

@@ -226,6 +226,7 @@ struct Program {
     unsigned lifetime = 1000;
     std::vector<unsigned> full_collections;
     bool one_buffer = false; // that is replaced by one of twice the size when it is full
+    std::vector<unsigned> die_young = {}; // in generation 1, by their second
 
     std::string leak_finding() const {
         Profile made = with_tables();
@@ -269,6 +270,10 @@ struct Program {
                  found_dead == full_collections.end() ? kNever : *found_dead * kSecond,
                  kOldestGeneration});
         }
+        for (const unsigned second : die_young) {
+            made.allocations[second].end = (second + 1) * kSecond;
+            made.allocations[second].generation = 1;
+        }
         std::vector<findings::Finding> found;
         findings::find_leaks(Analysis(made, {}), found);
         return found.empty() ? "" : found[0].message;
@@ -293,6 +298,11 @@ TEST(Leaks, ACacheThatFillsAndAQueueAreNot) {
     EXPECT_EQ((Program{60, 25, {20, 58}}.leak_finding()), "");
     // Its garbage has piled up since the last full collection, which showed that it is garbage.
     EXPECT_EQ((Program{60, 3, {8}}.leak_finding()), "");
+}
+
+TEST(Leaks, WithoutAFullCollectionTheOrderOfDeathsDecides) {
+    EXPECT_EQ((Program{60, 1000, {}, false, {0, 1, 2, 3, 4, 5}}.leak_finding()), "");
+    EXPECT_NE((Program{60, 1000, {}, false, {0, 9, 18, 27, 36, 45}}.leak_finding()), "");
 }
 
 } // namespace
