@@ -27,8 +27,12 @@ def test_code_and_threads_from_before_the_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "serve") as target:
         recording = record(target.pid, out, "--cpu", "--wall")
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+        # A process that was killed may have left one under the same id.
+        start_ticks = Path(f"/proc/{target.pid}/stat").read_text().rsplit(")", 1)[1].split()[19]
+        control = Path(os.environ.get("TMPDIR", "/tmp"), f"clrscope-{target.pid}-{start_ticks}-socket")
+        assert control.is_socket()
         assert finish(target) == (0, "done\n")
-    assert list(Path(os.environ.get("TMPDIR", "/tmp")).glob(f"clrscope-{target.pid}-*")) == []
+    assert not control.exists()
     assert_sees_busy_thread(recording)
     report = recording.report("--metric", "wall")
     assert recording.report("--metric", "wall", "--thread", "in-*")["truncated"] == 0
