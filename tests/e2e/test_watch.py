@@ -11,8 +11,7 @@ import pytest
 from browser import viewer
 from conftest import RUNTIMES
 from harness import (CLRSCOPE, HEAPS, IDLE_AGENT, PROBE, Recording, ask, clrscope, dotnet, environment, finish,
-                     kinds_of,
-                     leftovers, ready, record, recording_of, wait_until, weight_of)
+                     kinds_of, leftovers, major, ready, record, recording_of, wait_until, weight_of)
 from pages import asked
 from service import endpoints_of, running
 from shop import PATHS, verdicts
@@ -102,6 +101,7 @@ def test_a_kill_loses_nothing_that_was_recorded(runtime, tmp_path, out):
         watch.wait_for_segments(1)
         assert record(target.pid, out).seconds(SPIN) > 0.2
         watch.process.kill()
+        watch.process.wait()
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
     cut = sum(Recording(path).report()["total"] for path in watch.segments())
     before = summed(watch.window.stacks())
@@ -129,8 +129,10 @@ def test_the_oldest_segments_make_room(newest, tmp_path):
 
 
 def test_every_kind_of_row_is_counted_once(runtime, tmp_path, out):
-    flags = ["--all", "--awaits", "--requests"]
-    with running(runtime, out) as service:
+    awaits = major(runtime) < 11
+    flags = ["--all", "--awaits" if awaits else "--async", "--requests"]
+    # Or the processor's cache decides whether there is a collection.
+    with running(runtime, out, env=environment(DOTNET_GCgen0size="1000000")) as service:
         for path in PATHS:
             service.get(path)
         with watching(tmp_path / "store", service.process.pid, *flags) as watch:
@@ -146,7 +148,7 @@ def test_every_kind_of_row_is_counted_once(runtime, tmp_path, out):
     assert watch.window.functions("--metric", "exceptions")["Shop.Burn.Throw"]["total"] == throws
     assert not any(each["chain wrong"] + each["endpoint wrong"] for each in verdicts(watch.window.stacks()).values())
     for metric, function in [("alloc", "Shop.Burn.Allocate"), ("locks", "Shop.Burn.Lock"),
-                             ("awaits", "Shop.Helper.Work")]:
+                             *([("awaits", "Shop.Helper.Work")] if awaits else [])]:
         assert watch.window.seconds(function, "--metric", metric) == pytest.approx(
             service.recording.seconds(function, "--metric", metric), rel=0.15), metric
     last = service.recording.report("--metric", "gc")["collections"][-1]["number"]
