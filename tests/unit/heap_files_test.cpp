@@ -1,3 +1,4 @@
+#include "base/processor.h"
 #include "fixtures.h"
 #include "formats/elf_core.h"
 #include "formats/snapshot.h"
@@ -141,7 +142,7 @@ Data small_core() {
     Elf64_Ehdr header{};
     header.e_ident[EI_CLASS] = ELFCLASS64;
     header.e_type = ET_CORE;
-    header.e_machine = EM_X86_64;
+    header.e_machine = kProcessor.in_elf;
     header.e_phoff = sizeof header;
     header.e_phnum = 2;
     ByteWriter out;
