@@ -62,10 +62,8 @@ HResult read_virtual(void*, Address address, uint8_t* out, uint32_t size, uint32
 HResult get_thread_context(void*, uint32_t thread, uint32_t flags, uint32_t size, uint8_t* out) {
     abi::Context context{};
     context.flags = flags;
-    const auto& threads = g_dac->image().threads;
-    if (const auto found = std::ranges::find(threads, thread, &formats::ThreadRegisters::os_id);
-        found != threads.end()) {
-        const auto own = unwind::Registers::from(found->registers);
+    if (const user_regs_struct* registers = g_dac->image().registers_of(thread)) {
+        const auto own = unwind::Registers::from(*registers);
         for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
             context.by_dwarf_number(number) = own.values[number];
         }

@@ -3,8 +3,6 @@
 #include "support/error.h"
 #include "unwind/walk.h"
 
-#include <bit>
-
 namespace clrscope::inspect {
 namespace {
 
@@ -45,10 +43,10 @@ std::vector<WalkedFrame> newest_methods(Dac& dac, uint32_t os_id, size_t frames_
 // Between safe points the runtime does not know where the running method keeps its references. Nor
 // does it know the callers' references that the runtime's own code holds in registers. A running
 // handler has its locals in an older frame of the same method.
-void guess_while_running(Dac& dac, const ManagedThread& thread,
-                         const formats::ThreadRegisters& stopped, std::vector<Address>& words) {
+void guess_while_running(Dac& dac, const ManagedThread& thread, const user_regs_struct& stopped,
+                         std::vector<Address>& words) {
     constexpr size_t kFramesSought = 64;
-    const Address top = stack_pointer(stopped.registers);
+    const Address top = stack_pointer(stopped);
     const std::vector<WalkedFrame> frames = newest_methods(dac, thread.os_id, kFramesSought);
     const auto caller = std::find_if(frames.rbegin(), frames.rend(), [&](const WalkedFrame& frame) {
                             return frame.method == frames.front().method;
@@ -57,9 +55,7 @@ void guess_while_running(Dac& dac, const ManagedThread& thread,
     if (caller != frames.end() && caller->stack_pointer > top) {
         end = std::min(end, caller->stack_pointer);
     }
-    const auto registers =
-        std::bit_cast<std::array<Address, sizeof stopped.registers / sizeof(Address)>>(
-            stopped.registers);
+    const auto registers = words_of(stopped);
     words.insert(words.end(), registers.begin(), registers.end());
     add_words(dac, top, end, words);
 }
@@ -123,11 +119,9 @@ std::vector<WalkedFrame> newest_frames(Dac& dac, uint32_t os_id, size_t most) {
 
 ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
     ThreadRoots roots;
-    const auto& threads = dac.image().threads;
-    const auto registers =
-        std::ranges::find(threads, thread.os_id, &formats::ThreadRegisters::os_id);
+    const user_regs_struct* registers = dac.image().registers_of(thread.os_id);
     if (thread.is_cooperative && !dac.image().is_at_safe_point()) {
-        roots.is_complete = registers != threads.end();
+        roots.is_complete = registers != nullptr;
         if (roots.is_complete) {
             guess_while_running(dac, thread, *registers, roots.guesses);
         }

@@ -5,7 +5,13 @@
 #include "heap/facts.h"
 #include "wire/collector.h"
 
+#include <bit>
+
 namespace clrscope::inspect {
+
+inline auto words_of(const user_regs_struct& registers) {
+    return std::bit_cast<std::array<Address, sizeof registers / sizeof(Address)>>(registers);
+}
 
 // A process that holds still: a forked copy, a stopped process or a core. It is let go when this
 // ends.
@@ -20,6 +26,12 @@ struct Image {
 
     // Every thread is where the collector could run, so the runtime knows all its references.
     bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
+
+    // Null if it lacks them.
+    const user_regs_struct* registers_of(uint32_t os_id) const {
+        const auto found = std::ranges::find(threads, os_id, &formats::ThreadRegisters::os_id);
+        return found == threads.end() ? nullptr : &found->registers;
+    }
 
     // It was started by `gc-run`.
     bool has_own_collector() const {

@@ -8,8 +8,7 @@ namespace {
 
 std::vector<uint64_t> newest_words(Memory& memory, const user_regs_struct& registers) {
     constexpr size_t kStackWords = 1024;
-    const auto held =
-        std::bit_cast<std::array<uint64_t, sizeof registers / sizeof(uint64_t)>>(registers);
+    const auto held = words_of(registers);
     std::vector<uint64_t> words(kStackWords);
     memory.read(stack_pointer(registers), words.data(), words.size() * sizeof(uint64_t));
     words.insert(words.end(), held.begin(), held.end());
@@ -51,10 +50,9 @@ void add_region_ends(const std::vector<uint64_t>& words, const HeapLayout& layou
 std::vector<Range> find_uncleared_room(const Image& image, const HeapLayout& layout) {
     std::vector<Range> found;
     for (const ManagedThread& thread : layout.threads) {
-        const auto stopped =
-            std::ranges::find(image.threads, thread.os_id, &formats::ThreadRegisters::os_id);
-        if (thread.is_cooperative && stopped != image.threads.end()) {
-            const std::vector<uint64_t> words = newest_words(*image.memory, stopped->registers);
+        const user_regs_struct* registers = image.registers_of(thread.os_id);
+        if (thread.is_cooperative && registers != nullptr) {
+            const std::vector<uint64_t> words = newest_words(*image.memory, *registers);
             add_large_objects(words, found);
             add_region_ends(words, layout, found);
         }

@@ -27,24 +27,25 @@ def test_a_captured_core_holds_the_heap(runtime, tmp_path):
     path.unlink()
 
 
+def check_cores(runtime, pid, path, count):
+    for _ in range(count):
+        clrscope("dump", "capture", pid, "-o", path)
+        assert Heap(path, "--runtime", runtime_folder(runtime)).held() == HELD
+        path.unlink()
+
+
 @pytest.mark.smoke
 @pytest.mark.parametrize("background", [0, 1])
 def test_an_array_that_is_being_cleared_is_no_damage(runtime, background, tmp_path):
     with planted(runtime, "roots", "clearing", DOTNET_gcConcurrent=background) as target:
-        for _ in range(4):
-            clrscope("dump", "capture", target.pid, "-o", tmp_path / "core")
-            assert Heap(tmp_path / "core", "--runtime", runtime_folder(runtime)).held() == HELD
-            (tmp_path / "core").unlink()
+        check_cores(runtime, target.pid, tmp_path / "core", 4)
 
 
 @pytest.mark.soak
 @pytest.mark.one_runtime
 def test_a_thread_that_allocates_leaves_no_damage_at_any_moment(runtime, tmp_path):
     with planted(runtime, "store", "roots", "collecting=background") as target:
-        for _ in range(200):
-            clrscope("dump", "capture", target.pid, "-o", tmp_path / "core")
-            assert Heap(tmp_path / "core", "--runtime", runtime_folder(runtime)).held() == HELD
-            (tmp_path / "core").unlink()
+        check_cores(runtime, target.pid, tmp_path / "core", 200)
 
 
 def forbid_tracing():

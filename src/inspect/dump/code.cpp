@@ -1,5 +1,6 @@
 #include "inspect/dump/code.h"
 
+#include "base/bit_fields.h"
 #include "capture/discovery.h"
 #include "clr/code_header.h"
 #include "unwind/eh_frame.h"
@@ -20,7 +21,7 @@ Address method_behind_arm64_stub(Memory& memory, Address stub) {
     for (Address at = stub; at < stub + 16; at += 4) {
         if (const uint32_t code = memory.get<uint32_t>(at).value_or(0);
             (code & 0xFF80001F) == 0x5800000C) {
-            return memory.get<Address>(at + Address{(code >> 5U) % (1U << 18U)} * 4).value_or(0);
+            return memory.get<Address>(at + Address{bits(code, 5, 18)} * 4).value_or(0);
         }
     }
     return 0;

@@ -82,12 +82,6 @@ const std::map<Address, Address>& Inspector::monitors_by_lock() {
     return *monitors_;
 }
 
-const user_regs_struct* Inspector::registers_of(uint32_t os_id) const {
-    const auto& threads = dac.image().threads;
-    const auto found = std::ranges::find(threads, os_id, &formats::ThreadRegisters::os_id);
-    return found == threads.end() ? nullptr : &found->registers;
-}
-
 std::vector<process::Tally> sorted_tallies(const std::map<std::string, uint64_t>& counts) {
     std::vector<process::Tally> tallies;
     tallies.reserve(counts.size());

@@ -36,8 +36,6 @@ public:
     // From .NET 11 on, an inflated monitor is a System.Threading.Lock. This has the address of its
     // object by that of the lock.
     const std::map<Address, Address>& monitors_by_lock();
-    // Null if the image lacks them.
-    const user_regs_struct* registers_of(uint32_t os_id) const;
 
     Dac& dac;
     const Known& known;

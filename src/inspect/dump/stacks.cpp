@@ -182,7 +182,7 @@ void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& wa
 process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
     process::Thread thread;
     Unwinder unwinder(inspector, os_id);
-    if (const user_regs_struct* registers = inspector.registers_of(os_id)) {
+    if (const user_regs_struct* registers = inspector.dac.image().registers_of(os_id)) {
         const SystemCall call = system_call_of(inspector.dac.memory(), *registers);
         thread.is_blocked = call.is_asleep;
         thread.is_whole =

@@ -1,8 +1,6 @@
 #include "inspect/dump/inspector.h"
 #include "support/error.h"
 
-#include <bit>
-
 namespace clrscope::inspect {
 namespace {
 
@@ -94,9 +92,8 @@ std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
             found.push_back({object.thing(), slot, roots.contains(word)});
         }
     };
-    if (const user_regs_struct* registers = inspector.registers_of(thread.os_id)) {
-        for (const Address word :
-             std::bit_cast<std::array<Address, sizeof *registers / sizeof(Address)>>(*registers)) {
+    if (const user_regs_struct* registers = inspector.dac.image().registers_of(thread.os_id)) {
+        for (const Address word : words_of(*registers)) {
             add(word, 0);
         }
     }

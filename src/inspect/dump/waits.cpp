@@ -58,7 +58,7 @@ const Waiter* waiter_of(std::string_view method) {
 
 // A thread that waits for a mutex of glibc sleeps on its first word, while that is 2.
 Wait native_wait(Inspector& inspector, const process::Thread& thread) {
-    const user_regs_struct* registers = inspector.registers_of(thread.os_id);
+    const user_regs_struct* registers = inspector.dac.image().registers_of(thread.os_id);
     const SystemCall call =
         registers != nullptr ? system_call_of(inspector.dac.memory(), *registers) : SystemCall();
     if (!call.is_asleep || call.number != SYS_futex) {
