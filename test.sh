@@ -24,11 +24,9 @@ if (($#)); then
     exec "$PYTHON" -m pytest -q tests/e2e "$@"
 fi
 
-# These depend on how fast things run, or on being the only process of a name. The rest go side by side.
-alone=(tests/e2e/test_{attach,calls,containers,errors,musl,service,stalls,top,truth,waits,watch}.py)
 status=0
-"$PYTHON" -m pytest -q tests/e2e "${alone[@]/#/--ignore=}" --numprocesses 2 --dist loadfile || status=$?
-"$PYTHON" -m pytest -q "${alone[@]}" || status=$?
+"$PYTHON" -m pytest -q tests/e2e -m 'not alone' --numprocesses 2 --dist loadfile || status=$?
+"$PYTHON" -m pytest -q tests/e2e -m alone || status=$?
 if ((CLRSCOPE_TEST_FULL)); then
     for stage in scripts/{lint,sanitize,fuzz,arm64/test}.sh; do
         "$stage" || { status=$? && echo "$stage failed." >&2; }

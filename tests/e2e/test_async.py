@@ -172,6 +172,7 @@ def check_awaited(service, truth):
 
 @pytest.mark.smoke
 @pytest.mark.before_net_11
+@pytest.mark.alone
 def test_awaited_time_by_kind(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], attaches=True, warm=["/waits"] * 3) as service:
         service.truth()
@@ -184,6 +185,7 @@ def test_awaited_time_by_kind(runtime, out):
 
 @pytest.mark.one_runtime
 @pytest.mark.before_net_11
+@pytest.mark.alone
 def test_time_awaiting_a_database(runtime, out):
     with database() as connection:
         if connection is None:
@@ -200,6 +202,7 @@ def test_time_awaiting_a_database(runtime, out):
 
 @pytest.mark.smoke
 @pytest.mark.before_net_11
+@pytest.mark.alone
 def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING)
     sites = {site["function"]: site for site in Recording(out).report()["sites"]}
@@ -212,6 +215,7 @@ def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
 
 
 @pytest.mark.before_net_11
+@pytest.mark.alone
 def test_a_chain_of_awaits_counts_once(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], "--steps=1", attaches=True, warm=PATHS) as service:
         for path in PATHS * 30:

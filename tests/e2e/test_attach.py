@@ -11,6 +11,7 @@ import pytest
 from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, children_of, clrscope, dotnet, environment, finish,
                      leftovers, ready, record, started, wait_until, weight_of)
 
+pytestmark = pytest.mark.alone
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", "HOME=/nonexistent"]
 BLOCKED = {"in-sleep": "SleepsForEver", "in-lock": "TakesLock", "in-read": "ReadsPipe",
            "in-accept": "Accepts", "in-task": "WaitsForTask"}

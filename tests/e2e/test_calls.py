@@ -7,6 +7,7 @@ import pytest
 from harness import (MAIN_PROFILER, PROBE, Recording, ask, clrscope, dotnet, environment, finish, kinds_of, ready,
                      record, recording_of, weight_of)
 
+pytestmark = pytest.mark.alone
 # In one round of the program's work.
 ROUND = {"Fibonacci": 21891, "IsEven": 500, "IsOdd": 500, "Generic<T>": 3, "Pair.Pair": 2, "Pair.Doubled": 1,
          "Pair.First.get": 1, "Box<T>.Box": 2, "Box<T>.Take": 2, "Cell": 2, "Synchronised": 1, "Guarded": 4, "Fails": 4,

@@ -12,6 +12,7 @@ from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, children_of, clrsco
 from test_attach import AS_NOBODY, assert_sees_busy_thread
 from watching import checks_of, watching
 
+pytestmark = pytest.mark.alone
 # It refuses ptrace, process_vm_readv, process_vm_writev and perf_event_open, and starts the command.
 FILTER = """import ctypes, os, struct, sys
 steps = [(0x20, 0, 0, 0), *(step for call in (101, 310, 311, 298) for step in [(0x15, 0, 1, call), (6, 0, 0, 0x50001)]),

@@ -9,7 +9,7 @@ from harness import PROBE, clrscope, dotnet, kinds_of
 @pytest.fixture(scope="module")
 def releases(tmp_path_factory):
     folder = tmp_path_factory.mktemp("releases")
-    for name in ["old", "again", "slower", "inlined"]:
+    for name in ["old", "again", "slower", "called"]:
         clrscope("run", "--rate", 1000, "-o", folder / name, "--", dotnet(RUNTIMES[-1]), PROBE, "versions", name)
     return folder
 
@@ -46,7 +46,7 @@ def test_a_slower_method_is_named_with_its_amount(releases, form, tmp_path):
 
 @pytest.mark.parametrize("order, direction", [(1, "into caller"), (-1, "out of caller")])
 def test_inlining_is_no_gain_and_no_loss(releases, order, direction):
-    sides = [releases / "old", releases / "inlined"][::order]
+    sides = [releases / "called", releases / "old"][::order]
     result = compare(*sides, "--fail-over", 5)
     move = result["moves"][0]
     assert (move["name"], move["caller"], move["direction"]) == ("Probe.Versions.Divide", "Probe.Versions.Price",

@@ -7,6 +7,8 @@ import time
 import pytest
 from harness import PROBE, ROOT, clrscope, dotnet, environment, finish, ready, record, started
 
+pytestmark = pytest.mark.alone
+
 
 def refusal(*arguments, status=1, **options):
     done = clrscope(*arguments, status=status, timeout=20, **options)

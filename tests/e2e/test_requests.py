@@ -40,6 +40,7 @@ def shop(tmp_path_factory):
     return service.recording
 
 
+@pytest.mark.alone
 def test_every_request_is_counted_and_timed(shop):
     report = shop.report()
     endpoints = endpoints_of(report)
@@ -72,6 +73,7 @@ def test_http2(shop):
     assert all(found[leaf]["endpoint right"] > 0.9 * found[leaf]["all"] for leaf in ("Task", "Plain")), found
 
 
+@pytest.mark.alone
 def test_the_slowest_requests_beside_the_rest(shop):
     spiky = endpoints_of(shop.report())[SPIKY]
     assert (spiky["slowest"]["requests"], spiky["rest"]["requests"]) == (2, 198)

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from harness import BUILD, PROBE, WEB, dotnet, ready, record, started
 
+pytestmark = pytest.mark.alone
+
 
 @pytest.mark.smoke
 def test_stacks_are_whole_and_named(runtime, out):

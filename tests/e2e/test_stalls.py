@@ -2,6 +2,7 @@
 import pytest
 from harness import clrscope, kinds_of, weight_of
 
+pytestmark = pytest.mark.alone
 CAUSES = ["cpu", "lock", "io", "sleep", "gc", "jit"]
 
 

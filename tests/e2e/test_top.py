@@ -9,6 +9,8 @@ import pytest
 from harness import (CLRSCOPE, IDLE_AGENT, PROBE, clrscope, dotnet, environment, finish, leftovers, ready, recording_of,
                      started, wait_until)
 
+pytestmark = pytest.mark.alone
+
 
 def views_of(pid, *options, seconds=2):
     return [json.loads(line) for line in clrscope("top", pid, "--json", "-d", seconds, *options).stdout.splitlines()]

@@ -5,6 +5,7 @@ import os
 import pytest
 from harness import environment, started, weight_of
 
+pytestmark = pytest.mark.alone
 CASES = ["loops", "leaf", "native", "syscalls", "deep", "sleepers"]
 
 

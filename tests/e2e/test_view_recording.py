@@ -243,10 +243,12 @@ def test_differences_between_files_and_between_ranges(page, whole, sample):
     assert (row["total"], row["total_change"]) == (0, -sample.functions()["Probe.Names.Run.Local"]["total"])
     assert page.all("[data-column=total_change] .shrank")
 
-    page.show(view="flame", metric="exceptions", to=1.5).click("#compare-self")
+    # Counted from the end, as the program can be slow to start.
+    middle = round(whole.report()["recording"]["duration_seconds"] - 1.5, 2)
+    page.show(view="flame", metric="exceptions", to=middle).click("#compare-self")
     assert page.values("#frame")[1] == 0
-    page.show(**{**page.state(), "from": 1.5, "to": "", "scale": ""})
-    before, after = (whole.report("--metric", "exceptions", end, "1.5s")["total"] for end in ("--to", "--from"))
+    page.show(**{**page.state(), "from": middle, "to": "", "scale": ""})
+    before, after = (whole.report("--metric", "exceptions", end, f"{middle}s")["total"] for end in ("--to", "--from"))
     assert page.values("#frame") == [after, after - before]
     assert "in the baseline" in page.show(view="flame", metric="alloc", base="file").text(".failure").lower()
 

@@ -2,6 +2,7 @@
 import pytest
 from harness import PROBE, clrscope, dotnet, finish, kinds_of, ready, record
 
+pytestmark = pytest.mark.alone
 LOCKS = ("monitor", "lock")
 
 

@@ -17,6 +17,7 @@ from service import endpoints_of, running
 from shop import PATHS, verdicts
 from watching import busy, named, summed, watching
 
+pytestmark = pytest.mark.alone
 SPIN = "Probe.Burn.Spin"
 ODD = "it's 100%_\\[a]\n<b>"
 

@@ -4,7 +4,8 @@ using static System.Runtime.CompilerServices.MethodImplOptions;
 namespace Probe;
 
 // Three releases of one program, each with a known CPU time in each method: "old"; "slower", in
-// which Parse takes twice as long; and "inlined", in which Divide has only moved into Price.
+// which Parse takes twice as long; and "called", in which Divide has only moved out of Price. What that
+// call costs depends on branch prediction and differs between processes, so the others do not make it.
 public static unsafe class Versions
 {
     private static long Divisor { get; set; } = 3;
@@ -13,7 +14,7 @@ public static unsafe class Versions
     {
         Burn.Repeat(version == "slower" ? 1.0 : 0.5, static () => Burn.Sink = Parse());
         Burn.Repeat(0.5, static () => Burn.Sink = Render());
-        Burn.Repeat(0.5, () => Burn.Sink = Price(version == "inlined" ? null : &Divide));
+        Burn.Repeat(0.5, () => Burn.Sink = Price(version == "called" ? &Divide : null));
     }
 
     [MethodImpl(NoInlining | AggressiveOptimization)]

@@ -52,7 +52,7 @@ internal sealed class Waits(Func<string[]> urls, string? database)
         await Timed("HTTP", async () => await Client.GetStringAsync(urls()[0] + "/slow"));
         if (source is not null)
         {
-            await using NpgsqlCommand command = source.CreateCommand("select pg_sleep(0.025)");
+            await using NpgsqlCommand command = source.CreateCommand("select pg_sleep(0.06)");
             await Timed("database", async () => await command.ExecuteNonQueryAsync());
         }
     }
