@@ -4,6 +4,7 @@ project(clrscope VERSION 0.1.0 LANGUAGES C CXX)
 option(CLRSCOPE_TESTS "Build the tests and the benchmarks' tools" OFF)
 option(CLRSCOPE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(CLRSCOPE_STRICT "Treat compiler warnings as errors" OFF)
+option(CLRSCOPE_UNITY "Compile the files of a folder together: a faster first build, slower later ones" ON)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
   message(FATAL_ERROR "clrscope builds only on Linux, for x86-64 and arm64.")

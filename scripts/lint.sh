@@ -14,25 +14,27 @@ sources() {
 # clang-tidy takes seconds for a file, so each pass is remembered under the hash of all that the
 # file includes.
 tidy() {
-    local file=$1 object key
-    object=$(ninja -C build -t query "$PWD/$file" | grep -m1 '\.o$' | tr -d ' ')
-    key=$({
-        cat .clang-tidy
-        ninja -C build -t commands -s "$object"
-        ninja -C build -t deps "$object" | sed -n 's/^    //p' | (cd build && xargs -d '\n' cat)
-    } | sed "s|$PWD||g" | sha256sum | cut -c1-40)
-    [[ -e $TIDY_PASSES/$key ]] && return
+    local file=$1 object command key
     if (($(date +%s) > ${TIDY_DEADLINE:-99999999999})) && ! grep -qxF "$file" <<<"$CHANGED"; then
         echo "Out of time, so clang-tidy skips $file, which has not changed."
         return
     fi
+    object=$(ninja -C build/tidy -t query "$PWD/$file" | grep -m1 '\.o$' | tr -d ' ')
+    command=$(ninja -C build/tidy -t commands -s "$object")
+    key=$({
+        cat .clang-tidy "$file"
+        echo "$command"
+        sh -c "${command%% -MD *} -M -H -o /dev/null \"\$0\"" "$PWD/$file" 2>&1 |
+            sed -n 's/^\.\+ //p' | sort -u | xargs -r -d '\n' cat
+    } | sed "s|$PWD||g" | sha256sum | cut -c1-40)
+    [[ -e $TIDY_PASSES/$key ]] && return
     clang-tidy-19 -p build/tidy --quiet "$file" 2> >(grep -v 'warnings\? generated' >&2) || return 1
     touch "$TIDY_PASSES/$key"
 }
 export -f tidy
-# It cannot read GCC's precompiled headers, and without them it also finds missing includes.
-mkdir -p build/tidy
-sed 's/ -Winvalid-pch -include [^ ]*//' build/compile_commands.json >build/tidy/compile_commands.json
+# It takes each file alone. It cannot read GCC's precompiled headers, and without them it also finds missing includes.
+cmake -S . -B build/tidy -G Ninja --log-level=WARNING -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON \
+    -DCLRSCOPE_UNITY=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 export TIDY_PASSES=${XDG_CACHE_HOME:-$HOME/.cache}/clrscope/clang-tidy-passes
 mkdir -p "$TIDY_PASSES"
 base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || true)

@@ -1,3 +1,21 @@
+# Most of a file's compile time goes into templates that its neighbours use too, so the files of a
+# directory are compiled as one, and their private names must differ. Files that open different
+# namespaces stay apart.
+function(compile_together target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME group)
+    file(STRINGS ${source} opened REGEX "^using namespace ")
+    string(REPLACE "using namespace" "" opened "${opened}")
+    string(MAKE_C_IDENTIFIER "${group}${opened}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source file for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # One target for each folder. A folder sees the headers of the folders it links to and no others,
 # so the build enforces the one-way flow.
 function(add_folder name)
@@ -18,6 +36,8 @@ function(add_folder name)
   target_link_libraries(${name} PUBLIC ${FOLDER_USES} PRIVATE ${FOLDER_PRIVATE})
   if(FOLDER_IN_TARGET)
     target_compile_options(${name} PRIVATE ${in_target_options})
+  elseif(CLRSCOPE_UNITY)
+    compile_together(${name})
   endif()
 endfunction()
 
@@ -53,6 +73,8 @@ add_folder(store USES findings formats PRIVATE PkgConfig::XXHASH)
 add_folder(jobs USES capture inspect reports store)
 add_folder(serve USES jobs PRIVATE PkgConfig::HTTPLIB)
 add_folder(cli USES serve)
+# The unit tests link these without the commands, which need main.cpp.
+set_source_files_properties(cli/duration.cpp cli/size.cpp PROPERTIES UNITY_GROUP values)
 
 # Reading these headers again for each file would be a third of the build.
 set(usual_headers <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>

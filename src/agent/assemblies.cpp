@@ -73,7 +73,6 @@ const clr::PeImage* Assemblies::known_image(Address address) const {
 // Generic code is compiled into the image of whoever instantiates it, and a composite image is no
 // module at all, so the method's own module is not always the one.
 const clr::PeImage* Assemblies::find_image(Address address) {
-    constexpr Address kPage = 4096;
     constexpr Address kLargestImage = Address{512} << 20U;
     if (const clr::PeImage* known = known_image(address)) {
         return known;

@@ -15,7 +15,6 @@ SelfMemory::SelfMemory() {
 }
 
 size_t SelfMemory::read_some(Address address, std::span<uint8_t> out) {
-    constexpr size_t kPage = 4096;
     size_t done = 0;
     while (done < out.size()) {
         // The kernel drops a page of the pipe that it could not fill, so keep its pages in step

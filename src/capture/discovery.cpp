@@ -17,7 +17,7 @@
 namespace clrscope::capture {
 namespace {
 
-constexpr Nanos kAnswerLimit = 300 * kMillisecond;
+constexpr Nanos kDiscoveryLimit = 300 * kMillisecond;
 
 // The shared runtime's folder is named after its version.
 std::string version_from_path(const std::string& library) {
@@ -101,7 +101,7 @@ std::vector<std::string> sockets_nearby() {
 std::optional<Target> distant_target(const std::string& socket) {
     const auto peer = peer_of(connect_through_folder(socket));
     const auto near = peer ? Target::find(peer->pid) : std::nullopt;
-    return !peer || (near && near->is_readable()) ? std::nullopt : ask_who(socket, kAnswerLimit);
+    return !peer || (near && near->is_readable()) ? std::nullopt : ask_who(socket, kDiscoveryLimit);
 }
 
 std::optional<DotnetProcess> examine(const Target& target) {
@@ -111,7 +111,7 @@ std::optional<DotnetProcess> examine(const Target& target) {
         return std::nullopt;
     }
     DotnetProcess process{target, version_from_path(target.mapped_file("libcoreclr.so")), ""};
-    const auto answer = socket ? ask_runtime_version(socket, kAnswerLimit) : std::nullopt;
+    const auto answer = socket ? ask_runtime_version(socket, kDiscoveryLimit) : std::nullopt;
     if (answer && !answer->empty()) {
         process.runtime = *answer;
     }
@@ -160,7 +160,7 @@ Target choose_target(const std::string& id_or_name) {
         return choose_by_id(id_or_name);
     }
     if (std::error_code error; std::filesystem::is_socket(id_or_name, error)) {
-        const auto far = ask_who(id_or_name, kAnswerLimit);
+        const auto far = ask_who(id_or_name, kDiscoveryLimit);
         if (!far) {
             fail("no .NET process answers at {}. It has ended, or belongs to another user.",
                  id_or_name);

@@ -8,7 +8,6 @@ namespace clrscope::capture {
 namespace {
 
 using namespace profile;
-using wire::Link;
 using wire::LinkKind;
 
 template <class Row> std::vector<Row> rows_of(Bytes bytes) {
@@ -21,12 +20,12 @@ template <class Row> std::vector<Row> rows_of(Bytes bytes) {
 
 // Whether two chains have the same methods, and lead to the same request.
 bool are_alike(const RawContext& context, size_t one, size_t other) {
-    const auto facts_of = [&](const Link& link) {
+    const auto facts_of = [&](const wire::Link& link) {
         const auto* request = link.request != 0 ? &context.requests[link.request - 1U] : nullptr;
         return std::tuple(link.type, link.state, request != nullptr ? request->start : 0,
                           request != nullptr ? request->span : 0);
     };
-    const std::vector<Link>& links = context.links;
+    const std::vector<wire::Link>& links = context.links;
     for (size_t step = 0;
          step < links.size() && one != other && std::max(one, other) < links.size() &&
          facts_of(links[one]) == facts_of(links[other]);
@@ -38,19 +37,19 @@ bool are_alike(const RawContext& context, size_t one, size_t other) {
 }
 
 std::string_view marker_for(uint16_t end) {
-    return end == Link::kNobody    ? kNotAwaitedMarker
-           : end == Link::kBlocked ? kBlockingWaitMarker
-           : end == Link::kSeveral ? kSeveralAwaitersMarker
-                                   : kLostAwaiterMarker;
+    return end == wire::Link::kNobody    ? kNotAwaitedMarker
+           : end == wire::Link::kBlocked ? kBlockingWaitMarker
+           : end == wire::Link::kSeveral ? kSeveralAwaitersMarker
+                                         : kLostAwaiterMarker;
 }
 
 } // namespace
 
 RawContext::RawContext(ByteReader& fields)
-    : span(fields.varint()), activity(fields.varint()), links(rows_of<Link>(fields.blob())),
+    : span(fields.varint()), activity(fields.varint()), links(rows_of<wire::Link>(fields.blob())),
       sightings(rows_of<wire::Sighting>(fields.blob())),
       requests(rows_of<wire::RequestFacts>(fields.blob())) {
-    if (activity > requests.size() || std::ranges::any_of(links, [&](const Link& link) {
+    if (activity > requests.size() || std::ranges::any_of(links, [&](const wire::Link& link) {
             return link.request > requests.size();
         })) {
         *this = {};
@@ -100,7 +99,7 @@ const LogicalStacks::Traits& LogicalStacks::traits(LocationId id) const {
     return found != traits_.end() ? found->second : kOfMarker;
 }
 
-const LogicalStacks::Awaiter& LogicalStacks::awaiter(const Link& link) {
+const LogicalStacks::Awaiter& LogicalStacks::awaiter(const wire::Link& link) {
     const auto [place, is_new] = awaiters_.try_emplace({link.type, link.state});
     if (is_new && link.type == 0) {
         place->second.location = builder_->marker(kUnloadableMarker);
@@ -198,7 +197,7 @@ std::optional<size_t> LogicalStacks::link_of_root(const Frames& frames, size_t r
     const Traits& own = traits(frames.physical[root]);
     if (own.runs_task) {
         return held_by(frames, root, root,
-                       [](const Link& link) { return link.kind == LinkKind::Work; });
+                       [](const wire::Link& link) { return link.kind == LinkKind::Work; });
     }
     if (own.dispatches) {
         // Its task is in other words of the frame too, without the methods.
@@ -208,7 +207,7 @@ std::optional<size_t> LogicalStacks::link_of_root(const Frames& frames, size_t r
                        each.link < frames.context->links.size() &&
                        frames.context->links[each.link].kind == LinkKind::Resumption;
             });
-        return held_by(frames, root, root, [&](const Link& link) {
+        return held_by(frames, root, root, [&](const wire::Link& link) {
             return link.kind == (has_methods ? LinkKind::Resumption : LinkKind::Promise);
         });
     }
@@ -220,18 +219,18 @@ std::optional<size_t> LogicalStacks::link_of_root(const Frames& frames, size_t r
     // Only as it is suspended or ends, which the task library does, has it another state.
     const bool is_running = root + 1 < frames.physical.size() && !own.may_leave &&
                             !traits(frames.physical[root + 1]).may_leave;
-    const auto is_named = [&](const Link& link) {
+    const auto is_named = [&](const wire::Link& link) {
         const symbols::Method* method =
             link.kind == LinkKind::Machine ? awaiter(link).method.get() : nullptr;
         return method != nullptr && method->token == own.token && method->function.module &&
                own.module && *method->function.module == *own.module;
     };
     const bool has_name = std::ranges::any_of(frames.context->links, is_named);
-    const auto is_own = [&](const Link& link) {
+    const auto is_own = [&](const wire::Link& link) {
         return has_name ? is_named(link) : link.kind == LinkKind::Machine && link.type == 0;
     };
-    const auto is_own_and_running = [&](const Link& link) {
-        return link.state == Link::kRunning && is_own(link);
+    const auto is_own_and_running = [&](const wire::Link& link) {
+        return link.state == wire::Link::kRunning && is_own(link);
     };
     return is_running && std::ranges::any_of(frames.context->links, is_own_and_running)
                ? held_by(frames, outermost, root, is_own_and_running)
@@ -244,7 +243,7 @@ void LogicalStacks::find_served_request(const Frames& frames, size_t first) {
         const auto link =
             traits(frames.physical[index]).serves_requests
                 ? held_by(frames, index, index,
-                          [](const Link& each) { return each.kind == LinkKind::Connection; })
+                          [](const wire::Link& each) { return each.kind == LinkKind::Connection; })
                 : std::nullopt;
         if (const size_t number = link ? frames.context->links[*link].request : 0; number != 0) {
             result_.request = &frames.context->requests[number - 1];
@@ -253,12 +252,12 @@ void LogicalStacks::find_served_request(const Frames& frames, size_t first) {
 }
 
 void LogicalStacks::add_chain(const RawContext& context, size_t first, bool with_first) {
-    uint16_t end = Link::kLost;
+    uint16_t end = wire::Link::kLost;
     size_t steps = 0;
     chain_names_.clear();
     for (size_t index = first; index < context.links.size() && steps < context.links.size();
          index = end = context.links[index].awaiter, ++steps) {
-        const Link& link = context.links[index];
+        const wire::Link& link = context.links[index];
         const bool is_resumption = link.kind == LinkKind::Resumption;
         if (is_resumption || (link.kind == LinkKind::Machine && (with_first || steps != 0))) {
             const Awaiter& own = awaiter(link);

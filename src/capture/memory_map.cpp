@@ -8,7 +8,6 @@ namespace {
 
 using profile::ResidentPart;
 
-constexpr uint64_t kPage = 4096;
 constexpr uint64_t kArenaSize = uint64_t{64} << 20U;
 constexpr uint64_t kSmallestRegion = uint64_t{1} << 20U;
 // Above the thread's own data, which libc keeps at the top of its stack.

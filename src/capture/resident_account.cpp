@@ -14,7 +14,6 @@ namespace {
 // are spaced out so that they take at most this part of the time.
 constexpr Nanos kCostShare = 100;
 constexpr size_t kLargestMap = size_t{256} << 20U;
-constexpr uint64_t kPage = 4096;
 
 } // namespace
 

@@ -6,7 +6,7 @@ namespace {
 using namespace profile;
 using wire::WaitStep;
 
-constexpr size_t kMostKnownStacks = 50'000;
+constexpr size_t kMostKnownWaitStacks = 50'000;
 
 } // namespace
 
@@ -44,7 +44,7 @@ bool WaitRecorder::is_part_of(const Open& open, const Note& note, StackId stack)
     if (stack == open.physical) {
         return true;
     }
-    if (in_lock_.size() >= kMostKnownStacks) {
+    if (in_lock_.size() >= kMostKnownWaitStacks) {
         in_lock_.clear();
     }
     const auto [place, is_new] = in_lock_.try_emplace(stack);

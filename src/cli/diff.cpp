@@ -12,7 +12,7 @@ using namespace profile;
 // Between two runs of one program on a usual machine.
 constexpr double kUsualNoise = 0.05;
 
-struct Arguments {
+struct DiffArguments {
     jobs::AnalysisRequest request;
     std::string old_path;
     store::Query old_query;
@@ -51,7 +51,7 @@ Analysis analyse(const std::shared_ptr<const Prepared>& side, const Filter& filt
     }
 }
 
-int compare(const Arguments& arguments) {
+int compare(const DiffArguments& arguments) {
     const auto gate = share_in("--fail-over", arguments.gate);
     const auto noise = share_in("--noise", arguments.noise);
     jobs::AnalysisRequest request = arguments.request;
@@ -96,7 +96,7 @@ int compare(const Arguments& arguments) {
 } // namespace
 
 Action diff_command(Options options) {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<DiffArguments>();
     options.required_text(
         {"OLD", " ",
          "A recording, another tool's profile, the folder of a `watch`, or a ClickHouse address"},

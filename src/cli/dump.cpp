@@ -13,7 +13,7 @@ using reports::DumpView;
 
 constexpr size_t kMethodsShown = 10;
 
-struct Arguments {
+struct DumpArguments {
     jobs::DumpSource source;
     std::string subject;
     std::string size;
@@ -21,10 +21,10 @@ struct Arguments {
     bool addresses = false;
     uint32_t limit = 0;
 };
-using Shared = std::shared_ptr<Arguments>;
+using SharedDump = std::shared_ptr<DumpArguments>;
 
-Shared declare(Options& options, const std::string& rows) {
-    auto arguments = std::make_shared<Arguments>();
+SharedDump declare_dump(Options& options, const std::string& rows) {
+    auto arguments = std::make_shared<DumpArguments>();
     jobs::DumpSource& source = arguments->source;
     options.required_text({"TARGET", " ", "A core, or the id or name of a process"}, source.target);
     options.flag("--json", arguments->json, "Print JSON");
@@ -39,7 +39,7 @@ Shared declare(Options& options, const std::string& rows) {
     return arguments;
 }
 
-int show(const Arguments& arguments, const process::Dump& dump,
+int show(const DumpArguments& arguments, const process::Dump& dump,
          const std::function<void(const DumpView&)>& write) {
     formats::Output out;
     write({&dump, &out, arguments.json, arguments.addresses, arguments.limit});
@@ -49,12 +49,12 @@ int show(const Arguments& arguments, const process::Dump& dump,
 
 Action simple(Options& options, const std::string& rows, Subject subject,
               void (*write)(const DumpView&)) {
-    return [=, arguments = declare(options, rows)] {
+    return [=, arguments = declare_dump(options, rows)] {
         return show(*arguments, jobs::read_dump(arguments->source, {subject}), write);
     };
 }
 
-Action for_threads(Options& options, const Shared& arguments, Subject subject,
+Action for_threads(Options& options, const SharedDump& arguments, Subject subject,
                    void (*write)(const DumpView&, const reports::Threads&)) {
     options.text(
         {"THREAD", " ", "An OS id, a managed id or a name; * matches anything (default: all)"},
@@ -75,7 +75,7 @@ Action for_threads(Options& options, const Shared& arguments, Subject subject,
 }
 
 Action for_methods(Options& options, Subject subject, void (*write)(const DumpView&)) {
-    const Shared arguments = declare(options, "methods");
+    const SharedDump arguments = declare_dump(options, "methods");
     options.required_text(
         {"METHOD", " ", "A name or its end, where * matches anything, or an address in code"},
         arguments->subject);
@@ -93,7 +93,7 @@ Action for_methods(Options& options, Subject subject, void (*write)(const DumpVi
     };
 }
 
-inspect::Range range_of(const Arguments& arguments) {
+inspect::Range range_of(const DumpArguments& arguments) {
     constexpr uint64_t kUsualSize = 128;
     constexpr uint64_t kLargestSize = 16'000'000;
     const auto start = parse_address(arguments.subject);
@@ -112,7 +112,7 @@ inspect::Range range_of(const Arguments& arguments) {
 } // namespace
 
 Action dump_analyze_command(Options options) {
-    return [arguments = declare(options, "stacks for each finding")] {
+    return [arguments = declare_dump(options, "stacks for each finding")] {
         const jobs::Diagnosed seen = jobs::diagnose(arguments->source);
         return show(*arguments, seen.dump, [&](const DumpView& view) {
             reports::write_diagnoses(view, seen.found, arguments->source.target);
@@ -121,14 +121,14 @@ Action dump_analyze_command(Options options) {
 }
 
 Action dump_threads_command(Options options) {
-    const Shared arguments = declare(options, "different stacks");
+    const SharedDump arguments = declare_dump(options, "different stacks");
     options.flag("--addresses", arguments->addresses, "Show the address of every frame");
     return for_threads(options, arguments, Subject::Threads, reports::write_threads);
 }
 
 Action dump_stack_objects_command(Options options) {
-    return for_threads(options, declare(options, "objects of each thread"), Subject::StackObjects,
-                       reports::write_stack_objects);
+    return for_threads(options, declare_dump(options, "objects of each thread"),
+                       Subject::StackObjects, reports::write_stack_objects);
 }
 
 Action dump_locks_command(Options options) {
@@ -165,7 +165,7 @@ Action dump_disassemble_command(Options options) {
 }
 
 Action dump_memory_command(Options options) {
-    const Shared arguments = declare(options, "");
+    const SharedDump arguments = declare_dump(options, "");
     options.required_text({"ADDRESS", " ", "Where to start"}, arguments->subject);
     options.text({"SIZE", " ", "How many bytes (default 128)"}, arguments->size);
     return [arguments] {
@@ -184,7 +184,7 @@ Action dump_memory_command(Options options) {
 }
 
 Action dump_capture_command(Options options) {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<DumpArguments>();
     options.required_text({"PROCESS", " ", "A process id, or a name from `clrscope ps`"},
                           arguments->source.target);
     options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.core)"},

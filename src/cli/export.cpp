@@ -18,7 +18,7 @@ using formats::ExportText;
 using formats::Output;
 using profile::Analysis;
 
-struct Arguments {
+struct ExportArguments {
     jobs::AnalysisRequest request;
     inspect::FileChoice files;
     std::string format;
@@ -52,7 +52,7 @@ constexpr std::array<Format, 7> kFormats{{
     {"otlp", formats::write_otlp, true, false},
 }};
 
-void check_output(const Arguments& arguments, bool is_binary) {
+void check_output(const ExportArguments& arguments, bool is_binary) {
     std::error_code error;
     if (std::filesystem::equivalent(arguments.output, arguments.request.path, error)) {
         throw UsageError("-o names the recording itself. Choose another file.");
@@ -85,7 +85,7 @@ void tell_gaps(const Analysis& analysis) {
     }
 }
 
-int export_profile(const Arguments& arguments) {
+int export_profile(const ExportArguments& arguments) {
     const Format& format = *std::ranges::find(kFormats, arguments.format, &Format::name);
     check_output(arguments, format.is_binary);
     const Analysis analysis = jobs::analyse(arguments.request);
@@ -113,7 +113,7 @@ int export_profile(const Arguments& arguments) {
 } // namespace
 
 Action export_command(Options options) {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<ExportArguments>();
     std::vector<std::string> names{"gcdump"};
     for (const Format& format : kFormats) {
         names.emplace(names.end() - 1, format.name);

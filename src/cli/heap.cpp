@@ -9,7 +9,7 @@ namespace {
 using inspect::Depth;
 using reports::HeapView;
 
-struct Arguments {
+struct HeapArguments {
     jobs::HeapSource source;
     std::string method;
     std::string subject;
@@ -27,15 +27,15 @@ struct Arguments {
     }
 };
 
-using Shared = std::shared_ptr<Arguments>;
+using SharedHeap = std::shared_ptr<HeapArguments>;
 
-void declare_reading(Options& options, Arguments& arguments) {
+void declare_reading(Options& options, HeapArguments& arguments) {
     options.file_choice(arguments.source.files);
     options.choice({"--method", "fork|stop", "Read a live process in this way only"},
                    arguments.method, {"fork", "stop"});
 }
 
-void declare_output(Options& options, Arguments& arguments, const std::string& rows) {
+void declare_output(Options& options, HeapArguments& arguments, const std::string& rows) {
     options.flag("--json", arguments.json, "Print JSON");
     if (!rows.empty()) {
         options.number({"-n,--limit", "N", "Show this many " + rows}, arguments.limit, UINT32_MAX);
@@ -43,15 +43,15 @@ void declare_output(Options& options, Arguments& arguments, const std::string& r
     declare_reading(options, arguments);
 }
 
-Shared declare(Options& options, const std::string& rows) {
-    auto arguments = std::make_shared<Arguments>();
+SharedHeap declare_heap(Options& options, const std::string& rows) {
+    auto arguments = std::make_shared<HeapArguments>();
     options.required_text({"TARGET", " ", "A snapshot, a core, or the id or name of a process"},
                           arguments->source.target);
     declare_output(options, *arguments, rows);
     return arguments;
 }
 
-int show(const Arguments& arguments, Depth depth, bool with_values,
+int show(const HeapArguments& arguments, Depth depth, bool with_values,
          const std::function<void(const HeapView&)>& write) {
     const jobs::OpenHeap opened =
         jobs::open_heap(arguments.source_of(arguments.source.target), depth, with_values);
@@ -63,7 +63,7 @@ int show(const Arguments& arguments, Depth depth, bool with_values,
 
 Action simple(Options& options, const std::string& rows, Depth depth, bool with_values,
               void (*write)(const HeapView&)) {
-    return [=, arguments = declare(options, rows)] {
+    return [=, arguments = declare_heap(options, rows)] {
         return show(*arguments, depth, with_values, write);
     };
 }
@@ -71,7 +71,7 @@ Action simple(Options& options, const std::string& rows, Depth depth, bool with_
 } // namespace
 
 Action snapshot_command(Options options) {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<HeapArguments>();
     options.required_text({"PROCESS", " ", "A process id, a name from `clrscope ps`, or a core"},
                           arguments->source.target);
     options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.clrheap)"},
@@ -86,7 +86,7 @@ Action snapshot_command(Options options) {
 }
 
 Action heap_stats_command(Options options) {
-    const Shared arguments = declare(options, "types");
+    const SharedHeap arguments = declare_heap(options, "types");
     options.flag("--reachable", arguments->reachable, "Leave dead objects out");
     options.flag("--retained", arguments->retained, "Add what each type keeps alive, and findings");
     return [arguments] {
@@ -116,7 +116,7 @@ Action heap_strings_command(Options options) {
 }
 
 Action heap_objects_command(Options options) {
-    const Shared arguments = declare(options, "objects");
+    const SharedHeap arguments = declare_heap(options, "objects");
     options.text({"TYPE", " ", "A type's name or its end; * matches anything (default: all)"},
                  arguments->subject);
     options.flag("--reachable", arguments->reachable, "Leave dead objects out");
@@ -130,7 +130,7 @@ Action heap_objects_command(Options options) {
 }
 
 Action heap_inspect_command(Options options) {
-    const Shared arguments = declare(options, "items");
+    const SharedHeap arguments = declare_heap(options, "items");
     options.required_text({"OBJECT", " ", "An address, or a type for its object that retains most"},
                           arguments->subject);
     return [arguments] {
@@ -141,7 +141,7 @@ Action heap_inspect_command(Options options) {
 }
 
 Action heap_why_command(Options options) {
-    const Shared arguments = declare(options, "paths");
+    const SharedHeap arguments = declare_heap(options, "paths");
     options.required_text({"SUBJECT", " ", "An address, or a type for all its objects"},
                           arguments->subject);
     return [arguments] {
@@ -157,7 +157,7 @@ Action heap_why_command(Options options) {
 }
 
 Action heap_dominators_command(Options options) {
-    const Shared arguments = declare(options, "rows under each");
+    const SharedHeap arguments = declare_heap(options, "rows under each");
     options.text({"OBJECT", " ", "Start at this address, or at the largest object of this type"},
                  arguments->subject);
     return [arguments] {
@@ -171,7 +171,7 @@ Action heap_dominators_command(Options options) {
 }
 
 Action heap_diff_command(Options options) {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<HeapArguments>();
     options.required_text({"OLD", " ", "A snapshot or a core"}, arguments->subject);
     options.required_text({"NEW", " ", "A later one, or the process as it is now"},
                           arguments->source.target);
@@ -186,7 +186,7 @@ Action heap_diff_command(Options options) {
 }
 
 Action heap_verify_command(Options options) {
-    return [arguments = declare(options, "corrupt places")] {
+    return [arguments = declare_heap(options, "corrupt places")] {
         bool is_sound = false;
         show(*arguments, Depth::Graph, false,
              [&](const HeapView& view) { is_sound = reports::write_heap_verdict(view); });
@@ -195,7 +195,7 @@ Action heap_verify_command(Options options) {
 }
 
 Action heap_sql_command(Options options) {
-    const Shared arguments = declare(options, "");
+    const SharedHeap arguments = declare_heap(options, "");
     options.required_text({"QUERY", " ", "A SELECT over objects, refs, fields, roots and handles"},
                           arguments->subject);
     return [arguments] {

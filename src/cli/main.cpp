@@ -202,7 +202,7 @@ void describe(const CLI::App& app, const std::string& name, Manual& manual) {
 }
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
-    if (constexpr int kPage = 4096; getpagesize() != kPage) {
+    if (static_cast<uint64_t>(getpagesize()) != kPage) {
         fail("this kernel has pages of {} KB, and clrscope counts in pages of 4 KB. Boot a kernel "
              "that has those.",
              getpagesize() / 1024);

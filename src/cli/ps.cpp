@@ -14,7 +14,7 @@ std::string status_of(const capture::DotnetProcess& process) {
     return process.obstacle.empty() ? "ready" : process.obstacle;
 }
 
-void write_as_json(const capture::ProcessList& list, formats::Output& out) {
+void write_processes_as_json(const capture::ProcessList& list, formats::Output& out) {
     auto json = nlohmann::ordered_json::array();
     for (const capture::DotnetProcess& process : list.processes) {
         const capture::Target& target = process.target;
@@ -28,7 +28,7 @@ void write_as_json(const capture::ProcessList& list, formats::Output& out) {
     reports::write_json(json, out);
 }
 
-void write_as_table(const capture::ProcessList& list, formats::Output& out) {
+void write_processes_as_table(const capture::ProcessList& list, formats::Output& out) {
     constexpr std::string_view kRow = "{:>7}  {:<20}  {:<10}  {:<8}  {:<15}  {}\n";
     out.print(kRow, "PID", "NAME", "USER", ".NET", "STATUS", "COMMAND");
     for (const capture::DotnetProcess& process : list.processes) {
@@ -47,7 +47,7 @@ Action ps_command(Options options) {
     return [json] {
         const capture::ProcessList list = capture::list_dotnet_processes();
         formats::Output out;
-        (*json ? write_as_json : write_as_table)(list, out);
+        (*json ? write_processes_as_json : write_processes_as_table)(list, out);
         out.flush();
         if (list.unreadable_hosts != 0) {
             note("{} of other users not shown; run as root to see them",

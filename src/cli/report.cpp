@@ -7,7 +7,7 @@
 namespace clrscope::cli {
 namespace {
 
-struct Arguments {
+struct ReportArguments {
     jobs::AnalysisRequest request;
     bool json = false;
     uint32_t rows = 12;
@@ -16,7 +16,7 @@ struct Arguments {
     std::vector<std::string> source_folders;
 };
 
-int report(const Arguments& arguments) {
+int report(const ReportArguments& arguments) {
     const profile::Analysis analysis = jobs::analyse(arguments.request);
     std::optional<profile::FunctionDetail> detail;
     if (!arguments.function.empty()) {
@@ -47,7 +47,7 @@ int report(const Arguments& arguments) {
 } // namespace
 
 Action report_command(Options options) {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<ReportArguments>();
     options.required_text({"FILE", " ",
                            "A recording; a .nettrace, speedscope, pprof or folded file; the folder "
                            "of a `watch`; or a ClickHouse address"},

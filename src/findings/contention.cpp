@@ -12,7 +12,7 @@ namespace {
 
 using namespace profile;
 
-constexpr Nanos kLeastWorthSaying = 200 * kMillisecond;
+constexpr Nanos kLeastContention = 200 * kMillisecond;
 constexpr size_t kMostLocks = 3;
 
 Finding deadlock_of(const Analysis& analysis, const std::vector<const Waited*>& cycle) {
@@ -58,7 +58,7 @@ void find_deadlocks_and_contention(const Analysis& analysis, std::vector<Finding
             deadlocked.insert(analysis.sites.of(wait->stack).line_alone());
         }
     }
-    const Nanos least = std::max(kLeastWorthSaying, analysis.process_time() / 10);
+    const Nanos least = std::max(kLeastContention, analysis.process_time() / 10);
     size_t found = 0;
     for (const WaitSite& site : wait_sites(analysis)) {
         if (!is_lock(site.blocker) || site.total < least || deadlocked.contains(site.site) ||

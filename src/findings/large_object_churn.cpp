@@ -5,7 +5,7 @@
 namespace clrscope::findings {
 namespace {
 
-constexpr uint64_t kLeastBytes = 50'000'000;
+constexpr uint64_t kLeastChurn = 50'000'000;
 constexpr uint64_t kLeastObjects = 50;
 constexpr uint64_t kLeastCollections = 5;
 
@@ -35,7 +35,7 @@ void find_large_object_churn(const profile::Analysis& analysis, std::vector<Find
     const bool many_collections = collections.total() >= kLeastCollections;
     std::string evidence;
     // Large objects that stay are no churn.
-    if (large.total() >= kLeastBytes && objects >= kLeastObjects && kept < large.total() / 2 &&
+    if (large.total() >= kLeastChurn && objects >= kLeastObjects && kept < large.total() / 2 &&
         (many_collections || !analysis.has_metric(kGcMetric))) {
         evidence = fmt::format(
             "{} of large objects were allocated in {}{}. {}", format_bytes(large.total()),

@@ -18,7 +18,7 @@ using namespace profile;
 
 constexpr size_t kParts = 6;
 constexpr Nanos kShortestPeriod = kSecond;
-constexpr uint64_t kLeastBytes = 2'000'000;
+constexpr uint64_t kLeastLeak = 2'000'000;
 constexpr uint64_t kLeastSamples = 10;
 constexpr uint64_t kLeastGrownBlock = 4'000'000;
 // The runtime's own tables grow with the heap and with the code that has run.
@@ -84,7 +84,7 @@ bool keeps_growing(const Growth& growth) {
         proved += growth.live_from[part] >= least ? 1 : 0;
         possible += growth.live_from[part] + growth.unjudged_from[part] >= least ? 1 : 0;
     }
-    return growth.live >= kLeastBytes && growth.samples >= kLeastSamples && proved >= kParts / 2 &&
+    return growth.live >= kLeastLeak && growth.samples >= kLeastSamples && proved >= kParts / 2 &&
            possible >= kParts - 1;
 }
 

@@ -5,7 +5,7 @@ namespace clrscope::findings {
 namespace {
 
 // Fewer samples than this say too little, and every program starts with some compiling.
-constexpr Nanos kLeastWorthSaying = 500 * kMillisecond;
+constexpr Nanos kLeastOverhead = 500 * kMillisecond;
 
 } // namespace
 
@@ -16,7 +16,7 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
     const uint64_t running = analysis.total() - analysis.selection.weight.blocked;
     const auto large_share = [&](profile::Category category) -> std::optional<std::string> {
         const uint64_t time = analysis.tree.running_by_category[profile::index_of(category)];
-        return time >= kLeastWorthSaying && time > running / 5
+        return time >= kLeastOverhead && time > running / 5
                    ? std::optional(format_share(time, running))
                    : std::nullopt;
     };

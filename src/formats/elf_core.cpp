@@ -17,7 +17,6 @@ constexpr uint64_t kMostSegments = 4'000'000;
 // A thread takes up to 12 kB.
 constexpr uint64_t kLargestNotes = uint64_t{1} << 30U;
 constexpr uint64_t kLargestOffset = uint64_t{1} << 56U;
-constexpr uint64_t kPage = 4096;
 
 std::vector<Elf64_Phdr> read_program_headers(FileMemory& file, const std::string& name) {
     const auto header = file.get<Elf64_Ehdr>(0);

@@ -10,8 +10,6 @@
 namespace clrscope::formats {
 namespace {
 
-constexpr uint64_t kPage = 4096;
-
 template <class T> Bytes raw(const T& value) {
     return bytes_of_items(std::span(&value, 1));
 }

@@ -14,7 +14,7 @@ constexpr size_t kLongestLine = size_t{64} << 20U;
 constexpr std::string_view kBlank = " \t";
 constexpr std::string_view kInlined = "_[i]";
 // More than a day of samples on one core at 1 kHz. Such weights are times or sizes.
-constexpr uint64_t kMostSamples = 100'000'000;
+constexpr uint64_t kMostFoldedSamples = 100'000'000;
 
 std::string_view trimmed(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
@@ -44,7 +44,7 @@ public:
         const Metric* wanted = find_metric(options_->metric);
         const Unit unit = wanted != nullptr ? wanted->unit : Unit::Count;
         const std::string metric = StackCollector::metric_for(*options_, unit);
-        const bool are_samples = unit == Unit::Count && total_ < kMostSamples;
+        const bool are_samples = unit == Unit::Count && total_ < kMostFoldedSamples;
         const ThreadId thread = stacks_.thread(stacks_.process(0), 0, "");
         for (const auto& [stack, weight] : rows_) {
             stacks_.add_weight(metric, thread, stack, weight, are_samples ? weight : 0);
@@ -122,7 +122,7 @@ private:
         if (static_cast<size_t>(std::ranges::count(frames, ';')) >= kDeepestStack) {
             reject(line, "has more than 100,000 frames");
         }
-        total_ += std::min(weight, kMostSamples);
+        total_ += std::min(weight, kMostFoldedSamples);
         rows_.emplace_back(stack_of(frames), weight);
     }
 

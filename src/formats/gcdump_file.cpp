@@ -9,7 +9,7 @@ namespace {
 constexpr uint32_t kLongestText = 16U << 20U;
 constexpr uint32_t kFirstPlainVersion = 9;
 constexpr uint32_t kNewestVersion = 10;
-constexpr size_t kPiece = size_t{1} << 20U;
+constexpr size_t kGcdumpPiece = size_t{1} << 20U;
 
 // Seven bits a byte, the highest first, with a sign.
 uint32_t compressed_number(ByteReader& in) {
@@ -22,9 +22,9 @@ uint32_t compressed_number(ByteReader& in) {
     return value;
 }
 
-class Parser {
+class GcdumpParser {
 public:
-    explicit Parser(Input& input) : input_(&input) { file_.path = input.path(); }
+    explicit GcdumpParser(Input& input) : input_(&input) { file_.path = input.path(); }
 
     File read() {
         take(kMagic.size());
@@ -61,7 +61,7 @@ private:
     template <class T> void read_list(std::vector<T>& list) {
         for (const auto count = fixed<uint32_t>(); list.size() < count;) {
             const size_t done = list.size();
-            const Bytes bytes = take(std::min(count - done, kPiece) * sizeof(T));
+            const Bytes bytes = take(std::min(count - done, kGcdumpPiece) * sizeof(T));
             list.resize(done + bytes.size() / sizeof(T));
             std::memcpy(&list[done], bytes.data(), bytes.size());
         }
@@ -200,7 +200,7 @@ uint32_t File::next_child(uint32_t index, Node& node) const {
 }
 
 File parse(Input& input) {
-    return Parser(input).read();
+    return GcdumpParser(input).read();
 }
 
 } // namespace clrscope::formats::gcdump

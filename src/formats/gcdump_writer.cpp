@@ -12,7 +12,7 @@ using gcdump::Tag;
 constexpr uint32_t kFileVersion = 10;
 constexpr uint32_t kLeastFileReader = 8;
 // Places in the file are signed numbers of 32 bits.
-constexpr uint64_t kLargestFile = INT32_MAX;
+constexpr uint64_t kLargestGcdump = INT32_MAX;
 
 // The groups that PerfView knows, from the outside in.
 std::vector<std::string> groups_of(const Heap& heap, const Root& root) {
@@ -113,7 +113,7 @@ private:
         }
         total_ += size;
         if (described_.size() + offsets_.size() * (sizeof(uint32_t) + sizeof(Address)) >
-            kLargestFile) {
+            kLargestGcdump) {
             fail(
                 "this heap needs more than the 2 GB that a .gcdump file can have. Use a snapshot.");
         }

@@ -14,7 +14,7 @@ using namespace profile;
 using protozero::pbf_wire_type;
 
 // No larger message can be written.
-constexpr size_t kLargestFile = size_t{2} << 30U;
+constexpr size_t kLargestPprof = size_t{2} << 30U;
 constexpr size_t kMostSampleTypes = 64;
 constexpr uint32_t kFields = 16;
 
@@ -262,8 +262,8 @@ bool looks_like_pprof(Bytes start) {
 }
 
 Profile read_pprof(Input& input) {
-    const Bytes bytes = input.take(kLargestFile + 1);
-    if (bytes.size() > kLargestFile) {
+    const Bytes bytes = input.take(kLargestPprof + 1);
+    if (bytes.size() > kLargestPprof) {
         fail("{} is larger than 2 GB, which no pprof file can be. Make it again.", input.path());
     }
     try {

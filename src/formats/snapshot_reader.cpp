@@ -13,7 +13,6 @@ using heap::Heap;
 using heap::kNoObject;
 using heap::kWord;
 using heap::ObjectId;
-using snapshot::ChunkKind;
 using snapshot::File;
 
 template <class T> void get(ByteReader& in, T& value) {
@@ -41,7 +40,7 @@ template <class T> void get(ByteReader& in, T& value) {
 void read_facts(File& file, Heap& heap) {
     heap.types.clear();
     heap.texts.clear();
-    for (const File::Chunk& chunk : file.chunks_of(ChunkKind::Facts)) {
+    for (const File::Chunk& chunk : file.chunks_of(snapshot::ChunkKind::Facts)) {
         const std::vector<uint8_t> bytes = file.unpack(chunk);
         for (ByteReader records(bytes); !records.at_end();) {
             const auto kind = records.fixed<snapshot::RecordKind>();
@@ -80,7 +79,8 @@ void check_types(const File& file, Heap& heap) {
 }
 
 // The chunks, which must follow each other from zero, and their total. An item takes a byte.
-std::pair<std::vector<File::Chunk>, uint64_t> whole_run(const File& file, ChunkKind kind) {
+std::pair<std::vector<File::Chunk>, uint64_t> whole_run(const File& file,
+                                                        snapshot::ChunkKind kind) {
     const auto chunks = file.chunks_of(kind);
     uint64_t total = 0;
     for (const File::Chunk& chunk : chunks) {
@@ -116,7 +116,7 @@ bool decode_objects(ByteReader in, const File::Chunk& chunk, Heap& heap) {
 }
 
 void read_objects(File& file, Heap& heap) {
-    const auto run = whole_run(file, ChunkKind::Objects);
+    const auto run = whole_run(file, snapshot::ChunkKind::Objects);
     ProgressLine progress("reading the objects", run.second);
     heap.tags = Column<uint32_t>(run.second);
     heap.positions = Column<uint32_t>(run.second + 1);
@@ -165,7 +165,7 @@ bool index_edges(Heap& heap, uint64_t total) {
 }
 
 void read_edges(File& file, Heap& heap) {
-    const auto run = whole_run(file, ChunkKind::Edges);
+    const auto run = whole_run(file, snapshot::ChunkKind::Edges);
     ProgressLine progress("reading the references", run.second);
     if (!index_edges(heap, run.second)) {
         file.reject("its references");

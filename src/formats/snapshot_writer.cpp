@@ -11,8 +11,6 @@
 namespace clrscope::formats {
 namespace {
 
-using snapshot::ChunkKind;
-
 constexpr uint64_t kItemsPerChunk = 1U << 19U;
 constexpr size_t kFactsPerChunk = size_t{4} << 20U;
 constexpr int kLevel = 1;
@@ -83,7 +81,8 @@ void SnapshotWriter::write(Bytes bytes) const {
     }
 }
 
-void SnapshotWriter::add_chunk(ChunkKind kind, uint64_t first, uint64_t count, Bytes plain) {
+void SnapshotWriter::add_chunk(snapshot::ChunkKind kind, uint64_t first, uint64_t count,
+                               Bytes plain) {
     thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
                                                                                   ZSTD_freeCCtx);
     thread_local std::vector<uint8_t> stored;
@@ -107,7 +106,7 @@ void SnapshotWriter::add_chunk(ChunkKind kind, uint64_t first, uint64_t count, B
 }
 
 void SnapshotWriter::add_values(Address address, Bytes bytes) {
-    add_chunk(ChunkKind::Values, address, bytes.size(), bytes);
+    add_chunk(snapshot::ChunkKind::Values, address, bytes.size(), bytes);
 }
 
 void SnapshotWriter::add_facts(const heap::Heap& heap) {
@@ -115,7 +114,7 @@ void SnapshotWriter::add_facts(const heap::Heap& heap) {
     ByteWriter record;
     const auto add = [&](snapshot::RecordKind kind, const auto& item) {
         if (chunk.size() >= kFactsPerChunk) {
-            add_chunk(ChunkKind::Facts, 0, 0, checked(chunk));
+            add_chunk(snapshot::ChunkKind::Facts, 0, 0, checked(chunk));
             chunk.clear();
         }
         record.clear();
@@ -129,12 +128,12 @@ void SnapshotWriter::add_facts(const heap::Heap& heap) {
             add(kind, item);
         }
     });
-    add_chunk(ChunkKind::Facts, 0, 0, checked(chunk));
+    add_chunk(snapshot::ChunkKind::Facts, 0, 0, checked(chunk));
 }
 
 void SnapshotWriter::finish(const heap::Heap& heap) {
     ProgressLine progress("writing the snapshot", heap.count() + heap.targets.size());
-    const auto add_all = [&](ChunkKind kind, uint64_t total, const auto& encode) {
+    const auto add_all = [&](snapshot::ChunkKind kind, uint64_t total, const auto& encode) {
         in_parallel((total + kItemsPerChunk - 1) / kItemsPerChunk, [&](size_t index, size_t) {
             const uint64_t first = index * kItemsPerChunk;
             const uint64_t count = std::min(kItemsPerChunk, total - first);
@@ -145,9 +144,9 @@ void SnapshotWriter::finish(const heap::Heap& heap) {
         });
     };
     add_facts(heap);
-    add_all(ChunkKind::Objects, heap.count(), encode_objects);
-    add_all(ChunkKind::Edges, heap.targets.size(), encode_edges);
-    add_chunk(ChunkKind::End, 0, 0, {});
+    add_all(snapshot::ChunkKind::Objects, heap.count(), encode_objects);
+    add_all(snapshot::ChunkKind::Edges, heap.targets.size(), encode_edges);
+    add_chunk(snapshot::ChunkKind::End, 0, 0, {});
 }
 
 } // namespace clrscope::formats

@@ -11,7 +11,7 @@ namespace clrscope::formats::speedscope {
 namespace {
 
 constexpr size_t kDeepestJson = 64;
-constexpr size_t kPiece = size_t{64} << 10U;
+constexpr size_t kJsonPiece = size_t{64} << 10U;
 
 class InputBuffer final : public std::streambuf {
 public:
@@ -19,7 +19,7 @@ public:
 
 private:
     int_type underflow() override {
-        piece_ = text_of(input_->take(kPiece));
+        piece_ = text_of(input_->take(kJsonPiece));
         setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
         return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
     }
@@ -45,9 +45,9 @@ enum class Place : uint8_t {
     Other,
 };
 
-class Parser final : public nlohmann::json::json_sax_t {
+class SpeedscopeParser final : public nlohmann::json::json_sax_t {
 public:
-    explicit Parser(const std::string& path) : path_(&path) {}
+    explicit SpeedscopeParser(const std::string& path) : path_(&path) {}
 
     Document document;
     bool has_tracks = false;
@@ -202,7 +202,7 @@ private:
 Document parse(Input& input) {
     InputBuffer buffer(input);
     std::istream stream(&buffer);
-    Parser parser(input.path());
+    SpeedscopeParser parser(input.path());
     nlohmann::json::sax_parse(stream, &parser);
     if (!parser.has_tracks) {
         fail(

@@ -12,7 +12,6 @@ namespace clrscope::gc {
 constexpr size_t kWord = 8;
 constexpr size_t kKiB = 1024;
 constexpr size_t kMiB = 1024 * kKiB;
-constexpr size_t kPage = 4 * kKiB;
 constexpr size_t kHugePage = 2 * kMiB;
 
 constexpr uint64_t round_down(uint64_t value, uint64_t unit) {

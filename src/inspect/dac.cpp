@@ -101,7 +101,6 @@ void* data_target() {
 // For a thread that is throwing, the library of .NET 10 takes an address of the target for one of
 // its own. It gets a copy of that page there.
 void supply_page(int, siginfo_t* fault, void*) {
-    constexpr size_t kPage = 4096;
     const Address page = address_of(fault->si_addr) / kPage * kPage;
     if (mmap(pointer_to(page), kPage, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(page) ||

@@ -11,7 +11,7 @@ namespace {
 namespace abi = clr::dac;
 
 constexpr size_t kMostAssemblies = 1U << 17U;
-constexpr size_t kMostHeaps = 64;
+constexpr size_t kMostLoaderHeaps = 64;
 constexpr size_t kLargestBlock = size_t{1} << 30U;
 
 std::vector<Range> g_blocks; // the DAC's callback has no argument for it
@@ -28,16 +28,16 @@ std::vector<Range> blocks_with_types(Dac& dac, const std::set<Address>& modules)
         }
     }
     const clr::ComPointer sos13 = dac.sos(abi::kISos13);
-    const auto names = Dac::list<const char*>(sos13, abi::kGetLoaderHeapNames13, kMostHeaps);
+    const auto names = Dac::list<const char*>(sos13, abi::kGetLoaderHeapNames13, kMostLoaderHeaps);
     const auto named = std::ranges::find(names, std::string_view("HighFrequencyHeap"));
     const auto index = static_cast<size_t>(named - names.begin());
     g_blocks.clear();
     for (const Address loader : loaders) {
-        std::array<Address, kMostHeaps> heaps{};
-        std::array<int32_t, kMostHeaps> kinds{};
+        std::array<Address, kMostLoaderHeaps> heaps{};
+        std::array<int32_t, kMostLoaderHeaps> kinds{};
         int32_t count = 0;
         if (named != names.end() &&
-            clr::succeeded(sos13.call(abi::kGetLoaderHeaps13, loader, int32_t{kMostHeaps},
+            clr::succeeded(sos13.call(abi::kGetLoaderHeaps13, loader, int32_t{kMostLoaderHeaps},
                                       heaps.data(), kinds.data(), &count))) {
             sos13.call(abi::kTraverseLoaderHeap13, heaps[index], kinds[index], add_block);
         }

@@ -11,7 +11,6 @@ namespace clrscope::inspect {
 namespace {
 
 constexpr uint64_t kValueBlock = uint64_t{256} << 10U;
-constexpr uint64_t kPage = 4096;
 
 std::string advice_on_lack(const Image& image) {
     if (!image.known_lack.empty() || image.origin.source != heap::Source::Core) {

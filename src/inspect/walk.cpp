@@ -16,7 +16,6 @@ namespace {
 using heap::DamageKind;
 using heap::kWord;
 
-constexpr uint64_t kPage = 4096;
 constexpr size_t kHeaderSize = 16; // the method table, and the length if there is one
 constexpr uint64_t kSmallestBlankArray = 65'536;
 constexpr uint64_t kBytesPerReport = uint64_t{16} << 20U;

@@ -86,13 +86,13 @@ private:
     std::map<LockKey, std::vector<Change>> changes_;
 };
 
-struct Sums {
+struct WaitSums {
     WaitSite site;
     std::map<ThreadId, Nanos> holders;
     std::map<std::pair<StackId, bool>, Nanos> stacks; // of holders, and whether they were blocked
 };
 
-std::vector<WaitSite::Activity> activities_of(const Analysis& analysis, const Sums& sums,
+std::vector<WaitSite::Activity> activities_of(const Analysis& analysis, const WaitSums& sums,
                                               Blocking& blocking) {
     std::map<std::pair<Site, std::optional<Blocker>>, WaitSite::Activity> merged;
     for (const auto& [key, time] : ranked(sums.stacks, std::identity{})) {
@@ -117,14 +117,14 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
     }
     const History history(analysis.profile);
     const Holdings holdings(analysis, history);
-    std::map<SiteKey, Sums> by_site;
+    std::map<SiteKey, WaitSums> by_site;
     for (const Waited& wait : analysis.waits) {
         const Span span = wait.span.within({analysis.selection.from, analysis.selection.to});
         if (analysis.selection.threads[wait.thread] == 0 || span.length() == 0 ||
             !analysis.selection.takes(analysis.profile.context_of(wait.stack))) {
             continue;
         }
-        Sums& sums = by_site[{analysis.sites.of(wait.stack).line_alone(), wait.blocker}];
+        WaitSums& sums = by_site[{analysis.sites.of(wait.stack).line_alone(), wait.blocker}];
         sums.site.total += span.length();
         sums.site.sampled += wait.is_timed() ? 0 : span.length();
         sums.site.count += wait.is_timed() ? 1 : 0;

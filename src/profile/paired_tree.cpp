@@ -10,9 +10,9 @@
 namespace clrscope::profile {
 namespace {
 
-class TreeBuilder {
+class PairedTreeBuilder {
 public:
-    explicit TreeBuilder(PairedTree& tree) : tree_(&tree) {}
+    explicit PairedTreeBuilder(PairedTree& tree) : tree_(&tree) {}
 
     uint32_t child(uint32_t parent, NameId name) {
         const auto [place, is_new] = children_.try_emplace({parent, name}, tree_->nodes.size());
@@ -56,7 +56,7 @@ double variance_of(const Analysis& analysis, const Weight& weight, uint64_t gues
 }
 
 void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, NameId>& names,
-              PairedTree& tree, TreeBuilder& builder) {
+              PairedTree& tree, PairedTreeBuilder& builder) {
     const Profile& profile = analysis.profile;
     const uint64_t guessed = guessed_sample_weight(analysis);
     const auto totals = stack_totals(profile, analysis.selection);
@@ -116,7 +116,7 @@ uint64_t guessed_sample_weight(const Analysis& analysis) {
 
 PairedTree pair_up(const Analysis& before, const Analysis& after) {
     PairedTree tree;
-    TreeBuilder builder(tree);
+    PairedTreeBuilder builder(tree);
     absl::flat_hash_map<std::string_view, NameId> known;
     for (const size_t side : {1U, 0U}) {
         const Analysis& analysis = side == 0 ? before : after;
@@ -161,7 +161,7 @@ std::vector<PairedTree::Sums> PairedTree::by_function() const {
 
 PairedTree PairedTree::folded(const std::set<Edge>& edges) const {
     PairedTree result{names, std::vector<Node>(1), inlinings};
-    TreeBuilder builder(result);
+    PairedTreeBuilder builder(result);
     std::vector<uint32_t> places(nodes.size());
     for (size_t index = 1; index < nodes.size(); ++index) {
         const uint32_t above = places[nodes[index].parent];

@@ -75,7 +75,7 @@ void write_functions(const DiffView& view, Output& out) {
     write_table(view, "By type", labels, out);
 }
 
-void write_stacks(const DiffView& view, Output& out) {
+void write_changed_stacks(const DiffView& view, Output& out) {
     std::vector<Row> rows;
     for (const StackChange& each : view.comparison->stacks) {
         if (!has_changed(each.change)) {
@@ -130,7 +130,7 @@ void write_diff(const DiffView& view, Output& out) {
          std::span(comparison.moves).first(std::min(comparison.moves.size(), view.rows))) {
         out.print("  {}\n", move_text(comparison, move));
     }
-    write_stacks(view, out);
+    write_changed_stacks(view, out);
     out.write("\n");
     write_paragraph(
         out, "",

@@ -9,7 +9,7 @@ namespace {
 
 using namespace profile;
 
-struct Row {
+struct EventRow {
     Nanos time;
     ThreadId thread;
     const std::string* name;
@@ -23,8 +23,8 @@ bool fits(const std::string& wanted, const std::string& text) {
 }
 
 // `texts` keeps what the rows of collections point to.
-std::vector<Row> select_rows(const Profile& profile, const Selection& selection,
-                             const EventQuery& query, std::deque<std::string>& texts) {
+std::vector<EventRow> select_rows(const Profile& profile, const Selection& selection,
+                                  const EventQuery& query, std::deque<std::string>& texts) {
     // Microsoft's documents write GCStart where its tools write GC/Start.
     std::map<const std::string*, bool> names;
     const auto has_name = [&](const std::string* name) {
@@ -38,8 +38,8 @@ std::vector<Row> select_rows(const Profile& profile, const Selection& selection,
         }
         return place->second;
     };
-    std::vector<Row> rows;
-    const auto add = [&](const Row& row) {
+    std::vector<EventRow> rows;
+    const auto add = [&](const EventRow& row) {
         if (selection.takes(row.thread, row.time) && has_name(row.name) &&
             fits(query.text, *row.detail)) {
             rows.push_back(row);
@@ -58,13 +58,13 @@ std::vector<Row> select_rows(const Profile& profile, const Selection& selection,
                                              kGenerationNames[each.generation], each.kind_name(),
                                              each.reason_name(), format_time(each.pause())))});
     }
-    std::ranges::stable_sort(rows, {}, &Row::time);
+    std::ranges::stable_sort(rows, {}, &EventRow::time);
     return rows;
 }
 
-void write_counts(const std::vector<Row>& rows, bool as_json, formats::Output& out) {
+void write_counts(const std::vector<EventRow>& rows, bool as_json, formats::Output& out) {
     std::map<std::string_view, uint64_t> counts;
-    for (const Row& row : rows) {
+    for (const EventRow& row : rows) {
         counts[*row.name] += row.count;
     }
     Json json = Json::object();
@@ -80,9 +80,10 @@ void write_counts(const std::vector<Row>& rows, bool as_json, formats::Output& o
 }
 
 // One event a line, so that millions of them need no tree in memory.
-void write_json_rows(const Profile& profile, const std::vector<Row>& rows, formats::Output& out) {
+void write_json_rows(const Profile& profile, const std::vector<EventRow>& rows,
+                     formats::Output& out) {
     out.write("[");
-    for (const Row& row : rows) {
+    for (const EventRow& row : rows) {
         const Thread& thread = profile.threads[row.thread];
         const Json json{{"seconds", to_seconds(row.time)},
                         {"pid", profile.processes[thread.process].pid},
@@ -105,7 +106,7 @@ void write_events(const Profile& profile, const Selection& selection, const Even
              profile.import.format);
     }
     std::deque<std::string> texts;
-    const std::vector<Row> rows = select_rows(profile, selection, query, texts);
+    const std::vector<EventRow> rows = select_rows(profile, selection, query, texts);
     if (profile.events.empty() && profile.collections.empty() && !profile.import) {
         print_note(
             "this recording has no events. --callbacks, --gc and --events NAME record them.");
@@ -125,7 +126,7 @@ void write_events(const Profile& profile, const Selection& selection, const Even
         write_json_rows(profile, rows, out);
     } else {
         out.write(rows.empty() ? "" : "    seconds   thread  event\n");
-        for (const Row& row : rows) {
+        for (const EventRow& row : rows) {
             out.print("{:>11.6f} {:>8}  {}{}{}\n", to_seconds(row.time),
                       profile.threads[row.thread].tid, printable(*row.name),
                       row.detail->empty() ? "" : "  ", printable(*row.detail));

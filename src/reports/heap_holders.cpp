@@ -9,7 +9,7 @@ namespace {
 using heap::ObjectId;
 
 constexpr size_t kPaths = 5;
-constexpr size_t kRows = 15;
+constexpr size_t kHolderRows = 15;
 constexpr size_t kRetainers = 10;
 
 void add_retainer(const heap::Heap& heap, const heap::Retainer& node, size_t depth, uint64_t whole,
@@ -38,7 +38,7 @@ Json retainer_json(const heap::Heap& heap, const heap::Retainer& node) {
              })}};
 }
 
-Json change_json(const heap::Change& change) {
+Json heap_change_json(const heap::Change& change) {
     const auto side = [](const heap::Amount& amount) {
         return Json{{"count", amount.count}, {"bytes", amount.bytes}};
     };
@@ -52,12 +52,12 @@ Json growth_json(const HeapView& view, const heap::Growth& growth,
                  std::span<const heap::PathChange> paths) {
     const auto type_json = [](const heap::TypeChange& row) {
         Json json{{"name", row.name}};
-        json.update(change_json(row.change));
+        json.update(heap_change_json(row.change));
         return json;
     };
     const auto holder_json = [&](const heap::PathChange& path) {
         Json json = path_json(view.heap(), heap::merged_path(*view.analysis, path.node));
-        json.update(change_json(path.own));
+        json.update(heap_change_json(path.own));
         json["new_bytes"] = path.own_new_bytes;
         return json;
     };
@@ -72,7 +72,7 @@ void write_type_changes(const HeapView& view, const heap::Growth& growth) {
     std::ranges::stable_sort(rows, std::greater(), [](const heap::TypeChange& row) {
         return std::abs(row.change.bytes());
     });
-    rows.resize(std::min(rows.size(), view.most(kRows)));
+    rows.resize(std::min(rows.size(), view.most(kHolderRows)));
     std::ranges::stable_sort(rows, std::greater(),
                              [](const heap::TypeChange& row) { return row.change.bytes(); });
     TextTable table(*view.out, ">>>><", {"BYTES", "COUNT", "BYTES NOW", "COUNT NOW", "TYPE"});

@@ -14,7 +14,7 @@ using heap::kNoObject;
 using heap::Member;
 using heap::ObjectId;
 
-constexpr size_t kRows = 25;
+constexpr size_t kObjectRows = 25;
 constexpr size_t kCharactersPerRow = 400;
 
 struct ValueText {
@@ -159,7 +159,7 @@ void write_damage(const HeapView& view, const std::vector<heap::Damage>& damage)
         }
     }
     view.out->write("Often unsafe or native code has written past the end of the object before.\n");
-    const auto shown = first_of_list(damage, view.most(kRows));
+    const auto shown = first_of_list(damage, view.most(kObjectRows));
     view.out->write(shown.size() > 1 ? "\nThe others\n" : "");
     for (const heap::Damage& other : shown.subspan(1)) {
         view.out->print("  {}\n", printable(damage_text(heap, other)));
@@ -192,7 +192,7 @@ void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bo
     const auto& retained = view.analysis->dominators().retained;
     heap::Amount all;
     const auto shown = heap::largest(
-        heap.count(), view.most(kRows),
+        heap.count(), view.most(kObjectRows),
         [&](ObjectId object) {
             const bool wanted =
                 types[heap.type_id(object)] && (!only_reachable || retained[object] != 0);
@@ -222,7 +222,7 @@ void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bo
 
 void write_heap_object(const HeapView& view, ObjectId object) {
     const heap::Heap& heap = view.heap();
-    const heap::Contents contents = heap::contents_of(heap, object, view.most(kRows));
+    const heap::Contents contents = heap::contents_of(heap, object, view.most(kObjectRows));
     if (view.json) {
         return end_heap_json(view, contents_json(view, object, contents));
     }
@@ -234,7 +234,7 @@ void write_heap_object(const HeapView& view, ObjectId object) {
         retained == 0 ? "dead" : "retains " + format_bytes(retained),
         heap.values ? "" : fmt::format("{}\n", heap.is_only_graph() ? kNoFields : kNoValues));
     if (heap.type(object).shape == heap::Shape::String) {
-        const size_t most = view.most(kRows) * kCharactersPerRow;
+        const size_t most = view.most(kObjectRows) * kCharactersPerRow;
         view.out->print("{}\n{}\n{}", counted(heap.length(object), "character"),
                         printable(heap::read_text(heap, object, most).value_or("")),
                         heap.values && heap.length(object) > most ? "-n shows more\n" : "");
@@ -264,12 +264,12 @@ bool write_heap_verdict(const HeapView& view) {
     const uint64_t objects = totals.counted.count + totals.dead.count;
     if (view.json) {
         const auto convert = [&](const heap::Damage& each) { return damage_json(heap, each); };
-        end_heap_json(view,
-                      {{"ok", damage.empty()},
-                       {"objects", objects},
-                       {"unread_bytes", totals.unread_bytes},
-                       {"count", damage.size()},
-                       {"errors", array_of(first_of_list(damage, view.most(kRows)), convert)}});
+        end_heap_json(
+            view, {{"ok", damage.empty()},
+                   {"objects", objects},
+                   {"unread_bytes", totals.unread_bytes},
+                   {"count", damage.size()},
+                   {"errors", array_of(first_of_list(damage, view.most(kObjectRows)), convert)}});
         return damage.empty();
     }
     begin_heap_text(view);

@@ -9,7 +9,7 @@ namespace {
 
 using heap::Occupancy;
 
-constexpr size_t kRows = 25;
+constexpr size_t kTotalRows = 25;
 
 Json occupancy_json(const Occupancy& own) {
     return {{"size", own.size},
@@ -86,7 +86,7 @@ void write_heap_stats(const HeapView& view, bool only_reachable, bool with_retai
     const heap::Totals totals = heap::total_by_type(*view.analysis, only_reachable, with_retained);
     const Findings found = with_retained ? findings::find_in_heap(*view.analysis) : Findings();
     if (view.json) {
-        return end_heap_json(view, totals_json(totals, view.most_in_text(kRows)), found);
+        return end_heap_json(view, totals_json(totals, view.most_in_text(kTotalRows)), found);
     }
     begin_heap_text(view, found);
     formats::Output& out = *view.out;
@@ -106,7 +106,7 @@ void write_heap_stats(const HeapView& view, bool only_reachable, bool with_retai
     };
     TextTable table(out, with_retained ? ">>>><" : ">>><",
                     with_first("RETAINED", {"BYTES", "SHARE", "COUNT", "TYPE"}));
-    const auto rows = first_of_list(totals.types, view.most(kRows));
+    const auto rows = first_of_list(totals.types, view.most(kTotalRows));
     for (const heap::TypeTotal& row : rows) {
         table.add(with_first(format_bytes(row.retained),
                              {format_bytes(row.amount.bytes),
@@ -158,7 +158,7 @@ void write_heap_regions(const HeapView& view) {
     view.out->write("\nThe regions with most free space\n");
     TextTable table(*view.out, "<<>>>>>>>>", occupancy_titles({"START", "", "HEAP"}));
     const auto shown = heap::largest(
-        static_cast<uint32_t>(regions.size()), view.most(kRows), [](uint32_t) { return true; },
+        static_cast<uint32_t>(regions.size()), view.most(kTotalRows), [](uint32_t) { return true; },
         [&](uint32_t index) { return std::pair(regions[index].free_bytes, regions[index].size); });
     for (const uint32_t index : shown) {
         const heap::Region& region = view.heap().regions[index];
@@ -208,19 +208,19 @@ void write_heap_handles(const HeapView& view) {
     std::ranges::stable_sort(rows, std::greater(),
                              [](const auto& row) { return row.second.count; });
     TextTable table(*view.out, ">><<", {"COUNT", "BYTES", "KIND", "TYPE"});
-    for (const auto& [key, amount] : first_of_list(rows, view.most(kRows))) {
+    for (const auto& [key, amount] : first_of_list(rows, view.most(kTotalRows))) {
         table.add({format_count(amount.count), format_bytes(amount.bytes), std::string(key.first),
                    std::string(key.second)});
     }
     table.finish();
-    write_rest(view, view.most(kRows), rows.size(), "row");
+    write_rest(view, view.most(kTotalRows), rows.size(), "row");
 }
 
 void write_heap_strings(const HeapView& view) {
     need_more_than_graph(view.heap(), "the text of its strings");
     const heap::Heap& heap = view.heap();
     const heap::StringTotals totals = heap::find_duplicates(*view.analysis);
-    const auto groups = first_of_list(totals.groups, view.most(kRows));
+    const auto groups = first_of_list(totals.groups, view.most(kTotalRows));
     const findings::HeapContext context{view.analysis, 0};
     if (view.json) {
         const auto group_json = [&](const heap::Duplicates& group) {

@@ -4,7 +4,7 @@
 namespace clrscope::serve {
 namespace {
 
-constexpr size_t kMostRows = 1000;
+constexpr size_t kMostQueryRows = 1000;
 constexpr size_t kLongestCell = 2000;
 
 Json shown_cell_json(const heap::Cell& cell) {
@@ -26,7 +26,7 @@ Json run_query(Heaps& heaps, const Request& request) {
     query.run(
         shown->analysis(),
         [&](const std::vector<heap::Cell>& row) {
-            has_more = rows.size() == kMostRows;
+            has_more = rows.size() == kMostQueryRows;
             if (!has_more) {
                 rows.push_back(reports::array_of(row, shown_cell_json));
             }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/memory.h"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -72,7 +74,6 @@ public:
 private:
     static constexpr size_t kItem =
         sizeof(T); // NOLINT(bugprone-sizeof-expression): may be a pointer
-    static constexpr size_t kPage = 4096;
     static constexpr size_t kHugePage = size_t{2} << 20U;
 
     void reserve(size_t size) {

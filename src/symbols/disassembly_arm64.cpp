@@ -71,7 +71,7 @@ std::optional<Address> target_of(Memory& memory, Address address, uint32_t code)
     return values[bits(code, 5, 5)];
 }
 
-std::string text_of(uint32_t code, Address address) {
+std::string instruction_text(uint32_t code, Address address) {
     // Capstone 4 does not know what came after Armv8.0, such as the atomic instructions.
     std::string text = fmt::format(".inst {:#010x}", code);
     csh handle = 0;
@@ -94,7 +94,7 @@ std::optional<Disassembled> disassemble_arm64(Memory& memory, Address address) {
     // A calling frame has an address inside its call.
     address -= address % kSize;
     const auto code = memory.get<uint32_t>(address);
-    return code ? std::optional(Disassembled{kSize, text_of(*code, address),
+    return code ? std::optional(Disassembled{kSize, instruction_text(*code, address),
                                              target_of(memory, address, *code)})
                 : std::nullopt;
 }

@@ -5,7 +5,7 @@
 namespace clrscope::symbols {
 namespace {
 
-constexpr unsigned kDeepest = 100;
+constexpr unsigned kDeepestName = 100;
 
 class Parser {
 public:
@@ -37,7 +37,7 @@ private:
         RawType result;
         do {
             result.names.push_back(until("+[],"));
-            ok_ = ok_ && !result.names.back().empty() && depth < kDeepest;
+            ok_ = ok_ && !result.names.back().empty() && depth < kDeepestName;
         } while (ok_ && take("+"));
         for (bool more = take("[["); ok_ && more;) {
             result.arguments.push_back({"", type(depth + 1)});
@@ -55,7 +55,7 @@ private:
         }
         while (ok_ && take("[")) {
             const auto rank = static_cast<uint32_t>(std::ranges::count(until("]"), ',') + 1);
-            ok_ = take("]") && ++depth < kDeepest;
+            ok_ = take("]") && ++depth < kDeepestName;
             RawType array{{}, {}, rank};
             array.arguments.push_back({"", std::move(result)});
             result = std::move(array);

@@ -485,7 +485,6 @@ TEST(CpuLedger, LeavesALongGapUnsampled) {
 }
 
 TEST(SelfMemory, ReadsUpToAnUnreadablePage) {
-    constexpr size_t kPage = 4096;
     // More than a pipe holds.
     constexpr size_t kReadable = 20 * kPage;
     const Zeroed<std::array<uint8_t, kReadable + kPage>> pages;

@@ -179,7 +179,6 @@ uint64_t bytes_unmapped(agent::Notes& notes) {
 TEST(NativeBlocks, EachPageIsUnmappedOnce) {
     const Pages<agent::BlockFilter> filter;
     for_all([&] {
-        constexpr uint64_t kPage = 4096;
         const Pages<agent::Sampler> sampler;
         sampler->wake_fd = -1;
         agent::Notes notes(*sampler, 0);

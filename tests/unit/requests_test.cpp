@@ -15,8 +15,6 @@ namespace {
 using namespace profile;
 using agent::HeapWindow;
 
-constexpr size_t kPage = 4096;
-
 class Mapping {
 public:
     Mapping(size_t size, int flags, int file)

@@ -13,7 +13,6 @@
 namespace clrscope::agent {
 namespace {
 
-constexpr Address kPage = 4096;
 constexpr uint64_t kCallSlot = kIsArm64 ? R_AARCH64_JUMP_SLOT : R_X86_64_JUMP_SLOT;
 constexpr uint64_t kDataSlot = kIsArm64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
 

@@ -13,7 +13,6 @@ constexpr uint64_t kHighestThreshold = uint64_t{1} << 31U;
 // Past the first number, each further group doubles the threshold. That bounds the table at 8 MB.
 constexpr size_t kHeldFreely = 100'000;
 constexpr size_t kHeldPerDoubling = 8192;
-constexpr uint64_t kPage = 4096;
 
 } // namespace
 

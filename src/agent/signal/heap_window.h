@@ -100,7 +100,6 @@ public:
     void forget() { turn_ = 0; }
 
 private:
-    static constexpr size_t kPage = 4096;
     static constexpr Address kLowest = 0x10000;
     static constexpr size_t kAhead = 320;
     static constexpr size_t kLine = 384;

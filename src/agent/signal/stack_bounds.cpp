@@ -8,7 +8,6 @@
 namespace clrscope::agent {
 namespace {
 
-constexpr Address kPage = 4096;
 constexpr Address kLargestStack = Address{1} << 30U;
 constexpr Address kForeignStackPiece = 16 * kPage;
 

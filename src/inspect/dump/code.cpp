@@ -152,7 +152,6 @@ uint32_t Code::il_offset_at(Address address) const {
 // mappings start with the headers: the base is the one from which the address has its own place in
 // the file.
 const clr::PeImage* Code::image_at(Address address) {
-    constexpr Address kPage = 4096;
     const auto holds = [&](const clr::PeImage& image) { return image.contains(address); };
     if (const auto known = std::ranges::find_if(images_, holds); known != images_.end()) {
         return &*known;

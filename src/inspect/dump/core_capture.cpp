@@ -26,7 +26,6 @@ namespace {
 
 using formats::CoreContents;
 
-constexpr Address kPage = 4096;
 constexpr Address kBlock = Address{1} << 20U;
 
 struct Mapping : LiveMapping {

@@ -17,7 +17,6 @@ namespace {
 using process::Thread;
 
 constexpr size_t kLargestTypes = 5;
-constexpr Address kPage = 4096;
 
 bool is_about_threads(Subject subject) {
     return subject < Subject::Il;

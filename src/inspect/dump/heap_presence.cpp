@@ -4,8 +4,6 @@
 namespace clrscope::inspect {
 namespace {
 
-constexpr Address kPage = 4096;
-
 // The first place among the region's first objects where none can be read, or else its end.
 Address first_break(Memory& memory, TypeTable& types, const HeapLayout& layout,
                     const heap::Region& region) {

@@ -49,6 +49,7 @@ private:
 };
 
 constexpr std::string_view kLockType = "System.Threading.Lock";
+constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
 
 // Those that are in use.
 void for_each_sync_block(Dac& dac,

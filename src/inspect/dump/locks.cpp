@@ -16,7 +16,6 @@ using process::LockKind;
 using process::Owner;
 using process::WaitKind;
 
-constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
 constexpr std::string_view kSemaphore = "System.Threading.SemaphoreSlim";
 constexpr size_t kLongestList = 10'000'000;
 

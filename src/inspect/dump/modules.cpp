@@ -9,7 +9,6 @@ namespace {
 namespace abi = clr::dac;
 using process::Module;
 
-constexpr Address kPage = 4096;
 constexpr std::string_view kVdso = "linux-vdso.so.1";
 
 std::optional<Module> library_at(Memory& memory, Address base, std::string path) {

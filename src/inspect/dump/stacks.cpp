@@ -18,7 +18,6 @@ using unwind::Rule;
 constexpr size_t kMostFrames = 1'000'000;
 // The runtime's walk is slow, and the top of an overflowed stack is what matters.
 constexpr size_t kMostWalked = 4096;
-constexpr size_t kPage = 4096;
 
 Frame marker(std::string_view name) {
     Frame frame;

@@ -24,7 +24,6 @@ struct Waiter {
 };
 
 constexpr std::string_view kAny = "System.Object";
-constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
 constexpr std::string_view kTask = "System.Threading.Tasks.Task";
 constexpr std::array<Waiter, 17> kWaiters{{
     {"Monitor.Enter", WaitKind::Monitor, kAny},
