@@ -18,9 +18,11 @@ def seconds(items):
 @pytest.mark.smoke
 @pytest.mark.parametrize("kind, state, holding",
                          [("monitor", "sleep", "HoldsAsleep"), ("lock", "running", "HoldsBusy")])
-def test_a_lock_with_its_holder(runtime, planted, kind, state, holding):
+def test_a_lock_with_its_holder(runtime, planted, monkeypatch, kind, state, holding):
     if kind == "lock" and runtime.startswith("8."):
         pytest.skip("System.Threading.Lock is from .NET 9")
+    # Spinning is no wait, but the program's clock includes it, and it can yield a whole time slice to the holder.
+    monkeypatch.setenv("DOTNET_Lock_SpinCount", "0")
     recording, truth = planted(kind, "--locks")
     report = recording.report("--thread", "waiter")
     (site,) = lock_sites(report)
