@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the benchmarks, or those that are named: truth, service, overhead, footprint,
+# Runs the benchmarks, or those that are named: truth, fixed_rate, service, overhead, footprint,
 # allocations, allocation_cost, leaks, planted, waiting_cost, heap_pause, heap_service, heap_speed,
 # dump_speed, view_speed, import_speed, collector_cost, async_truth, async_cost, watch_cost,
 # watch_long, fleet_query.
@@ -11,8 +11,8 @@ source scripts/test_setup.sh
 runtime=${RUNTIME:-${LATE_RUNTIMES##* }}
 # shellcheck disable=SC2086 # a list of words
 prepare_programs "$runtime" $LATE_RUNTIMES
-(($# > 0)) || set -- truth service overhead footprint allocations allocation_cost leaks planted waiting_cost \
-    heap_pause heap_service heap_speed dump_speed view_speed import_speed collector_cost async_truth async_cost \
+(($# > 0)) || set -- truth fixed_rate service overhead footprint allocations allocation_cost leaks planted \
+    waiting_cost heap_pause heap_service heap_speed dump_speed view_speed import_speed collector_cost async_truth async_cost \
     watch_cost watch_long fleet_query
 scripts/install_consumers.sh
 [[ " $* " != *" async_truth "* ]] || need_packages postgresql

@@ -2,6 +2,7 @@
 
 #include "agent/own_thread.h"
 #include "agent/session.h"
+#include "agent/thread_stacks.h"
 #include "clr/generated_names.h"
 
 #include <dlfcn.h>
@@ -55,9 +56,11 @@ Agent* Agent::create(clr::ProfilerInfo runtime) {
     }
     auto* agent = new (g_storage.data()) Agent(runtime);
     // On other versions the agent only says who it is, so that the client can explain.
-    if (agent->is_supported() &&
-        !(install_handler() && agent->subscriptions_.begin(runtime, kEvents))) {
-        return nullptr;
+    if (agent->is_supported()) {
+        if (!agent->subscriptions_.begin(runtime, kEvents)) {
+            return nullptr;
+        }
+        agent->signals_.begin(runtime.address_in_runtime());
     }
     g_agent.store(agent);
     return agent;
@@ -110,6 +113,7 @@ void Agent::converse(const Client& client) {
     Channel channel{Fd(client.socket)};
     greet(channel.out());
     channel.send_some();
+    learn_thread_stacks();
     const auto start = channel.receive(kGreetingLimit);
     if (start && start->type == wire::Type::Freeze && is_supported()) {
         const Nanos lifetime = ByteReader(start->fields).varint();
@@ -131,7 +135,7 @@ void Agent::converse(const Client& client) {
     }
     std::string_view refusal = "it is short of memory";
     if (const Pages<Sampler> sampler; sampler) {
-        Session session({runtime_, &names_, &subscriptions_, &orphans_, &suspensions_,
+        Session session({runtime_, &names_, &subscriptions_, &signals_, &orphans_, &suspensions_,
                          &seats_[client.seat], client.seat, &channel, &*sampler},
                         request);
         refusal = session.run();

@@ -25,6 +25,7 @@ public:
     void thread_ended(clr::ThreadId thread);
     void before_unload(Lifetime longest_affected);
     void runtime_suspended() { orphans_.free_some(runtime_); }
+    void exception_thrown() const { signals_.unblock_after_fault(); }
     Suspensions& suspensions() { return suspensions_; }
 
     // To the features of every session.
@@ -53,6 +54,7 @@ private:
     int pid_;
     ManagedThreads names_;
     Subscriptions subscriptions_;
+    SamplingSignals signals_{subscriptions_};
     OrphanedHandles orphans_;
     Suspensions suspensions_;
     Freezer freezer_;

@@ -1,15 +1,28 @@
 #include "agent/cpu_timers.h"
 
 #include "agent/proc_file.h"
+#include "agent/signal/signal_stack.h"
+#include "agent/thread_stacks.h"
+#include "base/key_map.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
 namespace clrscope::agent {
 namespace {
+
+// A thread's first signal comes on its own stack, and only then can it get an alternate one. So it
+// is signalled only if it has never been this near the end of that stack.
+constexpr uint64_t kStackReserve = uint64_t{32} << 10U;
+// A smaller stack is judged only once its thread has been seen to work.
+constexpr uint64_t kLargeStack = uint64_t{1} << 20U;
+// Of a managed thread that announces itself, near the top of its stack.
+constexpr uint64_t kRoomOfNewThread = uint64_t{96} << 10U;
+constexpr Nanos kLeastWork = kMillisecond / 5;
+// Reading a clock costs a system call, so idle threads take turns.
+constexpr uint32_t kClocksPerReview = 32;
 
 Nanos kernel_tick() {
     timespec resolution{};
@@ -17,51 +30,45 @@ Nanos kernel_tick() {
     return std::max(to_nanos(resolution), kMillisecond);
 }
 
-uint64_t limit_of(int resource) {
-    rlimit limit{};
-    getrlimit(resource, &limit);
-    return std::min<uint64_t>(limit.rlim_cur, INT32_MAX);
-}
-
 // Timers and queued signals count against a limit that the user's processes share. The runtime
 // needs room in it to stop threads for a collection, so a session takes a quarter of what is free.
 int64_t signal_budget() {
-    constexpr std::string_view kLabel = "SigQ:";
-    std::array<char, 4096> buffer{};
-    const std::string_view status = read_small_file("/proc/self/status", buffer);
-    const size_t at = status.find(kLabel);
-    const int64_t queued =
-        at == std::string_view::npos ? 0 : std::strtol(&buffer[at + kLabel.size()], nullptr, 10);
-    return (static_cast<int64_t>(limit_of(RLIMIT_SIGPENDING)) - queued) / 4;
+    rlimit limit{};
+    getrlimit(RLIMIT_SIGPENDING, &limit);
+    return (static_cast<int64_t>(std::min<uint64_t>(limit.rlim_cur, INT32_MAX)) -
+            static_cast<int64_t>(status_number("SigQ:", 10))) /
+           4;
+}
+
+// A stack starts as zeros, and every call leaves a return address on it.
+bool has_reserve(const StackExtent& stack, Memory& memory) {
+    std::array<uint8_t, kPage> page{};
+    for (Address at = stack.low; at < stack.low + kStackReserve; at += kPage) {
+        if (memory.read_some(at, page) != kPage || std::ranges::max(page) != 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 } // namespace
 
-CpuTimers::CpuTimers(Sampler& sampler, size_t session, uint32_t rate)
-    : sampler_(&sampler), session_(session), tick_(kernel_tick()), signal_budget_(signal_budget()) {
+CpuTimers::CpuTimers(Sampler& sampler, SamplingSignals& signals, size_t session, uint32_t rate)
+    : sampler_(&sampler), signals_(&signals), session_(session), signal_budget_(signal_budget()) {
     if (rate == 0) {
         return;
     }
     const Nanos wanted = kSecond / rate;
-    sampler.timer_period = std::max(wanted, tick_);
-    if (wanted + wanted / 100 < tick_) {
-        shortfall_ = try_perf(wanted);
-    }
+    sampler.tick = kernel_tick();
+    sampler.timer_period = wanted > sampler.tick + sampler.tick / 100 ? wanted : sampler.tick;
+    sampler.may_pause_perf = wanted + wanted / 100 >= sampler.tick;
+    shortfall_ = PerfEvents::obstacle();
+    sampler.perf_period = shortfall_.empty() ? wanted : 0;
+    numbers_ = check_signals();
 }
 
-std::string_view CpuTimers::try_perf(Nanos period) {
-    // A filter may answer an unexpected system call by killing the process.
-    if (prctl(PR_GET_SECCOMP) != 0) {
-        return "perf events are not tried under a seccomp filter";
-    }
-    // Slightly short, or the tick would always meet the same moment of our own handler.
-    sampler_->perf_period = period - period / 397;
-    highest_fd_ = std::min<uint64_t>(limit_of(RLIMIT_NOFILE) / 2, kHighestPerfFd);
-    if (!Fd(open_perf_event(0))) {
-        sampler_->perf_period = 0;
-        return "perf events are not allowed here (see kernel.perf_event_paranoid)";
-    }
-    return {};
+CpuTimers::~CpuTimers() {
+    free_unused_signal_stacks();
 }
 
 wire::CpuSource CpuTimers::source() const {
@@ -72,89 +79,179 @@ Nanos CpuTimers::period() const {
     return sampler_->perf_period != 0 ? sampler_->perf_period : sampler_->timer_period;
 }
 
-int CpuTimers::open_perf_event(int tid) const {
-    perf_event_attr attributes{};
-    attributes.size = sizeof attributes;
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_TASK_CLOCK;
-    attributes.sample_period = sampler_->perf_period;
-    attributes.disabled = 1;
-    attributes.exclude_kernel = 1;
-    attributes.exclude_hv = 1;
-    return static_cast<int>(
-        syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
+void CpuTimers::start(uint32_t index, int tid) {
+    (*timers_)[index] = {Stage::Waiting, tid, -1, 0,
+                         read_clock(thread_clock(tid, CpuClock::Exact))};
+    sampler_->threads[index].perf_fd = -1;
+    sampler_->threads[index].has_signal_stack = false;
+    const auto stack = stack_of_thread(tid, memory_);
+    if (!stack || (tid == gettid() && room_on_own_stack() >= kRoomOfNewThread) ||
+        (stack->size() >= kLargeStack && has_reserve(*stack, memory_))) {
+        start_ticks(index);
+    }
 }
 
-// A thread that gets no event is sampled by its timer alone, at the tick rate.
-void CpuTimers::start_perf_event(uint32_t index, int tid) {
-    if (sampler_->perf_period == 0 || signal_budget_ <= kPerfCredit) {
+// Takes a thread to its next stage if it has worked.
+void CpuTimers::advance(uint32_t index) {
+    Timer& timer = (*timers_)[index];
+    if (elapsed(timer.first_cpu, read_clock(thread_clock(timer.tid, CpuClock::Exact))) <
+        kLeastWork) {
         return;
     }
-    Fd event(open_perf_event(tid));
-    const f_owner_ex owner{F_OWNER_TID, tid};
-    if (event && static_cast<uint64_t>(event.get()) <= highest_fd_ &&
-        fcntl(event.get(), F_SETSIG, sampling_signal()) == 0 &&
-        fcntl(event.get(), F_SETOWN_EX, &owner) == 0 && fcntl(event.get(), F_SETFL, O_ASYNC) == 0) {
-        signal_budget_ -= kPerfCredit;
-        sampler_->thread_of_fd[static_cast<size_t>(event.get())] = static_cast<uint16_t>(index);
-        sampler_->threads[index].perf_fd = event.release();
+    if (timer.stage == Stage::Waiting) {
+        const auto stack = stack_of_thread(timer.tid, memory_);
+        if (!stack || !has_reserve(*stack, memory_)) {
+            timer.stage = Stage::Off;
+            gaps_.small_stacks += has_exited(timer.tid) ? 0 : 1;
+            return;
+        }
+        start_ticks(index);
+    }
+    if (timer.stage == Stage::Ticking) {
+        start_perf_event(index);
     }
 }
 
-// Spread evenly over the period, so that short threads get their share.
-Nanos CpuTimers::first_expiry() {
-    const Nanos period = sampler_->timer_period;
-    return period == tick_ ? 1 : 1 + ((mix_bits(++started_) * (period / 4)) >> 30U);
-}
-
-int CpuTimers::start(uint32_t index, int tid) {
+void CpuTimers::start_ticks(uint32_t index) {
+    Timer& timer = (*timers_)[index];
     SampledThread& thread = sampler_->threads[index];
-    thread.perf_fd = -1;
-    thread.perf_signals = 0;
+    thread.last_ticks = read_clock(thread_clock(timer.tid, CpuClock::Ticks));
+    // Spread evenly over the period, so that short threads get their share.
+    thread.until_tick_sample =
+        static_cast<int64_t>((mix_bits(++started_) * (sampler_->timer_period / 4)) >> 30U);
+    thread.rests_until = 0;
     thread.ledger = {};
     thread.bounds = {};
-
-    sigevent event{};
-    event.sigev_notify = SIGEV_THREAD_ID;
-    event.sigev_signo = sampling_signal();
-    event.sigev_value = timer_value(session_, index);
-    event._sigev_un._tid = tid;
-    int timer = -1;
-    if (signal_budget_ <= 0 ||
-        syscall(SYS_timer_create, thread_clock(tid, CpuClock::Ticks), &event, &timer) != 0) {
-        return -1;
-    }
-    --signal_budget_;
-    start_perf_event(index, tid);
-    const Nanos user = thread.perf_fd >= 0 ? read_clock(thread_clock(tid, CpuClock::UserTicks)) : 0;
-    thread.last_ticks = elapsed(user, read_clock(thread_clock(tid, CpuClock::Ticks)));
-    thread.rests_until = 0;
-    thread.tid.store(tid);
-
-    // At the tick rate the timer must fire on every tick, even one that is a little short.
-    const Nanos period = sampler_->timer_period;
-    const itimerspec schedule{to_timespec(period == tick_ ? tick_ / 4 : period),
-                              to_timespec(first_expiry())};
-    syscall(SYS_timer_settime, timer, 0, &schedule, nullptr);
-    if (thread.perf_fd >= 0) {
-        ioctl(thread.perf_fd, PERF_EVENT_IOC_REFRESH, kPerfCredit);
-    }
-    return timer;
-}
-
-void CpuTimers::stop(uint32_t index, int timer) {
-    if (timer < 0) {
+    thread.tid.store(timer.tid);
+    set_signal(index, numbers_.usual);
+    if (timer.signal == 0) {
+        timer.stage = Stage::Off;
+        gaps_.without_timer += has_exited(timer.tid) ? 0 : 1;
         return;
     }
+    timer.stage = sampler_->perf_period != 0 ? Stage::Ticking : Stage::Complete;
+    if (timer.stage == Stage::Ticking && !sampler_->may_pause_perf) {
+        start_perf_event(index);
+    }
+}
+
+// A thread that gets no event is sampled by its timer alone, at most at the tick rate.
+void CpuTimers::start_perf_event(uint32_t index) {
+    Timer& timer = (*timers_)[index];
+    timer.stage = Stage::Complete;
+    Fd event = signal_budget_ > kPerfCredit && timer.signal != 0
+                   ? perf_events_.open(timer.tid, sampler_->perf_period, timer.signal)
+                   : Fd();
+    if (!event) {
+        return;
+    }
+    signal_budget_ -= kPerfCredit;
     SampledThread& thread = sampler_->threads[index];
-    thread.tid.store(0);
-    syscall(SYS_timer_delete, timer);
-    ++signal_budget_;
-    if (thread.perf_fd >= 0) {
-        // A child between fork and exec shares the event, so closing alone would not stop it.
-        ioctl(thread.perf_fd, PERF_EVENT_IOC_DISABLE, 0);
-        close(thread.perf_fd);
+    thread.perf_period = sampler_->perf_period;
+    thread.perf_signals = 0;
+    thread.reviewed_cpu = 0;
+    thread.perf_paused_at = 0;
+    thread.last_user_ticks = read_clock(thread_clock(timer.tid, CpuClock::UserTicks));
+    sampler_->thread_of_fd[static_cast<size_t>(event.get())] = static_cast<uint16_t>(index);
+    thread.perf_fd = event.release();
+    ioctl(thread.perf_fd, PERF_EVENT_IOC_REFRESH, kPerfCredit);
+}
+
+// Zero leaves the thread without a timer.
+void CpuTimers::set_signal(uint32_t index, int signal) {
+    Timer& timer = (*timers_)[index];
+    if (std::exchange(timer.signal, 0) != 0) {
+        syscall(SYS_timer_delete, timer.id);
+        ++signal_budget_;
+    }
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = signal;
+    event.sigev_value = timer_value(session_, index);
+    event._sigev_un._tid = timer.tid;
+    std::atomic<int>& perf_fd = sampler_->threads[index].perf_fd;
+    if (signal != 0 && signal_budget_ > 0 &&
+        syscall(SYS_timer_create, thread_clock(timer.tid, CpuClock::Ticks), &event, &timer.id) ==
+            0) {
+        --signal_budget_;
+        timer.signal = signal;
+        // It must fire on every tick, even one that is a little short.
+        const itimerspec schedule{to_timespec(sampler_->tick / 4), to_timespec(1)};
+        syscall(SYS_timer_settime, timer.id, 0, &schedule, nullptr);
+        if (perf_fd >= 0) {
+            fcntl(perf_fd, F_SETSIG, signal);
+        }
+    } else if (perf_fd >= 0) {
+        perf_events_.close(Fd(perf_fd.exchange(-1)));
         signal_budget_ += kPerfCredit;
+    }
+}
+
+void CpuTimers::stop(uint32_t index) {
+    Timer& timer = (*timers_)[index];
+    timer.stage = Stage::Off;
+    if (timer.tid != 0) {
+        sampler_->threads[index].tid.store(0);
+        set_signal(index, 0);
+    }
+}
+
+// The time since the thread's last sample must not go to its next one.
+void CpuTimers::move_from_taken_signal(uint32_t index, int signal) {
+    const int tid = (*timers_)[index].tid;
+    SampledThread& thread = sampler_->threads[index];
+    const Nanos missed = thread.ledger.skip_to(read_clock(thread_clock(tid, CpuClock::Exact)));
+    gaps_.taken_signal_cpu += elapsed(period(), missed);
+    thread.last_ticks = read_clock(thread_clock(tid, CpuClock::Ticks));
+    thread.last_user_ticks = read_clock(thread_clock(tid, CpuClock::UserTicks));
+    set_signal(index, signal);
+    if (thread.perf_fd >= 0) {
+        // The signals that were missed have used up its credit.
+        ioctl(thread.perf_fd, PERF_EVENT_IOC_REFRESH, kPerfCredit / 2);
+    }
+}
+
+SamplingSignals::Numbers CpuTimers::check_signals() const {
+    return is_on() ? signals_->check(needs_signal_stack_) : numbers_;
+}
+
+void CpuTimers::follow_signals(const SamplingSignals::Numbers& numbers, uint32_t end) {
+    const SamplingSignals::Numbers before = std::exchange(numbers_, numbers);
+    bool is_any_taken = false;
+    for (uint32_t index = 0; index < end; ++index) {
+        const int signal = (*timers_)[index].signal;
+        if (signal == 0) {
+            continue;
+        }
+        const bool has_stack = sampler_->threads[index].has_signal_stack;
+        needs_signal_stack_ = needs_signal_stack_ || has_stack;
+        const int wanted =
+            has_stack && numbers_.on_signal_stack != 0 ? numbers_.on_signal_stack : numbers_.usual;
+        if (numbers_ != before && signal != numbers_.usual && signal != numbers_.on_signal_stack) {
+            is_any_taken = true;
+            move_from_taken_signal(index, wanted);
+        } else if (signal != wanted) {
+            set_signal(index, wanted);
+        }
+    }
+    gaps_.taken_signals += is_any_taken ? 1 : 0;
+}
+
+void CpuTimers::review(const SamplingSignals::Numbers& numbers, uint32_t end, bool has_any_exited) {
+    if (!is_on()) {
+        return;
+    }
+    follow_signals(numbers, end);
+    for (uint32_t step = 0, clocks = 0; step < end && clocks < kClocksPerReview; ++step) {
+        next_reviewed_ = (next_reviewed_ + 1) % end;
+        const Stage stage = (*timers_)[next_reviewed_].stage;
+        if (stage == Stage::Waiting || stage == Stage::Ticking) {
+            ++clocks;
+            advance(next_reviewed_);
+        }
+    }
+    if (has_any_exited) {
+        free_unused_signal_stacks();
     }
 }
 

@@ -1,41 +1,82 @@
 #pragma once
 
-#include "agent/signal/sampler.h"
+#include "agent/perf_events.h"
+#include "agent/sampling_signals.h"
+#include "agent/self_memory.h"
+#include "base/pages.h"
 
 namespace clrscope::agent {
 
 // What makes the kernel signal a thread as it uses CPU time. A POSIX timer fires on the kernel's
-// tick, and its signal comes on the way back to user mode, so it interrupts no system call. For
-// rates above the tick a perf event takes over user mode; one that fired in the kernel would
-// interrupt system calls. Calls must not overlap.
+// tick, and its signal comes on the way back to user mode, so it interrupts no system call. Work
+// can be in step with the tick, so a perf event takes over user mode wherever one is allowed.
+// Calls must not overlap.
 class CpuTimers {
 public:
+    // Why some CPU time has no samples.
+    struct Gaps {
+        std::atomic<uint64_t> without_timer{0}; // threads
+        std::atomic<uint64_t> small_stacks{0};  // likewise
+        std::atomic<uint64_t> taken_signals{0};
+        std::atomic<Nanos> taken_signal_cpu{0};
+    };
+
     // With a rate of zero no thread gets a timer.
-    CpuTimers(Sampler& sampler, size_t session, uint32_t rate);
+    CpuTimers(Sampler& sampler, SamplingSignals& signals, size_t session, uint32_t rate);
+    CpuTimers(const CpuTimers&) = delete;
+    CpuTimers& operator=(const CpuTimers&) = delete;
+    ~CpuTimers();
+    explicit operator bool() const { return timers_ && memory_; }
     bool is_on() const { return sampler_->timer_period != 0; }
 
     wire::CpuSource source() const;
     Nanos period() const;
-    // Why the rate is lower than asked, or nothing.
+    // Why no perf events are used, or nothing.
     std::string_view shortfall() const { return shortfall_; }
+    const Gaps& gaps() const { return gaps_; }
 
-    // Returns the timer's id, or a negative number if the thread cannot be sampled.
-    int start(uint32_t index, int tid);
-    void stop(uint32_t index, int timer);
+    void start(uint32_t index, int tid);
+    void stop(uint32_t index);
+    // For each batch. The first can wait for another session, so no lock may be held; the second
+    // takes the end of the indices that are in use.
+    SamplingSignals::Numbers check_signals() const;
+    void review(const SamplingSignals::Numbers& numbers, uint32_t end, bool has_any_exited);
 
 private:
-    std::string_view try_perf(Nanos period);
-    int open_perf_event(int tid) const;
-    void start_perf_event(uint32_t index, int tid);
-    Nanos first_expiry();
+    enum class Stage : uint8_t {
+        Off,
+        Waiting, // for the thread to run, which shows how much of its small stack it needs
+        Ticking, // likewise: an idle thread needs no perf event
+        Complete,
+    };
+    struct Timer {
+        Stage stage;
+        int tid;
+        int id;
+        int signal; // zero while there is no timer
+        Nanos first_cpu;
+    };
+
+    void advance(uint32_t index);
+    void start_ticks(uint32_t index);
+    void start_perf_event(uint32_t index);
+    void set_signal(uint32_t index, int signal);
+    void move_from_taken_signal(uint32_t index, int signal);
+    void follow_signals(const SamplingSignals::Numbers& numbers, uint32_t end);
 
     Sampler* sampler_;
+    SamplingSignals* signals_;
     size_t session_;
-    Nanos tick_;
+    SamplingSignals::Numbers numbers_;
+    bool needs_signal_stack_ = false;
+    PerfEvents perf_events_;
+    SelfMemory memory_;
+    Pages<std::array<Timer, kMostThreads>> timers_;
     std::string_view shortfall_;
     int64_t signal_budget_;
-    uint64_t highest_fd_ = 0;
     uint64_t started_ = 0;
+    uint32_t next_reviewed_ = 0;
+    Gaps gaps_;
 };
 
 } // namespace clrscope::agent

@@ -5,6 +5,7 @@
 #include "agent/calls/main_profiler.h"
 #include "agent/calls/unload_guard.h"
 #include "agent/control_socket.h"
+#include "agent/features/allocator_hook.h"
 
 namespace clrscope::agent {
 namespace {
@@ -104,6 +105,8 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
         return agent.before_unload(Lifetime::UntilAssemblyUnload);
     case slot::kDynamicMethodUnloaded:
         return agent.before_unload(Lifetime::UntilMethodUnload);
+    case slot::kExceptionThrown:
+        return agent.exception_thrown();
     case slot::kRuntimeSuspendStarted:
         agent.suspensions().starting();
         g_unload_guard.runtime_suspends();
@@ -112,6 +115,7 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
                               static_cast<uint32_t>(first) == clr::kSuspendForGcPreparation);
     case slot::kRuntimeSuspendFinished:
         agent.suspensions().all_stopped();
+        allocator_hook::program_stopped();
         return agent.runtime_suspended();
     case slot::kRuntimeResumeStarted:
         return agent.suspensions().restarting();
@@ -162,9 +166,14 @@ HResult compilation_ends() {
 }
 
 HResult get_rejit_parameters(void*, clr::ModuleId module, clr::Token token, void* control) {
+    bool is_hooked = false;
     g_main_profiler.listener().pass([&](MainProfiler::Listener& listener) {
-        listener.on_body_wanted(module, token, clr::ComPointer(control));
+        is_hooked = listener.on_body_wanted(module, token, clr::ComPointer(control));
     });
+    // The runtime asks when the method is next called, which can be after the recording.
+    if (!is_hooked) {
+        g_main_profiler.rejit().give_optimised_body(module, token, clr::ComPointer(control));
+    }
     return clr::kOk;
 }
 

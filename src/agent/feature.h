@@ -55,8 +55,9 @@ public:
     virtual void start() {}
     // Callbacks and events come from now on, and the client is told next.
     virtual void started() {}
-    // Last of all.
+    // Last of all, and again whenever it asks for that.
     virtual void engage() {}
+    virtual bool must_engage_again() const { return false; }
     // Whether `engage`, `stop` or a callback can wait for a thread that is unloading code.
     virtual bool waits_for_program() const { return false; }
     virtual void on_batch(Nanos) {}

@@ -15,6 +15,8 @@
 #include "agent/features/thread_pool.h"
 #include "agent/features/throw_trap.h"
 
+#include <tuple>
+
 namespace clrscope::agent {
 
 // A Start message.
@@ -42,56 +44,52 @@ public:
 
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
-        add(live_, wanted & wire::kLive, context);
-        LiveObjects* live = live_ ? &*live_ : nullptr;
-        add(sampled_, wanted & wire::kAlloc, context, live);
-        add(exact_, wanted & wire::kAllocExact, context, live);
-        add(native_, wanted & wire::kNativeMemory, context);
-        add(collections_, wanted & wire::kGc, context);
-        add(callbacks_, wanted & wire::kCallbacks, context);
-        add(events_, wanted & wire::kEvents, context, request.providers);
-        add(waits_, wanted & wire::kLocks, context);
-        add(exceptions_, wanted & wire::kExceptions, context, (wanted & wire::kMessages) != 0);
-        add(pool_, wanted & wire::kThreadPool, context);
-        add(inventory_, wanted & wire::kInventory, context);
-        add(calls_, wanted & wire::kCalls, context, request.methods);
-        add(trap_, wanted & wire::kTrap, context);
-        add(contexts_, wanted & (wire::kContexts | wire::kRequests | wire::kAwaits), context,
-            (wanted & wire::kRequests) != 0);
-        add(requests_, wanted & wire::kRequests, context, contexts());
-        add(awaits_, wanted & wire::kAwaits, context, contexts());
+        auto* live = add<LiveObjects>(wanted & wire::kLive, context);
+        add<SampledAllocations>(wanted & wire::kAlloc, context, live);
+        add<ExactAllocations>(wanted & wire::kAllocExact, context, live);
+        add<NativeMemory>(wanted & wire::kNativeMemory, context);
+        add<Collections>(wanted & wire::kGc, context);
+        add<CallbackLog>(wanted & wire::kCallbacks, context);
+        add<ProviderEvents>(wanted & wire::kEvents, context, request.providers);
+        add<LockWaits>(wanted & wire::kLocks, context);
+        add<Exceptions>(wanted & wire::kExceptions, context, (wanted & wire::kMessages) != 0);
+        add<ThreadPool>(wanted & wire::kThreadPool, context);
+        add<Inventory>(wanted & wire::kInventory, context);
+        add<ExactCalls>(wanted & wire::kCalls, context, request.methods);
+        add<ThrowTrap>(wanted & wire::kTrap, context);
+        contexts_ = add<Contexts>(wanted & (wire::kContexts | wire::kRequests | wire::kAwaits),
+                                  context, (wanted & wire::kRequests) != 0);
+        add<Requests>(wanted & wire::kRequests, context, contexts_);
+        add<Awaits>(wanted & wire::kAwaits, context, contexts_);
     }
 
-    Contexts* contexts() { return contexts_ ? &*contexts_ : nullptr; }
+    Contexts* contexts() const { return contexts_; }
     bool empty() const { return count_ == 0; }
-    Feature* const* begin() const { return all_.data(); }
-    Feature* const* end() const { return all_.data() + count_; }
+    Feature* const* begin() const { return places_.in_order.data(); }
+    Feature* const* end() const { return begin() + count_; }
 
 private:
-    template <class T, class... Arguments>
-    void add(std::optional<T>& place, uint64_t wanted, const Arguments&... arguments) {
-        if (wanted != 0) {
-            all_[count_++] = &place.emplace(arguments...);
+    // Null if it is not wanted.
+    template <class Kind, class... Arguments>
+    Kind* add(uint64_t wanted, const Arguments&... arguments) {
+        auto& place = std::get<std::optional<Kind>>(places_.each);
+        if (wanted != 0 && !place) {
+            places_.in_order[count_++] = &place.emplace(arguments...);
         }
+        return place ? &*place : nullptr;
     }
 
-    std::optional<LiveObjects> live_;
-    std::optional<SampledAllocations> sampled_;
-    std::optional<ExactAllocations> exact_;
-    std::optional<NativeMemory> native_;
-    std::optional<Collections> collections_;
-    std::optional<CallbackLog> callbacks_;
-    std::optional<ProviderEvents> events_;
-    std::optional<LockWaits> waits_;
-    std::optional<Exceptions> exceptions_;
-    std::optional<ThreadPool> pool_;
-    std::optional<Inventory> inventory_;
-    std::optional<ExactCalls> calls_;
-    std::optional<ThrowTrap> trap_;
-    std::optional<Contexts> contexts_;
-    std::optional<Requests> requests_;
-    std::optional<Awaits> awaits_;
-    std::array<Feature*, 16> all_{};
+    template <class... Kinds> struct Places {
+        std::tuple<std::optional<Kinds>...> each;
+        // No kind can come twice, so all fit.
+        std::array<Feature*, sizeof...(Kinds)> in_order{};
+    };
+
+    Places<LiveObjects, SampledAllocations, ExactAllocations, NativeMemory, Collections,
+           CallbackLog, ProviderEvents, LockWaits, Exceptions, ThreadPool, Inventory, ExactCalls,
+           ThrowTrap, Contexts, Requests, Awaits>
+        places_;
+    Contexts* contexts_ = nullptr;
     size_t count_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/clock.h"
 #include "clr/profiler_info.h"
 
 #include <link.h>
@@ -26,6 +27,17 @@ inline clr::CodeRange extent_of(const dl_phdr_info& library, uint32_t flags = 0)
         }
     }
     return {start, end > start ? end - start : 0};
+}
+
+// What the loader made read-only after it relocated it: imports, and tables of virtual methods.
+inline clr::CodeRange relocated_constants_of(const dl_phdr_info& library) {
+    for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
+        if (const Address start = library.dlpi_addr + segment.p_vaddr;
+            segment.p_type == PT_GNU_RELRO) {
+            return {start, elapsed(start, (start + segment.p_memsz) / kPage * kPage)};
+        }
+    }
+    return {};
 }
 
 } // namespace clrscope::agent

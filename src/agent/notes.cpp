@@ -41,15 +41,15 @@ uint64_t* Notes::try_add(const Note& note, const StackWalk* walk, size_t most_co
     return enqueue(*sampler_, record, note.fields, walk, most_copied);
 }
 
-bool Notes::add(const Note& note, const StackWalk* walk) {
+uint64_t* Notes::place(const Note& note, const StackWalk* walk) {
     // A few dozen copies of a large stack fill the queue. Better to cut stacks than to lose notes.
     const bool nearly_full = sampler_->queue.used() > Sampler::kQueueSize / 8 * 5;
-    const bool added =
-        try_add(note, walk, nearly_full ? kShortStackCopy : Sampler::kLargestStackCopy) != nullptr;
-    if (!added) {
+    uint64_t* numbers =
+        try_add(note, walk, nearly_full ? kShortStackCopy : Sampler::kLargestStackCopy);
+    if (numbers == nullptr) {
         count_loss(note.loss, note.weight);
     }
-    return added;
+    return numbers;
 }
 
 void Notes::hurry() const {

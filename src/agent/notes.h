@@ -36,13 +36,19 @@ public:
     // All return false, and count the loss, if the client or the session's thread is too far
     // behind.
     bool add(const Note& note) { return add(note, nullptr); }
-    bool add(const Note& note, const StackWalk* walk);
+    bool add(const Note& note, const StackWalk* walk) { return place(note, walk) != nullptr; }
     bool add_with_stack(const Note& note, Frames frames) {
         bool added = false;
         with_stack(frames, [&](const StackWalk& walk) { added = add(note, &walk); });
         return added;
     }
-    // Counts no loss. The numbers can be changed in place until the next Feature::before_drain.
+    // Returns the note's numbers, or null. Until the next Feature::before_drain they can be changed
+    // in place, and so can its subject.
+    uint64_t* place(const Note& note, const StackWalk* walk);
+    static Subject& subject_of(uint64_t* numbers) {
+        return (reinterpret_cast<QueuedRecord*>(numbers) - 1)->subject;
+    }
+    // The same, but it counts no loss.
     uint64_t* try_add(const Note& note, const StackWalk* walk,
                       size_t most_copied = Sampler::kLargestStackCopy);
 

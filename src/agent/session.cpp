@@ -25,7 +25,7 @@ Session::Session(const Parts& parts, const Request& request)
     : subscriptions_(parts.subscriptions), seat_(parts.seat), seat_number_(parts.seat_number),
       channel_(parts.channel), sampler_(parts.sampler),
       wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      timers_(*sampler_, seat_number_,
+      timers_(*sampler_, *parts.signals, seat_number_,
               (request.features & (wire::kCpu | wire::kWall)) != 0 ? request.rate : 0),
       threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
       notes_(*sampler_, parts.runtime.address_in_runtime()),
@@ -76,7 +76,8 @@ std::string_view Session::run() {
 }
 
 std::string_view Session::prepare() {
-    if (!wake_ || !threads_ || !resolver_ || !notes_ || (wall_ && !*wall_) || !forwarder_) {
+    if (!wake_ || !timers_ || !threads_ || !resolver_ || !notes_ || (wall_ && !*wall_) ||
+        !forwarder_) {
         return "it is short of memory or file descriptors";
     }
     Needs needs;
@@ -93,7 +94,8 @@ void Session::start() {
     const Nanos now = monotonic_now();
     wire::Message(channel_->out(), wire::Type::Started)
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), timers_.source(), timers_.period())
-        .text(timers_.shortfall());
+        .text(timers_.shortfall())
+        .numbers(sampler_->tick);
     publish_sampler(seat_number_, *sampler_);
     seat_->open(*sampler_, threads_);
     threads_.refresh(now, exited_);
@@ -138,6 +140,11 @@ bool Session::wait() {
 void Session::work(Nanos now) {
     if (notes_.take_urgency()) {
         send_due_ = batch_due_ = 0;
+    }
+    for (Feature* feature : features_) {
+        if (feature->must_engage_again()) {
+            with_features([&] { feature->engage(); });
+        }
     }
     const bool batch = now >= batch_due_;
     if (batch) {
@@ -211,9 +218,12 @@ void Session::remove_exited() {
 void Session::send_status(Nanos now) {
     status_due_ = now + kStatusInterval;
     notes_.send_losses(channel_->out());
+    const CpuTimers::Gaps& gaps = timers_.gaps();
     wire::Message(channel_->out(), wire::Type::Status)
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), read_clock(CLOCK_THREAD_CPUTIME_ID),
-                 sampler_->lost_samples.load(), sampler_->lost_cpu.load(), threads_.skipped());
+                 sampler_->lost_samples.load(), sampler_->lost_cpu.load(), threads_.skipped(),
+                 sampler_->perf_cpu.load(), gaps.small_stacks.load(), gaps.taken_signals.load(),
+                 gaps.taken_signal_cpu.load());
 }
 
 void Session::stop() {

@@ -12,6 +12,7 @@ public:
         clr::ProfilerInfo runtime;
         ManagedThreads* names;
         Subscriptions* subscriptions;
+        SamplingSignals* signals;
         OrphanedHandles* orphans;
         const Suspensions* suspensions;
         Seat* seat;

@@ -47,6 +47,12 @@ bool Subscriptions::begin(clr::ProfilerInfo runtime, clr::EventMask always) {
     return runtime.set_events(always);
 }
 
+bool Subscriptions::keep_on(clr::EventMask more) {
+    const Lock lock(mutex_);
+    always_ |= more;
+    return apply_mask(lock);
+}
+
 bool Subscriptions::apply_mask(const Lock&) {
     // The runtime refuses a mask that lacks a flag which is for good.
     clr::EventMask wanted = always_ | (current_ & clr::kEnableObjectAllocated);

@@ -42,6 +42,9 @@ public:
     // Sets the callbacks that are always on. False if the runtime refuses them.
     bool begin(clr::ProfilerInfo runtime, clr::EventMask always);
 
+    // Adds to those. False if the runtime refuses.
+    bool keep_on(clr::EventMask more);
+
     // Returns why not, or nothing. Call `remove` in either case.
     std::string_view add(size_t seat, const Needs& needs);
     void remove(size_t seat);

@@ -15,11 +15,6 @@ constexpr Nanos kScanInterval = 250 * kMillisecond;
 constexpr Nanos kScanIntervalPerThread = 10 * kMillisecond;
 constexpr Nanos kNameInterval = kSecond;
 
-bool has_exited(int tid) {
-    timespec unused{};
-    return clock_gettime(thread_clock(tid, CpuClock::Ticks), &unused) != 0;
-}
-
 size_t count_threads(const Fd& folder) {
     struct stat status{};
     return fstat(folder.get(), &status) == 0 ? status.st_nlink - 2 : 0;
@@ -54,8 +49,7 @@ ThreadTable::Slot* ThreadTable::add(const Lock& lock, int tid) {
     take_managed_name(lock, slot);
     // Our signal mask is no protection: .NET 9 unblocks the signal on any thread that calls it.
     if (tid != own_tid_ && timers_->is_on()) {
-        slot.timer = timers_->start(index, tid);
-        skipped_ += slot.timer < 0 && !has_exited(tid) ? 1 : 0;
+        timers_->start(index, tid);
     }
     return &slot;
 }
@@ -142,12 +136,15 @@ void ThreadTable::refresh(Nanos now, Vec<Entry>& exited) {
         scan();
         list_exited();
     }
+    const SamplingSignals::Numbers signals = timers_->check_signals();
+    const Lock lock(mutex_);
+    timers_->review(signals, used_, !exited.empty());
 }
 
 bool ThreadTable::remove(const Entry& thread) {
     const Lock lock(mutex_);
     Slot& slot = (*slots_)[thread.index];
-    timers_->stop(thread.index, std::exchange(slot.timer, -1));
+    timers_->stop(thread.index);
     slot.entry = {};
     by_tid_.erase(static_cast<uint64_t>(thread.tid));
     free_.push(thread.index);
@@ -175,7 +172,7 @@ void ThreadTable::close() {
     const Lock lock(mutex_);
     closed_ = true;
     for (uint32_t index = 0; index < used_; ++index) {
-        timers_->stop(index, std::exchange((*slots_)[index].timer, -1));
+        timers_->stop(index);
     }
 }
 

@@ -29,7 +29,7 @@ public:
     void thread_renamed(int tid);
     void thread_ending(int tid);
 
-    // Adds new threads, and lists those that have exited.
+    // Adds new threads, lists those that have exited, and reviews the timers of the others.
     void refresh(Nanos now, Vec<Entry>& exited);
     // True if the client had been told of the thread.
     bool remove(const Entry& thread);
@@ -40,7 +40,7 @@ public:
     // Adds the thread if it is new.
     std::optional<Entry> entry_of(int tid);
     Entry at(uint32_t index) const { return (*slots_)[index].entry; }
-    uint64_t skipped() const { return skipped_.load(); }
+    uint64_t skipped() const { return skipped_.load() + timers_->gaps().without_timer; }
     // By the name that it was last announced with.
     bool matches(uint32_t index, const Patterns& patterns);
     // Sends the thread's name if the client lacks it. False for a thread of the agent.
@@ -49,7 +49,6 @@ public:
 private:
     struct Slot {
         Entry entry;
-        int timer = -1;
         bool ending = false;
         bool has_managed_name = false;
         bool name_sent = false;

@@ -15,6 +15,11 @@ void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
     if (!fields.ok() || row.size == 0 || row.count == 0 || row.heap > Heap::Mapping) {
         return;
     }
+    // The agent needs a few ticks to find the allocator. If they go on, it has not found it.
+    constexpr uint64_t kFewTicks = 32;
+    if (weighing == wire::Weighing::Tick && ++ticks_ > kFewTicks) {
+        context_.tracking->method = AllocationMethod::Ticks;
+    }
     row.followed = block != 0;
     if (row.is_native()) {
         row.stack = context_.stacks->whole(note.stack);

@@ -24,6 +24,7 @@ private:
 
     ProcessContext context_;
     bool follows_objects_;
+    uint64_t ticks_ = 0;
     absl::flat_hash_map<uint64_t, Followed> followed_; // by the agent's number
 };
 

@@ -18,6 +18,9 @@ void CallRecorder::on_hooking(ByteReader& fields) {
     while (hooking.unhooked.size() < wire::kUnhookedKinds) {
         hooking.unhooked.push_back({fields.varint(), std::string(fields.text())});
     }
+    for (ByteReader stopped(fields.blob()); !stopped.at_end();) {
+        hooking.stopped.push_back(hooks_[stopped.varint()].name);
+    }
     if (hooking != written_) {
         written_ = std::move(hooking);
         context_.builder->writer().update(process_, written_);

@@ -19,9 +19,7 @@ NoteRecorder::NoteRecorder(const Parts& parts)
     if (sampling.has(wire::kAllocExact)) {
         tracking_.method = AllocationMethod::Exact;
     } else if (sampling.has(wire::kAlloc)) {
-        tracking_.method = parts.runtime_major >= clr::kFirstRuntimeThatSamples
-                               ? AllocationMethod::Random
-                               : AllocationMethod::Ticks;
+        tracking_.method = AllocationMethod::Random;
     }
     if (sampling.has(wire::kGc)) {
         tracking_.gc_settings = configured_gc_settings(*parts.target);
@@ -118,13 +116,10 @@ void NoteRecorder::on_losses(ByteReader& fields) {
         *counter = fields.varint();
     }
     fields.varint(); // events have no weight
-    // An older agent sends no more.
-    if (!fields.at_end()) {
-        following_.lost_requests = fields.varint();
-        fields.varint();
-        following_.lost_awaits = fields.varint();
-        following_.lost_await_time = fields.varint();
-    }
+    following_.lost_requests = fields.varint();
+    fields.varint();
+    following_.lost_awaits = fields.varint();
+    following_.lost_await_time = fields.varint();
 }
 
 void NoteRecorder::on_malloc_totals(ByteReader& fields) {

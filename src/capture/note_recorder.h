@@ -20,7 +20,6 @@ public:
         const Sampling* sampling;
         const Target* target;
         profile::ProcessId process;
-        uint64_t runtime_major;
         std::function<Nanos(Nanos)> local_time;
     };
 

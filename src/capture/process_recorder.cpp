@@ -1,5 +1,7 @@
 #include "capture/process_recorder.h"
 
+#include "profile/share_error.h"
+
 namespace clrscope::capture {
 namespace {
 
@@ -26,17 +28,17 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, Fil
     process.start = local_time(start);
     process.cpu_before_start = cpu_at_start_;
     const bool perf = started.varint() == static_cast<uint64_t>(wire::CpuSource::PerfAndTimer);
-    process.cpu_source = perf ? "perf events and CPU timers" : "CPU timers";
+    process.cpu_source = perf ? "perf events and CPU timers" : profile::kTimerSource;
     process.cpu_period = started.varint();
     process.rate_shortfall = started.text();
+    process.tick = started.varint();
     id_ = builder_->writer().add(process);
     const auto to_local = [this](Nanos time) { return local_time(time); };
     if (shared.sampling->has(wire::kContexts | wire::kRequests)) {
         stacks_.follow({builder_, nullptr, shared.sampling, id_, to_local});
     }
     notes_ = std::make_unique<NoteRecorder>(
-        NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_,
-                            std::strtoull(process.runtime.c_str(), nullptr, 10), to_local});
+        NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_, to_local});
 }
 
 void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
@@ -78,7 +80,11 @@ void ProcessRecorder::on_status(ByteReader& fields) {
     const uint64_t lost = totals_.lost_samples + notes_->lost();
     tally_->lost += lost - std::exchange(lost_, lost);
     totals_.lost_cpu = fields.varint();
-    totals_.skipped_threads = fields.varint();
+    for (uint64_t* counter :
+         {&totals_.skipped_threads, &totals_.perf_cpu, &totals_.small_stack_threads,
+          &totals_.taken_signals, &totals_.taken_signal_cpu}) {
+        *counter = fields.varint();
+    }
     limit_.measure(totals_);
     builder_->writer().update(id_, totals_);
     notes_->update(totals_.end);

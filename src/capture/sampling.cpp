@@ -1,6 +1,7 @@
 #include "capture/sampling.h"
 
 #include "base/patterns.h"
+#include "clr/plain_names.h"
 #include "clr/runtime_events.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -67,12 +68,7 @@ void add_thread_pattern(std::vector<std::string>& patterns, const std::string& t
 
 void add_method_pattern(std::vector<std::string>& patterns, const std::string& text) {
     std::string plain;
-    size_t depth = 0;
-    for (const char letter : text) {
-        depth += letter == '<' ? 1 : 0;
-        plain.append(depth == 0 ? 1 : 0, letter);
-        depth -= letter == '>' && depth > 0 ? 1 : 0;
-    }
+    clr::append_without_type_arguments(plain, text);
     add_pattern(patterns, plain, "--calls");
 }
 

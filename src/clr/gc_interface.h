@@ -18,6 +18,27 @@ struct AllocationContext {
     int32_t count;
 };
 
+// IGCHeap::Alloc, and the fewest methods that this interface has.
+constexpr size_t kAllocateSlot = 53;
+constexpr size_t kFewestHeapMethods = 80;
+
+// What lies between objects: an array of bytes of a type of its own. A context always has room for
+// one of the smallest size after its limit.
+struct FreeObject {
+    static constexpr uint64_t kSmallest = 24;
+    // The start of its method table: items of one byte, and the size without any.
+    static constexpr uint64_t kTypeMask = 0xFFFF'FFFF'8000'FFFF;
+    static constexpr uint64_t kType = (kSmallest << 32U) | 0x8000'0001;
+    // One of this size and more could be on a free list, and says in `previous` that it is not.
+    static constexpr uint64_t kListable = 48;
+    static constexpr Address kNotListed = 1;
+
+    Address type;
+    uint64_t length;
+    Address next;
+    Address previous;
+};
+
 constexpr uint32_t kFinalizable = 1;
 constexpr uint32_t kHasReferences = 2;
 constexpr uint32_t kNeedsNoZeros = 16;

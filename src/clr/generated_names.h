@@ -5,6 +5,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 namespace clrscope::clr {
 
@@ -13,6 +14,37 @@ constexpr unsigned kDeepestGenerated = 8;
 // How the name of a task begins whose methods the runtime suspends itself.
 constexpr std::string_view kRuntimeTask =
     "System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<";
+
+// After "op_" in metadata, and in C#.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 27> kOperators{{
+    {"Addition", "+"},
+    {"Subtraction", "-"},
+    {"Multiply", "*"},
+    {"Division", "/"},
+    {"Modulus", "%"},
+    {"Equality", "=="},
+    {"Inequality", "!="},
+    {"LessThan", "<"},
+    {"GreaterThan", ">"},
+    {"LessThanOrEqual", "<="},
+    {"GreaterThanOrEqual", ">="},
+    {"BitwiseAnd", "&"},
+    {"BitwiseOr", "|"},
+    {"ExclusiveOr", "^"},
+    {"LeftShift", "<<"},
+    {"RightShift", ">>"},
+    {"UnsignedRightShift", ">>>"},
+    {"UnaryNegation", "-"},
+    {"UnaryPlus", "+"},
+    {"LogicalNot", "!"},
+    {"OnesComplement", "~"},
+    {"Increment", "++"},
+    {"Decrement", "--"},
+    {"True", "true"},
+    {"False", "false"},
+    {"Implicit", "implicit"},
+    {"Explicit", "explicit"},
+}};
 
 // It writes "<origin>kind__rest", and the origin can be such a name itself.
 struct Generated {

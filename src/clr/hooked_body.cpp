@@ -3,11 +3,24 @@
 namespace clrscope::clr {
 namespace {
 
+// Twice as much would be slow to compile, or too large to be optimised.
+constexpr size_t kLargestCopy = 2048;
+
+bool is_call(uint16_t opcode) {
+    return opcode == il::Call || opcode == il::CallVirtual || opcode == il::CallIndirect;
+}
+
 bool is_prefix(uint16_t opcode) {
     return opcode == il::Tail || opcode == il::Constrained;
 }
 
 } // namespace
+
+void force_optimisation(ByteWriter& code, uint32_t method) {
+    code.fixed(std::array<uint8_t, 3>{il::TwoBytes, il::Tail & UINT8_MAX, il::Call});
+    code.fixed(method);
+    code.fixed(uint8_t{il::Return});
+}
 
 bool HookedBody::rewrite(const MethodBody& original) {
     const bool whole = il::for_each_instruction(original.code, [&](const il::Instruction& each) {
@@ -19,6 +32,7 @@ bool HookedBody::rewrite(const MethodBody& original) {
         !moves_.push({old_size, 0})) {
         return false;
     }
+    find_tail_calls(old_size);
     // All branches become long ones, so the first pass finds every offset.
     write_code();
     write_code();
@@ -26,7 +40,7 @@ bool HookedBody::rewrite(const MethodBody& original) {
     MethodBody body{original.zeroes_locals,
                     static_cast<uint16_t>(original.stack_size + 2),
                     hooks_.locals,
-                    code_.bytes(),
+                    {},
                     {}};
     const auto add_clause = [&](Clause clause) { ok_ = body.clauses.push(clause) && ok_; };
     for (const Clause& old : original.clauses) {
@@ -38,23 +52,76 @@ bool HookedBody::rewrite(const MethodBody& original) {
              (old.flags & Clause::kFilter) != 0 ? moved(old.type_or_filter) : old.type_or_filter});
     }
     if (guarded_) {
-        const uint32_t start = moved(0) - 1;
         const uint32_t end = moved(old_size);
-        add_clause({Clause::kFault, start, end - start, end, exit_ - end, 0});
+        add_clause({Clause::kFault, start_, end - start_, end, exit_ - end, 0});
     }
-    body.write(stored_);
     moves_[0].new_offset = 0;
     moves_.shrink(instructions_.size());
+    if (has_copy_) {
+        add_copy(original, body);
+    }
+    if (has_copy_ && calls_itself_last_) {
+        force_optimisation(code_, hooks_.method);
+    }
+    body.code = code_.bytes();
+    body.write(stored_);
     return ok_ && code_.ok() && stored_.ok();
+}
+
+void HookedBody::find_tail_calls(size_t code_size) {
+    for (size_t index = 0; index + 1 < instructions_.size() && code_size <= kLargestCopy; ++index) {
+        const il::Instruction& call = instructions_[index];
+        if (is_call(call.opcode) && instructions_[index + 1].opcode == il::Return &&
+            (index == 0 || instructions_[index - 1].opcode != il::Tail)) {
+            has_copy_ = true;
+            calls_itself_last_ =
+                calls_itself_last_ || ByteReader(call.operand).fixed<uint32_t>() == hooks_.method;
+        }
+    }
+}
+
+void HookedBody::add_copy(const MethodBody& original, MethodBody& body) {
+    code_.raw(original.code);
+    for (const il::Instruction& instruction : instructions_) {
+        ok_ = moves_.push({instruction.offset, copy_ + instruction.offset}) && ok_;
+    }
+    for (Clause clause : original.clauses) {
+        clause.try_offset += copy_;
+        clause.handler_offset += copy_;
+        clause.type_or_filter += (clause.flags & Clause::kFilter) != 0 ? copy_ : 0;
+        ok_ = body.clauses.push(clause) && ok_;
+    }
+}
+
+void HookedBody::write_entry() {
+    const auto write_number = [this](uint64_t number) {
+        write_opcode(il::LoadInt64);
+        code_.fixed(number);
+    };
+    write_number(hooks_.mark | (has_copy_ ? kKeepsTailCalls : 0));
+    write_call(hooks_.enter, hooks_.enter_signature);
+    write_opcode(il::Duplicate);
+    write_local(il::StoreLocal, hooks_.ticket);
+    write_number(0);
+    write_branch(il::BranchIfGreater, start_);
+    write_local(il::LoadLocal, hooks_.ticket);
+    write_branch(il::BranchIfZero, has_copy_ ? copy_ : start_);
+
+    const uint32_t counting = here();
+    write_local(il::LoadLocal, hooks_.ticket);
+    write_number(1);
+    write_opcode(il::Add);
+    write_opcode(il::Duplicate);
+    write_local(il::StoreLocal, hooks_.ticket);
+    write_branch(il::BranchUnlessZero, counting);
+    write_branch(il::Branch, 0);
 }
 
 void HookedBody::write_code() {
     code_.clear();
-    write_opcode(il::LoadInt64);
-    code_.fixed(hooks_.mark);
-    write_call(hooks_.enter, hooks_.enter_signature);
-    write_local(il::StoreLocal, hooks_.ticket);
-    // The try block starts here, where no branch leads.
+    write_entry();
+    // The try block starts here, where no branch of the method's own leads.
+    start_ = here();
     write_opcode(il::Nop);
 
     bool in_tail_call = false;
@@ -86,6 +153,7 @@ void HookedBody::write_code() {
         }
         write_opcode(il::Return);
     }
+    copy_ = here();
 }
 
 bool HookedBody::starts_tail_call(size_t index) const {

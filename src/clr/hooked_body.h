@@ -12,14 +12,28 @@ struct MovedOffset {
     int32_t accurate = 1;
 };
 
+// Appends a tail call that is never reached. The JIT then optimises the method at once, where it
+// would start with code whose frames are large and that makes no tail calls.
+void force_optimisation(ByteWriter& code, uint32_t method);
+
 // Makes a method into
 //
-//     ticket = enter(mark); try { ... } fault { leave(ticket); } leave(ticket); return result;
+//     while ((ticket = enter(mark)) < 0) { count ticket up to zero }
+//     if (ticket == 0) { ... }
+//     try { ... } fault { leave(ticket); } leave(ticket); return result;
 //
-// A method with a tail call or a jump leaves just before that, so that its stack stays flat. No
-// try block may hold such a call, so there an exception passes without `leave`.
+// The loop lets a thread wait where a collection can stop it. The second line is an unchanged copy
+// of the code, in a method with calls that the JIT may turn into jumps.
+//
+// A method with an explicit tail call or a jump leaves just before that, so that its stack stays
+// flat. No try block may hold such a call, so there an exception passes without `leave`.
 class HookedBody {
 public:
+    // From `enter`.
+    static constexpr uint64_t kTryAgain = -uint64_t{200'000};
+    // In the mark of a method that has the copy.
+    static constexpr uint64_t kKeepsTailCalls = uint64_t{1} << 31U;
+
     struct Hooks {
         uint64_t mark = 0;
         Address enter = 0;
@@ -29,6 +43,7 @@ public:
         uint32_t locals = 0;
         uint16_t ticket = 0; // a local, which that of the result follows
         bool has_result = false;
+        uint32_t method = 0; // its token
     };
 
     explicit HookedBody(const Hooks& hooks) : hooks_(hooks) {}
@@ -37,10 +52,14 @@ public:
     bool rewrite(const MethodBody& original);
 
     Bytes stored() const { return stored_.bytes(); }
+    // By new offset.
     std::span<const MovedOffset> moves() const { return moves_; }
 
 private:
+    void find_tail_calls(size_t code_size);
     void write_code();
+    void write_entry();
+    void add_copy(const MethodBody& original, MethodBody& body);
     void write_instruction(const il::Instruction& instruction);
     void write_return();
     void write_branch(uint16_t opcode, uint32_t target);
@@ -57,7 +76,11 @@ private:
     Vec<MovedOffset> moves_; // for each instruction, and for the end
     bool guarded_ = true;
     bool ok_ = true;
+    bool has_copy_ = false;
+    bool calls_itself_last_ = false;
+    uint32_t start_ = 0;
     uint32_t exit_ = 0;
+    uint32_t copy_ = 0;
     ByteWriter code_;
     ByteWriter stored_;
 };

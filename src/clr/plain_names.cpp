@@ -26,7 +26,10 @@ void PlainNames::append_type(Token type, unsigned depth) {
     const auto generated = split_generated(name);
     is_closure_ = name.starts_with("<>c");
     if (generated && generated->suffix.starts_with('d')) {
-        origin_.append(generated->origin);
+        // Dots in the name of an explicit implementation became dashes.
+        for (const char& letter : generated->origin) {
+            origin_.append(letter == '-' ? "." : std::string_view(&letter, 1));
+        }
     } else if (!is_closure_ && name != "<Module>") {
         const size_t dot = part_of(name, 0, name.find('<')).rfind('.') + 1;
         simple_type_.clear();
@@ -66,8 +69,13 @@ void PlainNames::append_member(std::string_view raw, unsigned depth) {
     const size_t start = raw.rfind('.') + 1;
     const std::string_view own = part_of(raw, start);
     const std::string_view accessor = part_of(own, 0, own.find('_'));
-    name_.append(part_of(raw, 0, start));
-    if (accessor.size() + 1 < own.size() && std::ranges::count(kAccessors, accessor) != 0) {
+    append_without_type_arguments(name_, part_of(raw, 0, start));
+    const auto* symbol = std::ranges::find_if(kOperators, [&](const auto& each) {
+        return accessor == "op" && each.first == part_of(own, accessor.size() + 1);
+    });
+    if (symbol != kOperators.end()) {
+        name_.append("operator ").append(symbol->second);
+    } else if (accessor.size() + 1 < own.size() && std::ranges::count(kAccessors, accessor) != 0) {
         name_.append(part_of(own, accessor.size() + 1)).append(".").append(accessor);
     } else {
         name_.append(own);

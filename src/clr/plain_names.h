@@ -1,11 +1,22 @@
 #pragma once
 
 // The names that patterns for methods are matched against: those of reports, without type
-// arguments, and with operators as metadata spells them.
+// arguments.
 
 #include "clr/name_source.h"
 
 namespace clrscope::clr {
+
+// `out` is any text with `append`. The signs of an operator are no brackets.
+void append_without_type_arguments(auto& out, std::string_view name) {
+    const size_t operator_at = name.find("operator ");
+    size_t depth = 0;
+    for (size_t at = 0; at < name.size(); ++at) {
+        depth += name[at] == '<' && at < operator_at ? 1 : 0;
+        out.append(std::string_view(&name[at], depth == 0 ? 1 : 0));
+        depth -= name[at] == '>' && depth > 0 ? 1 : 0;
+    }
+}
 
 class PlainNames {
 public:

@@ -90,14 +90,36 @@ void Rejit::find_inliners(ModuleId module, ModuleId inlinee_module, Token inline
     }
 }
 
-bool Rejit::give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
-                             ComPointer control) const {
+bool Rejit::read_body(ModuleId module, Token method, MethodBody& body) const {
     const uint8_t* stored = nullptr;
     uint32_t size = 0;
+    return succeeded(info_.call(kGetIlFunctionBody, module, method, &stored, &size)) &&
+           body.read({stored, size});
+}
+
+void Rejit::give_optimised_body(ModuleId module, Token method, ComPointer control) const {
+    MethodBody body;
+    if (!read_body(module, method, body)) {
+        return;
+    }
+    ByteWriter code;
+    code.raw(body.code);
+    force_optimisation(code, method);
+    body.code = code.bytes();
+    ByteWriter stored;
+    body.write(stored);
+    if (code.ok() && stored.ok()) {
+        control.call(kSetIlFunctionBody, static_cast<uint32_t>(stored.size()),
+                     stored.bytes().data());
+    }
+}
+
+bool Rejit::give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
+                             ComPointer control) const {
     MethodBody original;
     void* opened = nullptr;
-    if (!succeeded(info_.call(kGetIlFunctionBody, module, method, &stored, &size)) ||
-        !original.read({stored, size}) ||
+    hooks.method = method;
+    if (!read_body(module, method, original) ||
         !succeeded(info_.call(kGetModuleMetaData, module, kForWriting, &kIMetaDataEmit, &opened)) ||
         opened == nullptr ||
         !add_tokens(OwnedComPointer(ComPointer(opened)), method, original.locals, hooks)) {

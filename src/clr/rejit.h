@@ -40,8 +40,12 @@ public:
     // metadata to a larger form for good.
     bool give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
                           ComPointer control) const;
+    // Likewise, for a method that was optimised and is compiled again without a hook.
+    void give_optimised_body(ModuleId module, Token method, ComPointer control) const;
 
 private:
+    bool read_body(ModuleId module, Token method, MethodBody& body) const;
+
     ComPointer info_;
 };
 

@@ -18,9 +18,10 @@ struct Finding {
 constexpr Nanos kFatal = UINT64_MAX;
 
 constexpr std::string_view kBiasedAllocations =
-    "Before .NET 10 the runtime picks allocations at fixed distances, not at random. The "
-    "total is right, but where allocations repeat in a pattern the share of a stack or type "
-    "can be wrong by 100%. `run --alloc-exact` is exact, and .NET 10 samples without bias.";
+    "These allocations are the runtime's ticks, which come at fixed distances and not at random. "
+    "The "
+    "total is right, but where allocations repeat in a pattern the share of a stack or type can be "
+    "wrong by 100%. `clrscope run --alloc-exact` is exact.";
 
 // What the reader must know beside the figures: first what is wrong with the program, most costly
 // first, and then what is wrong with the measurement.

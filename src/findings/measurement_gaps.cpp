@@ -1,16 +1,15 @@
 #include "findings/finding.h"
+#include "profile/share_error.h"
 #include "support/text.h"
 
 namespace clrscope::findings {
 namespace {
 
-// Below this, a gap is the unsampled end of a few threads.
-constexpr Nanos kLeastUnsampled = 100 * kMillisecond;
-
 void find_low_rate(const profile::Analysis& analysis, std::vector<Finding>& out) {
     for (const profile::ProcessId id : analysis.selection.processes) {
         const profile::Process& process = analysis.profile.processes[id];
-        if (!process.rate_shortfall.empty() && process.cpu_period != 0) {
+        if (!process.rate_shortfall.empty() &&
+            process.cpu_period * analysis.profile.settings.rate > kSecond + kSecond / 50) {
             out.push_back(
                 {"rate-limited",
                  fmt::format(
@@ -22,51 +21,57 @@ void find_low_rate(const profile::Analysis& analysis, std::vector<Finding>& out)
     }
 }
 
-// Logical stacks do not show what has resumed them.
-uint64_t weight_after_timers(const profile::Analysis& analysis) {
-    using namespace profile;
-    const Profile& profile = analysis.profile;
-    const auto fires = [&](FunctionId id) {
-        return analysis.name_of(id) == "System.Threading.TimerQueueTimer.Fire";
-    };
-    uint64_t sum = 0;
-    if (!profile.settings.has_awaiters) {
-        profile.functions.for_each([&](FunctionId id, const Function&) {
-            sum += fires(id) && analysis.functions.has(id) ? analysis.functions[id].total : 0;
-        });
-        return sum;
+void find_work_in_step(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    const auto error = profile::share_error(analysis);
+    if (!error || error->in_step < std::max(0.03, error->by_chance)) {
+        return;
     }
-    Table<StackId, uint8_t> is_fired(profile.stacks.size());
-    profile.stacks.for_each([&](StackId id, const auto& stack) {
-        is_fired[id] =
-            id != StackId::Empty &&
-            (is_fired[stack.parent] != 0 ||
-             std::ranges::any_of(profile.locations[stack.location].frames,
-                                 [&](const auto& frame) { return fires(frame.function); }));
-    });
-    Selection physical = analysis.selection.for_metric(analysis.selection.metric);
-    physical.is_logical = false;
-    for_each_selected(profile, physical, [&](const Selected& each) {
-        sum += is_fired[each.stack] != 0 ? each.weight.total : 0;
-    });
-    return sum;
+    std::string_view why =
+        "they are in the kernel, or on threads that switch too often for perf events";
+    for (const profile::ProcessId id : analysis.selection.processes) {
+        const std::string& shortfall = analysis.profile.processes[id].rate_shortfall;
+        why = shortfall.empty() ? why : shortfall;
+    }
+    out.push_back(
+        {"in-step-with-tick",
+         fmt::format("Work repeats in step with the kernel's tick, so shares can be up to "
+                     "{:.0f} points off. The tick takes samples here because {}. "
+                     "--calls times methods exactly.",
+                     100 * error->total(), why)});
 }
 
-void find_work_in_step(const profile::Analysis& analysis, std::vector<Finding>& out) {
-    const bool is_by_tick =
-        analysis.selection.metric == profile::kCpuMetric &&
-        std::ranges::any_of(analysis.selection.processes, [&](profile::ProcessId id) {
-            return analysis.profile.processes[id].cpu_source == "CPU timers";
-        });
-    if (const uint64_t timed = is_by_tick ? weight_after_timers(analysis) : 0;
-        timed > std::max(kLeastUnsampled, analysis.total() / 5)) {
+void find_unsampled(const profile::Analysis& analysis, std::vector<Finding>& out) {
+    const profile::ProcessTotals& totals = analysis.totals;
+    if (totals.taken_signals != 0) {
         out.push_back(
-            {"in-step-with-tick",
-             fmt::format(
-                 "{} of the CPU time follows a timer, which fires in step with the kernel's "
-                 "tick, as these samples do. Shares can be several points off. --rate 1000 "
-                 "does not depend on the tick.",
-                 format_share(timed, analysis.total()))});
+            {"signal-taken",
+             fmt::format("A library in the process has put its own handler on the sampling signal. "
+                         "Sampling moved to a free signal; until then, {} of CPU time got no "
+                         "samples.",
+                         format_time(totals.taken_signal_cpu))});
+    }
+    if (totals.small_stack_threads != 0) {
+        out.push_back({"small-stacks",
+                       fmt::format("{} had too little stack left for a signal, and got no CPU "
+                                   "samples. A thread needs 32 kB to spare.",
+                                   counted(totals.small_stack_threads, "thread"))});
+    }
+    if (totals.skipped_threads != 0) {
+        out.push_back({"skipped-threads",
+                       fmt::format("{} got no CPU timer. Raise the process's limit on pending "
+                                   "signals (ulimit -i).",
+                                   counted(totals.skipped_threads, "thread"))});
+    }
+    const Nanos gap = profile::notable_unsampled_cpu(analysis);
+    if (gap > 2 * totals.taken_signal_cpu) {
+        const bool has_small_stacks = totals.small_stack_threads != 0;
+        out.push_back(
+            {"unsampled-cpu",
+             fmt::format("{} of CPU time ({}) has no samples. It went to {}native threads "
+                         "too short-lived to be seen, to threads that block signals, or "
+                         "to work that the kernel's ticks keep missing.",
+                         format_time(gap), format_share(gap, totals.kernel_cpu),
+                         has_small_stacks ? "the threads with small stacks, to " : "")});
     }
 }
 
@@ -104,23 +109,7 @@ void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Findin
                  format_share(cut, analysis.total()),
                  analysis.profile.import ? " The runtime's events keep at most 100 frames." : "")});
     }
-    if (const Nanos gap = analysis.unsampled_cpu().value_or(0);
-        gap > std::max(kLeastUnsampled, totals.kernel_cpu / 20)) {
-        out.push_back(
-            {"unsampled-cpu",
-             fmt::format(
-                 "{} of CPU time ({}) has no samples. It went to native threads too short-lived "
-                 "to be seen, to threads that block signals, or to work between the kernel's "
-                 "ticks, which --rate 1000 would catch.",
-                 format_time(gap), format_share(gap, totals.kernel_cpu))});
-    }
-    if (totals.skipped_threads != 0) {
-        out.push_back(
-            {"skipped-threads",
-             fmt::format(
-                 "{} got no CPU timer. Raise the process's limit on pending signals (ulimit -i).",
-                 counted(totals.skipped_threads, "thread"))});
-    }
+    find_unsampled(analysis, out);
     find_low_rate(analysis, out);
     find_work_in_step(analysis, out);
 }

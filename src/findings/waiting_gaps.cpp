@@ -67,6 +67,14 @@ void find_hooking_gaps(const Analysis& analysis, std::vector<Finding>& out) {
                        "No method matches --calls. Write it as `report` shows names, like "
                        "Shop.Cart.Add or 'Shop.Cart.*'."});
     }
+    if (!hooking.stopped.empty()) {
+        out.push_back(
+            {"stopped-hooks",
+             fmt::format("A recursion went too deep for the larger frames of hooked code, "
+                         "so the hook was taken out of {}, and later calls are not "
+                         "counted. Use --cpu for deeply recursive methods.",
+                         fmt::join(hooking.stopped, ", "))});
+    }
     if (hooking.lost_calls != 0) {
         out.push_back(
             {"lost-samples",

@@ -11,17 +11,22 @@ namespace clrscope::formats::recording {
 template <class Row, class Kind>
 concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
 
+// In a list of fields: a record may end before any of those that follow.
+struct Optional {};
+
 void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
-    visit(row.unix_start, row.rate, row.launched, row.metrics, row.watched, row.stall_threshold,
-          row.has_awaiters, row.has_requests);
+    visit(row.unix_start, row.rate, row.launched, row.metrics, Optional{}, row.watched,
+          row.stall_threshold, row.has_awaiters, row.has_requests);
 }
 void fields_of(Is<profile::Process> auto& row, const auto& visit) {
     visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
-          row.cpu_period, row.rate_shortfall);
+          row.cpu_period, row.rate_shortfall, Optional{}, row.tick);
 }
 void fields_of(Is<profile::ProcessTotals> auto& row, const auto& visit) {
     visit(row.end, row.kernel_cpu, row.agent_cpu, row.lost_samples, row.lost_cpu,
-          row.skipped_threads, row.limit_periods, row.throttled_periods, row.throttled_time);
+          row.skipped_threads, row.limit_periods, row.throttled_periods, row.throttled_time,
+          Optional{}, row.perf_cpu, row.small_stack_threads, row.taken_signals,
+          row.taken_signal_cpu);
 }
 void fields_of(Is<profile::Thread> auto& row, const auto& visit) {
     visit(row.process, row.tid, row.name);
@@ -61,7 +66,7 @@ void fields_of(Is<profile::Unhooked> auto& row, const auto& visit) {
     visit(row.count, row.first);
 }
 void fields_of(Is<profile::Hooking> auto& row, const auto& visit) {
-    visit(row.methods, row.cost, row.lost_calls, row.unhooked);
+    visit(row.methods, row.cost, row.lost_calls, row.unhooked, Optional{}, row.stopped);
 }
 void fields_of(Is<profile::EventSource> auto& row, const auto& visit) {
     visit(row.name, row.enabled, row.level, row.keywords, row.counter_interval);
@@ -116,7 +121,9 @@ void fields_of(Is<profile::Counter> auto& row, const auto& visit) {
 }
 
 template <class T> void encode(ByteWriter& out, const T& value) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    if constexpr (std::is_same_v<T, Optional>) {
+        return;
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
         out.varint(static_cast<uint64_t>(value));
     } else if constexpr (std::is_same_v<T, std::string>) {
         out.text(value);
@@ -152,7 +159,15 @@ template <class T> void decode(ByteReader& in, T& value) {
             decode(in, value.emplace_back());
         }
     } else {
-        fields_of(value, [&](auto&... fields) { (decode(in, fields), ...); });
+        bool may_end = false;
+        const auto decode_field = [&]<class Field>(Field& field) {
+            if constexpr (std::is_same_v<Field, Optional>) {
+                may_end = true;
+            } else if (!may_end || !in.at_end()) {
+                decode(in, field);
+            }
+        };
+        fields_of(value, [&](auto&&... fields) { (decode_field(fields), ...); });
     }
 }
 

@@ -84,11 +84,7 @@ bool read_contexts(ByteReader& in, Profile& profile) {
 bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
     switch (kind) {
     case RecordKind::Settings:
-        // The fields after the first four can be missing.
-        fields_of(profile.settings = {}, [&](auto&... fields) {
-            size_t count = 0;
-            ((++count <= 4 || !in.at_end() ? decode(in, fields) : void()), ...);
-        });
+        profile.settings = decoded<Settings>(in);
         return true;
     case RecordKind::Process:
         profile.processes.add(decoded<Process>(in));

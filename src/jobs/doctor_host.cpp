@@ -85,7 +85,7 @@ Check check_high_rates(const std::string& status) {
     timespec tick{};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     const uint64_t rate = kSecond / std::max(to_nanos(tick), kMillisecond);
-    const std::string name = fmt::format("--rate over {}", rate);
+    const std::string name = fmt::format("--rate over {}, loops at a fixed rate", rate);
     const std::string effect =
         fmt::format(", so CPU samples come at the kernel's tick, {} times a second.", rate);
     const auto paranoia = setting("kernel/perf_event_paranoid");

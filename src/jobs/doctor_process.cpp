@@ -86,15 +86,10 @@ Check check_lines(const Target& target) {
             "They come from PDBs beside or in its assemblies, or from --symbols."};
 }
 
-Check check_allocations(const Target& target, const std::string& runtime) {
+Check check_allocations(const Target& target) {
     if (!target.mapped_file(wire::gc::kLibrary).empty()) {
         return {"--alloc, --gc", Check::Fails, "It runs on the collector of gc-run.",
                 "Start it without gc-run."};
-    }
-    if (std::strtoul(runtime.c_str(), nullptr, 10) < clr::kFirstRuntimeThatSamples) {
-        return {"--alloc, --gc", Check::Limited,
-                "Before .NET 10, the shares of stacks in sampled allocations can be biased.",
-                "Move to .NET 10, or use `clrscope run --alloc-exact`."};
     }
     return {"--alloc, --gc", Check::Works, "Allocations are sampled without bias."};
 }
@@ -171,7 +166,7 @@ std::vector<Check> check_process(const Target& target) {
     }
     if (checks[0].verdict != Check::Fails) {
         checks.insert(checks.end(), {check_inlining(target), check_lines(target),
-                                     check_allocations(target, runtime), check_calls(target)});
+                                     check_allocations(target), check_calls(target)});
     }
     if (checks[0].verdict != Check::Fails && !target.distant) {
         checks.insert(checks.end(),

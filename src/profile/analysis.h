@@ -57,6 +57,11 @@ struct Analysis {
 
     // Samples of the metric, in the selected processes' whole recording.
     uint64_t lost() const;
+    // The metric is made of allocation ticks, which favour some stacks.
+    bool is_biased() const {
+        return !has_only_stacks() && tracking.method == AllocationMethod::Ticks &&
+               (selection.metric == kAllocMetric || selection.metric == kLiveMetric);
+    }
     // Half the 95% interval of an estimate of bytes. Nothing where the samples are biased, or not
     // known.
     std::optional<uint64_t> error_of(const Weight& weight) const;

@@ -49,8 +49,10 @@ std::vector<MethodCalls> method_calls(const Analysis& analysis) {
             }
         }
     }
+    const std::vector<std::string> stopped = hooking_of(analysis).stopped;
     std::vector<MethodCalls> rows;
     for (auto& [function, method] : ranked(methods, &MethodCalls::total)) {
+        method.is_stopped = std::ranges::count(stopped, profile.functions[function].name) != 0;
         rows.push_back(std::move(method));
     }
     return rows;
@@ -63,6 +65,9 @@ Hooking hooking_of(const Analysis& analysis) {
         sum.methods += own.methods;
         sum.cost = std::max(sum.cost, own.cost);
         sum.lost_calls += own.lost_calls;
+        std::ranges::copy_if(own.stopped, std::back_inserter(sum.stopped), [&](const auto& name) {
+            return std::ranges::count(sum.stopped, name) == 0;
+        });
         for (size_t why = 0; why < std::min(own.unhooked.size(), sum.unhooked.size()); ++why) {
             Unhooked& all = sum.unhooked[why];
             all = {all.count + own.unhooked[why].count,

@@ -12,6 +12,7 @@ struct MethodCalls {
     FunctionId function{};
     uint64_t calls = 0;
     uint64_t untimed = 0;
+    bool is_stopped = false; // its hook was taken out early, so all its figures are too low
     Nanos total = 0;
     Nanos self = 0; // without the hooked methods that it calls
     Nanos longest = 0;

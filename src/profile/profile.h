@@ -99,6 +99,11 @@ struct ProcessTotals {
     uint64_t limit_periods = 0;
     uint64_t throttled_periods = 0;
     Nanos throttled_time = 0;
+    Nanos perf_cpu = 0; // the weight of the samples that perf events took; ticks took the others
+    uint64_t small_stack_threads = 0; // not sampled, as a signal might not fit on their stacks
+    // How often a library took the sampling signal over, and the CPU time until that was noticed.
+    uint64_t taken_signals = 0;
+    Nanos taken_signal_cpu = 0;
 
     bool operator==(const ProcessTotals&) const = default;
 };
@@ -118,6 +123,7 @@ struct Process {
     Inventory inventory = {};
     Following following = {};
     Labels labels = {};
+    Nanos tick = 0; // of the kernel; zero if it is not known
 
     bool operator==(const Process&) const = default;
 };

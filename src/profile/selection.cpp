@@ -261,11 +261,13 @@ ProcessTotals totals_of(const Profile& profile, const Selection& selection) {
     for (const ProcessId id : selection.processes) {
         const ProcessTotals& own = profile.processes[id].totals;
         sum.end = std::max(sum.end, own.end);
-        sum.kernel_cpu += own.kernel_cpu;
-        sum.agent_cpu += own.agent_cpu;
-        sum.lost_samples += own.lost_samples;
-        sum.lost_cpu += own.lost_cpu;
-        sum.skipped_threads += own.skipped_threads;
+        for (const auto counter :
+             {&ProcessTotals::kernel_cpu, &ProcessTotals::agent_cpu, &ProcessTotals::lost_samples,
+              &ProcessTotals::lost_cpu, &ProcessTotals::skipped_threads, &ProcessTotals::perf_cpu,
+              &ProcessTotals::small_stack_threads, &ProcessTotals::taken_signals,
+              &ProcessTotals::taken_signal_cpu}) {
+            sum.*counter += own.*counter;
+        }
         // Processes that share a control group each report all of its throttling.
         if (own.throttled_time > sum.throttled_time) {
             sum.limit_periods = own.limit_periods;

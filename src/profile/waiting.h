@@ -88,6 +88,8 @@ struct Hooking {
     uint64_t cost = 0; // of a call, in picoseconds
     uint64_t lost_calls = 0;
     std::vector<Unhooked> unhooked; // by wire::Unhooked
+    // Methods whose hooks were taken out early, because a deep recursion needed the stack.
+    std::vector<std::string> stopped = {};
 
     bool operator==(const Hooking&) const = default;
 };

@@ -21,10 +21,12 @@ std::string error_column(const Analysis& analysis, const Weight& weight) {
 }
 
 std::string columns(const Analysis& analysis, const Weight& weight) {
-    return fmt::format(
-        "{} {:>7} {:>14}", weight_columns(analysis, weight.total), error_column(analysis, weight),
-        analysis.knows_objects() ? format_count(static_cast<uint64_t>(std::llround(weight.objects)))
-                                 : "?");
+    return fmt::format("{} {:>7} {:>14}", weight_columns(analysis, weight.total),
+                       error_column(analysis, weight),
+                       analysis.knows_objects()
+                           ? (analysis.is_biased() ? "~" : "") +
+                                 format_count(static_cast<uint64_t>(std::llround(weight.objects)))
+                           : "?");
 }
 
 void write_heading(const Analysis& analysis, std::string_view heading, Output& out) {

@@ -45,14 +45,14 @@ void write_calls(const Analysis& analysis, size_t rows, Output& out) {
         const auto shown = [](std::optional<Nanos> time) {
             return time ? format_time(*time) : "-";
         };
-        out.print("{:>13} {:>8} {:>8} {:>8} {:>8} {:>8}  {}{}\n", format_count(each.calls),
-                  format_time(each.total), format_time(each.self), shown(each.percentile(50)),
-                  shown(each.percentile(99)),
+        out.print("{:>13} {:>8} {:>8} {:>8} {:>8} {:>8}  {}{}{}\n",
+                  (each.is_stopped ? "> " : "") + format_count(each.calls), format_time(each.total),
+                  format_time(each.self), shown(each.percentile(50)), shown(each.percentile(99)),
                   shown(each.percentile(100) ? std::optional(each.longest) : std::nullopt),
                   function_label(analysis, each.function),
-                  each.untimed != 0
-                      ? fmt::format("  [{} not seen to end]", format_count(each.untimed))
-                      : "");
+                  each.untimed != 0 ? fmt::format("  [{} not timed]", format_count(each.untimed))
+                                    : "",
+                  each.is_stopped ? "  [hook taken out early]" : "");
     }
     if (methods.size() > rows) {
         out.print("{:60}and {} more (--top)\n", "", format_count(methods.size() - rows));

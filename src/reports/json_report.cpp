@@ -3,6 +3,7 @@
 #include "base/short_text.h"
 #include "findings/finding.h"
 #include "profile/process_names.h"
+#include "profile/share_error.h"
 #include "reports/json_parts.h"
 #include "reports/wording.h"
 
@@ -98,6 +99,7 @@ Json recording_json(const Analysis& analysis) {
 
 void write_json_report(const Analysis& analysis, const std::optional<FunctionDetail>& detail,
                        const Collection* collection, formats::Output& out) {
+    const auto error = share_error(analysis);
     Json json{{"metric", analysis.selection.metric},
               {"unit", kUnitNames[index_of(analysis.metric().unit)]},
               {"total", analysis.total()},
@@ -105,6 +107,8 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
               {"lost", analysis.lost()},
               {"truncated", analysis.tree.truncated.samples},
               {"rate", analysis.is_sampled_time() ? Json(analysis.real_rate()) : Json()},
+              {"share_error", error ? Json(error->total()) : Json()},
+              {"biased", analysis.is_biased()},
               {"recording", recording_json(analysis)}};
     for (const Share& share : time_split(analysis)) {
         json["categories"][std::string(share.key)] = share.weight;

@@ -145,6 +145,7 @@ Json method_json(const Analysis& analysis, const MethodCalls& method) {
     Json json{{"name", analysis.name_of(method.function)},
               {"calls", method.calls},
               {"untimed", method.untimed},
+              {"stopped_early", method.is_stopped},
               {"total_seconds", to_seconds(method.total)},
               {"self_seconds", to_seconds(method.self)},
               {"longest_seconds", to_seconds(method.longest)}};

@@ -6,6 +6,7 @@
 #include "profile/endpoints.h"
 #include "profile/process_names.h"
 #include "profile/request_choice.h"
+#include "profile/share_error.h"
 
 #include <fmt/format.h>
 
@@ -29,10 +30,8 @@ std::string sampling_line(const Analysis& analysis) {
     std::string line = fmt::format("{} from {}{}, at {:.0f} Hz", counted(samples, "sample"),
                                    wall ? "thread states and " : "", fmt::join(sources, " or "),
                                    analysis.real_rate());
-    if (!wall && samples != 0) {
-        // The 95% interval of a share of one half, which is the widest.
-        line += fmt::format("; shares are good to ±{:.1f} points",
-                            98 / std::sqrt(static_cast<double>(samples)));
+    if (const auto error = share_error(analysis)) {
+        line += fmt::format("; shares are good to ±{:.1f} points", 100 * error->total());
     }
     return line;
 }
@@ -99,7 +98,8 @@ std::string counting_line(const Analysis& analysis) {
     }
     const auto error = analysis.error_of(weight);
     if (!error) {
-        return counted(weight.samples, "sample") + " from the runtime's ticks, one for each 100 kB";
+        return counted(weight.samples, "sample") +
+               " from the runtime's ticks, one for each 100 kB; a figure with ~ is biased";
     }
     if (*error == 0) {
         return counted(weight.samples, metric == kNativeMetric ? "block" : "object") +
@@ -285,8 +285,9 @@ std::string function_label(const Analysis& analysis, FunctionId id) {
 }
 
 std::string weight_columns(const Analysis& analysis, uint64_t weight) {
-    return fmt::format("{:>7} {:>8}", format_share(weight, analysis.total()),
-                       format_amount(analysis.metric().unit, weight));
+    const std::string mark = analysis.is_biased() ? "~" : "";
+    return fmt::format("{:>7} {:>8}", mark + format_share(weight, analysis.total()),
+                       mark + format_amount(analysis.metric().unit, weight));
 }
 
 bool is_noise(const Analysis& analysis, uint64_t weight) {

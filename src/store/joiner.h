@@ -44,7 +44,9 @@ void for_each_counter(profile::Process& process, const profile::Process& other,
     of(&Process::totals, &ProcessTotals::kernel_cpu, &ProcessTotals::agent_cpu,
        &ProcessTotals::lost_samples, &ProcessTotals::lost_cpu, &ProcessTotals::skipped_threads,
        &ProcessTotals::limit_periods, &ProcessTotals::throttled_periods,
-       &ProcessTotals::throttled_time);
+       &ProcessTotals::throttled_time, &ProcessTotals::perf_cpu,
+       &ProcessTotals::small_stack_threads, &ProcessTotals::taken_signals,
+       &ProcessTotals::taken_signal_cpu);
     of(&Process::tracking, &Tracking::lost_objects, &Tracking::lost_object_bytes,
        &Tracking::lost_events);
     of(&Process::following, &Following::lost_requests, &Following::lost_awaits,

@@ -11,6 +11,7 @@ namespace {
 
 using clr::kAccessors;
 using clr::kDeepestGenerated;
+using clr::kOperators;
 using clr::split_generated;
 using clr::without_file_prefix;
 using Spelling = std::pair<std::string_view, std::string_view>;
@@ -34,36 +35,6 @@ constexpr std::array<Spelling, 18> kKeywords{{
     {"System.Void", "void"},
     {"System.String", "string"},
     {"System.Object", "object"},
-}};
-
-constexpr std::array<Spelling, 27> kOperators{{
-    {"Addition", "+"},
-    {"Subtraction", "-"},
-    {"Multiply", "*"},
-    {"Division", "/"},
-    {"Modulus", "%"},
-    {"Equality", "=="},
-    {"Inequality", "!="},
-    {"LessThan", "<"},
-    {"GreaterThan", ">"},
-    {"LessThanOrEqual", "<="},
-    {"GreaterThanOrEqual", ">="},
-    {"BitwiseAnd", "&"},
-    {"BitwiseOr", "|"},
-    {"ExclusiveOr", "^"},
-    {"LeftShift", "<<"},
-    {"RightShift", ">>"},
-    {"UnsignedRightShift", ">>>"},
-    {"UnaryNegation", "-"},
-    {"UnaryPlus", "+"},
-    {"LogicalNot", "!"},
-    {"OnesComplement", "~"},
-    {"Increment", "++"},
-    {"Decrement", "--"},
-    {"True", "true"},
-    {"False", "false"},
-    {"Implicit", "implicit"},
-    {"Explicit", "explicit"},
 }};
 
 std::optional<std::string_view> look_up(std::span<const Spelling> table, std::string_view key) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // For whom a thread works: what a Context message holds. Its rows are sent as they are, so their
-// layout is part of the released protocol.
+// layout is part of the protocol.
 
 #include "base/clock.h"
 #include "base/memory.h"

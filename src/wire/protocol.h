@@ -2,9 +2,8 @@
 
 // What the agent and clrscope say to each other over a Unix stream socket.
 //
-// An agent stays in its process for good, so this is a released format: add message types, and
-// add fields at the end of a message. Readers skip what they do not know. Numbers are LEB128,
-// and text and blobs are a length and bytes.
+// Both sides must have the same version. Numbers are LEB128, and text and blobs are a length and
+// bytes.
 
 #include "base/bytes.h"
 #include "base/clock.h"
@@ -12,8 +11,8 @@
 
 namespace clrscope::wire {
 
-// Changes only when an old peer could not follow.
-constexpr uint32_t kVersion = 1;
+// Raise it with every change to a message.
+constexpr uint32_t kVersion = 2;
 constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
@@ -70,8 +69,11 @@ enum class Type : uint8_t {
     // greeting, version, features, runtime major, minor, patch, has the main place, its own path
     Hello = 16,
     Refused = 17, // reason, and what to do if trying later is of no use
-    Started = 18, // time, process CPU, CpuSource, CPU period, why the rate is lower than asked
-    Status = 19,  // time, process CPU, agent CPU, lost samples, their CPU time, skipped threads
+    // time, process CPU, CpuSource, CPU period, why the rate is lower than asked, the kernel's tick
+    Started = 18,
+    // time, process CPU, agent CPU, lost samples, their CPU time, skipped threads, CPU time sampled
+    // by perf events, threads with a small stack, signals taken over, CPU time missed by that
+    Status = 19,
     Stopped = 20,
     Losses = 21, // for each Loss so far: count, bytes
     Frozen = 22, // the pause; a descriptor of the copy's memory has come with Copy before it
@@ -122,7 +124,9 @@ enum class Type : uint8_t {
     MallocTotals = 98,  // time, bytes in use in arenas, bytes mapped for large blocks, last
     Pool = 99,          // time, threads, those at work, queued items, time suspended so far
     Hook = 100,         // its number, function, whether that is the body of a state machine
-    Hooking = 101,      // hooks, picoseconds a call, lost calls, for each Unhooked: count, a name
+    // hooks, picoseconds a call, lost calls, for each Unhooked: count, a name; a blob with the
+    // numbers of those that were taken out early
+    Hooking = 101,
     // count (event source, level, keywords, counter interval in ms)..., count meter...; the level
     // is one more than the real one, and zero for a source that is off
     Inventory = 102,

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, major, ready, record, weight_of
+from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, major, output_of, ready, record, weight_of
 
 TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.String", "Large": "System.Byte[]"}
 SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
@@ -33,16 +33,27 @@ def test_samples_are_unbiased_and_know_their_error(profile, pattern, server_gc):
     assert {32, 256, 1024, 262144} <= {item["up_to"] for item in report["sizes"] if item["total"] > 1e9}
 
 
-@pytest.mark.smoke
-def test_the_total_is_right_and_ticks_are_called_biased(runtime, profile):
-    recording = profile("allocations", "periodic", 500, options=["--alloc"])
-    report = recording.report()
-    ticks = major(runtime) < 10
-    assert weight_of(recording.stacks(), "Probe.Allocations.Follow") == pytest.approx(
-        sum(json.loads(recording.output).values()), rel=0.03)
-    assert ("biased-allocations" in kinds_of(report)) == ticks == (report["error"] is None)
-    assert ("--alloc-exact" in clrscope("report", recording.path).stdout) == ticks
-    assert ("--alloc-exact" in clrscope("export", recording.path, "--format", "folded").stderr) == ticks
+@pytest.mark.smoke("everywhere")
+@pytest.mark.parametrize("variables", [{}, {"DOTNET_gcServer": 1}, {"DOTNET_GCName": "libclrgc.so"}],
+                         ids=["workstation", "server", "segments"])
+def test_allocations_that_repeat_are_not_biased_on_any_runtime(profile, variables):
+    recording = profile("allocations", "periodic", 500, options=["--alloc"], env=environment(**variables))
+    stacks, report = recording.stacks(), recording.report()
+    assert (report["method"], report["biased"], report["lost"]) == ("random", False, 0)
+    # About four standard deviations. The runtime's ticks give one of these stacks a fiftieth of its bytes.
+    assert {name: bytes_of(stacks, name) for name in TYPES} == pytest.approx(json.loads(recording.output), rel=0.06)
+
+
+@pytest.mark.smoke("everywhere")
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_sampling_leaves_the_heap_and_the_programs_counts_alone(runtime, profile, server_gc):
+    variables = environment(DOTNET_HeapVerify=1, DOTNET_GCgen0size="200000", DOTNET_gcServer=server_gc)
+    recording = profile("allocations", "random", 40, options=["--alloc", "--live"], env=variables)
+    if major(runtime) < 10:
+        # The server collector's own counts vary by a few hundred bytes from run to run.
+        plain = output_of(dotnet(runtime), PROBE, "allocations", "random", 40, env=variables)
+        assert json.loads(recording.output) == pytest.approx(json.loads(plain), abs=8192 * server_gc, rel=0)
+    assert recording.report()["samples"] > 1000
 
 
 @pytest.mark.smoke

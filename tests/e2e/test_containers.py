@@ -4,23 +4,15 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 import pytest
+from filtered import COMMAND as FILTERED
 from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, children_of, clrscope, environment, finish, ready, started,
                      wait_until)
 from test_attach import AS_NOBODY, assert_sees_busy_thread
 from watching import checks_of, watching
 
 pytestmark = pytest.mark.alone
-# It refuses ptrace, process_vm_readv, process_vm_writev and perf_event_open, and starts the command.
-FILTER = """import ctypes, os, struct, sys
-steps = [(0x20, 0, 0, 0), *(step for call in (101, 310, 311, 298) for step in [(0x15, 0, 1, call), (6, 0, 0, 0x50001)]),
-         (6, 0, 0, 0x7FFF0000)]
-code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-assert ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
-os.execvp(sys.argv[1], sys.argv[1:])"""
-FILTERED = [sys.executable, "-c", FILTER]
 
 
 def container(volume, at="/tmp", options="exec", folder=None):

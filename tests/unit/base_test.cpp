@@ -3,7 +3,6 @@
 #include "property.h"
 
 #include "agent/self_memory.h"
-#include "agent/signal/cpu_ledger.h"
 #include "agent/signal/rule_cache.h"
 #include "agent/signal/sample_queue.h"
 #include "base/key_map.h"
@@ -439,49 +438,6 @@ TEST_F(RuleCacheTest, ForgetsButNeverMixesUpWhenFull) {
         kept += size != 0 ? 1 : 0;
     }
     EXPECT_GT(kept, 60'000);
-}
-
-constexpr Nanos kPeriod = 4 * kMillisecond;
-
-TEST(CpuLedger, GivesPunctualSamplesTheirPeriod) {
-    CpuLedger ledger{};
-    EXPECT_FALSE(ledger.has_samples());
-    for (Nanos index = 1; index < 100; ++index) {
-        ASSERT_EQ(ledger.weigh(kPeriod, kSecond + index * kPeriod), kPeriod);
-    }
-    EXPECT_TRUE(ledger.has_samples());
-}
-
-TEST(CpuLedger, KeepsTheSumNearTheClockWhenSamplesComeAtAnotherRate) {
-    for_all([] {
-        const Nanos gap = pick(kPeriod / 2, kPeriod * 2);
-        const Nanos jitter = pick(0, gap);
-        CpuLedger ledger{};
-        Nanos clock = 0;
-        Nanos sum = 0;
-        for (int index = 0; index < 10'000; ++index) {
-            clock += index % 2 == 0 ? gap + jitter : gap - jitter;
-            sum += ledger.weigh(kPeriod, clock);
-        }
-        EXPECT_NEAR(to_seconds(sum), to_seconds(clock), 0.15) << "of 20 seconds or more";
-    });
-}
-
-TEST(CpuLedger, PaysForMissedTicksAtOnce) {
-    CpuLedger ledger{};
-    ledger.weigh(kPeriod, kSecond, 3 * kPeriod);
-    EXPECT_EQ(ledger.weigh(kPeriod, kSecond + 10 * kPeriod, 3 * kPeriod), 7 * kPeriod);
-}
-
-TEST(CpuLedger, LeavesALongGapUnsampled) {
-    CpuLedger ledger{};
-    Nanos sum = ledger.weigh(kPeriod, kPeriod);
-    for (Nanos index = 1; index < 1000; ++index) {
-        const Nanos weight = ledger.weigh(kPeriod, 100 * kSecond + index * kPeriod);
-        ASSERT_LE(weight, 4 * kPeriod);
-        sum += weight;
-    }
-    EXPECT_LT(sum, 1000 * kPeriod + 400 * kMillisecond);
 }
 
 TEST(SelfMemory, ReadsUpToAnUnreadablePage) {

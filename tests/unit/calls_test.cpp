@@ -94,6 +94,21 @@ TEST(HookedBody, KeepsEveryBranchOnItsInstructionAndHasOneReturn) {
     });
 }
 
+TEST(HookedBody, HasAnUnchangedCopyOfAMethodThatEndsInACall) {
+    const Data code{il::Nop, il::EndHandler, il::Call, 1, 0, 0, 6, il::Return};
+    MethodBody original{false, 8, 0, code, {}};
+    original.clauses.push({Clause::kFault, 0, 1, 1, 1, 0});
+    HookedBody hooked(kHooks);
+    MethodBody body;
+    ASSERT_TRUE(hooked.rewrite(original) && body.read(hooked.stored()));
+    EXPECT_EQ(data_of(body.code.last(code.size())), code);
+    const auto copy = static_cast<uint32_t>(body.code.size() - code.size());
+    ASSERT_EQ(body.clauses.size(), 3U);
+    EXPECT_EQ(body.clauses[2].handler_offset, copy + 1);
+    EXPECT_TRUE(std::ranges::is_sorted(hooked.moves(), {}, &MovedOffset::new_offset));
+    EXPECT_EQ(hooked.moves().back().new_offset - copy, hooked.moves().back().old_offset);
+}
+
 TEST(HookedBody, RefusesDamagedCodeOrMakesWholeCodeOfIt) {
     for_all([] {
         const Data code = damaged(pick_code());

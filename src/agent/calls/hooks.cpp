@@ -1,9 +1,14 @@
 #include "agent/calls/hooks.h"
 
 #include "agent/calls/hook_clock.h"
+#include "agent/calls/stack_guard.h"
 #include "agent/notes.h"
+#include "agent/thread_stacks.h"
+#include "clr/hooked_body.h"
 
+#include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <cerrno>
 
@@ -15,6 +20,8 @@ struct Thread {
     int tid;
     bool has_ended;
     Thread* next;
+    StackGuard guard;
+    Nanos waits_until; // for a hook to go; zero while it does not
     alignas(4096) ThreadCalls calls;
 };
 
@@ -23,7 +30,12 @@ constinit std::atomic<uint64_t> g_lost{0};
 constinit HookClock g_clock;
 constinit pthread_key_t g_key{};
 
+constinit std::array<std::atomic<State>, wire::kMostHooks> g_states{};
+constinit std::atomic<int> g_going{0};
+constinit std::atomic<bool> g_has_inliners{false};
+
 constinit Mutex g_mutex;
+constinit const Sampler* g_sampler = nullptr;
 constinit bool g_has_key = false;
 constinit bool g_claimed = false;
 constinit uint32_t g_epoch = 0;
@@ -71,6 +83,16 @@ Thread* add_thread(const Lock&) {
     return thread;
 }
 
+Address end_of_own_stack(int tid) {
+    if (const uint64_t room = room_on_own_stack(); room != UINT64_MAX) {
+        return address_of(__builtin_frame_address(0)) - room;
+    }
+    constexpr uint64_t kLargestStack = uint64_t{1} << 30U;
+    rlimit limit{};
+    getrlimit(RLIMIT_STACK, &limit);
+    return elapsed(std::min<uint64_t>(limit.rlim_cur, kLargestStack), stack_top(tid));
+}
+
 // On a thread's first call in an epoch.
 [[gnu::noinline]] Thread* join(Thread* thread, uint32_t epoch) {
     const int saved_errno = errno;
@@ -80,6 +102,8 @@ Thread* add_thread(const Lock&) {
         if (thread != nullptr) {
             wipe(*thread);
             thread->epoch = epoch;
+            thread->guard = StackGuard(end_of_own_stack(thread->tid));
+            thread->waits_until = 0;
         } else {
             ++g_lost;
         }
@@ -91,6 +115,35 @@ Thread* add_thread(const Lock&) {
 // The runtime does not load a profiler that has much thread-local storage.
 Thread* own_thread() {
     return static_cast<Thread*>(pthread_getspecific(g_key));
+}
+
+void send_away(const Lock&, uint32_t hook) {
+    State counting = State::Counting;
+    g_going += g_states[hook].compare_exchange_strong(counting, State::MustGo) ? 1 : 0;
+}
+
+[[gnu::noinline]] uint64_t wait_for_original(Thread& thread, uint32_t hook) {
+    constexpr Nanos kLongestWait = 10 * kSecond;
+    const int saved_errno = errno;
+    if (g_states[hook] == State::Counting) {
+        const Lock lock(g_mutex);
+        if (g_claimed && thread.epoch == g_epoch) {
+            thread.calls.for_each_recursive([&](uint32_t each) { send_away(lock, each); });
+            send_away(lock, hook);
+            wake_session(*g_sampler);
+        }
+    }
+    const Nanos now = monotonic_now();
+    const bool must_go = g_states[hook] == State::MustGo;
+    thread.waits_until = !must_go                  ? 0
+                         : thread.waits_until != 0 ? thread.waits_until
+                                                   : now + kLongestWait;
+    const bool waits = now < thread.waits_until;
+    if (waits) {
+        sched_yield();
+    }
+    errno = saved_errno;
+    return waits ? clr::HookedBody::kTryAgain : 0;
 }
 
 } // namespace
@@ -107,8 +160,23 @@ Thread* own_thread() {
             return 0;
         }
     }
-    return (uint64_t{epoch} << 32U) | thread->calls.enter(mark % wire::kMostHooks, g_clock.now(),
-                                                          address_of(__builtin_dwarf_cfa()));
+    const uint32_t hook = mark % wire::kMostHooks;
+    const Address stack_pointer = address_of(__builtin_dwarf_cfa());
+    const Address outermost = thread->calls.start_of_recursion(hook, StackGuard::kFewestFrames);
+    const auto depth = outermost != 0 ? thread->guard.of_recursion(outermost, stack_pointer)
+                                      : StackGuard::Depth::Shallow;
+    if (depth == StackGuard::Depth::TooDeep || thread->waits_until != 0 ||
+        (thread->guard.has_descended(stack_pointer) && g_has_inliners)) [[unlikely]] {
+        return wait_for_original(*thread, hook);
+    }
+    if (g_states[hook].load(std::memory_order_relaxed) != State::Counting) [[unlikely]] {
+        return 0;
+    }
+    if (depth == StackGuard::Depth::Deep && (mark & clr::HookedBody::kKeepsTailCalls) != 0) {
+        thread->calls.count_untimed(hook);
+        return 0;
+    }
+    return (uint64_t{epoch} << 32U) | thread->calls.enter(hook, g_clock.now(), stack_pointer);
 }
 
 [[gnu::noinline]] void leave(uint64_t ticket) {
@@ -120,13 +188,17 @@ Thread* own_thread() {
     }
 }
 
-bool claim() {
+bool claim(const Sampler& sampler) {
     const Lock lock(g_mutex);
     g_has_key = g_has_key || pthread_key_create(&g_key, thread_ending) == 0;
     if (!g_has_key || std::exchange(g_claimed, true)) {
         return false;
     }
     g_clock.calibrate();
+    g_sampler = &sampler;
+    std::ranges::for_each(g_states, [](std::atomic<State>& state) { state = State::Counting; });
+    g_going = 0;
+    g_has_inliners = false;
     g_lost = 0;
     g_counting = ++g_epoch;
     return true;
@@ -145,6 +217,22 @@ void release() {
 
 uint64_t mark_of(uint32_t hook) {
     return (uint64_t{g_counting.load()} << 32U) | hook;
+}
+
+void note_inliner() {
+    g_has_inliners = true;
+}
+
+bool must_any_go() {
+    return g_going > 0;
+}
+
+State state_of(uint32_t hook) {
+    return g_states[hook];
+}
+
+void set_gone(uint32_t hook) {
+    g_going -= g_states[hook].exchange(State::Gone) == State::MustGo ? 1 : 0;
 }
 
 uint64_t cost_in_picoseconds() {

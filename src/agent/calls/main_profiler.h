@@ -14,7 +14,8 @@ public:
     // Answers the runtime's questions about methods that are compiled again.
     class Listener {
     public:
-        virtual void on_body_wanted(clr::ModuleId module, clr::Token method,
+        // False if the method gets no hook.
+        virtual bool on_body_wanted(clr::ModuleId module, clr::Token method,
                                     clr::ComPointer control) = 0;
         virtual void on_failure(clr::ModuleId module, clr::Token method) = 0;
 

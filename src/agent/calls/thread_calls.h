@@ -35,6 +35,24 @@ public:
         return depth_ = depth + 1;
     }
 
+    // For a call whose end will not be told.
+    void count_untimed(uint32_t hook) {
+        nodes_[node_for(kTruncated, hook)].calls.add(1);
+        times_[hook].untimed.add(1);
+    }
+
+    // The outermost hooked frame, if there are so many and the method is running in one of them.
+    Address start_of_recursion(uint32_t hook, uint32_t fewest_frames) const {
+        return depth_ >= fewest_frames && times_[hook].running != 0 ? frames_[0].stack_pointer : 0;
+    }
+    template <class Visit> void for_each_recursive(const Visit& visit) const {
+        for (const Frame& frame : std::span(frames_).first(depth_)) {
+            if (times_[frame.hook].running > 1) {
+                visit(frame.hook);
+            }
+        }
+    }
+
     void leave(uint32_t ticket, Nanos now) {
         if (ticket != depth_ && (ticket == 0 || abandon(ticket, UINT64_MAX, now) != ticket))
             [[unlikely]] {

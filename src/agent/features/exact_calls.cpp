@@ -30,7 +30,7 @@ std::string_view ExactCalls::claim() {
     if (!g_main_profiler.is_loaded()) {
         return "clrscope does not hold its main profiler slot, which --calls needs";
     }
-    claimed_ = search_ && hooks::claim();
+    claimed_ = search_ && hooks::claim(context_.notes->sampler());
     return claimed_ ? "" : "another recording has --calls, which only one can have";
 }
 
@@ -57,11 +57,44 @@ void ExactCalls::started() {
 }
 
 void ExactCalls::engage() {
+    if (std::exchange(is_engaged_, true)) {
+        return take_out_for_recursion();
+    }
     const auto put_in = [this] { run_on_passing_thread([this] { request(at_start_); }); };
     if (at_start_.size() != 0 && !g_main_profiler.at_a_safe_moment(put_in)) {
         wire::Message(*context_.out, wire::Type::Refused)
             .text("it is compiling or unloading code without a pause");
     }
+}
+
+// Only the original code is sure to fit the stack, and that has the callees inlined as they were.
+// Those that keep their hooks are then requested again, which takes them out of it.
+void ExactCalls::take_out_for_recursion() {
+    Vec<uint32_t> going;
+    clr::MethodList restored;
+    clr::MethodList kept;
+    {
+        const Lock lock(mutex_);
+        for (size_t index = 0; index < inliners_.size(); ++index) {
+            restored.add(inliners_.modules[index], inliners_.tokens[index]);
+        }
+        for (uint32_t hook = 0; hook < methods_.size(); ++hook) {
+            const hooks::State state = hooks::state_of(hook);
+            if (state == hooks::State::MustGo) {
+                going.push(hook);
+                restored.add(methods_[hook].module, methods_[hook].token);
+            } else if (state == hooks::State::Counting && !failed_[hook]) {
+                kept.add(methods_[hook].module, methods_[hook].token);
+            }
+        }
+    }
+    g_main_profiler.at_a_safe_moment([&] {
+        run_on_passing_thread([&] {
+            g_main_profiler.rejit().revert(restored);
+            request(kept);
+        });
+    });
+    std::ranges::for_each(going, hooks::set_gone);
 }
 
 // None of the module's code has run yet.
@@ -92,7 +125,6 @@ void ExactCalls::list_new(const Lock&, size_t first, clr::MethodList& out) {
         const FoundMethod& method = methods_[hook];
         if (numbers_.put(key_of(method.module, method.token), static_cast<uint32_t>(hook))) {
             out.add(method.module, method.token);
-            changed_.add(method.module, method.token);
         } else {
             failed_[hook] = true;
         }
@@ -107,28 +139,31 @@ void ExactCalls::request(const clr::MethodList& methods) {
     }
 }
 
-void ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) {
+bool ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) {
     uint32_t hook = 0;
     {
         const Lock lock(mutex_);
         const uint32_t* found = numbers_.find(key_of(module, method));
-        if (found == nullptr) {
+        if (found == nullptr || hooks::state_of(*found) != hooks::State::Counting) {
             // It has a hooked method inlined. The id of a module that can be unloaded must not be
             // kept.
             const auto info = context_.runtime.module_info(module, nullptr);
             if (info && (info->flags & clr::ModuleInfo::kCollectible) == 0) {
-                changed_.add(module, method);
+                inliners_.add(module, method);
             }
-            return;
+            hooks::note_inliner();
+            return false;
         }
         hook = *found;
     }
     const clr::HookedBody::Hooks calls{hooks::mark_of(hook),
                                        reinterpret_cast<Address>(hooks::enter),
                                        reinterpret_cast<Address>(hooks::leave)};
-    if (!g_main_profiler.rejit().give_hooked_body(module, method, calls, control)) {
+    const bool is_hooked = g_main_profiler.rejit().give_hooked_body(module, method, calls, control);
+    if (!is_hooked) {
         on_failure(module, method);
     }
+    return is_hooked;
 }
 
 void ExactCalls::on_failure(clr::ModuleId module, clr::Token method) {
@@ -147,13 +182,17 @@ void ExactCalls::on_batch(Nanos now) {
 
 void ExactCalls::stop(bool process_exits) {
     g_main_profiler.listener().close();
-    end_ = hooks::switch_off();
-    if (!process_exits && changed_.size() != 0) {
-        // Hooks that have to stay return at once.
-        g_main_profiler.at_a_safe_moment([this] {
-            run_on_passing_thread([this] { g_main_profiler.rejit().revert(changed_); });
-        });
+    clr::MethodList& changed = inliners_;
+    for (const FoundMethod& method : methods_) {
+        changed.add(method.module, method.token);
     }
+    // The hooks guard the stacks for as long as they are in. Those that have to stay return at
+    // once.
+    if (!process_exits && changed.size() != 0) {
+        g_main_profiler.at_a_safe_moment(
+            [&] { run_on_passing_thread([&] { g_main_profiler.rejit().revert(changed); }); });
+    }
+    end_ = hooks::switch_off();
 }
 
 void ExactCalls::send(bool only_ended) {
@@ -170,6 +209,13 @@ void ExactCalls::send(bool only_ended) {
         const bool is_failure = &passed == &search_.passed().back();
         message.numbers(passed.count + (is_failure ? failed : 0)).text(passed.first.view());
     }
+    ByteWriter stopped;
+    for (uint32_t hook = 0; hook < described_; ++hook) {
+        if (hooks::state_of(hook) != hooks::State::Counting) {
+            stopped.varint(hook);
+        }
+    }
+    message.blob(stopped.bytes());
 }
 
 void ExactCalls::send_hooks() {

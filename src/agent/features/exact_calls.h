@@ -22,6 +22,7 @@ public:
     void start() override;
     void started() override;
     void engage() override;
+    bool must_engage_again() const override { return hooks::must_any_go(); }
     bool waits_for_program() const override { return true; }
     void on_callback(const Callback& callback) override;
     void on_batch(Nanos now) override;
@@ -29,11 +30,12 @@ public:
     void finish() override { send(false); }
 
 private:
-    void on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) override;
+    bool on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) override;
     void on_failure(clr::ModuleId module, clr::Token method) override;
     void read(int tid, ThreadCalls& calls, bool has_ended) override;
 
     void list_new(const Lock&, size_t first, clr::MethodList& out);
+    void take_out_for_recursion();
     void request(const clr::MethodList& methods);
     void send(bool only_ended);
     void send_hooks();
@@ -41,6 +43,7 @@ private:
 
     FeatureContext context_;
     bool claimed_ = false;
+    bool is_engaged_ = false;
     uint64_t cost_ = 0;
     Nanos due_ = 0;
     Nanos end_ = 0;
@@ -52,7 +55,7 @@ private:
     Vec<FoundMethod> methods_;
     KeyMap<uint32_t> numbers_; // by module and token
     std::array<bool, wire::kMostHooks> failed_{};
-    clr::MethodList changed_; // the methods, and those that had them inlined
+    clr::MethodList inliners_; // the methods that had them inlined, and have been compiled again
     clr::MethodList at_start_;
 };
 

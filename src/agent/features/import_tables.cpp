@@ -27,8 +27,7 @@ struct Loaded {
 struct Image {
     Address bias = 0;
     clr::CodeRange extent = {};
-    Address protected_start = 0; // what the loader made read-only after it relocated it
-    Address protected_end = 0;
+    clr::CodeRange read_only = {};
     const Elf64_Dyn* dynamic = nullptr;
 
     bool holds(Address address) const { return extent.contains(address); }
@@ -50,13 +49,10 @@ Image image_at(Address bias) {
             return true;
         }
         image.extent = extent_of(info);
+        image.read_only = relocated_constants_of(info);
         for (const auto& segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
-            const Address start = bias + segment.p_vaddr;
             if (segment.p_type == PT_DYNAMIC) {
-                image.dynamic = pointer_to<const Elf64_Dyn>(start);
-            } else if (segment.p_type == PT_GNU_RELRO) {
-                image.protected_start = start / kPage * kPage;
-                image.protected_end = (start + segment.p_memsz) / kPage * kPage;
+                image.dynamic = pointer_to<const Elf64_Dyn>(bias + segment.p_vaddr);
             }
         }
         return false;
@@ -130,14 +126,10 @@ private:
     }
 
     void write(Address slot, Address value) const {
-        const Lock lock(g_writing);
-        void* page = pointer_to(slot / kPage * kPage);
-        const bool is_protected = image_.protected_start <= slot && slot < image_.protected_end;
-        if (!is_protected || mprotect(page, kPage, PROT_READ | PROT_WRITE) == 0) {
+        if (image_.read_only.contains(slot)) {
+            write_read_only(slot, value);
+        } else {
             std::atomic_ref(*pointer_to<Address>(slot)).store(value);
-        }
-        if (is_protected) {
-            mprotect(page, kPage, PROT_READ);
         }
     }
 
@@ -148,6 +140,17 @@ private:
 };
 
 } // namespace
+
+bool write_read_only(Address slot, Address value) {
+    const Lock lock(g_writing);
+    void* page = pointer_to(slot / kPage * kPage);
+    if (mprotect(page, kPage, PROT_READ | PROT_WRITE) != 0) {
+        return false;
+    }
+    std::atomic_ref(*pointer_to<Address>(slot)).store(value);
+    mprotect(page, kPage, PROT_READ);
+    return true;
+}
 
 void redirect_imports(std::span<const Redirection> redirections, Direction direction,
                       Address in_runtime) {

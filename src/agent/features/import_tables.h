@@ -26,4 +26,7 @@ void redirect_imports(std::span<const Redirection> redirections, Direction direc
 // Grows with each library that is loaded.
 uint64_t library_loads();
 
+// Changes one of a library's relocated constants. False if that is not allowed.
+bool write_read_only(Address slot, Address value);
+
 } // namespace clrscope::agent

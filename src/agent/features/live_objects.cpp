@@ -16,10 +16,17 @@ bool LiveObjects::add(clr::Handle handle, uint64_t block, wire::Heap heap) {
                                : heap == wire::Heap::Pinned ? clr::kPinnedGeneration
                                                             : 0;
     const Lock lock(mutex_);
-    const bool added =
-        by_age_[age_of(generation)].push({handle, block, started_, generation, false});
+    const bool added = !has_stopped_ && by_age_[age_of(generation)].push(
+                                            {handle, block, started_, generation, false});
     count_ += added ? 1 : 0;
     return added;
+}
+
+void LiveObjects::follow_block(uint64_t block, Address object, wire::Heap heap) {
+    if (const clr::Handle handle = context_.runtime.weak_handle(object);
+        handle != 0 && !add(handle, block, heap)) {
+        context_.runtime.free_handle(handle);
+    }
 }
 
 void LiveObjects::add_needs(Needs& needs) const {
@@ -95,6 +102,8 @@ uint8_t LiveObjects::generation_of(Address object, uint8_t otherwise) const {
 }
 
 void LiveObjects::stop(bool) {
+    const Lock lock(mutex_);
+    has_stopped_ = true;
     for (const Vec<Object>& objects : by_age_) {
         for (const Object& object : objects) {
             context_.orphans->adopt(object.handle);

@@ -26,6 +26,11 @@ public:
         }
     }
 
+    // The same in two steps, for an object that the runtime has not finished: a block, or zero;
+    // and then while the program is stopped, before the object can move.
+    uint64_t reserve_block() { return count_ < kMostObjects ? context_.notes->new_block() : 0; }
+    void follow_block(uint64_t block, Address object, wire::Heap heap);
+
 private:
     // 12 MB. They stand for a heap of 50 GB.
     static constexpr size_t kMostObjects = 500'000;
@@ -53,6 +58,7 @@ private:
     // It is held across calls that only read or free a handle, and wait for nothing.
     Mutex mutex_;
     std::array<Vec<Object>, 3> by_age_; // large and pinned objects are collected with generation 2
+    bool has_stopped_ = false;
     uint32_t started_ = 0;
     std::array<Collection, 2> running_{}; // a background collection, and one inside it
     size_t running_count_ = 0;

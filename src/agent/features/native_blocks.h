@@ -42,6 +42,7 @@ public:
 
     // `threshold` is the one that the block was picked by.
     void allocated(Address block, uint64_t size, uint64_t threshold);
+    void missed(uint64_t bytes) { notes_->count_loss(wire::Loss::NativeBlocks, bytes); }
     void freed(Address block);
     void mapped(Address start, uint64_t size);
     // True if any of the range was known.

@@ -3,6 +3,7 @@
 #include "agent/features/import_tables.h"
 #include "agent/glibc.h"
 #include "agent/signal/gate.h"
+#include "agent/thread_stacks.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -26,6 +27,12 @@ template <class Use> [[gnu::noinline]] void with_blocks(const Use& use) {
     errno = saved_errno;
 }
 
+// Taking a block's stack needs some kilobytes of that stack.
+bool is_short_of_stack() {
+    constexpr uint64_t kLeastRoom = 6 * 1024;
+    return room_on_own_stack() < kLeastRoom;
+}
+
 // Before the real call: after it, another thread may be given the same address.
 void freeing(const void* pointer) {
     if (const Address block = address_of(pointer); block != 0 && g_filter.may_hold(block)) {
@@ -42,7 +49,10 @@ void* allocated(void* pointer, uint64_t size) {
     freeing(pointer);
     const Address block = address_of(pointer);
     if (size >= threshold || (random_bits(block) & (threshold - 1)) < size) {
-        with_blocks([&](NativeBlocks& blocks) { blocks.allocated(block, size, threshold); });
+        with_blocks([&](NativeBlocks& blocks) {
+            is_short_of_stack() ? blocks.missed(std::max(size, threshold))
+                                : blocks.allocated(block, size, threshold);
+        });
     }
     return pointer;
 }
@@ -86,7 +96,7 @@ void* hooked_mmap(void* wanted, size_t size, int access, int flags, int file, of
             blocks.unmapped(address_of(start), size);
             // Without access it only reserves addresses.
             if (access != PROT_NONE) {
-                blocks.mapped(address_of(start), size);
+                is_short_of_stack() ? blocks.missed(size) : blocks.mapped(address_of(start), size);
             }
         });
     }
@@ -107,7 +117,9 @@ void* hooked_mremap(void* old, size_t old_size, size_t size, int flags, void* wa
     if (known) {
         with_blocks([&](NativeBlocks& blocks) {
             blocks.unmapped(address_of(moved ? start : old), moved ? size : old_size);
-            blocks.mapped(address_of(moved ? start : old), moved ? size : old_size);
+            is_short_of_stack()
+                ? blocks.missed(size)
+                : blocks.mapped(address_of(moved ? start : old), moved ? size : old_size);
         });
     }
     return start;

@@ -7,8 +7,14 @@ namespace clrscope::agent {
 void SampledAllocations::add_needs(Needs& needs) const {
     if (random_) {
         needs.events(clr::kRuntimeProvider, clr::kAllocationSamplingKeyword, clr::kInformational);
-    } else {
+    } else if (!allocator_hook::works()) {
         needs.events(clr::kRuntimeProvider, clr::kGcKeyword, clr::kVerbose);
+    }
+}
+
+void SampledAllocations::start() {
+    if (!random_) {
+        picked_.start();
     }
 }
 
@@ -16,6 +22,14 @@ void SampledAllocations::add_needs(Needs& needs) const {
 void SampledAllocations::on_event(const Event& event) {
     if (!event.is(random_ ? clr::EventId::AllocationSampled : clr::EventId::AllocationTick)) {
         return;
+    }
+    if (!random_) {
+        if (allocator_hook::works()) {
+            return;
+        }
+        notes_->with_own_stack([](const unwind::Registers&, unwind::StackView stack, LastWalk*) {
+            allocator_hook::learn_from_tick(stack);
+        });
     }
     AllocationNote::What what;
     ByteReader fields(event.payload);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace clrscope::agent {
 
@@ -19,10 +20,8 @@ namespace clrscope::agent {
 // Zeroed memory is a thread without samples.
 class CpuLedger {
 public:
-    // For samples that are noisy by design, and must not correct each other.
-    static constexpr Nanos kWideTolerance = 192 * kMillisecond;
-
-    Nanos weigh(Nanos period, Nanos cpu_clock, Nanos tolerance = kWideTolerance) {
+    // For a thread that ticks alone sample.
+    Nanos weigh(Nanos period, Nanos cpu_clock, Nanos tolerance) {
         const auto nominal = static_cast<int64_t>(period);
         int64_t weight =
             nominal + nominal * (std::clamp(debt_, -kHorizon * 3 / 4, kHorizon * 3) / kUnit) /
@@ -40,13 +39,48 @@ public:
         return static_cast<Nanos>(weight);
     }
 
-    bool has_samples() const { return last_clock_ != 0; }
+    // For a thread whose perf event samples user mode. That event is exact, whereas ticks can
+    // meet the kernel too often or too seldom where work is in step with them. So what the event
+    // leaves of the clock goes to the samples in the kernel, and stays unsampled if there are none.
+    Nanos weigh_in_user_mode(Nanos period, Nanos cpu_clock) {
+        const auto nominal = static_cast<int64_t>(period);
+        const int64_t horizon = horizon_of(nominal);
+        // The event runs ahead of the clock while a hypervisor has taken the CPU away.
+        const int64_t ahead = std::clamp(-debt_ - horizon, int64_t{0}, horizon * 3 / 4);
+        return pay(nominal - nominal * (ahead / kUnit) / (horizon / kUnit), cpu_clock, horizon);
+    }
+
+    // Zero if the kernel has had its share.
+    Nanos weigh_in_kernel(Nanos period, Nanos cpu_clock) {
+        const auto nominal = static_cast<int64_t>(period);
+        const int64_t horizon = horizon_of(nominal);
+        const int64_t behind = std::max(debt_, -horizon);
+        return pay(nominal + nominal * (behind / kUnit) / (horizon / kUnit), cpu_clock, horizon);
+    }
+
+    // Leaves the time since the last sample unsampled, and returns it.
+    Nanos skip_to(Nanos cpu_clock) {
+        return last_clock_ != 0 ? elapsed(std::exchange(last_clock_, cpu_clock), cpu_clock) : 0;
+    }
 
 private:
     // A debt of this size doubles the weights.
     static constexpr int64_t kHorizon = 64 * kMillisecond;
     static constexpr int64_t kLongestGap = 250 * kMillisecond;
     static constexpr int64_t kUnit = 1000;
+
+    static int64_t horizon_of(int64_t period) {
+        return std::max(4 * period, static_cast<int64_t>(16 * kMillisecond));
+    }
+
+    Nanos pay(int64_t weight, Nanos cpu_clock, int64_t horizon) {
+        if (last_clock_ != 0) {
+            debt_ = std::min(debt_ + static_cast<int64_t>(cpu_clock - last_clock_) - weight,
+                             3 * horizon);
+        }
+        last_clock_ = cpu_clock;
+        return static_cast<Nanos>(weight);
+    }
 
     Nanos last_clock_;
     int64_t debt_;

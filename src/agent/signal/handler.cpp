@@ -1,10 +1,11 @@
-// Tells our signals from the runtime's, and decides what a sample weighs.
+// Tells our signals from the runtime's, and takes a sample for each of ours.
 
 #include "agent/signal/context_reader.h"
 #include "agent/signal/gate.h"
+#include "agent/signal/sample_weight.h"
+#include "agent/signal/signal_stack.h"
 #include "agent/signal/stack_walk.h"
 
-#include <linux/perf_event.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@ namespace {
 
 constinit std::array<Gate<Sampler>, kMostSessions> g_gates{};
 constinit std::atomic<Address> g_collecting_thread{0};
-constinit struct sigaction g_runtime_action{};
+constinit SignalHandler g_runtimes_handler = nullptr;
 constinit int g_main_thread = 0;
 constinit Address g_main_stack_top = 0;
 
@@ -33,34 +34,11 @@ Address thread_block() {
     return address_of(__builtin_thread_pointer());
 }
 
-// A tick that hits the thread stands for one tick of its time. With a perf event, which takes
-// the samples in user mode, only the ticks in the kernel count.
-Nanos timer_weight(const Sampler& sampler, SampledThread& thread) {
-    Nanos ticks = read_clock(thread_clock(0, CpuClock::Ticks));
-    if (thread.perf_fd >= 0) {
-        ticks = elapsed(read_clock(thread_clock(0, CpuClock::UserTicks)), ticks);
-    }
-    const Nanos weight = elapsed(thread.last_ticks, ticks);
-    thread.last_ticks = std::max(thread.last_ticks, ticks);
-    // The first expiry comes at a random point of the period, and stands for all of it.
-    const bool first = thread.perf_fd < 0 && !thread.ledger.has_samples();
-    return first ? std::max(weight, sampler.timer_period) : weight;
-}
-
-// Overflows can use up credit without a signal each, and the event would then stop for good. So
-// its last signal rounds the count up, which gives back no more than was missed.
-Nanos perf_weight(const Sampler& sampler, SampledThread& thread, bool is_last) {
-    if (++thread.perf_signals == kPerfCredit / 2 || is_last) {
-        thread.perf_signals = 0;
-        syscall(SYS_ioctl, thread.perf_fd, PERF_EVENT_IOC_REFRESH, kPerfCredit / 2);
-    }
-    return sampler.perf_period;
-}
-
 // A sample that takes longer than its period is followed by the next at once, and the thread would
 // never go on. So after a slow one it runs for as long again. The next sample has that weight.
 void plan_rest(const Sampler& sampler, SampledThread& thread, Nanos start, Nanos cpu_at_start) {
-    const Nanos slow = (thread.perf_fd >= 0 ? sampler.perf_period : sampler.timer_period) / 2;
+    const Nanos slow =
+        (thread.is_sampled_by_perf() ? sampler.perf_period : sampler.timer_period) / 2;
     const Nanos cpu =
         elapsed(start, monotonic_now()) > slow ? read_clock(thread_clock(0, CpuClock::Exact)) : 0;
     const Nanos taken = elapsed(cpu_at_start, cpu);
@@ -68,38 +46,48 @@ void plan_rest(const Sampler& sampler, SampledThread& thread, Nanos start, Nanos
     thread.rests_until = taken > slow ? cpu + taken : 0;
 }
 
+void take_sample(Sampler& sampler, uint32_t index, int tid, const QueuedRecord& sample,
+                 const ucontext_t& context) {
+    const auto registers = unwind::Registers::from(context);
+    const unwind::StackView stack =
+        sampler.threads[index].bounds.view(registers.sp(), stack_top(tid));
+    ContextReader reader(sampler.contexts);
+    const StackWalk walk(sampler, registers, stack, nullptr, reader.read(tid, registers, stack));
+    if (enqueue(sampler, sample, {}, &walk) == nullptr) {
+        ++sampler.lost_samples;
+        sampler.lost_cpu += sample.weight;
+    }
+}
+
 // `perf_fd` is negative for a timer's signal. False if the signal is not this sampler's.
 bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
-                   const ucontext_t& context) {
-    SampledThread& thread = sampler.threads[index % kMostThreads];
+                   ucontext_t& context) {
+    index %= kMostThreads;
+    SampledThread& thread = sampler.threads[index];
     const int tid = static_cast<int>(syscall(SYS_gettid));
-    if (thread.tid.load() != tid || (perf_fd >= 0 && thread.perf_fd != perf_fd)) {
+    const bool is_perf = perf_fd >= 0;
+    if (thread.tid.load() != tid || (is_perf && thread.perf_fd != perf_fd)) {
         return false;
     }
-    Nanos weight =
-        perf_fd >= 0 ? perf_weight(sampler, thread, is_last) : timer_weight(sampler, thread);
-    const Nanos cpu = weight != 0 ? read_clock(thread_clock(0, CpuClock::Exact)) : 0;
-    if (weight != 0 && cpu >= thread.rests_until) {
-        weight = thread.rests_until != 0 ? cpu - thread.slow_since : weight;
-        QueuedRecord sample{};
-        sample.type = wire::Type::Stack;
-        sample.time = monotonic_now();
-        const Nanos tolerance =
-            thread.perf_fd >= 0 ? CpuLedger::kWideTolerance : 3 * sampler.timer_period;
-        sample.weight = thread.ledger.weigh(weight, cpu, tolerance);
-        sample.thread = index % kMostThreads;
-        sample.flags = g_collecting_thread.load() == thread_block() ? wire::Collecting : 0;
-        const auto registers = unwind::Registers::from(context);
-        const unwind::StackView stack = thread.bounds.view(registers.sp(), stack_top(tid));
-        ContextReader reader(sampler.contexts);
-        const StackWalk walk(sampler, registers, stack, nullptr,
-                             reader.read(tid, registers, stack));
-        if (enqueue(sampler, sample, {}, &walk) == nullptr) {
-            ++sampler.lost_samples;
-            sampler.lost_cpu += sample.weight;
-        }
-        plan_rest(sampler, thread, sample.time, cpu);
+    thread.has_signal_stack = provide_signal_stack(context, tid);
+    const Nanos period =
+        is_perf ? on_perf_signal(sampler, thread, is_last) : on_tick(sampler, thread);
+    const Nanos cpu = period != 0 ? read_clock(thread_clock(0, CpuClock::Exact)) : 0;
+    if (period == 0 || cpu < thread.rests_until) {
+        return true;
     }
+    QueuedRecord sample{};
+    sample.type = wire::Type::Stack;
+    sample.time = monotonic_now();
+    sample.weight = weigh_sample(sampler, thread, is_perf,
+                                 thread.rests_until != 0 ? cpu - thread.slow_since : period, cpu);
+    sample.thread = index;
+    sample.flags = g_collecting_thread.load() == thread_block() ? wire::Collecting : 0;
+    if (sample.weight != 0) {
+        take_sample(sampler, index, tid, sample, context);
+    }
+    plan_rest(sampler, thread, sample.time, cpu);
+    review_perf_event(sampler, thread, cpu, sample.time);
     return true;
 }
 
@@ -109,7 +97,7 @@ template <class Use> bool with_sampler(Gate<Sampler>& gate, const Use& use) {
     return used;
 }
 
-[[gnu::noinline]] bool take_if_ours(const siginfo_t& info, const ucontext_t& context) {
+[[gnu::noinline]] bool take_if_ours(const siginfo_t& info, ucontext_t& context) {
     const int saved_errno = errno;
     bool ours = false;
     if (const uint64_t value = address_of(info.si_value.sival_ptr);
@@ -131,26 +119,32 @@ template <class Use> bool with_sampler(Gate<Sampler>& gate, const Use& use) {
     return ours;
 }
 
-void on_signal(int number, siginfo_t* info, void* context) {
-    if (!take_if_ours(*info, *static_cast<const ucontext_t*>(context))) {
-        g_runtime_action.sa_sigaction(number, info, context);
+void on_shared_signal(int number, siginfo_t* info, void* context) {
+    if (!take_if_ours(*info, *static_cast<ucontext_t*>(context))) {
+        g_runtimes_handler(number, info, context);
     }
+}
+
+void on_own_signal(int, siginfo_t* info, void* context) {
+    take_if_ours(*info, *static_cast<ucontext_t*>(context));
 }
 
 } // namespace
 
-bool install_handler() {
-    if (sigaction(sampling_signal(), nullptr, &g_runtime_action) != 0 ||
-        (g_runtime_action.sa_flags & SA_SIGINFO) == 0) {
-        return false;
-    }
+SignalHandler shared_signal_handler(const struct sigaction& runtimes) {
+    g_runtimes_handler = runtimes.sa_sigaction;
+    return on_shared_signal;
+}
+
+SignalHandler own_signal_handler() {
+    return on_own_signal;
+}
+
+void prepare_handlers() {
     g_main_thread = getpid();
     // The kernel puts these bytes above the first frame of the first thread.
     g_main_stack_top = getauxval(AT_RANDOM);
-    struct sigaction action = g_runtime_action;
-    action.sa_sigaction = on_signal;
-    action.sa_flags |= SA_RESTART;
-    return sigaction(sampling_signal(), &action, nullptr) == 0;
+    prepare_signal_stacks();
 }
 
 sigval timer_value(size_t session, uint32_t thread) {

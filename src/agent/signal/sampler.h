@@ -27,16 +27,35 @@ constexpr clockid_t thread_clock(int tid, CpuClock kind) {
     return -8 * (tid + 1) + 4 + static_cast<int>(kind);
 }
 
+inline bool has_exited(int tid) {
+    timespec unused{};
+    return clock_gettime(thread_clock(tid, CpuClock::Ticks), &unused) != 0;
+}
+
 struct SampledThread {
-    std::atomic<int> tid; // zero while the place is free
-    int perf_fd;          // negative without a perf event
+    std::atomic<int> tid;     // zero while the place is free
+    std::atomic<int> perf_fd; // negative without a perf event
+    // It has an alternate signal stack with room for the handler.
+    std::atomic<bool> has_signal_stack;
+
+    Nanos last_ticks;
+    Nanos last_user_ticks;     // only with a perf event
+    int64_t until_tick_sample; // where samples come less often than ticks
+
+    Nanos perf_period; // it varies around the sampler's
     uint32_t perf_signals;
-    Nanos last_ticks; // with a perf event, only those in the kernel
+    // As its perf event was last reviewed: its exact clock, and how often it had left a CPU.
+    Nanos reviewed_cpu;
+    uint64_t reviewed_switches;
+    Nanos perf_paused_at; // zero while the event runs
+
     // By its exact clock: when a slow sample began, and until when no other is taken, or zero.
     Nanos slow_since;
     Nanos rests_until;
     CpuLedger ledger;
     StackBounds bounds;
+
+    bool is_sampled_by_perf() const { return perf_fd.load() >= 0 && perf_paused_at == 0; }
 };
 
 // What a note is about, for the session's thread to name.
@@ -81,8 +100,14 @@ struct Sampler {
     // One for each handler that can be running at once; ticks come at the same time on all CPUs.
     static constexpr size_t kFrameBuffers = 192;
 
-    Nanos timer_period;
-    Nanos perf_period;
+    Nanos tick;
+    Nanos timer_period; // a tick, or more
+    Nanos perf_period;  // zero without perf events
+    // Ticks alone give the rate, so a thread whose perf event costs too much can do without it.
+    bool may_pause_perf;
+    std::atomic<Nanos> switches_paid_until; // see review_perf_event
+    std::atomic<uint32_t> usual_switches;
+    std::atomic<Nanos> perf_cpu; // the weight of the samples that perf events took
     int wake_fd;
     ContextSource* contexts; // null if they are not wanted
     std::atomic<uint64_t> lost_samples;
@@ -98,14 +123,13 @@ struct Sampler {
     std::array<std::array<Address, wire::kDeepestStack>, kFrameBuffers> buffers;
 };
 
-// The runtime's own activation signal. It is the only one that the runtime blocks while it
-// handles a fault on its small alternate stack, which one more signal frame would overflow.
-inline int sampling_signal() {
-    return SIGRTMIN;
-}
+// The handlers. The first stands in front of `runtimes`, and passes on what is not its own.
+using SignalHandler = void (*)(int, siginfo_t*, void*);
+SignalHandler shared_signal_handler(const struct sigaction& runtimes);
+SignalHandler own_signal_handler();
 
-// Puts the handler in front of the runtime's, for good. Call it once.
-bool install_handler();
+// Call it once, before a handler is installed.
+void prepare_handlers();
 
 // What a timer must carry to be taken for this thread of this session.
 sigval timer_value(size_t session, uint32_t thread);

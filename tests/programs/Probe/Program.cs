@@ -29,6 +29,10 @@ switch (args[0])
     case "happenings": Happenings.Run(); break;
     case "planted": Planted.Run(args[1]); break;
     case "hookloop": Hooked.Loop((int)Number(1)); break;
+    case "recursion": Recursion.Serve(); break;
+    case "fixedrate": FixedRate.Run((int)Number(1), Number(2)); break;
+    case "takesignal": Neighbours.TakeSignal(ignores: args[1] == "ignore"); break;
+    case "smallstack": Neighbours.SmallStack((long)Number(1), (long)Number(2), startsHigh: args.Length > 3); break;
     case "vitals": Vitals.Run(); break;
     case "lookalike": LookAlike.Run(); break;
     case "crowded": Crowded.Run(); break;

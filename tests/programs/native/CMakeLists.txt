@@ -12,6 +12,10 @@ foreach(name first other)
   target_link_options(probe_${name} PRIVATE LINKER:--build-id)
 endforeach()
 
+# Bound at once, since the loader needs more stack than it leaves.
+add_library(neighbours MODULE neighbours.cpp)
+target_link_options(neighbours PRIVATE LINKER:-z,now)
+
 add_library(main_profiler MODULE main_profiler.cpp)
 target_include_directories(main_profiler PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(main_profiler PROPERTIES CXX_VISIBILITY_PRESET default)

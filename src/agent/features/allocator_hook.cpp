@@ -1,0 +1,189 @@
+#include "agent/features/allocator_hook.h"
+
+#include "agent/features/allocation_note.h"
+#include "agent/features/allocator_search.h"
+#include "agent/features/context_cut.h"
+#include "agent/features/import_tables.h"
+#include "agent/signal/gate.h"
+
+#include <cerrno>
+
+namespace clrscope::agent::allocator_hook {
+namespace {
+
+using clr::gc::AllocationContext;
+using Allocate = Address (*)(const Address* heap, AllocationContext*, size_t size, uint32_t flags);
+
+constexpr int kMostSearches = 8;
+
+constinit std::array<Gate<Listener>, kMostSessions> g_gates{};
+constinit std::atomic<bool> g_works{false};
+constinit std::atomic<Address> g_free_type{0};
+
+// These are set before the hook is first put in.
+constinit const Suspensions* g_suspensions = nullptr;
+constinit Address g_slot = 0;
+constinit Allocate g_real = nullptr;
+// For each thread: the limit at which its context was cut, and Suspensions::unmoved at that time.
+constinit pthread_key_t g_cut_limit{};
+constinit pthread_key_t g_cut_stops{};
+
+constinit Mutex g_mutex;
+constinit std::array<Listener*, kMostSessions> g_listeners{};
+constinit Address g_in_runtime = 0;
+constinit int g_searches = 0;
+
+uint64_t next_distance(Address salt) {
+    return random_distance(random_bits(salt), clr::kMeanBytesPerSample);
+}
+
+// Whether the thread has come to a cut.
+bool take_cut(AllocationContext& context, std::optional<uint64_t> stops) {
+    const Address limit = address_of(pthread_getspecific(g_cut_limit));
+    if (limit == 0) {
+        return false;
+    }
+    pthread_setspecific(g_cut_limit, nullptr);
+    if (limit != context.limit) {
+        return false;
+    }
+    if (stops == address_of(pthread_getspecific(g_cut_stops))) {
+        mend_context(context);
+    }
+    return true;
+}
+
+void make_cut(AllocationContext& context, uint64_t distance, std::optional<uint64_t> stops) {
+    const Address free_type = g_free_type.load(std::memory_order_relaxed);
+    if (free_type != 0 && stops && cut_context(context, distance, free_type)) {
+        const bool is_kept = pthread_setspecific(g_cut_stops, pointer_to(*stops)) == 0 &&
+                             pthread_setspecific(g_cut_limit, pointer_to(context.limit)) == 0;
+        if (!is_kept) {
+            mend_context(context);
+        }
+    }
+}
+
+// The collector has just made a free object of what was left of a context.
+void learn_free_type(Address gap) {
+    using clr::gc::FreeObject;
+    const Address type = pointer_to<FreeObject>(gap)->type;
+    if (type != 0 && (*pointer_to<uint64_t>(type) & FreeObject::kTypeMask) == FreeObject::kType) {
+        g_free_type = type;
+    }
+}
+
+[[gnu::noinline]] void tell(Address object, uint64_t size, uint32_t flags) {
+    const wire::Heap heap = (flags & clr::gc::kPinned) != 0  ? wire::Heap::Pinned
+                            : (flags & clr::gc::kLarge) != 0 ? wire::Heap::Large
+                                                             : wire::Heap::Small;
+    // An array that needs no zeros may still hold what died there.
+    *pointer_to<Address>(object) = 0;
+    for (Gate<Listener>& gate : g_gates) {
+        gate.pass([&](Listener& listener) { listener.on_picked(object, size, heap); });
+    }
+}
+
+// Every byte has the same chance, whatever came before it. So the bytes of each new context are
+// drawn afresh, and those of an object that lie beyond the old one.
+Address allocate(const Address* heap, AllocationContext* context, size_t size, uint32_t flags) {
+    if (*heap != g_slot - clr::gc::kAllocateSlot * sizeof(Address)) {
+        return g_real(heap, context, size, flags);
+    }
+    const bool is_small = (flags & (clr::gc::kLarge | clr::gc::kPinned)) == 0;
+    const uint64_t room = is_small ? context->limit - context->next : 0;
+    const uint64_t bytes = padded_size(size);
+    if (bytes <= room) {
+        return g_real(heap, context, size, flags);
+    }
+    const auto stops_before = g_suspensions->unmoved();
+    const bool is_at_cut = is_small && take_cut(*context, stops_before);
+    const Address gap = is_small ? context->next : 0;
+
+    const Address object = g_real(heap, context, size, flags);
+    if (object == 0) {
+        return 0;
+    }
+    const int saved_errno = errno;
+    const auto stops = g_suspensions->unmoved();
+    if (!g_works.load(std::memory_order_relaxed)) {
+        if (gap != 0 && gap != object && stops && stops == stops_before) {
+            learn_free_type(gap);
+        }
+        g_works = g_works || g_free_type != 0;
+    }
+    if (g_works.load(std::memory_order_relaxed)) {
+        const uint64_t distance = next_distance(object);
+        const bool is_picked = is_at_cut || distance < bytes - room;
+        if (is_small) {
+            make_cut(*context, is_picked ? next_distance(~object) : distance - (bytes - room),
+                     stops);
+        }
+        if (is_picked) {
+            tell(object, bytes, flags);
+        }
+    }
+    errno = saved_errno;
+    return object;
+}
+
+// Another tool's hook in that place is left alone.
+void apply(const Lock&) {
+    const bool is_wanted = std::ranges::any_of(g_listeners, [](auto* each) { return each; });
+    const auto hook = reinterpret_cast<Address>(&allocate);
+    const auto real = reinterpret_cast<Address>(g_real);
+    if (g_slot != 0 && *pointer_to<Address>(g_slot) == (is_wanted ? real : hook)) {
+        write_read_only(g_slot, is_wanted ? hook : real);
+    }
+}
+
+size_t place_of(const Lock&, const Listener* listener) {
+    return static_cast<size_t>(std::ranges::find(g_listeners, listener) - g_listeners.begin());
+}
+
+} // namespace
+
+void connect(Listener& listener, const Suspensions& suspensions, Address in_runtime) {
+    const Lock lock(g_mutex);
+    g_suspensions = &suspensions;
+    g_in_runtime = in_runtime;
+    const size_t place = place_of(lock, nullptr);
+    g_listeners[place] = &listener;
+    g_gates[place].open(listener);
+    apply(lock);
+}
+
+void disconnect(Listener& listener) {
+    const Lock lock(g_mutex);
+    const size_t place = place_of(lock, &listener);
+    g_gates[place].close();
+    g_listeners[place] = nullptr;
+    apply(lock);
+}
+
+void learn_from_tick(const unwind::StackView& stack) {
+    const Lock lock(g_mutex);
+    if (g_slot != 0 || g_searches == kMostSearches) {
+        return;
+    }
+    ++g_searches;
+    const Address slot = find_allocator_slot(stack, g_in_runtime);
+    if (slot != 0 && pthread_key_create(&g_cut_limit, nullptr) == 0 &&
+        pthread_key_create(&g_cut_stops, nullptr) == 0) {
+        g_real = *pointer_to<Allocate>(slot);
+        g_slot = slot;
+        apply(lock);
+    }
+}
+
+bool works() {
+    return g_works.load();
+}
+
+void program_stopped() {
+    for (Gate<Listener>& gate : g_gates) {
+        gate.pass([](Listener& listener) { listener.on_program_stopped(); });
+    }
+}
+
+} // namespace clrscope::agent::allocator_hook

@@ -1,0 +1,40 @@
+"""Loops that repeat in step with the kernel's tick."""
+import json
+
+import pytest
+from filtered import COMMAND as FILTERED
+from harness import clrscope, kinds_of
+
+pytestmark = [pytest.mark.alone, pytest.mark.one_runtime]
+
+
+def worst_error(recording):
+    """Of the three parts, as a share of their sum."""
+    truth, functions = json.loads(recording.output), recording.functions()
+    shown = {name: functions.get(name, {"total": 0})["total"] for name in truth}
+    return max(abs(shown[name] / max(sum(shown.values()), 1) - truth[name] / sum(truth.values())) for name in truth)
+
+
+@pytest.mark.parametrize("hertz", [50, 250])
+def test_the_default_samples_off_the_tick(profile, hertz):
+    recording = profile("fixedrate", hertz, 3)
+    report = recording.report()
+    if "perf" not in report["processes"][0]["source"]:
+        pytest.skip("perf events are not allowed here")
+    # Four standard deviations of 450 samples. By ticks alone, one part has them all at 250 Hz.
+    assert worst_error(recording) < 0.09 and report["share_error"] < 0.09
+    assert "in-step-with-tick" not in kinds_of(report)
+
+
+@pytest.mark.parametrize("hertz", [50, 125, 250])
+def test_without_perf_events_the_interval_covers_the_truth(profile, hertz):
+    recording = profile("fixedrate", hertz, 3, prefix=FILTERED)
+    report = recording.report()
+    assert report["share_error"] >= max(0.2, worst_error(recording))
+    assert {"in-step-with-tick", "unsampled-cpu"} & set(kinds_of(report))
+    assert f"good to ±{100 * report['share_error']:.1f}" in " ".join(clrscope("report", recording.path).stdout.split())
+
+
+def test_without_perf_events_steady_work_keeps_a_narrow_interval(profile):
+    report = profile("shares", "loops", 2, prefix=FILTERED).report()
+    assert report["findings"] == [] and report["share_error"] < 0.06
