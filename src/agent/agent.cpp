@@ -187,7 +187,7 @@ void Agent::notify(const Callback& callback) {
     for (Seat& seat : seats_) {
         seat.features().pass([&](const FeatureSet& features) {
             const int saved_errno = errno;
-            for (Feature* feature : features) {
+            for (Feature* feature : features.listening()) {
                 feature->on_callback(callback);
             }
             errno = saved_errno;
@@ -202,7 +202,7 @@ void Agent::notify(Event event) {
     for (Seat& seat : seats_) {
         seat.features().pass([&](const FeatureSet& features) {
             const int saved_errno = errno;
-            for (Feature* feature : features) {
+            for (Feature* feature : features.listening()) {
                 feature->on_event(event);
             }
             errno = saved_errno;

@@ -36,7 +36,7 @@ int64_t signal_budget() {
     rlimit limit{};
     getrlimit(RLIMIT_SIGPENDING, &limit);
     return (static_cast<int64_t>(std::min<uint64_t>(limit.rlim_cur, INT32_MAX)) -
-            static_cast<int64_t>(status_number("SigQ:", 10))) /
+            static_cast<int64_t>(status_number(getpid(), "SigQ:", 10))) /
            4;
 }
 
@@ -49,6 +49,15 @@ bool has_reserve(const StackExtent& stack, Memory& memory) {
         }
     }
     return true;
+}
+
+// Such a thread would get the signal from sigwait or a signalfd, as if it were the program's.
+bool reads_signal_itself(int tid, int signal) {
+    std::array<char, 32> call{};
+    // While it waits, the signal is not shown as blocked.
+    return signal != 0 && (((status_number(tid, "SigBlk:", 16) >> (signal - 1)) & 1U) != 0 ||
+                           (!read_task_file(tid, "syscall", call).empty() &&
+                            std::strtol(call.data(), nullptr, 10) == SYS_rt_sigtimedwait));
 }
 
 } // namespace
@@ -85,8 +94,10 @@ void CpuTimers::start(uint32_t index, int tid) {
     sampler_->threads[index].perf_fd = -1;
     sampler_->threads[index].has_signal_stack = false;
     const auto stack = stack_of_thread(tid, memory_);
-    if (!stack || (tid == gettid() && room_on_own_stack() >= kRoomOfNewThread) ||
-        (stack->size() >= kLargeStack && has_reserve(*stack, memory_))) {
+    const bool is_own = tid == gettid();
+    const bool has_room = !stack || (is_own && room_on_own_stack() >= kRoomOfNewThread) ||
+                          (stack->size() >= kLargeStack && has_reserve(*stack, memory_));
+    if (has_room && (is_own || !reads_signal_itself(tid, numbers_.usual))) {
         start_ticks(index);
     }
 }
@@ -94,13 +105,17 @@ void CpuTimers::start(uint32_t index, int tid) {
 // Takes a thread to its next stage if it has worked.
 void CpuTimers::advance(uint32_t index) {
     Timer& timer = (*timers_)[index];
-    if (elapsed(timer.first_cpu, read_clock(thread_clock(timer.tid, CpuClock::Exact))) <
-        kLeastWork) {
+    const Nanos cpu = read_clock(thread_clock(timer.tid, CpuClock::Exact));
+    if (elapsed(timer.first_cpu, cpu) < kLeastWork) {
         return;
     }
     if (timer.stage == Stage::Waiting) {
+        if (reads_signal_itself(timer.tid, numbers_.usual)) {
+            timer.first_cpu = cpu;
+            return;
+        }
         const auto stack = stack_of_thread(timer.tid, memory_);
-        if (!stack || !has_reserve(*stack, memory_)) {
+        if (stack && !has_reserve(*stack, memory_)) {
             timer.stage = Stage::Off;
             gaps_.small_stacks += has_exited(timer.tid) ? 0 : 1;
             return;

@@ -44,6 +44,8 @@ public:
 
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
+        add<ExactCalls>(wanted & wire::kCalls, context, request.methods);
+        slow_count_ = count_;
         auto* live = add<LiveObjects>(wanted & wire::kLive, context);
         add<SampledAllocations>(wanted & wire::kAlloc, context, live);
         add<ExactAllocations>(wanted & wire::kAllocExact, context, live);
@@ -55,7 +57,6 @@ public:
         add<Exceptions>(wanted & wire::kExceptions, context, (wanted & wire::kMessages) != 0);
         add<ThreadPool>(wanted & wire::kThreadPool, context);
         add<Inventory>(wanted & wire::kInventory, context);
-        add<ExactCalls>(wanted & wire::kCalls, context, request.methods);
         add<ThrowTrap>(wanted & wire::kTrap, context);
         contexts_ = add<Contexts>(wanted & (wire::kContexts | wire::kRequests | wire::kAwaits),
                                   context, (wanted & wire::kRequests) != 0);
@@ -64,7 +65,14 @@ public:
     }
 
     Contexts* contexts() const { return contexts_; }
-    bool empty() const { return count_ == 0; }
+    // Those that can take seconds to start come first. The recording begins after them, so that all
+    // its figures are of the same period.
+    std::span<Feature* const> slow() const { return {begin(), slow_count_}; }
+    std::span<Feature* const> quick() const { return {begin() + slow_count_, end()}; }
+    // Those that get callbacks and events.
+    std::span<Feature* const> listening() const { return {begin(), listening_.load()}; }
+    void let_listen(size_t more) { listening_ += more; }
+
     Feature* const* begin() const { return places_.in_order.data(); }
     Feature* const* end() const { return begin() + count_; }
 
@@ -91,6 +99,8 @@ private:
         places_;
     Contexts* contexts_ = nullptr;
     size_t count_ = 0;
+    size_t slow_count_ = 0;
+    std::atomic<size_t> listening_{0};
 };
 
 } // namespace clrscope::agent

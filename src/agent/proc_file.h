@@ -25,10 +25,10 @@ inline std::string_view read_task_file(int tid, std::string_view name, std::span
     return read_small_file(path.append("/").append(name).c_str(), buffer);
 }
 
-// The number after this label in the status of the process, or zero.
-inline uint64_t status_number(std::string_view label, int base) {
+// The number after this label in the status of a thread, or zero.
+inline uint64_t status_number(int tid, std::string_view label, int base) {
     std::array<char, 4096> buffer{};
-    const size_t at = read_small_file("/proc/self/status", buffer).find(label);
+    const size_t at = read_task_file(tid, "status", buffer).find(label);
     return at != std::string_view::npos ? std::strtoull(&buffer[at + label.size()], nullptr, base)
                                         : 0;
 }

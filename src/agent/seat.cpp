@@ -21,10 +21,14 @@ bool Seat::claim() {
     return true;
 }
 
-void Seat::open(Sampler& sampler, ThreadTable& threads) {
+void Seat::follow_threads(ThreadTable& threads) {
+    const Lock lock(mutex_);
+    threads_ = &threads;
+}
+
+void Seat::open(Sampler& sampler) {
     const Lock lock(mutex_);
     sampler_ = &sampler;
-    threads_ = &threads;
     abandoned_ = 0;
     settled_.reset();
 }

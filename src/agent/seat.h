@@ -15,7 +15,8 @@ public:
 
     // For the session.
     bool claim();
-    void open(Sampler& sampler, ThreadTable& threads);
+    void open(Sampler& sampler);
+    void follow_threads(ThreadTable& threads);
     void close();
     void started() { stage_.set(Sampling); }
     void release() { stage_.set(Free); }

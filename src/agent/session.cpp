@@ -90,21 +90,30 @@ std::string_view Session::prepare() {
     return subscriptions_->add(seat_number_, needs);
 }
 
+void Session::start_features(std::span<Feature* const> features) {
+    std::ranges::for_each(features, &Feature::start);
+    features_.let_listen(features.size());
+    if (!features.empty()) {
+        seat_->features().open(features_);
+    }
+    std::ranges::for_each(features, &Feature::started);
+}
+
 void Session::start() {
+    seat_->open(*sampler_);
+    start_features(features_.slow());
+    seat_->while_away([this] { std::ranges::for_each(features_.slow(), &Feature::engage); });
+
     const Nanos now = monotonic_now();
     wire::Message(channel_->out(), wire::Type::Started)
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), timers_.source(), timers_.period())
         .text(timers_.shortfall())
         .numbers(sampler_->tick);
     publish_sampler(seat_number_, *sampler_);
-    seat_->open(*sampler_, threads_);
+    seat_->follow_threads(threads_);
     threads_.refresh(now, exited_);
-    std::ranges::for_each(features_, &Feature::start);
-    if (!features_.empty()) {
-        seat_->features().open(features_);
-    }
-    std::ranges::for_each(features_, &Feature::started);
-    with_features([this] { std::ranges::for_each(features_, &Feature::engage); });
+    start_features(features_.quick());
+    with_features([this] { std::ranges::for_each(features_.quick(), &Feature::engage); });
     seat_->started();
     send_status(monotonic_now());
     channel_->send_some();

@@ -30,6 +30,7 @@ public:
 private:
     std::string_view prepare();
     void start();
+    void start_features(std::span<Feature* const> features);
     bool wait();
     void work(Nanos now);
     template <class Work> void with_features(const Work& work);

@@ -8,9 +8,13 @@ namespace clrscope::capture {
 using namespace profile;
 
 void CallRecorder::on_hook(ByteReader& fields) {
-    symbols::Function& function = hooks_[fields.varint()];
+    const uint64_t hook = fields.varint();
+    symbols::Function& function = hooks_[hook];
     function = context_.stacks->code().method_of(fields.varint())->function;
     function.name += fields.varint() != 0 ? kStepSuffix : "";
+    if (fields.varint() != 0) {
+        maybe_inlined_.push_back(hook);
+    }
 }
 
 void CallRecorder::on_hooking(ByteReader& fields) {
@@ -20,6 +24,11 @@ void CallRecorder::on_hooking(ByteReader& fields) {
     }
     for (ByteReader stopped(fields.blob()); !stopped.at_end();) {
         hooking.stopped.push_back(hooks_[stopped.varint()].name);
+    }
+    for (const uint64_t hook : maybe_inlined_) {
+        if (!locations_.contains(hook) && hooking.unseen.count++ == 0) {
+            hooking.unseen.first = hooks_[hook].name;
+        }
     }
     if (hooking != written_) {
         written_ = std::move(hooking);

@@ -22,6 +22,7 @@ private:
     profile::ProcessId process_;
     profile::Hooking written_;
     absl::flat_hash_map<uint64_t, symbols::Function> hooks_;
+    std::vector<uint64_t> maybe_inlined_;
     absl::flat_hash_map<uint64_t, profile::LocationId> locations_; // of those that were called
     // For each thread, by node.
     absl::flat_hash_map<profile::ThreadId, absl::flat_hash_map<uint64_t, profile::StackId>> stacks_;

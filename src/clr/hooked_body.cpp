@@ -60,7 +60,7 @@ bool HookedBody::rewrite(const MethodBody& original) {
     if (has_copy_) {
         add_copy(original, body);
     }
-    if (has_copy_ && calls_itself_last_) {
+    if (hooks_.optimises_at_once) {
         force_optimisation(code_, hooks_.method);
     }
     body.code = code_.bytes();
@@ -74,8 +74,6 @@ void HookedBody::find_tail_calls(size_t code_size) {
         if (is_call(call.opcode) && instructions_[index + 1].opcode == il::Return &&
             (index == 0 || instructions_[index - 1].opcode != il::Tail)) {
             has_copy_ = true;
-            calls_itself_last_ =
-                calls_itself_last_ || ByteReader(call.operand).fixed<uint32_t>() == hooks_.method;
         }
     }
 }

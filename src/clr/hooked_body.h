@@ -44,6 +44,7 @@ public:
         uint16_t ticket = 0; // a local, which that of the result follows
         bool has_result = false;
         uint32_t method = 0; // its token
+        bool optimises_at_once = false;
     };
 
     explicit HookedBody(const Hooks& hooks) : hooks_(hooks) {}
@@ -77,7 +78,6 @@ private:
     bool guarded_ = true;
     bool ok_ = true;
     bool has_copy_ = false;
-    bool calls_itself_last_ = false;
     uint32_t start_ = 0;
     uint32_t exit_ = 0;
     uint32_t copy_ = 0;

@@ -67,6 +67,16 @@ void find_hooking_gaps(const Analysis& analysis, std::vector<Finding>& out) {
                        "No method matches --calls. Write it as `report` shows names, like "
                        "Shop.Cart.Add or 'Shop.Cart.*'."});
     }
+    if (hooking.unseen.count != 0 && !analysis.profile.settings.launched) {
+        out.push_back(
+            {"generated-callers",
+             fmt::format("No call was counted of {} ({}{}), but there may have been some. This "
+                         "program generates code at run time, as ASP.NET Core does to call "
+                         "handlers and constructors. What that code inlined before the recording "
+                         "cannot be hooked. `clrscope run --calls` counts every call.",
+                         counted(hooking.unseen.count, "small method"),
+                         hooking.unseen.count > 1 ? "such as " : "", hooking.unseen.first)});
+    }
     if (!hooking.stopped.empty()) {
         out.push_back(
             {"stopped-hooks",

@@ -66,7 +66,7 @@ void fields_of(Is<profile::Unhooked> auto& row, const auto& visit) {
     visit(row.count, row.first);
 }
 void fields_of(Is<profile::Hooking> auto& row, const auto& visit) {
-    visit(row.methods, row.cost, row.lost_calls, row.unhooked, Optional{}, row.stopped);
+    visit(row.methods, row.cost, row.lost_calls, row.unhooked, Optional{}, row.stopped, row.unseen);
 }
 void fields_of(Is<profile::EventSource> auto& row, const auto& visit) {
     visit(row.name, row.enabled, row.level, row.keywords, row.counter_interval);

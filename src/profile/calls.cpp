@@ -65,6 +65,8 @@ Hooking hooking_of(const Analysis& analysis) {
         sum.methods += own.methods;
         sum.cost = std::max(sum.cost, own.cost);
         sum.lost_calls += own.lost_calls;
+        sum.unseen = {sum.unseen.count + own.unseen.count,
+                      sum.unseen.count == 0 ? own.unseen.first : sum.unseen.first};
         std::ranges::copy_if(own.stopped, std::back_inserter(sum.stopped), [&](const auto& name) {
             return std::ranges::count(sum.stopped, name) == 0;
         });

@@ -90,6 +90,8 @@ struct Hooking {
     std::vector<Unhooked> unhooked; // by wire::Unhooked
     // Methods whose hooks were taken out early, because a deep recursion needed the stack.
     std::vector<std::string> stopped = {};
+    // Methods without a counted call that code generated before an attach may have inlined.
+    Unhooked unseen = {};
 
     bool operator==(const Hooking&) const = default;
 };

@@ -72,8 +72,8 @@ std::string hooks_line(const Analysis& analysis) {
                   : "",
         analysis.profile.settings.launched
             ? ""
-            : " A method that has been running since before the recording may hold inlined "
-              "copies, which are not counted.");
+            : " Copies that were inlined before the recording are not counted in a method that has "
+              "been running since, or that was generated at run time.");
 }
 
 std::string counting_line(const Analysis& analysis) {

@@ -123,7 +123,9 @@ enum class Type : uint8_t {
     FrozenRegions = 97, // a blob of clr::FrozenRange
     MallocTotals = 98,  // time, bytes in use in arenas, bytes mapped for large blocks, last
     Pool = 99,          // time, threads, those at work, queued items, time suspended so far
-    Hook = 100,         // its number, function, whether that is the body of a state machine
+    // its number, function, whether that is the body of a state machine, whether code that was
+    // generated at run time may have it inlined
+    Hook = 100,
     // hooks, picoseconds a call, lost calls, for each Unhooked: count, a name; a blob with the
     // numbers of those that were taken out early
     Hooking = 101,

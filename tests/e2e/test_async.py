@@ -9,8 +9,9 @@ import time
 import pytest
 from conftest import RUNTIMES
 from dumps import Dump
+from filtered import COMMAND as FILTERED
 from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SUSPENDING, Recording, children_of, clrscope, dotnet,
-                     environment, kinds_of, leftovers, major, ready, record, started)
+                     environment, kinds_of, leftovers, major, ready, record, recording_of, started)
 from heaps import Heap
 from service import recorded, running
 from shop import PATHS, TRUTH, database, load_command, verdicts
@@ -117,8 +118,10 @@ def test_samples_have_their_chain_and_their_endpoint(runtime, attaches, argument
 
 @pytest.mark.parametrize("flag", ["--cpu", "--async"])
 def test_work_in_step_with_the_tick_is_pointed_out(runtime, flag, out):
-    with recorded(runtime, out, [flag], "--steps=1000000", attaches=True, warm=["/task"]) as service:
-        service.load(["/task"], 1)
+    with running(runtime, out, "--steps=1000000", prefix=FILTERED) as service:
+        service.get("/task")
+        with recording_of(service.process.pid, out, flag):
+            service.load(["/task"], 1)
     assert "in-step-with-tick" in kinds_of(service.recording.report())
 
 
@@ -212,6 +215,14 @@ def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     early = {frames[0]: weight / 1e9 for frames, weight in Recording(out).stacks()
              if "Awaiting.Program.Early" in frames}
     assert early == pytest.approx({"[not awaited]": 0.3, "[blocking wait]": 0.1}, abs=0.05)
+
+
+@pytest.mark.smoke
+@pytest.mark.before_net_11
+def test_the_idle_time_of_a_pooled_connection_is_no_await_of_the_user(runtime, out):
+    taken = float(clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING, "pooled").stdout)
+    assert 0.15 < Recording(out).seconds("Awaiting.Pooled.Second") <= taken
+    assert sum(weight for frames, weight in Recording(out).stacks() if frames[0] == "[not awaited]") > 0.5e9
 
 
 @pytest.mark.before_net_11

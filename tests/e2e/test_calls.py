@@ -5,13 +5,17 @@ import subprocess
 
 import pytest
 from harness import (MAIN_PROFILER, PROBE, Recording, ask, clrscope, dotnet, environment, finish, kinds_of, ready,
-                     record, recording_of, weight_of)
+                     record, recording_of, started, weight_of)
+from service import endpoints_of, recorded, running
+from shop import load_command
 
 pytestmark = pytest.mark.alone
 # In one round of the program's work.
 ROUND = {"Fibonacci": 21891, "IsEven": 500, "IsOdd": 500, "Generic<T>": 3, "Pair.Pair": 2, "Pair.Doubled": 1,
          "Pair.First.get": 1, "Box<T>.Box": 2, "Box<T>.Take": 2, "Cell": 2, "Synchronised": 1, "Guarded": 4, "Fails": 4,
-         "Later": 1, "Later.MoveNext": 2, "Inlined": 100_000}
+         "Later": 1, "Later.MoveNext": 2, "Inlined": 100_000, "Step.Step": 1, "Step.operator +": 1,
+         "Step.operator explicit": 1, "Step.System.IEquatable<Probe.Counted.Step>.Equals": 1,
+         "Step.Probe.Counted.IStep.Run<T>": 1, "Step.Probe.Counted.IStep.Run<T>.MoveNext": 1}
 ENQUEUE = "System.Collections.Generic.PriorityQueue<TElement, TPriority>.Enqueue"
 
 
@@ -49,6 +53,35 @@ def test_counts_and_times(planted):
     assert weight_of(recording.stacks(), "Probe.Counted.Outer", "Probe.Counted.Slow") == 10
     assert weight_of(recording.stacks("--thread", "caller"), "Probe.Counted.Guarded", *["Probe.Counted.Fails"] * 4) == 3
     assert 1e-9 < report["hooks"]["cost_seconds"] < 1e-6
+
+
+@pytest.mark.one_runtime
+def test_operators_and_explicit_implementations_match_by_the_names_in_reports(profile):
+    names = [name for name in ROUND if name.startswith("Step.") and not name.endswith("MoveNext")]
+    report = profile("planted", "calls", options=[f"--calls={name}" for name in names]).report()
+    assert {name: item["calls"] for name, item in methods_of(report).items()} == {
+        name: 4 for name in ROUND if name.startswith("Step.")}
+
+
+@pytest.mark.smoke
+def test_calls_and_requests_are_of_the_same_period(runtime, out):
+    """Constant compilation holds the hooks up as they go in and out."""
+    with running(runtime, out, "--steps=1", "--compile=true") as service:
+        service.get("/plain")
+        with started(*load_command(service.url, out.parent, ["/plain"], 60, 2), stdout=subprocess.DEVNULL):
+            recording = record(service.process.pid, out, "--calls", "Burn.Plain", "--requests", "--cpu", seconds=1)
+    requests = endpoints_of(recording.report())["GET /plain"]["requests"]
+    assert recording.report("--metric", "calls")["total"] == pytest.approx(requests, rel=0.02)
+
+
+@pytest.mark.one_runtime
+def test_a_handler_that_generated_code_has_inlined_is_counted_or_named(runtime, out):
+    with recorded(runtime, out, ["--calls", "Chains.ByTask"], attaches=True, warm=["/task"]) as service:
+        service.get("/task")
+    report = service.recording.report()
+    named = [item for item in report["findings"] if item["kind"] == "generated-callers"]
+    counted = [item["calls"] for item in report["methods"] if item["name"] == "Shop.Chains.ByTask"]
+    assert counted == [1] or "Shop.Chains.ByTask" in named[0]["message"]
 
 
 @pytest.mark.smoke

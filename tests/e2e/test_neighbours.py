@@ -18,6 +18,11 @@ def test_a_thread_that_goes_there_later_is_sampled(profile):
     assert "small-stacks" not in kinds_of(recording.report())
 
 
+@pytest.mark.one_runtime
+def test_a_thread_that_reads_all_signals_gets_none_of_ours(profile):
+    assert profile("sigwait").output == "-1\n"
+
+
 @pytest.mark.smoke
 @pytest.mark.parametrize("way", ["handle", "ignore"])
 def test_sampling_moves_from_a_signal_that_a_library_takes(profile, way):

@@ -257,10 +257,7 @@ uint64_t lost_calls() {
     return g_lost.load();
 }
 
-Nanos switch_off() {
-    g_counting = 0;
-    // For the hooks that are running.
-    sleep_for(kMillisecond);
+Nanos now() {
     return g_clock.now();
 }
 

@@ -31,8 +31,8 @@ void set_gone(uint32_t hook);
 uint64_t cost_in_picoseconds();
 // Calls on threads that got no memory for their counts.
 uint64_t lost_calls();
-// Ends the counting, and returns the time on the hooks' clock.
-Nanos switch_off();
+// On the hooks' clock.
+Nanos now();
 
 class Reader {
 public:

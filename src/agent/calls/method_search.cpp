@@ -39,6 +39,16 @@ bool is_runtimes_own(const clr::Metadata& metadata, uint32_t method, std::string
            is_intrinsic(metadata, method << 5U);
 }
 
+bool may_be_inlined(Memory& memory, std::optional<Address> body, uint32_t flags) {
+    constexpr uint32_t kNever = 0x8 | 0x20; // NoInlining, Synchronized
+    constexpr uint32_t kAggressively = 0x100;
+    constexpr uint32_t kLargestInlined = 128;
+    const bool is_tiny = body && (memory.get<uint8_t>(*body).value_or(0) & 3U) == 2;
+    return (flags & kNever) == 0 &&
+           ((flags & kAggressively) != 0 || is_tiny ||
+            (body && memory.get<uint32_t>(*body + 4).value_or(0) <= kLargestInlined));
+}
+
 template <class Visit>
 void for_each_match(const clr::Metadata& metadata, const Patterns& patterns, const Visit& visit) {
     clr::PlainNames names(metadata);
@@ -61,6 +71,9 @@ bool MethodSearch::add_matches(clr::ModuleId module, Vec<FoundMethod>& out) {
     path_.clear();
     const auto info = runtime_.module_info(module, &path_);
     const auto has = [&](uint32_t flag) { return (info->flags & flag) != 0; };
+    if (info && has(clr::ModuleInfo::kEmitted)) {
+        has_met_generated_code_ = true;
+    }
     if (!info || has(clr::ModuleInfo::kEmitted) || searched_.find(module) != nullptr) {
         return true;
     }
@@ -80,14 +93,17 @@ bool MethodSearch::add_matches(clr::ModuleId module, Vec<FoundMethod>& out) {
     const bool is_core = base_name(path_.view()) == "System.Private.CoreLib.dll";
     const size_t before = out.size();
     for_each_match(*metadata, patterns_, [&](uint32_t row, std::string_view name, bool is_step) {
-        if (metadata->cell(Table::MethodDef, row, 0) == 0 ||
-            (metadata->cell(Table::MethodDef, row, 1) & kNotPlainIl) != 0) {
+        const uint32_t body = metadata->cell(Table::MethodDef, row, 0);
+        const uint32_t flags = metadata->cell(Table::MethodDef, row, 1);
+        if (body == 0 || (flags & kNotPlainIl) != 0) {
             pass(Unhooked::NoIl, name);
         } else if (collectible) {
             pass(Unhooked::Collectible, name);
         } else if (is_core && is_runtimes_own(*metadata, row, name)) {
             pass(Unhooked::OfRuntime, name);
-        } else if (!out.push({module, clr::make_token(Table::MethodDef, row), is_step})) {
+        } else if (!out.push(
+                       {module, clr::make_token(Table::MethodDef, row), is_step,
+                        !is_step && may_be_inlined(memory_, image->address_of(body), flags)})) {
             pass(Unhooked::Failed, name);
         }
     });

@@ -6,12 +6,15 @@
 #include "clr/plain_names.h"
 #include "wire/protocol.h"
 
+#include <atomic>
+
 namespace clrscope::agent {
 
 struct FoundMethod {
     clr::ModuleId module;
     clr::Token token;
     bool is_state_machine;
+    bool may_be_inlined;
 };
 
 // Finds the methods that match, and keeps count of those that cannot be hooked.
@@ -30,6 +33,8 @@ public:
     // loaded meanwhile.
     bool add_matches(clr::ModuleId module, Vec<FoundMethod>& out);
 
+    // Among the modules that were searched. The runtime never compiles its dynamic methods again.
+    bool has_met_generated_code() const { return has_met_generated_code_.load(); }
     const std::array<Passed, wire::kUnhookedKinds>& passed() const { return passed_; }
 
 private:
@@ -41,6 +46,7 @@ private:
     CachedMemory memory_;
     KeyMap<bool> searched_;
     std::array<Passed, wire::kUnhookedKinds> passed_;
+    std::atomic<bool> has_met_generated_code_{false};
     clr::Path path_;
 };
 

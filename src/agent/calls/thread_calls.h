@@ -66,8 +66,8 @@ public:
         }
     }
 
-    // For the session's thread: the blobs of Calls and CallTimes. With `end`, which is for when
-    // the hooks are off, calls that still run get their time until then.
+    // For the session's thread: the blobs of Calls and CallTimes. With `end`, which is for the
+    // last reading, calls that still run get their time until then.
     void write_paths(ByteWriter& out, Nanos end = 0);
     void write_times(ByteWriter& out, Nanos end = 0);
 

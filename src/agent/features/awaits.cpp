@@ -135,7 +135,9 @@ void Awaits::cover(uint32_t id) {
     }
 }
 
-void Awaits::find_joiner(ContextReader& reader, Resumed& resumed) {
+// A task can be awaited long after it was started, as the read of a pooled connection is.
+void Awaits::find_joins(ContextReader& reader, Resumed& resumed, Nanos start, Nanos end) {
+    constexpr Nanos kAtOnce = kMillisecond;
     const Context& context = reader.context();
     uint16_t link = 1;
     for (size_t step = 0;
@@ -147,32 +149,42 @@ void Awaits::find_joiner(ContextReader& reader, Resumed& resumed) {
                                 : 0;
         Shard& shard = shard_of(id);
         const Lock lock(shard.mutex);
-        if (const Method* method = shard.methods.find(id);
-            method && method->suspended > resumed.joined) {
-            resumed.joined = method->suspended;
-            resumed.under_joiner = under;
+        const Method* method = shard.methods.find(id);
+        // One that still runs has only just begun to await.
+        const Nanos joined = method == nullptr        ? 0
+                             : method->suspended != 0 ? std::min(method->suspended, end)
+                                                      : end;
+        if (joined <= start + kAtOnce) {
+            continue;
         }
+        if (resumed.join_count < resumed.joins.size()) {
+            resumed.joins[resumed.join_count++].link = under;
+        }
+        start = resumed.joins[resumed.join_count - 1].time = joined;
     }
 }
 
-// A task can be awaited long after it was started, as the read of a pooled connection is.
+// Each part of the time goes to the methods that were awaiting it then.
 bool Awaits::tell(Context& context, const Resumed& resumed, Nanos start, Nanos end) {
-    constexpr Nanos kAtOnce = kMillisecond;
-    const auto add = [&](Nanos from, Nanos to, uint64_t count) {
-        const std::array numbers{to, elapsed(from, to), count};
-        return notes_->try_add({wire::Type::Await, {numbers, {}, &context}}, nullptr) != nullptr;
-    };
-    if (resumed.joined <= start + kAtOnce) {
-        return add(start, end, 1);
+    bool is_added = true;
+    for (size_t joins = resumed.join_count;; --joins) {
+        const Nanos from = joins != 0 ? resumed.joins[joins - 1].time : start;
+        const std::array numbers{end, elapsed(from, end), uint64_t{joins == resumed.join_count}};
+        is_added &=
+            notes_->try_add({wire::Type::Await, {numbers, {}, &context}}, nullptr) != nullptr;
+        if (joins == 0) {
+            return is_added;
+        }
+        context.links[resumed.joins[joins - 1].link].awaiter = Link::kNobody;
+        context.head.activity = 0;
+        end = from;
     }
-    const bool is_added = add(resumed.joined, end, 1);
-    context.links[resumed.under_joiner].awaiter = Link::kNobody;
-    context.head.activity = 0;
-    return add(start, std::min(resumed.joined, end), 0) && is_added;
 }
 
-Awaits::Resumed Awaits::read_box(ContextReader& reader, Address box, bool is_covered) {
+Awaits::Resumed Awaits::read_box(ContextReader& reader, Address box, const Method& method,
+                                 Nanos now) {
     ObjectReader& objects = reader.objects();
+    const bool is_covered = method.is_covered;
     const Shape& shape = objects.shape_of(box);
     const Address awaited = is_covered ? 0 : awaited_by(objects, box, shape);
     Resumed resumed{true, !is_covered && !is_method_with_id(objects.shape_of(awaited)),
@@ -182,7 +194,7 @@ Awaits::Resumed Awaits::read_box(ContextReader& reader, Address box, bool is_cov
         context.links[context.head.links++] = {objects.type_of(awaited), Link::kRunning, 1,
                                                wire::LinkKind::Awaited};
         reader.follow(box);
-        find_joiner(reader, resumed);
+        find_joins(reader, resumed, method.suspended, now);
         if (objects.source().with_requests) {
             reader.add_activity(objects.field(box, Field::TaskState));
         }
@@ -211,7 +223,7 @@ void Awaits::on_resume(uint32_t id, Nanos now) {
             has_box =
                 shape.role == Role::Task && objects.field<uint32_t>(object, Field::TaskId) == id;
             if (has_box && (known || may_be_box(objects, object, shape))) {
-                resumed = read_box(reader, object, method.is_covered);
+                resumed = read_box(reader, object, method, now);
             }
             return !has_box;
         });

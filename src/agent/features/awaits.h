@@ -34,13 +34,17 @@ private:
         KeyMap<Method> methods; // by task id
         KeyMap<Runs> runs;      // by thread
     };
+    // The methods above this link began to await it later than it was suspended.
+    struct Join {
+        Nanos time;
+        uint16_t link;
+    };
     struct Resumed {
         bool is_method = false;
         bool counts = false;
-        uint32_t awaiter = 0; // the id of the nearest method above it
-        // When the last of its awaiters was suspended, and the link that this one awaits.
-        Nanos joined = 0;
-        uint16_t under_joiner = 0;
+        uint32_t awaiter = 0;         // the id of the nearest method above it
+        std::array<Join, 16> joins{}; // innermost first, which is in the order of time
+        size_t join_count = 0;
     };
 
     Shard& shard_of(uint32_t key) { return shards_[key % shards_.size()]; }
@@ -49,8 +53,8 @@ private:
     void on_run_start(uint32_t id);
     void on_run_end(Nanos now);
     void cover(uint32_t id);
-    Resumed read_box(ContextReader& reader, Address box, bool is_covered);
-    void find_joiner(ContextReader& reader, Resumed& resumed);
+    Resumed read_box(ContextReader& reader, Address box, const Method& method, Nanos now);
+    void find_joins(ContextReader& reader, Resumed& resumed, Nanos start, Nanos end);
     bool tell(Context& context, const Resumed& resumed, Nanos start, Nanos end);
 
     Notes* notes_;

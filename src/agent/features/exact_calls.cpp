@@ -48,6 +48,7 @@ void ExactCalls::started() {
     if (std::ranges::all_of(modules,
                             [&](auto module) { return search_.add_matches(module, methods_); })) {
         list_new(lock, first, at_start_);
+        loaded_at_start_ = methods_.size();
     } else {
         methods_.shrink(first);
         wire::Message(*context_.out, wire::Type::Refused)
@@ -141,6 +142,7 @@ void ExactCalls::request(const clr::MethodList& methods) {
 
 bool ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) {
     uint32_t hook = 0;
+    bool was_loaded = false;
     {
         const Lock lock(mutex_);
         const uint32_t* found = numbers_.find(key_of(module, method));
@@ -155,10 +157,13 @@ bool ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::Co
             return false;
         }
         hook = *found;
+        was_loaded = hook < loaded_at_start_;
     }
-    const clr::HookedBody::Hooks calls{hooks::mark_of(hook),
-                                       reinterpret_cast<Address>(hooks::enter),
-                                       reinterpret_cast<Address>(hooks::leave)};
+    clr::HookedBody::Hooks calls{hooks::mark_of(hook), reinterpret_cast<Address>(hooks::enter),
+                                 reinterpret_cast<Address>(hooks::leave)};
+    // Going through the tiers again would slow a running program down, and leave three times as
+    // much code behind, which the runtime never frees.
+    calls.optimises_at_once = was_loaded;
     const bool is_hooked = g_main_profiler.rejit().give_hooked_body(module, method, calls, control);
     if (!is_hooked) {
         on_failure(module, method);
@@ -182,6 +187,8 @@ void ExactCalls::on_batch(Nanos now) {
 
 void ExactCalls::stop(bool process_exits) {
     g_main_profiler.listener().close();
+    end_ = hooks::now();
+    send(false);
     clr::MethodList& changed = inliners_;
     for (const FoundMethod& method : methods_) {
         changed.add(method.module, method.token);
@@ -192,7 +199,6 @@ void ExactCalls::stop(bool process_exits) {
         g_main_profiler.at_a_safe_moment(
             [&] { run_on_passing_thread([&] { g_main_profiler.rejit().revert(changed); }); });
     }
-    end_ = hooks::switch_off();
 }
 
 void ExactCalls::send(bool only_ended) {
@@ -231,7 +237,8 @@ void ExactCalls::send_hooks() {
         context_.resolver->managed().names().describe_definition(function_of(described_),
                                                                  method.module, method.token);
         wire::Message(*context_.out, wire::Type::Hook)
-            .numbers(described_, function_of(described_), method.is_state_machine);
+            .numbers(described_, function_of(described_), method.is_state_machine,
+                     method.may_be_inlined && search_.has_met_generated_code());
     }
 }
 

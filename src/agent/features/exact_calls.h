@@ -27,7 +27,6 @@ public:
     void on_callback(const Callback& callback) override;
     void on_batch(Nanos now) override;
     void stop(bool process_exits) override;
-    void finish() override { send(false); }
 
 private:
     bool on_body_wanted(clr::ModuleId module, clr::Token method, clr::ComPointer control) override;
@@ -57,6 +56,7 @@ private:
     std::array<bool, wire::kMostHooks> failed_{};
     clr::MethodList inliners_; // the methods that had them inlined, and have been compiled again
     clr::MethodList at_start_;
+    size_t loaded_at_start_ = 0; // the first so many methods
 };
 
 } // namespace clrscope::agent

@@ -7,8 +7,13 @@ namespace Awaiting;
 
 public static class Program
 {
-    public static async Task Main()
+    public static async Task Main(string[] args)
     {
+        if (args.Length > 0)
+        {
+            await Pooled.Run();
+            return;
+        }
         await Plain();
         Task shared = Work(Burn.Shared);
         await Task.WhenAll(AwaitIt(shared), AwaitIt(shared));

@@ -60,6 +60,20 @@ public static class Counted
         return 100;
     }
 
+    public interface IStep
+    {
+        Task<int> Run<T>();
+    }
+
+    public sealed class Step : IStep, IEquatable<Step>
+    {
+        public static long operator +(Step left, Step right) => left == right ? 1 : 2;
+        public static explicit operator long(Step step) => step is null ? 0 : 3;
+
+        async Task<int> IStep.Run<T>() => await Task.FromResult(4);
+        bool IEquatable<Step>.Equals(Step? other) => other is not null;
+    }
+
     public static async Task<int> Later()
     {
         await Task.Yield();
@@ -114,6 +128,8 @@ public static class Hooked
         sum += new Counted.Box<string>("abc").Take().Length + new Counted.Box<long>(4).Take();
         Counted.Cell(2) = 5;
         Counted.Synchronised();
+        var step = new Counted.Step();
+        sum += step + step + (long)step + ((Counted.IStep)step).Run<int>().Result + (((IEquatable<Counted.Step>)step).Equals(step) ? 1 : 0);
         return sum + Enumerable.Range(0, 4).Sum(Counted.Guarded) + Counted.Later().Result + Counted.Cell(2);
     }
 

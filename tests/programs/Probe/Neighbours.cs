@@ -9,6 +9,7 @@ public static class Neighbours
 {
     private const string Library = "neighbours";
 
+    [DllImport(Library)] public static extern int work_and_read_signals();
     [DllImport(Library)] private static extern void take_sampling_signal(int ignores);
     [DllImport(Library)] private static extern int count_foreign_signals();
     [DllImport(Library)] private static extern void work_near_end_of_stack(long size, long spare, int startsHigh);

@@ -4,6 +4,7 @@
 //   --steps=N        the cost of one burn
 //   --quiet=true     no logger, and so no Activity
 //   --compact=true   compacting collections all the time
+//   --compile=true   a slow compilation nearly all the time
 //   --count=true     it prints the number of requests instead
 //   --database=TEXT  a connection string of PostgreSQL
 using System.Diagnostics;
@@ -54,6 +55,10 @@ Console.WriteLine(app.Urls.First());
 if (builder.Configuration.GetValue<bool>("compact"))
 {
     new Thread(Compact) { IsBackground = true }.Start();
+}
+if (builder.Configuration.GetValue<bool>("compile"))
+{
+    new Thread(Compiler.Run) { IsBackground = true }.Start();
 }
 while (Console.ReadLine() is { } line)
 {

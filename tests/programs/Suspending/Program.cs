@@ -12,7 +12,7 @@ public static class Program
     {
         if (arguments.Length == 0)
         {
-            Awaiting.Program.Main().Wait();
+            Awaiting.Program.Main([]).Wait();
             return;
         }
         for (int number = 0; number < 5; number++)

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdint>
 #include <ctime>
+#include <thread>
 
 #define EXPORT extern "C" [[gnu::visibility("default")]]
 
@@ -74,6 +75,23 @@ EXPORT void work_near_end_of_stack(long size, long spare, int starts_high) {
     pthread_create(&thread, &attributes, run, &plan);
     pthread_join(thread, nullptr);
     pthread_attr_destroy(&attributes);
+}
+
+// Returns the signal that a thread which reads them all finds after some work, or -1.
+EXPORT int work_and_read_signals() {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int found = 0;
+    std::thread reader([&] {
+        compute();
+        const timespec no_time{};
+        found = sigtimedwait(&all, nullptr, &no_time);
+    });
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    reader.join();
+    return found;
 }
 
 EXPORT void take_sampling_signal(int ignores) {
