@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/launch_variables.h"
 #include "agent/own_thread.h"
 #include "agent/session.h"
 #include "agent/thread_stacks.h"
@@ -81,14 +82,14 @@ void Agent::greet(ByteWriter& out) const {
         .text(own_path());
 }
 
-Seat* Agent::serve(Fd client) {
+Seat* Agent::serve(Fd client, bool is_launcher) {
     std::string_view reason = "it already has as many recordings running as it allows (4)";
     for (size_t number = 0; number < seats_.size(); ++number) {
         Seat& seat = seats_[number];
         if (!seat.claim()) {
             continue;
         }
-        clients_[number] = {this, number, client.get()};
+        clients_[number] = {this, number, client.get(), is_launcher};
         if (start_own_thread<run_client>(&clients_[number])) {
             client.release();
             return &seat;
@@ -106,7 +107,12 @@ Seat* Agent::serve(Fd client) {
 void Agent::run_client(void* client) {
     const Client own = *static_cast<Client*>(client);
     own.agent->converse(own);
-    own.agent->seats_[own.seat].release();
+    Seat& seat = own.agent->seats_[own.seat];
+    // A process on a runtime that is not supported may yet start one that can be recorded.
+    if (own.is_launcher && own.agent->is_supported() && !seat.must_stop()) {
+        restore_launch_variables(own.agent->runtime_.address_in_runtime());
+    }
+    seat.release();
 }
 
 void Agent::converse(const Client& client) {
@@ -116,9 +122,9 @@ void Agent::converse(const Client& client) {
     learn_thread_stacks();
     const auto start = channel.receive(kGreetingLimit);
     if (start && start->type == wire::Type::Freeze && is_supported()) {
-        const Nanos lifetime = ByteReader(start->fields).varint();
         const std::string_view refusal =
-            freezer_.serve({runtime_, &suspensions_, &seats_[client.seat], &channel}, lifetime);
+            freezer_.serve({runtime_, &suspensions_, &seats_[client.seat], &channel},
+                           Freezer::Limits(start->fields));
         if (!refusal.empty()) {
             refuse(channel, refusal);
         }

@@ -16,7 +16,7 @@ public:
     static Agent* create(clr::ProfilerInfo runtime);
 
     // Gives the client a session on a new thread. Null if it was turned away.
-    Seat* serve(Fd client);
+    Seat* serve(Fd client, bool is_launcher = false);
     // Ends every session, with its last samples. No call reaches the runtime afterwards.
     void shut_down();
 
@@ -37,6 +37,7 @@ private:
         Agent* agent = nullptr;
         size_t seat = 0;
         int socket = -1;
+        bool is_launcher = false;
     };
 
     explicit Agent(clr::ProfilerInfo runtime);

@@ -2,7 +2,10 @@
 
 #include "agent/agent.h"
 #include "agent/own_thread.h"
+#include "base/short_text.h"
 #include "base/unix_socket.h"
+
+#include <fcntl.h>
 
 #include <cerrno>
 
@@ -11,7 +14,8 @@ namespace {
 
 struct Listener {
     Mutex mutex;
-    sockaddr_un address{};
+    clr::Path name;
+    int nameless_file = -1;
     int socket = -1;
     int pid = 0;
 };
@@ -24,12 +28,34 @@ bool is_own_user_or_root(const Fd& socket) {
     return peer && (peer->uid == 0 || peer->uid == geteuid());
 }
 
+// If the program has closed its stdout, what it prints must not get into the recording.
+Fd above_standard_streams(Fd socket) {
+    return socket && socket.get() <= STDERR_FILENO
+               ? Fd(fcntl(socket.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1))
+               : std::move(socket);
+}
+
+// The address of a socket has room for 107 bytes.
+Fd listen_at(const clr::Path& path) {
+    if (const auto address = unix_address(path.view())) {
+        return listen_unix(*address);
+    }
+    const std::string_view name = base_name(path.view());
+    clr::Path text;
+    const Fd folder(open(text.append({path.c_str(), path.view().size() - name.size()}).c_str(),
+                         O_PATH | O_DIRECTORY | O_CLOEXEC));
+    ShortText<255> through;
+    through.append("/proc/self/fd/").append_number(static_cast<uint64_t>(folder.get()));
+    const auto address = unix_address(through.append("/").append(name).view());
+    return folder && address ? listen_unix(*address) : Fd();
+}
+
 void accept_until_shut_down(void* socket) {
     const Fd listening(static_cast<int>(address_of(socket)));
     while (true) {
         Fd client(accept4(listening.get(), nullptr, nullptr, SOCK_CLOEXEC));
         if (client) {
-            Agent::get()->serve(std::move(client));
+            Agent::get()->serve(above_standard_streams(std::move(client)));
         } else if (errno == EINVAL || errno == EBADF || errno == ENOTSOCK) {
             return;
         } else {
@@ -42,7 +68,11 @@ void accept_until_shut_down(void* socket) {
 
 void retire(const Lock&) {
     if (g_listener.socket >= 0) {
-        unlink(g_listener.address.sun_path);
+        if (g_listener.nameless_file >= 0) {
+            close(std::exchange(g_listener.nameless_file, -1));
+        } else {
+            unlink(g_listener.name.c_str());
+        }
         // Its thread wakes, and closes it.
         shutdown(std::exchange(g_listener.socket, -1), SHUT_RDWR);
     }
@@ -53,22 +83,29 @@ void retire(const Lock&) {
 Fd connect_to_launcher() {
     const char* path = secure_getenv(wire::kLaunchSocketVariable);
     Fd socket = connect_unix(path != nullptr ? path : "");
-    return socket && is_own_user_or_root(socket) ? std::move(socket) : Fd();
+    return socket && is_own_user_or_root(socket) ? above_standard_streams(std::move(socket)) : Fd();
 }
 
-bool bind_control_socket(std::string_view path) {
-    const auto address = unix_address(path);
-    if (!address) {
+bool bind_control_socket(std::string_view request) {
+    if (request.empty()) {
         return false;
     }
+    const auto naming = static_cast<wire::SocketNaming>(request.front());
+    request.remove_prefix(1);
+    clr::Path path;
+    path.append(request);
     const Lock lock(g_listener.mutex);
     retire(lock);
-    unlink(address->sun_path);
-    Fd socket = listen_unix(*address);
+    unlink(path.c_str());
+    Fd socket = listen_at(path);
     if (!socket) {
         return false;
     }
-    g_listener.address = *address;
+    g_listener.name = path;
+    if (naming == wire::SocketNaming::Nameless) {
+        g_listener.nameless_file = open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        unlink(path.c_str());
+    }
     g_listener.socket = socket.release();
     g_listener.pid = getpid();
     return true;

@@ -10,7 +10,8 @@ namespace clrscope::agent {
 Fd connect_to_launcher();
 
 // Makes the socket for attaching clients, open to this user alone, in place of any earlier one.
-bool bind_control_socket(std::string_view path);
+// `request` is the client data of the attach.
+bool bind_control_socket(std::string_view request);
 // Starts to serve its clients.
 void accept_clients();
 void remove_control_socket();

@@ -6,6 +6,8 @@
 #include "agent/calls/unload_guard.h"
 #include "agent/control_socket.h"
 #include "agent/features/allocator_hook.h"
+#include "agent/launch_variables.h"
+#include "wire/spare_profiler.h"
 
 namespace clrscope::agent {
 namespace {
@@ -54,9 +56,13 @@ HResult initialize(void*, void* runtime) {
     Fd launcher = Agent::get() == nullptr ? connect_to_launcher() : Fd();
     Agent* agent = launcher ? create_agent(runtime) : nullptr;
     if (agent == nullptr) {
+        if (!launcher && Agent::get() == nullptr) {
+            // Any interface of the runtime has its methods in the runtime's library.
+            restore_launch_variables(address_of(static_cast<ComObject*>(runtime)->methods));
+        }
         return clr::kCancelActivation;
     }
-    if (Seat* seat = agent->serve(std::move(launcher))) {
+    if (Seat* seat = agent->serve(std::move(launcher), true)) {
         seat->wait_for_start();
     }
     return clr::kOk;
@@ -145,13 +151,19 @@ HResult event_delivered(void*, uint64_t provider, uint32_t id, uint32_t version,
     return clr::kOk;
 }
 
+constinit bool g_is_main_unwanted = false;
+
 template <bool Late> HResult initialize_main(void*, void* runtime) {
-    return g_main_profiler.begin(clr::ProfilerInfo::from(runtime), Late) ? clr::kOk
-                                                                         : clr::kCancelActivation;
+    return !g_is_main_unwanted && g_main_profiler.begin(clr::ProfilerInfo::from(runtime), Late)
+               ? clr::kOk
+               : clr::kCancelActivation;
 }
 
+// The place is taken for good, which a process that starts after the recording has no use for. It
+// must not decline as a main profiler: see wire::kSpareClass.
 HResult load_as_main(void*, int32_t* notification_only) {
-    *notification_only = 0;
+    g_is_main_unwanted = Agent::get() == nullptr && !connect_to_launcher();
+    *notification_only = g_is_main_unwanted ? 1 : 0;
     return clr::kOk;
 }
 
@@ -192,6 +204,8 @@ constinit std::array<void*, clr::callback::kSlotCount> g_profiler_methods{};
 constinit ComObject g_profiler{g_profiler_methods.data()};
 constinit std::array<void*, clr::callback::kSlotCount> g_main_methods{};
 constinit ComObject g_main{g_main_methods.data()};
+constinit std::array<void*, clr::callback::kSlotCount> g_spare_methods{};
+constinit ComObject g_spare{g_spare_methods.data()};
 
 template <size_t... Slots> void route() {
     ((g_profiler_methods[Slots] = method(callback<Slots>)), ...);
@@ -239,6 +253,18 @@ template <size_t... Slots> void route() {
     methods[slot::kRejitError] = method(rejit_error);
 }
 
+HResult initialize_spare() {
+    return connect_to_launcher() ? clr::kOk : clr::kCancelActivation;
+}
+
+[[gnu::constructor]] void fill_spare_methods() {
+    namespace slot = clr::callback;
+    g_spare_methods.fill(method(ignore));
+    g_spare_methods[slot::kQueryInterface] = method(query_profiler);
+    g_spare_methods[slot::kLoadAsNotificationOnly] = method(load_as_notification_only);
+    g_spare_methods[slot::kInitialize] = method(initialize_spare);
+}
+
 struct Factory {
     void* const* methods;
     ComObject* product;
@@ -257,6 +283,7 @@ const std::array<void*, 5> g_factory_methods{method(query_factory), method(ignor
                                              method(create_instance), method(ignore)};
 constinit Factory g_factory{g_factory_methods.data(), &g_profiler};
 constinit Factory g_main_factory{g_factory_methods.data(), &g_main};
+constinit Factory g_spare_factory{g_factory_methods.data(), &g_spare};
 
 } // namespace
 } // namespace clrscope::agent
@@ -266,10 +293,10 @@ extern "C" [[gnu::visibility("default")]] uint32_t
 DllGetClassObject(const clrscope::clr::Guid* type, const clrscope::clr::Guid* interface,
                   void** out) {
     using namespace clrscope;
-    if (*type != wire::kAgentClass && *type != wire::kMainClass) {
-        return clr::kFailed;
-    }
-    return agent::query_factory(
-        *type == wire::kMainClass ? &agent::g_main_factory : &agent::g_factory, interface, out);
+    agent::Factory* factory = *type == wire::kAgentClass   ? &agent::g_factory
+                              : *type == wire::kMainClass  ? &agent::g_main_factory
+                              : *type == wire::kSpareClass ? &agent::g_spare_factory
+                                                           : nullptr;
+    return factory != nullptr ? agent::query_factory(factory, interface, out) : clr::kFailed;
 }
 // NOLINTEND(readability-identifier-naming)

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -16,7 +17,7 @@ namespace {
 constexpr Nanos kSuspendLimit = 20 * kSecond;
 constexpr Nanos kRetryPause = 200'000;
 constexpr Nanos kCopyLimit = 5 * kSecond;
-constexpr Nanos kWatchPeriod = 50 * kMillisecond;
+constexpr Nanos kWatchPeriod = 5 * kMillisecond;
 
 // With no exit signal, the program sees no SIGCHLD and its own waits do not find the child.
 class Child {
@@ -60,9 +61,35 @@ bool suspend(const Freezer::Context& context) {
     return clr::succeeded(result);
 }
 
+// Each page that the process takes, or doubles by a write, is one fault.
+uint64_t bytes_faulted() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<uint64_t>(usage.ru_minflt) * kPage;
+}
+
+// The client knows the memory limit, but it may be stopped. So the process may take only what the
+// client has last allowed it, from `faulted` on.
+std::string_view guard_copy(const Freezer::Context& context, Freezer::Limits limits,
+                            uint64_t faulted) {
+    const Nanos deadline = monotonic_now() + limits.lifetime;
+    while (context.channel->is_open() && !context.seat->must_stop()) {
+        if (const auto renewal = context.channel->receive(kWatchPeriod)) {
+            limits.bytes = Freezer::Limits(renewal->fields).bytes;
+            faulted = bytes_faulted();
+        } else if (bytes_faulted() - faulted > limits.bytes) {
+            return "memory ran short while its copy was being read";
+        }
+        if (monotonic_now() > deadline) {
+            return "its copy was not read in time";
+        }
+    }
+    return "";
+}
+
 } // namespace
 
-std::string_view Freezer::serve(const Context& context, Nanos lifetime) {
+std::string_view Freezer::serve(const Context& context, Limits limits) {
     context.seat->started();
     // Each copy can double the heap's memory, so they take turns.
     while (busy_.exchange(true)) {
@@ -70,12 +97,12 @@ std::string_view Freezer::serve(const Context& context, Nanos lifetime) {
             return "it is ending";
         }
     }
-    const std::string_view refusal = keep_copy(context, lifetime);
+    const std::string_view refusal = keep_copy(context, limits);
     busy_ = false;
     return refusal;
 }
 
-std::string_view Freezer::keep_copy(const Context& context, Nanos lifetime) {
+std::string_view Freezer::keep_copy(const Context& context, Limits limits) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) {
         return "it has no file descriptor to spare";
@@ -95,6 +122,7 @@ std::string_view Freezer::keep_copy(const Context& context, Nanos lifetime) {
         be_frozen_copy(parent, context.channel->fd(), to_parent.get());
     }
     const int cause = errno;
+    const uint64_t faulted = bytes_faulted();
     context.runtime.resume();
     const Nanos pause = elapsed(start, monotonic_now());
 
@@ -113,10 +141,7 @@ std::string_view Freezer::keep_copy(const Context& context, Nanos lifetime) {
     }
     wire::Message(context.channel->out(), wire::Type::Frozen).numbers(pause);
     context.channel->send_all(kCopyLimit);
-    const Nanos deadline = monotonic_now() + lifetime;
-    while (!is_unwanted(context, kWatchPeriod) && monotonic_now() < deadline) {
-    }
-    return "";
+    return guard_copy(context, limits, faulted);
 }
 
 void Freezer::before_unload() {

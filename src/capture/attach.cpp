@@ -1,19 +1,22 @@
 #include "capture/attach.h"
 
+#include "capture/agent_socket.h"
 #include "capture/diagnostics.h"
 #include "capture/discovery.h"
 #include "capture/libraries.h"
+#include "capture/obstacles.h"
+#include "capture/suspended_start.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "wire/protocol.h"
+#include "wire/spare_profiler.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <random>
 #include <thread>
 
 namespace clrscope::capture {
@@ -26,8 +29,10 @@ constexpr double kYoungSeconds = 1;
 constexpr double kHostStartSeconds = 5;
 constexpr auto kRetryPause = std::chrono::milliseconds(20);
 
-std::string control_socket_name(const Target& target) {
-    return fmt::format("clrscope-{}-{}-socket", target.own_pid, target.start_ticks);
+void check_obstacles(const Target& target) {
+    if (const auto obstacle = find_obstacle(target)) {
+        throw Error(obstacle->message);
+    }
 }
 
 [[noreturn]] void reject_silence(const Target& target) {
@@ -35,6 +40,11 @@ std::string control_socket_name(const Target& target) {
     if (!target.is_alive() || !now) {
         fail("process {} ended before it could be recorded. Start it with `clrscope run`.",
              target.pid);
+    }
+    if (const pid_t tracer = now->state == 't' ? tracer_of(target.pid) : 0; tracer != 0) {
+        fail("process {} is being traced by {}, which has stopped it. Detach that debugger, and "
+             "try again.",
+             target.pid, process_label(tracer));
     }
     fail("the diagnostics socket of process {} does not answer: {}", target.pid,
          now->state == 'T' || now->state == 't'
@@ -51,11 +61,33 @@ std::string control_socket_name(const Target& target) {
         fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
     }
+    if (folder.is_too_long()) {
+        fail("process {} has no diagnostics socket, since its TMPDIR is too long for the path of "
+             "one: {} bytes. Restart it with a TMPDIR of at most 60, or start it with "
+             "`clrscope run`.",
+             target.pid, folder.own_path("").size() - 1);
+    }
     fail(
         "process {} has no diagnostics socket in {}: diagnostics are off (see "
         "DOTNET_EnableDiagnostics_IPC), or the socket was deleted or could not be made. Restart it "
         "with diagnostics on and a writable TMPDIR, or start it with `clrscope run`.",
         target.pid, folder.own_path(""));
+}
+
+Fd wait_for_diagnostics(const Target& target) {
+    while (true) {
+        // The runtime makes its socket before it loads the JIT.
+        const bool has_started = !target.mapped_file("libclrjit.so").empty();
+        if (Fd socket = SocketFolder(target).connect_to_diagnostics()) {
+            return socket;
+        }
+        const bool starting = !target.mapped_file("libhostfxr.so").empty();
+        if (has_started || !target.is_alive() ||
+            target.age_in_seconds() > (starting ? kHostStartSeconds : kYoungSeconds)) {
+            reject_missing_socket(target, SocketFolder(target));
+        }
+        std::this_thread::sleep_for(kRetryPause);
+    }
 }
 
 std::string check_runtime(const Target& target) {
@@ -66,15 +98,7 @@ std::string check_runtime(const Target& target) {
         fail("diagnostics are off in process {}: it was started with {}. Restart it without that.",
              target.pid, variable);
     }
-    Fd socket;
-    while (!(socket = SocketFolder(target).connect_to_diagnostics())) {
-        const bool starting = !target.mapped_file("libhostfxr.so").empty();
-        if (!target.is_alive() ||
-            target.age_in_seconds() > (starting ? kHostStartSeconds : kYoungSeconds)) {
-            reject_missing_socket(target, SocketFolder(target));
-        }
-        std::this_thread::sleep_for(kRetryPause);
-    }
+    const Fd socket = wait_for_diagnostics(target);
     const auto version = ask_runtime_version(socket, kAnswerLimit);
     if (!version) {
         reject_silence(target);
@@ -85,13 +109,15 @@ std::string check_runtime(const Target& target) {
     return *version;
 }
 
-// The agent library in the target's own temporary folder, for as long as it takes to load it.
+// The agent library in the target's own temporary folder, for as long as it takes to load it. Its
+// name is always the same for one version and process, so the loader knows it the next time.
 class LibraryCopy {
 public:
-    LibraryCopy(const std::string& library, const SocketFolder& folder)
-        : folder_(&folder),
-          name_(fmt::format("libclrscope_agent-{:08x}.so", std::random_device()())) {
+    LibraryCopy(const std::string& library, const Target& target, const SocketFolder& folder)
+        : folder_(&folder), name_(fmt::format("libclrscope_agent-v{}-{}-{}.so", wire::kVersion,
+                                              target.own_pid, target.start_ticks)) {
         constexpr mode_t kMode = S_IRUSR | S_IRGRP | S_IROTH;
+        remove();
         const auto contents = read_file(library, size_t{256} << 20U);
         const Fd file(openat(folder.fd().get(), name_.c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kMode));
@@ -118,12 +144,12 @@ private:
 };
 
 clr::HResult load_agent(const Target& target, const SocketFolder& folder,
-                        const std::string& library, const clr::Guid& profiler = wire::kAgentClass) {
-    const std::string socket_path = folder.own_path(control_socket_name(target));
+                        const std::string& library, const clr::Guid& profiler,
+                        std::string_view client_data) {
     const Nanos deadline = monotonic_now() + kAttachLimit;
     while (true) {
         const auto result = ask_to_attach(folder.connect_to_diagnostics(), profiler, library,
-                                          bytes_of(socket_path), kAttachLimit);
+                                          bytes_of(client_data), kAttachLimit);
         if (!result) {
             reject_silence(target);
         }
@@ -133,6 +159,29 @@ clr::HResult load_agent(const Target& target, const SocketFolder& folder,
         }
         std::this_thread::sleep_for(kRetryPause);
     }
+}
+
+// If the agent is there already, it only makes its socket anew.
+Fd load_and_connect(const Target& target, const SocketFolder& folder, const std::string& library,
+                    clr::HResult& result) {
+    const auto attempt = [&](wire::SocketNaming naming) {
+        result = load_agent(target, folder, library, wire::kAgentClass,
+                            static_cast<char>(naming) + folder.own_path(agent_socket_name(target)));
+        return connect_to_agent_socket(target, folder);
+    };
+    if (target.variable("CORECLR_ENABLE_PROFILING") == "1" ||
+        target.variable("DOTNET_ENABLE_PROFILING") == "1") {
+        load_agent(target, folder, library, wire::kSpareClass, "");
+    }
+    // A sandbox may show descriptors, but not let one connect through them.
+    if (can_reach_descriptors(target)) {
+        if (Fd socket = attempt(wire::SocketNaming::Nameless);
+            socket || result == clr::kModuleNotFound) {
+            return socket;
+        }
+    }
+    remove_dead_agent_sockets(folder);
+    return attempt(wire::SocketNaming::Named);
 }
 
 // Loading the agent a second time would replace the socket that the first client is about to use.
@@ -155,6 +204,11 @@ Fd wait_for_turn(const Target& target) {
         fail("process {} cannot load the agent library: {} is mounted noexec, or the process has "
              "a glibc older than 2.34. `clrscope doctor {}` tells which, and the cure.",
              target.pid, folder.own_path(""), target.pid);
+    }
+    if (result == clr::kRuntimeUninitialized) {
+        fail("the runtime of process {} has not started: it may be waiting for a diagnostic tool "
+             "(DOTNET_DiagnosticPorts). Have that tool resume it, and try again.",
+             target.pid);
     }
     if (result == clr::kProfilerAlreadyActive) {
         fail("process {} has no room for another profiler. Restart it.", target.pid);
@@ -190,14 +244,15 @@ void reject_runtime(pid_t pid, const std::string& version) {
 }
 
 void reject_taken_main_slot(pid_t pid) {
-    fail("another profiler, such as an APM agent, holds the main profiler slot of process {}, and "
-         "--calls needs that. Start the process without it, or record without --calls.",
+    fail("another profiler, such as an APM agent or that of another clrscope release, "
+         "holds the main profiler slot of process {}, and --calls needs that. Start the process "
+         "without it, or record without --calls.",
          pid);
 }
 
 void take_main_slot(const Target& target, const std::string& library) {
     const SocketFolder folder(target);
-    const clr::HResult result = load_agent(target, folder, library, wire::kMainClass);
+    const clr::HResult result = load_agent(target, folder, library, wire::kMainClass, "");
     if (result == clr::kProfilerAlreadyActive) {
         reject_taken_main_slot(target.pid);
     }
@@ -218,27 +273,32 @@ void check_readable(const Target& target) {
 
 std::string check_recordable(const Target& target) {
     check_readable(target);
+    check_obstacles(target);
     return check_runtime(target);
 }
 
 Fd connect_to_agent(const Target& target) {
     check_readable(target);
-    const std::string name = control_socket_name(target);
+    check_obstacles(target);
     const Fd turn = wait_for_turn(target);
-    if (Fd resident = SocketFolder(target).connect(name)) {
+    if (Fd resident = connect_to_agent_socket(target, SocketFolder(target))) {
         return resident;
     }
     check_runtime(target);
+    if (waits_to_start(target)) {
+        reject_waiting(target);
+    }
     const SocketFolder folder(target);
     const std::string library = find_agent_library();
     clr::HResult result = clr::kModuleNotFound;
+    Fd socket;
     if (sees_same_file(target, library)) {
-        result = load_agent(target, folder, library);
+        socket = load_and_connect(target, folder, agent_path_to_load(), result);
     }
     if (result == clr::kModuleNotFound) {
-        result = load_agent(target, folder, LibraryCopy(library, folder).path());
+        socket =
+            load_and_connect(target, folder, LibraryCopy(library, target, folder).path(), result);
     }
-    Fd socket = folder.connect(name);
     if (!socket) {
         reject_attach(target, folder, result);
     }

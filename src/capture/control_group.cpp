@@ -2,6 +2,10 @@
 
 #include "support/text.h"
 
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 #include <filesystem>
 
 namespace clrscope::capture {
@@ -16,23 +20,120 @@ bool lists(const std::string& controllers, std::string_view controller) {
     return std::ranges::count(split(controllers, ','), controller) != 0;
 }
 
-// Where the group's hierarchy is mounted for us, and the group's path below that.
-std::optional<std::pair<fs::path, fs::path>> locate(const std::string& group, bool version_2,
-                                                    std::string_view controller) {
-    for (const std::string& line : split(read_file("/proc/self/mountinfo").value_or(""), '\n')) {
-        const auto fields = split(line, ' ');
-        const auto dash = std::ranges::find(fields, "-");
-        if (fields.size() < 5 || fields.end() - dash < 4) {
-            continue;
+// The kernel writes the paths of groups from the root of the reader's cgroup namespace, so those of
+// another container start with "/..".
+struct GroupPath {
+    explicit GroupPath(const std::string& text) {
+        for (const std::string& name : split(text, '/')) {
+            if (name == "..") {
+                ++ups;
+            } else if (!name.empty()) {
+                downs /= name;
+            }
         }
-        const fs::path below = fs::path(group).lexically_relative(fields[3]);
-        if ((version_2 ? dash[1] == "cgroup2"
-                       : dash[1] == "cgroup" && lists(dash[3], controller)) &&
-            !below.string().starts_with("..")) {
-            return std::pair(fs::path(fields[4]), below);
+    }
+
+    size_t ups = 0;
+    fs::path downs = ".";
+};
+
+struct Membership {
+    GroupPath group;
+    bool version_2 = false;
+};
+
+// A controller is in one hierarchy: one of version 1 that names it, or else that of version 2.
+std::optional<Membership> membership_of(const Target& target, std::string_view controller) {
+    std::optional<Membership> found;
+    for (const std::string& line :
+         split(read_file(target.proc_path("cgroup")).value_or(""), '\n')) {
+        const auto fields = split(line, ':');
+        if (fields.size() >= 3 && (fields[1].empty() ? !found : lists(fields[1], controller))) {
+            found = {GroupPath(line.substr(fields[0].size() + fields[1].size() + 2)),
+                     fields[1].empty()};
+        }
+    }
+    return found;
+}
+
+// The path does not name the `levels` groups between a mount and the root of our namespace.
+std::optional<fs::path> search_group(const fs::path& mount, const fs::path& start, size_t levels,
+                                     const fs::path& rest, pid_t pid) {
+    if (levels == 0) {
+        const auto members = read_file(mount / start / rest / "cgroup.procs").value_or("");
+        return std::ranges::count(split(members, '\n'), std::to_string(pid)) != 0
+                   ? std::optional(start / rest)
+                   : std::nullopt;
+    }
+    std::error_code error;
+    for (fs::directory_iterator item(mount / start, error); item != end(item);
+         item.increment(error)) {
+        if (std::error_code ignored; item->is_directory(ignored)) {
+            if (auto found =
+                    search_group(mount, start / item->path().filename(), levels - 1, rest, pid)) {
+                return found;
+            }
         }
     }
     return std::nullopt;
+}
+
+// Nothing if the group is not under that mount, whose own group is `top`.
+std::optional<fs::path> path_below(const fs::path& mount, const GroupPath& top,
+                                   const GroupPath& group, pid_t pid) {
+    if (top.ups > group.ups && top.downs == ".") {
+        return search_group(mount, "", top.ups - group.ups, group.downs, pid);
+    }
+    const fs::path below = group.downs.lexically_relative(top.downs);
+    return top.ups == group.ups && !below.empty() && *below.begin() != ".."
+               ? search_group(mount, "", 0, below, pid)
+               : std::nullopt;
+}
+
+// A container may have covered the mount, or put a link on the way to it.
+bool is_hierarchy_in(const FileRoot& root, const std::string& place, const fs::path& our_path) {
+    const Fd folder = root.open(place, O_PATH | O_DIRECTORY);
+    struct statfs system{};
+    std::error_code error;
+    return fstatfs(folder.get(), &system) == 0 &&
+           (system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC) &&
+           fs::equivalent(path_through(folder), our_path, error);
+}
+
+// By the mounts of `viewer`, or by ours if that is null. Of all mounts, the one that shows most.
+void look_through(const Target* viewer, const Target& target, const Membership& member,
+                  std::string_view controller, std::vector<std::string>& best) {
+    const std::string table =
+        viewer != nullptr ? viewer->proc_path("mountinfo") : "/proc/self/mountinfo";
+    for (const std::string& line : split(read_file(table).value_or(""), '\n')) {
+        const auto fields = split(line, ' ');
+        const auto dash = std::ranges::find(fields, "-");
+        if (fields.size() < 5 || fields.end() - dash < 4 ||
+            !(member.version_2 ? dash[1] == "cgroup2"
+                               : dash[1] == "cgroup" && lists(dash[3], controller))) {
+            continue;
+        }
+        const fs::path mount = (viewer != nullptr ? viewer->proc_path("root") : "") + fields[4];
+        const auto below =
+            is_hierarchy_in(viewer != nullptr ? viewer->root() : FileRoot(), fields[4], mount)
+                ? path_below(mount, GroupPath(fields[3]), member.group, target.pid)
+                : std::nullopt;
+        if (!below) {
+            continue;
+        }
+        std::vector<std::string> folders{mount / ""};
+        for (const fs::path& name : *below) {
+            if (name != ".") {
+                folders.insert(folders.begin(), folders.front() / name / "");
+            }
+        }
+        best = folders.size() > best.size() ? folders : best;
+    }
+}
+
+bool is_in_first_cgroup_namespace() {
+    std::error_code error;
+    return fs::read_symlink("/proc/self/ns/cgroup", error) == "cgroup:[4026531835]";
 }
 
 uint64_t number_in_file(const std::string& path) {
@@ -43,31 +144,40 @@ uint64_t number_in_file(const std::string& path) {
 
 std::vector<std::string> control_group_folders(const Target& target, std::string_view controller) {
     std::vector<std::string> folders;
-    for (const std::string& line :
-         split(read_file(target.proc_path("cgroup")).value_or(""), '\n')) {
-        const auto fields = split(line, ':');
-        if (fields.size() < 3 || !(fields[1].empty() || lists(fields[1], controller))) {
-            continue;
+    if (const auto member = membership_of(target, controller)) {
+        look_through(nullptr, target, *member, controller, folders);
+        // With hostPID the first process has the host's mounts, which show every group.
+        const auto first =
+            is_in_first_cgroup_namespace() && !folders.empty() ? std::nullopt : Target::find(1);
+        if (first) {
+            look_through(&*first, target, *member, controller, folders);
         }
-        const auto place = locate(line.substr(fields[0].size() + fields[1].size() + 2),
-                                  fields[1].empty(), controller);
-        if (!place) {
-            continue;
-        }
-        for (fs::path below = place->second;; below = below.parent_path()) {
-            folders.push_back((place->first / below / "").lexically_normal());
-            if (below.empty()) {
-                break;
-            }
-        }
+        look_through(&target, target, *member, controller, folders);
     }
     return folders;
+}
+
+bool may_be_limited(const Target& target, std::string_view controller) {
+    const auto member = membership_of(target, controller);
+    return member && !(member->group.downs == "." && is_in_first_cgroup_namespace());
 }
 
 uint64_t counter_in(const std::string& text, std::string_view name) {
     const std::string lines = "\n" + text;
     const size_t at = lines.find(fmt::format("\n{} ", name));
     return at == std::string::npos ? 0 : std::strtoull(&lines[at + name.size() + 2], nullptr, 10);
+}
+
+uint64_t hidden_memory_limit(const std::vector<std::string>& folders) {
+    if (folders.empty()) {
+        return 0;
+    }
+    const uint64_t limit = counter_in(read_file(folders.front() + "memory.stat").value_or(""),
+                                      "hierarchical_memory_limit");
+    const bool is_shown = std::ranges::any_of(folders, [&](const std::string& folder) {
+        return number_in_file(folder + "memory.limit_in_bytes") == limit;
+    });
+    return is_shown || limit > kLargestRealLimit ? 0 : limit;
 }
 
 MemoryLimit tightest_memory_limit(const std::vector<std::string>& folders) {

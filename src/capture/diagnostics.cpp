@@ -3,6 +3,7 @@
 #include "base/short_text.h"
 #include "base/unix_socket.h"
 #include "capture/link.h"
+#include "support/descriptors.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -14,10 +15,12 @@ namespace {
 
 constexpr std::string_view kMagic{"DOTNET_IPC_V1\0", 14};
 constexpr size_t kHeaderSize = 20;
+constexpr size_t kLongestSocketPath = sizeof(sockaddr_un::sun_path) - 1;
 
 // The command set in the low byte, and the command in the high one.
 constexpr uint16_t kWriteDump = 0x0101;
 constexpr uint16_t kAttachProfiler = 0x0103;
+constexpr uint16_t kResumeRuntime = 0x0104;
 constexpr uint16_t kEnvironment = 0x0204;
 constexpr uint16_t kProcessInfo2 = 0x0404;
 constexpr uint16_t kSucceeded = 0x00FF;
@@ -97,8 +100,7 @@ SocketFolder::SocketFolder(const Target& target)
             FileRoot().open(std::filesystem::path(target.distant->socket).parent_path(), kFlags);
         return;
     }
-    folder_ = path_.starts_with('/') ? target.root().open(path_, kFlags)
-                                     : FileRoot().open(target.proc_path("cwd/" + path_), kFlags);
+    folder_ = target.open(path_, kFlags);
 }
 
 std::string SocketFolder::own_path(std::string_view name) const {
@@ -106,16 +108,32 @@ std::string SocketFolder::own_path(std::string_view name) const {
 }
 
 Fd SocketFolder::connect(std::string_view name) const {
-    Fd socket = connect_unix(fmt::format("{}/{}", path_through(folder_), name));
+    // A link would be followed from our root, not from the process's.
+    const Fd file(
+        openat(folder_.get(), std::string(name).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    Fd socket = file ? connect_unix(path_through(file)) : Fd();
     const auto peer = peer_of(socket);
     return peer && peer->pid == (target_->distant ? target_->distant->peer : target_->pid)
                ? std::move(socket)
                : Fd();
 }
 
+std::string SocketFolder::diagnostics_name() const {
+    return fmt::format("dotnet-diagnostic-{}-{}-socket", target_->own_pid, target_->start_ticks);
+}
+
+bool SocketFolder::is_too_long() const {
+    return own_path(diagnostics_name()).size() > kLongestSocketPath;
+}
+
 Fd SocketFolder::connect_to_diagnostics() const {
+    // A runtime that cannot accept a connection tries again without a pause, for ever.
+    if (!target_->distant && descriptor_shortage(target_->pid, 1).limit != 0) {
+        return {};
+    }
     const std::string prefix = fmt::format("dotnet-diagnostic-{}-", target_->own_pid);
-    Fd socket = connect(fmt::format("{}{}-socket", prefix, target_->start_ticks));
+    Fd socket =
+        connect(diagnostics_name().substr(0, elapsed(own_path("").size(), kLongestSocketPath)));
     // In a time namespace, or without /proc, the process has another idea of when it started.
     std::error_code error;
     for (std::filesystem::directory_iterator item(path_through(folder_), error);
@@ -186,6 +204,19 @@ std::optional<clr::HResult> ask_to_attach(const Fd& socket, const clr::Guid& pro
     const auto reply = exchange(socket, kAttachProfiler, payload.bytes(), limit);
     return reply ? std::optional(ByteReader(bytes_of(reply->payload)).fixed<clr::HResult>())
                  : std::nullopt;
+}
+
+void skip_introduction(const Fd& socket, Nanos limit) {
+    std::array<char, 34> introduction{}; // a mark, a cookie, the process id and a spare field
+    const Nanos deadline = monotonic_now() + limit;
+    for (size_t left = introduction.size(); left != 0 && wait_readable(socket, deadline);) {
+        const ssize_t got = recv(socket.get(), introduction.data(), left, 0);
+        left = got > 0 ? left - static_cast<size_t>(got) : 0;
+    }
+}
+
+void ask_to_resume(const Fd& socket, Nanos limit) {
+    exchange(socket, kResumeRuntime, {}, limit);
 }
 
 bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit) {

@@ -21,8 +21,13 @@ public:
     // Empty unless it is the target that listens there.
     Fd connect(std::string_view name) const;
     Fd connect_to_diagnostics() const;
+    // The runtime cuts the path of its socket to fit an address, which may leave no name of its
+    // own.
+    bool is_too_long() const;
 
 private:
+    std::string diagnostics_name() const;
+
     const Target* target_;
     std::string path_;
     Fd folder_;
@@ -37,6 +42,11 @@ std::optional<std::string> ask_runtime_version(const Fd& socket, Nanos limit);
 std::optional<clr::HResult> ask_to_attach(const Fd& socket, const clr::Guid& profiler,
                                           const std::string& library, Bytes client_data,
                                           Nanos limit);
+
+// A runtime that connects to a diagnostic port first says who it is.
+void skip_introduction(const Fd& socket, Nanos limit);
+// Ends the runtime's wait for a tool on the port that this socket belongs to.
+void ask_to_resume(const Fd& socket, Nanos limit);
 
 // Has the runtime's createdump write a core with the heap, at a path as the process sees it.
 bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit);

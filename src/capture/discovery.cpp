@@ -3,8 +3,11 @@
 #include "base/short_text.h"
 #include "base/unix_socket.h"
 #include "capture/diagnostics.h"
+#include "capture/obstacles.h"
+#include "capture/suspended_start.h"
 #include "clr/code_header.h"
 #include "profile/process_names.h"
+#include "support/descriptors.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -99,6 +102,14 @@ std::vector<std::string> sockets_nearby() {
 }
 
 std::optional<Target> distant_target(const std::string& socket) {
+    // The name has the id and the start of its process, which is not disturbed if /proc shows it.
+    if (const auto words = split(base_name(socket), '-'); words.size() > 3) {
+        const auto named =
+            Target::find(static_cast<pid_t>(std::strtol(words[2].c_str(), nullptr, 10)));
+        if (named && std::to_string(named->start_ticks) == words[3] && named->is_readable()) {
+            return std::nullopt;
+        }
+    }
     const auto peer = peer_of(connect_through_folder(socket));
     const auto near = peer ? Target::find(peer->pid) : std::nullopt;
     return !peer || (near && near->is_readable()) ? std::nullopt : ask_who(socket, kDiscoveryLimit);
@@ -117,6 +128,10 @@ std::optional<DotnetProcess> examine(const Target& target) {
     }
     if (form == Form::NativeAot) {
         process.obstacle = "NativeAOT";
+    } else if (const auto obstacle = find_obstacle(target)) {
+        process.obstacle = obstacle->label;
+    } else if (!socket && SocketFolder(target).is_too_long()) {
+        process.obstacle = "TMPDIR too long";
     } else if (!socket || !disabling_variable([&](const auto& name) {
                                return target.variable(name);
                            }).empty()) {
@@ -125,6 +140,8 @@ std::optional<DotnetProcess> examine(const Target& target) {
         process.obstacle = "not answering";
     } else if (!is_supported_runtime(*answer)) {
         process.obstacle = "unsupported";
+    } else if (waits_to_start(target)) {
+        process.obstacle = "not started";
     }
     return process;
 }
@@ -135,6 +152,7 @@ bool is_supported_runtime(const std::string& version) {
 }
 
 ProcessList list_dotnet_processes() {
+    check_own_descriptors();
     ProcessList list;
     for (const pid_t pid : all_process_ids()) {
         const auto target = Target::find(pid);
@@ -156,6 +174,7 @@ ProcessList list_dotnet_processes() {
 }
 
 Target choose_target(const std::string& id_or_name) {
+    check_own_descriptors();
     if (!id_or_name.empty() && id_or_name.find_first_not_of("0123456789") == std::string::npos) {
         return choose_by_id(id_or_name);
     }

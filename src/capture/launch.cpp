@@ -5,12 +5,30 @@
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "wire/launch.h"
 #include "wire/protocol.h"
+#include "wire/spare_profiler.h"
 
 namespace clrscope::capture {
+namespace {
+
+Variables with_way_back(const Variables& ours) {
+    Variables all = ours;
+    for (const auto& [name, value] : ours) {
+        const std::string set = std::string(wire::kSetPrefix) + name;
+        // Under another `run`, the earlier value has been noted already.
+        if (const auto before = own_variable(name); before && before != own_variable(set)) {
+            all[std::string(wire::kWasPrefix) + name] = *before;
+        }
+        all[set] = value;
+    }
+    return all;
+}
+
+} // namespace
 
 Launcher::Launcher(bool with_main_slot)
-    : library_(find_agent_library()), with_main_slot_(with_main_slot) {
+    : library_(agent_path_to_load()), with_main_slot_(with_main_slot) {
     if (const std::string variable = disabling_variable(own_variable); !variable.empty()) {
         fail("diagnostics are off: {} keeps every profiler out. Unset it.", variable);
     }
@@ -30,11 +48,14 @@ Variables Launcher::environment(Variables ours) const {
     std::string profilers;
     if (own_variable(enable) == "1") {
         for (const std::string& entry : split(own_variable(list).value_or(""), ';')) {
-            profilers += entry.empty() || contains(entry, wire::kAgentClassText) ? "" : entry + ";";
+            const bool is_ours =
+                contains(entry, wire::kAgentClassText) || contains(entry, wire::kSpareClassText);
+            profilers += entry.empty() || is_ours ? "" : entry + ";";
         }
     }
     // Without the last ';', .NET 9 and 10 silently load nothing.
-    profilers += fmt::format("{}={};", library_, wire::kAgentClassText);
+    profilers +=
+        fmt::format("{0}={1};{0}={2};", library_, wire::kSpareClassText, wire::kAgentClassText);
     ours.insert({{enable, "1"},
                  {list, profilers},
                  {wire::kLaunchSocketVariable, listener_.address()},
@@ -46,7 +67,7 @@ Variables Launcher::environment(Variables ours) const {
                      {"CORECLR_PROFILER_PATH", library_},
                      {"CORECLR_PROFILER_PATH_64", library_}});
     }
-    return ours;
+    return with_way_back(ours);
 }
 
 pid_t Launcher::start(const std::vector<std::string>& command, const sigset_t& mask,

@@ -1,6 +1,7 @@
 #include "capture/libraries.h"
 
 #include "support/error.h"
+#include "wire/protocol.h"
 
 #include <filesystem>
 
@@ -17,6 +18,14 @@ std::string find_library(std::string_view name) {
     }
     fail("{} is neither in {} nor in {}. Build or install clrscope again.", name, folder.string(),
          (folder / CLRSCOPE_LIBRARY_FOLDER).lexically_normal().string());
+}
+
+std::string agent_path_to_load() {
+    std::string path = find_agent_library();
+    for (uint32_t version = 1; version < wire::kVersion; ++version) {
+        path.insert(path.rfind('/'), "/.");
+    }
+    return path;
 }
 
 // From a tarball, the executable is the loader that has come with it.

@@ -15,4 +15,9 @@ inline std::string find_agent_library() {
     return find_library("libclrscope_agent.so");
 }
 
+// The path by which a process is to load the agent. The loader answers a path that it knows with
+// the library that it has, though an upgrade has replaced the file. So each version of the agent
+// spells its path differently.
+std::string agent_path_to_load();
+
 } // namespace clrscope::capture

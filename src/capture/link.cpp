@@ -57,9 +57,9 @@ void Link::send_release(uint64_t ticket) {
     send(out);
 }
 
-void Link::send_freeze(Nanos lifetime) {
+void Link::send_freeze(Nanos lifetime, uint64_t bytes) {
     ByteWriter out;
-    wire::Message(out, wire::Type::Freeze).numbers(lifetime);
+    wire::Message(out, wire::Type::Freeze).numbers(lifetime, bytes);
     send(out);
 }
 

@@ -22,7 +22,8 @@ public:
 
     void send_start(const Sampling& sampling);
     void send_stop();
-    void send_freeze(Nanos lifetime);
+    // Asks for a forked copy, or renews what it may take from now on.
+    void send_freeze(Nanos lifetime, uint64_t bytes);
     void send_release(uint64_t ticket);
 
     // Reads what has arrived, without waiting. Earlier messages become invalid.

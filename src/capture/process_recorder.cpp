@@ -146,8 +146,8 @@ void ProcessRecorder::on_note(wire::Type type, ByteReader& fields) {
     tally_->stacks += note.stack.addresses.empty() ? 0 : 1;
     tally_->truncated += note.stack.truncated ? 1 : 0;
     if (type == wire::Type::Trapped) {
-        held_throws_.push_back(
-            {fields.varint(), thread.row.tid, stacks_.code().class_of(note.subject).name});
+        held_throws_.push_back({fields.varint(), thread.row.tid,
+                                stacks_.code().class_of(note.subject).name, note.time});
     } else if (fields.ok()) {
         notes_->on_note(type, note, fields);
     }

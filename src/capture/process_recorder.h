@@ -17,6 +17,7 @@ struct HeldThrow {
     uint64_t ticket = 0;
     uint32_t thread = 0;
     std::string type;
+    Nanos time = 0; // in the recording, until the recorder makes it one of our monotonic clock
 };
 
 // Puts what one agent sends, from its Started message on, into the recording.

@@ -3,7 +3,9 @@
 #include "base/unix_socket.h"
 #include "capture/attach.h"
 #include "capture/discovery.h"
+#include "capture/libraries.h"
 #include "support/error.h"
+#include "support/messages.h"
 #include "support/text.h"
 #include "wire/collector.h"
 
@@ -63,6 +65,9 @@ void Recorder::flush() {
         flush_due_ = monotonic_now() + kFlushInterval;
         has_unflushed_ = false;
         builder_->writer().flush();
+        if (tally_.stacks != 0) {
+            file_.publish();
+        }
     }
 }
 
@@ -114,19 +119,15 @@ bool Recorder::handle(Agent& agent, wire::Type type, ByteReader& fields) {
 }
 
 void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
-    const bool speaks_our_version =
-        fields.text() == wire::kGreeting && fields.varint() == wire::kVersion;
+    if (fields.text() != wire::kGreeting || fields.varint() != wire::kVersion) {
+        fail("{} is of another release than this clrscope. Build or install clrscope again.",
+             find_agent_library());
+    }
     const uint64_t features = fields.varint();
     const std::array version{fields.varint(), fields.varint(), fields.varint()};
     agent.runtime = fmt::format("{}.{}.{}", version[0], version[1], version[2]);
-    if (speaks_our_version && features == 0) {
+    if (features == 0) {
         reject_runtime(agent.target.pid, agent.runtime);
-    }
-    if (!speaks_our_version || (sampling_.features() & ~features) != 0) {
-        fail(
-            "process {} holds the agent of another clrscope release, which cannot do this. Restart "
-            "the process, or use that release.",
-            agent.target.pid);
     }
     if (sampling_.has(wire::kAlloc | wire::kAllocExact | wire::kGc) &&
         !agent.target.mapped_file(wire::gc::kLibrary).empty()) {
@@ -179,10 +180,11 @@ std::vector<Target> Recorder::targets() const {
 }
 
 void Recorder::release_throws(const std::function<void(const Target&, const HeldThrow&)>& look) {
+    const DeferredMessages quiet;
     for (Agent& agent : agents_) {
         auto& recorder = agent.recorder;
-        for (const HeldThrow& held :
-             recorder ? recorder->take_held_throws() : std::vector<HeldThrow>()) {
+        for (HeldThrow& held : recorder ? recorder->take_held_throws() : std::vector<HeldThrow>()) {
+            held.time += origin_;
             look(agent.target, held);
             agent.link.send_release(held.ticket);
         }

@@ -25,6 +25,7 @@ public:
     // Stops the agents, takes their last samples, and closes the recording.
     void finish();
 
+    RecordingFile& file() { return file_; }
     bool has_agents() const { return !agents_.empty(); }
     size_t process_count() const { return process_count_; }
     const Tally& tally() const { return tally_; }

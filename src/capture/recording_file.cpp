@@ -1,53 +1,71 @@
 #include "capture/recording_file.h"
 
 #include "support/error.h"
+#include "support/text.h"
 
-#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+
+#include <cstdio>
 
 namespace clrscope::capture {
 namespace {
 
-constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
-
-bool is_regular(const Fd& file) {
+// Returns the new name, or nothing if the file stays where it is.
+std::string rename_aside(const std::string& path, std::string_view ending) {
+    std::string name = fmt::format("{}.{}", path, ending);
     struct stat status{};
-    return fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
+    for (int number = 2; lstat(name.c_str(), &status) == 0; ++number) {
+        name = fmt::format("{}.{}-{}", path, ending, number);
+    }
+    return std::rename(path.c_str(), name.c_str()) == 0 ? name : "";
 }
 
 } // namespace
 
-RecordingFile::RecordingFile(std::string path)
-    : path_(std::move(path)),
-      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly)),
-      remove_(static_cast<bool>(file_)) {
-    if (!file_ && errno == EEXIST) {
-        file_.reset(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, kOwnerOnly));
-    }
-    if (!file_) {
-        fail("cannot write {}: {}. Choose another place with -o.", path_, errno_text());
-    }
-    if (is_regular(file_) && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        fail("another clrscope is recording into {}. Choose another file with -o.", path_);
+RecordingFile::RecordingFile(std::string path) : output_(std::move(path), OutputFile::Recording) {
+    if (output_.shares(STDERR_FILENO)) {
+        fail("stderr goes to {} too, and messages would corrupt the recording. Redirect stderr "
+             "elsewhere, or name a file with -o.",
+             output_.path());
     }
 }
 
 RecordingFile::~RecordingFile() {
-    if (remove_) {
-        unlink(path_.c_str());
+    if (earlier_.empty()) {
+        return;
     }
+    const std::string partial = rename_aside(output_.place(), "partial");
+    const bool is_back = std::rename(earlier_.c_str(), output_.place().c_str()) == 0;
+    note("the recording has failed, so the earlier {} is kept{}{}", path(),
+         is_back ? "" : " as " + earlier_,
+         partial.empty() ? "" : ", and what was recorded is in " + partial);
 }
 
 int RecordingFile::begin() {
-    remove_ = false;
-    if (is_regular(file_)) {
-        fchmod(file_.get(), kOwnerOnly);
-        if (ftruncate(file_.get(), 0) != 0) {
-            fail("cannot write {}: {}. Choose another place with -o.", path_, errno_text());
-        }
+    if (access(output_.place().c_str(), F_OK) != 0) {
+        publish();
     }
-    return file_.get();
+    return output_.file().get();
+}
+
+void RecordingFile::publish() {
+    if (std::exchange(is_published_, true) || output_.place().empty()) {
+        return;
+    }
+    output_.check_not_in_use();
+    if (size_of(open_regular_file(output_.place())) != 0) {
+        earlier_ = rename_aside(output_.place(), "old");
+    }
+    output_.commit();
+    flock(output_.file().get(), LOCK_EX | LOCK_NB);
+}
+
+void RecordingFile::keep() {
+    publish();
+    if (!earlier_.empty()) {
+        unlink(std::exchange(earlier_, {}).c_str());
+    }
 }
 
 } // namespace clrscope::capture

@@ -2,6 +2,7 @@
 
 #include "base/short_text.h"
 #include "base/unix_socket.h"
+#include "support/confined_path.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -99,7 +100,15 @@ std::optional<std::string> Target::variable(std::string_view name) const {
 }
 
 FileRoot Target::root() const {
-    return FileRoot(Fd(open(proc_path("root").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)));
+    return FileRoot(open_as_root(proc_path("root")));
+}
+
+Fd Target::open(const std::string& path, int flags) const {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    const fs::path folder = fs::read_symlink(proc_path("cwd"), error)
+                                .lexically_relative(fs::read_symlink(proc_path("root"), error));
+    return root().open("/" / folder / path, flags);
 }
 
 Target::Mapping Target::mapping_of(std::string_view name) const {

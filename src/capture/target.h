@@ -42,6 +42,8 @@ struct Target {
     std::string user_name() const;
     std::optional<std::string> variable(std::string_view name) const;
     FileRoot root() const;
+    // What it would open by this path, which may be relative.
+    Fd open(const std::string& path, int flags) const;
 
     struct Mapping {
         std::string path;

@@ -5,9 +5,8 @@
 #include "formats/folded.h"
 #include "jobs/heaps.h"
 #include "reports/wording.h"
+#include "support/output_file.h"
 #include "version.h"
-
-#include <fcntl.h>
 
 #include <filesystem>
 
@@ -88,6 +87,10 @@ void tell_gaps(const Analysis& analysis) {
 int export_profile(const ExportArguments& arguments) {
     const Format& format = *std::ranges::find(kFormats, arguments.format, &Format::name);
     check_output(arguments, format.is_binary);
+    std::optional<OutputFile> file;
+    if (arguments.goes_to_file()) {
+        file.emplace(arguments.output, OutputFile::Export);
+    }
     const Analysis analysis = jobs::analyse(arguments.request);
     ExportText text{reports::title(analysis), std::string(kVersion), {}};
     if (format.holds_notes) {
@@ -98,15 +101,12 @@ int export_profile(const ExportArguments& arguments) {
     } else {
         tell_gaps(analysis);
     }
-    const Fd file(arguments.goes_to_file() ? open(arguments.output.c_str(),
-                                                  O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
-                                           : -1);
-    if (arguments.goes_to_file() && !file) {
-        fail("cannot write {}: {}. Choose another place with -o.", arguments.output, errno_text());
-    }
-    Output out = file ? Output(file.get(), arguments.output) : Output();
+    Output out = file ? Output(file->file().get(), arguments.output) : Output();
     format.write(analysis, text, out);
     out.flush();
+    if (file) {
+        file->commit();
+    }
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/duration.h"
 #include "cli/manual.h"
+#include "support/descriptors.h"
 #include "support/error.h"
 #include "support/http.h"
 #include "support/text.h"
@@ -267,6 +268,7 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
 
 int main(int count, char** arguments) {
     using namespace clrscope;
+    occupy_standard_streams();
     int failure_status = cli::kFailed;
     try {
         return cli::dispatch({arguments, static_cast<size_t>(count)}, failure_status);

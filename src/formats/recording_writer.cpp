@@ -270,7 +270,7 @@ void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos 
 
 void RecordingWriter::write(Bytes bytes) {
     if (!write_all(fd_, bytes)) {
-        fail("cannot write {}: {}. It holds what was recorded until now; make room, or choose "
+        fail("cannot write {}: {}. What was recorded until now is kept; make room, or choose "
              "another place with -o.",
              path_, errno_text());
     }

@@ -2,6 +2,7 @@
 
 #include "base/short_text.h"
 #include "profile/process_names.h"
+#include "support/confined_path.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -137,7 +138,7 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
              image->known_lack);
     }
     if (!choice.sysroot.empty()) {
-        image->root = FileRoot(FileRoot().open(choice.sysroot, O_PATH | O_DIRECTORY));
+        image->root = FileRoot(open_as_root(choice.sysroot));
     }
     const FileRoot& root = image->root;
     RuntimeFiles runtime = find_runtime(*core, mapping->start, without_deleted(mapping->path),

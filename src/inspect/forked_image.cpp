@@ -1,6 +1,7 @@
 #include "capture/attach.h"
 #include "capture/link.h"
 #include "inspect/live_image.h"
+#include "support/messages.h"
 #include "support/text.h"
 
 #include <sys/socket.h>
@@ -11,9 +12,8 @@ namespace {
 constexpr Nanos kGreetingLimit = 3 * kSecond;
 // Longer than the agent tries to suspend the runtime. Another snapshot may come first.
 constexpr Nanos kForkLimit = 60 * kSecond;
-// Should clrscope be stopped or hang, the agent ends the copy after this long.
-constexpr Nanos kShortestLifetime = 60 * kSecond;
-constexpr Nanos kLifetimePerByte = 20;
+// The agent says why it has ended the copy just after it has.
+constexpr Nanos kReasonLimit = 200 * kMillisecond;
 
 class ForkedImage final : public Image {
 public:
@@ -22,18 +22,24 @@ public:
     ForkedImage& operator=(const ForkedImage&) = delete;
     ~ForkedImage() override { watch_->guard_copy(nullptr); }
 
-    void fork(Nanos lifetime) {
+    // Should clrscope be stopped or hang, the agent ends the copy after `lifetime`, or when the
+    // process has taken the memory that it was last allowed.
+    void fork(Nanos lifetime, uint64_t cost) {
         ByteReader hello = expect(wire::Type::Hello, kGreetingLimit);
-        if (hello.text() != wire::kGreeting || hello.varint() != wire::kVersion ||
-            (hello.varint() & wire::kFreeze) == 0) {
-            throw CannotFork("the agent in it is of another version of clrscope");
+        if (hello.text() != wire::kGreeting || hello.varint() != wire::kVersion) {
+            throw CannotFork("the agent library is of another release than this clrscope");
         }
-        watch_->guard_copy([this] {
-            was_ended_ = true;
-            shutdown(link_.socket().get(), SHUT_RDWR);
+        link_.send_freeze(lifetime, elapsed(cost + kMemoryReserve, watch_->room().left()));
+        watch_->guard_copy([this, lifetime](uint64_t bytes) {
+            if (bytes == 0) {
+                was_ended_ = true;
+                shutdown(link_.socket().get(), SHUT_RDWR);
+            } else if (exists_) {
+                link_.send_freeze(lifetime, bytes);
+            }
         });
-        link_.send_freeze(lifetime);
         origin.pause = expect(wire::Type::Frozen, kForkLimit).varint();
+        exists_ = true;
         origin.source = heap::Source::Fork;
         memory = std::make_shared<FileMemory>(link_.take_descriptor());
     }
@@ -46,8 +52,15 @@ public:
 
 private:
     [[noreturn]] void reject_loss() const {
-        throw CannotFork(was_ended_ ? "memory ran short while its copy was being read"
-                                    : "its copy ended before it had been read");
+        if (link_.is_open() &&
+            capture::wait_readable(link_.socket(), monotonic_now() + kReasonLimit)) {
+            link_.receive();
+        }
+        if (const auto message = link_.next_message();
+            message && message->type == wire::Type::Refused) {
+            loss_ = ByteReader(message->fields).text();
+        }
+        throw CannotFork(was_ended_ ? "memory ran short while its copy was being read" : loss_);
     }
 
     ByteReader expect(wire::Type type, Nanos limit) {
@@ -72,13 +85,16 @@ private:
         }
     }
 
-    capture::Link link_;
+    DeferredMessages quiet_; // outlives the copy
+    mutable capture::Link link_;
+    mutable std::string loss_ = "its copy ended before it had been read";
     MemoryWatch* watch_;
+    std::atomic<bool> exists_{false};
     std::atomic<bool> was_ended_{false};
 };
 
 Fd connect(const capture::Target& target) {
-    if (target.state == 'T' || target.state == 't') {
+    if (target.state == 'T') {
         throw CannotFork("it is stopped already");
     }
     try {
@@ -93,13 +109,11 @@ Fd connect(const capture::Target& target) {
 } // namespace
 
 std::unique_ptr<Image> fork_process(const capture::Target& target, MemoryWatch& watch) {
-    const ForkCost cost = cost_of_fork(target);
-    if (const uint64_t room = watch.room(); room < cost.least_room) {
-        throw CannotFork(fmt::format("only {} of memory is left to it, and a fork needs {}",
-                                     format_bytes(room), format_bytes(cost.least_room)));
+    if (const std::string lack = lack_of_room_to_fork(target, watch.room()); !lack.empty()) {
+        throw CannotFork(lack);
     }
     auto image = std::make_unique<ForkedImage>(connect(target), watch);
-    image->fork(kShortestLifetime + cost.resident * kLifetimePerByte);
+    image->fork(longest_hold(target), cost_of_fork(target).at_once);
     return image;
 }
 

@@ -2,6 +2,7 @@
 
 #include "inspect/live_image.h"
 #include "inspect/live_process.h"
+#include "inspect/safe_points.h"
 #include "support/text.h"
 
 namespace clrscope::inspect {
@@ -17,15 +18,24 @@ public:
     // The copy takes the runtime's shared memory a moment after the rest. A type or a method that
     // was added in between can trip the DAC, and is whole in the next copy.
     HeapReader read_by_fork(MemoryWatch& watch, Nanos& pause) const {
+        if (const std::string thread = find_unsuspendable_thread(process_); !thread.empty()) {
+            throw CannotFork(thread);
+        }
         for (bool is_last = false;; is_last = true) {
             const auto image = fork_process(*target_, watch);
             pause += image->origin.pause;
-            process_.describe(*image);
-            HeapReader reader(*image, request_->depth);
-            reader.read(*image);
-            if (is_last || !reader.has_dac_failed()) {
-                copy_values(reader, *image);
-                return reader;
+            try {
+                process_.describe(*image);
+                HeapReader reader(*image, request_->depth);
+                reader.read(*image);
+                if (is_last || !reader.has_dac_failed()) {
+                    copy_values(reader, *image);
+                    return reader;
+                }
+            } catch (const Error&) {
+                // A copy that has ended can look damaged in any way.
+                image->check_still_there();
+                throw;
             }
         }
     }

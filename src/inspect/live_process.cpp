@@ -2,6 +2,7 @@
 
 #include "capture/attach.h"
 #include "capture/discovery.h"
+#include "capture/suspended_start.h"
 #include "inspect/live_image.h"
 #include "inspect/runtime_files.h"
 #include "profile/process_names.h"
@@ -35,13 +36,17 @@ LiveProcess::LiveProcess(const capture::Target& target, std::string runtime_fold
         fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
     }
+    if (capture::waits_to_start(target)) {
+        capture::reject_waiting(target);
+    }
 }
 
-// The file on disk tells the build as well as its image does.
+// The file on disk tells the build as well as its image does, unless an update has replaced it.
 void LiveProcess::find_files() const {
     const FileRoot root = target_->root();
-    FileMemory file(root.open_regular(runtime_.path));
-    if (file.file()) {
+    if (FileMemory image(open_regular_file(target_->proc_path("mem"))); image.file()) {
+        find_runtime(image, runtime_.start, runtime_.path, runtime_folder_, &root, true);
+    } else if (FileMemory file(root.open_regular(runtime_.path)); file.file()) {
         find_runtime_of_file(file, runtime_.path, runtime_folder_, root);
     }
 }
@@ -51,8 +56,8 @@ void LiveProcess::describe(Image& image) const {
     image.runtime_base = runtime_.start;
     image.check_still_there();
     image.root = target_->root();
-    RuntimeFiles files =
-        find_runtime(*image.memory, runtime_.start, runtime_.path, runtime_folder_, &image.root);
+    RuntimeFiles files = find_runtime(*image.memory, runtime_.start, runtime_.path, runtime_folder_,
+                                      &image.root, true);
     image.dac = std::move(files.dac);
     image.main_thread = static_cast<uint32_t>(target_->own_pid);
     image.origin.runtime = files.version;
@@ -81,22 +86,45 @@ std::unique_ptr<Image> LiveProcess::glance() const {
     return image;
 }
 
-Nanos LiveProcess::while_stopped(const std::function<bool(Image&, bool)>& use) const {
+bool LiveProcess::use_stopped(const Use& use, bool is_last) const {
+    const auto image = stop_process(*target_);
+    bool is_done = false;
+    try {
+        describe(*image);
+        is_done = use(*image, is_last) || is_last;
+    } catch (const Error&) {
+        // A process that has gone on can look damaged in any way.
+        image->check_still_there();
+        throw;
+    }
+    image->check_still_there();
+    return is_done;
+}
+
+Nanos LiveProcess::while_stopped(const Use& use) const {
     constexpr Nanos kPatience = 20 * kSecond;
     constexpr std::chrono::milliseconds kLongestWait(200);
+    constexpr int kMostBreaks = 3;
     const NoJobStop guard;
-    const Nanos deadline = monotonic_now() + kPatience;
+    Nanos deadline = monotonic_now() + kPatience;
     Nanos pause = 0;
+    int breaks = 0;
     for (std::chrono::milliseconds wait(5);; wait = std::min(2 * wait, kLongestWait)) {
         const Nanos start = monotonic_now();
-        auto image = stop_process(*target_);
-        describe(*image);
-        const bool is_last = start > deadline || target_->state == 'T';
-        const bool is_done = use(*image, is_last) || is_last;
-        image.reset();
-        pause += monotonic_now() - start;
-        if (is_done) {
-            return pause;
+        try {
+            const bool is_done = use_stopped(use, start > deadline || target_->state == 'T');
+            pause += monotonic_now() - start;
+            if (is_done) {
+                return pause;
+            }
+        } catch (const HoldBroken& broken) {
+            if (++breaks == kMostBreaks) {
+                throw;
+            }
+            note("process {} was let go while clrscope was stopped, and is read again",
+                 target_->pid);
+            pause += elapsed(start, broken.time);
+            deadline = monotonic_now() + kPatience;
         }
         std::this_thread::sleep_for(wait);
     }

@@ -41,10 +41,14 @@ public:
     // As it runs, which will do for what never changes.
     std::unique_ptr<Image> glance() const;
     // A stop comes at any moment, also when a collection has the heap in disorder. So this stops it
-    // again and again until `use` returns true, and gives the sum of the pauses.
-    Nanos while_stopped(const std::function<bool(Image&, bool is_last)>& use) const;
+    // again and again until `use` returns true, and gives the sum of the pauses. `use` is also
+    // called anew if the process went on before it had returned.
+    using Use = std::function<bool(Image&, bool is_last)>;
+    Nanos while_stopped(const Use& use) const;
 
 private:
+    bool use_stopped(const Use& use, bool is_last) const;
+
     const capture::Target* target_;
     std::string runtime_folder_;
     capture::Target::Mapping runtime_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/target.h"
+#include "capture/memory_room.h"
 
 #include <functional>
 #include <mutex>
@@ -8,32 +8,41 @@
 
 namespace clrscope::inspect {
 
+// What is always left to the process. Between two looks a few busy threads cannot take more.
+constexpr uint64_t kMemoryReserve = 48'000'000;
+
 struct ForkCost {
-    uint64_t resident = 0;
+    uint64_t at_once = 0; // what the copy takes as it starts
     uint64_t least_room = 0;
 };
 
 ForkCost cost_of_fork(const capture::Target& target);
+// Why there is no memory for a fork, as a clause. Empty if there is.
+std::string lack_of_room_to_fork(const capture::Target& target, const capture::MemoryRoom& room);
 
 // Keeps clrscope from running a live process out of memory. While a forked copy lives, each page
 // that the process writes is doubled; and clrscope may share the process's limit. When room runs
-// short the copy is ended, and if that is not enough, clrscope itself.
+// short the copy is ended, and if that is not enough, clrscope gives up.
 class MemoryWatch {
 public:
-    explicit MemoryWatch(const capture::Target& target);
+    // Giving up ends clrscope, unless there is `free_memory`: then that is called, and long steps
+    // fail for as long as room is short.
+    explicit MemoryWatch(const capture::Target& target,
+                         std::function<void()> free_memory = nullptr);
 
-    // What the process can still take, under its limits and on the machine.
-    uint64_t room() const;
-    // How to end the copy, or null.
-    void guard_copy(std::function<void()> end_copy);
+    const capture::MemoryRoom& room() const { return room_; }
+    // It is told at each look what the copy may still take, and must end the copy at zero. Null
+    // when there is no copy.
+    void guard_copy(std::function<void(uint64_t)> allow);
 
 private:
-    void look();
+    // Returns the room that it saw.
+    uint64_t look();
 
-    std::vector<std::string> groups_;
-    std::vector<std::string> shared_groups_;
+    capture::MemoryRoom room_;
+    std::function<void()> free_memory_;
     std::mutex mutex_;
-    std::function<void()> end_copy_;
+    std::function<void(uint64_t)> allow_;
     std::jthread thread_;
 };
 

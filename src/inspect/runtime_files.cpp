@@ -135,10 +135,7 @@ public:
     std::string version() const { return version_in(stamp_); }
     const std::string& refusal() const { return refusal_; }
 
-    std::optional<RuntimeFiles> try_folder(Fd opened) {
-        if (!opened) {
-            return std::nullopt;
-        }
+    std::optional<RuntimeFiles> try_folder(RootedFolder opened) {
         FileMemory runtime(open_in(opened, kRuntimeLibrary));
         std::string stamp = stamp_;
         if (runtime.file() && !build_id_.empty()) {
@@ -175,7 +172,7 @@ public:
 
     std::optional<RuntimeFiles> try_folders(const std::vector<fs::path>& folders) {
         for (const fs::path& folder : folders) {
-            if (auto found = try_folder(FileRoot().open(folder, O_PATH | O_DIRECTORY))) {
+            if (auto found = try_folder({nullptr, folder})) {
                 return found;
             }
         }
@@ -196,7 +193,7 @@ void check_supported(const std::string& version) {
 }
 
 RuntimeFiles find(Search search, const std::string& mapped_path, const std::string& chosen_folder,
-                  const FileRoot* own_root) {
+                  const FileRoot* own_root, bool is_running) {
     if (!search.knows_the_build()) {
         fail("the runtime's own memory is missing, and nothing can be found without it.");
     }
@@ -212,7 +209,7 @@ RuntimeFiles find(Search search, const std::string& mapped_path, const std::stri
         }
     }
     if (!found && own_root != nullptr) {
-        found = search.try_folder(own_root->open(own_folder, O_PATH | O_DIRECTORY));
+        found = search.try_folder({own_root, own_folder});
     }
     if (!found) {
         found = search.try_folders(installed_runtimes());
@@ -223,6 +220,14 @@ RuntimeFiles find(Search search, const std::string& mapped_path, const std::stri
              "Install that runtime, or give --runtime a folder with that file, which is in the "
              "runtime pack on NuGet.",
              search.wanted(own_folder), kDacLibrary);
+    }
+    if (!found && is_running) {
+        fail(
+            "the process runs {}, whose files in {} are gone or have been replaced, as by an "
+            "update. Its memory cannot be read without that build's {}. Give --runtime a folder "
+            "with that version, such as its runtime pack from NuGet; `clrscope dump capture` keeps "
+            "the moment meanwhile.",
+            search.wanted(own_folder), own_folder, kDacLibrary);
     }
     if (!found) {
         fail("the process ran on {}, which is not installed here, and cannot be read "
@@ -255,8 +260,9 @@ std::vector<Elf64_Phdr> segments_at(Memory& memory, Address base) {
     return segments;
 }
 
-Fd open_in(const Fd& folder, std::string_view name) {
-    return open_regular_file(fmt::format("{}/{}", path_through(folder), name));
+Fd open_in(const RootedFolder& folder, std::string_view name) {
+    const std::string path = fmt::format("{}/{}", folder.path, name);
+    return folder.root != nullptr ? folder.root->open_regular(path) : open_regular_file(path);
 }
 
 std::string build_id_at(Memory& memory, Address base) {
@@ -273,8 +279,10 @@ std::string build_id_at(Memory& memory, Address base) {
 }
 
 RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
-                          const std::string& chosen_folder, const FileRoot* own_root) {
-    return find({memory, base, mapped_path, false}, mapped_path, chosen_folder, own_root);
+                          const std::string& chosen_folder, const FileRoot* own_root,
+                          bool is_running) {
+    return find({memory, base, mapped_path, false}, mapped_path, chosen_folder, own_root,
+                is_running);
 }
 
 bool has_runtime_in_it(Memory& memory, Address base) {
@@ -283,7 +291,7 @@ bool has_runtime_in_it(Memory& memory, Address base) {
 
 RuntimeFiles find_runtime_of_file(Memory& file, const std::string& path,
                                   const std::string& chosen_folder, const FileRoot& own_root) {
-    return find({file, 0, path, true}, path, chosen_folder, &own_root);
+    return find({file, 0, path, true}, path, chosen_folder, &own_root, true);
 }
 
 } // namespace clrscope::inspect

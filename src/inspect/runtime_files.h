@@ -19,8 +19,14 @@ struct FileChoice {
     std::string sysroot;
 };
 
+// The links in it stay inside its root, which must outlive this.
+struct RootedFolder {
+    const FileRoot* root = nullptr; // null for our own
+    std::string path;
+};
+
 struct RuntimeFiles {
-    Fd folder;
+    RootedFolder folder;
     Fd dac;
     std::string version;
 };
@@ -29,7 +35,7 @@ struct RuntimeFiles {
 std::string without_deleted(const std::string& path);
 // Of the ELF file that starts at `base`.
 std::vector<Elf64_Phdr> segments_at(Memory& memory, Address base);
-Fd open_in(const Fd& folder, std::string_view name);
+Fd open_in(const RootedFolder& folder, std::string_view name);
 // Of the ELF file that starts at `base`, in hexadecimal. Empty if it is not known.
 std::string build_id_at(Memory& memory, Address base);
 
@@ -37,7 +43,8 @@ std::string build_id_at(Memory& memory, Address base);
 // `mapped_path`. Its DAC is code, so that path counts only inside `own_root`, which the user chose
 // as a process or a sysroot. Otherwise it is `chosen_folder`, or else an installation of .NET.
 RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
-                          const std::string& chosen_folder, const FileRoot* own_root);
+                          const std::string& chosen_folder, const FileRoot* own_root,
+                          bool is_running = false);
 // Of the image of a program: whether it is a single file, by the stamp among its variables.
 bool has_runtime_in_it(Memory& memory, Address base);
 // As find_runtime, for the file that a live process has mapped.

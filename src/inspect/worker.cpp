@@ -2,12 +2,12 @@
 
 #include "base/fd.h"
 #include "capture/link.h"
+#include "inspect/privileges.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -23,23 +23,15 @@ constexpr uint64_t kLargestAnswer = uint64_t{4} << 30U;
 constexpr size_t kReadSize = 65'536;
 constexpr Nanos kPulsePeriod = 50 * kMillisecond;
 
-enum class Outcome : uint64_t { Done, Failed, CannotStart };
+enum class Outcome : uint64_t { Done, Failed, CannotStart, Privileged };
 
 struct Header {
     Outcome outcome;
     uint64_t size;
 };
 
-void give_up_privileges(pid_t parent) {
-    constexpr uid_t kNobody = 65'534;
-    // A user namespace may lack that user.
-    if (geteuid() == 0) {
-        setgroups(0, nullptr);
-        [[maybe_unused]] const int group = setresgid(kNobody, kNobody, kNobody);
-        [[maybe_unused]] const int user = setresuid(kNobody, kNobody, kNobody);
-    }
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    prctl(PR_SET_DUMPABLE, 0);
+// A change of user undoes the signal at the parent's death, so this comes after that.
+void detach_from(pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) {
         _exit(1);
@@ -52,7 +44,7 @@ void give_up_privileges(pid_t parent) {
     }
 }
 
-[[noreturn]] void be_worker(const GuardedWork& work, size_t first, int pipe,
+[[noreturn]] void be_worker(const GuardedWork& work, size_t first, int pipe, pid_t parent,
                             std::atomic<uint64_t>& pulse) {
     const auto send = [&](Outcome outcome, Bytes bytes) {
         const Header header{outcome, bytes.size()};
@@ -60,6 +52,11 @@ void give_up_privileges(pid_t parent) {
             _exit(1);
         }
     };
+    if (const std::string failure = give_up_privileges(); !failure.empty()) {
+        send(Outcome::Privileged, bytes_of(failure));
+        _exit(1);
+    }
+    detach_from(parent);
     try {
         work.prepare(pulse);
     } catch (const std::exception& error) {
@@ -97,8 +94,7 @@ public:
         }
         if (pid_ == 0) {
             pipe_.reset();
-            give_up_privileges(parent);
-            be_worker(work, first, write_end.get(), *pulse_);
+            be_worker(work, first, write_end.get(), parent, *pulse_);
         }
     }
     Worker(const Worker&) = delete;
@@ -169,6 +165,13 @@ std::string run_guarded(const GuardedWork& work) {
     for (size_t job = 0; job < work.count && crashes < kMostCrashes && hangs < kMostHangs; ++job) {
         Worker worker(work, job);
         auto result = worker.next();
+        if (result && result->first == Outcome::Privileged) {
+            throw CannotDropPrivileges(fmt::format(
+                "the runtime's data-access library is code from the target, which clrscope runs "
+                "only without privileges, and {}. Give clrscope CAP_SETUID and CAP_SETGID, or run "
+                "it as another user than root.",
+                text_of(result->second)));
+        }
         const bool started = result && result->first == Outcome::Done;
         for (; started && job < work.count && (result = worker.next()); ++job) {
             if (result->first == Outcome::Done) {

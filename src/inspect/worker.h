@@ -2,12 +2,18 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "support/error.h"
 
 #include <atomic>
 #include <functional>
 #include <string>
 
 namespace clrscope::inspect {
+
+class CannotDropPrivileges : public Error {
+public:
+    using Error::Error;
+};
 
 // Jobs that may crash or hang. They run in a forked process without privileges, which is replaced
 // when one fails, so that the jobs after it are still done.
@@ -23,7 +29,8 @@ struct GuardedWork {
     std::function<void(size_t job, Bytes answer)> take;
 };
 
-// Returns what went wrong first, as a clause, or nothing if every job was done.
+// Returns what went wrong first, as a clause, or nothing if every job was done. Throws
+// CannotDropPrivileges.
 std::string run_guarded(const GuardedWork& work);
 
 } // namespace clrscope::inspect

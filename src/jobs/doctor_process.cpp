@@ -2,6 +2,8 @@
 #include "capture/diagnostics.h"
 #include "capture/discovery.h"
 #include "capture/libraries.h"
+#include "capture/obstacles.h"
+#include "capture/suspended_start.h"
 #include "clr/runtime_events.h"
 #include "inspect/live_process.h"
 #include "inspect/memory_watch.h"
@@ -33,10 +35,14 @@ Check failure(const std::string& name, const Error& error) {
 std::string description(const Target& target, const std::string& runtime) {
     constexpr std::array<std::string_view, 5> kForms{"", "", ", self-contained", ", single-file",
                                                      ""};
-    return fmt::format("It runs .NET {}{}{}.{}", runtime,
+    return fmt::format("It runs .NET {}{}{}.{}{}", runtime,
                        kForms[static_cast<size_t>(capture::form_of(target))],
                        capture::is_on_musl(target) ? ", on musl" : "",
-                       target.distant ? " It shows only by its socket." : "");
+                       target.distant ? " It shows only by its socket." : "",
+                       capture::waits_to_start(target)
+                           ? " It is waiting for a diagnostic tool before it starts: `record` lets "
+                             "it start, and `watch` leaves it waiting."
+                           : "");
 }
 
 Check check_loading(const Target& target, const std::string& runtime) {
@@ -112,6 +118,16 @@ Check check_calls(const Target& target) {
     return {"--calls", Check::Works, "No other profiler was given the main slot."};
 }
 
+std::optional<Check> check_tracer(const Target& target, const std::string& name) {
+    const pid_t tracer = capture::tracer_of(target.pid);
+    if (tracer == 0) {
+        return std::nullopt;
+    }
+    return Check{name, Check::Fails,
+                 fmt::format("It is being traced by {}.", capture::process_label(tracer)),
+                 "Detach that debugger."};
+}
+
 Check check_snapshot(const Target& target, const Check& recording) {
     const std::string name = "snapshot, heap";
     try {
@@ -119,23 +135,26 @@ Check check_snapshot(const Target& target, const Check& recording) {
     } catch (const Error& error) {
         return failure(name, error);
     }
-    const uint64_t room = inspect::MemoryWatch(target).room();
-    const uint64_t needed = inspect::cost_of_fork(target).least_room;
+    if (const auto debugger = check_tracer(target, name);
+        debugger && recording.verdict == Check::Fails) {
+        return *debugger;
+    }
     if (recording.verdict == Check::Fails) {
         return {name, Check::Limited,
                 "Without the agent the process is stopped for as long as its heap is read, which "
                 "needs the right to trace it.",
                 recording.fix};
     }
-    if (room < needed) {
+    const capture::MemoryRoom room(target);
+    if (const std::string lack = inspect::lack_of_room_to_fork(target, room); !lack.empty()) {
         return {name, Check::Limited,
-                fmt::format("It has {} of spare memory and a fork needs {}, so it is stopped for "
-                            "as long as its heap is read.",
-                            format_bytes(room), format_bytes(needed)),
-                "Raise its memory limit."};
+                fmt::format("It is stopped for as long as its heap is read, since {}.", lack),
+                room.is_known() ? "Raise its memory limit."
+                                : "Run clrscope on the host, or mount /sys/fs/cgroup into the "
+                                  "process's container."};
     }
     return {name, Check::Works,
-            fmt::format("It can be forked, with {} of spare memory.", format_bytes(room))};
+            fmt::format("It can be forked, with {} of spare memory.", format_bytes(room.left()))};
 }
 
 Check check_dump(const Target& target) {
@@ -144,11 +163,8 @@ Check check_dump(const Target& target) {
     } catch (const Error& error) {
         return failure("dump", error);
     }
-    const auto tracer =
-        capture::status_values(read_file(target.proc_path("status")).value_or(""), "TracerPid");
-    if (!tracer.empty() && tracer[0] != "0") {
-        return {"dump", Check::Fails, fmt::format("Process {} is tracing it.", tracer[0]),
-                "Detach that debugger."};
+    if (const auto debugger = check_tracer(target, "dump")) {
+        return *debugger;
     }
     return check_tracing();
 }

@@ -5,6 +5,7 @@
 #include "jobs/recording_steps.h"
 #include "profile/process_names.h"
 #include "reports/dump/dump_reports.h"
+#include "wire/holds.h"
 
 #include <filesystem>
 
@@ -53,7 +54,7 @@ void DumpTriggers::check(capture::Recorder& recorder) {
         std::ranges::for_each(wishes_.exceptions,
                               [&](const std::string& each) { patterns.add(each); });
         if (patterns.match_dotted(held.type.c_str())) {
-            take(target, "exception", {held.thread});
+            take(target, "exception", {held.thread}, held.time + wire::kLongestThrowHold);
         }
     });
     const bool is_due = monotonic_now() >= due();
@@ -71,13 +72,13 @@ void DumpTriggers::check(capture::Recorder& recorder) {
 }
 
 void DumpTriggers::take(const capture::Target& target, std::string_view kind,
-                        const process::Cause& cause) {
+                        const process::Cause& cause, Nanos latest) {
     const std::string path = fmt::format("{}-{}-{}.core", stem_, target.pid, kind);
     if (profile::is_sdk_tool(target.arguments) || !taken_.insert(path).second) {
         return;
     }
     try {
-        capture_dump(target, path, cause);
+        capture_dump(target, path, cause, latest);
         new_.emplace_back(path, std::to_string(target.own_pid));
     } catch (const Error& error) {
         note("no dump was taken: {}", error.what());

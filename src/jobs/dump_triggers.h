@@ -25,7 +25,8 @@ public:
     void finish();
 
 private:
-    void take(const capture::Target& target, std::string_view kind, const process::Cause& cause);
+    void take(const capture::Target& target, std::string_view kind, const process::Cause& cause,
+              Nanos latest = UINT64_MAX);
     void analyse_new();
 
     DumpWishes wishes_;

@@ -6,9 +6,8 @@
 #include "inspect/dump/file_names.h"
 #include "inspect/live_image.h"
 #include "jobs/targets.h"
+#include "support/output_file.h"
 #include "support/text.h"
-
-#include <sys/sendfile.h>
 
 #include <thread>
 
@@ -75,16 +74,6 @@ Unnamed read_file(const DumpSource& source, const inspect::Wish& wish) {
     return read_image(inspect::open_core(std::move(file), source.target, source.files), wish);
 }
 
-void copy_file(const Fd& from, const Fd& to, const std::string& name) {
-    for (uint64_t left = size_of(from); left != 0;) {
-        const ssize_t done = sendfile(to.get(), from.get(), nullptr, left);
-        if (done <= 0) {
-            fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
-        }
-        left -= static_cast<uint64_t>(done);
-    }
-}
-
 } // namespace
 
 process::Dump read_dump(const DumpSource& source, const inspect::Wish& wish) {
@@ -118,18 +107,19 @@ Diagnosed diagnose(const DumpSource& source) {
 }
 
 void capture_dump(const capture::Target& target, const std::string& path,
-                  const process::Cause& cause) {
-    check_output(path);
+                  const process::Cause& cause, Nanos latest) {
     const inspect::LiveProcess process(target, "");
-    ReplacementFile file(path);
+    OutputFile file(path, OutputFile::Dump);
     const Nanos start = monotonic_now();
     inspect::Captured captured;
     try {
-        captured = inspect::capture_core(process, cause, file.file(), path);
+        captured = inspect::capture_core(process, cause, file.file(), path, latest);
     } catch (const inspect::CannotStop& refusal) {
         const Fd core = ask_runtime(target, refusal);
         captured.pause = monotonic_now() - start;
-        copy_file(core, file.file(), path);
+        if (!copy_contents(core, file.file())) {
+            fail("cannot write {}: {}. Name a file on another disk.", path, errno_text());
+        }
     }
     const uint64_t size = size_of(file.file());
     file.commit();

@@ -24,8 +24,8 @@ struct Diagnosed {
 // A running process is looked at twice if it seems to hang.
 Diagnosed diagnose(const DumpSource& source);
 
-// Writes a core, and says so.
+// Writes a core, and says so. It fails if the process cannot be stopped by `latest`.
 void capture_dump(const capture::Target& target, const std::string& path,
-                  const process::Cause& cause);
+                  const process::Cause& cause, Nanos latest = UINT64_MAX);
 
 } // namespace clrscope::jobs

@@ -4,6 +4,7 @@
 #include "jobs/dumps.h"
 #include "profile/process_names.h"
 #include "reports/collector_run.h"
+#include "support/messages.h"
 #include "support/text.h"
 
 #include <filesystem>
@@ -41,8 +42,8 @@ public:
             if (!socket && errno == EMFILE) {
                 return;
             }
-            if (const auto news = capture::take_news(std::move(socket))) {
-                take(*news);
+            if (auto news = capture::take_news(std::move(socket))) {
+                take(std::move(*news));
             }
         }
     }
@@ -50,7 +51,8 @@ public:
     std::vector<reports::CollectedProcess> processes;
 
 private:
-    void take(const capture::CollectorNews& news) {
+    // The process waits until the socket is closed, so nothing is written before that.
+    void take(capture::CollectorNews news) {
         const wire::gc::Message& message = news.message;
         if (message.news == News::Started && news.counts) {
             processes.push_back({static_cast<uint32_t>(news.sender.pid),
@@ -64,10 +66,15 @@ private:
         sender->last_news = message.news;
         if (message.news == News::UnknownRuntime || message.news == News::NoAddresses) {
             const std::filesystem::path runtime = news.sender.mapped_file(inspect::kRuntimeLibrary);
+            news.socket.reset();
             print_note(reports::refusal_text(*sender, message, runtime.parent_path()));
             return;
         }
-        const process::Dump dump = look_at(news);
+        const process::Dump dump = [&] {
+            const DeferredMessages quiet;
+            const Fd held = std::move(news.socket);
+            return look_at(news);
+        }();
         formats::Output out(STDERR_FILENO);
         reports::write_memory_bug(out, *sender, message, dump);
         out.flush();

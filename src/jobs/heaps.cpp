@@ -7,6 +7,7 @@
 #include "jobs/recording_steps.h"
 #include "jobs/targets.h"
 #include "reports/heap_reports.h"
+#include "support/output_file.h"
 
 #include <sys/mman.h>
 
@@ -40,7 +41,9 @@ std::function<inspect::ValueSink()> values_into(std::optional<formats::SnapshotW
 OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_values) {
     const capture::Target target = find_process(source.target);
     OpenHeap opened;
-    opened.watch = std::make_unique<inspect::MemoryWatch>(target);
+    if (source.watch == nullptr) {
+        opened.watch = std::make_unique<inspect::MemoryWatch>(target);
+    }
     // The values are kept compressed, so that the process need not wait for the analysis.
     const std::string name = "the values in memory";
     Fd values(memfd_create("values", MFD_CLOEXEC));
@@ -49,7 +52,7 @@ OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_
         inspect::read_live_heap(target,
                                 {depth, source.method, source.files.runtime,
                                  with_values ? values_into(writer, values, name) : nullptr},
-                                *opened.watch);
+                                opened.watch ? *opened.watch : *source.watch);
     if (with_values) {
         heap.values = formats::read_snapshot_values(std::move(values), name);
     }
@@ -76,8 +79,8 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
 }
 
 void export_gcdump(const HeapSource& source, const std::string& output) {
-    check_output(output);
-    const auto file = output.empty() ? nullptr : std::make_unique<ReplacementFile>(output);
+    const auto file =
+        output.empty() ? nullptr : std::make_unique<OutputFile>(output, OutputFile::Export);
     const OpenHeap opened = open_heap(source, inspect::Depth::Graph, false);
     for (const heap::Gap& gap : opened.analysis->heap().gaps) {
         print_note(gap.message);
@@ -102,11 +105,10 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
         !output.empty()
             ? output
             : fresh_path(target ? target->arguments : std::vector{source.target}, ".clrheap");
-    check_output(path);
     if (std::error_code error; !target && std::filesystem::equivalent(path, source.target, error)) {
         fail("{} is the core itself. Name another file with -o.", path);
     }
-    ReplacementFile file(path);
+    OutputFile file(path, OutputFile::Dump);
     std::optional<formats::SnapshotWriter> writer(std::in_place, file.file(), path);
     const auto begin_values = with_values ? values_into(writer, file.file(), path) : nullptr;
     const auto watch = target ? std::make_unique<inspect::MemoryWatch>(*target) : nullptr;

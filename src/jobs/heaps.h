@@ -10,6 +10,8 @@ struct HeapSource {
     std::string target; // a file, a process id or a process's name
     inspect::FileChoice files;
     inspect::Method method = inspect::Method::ForkOrStop;
+    // If null, one is made that ends clrscope when the process runs short of memory.
+    inspect::MemoryWatch* watch = nullptr;
 };
 
 struct OpenHeap {

@@ -17,6 +17,7 @@ public:
           recorder_(path_, request.sampling, false, request.symbols.folders) {
         attach(recorder_, target);
         recorder_.flush();
+        recorder_.file().publish();
         follower_.emplace(path_);
     }
 
@@ -26,6 +27,7 @@ public:
     void finish() {
         if (!std::exchange(is_finished_, true)) {
             recorder_.finish();
+            recorder_.file().keep();
         }
     }
 

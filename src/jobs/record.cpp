@@ -29,6 +29,7 @@ void record(const RecordingRequest& request, const std::string& id_or_name,
         recorder.finish();
         tally = recorder.tally();
         fail_on_problem(recorder);
+        recorder.file().keep();
         if (ended) {
             note("process {} has ended", target.pid);
         }

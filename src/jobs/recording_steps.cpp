@@ -1,6 +1,7 @@
 #include "jobs/recording_steps.h"
 
 #include "capture/attach.h"
+#include "capture/suspended_start.h"
 #include "formats/recording_reader.h"
 #include "profile/process_names.h"
 #include "profile/renaming.h"
@@ -56,6 +57,11 @@ void fail_on_problem(capture::Recorder& recorder) {
 
 void attach(capture::Recorder& recorder, const capture::Target& target,
             const profile::Labels& labels) {
+    if (capture::waits_to_start(target)) {
+        capture::check_recordable(target);
+        capture::let_start(target);
+        note("process {} was waiting for a diagnostic tool, and has now started", target.pid);
+    }
     // On a busy machine, putting hooks in can take seconds.
     const Nanos limit = (target.state == 'T' || target.state == 't' ? 3 : 10) * kSecond;
     recorder.add_agent(capture::connect_to_agent(target), target, labels);

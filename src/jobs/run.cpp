@@ -3,6 +3,7 @@
 #include "jobs/child.h"
 #include "jobs/dump_triggers.h"
 #include "jobs/recording_steps.h"
+#include "support/descriptors.h"
 #include "support/text.h"
 
 namespace clrscope::jobs {
@@ -40,6 +41,7 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
 
 int run(const RecordingRequest& request, const DumpWishes& dumps,
         const std::vector<std::string>& command) {
+    check_own_descriptors();
     const std::string path = output_path(request, command);
     DumpTriggers triggers(dumps, request, command);
     int status = 0;
@@ -49,6 +51,11 @@ int run(const RecordingRequest& request, const DumpWishes& dumps,
         auto launcher = std::make_unique<capture::Launcher>(request.sampling.has(wire::kCalls));
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
+        if (recorder->file().shares(STDOUT_FILENO)) {
+            fail("the program's output goes to {} too, and would corrupt the recording. Name a "
+                 "file with -o.",
+                 path);
+        }
         Child child(launcher->start(command, signals.mask_before(), triggers.variables()), signals);
         raise_descriptor_limit();
         bool all_recorded = false;
@@ -74,6 +81,7 @@ int run(const RecordingRequest& request, const DumpWishes& dumps,
             triggers.finish();
             return status != 0 ? status : kOwnFailure;
         }
+        recorder->file().keep();
     }
     conclude(request, path, tally);
     triggers.finish();

@@ -111,10 +111,4 @@ bool holds_heap(const std::string& path) {
     return start.starts_with(ELFMAG) || formats::is_snapshot(start) || is_gcdump_file(file);
 }
 
-void check_output(const std::string& path) {
-    if (std::error_code error; fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-        fail("cannot write {}: it is not a plain file. Name a file with -o.", path);
-    }
-}
-
 } // namespace clrscope::jobs

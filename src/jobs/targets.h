@@ -21,7 +21,4 @@ TargetFile open_file(const std::string& path);
 // By its first bytes. False if they cannot be read.
 bool holds_heap(const std::string& path);
 
-// That a new file may take the place of what is there.
-void check_output(const std::string& path);
-
 } // namespace clrscope::jobs

@@ -6,6 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
+#include <malloc.h>
 #include <nlohmann/json.hpp>
 
 #include <thread>
@@ -17,6 +18,7 @@ namespace {
 constexpr Nanos kUsualDuration = kSecond * 15 * 60;
 constexpr uint64_t kLargestRecording = 200'000'000;
 constexpr Nanos kLongestTurn = 20 * kMillisecond;
+constexpr Nanos kRoomInterval = 250 * kMillisecond;
 constexpr size_t kMostBaselines = 16;
 
 jobs::RecordingRequest with_default(jobs::RecordingRequest request) {
@@ -76,7 +78,33 @@ void Live::record_until(pollfd& stop) {
             end_recording(
                 fmt::format("the recording has ended at {}; `clrscope record` has no limit.",
                             format_bytes(kLargestRecording)));
+        } else if (is_short_of_memory()) {
+            end_recording("the recording has ended, since it takes memory that the process shares "
+                          "and is short of; `clrscope record` writes to a file instead.");
         }
+    }
+}
+
+// Each refresh copies the recording. Room that a snapshot holds comes back when that is dropped.
+bool Live::is_short_of_memory() {
+    const std::unique_lock untouched(touching_, std::try_to_lock);
+    if (monotonic_now() < room_due_ || !untouched || shown_->heaps.current.get()) {
+        return false;
+    }
+    room_due_ = monotonic_now() + kRoomInterval;
+    return room_.shared() < inspect::kMemoryReserve / 2 + recording_.size();
+}
+
+void Live::drop_snapshots() {
+    Heaps& heaps = shown_->heaps;
+    const bool had_any = heaps.current.get() != nullptr;
+    ++heaps.query_number;
+    heaps.current.set(nullptr);
+    heaps.baselines.set(nullptr);
+    malloc_trim(0);
+    if (had_any) {
+        print_note("the snapshots were dropped, since the process shares its memory with clrscope "
+                   "and is short of it");
     }
 }
 
@@ -113,10 +141,19 @@ std::string Live::same_process() const {
 
 void Live::take_snapshot(bool with_values) {
     const auto lock = hands_off();
-    const jobs::HeapSource source{same_process(), request_->files};
+    jobs::HeapSource source{same_process(), request_->files};
+    if (!watch_) {
+        watch_.emplace(target_, [this] { drop_snapshots(); });
+    }
+    source.watch = &*watch_;
     const auto taken = std::make_shared<ShownHeap>(
         [=] { return jobs::open_heap(source, inspect::Depth::Contents, with_values); });
-    taken->analysis();
+    try {
+        taken->analysis();
+    } catch (const Error&) {
+        malloc_trim(0);
+        throw;
+    }
     Heaps& heaps = shown_->heaps;
     if (const auto before = heaps.current.get()) {
         const auto earlier = heaps.baselines.get();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/memory_watch.h"
 #include "jobs/live_recording.h"
 #include "serve/shown.h"
 #include "serve/view.h"
@@ -23,6 +24,8 @@ public:
 private:
     void refresh();
     void take_snapshot(bool with_values);
+    void drop_snapshots();
+    bool is_short_of_memory();
     void end_recording(std::string why);
     // Its id, which must not have passed to another process.
     std::string same_process() const;
@@ -39,6 +42,9 @@ private:
     Nanos end_;
     Current<const std::string> ended_; // why, or null
     std::mutex refreshing_;
+    capture::MemoryRoom room_{target_};
+    Nanos room_due_ = 0;
+    std::optional<inspect::MemoryWatch> watch_; // from the first snapshot on
 };
 
 } // namespace clrscope::serve

@@ -1,6 +1,8 @@
 #include "support/files.h"
 
+#include "support/confined_path.h"
 #include "support/error.h"
+#include "support/text.h"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -9,11 +11,27 @@
 #include <sys/syscall.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 #include <random>
 
 namespace clrscope {
+namespace {
+
+// Callers take a file that does not open for one that is not there.
+Fd noting_shortage(Fd file) {
+    static std::atomic<bool> is_noted;
+    if (const int cause = errno;
+        !file && (cause == EMFILE || cause == ENFILE) && !is_noted.exchange(true)) {
+        print_note("too few file descriptors: some files cannot be opened, so names and lines may "
+                   "be missing. Raise the limit with `ulimit -n`.");
+        errno = cause;
+    }
+    return file;
+}
+
+} // namespace
 
 Fd open_regular_file(const std::string& path) {
     return FileRoot().open_regular(path);
@@ -65,14 +83,13 @@ void raise_descriptor_limit() {
 
 Fd FileRoot::open(const std::string& path, int flags) const {
     if (!folder_) {
-        return Fd(::open(path.c_str(), flags | O_CLOEXEC));
+        return noting_shortage(Fd(::open(path.c_str(), flags | O_CLOEXEC)));
     }
     const open_how how{static_cast<uint64_t>(flags | O_CLOEXEC), 0, RESOLVE_IN_ROOT};
     Fd file(static_cast<int>(syscall(SYS_openat2, folder_.get(), path.c_str(), &how, sizeof how)));
-    if (!file && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)) {
-        file.reset(openat(folder_.get(), ("./" + path).c_str(), flags | O_CLOEXEC));
-    }
-    return file;
+    // The kernel may lack the call, a seccomp filter may refuse it with any error, and a rename
+    // anywhere on the machine makes it give up.
+    return file ? std::move(file) : noting_shortage(open_confined(folder_, path, flags));
 }
 
 Fd FileRoot::open_regular(const std::string& path) const {
@@ -81,7 +98,7 @@ Fd FileRoot::open_regular(const std::string& path) const {
     if (!place || fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
         return {};
     }
-    return Fd(::open(path_through(place).c_str(), O_RDONLY | O_CLOEXEC));
+    return noting_shortage(Fd(::open(path_through(place).c_str(), O_RDONLY | O_CLOEXEC)));
 }
 
 std::string path_through(const Fd& file) {

@@ -1,7 +1,9 @@
 #include "support/progress_line.h"
 
-#include "support/text.h"
+#include "support/interruption.h"
+#include "support/messages.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -9,42 +11,35 @@
 namespace clrscope {
 namespace {
 
-constexpr Nanos kTerminalDelay = 300 * kMillisecond;
-constexpr Nanos kTerminalPeriod = 100 * kMillisecond;
-constexpr Nanos kLogDelay = kSecond;
-constexpr Nanos kLogPeriod = 5 * kSecond;
-
-bool on_terminal() {
-    return isatty(STDERR_FILENO) != 0;
-}
+constexpr Nanos kProgressDelay = 300 * kMillisecond;
+constexpr Nanos kProgressPeriod = 100 * kMillisecond;
 
 } // namespace
 
 ProgressLine::ProgressLine(std::string step, uint64_t total)
     : step_(std::move(step)), total_(std::max<uint64_t>(total, 1)),
-      next_show_(monotonic_now() + (on_terminal() ? kTerminalDelay : kLogDelay)) {}
+      next_show_(isatty(STDERR_FILENO) != 0 ? monotonic_now() + kProgressDelay : UINT64_MAX) {
+    fail_if_interrupted();
+}
 
 ProgressLine::~ProgressLine() {
-    if (on_screen_) {
+    if (on_screen_ && !DeferredMessages::is_in_force()) {
         std::fputs("\r\x1B[K", stderr);
     }
 }
 
 void ProgressLine::add(uint64_t amount) {
+    fail_if_interrupted();
     const std::lock_guard lock(mutex_);
     done_ = std::min(done_ + amount, total_);
     const Nanos now = monotonic_now();
-    if (now < next_show_) {
+    if (now < next_show_ || DeferredMessages::is_in_force()) {
         return;
     }
-    const std::string text = fmt::format("{}: {}%", step_, done_ * 100 / total_);
-    on_screen_ = on_terminal();
-    if (on_screen_) {
-        std::fputs(fmt::format("\rclrscope: {}\x1B[K", text).c_str(), stderr);
-    } else {
-        print_note(text);
-    }
-    next_show_ = now + (on_screen_ ? kTerminalPeriod : kLogPeriod);
+    std::fputs(fmt::format("\rclrscope: {}: {}%\x1B[K", step_, done_ * 100 / total_).c_str(),
+               stderr);
+    on_screen_ = true;
+    next_show_ = now + kProgressPeriod;
 }
 
 } // namespace clrscope

@@ -8,7 +8,8 @@
 
 namespace clrscope {
 
-// Shows on stderr how far one step of long work has come. A quick step shows nothing.
+// Shows how far one step of long work has come, if stderr is a terminal. A quick step shows
+// nothing. The step fails here when it is interrupted.
 class ProgressLine {
 public:
     ProgressLine(std::string step, uint64_t total);

@@ -176,8 +176,4 @@ std::string counted(uint64_t count, std::string_view noun, std::string_view plur
     return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : plural_ending);
 }
 
-void print_note(std::string_view text) {
-    std::fputs(fmt::format("clrscope: {}\n", printable(text)).c_str(), stderr);
-}
-
 } // namespace clrscope

@@ -21,8 +21,11 @@ constexpr std::string_view kAgentClassText = "{6C1B7A52-93D4-4E0F-A7C8-51F20B9E6
 constexpr clr::Guid kMainClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D35);
 constexpr std::string_view kMainClassText = "{6C1B7A52-93D4-4E0F-A7C8-51F20B9E6D35}";
 // On launch the agent connects to the socket that this variable names. On attach it listens on
-// the path that comes as the attach's client data.
+// the path that comes as the attach's client data, after one byte of SocketNaming.
 constexpr const char* kLaunchSocketVariable = "CLRSCOPE_SOCKET";
+// A name would stay behind if the process were killed. So the agent removes it, and keeps the file
+// open for clients to reach through /proc/PID/fd, unless the client cannot see that.
+enum class SocketNaming : char { Nameless = '-', Named = '+' };
 
 // Features: those that an agent has, and those that a client asks for.
 constexpr uint64_t kCpu = 1;
@@ -62,7 +65,8 @@ enum class Type : uint8_t {
     Start = 1,
     Stop = 2,
     // In place of Start: fork a copy of the process. It ends with the connection.
-    Freeze = 3,  // the longest that the copy may live
+    // Sent again, it renews the bytes.
+    Freeze = 3,  // the longest that the copy may live, the bytes that the process may take
     Release = 4, // the ticket of a Trapped
 
     // From the agent.

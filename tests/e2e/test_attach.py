@@ -28,12 +28,7 @@ def test_code_and_threads_from_before_the_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "serve") as target:
         recording = record(target.pid, out, "--cpu", "--wall")
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
-        # A process that was killed may have left one under the same id.
-        start_ticks = Path(f"/proc/{target.pid}/stat").read_text().rsplit(")", 1)[1].split()[19]
-        control = Path(os.environ.get("TMPDIR", "/tmp"), f"clrscope-{target.pid}-{start_ticks}-socket")
-        assert control.is_socket()
         assert finish(target) == (0, "done\n")
-    assert not control.exists()
     assert_sees_busy_thread(recording)
     report = recording.report("--metric", "wall")
     assert recording.report("--metric", "wall", "--thread", "in-*")["truncated"] == 0
@@ -72,15 +67,23 @@ def test_four_recordings_at_once_and_no_fifth(newest, tmp_path):
         assert_sees_busy_thread(Recording(path))
 
 
-def test_a_deleted_control_socket_is_made_again(newest, out, tmp_path):
-    with ready(newest, PROBE, "serve", env=environment(TMPDIR=tmp_path)) as target:
-        for _ in range(35):  # more than the runtime has places for profilers
-            record(target.pid, out, seconds=0.01)
+@pytest.mark.root
+def test_the_named_socket_of_a_sidecar_is_made_again_and_cleared_away(newest, out, tmp_path):
+    sidecar = {"prefix": ["unshare", "--pid", "--fork", "--mount-proc"], "env": environment(TMPDIR=tmp_path)}
+    for killed in (True, False):
+        with ready(newest, PROBE, "serve", env=sidecar["env"]) as target:
+            (diagnostics,) = tmp_path.glob(f"dotnet-diagnostic-{target.pid}-*")
+            record(diagnostics, out, seconds=0.01, **sidecar)
             (socket,) = tmp_path.glob("clrscope-*-socket")
             assert socket.stat().st_mode & 0o777 == 0o600
-            socket.unlink()
-        assert_sees_busy_thread(record(target.pid, out))
-        wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
+            if killed:
+                continue
+            for _ in range(35):  # more than the runtime has places for profilers
+                socket.unlink()
+                record(diagnostics, out, seconds=0.01, **sidecar)
+            assert_sees_busy_thread(record(diagnostics, out, **sidecar))
+            assert finish(target)[0] == 0
+    assert list(tmp_path.glob("clrscope-*-socket")) == []
 
 
 def test_a_process_that_has_only_just_started(newest, out):

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from confines import memory_group
 from conftest import RUNTIMES
 from harness import (CLRSCOPE, HEAPS, IDLE_AGENT, MAIN_PROFILER, PROBE, ask, clrscope, dotnet, environment, finish,
                      kinds_of, leftovers, ready, recording_of, started, wait_until)
@@ -266,23 +267,6 @@ def test_as_an_ordinary_user_and_across_namespaces(public, method):
             row for row in stats["types"] if row["name"] == "Shop.BySpinner").items()
     with ready("unshare", "--pid", "--mount", "--fork", "--mount-proc", "--kill-child", *program) as outer:
         assert Heap(all_children(outer.pid)[0], "--method", method).held()["BySpinner"] == 1
-
-
-@contextlib.contextmanager
-def memory_group():
-    for base, limit in (("/sys/fs/cgroup/memory", "memory.limit_in_bytes"), ("/sys/fs/cgroup", "memory.max")):
-        group = Path(base) / f"clrscope-test-{os.getpid()}"
-        with contextlib.suppress(OSError):
-            group.mkdir()
-        try:
-            if (group / limit).exists():
-                yield ["sh", "-c", f'echo $$ > {group}/cgroup.procs && exec "$@"', "-"], group / limit
-                return
-        finally:
-            if group.exists():
-                wait_until(lambda: not (group / "cgroup.procs").read_text())
-                group.rmdir()
-    pytest.skip("no memory control group can be made here")
 
 
 @pytest.mark.root

@@ -1,10 +1,10 @@
 #include "agent/features/throw_trap.h"
 
+#include "wire/holds.h"
+
 namespace clrscope::agent {
 namespace {
 
-// No collection can start meanwhile, so a client that hangs must not hold the program for long.
-constexpr Nanos kLongestHold = 5 * kSecond;
 constexpr Nanos kPollInterval = 20 * kMillisecond;
 
 } // namespace
@@ -13,7 +13,8 @@ void ThrowTrap::on_callback(const Callback& callback) {
     const bool is_throw =
         callback.slot == clr::callback::kExceptionThrown && callback.arguments[0] != 0;
     const clr::ClassId type = is_throw ? runtime_.class_of(callback.arguments[0]) : 0;
-    if (type == 0 || !is_first(type)) {
+    // A client that is stopped would cost the whole wait again for each class.
+    if (type == 0 || overdue_ > released_.get() || !is_first(type)) {
         return;
     }
     uint32_t ticket = 0;
@@ -26,9 +27,13 @@ void ThrowTrap::on_callback(const Callback& callback) {
         }
     }
     notes_->send_at_once();
-    const Nanos deadline = monotonic_now() + kLongestHold;
+    const Nanos deadline = monotonic_now() + wire::kLongestThrowHold;
     while (!released_.wait_until(kPollInterval, [&](uint32_t last) { return last >= ticket; }) &&
-           !notes_->is_closing() && monotonic_now() < deadline) {
+           !notes_->is_closing()) {
+        if (monotonic_now() >= deadline) {
+            overdue_ = ticket;
+            return;
+        }
     }
 }
 

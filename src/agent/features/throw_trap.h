@@ -24,6 +24,7 @@ private:
     Mutex mutex_; // keeps the notes in the order of their tickets
     uint32_t tickets_ = 0;
     Progress released_;
+    std::atomic<uint32_t> overdue_{0}; // the last ticket that was not released in time
 };
 
 } // namespace clrscope::agent

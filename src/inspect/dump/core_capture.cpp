@@ -4,9 +4,11 @@
 #include "base/short_text.h"
 #include "capture/diagnostics.h"
 #include "formats/elf_core_writer.h"
+#include "inspect/memory_watch.h"
 #include "inspect/questions.h"
 #include "inspect/runtime_facts.h"
 #include "inspect/runtime_files.h"
+#include "inspect/worker.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -14,7 +16,8 @@
 #include "support/text.h"
 
 #include <fcntl.h>
-#include <sys/statvfs.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include <fmt/format.h>
 
@@ -95,8 +98,29 @@ bool is_collecting(const Image& image) {
     std::optional<HeapLayout> layout;
     Questions questions;
     questions.add(layout, read_heap_layout);
-    questions.ask(image);
+    try {
+        questions.ask(image);
+    } catch (const CannotDropPrivileges&) {
+        return false;
+    }
     return layout && !layout->is_walkable;
+}
+
+// A file in tmpfs is memory, and there is `memory` left before the kernel kills the process.
+void check_room_for_core(const Fd& place, const std::string& name, uint64_t size, uint64_t memory,
+                         std::string_view cure) {
+    struct statfs disk{};
+    fstatfs(place.get(), &disk);
+    if (const uint64_t free = disk.f_bavail * static_cast<uint64_t>(disk.f_frsize);
+        disk.f_blocks != 0 && size > free) {
+        fail("cannot write {}: it takes {}, and {} are free there. {}", name, format_bytes(size),
+             format_bytes(free), cure);
+    }
+    if (disk.f_type == TMPFS_MAGIC && size + kMemoryReserve > memory) {
+        fail("cannot write {}: that folder is in memory, which the process shares. The core takes "
+             "{}, and {} are left. {}",
+             name, format_bytes(size), format_bytes(memory), cure);
+    }
 }
 
 class CoreCopy {
@@ -118,13 +142,12 @@ public:
         }
     }
 
-    void write(const Fd& file, const std::string& name) const {
-        if (struct statvfs disk{}; fstatvfs(file.get(), &disk) == 0 && disk.f_blocks != 0 &&
-                                   size_ > disk.f_bavail * disk.f_frsize) {
-            fail(
-                "cannot write {}: it takes {}, and {} are free there. Name a file on another disk.",
-                name, format_bytes(size_), format_bytes(disk.f_bavail * disk.f_frsize));
+    void write(const Fd& file, const std::string& name, const capture::MemoryRoom& room) const {
+        // An earlier try may have written to it.
+        if (ftruncate(file.get(), 0) != 0 || lseek(file.get(), 0, SEEK_SET) != 0) {
+            fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
         }
+        check_room_for_core(file, name, size_, room.shared(), "Name a file on another disk.");
         const std::vector<uint64_t> offsets = formats::write_core_outline(file, name, contents_);
         ProgressLine progress("copying the memory", pieces_.size());
         std::vector buffers(lane_count(), std::vector<uint8_t>(kBlock));
@@ -187,14 +210,18 @@ private:
 } // namespace
 
 Captured capture_core(const LiveProcess& process, const process::Cause& cause, const Fd& file,
-                      const std::string& name) {
+                      const std::string& name, Nanos latest) {
     Captured captured;
+    const capture::MemoryRoom room(process.target());
     captured.pause = process.while_stopped([&](const Image& image, bool is_last) {
+        if (monotonic_now() > latest) {
+            fail("process {} had gone on before clrscope could stop it.", process.target().pid);
+        }
         captured.during_collection = is_collecting(image);
         if (captured.during_collection && !is_last) {
             return false;
         }
-        CoreCopy(process.target(), image, cause).write(file, name);
+        CoreCopy(process.target(), image, cause).write(file, name, room);
         return true;
     });
     return captured;
@@ -206,6 +233,9 @@ Fd core_from_runtime(const capture::Target& target) {
     const capture::SocketFolder folder(target);
     const std::string name =
         fmt::format("clrscope-{}-{:08x}.core", getpid(), std::random_device()());
+    check_room_for_core(folder.fd(), "the runtime's dump to " + folder.own_path(""),
+                        target.resident_size(), capture::MemoryRoom(target).left(),
+                        "Run clrscope with CAP_SYS_PTRACE, with which it needs no such dump.");
     // A runtime that hangs would keep us waiting for all of the limit.
     const bool is_done =
         capture::ask_runtime_version(folder.connect_to_diagnostics(), kAnswerLimit) &&

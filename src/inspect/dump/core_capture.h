@@ -10,9 +10,9 @@ struct Captured {
 };
 
 // Stops the process and copies it into an empty file, as an ELF core. `name` is for messages.
-// Throws CannotStop.
+// It fails if the stop comes after `latest`. Throws CannotStop.
 Captured capture_core(const LiveProcess& process, const process::Cause& cause, const Fd& file,
-                      const std::string& name);
+                      const std::string& name, Nanos latest);
 
 // Has the runtime write a core, which it may where clrscope cannot stop it. The file has no name.
 // Empty if that fails.

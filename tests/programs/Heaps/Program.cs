@@ -29,6 +29,7 @@ static string Obey(string[] words)
         case "clearing": Stress.KeepClearing(); break;
         case "unloading": Stress.KeepUnloading(); break;
         case "rewriting": Stress.KeepRewriting(Number()); break;
+        case "fill": Stress.Fill(Number()); break;
         case "stalls": return Stress.LongestStall();
         case "leaks": Leaks.Plant(); break;
         case "corrupt": return Corruption.Plant(words[1]);

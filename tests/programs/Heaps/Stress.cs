@@ -8,6 +8,7 @@ namespace Shop;
 public static class Stress
 {
     private static long longestStall = -1;
+    private static byte[]? filled;
 
     public static void Collect()
     {
@@ -68,6 +69,9 @@ public static class Stress
         Rewrite();
         Loop(Rewrite);
     }
+
+    // Writes to all of one array, which the first call makes.
+    public static void Fill(int megabytes) => Array.Fill(filled ??= new byte[megabytes * 1_000_000], (byte)1);
 
     // The longest time in seconds that a thread was kept from running, since the last call.
     public static string LongestStall()

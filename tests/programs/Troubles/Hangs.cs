@@ -43,8 +43,8 @@ public static unsafe class Hangs
         Thread.Sleep(100);
     }
 
-    // No thread can answer once it is planted, so it says first that it will be.
-    public static void HoldUpCollection(string kind)
+    // A thread that never reaches a safe point.
+    public static void StartHolder(string kind)
     {
         Threads.Start("Holder", kind == "blocked" ? Doze : Spin);
         while (!isInside)
@@ -52,6 +52,12 @@ public static unsafe class Hangs
             Thread.Sleep(10);
         }
         Thread.Sleep(100);
+    }
+
+    // No thread can answer once it is planted, so it says first that it will be.
+    public static void HoldUpCollection(string kind)
+    {
+        StartHolder(kind);
         Console.WriteLine("ready");
         GC.Collect();
     }

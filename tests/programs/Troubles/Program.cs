@@ -24,6 +24,9 @@ static string Obey(string[] words)
         case "starve": Hangs.Starve(); break;
         case "finalizer": Hangs.BlockFinalizer(); break;
         case "hold-up": Hangs.HoldUpCollection(words[1]); break;
+        case "holder": Hangs.StartHolder(words[1]); break;
+        case "variable": Children.SetVariable(words[1], words[2]); break;
+        case "child-variables": return Children.Variables();
         case "crash": Crashes.Plant(words[1]); break;
         case "throw": Crashes.ThrowAndCatch(); break;
         case "hoard": Crashes.Hoard(Number()); break;

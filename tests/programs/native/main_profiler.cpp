@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 namespace {
 
@@ -32,6 +33,10 @@ HResult query(void* self, const Guid* interface, void** out) {
 }
 
 HResult initialize() {
+    // As an APM agent does in a process that it is set to leave out.
+    if (secure_getenv("MAIN_PROFILER_DECLINES") != nullptr) {
+        return kCancelActivation;
+    }
     return std::fputs("main profiler loaded\n", stderr) >= 0 ? kOk : kFailed;
 }
 

@@ -1,0 +1,67 @@
+#include "support/messages.h"
+
+#include "support/files.h"
+#include "support/text.h"
+
+#include <poll.h>
+
+#include <cstdio>
+#include <mutex>
+
+namespace clrscope {
+namespace {
+
+struct Deferred {
+    std::mutex mutex;
+    size_t holders = 0;
+    std::string lines;
+};
+
+Deferred& deferred() {
+    static Deferred state;
+    return state;
+}
+
+std::string note_line(std::string_view text) {
+    return fmt::format("clrscope: {}\n", printable(text));
+}
+
+} // namespace
+
+DeferredMessages::DeferredMessages() {
+    const std::lock_guard lock(deferred().mutex);
+    ++deferred().holders;
+}
+
+DeferredMessages::~DeferredMessages() {
+    std::unique_lock lock(deferred().mutex);
+    if (--deferred().holders == 0 && !deferred().lines.empty()) {
+        const std::string lines = std::exchange(deferred().lines, {});
+        lock.unlock();
+        std::fputs(lines.c_str(), stderr);
+    }
+}
+
+bool DeferredMessages::is_in_force() {
+    const std::lock_guard lock(deferred().mutex);
+    return deferred().holders != 0;
+}
+
+void print_note(std::string_view text) {
+    std::unique_lock lock(deferred().mutex);
+    if (deferred().holders != 0) {
+        deferred().lines += note_line(text);
+        return;
+    }
+    lock.unlock();
+    std::fputs(note_line(text).c_str(), stderr);
+}
+
+void exit_with_note(std::string_view text) {
+    if (pollfd stream{STDERR_FILENO, POLLOUT, 0}; poll(&stream, 1, 0) == 1) {
+        write_all(STDERR_FILENO, bytes_of(note_line(text)));
+    }
+    _exit(1);
+}
+
+} // namespace clrscope
