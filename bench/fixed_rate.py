@@ -2,7 +2,7 @@
 import json
 
 from common import CLRSCOPE, DOTNET, PEER, PROBE, RECORDING, TRACE, Stacks, our_stacks, peer_stacks, report, run, table
-from filtered import COMMAND as FILTERED
+from filtered import FILTERED
 
 SECONDS = 30
 

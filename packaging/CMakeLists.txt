@@ -8,7 +8,7 @@ set(own ${CMAKE_INSTALL_LIBDIR}/clrscope)
 install(TARGETS clrscope RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS clrscope_agent clrscope_gc clrscope_musl LIBRARY DESTINATION ${own})
 install(FILES ../debugger/clrscope_lldb.py DESTINATION ${own})
-install(FILES ../README.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES clrscope-watch.service kubernetes.yaml DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 

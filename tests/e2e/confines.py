@@ -1,23 +1,10 @@
-"""Control groups, namespaces and system call filters for the processes of a test."""
+"""Control groups and namespaces for the processes of a test."""
 import contextlib
 import os
-import sys
 from pathlib import Path
 
 import pytest
 from harness import wait_until
-
-FILTER = """import ctypes, os, struct, sys
-call, error = map(int, sys.argv[1:3])
-steps = [(0x20, 0, 0, 0), (0x15, 0, 1, call), (6, 0, 0, 0x50000 | error), (6, 0, 0, 0x7FFF0000)]
-code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-assert ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
-os.execvp(sys.argv[3], sys.argv[3:])"""
-
-
-def refusing(call, error):
-    """A prefix under which that system call fails."""
-    return [sys.executable, "-c", FILTER, str(call), str(error)]
 
 
 def after(script):

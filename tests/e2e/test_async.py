@@ -9,7 +9,7 @@ import time
 import pytest
 from conftest import RUNTIMES
 from dumps import Dump
-from filtered import COMMAND as FILTERED
+from filtered import FILTERED
 from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SUSPENDING, Recording, children_of, clrscope, dotnet,
                      environment, kinds_of, leftovers, major, ready, record, recording_of, started)
 from heaps import Heap

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from filtered import COMMAND as FILTERED
+from filtered import FILTERED
 from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, children_of, clrscope, environment, finish, ready, started,
                      wait_until)
 from test_attach import AS_NOBODY, assert_sees_busy_thread

@@ -1,17 +1,17 @@
 """Taking dumps: on request, on a trigger, and inside a debugger."""
-import ctypes
-import errno
 import os
 import shutil
 import signal
-import struct
 import subprocess
 import time
 
 import pytest
 from dumps import NO_CORE, Dump, captured, crashed, of_file, place_of, troubled
+from filtered import refusing
 from harness import CLRSCOPE, TROUBLES, ask, clrscope, dotnet, environment, finish, kinds_of, ready, started, wait_until
 from heaps import HELD, Heap, all_children, planted, runtime_folder, stopped_threads
+
+PTRACE = 101
 
 
 @pytest.mark.smoke
@@ -48,27 +48,17 @@ def test_a_thread_that_allocates_leaves_no_damage_at_any_moment(runtime, tmp_pat
         check_cores(runtime, target.pid, tmp_path / "core", 200)
 
 
-def forbid_tracing():
-    """A seccomp filter, as a container has one."""
-    ptrace, no_new_privileges, set_seccomp = 101, 38, 22
-    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, ptrace), (0x06, 0, 0, 0x50000 | errno.EPERM), (0x06, 0, 0, 0x7FFF0000)]
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    libc = ctypes.CDLL(None)
-    assert libc.prctl(no_new_privileges, 1, 0, 0, 0) == 0
-    assert libc.prctl(set_seccomp, 2, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
-
-
 def test_without_the_right_to_trace_the_runtime_is_asked(runtime, tmp_path):
     with troubled(runtime, "deadlock=monitor", TMPDIR=tmp_path) as target:
-        done = Dump(target.pid).run("analyze", preexec_fn=forbid_tracing)
+        done = Dump(target.pid).run("analyze", prefix=refusing(PTRACE))
         assert "Deadlock of 2 threads" in done.stdout and "its runtime has written a dump" in done.stderr
-        clrscope("dump", "capture", target.pid, "-o", tmp_path / "core", preexec_fn=forbid_tracing)
+        clrscope("dump", "capture", target.pid, "-o", tmp_path / "core", prefix=refusing(PTRACE))
         assert finish(target)[0] == 0
     assert kinds_of(of_file(runtime, tmp_path / "core").json("analyze")) == ["deadlock"]
     assert os.listdir(tmp_path) == ["core"]
     (tmp_path / "core").unlink()
     with troubled(runtime, DOTNET_EnableDiagnostics=0) as target:
-        assert "CAP_SYS_PTRACE" in Dump(target.pid).run("threads", preexec_fn=forbid_tracing, status=1).stderr
+        assert "CAP_SYS_PTRACE" in Dump(target.pid).run("threads", prefix=refusing(PTRACE), status=1).stderr
 
 
 @pytest.mark.root

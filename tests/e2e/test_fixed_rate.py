@@ -2,7 +2,7 @@
 import json
 
 import pytest
-from filtered import COMMAND as FILTERED
+from filtered import FILTERED
 from harness import clrscope, kinds_of
 
 pytestmark = [pytest.mark.alone, pytest.mark.one_runtime]

@@ -3,7 +3,8 @@ import errno
 import os
 
 import pytest
-from confines import after, refusing
+from confines import after
+from filtered import refusing
 from harness import PROBE, clrscope, environment, ready, record
 from heaps import HELD, Heap, planted, runtime_folder
 
@@ -20,7 +21,7 @@ def test_a_link_in_a_container_stays_inside_it_without_openat2(newest, way, erro
     (tmp_path / "link").symlink_to(folder)
     with ready("unshare", "--mount", *after(f"mount -t tmpfs none {folder}"), newest, PROBE, "serve", cwd=tmp_path,
                env=environment(TMPDIR="link" if way == "relative TMPDIR" else tmp_path / "link")) as target:
-        recording = record(target.pid, out, seconds=0.3, prefix=refusing(OPENAT2, error))
+        recording = record(target.pid, out, seconds=0.3, prefix=refusing(OPENAT2, error=error))
     assert recording.report("--function", "Burn.Spin")["function"]["lines"] != []
     assert os.listdir(folder) == []
 

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 from browser import viewer
-from confines import after, kills_in, leave_room, memory_group, refusing
+from confines import after, kills_in, leave_room, memory_group
+from filtered import refusing
 from conftest import RUNTIMES
 from harness import CLRSCOPE, Recording, ask, children_of, clrscope, finish, started, wait_until
 from heaps import HELD, Heap, all_children, planted
@@ -97,7 +98,7 @@ def test_no_core_is_written_into_memory_that_the_process_needs(may_trace, tmp_pa
             NEWEST, "fill=200", TMPDIR=folder,
             prefix=[*inside, "unshare", "--mount", *after(f"mount -t tmpfs none {folder}")]) as target:
         leave_room(limit, 100_000_000)
-        beside = [*inside, "nsenter", "--mount", "--target", str(target.pid), *([] if may_trace else refusing(101, 1))]
+        beside = [*inside, "nsenter", "--mount", "--target", str(target.pid), *([] if may_trace else refusing(101))]
         done = clrscope("dump", "capture", target.pid, "-o", (folder if may_trace else tmp_path) / "core",
                         prefix=beside, status=1)
         assert "that folder is in memory" in done.stderr
