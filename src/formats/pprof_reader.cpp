@@ -139,19 +139,29 @@ private:
         if (types.empty() || types.size() > kMostSampleTypes) {
             reject("has no sample types, or more than 64. Make it again");
         }
-        size_t usual = types.size() - 1;
+        std::vector<std::string> preferred;
         for (const std::string_view bytes : types) {
             const Message type(bytes);
             const std::string name = text(type.number(pprof::ValueType::Type));
-            usual =
-                name == text(file_.number(pprof::Profile::DefaultType)) ? columns_.size() : usual;
             Column column = column_of(name, text(type.number(pprof::ValueType::Unit)));
             if (std::ranges::count(columns_, column.metric, &Column::metric) != 0) {
                 column.metric += fmt::format("_{}", columns_.size());
             }
+            if (name == text(file_.number(pprof::Profile::DefaultType))) {
+                preferred.push_back(column.metric);
+            }
             columns_.push_back(std::move(column));
         }
-        stacks_.declare(columns_[usual].metric, columns_[usual].unit, "");
+        // Where a file names no default, pprof takes the last. That suits a file of one kind of
+        // profile, but the .NET agents put all kinds into one.
+        preferred.insert(preferred.end(), {std::string(kCpuMetric), std::string(kWallMetric),
+                                           columns_.back().metric});
+        for (const std::string& metric : preferred) {
+            if (const auto found = std::ranges::find(columns_, metric, &Column::metric);
+                found != columns_.end()) {
+                stacks_.declare(metric, found->unit, "");
+            }
+        }
         for (const Column& column : columns_) {
             stacks_.declare(column.metric, column.unit, "");
         }

@@ -39,6 +39,10 @@ Profile StackCollector::finish() {
     if (profile().settings.metrics.empty()) {
         fail("{} holds no stacks. Make it again.", path());
     }
+    // The first is the default, and some tools write all their metrics whether they are on or not.
+    std::ranges::stable_partition(profile().settings.metrics, [&](const std::string& metric) {
+        return sums_.contains(metric);
+    });
     for (const auto& [metric, sums] : sums_) {
         std::vector<std::pair<Sums::key_type, Sums::mapped_type>> rows(sums.begin(), sums.end());
         std::ranges::sort(rows);

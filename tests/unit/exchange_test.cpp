@@ -131,6 +131,25 @@ TEST(Gcdump, KeepsWhatIsReachableWithWhatItRetains) {
     });
 }
 
+// Three metrics, and one sample with these values. `usual` is the number of a name, or zero.
+std::string default_metric(const std::array<uint8_t, 3>& values, uint8_t usual) {
+    Data file{0x0A, 4, 8,    1, 0x10, 4, 0x0A,      2,         8,         2,    0x0A, 2,
+              8,    3, 0x12, 5, 0x12, 3, values[0], values[1], values[2], 0x70, usual};
+    for (const std::string_view text : {"", "cpu", "exception", "lock_count", "nanoseconds"}) {
+        file.insert(file.end(), {0x32, static_cast<uint8_t>(text.size())});
+        file.insert(file.end(), text.begin(), text.end());
+    }
+    return Analysis(read_profile_file(MemoryFile(file).path(), {}), {}).selection.metric;
+}
+
+TEST(Pprof, OpensOnAMetricThatHasSamples) {
+    EXPECT_EQ(default_metric({0, 4, 0}, 0), "exceptions");
+    EXPECT_EQ(default_metric({0, 4, 0}, 3), "exceptions");
+    EXPECT_EQ(default_metric({0, 4, 1}, 0), "lock_count");
+    EXPECT_EQ(default_metric({9, 4, 1}, 2), "exceptions");
+    EXPECT_EQ(default_metric({9, 4, 1}, 0), "cpu");
+}
+
 // 200 functions with shares that fall as one over their rank.
 Analysis sampled(std::mt19937_64& random, double growth_of_tenth = 1) {
     std::string text;
