@@ -4,6 +4,8 @@
 #include "symbols/disassembly.h"
 #include "unwind/eh_frame.h"
 
+#include <fmt/format.h>
+
 namespace clrscope::inspect {
 namespace {
 
@@ -21,8 +23,9 @@ Address function_around(Inspector& inspector, Address address) {
             unwind::find_native_frame(inspector.dac.memory(), library->frame_header, address);
         return frame ? frame->function : 0;
     }
+    // The DAC counts to a method all that lies between it and the next one.
     const auto body = inspector.code.body_at(address);
-    return body ? body->start : 0;
+    return body && address - body->start < body->size ? body->start : 0;
 }
 
 MachineCode code_around(Inspector& inspector, Address address) {
@@ -30,6 +33,10 @@ MachineCode code_around(Inspector& inspector, Address address) {
     MachineCode code;
     code.function = inspector.code.frame_at(address);
     const Address start = function_around(inspector, address);
+    if (start == 0 && code.function.kind == process::FrameKind::Managed) {
+        code.lack = fmt::format("{:#x} is past the end of its code.", address);
+        return code;
+    }
     for (Address at = start != 0 ? start : address; function_around(inspector, at) == start;) {
         const auto found = symbols::disassemble(memory, at);
         code.is_cut = !found || code.instructions.size() ==
