@@ -92,11 +92,14 @@ Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, A
     } else {
         inlining_.nodes.clear();
         inlining_.mappings.clear();
-        // The client infers what was inlined from the calls that are missing in the code.
-        if (lifetime != Lifetime::UntilMethodUnload && runtime_.il_map(range.start, il_map_) &&
-            range.size <= kLargestCodeSent && machine_code_.resize(range.size)) {
-            machine_code_.shrink(live_->read_some(range.start, machine_code_));
+        if (lifetime != Lifetime::UntilMethodUnload) {
+            runtime_.il_map(range.start, il_map_);
         }
+    }
+    // The client matches the calls in the code to those in the IL.
+    if ((!il_map_.empty() || !inlining_.nodes.empty()) && range.size <= kLargestCodeSent &&
+        machine_code_.resize(range.size)) {
+        machine_code_.shrink(live_->read_some(range.start, machine_code_));
     }
     wire::Message message(*out_, wire::Type::Code);
     message.numbers(range.start, range.size, function, il_map_.size());

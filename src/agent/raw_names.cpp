@@ -38,12 +38,25 @@ void RawNames::describe_class(clr::ClassId type) {
     } else {
         fields_.fixed(wire::TypeForm::Unknown);
     }
+    fields_.varint(module_of(type));
     if (fields_.ok()) {
         wire::Message message(*out_, wire::Type::Class);
         message.numbers(type);
         out_->raw(fields_.bytes());
     }
     remember(type);
+}
+
+clr::ModuleId RawNames::module_of(clr::ClassId type) const {
+    for (unsigned depth = 0; type != 0 && depth < wire::kDeepestType; ++depth) {
+        const auto array = runtime_.array_info(type);
+        if (!array) {
+            const auto info = runtime_.class_info(type);
+            return info ? info->module : 0;
+        }
+        type = array->element;
+    }
+    return 0;
 }
 
 Lifetime RawNames::describe(clr::FunctionId function) {

@@ -25,8 +25,7 @@ void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
         row.stack = context_.stacks->whole(note.stack);
     } else {
         const StackNamer::Type type = context_.stacks->type(note.subject);
-        row.stack =
-            context_.stacks->of_program(note.stack, type.made_as, type.location).with_context;
+        row.stack = context_.stacks->of_allocation(note.stack, type).with_context;
         row.boxed = type.made_as == symbols::Box;
         row.counted = weighing != wire::Weighing::FollowedOnly;
         if (follows_objects_ && !row.followed && weighing != wire::Weighing::Exact) {

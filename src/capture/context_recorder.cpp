@@ -93,7 +93,7 @@ Context ContextRecorder::context_of(const LogicalStacks::Result& chain, const Ra
 
 StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames& frames) {
     RecordingBuilder& builder = *parts_.builder;
-    const std::span<const LocationId> physical = frames.physical;
+    const std::vector<LocationId> physical = frames.whole();
     const LogicalStacks::Result& chain = logical_.of_thread(frames);
     Context context = context_of(chain, frames.context);
     if (parts_.sampling->has(wire::kContexts) && !std::ranges::equal(chain.locations, physical)) {

@@ -57,6 +57,15 @@ RawContext::RawContext(ByteReader& fields)
     }
 }
 
+std::vector<LocationId> LogicalStacks::Frames::whole() const {
+    std::vector<LocationId> all;
+    for (size_t index = 0; index < physical.size(); ++index) {
+        all.push_back(physical[index]);
+        all.insert(all.end(), left[index].begin(), left[index].end());
+    }
+    return all;
+}
+
 void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     const auto [place, is_new] = traits_.try_emplace(id);
     if (!is_new) {
@@ -274,7 +283,7 @@ void LogicalStacks::add_chain(const RawContext& context, size_t first, bool with
     std::ranges::reverse(result_.locations);
 }
 
-void LogicalStacks::add_folded(std::span<const LocationId> physical) {
+void LogicalStacks::add_folded(std::span<const LocationId> physical, std::span<const Left> left) {
     const Traits* last = nullptr;
     for (const LocationId& id : physical) {
         const Traits& own = traits(id);
@@ -291,6 +300,13 @@ void LogicalStacks::add_folded(std::span<const LocationId> physical) {
         if (stays || own.folded) {
             result_.locations.push_back(stays ? id : own.folded.value_or(id));
             last = &own;
+        }
+        // What plumbing has lost is plumbing too.
+        if (const Left lost = left[static_cast<size_t>(&id - physical.data())];
+            !lost.empty() && own.folded == id &&
+            (&id == &physical.back() || !traits((&id)[1]).is_task_library)) {
+            result_.locations.insert(result_.locations.end(), lost.begin(), lost.end());
+            last = nullptr;
         }
     }
 }
@@ -314,7 +330,7 @@ const LogicalStacks::Result& LogicalStacks::of_thread(const Frames& frames) {
     if (context != nullptr && result_.request == nullptr) {
         find_served_request(frames, first);
     }
-    add_folded(physical.subspan(first));
+    add_folded(physical.subspan(first), frames.left.subspan(first));
     return result_;
 }
 

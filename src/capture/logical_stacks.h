@@ -22,11 +22,16 @@ struct RawContext {
 // Replaces the frames under a resumed method by the methods that await it.
 class LogicalStacks {
 public:
+    // The frames under one that are no longer on the stack: see symbols::Location.
+    using Left = std::span<const profile::LocationId>;
     struct Frames {
         std::span<const profile::LocationId> physical; // from the root
         size_t markers = 0;                            // before its first frame
         Bytes addresses;                               // as on the wire
         const RawContext* context = nullptr;           // null if it could not be read
+        std::span<const Left> left;                    // for each of `physical`
+
+        std::vector<profile::LocationId> whole() const;
     };
     struct Result {
         std::vector<profile::LocationId> locations;  // from the root
@@ -79,7 +84,7 @@ private:
     std::optional<size_t> link_of_root(const Frames& frames, size_t root);
     void find_served_request(const Frames& frames, size_t first);
     void add_chain(const RawContext& context, size_t first, bool with_first);
-    void add_folded(std::span<const profile::LocationId> physical);
+    void add_folded(std::span<const profile::LocationId> physical, std::span<const Left> left);
 
     RecordingBuilder* builder_;
     symbols::CodeMap* code_;

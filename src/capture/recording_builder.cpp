@@ -23,8 +23,8 @@ Id RecordingBuilder::intern(std::map<Row, Id>& known, const Row& row) {
 
 FunctionId RecordingBuilder::function(const symbols::Function& function) {
     const ModuleId module = function.module ? intern(modules_, *function.module) : ModuleId::None;
-    return intern(functions_,
-                  Function{function.name, function.kind, module, function.namespace_length});
+    return intern(functions_, Function{function.name, function.kind, module,
+                                       function.namespace_length, function.qualified});
 }
 
 LocationId RecordingBuilder::location(const symbols::Location& location) {

@@ -11,8 +11,8 @@ constexpr size_t kMostRemembered = 114'000;
 void StackNamer::learn(wire::Type type, ByteReader& fields) {
     const symbols::CodeMap::Change change = code_.learn(type, fields);
     auto stale = known_in_order_.lower_bound(change.start);
-    while (stale != known_in_order_.end() && *stale < change.end) {
-        known_.erase(*stale);
+    while (stale != known_in_order_.end() && stale->first < change.end) {
+        known_.erase(Call(*stale));
         if (!stacks_.empty()) {
             stacks_.clear();
         }
@@ -27,89 +27,112 @@ void StackNamer::learn(wire::Type type, ByteReader& fields) {
     }
 }
 
-StackNamer::Known StackNamer::locate(Address address, const symbols::Callee& callee) {
-    const auto found = known_.find(address);
-    if (found != known_.end() && (found->second.callee_known || !callee.is_known())) {
+const StackNamer::Known& StackNamer::locate(Address address, const symbols::Callee& callee) {
+    if (const auto found = known_.find(Call(address, callee)); found != known_.end()) {
         return found->second;
     }
-    const symbols::Location location = code_.resolve(address, callee);
-    const auto kind = location.frames.front().function.kind;
-    const bool stub = kind == profile::FunctionKind::Stub;
-    const bool managed =
-        stub || kind == profile::FunctionKind::Managed || kind == profile::FunctionKind::Dynamic;
-    known_in_order_.insert(address);
+    // A call that is in a stub or in the JIT for now is where it was when its callee was seen.
+    const auto [first, end] = known_in_order_.equal_range(address);
+    const auto seen =
+        std::find_if(first, end, [](const auto& each) { return each.second.function != 0; });
+    const bool borrows = callee == symbols::Callee() && seen != end;
+    symbols::Location location = code_.resolve(address, borrows ? seen->second : callee);
+    std::vector<profile::LocationId> left;
+    for (symbols::Frame& frame : std::exchange(location.left, {})) {
+        if (!borrows) {
+            left.push_back(builder_->location({{std::move(frame)}}));
+        }
+    }
+    const symbols::Function& function = location.frames.front().function;
+    const bool managed = function.kind == profile::FunctionKind::Stub ||
+                         function.kind == profile::FunctionKind::Managed ||
+                         function.kind == profile::FunctionKind::Dynamic;
+    known_in_order_.emplace(address, callee);
     const profile::LocationId id = builder_->location(location);
     if (contexts_) {
         contexts_->meet(id, location);
     }
-    return known_[address] = {
-               id, stub, managed, callee.is_known(),
-               location.frames.front().function.name.starts_with("System.Runtime.EH.")};
+    return known_[{address, callee}] = {
+               id, managed, function.name.starts_with("System.Runtime.EH."),
+               code_.as_callee(address, callee), *left_lists_.insert(std::move(left)).first};
 }
 
 profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& raw) {
     return contexts_->with_context(
-        physical, {locations_, raw.truncated ? 1U : 0U, raw.addresses, raw.context});
+        physical, {locations_, raw.truncated ? 1U : 0U, raw.addresses, raw.context, left_});
 }
 
 StackNamer::Named StackNamer::sampled(const Raw& raw, bool in_gc, bool wants_context) {
-    const auto physical = stack(raw, in_gc ? Leaf::MarkAsGc : Leaf::Keep, symbols::Nothing);
+    const auto physical = stack(raw, in_gc ? Leaf::MarkAsGc : Leaf::Keep, {});
     return {physical, contexts_ && wants_context ? with_context(physical, raw) : physical};
 }
 
-StackNamer::Named StackNamer::of_note(const Raw& raw, Leaf leaf, symbols::Allocates what,
+StackNamer::Named StackNamer::of_note(const Raw& raw, Leaf leaf, const symbols::Callee& last,
                                       Label label) {
-    auto physical = contexts_ ? stack(raw, leaf, what) : remembered(raw, leaf, what);
+    auto physical = contexts_ ? stack(raw, leaf, last) : remembered(raw, leaf, last);
     if (label) {
         physical = builder_->under(physical, *label);
     }
     if (contexts_ && label) {
         locations_.push_back(*label);
+        left_.emplace_back();
     }
     return {physical, contexts_ ? with_context(physical, raw) : physical};
 }
 
-profile::StackId StackNamer::remembered(const Raw& raw, Leaf leaf, symbols::Allocates what) {
+profile::StackId StackNamer::remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last) {
     if (stacks_.size() >= kMostRemembered) {
         stacks_.clear();
     }
     const auto [place, is_new] =
-        stacks_.try_emplace(absl::HashOf(text_of(raw.addresses), raw.truncated, leaf));
+        stacks_.try_emplace(absl::HashOf(text_of(raw.addresses), raw.truncated, leaf, last));
     if (is_new) {
-        place->second = stack(raw, leaf, what);
+        place->second = stack(raw, leaf, last);
     }
     return place->second;
 }
 
-profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, symbols::Allocates what) {
+profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Callee& last) {
     locations_.clear();
+    left_.clear();
+    const auto add = [&](profile::LocationId location, LogicalStacks::Left left = {}) {
+        locations_.push_back(location);
+        left_.push_back(left);
+    };
     // The runtime ships without symbols, so nothing else in the stack would show the collector.
     // Its marker goes above the native frames at the leaf.
     const auto mark_gc = [&] {
         if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
-            locations_.push_back(builder_->marker(profile::kGcMarker));
+            add(builder_->marker(profile::kGcMarker));
         }
     };
-    symbols::Callee callee{0, what};
+    symbols::Callee callee = last;
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
-        const auto address = reader.fixed<Address>();
-        const Known known = locate(address, callee);
+        const Known& known = locate(reader.fixed<Address>(), callee);
         if (known.managed && leaf != Leaf::Keep &&
             (leaf != Leaf::DropDispatch || !known.dispatches)) {
             mark_gc();
             locations_.resize(leaf == Leaf::MarkAsGc ? locations_.size() : 0);
+            left_.resize(locations_.size());
             leaf = Leaf::Keep;
         }
-        locations_.push_back(known.location);
-        callee = {known.managed && !known.stub ? address : 0,
-                  leaf == Leaf::Drop ? what : symbols::Nothing};
+        add(known.location, known.left);
+        callee = known.as_callee;
     }
     mark_gc();
     if (raw.truncated || locations_.empty()) {
-        locations_.push_back(builder_->marker(profile::kTruncatedMarker));
+        add(builder_->marker(profile::kTruncatedMarker));
     }
     std::ranges::reverse(locations_);
-    return builder_->stack(locations_);
+    std::ranges::reverse(left_);
+    profile::StackId stack = profile::StackId::Empty;
+    for (size_t index = 0; index < locations_.size(); ++index) {
+        stack = builder_->under(stack, locations_[index]);
+        for (const profile::LocationId location : left_[index]) {
+            stack = builder_->under(stack, location);
+        }
+    }
+    return stack;
 }
 
 bool StackNamer::ends_in(const Raw& raw, std::string_view start) {
@@ -130,8 +153,11 @@ StackNamer::Type StackNamer::type(uint64_t id) {
     const auto [place, is_new] = types_.try_emplace(id);
     if (is_new) {
         const symbols::CodeMap::Class named = code_.class_of(id);
-        place->second = {builder_->marker(std::string(profile::kTypePrefix) + named.name),
-                         named.made_as};
+        const std::string prefix(profile::kTypePrefix);
+        place->second = {builder_->location(symbols::Function{
+                             prefix + named.name, profile::FunctionKind::Marker, named.module, 0,
+                             named.qualified.empty() ? "" : prefix + named.qualified}),
+                         named.made_as, id};
     }
     return place->second;
 }

@@ -2,7 +2,7 @@
 
 #include "capture/context_recorder.h"
 
-#include <absl/container/btree_set.h>
+#include <absl/container/btree_map.h>
 
 namespace clrscope::capture {
 
@@ -17,6 +17,7 @@ public:
     struct Type {
         profile::LocationId location{};
         symbols::Allocates made_as = symbols::Anything;
+        uint64_t id = 0;
     };
 
     StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, FileRoot root)
@@ -40,18 +41,21 @@ public:
 
     Named sampled(const Raw& raw, bool in_gc, bool wants_context);
     // These are for notes, whose stacks recur far more often than those of samples.
-    profile::StackId whole(const Raw& raw) { return remembered(raw, Leaf::Keep, symbols::Nothing); }
+    profile::StackId whole(const Raw& raw) { return remembered(raw, Leaf::Keep, {}); }
     // Without the runtime's frames under the last managed one, which has called it to allocate
     // `what`.
     profile::StackId managed_part(const Raw& raw, symbols::Allocates what) {
-        return remembered(raw, Leaf::Drop, what);
+        return remembered(raw, Leaf::Drop, {.allocates = what});
     }
     Named of_program(const Raw& raw, symbols::Allocates what, Label label) {
-        return of_note(raw, Leaf::Drop, what, label);
+        return of_note(raw, Leaf::Drop, {.allocates = what}, label);
+    }
+    Named of_allocation(const Raw& raw, const Type& type) {
+        return of_note(raw, Leaf::Drop, {0, type.id, type.made_as}, type.location);
     }
     // Likewise, and without the managed code that dispatches an exception.
     Named thrower(const Raw& raw, Label label) {
-        return of_note(raw, Leaf::DropDispatch, symbols::Nothing, label);
+        return of_note(raw, Leaf::DropDispatch, {}, label);
     }
     Type type(uint64_t id);
     // Whether one of its innermost frames has a name with this start.
@@ -62,27 +66,33 @@ private:
     enum class Leaf : uint8_t { Keep, MarkAsGc, Drop, DropDispatch };
     struct Known {
         profile::LocationId location{};
-        bool stub = false;
         bool managed = false; // stubs too
-        bool callee_known = false;
         bool dispatches = false;
+        symbols::Callee as_callee;
+        LogicalStacks::Left left;
     };
+    using Call = std::pair<Address, symbols::Callee>;
 
-    Known locate(Address address, const symbols::Callee& callee);
-    profile::StackId stack(const Raw& raw, Leaf leaf, symbols::Allocates what);
-    profile::StackId remembered(const Raw& raw, Leaf leaf, symbols::Allocates what);
-    Named of_note(const Raw& raw, Leaf leaf, symbols::Allocates what, Label label);
+    // Valid until the next call.
+    const Known& locate(Address address, const symbols::Callee& callee);
+    // `last` is what the innermost frame has called.
+    profile::StackId stack(const Raw& raw, Leaf leaf, const symbols::Callee& last);
+    profile::StackId remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last);
+    Named of_note(const Raw& raw, Leaf leaf, const symbols::Callee& last, Label label);
     // Of the stack that was named last.
     profile::StackId with_context(profile::StackId physical, const Raw& raw);
 
     RecordingBuilder* builder_;
     symbols::CodeMap code_;
     std::unique_ptr<ContextRecorder> contexts_;
-    absl::flat_hash_map<Address, Known> known_;
-    absl::btree_set<Address> known_in_order_;
+    absl::flat_hash_map<Call, Known> known_;
+    absl::btree_multimap<Address, symbols::Callee> known_in_order_;
     absl::flat_hash_map<uint64_t, profile::StackId> stacks_; // by a hash of the addresses
     absl::flat_hash_map<uint64_t, Type> types_;
+    // Of the stack that was named last, one for each of its addresses and markers.
     std::vector<profile::LocationId> locations_;
+    std::vector<LogicalStacks::Left> left_;
+    std::set<std::vector<profile::LocationId>> left_lists_;
 };
 
 } // namespace clrscope::capture

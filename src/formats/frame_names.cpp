@@ -72,7 +72,8 @@ Function function_from_text(ProfileBuilder& builder, std::string_view text,
             module_path.ends_with(".dll") ? module_path : fmt::format("{}.dll", spelled->assembly);
         return {symbols::csharp_name(spelled->method), FunctionKind::Managed,
                 builder.module({ModuleKind::Managed, path, "", ""}),
-                symbols::namespace_length(spelled->method)};
+                symbols::namespace_length(spelled->method),
+                symbols::qualified_name(spelled->method)};
     }
     const FunctionKind kind = kind_of(text, module_path);
     return {

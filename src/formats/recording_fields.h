@@ -38,7 +38,7 @@ void fields_of(Is<profile::SourceFile> auto& row, const auto& visit) {
     visit(row.path, row.checksum);
 }
 void fields_of(Is<profile::Function> auto& row, const auto& visit) {
-    visit(row.name, row.kind, row.module, row.namespace_length);
+    visit(row.name, row.kind, row.module, row.namespace_length, Optional{}, row.qualified);
 }
 void fields_of(Is<profile::Frame> auto& row, const auto& visit) {
     visit(row.function, row.token, row.il_offset, row.file, row.line);

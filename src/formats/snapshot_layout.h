@@ -60,9 +60,12 @@ auto fields_of(Is<heap::Origin> auto& it) {
 auto fields_of(Is<heap::Field> auto& it) {
     return std::tie(it.name, it.offset, it.kind);
 }
+auto fields_of(Is<symbols::Spellings> auto& it) {
+    return symbols::Spellings::parts(it);
+}
 auto fields_of(Is<heap::Type> auto& it) {
     return std::tie(it.name, it.method_table, it.shape, it.base_size, it.item_size,
-                    it.is_collectible, it.slots, it.fields);
+                    it.is_collectible, it.slots, it.fields, it.spellings);
 }
 auto fields_of(Is<heap::Region> auto& it) {
     return std::tie(it.start, it.end, it.committed, it.generation, it.gc_heap);

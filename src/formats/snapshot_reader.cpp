@@ -32,7 +32,8 @@ template <class T> void get(ByteReader& in, T& value) {
         for (size_t left = in.count(); left > 0 && in.ok(); --left) {
             get(in, value.emplace_back());
         }
-    } else {
+    } else if (!std::is_same_v<T, symbols::Spellings> || !in.at_end()) {
+        // The first release wrote no spellings.
         std::apply([&](auto&... field) { (get(in, field), ...); }, snapshot::fields_of(value));
     }
 }

@@ -8,7 +8,26 @@ namespace {
 // By key. Types of one name give several nodes the same, and the first stands for them all.
 using Paths = absl::flat_hash_map<uint64_t, std::pair<Holders::NodeId, Baseline::PathTotal>>;
 
-Paths total_by_path(Analysis& analysis) {
+bool has_spellings(const Totals& totals) {
+    return std::ranges::any_of(totals.types,
+                               [](const TypeTotal& row) { return !row.spellings.usual.empty(); });
+}
+
+// Of a Type or a TypeTotal.
+std::string key_of(const auto& type, bool by_spelling) {
+    return by_spelling && !type.spellings.usual.empty() ? type.spellings.identity() : type.name;
+}
+
+std::vector<std::string> keys_of(const Heap& heap, bool by_spelling) {
+    std::vector<std::string> keys;
+    for (const Type& type : heap.types) {
+        keys.push_back(key_of(type, by_spelling));
+    }
+    return keys;
+}
+
+Paths total_by_path(Analysis& analysis, bool by_spelling) {
+    const std::vector<std::string> keys = keys_of(analysis.heap(), by_spelling);
     const Holders& holders = analysis.holders();
     const auto& nodes = holders.nodes();
     std::vector<Baseline::PathTotal> totals(nodes.size());
@@ -16,9 +35,7 @@ Paths total_by_path(Analysis& analysis) {
         const Holders::Node& node = nodes[id];
         const uint64_t above = node.parent == Holders::kNoNode ? 0 : totals[node.parent].key;
         const Amount own{node.count, node.bytes};
-        totals[id] = {
-            absl::HashOf(above, holders.step_name(id), analysis.heap().types[node.type].name), own,
-            own};
+        totals[id] = {absl::HashOf(above, holders.step_name(id), keys[node.type]), own, own};
     }
     Paths paths;
     for (size_t id = nodes.size(); id-- > 0;) {
@@ -34,27 +51,48 @@ Paths total_by_path(Analysis& analysis) {
     return paths;
 }
 
-std::vector<TypeChange> compare_types(const Totals& before, const Totals& after) {
-    absl::flat_hash_map<std::string_view, Change> changes;
-    for (const TypeTotal& row : before.types) {
-        changes[row.name].before = row.amount;
+std::vector<Baseline::PathTotal> sorted_paths(Analysis& analysis, bool by_spelling) {
+    std::vector<Baseline::PathTotal> paths;
+    for (const auto& [key, entry] : total_by_path(analysis, by_spelling)) {
+        paths.push_back(entry.second);
     }
-    for (const TypeTotal& row : after.types) {
-        changes[row.name].after = row.amount;
-    }
+    std::ranges::sort(paths, {}, &Baseline::PathTotal::key);
+    return paths;
+}
+
+std::vector<TypeChange> compare_types(const Totals& before, const Totals& after, bool by_spelling) {
+    absl::flat_hash_map<std::string, size_t> numbers;
     std::vector<TypeChange> result;
-    for (const auto& [name, change] : changes) {
-        if (change.count() != 0 || change.bytes() != 0) {
-            result.push_back({std::string(name), change});
+    std::vector<symbols::Spellings> spellings;
+    for (const Totals* totals : {&after, &before}) {
+        for (const TypeTotal& row : totals->types) {
+            const auto [place, is_new] =
+                numbers.try_emplace(key_of(row, by_spelling), result.size());
+            if (is_new) {
+                result.push_back({row.name, {}, place->first});
+                spellings.push_back(by_spelling ? row.spellings : symbols::Spellings());
+            }
+            Change& change = result[place->second].change;
+            (totals == &after ? change.after : change.before).add(row.amount);
         }
     }
+    const std::vector<std::string> names = symbols::distinct_names(spellings);
+    for (size_t index = 0; index < result.size(); ++index) {
+        result[index].name =
+            std::max(result[index].name, names[index],
+                     [](const auto& one, const auto& other) { return one.size() < other.size(); });
+    }
+    std::erase_if(result, [](const TypeChange& row) {
+        return row.change.count() == 0 && row.change.bytes() == 0;
+    });
     std::ranges::sort(result, {}, [](const TypeChange& row) {
         return std::pair<int64_t, std::string_view>(-row.change.bytes(), row.name);
     });
     return result;
 }
 
-void share_out_growth(Analysis& after, Growth& growth) {
+void share_out_growth(Analysis& after, Growth& growth, bool by_spelling) {
+    const std::vector<std::string> keys = keys_of(after.heap(), by_spelling);
     const auto& nodes = after.holders().nodes();
     struct Gains {
         double of_type = 0;
@@ -65,10 +103,10 @@ void share_out_growth(Analysis& after, Growth& growth) {
         return static_cast<double>(std::max<int64_t>(change.bytes(), 0));
     };
     const auto gains_of = [&](const PathChange& path) -> Gains& {
-        return gains[after.heap().types[nodes[path.node].type].name];
+        return gains[keys[nodes[path.node].type]];
     };
     for (const TypeChange& row : growth.types) {
-        gains[row.name].of_type = gain_of(row.change);
+        gains[row.key].of_type = gain_of(row.change);
     }
     for (const PathChange& path : growth.paths) {
         gains_of(path).of_paths += gain_of(path.own);
@@ -92,28 +130,25 @@ void share_out_growth(Analysis& after, Growth& growth) {
 } // namespace
 
 Baseline make_baseline(Analysis& analysis) {
-    Baseline baseline{
-        analysis.heap().origin, analysis.heap().gaps, total_by_type(analysis, true, false), {}};
-    for (const auto& [key, entry] : total_by_path(analysis)) {
-        baseline.paths.push_back(entry.second);
-    }
-    std::ranges::sort(baseline.paths, {}, &Baseline::PathTotal::key);
-    return baseline;
+    return {analysis.heap().origin, analysis.heap().gaps, total_by_type(analysis, true, false),
+            sorted_paths(analysis, false), sorted_paths(analysis, true)};
 }
 
 Growth compare(const Baseline& before, Analysis& after) {
     const Totals totals = total_by_type(after, true, false);
-    Growth growth{
-        {before.totals.counted, totals.counted}, compare_types(before.totals, totals), {}};
-    for (const auto& [key, entry] : total_by_path(after)) {
-        const auto found =
-            std::ranges::lower_bound(before.paths, key, {}, &Baseline::PathTotal::key);
+    const bool by_spelling = has_spellings(before.totals) && has_spellings(totals);
+    const auto& old_paths = by_spelling ? before.paths_by_spelling : before.paths_by_name;
+    Growth growth{{before.totals.counted, totals.counted},
+                  compare_types(before.totals, totals, by_spelling),
+                  {}};
+    for (const auto& [key, entry] : total_by_path(after, by_spelling)) {
+        const auto found = std::ranges::lower_bound(old_paths, key, {}, &Baseline::PathTotal::key);
         const auto old =
-            found != before.paths.end() && found->key == key ? *found : Baseline::PathTotal();
+            found != old_paths.end() && found->key == key ? *found : Baseline::PathTotal();
         growth.paths.push_back(
             {entry.first, {old.own, entry.second.own}, {old.below, entry.second.below}, 0, 0});
     }
-    share_out_growth(after, growth);
+    share_out_growth(after, growth, by_spelling);
     std::erase_if(growth.paths, [](const PathChange& path) { return path.below_new_bytes == 0; });
     std::ranges::sort(growth.paths, [](const PathChange& one, const PathChange& other) {
         return std::pair(other.own_new_bytes, one.node) < std::pair(one.own_new_bytes, other.node);

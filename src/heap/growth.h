@@ -15,7 +15,10 @@ struct Baseline {
     Origin origin;
     std::vector<Gap> gaps;
     Totals totals;
-    std::vector<PathTotal> paths; // by key
+    // By key. A type's name depends on which other types its heap has, so types go by their
+    // spellings where both heaps have those.
+    std::vector<PathTotal> paths_by_name;
+    std::vector<PathTotal> paths_by_spelling;
 };
 
 Baseline make_baseline(Analysis& analysis);
@@ -31,6 +34,7 @@ struct Change {
 struct TypeChange {
     std::string name;
     Change change;
+    std::string key = {};
 };
 
 // A path also gains the objects that had another before. What is new is estimated by sharing out

@@ -48,6 +48,7 @@ Totals total_by_type(Analysis& analysis, bool only_reachable, bool with_retained
             rows.try_emplace(type.name, static_cast<uint32_t>(rows.size())).first->second;
         totals.types.resize(rows.size());
         totals.types[row].name = type.name;
+        totals.types[row].spellings = type.spellings;
         totals.types[row].method_tables.push_back(type.method_table);
         totals.types[row].amount.add(amounts[id]);
         totals.counted.add(amounts[id]);

@@ -20,6 +20,7 @@ struct TypeTotal {
     std::vector<Address> method_tables;
     Amount amount;
     uint64_t retained = 0;
+    symbols::Spellings spellings = {};
 };
 
 struct Totals {

@@ -72,14 +72,27 @@ std::vector<Type> filler_types() {
     return types;
 }
 
+void name_types(std::vector<Type>& types) {
+    std::vector<symbols::Spellings> all;
+    std::ranges::transform(types, std::back_inserter(all), &Type::spellings);
+    const std::vector<std::string> names = symbols::distinct_names(all);
+    for (size_t id = 0; id < types.size(); ++id) {
+        types[id].name = names[id].empty() ? types[id].name : names[id];
+    }
+}
+
 std::vector<bool> types_named(const std::vector<Type>& types, std::string_view pattern) {
     const std::string glob = as_glob(pattern);
     const bool exact = std::ranges::find(types, pattern, &Type::name) != types.end();
     std::vector<bool> named(types.size());
     for (TypeId id = kFirstRealType; id < types.size(); ++id) {
-        const std::string& name = types[id].name;
-        named[id] = exact ? name == pattern
-                          : ends_like(glob, name) || ends_like(glob, without_last_arguments(name));
+        const Type& type = types[id];
+        const auto fits = [&](const std::string& name) {
+            return ends_like(glob, name) || ends_like(glob, without_last_arguments(name));
+        };
+        named[id] =
+            exact ? type.name == pattern
+                  : fits(type.name) || fits(type.spellings.usual) || fits(type.spellings.qualified);
     }
     return named;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "symbols/distinct_names.h"
 
 #include <string>
 #include <vector>
@@ -56,6 +57,7 @@ struct Type {
     bool is_collectible = false;
     std::vector<uint32_t> slots; // the offsets of references, rising
     std::vector<Field> fields;
+    symbols::Spellings spellings = {}; // empty where the source has only `name`
 
     // The size counts the header that lies before the object's address.
     uint32_t items_offset() const { return base_size - uint32_t{sizeof(Address)}; }
@@ -66,6 +68,9 @@ struct Type {
 };
 
 std::vector<Type> filler_types();
+
+// Names those that have spellings, so that different types have different names.
+void name_types(std::vector<Type>& types);
 
 // For each type, whether `pattern` names it. That is its whole name if any type has it, or else its
 // end from a dot on, with or without type arguments. `*` stands for anything.

@@ -158,6 +158,23 @@ std::string Dac::type_name(Address method_table, unsigned depth) {
     return parsed ? symbols::csharp_name(*parsed) : name;
 }
 
+symbols::Spellings Dac::spellings_of(Address method_table) {
+    const auto parsed =
+        symbols::parse_reflection_name(text(abi::kGetMethodTableName, method_table));
+    if (!parsed || parsed->names == std::vector<std::string>{"<Unloaded Type>"}) {
+        const std::string name = type_name(method_table);
+        return {name, name, ""};
+    }
+    constexpr size_t kNameColumn = 1;
+    clr::Name assembly;
+    const auto type = get<abi::MethodTableData>(abi::kGetMethodTableData, method_table);
+    if (const clr::Metadata* metadata = type ? metadata_of(type->module) : nullptr) {
+        metadata->string(metadata->cell(clr::Table::Module, 1, kNameColumn), assembly);
+    }
+    return {symbols::csharp_name(*parsed), symbols::csharp_name(*parsed, symbols::Spelt::Qualified),
+            std::string(assembly.view())};
+}
+
 // The DAC cannot read the metadata of emitted code, and then gives up on the whole name.
 std::string Dac::name_from_parts(Address method_table, unsigned depth) {
     const auto table = memory_.get<clr::layout::MethodTable>(method_table);

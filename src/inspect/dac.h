@@ -4,6 +4,7 @@
 #include "clr/dac_interfaces.h"
 #include "clr/metadata.h"
 #include "inspect/image.h"
+#include "symbols/distinct_names.h"
 
 #include <atomic>
 #include <functional>
@@ -65,6 +66,7 @@ public:
 
     // As C# spells them. Empty if they are not known.
     std::string type_name(Address method_table, unsigned depth = 0);
+    symbols::Spellings spellings_of(Address method_table);
     std::string method_name(Address method);
     std::string field_name(const clr::dac::FieldDescData& field);
     // For a method that takes room for a text.

@@ -83,6 +83,8 @@ Bases bases_of(Dac& dac, Address table, const ManagedThread* thread) {
     return clr::succeeded(result) ? bases : Bases();
 }
 
+constexpr const char* kThreadArray = "storage";
+
 // From .NET 9 a thread has an array with the storage of each type, which no handle holds and the
 // DAC does not tell of. But it reads that array's address on its way to a type's storage.
 class ThreadArrays {
@@ -106,7 +108,7 @@ public:
                 (dac.memory().get<Address>(array).value_or(0) & ~clr::layout::kMarkBits) ==
                     globals->object_array &&
                 holds(dac.memory(), array, bases.references)) {
-                out.push_back({array, thread.os_id, false, true, "storage"});
+                out.push_back({array, thread.os_id, false, true, kThreadArray});
                 search.is_done = true;
             }
         }
@@ -168,12 +170,10 @@ public:
 
 private:
     void add_slot(StaticSlot slot) {
-        if (name_.empty()) {
-            name_ = dac_->type_name(table_);
+        if (!is_collectible_) {
             is_collectible_ = loader_of(*dac_, table_) != 0;
         }
-        slot.name.insert(0, name_.empty() ? "?" : name_);
-        slot.is_collectible = is_collectible_;
+        slot.is_collectible = *is_collectible_;
         out_->push_back(std::move(slot));
     }
 
@@ -181,8 +181,7 @@ private:
     Address table_;
     std::vector<abi::FieldDescData> fields_;
     std::vector<StaticSlot>* out_;
-    std::string name_;
-    bool is_collectible_ = false;
+    std::optional<bool> is_collectible_;
 };
 
 } // namespace
@@ -190,6 +189,8 @@ private:
 std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads) {
     std::vector<StaticSlot> slots;
     ThreadArrays arrays;
+    std::vector<symbols::Spellings> types;
+    std::vector<size_t> type_of_slot;
     for (const Address table : find_method_tables(dac)) {
         TypeStatics statics(dac, table, slots);
         if (statics.has(false)) {
@@ -199,6 +200,17 @@ std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>&
             for (const ManagedThread& thread : threads) {
                 statics.add(&thread, arrays);
             }
+        }
+        if (type_of_slot.size() != slots.size()) {
+            type_of_slot.resize(slots.size(), types.size());
+            types.push_back(dac.spellings_of(table));
+        }
+    }
+    const std::vector<std::string> names = symbols::distinct_names(types);
+    for (size_t index = 0; index < slots.size(); ++index) {
+        if (const std::string& type = names[type_of_slot[index]];
+            slots[index].name != kThreadArray) {
+            slots[index].name.insert(0, type.empty() ? "?" : type);
         }
     }
     return slots;

@@ -178,7 +178,7 @@ Address loader_of(Dac& dac, Address method_table) {
 }
 
 TypeFacts read_type(Dac& dac, const heap::Type& type, bool with_fields) {
-    TypeFacts facts{dac.type_name(type.method_table), 0, {}};
+    TypeFacts facts{dac.spellings_of(type.method_table), 0, {}};
     if (with_fields) {
         facts.loader = loader_of(dac, type.method_table);
         facts.fields = read_fields(dac, type);

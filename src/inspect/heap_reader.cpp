@@ -81,12 +81,14 @@ void HeapReader::name_types(const Image& image) {
     for (heap::TypeId id = heap::kFirstRealType; id < types.size(); ++id) {
         const TypeFacts own = std::move(facts[id]).value_or(TypeFacts());
         heap::Type& type = types[id];
-        unnamed += own.name.empty() ? 1 : 0;
-        type.name = own.name.empty() ? fmt::format("[type {:#x}]", type.method_table) : own.name;
+        unnamed += own.name.usual.empty() ? 1 : 0;
+        type.name = fmt::format("[type {:#x}]", type.method_table);
+        type.spellings = own.name;
         type.fields.assign(own.fields.begin(), own.fields.end());
         type.is_collectible = own.loader != 0;
         loaders_[id] = own.loader;
     }
+    heap::name_types(types);
     if (unnamed != 0) {
         heap_.gaps.push_back(
             {"unnamed-types",

@@ -132,7 +132,7 @@ struct TypeFacts {
         static auto parts(auto& self) { return std::tie(self.name, self.offset, self.kind); }
     };
 
-    std::string name;
+    symbols::Spellings name;
     Address loader = 0; // the object that keeps a collectible type loaded
     std::vector<Field> fields;
 

@@ -1,5 +1,7 @@
 #include "process/stacks.h"
 
+#include <fmt/format.h>
+
 #include <map>
 
 namespace clrscope::process {
@@ -9,10 +11,20 @@ constexpr size_t kLongestCycle = 64;
 constexpr size_t kFewestRepeats = 4;
 
 bool reads_same(const Frame& one, const Frame& other) {
-    return one.line == other.line && one.name == other.name;
+    return one.line == other.line && one.name == other.name && one.token == other.token &&
+           one.module == other.module;
 }
 
 } // namespace
+
+void add_to_key(std::string_view text, std::string& key) {
+    key.append(std::to_string(text.size())).append(1, ':').append(text);
+}
+
+void add_to_key(const Frame& frame, std::string& key) {
+    add_to_key(frame.name, key);
+    add_to_key(fmt::format("{} {} {}", frame.module, frame.token, frame.il_offset), key);
+}
 
 std::vector<std::vector<const Thread*>> merge_stacks(const std::vector<const Thread*>& threads) {
     std::map<std::string, size_t> numbers;
@@ -20,7 +32,9 @@ std::vector<std::vector<const Thread*>> merge_stacks(const std::vector<const Thr
     for (const Thread* thread : threads) {
         std::string key;
         for (const Frame& frame : thread->frames) {
-            key.append(frame.name).append(1, '\0').append(std::to_string(frame.line) + ";");
+            // By line, so that the tiers of a method are one.
+            add_to_key(frame.name, key);
+            add_to_key(fmt::format("{} {} {}", frame.module, frame.token, frame.line), key);
         }
         const auto [entry, is_new] = numbers.try_emplace(std::move(key), groups.size());
         (is_new ? groups.emplace_back() : groups[entry->second]).push_back(thread);

@@ -6,6 +6,11 @@
 
 namespace clrscope::process {
 
+// Appends to a key that groups equal things. Each part is closed, so none runs into the next.
+void add_to_key(std::string_view text, std::string& key);
+// Overloads and namesakes differ, and so do two places in one method.
+void add_to_key(const Frame& frame, std::string& key);
+
 // Threads whose stacks read the same, the largest group first.
 std::vector<std::vector<const Thread*>> merge_stacks(const std::vector<const Thread*>& threads);
 

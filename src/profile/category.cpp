@@ -39,7 +39,7 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
     default:
         break;
     }
-    if (function.name.starts_with(kTypePrefix)) {
+    if (function.name.starts_with(kTypePrefix) || function.stands_for_missing_calls()) {
         return std::nullopt;
     }
     if (function.name.starts_with(kTierPrefix)) {

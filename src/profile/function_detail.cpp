@@ -36,15 +36,21 @@ private:
     std::map<Key, Sum> sums_;
 };
 
-std::vector<Neighbour> neighbours(const CallTree& tree, FunctionId function, bool callers) {
-    using Key = std::pair<FunctionId, bool>;
+std::vector<Neighbour> neighbours(const Profile& profile, const CallTree& tree, FunctionId function,
+                                  bool callers) {
+    using Key = std::tuple<FunctionId, bool, bool>;
+    const auto is_gap = [&](NodeId id) {
+        return id != NodeId::Root &&
+               profile.functions[tree.nodes[id].function].stands_for_missing_calls();
+    };
     const auto key_of = [&](NodeId id) -> std::optional<Key> {
         const Node& node = tree.nodes[id];
-        const FunctionId caller = tree.nodes[node.parent].function;
-        if (node.parent == NodeId::Root || (callers ? node.function : caller) != function) {
+        const NodeId above = is_gap(node.parent) ? tree.nodes[node.parent].parent : node.parent;
+        const FunctionId caller = tree.nodes[above].function;
+        if (above == NodeId::Root || (callers ? node.function : caller) != function || is_gap(id)) {
             return std::nullopt;
         }
-        return Key{callers ? caller : node.function, node.inlined};
+        return Key{callers ? caller : node.function, node.inlined, above != node.parent};
     };
     OncePerStack<Key> sums;
     walk_depth_first(
@@ -61,7 +67,7 @@ std::vector<Neighbour> neighbours(const CallTree& tree, FunctionId function, boo
         });
     std::vector<Neighbour> result;
     sums.for_each([&](const Key& key, uint64_t weight) {
-        result.push_back({key.first, key.second, weight});
+        result.push_back({std::get<0>(key), std::get<1>(key), weight, std::get<2>(key)});
     });
     std::ranges::stable_sort(result, std::greater{}, &Neighbour::weight);
     return result;
@@ -174,8 +180,11 @@ FunctionDetail function_detail(const Profile& profile, const Selection& selectio
                                const CallTree& tree,
                                const Table<FunctionId, FunctionTotals>& totals,
                                FunctionId function) {
-    FunctionDetail detail{
-        function, neighbours(tree, function, true), neighbours(tree, function, false), {}, {}};
+    FunctionDetail detail{function,
+                          neighbours(profile, tree, function, true),
+                          neighbours(profile, tree, function, false),
+                          {},
+                          {}};
     for (const FunctionId caller : rank_functions(profile, totals, &FunctionTotals::self)) {
         for (const InlinedHere& item : totals[caller].inlined_here) {
             if (profile.functions[item.function].name == profile.functions[function].name) {

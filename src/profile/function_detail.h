@@ -8,6 +8,7 @@ struct Neighbour {
     FunctionId function;
     bool inlined; // the callee of the two is
     uint64_t weight;
+    bool is_indirect = false; // methods are missing between the two
 };
 
 struct LineWeight {

@@ -40,7 +40,10 @@ void add_inlined_here(const Profile& profile, const CallTree& tree,
         for (const Node* below = &node; below->parent != NodeId::Root;
              below = &tree.nodes[below->parent]) {
             const FunctionId caller = tree.nodes[below->parent].function;
-            accounted.emplace(caller, members.of(node.function));
+            // A frame that is inferred from a call has none of the method's own time.
+            if (!node.inlined) {
+                accounted.emplace(caller, members.of(node.function));
+            }
             if (!below->inlined) {
                 break;
             }
@@ -93,7 +96,8 @@ std::vector<FunctionId> rank_functions(const Profile& profile,
                                        uint64_t FunctionTotals::* by) {
     std::vector<FunctionId> ranked;
     totals.for_each([&](FunctionId id, const FunctionTotals& sums) {
-        if (sums.total != 0 && !profile.functions[id].is_label()) {
+        if (sums.total != 0 && !profile.functions[id].is_label() &&
+            !profile.functions[id].stands_for_missing_calls()) {
             ranked.push_back(id);
         }
     });

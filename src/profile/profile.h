@@ -41,7 +41,12 @@ struct Function {
     ModuleId module = ModuleId::None;
     // A method's name starts with its namespace, which the dots alone do not tell from its types.
     uint32_t namespace_length = 0;
+    std::string qualified = {}; // with the namespaces of type arguments, if that differs
 
+    const std::string& longest_name() const { return qualified.empty() ? name : qualified; }
+    bool stands_for_missing_calls() const {
+        return kind == FunctionKind::Marker && name == symbols::kMissingCallsMarker;
+    }
     // A type, or a kind of collection, under the function that it belongs to.
     bool is_label() const {
         return kind == FunctionKind::Marker && name.starts_with('[') &&

@@ -2,6 +2,7 @@
 
 #include "support/parallel.h"
 #include "support/text.h"
+#include "symbols/distinct_names.h"
 #include "symbols/symbol_store.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -42,6 +43,25 @@ template <class NameFor> void rename_nameless(Profile& profile, const NameFor& n
     }
 }
 
+// A method is told from its namesake in another assembly by its module, but a type is only a name.
+void tell_namesakes_apart(Profile& profile) {
+    std::vector<symbols::Spellings> all;
+    for (const Function& function : profile.functions) {
+        all.push_back(
+            {function.name, function.longest_name(),
+             std::string(function.is_label() ? base_name(profile.modules[function.module].path)
+                                             : "")});
+    }
+    std::vector<std::string> names = symbols::distinct_names(all);
+    for (size_t index = 0; index < names.size(); ++index) {
+        if (Function& function = profile.functions[static_cast<FunctionId>(index)];
+            function.name != names[index]) {
+            function.qualified = all[index].qualified;
+            function.name = std::move(names[index]);
+        }
+    }
+}
+
 } // namespace
 
 void add_symbols(Profile& profile, symbols::SymbolStore& store) {
@@ -67,6 +87,7 @@ void add_symbols(Profile& profile, symbols::SymbolStore& store) {
 }
 
 Profile with_twins_merged(Profile profile) {
+    tell_namesakes_apart(profile);
     std::map<std::tuple<std::string_view, std::string_view, FunctionKind>, FunctionId> firsts;
     Table<FunctionId, FunctionId> merged;
     profile.functions.for_each([&](FunctionId id, const Function& function) {

@@ -15,7 +15,8 @@ void add_symbols(Profile& profile, symbols::SymbolStore& store);
 void show_addresses(Profile& profile);
 
 // Makes one function of those with the same name in modules with the same file name, such as a
-// library that was loaded from two folders. It ends the use of add_symbols.
+// library that was loaded from two folders. Different ones with the same name get
+// longer names. It ends the use of add_symbols.
 Profile with_twins_merged(Profile profile);
 
 // Makes one stack of those that a long recording holds several times. That takes a pass over all

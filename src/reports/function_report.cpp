@@ -20,8 +20,9 @@ void write_neighbours(const Analysis& analysis, const std::vector<Neighbour>& ne
     }
     out.print("\n{:>16}  {}\n", "total", heading);
     for (const Neighbour& item : std::span(neighbours).first(std::min(rows, neighbours.size()))) {
-        out.print("{}  {}{}\n", weight_columns(analysis, item.weight),
-                  function_label(analysis, item.function), item.inlined ? "  [inlined]" : "");
+        out.print("{}  {}{}{}\n", weight_columns(analysis, item.weight),
+                  function_label(analysis, item.function), item.inlined ? "  [inlined]" : "",
+                  item.is_indirect ? "  [through inlined or tail calls]" : "");
     }
     if (neighbours.size() > rows) {
         out.print("{:18}… {} more (--top)\n", "", neighbours.size() - rows);

@@ -76,9 +76,10 @@ void write_type_changes(const HeapView& view, const heap::Growth& growth) {
     std::ranges::stable_sort(rows, std::greater(),
                              [](const heap::TypeChange& row) { return row.change.bytes(); });
     TextTable table(*view.out, ">>>><", {"BYTES", "COUNT", "BYTES NOW", "COUNT NOW", "TYPE"});
-    for (const auto& [name, change] : rows) {
+    for (const heap::TypeChange& row : rows) {
+        const heap::Change& change = row.change;
         table.add({signed_bytes(change.bytes()), signed_count(change.count()),
-                   format_bytes(change.after.bytes), format_count(change.after.count), name});
+                   format_bytes(change.after.bytes), format_count(change.after.count), row.name});
     }
     table.finish();
     write_rest(view, rows.size(), growth.types.size(), "type");

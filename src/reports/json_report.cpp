@@ -34,6 +34,7 @@ Json detail_json(const Analysis& analysis, const FunctionDetail& detail) {
     const auto neighbour = [&](const Neighbour& item) {
         return Json{{"name", analysis.name_of(item.function)},
                     {"inlined", item.inlined},
+                    {"indirect", item.is_indirect},
                     {"total", item.weight}};
     };
     Json json = function_json(analysis, detail.function);

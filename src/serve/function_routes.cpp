@@ -151,6 +151,7 @@ Json detail_json(const Look& look, const Request& request,
             all.first(std::min(all.size(), kMostNeighbours)), [&](const Neighbour& each) {
                 Json json = function_json(look, each.function);
                 json.update({{"total", each.weight}, {"inlined", each.inlined ? each.weight : 0}});
+                json["indirect"] = each.is_indirect;
                 return json;
             });
     };

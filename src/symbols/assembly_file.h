@@ -3,8 +3,7 @@
 #include "base/cached_memory.h"
 #include "clr/metadata.h"
 #include "support/files.h"
-#include "symbols/csharp_names.h"
-#include "symbols/il_calls.h"
+#include "symbols/assembly_code.h"
 
 #include <memory>
 
@@ -19,24 +18,18 @@ public:
     explicit AssemblyFile(Fd file) : file_(std::move(file)), memory_(file_) {}
 
     std::string mvid() const;
+    std::string pdb_id() const;
     std::optional<std::string> embedded_pdb();
-
-    std::vector<uint8_t> il_of(uint32_t method_token);
-    // Takes the token of a call. Type arguments are not filled in.
-    RawMethod method(uint32_t token);
-    std::string method_name(uint32_t token) const;
-    // The token of the method's definition if that is in this assembly, or zero.
-    uint32_t definition_of(uint32_t token) const;
-    bool forbids_inlining(uint32_t definition) const;
+    AssemblyCode* code() { return code_ ? &*code_ : nullptr; }
 
 private:
-    uint32_t without_instantiation(uint32_t token) const;
-    uint32_t type_of_reference(uint32_t member_row);
+    std::vector<uint8_t> il_of(uint32_t method_token);
 
     FileMemory file_;
     CachedMemory memory_;
     clr::PeImage image_;
     clr::Metadata metadata_;
+    std::optional<AssemblyCode> code_;
 };
 
 } // namespace clrscope::symbols

@@ -4,6 +4,8 @@
 #include "symbols/missing_calls.h"
 #include "symbols/reflection_names.h"
 
+#include <fmt/format.h>
+
 namespace clrscope::symbols {
 namespace {
 
@@ -15,10 +17,13 @@ Function unknown_function() {
     return {"[unknown]", FunctionKind::Marker, nullptr};
 }
 
-// Code that the JIT ties to no statement counts to the one before it.
-void order_statements(std::vector<Statement>& statements) {
-    std::erase_if(statements, [](const Statement& item) { return item.il_offset == kNoIlOffset; });
-    std::ranges::stable_sort(statements, {}, &Statement::native_offset);
+// Dynamic methods come and go by the million, and their callers cannot tell them apart.
+constexpr uint64_t kAnyDynamicMethod = UINT64_MAX;
+
+// What the runtime calls on its own behalf is reached through its own library.
+bool is_of_runtime(const Module& library) {
+    const std::string_view name = base_name(library.path);
+    return name.starts_with("libcoreclr.") || name.starts_with("libclr");
 }
 
 } // namespace
@@ -93,7 +98,10 @@ void CodeMap::learn_assembly(ByteReader& fields) {
     const std::string mvid = to_hex(fields.blob());
     assembly.module = std::make_shared<Module>(
         Module{ModuleKind::Managed, path, to_hex(fields.blob()), std::string(fields.text())});
-    assembly.file = on_disk ? store_->assembly(path, mvid, root_) : nullptr;
+    AssemblyFile* file = on_disk ? store_->assembly(path, mvid, root_) : nullptr;
+    assembly.code = file != nullptr ? file->code() : nullptr;
+    readable_.add(assembly.code);
+    modules_[assembly.code] = assembly.module;
 }
 
 void CodeMap::learn_method(ByteReader& fields) {
@@ -110,8 +118,9 @@ void CodeMap::learn_method(ByteReader& fields) {
         const auto& module = assembly->second.module;
         const std::string name =
             raw.name.empty() ? fmt::format("{}!?", base_name(module->path)) : csharp_name(raw);
-        method.function = {name, FunctionKind::Managed, module, namespace_length(raw)};
-        method.file = assembly->second.file;
+        method.function = {name, FunctionKind::Managed, module, namespace_length(raw),
+                           qualified_name(raw)};
+        method.code = assembly->second.code;
     } else {
         method.function = unknown_function();
     }
@@ -124,7 +133,10 @@ CodeMap::Change CodeMap::learn_class(ByteReader& fields) {
     const std::string base = csharp_name(read_raw_type(fields));
     const bool boxed = base == "System.ValueType" || base == "System.Enum";
     // An array with several dimensions is made by a constructor.
-    classes_[type] = {csharp_name(raw), boxed ? Box : (raw.rank == 1 ? Array : Object)};
+    const auto assembly = fields.at_end() ? assemblies_.end() : assemblies_.find(fields.varint());
+    classes_[type] = {csharp_name(raw), boxed ? Box : (raw.rank == 1 ? Array : Object),
+                      qualified_name(raw), fmt::format("{}", fmt::join(item_of(raw).names, "/")),
+                      assembly != assemblies_.end() ? assembly->second.module : nullptr};
     return {0, 0, {}, type};
 }
 
@@ -143,8 +155,9 @@ std::shared_ptr<const Method> CodeMap::method_of(uint64_t function) const {
 CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
     const Address start = fields.varint();
     const uint64_t size = fields.varint();
-    const auto method = method_of(fields.varint());
     Body body;
+    body.function = fields.varint();
+    const auto method = method_of(body.function);
     for (size_t count = fields.count(); count > 0; --count) {
         body.statements.push_back({fields.varint32(), 0, fields.varint32()});
     }
@@ -161,7 +174,11 @@ CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
         }
     }
     const Bytes machine_code = fields.blob();
-    order_statements(body.statements);
+    body.size = static_cast<uint32_t>(machine_code.size());
+    body.steps = find_steps(machine_code).value_or(MachineSteps());
+    body.steps.shrink_to_fit();
+    body.order_statements();
+    body.has_tree = !stored.empty();
     body.nodes = stored.empty() ? std::vector<InlineNode>{{method, 0, kNoIlOffset}}
                                 : link_inline_tree(stored);
 
@@ -173,7 +190,7 @@ CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
                 {body.nodes[node.parent].method->function, node.method->function, true});
         }
     }
-    for (Function& callee : find_missing_calls(*method, machine_code, body.statements)) {
+    for (Function& callee : find_missing_calls(body)) {
         change.inlinings.push_back({method->function, std::move(callee), false});
     }
     ranges_[start] = {start + size, std::move(body)};
@@ -202,6 +219,42 @@ Location CodeMap::resolve(Address address, const Callee& callee) {
     return lone_frame({"[stub]", FunctionKind::Stub, nullptr});
 }
 
+Callee CodeMap::as_callee(Address address, const Callee& below) const {
+    const auto* found = range_at(address);
+    const auto* what = found != nullptr ? &found->second.what : nullptr;
+    Callee callee{0, below.type, below.allocates};
+    if (const auto* library = std::get_if<Library>(what)) {
+        callee.is_import = below.allocates == Nothing && !is_of_runtime(*library->module);
+    } else if (const auto* body = std::get_if<Body>(what)) {
+        const Method& method = *body->nodes.front().method;
+        if (method.function.kind == FunctionKind::Stub) {
+            // Others only pass a call on.
+            return method.raw_name.starts_with("IL_STUB_PInvoke") ? Callee{.is_import = true}
+                   : method.raw_name == "IL_STUB_InstantiatingStub" ||
+                           method.raw_name == "IL_STUB_UnboxingStub"
+                       ? below
+                       : callee;
+        }
+        callee = is_runtime_helper(method) ? callee : Callee();
+        callee.function =
+            method.function.kind == FunctionKind::Managed ? body->function : kAnyDynamicMethod;
+    }
+    return callee;
+}
+
+Frame CodeMap::frame_at(const PlacedFrame& placed) {
+    if (placed.known != nullptr) {
+        return frame_at(*placed.known, placed.il_offset);
+    }
+    const auto& [code, token] = placed.method;
+    const RawMethod raw = code->method(token);
+    return frame_at({{csharp_name(raw), FunctionKind::Managed, modules_[code],
+                      namespace_length(raw), qualified_name(raw)},
+                     token,
+                     raw.name},
+                    placed.il_offset);
+}
+
 Frame CodeMap::frame_at(const Method& method, uint32_t il_offset) {
     PortablePdb* pdb =
         method.function.module ? store_->pdb(*method.function.module, root_) : nullptr;
@@ -211,36 +264,35 @@ Frame CodeMap::frame_at(const Method& method, uint32_t il_offset) {
 
 Location CodeMap::await_in(uint64_t function, int32_t state) {
     const auto method = method_of(function);
-    const auto offset = method->file != nullptr
-                            ? find_await(method->file->il_of(method->token), state)
+    const auto offset = method->code != nullptr
+                            ? find_await(method->code->il_of(method->token), state)
                             : std::nullopt;
     return {{frame_at(*method, offset.value_or(kNoIlOffset))}, 0};
 }
 
 Location CodeMap::resolve_in(const Body& body, uint64_t offset, const Callee& callee) {
-    const auto after =
-        std::ranges::upper_bound(body.statements, offset, {}, &Statement::native_offset);
-    Statement at{0, 0, body.statements.empty() ? kNoIlOffset : kPrologue};
-    if (after != body.statements.begin()) {
-        at = *std::prev(after);
-    }
-    const auto* called = range_at(callee.address);
-    if (const Body* callee_body =
-            called != nullptr ? std::get_if<Body>(&called->second.what) : nullptr) {
-        at = place_call(body.nodes, at, *callee_body->nodes.front().method);
-    } else if (callee.allocates != Nothing) {
-        at = place_allocation(body.nodes, at, callee.allocates);
-    }
+    const auto method = callee.function != 0 ? method_of(callee.function) : nullptr;
+    const Placement placement =
+        place_call(body, static_cast<uint32_t>(offset),
+                   {method.get(), callee.is_import, callee.allocates, class_of(callee.type).in_il},
+                   readable_, [&](PlacedFrame frame, uint32_t other) {
+                       const SourceLine line = frame_at(frame).source;
+                       frame.il_offset = other;
+                       const SourceLine other_line = frame_at(frame).source;
+                       return line.file != nullptr && line.file == other_line.file &&
+                              line.line == other_line.line;
+                   });
+    const Frame marker{{kMissingCallsMarker, FunctionKind::Marker, nullptr}, 0, kNoIlOffset, {}};
     Location location;
-    while (true) {
-        const InlineNode& node = body.nodes[at.node];
-        location.frames.push_back(frame_at(*node.method, at.il_offset));
-        if (at.node == 0) {
-            break;
+    for (const PlacedFrame& frame : placement.frames) {
+        if (frame.follows_gap) {
+            location.frames.push_back(marker);
         }
-        at = {0, node.parent, node.call_il_offset};
+        (frame.has_left ? location.left : location.frames).push_back(frame_at(frame));
     }
-    std::ranges::reverse(location.frames);
+    if (placement.has_gap) {
+        location.left.push_back(marker);
+    }
     location.is_move_next = body.nodes.front().method->raw_name == "MoveNext";
     return location;
 }

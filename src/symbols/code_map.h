@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbols/inline_tree.h"
+#include "symbols/call_placement.h"
 #include "symbols/symbol_store.h"
 #include "wire/protocol.h"
 
@@ -11,10 +11,15 @@ namespace clrscope::symbols {
 
 // What is called from an address, as far as that is known.
 struct Callee {
-    Address address = 0;           // in a managed method
-    Allocates allocates = Nothing; // or the runtime, for this
+    uint64_t function = 0;         // a managed method
+    uint64_t type = 0;             // of what is allocated
+    Allocates allocates = Nothing; // by the runtime
+    bool is_import = false;        // a library of the program
 
-    bool is_known() const { return address != 0 || allocates != Nothing; }
+    bool operator==(const Callee&) const = default;
+    template <class Hash> friend Hash AbslHashValue(Hash hash, const Callee& own) {
+        return Hash::combine(std::move(hash), own.function, own.type, own.allocates, own.is_import);
+    }
 };
 
 // What is at each address of one running process, from its agent's descriptions.
@@ -30,6 +35,9 @@ public:
     struct Class {
         std::string name = "?";
         Allocates made_as = Anything;
+        std::string qualified = {};
+        std::string in_il = {}; // as Called::type
+        std::shared_ptr<const Module> module = {};
     };
 
     CodeMap(SymbolStore& store, FileRoot root) : store_(&store), root_(std::move(root)) {}
@@ -37,6 +45,8 @@ public:
     // Ignores messages that describe no code. A malformed one leaves `fields` failed.
     Change learn(wire::Type type, ByteReader& fields);
     Location resolve(Address address, const Callee& callee = {});
+    // What the code at an address is to its caller. `below` is what it has called in turn.
+    Callee as_callee(Address address, const Callee& below) const;
     // Where a state machine's method stands in this state.
     Location await_in(uint64_t function, int32_t state);
     std::shared_ptr<const Method> method_of(uint64_t function) const;
@@ -47,9 +57,8 @@ private:
         std::shared_ptr<const Module> module;
         Address bias = 0;
     };
-    struct Body {
-        std::vector<InlineNode> nodes;
-        std::vector<Statement> statements; // by native offset
+    struct Body : CompiledBody {
+        uint64_t function = 0;
     };
     struct Stub {};
     struct Range {
@@ -58,7 +67,7 @@ private:
     };
     struct Assembly {
         std::shared_ptr<const Module> module;
-        AssemblyFile* file = nullptr;
+        AssemblyCode* code = nullptr;
     };
 
     Change learn_library(ByteReader& fields);
@@ -69,12 +78,15 @@ private:
     Change clear(Address start, uint64_t size);
     const std::pair<const Address, Range>* range_at(Address address) const;
     Frame frame_at(const Method& method, uint32_t il_offset);
+    Frame frame_at(const PlacedFrame& placed);
     Location resolve_in(const Body& body, uint64_t offset, const Callee& callee);
 
     SymbolStore* store_;
     FileRoot root_;
     std::map<Address, Range> ranges_;
     std::unordered_map<uint64_t, Assembly> assemblies_;
+    Assemblies readable_;
+    std::map<const AssemblyCode*, std::shared_ptr<const Module>> modules_;
     std::unordered_map<uint64_t, std::shared_ptr<const Method>> methods_;
     std::unordered_map<uint64_t, Class> classes_;
 };

@@ -57,30 +57,45 @@ Segment split_arity(std::string_view name) {
     return {name.substr(0, tick), std::min<size_t>(arity, 32)};
 }
 
-std::string segment_text(std::string_view name, bool with_namespace) {
+std::string segment_text(std::string_view name, bool with_namespace, Spelt spelt) {
     const size_t dot = name.substr(0, name.find('<')).rfind('.') + 1;
-    return fmt::format("{}{}", name.substr(0, with_namespace ? dot : 0),
-                       without_file_prefix(name.substr(dot)));
+    const std::string_view own = name.substr(dot);
+    const std::string_view plain = without_file_prefix(own);
+    // A `file` type has the name of its file in brackets, and then a hash.
+    const size_t file = spelt == Spelt::Qualified && plain != own ? own.find('>') + 1 : 0;
+    return fmt::format("{}{}{}", name.substr(0, with_namespace ? dot : 0), own.substr(0, file),
+                       plain);
 }
 
-std::string argument_text(const RawArgument& argument);
+// C# writes the ranks of an array of arrays from the outside in. Returns the innermost item.
+const RawArgument* take_ranks(const RawType& type, std::string& ranks) {
+    const RawArgument* item = nullptr;
+    for (const RawType* array = &type; array->rank != 0 && !array->arguments.empty();
+         array = &item->type) {
+        ranks += fmt::format("[{}]", std::string(array->rank - 1, ','));
+        item = array->arguments.data();
+    }
+    return item;
+}
+
+std::string argument_text(const RawArgument& argument, Spelt spelt);
 
 // Takes `count` arguments from the front.
-std::string take_arguments(std::span<const RawArgument>& arguments, size_t count) {
+std::string take_arguments(std::span<const RawArgument>& arguments, size_t count, Spelt spelt) {
     std::string text;
     for (size_t index = 0; index < count; ++index) {
         text += index == 0 ? "<" : ", ";
         if (arguments.empty()) {
             text += count == 1 ? "T" : fmt::format("T{}", index + 1);
         } else {
-            text += argument_text(arguments.front());
+            text += argument_text(arguments.front(), spelt);
             arguments = arguments.subspan(1);
         }
     }
     return count == 0 ? text : text + ">";
 }
 
-std::string nested_text(const RawType& type, bool with_namespace) {
+std::string nested_text(const RawType& type, bool with_namespace, Spelt spelt) {
     std::span<const RawArgument> arguments = type.arguments;
     std::string text;
     for (const std::string& name : type.names) {
@@ -88,19 +103,19 @@ std::string nested_text(const RawType& type, bool with_namespace) {
         const auto generated = split_generated(segment.name);
         const bool state_machine = generated && generated->suffix.starts_with('d');
         text += text.empty() ? "" : ".";
-        text += state_machine && !with_namespace ? std::string(generated->origin)
-                                                 : segment_text(segment.name, with_namespace);
-        text += take_arguments(arguments, segment.arity);
+        text += state_machine && !with_namespace
+                    ? std::string(generated->origin)
+                    : segment_text(segment.name, with_namespace, spelt);
+        text += take_arguments(arguments, segment.arity, spelt);
     }
     return text;
 }
 
-// Arguments leave their namespace out, or names would fill the screen.
-std::string argument_text(const RawArgument& argument) {
+std::string argument_text(const RawArgument& argument, Spelt spelt) {
     const RawType& type = argument.type;
-    if (type.rank != 0 && !type.arguments.empty()) {
-        return fmt::format("{}[{}]", argument_text(type.arguments[0]),
-                           std::string(type.rank - 1, ','));
+    std::string ranks;
+    if (const RawArgument* item = take_ranks(type, ranks)) {
+        return argument_text(*item, spelt) + ranks;
     }
     // Reference types share one body, compiled for the placeholder __Canon.
     if (type.names.empty() || type.names[0] == "System.__Canon") {
@@ -109,7 +124,7 @@ std::string argument_text(const RawArgument& argument) {
     if (const auto keyword = look_up(kKeywords, type.names[0]); keyword && type.names.size() == 1) {
         return std::string(*keyword);
     }
-    return nested_text(type, false);
+    return nested_text(type, spelt == Spelt::Qualified, spelt);
 }
 
 std::string plain_member(std::string_view name, std::string_view type) {
@@ -190,15 +205,17 @@ RawType read_raw_type(ByteReader& fields) {
     return read_type(fields, 0);
 }
 
-std::string csharp_name(const RawType& type) {
-    // C# writes the ranks of an array of arrays from the outside in.
+const RawType& item_of(const RawType& type) {
     std::string ranks;
-    const RawType* element = &type;
-    for (; element->rank != 0 && !element->arguments.empty();
-         element = &element->arguments[0].type) {
-        ranks += fmt::format("[{}]", std::string(element->rank - 1, ','));
-    }
-    return (element->names.empty() ? "?" : nested_text(*element, true)) + ranks;
+    const RawArgument* item = take_ranks(type, ranks);
+    return item != nullptr ? item->type : type;
+}
+
+std::string csharp_name(const RawType& type, Spelt spelt) {
+    std::string ranks;
+    take_ranks(type, ranks);
+    const RawType& item = item_of(type);
+    return (item.names.empty() ? "?" : nested_text(item, true, spelt)) + ranks;
 }
 
 std::string_view without_keyword(std::string_view name) {
@@ -210,7 +227,7 @@ bool has_keyword(std::string_view type) {
     return look_up(kKeywords, type).has_value();
 }
 
-std::string csharp_name(const RawMethod& method) {
+std::string csharp_name(const RawMethod& method, Spelt spelt) {
     std::span<const RawArgument> type_arguments = method.owner.arguments;
     std::span<const RawArgument> own_arguments = method.arguments;
     std::string owner;
@@ -220,7 +237,7 @@ std::string csharp_name(const RawMethod& method) {
     for (const std::string& name : method.owner.names) {
         const Segment segment = split_arity(name);
         const auto generated = split_generated(segment.name);
-        const std::string arguments = take_arguments(type_arguments, segment.arity);
+        const std::string arguments = take_arguments(type_arguments, segment.arity, spelt);
         if (!owner.empty() && generated && generated->suffix.starts_with('d')) {
             // Dots in the name of an explicit implementation became dashes.
             std::string origin(generated->origin);
@@ -230,11 +247,11 @@ std::string csharp_name(const RawMethod& method) {
         } else if (!owner.empty() && segment.name.starts_with("<>c")) {
             moved_arguments += arguments;
         } else if (name != "<Module>") {
-            simple_type = segment_text(segment.name, false);
-            owner += segment_text(segment.name, true) + arguments + ".";
+            simple_type = segment_text(segment.name, false, Spelt::Usual);
+            owner += segment_text(segment.name, true, spelt) + arguments + ".";
         }
     }
-    const std::string arguments = take_arguments(own_arguments, own_arguments.size());
+    const std::string arguments = take_arguments(own_arguments, own_arguments.size(), spelt);
     if (state_machine.empty()) {
         const bool is_own_member = method.name.starts_with('<') || method.owner.names.empty() ||
                                    !method.owner.names.back().starts_with("<>c");

@@ -31,8 +31,14 @@ struct RawMethod {
 RawMethod read_raw_method(ByteReader& fields);
 RawType read_raw_type(ByteReader& fields);
 
+// Of an array, its innermost item. Otherwise the type itself.
+const RawType& item_of(const RawType& type);
+
+// Type arguments usually leave their namespaces out, or names would fill the screen.
+enum class Spelt : uint8_t { Usual, Qualified };
+
 // With its namespace, as in "System.Collections.Generic.List<int>" and "System.Byte[]".
-std::string csharp_name(const RawType& type);
+std::string csharp_name(const RawType& type, Spelt spelt = Spelt::Usual);
 
 // "System.String" for "string", and any other name as it is.
 std::string_view without_keyword(std::string_view name);
@@ -40,7 +46,13 @@ bool has_keyword(std::string_view type);
 
 // "Namespace.Type.Method" as the source has it. What the compiler generated for an async method,
 // an iterator, a lambda or a local function is named after the method that it was written in.
-std::string csharp_name(const RawMethod& method);
+std::string csharp_name(const RawMethod& method, Spelt spelt = Spelt::Usual);
+
+// Of a type or a method. Empty if it is the usual name.
+template <class Raw> std::string qualified_name(const Raw& raw) {
+    std::string name = csharp_name(raw, Spelt::Qualified);
+    return name != csharp_name(raw) ? name : "";
+}
 // How much of that name is the namespace, without the dot after it.
 uint32_t namespace_length(const RawMethod& method);
 

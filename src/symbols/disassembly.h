@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/processor.h"
+#include "symbols/constants.h"
 
 #include <string>
 #include <vector>
@@ -22,12 +23,28 @@ inline std::optional<Disassembled> disassemble(Memory& memory, Address address) 
     return kIsArm64 ? disassemble_arm64(memory, address) : disassemble_x64(memory, address);
 }
 
-// The offsets of a method's calls and tail calls. Nothing if it is not all code.
-std::optional<std::vector<size_t>> find_calls_x64(Bytes code);
-std::optional<std::vector<size_t>> find_calls_arm64(Bytes code);
+// An instruction of a method that calls or jumps.
+struct MachineStep {
+    enum class Kind : uint8_t { Call, TailCall, Branch, Jump, End };
 
-inline std::optional<std::vector<size_t>> find_calls(Bytes code) {
-    return kIsArm64 ? find_calls_arm64(code) : find_calls_x64(code);
+    uint32_t offset = 0;
+    uint32_t end = 0;
+    Kind kind = Kind::End;
+    bool is_dispatch = false; // a call through an object: virtual, of an interface or of a delegate
+    // The offset that a jump goes to. Calls have the same number if they are written the same.
+    uint64_t target = 0;
+    // Loaded into registers since the step before: an address, such as that of a type, and numbers.
+    uint64_t handle = 0;
+    Constants constants = {};
+};
+using MachineSteps = std::vector<MachineStep>;
+
+// Nothing if it is not all code.
+std::optional<MachineSteps> find_steps_x64(Bytes code);
+std::optional<MachineSteps> find_steps_arm64(Bytes code);
+
+inline std::optional<MachineSteps> find_steps(Bytes code) {
+    return kIsArm64 ? find_steps_arm64(code) : find_steps_x64(code);
 }
 
 } // namespace clrscope::symbols

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstring>
+#include <utility>
 
 namespace clrscope::symbols {
 namespace {
@@ -71,6 +73,43 @@ std::optional<Address> target_of(Memory& memory, Address address, uint32_t code)
     return values[bits(code, 5, 5)];
 }
 
+// Each word holds its address, so that a call through a cell is known by the cell.
+class OwnAddresses final : public Memory {
+public:
+    size_t read_some(Address address, std::span<uint8_t> out) override {
+        const size_t size = std::min(out.size(), sizeof address);
+        std::memcpy(out.data(), &address, size);
+        return size;
+    }
+};
+
+// False if it neither calls nor jumps. `last` is the instruction before.
+bool set_step(uint32_t code, uint32_t last, const Values& values, size_t code_size,
+              MachineStep& step) {
+    using Kind = MachineStep::Kind;
+    if (is_direct(code)) {
+        step.target = step.offset + offset_in(code, 0, 26) * kSize;
+        step.kind = code >> 31U != 0           ? Kind::Call
+                    : step.target >= code_size ? Kind::TailCall
+                                               : Kind::Jump;
+    } else if (is_through_register(code)) {
+        const auto& known = values[bits(code, 5, 5)];
+        step.is_dispatch = !known && last >> 22U == 0x3E5; // ldr
+        step.target = known.value_or(step.is_dispatch ? bits(last, 10, 12) + 1 : 0);
+        // A switch jumps to a sum of two registers.
+        step.kind = bits(code, 21, 1) != 0 ? Kind::Call
+                    : last >> 24U == 0x8B  ? Kind::End
+                                           : Kind::TailCall;
+    } else if (code >> 24U == 0x54 || bits(code, 26, 5) == 0x0D) { // b.cond, cbz, tbz
+        const bool tests_bit = bits(code, 25, 6) == 0x1B;
+        step.target = step.offset + offset_in(code, 5, tests_bit ? 14 : 19) * kSize;
+        step.kind = Kind::Branch;
+    } else {
+        return code >> 16U == 0xD65F || code >> 21U == 0x6A1; // ret, brk
+    }
+    return true;
+}
+
 std::string instruction_text(uint32_t code, Address address) {
     // Capstone 4 does not know what came after Armv8.0, such as the atomic instructions.
     std::string text = fmt::format(".inst {:#010x}", code);
@@ -99,20 +138,30 @@ std::optional<Disassembled> disassemble_arm64(Memory& memory, Address address) {
                 : std::nullopt;
 }
 
-std::optional<std::vector<size_t>> find_calls_arm64(Bytes code) {
+std::optional<MachineSteps> find_steps_arm64(Bytes code) {
     SpanMemory memory(code);
-    std::vector<size_t> calls;
+    OwnAddresses cells;
+    MachineSteps steps;
+    MachineStep step;
+    Values values;
     uint32_t last = 0;
-    for (size_t at = 0; at < code.size(); at += kSize) {
+    for (uint32_t at = 0; at < code.size(); at += kSize) {
         const uint32_t own = memory.get<uint32_t>(at).value_or(0);
-        // A switch jumps to a sum of two registers.
-        if (is_direct(own) ? own >> 31U != 0 || at + offset_in(own, 0, 26) * kSize >= code.size()
-                           : is_through_register(own) && last >> 24U != 0x8B) {
-            calls.push_back(at);
+        step.offset = at;
+        step.end = at + kSize;
+        if (set_step(own, last, values, code.size(), step)) {
+            step.handle = values[0].value_or(0);
+            steps.push_back(std::exchange(step, {}));
+            values = {};
+        } else {
+            values[bits(own, 0, 5)] = result_of(cells, at, own, values);
+            if ((own & 0x7FE00000) == 0x52800000) { // movz
+                step.constants.add(static_cast<int32_t>(bits(own, 5, 16)));
+            }
         }
         last = own;
     }
-    return calls;
+    return steps;
 }
 
 } // namespace clrscope::symbols

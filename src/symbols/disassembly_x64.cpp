@@ -3,19 +3,70 @@
 #include <Zydis/Zydis.h>
 
 #include <array>
+#include <utility>
 
 namespace clrscope::symbols {
 namespace {
 
-bool leaves_method(const ZydisDecodedInstruction& instruction, size_t end, size_t code_size) {
-    if (instruction.mnemonic != ZYDIS_MNEMONIC_JMP) {
-        return instruction.mnemonic == ZYDIS_MNEMONIC_CALL;
+std::optional<MachineStep::Kind> kind_of_step(const ZydisDecodedInstruction& instruction,
+                                              size_t end, size_t code_size) {
+    using Kind = MachineStep::Kind;
+    const bool is_relative = instruction.raw.imm[0].is_relative != 0;
+    switch (instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_CALL:
+        return Kind::Call;
+    case ZYDIS_MNEMONIC_RET:
+    case ZYDIS_MNEMONIC_INT3:
+        return Kind::End;
+    case ZYDIS_MNEMONIC_JMP:
+        if (is_relative) {
+            return end + instruction.raw.imm[0].value.u >= code_size ? Kind::TailCall : Kind::Jump;
+        }
+        // Other indirect jumps are switches.
+        return instruction.raw.rex.W != 0 || instruction.raw.modrm.mod != 3 ? Kind::TailCall
+                                                                            : Kind::End;
+    default:
+        return is_relative ? std::optional(Kind::Branch) : std::nullopt;
     }
-    if (instruction.raw.imm[0].is_relative != 0) {
-        return end + instruction.raw.imm[0].value.u >= code_size;
+}
+
+// `just_loaded` is the address that the instruction before has put into a register, or zero.
+void set_target(const ZydisDecodedInstruction& instruction, uint64_t just_loaded,
+                MachineStep& step) {
+    constexpr unsigned kNextInstruction = 5;
+    constexpr unsigned kInterfaceCell = 11;
+    constexpr uint64_t kThroughRegister = uint64_t{1} << 62U;
+    const auto& raw = instruction.raw;
+    const auto distance = static_cast<uint64_t>(raw.disp.value);
+    const unsigned base = raw.modrm.rm + 8U * raw.rex.B;
+    if (raw.imm[0].is_relative != 0) {
+        step.target = step.end + raw.imm[0].value.u;
+    } else if (raw.modrm.mod == 0 && raw.modrm.rm == kNextInstruction) {
+        step.target = step.end + distance;
+    } else if (raw.modrm.mod == 0 && base != kInterfaceCell && just_loaded != 0) {
+        step.target = just_loaded;
+    } else {
+        step.is_dispatch = raw.modrm.mod != 3;
+        step.target = kThroughRegister + distance * 4 + (step.is_dispatch ? 1 : 0) +
+                      (base == kInterfaceCell ? 2 : 0);
     }
-    // A tail call: other indirect jumps are switches.
-    return instruction.raw.rex.W != 0 || instruction.raw.modrm.mod != 3;
+}
+
+// Returns the address that it loads, or zero.
+uint64_t note_load(const ZydisDecodedInstruction& instruction, MachineStep& step) {
+    constexpr unsigned kFirstArgument = 7;
+    const auto& number = instruction.raw.imm[0];
+    if (instruction.mnemonic != ZYDIS_MNEMONIC_MOV || number.size == 0) {
+        return 0;
+    }
+    if (number.size < 64) {
+        step.constants.add(static_cast<int32_t>(number.value.s));
+        return 0;
+    }
+    if ((instruction.opcode & 7U) + 8U * instruction.raw.rex.B == kFirstArgument) {
+        step.handle = number.value.u;
+    }
+    return number.value.u;
 }
 
 } // namespace
@@ -53,22 +104,30 @@ std::optional<Disassembled> disassemble_x64(Memory& memory, Address address) {
     return result;
 }
 
-std::optional<std::vector<size_t>> find_calls_x64(Bytes code) {
+std::optional<MachineSteps> find_steps_x64(Bytes code) {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-    std::vector<size_t> calls;
+    MachineSteps steps;
+    MachineStep step;
+    uint64_t just_loaded = 0;
     ZydisDecodedInstruction instruction;
-    for (size_t at = 0; at < code.size(); at += instruction.length) {
+    for (uint32_t at = 0; at < code.size(); at += instruction.length) {
         if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at],
                                                         code.size() - at, &instruction))) {
             return std::nullopt;
         }
-        if (leaves_method(instruction, at + instruction.length, code.size())) {
-            calls.push_back(at);
+        step.offset = at;
+        step.end = at + instruction.length;
+        if (const auto kind = kind_of_step(instruction, step.end, code.size())) {
+            step.kind = *kind;
+            set_target(instruction, std::exchange(just_loaded, 0), step);
+            steps.push_back(std::exchange(step, {}));
+        } else {
+            just_loaded = note_load(instruction, step);
         }
     }
-    return calls;
+    return steps;
 }
 
 } // namespace clrscope::symbols

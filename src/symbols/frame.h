@@ -33,7 +33,11 @@ struct Function {
     FunctionKind kind = FunctionKind::Marker;
     std::shared_ptr<const Module> module; // null for none
     uint32_t namespace_length = 0;
+    std::string qualified = {}; // with the namespaces of type arguments, if that differs
 };
+
+// Stands for methods between a caller and its callee whose names are not known.
+constexpr const char* kMissingCallsMarker = "[inlined or tail calls]";
 
 struct SourceFile {
     std::string path;
@@ -64,6 +68,8 @@ struct Location {
     std::vector<Frame> frames; // the real function, then what is inlined there, outermost first
     uint64_t offset = 0;       // in its module, for a nameless function
     bool is_move_next = false; // the real function is a step of a state machine
+    // Between the last of the frames and its callee, but no longer on the stack.
+    std::vector<Frame> left = {};
 };
 
 struct Inlining {

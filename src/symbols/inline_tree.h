@@ -16,18 +16,12 @@ struct InlineNode {
     std::shared_ptr<const Method> method;
     uint32_t parent = 0; // always an earlier node, but for the root
     uint32_t call_il_offset = kNoIlOffset;
+    bool is_orphan = false; // its real parent is not known, and is `parent` or one under that
 };
 
 // Gives each node its parent, and mends what the runtime gets wrong by looking at the IL: .NET 8
 // breaks the links at every call that it failed to inline, and .NET 10 stores arbitrary call
 // offsets. A node whose parent stays unknown goes under the root, without a line.
 std::vector<InlineNode> link_inline_tree(const std::vector<StoredInlineNode>& stored);
-
-// The JIT maps code to whole statements, so a call in an inlinee's return expression seems to be
-// its parent's, and a call just after an inlinee seems to be the inlinee's. Knowing the callee,
-// this finds the node whose IL makes the call.
-Statement place_call(const std::vector<InlineNode>& nodes, Statement mapped, const Method& callee);
-// The same for a call into the runtime that allocates.
-Statement place_allocation(const std::vector<InlineNode>& nodes, Statement mapped, Allocates what);
 
 } // namespace clrscope::symbols

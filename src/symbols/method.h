@@ -1,6 +1,6 @@
 #pragma once
 
-#include "symbols/assembly_file.h"
+#include "symbols/assembly_code.h"
 #include "symbols/frame.h"
 
 namespace clrscope::symbols {
@@ -10,19 +10,12 @@ struct Method {
     Function function;
     uint32_t token = 0;
     std::string raw_name;         // as a call in IL spells it
-    AssemblyFile* file = nullptr; // null if the assembly is not on disk
+    AssemblyCode* code = nullptr; // null if the assembly cannot be read
 
-    struct Call : IlCall {
-        std::string name;
-    };
-    struct Il {
-        std::vector<Call> calls;
-        std::vector<IlAllocation> allocations;
-    };
-    // Read on first use.
-    const Il& il() const;
-    const std::vector<Call>& calls() const { return il().calls; }
-    mutable std::optional<Il> known_il = std::nullopt;
+    const IlSteps& steps() const {
+        static const IlSteps kNone;
+        return code != nullptr ? code->steps_of(token) : kNone;
+    }
 };
 
 // From `native_offset` on, the code is that of this statement of this node of the inlining tree.

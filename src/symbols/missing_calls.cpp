@@ -1,7 +1,5 @@
 #include "symbols/missing_calls.h"
 
-#include "symbols/disassembly.h"
-
 #include <map>
 #include <set>
 
@@ -12,24 +10,25 @@ namespace {
 constexpr unsigned kDeepestFollowed = 3;
 
 // Machine calls by the IL offset of their statement. Every statement has an entry.
-std::map<uint32_t, size_t> count_machine_calls(Bytes code,
-                                               const std::vector<Statement>& statements) {
-    const auto calls = find_calls(code);
-    if (!calls) {
-        return {};
+std::map<uint32_t, size_t> count_machine_calls(const CompiledBody& body) {
+    const std::vector<Statement>& statements = body.statements;
+    std::vector<size_t> calls;
+    for (const MachineStep& step : body.steps) {
+        if (step.kind <= MachineStep::Kind::TailCall) {
+            calls.push_back(step.offset);
+        }
     }
     std::map<uint32_t, size_t> counts{{0, 0}};
-    auto call = calls->begin();
+    auto call = calls.begin();
     uint32_t statement = 0;
     for (size_t index = 0; index <= statements.size(); ++index) {
         const size_t start = index == 0 ? 0 : statements[index - 1].native_offset;
-        const size_t end =
-            index < statements.size() ? statements[index].native_offset : code.size();
+        const size_t end = index < statements.size() ? statements[index].native_offset : body.size;
         if (index != 0 && statements[index - 1].il_offset < kEpilogue) {
             statement = statements[index - 1].il_offset;
         }
-        if (start < std::min(end, code.size())) {
-            const auto after = std::lower_bound(call, calls->end(), end);
+        if (start < std::min<size_t>(end, body.size)) {
+            const auto after = std::lower_bound(call, calls.end(), end);
             counts[statement] += static_cast<size_t>(after - std::exchange(call, after));
         }
     }
@@ -38,36 +37,38 @@ std::map<uint32_t, size_t> count_machine_calls(Bytes code,
 
 void add_callee(const Method& method, uint32_t token, unsigned depth, std::set<uint32_t>& seen,
                 std::vector<Function>& out) {
-    AssemblyFile& file = *method.file;
+    AssemblyCode& file = *method.code;
     const uint32_t definition = file.definition_of(token);
     if (!seen.insert(token).second || definition == method.token ||
-        (definition != 0 && file.forbids_inlining(definition))) {
+        (definition != 0 && file.traits_of(definition).forbids_inlining)) {
         return;
     }
     const RawMethod callee = file.method(token);
     out.push_back({csharp_name(callee), FunctionKind::Managed,
                    definition != 0 ? method.function.module : nullptr, namespace_length(callee)});
     if (definition != 0 && depth > 0) {
-        for (const IlCall& call : find_il_calls(file.il_of(definition))) {
-            add_callee(method, call.token, depth - 1, seen, out);
+        for (const IlStep& step : file.steps_of(definition)) {
+            if (step.names_method()) {
+                add_callee(method, step.token, depth - 1, seen, out);
+            }
         }
     }
 }
 
 } // namespace
 
-std::vector<Function> find_missing_calls(const Method& method, Bytes machine_code,
-                                         const std::vector<Statement>& statements) {
-    const auto machine_calls = machine_code.empty() || method.calls().empty()
-                                   ? std::map<uint32_t, size_t>{}
-                                   : count_machine_calls(machine_code, statements);
-    if (machine_calls.empty()) {
+std::vector<Function> find_missing_calls(const CompiledBody& body) {
+    if (body.has_tree || body.steps.empty()) {
         return {};
     }
+    const Method& method = *body.nodes.front().method;
+    const auto machine_calls = count_machine_calls(body);
     std::map<uint32_t, std::vector<uint32_t>> tokens_by_statement;
-    for (const IlCall& call : method.calls()) {
-        tokens_by_statement[std::prev(machine_calls.upper_bound(call.offset))->first].push_back(
-            call.token);
+    for (const IlStep& step : method.steps()) {
+        if (step.names_method()) {
+            tokens_by_statement[std::prev(machine_calls.upper_bound(step.offset))->first].push_back(
+                step.token);
+        }
     }
     std::vector<Function> missing;
     std::set<uint32_t> seen;

@@ -93,7 +93,7 @@ enum class Type : uint8_t {
     Code = 51,     // start, size, function, IL map, inline nodes, inline mappings, machine code
     Stub = 52,     // address
     Unknown = 53,  // address
-    Class = 54,    // class, type, base type
+    Class = 54,    // class, type, base type, module
 
     Stack = 64, // thread, time, StackFlags, CPU time, then raw 64-bit addresses, leaf first
     Wall = 65,  // thread, time, blocked, wall time, observations: at its last stack of that kind

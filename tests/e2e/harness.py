@@ -20,6 +20,7 @@ COLLECTED = BUILD / "dotnet/bin/Collected/release/Collected.dll"
 AWAITING = BUILD / "dotnet/bin/Awaiting/release/Awaiting.dll"
 SUSPENDING = BUILD / "dotnet/bin/Suspending/release/Suspending.dll"
 WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
+PLACED = BUILD / "dotnet/bin/Placed/release/Placed.dll"
 PEER = BUILD / "tools/dotnet-trace"
 OUTSIDE = Path(os.environ.get("CLRSCOPE_OUTSIDE_FILES", ROOT.parent / "shared/outside"))
 MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,

@@ -196,8 +196,15 @@ TEST(Arm64Disassembly, FindsCallsAndTheirTargets) {
         symbols::disassemble_arm64(memory, kCode + 15).value_or(symbols::Disassembled{});
     EXPECT_EQ(call.text, "blr x1");
     EXPECT_EQ(call.target, 0x1234);
-    EXPECT_EQ(symbols::find_calls_arm64(bytes_of_items(std::span(code))),
-              (std::vector<size_t>{12, 28}));
+    using Kind = symbols::MachineStep::Kind;
+    std::vector<std::pair<uint32_t, Kind>> steps;
+    for (const auto& step : symbols::find_steps_arm64(bytes_of_items(std::span(code)))
+                                .value_or(symbols::MachineSteps())) {
+        steps.emplace_back(step.offset, step.kind);
+    }
+    EXPECT_EQ(steps,
+              (decltype(steps){
+                  {12, Kind::Call}, {20, Kind::End}, {24, Kind::Jump}, {28, Kind::TailCall}}));
 }
 
 } // namespace

@@ -44,22 +44,6 @@ TEST(CSharpName, OfAType) {
     EXPECT_EQ(csharp_name(RawType{}), "?");
 }
 
-TEST(InlineTree, AnAllocationGoesToTheMethodWhoseIlMakesIt) {
-    // ldc.i4.5; newarr; call; ldc.i4.1; box
-    const Data il{0x1B, 0x8D, 1, 0, 0, 1, 0x28, 1, 0, 0, 6, 0x17, 0x8C, 2, 0, 0, 1};
-    Method caller;
-    caller.known_il = {{}, find_il_allocations(il)};
-    const std::vector<InlineNode> nodes{{std::make_shared<Method>(caller), 0, kNoIlOffset},
-                                        {std::make_shared<Method>(), 0, 6}};
-    const auto placed = [&](Allocates what) {
-        const Statement found = place_allocation(nodes, {0, 1, 0}, what);
-        return std::pair(found.node, found.il_offset);
-    };
-    EXPECT_EQ(placed(Array), std::pair(0U, 1U));
-    EXPECT_EQ(placed(Box), std::pair(0U, 12U));
-    EXPECT_EQ(placed(Object), std::pair(1U, 0U));
-}
-
 TEST(CSharpName, PlainAndNestedTypes) {
     EXPECT_EQ(name_of("Shop.Cart", "Add"), "Shop.Cart.Add");
     EXPECT_EQ(name_of("Shop.Cart/Line/Note", "Add"), "Shop.Cart.Line.Note.Add");
@@ -88,6 +72,14 @@ TEST(CSharpName, Generics) {
     EXPECT_EQ(name_of("Map`2", "Find"), "Map<T1, T2>.Find");
 }
 
+TEST(CSharpName, QualifiedTellsNamesakesApart) {
+    const RawType list = argument("Lib.List`1", {array_of(argument("Sales.Item"), 1)}).type;
+    EXPECT_EQ(csharp_name(list), "Lib.List<Item[]>");
+    EXPECT_EQ(qualified_name(list), "Lib.List<Sales.Item[]>");
+    EXPECT_EQ(qualified_name(argument("Shop.<Cart>F9A3C__Helper").type), "Shop.<Cart>Helper");
+    EXPECT_EQ(qualified_name(argument("Lib.List`1", {argument("System.Int32")}).type), "");
+}
+
 TEST(CSharpName, SharedCodeShowsTheParameter) {
     EXPECT_EQ(name_of("Map`2", "Find", {shared("TKey"), argument("System.Int64")}),
               "Map<TKey, long>.Find");
@@ -99,6 +91,8 @@ TEST(CSharpName, Arrays) {
     EXPECT_EQ(name_of("Box`1", "Open", {array_of(number, 1)}), "Box<double[]>.Open");
     EXPECT_EQ(name_of("Box`1", "Open", {array_of(number, 3)}), "Box<double[,,]>.Open");
     EXPECT_EQ(name_of("Box`1", "Open", {array_of(array_of(number, 1), 1)}), "Box<double[][]>.Open");
+    EXPECT_EQ(name_of("Box`1", "Open", {array_of(array_of(number, 2), 1)}),
+              "Box<double[][,]>.Open");
 }
 
 TEST(CSharpName, StateMachines) {
@@ -202,8 +196,10 @@ using Calls = std::vector<std::pair<uint32_t, uint32_t>>;
 
 Calls calls_in(const Data& il) {
     Calls calls;
-    for (const IlCall& call : find_il_calls(il)) {
-        calls.emplace_back(call.offset, call.token);
+    for (const IlStep& step : find_il_steps(il)) {
+        if (step.names_method()) {
+            calls.emplace_back(step.offset, step.token);
+        }
     }
     return calls;
 }

@@ -11,6 +11,7 @@ import { useSelection } from "./selection";
 interface Neighbour extends Named {
   total: number;
   inlined: number;
+  indirect: boolean;
 }
 
 interface SourceFile {
@@ -61,7 +62,12 @@ function Neighbours({
               id: "name",
               title: "Function",
               value: (row) => row.name,
-              cell: (row) => <FunctionName named={row} inlined={name === "callees" ? row.inlined / row.total : 0} />,
+              cell: (row) => (
+                <>
+                  <FunctionName named={row} inlined={name === "callees" ? row.inlined / row.total : 0} />
+                  {row.indirect && <span class="muted"> through inlined or tail calls</span>}
+                </>
+              ),
             },
           ]}
         />

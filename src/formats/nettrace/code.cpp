@@ -3,7 +3,10 @@
 #include "base/short_text.h"
 #include "clr/com.h"
 #include "formats/frame_names.h"
+#include "profile/category.h"
 #include "support/text.h"
+#include "symbols/call_placement.h"
+#include "symbols/local_assemblies.h"
 #include "symbols/reflection_names.h"
 
 namespace clrscope::formats::nettrace {
@@ -206,7 +209,7 @@ Function Code::function_of(const Method& method) {
     const auto module = modules_.find({method.start.first, method.module});
     return {symbols::csharp_name(raw), FunctionKind::Managed,
             module != modules_.end() ? builder_->module(module->second) : ModuleId::None,
-            symbols::namespace_length(raw)};
+            symbols::namespace_length(raw), symbols::qualified_name(raw)};
 }
 
 Location Code::nameless(const Key& address) {
@@ -226,8 +229,10 @@ void Code::name_all() {
         const bool goes_on = at != 0 && methods_[at - 1].start.first == methods_[at].start.first;
         reach.push_back(std::max(methods_[at].end, goes_on ? reach.back() : 0));
     }
+    std::vector<const Method*> found;
     for (const Place& place : places_) {
         Method* method = method_at(place, reach);
+        found.push_back(method);
         if (method == nullptr) {
             builder_->profile().locations[place.location] = nameless(place.address);
             continue;
@@ -238,6 +243,51 @@ void Code::name_all() {
         builder_->profile().locations[place.location].frames = {
             {*method->function, method->token,
              il_offset_at(method->il_map, place.address.second - method->start.second)}};
+    }
+    place_calls(found);
+}
+
+void Code::place_calls(const std::vector<const Method*>& methods) {
+    Profile& profile = builder_->profile();
+    Table<LocationId, const Method*> method_of(profile.locations.size());
+    for (size_t index = 0; index < places_.size(); ++index) {
+        method_of[places_[index].location] = methods[index];
+    }
+    Table<LocationId, const Method*> callee_of(profile.locations.size());
+    for (const Stack& stack : profile.stacks) {
+        if (stack.parent != StackId::Empty && method_of[stack.location] != nullptr) {
+            callee_of[profile.stacks[stack.parent].location] = method_of[stack.location];
+        }
+    }
+    symbols::LocalAssemblies assemblies;
+    const auto described = [&](const Method& method) {
+        const Function& function = profile.functions[method.function.value_or(FunctionId{})];
+        return symbols::Method{{function.name, function.kind, nullptr},
+                               method.token,
+                               method.name,
+                               assemblies.code_of(profile.modules[function.module])};
+    };
+    for (const Place& place : places_) {
+        const Method* caller = method_of[place.location];
+        const Method* callee = callee_of[place.location];
+        Frame& frame = profile.locations[place.location].frames[0];
+        // The class library has no lines.
+        if (caller == nullptr || callee == nullptr || caller->il_map.empty() ||
+            own_category(profile, profile.functions[frame.function]) != Category::User) {
+            continue;
+        }
+        symbols::CompiledBody body;
+        body.nodes.push_back({std::make_shared<symbols::Method>(described(*caller))});
+        for (const auto& [native_offset, il_offset] : caller->il_map) {
+            body.statements.push_back({native_offset, 0, il_offset});
+        }
+        body.order_statements();
+        const symbols::Method called = described(*callee);
+        const auto offset = static_cast<uint32_t>(place.address.second - caller->start.second - 1);
+        if (called.function.kind != FunctionKind::Stub) {
+            frame.il_offset =
+                symbols::place_call(body, offset, {&called}, assemblies.all()).frames[0].il_offset;
+        }
     }
 }
 

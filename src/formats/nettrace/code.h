@@ -82,6 +82,8 @@ private:
     const std::pair<const Key, Mapping>* mapping_at(const Key& address) const;
     profile::Function function_of(const Method& method);
     profile::Location nameless(const Key& address);
+    // Each call gets the IL offset of its own instruction. `methods` has one for each place.
+    void place_calls(const std::vector<const Method*>& methods);
 
     ProfileBuilder* builder_;
     std::vector<Method> methods_;

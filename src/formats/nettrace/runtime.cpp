@@ -58,9 +58,14 @@ StackId RuntimeEvents::with_type(StackId stack, const std::string& name) {
     const auto [place, is_new] = types_.try_emplace(name);
     if (is_new) {
         const auto parsed = symbols::parse_reflection_name(name);
-        place->second =
-            builder_->marker(std::string(kTypePrefix) + (parsed ? symbols::csharp_name(*parsed)
-                                                                : (name.empty() ? "?" : name)));
+        const std::string prefix(kTypePrefix);
+        Function label{prefix +
+                       (parsed ? symbols::csharp_name(*parsed) : (name.empty() ? "?" : name))};
+        if (const std::string qualified = parsed ? symbols::qualified_name(*parsed) : "";
+            !qualified.empty()) {
+            label.qualified = prefix + qualified;
+        }
+        place->second = builder_->location({{{builder_->function(label)}}});
     }
     return builder_->under(stack, place->second);
 }

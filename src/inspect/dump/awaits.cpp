@@ -2,9 +2,9 @@
 // leads to, and follows those links.
 
 #include "inspect/dump/tasks.h"
+#include "process/stacks.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <fmt/format.h>
 
 namespace clrscope::inspect {
 namespace {
@@ -45,13 +45,14 @@ public:
                             ? tasks_.name_of_work(awaited)
                             : std::string(awaited.type());
         stack.is_reachable = inspector_->is_reachable(first);
-        std::string key = fmt::format("{} {}", stack.is_reachable, stack.awaited);
+        std::string key = stack.is_reachable ? "reachable" : "dead";
+        process::add_to_key(stack.awaited, key);
         absl::flat_hash_set<Address> seen;
         add_blocked(awaited, stack);
         for (Object task = first; task && seen.insert(task.address()).second;) {
             shown_.insert(task.address());
             for (process::Frame& frame : tasks_.frames_of(task)) {
-                key.append(frame.name).append(std::to_string(frame.il_offset));
+                process::add_to_key(frame, key);
                 stack.frames.push_back(std::move(frame));
             }
             add_blocked(task, stack);

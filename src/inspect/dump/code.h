@@ -24,11 +24,13 @@ public:
     // The method of a delegate, or its type if that is not found.
     std::string name_of_delegate(const Object& delegate);
 
+    // As the JIT has mapped it.
+    uint32_t il_offset_at(Address address) const;
+
     // `address` is inside the instruction. Unknown if no table describes it.
     unwind::Rule rule_at(Address address, bool is_interrupted);
 
 private:
-    uint32_t il_offset_at(Address address) const;
     const clr::PeImage* image_at(Address address);
     unwind::Rule managed_rule_at(Address address, bool is_interrupted);
 

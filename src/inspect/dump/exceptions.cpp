@@ -1,4 +1,7 @@
 #include "inspect/dump/inspector.h"
+#include "process/stacks.h"
+
+#include <fmt/format.h>
 
 namespace clrscope::inspect {
 namespace {
@@ -28,6 +31,7 @@ process::Stack trace_of(Inspector& inspector, const Object& exception) {
                              ? frame
                              : inspector.code.frame_of_method(element.method));
     }
+    inspector.calls.place(frames);
     return frames;
 }
 
@@ -53,9 +57,14 @@ Exception read_with_inner(Inspector& inspector, const Object& object, unsigned d
 }
 
 void add_key(const Exception& exception, std::string& key) {
-    key.append(exception.object.type).append(1, '\0').append(exception.message).append(1, '\0');
+    process::add_to_key(exception.object.type, key);
+    process::add_to_key(exception.message, key);
+    process::add_to_key(exception.earlier_trace, key);
+    process::add_to_key(fmt::format("{} {} {} {}", exception.result, exception.trace.size(),
+                                    exception.inner.size(), exception.inner_count),
+                        key);
     for (const process::Frame& frame : exception.trace) {
-        key.append(frame.name).append(std::to_string(frame.il_offset));
+        process::add_to_key(frame, key);
     }
     for (const Exception& inner : exception.inner) {
         add_key(inner, key);

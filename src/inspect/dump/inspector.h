@@ -3,7 +3,7 @@
 // What the worker is asked about a process, beyond its heap.
 
 #include "heap/reachable.h"
-#include "inspect/dump/code.h"
+#include "inspect/dump/call_lines.h"
 #include "process/dump.h"
 
 namespace clrscope::inspect {
@@ -23,7 +23,12 @@ struct Known {
 class Inspector {
 public:
     Inspector(Dac& own_dac, const Known& own_known)
-        : dac(own_dac), known(own_known), objects(dac, known.layout), code(dac, known.libraries) {}
+        : dac(own_dac), known(own_known), objects(dac, known.layout), code(dac, known.libraries),
+          calls(dac, code) {
+        if (known.heap) {
+            objects.take_names(known.heap->types);
+        }
+    }
 
     // A static field by its whole name, or a thread's own.
     Object static_field(std::string_view name, uint32_t os_id = 0);
@@ -41,6 +46,7 @@ public:
     const Known& known;
     Objects objects;
     Code code;
+    CallLines calls;
 
 private:
     std::multimap<std::pair<std::string_view, uint32_t>, Address> slots_;

@@ -129,6 +129,14 @@ Object Objects::at(Address address) {
     return type != nullptr ? Object(*this, *type, address) : Object();
 }
 
+void Objects::take_names(const std::vector<heap::Type>& types) {
+    for (const heap::Type& type : types) {
+        if (!type.spellings.usual.empty() && type.name != type.spellings.usual) {
+            longer_names_[type.method_table] = type.name;
+        }
+    }
+}
+
 Object::Class* Objects::class_of(Address method_table) {
     if (const auto known = classes_.find(method_table); known != classes_.end()) {
         return &known->second;
@@ -139,7 +147,9 @@ Object::Class* Objects::class_of(Address method_table) {
     }
     Object::Class& type = classes_[method_table];
     type.layout = *entry.type;
-    const std::string name = dac_->type_name(method_table);
+    const auto longer = longer_names_.find(method_table);
+    const std::string name =
+        longer != longer_names_.end() ? longer->second : dac_->type_name(method_table);
     type.lineage = {name.empty() ? fmt::format("[type {:#x}]", method_table) : name};
     const Object::Class* base =
         class_of(dac_->memory()

@@ -70,8 +70,11 @@ public:
     // What a handle or another place refers to.
     Object in(Address slot) { return at(dac_->memory().get<Address>(slot).value_or(0)); }
     Object::Class* class_of(Address method_table);
+    // Before any is read. A type that has a namesake is then called as it is in the heap.
+    void take_names(const std::vector<heap::Type>& types);
 
 private:
+    std::map<Address, std::string> longer_names_;
     Dac* dac_;
     const HeapLayout* layout_;
     TypeTable types_;

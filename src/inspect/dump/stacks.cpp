@@ -212,6 +212,7 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
         thread.frames.push_back(marker(process::kMissingFrames));
     }
     add_called_methods(inspector, walked, thread.frames);
+    inspector.calls.place(thread.frames);
     const auto lasting = process::lasting_frames(thread);
     thread.is_in_runtime = std::any_of(
         lasting.begin(), std::ranges::find(lasting, FrameKind::Managed, &Frame::kind),
