@@ -1,17 +1,17 @@
 #include "profile/call_tree.h"
 
-#include <absl/container/flat_hash_map.h>
+#include "profile/child_index.h"
 
 namespace clrscope::profile {
 namespace {
 
 class TreeBuilder {
 public:
-    TreeBuilder(const Profile& profile, CallTree& tree) : tree_(&tree) {
+    TreeBuilder(const Profile& profile, CallTree& tree) : tree_(&tree), children_(tree.nodes) {
         for (const Function& function : profile.functions) {
-            traits_.add(
-                {own_category(profile, function), function.kind == FunctionKind::Nameless,
-                 function.kind == FunctionKind::Marker && function.name == kTruncatedMarker});
+            traits_.add({own_category(profile, function), function.kind == FunctionKind::Nameless,
+                         function.kind == FunctionKind::Marker && function.name == kTruncatedMarker,
+                         function.stands_for_missing_calls()});
         }
     }
 
@@ -22,13 +22,20 @@ public:
         return node;
     }
 
-    bool is_truncated(NodeId node) const { return truncated_[node] != 0; }
+    bool is_truncated(NodeId node) const { return truncated_[index_of(node)]; }
 
 private:
     struct Traits {
         std::optional<Category> category;
         bool nameless;
         bool truncates;
+        bool is_gap;
+    };
+    struct KeyOf {
+        uint64_t operator()(const Node& node) const {
+            return (index_of(node.parent) << 32U) | (index_of(node.function) << 1U) |
+                   (node.inlined ? 1 : 0);
+        }
     };
 
     NodeId child(NodeId parent, FunctionId function, bool inlined) {
@@ -37,21 +44,18 @@ private:
         if (traits.nameless && parent != NodeId::Root && nodes[parent].function == function) {
             return parent;
         }
-        const uint64_t key =
-            (index_of(parent) << 32U) | (index_of(function) << 1U) | (inlined ? 1 : 0);
-        const auto [place, is_new] = children_.try_emplace(key);
-        if (is_new) {
-            place->second = nodes.add({parent, function, 0, 0, inlined,
-                                       category_under(nodes[parent].category, traits.category)});
-            truncated_.add(traits.truncates ? 1 : truncated_[parent]);
+        const NodeId id = children_.add({parent, function, 0, 0, inlined && !traits.is_gap,
+                                         category_under(nodes[parent].category, traits.category)});
+        if (index_of(id) == truncated_.size()) {
+            truncated_.push_back(traits.truncates || is_truncated(parent));
         }
-        return place->second;
+        return id;
     }
 
     CallTree* tree_;
     Table<FunctionId, Traits> traits_;
-    Table<NodeId, uint8_t> truncated_{1};
-    absl::flat_hash_map<uint64_t, NodeId> children_;
+    std::vector<bool> truncated_{false};
+    ChildIndex<NodeId, Node, KeyOf> children_;
 };
 
 } // namespace
@@ -65,13 +69,25 @@ Table<StackId, uint64_t> stack_totals(const Profile& profile, const Selection& s
     return totals;
 }
 
+UsedStacks::UsedStacks(const Profile& profile, const Selection& selection)
+    : is_used_(profile.stacks.size()) {
+    selection.by_stack.for_each([&](StackId id, const Weight& weight) {
+        for (; weight.total != 0 && id != StackId::Empty && !has(id);
+             id = profile.stacks[id].parent) {
+            is_used_[index_of(id)] = true;
+            frames_ += profile.locations[profile.stacks[id].location].frames.size();
+        }
+    });
+}
+
 CallTree build_call_tree(const Profile& profile, const Selection& selection) {
     CallTree tree;
     TreeBuilder builder(profile, tree);
-    const auto totals = stack_totals(profile, selection);
+    const UsedStacks used(profile, selection);
+    tree.nodes.reserve(used.frames() + 1);
     Table<StackId, NodeId> node_of(profile.stacks.size());
     profile.stacks.for_each([&](StackId id, const Stack& stack) {
-        if (id == StackId::Empty || totals[id] == 0) {
+        if (!used.has(id)) {
             return;
         }
         node_of[id] = builder.descend(node_of[stack.parent], profile.locations[stack.location]);

@@ -23,6 +23,21 @@ struct CallTree {
     Weight truncated;
 };
 
+// The stacks that have weight, and those above them.
+class UsedStacks {
+public:
+    UsedStacks(const Profile& profile, const Selection& selection);
+
+    bool has(StackId stack) const { return is_used_[index_of(stack)]; }
+    // No tree of them has more nodes. Room that is reserved and not used costs no memory, while a
+    // table that grows is there twice for a moment.
+    size_t frames() const { return frames_; }
+
+private:
+    std::vector<bool> is_used_;
+    size_t frames_ = 0;
+};
+
 CallTree build_call_tree(const Profile& profile, const Selection& selection);
 // Sets each node's total from the self weights.
 void sum_up(CallTree& tree);

@@ -58,15 +58,17 @@ double Change::error() const {
 
 Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, double noise_share)
     : before(old_side), after(new_side), noise(noise_share), tree(pair_up(before, after)),
-      moves(find_moves(tree)) {
+      total(Judge(1, noise).of(tree.total(), tree.total())) {
     const std::vector<PairedTree::Sums> measured = tree.by_function();
+    moves = find_moves(tree, measured);
     std::set<Edge> edges;
     for (const Move& move : moves) {
         edges.insert(move.edge);
     }
-    tree = tree.folded(edges);
-    const std::vector<PairedTree::Sums> net = tree.by_function();
-    total = Judge(1, noise).of(tree.nodes[0].total, tree.nodes[0].total);
+    if (!edges.empty()) {
+        tree = tree.folded(edges);
+    }
+    const std::vector<PairedTree::Sums> net = edges.empty() ? measured : tree.by_function();
 
     const Judge of_functions(
         static_cast<size_t>(std::ranges::count_if(measured, has_weight, &PairedTree::Sums::total)),
@@ -81,14 +83,13 @@ Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, doubl
         return std::pair(std::abs(each.self.net.change()), std::abs(each.total.net.change()));
     });
 
-    const Judge of_stacks(
-        static_cast<size_t>(std::ranges::count_if(tree.nodes, has_weight, &PairedTree::Node::self)),
-        noise);
-    for (uint32_t node = 1; node < tree.nodes.size(); ++node) {
-        if (const Pair& self = tree.nodes[node].self; has_weight(self)) {
-            stacks.push_back({node, of_stacks.of(self, self)});
+    const Judge of_stacks(tree.selves.size() - 1, noise);
+    stacks.reserve(tree.selves.size());
+    tree.nodes.for_each([&](NodeId id, const PairedTree::Node& node) {
+        if (node.self != 0) {
+            stacks.push_back({id, of_stacks.of(tree.self_of(id), tree.self_of(id))});
         }
-    }
+    });
     std::ranges::stable_sort(stacks, std::greater(), [](const StackChange& each) {
         return std::pair(each.change.verdict != Verdict::Same, std::abs(each.change.net.change()));
     });

@@ -23,7 +23,7 @@ struct FunctionChange {
 };
 
 struct StackChange {
-    uint32_t node = 0; // in the tree that has the moves folded
+    NodeId node = NodeId::Root; // in the tree that has the moves folded
     Change change;
 };
 

@@ -4,6 +4,7 @@
 #include "profile/moves.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
 namespace clrscope::profile {
 namespace {
@@ -11,20 +12,18 @@ namespace {
 constexpr double kDeviations = 1.96;
 constexpr size_t kDeepestInlining = 8;
 
+using EdgeTotals = absl::flat_hash_map<Edge, Pair>;
+
 class MoveFinder {
 public:
-    MoveFinder(const PairedTree& tree, bool is_forwards)
+    MoveFinder(const PairedTree& tree, std::span<const PairedTree::Sums> functions,
+               const EdgeTotals& edges, bool is_forwards)
         : tree_(&tree), sign_(is_forwards ? 1 : -1), first_(is_forwards ? 0 : 1),
-          functions_(tree.by_function()) {
-        for (const PairedTree::Node& node : tree.nodes) {
-            edges_[{tree.nodes[node.parent].name, node.name}] += node.total;
-        }
-    }
+          functions_(functions), edges_(&edges) {}
 
     void add_to(std::vector<Move>& moves) {
-        for (uint32_t node = 1; node < tree_->nodes.size(); ++node) {
-            sort_in(node);
-        }
+        tree_->for_each_sum(
+            [&](NodeId id, const PairedTree::Sums& sums, bool) { sort_in(id, sums); });
         find_own_time();
         find_passed_over();
         for (const Edge& edge : folded_) {
@@ -51,15 +50,16 @@ private:
         return pair.sides[1 - first_].total < pair.sides[first_].total / 2;
     }
     const Pair& edge_above(const PairedTree::Node& node) const {
-        return edges_.at({tree_->nodes[node.parent].name, node.name});
+        return edges_->at({tree_->nodes[node.parent].name, node.name});
     }
 
     // Its host is the nearest caller that is still there, or that has gained time of its own.
-    void sort_in(uint32_t index) {
+    void sort_in(NodeId index, const PairedTree::Sums& sums) {
         const PairedTree::Node& node = tree_->nodes[index];
         std::vector<NameId> between;
-        uint32_t host = node.parent;
-        for (; host != 0 && between.size() < kDeepestInlining; host = tree_->nodes[host].parent) {
+        NodeId host = node.parent;
+        for (; host != NodeId::Root && between.size() < kDeepestInlining;
+             host = tree_->nodes[host].parent) {
             const PairedTree::Node& above = tree_->nodes[host];
             if (has_risen(functions_[above.name].self) || !has_faded(edge_above(above))) {
                 break;
@@ -67,13 +67,13 @@ private:
             between.push_back(above.name);
         }
         const NameId host_name = tree_->nodes[host].name;
-        if (host == 0 || host_name == node.name || tree_->names[node.name].is_label) {
+        if (host == NodeId::Root || host_name == node.name || tree_->names[node.name].is_label) {
             return;
         }
         Way& way = ways_[{host_name, node.name}];
-        way.own += node.own;
-        way.indirect += between.empty() ? Pair() : node.total;
-        way.total += node.total;
+        way.own += sums.self;
+        way.indirect += between.empty() ? Pair() : sums.total;
+        way.total += sums.total;
         way.between.insert(between.begin(), between.end());
     }
 
@@ -87,12 +87,19 @@ private:
 
     void find_own_time() {
         absl::flat_hash_map<NameId, double> taken; // of each host's rise
-        for (const auto& [edge, way] :
-             ranked(ways_, [&](const Way& each) { return -rise(each.own); })) {
+        std::vector<std::pair<double, Edge>> fallen;
+        for (const auto& [edge, way] : ways_) {
+            if (has_fallen(way.own)) {
+                fallen.emplace_back(rise(way.own), edge);
+            }
+        }
+        std::ranges::sort(fallen);
+        for (const auto& [change, edge] : fallen) {
+            const Way& way = ways_.at(edge);
             const Pair& host = functions_[edge.first].self;
             // What has only changed its caller has not lost time.
             const double fall = std::min(-rise(way.own), -rise(functions_[edge.second].self));
-            if (!has_fallen(way.own) || fall < -rise(way.own) / 2) {
+            if (fall < -rise(way.own) / 2) {
                 continue;
             }
             const double room = rise(host) - taken[edge.first];
@@ -109,8 +116,8 @@ private:
 
     void find_passed_over() {
         for (const auto& [edge, way] : ways_) {
-            const auto direct = edges_.find(edge);
-            if (direct != edges_.end() && has_fallen(way.indirect) &&
+            const auto direct = edges_->find(edge);
+            if (direct != edges_->end() && has_fallen(way.indirect) &&
                 rise(direct->second) >= -rise(way.indirect) / 2) {
                 fold_between(edge, way);
             }
@@ -120,18 +127,24 @@ private:
     const PairedTree* tree_;
     double sign_;
     size_t first_;
-    std::vector<PairedTree::Sums> functions_;
-    absl::flat_hash_map<Edge, Pair> edges_;
-    std::map<Edge, Way> ways_;
+    std::span<const PairedTree::Sums> functions_;
+    const EdgeTotals* edges_;
+    absl::node_hash_map<Edge, Way> ways_;
     std::set<Edge> folded_;
 };
 
 } // namespace
 
-std::vector<Move> find_moves(const PairedTree& tree) {
+std::vector<Move> find_moves(const PairedTree& tree,
+                             const std::vector<PairedTree::Sums>& functions) {
+    EdgeTotals edges;
+    tree.for_each_sum([&](NodeId id, const PairedTree::Sums& sums, bool) {
+        const PairedTree::Node& node = tree.nodes[id];
+        edges[{tree.nodes[node.parent].name, node.name}] += sums.total;
+    });
     std::vector<Move> moves;
-    MoveFinder(tree, true).add_to(moves);
-    MoveFinder(tree, false).add_to(moves);
+    MoveFinder(tree, functions, edges, true).add_to(moves);
+    MoveFinder(tree, functions, edges, false).add_to(moves);
     std::ranges::stable_sort(moves, std::greater(), &Move::weight);
     return moves;
 }

@@ -13,6 +13,7 @@ struct Move {
 };
 
 // Heaviest first.
-std::vector<Move> find_moves(const PairedTree& tree);
+std::vector<Move> find_moves(const PairedTree& tree,
+                             const std::vector<PairedTree::Sums>& functions);
 
 } // namespace clrscope::profile

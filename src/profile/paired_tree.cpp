@@ -1,7 +1,8 @@
 #include "profile/paired_tree.h"
 
 #include "base/short_text.h"
-#include "profile/depth_first.h"
+#include "profile/child_index.h"
+#include "symbols/distinct_names.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -12,32 +13,87 @@ namespace {
 
 class PairedTreeBuilder {
 public:
-    explicit PairedTreeBuilder(PairedTree& tree) : tree_(&tree) {}
+    explicit PairedTreeBuilder(PairedTree& tree) : tree_(&tree), children_(tree.nodes) {}
 
-    uint32_t child(uint32_t parent, NameId name) {
-        const auto [place, is_new] = children_.try_emplace({parent, name}, tree_->nodes.size());
-        if (is_new) {
-            tree_->nodes.push_back({parent, name, {}, {}, {}});
+    NodeId child(NodeId parent, NameId name) { return children_.add({parent, name}); }
+
+    Pair& self_of(NodeId node) {
+        uint32_t& place = tree_->nodes[node].self;
+        if (place == 0) {
+            place = static_cast<uint32_t>(tree_->selves.size());
+            tree_->selves.emplace_back();
         }
-        return place->second;
+        return tree_->selves[place];
     }
 
-    void sum_up() {
-        for (size_t index = tree_->nodes.size(); index-- > 0;) {
-            PairedTree::Node& node = tree_->nodes[index];
-            node.total += node.self;
-            node.own += node.self;
-            if (index != 0) {
-                tree_->nodes[node.parent].total += node.total;
-                tree_->nodes[node.parent].own +=
-                    tree_->names[node.name].is_label ? node.self : Pair();
+private:
+    struct KeyOf {
+        uint64_t operator()(const PairedTree::Node& node) const {
+            return (index_of(node.parent) << 32U) | node.name;
+        }
+    };
+
+    PairedTree* tree_;
+    ChildIndex<NodeId, PairedTree::Node, KeyOf> children_;
+};
+
+// Gives a function the same number on both sides, and different functions different numbers.
+class PairedNames {
+public:
+    PairedNames(const Profile& before, const Profile& after)
+        : is_qualified_(qualifies(before) && qualifies(after)) {
+        for (const Profile* profile : {&before, &after}) {
+            absl::flat_hash_map<std::string_view, std::string_view> modules;
+            for (const Function& function : profile->functions) {
+                const std::string_view module = base_name(profile->modules[function.module].path);
+                if (!module.empty() &&
+                    modules.try_emplace(name_of(function), module).first->second != module) {
+                    in_several_modules_.insert(name_of(function));
+                }
             }
         }
     }
 
+    NameId add(const Profile& profile, const Function& function,
+               std::vector<PairedTree::Name>& names) {
+        const std::string_view module = base_name(profile.modules[function.module].path);
+        const std::string_view name = name_of(function);
+        const auto [place, is_new] = known_.try_emplace(
+            {name, in_several_modules_.contains(name) ? module : ""}, names.size());
+        if (is_new) {
+            names.push_back(
+                {function.name, "", function.is_label(), function.kind == FunctionKind::Managed});
+            spellings_.push_back({function.name, std::string(name), ""});
+        }
+        if (std::string& own = names[place->second].module; own.empty()) {
+            own = module;
+        }
+        return place->second;
+    }
+
+    // Each side may have only one of two namesakes.
+    void tell_apart(std::vector<PairedTree::Name>& names) const {
+        std::vector<std::string> texts = symbols::distinct_names(spellings_);
+        for (size_t index = 0; index < texts.size(); ++index) {
+            names[index].text = std::move(texts[index]);
+        }
+    }
+
 private:
-    PairedTree* tree_;
-    absl::flat_hash_map<std::pair<uint32_t, NameId>, uint32_t> children_;
+    // Other tools' files, and recordings of the first release, have only the usual names.
+    static bool qualifies(const Profile& profile) {
+        return std::ranges::any_of(profile.functions,
+                                   [](const Function& each) { return !each.qualified.empty(); });
+    }
+
+    std::string_view name_of(const Function& function) const {
+        return is_qualified_ ? function.longest_name() : function.name;
+    }
+
+    bool is_qualified_;
+    std::set<std::string_view> in_several_modules_;
+    absl::flat_hash_map<std::pair<std::string_view, std::string_view>, NameId> known_;
+    std::vector<symbols::Spellings> spellings_{1};
 };
 
 // Samples, waits and collections come by chance, and so their number varies as its own mean.
@@ -59,13 +115,13 @@ void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, Nam
               PairedTree& tree, PairedTreeBuilder& builder) {
     const Profile& profile = analysis.profile;
     const uint64_t guessed = guessed_sample_weight(analysis);
-    const auto totals = stack_totals(profile, analysis.selection);
-    Table<StackId, uint32_t> nodes(profile.stacks.size());
+    const UsedStacks used(profile, analysis.selection);
+    Table<StackId, NodeId> nodes(profile.stacks.size());
     profile.stacks.for_each([&](StackId id, const Stack& stack) {
-        if (id == StackId::Empty || totals[id] == 0) {
+        if (!used.has(id)) {
             return;
         }
-        uint32_t node = nodes[stack.parent];
+        NodeId node = nodes[stack.parent];
         for (const Frame& frame : profile.locations[stack.location].frames) {
             if (tree.nodes[node].name != names[frame.function] ||
                 profile.functions[frame.function].kind != FunctionKind::Nameless) {
@@ -73,9 +129,11 @@ void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, Nam
             }
         }
         nodes[id] = node;
-        const Weight& weight = analysis.selection.by_stack[id];
-        tree.nodes[node].self.sides[side].total += weight.total;
-        tree.nodes[node].self.sides[side].variance += variance_of(analysis, weight, guessed);
+        if (const Weight& weight = analysis.selection.by_stack[id]; weight.total != 0) {
+            Estimate& self = builder.self_of(node).sides[side];
+            self.total += weight.total;
+            self.variance += variance_of(analysis, weight, guessed);
+        }
     });
     for (const Inlining& inlining : profile.inlinings) {
         tree.inlinings.emplace(names[inlining.caller], names[inlining.callee]);
@@ -102,11 +160,11 @@ uint64_t guessed_sample_weight(const Analysis& analysis) {
         return 0;
     }
     std::vector<uint64_t> weights;
-    for (const Weight& weight : analysis.selection.by_stack) {
+    analysis.selection.by_stack.for_each([&](StackId, const Weight& weight) {
         if (weight.total != 0) {
             weights.push_back(weight.total);
         }
-    }
+    });
     std::ranges::sort(weights);
     // With few stacks, none need be that rare. No sampler in use is slower than this.
     constexpr Nanos kLongestPeriod = 20 * kMillisecond;
@@ -117,66 +175,59 @@ uint64_t guessed_sample_weight(const Analysis& analysis) {
 PairedTree pair_up(const Analysis& before, const Analysis& after) {
     PairedTree tree;
     PairedTreeBuilder builder(tree);
-    absl::flat_hash_map<std::string_view, NameId> known;
+    tree.nodes.reserve(before.tree.nodes.size() + after.tree.nodes.size());
+    PairedNames known(before.profile, after.profile);
     for (const size_t side : {1U, 0U}) {
         const Analysis& analysis = side == 0 ? before : after;
         Table<FunctionId, NameId> names;
         for (const Function& function : analysis.profile.functions) {
-            const auto [place, is_new] = known.try_emplace(function.name, tree.names.size());
-            if (is_new) {
-                tree.names.push_back({function.name, "", function.is_label(),
-                                      function.kind == FunctionKind::Managed});
-            }
-            if (std::string& module = tree.names[place->second].module; module.empty()) {
-                module = base_name(analysis.profile.modules[function.module].path);
-            }
-            names.add(place->second);
+            names.add(known.add(analysis.profile, function, tree.names));
         }
         add_side(analysis, side, names, tree, builder);
     }
-    builder.sum_up();
+    known.tell_apart(tree.names);
     return tree;
 }
 
-std::vector<PairedTree::Sums> PairedTree::by_function() const {
-    struct Link {
-        NodeId parent;
-    };
-    Table<NodeId, Link> links;
-    for (const Node& node : nodes) {
-        links.add({static_cast<NodeId>(node.parent)});
+Pair PairedTree::total() const {
+    Pair sum;
+    for (const Pair& self : selves) {
+        sum += self;
     }
-    std::vector<Sums> sums(names.size());
-    std::vector<uint32_t> depths(names.size());
-    walk_depth_first(
-        links,
-        [&](NodeId id) {
-            const Node& node = nodes[index_of(id)];
-            sums[node.name].self += node.own;
-            sums[node.name].total += depths[node.name]++ == 0 ? node.total : Pair();
-        },
-        [&](NodeId id) { --depths[nodes[index_of(id)].name]; });
-    return sums;
+    return sum;
+}
+
+std::vector<PairedTree::Sums> PairedTree::by_function() const {
+    std::vector<Sums> all(names.size());
+    for_each_sum([&](NodeId id, const Sums& sums, bool is_outermost) {
+        all[nodes[id].name].self += sums.self;
+        all[nodes[id].name].total += is_outermost ? sums.total : Pair();
+    });
+    return all;
 }
 
 PairedTree PairedTree::folded(const std::set<Edge>& edges) const {
-    PairedTree result{names, std::vector<Node>(1), inlinings};
+    PairedTree result;
+    result.names = names;
+    result.inlinings = inlinings;
+    result.nodes.reserve(nodes.size());
     PairedTreeBuilder builder(result);
-    std::vector<uint32_t> places(nodes.size());
-    for (size_t index = 1; index < nodes.size(); ++index) {
-        const uint32_t above = places[nodes[index].parent];
-        places[index] = edges.contains({result.nodes[above].name, nodes[index].name})
-                            ? above
-                            : builder.child(above, nodes[index].name);
-        result.nodes[places[index]].self += nodes[index].self;
-    }
-    builder.sum_up();
+    Table<NodeId, NodeId> places(nodes.size());
+    nodes.for_each([&](NodeId id, const Node& node) {
+        const NodeId above = places[node.parent];
+        places[id] = id == NodeId::Root || edges.contains({result.nodes[above].name, node.name})
+                         ? above
+                         : builder.child(above, node.name);
+        if (node.self != 0) {
+            builder.self_of(places[id]) += selves[node.self];
+        }
+    });
     return result;
 }
 
-std::vector<std::string_view> PairedTree::stack_of(uint32_t node) const {
+std::vector<std::string_view> PairedTree::stack_of(NodeId node) const {
     std::vector<std::string_view> stack;
-    for (; node != 0; node = nodes[node].parent) {
+    for (; node != NodeId::Root; node = nodes[node].parent) {
         stack.push_back(names[nodes[node].name].text);
     }
     std::ranges::reverse(stack);

@@ -1,9 +1,10 @@
 #pragma once
 
-// Two profiles in one call tree. Functions are told apart by name alone, so the tiers of a method,
+// Two profiles in one call tree. Functions are told apart by name, so the tiers of a method,
 // and its inlined frames, are one.
 
 #include "profile/analysis.h"
+#include "profile/depth_first.h"
 
 #include <set>
 
@@ -38,11 +39,9 @@ struct PairedTree {
         bool is_method = false;
     };
     struct Node {
-        uint32_t parent = 0; // always a lower one
+        NodeId parent = NodeId::Root; // always a lower one
         NameId name = 0;
-        Pair self;
-        Pair own; // with that of the labels under it
-        Pair total;
+        uint32_t self = 0; // in `selves`; most nodes have none
     };
     struct Sums {
         Pair self;
@@ -51,13 +50,39 @@ struct PairedTree {
 
     // The first of each is the root.
     std::vector<Name> names{1};
-    std::vector<Node> nodes{1};
+    Table<NodeId, Node> nodes{1};
+    std::vector<Pair> selves{1};
     std::set<Edge> inlinings; // as either side knows them
+
+    const Pair& self_of(NodeId node) const { return selves[nodes[node].self]; }
+    Pair total() const;
+
+    // Calls `visit(id, sums, is_outermost)` for each node but the root, after its children. Its
+    // self includes that of the labels under it. It is outermost if none above it has its name.
+    template <class Visit> void for_each_sum(const Visit& visit) const {
+        std::vector<Sums> path(1);
+        std::vector<uint32_t> depths(names.size());
+        walk_depth_first(
+            nodes,
+            [&](NodeId id) {
+                path.push_back({self_of(id), self_of(id)});
+                ++depths[nodes[id].name];
+            },
+            [&](NodeId id) {
+                const Sums sums = path.back();
+                path.pop_back();
+                path.back().total += sums.total;
+                if (nodes[id].self != 0 && names[nodes[id].name].is_label) {
+                    path.back().self += self_of(id);
+                }
+                visit(id, sums, --depths[nodes[id].name] == 0);
+            });
+    }
 
     std::vector<Sums> by_function() const;
     // Each function of these edges is merged into its caller.
     PairedTree folded(const std::set<Edge>& edges) const;
-    std::vector<std::string_view> stack_of(uint32_t node) const;
+    std::vector<std::string_view> stack_of(NodeId node) const;
 };
 
 // Where a file does not tell its samples, what one seems to weigh. Otherwise zero.

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cmath>
 #include <set>
 
@@ -106,22 +107,43 @@ Sum part_within(const Sample& sample, Nanos from, Nanos to) {
     return {part, part, static_cast<uint64_t>(std::ceil(share * sample.count))};
 }
 
+// Gives each stack that has a sample its place, and returns the number of samples.
+size_t add_sampled_stacks(const Profile& profile, const SampleBlocks& blocks,
+                          Selection& selection) {
+    std::vector<std::atomic<bool>> is_sampled(profile.stacks.size());
+    std::atomic<size_t> count = 0;
+    in_parallel(blocks.size(), [&](size_t block, size_t) {
+        count += blocks[block].size();
+        for (const Sample& sample : blocks[block]) {
+            // Writing each time would pass the line from one processor's cache to the next.
+            if (auto& flag = is_sampled[index_of(sample.stack)];
+                !flag.load(std::memory_order_relaxed)) {
+                flag.store(true, std::memory_order_relaxed);
+            }
+        }
+    });
+    profile.stacks.for_each([&](StackId id, const Stack&) {
+        if (is_sampled[index_of(id)]) {
+            selection.by_stack.add(selection.shown(id, profile.context_of(id)));
+        }
+    });
+    return count;
+}
+
 void add_samples(const Profile& profile, Selection& selection) {
     struct Sums {
-        Table<StackId, Sum> by_stack;
+        std::vector<Sum> by_stack; // by its place
         Table<ThreadId, Sum> by_thread;
     };
     const auto blocks = profile.samples.find(selection.metric);
     if (blocks == profile.samples.end()) {
         return;
     }
-    std::vector<Sums> lanes(lane_count());
-    in_parallel(blocks->second.size(), [&](size_t block, size_t lane) {
-        Sums& sums = lanes[lane];
-        if (sums.by_stack.size() == 0) {
-            sums = {Table<StackId, Sum>(profile.stacks.size()),
-                    Table<ThreadId, Sum>(profile.threads.size())};
-        }
+    const size_t samples = add_sampled_stacks(profile, blocks->second, selection);
+    const size_t places = selection.by_stack.place_count();
+    // Each part has sums of its own, and those must take less room than its samples.
+    std::vector<Sums> parts(std::clamp<size_t>(samples / places / 4, 1, lane_count()));
+    const auto add_block = [&](size_t block, Sums& sums) {
         const Nanos from = selection.from;
         const Nanos to = selection.to;
         const bool has_contexts = profile.contexts.size() != 0 || selection.requests.size() != 0;
@@ -136,13 +158,20 @@ void add_samples(const Profile& profile, Selection& selection) {
             }
             const Sum own = part_within(sample, from, to);
             const Sum part{own.total * passes, own.blocked * passes, own.samples * passes};
-            sums.by_stack[stack].add(part);
+            sums.by_stack[selection.by_stack.place_of(stack)].add(part);
             sums.by_thread[sample.thread].add(part);
         }
+    };
+    in_parallel(parts.size(), [&](size_t part, size_t) {
+        parts[part] = {std::vector<Sum>(places), Table<ThreadId, Sum>(profile.threads.size())};
+        for (size_t block = part; block < blocks->second.size(); block += parts.size()) {
+            add_block(block, parts[part]);
+        }
     });
-    for (const Sums& sums : lanes) {
-        sums.by_stack.for_each(
-            [&](StackId id, const Sum& sum) { selection.by_stack[id] += sum.weight(); });
+    for (const Sums& sums : parts) {
+        for (size_t place = 1; place < places; ++place) {
+            selection.by_stack.at(place) += sums.by_stack[place].weight();
+        }
         sums.by_thread.for_each([&](ThreadId id, const Sum& sum) {
             selection.by_thread[id] += sum.weight();
             selection.weight += sum.weight();
@@ -227,10 +256,10 @@ Selection select(const Profile& profile, const Filter& filter) {
     selection.metric = std::move(metric);
     selection.is_logical = !filter.is_physical;
     choose_requests(profile, filter, selection);
-    selection.by_stack = Table<StackId, Weight>(profile.stacks.size());
+    selection.by_stack = StackValues<Weight>(profile.stacks.size());
     selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
     const auto add = [&](const Selected& each) {
-        selection.by_stack[each.stack] += each.weight;
+        selection.by_stack.at(selection.by_stack.add(each.stack)) += each.weight;
         selection.by_thread[each.thread] += each.weight;
         selection.weight += each.weight;
     };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/stack_values.h"
 
 #include <functional>
 #include <optional>
@@ -64,7 +65,7 @@ struct Selection {
     uint64_t span = 0;
     bool is_logical = true;
     Weight weight;
-    Table<StackId, Weight> by_stack;
+    StackValues<Weight> by_stack;
     Table<ThreadId, Weight> by_thread;
 
     bool takes(ThreadId thread, Nanos time) const {
