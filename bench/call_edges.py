@@ -27,13 +27,13 @@ let load{0} (orders:Order{0} seq) = async {{
 """
 
 
-def judged(options: list[str], variables: list[str]) -> list[list[str]]:
+def judged(option: str, tree: int) -> list[list[str]]:
     """The verdict, the caller, the callee and the weight of each edge."""
     sources = SCRATCH / "fsharp"
     sources.mkdir(exist_ok=True)
     for number in range(FILES):
         (sources / f"Part{number}.fs").write_text(f"module Part{number}\n" + "".join(map(PART.format, range(60))))
-    run(["env", *variables, CLRSCOPE, "run", *options, "-o", RECORDING, "--", DOTNET, TOOL, sources])
+    run(["env", f"DOTNET_RichDebugInfo={tree}", CLRSCOPE, "run", option, "-o", RECORDING, "--", DOTNET, TOOL, sources])
     shutil.rmtree(sources)
     verdicts = subprocess.run([DOTNET, ORACLE], input=run([BUILD / "list_edges", RECORDING]), capture_output=True,
                               text=True, check=True).stdout
@@ -45,9 +45,9 @@ def main() -> int:
         run(["dotnet", "tool", "install", "fantomas", "--version", VERSION, "--tool-path", BUILD / "tools"])
     rows = []
     impossible = []
-    for label, options, variables in [("`--alloc`", ["--alloc"], []), ("`--cpu`", ["--cpu"], []),
-                                      ("`--alloc`, no inlining tree", ["--alloc"], ["DOTNET_RichDebugInfo=0"])]:
-        edges = judged(options, variables)
+    for label, option, tree in [("`--alloc`", "--alloc", 1), ("`--cpu`", "--cpu", 1),
+                                ("`--alloc`, no inlining tree", "--alloc", 0)]:
+        edges = judged(option, tree)
         counts = collections.Counter(edge[0] for edge in edges)
         rows.append([label, counts["possible"], counts["helper"], sum(edge[1] == GAP for edge in edges),
                      counts["impossible"]])

@@ -29,7 +29,8 @@ STATEMENTS = ["sink += {};", "Last = {};", "Use({});", "Add({});", "{};", "local
 
 def write_block(lines: list[str], choose: random.Random, depth: int) -> None:
     for _ in range(choose.randint(1, 4) if depth else 5):
-        shape = choose.choice([[]] * 6 + [
+        plain: list[list[str]] = [[]] * 6
+        shape = choose.choice(plain + [
             [f"if ((bits & {1 << choose.randrange(4)}) != 0) {{", "}"],
             [f"if ((bits & {1 << choose.randrange(4)}) != 0) {{", "} else {", "}"],
             [f"for (int i{depth} = 0; i{depth} < (bits & 3); i{depth}++) {{", "}"]]) if depth < 2 else []

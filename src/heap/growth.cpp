@@ -15,7 +15,10 @@ bool has_spellings(const Totals& totals) {
 
 // Of a Type or a TypeTotal.
 std::string key_of(const auto& type, bool by_spelling) {
-    return by_spelling && !type.spellings.usual.empty() ? type.spellings.identity() : type.name;
+    if (type.spellings.usual.empty()) {
+        return type.name;
+    }
+    return by_spelling ? type.spellings.identity() : type.spellings.usual;
 }
 
 std::vector<std::string> keys_of(const Heap& heap, bool by_spelling) {
@@ -69,7 +72,7 @@ std::vector<TypeChange> compare_types(const Totals& before, const Totals& after,
             const auto [place, is_new] =
                 numbers.try_emplace(key_of(row, by_spelling), result.size());
             if (is_new) {
-                result.push_back({row.name, {}, place->first});
+                result.push_back({by_spelling ? row.name : place->first, {}, place->first});
                 spellings.push_back(by_spelling ? row.spellings : symbols::Spellings());
             }
             Change& change = result[place->second].change;

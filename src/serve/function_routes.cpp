@@ -42,6 +42,7 @@ std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
         look.functions.for_each([&](FunctionId id, const FunctionTotals& totals) {
             const Row own{&look, id};
             if (totals.total == 0 || own.function().is_label() ||
+                own.function().stands_for_missing_calls() ||
                 (!search.empty() && !is_found(search, own.function(), own.module()))) {
                 return;
             }
