@@ -34,8 +34,12 @@ Table<FunctionId, Traits> traits_of(const Profile& profile, const Groups& groups
                            std::ranges::any_of(grouping.folded, [&](const std::string& pattern) {
                                return is_folded(profile, groups, id, pattern);
                            });
+        // Where frames are left out on purpose, it would only take the weight of those under it.
+        const bool is_needless =
+            function.stands_for_missing_calls() &&
+            (grouping.only_mine || grouping.level != Level::Function || !grouping.folded.empty());
         traits.add({grouping.level == Level::Function ? id : group,
-                    function.kind == FunctionKind::Marker, folds});
+                    function.kind == FunctionKind::Marker, folds || is_needless});
     });
     return traits;
 }
