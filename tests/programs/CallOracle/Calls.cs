@@ -26,7 +26,8 @@ public static class Calls
             return "possible";
         }
         bool isHelper = callee.Module == typeof(object).Module &&
-            (Helpers.Contains(callee.DeclaringType!.Name) || callee.Name is "PollGC" or "PollGCWorker" or "CreateInstanceMDArray" or "Ctor");
+            (Helpers.Contains(callee.DeclaringType!.Name) ||
+             callee.Name is "PollGC" or "PollGCWorker" or "CreateInstanceMDArray" or "Ctor" or "StrCns");
         return isHelper ? "helper" : "impossible";
     }
 
