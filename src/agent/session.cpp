@@ -231,8 +231,8 @@ void Session::send_status(Nanos now) {
     wire::Message(channel_->out(), wire::Type::Status)
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), read_clock(CLOCK_THREAD_CPUTIME_ID),
                  sampler_->lost_samples.load(), sampler_->lost_cpu.load(), threads_.skipped(),
-                 sampler_->perf_cpu.load(), gaps.small_stacks.load(), gaps.taken_signals.load(),
-                 gaps.taken_signal_cpu.load());
+                 sampler_->tick_cpu.load(), sampler_->kernel_tick_cpu.load(),
+                 gaps.small_stacks.load(), gaps.taken_signals.load(), gaps.taken_signal_cpu.load());
 }
 
 void Session::stop() {

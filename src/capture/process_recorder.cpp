@@ -81,8 +81,8 @@ void ProcessRecorder::on_status(ByteReader& fields) {
     tally_->lost += lost - std::exchange(lost_, lost);
     totals_.lost_cpu = fields.varint();
     for (uint64_t* counter :
-         {&totals_.skipped_threads, &totals_.perf_cpu, &totals_.small_stack_threads,
-          &totals_.taken_signals, &totals_.taken_signal_cpu}) {
+         {&totals_.skipped_threads, &totals_.tick_cpu, &totals_.kernel_tick_cpu,
+          &totals_.small_stack_threads, &totals_.taken_signals, &totals_.taken_signal_cpu}) {
         *counter = fields.varint();
     }
     limit_.measure(totals_);

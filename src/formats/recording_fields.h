@@ -25,7 +25,7 @@ void fields_of(Is<profile::Process> auto& row, const auto& visit) {
 void fields_of(Is<profile::ProcessTotals> auto& row, const auto& visit) {
     visit(row.end, row.kernel_cpu, row.agent_cpu, row.lost_samples, row.lost_cpu,
           row.skipped_threads, row.limit_periods, row.throttled_periods, row.throttled_time,
-          Optional{}, row.perf_cpu, row.small_stack_threads, row.taken_signals,
+          Optional{}, row.tick_cpu, row.kernel_tick_cpu, row.small_stack_threads, row.taken_signals,
           row.taken_signal_cpu);
 }
 void fields_of(Is<profile::Thread> auto& row, const auto& visit) {

@@ -2,6 +2,7 @@
 
 #include "base/short_text.h"
 #include "profile/child_index.h"
+#include "profile/share_error.h"
 #include "symbols/distinct_names.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -115,6 +116,7 @@ void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, Nam
               PairedTree& tree, PairedTreeBuilder& builder) {
     const Profile& profile = analysis.profile;
     const uint64_t guessed = guessed_sample_weight(analysis);
+    const double from_ticks = variance_from_ticks(analysis);
     const UsedStacks used(profile, analysis.selection);
     Table<StackId, NodeId> nodes(profile.stacks.size());
     profile.stacks.for_each([&](StackId id, const Stack& stack) {
@@ -132,7 +134,8 @@ void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, Nam
         if (const Weight& weight = analysis.selection.by_stack[id]; weight.total != 0) {
             Estimate& self = builder.self_of(node).sides[side];
             self.total += weight.total;
-            self.variance += variance_of(analysis, weight, guessed);
+            self.variance += variance_of(analysis, weight, guessed) +
+                             from_ticks * static_cast<double>(weight.total);
         }
     });
     for (const Inlining& inlining : profile.inlinings) {

@@ -104,7 +104,10 @@ struct ProcessTotals {
     uint64_t limit_periods = 0;
     uint64_t throttled_periods = 0;
     Nanos throttled_time = 0;
-    Nanos perf_cpu = 0; // the weight of the samples that perf events took; ticks took the others
+    // The weight of the samples that ticks took: of threads without a running perf event, and in
+    // the kernel beside one.
+    Nanos tick_cpu = 0;
+    Nanos kernel_tick_cpu = 0;
     uint64_t small_stack_threads = 0; // not sampled, as a signal might not fit on their stacks
     // How often a library took the sampling signal over, and the CPU time until that was noticed.
     uint64_t taken_signals = 0;

@@ -292,9 +292,9 @@ ProcessTotals totals_of(const Profile& profile, const Selection& selection) {
         sum.end = std::max(sum.end, own.end);
         for (const auto counter :
              {&ProcessTotals::kernel_cpu, &ProcessTotals::agent_cpu, &ProcessTotals::lost_samples,
-              &ProcessTotals::lost_cpu, &ProcessTotals::skipped_threads, &ProcessTotals::perf_cpu,
-              &ProcessTotals::small_stack_threads, &ProcessTotals::taken_signals,
-              &ProcessTotals::taken_signal_cpu}) {
+              &ProcessTotals::lost_cpu, &ProcessTotals::skipped_threads, &ProcessTotals::tick_cpu,
+              &ProcessTotals::kernel_tick_cpu, &ProcessTotals::small_stack_threads,
+              &ProcessTotals::taken_signals, &ProcessTotals::taken_signal_cpu}) {
             sum.*counter += own.*counter;
         }
         // Processes that share a control group each report all of its throttling.

@@ -70,14 +70,14 @@ bool has_only_ticks(const Process& process) {
     return process.cpu_source == kTimerSource;
 }
 
-// The part of its samples that ticks took. Older recordings do not tell it beside perf events.
-double tick_share(const Process& process) {
+// The part of its samples that ticks took, with or without those in the kernel beside perf events.
+double tick_share(const Process& process, bool with_kernel = true) {
     const ProcessTotals& totals = process.totals;
-    const Nanos all = elapsed(totals.agent_cpu, totals.kernel_cpu);
-    if (has_only_ticks(process) || process.tick == 0 || all == 0) {
-        return has_only_ticks(process) ? 1 : 0;
-    }
-    return static_cast<double>(elapsed(totals.perf_cpu, all)) / static_cast<double>(all);
+    const Nanos all = std::max<Nanos>(elapsed(totals.agent_cpu, totals.kernel_cpu), 1);
+    const Nanos by_ticks = totals.tick_cpu + (with_kernel ? totals.kernel_tick_cpu : 0);
+    return has_only_ticks(process)
+               ? 1
+               : std::min(1., static_cast<double>(by_ticks) / static_cast<double>(all));
 }
 
 double doubtful_time(const Process& process, const ThreadGroup& group) {
@@ -88,8 +88,8 @@ double doubtful_time(const Process& process, const ThreadGroup& group) {
             error, error_from_count(group.weight.samples, group.weight.total, process.cpu_period));
     }
     // The runtime's timers go by the clock that the tick advances, however irregular they are.
-    return tick_share(process) * std::max(error * static_cast<double>(group.weight.total),
-                                          static_cast<double>(group.after_timers));
+    return std::max(tick_share(process) * error * static_cast<double>(group.weight.total),
+                    tick_share(process, false) * static_cast<double>(group.after_timers));
 }
 
 double time_in_step(const Analysis& analysis) {
@@ -146,6 +146,11 @@ std::optional<ShareError> share_error(const Analysis& analysis) {
     return ShareError{0.98 / std::sqrt(static_cast<double>(analysis.selection.weight.samples)),
                       analysis.profile.import ? 0 : time_in_step(analysis) / total,
                       gap / (total + gap)};
+}
+
+double variance_from_ticks(const Analysis& analysis) {
+    const double deviation = share_error(analysis).value_or(ShareError{}).in_step / 1.96;
+    return deviation * deviation * static_cast<double>(analysis.total());
 }
 
 } // namespace clrscope::profile

@@ -4,6 +4,7 @@
 #include "profile/paired_tree.h"
 #include "profile/process_names.h"
 #include "profile/request_choice.h"
+#include "profile/share_error.h"
 #include "reports/json_parts.h"
 #include "reports/wording.h"
 #include "serve/recording_routes.h"
@@ -24,7 +25,8 @@ Json variance_json(const Analysis& analysis) {
     }
     if (analysis.is_sampled_time() || analysis.has_only_stacks()) {
         return static_cast<double>(weight.total) /
-               static_cast<double>(std::max<uint64_t>(weight.samples, 1));
+                   static_cast<double>(std::max<uint64_t>(weight.samples, 1)) +
+               variance_from_ticks(analysis);
     }
     if (analysis.metric().unit == Unit::Bytes && !analysis.error_of(weight)) {
         return {};

@@ -44,7 +44,7 @@ void for_each_counter(profile::Process& process, const profile::Process& other,
     of(&Process::totals, &ProcessTotals::kernel_cpu, &ProcessTotals::agent_cpu,
        &ProcessTotals::lost_samples, &ProcessTotals::lost_cpu, &ProcessTotals::skipped_threads,
        &ProcessTotals::limit_periods, &ProcessTotals::throttled_periods,
-       &ProcessTotals::throttled_time, &ProcessTotals::perf_cpu,
+       &ProcessTotals::throttled_time, &ProcessTotals::tick_cpu, &ProcessTotals::kernel_tick_cpu,
        &ProcessTotals::small_stack_threads, &ProcessTotals::taken_signals,
        &ProcessTotals::taken_signal_cpu);
     of(&Process::tracking, &Tracking::lost_objects, &Tracking::lost_object_bytes,

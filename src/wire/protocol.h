@@ -76,7 +76,8 @@ enum class Type : uint8_t {
     // time, process CPU, CpuSource, CPU period, why the rate is lower than asked, the kernel's tick
     Started = 18,
     // time, process CPU, agent CPU, lost samples, their CPU time, skipped threads, CPU time sampled
-    // by perf events, threads with a small stack, signals taken over, CPU time missed by that
+    // by ticks alone, by ticks beside perf events, threads with a small stack, signals taken over,
+    // CPU time missed by that
     Status = 19,
     Stopped = 20,
     Losses = 21, // for each Loss so far: count, bytes

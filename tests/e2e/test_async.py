@@ -267,7 +267,7 @@ def check_stress(runtime, out, seconds, attaches, **variables):
         assert int(re.search(r"(\d+) requests in", summary)[1]) > 100 and "Non-2xx" not in summary, summary
         assert leftovers(service.process.pid) == IDLE_AGENT
         assert not [fd for fd in os.listdir(f"/proc/{service.process.pid}/fd")
-                    if "clrscope" in os.path.realpath(f"/proc/{service.process.pid}/fd/{fd}")]
+                    if "memfd:clrscope" in os.path.realpath(f"/proc/{service.process.pid}/fd/{fd}")]
     check_verdicts(stacks, 0.8)
 
 

@@ -35,6 +35,13 @@ def test_without_perf_events_the_interval_covers_the_truth(profile, hertz):
     assert f"good to ±{100 * report['share_error']:.1f}" in " ".join(clrscope("report", recording.path).stdout.split())
 
 
+def test_without_perf_events_diff_takes_the_step_for_no_change(profile, tmp_path):
+    old = profile("fixedrate", 50, 2, prefix=FILTERED).path.rename(tmp_path / "old")
+    new = profile("fixedrate", 50, 2, prefix=FILTERED).path
+    compared = json.loads(clrscope("diff", old, new, "--json").stdout)
+    assert compared["total"]["error"] > 0.2 * compared["total"]["old"]
+
+
 def test_without_perf_events_steady_work_keeps_a_narrow_interval(profile):
     report = profile("shares", "loops", 2, prefix=FILTERED).report()
     assert report["findings"] == [] and report["share_error"] < 0.06

@@ -30,10 +30,15 @@ Profile pick_detailed_profile() {
     made.complete = pick_flag();
     made.recorder_cpu = made.complete ? pick_bits() : 0;
     const ProcessTotals totals{pick_bits(), pick_bits(), pick_bits(), pick_bits(), pick_bits(),
+                               pick_bits(), pick_bits(), pick_bits(), pick_bits(), pick_bits(),
                                pick_bits(), pick_bits(), pick_bits(), pick_bits()};
     const std::vector<std::string> arguments{pick_text(), pick_text()};
-    made.processes.add({pick_word(), arguments, pick_text(), pick_bits(), pick_bits(), pick_text(),
-                        pick_bits(), pick_text(), totals});
+    const ProcessId process =
+        made.processes.add({pick_word(), arguments, pick_text(), pick_bits(), pick_bits(),
+                            pick_text(), pick_bits(), pick_text(), totals});
+    made.processes[process].tick = pick_bits();
+    made.processes[process].hooking = {1,  pick_bits(), pick_bits(),
+                                       {}, arguments,   {pick_bits(), pick_text()}};
     made.threads.add({pick_id(made.processes), pick_word(), pick_text()});
     made.modules.add({pick<ModuleKind>(0, 2), pick_text(), pick_text(), pick_text()});
     made.files.add({pick_text(), pick_text()});

@@ -87,12 +87,13 @@ Nanos on_perf_signal(const Sampler& sampler, SampledThread& thread, bool is_last
 
 Nanos weigh_sample(Sampler& sampler, SampledThread& thread, bool is_perf, Nanos period, Nanos cpu) {
     if (is_perf) {
-        const Nanos weight = thread.ledger.weigh_in_user_mode(period, cpu);
-        sampler.perf_cpu += weight;
-        return weight;
+        return thread.ledger.weigh_in_user_mode(period, cpu);
     }
-    return thread.is_sampled_by_perf() ? thread.ledger.weigh_in_kernel(period, cpu)
-                                       : thread.ledger.weigh(period, cpu, 3 * sampler.timer_period);
+    const bool is_in_kernel = thread.is_sampled_by_perf();
+    const Nanos weight = is_in_kernel ? thread.ledger.weigh_in_kernel(period, cpu)
+                                      : thread.ledger.weigh(period, cpu, 3 * sampler.timer_period);
+    (is_in_kernel ? sampler.kernel_tick_cpu : sampler.tick_cpu) += weight;
+    return weight;
 }
 
 // Over the budget, the threads that switch most for their CPU time go back to ticks. Those serve

@@ -107,7 +107,9 @@ struct Sampler {
     bool may_pause_perf;
     std::atomic<Nanos> switches_paid_until; // see review_perf_event
     std::atomic<uint32_t> usual_switches;
-    std::atomic<Nanos> perf_cpu; // the weight of the samples that perf events took
+    // The weight of the samples that ticks took: alone, and beside a perf event.
+    std::atomic<Nanos> tick_cpu;
+    std::atomic<Nanos> kernel_tick_cpu;
     int wake_fd;
     ContextSource* contexts; // null if they are not wanted
     std::atomic<uint64_t> lost_samples;
