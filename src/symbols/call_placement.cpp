@@ -86,8 +86,11 @@ public:
             return is_still_call(site) && reach_.can_vanish(code_of(site), *site.step);
         };
         Sites sites = stretch_.sites_within_bounds(can_vanish);
+        if (sites.empty()) {
+            sites = stretch_.sites(can_vanish);
+        }
         std::vector<Frames> paths;
-        for (const IlSite& site : sites.empty() ? stretch_.sites(can_vanish) : sites) {
+        for (const IlSite& site : sites) {
             paths.push_back(frames_down_to(il_.body(), site.node, site.step->offset));
         }
         return paths;
