@@ -21,7 +21,7 @@ def main() -> None:
     for hertz in (25, 50, 100, 125, 250):
         command = [DOTNET, PROBE, "fixedrate", hertz, SECONDS]
         row = [f"{hertz} Hz"]
-        for prefix in ([], FILTERED):
+        for prefix in (list[str](), FILTERED):
             output = run([*prefix, CLRSCOPE, "run", "-o", RECORDING, "--", *command])
             row += [worst_error(output, our_stacks()), f"±{100 * report()['share_error']:.1f}"]
         collect = [PEER, "collect", "-o", TRACE, "--show-child-io", "--", *command]

@@ -166,6 +166,7 @@ void CpuTimers::start_perf_event(uint32_t index) {
     thread.perf_signals = 0;
     thread.reviewed_cpu = 0;
     thread.perf_paused_at = 0;
+    thread.is_missed_by_ticks = false;
     thread.last_user_ticks = read_clock(thread_clock(timer.tid, CpuClock::UserTicks));
     sampler_->thread_of_fd[static_cast<size_t>(event.get())] = static_cast<uint16_t>(index);
     thread.perf_fd = event.release();

@@ -58,7 +58,7 @@ HResult initialize(void*, void* runtime) {
     if (agent == nullptr) {
         if (!launcher && Agent::get() == nullptr) {
             // Any interface of the runtime has its methods in the runtime's library.
-            restore_launch_variables(address_of(static_cast<ComObject*>(runtime)->methods));
+            restore_launch_variables(address_of(static_cast<ComObject*>(runtime)->methods[0]));
         }
         return clr::kCancelActivation;
     }

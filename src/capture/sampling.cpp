@@ -41,9 +41,12 @@ uint64_t flagged_of(const Sampling& sampling) {
 
 uint64_t asked_of(const Sampling& sampling) {
     const uint64_t asked = flagged_of(sampling);
-    // These alone would leave a recording with nothing to report.
-    return (asked & ~(wire::kEvents | wire::kContexts | wire::kRequests)) != 0 ? asked
-                                                                               : asked | wire::kCpu;
+    constexpr uint64_t kWithContexts = wire::kCpu | wire::kAlloc | wire::kAllocExact | wire::kLive |
+                                       wire::kLocks | wire::kExceptions | wire::kAwaits;
+    // Awaiters and endpoints are shown only with those metrics, and events alone give no report.
+    const uint64_t needed =
+        (asked & (wire::kContexts | wire::kRequests)) != 0 ? kWithContexts : ~wire::kEvents;
+    return (asked & needed) != 0 ? asked : asked | wire::kCpu;
 }
 
 void add_pattern(std::vector<std::string>& patterns, const std::string& text,

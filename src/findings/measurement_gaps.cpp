@@ -64,14 +64,23 @@ void find_unsampled(const profile::Analysis& analysis, std::vector<Finding>& out
     }
     const Nanos gap = profile::notable_unsampled_cpu(analysis);
     if (gap > 2 * totals.taken_signal_cpu) {
-        const bool has_small_stacks = totals.small_stack_threads != 0;
+        const bool has_perf =
+            std::ranges::none_of(analysis.selection.processes, [&](profile::ProcessId id) {
+                return analysis.profile.processes[id].cpu_source == profile::kTimerSource;
+            });
+        const std::string_view cause =
+            totals.small_stack_threads != 0 ? "the threads with small stacks"
+            : has_perf
+                ? "system calls that keep falling between the kernel's ticks. They would add "
+                  "to the functions that make them; --wall shows those that wait"
+                : "work that keeps falling between the kernel's ticks. Perf events would "
+                  "sample it: see `clrscope doctor`";
         out.push_back(
             {"unsampled-cpu",
-             fmt::format("{} of CPU time ({}) has no samples. It went to {}native threads "
-                         "too short-lived to be seen, to threads that block signals, or "
-                         "to work that the kernel's ticks keep missing.",
-                         format_time(gap), format_share(gap, totals.kernel_cpu),
-                         has_small_stacks ? "the threads with small stacks, to " : "")});
+             fmt::format("{} of CPU time ({}) has no samples. Most likely it went to {}. "
+                         "Short-lived native threads, and threads that block signals, get "
+                         "no samples either.",
+                         format_time(gap), format_share(gap, totals.kernel_cpu), cause)});
     }
 }
 

@@ -270,9 +270,8 @@ void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos 
 
 void RecordingWriter::write(Bytes bytes) {
     if (!write_all(fd_, bytes)) {
-        fail("cannot write {}: {}. What was recorded until now is kept; make room, or choose "
-             "another place with -o.",
-             path_, errno_text());
+        fail("cannot write {}: {}. Make room, or choose another place with -o.", path_,
+             errno_text());
     }
 }
 

@@ -23,6 +23,7 @@ std::string key_of(const auto& type, bool by_spelling) {
 
 std::vector<std::string> keys_of(const Heap& heap, bool by_spelling) {
     std::vector<std::string> keys;
+    keys.reserve(heap.types.size());
     for (const Type& type : heap.types) {
         keys.push_back(key_of(type, by_spelling));
     }

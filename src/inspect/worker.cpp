@@ -153,6 +153,16 @@ private:
     bool has_hung_ = false;
 };
 
+void check_unprivileged(const std::optional<std::pair<Outcome, Bytes>>& first) {
+    if (first && first->first == Outcome::Privileged) {
+        throw CannotDropPrivileges(fmt::format(
+            "the runtime's data-access library is code from the target, which clrscope runs "
+            "only without privileges, and {}. Give clrscope CAP_SETUID and CAP_SETGID, or run "
+            "it as another user than root.",
+            text_of(first->second)));
+    }
+}
+
 } // namespace
 
 std::string run_guarded(const GuardedWork& work) {
@@ -165,13 +175,7 @@ std::string run_guarded(const GuardedWork& work) {
     for (size_t job = 0; job < work.count && crashes < kMostCrashes && hangs < kMostHangs; ++job) {
         Worker worker(work, job);
         auto result = worker.next();
-        if (result && result->first == Outcome::Privileged) {
-            throw CannotDropPrivileges(fmt::format(
-                "the runtime's data-access library is code from the target, which clrscope runs "
-                "only without privileges, and {}. Give clrscope CAP_SETUID and CAP_SETGID, or run "
-                "it as another user than root.",
-                text_of(result->second)));
-        }
+        check_unprivileged(result);
         const bool started = result && result->first == Outcome::Done;
         for (; started && job < work.count && (result = worker.next()); ++job) {
             if (result->first == Outcome::Done) {

@@ -41,8 +41,10 @@ std::function<inspect::ValueSink()> values_into(std::optional<formats::SnapshotW
 OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_values) {
     const capture::Target target = find_process(source.target);
     OpenHeap opened;
-    if (source.watch == nullptr) {
+    inspect::MemoryWatch* watch = source.watch;
+    if (watch == nullptr) {
         opened.watch = std::make_unique<inspect::MemoryWatch>(target);
+        watch = opened.watch.get();
     }
     // The values are kept compressed, so that the process need not wait for the analysis.
     const std::string name = "the values in memory";
@@ -52,7 +54,7 @@ OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_
         inspect::read_live_heap(target,
                                 {depth, source.method, source.files.runtime,
                                  with_values ? values_into(writer, values, name) : nullptr},
-                                opened.watch ? *opened.watch : *source.watch);
+                                *watch);
     if (with_values) {
         heap.values = formats::read_snapshot_values(std::move(values), name);
     }

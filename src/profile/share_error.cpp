@@ -92,7 +92,12 @@ double doubtful_time(const Process& process, const ThreadGroup& group) {
                     tick_share(process, false) * static_cast<double>(group.after_timers));
 }
 
-double time_in_step(const Analysis& analysis) {
+struct TickEffects {
+    double time_in_step = 0;
+    double squared_weights = 0; // of all samples, or zero if they are alike
+};
+
+TickEffects effects_of_ticks(const Analysis& analysis) {
     const Profile& profile = analysis.profile;
     using Key = std::pair<ProcessId, std::optional<ThreadId>>;
     std::map<Key, ThreadGroup> groups;
@@ -106,14 +111,18 @@ double time_in_step(const Analysis& analysis) {
             group_of[id]->weight += weight;
         }
     });
+    TickEffects effects;
     if (groups.empty()) {
-        return 0;
+        return effects;
     }
     const auto facts = facts_of_stacks(analysis);
     // Logical stacks do not show what has resumed them.
     Selection physical = analysis.selection.for_metric(analysis.selection.metric);
     physical.is_logical = false;
     for_each_selected(profile, physical, [&](const Selected& each) {
+        const auto weight = static_cast<double>(each.weight.total);
+        effects.squared_weights +=
+            weight * weight / static_cast<double>(std::max<uint64_t>(each.weight.samples, 1));
         if (ThreadGroup* group = group_of[each.thread]) {
             group->after_timers += facts[each.stack].follows_timer ? each.weight.total : 0;
             if (mix_bits(each.time) % std::max<uint64_t>(group->weight.samples, 1) <
@@ -122,11 +131,10 @@ double time_in_step(const Analysis& analysis) {
             }
         }
     });
-    double sum = 0;
     for (const auto& [key, group] : groups) {
-        sum += doubtful_time(profile.processes[key.first], group);
+        effects.time_in_step += doubtful_time(profile.processes[key.first], group);
     }
-    return sum;
+    return effects;
 }
 
 } // namespace
@@ -143,9 +151,13 @@ std::optional<ShareError> share_error(const Analysis& analysis) {
     }
     const auto total = static_cast<double>(analysis.total());
     const auto gap = static_cast<double>(notable_unsampled_cpu(analysis));
-    return ShareError{0.98 / std::sqrt(static_cast<double>(analysis.selection.weight.samples)),
-                      analysis.profile.import ? 0 : time_in_step(analysis) / total,
-                      gap / (total + gap)};
+    const TickEffects effects =
+        analysis.profile.import ? TickEffects{} : effects_of_ticks(analysis);
+    // Samples of unequal weight are worth fewer of equal weight.
+    const double worth = effects.squared_weights != 0
+                             ? total * total / effects.squared_weights
+                             : static_cast<double>(analysis.selection.weight.samples);
+    return ShareError{0.98 / std::sqrt(worth), effects.time_in_step / total, gap / (total + gap)};
 }
 
 double variance_from_ticks(const Analysis& analysis) {

@@ -17,6 +17,7 @@ struct Callee {
     bool is_import = false;        // a library of the program
 
     bool operator==(const Callee&) const = default;
+    // NOLINTNEXTLINE(readability-identifier-naming): Abseil looks for this name
     template <class Hash> friend Hash AbslHashValue(Hash hash, const Callee& own) {
         return Hash::combine(std::move(hash), own.function, own.type, own.allocates, own.is_import);
     }

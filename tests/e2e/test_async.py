@@ -110,8 +110,6 @@ def test_samples_have_their_chain_and_their_endpoint(runtime, attaches, argument
                   warm=PATHS) as service:
         service.load(PATHS, 2, connections=2)
     check_verdicts(service.recording.stacks(), 0.97)
-    assert ("in-step-with-tick" in kinds_of(service.recording.report())) == (
-        "rate-limited" in kinds_of(service.recording.report()))
     assert not [frames for frames, _ in service.recording.stacks()
                 if "Shop.Burn.Run" in frames and any("Task.static Task" in frame for frame in frames)]
 

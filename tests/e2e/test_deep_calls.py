@@ -36,6 +36,14 @@ def test_a_deep_recursion_loses_its_hook_and_others_keep_theirs(runtime, out):
 
 
 @pytest.mark.smoke("everywhere")
+def test_a_method_that_was_hooked_from_the_start_goes_on_optimised(profile):
+    options = ["--calls=Recursion.Outer", "--calls=Recursion.Deep"]
+    recording = profile("recursion", options=options, input="twice\n")
+    assert recording.output == "ready\n800002\n"
+    assert "stopped-hooks" in kinds_of(recording.report())
+
+
+@pytest.mark.smoke("everywhere")
 @pytest.mark.parametrize("recursions", [["inliner"], []], ids=["during", "after"])
 def test_a_method_that_had_the_hooked_one_inlined_stays_optimised(runtime, out, recursions):
     _, methods = hooked(runtime, out, ["Inlined"], *recursions)

@@ -1,11 +1,14 @@
 """Loops that repeat in step with the kernel's tick."""
 import json
+import time
 
 import pytest
 from filtered import FILTERED
 from harness import clrscope, kinds_of
 
-pytestmark = [pytest.mark.alone, pytest.mark.one_runtime]
+COARSE_CLOCK = 6
+pytestmark = [pytest.mark.alone, pytest.mark.one_runtime,
+              pytest.mark.skipif(round(1 / time.clock_getres(COARSE_CLOCK)) != 250, reason="the tick is not 250 Hz")]
 
 
 def worst_error(recording):

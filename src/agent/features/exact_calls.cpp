@@ -69,7 +69,9 @@ void ExactCalls::engage() {
 }
 
 // Only the original code is sure to fit the stack, and that has the callees inlined as they were.
-// Those that keep their hooks are then requested again, which takes them out of it.
+// Those that keep their hooks are then requested again, which takes them out of it. A method that
+// has had its hook from the start has no original code, and would begin unoptimised, so it is
+// requested again too.
 void ExactCalls::take_out_for_recursion() {
     Vec<uint32_t> going;
     clr::MethodList restored;
@@ -83,7 +85,8 @@ void ExactCalls::take_out_for_recursion() {
             const hooks::State state = hooks::state_of(hook);
             if (state == hooks::State::MustGo) {
                 going.push(hook);
-                restored.add(methods_[hook].module, methods_[hook].token);
+                (hook < loaded_at_start_ ? restored : kept)
+                    .add(methods_[hook].module, methods_[hook].token);
             } else if (state == hooks::State::Counting && !failed_[hook]) {
                 kept.add(methods_[hook].module, methods_[hook].token);
             }
@@ -146,7 +149,12 @@ bool ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::Co
     {
         const Lock lock(mutex_);
         const uint32_t* found = numbers_.find(key_of(module, method));
-        if (found == nullptr || hooks::state_of(*found) != hooks::State::Counting) {
+        const bool is_stopped =
+            found != nullptr && hooks::state_of(*found) != hooks::State::Counting;
+        if (is_stopped && *found >= loaded_at_start_) {
+            return false;
+        }
+        if (found == nullptr || is_stopped) {
             // It has a hooked method inlined. The id of a module that can be unloaded must not be
             // kept.
             const auto info = context_.runtime.module_info(module, nullptr);

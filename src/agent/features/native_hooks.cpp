@@ -29,7 +29,7 @@ template <class Use> [[gnu::noinline]] void with_blocks(const Use& use) {
 
 // Taking a block's stack needs some kilobytes of that stack.
 bool is_short_of_stack() {
-    constexpr uint64_t kLeastRoom = 6 * 1024;
+    constexpr uint64_t kLeastRoom = uint64_t{6} << 10U;
     return room_on_own_stack() < kLeastRoom;
 }
 

@@ -17,6 +17,8 @@ constexpr Nanos kCpuForFreeSwitch = kMillisecond / 2;
 constexpr Nanos kTimeForPaidSwitch = kSecond / 2000;
 constexpr Nanos kReviewInterval = 32 * kMillisecond;
 constexpr Nanos kShortestPause = 5 * kSecond;
+// By chance, so many in a row are missed once in 20,000 samples.
+constexpr uint64_t kMostTicksMissed = 10;
 
 // At random, within `spread` around `mean`.
 Nanos jittered(Nanos mean, Nanos spread) {
@@ -36,6 +38,11 @@ bool pay_for_switches(Sampler& sampler, uint64_t count, Nanos now) {
         std::max(sampler.switches_paid_until.load(), now) + count * kTimeForPaidSwitch;
     sampler.switches_paid_until = std::min(until, now + 2 * kSecond);
     return until <= now + kSecond;
+}
+
+void resume_perf_event(SampledThread& thread) {
+    thread.perf_paused_at = 0;
+    syscall(SYS_ioctl, thread.perf_fd.load(), PERF_EVENT_IOC_ENABLE, 0);
 }
 
 } // namespace
@@ -90,8 +97,14 @@ Nanos weigh_sample(Sampler& sampler, SampledThread& thread, bool is_perf, Nanos 
         return thread.ledger.weigh_in_user_mode(period, cpu);
     }
     const bool is_in_kernel = thread.is_sampled_by_perf();
-    const Nanos weight = is_in_kernel ? thread.ledger.weigh_in_kernel(period, cpu)
-                                      : thread.ledger.weigh(period, cpu, 3 * sampler.timer_period);
+    Nanos weight = is_in_kernel ? thread.ledger.weigh_in_kernel(period, cpu)
+                                : thread.ledger.weigh(period, cpu, 3 * sampler.timer_period);
+    // On a busy machine a thread can run between ticks alone. This stack did not spend that time.
+    if (thread.perf_paused_at != 0 && weight > kMostTicksMissed * period) {
+        weight = period;
+        thread.is_missed_by_ticks = true;
+        resume_perf_event(thread);
+    }
     (is_in_kernel ? sampler.kernel_tick_cpu : sampler.tick_cpu) += weight;
     return weight;
 }
@@ -100,7 +113,7 @@ Nanos weigh_sample(Sampler& sampler, SampledThread& thread, bool is_perf, Nanos 
 // requests, which come at any moment. A loop at a fixed rate switches far less, and keeps its
 // event.
 void review_perf_event(Sampler& sampler, SampledThread& thread, Nanos cpu, Nanos now) {
-    if (!sampler.may_pause_perf || thread.perf_fd < 0 ||
+    if (!sampler.may_pause_perf || thread.perf_fd < 0 || thread.is_missed_by_ticks ||
         cpu - thread.reviewed_cpu < kReviewInterval) {
         return;
     }
@@ -114,8 +127,7 @@ void review_perf_event(Sampler& sampler, SampledThread& thread, Nanos cpu, Nanos
     if (thread.perf_paused_at != 0) {
         if (excess == 0 || (now - thread.perf_paused_at > kShortestPause &&
                             sampler.switches_paid_until.load() < now)) {
-            thread.perf_paused_at = 0;
-            syscall(SYS_ioctl, thread.perf_fd.load(), PERF_EVENT_IOC_ENABLE, 0);
+            resume_perf_event(thread);
         }
     } else if (excess != 0) {
         const auto own = static_cast<uint32_t>(switches * kReviewInterval / (cpu - last_cpu));

@@ -48,6 +48,7 @@ struct SampledThread {
     Nanos reviewed_cpu;
     uint64_t reviewed_switches;
     Nanos perf_paused_at; // zero while the event runs
+    bool is_missed_by_ticks;
 
     // By its exact clock: when a slow sample began, and until when no other is taken, or zero.
     Nanos slow_since;

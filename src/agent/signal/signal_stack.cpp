@@ -32,7 +32,7 @@ void add_owner(StackOwner* owner) {
 
 void prepare_signal_stacks() {
     // The kernel's frame for a fault and for a sample inside it, and the handlers' own.
-    g_least_signal_stack = std::max<size_t>(32 * 1024, 4 * getauxval(AT_MINSIGSTKSZ));
+    g_least_signal_stack = std::max<size_t>(size_t{32} << 10U, 4 * getauxval(AT_MINSIGSTKSZ));
 }
 
 // sigaltstack would be undone as the handler returns, when the kernel restores this setting.

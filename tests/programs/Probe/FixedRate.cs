@@ -22,7 +22,8 @@ public static unsafe class FixedRate
         long rounds = (long)(20_000_000 / (Native.ThreadCpuSeconds() - before) * 0.2 / hertz);
 
         long* time = stackalloc long[2];
-        long start = (long)(Burn.Now * 1e9);
+        // A millisecond before a tick, so that every run meets the ticks in the same way.
+        long start = ((long)(Burn.Now * 50) + 2) * 20_000_000 - 1_000_000;
         for (long cycle = 0; cycle < seconds * hertz; cycle++)
         {
             (time[0], time[1]) = Math.DivRem(start + cycle * 1_000_000_000 / hertz, 1_000_000_000);

@@ -36,6 +36,7 @@ public static class Recursion
                 "deep" => Deep(400_000),
                 "tiered" => Tiered(1_000_000, 0),
                 "inliner" => Outer(200_000),
+                "twice" => Outer(200_000) + Deep(400_000) + Outer(200_000),
                 _ => Deep(100),
             }), StackSize);
             thread.Start();
