@@ -13,6 +13,9 @@ def errors(output: str, stacks: Stacks) -> list[str]:
     truth = json.loads(next(line for line in output.splitlines() if line.startswith('{"Small"')))
     cells = []
     for site, name in TYPES.items():
+        if site not in truth:
+            cells.append("")
+            continue
         found = sum(weight for frames, weight in stacks
                     if f"Probe.Allocations.{site}" in frames and frames[-1] == f"[type] {name}")
         wrong = round(found * 1e9) - truth[site]
@@ -29,8 +32,9 @@ def with_peer(command: Words) -> list[str]:
 def main() -> None:
     rows = []
     for runtime in reversed(os.environ["LATE_RUNTIMES"].split()):
-        for pattern in ("periodic", "random"):
-            command = [BUILD / "runtimes" / runtime / "dotnet", PROBE, "allocations", pattern, MEGABYTES]
+        for pattern in ("periodic", "random", "lopsided"):
+            workload = [pattern] if pattern == "lopsided" else ["allocations", pattern]
+            command = [BUILD / "runtimes" / runtime / "dotnet", PROBE, *workload, MEGABYTES]
             for option in ("--alloc", "--alloc-exact"):
                 output = run([CLRSCOPE, "run", option, "-o", RECORDING, "--", *command])
                 rows.append([runtime, pattern, f"clrscope {option}", *errors(output, our_stacks())])

@@ -11,7 +11,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from common import DOTNET, PEER, PROBE, Process, interval, ours, peer, table
+from common import DOTNET, PEER, PROBE, Process, Words, interval, ours, peer, table
+from filtered import FILTERED
 
 ROUNDS = int(os.environ.get("ROUNDS", 21))
 WORK = 1_500_000  # about a third of a second
@@ -44,9 +45,9 @@ def work(target: Process) -> Work:
     return Work(cpu, (interrupted + other_threads) / (cpu - interrupted - other_threads))
 
 
-def measure(sleepers: int, profilers: dict[str, Profiler]) -> dict[str, list[Cost]]:
+def measure(sleepers: int, profilers: dict[str, Profiler], prefix: Words) -> dict[str, list[Cost]]:
     results: dict[str, list[Cost]] = {name: [] for name in profilers}
-    with Process([DOTNET, PROBE, "fixed", sleepers, WORK]) as target:
+    with Process([*prefix, DOTNET, PROBE, "fixed", sleepers, WORK]) as target:
         target.line()
         work(target)
         before = work(target)
@@ -80,8 +81,9 @@ def main() -> None:
     if PEER.exists():
         crowded["dotnet-trace"] = lambda target: peer(target.pid)
     rows = []
-    for sleepers, profilers in ((0, alone), (200, crowded)):
-        for name, costs in measure(sleepers, profilers).items():
+    by_ticks: dict[str, Profiler] = {"clrscope without perf events": lambda target: ours(target.pid)}
+    for sleepers, profilers in ((0, alone), (0, by_ticks), (200, crowded)):
+        for name, costs in measure(sleepers, profilers, FILTERED if profilers is by_ticks else []).items():
             rows.append([name, sleepers, *(interval(column, "%") for column in zip(*costs))])
     table("Overhead", ["Profiler", "Idle threads", "End to end", "Direct cost", "Recorder's own CPU"], rows)
 

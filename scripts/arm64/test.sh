@@ -9,7 +9,7 @@ scripts/arm64/build.sh -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON
 # shellcheck disable=SC2046,SC2086 # a list of words
 scripts/install_runtimes.sh $(printf '%s-arm64 ' $ARM64_RUNTIMES)
 # Managed programs run anywhere. Their native libraries have just been built.
-tar -C build/dotnet -c --exclude='libprobe_*' --exclude='libmain_profiler*' bin | tar -C build/arm64/build/dotnet -x
+tar -C build/dotnet -c --exclude='lib*.so' bin | tar -C build/arm64/build/dotnet -x
 CLRSCOPE_IS_BUILT=1 scripts/package.sh --with-arm64 build/arm64/build/packages >/dev/null
 
 emulated() {

@@ -1,9 +1,11 @@
 """Allocations by stack and type, against the runtime's own counter."""
 import json
+import re
 from pathlib import Path
 
 import pytest
-from harness import PROBE, ROOT, clrscope, dotnet, environment, kinds_of, major, output_of, ready, record, weight_of
+from harness import (PEER, PROBE, ROOT, Recording, clrscope, dotnet, environment, kinds_of, major, output_of, ready,
+                     record, weight_of)
 
 TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.String", "Large": "System.Byte[]"}
 SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
@@ -40,8 +42,25 @@ def test_allocations_that_repeat_are_not_biased_on_any_runtime(profile, variable
     recording = profile("allocations", "periodic", 500, options=["--alloc"], env=environment(**variables))
     stacks, report = recording.stacks(), recording.report()
     assert (report["method"], report["biased"], report["lost"]) == ("random", False, 0)
-    # About four standard deviations. The runtime's ticks give one of these stacks a fiftieth of its bytes.
+    # About four standard deviations.
     assert {name: bytes_of(stacks, name) for name in TYPES} == pytest.approx(json.loads(recording.output), rel=0.06)
+
+
+@pytest.mark.smoke("everywhere")
+def test_small_objects_between_large_ones_get_their_own_bytes(profile):
+    recording = profile("lopsided", 200, options=["--alloc"])
+    assert bytes_of(recording.stacks(), "Small") == pytest.approx(json.loads(recording.output)["Small"], rel=0.1)
+
+
+@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+def test_the_runtimes_ticks_are_marked_as_biased(newest, tmp_path):
+    trace = Recording(tmp_path / "ticks.nettrace")
+    output_of(PEER, "collect", "--profile", "gc-verbose", "-o", trace.path, "--", newest, PROBE, "lopsided", 100)
+    report = trace.report("--metric", "alloc")
+    assert report["biased"] and report["error"] is None and "biased-allocations" in kinds_of(report)
+    assert bytes_of(trace.stacks("--metric", "alloc"), "Small") < 96e6 / 2
+    text = clrscope("report", trace.path, "--metric", "alloc").stdout
+    assert re.search(r"~[\d.]+% +~[\d.]+ GB +biased +~[\d,]+ +Probe.Allocations", text)
 
 
 @pytest.mark.smoke("everywhere")

@@ -54,8 +54,8 @@ TEST(Placement, FindsEachCallWhicheverStatementsAreMappedAndHoweverTheyAreLaidOu
             }
             il.insert(il.end(), {0x02, 0x8D, 0, 0, 0, 0, 0x26});
             body.steps.push_back({start + 4, start + 9, Kind::Call, false, 0x10000});
-            body.steps.push_back(
-                {start + 11, start + 16, Kind::Jump, false, places[index + 1] * kCodeSize});
+            body.steps.push_back({start + 11, start + 16, Kind::Jump, false,
+                                  uint64_t{places[index + 1]} * kCodeSize});
         }
         il.push_back(0x2A);
         body.steps.push_back({places.back() * kCodeSize, places.back() * kCodeSize + 1, Kind::End});

@@ -73,6 +73,24 @@ public static class Allocations
     [MethodImpl(NoInlining | AggressiveOptimization)]
     private static void Large() => Sink = new byte[200_000];
 
+    // Small objects between arrays, which take nearly all of the runtime's ticks. Prints the bytes of
+    // the small ones.
+    public static void Lopsided(int megabytes)
+    {
+        long bytes = 0;
+        for (int round = 0; round < megabytes * 1000; round++)
+        {
+            Sink = new byte[30_000];
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            for (int count = 0; count < 30; count++)
+            {
+                Small();
+            }
+            bytes += GC.GetAllocatedBytesForCurrentThread() - before;
+        }
+        Console.WriteLine($"{{\"Small\":{bytes}}}");
+    }
+
     // Exactly `count` of each, on each of three threads at once.
     public static void Shapes(int count)
     {
