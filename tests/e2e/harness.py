@@ -141,6 +141,13 @@ def collections_in(trace, host):
     return json.loads(subprocess.run([host, ORACLE, trace], capture_output=True, check=True).stdout)["collections"]
 
 
+def sees_spinning(recording):
+    """Of the probe's busy thread, however little of a CPU other tests leave it."""
+    counters = recording.report()["recording"]
+    return recording.seconds("Probe.Burn.Spin") > 0.7 * (
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"]) > 0
+
+
 def kinds_of(report):
     return [finding["kind"] for finding in report["findings"]]
 

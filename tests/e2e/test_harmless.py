@@ -7,7 +7,7 @@ import time
 
 import pytest
 from harness import (CLRSCOPE, IDLE_AGENT, PATIENCE, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment,
-                     finish, kinds_of, leftovers, ready, record, recording_of, started, wait_until)
+                     finish, kinds_of, leftovers, ready, record, recording_of, sees_spinning, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
 MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
@@ -205,7 +205,7 @@ def test_killing_clrscope_leaves_the_target_running(newest, out):
         report = Recording(out).report()
         assert report["recording"]["duration_seconds"] > 1.5 and report["total"] > 0.5e9
         assert report["findings"][0]["kind"] == "incomplete"
-        assert record(target.pid, out).seconds("Probe.Burn.Spin") > 0.3
+        assert sees_spinning(record(target.pid, out))
         assert finish(target) == (0, "done\n")
 
 
@@ -214,7 +214,7 @@ def test_killing_run_leaves_the_program_running(newest, out):
         (pid,) = children_of(run.pid)
         run.kill()
         run.wait()
-        assert record(pid, out).seconds("Probe.Burn.Spin") > 0.3
+        assert sees_spinning(record(pid, out))
         assert finish(run)[1] == "done\n"
 
 

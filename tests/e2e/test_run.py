@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import (BUILD, CLRSCOPE, MAIN_PROFILER, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment,
-                     ready, record)
+                     ready, record, sees_spinning)
 
 
 def test_input_output_arguments_and_status_pass_through(newest, out):
@@ -70,7 +70,7 @@ def test_beside_a_main_profiler(runtime, out, tmp_path):
     assert Recording(out).seconds("Probe.Shares.LoopA") > 0.2
     with ready(dotnet(runtime), PROBE, "serve", env=environment(**MAIN_PROFILER), stderr=subprocess.PIPE) as target:
         assert target.stderr.readline() == "main profiler loaded\n"
-        assert record(target.pid, out).seconds("Probe.Burn.Spin") > 0.3
+        assert sees_spinning(record(target.pid, out))
     clrscope("run", "--alloc-exact", "--live", "--callbacks", "-o", out, "--", dotnet(runtime), PROBE, "shapes", 1000,
              env=environment(**MAIN_PROFILER))
     assert ("Probe.Point", 3000) in [(item["name"], item["objects"]) for item in Recording(out).report()["types"]]

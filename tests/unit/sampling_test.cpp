@@ -76,6 +76,17 @@ TEST(CpuLedger, GivesTheKernelWhatPerfEventsLeaveHoweverOftenTicksMeetIt) {
     });
 }
 
+TEST(CpuLedger, StaysNearTheClockWhenAPerfEventRunsAhead) {
+    constexpr Nanos kPeriod = kMillisecond / 10;
+    CpuLedger ledger{};
+    Nanos clock = 0;
+    Nanos sum = 0;
+    while (clock < kSecond) {
+        sum += ledger.weigh_in_user_mode(kPeriod, clock += kPeriod * 2 / 3);
+    }
+    EXPECT_LT(sum, clock + 12 * kMillisecond);
+}
+
 // What ticks see of three equal parts, which run for `busy` from the start of each cycle.
 template <class NextCycle>
 std::vector<profile::TickSample> ticks_of(Nanos start, Nanos busy, const NextCycle& next_cycle) {

@@ -46,7 +46,7 @@ public:
         const auto nominal = static_cast<int64_t>(period);
         const int64_t horizon = horizon_of(nominal);
         // The event runs ahead of the clock while a hypervisor has taken the CPU away.
-        const int64_t ahead = std::clamp(-debt_ - horizon, int64_t{0}, horizon * 3 / 4);
+        const int64_t ahead = std::clamp(-2 * debt_ - horizon, int64_t{0}, horizon * 3 / 4);
         return pay(nominal - nominal * (ahead / kUnit) / (horizon / kUnit), cpu_clock, horizon);
     }
 
@@ -54,7 +54,8 @@ public:
     Nanos weigh_in_kernel(Nanos period, Nanos cpu_clock) {
         const auto nominal = static_cast<int64_t>(period);
         const int64_t horizon = horizon_of(nominal);
-        const int64_t behind = std::max(debt_, -horizon);
+        // Time that was not spent is worse than time without a sample, so it is paid back sooner.
+        const int64_t behind = debt_ < 0 ? std::max(2 * debt_, -horizon) : debt_;
         return pay(nominal + nominal * (behind / kUnit) / (horizon / kUnit), cpu_clock, horizon);
     }
 
