@@ -24,11 +24,23 @@ bool is_thunk_handle(const Runtime& runtime, Address sync_block, const Handle* h
     return word_at(thunk + abi::kHandleOfThunk) == address_of(handle);
 }
 
+// After each visit the runtime may free an idle sync block, and clear its index in the object's
+// header. In the old copy of a moved object, that would overwrite half of the new address.
+template <class Visit>
+void for_each_sync_block(const Runtime& runtime, const Heap& heap, const Visit& visit) {
+    runtime.for_each_sync_block([&](Address& object) {
+        if (const Address moved = heap.survivor(object); moved != 0) {
+            object = moved;
+        }
+        visit(object);
+    });
+}
+
 } // namespace
 
-void Tombstones::free_oldest() {
+void Tombstones::free_oldest(const Heap& heap) {
     first_ = last_ - kCount / 2;
-    runtime_->for_each_sync_block([&](Address& object) {
+    for_each_sync_block(*runtime_, heap, [&](Address& object) {
         if (const size_t index = (object - addresses_.start) / kSpacing;
             holds(object) && stones_[index].number <= first_) {
             stones_[index].handle->object = 0;
@@ -50,11 +62,11 @@ void Tombstones::set_up(const Heap& heap) {
         return;
     }
     if (last_ - first_ > kCount / 4 * 3) {
-        free_oldest();
+        free_oldest(heap);
     }
     std::ranges::sort(candidates_, {}, &Handle::object);
     const uint64_t before = last_;
-    runtime_->for_each_sync_block([&](Address& object) {
+    for_each_sync_block(*runtime_, heap, [&](Address& object) {
         // The block's own address is the word before.
         const Address block = at(address_of(&object) - kWord);
         for (Handle* handle : std::ranges::equal_range(candidates_, object, {}, &Handle::object)) {

@@ -31,7 +31,7 @@ private:
         Handle* handle;
     };
 
-    void free_oldest();
+    void free_oldest(const Heap& heap);
 
     const Runtime* runtime_;
     Handles* handles_;

@@ -17,7 +17,7 @@ internal static unsafe class Lifetimes
     {
         StrongHandle, PinnedHandle, WeakHandles, Resurrection, SuppressAndRegister, CriticalFinalizersLast,
         FinalizerKeepsItsFields, DependentChain, DependentCycle, YoungInOldHandles, HashAndLock,
-        WeakReferenceToMarshalledDelegate, CountedHandle, ThreadStatics,
+        WeakReferenceToMarshalledDelegate, IdleLockBesideDeadDelegate, CountedHandle, ThreadStatics,
     }.ToDictionary(check => check.Method.Name, check =>
     {
         CollectAndFinalize();
@@ -208,6 +208,29 @@ internal static unsafe class Lifetimes
         CollectAndFinalize();
         GC.Collect();
         return weak.All(each => each.Target is null);
+    }
+
+    // The collection in which the delegate dies also frees the sync block of a lock.
+    private static bool IdleLockBesideDeadDelegate()
+    {
+        object[] gate = [new()];
+        var weak = new WeakReference(gate[0]);
+        for (int round = 0; round < 5; round++)
+        {
+            int calls = 0;
+            Elsewhere(() => Marshal.GetFunctionPointerForDelegate<Comparer>((_, _) => ++calls));
+            // More than the object's header can count.
+            for (int depth = 0; depth < 100; depth++)
+            {
+                Monitor.Enter(gate[0]);
+            }
+            for (int depth = 0; depth < 100; depth++)
+            {
+                Monitor.Exit(gate[0]);
+            }
+            GC.Collect();
+        }
+        return weak.Target == gate[0];
     }
 
     private sealed class Wrappers : ComWrappers
