@@ -2,8 +2,8 @@
 
 #include "formats/recording_reader.h"
 #include "formats/recording_writer.h"
+#include "os/files.h"
 #include "support/error.h"
-#include "support/files.h"
 
 #include <charconv>
 #include <cstdio>
@@ -101,7 +101,7 @@ void make_recording(const std::string& from, const std::string& to, uint64_t cou
         fail("{} has no cpu samples to repeat.", from);
     }
     source.settings.metrics = {std::string(kCpuMetric)};
-    ReplacementFile file(to);
+    os::ReplacementFile file(to);
     formats::RecordingWriter out(file.file().get(), to, source.settings);
     write_repeated(out, source, samples, count, depth);
     file.commit();

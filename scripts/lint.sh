@@ -43,6 +43,7 @@ base=$(git merge-base HEAD '@{upstream}' 2>/dev/null || true)
 CHANGED=$(git diff --name-only "$base" | sed 's/\.h$/.cpp/')
 export CHANGED
 
+scripts/check_layout.py
 sources '*.h' '*.c' '*.cpp' | xargs clang-format-19 --dry-run --Werror
 sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8

@@ -57,7 +57,7 @@ make_tarball() {
     mv "$tree/bin/clrscope" "$own/clrscope.bin"
     cp "$build/launcher" "$tree/bin/clrscope"
     mapfile -t libraries < <(needed_by "$own/clrscope.bin")
-    mapfile -t libraries < <(with_all_needed "${libraries[@]}" "$system/usr/lib/$triplet/libcurl.so.4")
+    mapfile -t libraries < <(with_all_needed "${libraries[@]}")
     mkdir "$own/system" "$licences"
     cp -L "${libraries[@]}" "$own/system"
     cp "$own"/system/ld-linux-* "$own/clrscope"
@@ -92,7 +92,7 @@ Maintainer: The clrscope project
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$deb" | cut -f1)
-Depends: $(query --show --showformat $'${Package} (>= ${Version})\n' "${packages[@]}" | sed 's/-[^- ]*)$/)/; s/$/,/' | tr '\n' ' ')libcurl4
+Depends: $(query --show --showformat $'${Package} (>= ${Version})\n' "${packages[@]}" | sed 's/-[^- ]*)$/)/' | paste -sd, | sed 's/,/, /g')
 Description: profiler and heap and dump analyser for .NET
  It records an unchanged program, reads its heap with a short pause, and names
  the cause of a hang or a crash.

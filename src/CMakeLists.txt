@@ -41,7 +41,8 @@ function(add_folder name)
   endif()
 endfunction()
 
-set(in_target_options -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions
+# What runs in the target is optimised in every build, since its signal handler has little stack.
+set(in_target_options $<$<CONFIG:Development>:-O2> -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions
                       -fno-rtti -fno-threadsafe-statics -ffunction-sections -fdata-sections)
 
 if(CLRSCOPE_SANITIZE)
@@ -58,15 +59,17 @@ add_folder(agent IN_TARGET USES unwind wire)
 add_folder(gc IN_TARGET USES wire)
 
 # Outside the target.
-add_folder(support USES base fmt::fmt Threads::Threads)
-add_folder(symbols USES support wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE})
+add_folder(support USES base fmt::fmt Threads::Threads PRIVATE PkgConfig::CURL)
+add_folder(os USES support)
+add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE})
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
 add_folder(heap USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)
 add_folder(formats USES profile heap process absl::flat_hash_map absl::btree
            PRIVATE PkgConfig::MINIZIP PkgConfig::ZSTD ZLIB::ZLIB nlohmann_json::nlohmann_json)
-add_folder(capture USES formats PRIVATE nlohmann_json::nlohmann_json)
-add_folder(inspect USES capture unwind PRIVATE absl::flat_hash_set PkgConfig::XXHASH)
+add_folder(target USES profile)
+add_folder(capture USES formats target PRIVATE nlohmann_json::nlohmann_json)
+add_folder(inspect USES formats target unwind PRIVATE absl::flat_hash_set PkgConfig::XXHASH)
 add_folder(findings USES profile heap process)
 add_folder(reports USES findings formats nlohmann_json::nlohmann_json)
 add_folder(store USES findings formats PRIVATE PkgConfig::XXHASH)
@@ -80,7 +83,7 @@ set_source_files_properties(cli/duration.cpp cli/size.cpp PROPERTIES UNITY_GROUP
 set(usual_headers <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
                   <optional> <ranges> <set> <span> <string> <variant> <vector> <fmt/format.h>)
 target_precompile_headers(support PRIVATE ${usual_headers})
-foreach(folder symbols profile heap process formats capture inspect findings store)
+foreach(folder os symbols profile heap process formats target capture inspect findings store)
   target_precompile_headers(${folder} REUSE_FROM support)
 endforeach()
 target_precompile_headers(reports PRIVATE ${usual_headers} <nlohmann/json.hpp>)
@@ -93,9 +96,8 @@ foreach(folder reports jobs serve cli)
 endforeach()
 
 target_compile_definitions(symbols PRIVATE ZLIB_CONST)
-target_include_directories(support SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clrscope)
-target_compile_definitions(capture PRIVATE CLRSCOPE_LIBRARY_FOLDER="${library_folder}")
+target_compile_definitions(target PRIVATE CLRSCOPE_LIBRARY_FOLDER="${library_folder}")
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/flame_graph.html
                                                                formats/flame_graph.js)

@@ -1,7 +1,7 @@
 #include "capture/call_recorder.h"
 
+#include "base/latency.h"
 #include "profile/calls.h"
-#include "wire/latency.h"
 
 namespace clrscope::capture {
 
@@ -80,7 +80,7 @@ void CallRecorder::on_times(const Note& note) {
             rows.varint(), {}};
         for (size_t count = rows.count(); count > 0; --count) {
             row.buckets.push_back(
-                {static_cast<uint32_t>(rows.varint() % wire::kLatencyBuckets), rows.varint()});
+                {static_cast<uint32_t>(rows.varint() % kLatencyBuckets), rows.varint()});
         }
         context_.builder->writer().add(row);
     }

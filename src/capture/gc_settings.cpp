@@ -1,6 +1,6 @@
 #include "capture/gc_settings.h"
 
-#include "capture/control_group.h"
+#include "os/limits.h"
 #include "support/text.h"
 
 #include <nlohmann/json.hpp>
@@ -15,9 +15,8 @@ using profile::Setting;
 
 constexpr size_t kLargestConfiguration = size_t{1} << 20U;
 
-void add_variables(const Target& target, std::vector<Setting>& settings) {
-    for (const std::string& entry :
-         split(read_file(target.proc_path("environ")).value_or(""), '\0')) {
+void add_variables(const os::Process& target, std::vector<Setting>& settings) {
+    for (const std::string& entry : target.environment()) {
         const size_t equals = entry.find('=');
         const std::string name = to_lower(entry.substr(0, equals));
         if (equals != std::string::npos &&
@@ -28,10 +27,9 @@ void add_variables(const Target& target, std::vector<Setting>& settings) {
 }
 
 // As the process sees it: beside the assembly that `dotnet` was given, or else the program.
-fs::path configuration_path(const Target& target) {
-    std::error_code error;
-    const fs::path folder = fs::read_symlink(target.proc_path("cwd"), error);
-    const fs::path program = fs::read_symlink(target.proc_path("exe"), error);
+fs::path configuration_path(const os::Process& target) {
+    const fs::path folder = target.working_folder();
+    const fs::path program = target.executable_path();
     const auto& words = target.arguments;
     for (size_t index = 1; index < words.size() && program.filename() == "dotnet"; ++index) {
         if (words[index - 1] == "--runtimeconfig") {
@@ -44,9 +42,9 @@ fs::path configuration_path(const Target& target) {
     return program.string() + ".runtimeconfig.json";
 }
 
-void add_properties(const Target& target, std::vector<Setting>& settings) {
+void add_properties(const os::Process& target, std::vector<Setting>& settings) {
     const fs::path path = configuration_path(target);
-    const auto text = read_all(target.root().open_regular(path), kLargestConfiguration);
+    const auto text = os::read_all(target.root().open_regular(path), kLargestConfiguration);
     const auto json = nlohmann::json::parse(text.value_or(""), nullptr, false, true);
     const nlohmann::json::json_pointer pointer("/runtimeOptions/configProperties");
     if (!json.contains(pointer) || !json[pointer].is_object()) {
@@ -62,11 +60,11 @@ void add_properties(const Target& target, std::vector<Setting>& settings) {
 
 } // namespace
 
-std::vector<Setting> configured_gc_settings(const Target& target) {
+std::vector<Setting> configured_gc_settings(const os::Process& target) {
     std::vector<Setting> settings;
     add_variables(target, settings);
     add_properties(target, settings);
-    const MemoryLimit limit = tightest_memory_limit(control_group_folders(target, "memory"));
+    const os::MemoryLimit limit = os::MemoryLimits(target).tightest();
     if (limit.limit != 0) {
         settings.push_back({"Memory limit", format_bytes(limit.limit), "control group"});
     }

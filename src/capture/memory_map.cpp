@@ -6,6 +6,7 @@
 namespace clrscope::capture {
 namespace {
 
+using os::Mapping;
 using profile::ResidentPart;
 
 constexpr uint64_t kArenaSize = uint64_t{64} << 20U;
@@ -13,28 +14,24 @@ constexpr uint64_t kSmallestRegion = uint64_t{1} << 20U;
 // Above the thread's own data, which libc keeps at the top of its stack.
 constexpr uint64_t kStackTopSlack = 2 * kPage;
 
-bool has_flag(const Mapping& mapping, std::string_view flag) {
-    return contains(mapping.flags, fmt::format(" {} ", flag));
-}
-
 bool is_anonymous(const Mapping& mapping) {
     return mapping.path.empty() || mapping.path.starts_with("[anon");
 }
 
 // The collector keeps what it has only reserved out of core dumps.
 bool is_reserved_by_runtime(const Mapping& mapping) {
-    return is_anonymous(mapping) && mapping.access == "---p" && has_flag(mapping, "dd");
+    return is_anonymous(mapping) && mapping.access == "---p" && mapping.is_kept_out_of_dumps;
 }
 
 bool is_arena(const Mapping& mapping) {
     return mapping.path == "[heap]" ||
            (is_anonymous(mapping) && mapping.access == "rw-p" && mapping.start % kArenaSize == 0 &&
-            has_flag(mapping, "nr") && !has_flag(mapping, "dd"));
+            mapping.is_unreserved && !mapping.is_kept_out_of_dumps);
 }
 
 bool is_agents(const Mapping& mapping) {
-    return is_anonymous(mapping) && mapping.access == "rw-p" && has_flag(mapping, "nr") &&
-           has_flag(mapping, "dd");
+    return is_anonymous(mapping) && mapping.access == "rw-p" && mapping.is_unreserved &&
+           mapping.is_kept_out_of_dumps;
 }
 
 // The collector reserves one range for all its regions, by far the largest of the process, and
@@ -51,7 +48,7 @@ std::pair<Address, Address> region_range(const std::vector<Mapping>& mappings) {
     const auto belongs = [](const Mapping& each) {
         return is_reserved_by_runtime(each) ||
                (is_anonymous(each) && each.access == "rw-p" && each.start % kSmallestRegion == 0 &&
-                !has_flag(each, "nr"));
+                !each.is_unreserved);
     };
     auto first = largest;
     while (first != mappings.begin() && first[-1].end == first->start && belongs(first[-1])) {
@@ -77,37 +74,6 @@ uint64_t stack_bytes(const Mapping& mapping, const MemoryFacts& facts) {
 }
 
 } // namespace
-
-std::vector<Mapping> parse_mappings(const std::string& smaps) {
-    std::vector<Mapping> mappings;
-    for (size_t at = 0, end = 0; at < smaps.size(); at = end + 1) {
-        end = std::min(smaps.find('\n', at), smaps.size());
-        const std::string_view line = std::string_view(smaps).substr(at, end - at);
-        const auto kilobytes = [&] {
-            return 1024 * std::strtoull(&smaps[at + line.find(':') + 1], nullptr, 10);
-        };
-        // Only the first line of an entry starts without a capital.
-        if (!line.empty() && std::isupper(static_cast<unsigned char>(line[0])) == 0) {
-            std::vector<std::string> words = split(line, ' ');
-            words.resize(std::max<size_t>(words.size(), 2));
-            char* dash = nullptr;
-            Mapping& mapping = mappings.emplace_back();
-            mapping.start = std::strtoull(words[0].c_str(), &dash, 16);
-            mapping.end = *dash == '-' ? std::strtoull(dash + 1, nullptr, 16) : mapping.start;
-            mapping.access = words[1];
-            mapping.path = line.substr(std::min(line.find_first_of("/["), line.size()));
-        } else if (mappings.empty()) {
-            continue;
-        } else if (line.starts_with("Rss:")) {
-            mappings.back().resident = kilobytes();
-        } else if (line.starts_with("Swap:")) {
-            mappings.back().swapped = kilobytes();
-        } else if (line.starts_with("VmFlags:")) {
-            mappings.back().flags = fmt::format("{} ", line.substr(line.find(':') + 1));
-        }
-    }
-    return mappings;
-}
 
 std::vector<uint64_t> divide_resident(const std::vector<Mapping>& mappings,
                                       const MemoryFacts& facts) {

@@ -1,24 +1,12 @@
 #pragma once
 
+#include "os/mappings.h"
 #include "profile/memory.h"
 
 #include <functional>
 #include <optional>
 
 namespace clrscope::capture {
-
-// One entry of /proc/PID/smaps.
-struct Mapping {
-    Address start = 0;
-    Address end = 0;
-    std::string access; // as in "rw-p"
-    std::string path;
-    uint64_t resident = 0;
-    uint64_t swapped = 0;
-    std::string flags; // two letters each, with a space on both sides
-};
-
-std::vector<Mapping> parse_mappings(const std::string& smaps);
 
 // What the mappings alone do not tell.
 struct MemoryFacts {
@@ -31,7 +19,7 @@ struct MemoryFacts {
 };
 
 // By ResidentPart. Every resident byte is in exactly one part.
-std::vector<uint64_t> divide_resident(const std::vector<Mapping>& mappings,
+std::vector<uint64_t> divide_resident(const std::vector<os::Mapping>& mappings,
                                       const MemoryFacts& facts);
 
 } // namespace clrscope::capture

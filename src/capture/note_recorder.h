@@ -18,7 +18,7 @@ public:
         RecordingBuilder* builder;
         StackNamer* stacks;
         const Sampling* sampling;
-        const Target* target;
+        const os::Process* target;
         profile::ProcessId process;
         std::function<Nanos(Nanos)> local_time;
     };

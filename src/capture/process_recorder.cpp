@@ -14,7 +14,7 @@ bool is_gc_thread(const std::string& name) {
 
 } // namespace
 
-ProcessRecorder::ProcessRecorder(const Shared& shared, const Target& target, FileRoot root,
+ProcessRecorder::ProcessRecorder(const Shared& shared, const os::Process& target, os::FileRoot root,
                                  profile::Process process, ByteReader& started)
     : builder_(shared.builder), tally_(shared.tally),
       records_cpu_(shared.sampling->has(wire::kCpu)),
@@ -85,7 +85,12 @@ void ProcessRecorder::on_status(ByteReader& fields) {
           &totals_.small_stack_threads, &totals_.taken_signals, &totals_.taken_signal_cpu}) {
         *counter = fields.varint();
     }
-    limit_.measure(totals_);
+    if (const os::Throttling throttling = limit_.measure();
+        throttling.time > totals_.throttled_time) {
+        totals_.limit_periods = throttling.periods;
+        totals_.throttled_periods = throttling.throttled_periods;
+        totals_.throttled_time = throttling.time;
+    }
     builder_->writer().update(id_, totals_);
     notes_->update(totals_.end);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "capture/cpu_limit.h"
 #include "capture/note_recorder.h"
+#include "os/limits.h"
 
 namespace clrscope::capture {
 
@@ -32,7 +32,7 @@ public:
     };
 
     // `process` lacks what `started` tells.
-    ProcessRecorder(const Shared& shared, const Target& target, FileRoot root,
+    ProcessRecorder(const Shared& shared, const os::Process& target, os::FileRoot root,
                     profile::Process process, ByteReader& started);
     ProcessRecorder(const ProcessRecorder&) = delete;
     ProcessRecorder& operator=(const ProcessRecorder&) = delete;
@@ -68,7 +68,7 @@ private:
     Tally* tally_;
     bool records_cpu_;
     StackNamer stacks_;
-    CpuLimit limit_;
+    os::CpuLimit limit_;
     profile::ProcessId id_{};
     Nanos agent_origin_ = 0;
     Nanos cpu_at_start_ = 0;

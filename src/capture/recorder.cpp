@@ -1,12 +1,13 @@
 #include "capture/recorder.h"
 
-#include "base/unix_socket.h"
-#include "capture/attach.h"
-#include "capture/discovery.h"
-#include "capture/libraries.h"
+#include "os/mappings.h"
+#include "os/sockets.h"
 #include "support/error.h"
 #include "support/messages.h"
 #include "support/text.h"
+#include "target/attach.h"
+#include "target/discovery.h"
+#include "target/libraries.h"
 #include "wire/collector.h"
 
 namespace clrscope::capture {
@@ -31,29 +32,28 @@ Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
       symbols_({std::move(symbol_folders), ""}) {}
 
 void Recorder::add_agent(Fd socket) {
-    const auto peer = peer_of(socket);
-    if (auto target = peer ? Target::find(peer->pid) : std::nullopt) {
+    const auto peer = os::peer_of_socket(socket);
+    if (auto target = peer ? os::Process::find(peer->pid) : std::nullopt) {
         add_agent(std::move(socket), *target);
     }
 }
 
-void Recorder::add_agent(Fd socket, const Target& target, profile::Labels labels) {
+void Recorder::add_agent(Fd socket, const os::Process& target, profile::Labels labels) {
     agents_.emplace_back(std::move(socket), target).labels = std::move(labels);
 }
 
-void Recorder::poll(std::span<pollfd> others, Nanos deadline) {
-    std::vector<pollfd> watched(others.begin(), others.end());
+void Recorder::poll(std::span<os::Waitable> others, Nanos deadline) {
+    std::vector<os::Waitable> watched(others.begin(), others.end());
     for (const Agent& agent : agents_) {
-        watched.push_back({agent.link.socket().get(), POLLIN, 0});
+        watched.push_back({agent.link.socket().get()});
     }
     const Nanos due = builder_ && has_unflushed_ ? std::min(deadline, flush_due_) : deadline;
-    const timespec timeout = to_timespec(std::min(elapsed(monotonic_now(), due), 3600 * kSecond));
-    ppoll(watched.data(), watched.size(), &timeout, nullptr);
+    os::wait_for_any(watched, due);
     std::copy_n(watched.begin(), others.size(), others.begin());
 
     size_t index = others.size();
     for (auto agent = agents_.begin(); agent != agents_.end();) {
-        agent = watched[index++].revents == 0 || serve(*agent) ? std::next(agent) : drop(agent);
+        agent = !watched[index++].is_ready || serve(*agent) ? std::next(agent) : drop(agent);
     }
     if (has_unflushed_ && monotonic_now() >= flush_due_) {
         flush();
@@ -119,24 +119,24 @@ bool Recorder::handle(Agent& agent, wire::Type type, ByteReader& fields) {
 }
 
 void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
-    if (fields.text() != wire::kGreeting || fields.varint() != wire::kVersion) {
+    if (!target::take_greeting(fields)) {
         fail("{} is of another release than this clrscope. Build or install clrscope again.",
-             find_agent_library());
+             target::find_agent_library());
     }
     const uint64_t features = fields.varint();
     const std::array version{fields.varint(), fields.varint(), fields.varint()};
     agent.runtime = fmt::format("{}.{}.{}", version[0], version[1], version[2]);
     if (features == 0) {
-        reject_runtime(agent.target.pid, agent.runtime);
+        target::reject_runtime(agent.target.pid, agent.runtime);
     }
     if (sampling_.has(wire::kAlloc | wire::kAllocExact | wire::kGc) &&
-        !agent.target.mapped_file(wire::gc::kLibrary).empty()) {
+        os::has_mapped(agent.target, wire::gc::kLibrary)) {
         fail("process {} was started by gc-run, whose collector does not report allocations or "
              "the details of collections. Record --cpu, --wall, --locks or --exceptions, or start "
              "it without gc-run.",
              agent.target.pid);
     }
-    if (sampling_.has(wire::kNativeMemory) && is_on_musl(agent.target)) {
+    if (sampling_.has(wire::kNativeMemory) && target::is_on_musl(agent.target)) {
         fail("process {} runs on musl, which keeps no account of malloc. Record without "
              "--nativemem.",
              agent.target.pid);
@@ -144,11 +144,13 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
     const bool has_main_slot = fields.varint() != 0;
     if (const std::string library(fields.text()); sampling_.has(wire::kCalls) && !has_main_slot) {
         if (settings_.launched) {
-            reject_taken_main_slot(agent.target.pid);
+            target::reject_taken_main_slot(agent.target.pid);
         }
-        take_main_slot(agent.target, library);
+        target::take_main_slot(agent.target, library);
     }
-    agent.link.send_start(sampling_);
+    ByteWriter start;
+    sampling_.write_start_message(start);
+    agent.link.send(start);
 }
 
 void Recorder::on_started(Agent& agent, ByteReader& fields) {
@@ -169,8 +171,8 @@ void Recorder::on_started(Agent& agent, ByteReader& fields) {
     ++process_count_;
 }
 
-std::vector<Target> Recorder::targets() const {
-    std::vector<Target> all;
+std::vector<os::Process> Recorder::targets() const {
+    std::vector<os::Process> all;
     for (const Agent& agent : agents_) {
         if (agent.recorder) {
             all.push_back(agent.target);
@@ -179,7 +181,8 @@ std::vector<Target> Recorder::targets() const {
     return all;
 }
 
-void Recorder::release_throws(const std::function<void(const Target&, const HeldThrow&)>& look) {
+void Recorder::release_throws(
+    const std::function<void(const os::Process&, const HeldThrow&)>& look) {
     const DeferredMessages quiet;
     for (Agent& agent : agents_) {
         auto& recorder = agent.recorder;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "capture/link.h"
 #include "capture/process_recorder.h"
 #include "capture/recording_file.h"
+#include "target/link.h"
 
-#include <poll.h>
+#include "os/waiting.h"
 
 #include <list>
 
@@ -17,9 +17,9 @@ public:
              std::vector<std::string> symbol_folders);
 
     void add_agent(Fd socket);
-    void add_agent(Fd socket, const Target& target, profile::Labels labels = {});
+    void add_agent(Fd socket, const os::Process& target, profile::Labels labels = {});
     // Works until the deadline, or until something has happened to an agent or to `others`.
-    void poll(std::span<pollfd> others, Nanos deadline);
+    void poll(std::span<os::Waitable> others, Nanos deadline);
     // Puts all that has come so far into the file.
     void flush();
     // Stops the agents, takes their last samples, and closes the recording.
@@ -32,18 +32,18 @@ public:
     // Why agents were given up, since the last call.
     std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
     // The processes that are being recorded.
-    std::vector<Target> targets() const;
+    std::vector<os::Process> targets() const;
     // Each thread goes on once `look` has returned.
-    void release_throws(const std::function<void(const Target&, const HeldThrow&)>& look);
+    void release_throws(const std::function<void(const os::Process&, const HeldThrow&)>& look);
 
 private:
     struct Agent {
-        Agent(Fd socket, Target found)
+        Agent(Fd socket, os::Process found)
             : link(std::move(socket)), target(std::move(found)), root(target.root()) {}
 
-        Link link;
-        Target target;
-        FileRoot root; // opened at once, while the process is surely there
+        target::Link link;
+        os::Process target;
+        os::FileRoot root; // opened at once, while the process is surely there
         std::string runtime;
         profile::Labels labels;
         std::optional<ProcessRecorder> recorder;

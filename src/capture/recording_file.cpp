@@ -23,7 +23,8 @@ std::string rename_aside(const std::string& path, std::string_view ending) {
 
 } // namespace
 
-RecordingFile::RecordingFile(std::string path) : output_(std::move(path), OutputFile::Recording) {
+RecordingFile::RecordingFile(std::string path)
+    : output_(std::move(path), os::OutputFile::Recording) {
     if (output_.shares(STDERR_FILENO)) {
         fail("stderr goes to {} too, and messages would corrupt the recording. Redirect stderr "
              "elsewhere, or name a file with -o.",
@@ -54,7 +55,7 @@ void RecordingFile::publish() {
         return;
     }
     output_.check_not_in_use();
-    if (size_of(open_regular_file(output_.place())) != 0) {
+    if (os::size_of(os::open_regular_file(output_.place())) != 0) {
         earlier_ = rename_aside(output_.place(), "old");
     }
     output_.commit();

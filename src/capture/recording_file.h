@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/output_file.h"
+#include "os/output_file.h"
 
 namespace clrscope::capture {
 
@@ -24,7 +24,7 @@ public:
     void keep();
 
 private:
-    OutputFile output_;
+    os::OutputFile output_;
     bool is_published_ = false;
     std::string earlier_; // where the file that had the name is now
 };

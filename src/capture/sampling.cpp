@@ -162,4 +162,21 @@ std::vector<std::string> Sampling::metrics() const {
     return names;
 }
 
+void Sampling::write_start_message(ByteWriter& out) const {
+    wire::Message start(out, wire::Type::Start);
+    start.numbers(features(), rate);
+    for (const auto* patterns : {&watched, &hooked}) {
+        start.numbers(patterns->size());
+        for (const std::string& pattern : *patterns) {
+            start.text(pattern);
+        }
+    }
+    start.numbers(providers.size());
+    for (const Provider& provider : providers) {
+        start.text(provider.name)
+            .numbers(provider.keywords, provider.level)
+            .text(provider.arguments);
+    }
+}
+
 } // namespace clrscope::capture

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "wire/protocol.h"
 
 namespace clrscope::capture {
 
@@ -52,6 +53,7 @@ struct Sampling {
     bool has(uint64_t feature) const { return (features() & feature) != 0; }
     // Those that were asked for come first.
     std::vector<std::string> metrics() const;
+    void write_start_message(ByteWriter& out) const;
 };
 
 } // namespace clrscope::capture

@@ -20,7 +20,7 @@ public:
         uint64_t id = 0;
     };
 
-    StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, FileRoot root)
+    StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, os::FileRoot root)
         : builder_(&builder), code_(store, std::move(root)) {}
 
     void learn(wire::Type type, ByteReader& fields);

@@ -1,9 +1,9 @@
 #include "jobs/doctor.h"
 
-#include "capture/discovery.h"
 #include "cli/commands.h"
 #include "reports/json_report.h"
 #include "reports/wording.h"
+#include "target/discovery.h"
 
 #include <nlohmann/json.hpp>
 
@@ -50,7 +50,7 @@ Action doctor_command(Options options) {
         const std::vector<Check> checks =
             arguments->process.empty()
                 ? jobs::check_host()
-                : jobs::check_process(capture::choose_target(arguments->process));
+                : jobs::check_process(target::choose_target(arguments->process));
         formats::Output out;
         (arguments->json ? write_as_json : write_as_text)(checks, out);
         out.flush();

@@ -1,9 +1,9 @@
-#include "capture/discovery.h"
 #include "cli/commands.h"
 #include "cli/size.h"
 #include "jobs/dumps.h"
 #include "jobs/recording_steps.h"
 #include "reports/dump/dump_reports.h"
+#include "target/discovery.h"
 
 namespace clrscope::cli {
 namespace {
@@ -190,7 +190,7 @@ Action dump_capture_command(Options options) {
     options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.core)"},
                  arguments->subject);
     return [arguments] {
-        const capture::Target target = capture::choose_target(arguments->source.target);
+        const os::Process target = target::choose_target(arguments->source.target);
         const std::string path = arguments->subject.empty()
                                      ? jobs::fresh_path(target.arguments, ".core")
                                      : arguments->subject;

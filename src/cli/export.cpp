@@ -4,8 +4,8 @@
 #include "formats/flame_graph.h"
 #include "formats/folded.h"
 #include "jobs/heaps.h"
+#include "os/output_file.h"
 #include "reports/wording.h"
-#include "support/output_file.h"
 #include "version.h"
 
 #include <filesystem>
@@ -87,9 +87,9 @@ void tell_gaps(const Analysis& analysis) {
 int export_profile(const ExportArguments& arguments) {
     const Format& format = *std::ranges::find(kFormats, arguments.format, &Format::name);
     check_output(arguments, format.is_binary);
-    std::optional<OutputFile> file;
+    std::optional<os::OutputFile> file;
     if (arguments.goes_to_file()) {
-        file.emplace(arguments.output, OutputFile::Export);
+        file.emplace(arguments.output, os::OutputFile::Export);
     }
     const Analysis analysis = jobs::analyse(arguments.request);
     ExportText text{reports::title(analysis), std::string(kVersion), {}};

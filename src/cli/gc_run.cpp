@@ -27,7 +27,7 @@ Action gc_run_command(Options options) {
         std::string mode = "collect";
         std::string interval;
         std::string heap_limit;
-        capture::CollectorChoice choice;
+        target::CollectorChoice choice;
         std::vector<std::string> command;
     };
     const auto arguments = std::make_shared<Arguments>();
@@ -46,7 +46,7 @@ Action gc_run_command(Options options) {
     options.command_line(arguments->command);
     return [arguments] {
         constexpr uint64_t kLeastHeap = 4'000'000;
-        capture::CollectorChoice& choice = arguments->choice;
+        target::CollectorChoice& choice = arguments->choice;
         choice.mode = arguments->mode == "check"  ? Mode::Check
                       : arguments->mode == "none" ? Mode::None
                                                   : Mode::Collect;

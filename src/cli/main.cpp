@@ -3,7 +3,8 @@
 #include "cli/commands.h"
 #include "cli/duration.h"
 #include "cli/manual.h"
-#include "support/descriptors.h"
+#include "os/descriptors.h"
+#include "os/own_process.h"
 #include "support/error.h"
 #include "support/http.h"
 #include "support/text.h"
@@ -119,7 +120,6 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
-constexpr int kRunFailed = 125;
 
 // One without `declare` is a group, and those whose name starts with its own are in it.
 struct Command {
@@ -131,7 +131,7 @@ struct Command {
 
 constexpr std::array<Command, 41> kCommands{{
     {"ps", "List the .NET processes", ps_command, kFailed},
-    {"run", "Start a command and record every .NET process in it", run_command, kRunFailed},
+    {"run", "Start a command and record every .NET process in it", run_command, jobs::kOwnFailure},
     {"record", "Record a running process", record_command, kFailed},
     {"top", "Watch a running process live", top_command, kFailed},
     {"watch", "Record the .NET processes of this host all the time", watch_command, kFailed},
@@ -177,7 +177,7 @@ constexpr std::array<Command, 41> kCommands{{
     {"dump memory", "Show raw bytes, and what they point to", dump_memory_command, kFailed},
     {"dump capture", "Write a core of a running process", dump_capture_command, kFailed},
     {"gc-run", "Start a command on a collector that makes memory bugs show", gc_run_command,
-     kRunFailed},
+     jobs::kOwnFailure},
     {"schema", "Print the SQL that makes the tables in ClickHouse", schema_command, kFailed},
 }};
 
@@ -203,10 +203,10 @@ void describe(const CLI::App& app, const std::string& name, Manual& manual) {
 }
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
-    if (static_cast<uint64_t>(getpagesize()) != kPage) {
+    if (os::page_size() != kPage) {
         fail("this kernel has pages of {} KB, and clrscope counts in pages of 4 KB. Boot a kernel "
              "that has those.",
-             getpagesize() / 1024);
+             os::page_size() / 1024);
     }
     CLI::App app("Profiles .NET 8 to 11 programs on Linux, and analyses their heaps and dumps.",
                  "clrscope");
@@ -268,7 +268,7 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
 
 int main(int count, char** arguments) {
     using namespace clrscope;
-    occupy_standard_streams();
+    os::occupy_standard_streams();
     int failure_status = cli::kFailed;
     try {
         return cli::dispatch({arguments, static_cast<size_t>(count)}, failure_status);

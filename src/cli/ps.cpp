@@ -1,7 +1,7 @@
-#include "capture/discovery.h"
 #include "cli/commands.h"
 #include "profile/process_names.h"
 #include "reports/json_report.h"
+#include "target/discovery.h"
 
 #include <nlohmann/json.hpp>
 
@@ -10,14 +10,14 @@ namespace {
 
 constexpr size_t kLongestCommand = 100;
 
-std::string status_of(const capture::DotnetProcess& process) {
+std::string status_of(const target::DotnetProcess& process) {
     return process.obstacle.empty() ? "ready" : process.obstacle;
 }
 
-void write_processes_as_json(const capture::ProcessList& list, formats::Output& out) {
+void write_processes_as_json(const target::ProcessList& list, formats::Output& out) {
     auto json = nlohmann::ordered_json::array();
-    for (const capture::DotnetProcess& process : list.processes) {
-        const capture::Target& target = process.target;
+    for (const target::DotnetProcess& process : list.processes) {
+        const os::Process& target = process.target;
         json.push_back({{"pid", target.pid},
                         {"name", profile::program_name(target.arguments)},
                         {"user", target.user_name()},
@@ -28,11 +28,11 @@ void write_processes_as_json(const capture::ProcessList& list, formats::Output& 
     reports::write_json(json, out);
 }
 
-void write_processes_as_table(const capture::ProcessList& list, formats::Output& out) {
+void write_processes_as_table(const target::ProcessList& list, formats::Output& out) {
     constexpr std::string_view kRow = "{:>7}  {:<20}  {:<10}  {:<8}  {:<15}  {}\n";
     out.print(kRow, "PID", "NAME", "USER", ".NET", "STATUS", "COMMAND");
-    for (const capture::DotnetProcess& process : list.processes) {
-        const capture::Target& target = process.target;
+    for (const target::DotnetProcess& process : list.processes) {
+        const os::Process& target = process.target;
         out.print(kRow, target.pid, printable(profile::program_name(target.arguments)),
                   printable(target.user_name()), printable(process.runtime), status_of(process),
                   printable(profile::command_line(target.arguments), kLongestCommand));
@@ -45,7 +45,7 @@ Action ps_command(Options options) {
     const auto json = std::make_shared<bool>(false);
     options.flag("--json", *json, "Print JSON");
     return [json] {
-        const capture::ProcessList list = capture::list_dotnet_processes();
+        const target::ProcessList list = target::list_dotnet_processes();
         formats::Output out;
         (*json ? write_processes_as_json : write_processes_as_table)(list, out);
         out.flush();

@@ -10,8 +10,8 @@ namespace {
 
 using namespace profile;
 
-// In the order of wire::Unhooked.
-constexpr std::array<std::string_view, wire::kUnhookedKinds> kWhyUnhooked{
+// In the order of clr::Unhooked.
+constexpr std::array<std::string_view, clr::kUnhookedKinds> kWhyUnhooked{
     "without IL", "that the runtime or the JIT treats in its own way",
     "in assemblies that can be unloaded", "past the limit of 4,096 hooks",
     "that could not be rewritten"};

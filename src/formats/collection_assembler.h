@@ -1,10 +1,12 @@
 #pragma once
 
+#include "base/bytes.h"
 #include "clr/runtime_events.h"
 #include "profile/memory.h"
 
 #include <map>
 #include <optional>
+#include <utility>
 
 namespace clrscope::formats {
 

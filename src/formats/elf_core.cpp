@@ -18,7 +18,7 @@ constexpr uint64_t kMostSegments = 4'000'000;
 constexpr uint64_t kLargestNotes = uint64_t{1} << 30U;
 constexpr uint64_t kLargestOffset = uint64_t{1} << 56U;
 
-std::vector<Elf64_Phdr> read_program_headers(FileMemory& file, const std::string& name) {
+std::vector<Elf64_Phdr> read_program_headers(os::FileMemory& file, const std::string& name) {
     const auto header = file.get<Elf64_Ehdr>(0);
     if (!header) {
         fail("{} was cut off inside its header. Copy or take it again.", name);
@@ -43,8 +43,8 @@ std::vector<Elf64_Phdr> read_program_headers(FileMemory& file, const std::string
             ? file.get<Elf64_Shdr>(header->e_shoff).value_or(Elf64_Shdr{}).sh_info
             : header->e_phnum;
     const uint64_t size = count * sizeof(Elf64_Phdr);
-    std::vector<Elf64_Phdr> headers(count <= kMostSegments && size < size_of(file.file()) ? count
-                                                                                          : 0);
+    std::vector<Elf64_Phdr> headers(
+        count <= kMostSegments && size < os::size_of(file.file()) ? count : 0);
     if (headers.empty() || !file.read(header->e_phoff, headers.data(), size)) {
         fail("{} is cut off or damaged in its list of segments. Copy or take it again.", name);
     }
@@ -60,7 +60,7 @@ bool is_fatal(int signal) {
 }
 
 ElfCore::ElfCore(Fd file, const std::string& name)
-    : file_(std::move(file)), file_size_(size_of(file_.file())) {
+    : file_(std::move(file)), file_size_(os::size_of(file_.file())) {
     uint64_t notes_left = std::min(kLargestNotes, file_size_);
     for (const Elf64_Phdr& header : read_program_headers(file_, name)) {
         if (header.p_filesz == 0 || header.p_filesz > kLargestOffset ||
@@ -78,7 +78,7 @@ ElfCore::ElfCore(Fd file, const std::string& name)
         }
     }
     std::ranges::sort(segments_, {}, &Segment::start);
-    std::ranges::sort(mappings_, {}, &MappedFile::start);
+    std::ranges::sort(mappings_, {}, &os::MappedFile::start);
     files_.resize(mappings_.size());
 }
 
@@ -145,7 +145,7 @@ void ElfCore::read_mappings(Bytes note) {
 }
 
 void ElfCore::fill_from(const std::string& mapped_path, Fd file) {
-    const auto shared = std::make_shared<FileMemory>(std::move(file));
+    const auto shared = std::make_shared<os::FileMemory>(std::move(file));
     for (size_t index = 0; index < mappings_.size(); ++index) {
         if (mappings_[index].path == mapped_path) {
             files_[index] = shared;
@@ -153,7 +153,7 @@ void ElfCore::fill_from(const std::string& mapped_path, Fd file) {
     }
 }
 
-bool ElfCore::holds(const MappedFile& mapping) const {
+bool ElfCore::holds(const os::MappedFile& mapping) const {
     for (Address at = mapping.start; at < mapping.end;) {
         const auto after = std::ranges::upper_bound(segments_, at, {}, &Segment::start);
         if (after == segments_.begin() || at >= after[-1].end) {
@@ -180,7 +180,7 @@ size_t ElfCore::read_piece(Address address, std::span<uint8_t> out) {
         const uint64_t offset = segment[-1].offset + (address - segment[-1].start);
         return offset < file_size_ ? file_.read_some(offset, up_to(segment[-1].end)) : 0;
     }
-    const auto after = std::ranges::upper_bound(mappings_, address, {}, &MappedFile::start);
+    const auto after = std::ranges::upper_bound(mappings_, address, {}, &os::MappedFile::start);
     if (after == mappings_.begin() || address >= after[-1].end) {
         return 0;
     }
@@ -196,7 +196,7 @@ size_t ElfCore::read_piece(Address address, std::span<uint8_t> out) {
         return got;
     }
     // The last page of a file is filled up with zeros.
-    const uint64_t page_end = (size_of(file->file()) + kPage - 1) / kPage * kPage;
+    const uint64_t page_end = (os::size_of(file->file()) + kPage - 1) / kPage * kPage;
     const auto zeros =
         wanted.first(offset < page_end ? std::min(wanted.size(), page_end - offset) : 0);
     std::ranges::fill(zeros, 0);

@@ -1,27 +1,14 @@
 #pragma once
 
+#include "os/files.h"
+#include "os/mappings.h"
+#include "os/threads.h"
 #include "process/process.h"
-#include "support/files.h"
-
-#include <sys/user.h>
 
 #include <memory>
 #include <vector>
 
 namespace clrscope::formats {
-
-struct ThreadRegisters {
-    uint32_t os_id = 0; // as the process knows it
-    user_regs_struct registers{};
-    std::string name = {}; // the kernel's, if it is known
-};
-
-struct MappedFile {
-    Address start = 0;
-    Address end = 0;
-    uint64_t offset = 0;
-    std::string path;
-};
 
 // The notes that clrscope adds to a core.
 constexpr std::string_view kOwnNotes = "CLRSCOPE";
@@ -42,10 +29,10 @@ public:
     // them.
     void fill_from(const std::string& mapped_path, Fd file);
     // Whether the core itself has every page of it.
-    bool holds(const MappedFile& mapping) const;
+    bool holds(const os::MappedFile& mapping) const;
 
-    const std::vector<MappedFile>& mappings() const { return mappings_; }
-    const std::vector<ThreadRegisters>& threads() const { return threads_; }
+    const std::vector<os::MappedFile>& mappings() const { return mappings_; }
+    const std::vector<os::ThreadRegisters>& threads() const { return threads_; }
     uint32_t pid() const { return pid_; }
     const process::Cause& cause() const { return cause_; }
     const std::string& command() const { return command_; }
@@ -66,13 +53,13 @@ private:
     void read_mappings(Bytes note);
     size_t read_piece(Address address, std::span<uint8_t> out);
 
-    FileMemory file_;
+    os::FileMemory file_;
     uint64_t file_size_;
     uint64_t whole_size_ = 0;
     std::vector<Segment> segments_;
-    std::vector<MappedFile> mappings_;
-    std::vector<std::shared_ptr<FileMemory>> files_; // for each mapping
-    std::vector<ThreadRegisters> threads_;
+    std::vector<os::MappedFile> mappings_;
+    std::vector<std::shared_ptr<os::FileMemory>> files_; // for each mapping
+    std::vector<os::ThreadRegisters> threads_;
     uint32_t pid_ = 0;
     process::Cause cause_;
     std::string command_;

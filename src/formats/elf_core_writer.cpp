@@ -24,13 +24,13 @@ void add_note(ByteWriter& out, std::string_view owner, uint32_t type, Bytes note
     out.raw(Bytes(kZeros).first((4 - note.size() % 4) % 4));
 }
 
-void add_mappings(ByteWriter& out, const std::vector<MappedFile>& mappings) {
+void add_mappings(ByteWriter& out, const std::vector<os::MappedFile>& mappings) {
     ByteWriter note;
     note.fixed(std::array<uint64_t, 2>{mappings.size(), kPage});
-    for (const MappedFile& mapping : mappings) {
+    for (const os::MappedFile& mapping : mappings) {
         note.fixed(std::array{mapping.start, mapping.end, mapping.offset / kPage});
     }
-    for (const MappedFile& mapping : mappings) {
+    for (const os::MappedFile& mapping : mappings) {
         note.raw(bytes_of({mapping.path.c_str(), mapping.path.size() + 1}));
     }
     add_note(out, "CORE", NT_FILE, note.bytes());
@@ -45,7 +45,7 @@ void add_notes(ByteWriter& out, const CoreContents& contents) {
     add_mappings(out, contents.mappings);
     add_note(out, kOwnNotes, kCauseNote,
              raw(std::array<uint64_t, 2>{contents.cause.thread, contents.cause.resident}));
-    for (const ThreadRegisters& thread : contents.threads) {
+    for (const os::ThreadRegisters& thread : contents.threads) {
         elf_prstatus status{};
         status.pr_pid = static_cast<int>(thread.os_id);
         std::memcpy(status.pr_reg, &thread.registers, sizeof status.pr_reg);
@@ -97,7 +97,7 @@ std::vector<uint64_t> write_core_outline(const Fd& file, const std::string& name
     }
     out.raw(notes.bytes());
     if (ftruncate(file.get(), static_cast<off_t>(end)) != 0 ||
-        !write_all(file.get(), out.bytes())) {
+        !os::write_all(file.get(), out.bytes())) {
         fail("cannot write {}: {}. Name a file elsewhere with -o.", name, errno_text());
     }
     return offsets;

@@ -15,8 +15,8 @@ struct CoreContents {
     std::string command;
     std::string auxiliary_vector;
     process::Cause cause;
-    std::vector<ThreadRegisters> threads;
-    std::vector<MappedFile> mappings;
+    std::vector<os::ThreadRegisters> threads;
+    std::vector<os::MappedFile> mappings;
     std::vector<Segment> segments;
 };
 

@@ -1,7 +1,7 @@
 #include "formats/input_sources.h"
 
+#include "os/files.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
 
 #include <fmt/format.h>
@@ -142,8 +142,8 @@ private:
 class Zip final : public Input::Source {
 public:
     explicit Zip(const std::string& path) : path_(path) {
-        const Fd file = open_regular_file(path);
-        archive_.reset(file ? unzOpen64(path_through(file).c_str()) : nullptr);
+        const Fd file = os::open_regular_file(path);
+        archive_.reset(file ? unzOpen64(os::path_through(file).c_str()) : nullptr);
         if (!archive_) {
             fail("{} is a zip archive that is {}.", path,
                  file ? "cut off or damaged. Copy it again" : "not in a plain file. Save it first");

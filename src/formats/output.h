@@ -1,7 +1,7 @@
 #pragma once
 
+#include "os/files.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace clrscope::formats {
@@ -24,7 +24,7 @@ public:
     }
 
     void flush() {
-        if (!write_all(fd_, bytes_of(buffer_))) {
+        if (!os::write_all(fd_, bytes_of(buffer_))) {
             fail("cannot write {}: {}.", name_, errno_text());
         }
         buffer_.clear();

@@ -1,8 +1,8 @@
 #include "formats/recording_reader.h"
 
 #include "formats/recording_records.h"
+#include "os/parallel.h"
 #include "support/error.h"
-#include "support/parallel.h"
 #include "support/text.h"
 
 #include <zstd.h>
@@ -83,7 +83,7 @@ public:
 
     // Returns where the first damaged one starts, if any is.
     std::optional<uint64_t> read_into(profile::Profile& profile) {
-        in_parallel(chunks_.size(), [&](size_t index, size_t lane) {
+        os::in_parallel(chunks_.size(), [&](size_t index, size_t lane) {
             Chunk& chunk = chunks_[index];
             if (const auto plain = unpackers_[lane].unpack(chunk.stored, chunk.plain_size)) {
                 chunk.read = recording::read_samples(*plain, chunk.stacks, chunk.threads);
@@ -113,7 +113,7 @@ private:
 
     std::vector<Chunk> chunks_;
     size_t size_ = 0;
-    std::vector<Unpacker> unpackers_{lane_count()};
+    std::vector<Unpacker> unpackers_{os::lane_count()};
 };
 
 class ChunkReader {

@@ -1,6 +1,6 @@
+#include "base/latency.h"
 #include "formats/recording_fields.h"
 #include "formats/recording_records.h"
-#include "wire/latency.h"
 
 namespace clrscope::formats::recording {
 namespace {
@@ -50,9 +50,8 @@ bool is_valid(const Profile& profile, const PoolState& row) {
 
 bool is_valid(const Profile& profile, const CallTimes& row) {
     return profile.threads.has(row.thread) && profile.locations.has(row.method) &&
-           std::ranges::all_of(row.buckets, [](const Bucket& bucket) {
-               return bucket.index < wire::kLatencyBuckets;
-           });
+           std::ranges::all_of(row.buckets,
+                               [](const Bucket& bucket) { return bucket.index < kLatencyBuckets; });
 }
 
 bool is_valid(const Profile& profile, const Counter& row) {

@@ -1,8 +1,8 @@
 #include "formats/recording_writer.h"
 
 #include "formats/recording_fields.h"
+#include "os/files.h"
 #include "support/error.h"
-#include "support/files.h"
 
 #include <zstd.h>
 
@@ -269,7 +269,7 @@ void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos 
 }
 
 void RecordingWriter::write(Bytes bytes) {
-    if (!write_all(fd_, bytes)) {
+    if (!os::write_all(fd_, bytes)) {
         fail("cannot write {}: {}. Make room, or choose another place with -o.", path_,
              errno_text());
     }

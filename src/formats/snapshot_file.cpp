@@ -16,7 +16,7 @@ constexpr uint64_t kLargestValueBlock = uint64_t{1} << 20U;
 File::File(Fd file, std::string name, bool must_be_finished)
     : file_(std::move(file)), name_(std::move(name)) {
     check_header();
-    const uint64_t size = size_of(file_.file());
+    const uint64_t size = os::size_of(file_.file());
     for (uint64_t at = kFileHeaderSize; must_be_finished || at < size;) {
         const auto header = file_.get<ChunkHeader>(at);
         if (header &&

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/snapshot_layout.h"
-#include "support/files.h"
+#include "os/files.h"
 
 namespace clrscope::formats::snapshot {
 
@@ -26,7 +26,7 @@ public:
 private:
     void check_header();
 
-    FileMemory file_;
+    os::FileMemory file_;
     std::string name_;
     std::vector<Chunk> chunks_;
     std::vector<Chunk> values_;

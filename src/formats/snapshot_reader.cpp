@@ -1,6 +1,6 @@
 #include "formats/snapshot.h"
 #include "formats/snapshot_file.h"
-#include "support/parallel.h"
+#include "os/parallel.h"
 #include "support/progress_line.h"
 
 #include <limits>
@@ -119,9 +119,9 @@ bool decode_objects(ByteReader in, const File::Chunk& chunk, Heap& heap) {
 void read_objects(File& file, Heap& heap) {
     const auto run = whole_run(file, snapshot::ChunkKind::Objects);
     ProgressLine progress("reading the objects", run.second);
-    heap.tags = Column<uint32_t>(run.second);
-    heap.positions = Column<uint32_t>(run.second + 1);
-    in_parallel(run.first.size(), [&](size_t index, size_t) {
+    heap.tags = os::Column<uint32_t>(run.second);
+    heap.positions = os::Column<uint32_t>(run.second + 1);
+    os::in_parallel(run.first.size(), [&](size_t index, size_t) {
         const File::Chunk& chunk = run.first[index];
         if (!decode_objects(ByteReader(file.unpack(chunk)), chunk, heap)) {
             file.reject("its objects");
@@ -150,7 +150,7 @@ void check_places(const File& file, const Heap& heap) {
 
 // How many edges each object has follows from its type and the dependent handles.
 bool index_edges(Heap& heap, uint64_t total) {
-    heap.first_edges = Column<heap::EdgeId>(size_t{heap.count()} + 1);
+    heap.first_edges = os::Column<heap::EdgeId>(size_t{heap.count()} + 1);
     for (const heap::Handle& handle : heap.handles) {
         if (handle.object < heap.count() && handle.dependent != kNoObject) {
             ++heap.first_edges[handle.object];
@@ -171,8 +171,8 @@ void read_edges(File& file, Heap& heap) {
     if (!index_edges(heap, run.second)) {
         file.reject("its references");
     }
-    heap.targets = Column<ObjectId>(run.second);
-    in_parallel(run.first.size(), [&](size_t index, size_t) {
+    heap.targets = os::Column<ObjectId>(run.second);
+    os::in_parallel(run.first.size(), [&](size_t index, size_t) {
         const File::Chunk& chunk = run.first[index];
         const std::vector<uint8_t> bytes = file.unpack(chunk);
         ByteReader in(bytes);

@@ -1,9 +1,9 @@
 #include "formats/recording_layout.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot_layout.h"
+#include "os/files.h"
+#include "os/parallel.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/parallel.h"
 #include "support/progress_line.h"
 
 #include <zstd.h>
@@ -76,7 +76,7 @@ SnapshotWriter::SnapshotWriter(const Fd& file, std::string name)
 }
 
 void SnapshotWriter::write(Bytes bytes) const {
-    if (!write_all(file_, bytes)) {
+    if (!os::write_all(file_, bytes)) {
         fail("cannot write {}: {}. Make room, or choose another place.", name_, errno_text());
     }
 }
@@ -134,7 +134,7 @@ void SnapshotWriter::add_facts(const heap::Heap& heap) {
 void SnapshotWriter::finish(const heap::Heap& heap) {
     ProgressLine progress("writing the snapshot", heap.count() + heap.targets.size());
     const auto add_all = [&](snapshot::ChunkKind kind, uint64_t total, const auto& encode) {
-        in_parallel((total + kItemsPerChunk - 1) / kItemsPerChunk, [&](size_t index, size_t) {
+        os::in_parallel((total + kItemsPerChunk - 1) / kItemsPerChunk, [&](size_t index, size_t) {
             const uint64_t first = index * kItemsPerChunk;
             const uint64_t count = std::min(kItemsPerChunk, total - first);
             ByteWriter out;

@@ -19,7 +19,7 @@ public:
 
     Dominators run() {
         {
-            Column<Number> numbers(heap_->count());
+            os::Column<Number> numbers(heap_->count());
             number_objects(numbers);
             list_predecessors(numbers);
         }
@@ -41,11 +41,11 @@ private:
     // In a dense graph each edge leads out of the cache. What is this many edges ahead is fetched.
     static constexpr uint32_t kAhead = 16;
 
-    template <class T> static void fetch(const Column<T>& column, size_t index) {
+    template <class T> static void fetch(const os::Column<T>& column, size_t index) {
         __builtin_prefetch(column.begin() + (index < column.size() ? index : 0));
     }
 
-    void number_objects(Column<Number>& numbers) {
+    void number_objects(os::Column<Number>& numbers) {
         // Meanwhile `semi_` holds the edge at which to go on, so the search needs no stack.
         const auto enter = [&](ObjectId object, Number parent) {
             const auto number = static_cast<Number>(objects_.size());
@@ -77,7 +77,8 @@ private:
         }
     }
 
-    template <class Visit> void for_each_edge(const Column<Number>& numbers, const Visit& visit) {
+    template <class Visit>
+    void for_each_edge(const os::Column<Number>& numbers, const Visit& visit) {
         for (ObjectId object = 0; object < heap_->count(); ++object) {
             progress_.tick();
             if (const Number from = numbers[object]; from != 0) {
@@ -95,12 +96,12 @@ private:
 
     // An edge from a lower number is itself a candidate for the semidominator, and is not kept.
     // Until an object's turn, `label_` holds the start of its list.
-    void list_predecessors(const Column<Number>& numbers) {
+    void list_predecessors(const os::Column<Number>& numbers) {
         std::ranges::copy(parent_, semi_.begin());
         for (const Root& root : heap_->roots) {
             semi_[numbers[root.object]] = 0;
         }
-        label_ = Column<Number>(objects_.size());
+        label_ = os::Column<Number>(objects_.size());
         for_each_edge(numbers, [&](Number from, Number to) {
             if (from > to) {
                 ++label_[to];
@@ -112,7 +113,7 @@ private:
         for (uint32_t& count : label_) {
             count = total += count;
         }
-        predecessors_ = Column<Number>(total);
+        predecessors_ = os::Column<Number>(total);
         for_each_edge(numbers, [&](Number from, Number to) {
             if (from > to) {
                 predecessors_[--label_[to]] = from;
@@ -141,7 +142,7 @@ private:
     // Until an object's turn, `dominator_` holds the first of those whose semidominator it is, and
     // then the next in the list that it has joined.
     void find_semidominators() {
-        dominator_ = Column<Number>(objects_.size());
+        dominator_ = os::Column<Number>(objects_.size());
         auto end = static_cast<uint32_t>(predecessors_.size());
         for (auto at = static_cast<Number>(objects_.size() - 1); at > 0; --at) {
             for (Number waiting = dominator_[at]; waiting != 0;) {
@@ -165,12 +166,12 @@ private:
     }
 
     Dominators by_object() {
-        Dominators result{{}, Column<ObjectId>(heap_->count(), kNoObject), {}};
+        Dominators result{{}, os::Column<ObjectId>(heap_->count(), kNoObject), {}};
         for (Number at = 1; at < objects_.size(); ++at) {
             result.dominator[objects_[at]] = objects_[dominator_[at]];
         }
         dominator_ = {};
-        result.retained = Column<uint64_t>(heap_->count());
+        result.retained = os::Column<uint64_t>(heap_->count());
         for (size_t at = objects_.size() - 1; at > 0; --at) {
             const ObjectId object = objects_[at];
             result.retained[object] += heap_->size(object);
@@ -187,12 +188,12 @@ private:
     const Heap* heap_;
     ProgressLine progress_;
     // All by number.
-    Column<ObjectId> objects_;
-    Column<Number> parent_;
-    Column<Number> semi_;
-    Column<Number> label_;
-    Column<Number> dominator_;
-    Column<Number> predecessors_;
+    os::Column<ObjectId> objects_;
+    os::Column<Number> parent_;
+    os::Column<Number> semi_;
+    os::Column<Number> label_;
+    os::Column<Number> dominator_;
+    os::Column<Number> predecessors_;
 };
 
 } // namespace
@@ -204,7 +205,7 @@ Dominators find_dominators(const Heap& heap) {
 std::vector<uint64_t> retained_by_group(const Heap& heap, const Dominators& dominators,
                                         const std::vector<uint32_t>& group_of_type) {
     // The objects are laid out so that each is followed by all that it retains.
-    Column<uint32_t> ends(heap.count());
+    os::Column<uint32_t> ends(heap.count());
     for (size_t at = dominators.order.size(); at-- > 0;) {
         const ObjectId object = dominators.order[at];
         ++ends[object];
@@ -212,7 +213,7 @@ std::vector<uint64_t> retained_by_group(const Heap& heap, const Dominators& domi
             ends[above] += ends[object];
         }
     }
-    Column<ObjectId> laid_out(dominators.order.size());
+    os::Column<ObjectId> laid_out(dominators.order.size());
     uint32_t top_end = 0;
     for (const ObjectId object : dominators.order) {
         const ObjectId above = dominators.dominator[object];

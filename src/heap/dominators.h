@@ -7,11 +7,11 @@ namespace clrscope::heap {
 // An object dominates those that every path from a root reaches through it, and so retains them.
 struct Dominators {
     // The reachable objects, each after its dominator.
-    Column<ObjectId> order;
+    os::Column<ObjectId> order;
     // The nearest one. No object if there is none, or the object is dead.
-    Column<ObjectId> dominator;
+    os::Column<ObjectId> dominator;
     // With its own size. Zero if the object is dead.
-    Column<uint64_t> retained;
+    os::Column<uint64_t> retained;
 };
 
 Dominators find_dominators(const Heap& heap);

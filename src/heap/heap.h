@@ -2,7 +2,7 @@
 
 #include "heap/facts.h"
 #include "heap/types.h"
-#include "support/column.h"
+#include "os/column.h"
 
 #include <memory>
 #include <optional>
@@ -36,14 +36,14 @@ struct Heap {
     std::vector<Region> regions;
     std::vector<Stretch> stretches;
 
-    Column<uint32_t> tags;
+    os::Column<uint32_t> tags;
     // The words of all objects before it, modulo 2^32. One more follows for the end.
-    Column<uint32_t> positions = Column<uint32_t>(1);
+    os::Column<uint32_t> positions = os::Column<uint32_t>(1);
 
     // Empty unless the graph was asked for. An object's edges are its slots, null ones too; then
     // the loader of its type, if that is collectible; then the objects that depend on it.
-    Column<EdgeId> first_edges;
-    Column<ObjectId> targets;
+    os::Column<EdgeId> first_edges;
+    os::Column<ObjectId> targets;
     std::vector<Root> roots; // by kind
     std::vector<Handle> handles;
     std::vector<NamedEdge> named_edges; // by edge

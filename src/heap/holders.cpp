@@ -140,7 +140,7 @@ private:
     const Heap* heap_;
     Holders* result_;
     ProgressLine progress_;
-    Column<ObjectId> queue_;
+    os::Column<ObjectId> queue_;
     size_t next_ = 0;
     std::vector<std::vector<uint32_t>> slot_steps_;
     absl::flat_hash_map<std::string, uint32_t> step_ids_;

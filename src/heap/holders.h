@@ -50,7 +50,7 @@ private:
     std::vector<Node> nodes_;
     std::vector<Loop> loops_; // by `to`
     std::vector<std::string> steps_;
-    Column<NodeId> node_of_;
+    os::Column<NodeId> node_of_;
 };
 
 } // namespace clrscope::heap

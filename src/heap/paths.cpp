@@ -14,7 +14,7 @@ public:
                 ends.add(root.object);
             }
         }
-        Column<ObjectId> queue;
+        os::Column<ObjectId> queue;
         queue.push(goal);
         reached_.add(goal);
         for (size_t next = 0; next < queue.size(); ++next) {
@@ -73,7 +73,7 @@ private:
     const Heap* heap_;
     ObjectId goal_;
     ObjectSet reached_;
-    Column<Onward> onward_;
+    os::Column<Onward> onward_;
 };
 
 } // namespace

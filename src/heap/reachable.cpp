@@ -14,7 +14,7 @@ ObjectSet find_reachable_past(const Heap& heap, const std::vector<ObjectId>& cut
     for (const ObjectId object : cut) {
         reached.add(object);
     }
-    Column<ObjectId> queue;
+    os::Column<ObjectId> queue;
     for (const Root& root : heap.roots) {
         if (reached.add(root.object)) {
             queue.push(root.object);

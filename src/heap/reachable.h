@@ -19,7 +19,7 @@ public:
     void share_with_forks() { words_.share_with_forks(); }
 
 private:
-    Column<uint64_t> words_;
+    os::Column<uint64_t> words_;
 };
 
 // The objects that a full collection would keep.

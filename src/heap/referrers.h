@@ -17,7 +17,7 @@ public:
         for (uint32_t& count : starts_) {
             count = total += count;
         }
-        edges_ = Column<EdgeId>(total);
+        edges_ = os::Column<EdgeId>(total);
         for (auto edge = static_cast<EdgeId>(heap.targets.size()); edge-- > 0;) {
             if (const ObjectId target = heap.targets[edge]; target != kNoObject) {
                 edges_[--starts_[target]] = edge;
@@ -30,8 +30,8 @@ public:
     }
 
 private:
-    Column<uint32_t> starts_;
-    Column<EdgeId> edges_;
+    os::Column<uint32_t> starts_;
+    os::Column<EdgeId> edges_;
 };
 
 inline ObjectId source_of(const Heap& heap, EdgeId edge) {

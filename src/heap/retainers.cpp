@@ -22,7 +22,7 @@ public:
             root_of_.try_emplace(heap_->roots[index].object, index);
         }
         // Zero is no node.
-        Column<uint32_t> node_of(heap_->count());
+        os::Column<uint32_t> node_of(heap_->count());
         for (const ObjectId object : dominators_->order) {
             const ObjectId above = dominators_->dominator[object];
             const bool is_top = start == kNoObject ? above == kNoObject : object == start;

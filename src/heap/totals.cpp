@@ -1,6 +1,6 @@
 #include "heap/totals.h"
 
-#include "support/parallel.h"
+#include "os/parallel.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -10,8 +10,8 @@ namespace {
 // Those that are not counted come last.
 std::vector<Amount> amounts_by_type(const Heap& heap, const ObjectSet* reachable) {
     const size_t uncounted = heap.types.size();
-    std::vector lanes(lane_count(), std::vector<Amount>(uncounted + 1));
-    in_parallel(heap.stretches.size(), [&](size_t stretch, size_t lane) {
+    std::vector lanes(os::lane_count(), std::vector<Amount>(uncounted + 1));
+    os::in_parallel(heap.stretches.size(), [&](size_t stretch, size_t lane) {
         Amount* amounts = lanes[lane].data();
         for (auto [object, end] = heap.objects_of(stretch); object < end; ++object) {
             const bool counts =

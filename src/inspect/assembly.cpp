@@ -1,8 +1,8 @@
 #include "inspect/assembly.h"
 
 #include "heap/reachable.h"
+#include "os/parallel.h"
 #include "support/error.h"
-#include "support/parallel.h"
 #include "support/progress_line.h"
 #include "support/text.h"
 
@@ -26,8 +26,8 @@ public:
             spans_.push_back({piece.start, piece.end - piece.start, total});
             total += (piece.end - piece.start) / kWord / kBits + 1;
         }
-        cells_ = Column<Cell>(total);
-        in_parallel(spans_.size(), [&](size_t stretch, size_t) {
+        cells_ = os::Column<Cell>(total);
+        os::in_parallel(spans_.size(), [&](size_t stretch, size_t) {
             const auto [first, end] = heap.objects_of(stretch);
             for (ObjectId object = first; object < end; ++object) {
                 const uint32_t word = heap.positions[object] - heap.positions[first];
@@ -72,7 +72,7 @@ private:
     };
 
     std::vector<Span> spans_;
-    Column<Cell> cells_;
+    os::Column<Cell> cells_;
 };
 
 class Linker {
@@ -108,7 +108,7 @@ public:
     // Returns the references that lead to no object.
     std::vector<heap::Damage> link(size_t stretch, heap::EdgeId edge) const {
         const Walk::Piece& piece = walk_->pieces[stretch];
-        Column<Address>& references = walk_->lanes[piece.lane].references;
+        os::Column<Address>& references = walk_->lanes[piece.lane].references;
         const Address* next = references.begin() + piece.from.references;
         std::vector<heap::Damage> damage;
         size_t hint = stretch;
@@ -182,10 +182,10 @@ void place_objects(Walk& walk, Heap& heap) {
         fail("the heap has {} objects, and clrscope holds at most {}.", format_count(count),
              format_count(heap::kMostObjects));
     }
-    heap.tags = Column<uint32_t>(count);
-    heap.positions = Column<uint32_t>(count + 1);
+    heap.tags = os::Column<uint32_t>(count);
+    heap.positions = os::Column<uint32_t>(count + 1);
     heap.positions[count] = first_positions.back();
-    in_parallel(walk.pieces.size(), [&](size_t stretch, size_t) {
+    os::in_parallel(walk.pieces.size(), [&](size_t stretch, size_t) {
         const Walk::Piece& piece = walk.pieces[stretch];
         Walk::Lane& lane = walk.lanes[piece.lane];
         const ObjectId first = heap.stretches[stretch].first;
@@ -214,11 +214,11 @@ void link_objects(Walk& walk, const std::vector<ObjectId>& loaders, Heap& heap) 
              "works without them.",
              format_count(first_edges.back()), format_count(heap::kMostEdges));
     }
-    heap.first_edges = Column<heap::EdgeId>(size_t{heap.count()} + 1);
+    heap.first_edges = os::Column<heap::EdgeId>(size_t{heap.count()} + 1);
     heap.first_edges[heap.count()] = static_cast<heap::EdgeId>(first_edges.back());
-    heap.targets = Column<ObjectId>(first_edges.back());
+    heap.targets = os::Column<ObjectId>(first_edges.back());
     std::vector<std::vector<heap::Damage>> damage(walk.pieces.size());
-    in_parallel(walk.pieces.size(), [&](size_t stretch, size_t) {
+    os::in_parallel(walk.pieces.size(), [&](size_t stretch, size_t) {
         damage[stretch] = linker.link(stretch, static_cast<heap::EdgeId>(first_edges[stretch]));
         progress.add(walk.pieces[stretch].to.objects - walk.pieces[stretch].from.objects);
     });
@@ -238,7 +238,7 @@ void find_twins(Walk& walk, Heap& heap) {
     }
     ProgressLine progress("comparing strings", count);
     // With 96 bits, two of a billion different strings are taken as equal once in 10^11 heaps.
-    Column<const Walk::StringHash*> table(count + count / 2 + 1);
+    os::Column<const Walk::StringHash*> table(count + count / 2 + 1);
     for (size_t stretch = 0; stretch < walk.pieces.size(); ++stretch) {
         const Walk::Piece& piece = walk.pieces[stretch];
         for (size_t at = piece.from.strings; at < piece.to.strings; ++at) {

@@ -1,8 +1,8 @@
 #include "inspect/core_image.h"
 
 #include "base/short_text.h"
+#include "os/descriptors.h"
 #include "profile/process_names.h"
-#include "support/confined_path.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -16,7 +16,7 @@ namespace clrscope::inspect {
 namespace {
 
 using formats::ElfCore;
-using formats::MappedFile;
+using os::MappedFile;
 
 std::string_view folder_of(std::string_view path) {
     return path.substr(0, path.size() - base_name(path).size());
@@ -32,10 +32,11 @@ uint64_t time_of_change(const Fd& file) {
 }
 
 // The runtime and the assemblies are read for their constants and their metadata, never run.
-void fill_from_files(ElfCore& core, const MappedFile& runtime_mapping, const RuntimeFiles& runtime,
-                     const FileRoot& root, bool is_own_root, Image& image) {
+void fill_from_files(ElfCore& core, const os::MappedFile& runtime_mapping,
+                     const RuntimeFiles& runtime, const os::FileRoot& root, bool is_own_root,
+                     Image& image) {
     std::map<std::string, bool> is_needed;
-    for (const MappedFile& mapping : core.mappings()) {
+    for (const os::MappedFile& mapping : core.mappings()) {
         const std::string path = without_deleted(mapping.path);
         if (path.ends_with(".dll") || path.ends_with(".exe") ||
             mapping.path == runtime_mapping.path) {
@@ -79,16 +80,16 @@ void fill_from_files(ElfCore& core, const MappedFile& runtime_mapping, const Run
 }
 
 // Their tables unwind the stacks. A file is the same if its first page is, which has its build id.
-void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const FileRoot& root) {
+void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const os::FileRoot& root) {
     using Page = std::array<char, 4096>;
-    for (const MappedFile& mapping : core.mappings()) {
+    for (const os::MappedFile& mapping : core.mappings()) {
         const auto first = mapping.offset == 0 ? core.get<Page>(mapping.start) : std::nullopt;
         if (!first || std::memcmp(first->data(), ELFMAG, SELFMAG) != 0) {
             continue;
         }
         const std::string path = without_deleted(mapping.path);
         for (const Fd& file : {open_in(runtime.folder, base_name(path)), root.open_regular(path)}) {
-            if (file && FileMemory(Fd(dup(file.get()))).get<Page>(0) == first) {
+            if (file && os::FileMemory(Fd(dup(file.get()))).get<Page>(0) == first) {
                 core.fill_from(mapping.path, Fd(fcntl(file.get(), F_DUPFD_CLOEXEC, 0)));
             }
         }
@@ -118,11 +119,11 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
                         format_bytes(core->file_size()), format_bytes(core->whole_size()));
         image->gaps.push_back({"cut-core", image->known_lack});
     }
-    auto mapping = std::ranges::find_if(core->mappings(), [](const MappedFile& each) {
+    auto mapping = std::ranges::find_if(core->mappings(), [](const os::MappedFile& each) {
         return each.offset == 0 && base_name(without_deleted(each.path)) == kRuntimeLibrary;
     });
     if (mapping == core->mappings().end()) {
-        mapping = std::ranges::find_if(core->mappings(), [&](const MappedFile& each) {
+        mapping = std::ranges::find_if(core->mappings(), [&](const os::MappedFile& each) {
             return each.offset == 0 && !contains(base_name(each.path), ".so") &&
                    has_runtime_in_it(*core, each.start);
         });
@@ -138,12 +139,12 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
              image->known_lack);
     }
     if (!choice.sysroot.empty()) {
-        image->root = FileRoot(open_as_root(choice.sysroot));
+        image->root = os::FileRoot(choice.sysroot);
     }
-    const FileRoot& root = image->root;
+    const os::FileRoot& root = image->root;
     RuntimeFiles runtime = find_runtime(*core, mapping->start, without_deleted(mapping->path),
                                         choice.runtime, choice.sysroot.empty() ? nullptr : &root);
-    raise_descriptor_limit();
+    os::raise_descriptor_limit();
     fill_from_files(*core, *mapping, runtime, root, choice.sysroot.empty(), *image);
     fill_libraries(*core, runtime, root);
     image->origin.source = heap::Source::Core;

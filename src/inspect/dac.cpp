@@ -115,7 +115,7 @@ Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
     : image_(&image), pulse_(&pulse), memory_(*image.memory) {
     g_dac = this;
     const bool is_for_musl = dlopen(kMuslLibrary, RTLD_NOW | RTLD_NOLOAD) != nullptr;
-    void* library = dlopen(path_through(image.dac).c_str(),
+    void* library = dlopen(os::path_through(image.dac).c_str(),
                            RTLD_NOW | RTLD_LOCAL | (is_for_musl ? RTLD_DEEPBIND : 0));
     if (library == nullptr) {
         fail("it does not load on this system ({})", dlerror()); // NOLINT(concurrency-mt-unsafe)

@@ -1,8 +1,8 @@
-#include "capture/attach.h"
-#include "capture/link.h"
 #include "inspect/live_image.h"
 #include "support/messages.h"
 #include "support/text.h"
+#include "target/attach.h"
+#include "target/link.h"
 
 #include <sys/socket.h>
 
@@ -26,7 +26,7 @@ public:
     // process has taken the memory that it was last allowed.
     void fork(Nanos lifetime, uint64_t cost) {
         ByteReader hello = expect(wire::Type::Hello, kGreetingLimit);
-        if (hello.text() != wire::kGreeting || hello.varint() != wire::kVersion) {
+        if (!target::take_greeting(hello)) {
             throw CannotFork("the agent library is of another release than this clrscope");
         }
         link_.send_freeze(lifetime, elapsed(cost + kMemoryReserve, watch_->room().left()));
@@ -41,7 +41,7 @@ public:
         origin.pause = expect(wire::Type::Frozen, kForkLimit).varint();
         exists_ = true;
         origin.source = heap::Source::Fork;
-        memory = std::make_shared<FileMemory>(link_.take_descriptor());
+        memory = std::make_shared<os::FileMemory>(link_.take_descriptor());
     }
 
     void check_still_there() const override {
@@ -52,8 +52,7 @@ public:
 
 private:
     [[noreturn]] void reject_loss() const {
-        if (link_.is_open() &&
-            capture::wait_readable(link_.socket(), monotonic_now() + kReasonLimit)) {
+        if (link_.is_open() && os::wait_readable(link_.socket(), monotonic_now() + kReasonLimit)) {
             link_.receive();
         }
         if (const auto message = link_.next_message();
@@ -78,7 +77,7 @@ private:
             if (!link_.is_open()) {
                 reject_loss();
             }
-            if (!capture::wait_readable(link_.socket(), deadline)) {
+            if (!os::wait_readable(link_.socket(), deadline)) {
                 throw CannotFork("the agent in it does not answer");
             }
             link_.receive();
@@ -86,19 +85,19 @@ private:
     }
 
     DeferredMessages quiet_; // outlives the copy
-    mutable capture::Link link_;
+    mutable target::Link link_;
     mutable std::string loss_ = "its copy ended before it had been read";
     MemoryWatch* watch_;
     std::atomic<bool> exists_{false};
     std::atomic<bool> was_ended_{false};
 };
 
-Fd connect(const capture::Target& target) {
-    if (target.state == 'T') {
+Fd connect(const os::Process& target) {
+    if (target.state == os::Process::State::Stopped) {
         throw CannotFork("it is stopped already");
     }
     try {
-        return capture::connect_to_agent(target);
+        return target::connect_to_agent(target);
     } catch (const Error& error) {
         // The advice that follows is for recordings.
         const std::string_view text = error.what();
@@ -108,12 +107,12 @@ Fd connect(const capture::Target& target) {
 
 } // namespace
 
-std::unique_ptr<Image> fork_process(const capture::Target& target, MemoryWatch& watch) {
+std::unique_ptr<Image> fork_process(const os::Process& target, MemoryWatch& watch) {
     if (const std::string lack = lack_of_room_to_fork(target, watch.room()); !lack.empty()) {
         throw CannotFork(lack);
     }
     auto image = std::make_unique<ForkedImage>(connect(target), watch);
-    image->fork(longest_hold(target), cost_of_fork(target).at_once);
+    image->fork(os::longest_hold(target), cost_of_fork(target).at_once);
     return image;
 }
 

@@ -2,8 +2,8 @@
 
 #include "inspect/assembly.h"
 #include "inspect/questions.h"
+#include "os/parallel.h"
 #include "support/error.h"
-#include "support/parallel.h"
 #include "support/progress_line.h"
 #include "support/text.h"
 
@@ -113,8 +113,8 @@ void HeapReader::copy_values(const Image& image, const ValueSink& sink) const {
         }
     }
     ProgressLine progress("copying the values", blocks.size());
-    std::vector buffers(lane_count(), std::vector<uint8_t>(kValueBlock));
-    in_parallel(blocks.size(), [&](size_t index, size_t lane) {
+    std::vector buffers(os::lane_count(), std::vector<uint8_t>(kValueBlock));
+    os::in_parallel(blocks.size(), [&](size_t index, size_t lane) {
         for (auto [at, end] = blocks[index]; at < end;) {
             const size_t got =
                 image.memory->read_some(at, std::span(buffers[lane]).first(end - at));

@@ -29,13 +29,13 @@ struct Image {
 
     // Null if it lacks them.
     const user_regs_struct* registers_of(uint32_t os_id) const {
-        const auto found = std::ranges::find(threads, os_id, &formats::ThreadRegisters::os_id);
+        const auto found = std::ranges::find(threads, os_id, &os::ThreadRegisters::os_id);
         return found == threads.end() ? nullptr : &found->registers;
     }
 
     // It was started by `gc-run`.
     bool has_own_collector() const {
-        return std::ranges::any_of(mappings, [](const formats::MappedFile& mapping) {
+        return std::ranges::any_of(mappings, [](const os::MappedFile& mapping) {
             return base_name(mapping.path).starts_with(wire::gc::kLibrary);
         });
     }
@@ -43,11 +43,11 @@ struct Image {
     heap::Origin origin;
     // For several threads, and for a forked worker that may not open files.
     std::shared_ptr<Memory> memory;
-    std::vector<formats::ThreadRegisters> threads;
+    std::vector<os::ThreadRegisters> threads;
     uint32_t main_thread = 0;
     process::Cause cause;
-    std::vector<formats::MappedFile> mappings; // by address
-    FileRoot root;                             // where their paths lead
+    std::vector<os::MappedFile> mappings; // by address
+    os::FileRoot root;                    // where their paths lead
     Address runtime_base = 0;
     Fd dac; // the runtime's data-access library
     // Why parts may be unreadable, and what to do, as whole sentences.

@@ -12,7 +12,7 @@ constexpr int kMostWalks = 3;
 
 class LiveHeap {
 public:
-    LiveHeap(const capture::Target& target, const LiveRequest& request)
+    LiveHeap(const os::Process& target, const LiveRequest& request)
         : target_(&target), request_(&request), process_(target, request.runtime_folder) {}
 
     // The copy takes the runtime's shared memory a moment after the rest. A type or a method that
@@ -66,12 +66,12 @@ private:
         }
     }
 
-    const capture::Target* target_;
+    const os::Process* target_;
     const LiveRequest* request_;
     LiveProcess process_;
 };
 
-std::optional<HeapReader> try_fork(const capture::Target& target, const LiveHeap& process,
+std::optional<HeapReader> try_fork(const os::Process& target, const LiveHeap& process,
                                    Method method, MemoryWatch& watch, Nanos& pause) {
     try {
         return process.read_by_fork(watch, pause);
@@ -91,12 +91,12 @@ std::optional<HeapReader> try_fork(const capture::Target& target, const LiveHeap
 
 } // namespace
 
-heap::Heap read_live_heap(const capture::Target& target, const LiveRequest& request,
+heap::Heap read_live_heap(const os::Process& target, const LiveRequest& request,
                           MemoryWatch& watch) {
     const LiveHeap process(target, request);
     Nanos pause = 0;
     HeapReader reader = [&] {
-        const NoJobStop guard;
+        const os::DeferredSuspension guard;
         auto forked = request.method == Method::Stop
                           ? std::nullopt
                           : try_fork(target, process, request.method, watch, pause);

@@ -16,7 +16,7 @@ struct LiveRequest {
 };
 
 // The process runs again, and its copy has ended, before the heap is put together.
-heap::Heap read_live_heap(const capture::Target& target, const LiveRequest& request,
+heap::Heap read_live_heap(const os::Process& target, const LiveRequest& request,
                           MemoryWatch& watch);
 
 } // namespace clrscope::inspect

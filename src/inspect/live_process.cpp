@@ -1,58 +1,55 @@
 #include "inspect/live_process.h"
 
-#include "capture/attach.h"
-#include "capture/discovery.h"
-#include "capture/suspended_start.h"
 #include "inspect/live_image.h"
 #include "inspect/runtime_files.h"
+#include "os/mappings.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/attach.h"
+#include "target/discovery.h"
+#include "target/suspended_start.h"
 
 #include <filesystem>
-#include <sstream>
 #include <thread>
 
 namespace clrscope::inspect {
 
-LiveProcess::LiveProcess(const capture::Target& target, std::string runtime_folder)
+LiveProcess::LiveProcess(const os::Process& target, std::string runtime_folder)
     : target_(&target), runtime_folder_(std::move(runtime_folder)) {
-    capture::check_readable(target);
-    capture::reject_native_aot(target);
-    if (target.distant) {
+    target::check_readable(target);
+    target::reject_native_aot(target);
+    if (target.socket_only) {
         fail("process {} shows only by its socket, and its memory can be read only through /proc. "
-             "Share "
-             "its PID namespace (shareProcessNamespace, or --pid container:NAME), and run as its "
+             "Share its PID namespace (shareProcessNamespace, or --pid container:NAME), and run as "
+             "its "
              "user.",
              target.pid);
     }
-    std::error_code error;
-    const std::string program =
-        std::filesystem::read_symlink(target.proc_path("exe"), error).filename();
-    runtime_ = target.mapping_of(capture::form_of(target) == capture::Form::SingleFile
-                                     ? without_deleted(program)
-                                     : std::string(kRuntimeLibrary));
+    const std::string program = std::filesystem::path(target.executable_path()).filename();
+    runtime_ = os::mapping_of(target, target::form_of(target) == target::Form::SingleFile
+                                          ? without_deleted(program)
+                                          : std::string(kRuntimeLibrary));
     if (runtime_.path.empty()) {
         fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
     }
-    if (capture::waits_to_start(target)) {
-        capture::reject_waiting(target);
+    if (target::waits_to_start(target)) {
+        target::reject_waiting(target);
     }
 }
 
 // The file on disk tells the build as well as its image does, unless an update has replaced it.
 void LiveProcess::find_files() const {
-    const FileRoot root = target_->root();
-    if (FileMemory image(open_regular_file(target_->proc_path("mem"))); image.file()) {
+    const os::FileRoot root = target_->root();
+    if (os::FileMemory image(target_->open_memory()); image.file()) {
         find_runtime(image, runtime_.start, runtime_.path, runtime_folder_, &root, true);
-    } else if (FileMemory file(root.open_regular(runtime_.path)); file.file()) {
+    } else if (os::FileMemory file(root.open_regular(runtime_.path)); file.file()) {
         find_runtime_of_file(file, runtime_.path, runtime_folder_, root);
     }
 }
 
 void LiveProcess::describe(Image& image) const {
-    constexpr size_t kLargestMap = size_t{256} << 20U;
     image.runtime_base = runtime_.start;
     image.check_still_there();
     image.root = target_->root();
@@ -64,30 +61,28 @@ void LiveProcess::describe(Image& image) const {
     image.origin.pid = static_cast<uint32_t>(target_->pid);
     image.origin.program = profile::program_name(target_->arguments);
     image.origin.time = read_clock(CLOCK_REALTIME) / kSecond;
-    for (const std::string& line :
-         split(read_file(target_->proc_path("maps"), kLargestMap).value_or(""), '\n')) {
-        if (const auto mapping = parse_mapping(line);
-            mapping && (mapping->is_file || mapping->path == "[vdso]")) {
-            image.mappings.push_back(static_cast<const formats::MappedFile&>(*mapping));
+    for (const os::Mapping& mapping : os::read_mappings(*target_)) {
+        if (mapping.is_file || mapping.path == "[vdso]") {
+            image.mappings.push_back(static_cast<const os::MappedFile&>(mapping));
         }
     }
 }
 
 std::unique_ptr<Image> LiveProcess::glance() const {
     auto image = std::make_unique<Image>();
-    Fd memory = open_regular_file(target_->proc_path("mem"));
+    Fd memory = target_->open_memory();
     if (!memory) {
         fail("cannot read process {}: {}. Run clrscope as root or with CAP_SYS_PTRACE.",
              target_->pid, errno_text());
     }
-    image->memory = std::make_shared<FileMemory>(std::move(memory));
+    image->memory = std::make_shared<os::FileMemory>(std::move(memory));
     image->origin.source = heap::Source::Stop;
     describe(*image);
     return image;
 }
 
 bool LiveProcess::use_stopped(const Use& use, bool is_last) const {
-    const auto image = stop_process(*target_);
+    const auto image = stopped_image(*target_);
     bool is_done = false;
     try {
         describe(*image);
@@ -105,19 +100,21 @@ Nanos LiveProcess::while_stopped(const Use& use) const {
     constexpr Nanos kPatience = 20 * kSecond;
     constexpr std::chrono::milliseconds kLongestWait(200);
     constexpr int kMostBreaks = 3;
-    const NoJobStop guard;
+    // Ctrl-Z would leave the process stopped.
+    const os::DeferredSuspension guard;
     Nanos deadline = monotonic_now() + kPatience;
     Nanos pause = 0;
     int breaks = 0;
     for (std::chrono::milliseconds wait(5);; wait = std::min(2 * wait, kLongestWait)) {
         const Nanos start = monotonic_now();
         try {
-            const bool is_done = use_stopped(use, start > deadline || target_->state == 'T');
+            const bool is_done =
+                use_stopped(use, start > deadline || target_->state == os::Process::State::Stopped);
             pause += monotonic_now() - start;
             if (is_done) {
                 return pause;
             }
-        } catch (const HoldBroken& broken) {
+        } catch (const os::HoldBroken& broken) {
             if (++breaks == kMostBreaks) {
                 throw;
             }
@@ -128,22 +125,6 @@ Nanos LiveProcess::while_stopped(const Use& use) const {
         }
         std::this_thread::sleep_for(wait);
     }
-}
-
-std::optional<LiveMapping> parse_mapping(const std::string& line) {
-    LiveMapping mapping;
-    std::istringstream in(line);
-    char dash = 0;
-    std::string device;
-    uint64_t inode = 0;
-    in >> std::hex >> mapping.start >> dash >> mapping.end >> mapping.access >> mapping.offset >>
-        device >> std::dec >> inode;
-    if (!in || dash != '-' || mapping.access.size() != 4) {
-        return std::nullopt;
-    }
-    std::getline(in >> std::ws, mapping.path);
-    mapping.is_file = inode != 0;
-    return mapping;
 }
 
 } // namespace clrscope::inspect

@@ -1,17 +1,13 @@
 #include "inspect/memory_watch.h"
 
+#include "os/own_process.h"
+#include "os/signals.h"
 #include "support/interruption.h"
 #include "support/messages.h"
 #include "support/text.h"
 
-#include <fcntl.h>
-
-#include <csignal>
-
 namespace clrscope::inspect {
 namespace {
-
-using capture::kilobytes_in;
 
 constexpr auto kPeriod = std::chrono::milliseconds(5);
 // A young collection or two write to about this share of a heap.
@@ -21,13 +17,13 @@ constexpr uint64_t kLargestArrayShare = 4;
 
 } // namespace
 
-ForkCost cost_of_fork(const capture::Target& target) {
-    const std::string status = read_file(target.proc_path("status")).value_or("");
-    const uint64_t at_once = kilobytes_in(status, "VmPTE") + kilobytes_in(status, "RssShmem");
-    return {at_once, at_once + kilobytes_in(status, "RssAnon") / kWrittenShare + kMemoryReserve};
+ForkCost cost_of_fork(const os::Process& target) {
+    const os::MemoryUse use = target.memory_use();
+    const uint64_t at_once = use.page_tables + use.shared;
+    return {at_once, at_once + use.anonymous / kWrittenShare + kMemoryReserve};
 }
 
-std::string lack_of_room_to_fork(const capture::Target& target, const capture::MemoryRoom& room) {
+std::string lack_of_room_to_fork(const os::Process& target, const os::MemoryRoom& room) {
     if (!room.is_known()) {
         return "its memory limit cannot be read, since its control group is mounted neither in "
                "its container nor here";
@@ -40,15 +36,11 @@ std::string lack_of_room_to_fork(const capture::Target& target, const capture::M
                                         format_bytes(left), format_bytes(needed));
 }
 
-MemoryWatch::MemoryWatch(const capture::Target& target, std::function<void()> free_memory)
+MemoryWatch::MemoryWatch(const os::Process& target, std::function<void()> free_memory)
     : room_(target), free_memory_(std::move(free_memory)) {
-    const Fd score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
-    write_all(score.get(), bytes_of("1000"));
+    os::offer_to_be_killed_first();
     thread_ = std::jthread([this](const std::stop_token& stop) {
-        // Signals are for the main thread, which knows when they can be taken.
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, nullptr);
+        os::keep_signals_from_this_thread();
         while (!stop.stop_requested()) {
             constexpr uint64_t kMostPeriods = 4;
             std::this_thread::sleep_for(
@@ -71,7 +63,7 @@ uint64_t MemoryWatch::look() {
             return left;
         }
     }
-    const uint64_t own = kilobytes_in(read_file("/proc/self/status").value_or(""), "RssAnon");
+    const uint64_t own = os::own_anonymous_memory();
     const uint64_t least = kMemoryReserve / 2 + (free_memory_ ? own / kLargestArrayShare : 0);
     const uint64_t shared = left < least ? room_.shared() : left;
     if (shared >= least || own <= shared) {

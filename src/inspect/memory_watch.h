@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/memory_room.h"
+#include "os/limits.h"
 
 #include <functional>
 #include <mutex>
@@ -16,9 +16,9 @@ struct ForkCost {
     uint64_t least_room = 0;
 };
 
-ForkCost cost_of_fork(const capture::Target& target);
+ForkCost cost_of_fork(const os::Process& target);
 // Why there is no memory for a fork, as a clause. Empty if there is.
-std::string lack_of_room_to_fork(const capture::Target& target, const capture::MemoryRoom& room);
+std::string lack_of_room_to_fork(const os::Process& target, const os::MemoryRoom& room);
 
 // Keeps clrscope from running a live process out of memory. While a forked copy lives, each page
 // that the process writes is doubled; and clrscope may share the process's limit. When room runs
@@ -27,10 +27,9 @@ class MemoryWatch {
 public:
     // Giving up ends clrscope, unless there is `free_memory`: then that is called, and long steps
     // fail for as long as room is short.
-    explicit MemoryWatch(const capture::Target& target,
-                         std::function<void()> free_memory = nullptr);
+    explicit MemoryWatch(const os::Process& target, std::function<void()> free_memory = nullptr);
 
-    const capture::MemoryRoom& room() const { return room_; }
+    const os::MemoryRoom& room() const { return room_; }
     // It is told at each look what the copy may still take, and must end the copy at zero. Null
     // when there is no copy.
     void guard_copy(std::function<void(uint64_t)> allow);
@@ -39,7 +38,7 @@ private:
     // Returns the room that it saw.
     uint64_t look();
 
-    capture::MemoryRoom room_;
+    os::MemoryRoom room_;
     std::function<void()> free_memory_;
     std::mutex mutex_;
     std::function<void(uint64_t)> allow_;

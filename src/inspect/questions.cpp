@@ -1,6 +1,6 @@
 #include "inspect/questions.h"
 
-#include "inspect/worker.h"
+#include "os/worker.h"
 #include "support/progress_line.h"
 
 namespace clrscope::inspect {
@@ -10,7 +10,7 @@ std::string Questions::ask(const Image& image) const {
     constexpr Nanos kPatience = 15 * kSecond;
     ProgressLine progress("asking the runtime", questions_.size());
     std::optional<Dac> dac;
-    const std::string trouble = run_guarded({
+    const std::string trouble = os::run_guarded({
         questions_.size(),
         kPatience,
         [&](std::atomic<uint64_t>& pulse) { dac.emplace(image, pulse); },

@@ -2,11 +2,11 @@
 
 #include "base/elf_note.h"
 #include "base/short_text.h"
-#include "capture/discovery.h"
-#include "capture/libraries.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/discovery.h"
+#include "target/libraries.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -92,7 +92,8 @@ std::vector<fs::path> installed_runtimes() {
         home + "/.dotnet"};
     const std::string processor(kProcessor.in_dotnet);
     for (const std::string& ending : {"_" + processor, std::string()}) {
-        const std::string text = read_file("/etc/dotnet/install_location" + ending).value_or("");
+        const std::string text =
+            os::read_file("/etc/dotnet/install_location" + ending).value_or("");
         roots.push_back(text.substr(0, text.find('\n')));
     }
     for (const std::string& folder : split(own_variable("PATH").value_or(""), ':')) {
@@ -136,7 +137,7 @@ public:
     const std::string& refusal() const { return refusal_; }
 
     std::optional<RuntimeFiles> try_folder(RootedFolder opened) {
-        FileMemory runtime(open_in(opened, kRuntimeLibrary));
+        os::FileMemory runtime(open_in(opened, kRuntimeLibrary));
         std::string stamp = stamp_;
         if (runtime.file() && !build_id_.empty()) {
             if (const std::string id = build_id_at(runtime, 0); id != build_id_) {
@@ -146,7 +147,7 @@ public:
             }
             stamp = stamp_at(runtime, 0, true);
         }
-        const auto dac = read_all(open_in(opened, kDacLibrary), kLargestLibrary);
+        const auto dac = os::read_all(open_in(opened, kDacLibrary), kLargestLibrary);
         if (!dac) {
             return std::nullopt;
         }
@@ -160,11 +161,11 @@ public:
             return std::nullopt;
         }
         if (contains(*dac, kMuslLibrary)) {
-            dlopen(capture::find_library("libclrscope_musl.so").c_str(), RTLD_NOW);
+            dlopen(target::find_library("libclrscope_musl.so").c_str(), RTLD_NOW);
         }
         // What is loaded is what was checked, whoever may read the file and however it is mounted.
-        Fd copy(memfd_create("dac", MFD_CLOEXEC));
-        if (!write_all(copy.get(), bytes_of(*dac))) {
+        Fd copy(os::memory_file("dac"));
+        if (!os::write_all(copy.get(), bytes_of(*dac))) {
             fail("cannot make a copy of {} in memory: {}.", kDacLibrary, errno_text());
         }
         return RuntimeFiles{std::move(opened), std::move(copy), version_in(stamp)};
@@ -186,14 +187,14 @@ private:
 };
 
 void check_supported(const std::string& version) {
-    if (!version.empty() && !capture::is_supported_runtime(version)) {
+    if (!version.empty() && !target::is_supported_runtime(version)) {
         fail("the process ran on .NET {}, which is not supported. Run it on .NET 8 to 11.",
              version);
     }
 }
 
 RuntimeFiles find(Search search, const std::string& mapped_path, const std::string& chosen_folder,
-                  const FileRoot* own_root, bool is_running) {
+                  const os::FileRoot* own_root, bool is_running) {
     if (!search.knows_the_build()) {
         fail("the runtime's own memory is missing, and nothing can be found without it.");
     }
@@ -262,7 +263,7 @@ std::vector<Elf64_Phdr> segments_at(Memory& memory, Address base) {
 
 Fd open_in(const RootedFolder& folder, std::string_view name) {
     const std::string path = fmt::format("{}/{}", folder.path, name);
-    return folder.root != nullptr ? folder.root->open_regular(path) : open_regular_file(path);
+    return folder.root != nullptr ? folder.root->open_regular(path) : os::open_regular_file(path);
 }
 
 std::string build_id_at(Memory& memory, Address base) {
@@ -279,7 +280,7 @@ std::string build_id_at(Memory& memory, Address base) {
 }
 
 RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
-                          const std::string& chosen_folder, const FileRoot* own_root,
+                          const std::string& chosen_folder, const os::FileRoot* own_root,
                           bool is_running) {
     return find({memory, base, mapped_path, false}, mapped_path, chosen_folder, own_root,
                 is_running);
@@ -290,7 +291,7 @@ bool has_runtime_in_it(Memory& memory, Address base) {
 }
 
 RuntimeFiles find_runtime_of_file(Memory& file, const std::string& path,
-                                  const std::string& chosen_folder, const FileRoot& own_root) {
+                                  const std::string& chosen_folder, const os::FileRoot& own_root) {
     return find({file, 0, path, true}, path, chosen_folder, &own_root, true);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/processor.h"
-#include "support/files.h"
+#include "os/files.h"
 
 #include <elf.h>
 
@@ -21,7 +21,7 @@ struct FileChoice {
 
 // The links in it stay inside its root, which must outlive this.
 struct RootedFolder {
-    const FileRoot* root = nullptr; // null for our own
+    const os::FileRoot* root = nullptr; // null for our own
     std::string path;
 };
 
@@ -43,12 +43,12 @@ std::string build_id_at(Memory& memory, Address base);
 // `mapped_path`. Its DAC is code, so that path counts only inside `own_root`, which the user chose
 // as a process or a sysroot. Otherwise it is `chosen_folder`, or else an installation of .NET.
 RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mapped_path,
-                          const std::string& chosen_folder, const FileRoot* own_root,
+                          const std::string& chosen_folder, const os::FileRoot* own_root,
                           bool is_running = false);
 // Of the image of a program: whether it is a single file, by the stamp among its variables.
 bool has_runtime_in_it(Memory& memory, Address base);
 // As find_runtime, for the file that a live process has mapped.
 RuntimeFiles find_runtime_of_file(Memory& file, const std::string& path,
-                                  const std::string& chosen_folder, const FileRoot& own_root);
+                                  const std::string& chosen_folder, const os::FileRoot& own_root);
 
 } // namespace clrscope::inspect

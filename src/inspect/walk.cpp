@@ -5,7 +5,7 @@
 #include "inspect/type_table.h"
 #include "inspect/uncleared_room.h"
 #include "inspect/window.h"
-#include "support/parallel.h"
+#include "os/parallel.h"
 #include "support/progress_line.h"
 
 #include <xxhash.h>
@@ -337,10 +337,10 @@ Walk walk_heap(const Image& image, const HeapLayout& layout, Depth depth) {
                   depth,
                   image.is_at_safe_point(),
                   find_uncleared_room(image, layout)};
-    Walk walk{std::vector<Walk::Lane>(lane_count()), {}, {}};
-    std::vector<std::unique_ptr<Walker>> walkers(lane_count());
+    Walk walk{std::vector<Walk::Lane>(os::lane_count()), {}, {}};
+    std::vector<std::unique_ptr<Walker>> walkers(os::lane_count());
     std::vector<std::vector<Walk::Piece>> pieces(order.size());
-    in_parallel(order.size(), [&](size_t index, size_t lane) {
+    os::in_parallel(order.size(), [&](size_t index, size_t lane) {
         if (!walkers[lane]) {
             walkers[lane] = std::make_unique<Walker>(job, walk.lanes[lane], lane);
         }

@@ -23,10 +23,10 @@ struct Walk {
 
     // What one thread has read.
     struct alignas(64) Lane {
-        Column<uint32_t> tags;
-        Column<uint32_t> words;
-        Column<Address> references;
-        Column<StringHash> strings;
+        os::Column<uint32_t> tags;
+        os::Column<uint32_t> words;
+        os::Column<Address> references;
+        os::Column<StringHash> strings;
     };
 
     struct Mark {

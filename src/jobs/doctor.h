@@ -1,6 +1,6 @@
 #pragma once
 
-#include "capture/target.h"
+#include "os/process.h"
 
 namespace clrscope::jobs {
 
@@ -16,10 +16,9 @@ struct Check {
 // The first of each is whether anything can be recorded. Neither changes or loads anything in a
 // process.
 std::vector<Check> check_host();
-std::vector<Check> check_process(const capture::Target& target);
+std::vector<Check> check_process(const os::Process& target);
 
 Check check_tracing();
-// Of the process with these lines in /proc/PID/status.
-Check check_high_rates(const std::string& status);
+Check check_high_rates(const os::Process& process);
 
 } // namespace clrscope::jobs

@@ -3,6 +3,7 @@
 #include "base/patterns.h"
 #include "jobs/dumps.h"
 #include "jobs/recording_steps.h"
+#include "os/mappings.h"
 #include "profile/process_names.h"
 #include "reports/dump/dump_reports.h"
 #include "wire/holds.h"
@@ -36,7 +37,7 @@ DumpTriggers::DumpTriggers(DumpWishes wishes, const RecordingRequest& request,
     stem_ = folder / fresh_path(command, fmt::format("-{}", getpid()));
 }
 
-capture::Variables DumpTriggers::variables() const {
+os::Variables DumpTriggers::variables() const {
     if (!wishes_.crash) {
         return {};
     }
@@ -49,7 +50,7 @@ capture::Variables DumpTriggers::variables() const {
 }
 
 void DumpTriggers::check(capture::Recorder& recorder) {
-    recorder.release_throws([&](const capture::Target& target, const capture::HeldThrow& held) {
+    recorder.release_throws([&](const os::Process& target, const capture::HeldThrow& held) {
         Patterns patterns;
         std::ranges::for_each(wishes_.exceptions,
                               [&](const std::string& each) { patterns.add(each); });
@@ -59,19 +60,20 @@ void DumpTriggers::check(capture::Recorder& recorder) {
     });
     const bool is_due = monotonic_now() >= due();
     memory_due_ = is_due ? monotonic_now() + kMemoryInterval : memory_due_;
-    for (const capture::Target& target : recorder.targets()) {
+    for (const os::Process& target : recorder.targets()) {
         if (const uint64_t size = is_due ? target.resident_size() : 0;
             is_due && size >= wishes_.memory) {
             take(target, "memory", {.resident = size});
         }
         if (const std::string id = std::to_string(target.own_pid); !runtimes_.contains(id)) {
-            runtimes_[id] = fs::path(target.mapped_file(inspect::kRuntimeLibrary)).parent_path();
+            runtimes_[id] =
+                fs::path(os::mapping_of(target, inspect::kRuntimeLibrary).path).parent_path();
         }
     }
     analyse_new();
 }
 
-void DumpTriggers::take(const capture::Target& target, std::string_view kind,
+void DumpTriggers::take(const os::Process& target, std::string_view kind,
                         const process::Cause& cause, Nanos latest) {
     const std::string path = fmt::format("{}-{}-{}.core", stem_, target.pid, kind);
     if (profile::is_sdk_tool(target.arguments) || !taken_.insert(path).second) {
@@ -111,12 +113,12 @@ void DumpTriggers::finish() {
             name.starts_with(start) && name.ends_with(kCrashEnding)) {
             const std::string path = fs::path(stem_).replace_filename(name);
             note("wrote {} ({}), which holds all the process's memory", path,
-                 format_bytes(size_of(open_regular_file(path))));
+                 format_bytes(os::size_of(os::open_regular_file(path))));
             new_.emplace_back(
                 path, name.substr(start.size(), name.size() - start.size() - kCrashEnding.size()));
         }
     }
-    if (const auto log = read_file(stem_ + ".log"); log && new_.empty()) {
+    if (const auto log = os::read_file(stem_ + ".log"); log && new_.empty()) {
         note("no dump of the crash was written: {}", *log);
     }
     fs::remove(stem_ + ".log", error);

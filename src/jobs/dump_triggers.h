@@ -1,9 +1,9 @@
 #pragma once
 
-#include "capture/launch.h"
 #include "capture/recorder.h"
 #include "jobs/recording.h"
 #include "process/process.h"
+#include "target/launch.h"
 
 #include <set>
 
@@ -17,7 +17,7 @@ public:
                  const std::vector<std::string>& command);
 
     // The runtime's own createdump writes the dump of a crash.
-    capture::Variables variables() const;
+    os::Variables variables() const;
     // When `check` is due, if nothing else happens.
     Nanos due() const { return wishes_.memory != 0 ? memory_due_ : UINT64_MAX; }
     void check(capture::Recorder& recorder);
@@ -25,7 +25,7 @@ public:
     void finish();
 
 private:
-    void take(const capture::Target& target, std::string_view kind, const process::Cause& cause,
+    void take(const os::Process& target, std::string_view kind, const process::Cause& cause,
               Nanos latest = UINT64_MAX);
     void analyse_new();
 

@@ -6,7 +6,7 @@
 #include "inspect/dump/file_names.h"
 #include "inspect/live_image.h"
 #include "jobs/targets.h"
-#include "support/output_file.h"
+#include "os/output_file.h"
 #include "support/text.h"
 
 #include <thread>
@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds kBetweenLooks(500);
 
 struct Unnamed {
     process::Dump dump;
-    FileRoot root;
+    os::FileRoot root;
 };
 
 Unnamed read_image(const std::unique_ptr<inspect::Image>& image, const inspect::Wish& wish) {
@@ -27,7 +27,7 @@ Unnamed read_image(const std::unique_ptr<inspect::Image>& image, const inspect::
     return {std::move(dump), std::move(image->root)};
 }
 
-Fd ask_runtime(const capture::Target& target, const inspect::CannotStop& refusal) {
+Fd ask_runtime(const os::Process& target, const os::CannotStop& refusal) {
     Fd core = inspect::core_from_runtime(target);
     if (!core) {
         throw Error(refusal.what());
@@ -38,7 +38,7 @@ Fd ask_runtime(const capture::Target& target, const inspect::CannotStop& refusal
 }
 
 Unnamed read_process(const DumpSource& source, const inspect::Wish& wish) {
-    const capture::Target target = find_process(source.target);
+    const os::Process target = find_process(source.target);
     const inspect::LiveProcess process(target, source.files.runtime);
     if (!source.debugger_state.empty()) {
         return read_image(inspect::open_debugged(process, source.debugger_state), wish);
@@ -56,9 +56,9 @@ Unnamed read_process(const DumpSource& source, const inspect::Wish& wish) {
         read.dump.process.origin.pause = pause;
         read.root = target.root();
         return read;
-    } catch (const inspect::CannotStop& refusal) {
+    } catch (const os::CannotStop& refusal) {
         return read_image(inspect::open_core(ask_runtime(target, refusal), "the runtime's dump",
-                                             {source.files.runtime, target.proc_path("root")}),
+                                             {source.files.runtime, target.root_path()}),
                           wish);
     }
 }
@@ -89,7 +89,7 @@ process::Dump read_dump(const DumpSource& source, const inspect::Wish& wish) {
 
 Diagnosed diagnose(const DumpSource& source) {
     const bool runs = names_a_process(source.target) && source.debugger_state.empty() &&
-                      find_process(source.target).state != 'T';
+                      find_process(source.target).state != os::Process::State::Stopped;
     const auto look = [&] {
         Diagnosed seen{read_dump(source, {}), {}};
         seen.found = findings::diagnose(seen.dump.process, runs);
@@ -106,22 +106,22 @@ Diagnosed diagnose(const DumpSource& source) {
     return second;
 }
 
-void capture_dump(const capture::Target& target, const std::string& path,
-                  const process::Cause& cause, Nanos latest) {
+void capture_dump(const os::Process& target, const std::string& path, const process::Cause& cause,
+                  Nanos latest) {
     const inspect::LiveProcess process(target, "");
-    OutputFile file(path, OutputFile::Dump);
+    os::OutputFile file(path, os::OutputFile::Dump);
     const Nanos start = monotonic_now();
     inspect::Captured captured;
     try {
         captured = inspect::capture_core(process, cause, file.file(), path, latest);
-    } catch (const inspect::CannotStop& refusal) {
+    } catch (const os::CannotStop& refusal) {
         const Fd core = ask_runtime(target, refusal);
         captured.pause = monotonic_now() - start;
-        if (!copy_contents(core, file.file())) {
+        if (!os::copy_contents(core, file.file())) {
             fail("cannot write {}: {}. Name a file on another disk.", path, errno_text());
         }
     }
-    const uint64_t size = size_of(file.file());
+    const uint64_t size = os::size_of(file.file());
     file.commit();
     note("wrote {} ({}), for which process {} was stopped for {}", path, format_bytes(size),
          target.pid, format_time(captured.pause));

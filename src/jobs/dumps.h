@@ -1,9 +1,9 @@
 #pragma once
 
-#include "capture/target.h"
 #include "findings/dump/dump_findings.h"
 #include "inspect/dump/dump_reader.h"
 #include "inspect/runtime_files.h"
+#include "os/process.h"
 #include "symbols/symbol_sources.h"
 
 namespace clrscope::jobs {
@@ -25,7 +25,7 @@ struct Diagnosed {
 Diagnosed diagnose(const DumpSource& source);
 
 // Writes a core, and says so. It fails if the process cannot be stopped by `latest`.
-void capture_dump(const capture::Target& target, const std::string& path,
-                  const process::Cause& cause, Nanos latest = UINT64_MAX);
+void capture_dump(const os::Process& target, const std::string& path, const process::Cause& cause,
+                  Nanos latest = UINT64_MAX);
 
 } // namespace clrscope::jobs

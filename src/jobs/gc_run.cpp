@@ -1,7 +1,10 @@
 #include "jobs/gc_run.h"
 
-#include "jobs/child.h"
 #include "jobs/dumps.h"
+#include "jobs/recording.h"
+#include "os/child.h"
+#include "os/mappings.h"
+#include "os/waiting.h"
 #include "profile/process_names.h"
 #include "reports/collector_run.h"
 #include "support/messages.h"
@@ -15,7 +18,7 @@ namespace {
 using wire::gc::News;
 
 // The process waits in the thread that has the news.
-process::Dump look_at(const capture::CollectorNews& news) {
+process::Dump look_at(const target::CollectorNews& news) {
     inspect::Wish wish{reports::has_guilty_stack(news.message) ? inspect::Subject::Threads
                                                                : inspect::Subject::Modules};
     wish.types.push_back(news.message.object.type);
@@ -35,14 +38,14 @@ process::Dump look_at(const capture::CollectorNews& news) {
 
 class Session {
 public:
-    void take_all(const capture::Listener& listener) {
-        for (pollfd watched{listener.fd(), POLLIN, 0}; poll(&watched, 1, 0) == 1;) {
+    void take_all(const os::Listener& listener) {
+        while (os::wait_readable(listener.fd(), 0)) {
             Fd socket = listener.accept();
             // Without a free descriptor it would be there for ever.
             if (!socket && errno == EMFILE) {
                 return;
             }
-            if (auto news = capture::take_news(std::move(socket))) {
+            if (auto news = target::take_news(std::move(socket))) {
                 take(std::move(*news));
             }
         }
@@ -52,7 +55,7 @@ public:
 
 private:
     // The process waits until the socket is closed, so nothing is written before that.
-    void take(capture::CollectorNews news) {
+    void take(target::CollectorNews news) {
         const wire::gc::Message& message = news.message;
         if (message.news == News::Started && news.counts) {
             processes.push_back({static_cast<uint32_t>(news.sender.pid),
@@ -65,7 +68,8 @@ private:
         }
         sender->last_news = message.news;
         if (message.news == News::UnknownRuntime || message.news == News::NoAddresses) {
-            const std::filesystem::path runtime = news.sender.mapped_file(inspect::kRuntimeLibrary);
+            const std::filesystem::path runtime =
+                os::mapping_of(news.sender, inspect::kRuntimeLibrary).path;
             news.socket.reset();
             print_note(reports::refusal_text(*sender, message, runtime.parent_path()));
             return;
@@ -83,17 +87,15 @@ private:
 
 } // namespace
 
-int gc_run(const capture::CollectorChoice& choice, const std::vector<std::string>& command) {
-    const Signals signals = signals_for_child();
-    const capture::Listener listener;
-    Child child(capture::spawn(command, signals.mask_before(),
-                               capture::collector_variables(choice, listener)),
-                signals);
+int gc_run(const target::CollectorChoice& choice, const std::vector<std::string>& command) {
+    const os::Signals signals(os::Signals::ForChild);
+    const os::Listener listener;
+    os::Child child(command, target::collector_variables(choice, listener), signals);
     Session session;
     try {
         while (child.is_running()) {
-            std::array<pollfd, 2> events{{{signals.fd(), POLLIN, 0}, {listener.fd(), POLLIN, 0}}};
-            poll(events.data(), events.size(), -1);
+            std::array<os::Waitable, 2> events{{{signals.fd()}, {listener.fd().get()}}};
+            os::wait_for_any(events);
             session.take_all(listener);
             child.handle_signals();
         }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "capture/collector_launch.h"
+#include "target/collector_launch.h"
 
 namespace clrscope::jobs {
 
 // Returns the command's status.
-int gc_run(const capture::CollectorChoice& choice, const std::vector<std::string>& command);
+int gc_run(const target::CollectorChoice& choice, const std::vector<std::string>& command);
 
 } // namespace clrscope::jobs

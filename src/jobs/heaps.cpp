@@ -6,8 +6,8 @@
 #include "inspect/core_image.h"
 #include "jobs/recording_steps.h"
 #include "jobs/targets.h"
+#include "os/output_file.h"
 #include "reports/heap_reports.h"
-#include "support/output_file.h"
 
 #include <sys/mman.h>
 
@@ -39,7 +39,7 @@ std::function<inspect::ValueSink()> values_into(std::optional<formats::SnapshotW
 }
 
 OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_values) {
-    const capture::Target target = find_process(source.target);
+    const os::Process target = find_process(source.target);
     OpenHeap opened;
     inspect::MemoryWatch* watch = source.watch;
     if (watch == nullptr) {
@@ -48,7 +48,7 @@ OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_
     }
     // The values are kept compressed, so that the process need not wait for the analysis.
     const std::string name = "the values in memory";
-    Fd values(memfd_create("values", MFD_CLOEXEC));
+    Fd values(os::memory_file("values"));
     std::optional<formats::SnapshotWriter> writer;
     heap::Heap heap =
         inspect::read_live_heap(target,
@@ -82,7 +82,7 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
 
 void export_gcdump(const HeapSource& source, const std::string& output) {
     const auto file =
-        output.empty() ? nullptr : std::make_unique<OutputFile>(output, OutputFile::Export);
+        output.empty() ? nullptr : std::make_unique<os::OutputFile>(output, os::OutputFile::Export);
     const OpenHeap opened = open_heap(source, inspect::Depth::Graph, false);
     for (const heap::Gap& gap : opened.analysis->heap().gaps) {
         print_note(gap.message);
@@ -110,7 +110,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
     if (std::error_code error; !target && std::filesystem::equivalent(path, source.target, error)) {
         fail("{} is the core itself. Name another file with -o.", path);
     }
-    OutputFile file(path, OutputFile::Dump);
+    os::OutputFile file(path, os::OutputFile::Dump);
     std::optional<formats::SnapshotWriter> writer(std::in_place, file.file(), path);
     const auto begin_values = with_values ? values_into(writer, file.file(), path) : nullptr;
     const auto watch = target ? std::make_unique<inspect::MemoryWatch>(*target) : nullptr;
@@ -119,7 +119,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
                      *target, {kDepth, source.method, source.files.runtime, begin_values}, *watch)
                : read_core(std::move(core.file), source, kDepth, begin_values));
     writer->finish(analysis.heap());
-    const uint64_t size = size_of(file.file());
+    const uint64_t size = os::size_of(file.file());
     file.commit();
 
     const heap::Amount all = heap::total_by_type(analysis, false, false).counted;

@@ -11,9 +11,9 @@ namespace clrscope::jobs {
 class LiveRecording {
 public:
     // Without an output it is kept in memory.
-    LiveRecording(const capture::Target& target, const RecordingRequest& request)
-        : file_(memfd_create("clrscope", MFD_CLOEXEC)),
-          path_(request.output.empty() ? path_through(file_) : request.output),
+    LiveRecording(const os::Process& target, const RecordingRequest& request)
+        : file_(os::memory_file("clrscope")),
+          path_(request.output.empty() ? os::path_through(file_) : request.output),
           recorder_(path_, request.sampling, false, request.symbols.folders) {
         attach(recorder_, target);
         recorder_.flush();
@@ -22,7 +22,7 @@ public:
     }
 
     capture::Recorder& recorder() { return recorder_; }
-    uint64_t size() const { return size_of(open_regular_file(path_)); }
+    uint64_t size() const { return os::size_of(os::open_regular_file(path_)); }
 
     void finish() {
         if (!std::exchange(is_finished_, true)) {

@@ -8,6 +8,9 @@
 
 namespace clrscope::jobs {
 
+// The status of a command that otherwise ends with that of its child.
+constexpr int kOwnFailure = 125;
+
 struct RecordingRequest {
     capture::Sampling sampling;
     std::string output; // named after the program and the time if empty

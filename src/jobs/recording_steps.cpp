@@ -1,11 +1,11 @@
 #include "jobs/recording_steps.h"
 
-#include "capture/attach.h"
-#include "capture/suspended_start.h"
 #include "formats/recording_reader.h"
 #include "profile/process_names.h"
 #include "profile/renaming.h"
 #include "reports/text_report.h"
+#include "target/attach.h"
+#include "target/suspended_start.h"
 
 #include <fmt/chrono.h>
 
@@ -23,7 +23,7 @@ void add_downloaded_symbols(const symbols::SymbolSources& sources, const std::st
     profile::Profile profile = formats::read_recording(path);
     symbols::SymbolStore store(sources);
     profile::add_symbols(profile, store);
-    ReplacementFile file(std::filesystem::canonical(path));
+    os::ReplacementFile file(std::filesystem::canonical(path));
     formats::write_recording(file.file().get(), path, profile);
     file.commit();
 }
@@ -55,16 +55,15 @@ void fail_on_problem(capture::Recorder& recorder) {
     }
 }
 
-void attach(capture::Recorder& recorder, const capture::Target& target,
-            const profile::Labels& labels) {
-    if (capture::waits_to_start(target)) {
-        capture::check_recordable(target);
-        capture::let_start(target);
+void attach(capture::Recorder& recorder, const os::Process& target, const profile::Labels& labels) {
+    if (target::waits_to_start(target)) {
+        target::check_recordable(target);
+        target::let_start(target);
         note("process {} was waiting for a diagnostic tool, and has now started", target.pid);
     }
     // On a busy machine, putting hooks in can take seconds.
-    const Nanos limit = (target.state == 'T' || target.state == 't' ? 3 : 10) * kSecond;
-    recorder.add_agent(capture::connect_to_agent(target), target, labels);
+    const Nanos limit = (target.state != os::Process::State::Running ? 3 : 10) * kSecond;
+    recorder.add_agent(target::connect_to_agent(target), target, labels);
     const Nanos deadline = monotonic_now() + limit;
     while (recorder.process_count() == 0 && recorder.has_agents() && monotonic_now() < deadline) {
         recorder.poll({}, deadline);

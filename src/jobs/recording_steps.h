@@ -11,7 +11,7 @@ std::string output_path(const RecordingRequest& request, const std::vector<std::
 // The name of no file yet, from the program and the time.
 std::string fresh_path(const std::vector<std::string>& arguments, std::string_view ending);
 // Returns once the process is being recorded, or fails.
-void attach(capture::Recorder& recorder, const capture::Target& target,
+void attach(capture::Recorder& recorder, const os::Process& target,
             const profile::Labels& labels = {});
 void fail_on_problem(capture::Recorder& recorder);
 // Adds names from the symbol server, if one was given, and prints the summary.

@@ -1,17 +1,18 @@
-#include "capture/launch.h"
 #include "capture/recorder.h"
-#include "jobs/child.h"
 #include "jobs/dump_triggers.h"
 #include "jobs/recording_steps.h"
-#include "support/descriptors.h"
+#include "os/child.h"
+#include "os/descriptors.h"
 #include "support/text.h"
+#include "target/launch.h"
 
 namespace clrscope::jobs {
 namespace {
 
 // Returns false if any process could not be recorded.
-bool record_until_exit(Child& child, const capture::Launcher& launcher, capture::Recorder& recorder,
-                       const Signals& signals, DumpTriggers& triggers) {
+bool record_until_exit(os::Child& child, const target::Launcher& launcher,
+                       capture::Recorder& recorder, const os::Signals& signals,
+                       DumpTriggers& triggers) {
     bool all_recorded = true;
     const auto report_problems = [&] {
         for (const std::string& problem : recorder.take_problems()) {
@@ -20,14 +21,13 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
         }
     };
     while (child.is_running()) {
-        std::array<pollfd, 2> events{
-            {{signals.fd(), POLLIN, 0}, {launcher.listener().fd(), POLLIN, 0}}};
+        std::array<os::Waitable, 2> events{{{signals.fd()}, {launcher.listener().fd().get()}}};
         recorder.poll(events, triggers.due());
         triggers.check(recorder);
-        if (events[1].revents != 0) {
+        if (events[1].is_ready) {
             recorder.add_agent(launcher.listener().accept());
         }
-        if (events[0].revents != 0) {
+        if (events[0].is_ready) {
             child.handle_signals();
         }
         report_problems();
@@ -41,14 +41,14 @@ bool record_until_exit(Child& child, const capture::Launcher& launcher, capture:
 
 int run(const RecordingRequest& request, const DumpWishes& dumps,
         const std::vector<std::string>& command) {
-    check_own_descriptors();
+    os::check_own_descriptors();
     const std::string path = output_path(request, command);
     DumpTriggers triggers(dumps, request, command);
     int status = 0;
     capture::Tally tally;
     {
-        const Signals signals = signals_for_child();
-        auto launcher = std::make_unique<capture::Launcher>(request.sampling.has(wire::kCalls));
+        const os::Signals signals(os::Signals::ForChild);
+        auto launcher = std::make_unique<target::Launcher>(request.sampling.has(wire::kCalls));
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
         if (recorder->file().shares(STDOUT_FILENO)) {
@@ -56,8 +56,8 @@ int run(const RecordingRequest& request, const DumpWishes& dumps,
                  "file with -o.",
                  path);
         }
-        Child child(launcher->start(command, signals.mask_before(), triggers.variables()), signals);
-        raise_descriptor_limit();
+        os::Child child = launcher->start(command, signals, triggers.variables());
+        os::raise_descriptor_limit();
         bool all_recorded = false;
         try {
             all_recorded = record_until_exit(child, *launcher, *recorder, signals, triggers);

@@ -1,10 +1,10 @@
 #include "jobs/targets.h"
 
-#include "capture/discovery.h"
 #include "formats/gcdump.h"
 #include "formats/snapshot.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/discovery.h"
 
 #include <elf.h>
 
@@ -25,8 +25,8 @@ std::string start_of(const Fd& file) {
 // It may be packed.
 bool is_gcdump_file(const Fd& file) {
     try {
-        return file && formats::is_gcdump(
-                           text_of(formats::Input(path_through(file)).peek(formats::kGcdumpMark)));
+        return file && formats::is_gcdump(text_of(
+                           formats::Input(os::path_through(file)).peek(formats::kGcdumpMark)));
     } catch (const Error&) {
         return false;
     }
@@ -76,9 +76,9 @@ bool names_a_process(const std::string& target) {
            (fs::exists(target + ".dll", error) && access(target.c_str(), X_OK) == 0);
 }
 
-capture::Target find_process(const std::string& target) {
+os::Process find_process(const std::string& target) {
     try {
-        return capture::choose_target(target);
+        return target::choose_target(target);
     } catch (const Error& error) {
         if (std::string_view(error.what()).starts_with("no .NET process")) {
             fail("there is no file '{}', and {}", target, error.what());
@@ -89,7 +89,7 @@ capture::Target find_process(const std::string& target) {
 
 TargetFile open_file(const std::string& path) {
     errno = 0;
-    Fd file = open_regular_file(path);
+    Fd file = os::open_regular_file(path);
     if (!file) {
         fail("cannot read {}: {}. Give a process id, a snapshot or a core.", path,
              errno != 0 ? errno_text() : "it is not a plain file");
@@ -106,7 +106,7 @@ TargetFile open_file(const std::string& path) {
 }
 
 bool holds_heap(const std::string& path) {
-    const Fd file = open_regular_file(path);
+    const Fd file = os::open_regular_file(path);
     const std::string start = start_of(file);
     return start.starts_with(ELFMAG) || formats::is_snapshot(start) || is_gcdump_file(file);
 }

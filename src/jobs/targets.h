@@ -2,13 +2,13 @@
 
 // What the TARGET of a `heap` or `dump` command stands for.
 
-#include "capture/target.h"
+#include "os/process.h"
 
 namespace clrscope::jobs {
 
 // A process is asked for by its id, or by a name that no file has.
 bool names_a_process(const std::string& target);
-capture::Target find_process(const std::string& target);
+os::Process find_process(const std::string& target);
 
 struct TargetFile {
     enum class Kind : uint8_t { Core, Snapshot, Gcdump };

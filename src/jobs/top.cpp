@@ -1,15 +1,14 @@
 #include "jobs/top.h"
 
 #include "capture/counter_choice.h"
-#include "capture/discovery.h"
 #include "jobs/live_recording.h"
-#include "jobs/screen.h"
-#include "jobs/signals.h"
+#include "os/descriptors.h"
+#include "os/screen.h"
+#include "os/signals.h"
 #include "profile/vitals.h"
 #include "reports/top_report.h"
 #include "support/environment.h"
-
-#include <fstream>
+#include "target/discovery.h"
 
 namespace clrscope::jobs {
 namespace {
@@ -27,10 +26,12 @@ constexpr size_t kRowsInAStream = 10;
 constexpr uint64_t kFeatures = wire::kCpu | wire::kAlloc | wire::kGc | wire::kLocks |
                                wire::kExceptions | wire::kThreadPool | wire::kInventory;
 
-uint64_t resident_bytes(const capture::Target& target) {
-    uint64_t pages = 0;
-    std::ifstream(target.proc_path("statm")) >> pages >> pages;
-    return pages * static_cast<uint64_t>(getpagesize());
+void draw(const std::vector<std::string>& lines) {
+    formats::Output out;
+    for (size_t row = 0; row < os::Screen::height(); ++row) {
+        out.print("\x1b[{};1H\x1b[K{}", row + 1, row < lines.size() ? lines[row] : "");
+    }
+    out.flush();
 }
 
 const Process& only_process(const Profile& profile) {
@@ -45,7 +46,7 @@ uint64_t lost_of(const Process& process) {
 class Top {
 public:
     explicit Top(const TopRequest& request)
-        : request_(&request), target_(capture::choose_target(request.process)),
+        : request_(&request), target_(target::choose_target(request.process)),
           end_(request.duration ? began_ + *request.duration : UINT64_MAX) {}
 
     // False if the process has ended.
@@ -102,7 +103,7 @@ private:
             print({&analysis, monotonic_now() - began_,
                    to_seconds(process.totals.kernel_cpu - last.totals.kernel_cpu) /
                        to_seconds(process.totals.end - last.totals.end),
-                   resident_bytes(target_), lost_of(process) - lost_of(last), &before,
+                   target_.resident_size(), lost_of(process) - lost_of(last), &before,
                    counters.names});
             last = process;
             forget_before(profile, from = to);
@@ -125,13 +126,12 @@ private:
     bool wait(LiveRecording& live, Nanos until) {
         while (goes_on_ && monotonic_now() < until) {
             // A pipe whose reader has gone says so without being asked.
-            std::array<pollfd, 3> events{{{signals_.fd(), POLLIN, 0},
-                                          {screen_ ? screen_->keys() : -1, POLLIN, 0},
-                                          {STDOUT_FILENO, 0, 0}}};
+            std::array<os::Waitable, 3> events{
+                {{signals_.fd()}, {screen_ ? screen_->keys() : -1}, {STDOUT_FILENO, false}}};
             live.recorder().poll(events, std::min(until, end_));
             is_alive_ = live.recorder().has_agents();
-            const bool quits = is_signalled() || events[2].revents != 0 ||
-                               (screen_ && events[1].revents != 0 && screen_->read_key_to_quit());
+            const bool quits = is_signalled() || events[2].is_ready ||
+                               (screen_ && events[1].is_ready && screen_->read_key_to_quit());
             goes_on_ = is_alive_ && monotonic_now() < end_ && !quits;
         }
         return goes_on_;
@@ -139,16 +139,16 @@ private:
 
     bool is_signalled() {
         const auto signal = signals_.take();
-        if (signal && signal->ssi_signo == SIGTSTP) {
+        if (signal && signal->asks_to_suspend) {
             screen_.reset();
-            static_cast<void>(raise(SIGSTOP));
+            os::suspend_own_process();
             return false;
         }
         return signal.has_value();
     }
 
     void print(const reports::TopFrame& frame) {
-        const size_t fitting = has_screen_ ? Screen::height() : kRowsInAStream;
+        const size_t fitting = has_screen_ ? os::Screen::height() : kRowsInAStream;
         const size_t rows = request_->rows != 0 ? request_->rows : fitting;
         if (request_->json) {
             formats::Output out;
@@ -164,7 +164,7 @@ private:
             if (!screen_) {
                 screen_.emplace();
             }
-            Screen::draw(lines);
+            draw(lines);
             return;
         }
         formats::Output out(request_->json ? STDERR_FILENO : STDOUT_FILENO);
@@ -180,10 +180,10 @@ private:
     }
 
     const TopRequest* request_;
-    capture::Target target_;
-    Signals signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
+    os::Process target_;
+    os::Signals signals_{os::Signals::EndingOrSuspending};
     bool has_screen_ = !request_->plain && !request_->json && is_terminal();
-    std::optional<Screen> screen_;
+    std::optional<os::Screen> screen_;
     Nanos began_ = monotonic_now();
     Nanos end_;
     bool goes_on_ = true;
@@ -193,7 +193,7 @@ private:
 } // namespace
 
 void top(const TopRequest& request) {
-    raise_descriptor_limit();
+    os::raise_descriptor_limit();
     if (!Top(request).run()) {
         note("the process has ended");
     }

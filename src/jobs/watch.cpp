@@ -1,14 +1,13 @@
 #include "jobs/watch.h"
 
-#include "jobs/signals.h"
 #include "jobs/watching/finder.h"
 #include "jobs/watching/watched.h"
+#include "os/descriptors.h"
+#include "os/own_process.h"
+#include "os/signals.h"
+#include "os/waiting.h"
 #include "support/environment.h"
 #include "support/text.h"
-
-#include <malloc.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 
 namespace clrscope::jobs {
 namespace {
@@ -41,12 +40,12 @@ public:
         : request_(&request), archive_(&archive), finder_(request.patterns) {}
     Crowd(const Crowd&) = delete;
     Crowd& operator=(const Crowd&) = delete;
-    ~Crowd() { eventfd_write(stop_.get(), 1); }
+    ~Crowd() { stop_.set(); }
 
     void look() {
         std::erase_if(watched_, [](const Watched& each) { return each.is_done(); });
-        for (capture::Target& target : finder_.look()) {
-            watched_.emplace_back(*request_, *archive_, stop_, std::move(target));
+        for (os::Process& target : finder_.look()) {
+            watched_.emplace_back(*request_, *archive_, stop_.fd(), std::move(target));
         }
     }
 
@@ -54,7 +53,7 @@ private:
     const WatchRequest* request_;
     Archive* archive_;
     ProcessFinder finder_;
-    Fd stop_{eventfd(0, EFD_CLOEXEC)};
+    os::Event stop_;
     std::list<Watched> watched_;
 };
 
@@ -62,10 +61,9 @@ private:
 
 void watch(WatchRequest request) {
     complete(request);
-    raise_descriptor_limit();
-    // An arena for each thread would keep what each has needed at its peak.
-    mallopt(M_ARENA_MAX, 2); // NOLINT(concurrency-mt-unsafe): there is one thread yet
-    const Signals signals({SIGINT, SIGTERM, SIGHUP});
+    os::raise_descriptor_limit();
+    os::limit_allocator_arenas();
+    const os::Signals signals(os::Signals::Ending);
     Archive archive(request);
     for (const std::filesystem::path& journal : archive.layout().open_journals()) {
         archive.close(journal);
@@ -75,17 +73,15 @@ void watch(WatchRequest request) {
     const Nanos end = request.duration ? monotonic_now() + *request.duration : UINT64_MAX;
     {
         Crowd crowd(request, archive);
-        pollfd stop{signals.fd(), POLLIN, 0};
-        for (Nanos tidy = 0; monotonic_now() < end && stop.revents == 0;) {
+        os::Waitable stop{signals.fd()};
+        for (Nanos tidy = 0; monotonic_now() < end && !stop.is_ready;) {
             crowd.look();
             if (monotonic_now() >= tidy) {
                 tidy = monotonic_now() + kTidyInterval;
                 archive.trim();
-                malloc_trim(0);
+                os::release_free_memory();
             }
-            const timespec pause =
-                to_timespec(std::min(kLookInterval, elapsed(monotonic_now(), end)));
-            ppoll(&stop, 1, &pause, nullptr);
+            os::wait_for_any({&stop, 1}, std::min(monotonic_now() + kLookInterval, end));
         }
     }
     archive.trim();

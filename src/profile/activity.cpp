@@ -1,6 +1,6 @@
 #include "profile/activity.h"
 
-#include "support/parallel.h"
+#include "os/parallel.h"
 
 namespace clrscope::profile {
 namespace {
@@ -74,9 +74,9 @@ Steps Steps::over(Span span, size_t most) {
 Activity activity_of(const Profile& profile, std::string_view metric,
                      const Table<ThreadId, uint8_t>& threads, const Steps& steps) {
     const bool counts_blocked = metric != kWallMetric;
-    std::vector tallies(lane_count(), Tally(threads, steps));
+    std::vector tallies(os::lane_count(), Tally(threads, steps));
     if (const auto blocks = profile.samples.find(metric); blocks != profile.samples.end()) {
-        in_parallel(blocks->second.size(), [&](size_t block, size_t lane) {
+        os::in_parallel(blocks->second.size(), [&](size_t block, size_t lane) {
             Tally tally = std::move(tallies[lane]); // off the cache line of the other lanes
             for (const Sample& sample : blocks->second[block]) {
                 if (!sample.blocked || counts_blocked) {

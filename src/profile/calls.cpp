@@ -1,6 +1,6 @@
 #include "profile/calls.h"
 
-#include "wire/latency.h"
+#include "base/latency.h"
 
 namespace clrscope::profile {
 
@@ -13,9 +13,8 @@ std::optional<Nanos> MethodCalls::percentile(unsigned percent) const {
     for (const auto& [bucket, count] : buckets) {
         below += count;
         if (below * 100 >= timed * percent) {
-            return std::min(
-                longest,
-                (wire::latency_bucket_start(bucket) + wire::latency_bucket_start(bucket + 1)) / 2);
+            return std::min(longest,
+                            (latency_bucket_start(bucket) + latency_bucket_start(bucket + 1)) / 2);
         }
     }
     return std::nullopt;
@@ -59,7 +58,7 @@ std::vector<MethodCalls> method_calls(const Analysis& analysis) {
 }
 
 Hooking hooking_of(const Analysis& analysis) {
-    Hooking sum{0, 0, 0, std::vector<Unhooked>(wire::kUnhookedKinds)};
+    Hooking sum{0, 0, 0, std::vector<Unhooked>(clr::kUnhookedKinds)};
     for (const ProcessId id : analysis.selection.processes) {
         const Hooking& own = analysis.profile.processes[id].hooking;
         sum.methods += own.methods;

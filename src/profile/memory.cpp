@@ -36,8 +36,8 @@ constexpr uint32_t kOutOfLargeSpace = 6;
 
 } // namespace
 
-uint64_t estimated_bytes(wire::Weighing weighing, uint64_t size, uint64_t amount) {
-    if (weighing == wire::Weighing::Poisson && size != 0 && amount != 0) {
+uint64_t estimated_bytes(clr::Weighing weighing, uint64_t size, uint64_t amount) {
+    if (weighing == clr::Weighing::Poisson && size != 0 && amount != 0) {
         const auto bytes = static_cast<double>(size);
         const double chance = -std::expm1(-bytes / static_cast<double>(amount));
         return std::max(size, static_cast<uint64_t>(std::llround(bytes / chance)));

@@ -2,15 +2,17 @@
 
 // The part of the model that is about memory. Times count from the start of the recording.
 
+#include "base/clock.h"
+#include "base/memory.h"
+#include "clr/recorded_kinds.h"
 #include "profile/ids.h"
-#include "wire/protocol.h"
 
 #include <string>
 #include <vector>
 
 namespace clrscope::profile {
 
-using wire::Heap;
+using clr::Heap;
 
 constexpr Nanos kNever = UINT64_MAX;
 
@@ -53,7 +55,7 @@ struct Allocation {
 
 // The bytes that an allocation of `size` stands for, given how it was picked. Its mean over all
 // that could have been picked is the truth, except for a tick.
-uint64_t estimated_bytes(wire::Weighing weighing, uint64_t size, uint64_t amount);
+uint64_t estimated_bytes(clr::Weighing weighing, uint64_t size, uint64_t amount);
 
 // A step in the life of a followed allocation.
 struct Fate {

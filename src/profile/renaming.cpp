@@ -1,6 +1,6 @@
 #include "profile/renaming.h"
 
-#include "support/parallel.h"
+#include "os/parallel.h"
 #include "support/text.h"
 #include "symbols/distinct_names.h"
 #include "symbols/symbol_store.h"
@@ -65,7 +65,7 @@ void tell_namesakes_apart(Profile& profile) {
 } // namespace
 
 void add_symbols(Profile& profile, symbols::SymbolStore& store) {
-    const FileRoot root;
+    const os::FileRoot root;
     rename_nameless(profile, [&](const Module& module, uint64_t offset) {
         // Without a build id, a file at the same path on this machine may be another library.
         return module.id.empty() ? std::nullopt : store.native(module, root).name_at(offset);
@@ -134,8 +134,8 @@ void merge_equal_stacks(Profile& profile) {
         }
     };
     for (auto& entry : profile.samples) {
-        in_parallel(entry.second.size(),
-                    [&](size_t block, size_t) { renumber(entry.second[block]); });
+        os::in_parallel(entry.second.size(),
+                        [&](size_t block, size_t) { renumber(entry.second[block]); });
     }
     renumber(profile.allocations);
     renumber(profile.collections);

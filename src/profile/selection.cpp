@@ -1,9 +1,9 @@
 #include "profile/selection.h"
 
+#include "os/parallel.h"
 #include "profile/process_names.h"
 #include "profile/request_choice.h"
 #include "support/error.h"
-#include "support/parallel.h"
 #include "support/text.h"
 
 #include <fmt/format.h>
@@ -112,7 +112,7 @@ size_t add_sampled_stacks(const Profile& profile, const SampleBlocks& blocks,
                           Selection& selection) {
     std::vector<std::atomic<bool>> is_sampled(profile.stacks.size());
     std::atomic<size_t> count = 0;
-    in_parallel(blocks.size(), [&](size_t block, size_t) {
+    os::in_parallel(blocks.size(), [&](size_t block, size_t) {
         count += blocks[block].size();
         for (const Sample& sample : blocks[block]) {
             // Writing each time would pass the line from one processor's cache to the next.
@@ -142,7 +142,7 @@ void add_samples(const Profile& profile, Selection& selection) {
     const size_t samples = add_sampled_stacks(profile, blocks->second, selection);
     const size_t places = selection.by_stack.place_count();
     // Each part has sums of its own, and those must take less room than its samples.
-    std::vector<Sums> parts(std::clamp<size_t>(samples / places / 4, 1, lane_count()));
+    std::vector<Sums> parts(std::clamp<size_t>(samples / places / 4, 1, os::lane_count()));
     const auto add_block = [&](size_t block, Sums& sums) {
         const Nanos from = selection.from;
         const Nanos to = selection.to;
@@ -162,7 +162,7 @@ void add_samples(const Profile& profile, Selection& selection) {
             sums.by_thread[sample.thread].add(part);
         }
     };
-    in_parallel(parts.size(), [&](size_t part, size_t) {
+    os::in_parallel(parts.size(), [&](size_t part, size_t) {
         parts[part] = {std::vector<Sum>(places), Table<ThreadId, Sum>(profile.threads.size())};
         for (size_t block = part; block < blocks->second.size(); block += parts.size()) {
             add_block(block, parts[part]);

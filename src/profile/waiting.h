@@ -3,8 +3,9 @@
 // The part of the model that is about waits, exceptions and calls. Times count from the start of
 // the recording.
 
+#include "base/clock.h"
+#include "clr/recorded_kinds.h"
 #include "profile/ids.h"
-#include "wire/protocol.h"
 
 #include <bit>
 #include <string>
@@ -56,7 +57,7 @@ struct PoolState {
 };
 
 struct Bucket {
-    uint32_t index = 0; // as in wire/latency.h
+    uint32_t index = 0; // as in base/latency.h
     uint64_t calls = 0;
 
     bool operator==(const Bucket&) const = default;
@@ -87,7 +88,7 @@ struct Hooking {
     uint64_t methods = 0;
     uint64_t cost = 0; // of a call, in picoseconds
     uint64_t lost_calls = 0;
-    std::vector<Unhooked> unhooked; // by wire::Unhooked
+    std::vector<Unhooked> unhooked; // by clr::Unhooked
     // Methods whose hooks were taken out early, because a deep recursion needed the stack.
     std::vector<std::string> stopped = {};
     // Methods without a counted call that code generated before an attach may have inlined.

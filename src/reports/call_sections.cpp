@@ -1,7 +1,7 @@
+#include "base/latency.h"
 #include "profile/calls.h"
 #include "reports/sections.h"
 #include "reports/wording.h"
-#include "wire/latency.h"
 
 namespace clrscope::reports {
 namespace {
@@ -28,8 +28,8 @@ void write_histogram(const Analysis& analysis, const MethodCalls& method, Output
     out.print("\n{:>8} {:>8} {:>13}  Latency of {}\n", "from", "to", "calls",
               function_label(analysis, method.function));
     for (size_t bucket = first / step * step; const uint64_t calls : bars) {
-        out.print("{:>8} {:>8} {:>13}{}{}\n", format_time(wire::latency_bucket_start(bucket)),
-                  format_time(wire::latency_bucket_start(bucket + step)), format_count(calls),
+        out.print("{:>8} {:>8} {:>13}{}{}\n", format_time(latency_bucket_start(bucket)),
+                  format_time(latency_bucket_start(bucket + step)), format_count(calls),
                   calls == 0 ? "" : "  ", std::string((calls * kWidestBar + most - 1) / most, '#'));
         bucket += step;
     }

@@ -1,10 +1,10 @@
+#include "base/latency.h"
 #include "profile/calls.h"
 #include "profile/contention.h"
 #include "profile/exceptions.h"
 #include "profile/thread_pool.h"
 #include "reports/json_parts.h"
 #include "reports/sections.h"
-#include "wire/latency.h"
 
 #include <fmt/core.h>
 
@@ -13,13 +13,13 @@ namespace {
 
 using namespace profile;
 
-// In the orders of Blocker and wire::Unhooked.
+// In the orders of Blocker and clr::Unhooked.
 constexpr std::array<std::string_view, kBlockerNames.size()> kBlockerKeys{
     "monitor",      "lock", "reader_writer_lock",
     "semaphore",    "task", "handle",
     "monitor_wait", "join", "io",
     "sleep",        "idle", "native"};
-constexpr std::array<std::string_view, wire::kUnhookedKinds> kUnhookedKeys{
+constexpr std::array<std::string_view, clr::kUnhookedKinds> kUnhookedKeys{
     "no_il", "of_runtime", "collectible", "too_many", "failed"};
 constexpr size_t kStacksOfAStall = 5;
 
@@ -154,8 +154,8 @@ Json method_json(const Analysis& analysis, const MethodCalls& method) {
         json[fmt::format("p{}_seconds", percent)] = time ? Json(to_seconds(*time)) : Json();
     }
     json["histogram"] = array_of(method.buckets, [](const auto& row) {
-        return Json{{"from_seconds", to_seconds(wire::latency_bucket_start(row.first))},
-                    {"to_seconds", to_seconds(wire::latency_bucket_start(row.first + 1))},
+        return Json{{"from_seconds", to_seconds(latency_bucket_start(row.first))},
+                    {"to_seconds", to_seconds(latency_bucket_start(row.first + 1))},
                     {"calls", row.second}};
     });
     return json;

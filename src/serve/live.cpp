@@ -2,11 +2,11 @@
 
 #include "jobs/analyse.h"
 #include "jobs/targets.h"
+#include "os/own_process.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"
 
-#include <malloc.h>
 #include <nlohmann/json.hpp>
 
 #include <thread>
@@ -59,8 +59,8 @@ Json Live::about() {
     return {{"ended", ended ? Json(*ended) : Json()}};
 }
 
-void Live::record_until(pollfd& stop) {
-    while (stop.revents == 0 && !ended_.get()) {
+void Live::record_until(os::Waitable& stop) {
+    while (!stop.is_ready && !ended_.get()) {
         while (waiting_ != 0) {
             std::this_thread::yield();
         }
@@ -101,7 +101,7 @@ void Live::drop_snapshots() {
     ++heaps.query_number;
     heaps.current.set(nullptr);
     heaps.baselines.set(nullptr);
-    malloc_trim(0);
+    os::release_free_memory();
     if (had_any) {
         print_note("the snapshots were dropped, since the process shares its memory with clrscope "
                    "and is short of it");
@@ -132,7 +132,7 @@ void Live::refresh() {
 }
 
 std::string Live::same_process() const {
-    const auto now = capture::Target::find(target_.pid);
+    const auto now = os::Process::find(target_.pid);
     if (!now || now->start_ticks != target_.start_ticks) {
         fail("process {} has ended.", target_.pid);
     }
@@ -151,7 +151,7 @@ void Live::take_snapshot(bool with_values) {
     try {
         taken->analysis();
     } catch (const Error&) {
-        malloc_trim(0);
+        os::release_free_memory();
         throw;
     }
     Heaps& heaps = shown_->heaps;

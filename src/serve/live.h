@@ -16,7 +16,7 @@ public:
     Json about();
 
     // Drains the agent until `stop` is readable.
-    void record_until(pollfd& stop);
+    void record_until(os::Waitable& stop);
     void finish_recording();
     // While it is held, nothing has the process stopped or forked.
     [[nodiscard]] std::unique_lock<std::mutex> hands_off() { return std::unique_lock(touching_); }
@@ -32,7 +32,7 @@ private:
 
     const ViewRequest* request_;
     Shown* shown_;
-    capture::Target target_;
+    os::Process target_;
     std::mutex touching_;
 
     // The recorder is busy nearly all the time, so it is asked to let go.
@@ -42,7 +42,7 @@ private:
     Nanos end_;
     Current<const std::string> ended_; // why, or null
     std::mutex refreshing_;
-    capture::MemoryRoom room_{target_};
+    os::MemoryRoom room_{target_};
     Nanos room_due_ = 0;
     std::optional<inspect::MemoryWatch> watch_; // from the first snapshot on
 };

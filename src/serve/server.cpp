@@ -1,12 +1,12 @@
 #include "serve/server.h"
 
+#include "os/own_process.h"
 #include "serve/page.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <httplib.h>
 #include <nlohmann/json.hpp>
-#include <sys/random.h>
 
 namespace clrscope::serve {
 namespace {
@@ -20,7 +20,7 @@ enum Status { Found = 302, BadRequest = 400, Forbidden = 403, NotFound = 404, Fa
 
 std::string random_token() {
     std::array<uint8_t, 16> bytes{};
-    if (getrandom(bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size())) {
+    if (!os::fill_with_random(bytes)) {
         fail("cannot make a random token: {}.", errno_text());
     }
     return to_hex(bytes);

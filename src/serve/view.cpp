@@ -3,9 +3,10 @@
 #include "base/short_text.h"
 #include "formats/output.h"
 #include "jobs/analyse.h"
-#include "jobs/signals.h"
 #include "jobs/targets.h"
-#include "serve/browser.h"
+#include "os/child.h"
+#include "os/descriptors.h"
+#include "os/signals.h"
 #include "serve/live.h"
 #include "serve/server.h"
 
@@ -65,8 +66,8 @@ void check_file_request(const ViewRequest& request) {
                                      "the flags that say what to record.",
                                      request.target));
     }
-    if (!request.baseline.empty() && open_regular_file(request.target) &&
-        open_regular_file(request.baseline) &&
+    if (!request.baseline.empty() && os::open_regular_file(request.target) &&
+        os::open_regular_file(request.baseline) &&
         jobs::holds_heap(request.target) != jobs::holds_heap(request.baseline)) {
         throw UsageError("--baseline must be of the same kind: a recording for a recording, and a "
                          "snapshot or a core for either of those.");
@@ -107,20 +108,20 @@ Routes routes_of(Shown& shown, Live* live) {
 }
 
 // Ctrl-Z must not leave the process stopped, so it waits for a snapshot under way.
-void wait_for_end(const jobs::Signals& signals, Live* live) {
+void wait_for_end(const os::Signals& signals, Live* live) {
     while (true) {
-        pollfd stop{signals.fd(), POLLIN, 0};
+        os::Waitable stop{signals.fd()};
         if (live != nullptr) {
             live->record_until(stop);
         }
-        poll(&stop, 1, -1);
+        os::wait_for_any({&stop, 1});
         const auto signal = signals.take();
-        if (signal && signal->ssi_signo != SIGTSTP) {
+        if (signal && !signal->asks_to_suspend) {
             return;
         }
         if (signal) {
             const auto lock = live != nullptr ? live->hands_off() : std::unique_lock<std::mutex>();
-            static_cast<void>(raise(SIGSTOP));
+            os::suspend_own_process();
         }
     }
 }
@@ -139,7 +140,7 @@ void view(const ViewRequest& request) {
     if (!is_live) {
         check_file_request(request);
     }
-    raise_descriptor_limit();
+    os::raise_descriptor_limit();
     Shown shown;
     std::optional<Live> live;
     Server server(static_cast<uint16_t>(request.port));
@@ -153,14 +154,14 @@ void view(const ViewRequest& request) {
         open_file(request, shown);
     }
     // Before any thread starts, so that all of them block these.
-    const jobs::Signals signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP});
+    const os::Signals signals(os::Signals::EndingOrSuspending);
     Live* process = live ? &*live : nullptr;
     server.serve(routes_of(shown, process));
     formats::Output out;
     out.print("{}\n", server.address());
     out.flush();
     const bool has_browser =
-        !request.no_browser && open_browser(server.single_use_address(), signals.mask_before());
+        !request.no_browser && os::open_browser(server.single_use_address(), signals);
     note("{} {} until Ctrl-C{}", is_live ? "recording and showing" : "showing", shown.name,
          has_browser ? "" : ": open that address in a browser");
     wait_for_end(signals, process);

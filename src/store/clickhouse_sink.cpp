@@ -1,6 +1,7 @@
 // Each try gives a segment's rows a new `batch`, and names it in `segments` only once they are all
 // stored. A query takes one batch of each segment, so neither half a try nor a second one counts.
 
+#include "base/bytes.h"
 #include "store/clickhouse.h"
 
 #include <absl/container/flat_hash_set.h>

@@ -1,8 +1,8 @@
 #include "store/journal.h"
 
+#include "os/files.h"
 #include "store/joiner.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
 
 #include <fcntl.h>
@@ -26,7 +26,7 @@ std::string cuts_of(const std::filesystem::path& path) {
 } // namespace
 
 Journal::Journal(const std::filesystem::path& path) : path_(path), follower_(path) {
-    const std::string cuts = read_file(cuts_of(path)).value_or("");
+    const std::string cuts = os::read_file(cuts_of(path)).value_or("");
     for (ByteReader in(bytes_of(cuts)); in.remaining() >= sizeof(uint64_t);) {
         if (const auto word = in.fixed<uint64_t>(); word != kDone) {
             promised_ = word;
@@ -97,7 +97,7 @@ void Journal::forget() {
 void Journal::note_down(uint64_t word) const {
     const Fd file(
         open(cuts_of(path_).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
-    if (!file || !write_all(file.get(), bytes_of_items(std::span(&word, 1)))) {
+    if (!file || !os::write_all(file.get(), bytes_of_items(std::span(&word, 1)))) {
         fail("cannot write {}: {}. Make room, or lower --size.", cuts_of(path_), errno_text());
     }
 }

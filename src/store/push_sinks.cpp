@@ -15,11 +15,11 @@ using protozero::pbf_writer;
 
 std::string exported(decltype(formats::write_pprof)& write, const Analysis& analysis,
                      const formats::ExportText& text) {
-    const Fd file(memfd_create("clrscope", MFD_CLOEXEC));
+    const Fd file(os::memory_file("clrscope"));
     formats::Output out(file.get(), "a profile in memory");
     write(analysis, text, out);
     out.flush();
-    return read_file(path_through(file), SIZE_MAX).value_or("");
+    return os::read_file(os::path_through(file), SIZE_MAX).value_or("");
 }
 
 // A request for each metric.

@@ -1,9 +1,9 @@
 #include "store/window.h"
 
 #include "formats/recording_writer.h"
+#include "os/files.h"
 #include "store/journal.h"
 #include "support/error.h"
-#include "support/files.h"
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
@@ -28,7 +28,7 @@ std::vector<fs::path> Layout::open_journals() const {
 }
 
 bool Layout::is_window() const {
-    return read_file(mark(), kMark.size() * 2)
+    return os::read_file(mark(), kMark.size() * 2)
         .value_or("")
         .starts_with(kMark.substr(0, kMark.rfind(' ')));
 }
@@ -43,7 +43,7 @@ void Layout::check() const {
              "folder.",
              root.string());
     }
-    if (read_file(mark()) != kMark) {
+    if (os::read_file(mark()) != kMark) {
         fail("{} was written by a later release of clrscope. Install that.", root.string());
     }
 }
@@ -58,8 +58,8 @@ Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, lim
     // A new volume has such a folder.
     if (const auto names = names_in(folder);
         names.empty() || names == std::vector<std::string>{"lost+found"}) {
-        ReplacementFile mark(layout_.mark());
-        if (!write_all(mark.file().get(), bytes_of(Layout::kMark))) {
+        os::ReplacementFile mark(layout_.mark());
+        if (!os::write_all(mark.file().get(), bytes_of(Layout::kMark))) {
             fail("cannot write to {}: {}. Make room, or choose another folder with -o.", folder,
                  errno_text());
         }
@@ -80,7 +80,7 @@ Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, lim
 void Window::add(const Segment& segment, const profile::Profile& piece,
                  const std::function<void(const fs::path&)>& share) {
     const fs::path path = layout_.path_of(segment);
-    ReplacementFile file(path, layout_.hours());
+    os::ReplacementFile file(path, layout_.hours());
     formats::write_recording(file.file().get(), path, piece);
     const std::scoped_lock lock(mutex_);
     make_folder(path.parent_path());

@@ -1,10 +1,9 @@
 #include "support/http.h"
 
+#include "support/environment.h"
 #include "support/error.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
-#include <unistd.h>
 
 #include <memory>
 
@@ -12,34 +11,6 @@ namespace clrscope {
 namespace {
 
 constexpr uint64_t kLargestBody = uint64_t{4} << 30U;
-
-// Loaded on first use: libcurl brings in thirty libraries, which would delay every launch.
-struct Curl {
-    template <class Function> Function* find(const char* name) const {
-        void* function = library != nullptr ? dlsym(library, name) : nullptr;
-        if (function == nullptr) {
-            fail("libcurl.so.4 is not installed");
-        }
-        return reinterpret_cast<Function*>(function);
-    }
-
-    void* library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
-    CURLcode started = find<decltype(curl_global_init)>("curl_global_init")(CURL_GLOBAL_DEFAULT);
-    decltype(&curl_easy_init) open = find<decltype(curl_easy_init)>("curl_easy_init");
-    decltype(&curl_easy_cleanup) close = find<decltype(curl_easy_cleanup)>("curl_easy_cleanup");
-    CURLcode (*set)(CURL*, CURLoption,
-                    ...) = find<CURLcode(CURL*, CURLoption, ...)>("curl_easy_setopt");
-    CURLcode (*get)(CURL*, CURLINFO,
-                    ...) = find<CURLcode(CURL*, CURLINFO, ...)>("curl_easy_getinfo");
-    decltype(&curl_easy_perform) perform = find<decltype(curl_easy_perform)>("curl_easy_perform");
-    decltype(&curl_easy_strerror) explain =
-        find<decltype(curl_easy_strerror)>("curl_easy_strerror");
-};
-
-const Curl& library() {
-    static const Curl curl;
-    return curl;
-}
 
 struct Transfer {
     const HttpRequest* request;
@@ -49,7 +20,7 @@ struct Transfer {
 };
 
 size_t receive(const char* data, size_t, size_t size, Transfer* transfer) noexcept {
-    library().get(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->response.status);
+    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->response.status);
     transfer->size += size;
     try {
         if (transfer->request->take && transfer->response.is_success()) {
@@ -67,21 +38,14 @@ int is_cancelled(const std::atomic<bool>* flag, curl_off_t, curl_off_t, curl_off
     return flag != nullptr && flag->load() ? 1 : 0;
 }
 
-// A libcurl that came with clrscope knows only where Debian has them.
-const char* certificates() {
-    constexpr const char* kOfRedHat = "/etc/pki/tls/certs/ca-bundle.crt";
-    const char* chosen = secure_getenv("SSL_CERT_FILE");
-    return chosen != nullptr && *chosen != 0 ? chosen
-           : access(kOfRedHat, R_OK) == 0    ? kOfRedHat
-                                             : nullptr;
-}
-
 } // namespace
 
 HttpResponse send_http(const HttpRequest& request) {
-    const Curl& curl = library();
-    const std::unique_ptr<CURL, decltype(curl.close)> handle(curl.open(), curl.close);
-    const auto set = [&](CURLoption option, auto value) { curl.set(handle.get(), option, value); };
+    const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl_easy_init(),
+                                                                     curl_easy_cleanup);
+    const auto set = [&](CURLoption option, auto value) {
+        curl_easy_setopt(handle.get(), option, value);
+    };
     Transfer transfer{&request, handle.get()};
     std::vector<std::string> lines = request.headers;
     lines.emplace_back("Expect:");
@@ -111,17 +75,17 @@ HttpResponse send_http(const HttpRequest& request) {
     if (!request.credentials.empty()) {
         set(CURLOPT_USERPWD, request.credentials.c_str());
     }
-    if (const char* file = certificates()) {
-        set(CURLOPT_CAINFO, file);
+    if (const std::string file = own_variable("SSL_CERT_FILE").value_or(""); !file.empty()) {
+        set(CURLOPT_CAINFO, file.c_str());
     }
-    const CURLcode result = curl.perform(handle.get());
+    const CURLcode result = curl_easy_perform(handle.get());
     if (result != CURLE_OK) {
-        fail("{}{}", curl.explain(result),
+        fail("{}{}", curl_easy_strerror(result),
              result == CURLE_PEER_FAILED_VERIFICATION
                  ? " (SSL_CERT_FILE can name the certificate of a private authority)"
                  : "");
     }
-    curl.get(handle.get(), CURLINFO_RESPONSE_CODE, &transfer.response.status);
+    curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &transfer.response.status);
     return std::move(transfer.response);
 }
 
@@ -130,12 +94,10 @@ bool is_web_address(std::string_view text) {
 }
 
 std::string url_escaped(std::string_view text) {
-    std::string escaped;
-    for (const char letter : text) {
-        const auto byte = static_cast<uint8_t>(letter);
-        escaped += std::isalnum(byte) != 0 ? std::string(1, letter) : fmt::format("%{:02X}", byte);
-    }
-    return escaped;
+    const std::unique_ptr<char, decltype(&curl_free)> escaped(
+        curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+        curl_free);
+    return escaped ? escaped.get() : throw std::bad_alloc();
 }
 
 } // namespace clrscope

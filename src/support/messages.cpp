@@ -1,9 +1,9 @@
 #include "support/messages.h"
 
-#include "support/files.h"
 #include "support/text.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <mutex>
@@ -59,7 +59,8 @@ void print_note(std::string_view text) {
 
 void exit_with_note(std::string_view text) {
     if (pollfd stream{STDERR_FILENO, POLLOUT, 0}; poll(&stream, 1, 0) == 1) {
-        write_all(STDERR_FILENO, bytes_of(note_line(text)));
+        const std::string line = note_line(text);
+        static_cast<void>(write(STDERR_FILENO, line.data(), line.size()) > 0);
     }
     _exit(1);
 }

@@ -2,7 +2,7 @@
 
 #include "base/cached_memory.h"
 #include "clr/metadata.h"
-#include "support/files.h"
+#include "os/files.h"
 #include "symbols/assembly_code.h"
 
 #include <memory>
@@ -25,7 +25,7 @@ public:
 private:
     std::vector<uint8_t> il_of(uint32_t method_token);
 
-    FileMemory file_;
+    os::FileMemory file_;
     CachedMemory memory_;
     clr::PeImage image_;
     clr::Metadata metadata_;

@@ -41,7 +41,7 @@ public:
         std::shared_ptr<const Module> module = {};
     };
 
-    CodeMap(SymbolStore& store, FileRoot root) : store_(&store), root_(std::move(root)) {}
+    CodeMap(SymbolStore& store, os::FileRoot root) : store_(&store), root_(std::move(root)) {}
 
     // Ignores messages that describe no code. A malformed one leaves `fields` failed.
     Change learn(wire::Type type, ByteReader& fields);
@@ -83,7 +83,7 @@ private:
     Location resolve_in(const Body& body, uint64_t offset, const Callee& callee);
 
     SymbolStore* store_;
-    FileRoot root_;
+    os::FileRoot root_;
     std::map<Address, Range> ranges_;
     std::unordered_map<uint64_t, Assembly> assemblies_;
     Assemblies readable_;

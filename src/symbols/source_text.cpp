@@ -1,7 +1,7 @@
 #include "symbols/source_text.h"
 
 #include "base/short_text.h"
-#include "support/files.h"
+#include "os/files.h"
 #include "support/text.h"
 
 #include <sha1.h>
@@ -88,7 +88,7 @@ SourceText find_source_text(const SourceFile& file, const std::vector<std::strin
     candidates.push_back(file.path);
     std::string problem = "the file was not found: give its folder with --source DIR";
     for (const std::string& candidate : candidates) {
-        if (const auto contents = read_file(candidate)) {
+        if (const auto contents = os::read_file(candidate)) {
             std::vector<std::string> lines = split_lines(as_utf8(*contents));
             if (matches(*contents, lines, file.checksum)) {
                 return {std::move(lines), ""};

@@ -1,8 +1,8 @@
 #include "symbols/symbol_server.h"
 
+#include "os/files.h"
 #include "support/environment.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/http.h"
 #include "support/text.h"
 
@@ -14,7 +14,7 @@ namespace {
 // False if there is no such file.
 bool download(const std::string& url, const Fd& file) {
     const HttpResponse response = send_http({.url = url, .take = [&](std::string_view part) {
-                                                 return write_all(file.get(), bytes_of(part));
+                                                 return os::write_all(file.get(), bytes_of(part));
                                              }});
     if (!response.is_success() && response.status != 404 && response.status != 400) {
         fail("HTTP status {}", response.status);
@@ -42,14 +42,14 @@ Fd SymbolServer::fetch(const std::string& key) {
     try {
         std::filesystem::create_directories(folder);
         // It gets its own folder only once it is known to exist.
-        ReplacementFile file(folder / key, folder);
+        os::ReplacementFile file(folder / key, folder);
         if (!download(url_ + "/" + key, file.file())) {
             return {};
         }
         std::filesystem::create_directories((folder / key).parent_path());
         file.commit();
         note("downloaded {}", key);
-        return open_regular_file(folder / key);
+        return os::open_regular_file(folder / key);
     } catch (const std::runtime_error& error) {
         note("cannot get symbols from {}: {}. Frames stay without names; check the address and try "
              "again.",

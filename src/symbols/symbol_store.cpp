@@ -68,15 +68,16 @@ bool SymbolStore::search(const Wanted& wanted, const Accept& accept) {
     folders.push_back(symbol_cache_folder());
     for (const std::string& folder : folders) {
         for (const std::string& key : wanted.keys) {
-            if (accept(open_regular_file(fmt::format("{}/{}", folder, key)))) {
+            if (accept(os::open_regular_file(fmt::format("{}/{}", folder, key)))) {
                 return true;
             }
         }
     }
     for (const std::string& name : wanted.names) {
         const auto [first, last] = files_by_name().equal_range(to_lower(name));
-        if (std::any_of(first, last,
-                        [&](const auto& item) { return accept(open_regular_file(item.second)); })) {
+        if (std::any_of(first, last, [&](const auto& item) {
+                return accept(os::open_regular_file(item.second));
+            })) {
             return true;
         }
     }
@@ -91,7 +92,7 @@ bool SymbolStore::search(const Wanted& wanted, const Accept& accept) {
     return false;
 }
 
-const ElfSymbols& SymbolStore::native(const Module& module, const FileRoot& root) {
+const ElfSymbols& SymbolStore::native(const Module& module, const os::FileRoot& root) {
     const auto [place, is_new] = native_.try_emplace(module);
     ElfSymbols& symbols = place->second;
     if (!is_new) {
@@ -112,7 +113,7 @@ const ElfSymbols& SymbolStore::native(const Module& module, const FileRoot& root
     const std::string system =
         fmt::format("/usr/lib/debug/.build-id/{}/{}", module.id.substr(0, 2), by_id);
     if (accept(root.open_regular(module.path + ".dbg")) || accept(root.open_regular(system)) ||
-        accept(open_regular_file(system))) {
+        accept(os::open_regular_file(system))) {
         return symbols;
     }
     // Microsoft's protocol pads the id to 20 bytes; the second key is debuginfod's.
@@ -123,7 +124,7 @@ const ElfSymbols& SymbolStore::native(const Module& module, const FileRoot& root
     return symbols;
 }
 
-PortablePdb* SymbolStore::pdb(const Module& module, const FileRoot& root) {
+PortablePdb* SymbolStore::pdb(const Module& module, const os::FileRoot& root) {
     // A .nettrace file has only the GUID of the id.
     if ((module.id.size() != 2 * sizeof(clr::PdbId) && module.id.size() != 2 * sizeof(clr::Guid)) ||
         !is_hex_id(module.id)) {
@@ -143,7 +144,8 @@ PortablePdb* SymbolStore::pdb(const Module& module, const FileRoot& root) {
         return assembly && take(assembly->embedded_pdb());
     };
     const Accept accept = [&](const Fd& file) {
-        return file && (take_embedded(Fd(dup(file.get()))) || take(read_all(file, kLargestPdb)));
+        return file &&
+               (take_embedded(Fd(dup(file.get()))) || take(os::read_all(file, kLargestPdb)));
     };
     const std::string name = file_name(module.pdb_path);
     if (!accept(root.open_regular(fs::path(module.path).replace_filename(name))) &&
@@ -159,7 +161,7 @@ PortablePdb* SymbolStore::pdb(const Module& module, const FileRoot& root) {
 }
 
 AssemblyFile* SymbolStore::assembly(const std::string& path, const std::string& mvid,
-                                    const FileRoot& root) {
+                                    const os::FileRoot& root) {
     const auto [place, is_new] = assemblies_.try_emplace(mvid);
     if (Fd file = is_new ? root.open_regular(path) : Fd()) {
         auto assembly = AssemblyFile::open(std::move(file));

@@ -16,9 +16,10 @@ public:
     explicit SymbolStore(SymbolSources sources);
 
     // `root` is where the module's own path leads.
-    const ElfSymbols& native(const Module& module, const FileRoot& root);
-    PortablePdb* pdb(const Module& module, const FileRoot& root);
-    AssemblyFile* assembly(const std::string& path, const std::string& mvid, const FileRoot& root);
+    const ElfSymbols& native(const Module& module, const os::FileRoot& root);
+    PortablePdb* pdb(const Module& module, const os::FileRoot& root);
+    AssemblyFile* assembly(const std::string& path, const std::string& mvid,
+                           const os::FileRoot& root);
 
 private:
     struct Wanted {

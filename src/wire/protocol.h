@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "clr/com.h"
+#include "clr/recorded_kinds.h"
 
 namespace clrscope::wire {
 
@@ -150,16 +151,10 @@ enum StackFlags : uint8_t {
     Collecting = 4, // the thread was running a garbage collection
 };
 
-enum class Heap : uint8_t { Small = 0, Large = 1, Pinned = 2, Malloc = 3, Mapping = 4 };
-
-// How an allocation was picked, and what its amount is.
-enum class Weighing : uint8_t {
-    Exact = 0,
-    Poisson = 1,      // a byte of it was, at this mean distance
-    Tick = 2,         // by the runtime's counter, which had run up this many bytes
-    Threshold = 3,    // with the chance size / amount, or surely if it is larger
-    FollowedOnly = 4, // likewise, and it is part of an exact count too
-};
+using clr::Heap;
+using clr::kUnhookedKinds;
+using clr::Unhooked;
+using clr::Weighing;
 
 // The detail is the generation that an object is in, or the bytes that were unmapped.
 enum class Fate : uint8_t { Died = 0, Survived = 1, Shrank = 2 };
@@ -175,10 +170,6 @@ enum class Loss : uint8_t { Objects = 0, NativeBlocks = 1, Events = 2, Requests 
 constexpr size_t kLossKinds = 5;
 
 enum class WaitStep : uint8_t { LockStart = 0, LockEnd = 1, HandleStart = 2, HandleEnd = 3 };
-
-// Why a method that matches has no hooks.
-enum class Unhooked : uint8_t { NoIl = 0, OfRuntime = 1, Collectible = 2, TooMany = 3, Failed = 4 };
-constexpr size_t kUnhookedKinds = 5;
 
 // How a type is written in a Method or Class message.
 //   type       Unknown | Named count name... arguments | Array rank type

@@ -28,7 +28,7 @@ def tree(packages):
 def check_installed(executable, host, folder):
     own = {"executable": executable, "cwd": folder}
     assert clrscope("--version", **own).stdout == clrscope("--version").stdout
-    assert str(ROOT) not in checks_of(**own)["run"]["detail"] and checks_of(**own)["servers"]["works"] == "yes"
+    assert str(ROOT) not in checks_of(**own)["run"]["detail"]
     clrscope("run", "-o", "out", "--", host, PROBE, "lookalike", **own)
     assert Recording(folder / "out").seconds("Probe.LookAlike.Run") > 0.4
     with ready(host, HEAPS, "roots", "busy") as target:
@@ -52,7 +52,7 @@ def test_the_tarball_needs_no_library_of_the_host(tree, sample, tmp_path):
     alone = {"prefix": ["unshare", "--mount", "--pid", "--fork", f"--root={tmp_path}", "--mount-proc"],
              "executable": "/opt/bin/clrscope"}
     assert json.loads(clrscope("report", "/recording", "--json", **alone).stdout) == sample.report()
-    assert checks_of(**alone)["servers"]["works"] == "yes"
+    assert checks_of(**alone)["run"]["works"] == "yes"
 
 
 def test_the_deb(packages, newest, tmp_path):

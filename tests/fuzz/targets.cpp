@@ -25,8 +25,8 @@ using formats::Input;
 using formats::ReadOptions;
 
 Fd file_of(Bytes bytes) {
-    Fd file(memfd_create("input", MFD_CLOEXEC));
-    if (!file || !write_all(file.get(), bytes)) {
+    Fd file(os::memory_file("input"));
+    if (!file || !os::write_all(file.get(), bytes)) {
         std::abort();
     }
     return file;
@@ -61,7 +61,7 @@ void analyse(heap::Heap source) {
 
 template <auto Read> void read_input(Bytes bytes) {
     const Fd file = file_of(bytes);
-    Input input(path_through(file));
+    Input input(os::path_through(file));
     if constexpr (std::is_invocable_v<decltype(Read), Input&>) {
         analyse(Read(input));
     } else {
@@ -75,7 +75,7 @@ template <auto Read> profile::Profile read_text(Input& input, const ReadOptions&
 }
 
 void read_recording(Bytes bytes) {
-    analyse(formats::read_recording(path_through(file_of(bytes)), {.salvage = true}));
+    analyse(formats::read_recording(os::path_through(file_of(bytes)), {.salvage = true}));
 }
 
 void read_snapshot(Bytes bytes) {
@@ -85,10 +85,10 @@ void read_snapshot(Bytes bytes) {
 void read_core(Bytes bytes) {
     formats::ElfCore core(file_of(bytes), "input");
     std::array<uint8_t, 256> out{};
-    for (const formats::MappedFile& mapping : core.mappings()) {
+    for (const os::MappedFile& mapping : core.mappings()) {
         core.read_some(core.holds(mapping) ? mapping.start : mapping.end - 1, out);
     }
-    for (const formats::ThreadRegisters& thread : core.threads()) {
+    for (const os::ThreadRegisters& thread : core.threads()) {
         core.read_some(stack_pointer(thread.registers), out);
     }
 }

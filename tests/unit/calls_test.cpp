@@ -139,9 +139,9 @@ TEST(Signatures, GiveTheReturnTypeAndTakeMoreLocals) {
 TEST(Latency, EachTimeIsInItsBucketAndBucketsAreNarrow) {
     for_all([] {
         const Nanos time = pick_bits() % (3600 * kSecond);
-        const size_t bucket = wire::latency_bucket(time);
-        const Nanos start = wire::latency_bucket_start(bucket);
-        const Nanos end = wire::latency_bucket_start(bucket + 1);
+        const size_t bucket = latency_bucket(time);
+        const Nanos start = latency_bucket_start(bucket);
+        const Nanos end = latency_bucket_start(bucket + 1);
         EXPECT_TRUE(start <= time && time < end);
         EXPECT_LE(end - start, std::max<Nanos>(start / 8, 1));
     });

@@ -114,7 +114,7 @@ std::string entry(Address start, Address end, std::string_view access, std::stri
 }
 
 TEST(ResidentMemory, EachKindOfMappingHasItsPart) {
-    const auto mappings = parse_mappings(
+    const auto mappings = os::parse_mappings(
         entry(0x1000, 0x2000, "rw-p", "[heap]", 100) +
         entry(0x400'0000, 0x410'0000, "rw-p", "", 200, "rd nr") +
         entry(0x7F0'1000, 0x800'0000, "rw-p", "",
@@ -147,7 +147,7 @@ TEST(ResidentMemory, PartsAddUpWhateverTheTextAndTheFacts) {
                                  entry(0x9000, 0x10'0000, "---p", "", 0, "dd") +
                                  entry(0x20'0000, 0x30'0000, "rw-p", "[heap]", 5);
         const auto mappings =
-            parse_mappings(std::string(text_of(damaged(data_of(bytes_of(text))))));
+            os::parse_mappings(std::string(text_of(damaged(data_of(bytes_of(text))))));
         const MemoryFacts facts{{{pick(0, 0x30'0000), pick(0, 0x1000), 1, 0}},
                                 pick_bits(),
                                 {pick(0, 0x9000)},
@@ -155,10 +155,10 @@ TEST(ResidentMemory, PartsAddUpWhateverTheTextAndTheFacts) {
                                 pick_bits(),
                                 [](Address, Address) { return pick_bits(); }};
         const std::vector<uint64_t> parts = divide_resident(mappings, facts);
-        EXPECT_EQ(
-            std::accumulate(parts.begin(), parts.end(), uint64_t{0}),
-            std::accumulate(mappings.begin(), mappings.end(), uint64_t{0},
-                            [](uint64_t sum, const Mapping& each) { return sum + each.resident; }));
+        EXPECT_EQ(std::accumulate(parts.begin(), parts.end(), uint64_t{0}),
+                  std::accumulate(
+                      mappings.begin(), mappings.end(), uint64_t{0},
+                      [](uint64_t sum, const os::Mapping& each) { return sum + each.resident; }));
     });
 }
 

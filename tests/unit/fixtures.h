@@ -1,9 +1,9 @@
 #pragma once
 
+#include "os/files.h"
 #include "profile/profile.h"
 #include "property.h"
 #include "support/error.h"
-#include "support/files.h"
 
 #include <sys/mman.h>
 
@@ -16,14 +16,14 @@ inline Data data_of(Bytes bytes) {
 // A file that has a path and never touches a disk.
 class MemoryFile {
 public:
-    explicit MemoryFile(Bytes contents = {}) { EXPECT_TRUE(write_all(fd(), contents)); }
+    explicit MemoryFile(Bytes contents = {}) { EXPECT_TRUE(os::write_all(fd(), contents)); }
 
     int fd() const { return file_.get(); }
-    std::string path() const { return path_through(file_); }
-    std::string contents() const { return read_file(path()).value_or(""); }
+    std::string path() const { return os::path_through(file_); }
+    std::string contents() const { return os::read_file(path()).value_or(""); }
 
 private:
-    Fd file_{memfd_create("test", MFD_CLOEXEC)};
+    Fd file_{os::memory_file("test")};
 };
 
 // The text of the Error that `action` throws.

@@ -4,7 +4,7 @@
 #include "formats/snapshot.h"
 #include "formats/snapshot_file.h"
 #include "heap_fixtures.h"
-#include "inspect/worker.h"
+#include "os/worker.h"
 #include "reports/heap_reports.h"
 
 #include <elf.h>
@@ -204,7 +204,7 @@ std::pair<std::string, std::string> work_through(const std::string& jobs) {
         }
         out.raw(Data(100'000, geteuid() == 0 ? '#' : static_cast<uint8_t>(jobs[job])));
     };
-    const std::string trouble = inspect::run_guarded(
+    const std::string trouble = os::run_guarded(
         {jobs.size(), 600 * kMillisecond, [&](auto& pulse) { beats = &pulse; }, answer,
          [&](size_t, Bytes bytes) { done += static_cast<char>(bytes[99'999]); }});
     return {done, trouble};

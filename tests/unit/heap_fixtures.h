@@ -17,9 +17,9 @@ inline heap::Heap random_heap() {
     heap.types.push_back({"System.String", 0x500, Shape::String, 22, 2, false, {}, {}});
     heap.types.push_back({"Link", 0x600, Shape::Plain, 24, 0, true, {8}, {next}});
     const auto count = pick<ObjectId>(1, 40);
-    heap.tags = Column<uint32_t>(count);
-    heap.positions = Column<uint32_t>(count + 1);
-    heap.first_edges = Column<EdgeId>(count + 1);
+    heap.tags = os::Column<uint32_t>(count);
+    heap.positions = os::Column<uint32_t>(count + 1);
+    heap.first_edges = os::Column<EdgeId>(count + 1);
     for (ObjectId object = 0; object < count; ++object) {
         const auto id = pick<TypeId>(object == 0 ? kFirstRealType : 0, heap.types.size() - 1);
         const Type& type = heap.types[id];

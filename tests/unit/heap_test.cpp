@@ -87,7 +87,7 @@ TEST(Dominators, ALongChainThatSharesManyObjectsWithARoot) {
     constexpr ObjectId kOther = 2 * kLength;
     Heap heap;
     heap.types.push_back({"Any", 0x100, Shape::Plain, 24, 0, false, {}, {}});
-    heap.tags = Column<uint32_t>(kOther + 1, make_tag(kFirstRealType, 0));
+    heap.tags = os::Column<uint32_t>(kOther + 1, make_tag(kFirstRealType, 0));
     for (ObjectId object = 0; object <= kOther; ++object) {
         heap.positions.push(3 * (object + 1));
         heap.first_edges.push(static_cast<EdgeId>(heap.targets.size()));

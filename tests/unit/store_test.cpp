@@ -119,7 +119,7 @@ TEST(Journal, EverySampleGetsIntoOneSegmentWhereverItIsKilled) {
                 journal = std::make_unique<Journal>(path);
             }
         }
-        EXPECT_TRUE(write_all(file.get(), pick_bytes(30)));
+        EXPECT_TRUE(os::write_all(file.get(), pick_bytes(30)));
         Journal::close_left(path, store);
 
         std::multiset<std::string> found;

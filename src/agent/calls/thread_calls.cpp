@@ -72,7 +72,7 @@ void ThreadCalls::write_times(ByteWriter& out, Nanos end) {
         if (!finished && total == 0 && untimed == 0) {
             continue;
         }
-        std::array<uint32_t, wire::kLatencyBuckets> counts{};
+        std::array<uint32_t, kLatencyBuckets> counts{};
         std::ranges::transform(times.buckets, counts.begin(), &Counter<uint32_t>::take);
         for (const uint64_t number :
              {uint64_t{hook}, total, times.longest.exchange(0), untimed,

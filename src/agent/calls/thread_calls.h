@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/key_map.h"
-#include "wire/latency.h"
+#include "base/latency.h"
 #include "wire/protocol.h"
 
 #include <atomic>
@@ -106,10 +106,10 @@ private:
         Counter<uint64_t> untimed;
         Counter<Nanos> total; // of calls that were not inside another of the same method
         std::atomic<Nanos> longest;
-        std::array<Counter<uint32_t>, wire::kLatencyBuckets> buckets;
+        std::array<Counter<uint32_t>, kLatencyBuckets> buckets;
 
         void add(Nanos time) {
-            buckets[wire::latency_bucket(time)].add(1);
+            buckets[latency_bucket(time)].add(1);
             total.add(--running == 0 ? time : 0);
             if (time > longest.load(std::memory_order_relaxed)) {
                 longest.store(time, std::memory_order_relaxed);

@@ -85,7 +85,7 @@ void RuntimeEvents::on_allocation(Happening& event, StackId stack, bool is_tick)
     const bool is_whole = in.ok();
     row.size = in.fixed<uint64_t>();
     if (!is_tick) {
-        row.bytes = estimated_bytes(wire::Weighing::Poisson, std::min(row.size, kLargestAllocation),
+        row.bytes = estimated_bytes(clr::Weighing::Poisson, std::min(row.size, kLargestAllocation),
                                     clr::kMeanBytesPerSample);
     }
     if (!is_whole || row.bytes - 1 >= kLargestAllocation) {

@@ -1,8 +1,8 @@
 #include "inspect/dump/code.h"
 
 #include "base/bit_fields.h"
-#include "capture/discovery.h"
 #include "clr/code_header.h"
+#include "target/discovery.h"
 #include "unwind/eh_frame.h"
 #include "unwind/rules.h"
 
@@ -157,11 +157,11 @@ const clr::PeImage* Code::image_at(Address address) {
         return &*known;
     }
     const auto& mappings = dac_->image().mappings;
-    auto at = std::ranges::upper_bound(mappings, address, {}, &formats::MappedFile::start);
+    auto at = std::ranges::upper_bound(mappings, address, {}, &os::MappedFile::start);
     if (at == mappings.begin() || address >= at[-1].end) {
         return nullptr;
     }
-    const formats::MappedFile& own = at[-1];
+    const os::MappedFile& own = at[-1];
     for (; at != mappings.begin() && at[-1].path == own.path; --at) {
         const auto image = clr::PeImage::find(dac_->memory(), at[-1].start, address);
         const auto file =
@@ -182,7 +182,7 @@ Rule Code::rule_at(Address address, bool is_interrupted) {
     if (const process::Module* library = is_new ? library_at(address) : nullptr) {
         Memory& memory = dac_->memory();
         entry->second =
-            unwind::native_rule(memory, {library->frame_header, capture::is_musl(library->path)},
+            unwind::native_rule(memory, {library->frame_header, target::is_musl(library->path)},
                                 address + (is_interrupted ? 0 : 1), !is_interrupted)
                 .value_or(Rule());
         if (const auto native =

@@ -16,6 +16,6 @@ Captured capture_core(const LiveProcess& process, const process::Cause& cause, c
 
 // Has the runtime write a core, which it may where clrscope cannot stop it. The file has no name.
 // Empty if that fails.
-Fd core_from_runtime(const capture::Target& target);
+Fd core_from_runtime(const os::Process& target);
 
 } // namespace clrscope::inspect

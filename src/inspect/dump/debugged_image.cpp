@@ -10,7 +10,7 @@ namespace clrscope::inspect {
 
 std::unique_ptr<Image> open_debugged(const LiveProcess& process, const std::string& state_path) {
     auto image = process.glance();
-    for (const std::string& line : split(read_file(state_path).value_or(""), '\n')) {
+    for (const std::string& line : split(os::read_file(state_path).value_or(""), '\n')) {
         std::istringstream in(line);
         pid_t tid = 0;
         std::array<uint64_t, sizeof(user_regs_struct) / sizeof(uint64_t)> registers{};
@@ -24,16 +24,10 @@ std::unique_ptr<Image> open_debugged(const LiveProcess& process, const std::stri
         if (!(in >> signal >> code >> address)) {
             continue;
         }
-        formats::ThreadRegisters& thread =
-            image->threads.emplace_back(identify_thread(process.target(), tid));
+        os::ThreadRegisters& thread =
+            image->threads.emplace_back(os::identify_thread(process.target(), tid));
         thread.registers = std::bit_cast<user_regs_struct>(registers);
-#if defined(__x86_64__)
-        // Debuggers do not show which system call a thread is in.
-        const std::string call =
-            read_file(process.target().proc_path(fmt::format("task/{}/syscall", tid)))
-                .value_or("-1");
-        thread.registers.orig_rax = static_cast<uint64_t>(std::strtoll(call.c_str(), nullptr, 10));
-#endif
+        os::add_system_call(process.target(), tid, thread.registers);
         if (formats::is_fatal(signal) && signal != SIGTRAP) {
             image->cause = {thread.os_id, signal, static_cast<int>(code), address};
         }

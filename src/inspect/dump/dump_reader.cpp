@@ -37,7 +37,7 @@ std::optional<Depth> depth_for(Subject subject) {
 
 std::vector<Thread> list_threads(const Image& image, const HeapLayout& layout) {
     std::map<uint32_t, Thread> threads;
-    for (const formats::ThreadRegisters& own : image.threads) {
+    for (const os::ThreadRegisters& own : image.threads) {
         threads[own.os_id].name = own.name;
     }
     for (const ManagedThread& own : layout.threads) {

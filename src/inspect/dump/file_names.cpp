@@ -10,7 +10,7 @@ using process::Frame;
 using process::FrameKind;
 
 void look_up(Frame& frame, const process::Module& module, symbols::SymbolStore& store,
-             const FileRoot& root) {
+             const os::FileRoot& root) {
     using symbols::ModuleKind;
     if (frame.kind == FrameKind::Native) {
         const auto& library =
@@ -29,7 +29,7 @@ void look_up(Frame& frame, const process::Module& module, symbols::SymbolStore& 
 
 } // namespace
 
-void add_names_from_files(process::Dump& dump, const FileRoot& root,
+void add_names_from_files(process::Dump& dump, const os::FileRoot& root,
                           symbols::SymbolSources sources) {
     symbols::SymbolStore store(std::move(sources));
     std::map<std::tuple<Address, Address, uint32_t, uint32_t>, const Frame*> done;

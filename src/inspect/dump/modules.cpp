@@ -72,7 +72,7 @@ std::vector<Module> find_libraries(const Image& image) {
             return address - library.base < library.size;
         });
     };
-    for (const formats::MappedFile& mapping : image.mappings) {
+    for (const os::MappedFile& mapping : image.mappings) {
         const std::string path =
             mapping.path == "[vdso]" ? std::string(kVdso) : without_deleted(mapping.path);
         if (mapping.offset == 0 && !is_known(mapping.start)) {
@@ -81,7 +81,7 @@ std::vector<Module> find_libraries(const Image& image) {
             }
         }
     }
-    for (const formats::ThreadRegisters& thread : image.threads) {
+    for (const os::ThreadRegisters& thread : image.threads) {
         const Address address = instruction_pointer(thread.registers);
         if (auto vdso = is_known(address) ? std::nullopt : vdso_around(*image.memory, address);
             vdso && !is_known(vdso->base)) {

@@ -3,7 +3,7 @@
 
 #include "process/stacks.h"
 #include "inspect/dump/inspector.h"
-#include "inspect/dump/system_call.h"
+#include "os/threads.h"
 #include "unwind/rules.h"
 
 namespace clrscope::inspect {
@@ -182,7 +182,7 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
     process::Thread thread;
     Unwinder unwinder(inspector, os_id);
     if (const user_regs_struct* registers = inspector.dac.image().registers_of(os_id)) {
-        const SystemCall call = system_call_of(inspector.dac.memory(), *registers);
+        const os::SystemCall call = os::system_call_of(inspector.dac.memory(), *registers);
         thread.is_blocked = call.is_asleep;
         thread.is_whole =
             unwinder.unwind(Registers::from(*registers), thread.frames) || call.is_newborn;

@@ -3,12 +3,9 @@
 
 #include "inspect/dump/inspector.h"
 #include "inspect/dump/mutex.h"
-#include "inspect/dump/system_call.h"
+#include "os/threads.h"
 #include "process/stacks.h"
 #include "support/text.h"
-
-#include <linux/futex.h>
-#include <sys/syscall.h>
 
 namespace clrscope::inspect {
 namespace {
@@ -55,21 +52,14 @@ const Waiter* waiter_of(std::string_view method) {
     return found == kWaiters.end() ? nullptr : found;
 }
 
-// A thread that waits for a mutex of glibc sleeps on its first word, while that is 2.
 Wait native_wait(Inspector& inspector, const process::Thread& thread) {
     const user_regs_struct* registers = inspector.dac.image().registers_of(thread.os_id);
-    const SystemCall call =
-        registers != nullptr ? system_call_of(inspector.dac.memory(), *registers) : SystemCall();
-    if (!call.is_asleep || call.number != SYS_futex) {
-        return {};
-    }
-    const auto [word, flags, expected, limit] = call.arguments;
-    const auto operation = static_cast<int>(flags) & FUTEX_CMD_MASK;
-    const bool may_be_mutex = operation == FUTEX_LOCK_PI ||
-                              ((operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
-                               static_cast<uint32_t>(expected) > 1);
-    return may_be_mutex && held_mutex(inspector.dac.memory(), word)
-               ? Wait{WaitKind::Mutex, limit != 0, word}
+    const os::SystemCall call = registers != nullptr
+                                    ? os::system_call_of(inspector.dac.memory(), *registers)
+                                    : os::SystemCall();
+    const auto wait = os::mutex_wait_of(call);
+    return wait && held_mutex(inspector.dac.memory(), wait->mutex)
+               ? Wait{WaitKind::Mutex, wait->has_time_limit, wait->mutex}
                : Wait();
 }
 

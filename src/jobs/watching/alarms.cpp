@@ -16,7 +16,7 @@ constexpr Nanos kCostShare = 50;
 
 } // namespace
 
-Alarms::Alarms(const WatchRequest& request, const capture::Target& target)
+Alarms::Alarms(const WatchRequest& request, const os::Process& target)
     : target_(&target), cooldown_(request.cooldown) {
     for (const Trigger& trigger : request.triggers) {
         states_.push_back({trigger});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "capture/target.h"
 #include "jobs/watch.h"
+#include "os/process.h"
 #include "store/journal.h"
 
 namespace clrscope::jobs {
@@ -16,7 +16,7 @@ public:
         std::string cause; // a clause
     };
 
-    Alarms(const WatchRequest& request, const capture::Target& target);
+    Alarms(const WatchRequest& request, const os::Process& target);
 
     // About once a second, and before each cut.
     std::vector<Alarm> check(store::Journal& journal);
@@ -37,7 +37,7 @@ private:
     Nanos longest_pause(const profile::Profile& profile);
     Nanos starved_time(store::Journal& journal);
 
-    const capture::Target* target_;
+    const os::Process* target_;
     Nanos cooldown_;
     std::vector<State> states_;
     std::deque<profile::ProcessTotals> counts_;

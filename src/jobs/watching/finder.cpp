@@ -7,8 +7,6 @@
 namespace clrscope::jobs {
 namespace {
 
-using capture::Target;
-
 constexpr Nanos kFirstPause = 500 * kMillisecond;
 constexpr Nanos kLongestPause = 64 * kSecond;
 // A runtime that is starting, or the copy of a process under a snapshot, is not worth a word.
@@ -16,8 +14,8 @@ constexpr double kSettledSeconds = 5;
 
 } // namespace
 
-bool ProcessFinder::is_wanted(const Target& target) const {
-    return !target.arguments.empty() && target.pid != (target.distant ? 0 : getpid()) &&
+bool ProcessFinder::is_wanted(const os::Process& target) const {
+    return !target.arguments.empty() && target.pid != (target.socket_only ? 0 : getpid()) &&
            (patterns_.empty()
                 ? !profile::is_sdk_tool(target.arguments)
                 : std::ranges::any_of(patterns_, [&](const std::string& pattern) {
@@ -26,12 +24,12 @@ bool ProcessFinder::is_wanted(const Target& target) const {
                   }));
 }
 
-bool ProcessFinder::is_ready(const Target& target, Seen& seen) const {
+bool ProcessFinder::is_ready(const os::Process& target, Seen& seen) const {
     if (!is_wanted(target)) {
         return false;
     }
     const bool is_readable = target.is_readable();
-    const auto process = is_readable ? capture::examine(target) : std::nullopt;
+    const auto process = is_readable ? target::examine(target) : std::nullopt;
     const bool is_denied =
         !is_readable && (!patterns_.empty() || base_name(target.arguments[0]) == "dotnet");
     const std::string obstacle = process ? process->obstacle : is_denied ? "permission denied" : "";
@@ -45,7 +43,7 @@ bool ProcessFinder::is_ready(const Target& target, Seen& seen) const {
 
 template <class Key, class Find>
 void ProcessFinder::look_at(std::map<Key, Seen>& all, const std::vector<Key>& keys,
-                            const Find& find, std::vector<Target>& found) {
+                            const Find& find, std::vector<os::Process>& found) {
     const Nanos now = monotonic_now();
     std::erase_if(
         all, [&](const auto& entry) { return !std::ranges::binary_search(keys, entry.first); });
@@ -54,7 +52,7 @@ void ProcessFinder::look_at(std::map<Key, Seen>& all, const std::vector<Key>& ke
         if (now < seen.due) {
             continue;
         }
-        const std::optional<Target> target = find(key);
+        const std::optional<os::Process> target = find(key);
         if (target && target->start_ticks != seen.start_ticks) {
             seen = {target->start_ticks, 0, 0, false, ""};
         }
@@ -68,10 +66,10 @@ void ProcessFinder::look_at(std::map<Key, Seen>& all, const std::vector<Key>& ke
     }
 }
 
-std::vector<Target> ProcessFinder::look() {
-    std::vector<Target> found;
-    look_at(by_id_, capture::all_process_ids(), Target::find, found);
-    look_at(by_socket_, capture::sockets_nearby(), capture::distant_target, found);
+std::vector<os::Process> ProcessFinder::look() {
+    std::vector<os::Process> found;
+    look_at(by_id_, os::all_process_ids(), os::Process::find, found);
+    look_at(by_socket_, target::sockets_nearby(), target::socket_only_process, found);
     return found;
 }
 

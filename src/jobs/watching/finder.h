@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "capture/discovery.h"
+#include "target/discovery.h"
 
 namespace clrscope::jobs {
 
@@ -11,7 +11,7 @@ public:
     explicit ProcessFinder(std::vector<std::string> patterns) : patterns_(std::move(patterns)) {}
 
     // Those that are new and can be recorded. It says why another cannot.
-    std::vector<capture::Target> look();
+    std::vector<os::Process> look();
 
 private:
     // Any process may turn into a .NET one, and an id is used again, so each is looked at now and
@@ -26,9 +26,9 @@ private:
 
     template <class Key, class Find>
     void look_at(std::map<Key, Seen>& all, const std::vector<Key>& keys, const Find& find,
-                 std::vector<capture::Target>& found);
-    bool is_wanted(const capture::Target& target) const;
-    bool is_ready(const capture::Target& target, Seen& seen) const;
+                 std::vector<os::Process>& found);
+    bool is_wanted(const os::Process& target) const;
+    bool is_ready(const os::Process& target, Seen& seen) const;
 
     std::vector<std::string> patterns_;
     std::map<pid_t, Seen> by_id_;

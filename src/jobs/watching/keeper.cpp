@@ -1,15 +1,13 @@
 #include "jobs/watching/keeper.h"
 
-#include "capture/libraries.h"
-#include "capture/spawn.h"
 #include "formats/recording_writer.h"
 #include "jobs/recording_steps.h"
+#include "os/child.h"
 #include "profile/process_names.h"
 #include "store/window_reader.h"
 #include "support/error.h"
 #include "support/text.h"
-
-#include <sys/wait.h>
+#include "target/libraries.h"
 
 namespace clrscope::jobs {
 namespace {
@@ -28,7 +26,7 @@ std::atomic<bool>& is_snapshot_running() {
 
 Keeper::~Keeper() {
     std::ranges::for_each(recordings_, [&](const Wanted& each) { keep(each); });
-    end_snapshot(0);
+    end_snapshot(true);
 }
 
 void Keeper::raise(const Alarms::Alarm& alarm) {
@@ -55,7 +53,7 @@ void Keeper::raise(const Alarms::Alarm& alarm) {
 void Keeper::keep(const Wanted& wanted) const {
     try {
         const store::Query query{labels_, wanted.time - kKeptBefore - request_->period / 2};
-        ReplacementFile file(wanted.path);
+        os::ReplacementFile file(wanted.path);
         formats::write_recording(file.file().get(), wanted.path,
                                  store::read_window(layout_->root, query, true));
         file.commit();
@@ -67,14 +65,11 @@ void Keeper::keep(const Wanted& wanted) const {
 
 // In a process of its own, which gives its memory back, and which may be killed for want of it.
 void Keeper::start_snapshot() {
-    sigset_t none;
-    sigemptyset(&none);
     try {
-        child_ = capture::spawn(
-            {capture::own_program(), "snapshot",
-             target_->distant ? target_->distant->socket : std::to_string(target_->pid), "-o",
-             snapshots_.front().path},
-            none, {});
+        child_ = os::BackgroundChild(
+            {target::own_program(), "snapshot",
+             target_->socket_only ? target_->socket_only->socket : std::to_string(target_->pid),
+             "-o", snapshots_.front().path});
     } catch (const Error& error) {
         note("no snapshot was taken: {}", error.what());
         is_snapshot_running() = false;
@@ -82,9 +77,12 @@ void Keeper::start_snapshot() {
     snapshots_.pop_front();
 }
 
-void Keeper::end_snapshot(int options) {
-    if (child_ != 0 && waitpid(child_, nullptr, options) != 0) {
-        child_ = 0;
+void Keeper::end_snapshot(bool waits) {
+    if (child_ && waits) {
+        child_->wait();
+    }
+    if (child_ && (waits || child_->has_ended())) {
+        child_.reset();
         is_snapshot_running() = false;
     }
 }
@@ -95,7 +93,7 @@ void Keeper::work() {
          recordings_.pop_front()) {
         keep(recordings_.front());
     }
-    end_snapshot(WNOHANG);
+    end_snapshot(false);
     if (!snapshots_.empty() && !is_snapshot_running().exchange(true)) {
         start_snapshot();
     }

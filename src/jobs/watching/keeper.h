@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/watching/alarms.h"
+#include "os/child.h"
 #include "store/window.h"
 
 namespace clrscope::jobs {
@@ -8,7 +9,7 @@ namespace clrscope::jobs {
 // Does what one process's alarms ask for.
 class Keeper {
 public:
-    Keeper(const WatchRequest& request, const store::Layout& layout, const capture::Target& target,
+    Keeper(const WatchRequest& request, const store::Layout& layout, const os::Process& target,
            profile::Labels labels)
         : request_(&request), layout_(&layout), target_(&target), labels_(std::move(labels)) {}
     Keeper(const Keeper&) = delete;
@@ -28,15 +29,15 @@ private:
 
     void keep(const Wanted& wanted) const;
     void start_snapshot();
-    void end_snapshot(int options);
+    void end_snapshot(bool waits);
 
     const WatchRequest* request_;
     const store::Layout* layout_;
-    const capture::Target* target_;
+    const os::Process* target_;
     profile::Labels labels_;
     std::deque<Wanted> recordings_;
     std::deque<Wanted> snapshots_;
-    pid_t child_ = 0;
+    std::optional<os::BackgroundChild> child_;
 };
 
 } // namespace clrscope::jobs

@@ -1,5 +1,6 @@
 #include "jobs/watching/labels.h"
 
+#include "os/own_process.h"
 #include "profile/process_names.h"
 #include "store/query.h"
 #include "support/text.h"
@@ -14,6 +15,7 @@ using namespace profile;
 
 constexpr size_t kMostAttributes = 32;
 constexpr size_t kLongestValue = 256;
+constexpr size_t kContainerDigits = 12;
 
 std::string without_escapes(std::string_view text) {
     std::string plain;
@@ -34,26 +36,10 @@ std::string_view trimmed(std::string_view text) {
     return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-// Every runtime names a container's control group after its id.
-std::string container_of(const capture::Target& target) {
-    constexpr size_t kDigits = 64;
-    constexpr size_t kShown = 12;
-    const std::string groups = read_file(target.proc_path("cgroup")).value_or("");
-    for (size_t at = 0; at < groups.size();) {
-        const size_t end =
-            std::min(groups.find_first_not_of("0123456789abcdef", at), groups.size());
-        if (end - at == kDigits) {
-            return groups.substr(at, kShown);
-        }
-        at = end + 1;
-    }
-    return "";
-}
-
 } // namespace
 
 // Each source overrules those before it.
-Labels labels_for(const capture::Target& target, const WatchRequest& request) {
+Labels labels_for(const os::Process& target, const WatchRequest& request) {
     Labels labels;
     const auto set = [&](const std::string& name, const std::optional<std::string>& value) {
         if (!name.empty() && value && !value->empty()) {
@@ -61,7 +47,7 @@ Labels labels_for(const capture::Target& target, const WatchRequest& request) {
         }
     };
     set(label::kService, program_name(target.arguments));
-    set(label::kContainer, container_of(target));
+    set(label::kContainer, target.container_id().substr(0, kContainerDigits));
     set(label::kPod, target.variable("KUBERNETES_SERVICE_HOST") ? target.variable("HOSTNAME") : "");
     const auto attributes = split(target.variable("OTEL_RESOURCE_ATTRIBUTES").value_or(""), ',');
     for (const std::string_view entry : attributes | std::views::take(kMostAttributes)) {
@@ -73,9 +59,7 @@ Labels labels_for(const capture::Target& target, const WatchRequest& request) {
         }
     }
     set(label::kService, target.variable("OTEL_SERVICE_NAME"));
-    std::array<char, 256> host{};
-    gethostname(host.data(), host.size() - 1);
-    set(label::kHost, host.data());
+    set(label::kHost, os::host_name());
     for (const auto& [name, value] : request.labels) {
         labels[name] = value;
     }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "capture/target.h"
 #include "jobs/watch.h"
+#include "os/process.h"
 
 namespace clrscope::jobs {
 
-profile::Labels labels_for(const capture::Target& target, const WatchRequest& request);
+profile::Labels labels_for(const os::Process& target, const WatchRequest& request);
 
 } // namespace clrscope::jobs

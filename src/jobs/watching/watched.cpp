@@ -28,8 +28,7 @@ Nanos next_cut(Nanos period) {
 
 } // namespace
 
-Watched::Watched(const WatchRequest& request, Archive& archive, const Fd& stop,
-                 capture::Target target)
+Watched::Watched(const WatchRequest& request, Archive& archive, const Fd& stop, os::Process target)
     : request_(&request), archive_(&archive), stop_(&stop), target_(std::move(target)),
       name_(fmt::format("{} (pid {})", profile::program_name(target_.arguments), target_.pid)),
       labels_(labels_for(target_, request)), alarms_(request, target_), thread_([this] {
@@ -38,7 +37,7 @@ Watched::Watched(const WatchRequest& request, Archive& archive, const Fd& stop,
       }) {}
 
 bool Watched::waits_for_stop(Nanos time) const {
-    return capture::wait_readable(*stop_, monotonic_now() + time);
+    return os::wait_readable(*stop_, monotonic_now() + time);
 }
 
 bool Watched::try_session(Keeper& keeper) {
@@ -88,9 +87,9 @@ void Watched::record(const std::filesystem::path& path, Keeper& keeper) {
     const uint64_t limit =
         std::clamp(request_->size / kJournalsInWindow, kLeastJournalLimit, kLargestJournal);
     const Nanos end = monotonic_now() + kLongestSession;
-    std::array<pollfd, 1> stop{{{stop_->get(), POLLIN, 0}}};
+    std::array<os::Waitable, 1> stop{{{stop_->get()}}};
     Nanos cut = next_cut(request_->period);
-    for (Nanos look = 0; recorder.has_agents() && stop[0].revents == 0;) {
+    for (Nanos look = 0; recorder.has_agents() && !stop[0].is_ready;) {
         recorder.poll(stop, request_->triggers.empty() ? cut : std::min(cut, look));
         const Nanos now = monotonic_now();
         if (now < std::min(cut, look)) {

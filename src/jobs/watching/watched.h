@@ -8,7 +8,7 @@ namespace clrscope::jobs {
 // Records one process, on a thread of its own, until it ends or `stop` can be read.
 class Watched {
 public:
-    Watched(const WatchRequest& request, Archive& archive, const Fd& stop, capture::Target target);
+    Watched(const WatchRequest& request, Archive& archive, const Fd& stop, os::Process target);
 
     bool is_done() const { return is_done_; }
 
@@ -21,7 +21,7 @@ private:
     const WatchRequest* request_;
     Archive* archive_;
     const Fd* stop_;
-    capture::Target target_;
+    os::Process target_;
     std::string name_;
     profile::Labels labels_;
     Alarms alarms_;

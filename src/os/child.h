@@ -1,0 +1,45 @@
+#pragma once
+
+#include "os/process.h"
+#include "os/signals.h"
+
+namespace clrscope::os {
+
+// A program that this process has started, and that gets its signals.
+class Child {
+public:
+    // `signals` are those `ForChild`. It gets `variables` over those of this process.
+    Child(const std::vector<std::string>& command, const Variables& variables,
+          const Signals& signals);
+
+    bool is_running() const { return status_ < 0; }
+    // 128 + N for signal N.
+    int status() const { return status_; }
+    void handle_signals();
+    void wait();
+
+private:
+    pid_t pid_;
+    const Signals* signals_;
+    int status_ = -1;
+};
+
+// A program that runs beside this process, with signals of its own.
+class BackgroundChild {
+public:
+    explicit BackgroundChild(const std::vector<std::string>& command);
+
+    bool has_ended() const;
+    void wait() const;
+
+private:
+    pid_t pid_;
+};
+
+// For a child that will have the agent, from the moment it starts.
+void ignore_sampling_signal();
+
+// False if there is no browser to open it in.
+bool open_browser(const std::string& address, const Signals& signals);
+
+} // namespace clrscope::os

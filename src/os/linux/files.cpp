@@ -1,0 +1,176 @@
+#include "os/files.h"
+
+#include "os/linux/confined_path.h"
+#include "support/error.h"
+#include "support/text.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <filesystem>
+#include <random>
+#include <sys/eventfd.h>
+
+namespace clrscope::os {
+namespace {
+
+// Callers take a file that does not open for one that is not there.
+Fd noting_shortage(Fd file) {
+    static std::atomic<bool> is_noted;
+    if (const int cause = errno;
+        !file && (cause == EMFILE || cause == ENFILE) && !is_noted.exchange(true)) {
+        print_note("too few file descriptors: some files cannot be opened, so names and lines may "
+                   "be missing. Raise the limit with `ulimit -n`.");
+        errno = cause;
+    }
+    return file;
+}
+
+} // namespace
+
+Fd open_regular_file(const std::string& path) {
+    return FileRoot().open_regular(path);
+}
+
+std::optional<std::string> read_all(const Fd& file, size_t most) {
+    std::string contents;
+    std::array<char, 65536> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    while (contents.size() <= most) {
+        const ssize_t got = read(file.get(), buffer.data(), buffer.size());
+        if (got == 0) {
+            return contents;
+        }
+        if (got < 0 && errno != EINTR) {
+            break;
+        }
+        contents.append(buffer.data(), static_cast<size_t>(std::max<ssize_t>(got, 0)));
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> read_file(const std::string& path, size_t most) {
+    const Fd file = open_regular_file(path);
+    return file ? read_all(file, most) : std::nullopt;
+}
+
+bool write_all(int fd, Bytes bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = write(fd, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) {
+            return false;
+        }
+        bytes = bytes.subspan(static_cast<size_t>(std::max<ssize_t>(written, 0)));
+    }
+    return true;
+}
+
+uint64_t size_of(const Fd& file) {
+    struct stat status{};
+    return fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator item(folder, error); item != end(item);
+         item.increment(error)) {
+        names.push_back(item->path().filename());
+    }
+    return names;
+}
+
+Fd memory_file(const char* label) {
+    return Fd(memfd_create(label, MFD_CLOEXEC));
+}
+
+DiskSpace disk_space(const Fd& file) {
+    struct statfs disk{};
+    fstatfs(file.get(), &disk);
+    return {disk.f_blocks != 0 ? std::optional(disk.f_bavail * static_cast<uint64_t>(disk.f_frsize))
+                               : std::nullopt,
+            disk.f_type == TMPFS_MAGIC};
+}
+
+FileRoot::FileRoot(const std::string& folder)
+    : folder_(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
+    // An empty descriptor would stand for our own root. Any that is no folder will do.
+    if (!folder_) {
+        folder_.reset(eventfd(0, EFD_CLOEXEC));
+    }
+    if (!folder_) {
+        fail("cannot open {}: {}. Raise the limit on open files with `ulimit -n`.", folder,
+             errno_text());
+    }
+}
+
+Fd FileRoot::open(const std::string& path, int flags) const {
+    if (!folder_) {
+        return noting_shortage(Fd(::open(path.c_str(), flags | O_CLOEXEC)));
+    }
+    const open_how how{static_cast<uint64_t>(flags | O_CLOEXEC), 0, RESOLVE_IN_ROOT};
+    Fd file(static_cast<int>(syscall(SYS_openat2, folder_.get(), path.c_str(), &how, sizeof how)));
+    // The kernel may lack the call, a seccomp filter may refuse it with any error, and a rename
+    // anywhere on the machine makes it give up.
+    return file ? std::move(file) : noting_shortage(open_confined(folder_, path, flags));
+}
+
+Fd FileRoot::open_regular(const std::string& path) const {
+    const Fd place = open(path, O_PATH);
+    struct stat status{};
+    if (!place || fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+        return {};
+    }
+    return noting_shortage(Fd(::open(path_through(place).c_str(), O_RDONLY | O_CLOEXEC)));
+}
+
+std::string path_through(const Fd& file) {
+    return fmt::format("/proc/self/fd/{}", file.get());
+}
+
+size_t FileMemory::read_some(Address address, std::span<uint8_t> out) {
+    const ssize_t got = pread(file_.get(), out.data(), out.size(), static_cast<off_t>(address));
+    return static_cast<size_t>(std::max<ssize_t>(got, 0));
+}
+
+ReplacementFile::ReplacementFile(std::string path, const std::string& folder)
+    : path_(std::move(path)), temporary_((folder.empty() ? path_ : folder + "/") + ".XXXXXX") {
+    const auto parent = std::filesystem::path(temporary_).parent_path() / ".";
+    file_.reset(::open(parent.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    if (!file_) {
+        file_.reset(mkostemp(temporary_.data(), O_CLOEXEC));
+        has_name_ = static_cast<bool>(file_);
+    }
+    if (!file_) {
+        fail("cannot write {}: {}. Choose a folder that exists and that you can write to.", path_,
+             errno_text());
+    }
+}
+
+ReplacementFile::~ReplacementFile() {
+    if (has_name_) {
+        unlink(temporary_.c_str());
+    }
+}
+
+void ReplacementFile::commit() {
+    if (!has_name_) {
+        temporary_ += fmt::format("{:x}", std::random_device()());
+        has_name_ = linkat(AT_FDCWD, path_through(file_).c_str(), AT_FDCWD, temporary_.c_str(),
+                           AT_SYMLINK_FOLLOW) == 0;
+    }
+    if (!has_name_ || std::rename(temporary_.c_str(), path_.c_str()) != 0) {
+        fail("cannot write {}: {}. Choose another name.", path_, errno_text());
+    }
+    has_name_ = false;
+    file_.reset();
+}
+
+} // namespace clrscope::os

@@ -1,0 +1,55 @@
+#include "os/own_process.h"
+
+#include "os/linux/proc.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/random.h>
+
+#include <array>
+#include <filesystem>
+
+namespace clrscope::os {
+
+std::string own_folder() {
+    std::error_code error;
+    return std::filesystem::read_symlink(own_executable(), error).parent_path();
+}
+
+std::string own_executable() {
+    return "/proc/self/exe";
+}
+
+std::string host_name() {
+    std::array<char, 256> name{};
+    gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
+uint64_t page_size() {
+    return static_cast<uint64_t>(getpagesize());
+}
+
+bool fill_with_random(std::span<uint8_t> bytes) {
+    return getrandom(bytes.data(), bytes.size(), 0) == static_cast<ssize_t>(bytes.size());
+}
+
+uint64_t own_anonymous_memory() {
+    return 1024 * number_of(read_file("/proc/self/status").value_or(""), "RssAnon:");
+}
+
+void offer_to_be_killed_first() {
+    const Fd score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+    write_all(score.get(), bytes_of("1000"));
+}
+
+// An arena for each thread would keep what each has needed at its peak.
+void limit_allocator_arenas() {
+    mallopt(M_ARENA_MAX, 2); // NOLINT(concurrency-mt-unsafe): there is one thread yet
+}
+
+void release_free_memory() {
+    malloc_trim(0);
+}
+
+} // namespace clrscope::os

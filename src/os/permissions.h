@@ -1,0 +1,21 @@
+#pragma once
+
+// What the system lets a process do.
+
+#include "os/process.h"
+
+namespace clrscope::os {
+
+struct Refusal {
+    std::string cause; // a clause, with a capital unless it starts with a name
+    std::string fix;   // a sentence
+};
+
+// How often a second the kernel's tick comes.
+uint64_t tick_rate();
+// Nothing if the process can sample itself between ticks.
+std::optional<Refusal> why_only_ticks(const Process& process);
+// Nothing if clrscope can stop another process and read it.
+std::optional<Refusal> why_no_tracing();
+
+} // namespace clrscope::os

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+struct termios;
+
+namespace clrscope::os {
+
+// The terminal's second screen, with keys read one by one, for as long as it lives.
+class Screen {
+public:
+    Screen();
+    Screen(const Screen&) = delete;
+    Screen& operator=(const Screen&) = delete;
+    ~Screen();
+
+    // To wait for. Negative if keys cannot be read.
+    int keys() const;
+    bool read_key_to_quit() const;
+    static size_t height();
+
+private:
+    std::unique_ptr<termios> before_; // null without keys
+};
+
+} // namespace clrscope::os

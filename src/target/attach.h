@@ -1,0 +1,24 @@
+#pragma once
+
+#include "os/process.h"
+
+namespace clrscope::target {
+
+// Fails for the process of another user.
+void check_readable(const os::Process& target);
+
+// Fails as an attach would before it loads anything. Returns the version of the runtime.
+std::string check_recordable(const os::Process& target);
+
+// A connection to the process's agent, which is loaded first if it is not there.
+Fd connect_to_agent(const os::Process& target);
+
+// Loads the agent's second profiler, from the `library` that the process has already.
+void take_main_slot(const os::Process& target, const std::string& library);
+
+// Fails for such a program.
+void reject_native_aot(const os::Process& target);
+[[noreturn]] void reject_taken_main_slot(pid_t pid);
+[[noreturn]] void reject_runtime(pid_t pid, const std::string& version);
+
+} // namespace clrscope::target

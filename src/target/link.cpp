@@ -1,0 +1,60 @@
+#include "target/link.h"
+
+#include "base/unix_socket.h"
+#include "os/sockets.h"
+
+#include <cerrno>
+
+namespace clrscope::target {
+namespace {
+
+constexpr size_t kReadSize = size_t{256} << 10U;
+
+} // namespace
+
+void Link::send_stop() {
+    ByteWriter out;
+    wire::Message(out, wire::Type::Stop).numbers();
+    send(out);
+}
+
+void Link::send_release(uint64_t ticket) {
+    ByteWriter out;
+    wire::Message(out, wire::Type::Release).numbers(ticket);
+    send(out);
+}
+
+void Link::send_freeze(Nanos lifetime, uint64_t bytes) {
+    ByteWriter out;
+    wire::Message(out, wire::Type::Freeze).numbers(lifetime, bytes);
+    send(out);
+}
+
+// A client's few bytes always fit.
+void Link::send(const ByteWriter& message) {
+    os::send_at_once(socket_, message.bytes());
+}
+
+void Link::receive() {
+    const auto unread = std::span(buffer_).subspan(taken_, size_ - taken_);
+    std::ranges::copy(unread, buffer_.begin());
+    size_ = unread.size();
+    taken_ = 0;
+    buffer_.resize(std::max(buffer_.size(), size_ + kReadSize));
+    const ssize_t got =
+        receive_with_descriptor(socket_.get(), {&buffer_[size_], kReadSize}, descriptor_);
+    if (got > 0 && size_ < wire::kLargestMessage) {
+        size_ += static_cast<size_t>(got);
+    } else if (got >= 0 || (errno != EAGAIN && errno != EINTR)) {
+        open_ = false;
+    }
+}
+
+std::optional<wire::Received> Link::next_message() {
+    Bytes stream = Bytes(buffer_).subspan(taken_, size_ - taken_);
+    const auto message = wire::take_message(stream);
+    taken_ = size_ - stream.size();
+    return message;
+}
+
+} // namespace clrscope::target
