@@ -75,9 +75,9 @@ add_folder(reports USES findings formats nlohmann_json::nlohmann_json)
 add_folder(store USES findings formats PRIVATE PkgConfig::XXHASH)
 add_folder(jobs USES capture inspect reports store)
 add_folder(serve USES jobs PRIVATE PkgConfig::HTTPLIB)
-add_folder(cli USES serve)
-# The unit tests link these without the commands, which need main.cpp.
-set_source_files_properties(cli/duration.cpp cli/size.cpp PROPERTIES UNITY_GROUP values)
+add_folder(cli USES serve PRIVATE CLI11::CLI11 absl::strings absl::time)
+# CLI11 takes as long to compile as the rest of the folder.
+set_source_files_properties(cli/parser.cpp PROPERTIES UNITY_GROUP parser)
 
 # Reading these headers again for each file would be a third of the build.
 set(usual_headers <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory> <mutex>
@@ -118,7 +118,7 @@ set_source_files_properties(serve/page.cpp PROPERTIES OBJECT_DEPENDS "${page_fil
                             COMPILE_DEFINITIONS CLRSCOPE_PAGE="${page}")
 
 add_executable(clrscope cli/main.cpp)
-target_link_libraries(clrscope PRIVATE cli CLI11::CLI11)
+target_link_libraries(clrscope PRIVATE cli)
 target_compile_options(clrscope PRIVATE $<$<CONFIG:Release>:-O1>)
 configure_file(cli/version.h.in generated/version.h @ONLY)
 target_include_directories(cli PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -2,16 +2,25 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Unit } from "./format";
 
+/** A row of the server's table of metrics. */
+export interface Metric {
+  title: string;
+  unit: Unit;
+  /** Whether its samples know their awaiters and their request. */
+  has_contexts: boolean;
+  /** The tables that it has. */
+  sections: string[];
+}
+
 export interface AboutRecording {
   metrics: string[];
+  metric_table: Record<string, Metric>;
   complete: boolean;
   /** Another tool's file, without times. */
   only_stacks: boolean;
   has_awaiters: boolean;
   /** Null if requests were not recorded. */
   endpoints: string[] | null;
-  /** Of the metrics of another tool's file. */
-  units: Record<string, Unit | undefined>;
   duration_seconds: number;
   unix_start_seconds: number;
   processes: { pid: number; name: string; command: string; runtime: string; selected: boolean }[];
@@ -39,4 +48,9 @@ export const AboutContext = createContext<About>({
 
 export function useAbout(): About {
   return useContext(AboutContext);
+}
+
+/** For the metrics that were recorded. */
+export function useMetricTable(): Record<string, Metric> {
+  return useAbout().recording?.metric_table ?? {};
 }

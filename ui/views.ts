@@ -30,13 +30,14 @@ export interface View {
   component: FunctionComponent;
   /** The entry of the menu that stands for one which has none. */
   under?: string;
-  /** It suits only these metrics, and takes the first that was recorded in place of another. */
-  metrics?: string[];
+  /** It suits only metrics with this section, and takes the first that was recorded in place of another. */
+  needs?: { section: string; flag: string };
   /** It is made of stacks, which can be grouped, and also searched and compared. */
   stacks?: "grouped" | "searched";
 }
 
-const BYTES = ["alloc", "live", "nativemem"];
+const BYTES = { section: "sizes", flag: "--alloc" };
+const GCS = { section: "collections", flag: "--gc" };
 const PROFILE = { group: "Profile", part: "recording" } as const;
 const MEMORY = { group: "Memory", part: "recording" } as const;
 const HEAP = { group: "Heap", part: "heap" } as const;
@@ -50,9 +51,9 @@ const VIEWS: View[] = [
   { ...PROFILE, id: "function", title: "Function", component: FunctionDetail, stacks: "grouped", under: "functions" },
   { ...PROFILE, id: "timeline", title: "Timeline", component: Timeline },
   { ...PROFILE, id: "details", title: "Details", component: Details },
-  { ...MEMORY, id: "flows", title: "Allocation graph", component: AllocationGraph, metrics: BYTES, stacks: "grouped" },
-  { ...MEMORY, id: "histograms", title: "Sizes and ages", component: Histograms, metrics: BYTES },
-  { ...MEMORY, id: "regions", title: "GC regions", component: Regions, metrics: ["gc"] },
+  { ...MEMORY, id: "flows", title: "Allocation graph", component: AllocationGraph, needs: BYTES, stacks: "grouped" },
+  { ...MEMORY, id: "histograms", title: "Sizes and ages", component: Histograms, needs: BYTES },
+  { ...MEMORY, id: "regions", title: "GC regions", component: Regions, needs: GCS },
   { ...HEAP, id: "types", title: "Types", component: Types },
   { ...HEAP, id: "objects", title: "Objects", component: Objects, under: "types" },
   { ...HEAP, id: "treemap", title: "Dominators", component: Treemap },

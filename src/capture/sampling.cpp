@@ -23,15 +23,38 @@ std::optional<uint64_t> number_in(std::string_view text, int base) {
     return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
+constexpr auto kSwitches = std::to_array<Switch>({
+    {"--cpu", wire::kCpu, "Where threads use CPU time (the default)"},
+    {"--wall", wire::kWall, "Where every thread is, running or blocked"},
+    {"--alloc", wire::kAlloc, "Which code allocates, from samples"},
+    {"--alloc-exact", wire::kAllocExact,
+     "Which code allocates, from every object; slow, and only with run"},
+    {"--live", wire::kLive, "Which objects stay alive, and leaks; implies --alloc and --gc"},
+    {"--nativemem", wire::kNativeMemory,
+     "Native memory that is not freed, and what is resident; implies --gc"},
+    {"--gc", wire::kGc, "Every garbage collection"},
+    {"--locks", wire::kLocks,
+     "Waits for locks, wait handles and tasks, and the lock owners; implies --wall"},
+    {"--exceptions", wire::kExceptions,
+     "Every exception, with its message and the method that catches it"},
+    {"--async", wire::kContexts, "Call stacks include the async methods that await them"},
+    {"--awaits", wire::kAwaits, "Time spent awaiting, and for what; costly, and implies --async"},
+    {"--requests", wire::kRequests, "Samples carry their request's endpoint, trace id and span id"},
+    {"--callbacks", wire::kCallbacks, "A log of what the runtime does, and JIT time"},
+});
+
+// Any of these gives the metric.
+uint64_t features_of(const profile::Metric& metric) {
+    const auto* own = std::ranges::find(kSwitches, metric.flag, &Switch::flag);
+    if (own == kSwitches.end()) {
+        return metric.has(profile::Section::Calls) ? wire::kCalls : wire::kStalls;
+    }
+    return own->feature == wire::kAlloc ? wire::kAlloc | wire::kAllocExact : own->feature;
+}
+
 uint64_t flagged_of(const Sampling& sampling) {
     const auto when = [](bool wanted, uint64_t features) { return wanted ? features : 0; };
-    return when(sampling.cpu, wire::kCpu) | when(sampling.wall, wire::kWall) |
-           when(sampling.alloc, wire::kAlloc) | when(sampling.alloc_exact, wire::kAllocExact) |
-           when(sampling.live, wire::kLive) | when(sampling.native_memory, wire::kNativeMemory) |
-           when(sampling.gc, wire::kGc) | when(sampling.callbacks, wire::kCallbacks) |
-           when(!sampling.providers.empty(), wire::kEvents) | when(sampling.locks, wire::kLocks) |
-           when(sampling.exceptions, wire::kExceptions) | when(sampling.async, wire::kContexts) |
-           when(sampling.awaits, wire::kAwaits) | when(sampling.requests, wire::kRequests) |
+    return sampling.flagged | when(!sampling.providers.empty(), wire::kEvents) |
            when(!sampling.watched.empty(), wire::kStalls) |
            when(!sampling.hooked.empty(), wire::kCalls) |
            when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kGc | wire::kLocks |
@@ -41,11 +64,13 @@ uint64_t flagged_of(const Sampling& sampling) {
 
 uint64_t asked_of(const Sampling& sampling) {
     const uint64_t asked = flagged_of(sampling);
-    constexpr uint64_t kWithContexts = wire::kCpu | wire::kAlloc | wire::kAllocExact | wire::kLive |
-                                       wire::kLocks | wire::kExceptions | wire::kAwaits;
+    uint64_t with_contexts = 0;
+    for (const profile::Metric& metric : profile::all_metrics()) {
+        with_contexts |= metric.has_contexts ? features_of(metric) : 0;
+    }
     // Awaiters and endpoints are shown only with those metrics, and events alone give no report.
     const uint64_t needed =
-        (asked & (wire::kContexts | wire::kRequests)) != 0 ? kWithContexts : ~wire::kEvents;
+        (asked & (wire::kContexts | wire::kRequests)) != 0 ? with_contexts : ~wire::kEvents;
     return (asked & needed) != 0 ? asked : asked | wire::kCpu;
 }
 
@@ -64,6 +89,10 @@ bool is_ascii(std::string_view text) {
 }
 
 } // namespace
+
+std::span<const Switch> all_switches() {
+    return kSwitches;
+}
 
 void add_thread_pattern(std::vector<std::string>& patterns, const std::string& text) {
     add_pattern(patterns, text, "--stalls");
@@ -123,9 +152,12 @@ uint64_t Sampling::features() const {
         return only;
     }
     uint64_t features = asked_of(*this);
-    features |= awaits ? wire::kContexts : 0;
+    features |= (flagged & wire::kAwaits) != 0 ? wire::kContexts : 0;
     features |= trap ? wire::kTrap : 0;
-    features |= is_continuous || (all && !wall && !locks && watched.empty()) ? wire::kThrift : 0;
+    features |=
+        is_continuous || (all && (flagged & (wire::kWall | wire::kLocks)) == 0 && watched.empty())
+            ? wire::kThrift
+            : 0;
     features |= (features & wire::kStalls) != 0 ? wire::kLocks | wire::kGc : 0;
     features |= (features & wire::kLocks) != 0 ? wire::kWall : 0;
     features |= (features & wire::kWall) != 0 ? wire::kThreadPool : 0;
@@ -136,26 +168,11 @@ uint64_t Sampling::features() const {
 }
 
 std::vector<std::string> Sampling::metrics() const {
-    using namespace profile;
-    constexpr std::array<std::pair<uint64_t, std::string_view>, 13> kMetrics{
-        {{wire::kCpu, kCpuMetric},
-         {wire::kWall, kWallMetric},
-         {wire::kAlloc | wire::kAllocExact, kAllocMetric},
-         {wire::kLive, kLiveMetric},
-         {wire::kNativeMemory, kNativeMetric},
-         {wire::kAwaits, kAwaitsMetric},
-         {wire::kStalls, kStallsMetric},
-         {wire::kLocks, kLocksMetric},
-         {wire::kExceptions, kExceptionsMetric},
-         {wire::kCalls, kCallsMetric},
-         {wire::kCalls, kCallTimeMetric},
-         {wire::kGc, kGcMetric},
-         {wire::kCallbacks, kJitMetric}}};
     std::vector<std::string> names;
     for (const uint64_t mask : {asked_of(*this), features()}) {
-        for (const auto& [feature, name] : kMetrics) {
-            if ((mask & feature) != 0 && std::ranges::count(names, name) == 0) {
-                names.emplace_back(name);
+        for (const profile::Metric& metric : profile::all_metrics()) {
+            if ((mask & features_of(metric)) != 0 && std::ranges::count(names, metric.name) == 0) {
+                names.emplace_back(metric.name);
             }
         }
     }

@@ -20,21 +20,17 @@ void add_thread_pattern(std::vector<std::string>& patterns, const std::string& t
 // Drops type arguments, as one hook serves every instantiation.
 void add_method_pattern(std::vector<std::string>& patterns, const std::string& text);
 
+// An option without a value that turns a feature of the agent on.
+struct Switch {
+    std::string_view flag;
+    uint64_t feature;
+    std::string_view help;
+};
+std::span<const Switch> all_switches();
+
 // What to record.
 struct Sampling {
-    bool cpu = false;
-    bool wall = false;
-    bool alloc = false;
-    bool alloc_exact = false;
-    bool live = false;
-    bool native_memory = false;
-    bool gc = false;
-    bool callbacks = false;
-    bool locks = false;
-    bool exceptions = false;
-    bool async = false;
-    bool awaits = false;
-    bool requests = false;
+    uint64_t flagged = 0; // the features of the switches that were given
     bool no_messages = false;
     bool trap = false; // hold the first throw of each type
     bool all = false;

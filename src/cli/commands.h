@@ -14,7 +14,7 @@ class App;
 
 namespace clrscope::cli {
 
-// One command's part of the parser. It keeps CLI11, which is slow to compile, in one file.
+// One command's part of the parser.
 class Options {
 public:
     Options(CLI::App& app, const std::vector<std::string>& after_separator)
@@ -27,6 +27,7 @@ public:
     };
 
     void flag(const std::string& names, bool& target, const std::string& help);
+    void flag(const std::string& names, const std::function<void()>& set, const std::string& help);
     void text(const Spelling& spelling, std::string& target);
     void texts(const Spelling& spelling, const std::function<void(const std::string&)>& take);
     void required_text(const Spelling& spelling, std::string& target);
@@ -64,6 +65,19 @@ void check_attach(const capture::Sampling& what, std::optional<Nanos> duration);
 
 // Returns the exit status.
 using Action = std::function<int()>;
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+// One without `declare` is a group, and those whose name starts with its own are in it.
+struct Command {
+    const char* name;
+    const char* summary;
+    Action (*declare)(Options);
+    int failure_status = kFailed;
+};
+
+std::span<const Command> all_commands();
 
 Action ps_command(Options options);
 Action run_command(Options options);

@@ -9,9 +9,6 @@ namespace {
 
 using namespace profile;
 
-// Between two runs of one program on a usual machine.
-constexpr double kUsualNoise = 0.05;
-
 struct DiffArguments {
     jobs::AnalysisRequest request;
     std::string old_path;
@@ -80,9 +77,7 @@ int compare(const DiffArguments& arguments) {
         fail("the metric '{}' has different units in the two files. Choose another with --metric.",
              request.filter.metric);
     }
-    const bool is_time =
-        after.metric().unit == Unit::Nanoseconds || after.selection.metric == "samples";
-    const Comparison comparison(before, after, noise.value_or(is_time ? kUsualNoise : 0));
+    const Comparison comparison(before, after, noise.value_or(usual_noise(after)));
     const reports::DiffView view{&comparison, arguments.rows, gate};
     formats::Output out;
     (arguments.json ? reports::write_diff_json : reports::write_diff)(view, out);

@@ -1,37 +1,33 @@
 #include "cli/duration.h"
 
-#include <algorithm>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <absl/time/time.h>
+
 #include <array>
-#include <charconv>
-#include <cmath>
 
 namespace clrscope::cli {
 
 std::optional<Nanos> parse_duration(std::string_view text) {
-    using Unit = std::pair<std::string_view, double>;
-    constexpr std::array<Unit, 6> kUnits{
-        {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}, {"d", 86400}}};
-    constexpr double kLongestSeconds = 365.0 * 86400;
-    double seconds = 0;
-    bool first = true;
-    for (; !text.empty(); first = false) {
-        double number = 0;
-        const auto [end, error] =
-            std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
-        text.remove_prefix(static_cast<size_t>(end - text.begin()));
-        const auto* unit = std::ranges::find_if(
-            kUnits, [&](const Unit& item) { return text.starts_with(item.first); });
-        const bool has_unit = unit != kUnits.end();
-        if (error != std::errc() || number < 0 || !(has_unit || (first && text.empty()))) {
+    // Abseil has neither days, nor "min", nor a number without a unit.
+    std::string spelled = absl::StrReplaceAll(std::string(text), {{"min", "m"}});
+    double number = 0;
+    absl::Duration days;
+    if (const size_t end = spelled.find('d'); end != std::string::npos) {
+        if (!absl::ParseDuration(spelled.substr(0, end) + "h", &days) ||
+            !absl::SimpleAtod(spelled.substr(0, end), &number)) {
             return std::nullopt;
         }
-        seconds += number * (has_unit ? unit->second : 1);
-        text.remove_prefix(has_unit ? unit->first.size() : 0);
+        spelled = "0s" + spelled.substr(end + 1);
+    } else if (absl::SimpleAtod(spelled, &number)) {
+        spelled += "s";
     }
-    if (first || std::isnan(seconds) || seconds > kLongestSeconds) {
+    absl::Duration rest;
+    if (text.starts_with('-') || !absl::ParseDuration(spelled, &rest) ||
+        24 * days + rest > absl::Hours(365 * 24)) {
         return std::nullopt;
     }
-    return static_cast<Nanos>(std::llround(seconds * 1e9));
+    return static_cast<Nanos>(absl::ToInt64Nanoseconds(24 * days + rest));
 }
 
 std::optional<Nanos> parse_moment(const std::string& text, Nanos now) {

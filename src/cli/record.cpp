@@ -7,7 +7,7 @@ void check_attach(const capture::Sampling& what, std::optional<Nanos> duration) 
     if (duration == 0) {
         throw UsageError("-d must be more than zero. Leave it out to record until Ctrl-C.");
     }
-    if (what.alloc_exact) {
+    if (what.has(wire::kAllocExact)) {
         throw UsageError(
             "the runtime reports every allocation only to a profiler that is there from its "
             "start. Use `clrscope run --alloc-exact`, or --alloc here.");

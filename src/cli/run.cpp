@@ -40,7 +40,7 @@ Action run_command(Options options) {
     options.command_line(arguments->command);
     return [arguments] {
         const capture::Sampling& what = arguments->request.sampling;
-        if (what.alloc_exact && what.has(wire::kContexts | wire::kRequests)) {
+        if (what.has(wire::kAllocExact) && what.has(wire::kContexts | wire::kRequests)) {
             throw UsageError("--alloc-exact would read the awaiters and the request for every "
                              "object, which is too slow to be of use. Use --alloc.");
         }

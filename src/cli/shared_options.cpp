@@ -32,32 +32,20 @@ void Options::file_choice(inspect::FileChoice& files) {
 }
 
 void Options::sampling(capture::Sampling& what) {
-    flag("--cpu", what.cpu, "Where threads use CPU time (the default)");
-    flag("--wall", what.wall, "Where every thread is, running or blocked");
-    flag("--alloc", what.alloc, "Who allocates, from samples");
-    flag("--alloc-exact", what.alloc_exact,
-         "Who allocates, from every object; slow, and only with run");
-    flag("--live", what.live, "Which objects stay alive, and leaks; brings --alloc and --gc");
-    flag("--nativemem", what.native_memory,
-         "Native memory that is not freed, and what is resident; brings --gc");
-    flag("--gc", what.gc, "Every garbage collection");
-    flag("--locks", what.locks,
-         "Who waits for locks, handles and tasks, and for whom; brings --wall");
-    flag("--exceptions", what.exceptions, "Every exception, with its message and its catcher");
-    flag("--async", what.async, "Samples carry the methods that await them");
-    flag("--awaits", what.awaits, "Time spent awaiting, and for what; costly, and brings --async");
-    flag("--requests", what.requests,
-         "Samples carry their request's endpoint, trace id and span id");
+    for (const capture::Switch& each : capture::all_switches()) {
+        flag(
+            std::string(each.flag), [&what, &each] { what.flagged |= each.feature; },
+            std::string(each.help));
+    }
     flag("--no-messages", what.no_messages,
          "Leave out exceptions' messages, which can hold secrets");
     texts({"--stalls", "THREAD_GLOB",
-           "When these threads do not return to their wait, and why; brings --locks and --gc"},
+           "When these threads do not return to their wait, and why; implies --locks and --gc"},
           [&](const std::string& text) { capture::add_thread_pattern(what.watched, text); });
     duration({"--stall-threshold", "TIME", "What counts as a stall (default 100ms)"},
              [&](Nanos time) { what.stall_threshold = checked_threshold(time); });
     texts({"--calls", "GLOB", "Count and time every call of these methods; may be repeated"},
           [&](const std::string& text) { capture::add_method_pattern(what.hooked, text); });
-    flag("--callbacks", what.callbacks, "A log of what the runtime does, and JIT time");
     texts({"--events", "NAME[:KEYWORDS[:LEVEL[:ARGS]]]",
            "A log of an EventSource's events; may be repeated"},
           [&](const std::string& text) {

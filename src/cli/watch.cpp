@@ -40,8 +40,8 @@ Trigger parse_trigger(const std::string& text, Trigger::Action action) {
 
 void check(const jobs::WatchRequest& request) {
     const capture::Sampling& what = request.sampling;
-    if (what.live || what.native_memory || what.alloc_exact || !what.hooked.empty() ||
-        !what.watched.empty()) {
+    if ((what.flagged & (wire::kLive | wire::kNativeMemory | wire::kAllocExact)) != 0 ||
+        !what.hooked.empty() || !what.watched.empty()) {
         throw UsageError("--live, --nativemem, --alloc-exact, --calls and --stalls need one whole "
                          "recording, and `watch` "
                          "makes segments. Use `record`, which works beside it, or --snapshot-on "

@@ -30,8 +30,7 @@ void find_rare_collections(const profile::Analysis& analysis, std::vector<Findin
 
 void find_memory_gaps(const profile::Analysis& analysis, std::vector<Finding>& out) {
     const profile::Tracking& tracking = analysis.tracking;
-    const bool shows_objects = analysis.selection.metric == profile::kAllocMetric ||
-                               analysis.selection.metric == profile::kLiveMetric;
+    const bool shows_objects = analysis.metric().has(profile::Section::Types);
     const bool blames_objects = std::ranges::any_of(out, [](const Finding& each) {
         return each.kind == "boxing" || each.kind == "leak-suspect" ||
                each.kind == "mid-life-promotion" || each.kind == "large-object-churn";

@@ -72,7 +72,7 @@ public:
         : analysis_(&analysis), profile_(&analysis.profile), out_(&out) {}
 
     void write() {
-        if (analysis_->selection.metric == kAwaitsMetric && !analysis_->has_only_stacks()) {
+        if (analysis_->has(Section::Awaits)) {
             fail("awaits overlap and hold no thread, so they make no slices for Perfetto. Export "
                  "them as pprof, speedscope, firefox or html.");
         }

@@ -1,7 +1,7 @@
 #include "jobs/analyse.h"
 
 #include "formats/profile_file.h"
-#include "profile/renaming.h"
+#include "profile/late_symbols.h"
 #include "store/clickhouse.h"
 #include "store/window.h"
 #include "store/window_reader.h"

@@ -1,8 +1,8 @@
 #include "jobs/recording_steps.h"
 
 #include "formats/recording_reader.h"
+#include "profile/late_symbols.h"
 #include "profile/process_names.h"
-#include "profile/renaming.h"
 #include "reports/text_report.h"
 #include "target/attach.h"
 #include "target/suspended_start.h"

@@ -25,10 +25,10 @@ std::string own_folder() {
 void complete(WatchRequest& request) {
     capture::Sampling& what = request.sampling;
     what.is_continuous = true;
-    what.cpu = what.has(wire::kCpu);
+    what.flagged |= what.features() & wire::kCpu;
     for (const Trigger& trigger : request.triggers) {
-        what.gc = what.gc || trigger.kind == Trigger::Pause;
-        what.wall = what.wall || trigger.kind == Trigger::Starvation;
+        what.flagged |= trigger.kind == Trigger::Pause ? wire::kGc : 0;
+        what.flagged |= trigger.kind == Trigger::Starvation ? wire::kWall : 0;
     }
     request.folder = request.folder.empty() ? own_folder() : request.folder;
 }

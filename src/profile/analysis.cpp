@@ -2,6 +2,7 @@
 
 #include "profile/calls.h"
 #include "profile/endpoints.h"
+#include "profile/merging.h"
 #include "profile/request_choice.h"
 #include "support/error.h"
 
@@ -25,6 +26,14 @@ Tracking tracking_of(const Profile& profile, const Selection& selection) {
     return sum;
 }
 
+Metric known_metric(const Profile& profile, const std::string& name) {
+    const auto metric = metric_of(profile, name);
+    if (!metric) {
+        fail("the metric '{}' is from a later release of clrscope. Install that.", name);
+    }
+    return *metric;
+}
+
 Sites sites_with_endpoints(Profile& profile) {
     add_endpoint_frames(profile);
     return Sites(profile);
@@ -32,8 +41,18 @@ Sites sites_with_endpoints(Profile& profile) {
 
 } // namespace
 
+std::optional<Metric> metric_of(const Profile& profile, std::string_view name) {
+    const Metric* known = find_metric(name);
+    if (const auto own = profile.import.metrics.find(name);
+        own != profile.import.metrics.end() &&
+        (known == nullptr || known->unit != own->second.unit)) {
+        return Metric{own->first, own->second.unit};
+    }
+    return known != nullptr ? std::optional(*known) : std::nullopt;
+}
+
 Prepared::Prepared(Profile source, const Filter& filter)
-    : profile(with_twins_merged(std::move(source))), waits(derive_waits(profile)),
+    : profile(with_equal_functions_merged(std::move(source))), waits(derive_waits(profile)),
       stalls(derive_stalls(profile, waits, filter)), sites(sites_with_endpoints(profile)) {}
 
 Analysis::Analysis(Profile source, const Filter& filter)
@@ -43,21 +62,8 @@ Analysis::Analysis(std::shared_ptr<const Prepared> source, const Filter& filter)
     : prepared(std::move(source)), profile(prepared->profile), waits(prepared->waits),
       stalls(prepared->stalls), sites(prepared->sites), selection(select(profile, filter)),
       tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
-      totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)) {}
-
-Metric Analysis::metric() const {
-    const Metric* known = find_metric(selection.metric);
-    if (const auto own = profile.import.metrics.find(selection.metric);
-        own != profile.import.metrics.end() &&
-        (known == nullptr || known->unit != own->second.unit)) {
-        return {own->first, own->second.unit, "", "in all", "Nothing is in this selection."};
-    }
-    if (known == nullptr) {
-        fail("the metric '{}' is from a later release of clrscope. Install that.",
-             selection.metric);
-    }
-    return *known;
-}
+      totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)),
+      metric_(known_metric(profile, selection.metric)) {}
 
 ImportedMetric Analysis::imported() const {
     const auto own = profile.import.metrics.find(selection.metric);
@@ -71,7 +77,7 @@ uint64_t Analysis::lost() const {
     if (is_sampled_time()) {
         return totals.lost_samples;
     }
-    if (selection.metric == kAwaitsMetric) {
+    if (has(Section::Awaits)) {
         return following_of(*this).lost_awaits;
     }
     if (is_of_calls()) {
@@ -84,8 +90,7 @@ uint64_t Analysis::lost() const {
 }
 
 std::optional<uint64_t> Analysis::error_of(const Weight& weight) const {
-    if (has_only_stacks() ||
-        (selection.metric != kNativeMetric && tracking.method == AllocationMethod::Ticks)) {
+    if (has_only_stacks() || is_biased()) {
         return std::nullopt;
     }
     return static_cast<uint64_t>(std::ceil(1.96 * std::sqrt(weight.variance)));

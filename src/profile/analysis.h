@@ -1,11 +1,14 @@
 #pragma once
 
 #include "profile/function_totals.h"
-#include "profile/renaming.h"
 #include "profile/sites.h"
 #include "profile/stalls.h"
+#include "support/lazy.h"
 
 namespace clrscope::profile {
+
+// Another tool's file can have metrics of its own. Nothing for one of a later release.
+std::optional<Metric> metric_of(const Profile& profile, std::string_view name);
 
 // A profile with all that follows from it under any metric, range and thread.
 struct Prepared {
@@ -18,13 +21,21 @@ struct Prepared {
     Sites sites;
 };
 
+// How far a function's share of the sampled CPU time can be from the truth, each from 0 to 1.
+struct ShareError {
+    double by_chance = 0; // the 95% interval of a share of one half, which is the widest
+    double in_step = 0;   // from work that repeats in step with the kernel's tick
+    double unsampled = 0; // from CPU time without samples
+
+    double total() const { return std::min(1., by_chance + in_step + unsampled); }
+};
+
 // One metric of a profile under one filter, with the sums that reports and exports start from.
 struct Analysis {
     Analysis(Profile source, const Filter& filter);
     Analysis(std::shared_ptr<const Prepared> source, const Filter& filter);
 
-    // Fails if it is not known.
-    Metric metric() const;
+    const Metric& metric() const { return metric_; }
     // Empty where it is as in a recording.
     ImportedMetric imported() const;
     bool has_only_stacks() const { return profile.import.only_stacks; }
@@ -33,16 +44,11 @@ struct Analysis {
     bool has_metric(std::string_view name) const {
         return std::ranges::count(profile.settings.metrics, name) != 0;
     }
-    bool is_sampled_time() const {
-        return !has_only_stacks() &&
-               (selection.metric == kCpuMetric || selection.metric == kWallMetric ||
-                selection.metric == kStallsMetric);
-    }
+    bool is_measured(Measure how) const { return !has_only_stacks() && metric().measure == how; }
+    bool is_sampled_time() const { return is_measured(Measure::SampledTime); }
+    bool has(Section section) const { return !has_only_stacks() && metric().has(section); }
     uint64_t total() const { return selection.weight.total; }
-    bool is_of_calls() const {
-        return !has_only_stacks() &&
-               (selection.metric == kCallsMetric || selection.metric == kCallTimeMetric);
-    }
+    bool is_of_calls() const { return has(Section::Calls); }
     const std::string& name_of(FunctionId function) const {
         return profile.functions[function].name;
     }
@@ -59,8 +65,7 @@ struct Analysis {
     uint64_t lost() const;
     // The metric is made of allocation ticks, which favour some stacks.
     bool is_biased() const {
-        return !has_only_stacks() && tracking.method == AllocationMethod::Ticks &&
-               (selection.metric == kAllocMetric || selection.metric == kLiveMetric);
+        return has(Section::Types) && tracking.method == AllocationMethod::Ticks;
     }
     // Half the 95% interval of an estimate of bytes. Nothing where the samples are biased, or not
     // known.
@@ -97,6 +102,12 @@ struct Analysis {
     Table<FunctionId, FunctionTotals> functions;
     ProcessTotals totals;
     Tracking tracking;
+    // It takes a pass over all samples, so share_error.h works it out only when it is asked.
+    std::unique_ptr<Lazy<std::optional<ShareError>>> known_share_error =
+        std::make_unique<Lazy<std::optional<ShareError>>>();
+
+private:
+    Metric metric_;
 };
 
 } // namespace clrscope::profile

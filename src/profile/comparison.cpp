@@ -20,37 +20,49 @@ double deviations_for(size_t rows) {
     return deviations;
 }
 
-class Judge {
-public:
-    Judge(size_t rows, double noise)
-        : deviations_(deviations_for(std::max<size_t>(rows, 1))), noise_(noise) {}
-
-    Change of(const Pair& measured, const Pair& net) const {
-        const Verdict verdict = direction(net);
-        const bool has_moved =
-            direction(measured) != Verdict::Same && measured.change() != net.change();
-        return {measured, net, verdict == Verdict::Same && has_moved ? Verdict::Moved : verdict};
-    }
-
-private:
-    Verdict direction(const Pair& pair) const {
-        const auto smaller =
-            static_cast<double>(std::min(pair.sides[0].total, pair.sides[1].total));
-        if (std::abs(pair.change()) <= deviations_ * pair.deviation() + noise_ * smaller) {
-            return Verdict::Same;
-        }
-        return pair.change() > 0 ? Verdict::More : Verdict::Less;
-    }
-
-    double deviations_;
-    double noise_;
-};
-
 bool has_weight(const Pair& pair) {
     return pair.sides[0].total != 0 || pair.sides[1].total != 0;
 }
 
 } // namespace
+
+double usual_noise(const Analysis& analysis) {
+    constexpr double kOfTimes = 0.05;
+    return analysis.metric().unit == Unit::Nanoseconds || analysis.selection.metric == "samples"
+               ? kOfTimes
+               : 0;
+}
+
+SignificanceTest::SignificanceTest(size_t rows, double noise)
+    : deviations_(deviations_for(std::max<size_t>(rows, 1))), noise_(noise) {}
+
+Change SignificanceTest::of(const Pair& measured, const Pair& net) const {
+    const Verdict verdict = direction(net);
+    const bool has_moved =
+        direction(measured) != Verdict::Same && measured.change() != net.change();
+    return {measured, net, verdict == Verdict::Same && has_moved ? Verdict::Moved : verdict};
+}
+
+Verdict SignificanceTest::direction(const Pair& pair) const {
+    const auto smaller = static_cast<double>(std::min(pair.sides[0].total, pair.sides[1].total));
+    if (std::abs(pair.change()) <= deviations_ * pair.deviation() + noise_ * smaller) {
+        return Verdict::Same;
+    }
+    return pair.change() > 0 ? Verdict::More : Verdict::Less;
+}
+
+PartComparison::PartComparison(const Analysis& before, const Analysis& after, size_t rows,
+                               double scale)
+    : test_(rows, usual_noise(after)), scale_(scale),
+      variances_{variance_per_unit(before), variance_per_unit(after)} {}
+
+Change PartComparison::of(uint64_t old_total, uint64_t new_total) const {
+    const double scaled = scale_ * static_cast<double>(old_total);
+    const Pair pair{
+        {Estimate{static_cast<uint64_t>(std::llround(scaled)), scale_ * scaled * variances_[0]},
+         Estimate{new_total, static_cast<double>(new_total) * variances_[1]}}};
+    return test_.of(pair, pair);
+}
 
 double Change::error() const {
     return kUsualDeviations * net.deviation();
@@ -58,7 +70,7 @@ double Change::error() const {
 
 Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, double noise_share)
     : before(old_side), after(new_side), noise(noise_share), tree(pair_up(before, after)),
-      total(Judge(1, noise).of(tree.total(), tree.total())) {
+      total(SignificanceTest(1, noise).of(tree.total(), tree.total())) {
     const std::vector<PairedTree::Sums> measured = tree.by_function();
     moves = find_moves(tree, measured);
     std::set<Edge> edges;
@@ -70,7 +82,7 @@ Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, doubl
     }
     const std::vector<PairedTree::Sums> net = edges.empty() ? measured : tree.by_function();
 
-    const Judge of_functions(
+    const SignificanceTest of_functions(
         static_cast<size_t>(std::ranges::count_if(measured, has_weight, &PairedTree::Sums::total)),
         noise);
     for (NameId name = 1; name < measured.size(); ++name) {
@@ -83,7 +95,7 @@ Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, doubl
         return std::pair(std::abs(each.self.net.change()), std::abs(each.total.net.change()));
     });
 
-    const Judge of_stacks(tree.selves.size() - 1, noise);
+    const SignificanceTest of_stacks(tree.selves.size() - 1, noise);
     stacks.reserve(tree.selves.size());
     tree.nodes.for_each([&](NodeId id, const PairedTree::Node& node) {
         if (node.self != 0) {

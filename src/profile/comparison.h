@@ -16,6 +16,37 @@ struct Change {
     double error() const;
 };
 
+// The share by which two runs of one program differ on a usual machine.
+double usual_noise(const Analysis& analysis);
+
+// Whether a row of a table has changed by more than sampling error and noise explain.
+class SignificanceTest {
+public:
+    SignificanceTest(size_t rows, double noise);
+
+    Change of(const Pair& measured, const Pair& net) const;
+
+private:
+    Verdict direction(const Pair& pair) const;
+
+    double deviations_;
+    double noise_;
+};
+
+// For parts that a Comparison has no row for, such as a group of functions or a node of a call
+// tree. The old side is multiplied by `scale`.
+class PartComparison {
+public:
+    PartComparison(const Analysis& before, const Analysis& after, size_t rows, double scale);
+
+    Change of(uint64_t old_total, uint64_t new_total) const;
+
+private:
+    SignificanceTest test_;
+    double scale_;
+    std::array<double, 2> variances_;
+};
+
 struct FunctionChange {
     NameId name = 0;
     Change self;

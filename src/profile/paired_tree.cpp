@@ -100,13 +100,10 @@ private:
 // Samples, waits and collections come by chance, and so their number varies as its own mean.
 double variance_of(const Analysis& analysis, const Weight& weight, uint64_t guessed) {
     const auto total = static_cast<double>(weight.total);
-    const std::string& metric = analysis.selection.metric;
     if (guessed != 0) {
         return total * static_cast<double>(guessed);
     }
-    if (!analysis.profile.import.only_stacks &&
-        (analysis.metric().unit == Unit::Bytes || metric == kExceptionsMetric ||
-         metric == kCallsMetric)) {
+    if (analysis.is_measured(Measure::SampledBytes) || analysis.is_measured(Measure::Counted)) {
         return weight.variance;
     }
     return total * total / static_cast<double>(std::max<uint64_t>(weight.samples, 1));
@@ -175,6 +172,12 @@ uint64_t guessed_sample_weight(const Analysis& analysis) {
     return weights.empty() ? 0 : std::min(weights[weights.size() / 4], most);
 }
 
+double variance_per_unit(const Analysis& analysis) {
+    return variance_of(analysis, analysis.selection.weight, guessed_sample_weight(analysis)) /
+               static_cast<double>(std::max<uint64_t>(analysis.total(), 1)) +
+           variance_from_ticks(analysis);
+}
+
 PairedTree pair_up(const Analysis& before, const Analysis& after) {
     PairedTree tree;
     PairedTreeBuilder builder(tree);
@@ -182,7 +185,7 @@ PairedTree pair_up(const Analysis& before, const Analysis& after) {
     PairedNames known(before.profile, after.profile);
     for (const size_t side : {1U, 0U}) {
         const Analysis& analysis = side == 0 ? before : after;
-        Table<FunctionId, NameId> names;
+        Table<FunctionId, NameId>& names = tree.name_ids[side];
         for (const Function& function : analysis.profile.functions) {
             names.add(known.add(analysis.profile, function, tree.names));
         }
@@ -213,6 +216,7 @@ PairedTree PairedTree::folded(const std::set<Edge>& edges) const {
     PairedTree result;
     result.names = names;
     result.inlinings = inlinings;
+    result.name_ids = name_ids;
     result.nodes.reserve(nodes.size());
     PairedTreeBuilder builder(result);
     Table<NodeId, NodeId> places(nodes.size());

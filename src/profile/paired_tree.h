@@ -52,7 +52,8 @@ struct PairedTree {
     std::vector<Name> names{1};
     Table<NodeId, Node> nodes{1};
     std::vector<Pair> selves{1};
-    std::set<Edge> inlinings; // as either side knows them
+    std::set<Edge> inlinings;                          // as either side knows them
+    std::array<Table<FunctionId, NameId>, 2> name_ids; // by side
 
     const Pair& self_of(NodeId node) const { return selves[nodes[node].self]; }
     Pair total() const;
@@ -87,6 +88,8 @@ struct PairedTree {
 
 // Where a file does not tell its samples, what one seems to weigh. Otherwise zero.
 uint64_t guessed_sample_weight(const Analysis& analysis);
+// Of a part of the total, for each unit of that part.
+double variance_per_unit(const Analysis& analysis);
 
 PairedTree pair_up(const Analysis& before, const Analysis& after);
 

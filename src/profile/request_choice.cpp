@@ -70,11 +70,6 @@ private:
 
 } // namespace
 
-bool has_contexts(std::string_view metric) {
-    return metric == kCpuMetric || metric == kAllocMetric || metric == kLiveMetric ||
-           metric == kLocksMetric || metric == kExceptionsMetric || metric == kAwaitsMetric;
-}
-
 std::map<std::string_view, std::vector<RequestId>> timed_requests(const Profile& profile,
                                                                   const Selection& selection) {
     std::map<std::string_view, std::vector<RequestId>> by_endpoint;

@@ -4,9 +4,6 @@
 
 namespace clrscope::profile {
 
-// Whether the samples of a metric know their awaiters and their request.
-bool has_contexts(std::string_view metric);
-
 // The requests that began and ended within the selection's processes and range, by endpoint and
 // the slowest first.
 std::map<std::string_view, std::vector<RequestId>> timed_requests(const Profile& profile,

@@ -137,14 +137,7 @@ TickEffects effects_of_ticks(const Analysis& analysis) {
     return effects;
 }
 
-} // namespace
-
-Nanos notable_unsampled_cpu(const Analysis& analysis) {
-    const Nanos gap = analysis.unsampled_cpu().value_or(0);
-    return gap > std::max(kLeastUnsampled, analysis.totals.kernel_cpu / 20) ? gap : 0;
-}
-
-std::optional<ShareError> share_error(const Analysis& analysis) {
+std::optional<ShareError> find_share_error(const Analysis& analysis) {
     if (analysis.selection.metric != kCpuMetric || !analysis.is_sampled_time() ||
         analysis.selection.weight.samples == 0 || analysis.total() == 0) {
         return std::nullopt;
@@ -158,6 +151,17 @@ std::optional<ShareError> share_error(const Analysis& analysis) {
                              ? total * total / effects.squared_weights
                              : static_cast<double>(analysis.selection.weight.samples);
     return ShareError{0.98 / std::sqrt(worth), effects.time_in_step / total, gap / (total + gap)};
+}
+
+} // namespace
+
+Nanos notable_unsampled_cpu(const Analysis& analysis) {
+    const Nanos gap = analysis.unsampled_cpu().value_or(0);
+    return gap > std::max(kLeastUnsampled, analysis.totals.kernel_cpu / 20) ? gap : 0;
+}
+
+std::optional<ShareError> share_error(const Analysis& analysis) {
+    return analysis.known_share_error->get([&] { return find_share_error(analysis); });
 }
 
 double variance_from_ticks(const Analysis& analysis) {

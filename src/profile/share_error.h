@@ -6,15 +6,6 @@ namespace clrscope::profile {
 
 constexpr std::string_view kTimerSource = "CPU timers";
 
-// How far a function's share of the sampled CPU time can be from the truth, each from 0 to 1.
-struct ShareError {
-    double by_chance = 0; // the 95% interval of a share of one half, which is the widest
-    double in_step = 0;   // from work that repeats in step with the kernel's tick
-    double unsampled = 0; // from CPU time without samples
-
-    double total() const { return std::min(1., by_chance + in_step + unsampled); }
-};
-
 // Nothing unless this is the CPU time of a recording, and has samples.
 std::optional<ShareError> share_error(const Analysis& analysis);
 

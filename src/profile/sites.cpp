@@ -27,9 +27,14 @@ Blame blame_of(const Profile& profile, const Function& function) {
 
 Sites::Sites(const Profile& profile) {
     const bool has_queued = std::ranges::any_of(profile.pool_states, &PoolState::queued);
+    const bool has_sites = std::ranges::any_of(profile.samples, [](const auto& entry) {
+        const Metric* metric = find_metric(entry.first);
+        return metric != nullptr &&
+               (metric->has(Section::Sites) || metric->has(Section::WaitSites) ||
+                metric->has(Section::Awaits));
+    });
     if (profile.allocations.empty() && profile.collections.empty() && profile.throws.empty() &&
-        !profile.samples.contains(kLocksMetric) && !has_queued &&
-        !profile.samples.contains(kAwaitsMetric) && !profile.settings.has_requests) {
+        !has_sites && !has_queued && !profile.settings.has_requests) {
         return;
     }
     Table<FunctionId, Blame> blame;

@@ -31,7 +31,7 @@ std::string columns(const Analysis& analysis, const Weight& weight) {
 
 void write_heading(const Analysis& analysis, std::string_view heading, Output& out) {
     out.print("\n{:>16} {:>7} {:>14}  {}\n", "bytes", "error",
-              analysis.selection.metric == kNativeMetric ? "blocks" : "objects", heading);
+              fmt::format("{}s", analysis.metric().item), heading);
 }
 
 std::string site_label(const Analysis& analysis, const Site& site) {

@@ -47,7 +47,7 @@ Json lifetimes_json(const Lifetimes& own, Json json) {
 
 void add_allocations(const Analysis& analysis, Json& json) {
     json = with_weight(analysis, analysis.selection.weight, std::move(json));
-    if (analysis.selection.metric != kNativeMetric) {
+    if (analysis.has(Section::Types)) {
         json["method"] = kMethodNames[index_of(analysis.tracking.method) % kMethodNames.size()];
         json["types"] = array_of(weight_by_type(analysis), [&](const auto& row) {
             return with_weight(analysis, row.second,
@@ -59,6 +59,12 @@ void add_allocations(const Analysis& analysis, Json& json) {
                         : array_of(weight_by_size(analysis), [&](const auto& row) {
                               return with_weight(analysis, row.second, {{"up_to", row.first}});
                           });
+}
+
+void add_sites(const Analysis& analysis, Json& json) {
+    json["sites"] = array_of(weight_by_site(analysis), [&](const auto& row) {
+        return with_weight(analysis, row.second, site_json(analysis, row.first));
+    });
 }
 
 void add_timeline(const Analysis& analysis, Json& json) {
@@ -217,30 +223,21 @@ Json stack_json(const Analysis& analysis, StackId stack) {
 }
 
 void add_metric_fields(const Analysis& analysis, Json& json) {
-    if (analysis.has_only_stacks()) {
-        return;
+    // In the order of the fields.
+    constexpr std::array kFields{std::pair(Section::Sizes, &add_allocations),
+                                 std::pair(Section::Sites, &add_sites),
+                                 std::pair(Section::LiveTimeline, &add_timeline),
+                                 std::pair(Section::Lifetimes, &add_lifetimes),
+                                 std::pair(Section::Resident, &add_resident),
+                                 std::pair(Section::Collections, &add_collections),
+                                 std::pair(Section::Compilations, &add_compilations)};
+    for (const auto& [section, add] : kFields) {
+        if (analysis.has(section)) {
+            add(analysis, json);
+        }
     }
-    const std::string& metric = analysis.selection.metric;
-    const bool bytes = analysis.metric().unit == Unit::Bytes;
-    if (bytes) {
-        add_allocations(analysis, json);
-    }
-    if (bytes || metric == kGcMetric) {
-        json["sites"] = array_of(weight_by_site(analysis), [&](const auto& row) {
-            return with_weight(analysis, row.second, site_json(analysis, row.first));
-        });
-    }
-    if (metric == kLiveMetric) {
-        add_timeline(analysis, json);
-        add_lifetimes(analysis, json);
-    } else if (metric == kNativeMetric) {
-        add_timeline(analysis, json);
-        add_resident(analysis, json);
-    } else if (metric == kGcMetric) {
-        add_collections(analysis, json);
-    } else if (metric == kJitMetric) {
-        add_compilations(analysis, json);
-    }
+    add_waiting_fields(analysis, json);
+    add_request_fields(analysis, json);
 }
 
 Json collection_json(const Analysis& analysis, const Collection& collection) {

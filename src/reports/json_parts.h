@@ -28,6 +28,7 @@ Json site_json(const profile::Analysis& analysis, const profile::Site& site);
 // Names, from the root.
 Json stack_json(const profile::Analysis& analysis, profile::StackId stack);
 
+// Those of the metric's sections, and of requests. The two after it add parts of that.
 void add_metric_fields(const profile::Analysis& analysis, Json& json);
 void add_waiting_fields(const profile::Analysis& analysis, Json& json);
 void add_request_fields(const profile::Analysis& analysis, Json& json);

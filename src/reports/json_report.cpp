@@ -127,8 +127,6 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
         array_of(rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self),
                  [&](FunctionId id) { return function_json(analysis, id); });
     add_metric_fields(analysis, json);
-    add_waiting_fields(analysis, json);
-    add_request_fields(analysis, json);
     if (collection != nullptr) {
         json["collection"] = collection_json(analysis, *collection);
     }

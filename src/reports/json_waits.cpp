@@ -176,24 +176,20 @@ void add_calls(const Analysis& analysis, Json& json) {
 } // namespace
 
 void add_waiting_fields(const Analysis& analysis, Json& json) {
-    if (analysis.has_only_stacks()) {
-        return;
-    }
-    const std::string& metric = analysis.selection.metric;
-    if (metric == kLocksMetric) {
+    if (analysis.has(Section::WaitSites)) {
         json["sites"] = array_of(wait_sites(analysis), [&](const WaitSite& each) {
             return wait_site_json(analysis, each);
         });
-    } else if (metric == kExceptionsMetric) {
+    } else if (analysis.has(Section::ThrowSites)) {
         json["sites"] = array_of(throw_sites(analysis), [&](const ThrowSite& each) {
             return throw_site_json(analysis, each);
         });
-    } else if (metric == kStallsMetric) {
+    } else if (analysis.has(Section::Stalls)) {
         add_stalls(analysis, json);
     } else if (analysis.is_of_calls()) {
         add_calls(analysis, json);
     }
-    if (metric == kLocksMetric || metric == kWallMetric) {
+    if (analysis.has(Section::ThreadPool)) {
         json["thread_pools"] = array_of(
             pool_use(analysis), [&](const PoolUse& each) { return pool_json(analysis, each); });
     }

@@ -59,7 +59,8 @@ void write_comparison(const Analysis& analysis, const Endpoint& endpoint, Output
         if (metric == nullptr || slow.total + other.total == 0) {
             continue;
         }
-        const bool is_sampled = name == kCpuMetric || metric->unit == Unit::Bytes;
+        const bool is_sampled =
+            metric->measure == Measure::SampledTime || metric->measure == Measure::SampledBytes;
         row(metric->unit, slowest.each(slow.total), rest.each(other.total),
             is_sampled ? fmt::format("{}, from {} and {}", name, format_count(slow.samples),
                                      counted(other.samples, "sample"))
@@ -198,7 +199,7 @@ void add_request_fields(const Analysis& analysis, Json& json) {
             return endpoint_json(analysis, endpoint);
         });
     }
-    if (analysis.selection.metric == kAwaitsMetric && !analysis.has_only_stacks()) {
+    if (analysis.has(Section::Awaits)) {
         json["still_suspended"] = following.still_suspended;
         json["awaited"] = array_of(awaited_kinds(analysis), [](const auto& row) {
             return Json{

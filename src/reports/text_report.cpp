@@ -188,120 +188,92 @@ void write_stacks(const Analysis& analysis, size_t rows, Output& out) {
     write_threads_and_processes(analysis, rows, out);
 }
 
-void write_memory(const Analysis& analysis, size_t rows, Output& out) {
-    const std::string& metric = analysis.selection.metric;
-    const bool any = analysis.total() != 0;
-    if (metric == kNativeMetric) {
-        write_resident(analysis, out);
-    }
-    if (any) {
-        write_sites(analysis, rows, out);
-    }
-    if (metric != kAllocMetric) {
-        write_timeline(analysis, rows, out);
-    }
-    if (any && metric != kNativeMetric) {
-        write_types(analysis, rows, out);
-    }
-    if (metric == kLiveMetric) {
-        write_lifetimes(analysis, rows, out);
-    }
-    if (any && analysis.knows_objects()) {
-        write_sizes(analysis, out);
-    }
-    if (any) {
-        write_stacks(analysis, rows, out);
-    }
+// These have something to show even where the metric's total is zero.
+bool is_always_shown(Section section) {
+    constexpr std::array kShown{Section::Resident,   Section::LiveTimeline,
+                                Section::Lifetimes,  Section::GcSettings,
+                                Section::ThreadPool, Section::Responsiveness};
+    return std::ranges::count(kShown, section) != 0;
 }
 
-// The tables that belong to a metric of waits, exceptions or calls. False for another metric.
-bool write_waiting(const Analysis& analysis, size_t rows, Output& out) {
-    const std::string& metric = analysis.selection.metric;
-    if (metric == kStallsMetric) {
-        write_responsiveness(analysis, rows, out);
-    }
-    const auto write = metric == kLocksMetric        ? write_wait_sites
-                       : metric == kExceptionsMetric ? write_throw_sites
-                       : metric == kAwaitsMetric     ? write_awaits
-                       : metric == kStallsMetric     ? write_stalls
-                       : analysis.is_of_calls()      ? write_calls
-                                                     : nullptr;
-    if (write != nullptr && analysis.total() != 0) {
-        write(analysis, rows, out);
-    }
-    return write != nullptr;
-}
-
-void write_time_or_counts(const Analysis& analysis, size_t rows, Output& out) {
-    const std::string& metric = analysis.selection.metric;
-    write_waiting(analysis, rows, out);
-    if (metric == kLocksMetric) {
-        write_thread_pool(analysis, rows, out);
-    }
-    if (analysis.total() == 0) {
+void write_section(Section section, const Analysis& analysis, size_t rows, Output& out) {
+    switch (section) {
+    case Section::None:
         return;
+    case Section::Stacks:
+        return write_stacks(analysis, rows, out);
+    case Section::TopSelf:
+        return write_by_self(analysis, rows, false, out);
+    case Section::TopOfUser:
+        return write_by_total(analysis, rows, Category::User, out);
+    case Section::HotPath:
+        return write_hot_path(analysis, out);
+    case Section::Threads:
+        return write_threads_and_processes(analysis, rows, out);
+    case Section::Sites:
+        return write_sites(analysis, rows, out);
+    case Section::Types:
+        return write_types(analysis, rows, out);
+    case Section::Sizes:
+        return analysis.knows_objects() ? write_sizes(analysis, out) : void();
+    case Section::LiveTimeline:
+        return write_timeline(analysis, rows, out);
+    case Section::Lifetimes:
+        return write_lifetimes(analysis, rows, out);
+    case Section::Resident:
+        return write_resident(analysis, out);
+    case Section::Pauses:
+        return write_pauses(analysis, out);
+    case Section::Collections:
+        return write_collections(analysis, rows, out);
+    case Section::GcSettings:
+        return write_gc_settings(analysis, out);
+    case Section::Compilations:
+        return write_compilations(analysis, rows, out);
+    case Section::WaitSites:
+        return write_wait_sites(analysis, rows, out);
+    case Section::ThreadPool:
+        return write_thread_pool(analysis, rows, out);
+    case Section::ThrowSites:
+        return write_throw_sites(analysis, rows, out);
+    case Section::Responsiveness:
+        return write_responsiveness(analysis, rows, out);
+    case Section::Stalls:
+        return write_stalls(analysis, rows, out);
+    case Section::Calls:
+        return write_calls(analysis, rows, out);
+    case Section::Latencies:
+        return write_latencies(analysis, std::nullopt, out);
+    case Section::Awaits:
+        return write_awaits(analysis, rows, out);
     }
-    if (metric == kAwaitsMetric) {
-        write_by_total(analysis, rows, Category::User, out);
-    } else if (analysis.is_of_calls()) {
-        write_latencies(analysis, std::nullopt, out);
-        write_hot_path(analysis, out);
-        write_threads_and_processes(analysis, rows, out);
+}
+
+void write_page(const Analysis& analysis, size_t rows, bool is_summary, Output& out) {
+    write_head(analysis, out);
+    write_endpoints(analysis, rows, !is_summary, out);
+    if (analysis.has_only_stacks() && !is_summary) {
+        write_stacks(analysis, rows, out);
     } else {
-        (metric == kJitMetric ? write_compilations : write_stacks)(analysis, rows, out);
+        for (const Section section :
+             is_summary ? analysis.metric().summary : analysis.metric().report) {
+            if (analysis.total() != 0 || is_always_shown(section)) {
+                write_section(section, analysis, rows, out);
+            }
+        }
     }
-    if (metric == kWallMetric) {
-        write_thread_pool(analysis, rows, out);
-    }
+    write_measurement(analysis, out);
+    write_other_metrics(analysis, out);
 }
 
 } // namespace
 
 void write_report(const Analysis& analysis, size_t rows, Output& out) {
-    const std::string& metric = analysis.selection.metric;
-    write_head(analysis, out);
-    write_endpoints(analysis, rows, true, out);
-    if (analysis.has_only_stacks()) {
-        write_stacks(analysis, rows, out);
-    } else if (analysis.metric().unit == Unit::Bytes) {
-        write_memory(analysis, rows, out);
-    } else if (metric == kGcMetric) {
-        if (analysis.total() != 0) {
-            write_pauses(analysis, out);
-            write_sites(analysis, rows, out);
-            write_collections(analysis, rows, out);
-        }
-        write_gc_settings(analysis, out);
-    } else {
-        write_time_or_counts(analysis, rows, out);
-    }
-    write_measurement(analysis, out);
-    write_other_metrics(analysis, out);
+    write_page(analysis, rows, false, out);
 }
 
 void write_summary(const Analysis& analysis, Output& out) {
-    const std::string& metric = analysis.selection.metric;
-    write_head(analysis, out);
-    write_endpoints(analysis, kSummaryRows, false, out);
-    if (metric == kNativeMetric) {
-        write_resident(analysis, out);
-    }
-    if (write_waiting(analysis, kSummaryRows, out) || analysis.total() == 0) {
-        // All is said.
-    } else if (analysis.metric().unit == Unit::Bytes) {
-        write_sites(analysis, kSummaryRows, out);
-    } else if (metric == kGcMetric) {
-        write_pauses(analysis, out);
-    } else if (metric == kJitMetric) {
-        write_compilations(analysis, kSummaryRows, out);
-    } else if (metric == kWallMetric) {
-        // In wall time, nearly all self time is in the few calls that block.
-        write_by_total(analysis, kSummaryRows, Category::User, out);
-    } else {
-        write_by_self(analysis, kSummaryRows, false, out);
-    }
-    write_measurement(analysis, out);
-    write_other_metrics(analysis, out);
+    write_page(analysis, kSummaryRows, true, out);
 }
 
 } // namespace clrscope::reports

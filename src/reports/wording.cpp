@@ -26,7 +26,7 @@ std::string sampling_line(const Analysis& analysis) {
         sources.insert(analysis.profile.processes[id].cpu_source);
     }
     const uint64_t samples = analysis.selection.weight.samples;
-    const bool wall = analysis.selection.metric != kCpuMetric;
+    const bool wall = analysis.metric().has_blocked_time;
     std::string line = fmt::format("{} from {}{}, at {:.0f} Hz", counted(samples, "sample"),
                                    wall ? "thread states and " : "", fmt::join(sources, " or "),
                                    analysis.real_rate());
@@ -78,23 +78,19 @@ std::string hooks_line(const Analysis& analysis) {
 
 std::string counting_line(const Analysis& analysis) {
     const Weight& weight = analysis.selection.weight;
-    const std::string& metric = analysis.selection.metric;
-    if (metric == kLocksMetric) {
+    const Metric& metric = analysis.metric();
+    if (metric.has(Section::WaitSites)) {
         return waits_line(analysis);
-    }
-    if (metric == kAwaitsMetric) {
-        return counted(weight.samples, "await") + ", each one timed";
-    }
-    if (metric == kExceptionsMetric) {
-        return counted(weight.total, "exception") + ", each one counted with its stack";
     }
     if (analysis.is_of_calls()) {
         return fmt::format("{} hooked, and each call counted",
                            counted(hooking_of(analysis).methods, "method"));
     }
-    if (analysis.metric().unit == Unit::Nanoseconds) {
-        return counted(weight.samples, metric == kGcMetric ? "collection" : "compilation") +
-               ", each one timed";
+    if (metric.measure == Measure::Counted) {
+        return counted(weight.total, metric.item) + ", each one counted with its stack";
+    }
+    if (metric.measure == Measure::Timed) {
+        return counted(weight.samples, metric.item) + ", each one timed";
     }
     const auto error = analysis.error_of(weight);
     if (!error) {
@@ -102,7 +98,7 @@ std::string counting_line(const Analysis& analysis) {
                " from the runtime's ticks, one for each 100 kB; a figure with ~ is biased";
     }
     if (*error == 0) {
-        return counted(weight.samples, metric == kNativeMetric ? "block" : "object") +
+        return counted(weight.samples, metric.item) +
                (weight.samples == 0 ? "" : ", each one counted");
     }
     return fmt::format(
@@ -110,21 +106,17 @@ std::string counting_line(const Analysis& analysis) {
         counted(weight.samples, "sample"), format_share(*error, weight.total));
 }
 
-std::string scope_line(const Analysis& analysis) {
-    if (analysis.selection.metric == kLiveMetric) {
-        std::string checked = "was not collected";
-        for (const Collection* each : selected_collections(analysis)) {
-            checked = each->generation == kOldestGeneration
-                          ? "was last collected at " + format_time(each->time)
-                          : checked;
-        }
-        return fmt::format(
-            "Alive is what was allocated in this period, has outlived a collection, and has not "
-            "been found dead. Generation 2 {}, and its garbage counts as alive until it is.",
-            checked);
+std::string liveness_line(const Analysis& analysis) {
+    std::string checked = "was not collected";
+    for (const Collection* each : selected_collections(analysis)) {
+        checked = each->generation == kOldestGeneration
+                      ? "was last collected at " + format_time(each->time)
+                      : checked;
     }
-    return "Only what was allocated in this period is known by its stack. Sizes are as asked for, "
-           "whether or not their pages are resident.";
+    return fmt::format(
+        "Alive is what was allocated in this period, has outlived a collection, and has not "
+        "been found dead. Generation 2 {}, and its garbage counts as alive until it is.",
+        checked);
 }
 
 std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
@@ -178,7 +170,7 @@ std::string title(const Analysis& analysis) {
     }
     const auto threads = std::ranges::count_if(
         analysis.selection.by_thread, [](const Weight& weight) { return weight.total != 0; });
-    const Metric metric = analysis.metric();
+    const Metric& metric = analysis.metric();
     if (analysis.has_only_stacks()) {
         const std::string amount = format_amount(metric.unit, analysis.total());
         return metric.flag.empty()
@@ -186,13 +178,11 @@ std::string title(const Analysis& analysis) {
                                  metric.unit == Unit::Count ? "" : "of ", metric.name)
                    : fmt::format("{}: {} {}", subject, amount, metric.phrase);
     }
-    const bool on_threads = metric.name != kLiveMetric && metric.name != kNativeMetric &&
-                            metric.name != kGcMetric && metric.name != kJitMetric &&
-                            metric.name != kAwaitsMetric;
-    return fmt::format("{}: {} {}{}, in a recording of {}", subject,
-                       format_amount(metric.unit, analysis.total()), metric.phrase,
-                       on_threads ? " on " + counted(static_cast<uint64_t>(threads), "thread") : "",
-                       format_time(analysis.totals.end));
+    return fmt::format(
+        "{}: {} {}{}, in a recording of {}", subject, format_amount(metric.unit, analysis.total()),
+        metric.phrase,
+        metric.is_of_threads ? " on " + counted(static_cast<uint64_t>(threads), "thread") : "",
+        format_time(analysis.totals.end));
 }
 
 std::vector<std::string> measurement_lines(const Analysis& analysis) {
@@ -212,17 +202,16 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
     if (analysis.has_only_stacks()) {
         return lines;
     }
-    if (analysis.selection.metric == kLiveMetric || analysis.selection.metric == kNativeMetric) {
-        lines.push_back(scope_line(analysis));
+    if (!analysis.metric().explanation.empty()) {
+        lines.emplace_back(analysis.metric().explanation);
+    }
+    if (analysis.has(Section::Lifetimes)) {
+        lines.push_back(liveness_line(analysis));
     }
     if (analysis.is_of_calls()) {
         lines.push_back(hooks_line(analysis));
     }
-    if (analysis.selection.metric == kStallsMetric) {
-        lines.emplace_back("Responsive is the share of time outside stalls. Mean delay is for how "
-                           "long work that comes at a random moment waits for the thread.");
-    }
-    if (analysis.selection.metric == kAwaitsMetric) {
+    if (analysis.has(Section::Awaits)) {
         lines.push_back(fmt::format(
             "An await counts once it has ended, and only the innermost of a chain. Those that run "
             "side by side add up. {} had not ended with the recording.",
@@ -232,8 +221,7 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
         has_contexts(analysis.selection.metric)) {
         lines.push_back(fmt::format(
             "Stacks go through awaits{}, and {} lost an awaiter.",
-            analysis.selection.metric == kAwaitsMetric ? ""
-                                                       : " (--physical shows the threads' own)",
+            analysis.has(Section::Awaits) ? "" : " (--physical shows the threads' own)",
             format_share(weight_under(analysis, kLostAwaiterMarker), analysis.total())));
     }
     if (const auto unsampled = analysis.unsampled_cpu()) {
@@ -265,7 +253,7 @@ std::vector<Share> time_split(const Analysis& analysis) {
         shares.push_back(
             {kCategoryNames[index], kLabels[index], analysis.tree.running_by_category[index]});
     }
-    if (analysis.selection.metric == kWallMetric || analysis.selection.metric == kStallsMetric) {
+    if (analysis.metric().has_blocked_time) {
         shares.push_back({"blocked", analysis.profile.import ? "blocked or native" : "blocked",
                           analysis.selection.weight.blocked});
     }

@@ -29,6 +29,8 @@ struct Row {
     std::array<uint64_t, 2> self{};
     std::array<uint64_t, 2> total{};
     uint64_t inlined = 0;
+    Change self_change = {};
+    Change total_change = {};
 
     const Function& function() const { return look->analysis->profile.functions[id]; }
     const Module& module() const { return look->analysis->profile.modules[function().module]; }
@@ -56,8 +58,26 @@ std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
     return rows;
 }
 
-// By `sort`, which is a column, with a minus before it for the largest first. `scale` is in
-// millionths, and is what the baseline is multiplied by in a change.
+// They are the figures of `diff`, unless the functions are grouped or the baseline is scaled.
+void add_changes(const Subject& subject, bool is_grouped, std::vector<Row>& rows) {
+    if (is_grouped || subject.scale != 1) {
+        const PartComparison parts = subject.parts();
+        for (Row& row : rows) {
+            row.self_change = parts.of(row.self[1], row.self[0]);
+            row.total_change = parts.of(row.total[1], row.total[0]);
+        }
+        return;
+    }
+    const auto difference = subject.recording->difference(*subject.baseline, *subject.look);
+    for (Row& row : rows) {
+        const FunctionChange& change =
+            difference->of(row.look == subject.look.get() ? 1 : 0, row.id);
+        row.self_change = change.self;
+        row.total_change = change.total;
+    }
+}
+
+// By `sort`, which is a column, with a minus before it for the largest first.
 void sort_rows(std::vector<Row>& rows, const Request& request) {
     std::string column = request.has("sort") ? request.text("sort") : "-self";
     const bool descends = column.starts_with('-');
@@ -75,18 +95,18 @@ void sort_rows(std::vector<Row>& rows, const Request& request) {
             return by_name ? std::string_view(row.function().name) : base_name(row.module().path);
         });
     }
-    const auto field = column.starts_with("total") ? &Row::total : &Row::self;
-    const double scale =
-        column.ends_with("_change")
-            ? static_cast<double>(request.number("scale", 1'000'000, UINT64_MAX)) / 1e6
-            : 0;
-    sort_by([&](const Row& row) {
-        return static_cast<double>((row.*field)[0]) - scale * static_cast<double>((row.*field)[1]);
+    sort_by([is_total = column.starts_with("total"),
+             is_change = column.ends_with("_change")](const Row& row) {
+        return is_change ? (is_total ? row.total_change : row.self_change).net.change()
+                         : static_cast<double>((is_total ? row.total : row.self)[0]);
     });
 }
 
 Json functions_json(const Subject& subject, const Request& request) {
     std::vector<Row> rows = rows_of(subject, to_lower(request.text("search")));
+    if (subject.baseline) {
+        add_changes(subject, !grouping_of(request).changes_nothing(), rows);
+    }
     sort_rows(rows, request);
     const auto shown = std::span(rows).first(std::min(rows.size(), request.number("limit", 100)));
     return {{"total", subject.look->analysis->total()},
@@ -97,7 +117,9 @@ Json functions_json(const Subject& subject, const Request& request) {
                               {"total", row.total[0]},
                               {"inlined", row.inlined},
                               {"base_self", row.self[1]},
-                              {"base_total", row.total[1]}});
+                              {"base_total", row.total[1]},
+                              {"self_change", change_json(row.self_change)},
+                              {"total_change", change_json(row.total_change)}});
                  return json;
              })}};
 }

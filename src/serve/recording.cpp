@@ -1,5 +1,6 @@
 #include "serve/recording.h"
 
+#include "profile/merging.h"
 #include "profile/request_choice.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -34,6 +35,15 @@ Look::Look(std::shared_ptr<const Analysis> source, const Groups& groups,
                                            : function_totals(analysis->profile, tree)),
       side(analysis->profile, keys, tree) {}
 
+Difference::Difference(std::shared_ptr<const Analysis> old_side,
+                       std::shared_ptr<const Analysis> new_side)
+    : before(std::move(old_side)), after(std::move(new_side)),
+      comparison(*before, *after, usual_noise(*after)), by_name(comparison.tree.names.size()) {
+    for (const FunctionChange& change : comparison.functions) {
+        by_name[change.name] = change;
+    }
+}
+
 Recording::Recording(Profile source)
     : prepared_(prepare(std::move(source))), groups_(add_groups(prepared_->profile)),
       keys_(function_keys(prepared_->profile)) {}
@@ -46,6 +56,13 @@ std::shared_ptr<const Look> Recording::look(const Filter& filter, const Grouping
     const std::string key = fmt::format("{} {} {} {}", key_of(filter), index_of(grouping.level),
                                         grouping.only_mine, fmt::join(grouping.folded, ";"));
     return looks_.get(key, [&] { return Look(analysis(filter), groups_, keys_, grouping); });
+}
+
+// What is kept holds both analyses, so no other can have their addresses.
+std::shared_ptr<const Difference> Recording::difference(const Look& baseline, const Look& own) {
+    return differences_.get(
+        fmt::format("{} {}", fmt::ptr(baseline.analysis.get()), fmt::ptr(own.analysis.get())),
+        [&] { return Difference(baseline.analysis, own.analysis); });
 }
 
 Filter filter_of(const Request& request, const std::string& prefix) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "profile/analysis.h"
 #include "profile/branches.h"
+#include "profile/comparison.h"
 #include "profile/grouping.h"
 #include "serve/recent.h"
 #include "serve/request.h"
@@ -22,6 +22,22 @@ struct Look {
     profile::Side side;
 };
 
+// What `diff` says of two selections, by function.
+struct Difference {
+    Difference(std::shared_ptr<const profile::Analysis> old_side,
+               std::shared_ptr<const profile::Analysis> new_side);
+
+    // Of a function of the old side, which is 0, or of the new one.
+    const profile::FunctionChange& of(size_t side, profile::FunctionId function) const {
+        return by_name[comparison.tree.name_ids[side][function]];
+    }
+
+    std::shared_ptr<const profile::Analysis> before;
+    std::shared_ptr<const profile::Analysis> after;
+    profile::Comparison comparison;
+    std::vector<profile::FunctionChange> by_name;
+};
+
 // A profile that is asked again and again. It must outlive what it returns.
 class Recording {
 public:
@@ -32,6 +48,7 @@ public:
     std::shared_ptr<const profile::Analysis> analysis(const profile::Filter& filter);
     std::shared_ptr<const Look> look(const profile::Filter& filter,
                                      const profile::Grouping& grouping);
+    std::shared_ptr<const Difference> difference(const Look& baseline, const Look& own);
 
 private:
     std::shared_ptr<profile::Prepared> prepared_;
@@ -39,6 +56,7 @@ private:
     profile::Table<profile::FunctionId, profile::FunctionKey> keys_;
     Recent<profile::Analysis> analyses_{4};
     Recent<Look> looks_{4};
+    Recent<Difference> differences_{1};
 };
 
 // From `metric` and `physical`, and with this prefix from `process`, `thread`, `from`, `to`,

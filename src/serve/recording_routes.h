@@ -20,10 +20,18 @@ struct Subject {
         return {look->side, baseline ? &baseline->side : nullptr, from_leaves};
     }
 
+    // It must have a baseline.
+    profile::PartComparison parts() const;
+
     std::shared_ptr<Recording> recording;
     std::shared_ptr<const Look> look;
     std::shared_ptr<const Look> baseline;
+    // What the baseline is multiplied by: `scale` is "time" or "share".
+    double scale = 1;
 };
+
+// [change, its error, how much of the larger side that is or zero if it is not significant]
+Json change_json(const profile::Change& change);
 
 std::string key_text(profile::FunctionKey key);
 Json function_json(profile::FunctionKey key, const profile::Function& function,

@@ -1,13 +1,12 @@
 // What a recording holds, what a selection sums up to, and the tables of each metric.
 
 #include "base/short_text.h"
-#include "profile/paired_tree.h"
 #include "profile/process_names.h"
 #include "profile/request_choice.h"
-#include "profile/share_error.h"
 #include "reports/json_parts.h"
 #include "reports/wording.h"
 #include "serve/recording_routes.h"
+#include <cmath>
 
 namespace clrscope::serve {
 namespace {
@@ -17,21 +16,29 @@ using reports::array_of;
 
 constexpr size_t kMostRows = 500;
 
-// The variance of a part of the total, for each unit of that part. Null where samples are biased.
-Json variance_json(const Analysis& analysis) {
-    const Weight& weight = analysis.selection.weight;
-    if (const uint64_t guessed = guessed_sample_weight(analysis); guessed != 0) {
-        return guessed;
+// The page has a part for each of these sections, under this name.
+constexpr std::array kPageSections{std::pair(Section::Sizes, "sizes"),
+                                   std::pair(Section::Resident, "resident"),
+                                   std::pair(Section::Collections, "collections"),
+                                   std::pair(Section::Compilations, "compilations"),
+                                   std::pair(Section::WaitSites, "waits"),
+                                   std::pair(Section::ThreadPool, "thread_pool"),
+                                   std::pair(Section::ThrowSites, "throws"),
+                                   std::pair(Section::Stalls, "stalls"),
+                                   std::pair(Section::Calls, "calls"),
+                                   std::pair(Section::Awaits, "awaits")};
+
+Json metric_json(const Metric& metric) {
+    Json json{{"title", metric.title.empty() ? metric.name : metric.title},
+              {"unit", kUnitNames[index_of(metric.unit)]},
+              {"has_contexts", metric.has_contexts},
+              {"sections", Json::array()}};
+    for (const auto& [section, name] : kPageSections) {
+        if (metric.has(section)) {
+            json["sections"].push_back(name);
+        }
     }
-    if (analysis.is_sampled_time() || analysis.has_only_stacks()) {
-        return static_cast<double>(weight.total) /
-                   static_cast<double>(std::max<uint64_t>(weight.samples, 1)) +
-               variance_from_ticks(analysis);
-    }
-    if (analysis.metric().unit == Unit::Bytes && !analysis.error_of(weight)) {
-        return {};
-    }
-    return weight.variance / static_cast<double>(std::max<uint64_t>(weight.total, 1));
+    return json;
 }
 
 Json summary_json(const Analysis& analysis) {
@@ -45,7 +52,7 @@ Json summary_json(const Analysis& analysis) {
             {"lost", analysis.lost()},
             {"truncated", analysis.tree.truncated.samples},
             {"seconds", to_seconds(end - start)},
-            {"variance_per_unit", variance_json(analysis)},
+            {"is_biased", analysis.is_biased()},
             {"notes", reports::measurement_lines(analysis)},
             {"categories", array_of(reports::time_split(analysis), [](const reports::Share& share) {
                  return Json{{"key", share.key}, {"label", share.label}, {"total", share.weight}};
@@ -68,8 +75,6 @@ Json endpoints_json(const Profile& profile) {
 Json details_json(const Analysis& analysis) {
     Json json{{"total", analysis.total()}, {"threads", reports::threads_json(analysis)}};
     reports::add_metric_fields(analysis, json);
-    reports::add_waiting_fields(analysis, json);
-    reports::add_request_fields(analysis, json);
     for (const auto& [list, field] : {std::pair("collections", "pause_seconds"),
                                       {"stalls", "duration_seconds"},
                                       {"resident", "seconds"},
@@ -120,6 +125,26 @@ Subject::Subject(Recordings& recordings, const Request& request)
     } catch (const Error& error) {
         fail("in the baseline, {}", error.what());
     }
+    const auto measure = [by = request.text("scale")](const Analysis& side) {
+        const auto [start, end] = side.period();
+        return static_cast<double>(by == "time" ? end - start : (by == "share" ? side.total() : 1));
+    };
+    const double ratio = measure(*look->analysis) / measure(*baseline->analysis);
+    scale = std::isfinite(ratio) ? ratio : 1;
+}
+
+PartComparison Subject::parts() const {
+    const auto rows = std::ranges::count_if(
+        look->functions, [](const FunctionTotals& each) { return each.total != 0; });
+    return {*baseline->analysis, *look->analysis, static_cast<size_t>(rows), scale};
+}
+
+Json change_json(const Change& change) {
+    const auto larger =
+        static_cast<double>(std::max(change.net.sides[0].total, change.net.sides[1].total));
+    const bool is_significant = change.verdict == Verdict::More || change.verdict == Verdict::Less;
+    return {std::llround(change.net.change()), std::ceil(change.error()),
+            is_significant ? change.net.change() / larger : 0};
 }
 
 std::string key_text(FunctionKey key) {
@@ -152,11 +177,11 @@ Json about_recording(Recording& recording) {
               {"only_stacks", profile.import.only_stacks},
               {"has_awaiters", profile.settings.has_awaiters},
               {"endpoints", profile.settings.has_requests ? endpoints_json(profile) : Json()},
-              {"units", Json::object()},
+              {"metric_table", Json::object()},
               {"unix_start_seconds", to_seconds(profile.settings.unix_start)},
               {"processes", Json::array()}};
-    for (const auto& [name, metric] : profile.import.metrics) {
-        json["units"][name] = kUnitNames[index_of(metric.unit)];
+    for (const std::string& name : profile.settings.metrics) {
+        json["metric_table"][name] = metric_json(metric_of(profile, name).value_or(Metric{name}));
     }
     Nanos end = 0;
     profile.processes.for_each([&](ProcessId id, const Process& process) {

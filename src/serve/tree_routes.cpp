@@ -21,10 +21,12 @@ constexpr uint64_t kOpenFrom = 5;
 constexpr size_t kMostRowsUnderOne = 200;
 
 // Each node follows its parent, and is [parent, function, category, total, self, inlined,
-// the baseline's total, the baseline's self].
+// the baseline's total, the baseline's self]. With a baseline, each also has its change.
 class Nodes {
 public:
-    explicit Nodes(std::string search) : search_(std::move(search)) {}
+    Nodes(const Subject& subject, std::string search)
+        : parts_(subject.baseline ? std::optional(subject.parts()) : std::nullopt),
+          search_(std::move(search)) {}
 
     size_t size() const { return nodes_.size(); }
 
@@ -33,12 +35,19 @@ public:
         for (const Branch& child : children) {
             self = {self[0] - child.total[0], self[1] - child.total[1]};
         }
+        if (parts_) {
+            changes_.push_back(change_json(parts_->of(branch.total[1], branch.total[0])));
+        }
         return nodes_.emplace_back(
             Json::array({parent, place_of(branch), index_of(branch.category), branch.total[0],
                          self[0], branch.inlined[0], branch.total[1], self[1]}));
     }
 
-    Json finish() { return {{"functions", std::move(functions_)}, {"nodes", std::move(nodes_)}}; }
+    Json finish() {
+        return {{"functions", std::move(functions_)},
+                {"nodes", std::move(nodes_)},
+                {"changes", std::move(changes_)}};
+    }
 
 private:
     int64_t place_of(const Branch& branch) {
@@ -54,10 +63,12 @@ private:
         return place->second;
     }
 
+    std::optional<PartComparison> parts_;
     std::string search_;
     absl::flat_hash_map<FunctionKey, int64_t> places_;
     Json functions_ = Json::array();
     Json nodes_ = Json::array();
+    Json changes_ = Json::array();
 };
 
 struct Pending {
@@ -95,7 +106,7 @@ Json finished(Nodes& nodes, const Subject& subject, const std::string& search) {
 Json flame_json(const Subject& subject, const Request& request) {
     const Branches branches = subject.branches(request.has("leaves"));
     const std::string search = to_lower(request.text("search"));
-    Nodes nodes(search);
+    Nodes nodes(subject, search);
     Branch focus = branches.root();
     for (const std::string& key : split(request.text("focus"), '.')) {
         std::vector<Branch> children = branches.split(focus);
@@ -137,7 +148,7 @@ Json tree_json(const Subject& subject, const Request& request) {
     const std::string search = to_lower(request.text("search"));
     const std::vector<std::string> ids = split(request.text("toggled"), '.');
     const std::set<std::string> toggled(ids.begin(), ids.end());
-    Nodes nodes(search);
+    Nodes nodes(subject, search);
     std::vector<Pending> pending{{branches.root(), -1, 0}};
     const uint64_t whole = pending[0].branch.total[0];
     while (!pending.empty()) {

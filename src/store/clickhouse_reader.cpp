@@ -14,9 +14,6 @@ using namespace profile;
 
 constexpr Nanos kUsualRange = 3600 * kSecond;
 constexpr std::string_view kUnknownStack = "[stack not stored]";
-// The first that there is, is the default.
-constexpr std::array kOrder{kCpuMetric,   kWallMetric,       kAllocMetric, kAwaitsMetric,
-                            kLocksMetric, kExceptionsMetric, kGcMetric,    kJitMetric};
 
 // One metric of one service. Its fields are in the order of the query.
 struct Series {
@@ -77,16 +74,19 @@ public:
             "metric ORDER BY service",
             segments_));
         for_each_row(rows, [&](ByteReader& in) { all_.emplace_back(in); });
-        std::erase_if(
-            all_, [](const Series& each) { return std::ranges::count(kOrder, each.metric) == 0; });
+        std::erase_if(all_, [](const Series& each) {
+            const Metric* known = find_metric(each.metric);
+            return known == nullptr || !known->is_in_clickhouse;
+        });
         return !all_.empty();
     }
 
     Profile fetch(const Wanted& wanted) {
         Profile& whole = builder_.profile();
         whole.import.only_stacks = true;
-        std::ranges::for_each(kOrder,
-                              [&](std::string_view metric) { declare(std::string(metric)); });
+        for (const Metric& metric : all_metrics()) {
+            declare(std::string(metric.name));
+        }
         const std::string only = wanted.metric.empty() && wanted.is_first_enough
                                      ? whole.settings.metrics[0]
                                      : wanted.metric;

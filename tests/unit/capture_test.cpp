@@ -230,9 +230,9 @@ TEST(Sampling, BringsWhatAFeatureRestsOnAndListsItLast) {
     using Metrics = std::vector<std::string>;
     Sampling sampling;
     EXPECT_EQ(sampling.metrics(), Metrics{"cpu"});
-    sampling.live = true;
+    sampling.flagged = wire::kLive;
     EXPECT_EQ(sampling.metrics(), (Metrics{"live", "alloc", "gc"}));
-    sampling.alloc_exact = true;
+    sampling.flagged |= wire::kAllocExact;
     EXPECT_EQ(sampling.features(), wire::kAllocExact | wire::kLive | wire::kGc);
 }
 

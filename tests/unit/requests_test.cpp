@@ -6,6 +6,7 @@
 #include "formats/recording_reader.h"
 #include "formats/recording_writer.h"
 #include "profile/endpoints.h"
+#include "profile/merging.h"
 
 #include <thread>
 

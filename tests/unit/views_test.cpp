@@ -6,6 +6,7 @@
 #include "profile/branches.h"
 #include "profile/flows.h"
 #include "profile/grouping.h"
+#include "profile/merging.h"
 
 namespace clrscope::test {
 namespace {

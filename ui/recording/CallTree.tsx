@@ -5,7 +5,6 @@ import { counted } from "../format";
 import { Loaded } from "../parts/notices";
 import { Portion } from "../parts/Table";
 import { adjust, go, pick, useUrl } from "../url";
-import { useComparison } from "./comparison";
 import { Direction, Found } from "./FlameGraph";
 import { CATEGORIES, ChangeText, FunctionName } from "./names";
 import { unpack, type Node, type Packed } from "./nodes";
@@ -16,7 +15,6 @@ const INDENT = 8;
 function Rows({ tree }: { tree: Packed }): VNode {
   const url = useUrl();
   const { format } = useSelection();
-  const comparison = useComparison();
   const [root, ...nodes] = useMemo(() => unpack(tree), [tree]);
   const [currentId, setCurrentId] = useState("");
   const current = nodes.find((node) => node.id === currentId) ?? nodes[0];
@@ -56,7 +54,7 @@ function Rows({ tree }: { tree: Packed }): VNode {
           <thead>
             <tr>
               <th class="number">Total</th>
-              {comparison && <th class="number">Change</th>}
+              {root.change && <th class="number">Change</th>}
               {!url.leaves && <th class="number">Self</th>}
               <th>Function</th>
             </tr>
@@ -74,9 +72,9 @@ function Rows({ tree }: { tree: Packed }): VNode {
                 <td class="number" data-column="total">
                   <Portion part={node.total} whole={root.total} text={format(node.total)} />
                 </td>
-                {comparison && (
+                {node.change && (
                   <td class="number">
-                    <ChangeText change={comparison.change(node.total, node.baseTotal)} />
+                    <ChangeText change={node.change} />
                   </td>
                 )}
                 {!url.leaves && (

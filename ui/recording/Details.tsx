@@ -35,27 +35,27 @@ function CompilationDetails({ details }: { details: Fields }): VNode {
   );
 }
 
-const OF_METRIC: Record<string, (props: { details: All }) => VNode> = {
-  wall: ({ details }) => <PoolDetails pools={details.thread_pools} />,
-  alloc: BytesDetails,
-  live: BytesDetails,
-  nativemem: BytesDetails,
-  gc: CollectionDetails,
-  jit: CompilationDetails,
-  locks: LockDetails,
-  exceptions: ExceptionDetails,
+// A metric gets the first of these whose section it has.
+const OF_SECTION: Record<string, (props: { details: All }) => VNode> = {
+  sizes: BytesDetails,
+  collections: CollectionDetails,
+  compilations: CompilationDetails,
+  waits: LockDetails,
+  thread_pool: ({ details }) => <PoolDetails pools={details.thread_pools} />,
+  throws: ExceptionDetails,
   awaits: AwaitDetails,
   stalls: StallDetails,
   calls: CallDetails,
-  calltime: CallDetails,
 };
+const SHOWN_WHEN_EMPTY = ["stalls", "resident"];
 
 export function Details(): VNode {
   const { filter, metric, format, summary } = useSelection();
   const answer = useAnswer<All>("recording/details", filter);
-  const Own = useAbout().recording?.only_stacks
-    ? undefined
-    : (OF_METRIC[metric] as (typeof OF_METRIC)[string] | undefined);
+  const { recording } = useAbout();
+  const sections = recording && !recording.only_stacks ? recording.metric_table[metric].sections : [];
+  const Own = Object.entries(OF_SECTION).find(([section]) => sections.includes(section))?.[1];
+  const isAlwaysShown = sections.some((section) => SHOWN_WHEN_EMPTY.includes(section));
   return (
     <div class="page">
       <Loaded answer={answer}>
@@ -65,7 +65,7 @@ export function Details(): VNode {
             {details.endpoints && details.endpoints.length > 0 && (
               <EndpointDetails endpoints={details.endpoints} total={details.total} />
             )}
-            {Own && (details.total > 0 || ["stalls", "nativemem"].includes(metric)) && <Own details={details} />}
+            {Own && (details.total > 0 || isAlwaysShown) && <Own details={details} />}
             {details.total > 0 && (
               <>
                 <h2>By thread</h2>

@@ -7,7 +7,6 @@ import { Loaded } from "../parts/notices";
 import { prepareCanvas, useSize } from "../parts/size";
 import { useColours } from "../theme";
 import { go, pick, useUrl } from "../url";
-import { useComparison } from "./comparison";
 import { ROW, layOut, paint, type Frame } from "./flame";
 import { ChangeText, FunctionName } from "./names";
 import { pathOf, unpack, type Node, type Packed } from "./nodes";
@@ -58,7 +57,6 @@ export function Found({ found, whole }: { found: number | null; whole: number })
 
 function Readout({ node, whole }: { node: Node; whole: number }): VNode {
   const { format } = useSelection();
-  const comparison = useComparison();
   const fromLeaves = useUrl().leaves;
   return (
     <p class="readout row" id="frame" role="status">
@@ -70,7 +68,7 @@ function Readout({ node, whole }: { node: Node; whole: number }): VNode {
           self <b data-value={node.self}>{format(node.self)}</b>
         </span>
       )}
-      {comparison && <ChangeText change={comparison.change(node.total, node.baseTotal)} />}
+      {node.change && <ChangeText change={node.change} />}
       {node.named ? <FunctionName named={node.named} inlined={node.inlined / node.total} /> : "all"}
       <span class="muted">{node.named?.module}</span>
     </p>
@@ -90,13 +88,13 @@ function neighbour(rows: Frame[][], from: Frame, key: string): Frame | undefined
 
 function Picture({ flame }: { flame: Flame }): VNode {
   const url = useUrl();
-  const comparison = useComparison();
+  const compares = flame.changes.length > 0;
   const colour = useColours();
   const [box, size] = useSize();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [top, setTop] = useState(0);
   const [pointed, setPointed] = useState<Frame>();
-  const byBaseline = Boolean(comparison && url.old);
+  const byBaseline = compares && Boolean(url.old);
   const rows = useMemo(() => layOut(unpack(flame), flame.focus, byBaseline), [flame, byBaseline]);
   const focus = rows[flame.focus][0];
   const current = pointed && rows[pointed.node.depth]?.includes(pointed) ? pointed : undefined;
@@ -109,9 +107,9 @@ function Picture({ flame }: { flame: Flame }): VNode {
     const context = prepareCanvas(canvas.current, size);
     if (context) {
       const searches = flame.found !== null;
-      paint(context, { rows, focus: flame.focus, top, ...size, current, searches, comparison, colour });
+      paint(context, { rows, focus: flame.focus, top, ...size, current, searches, colour });
     }
-  }, [rows, top, size, current, colour, comparison]);
+  }, [rows, top, size, current, colour]);
   const frameAt = ({ offsetX, offsetY }: MouseEvent): Frame | undefined =>
     rows[Math.floor((offsetY + top) / ROW)]?.find(
       ({ left, width }) => left <= offsetX / size.width && offsetX / size.width < left + width,
@@ -136,7 +134,7 @@ function Picture({ flame }: { flame: Flame }): VNode {
     <>
       <div class="toolbar">
         <Direction />
-        {comparison && <Check name="old" label="Widths of the baseline" />}
+        {compares && <Check name="old" label="Widths of the baseline" />}
         {flame.focus > 0 && (
           <button id="unzoom" onClick={() => go({ focus: "" })}>
             Zoom out
@@ -145,7 +143,7 @@ function Picture({ flame }: { flame: Flame }): VNode {
         <Found found={flame.found} whole={whole} />
         {flame.cut && <span class="warning">The deepest frames are left out. Zoom in to see them.</span>}
         <span class="spring" />
-        <Legend items={comparison ? CHANGES : KINDS} />
+        <Legend items={compares ? CHANGES : KINDS} />
       </div>
       <div ref={box} class="flame" onScroll={(event) => setTop(event.currentTarget.scrollTop)}>
         <div style={{ height: `${Math.max(rows.length * ROW, size.height)}px` }}>

@@ -3,22 +3,20 @@ import { useAnswer } from "../api";
 import { Empty, Loaded } from "../parts/notices";
 import { Table, type Column } from "../parts/Table";
 import { adjust, go, useUrl } from "../url";
-import { useComparison } from "./comparison";
 import { ChangeText, FunctionName, type Named } from "./names";
-import { useSelection } from "./selection";
+import { useSelection, type Change } from "./selection";
 
 interface Row extends Named {
   self: number;
   total: number;
   inlined: number;
-  base_self: number;
-  base_total: number;
+  self_change: Change;
+  total_change: Change;
 }
 
 export function FunctionTable({ brief }: { brief?: boolean }): VNode {
   const url = useUrl();
   const { stacks, format, summary } = useSelection();
-  const comparison = useComparison();
   const limit = brief ? 10 : Number(url.rows ?? 100);
   const sort = stacks.base ? "-self_change" : "-self";
   const search = brief ? "" : url.search;
@@ -27,17 +25,16 @@ export function FunctionTable({ brief }: { brief?: boolean }): VNode {
     search,
     sort: url.functions_sort ?? sort,
     limit: String(limit),
-    scale: comparison && String(Math.round(comparison.scale * 1e6)),
   });
   const change = (id: "self" | "total"): Column<Row>[] =>
-    comparison
+    stacks.base
       ? [
           {
             id: `${id}_change`,
             title: "Change",
             numeric: true,
             value: () => 0,
-            cell: (row) => <ChangeText change={comparison.change(row[id], row[`base_${id}`])} />,
+            cell: (row) => <ChangeText change={row[`${id}_change`]} />,
           },
         ]
       : [];

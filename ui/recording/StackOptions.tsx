@@ -2,8 +2,7 @@ import type { VNode } from "preact";
 import { useAbout } from "../about";
 import { Check, Entry, Search, Select } from "../parts/controls";
 import { go, useUrl, type State } from "../url";
-import { useComparison } from "./comparison";
-import { hasContexts, useSelection } from "./selection";
+import { useSelection } from "./selection";
 
 // Another grouping has other frames.
 const UNZOOMED = { focus: "", toggled: "" };
@@ -36,7 +35,7 @@ function baselineText(url: State): string {
 function Comparing(): VNode {
   const url = useUrl();
   const { has_baseline: hasFile } = useAbout();
-  const comparison = useComparison();
+  const { summary } = useSelection();
   if (url.base) {
     return (
       <div class="toolbar" id="comparing">
@@ -53,7 +52,9 @@ function Comparing(): VNode {
           ]}
         />
         <button onClick={() => go(NO_BASELINE)}>Stop comparing</button>
-        {comparison?.isBiased && <span class="warning">The error of these samples is not known.</span>}
+        {(summary?.is_biased || summary?.baseline?.is_biased) && (
+          <span class="warning">The error of these samples is not known.</span>
+        )}
       </div>
     );
   }
@@ -96,7 +97,9 @@ function Comparing(): VNode {
 
 export function StackOptions({ searches }: { searches: boolean }): VNode {
   const { recording } = useAbout();
-  const hasLogicalStacks = hasContexts(useSelection().metric) && (recording?.has_awaiters || recording?.endpoints);
+  const { metric } = useSelection();
+  const hasLogicalStacks =
+    recording?.metric_table[metric].has_contexts && (recording.has_awaiters || recording.endpoints);
   return (
     <div class="toolbar">
       {searches && <Search name="search" hint="Search functions  /" />}

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import uPlot from "uplot";
-import { useAbout } from "../about";
+import { useAbout, useMetricTable } from "../about";
 import { useAnswer } from "../api";
 import { amount, bytes, counted, seconds } from "../format";
 import { Chart, MARGINS } from "../parts/Chart";
@@ -9,7 +9,7 @@ import { Legend, Link } from "../parts/controls";
 import { Loaded } from "../parts/notices";
 import { adjust, go, pick, useUrl, type State } from "../url";
 import { Brush } from "./Brush";
-import { timeText, unitOf, useSelection } from "./selection";
+import { timeText, useSelection } from "./selection";
 import { ThreadLane, type Lane } from "./ThreadLane";
 
 interface Steps {
@@ -61,6 +61,7 @@ function Row({
 }): VNode {
   const { start, step, count } = answer;
   const kind = KINDS[name];
+  const table = useMetricTable();
   const own = answer.series[name];
   const data = useMemo(
     (): uPlot.AlignedData => [
@@ -76,7 +77,7 @@ function Row({
         {name === "heap" ? kind.title : <Link to={{ view: "flame", metric: name }}>{kind.title}</Link>}
         {name !== "heap" && (
           <small class="muted" data-value={total}>
-            {amount(unitOf(name), total)} in all
+            {amount(table[name].unit, total)} in all
           </small>
         )}
       </span>

@@ -7,7 +7,7 @@ import { Entry, Link, Select } from "../parts/controls";
 import { Empty, Failure } from "../parts/notices";
 import { go, pick, useUrl } from "../url";
 import type { View } from "../views";
-import { hasContexts, METRICS, SelectionContext, unitOf, type Selection, type Summary } from "./selection";
+import { SelectionContext, type Selection, type Summary } from "./selection";
 import { StackOptions } from "./StackOptions";
 import { Strip } from "./Timeline";
 
@@ -47,7 +47,7 @@ function Filters({
         name="metric"
         label="Metric"
         value={metric}
-        options={metrics.map((each) => [each, Object.hasOwn(METRICS, each) ? METRICS[each] : each])}
+        options={metrics.map((each) => [each, recording.metric_table[each].title])}
         also={{ focus: "", toggled: "" }}
       />
       {recording.processes.length > 1 && (
@@ -63,7 +63,7 @@ function Filters({
         />
       )}
       <Select name="thread" label="Thread" options={threadOptions(recording, url.process)} />
-      {recording.endpoints && hasContexts(metric) && (
+      {recording.endpoints && recording.metric_table[metric].has_contexts && (
         <>
           <Select
             name="endpoint"
@@ -126,9 +126,7 @@ function Totals({ summary, format }: { summary: Summary; format: (value: number)
       ) : (
         <span class="muted">0 truncated</span>
       )}
-      {summary.variance_per_unit === null && (
-        <span class="warning"> · this runtime's samples can be biased by stack</span>
-      )}
+      {summary.is_biased && <span class="warning"> · this runtime's samples can be biased by stack</span>}
     </p>
   );
 }
@@ -141,7 +139,7 @@ interface Props {
 
 function Selected({ recording, view, metric, children }: Props & { metric: string }): VNode {
   const url = useUrl();
-  const byRequest = recording.endpoints && hasContexts(metric);
+  const byRequest = recording.endpoints && recording.metric_table[metric].has_contexts;
   const filter = {
     metric,
     ...pick(url, "process", "thread", "from", "to", "physical"),
@@ -151,12 +149,11 @@ function Selected({ recording, view, metric, children }: Props & { metric: strin
   const stacks = {
     ...filter,
     ...(view.stacks && pick(url, "group", "mine", "fold")),
-    ...(compares && pick(url, "base", "base_process", "base_thread", "base_from", "base_to")),
+    ...(compares && pick(url, "base", "scale", "base_process", "base_thread", "base_from", "base_to")),
     ...(compares && byRequest && pick(url, "base_endpoint", "base_speed", "base_trace")),
   };
   const { data: summary, error, pending } = useAnswer<Summary>("recording/summary", stacks);
-  const unit = Object.hasOwn(recording.units, metric) ? recording.units[metric] : undefined;
-  const format = (value: number): string => amount(unit ?? unitOf(metric), value);
+  const format = (value: number): string => amount(recording.metric_table[metric].unit, value);
   const selection: Selection = { metric, filter, stacks, summary, format };
   const isEmpty = view.stacks && summary?.total === 0 && !summary.baseline?.total;
   return (
@@ -179,12 +176,14 @@ function Incomplete(): VNode | null {
 export function WithSelection(props: Props): VNode {
   const { recording, view } = props;
   const url = useUrl();
-  const metrics = recording.metrics.filter((each) => view.metrics?.includes(each) ?? true);
+  const metrics = recording.metrics.filter(
+    (each) => !view.needs || recording.metric_table[each].sections.includes(view.needs.section),
+  );
   const metric = metrics.find((each) => each === url.metric) ?? metrics[0];
   if (!metric) {
     return (
       <Empty>
-        This recording has no such data. Record with <code>--{view.metrics?.[0]}</code>, or --all.
+        This recording has no such data. Record with <code>{view.needs?.flag}</code>, or --all.
       </Empty>
     );
   }

@@ -1,6 +1,5 @@
 // Where the frames of a flame graph are, and how they are painted.
 import { shortMethod } from "../format";
-import type { Comparison } from "./comparison";
 import { CATEGORIES } from "./names";
 import type { Node } from "./nodes";
 
@@ -47,13 +46,12 @@ export interface Painting {
   height: number;
   current?: Frame;
   searches: boolean;
-  comparison?: Comparison;
   colour: (name: string) => string;
 }
 
-function fillOf({ node }: Frame, { comparison }: Painting): [string, number] {
-  if (comparison) {
-    const { strength } = comparison.change(node.total, node.baseTotal);
+function fillOf({ node }: Frame): [string, number] {
+  if (node.change) {
+    const [, , strength] = node.change;
     return strength === 0 ? ["same", 1] : [strength > 0 ? "more" : "less", 0.3 + 0.7 * Math.abs(strength)];
   }
   if (!node.named || (node.named.kind === "marker" && !/^\[(gc|jit)\]/.test(node.named.name))) {
@@ -84,7 +82,7 @@ export function paint(context: CanvasRenderingContext2D, painting: Painting): vo
       const { named, total } = frame.node;
       const [x, y, room] = [frame.left * painting.width, depth * ROW - top, frame.width * painting.width];
       const width = room > 2 ? room - 1 : room;
-      const [fill, strength] = named?.found && !painting.comparison ? ["found", 1] : fillOf(frame, painting);
+      const [fill, strength] = named?.found && !frame.node.change ? ["found", 1] : fillOf(frame);
       const fade = depth < painting.focus || (painting.searches && !named?.found) ? 0.5 : 1;
       context.globalAlpha = 0.6;
       context.fillStyle = colour("same");

@@ -1,8 +1,8 @@
 // How a function is named wherever it stands.
 import type { VNode } from "preact";
-import { clipped } from "../format";
+import { clipped, signed } from "../format";
 import { Link } from "../parts/controls";
-import type { Change } from "./comparison";
+import { useSelection, type Change } from "./selection";
 
 export interface Named {
   key: string;
@@ -44,10 +44,11 @@ export function FunctionName({
   );
 }
 
-export function ChangeText({ change }: { change: Change }): VNode {
+export function ChangeText({ change: [amount, error, strength] }: { change: Change }): VNode {
+  const { format } = useSelection();
   return (
-    <span class={change.strength === 0 ? "muted" : change.amount > 0 ? "grew" : "shrank"} data-value={change.amount}>
-      {change.text}
+    <span class={strength === 0 ? "muted" : amount > 0 ? "grew" : "shrank"} data-value={amount}>
+      {signed(amount, format) + (error > 0 ? ` ± ${format(error)}` : "")}
     </span>
   );
 }

@@ -1,9 +1,12 @@
 import type { Named } from "./names";
+import type { Change } from "./selection";
 
 /** A flame graph or a call tree as its route sends it. */
 export interface Packed {
   functions: Named[];
   nodes: [number, number, number, number, number, number, number, number, string?, number?][];
+  /** Empty without a baseline. */
+  changes: Change[];
   found: number | null;
 }
 
@@ -19,13 +22,14 @@ export interface Node {
   inlined: number;
   baseTotal: number;
   baseSelf: number;
+  change?: Change;
   /** Of a call tree's row. */
   id: string;
   childCount: number;
 }
 
 /** Each after its parent. */
-export function unpack({ functions, nodes }: Packed): Node[] {
+export function unpack({ functions, nodes, changes }: Packed): Node[] {
   const all: Node[] = [];
   for (const [above, place, category, total, self, inlined, baseTotal, baseSelf, id = "", childCount = 0] of nodes) {
     const parent = all[above] as Node | undefined;
@@ -40,6 +44,7 @@ export function unpack({ functions, nodes }: Packed): Node[] {
       inlined,
       baseTotal,
       baseSelf,
+      change: changes[all.length],
       id,
       childCount,
     };

@@ -1,11 +1,12 @@
 // What requests cost, and what was awaited.
 import type { VNode } from "preact";
-import { amount, count, counted, seconds } from "../format";
+import { useMetricTable } from "../about";
+import { amount, count, counted, seconds, type Unit } from "../format";
 import { Link } from "../parts/controls";
 import { Table } from "../parts/Table";
 import { useUrl } from "../url";
 import type { Details, Site } from "./fields";
-import { METRICS, unitOf, useSelection } from "./selection";
+import { useSelection } from "./selection";
 import { siteColumn } from "./sites";
 
 interface Group {
@@ -36,21 +37,27 @@ export interface RequestFields {
   awaited?: (Awaited & { kind: string })[];
 }
 
-function mean(metric: string, value: number): string {
-  return unitOf(metric) === "count" ? value.toPrecision(3) : amount(unitOf(metric), Math.round(value));
+function mean(unit: Unit, value: number): string {
+  return unit === "count" ? value.toPrecision(3) : amount(unit, Math.round(value));
 }
 
 function Slowest({ endpoint }: { endpoint: Endpoint }): VNode | null {
   const { metric } = useSelection();
+  const table = useMetricTable();
   const { name, slowest, rest, longest, differences = [] } = endpoint;
   if (!slowest?.requests || !rest?.requests || !longest) {
     return null;
   }
   const rows = [
-    { what: "Duration", unit: "cpu", slowest: slowest.mean_seconds * 1e9, rest: rest.mean_seconds * 1e9 },
+    {
+      what: "Duration",
+      unit: "nanoseconds" as Unit,
+      slowest: slowest.mean_seconds * 1e9,
+      rest: rest.mean_seconds * 1e9,
+    },
     ...Object.entries(slowest.metrics).map(([each, { per_request: own, samples }]) => ({
-      what: `${METRICS[each]}, from ${count(samples)} and ${counted(rest.metrics[each].samples, "sample")}`,
-      unit: each,
+      what: `${table[each].title}, from ${count(samples)} and ${counted(rest.metrics[each].samples, "sample")}`,
+      unit: table[each].unit,
       slowest: own,
       rest: rest.metrics[each].per_request,
     })),
@@ -81,13 +88,13 @@ function Slowest({ endpoint }: { endpoint: Endpoint }): VNode | null {
               "slowest",
               "Slowest 1%",
               (row) => row.slowest,
-              (value) => mean(metric, value),
+              (value) => mean(table[metric].unit, value),
             ),
             of.numbers(
               "rest",
               "The rest",
               (row) => row.rest,
-              (value) => mean(metric, value),
+              (value) => mean(table[metric].unit, value),
             ),
             siteColumn("Where they have more", (row) => row),
             { id: "what", title: "", value: (row) => row.what ?? "" },
@@ -106,6 +113,7 @@ function Slowest({ endpoint }: { endpoint: Endpoint }): VNode | null {
 
 export function EndpointDetails({ endpoints, total }: { endpoints: Endpoint[]; total: number }): VNode {
   const { metric, format } = useSelection();
+  const table = useMetricTable();
   const url = useUrl();
   // An Activity that is no request has no times.
   const orNone = (show: (value: number) => string) => (value: number) => (value < 0 ? "" : show(value));
@@ -123,7 +131,7 @@ export function EndpointDetails({ endpoints, total }: { endpoints: Endpoint[]; t
             "each",
             "Each",
             (row) => row.per_request ?? -1,
-            orNone((value) => mean(metric, value)),
+            orNone((value) => mean(table[metric].unit, value)),
           ),
           of.numbers("requests", "Requests", (row) => row.requests),
           of.numbers("median", "Median", (row) => row.median_seconds ?? -1, orNone(seconds)),

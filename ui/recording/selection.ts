@@ -1,35 +1,9 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Unit } from "../format";
 import type { State } from "../url";
 
-export const METRICS: Record<string, string> = {
-  cpu: "CPU time",
-  wall: "Wall time",
-  alloc: "Allocated bytes",
-  live: "Live bytes",
-  nativemem: "Native memory",
-  gc: "GC pauses",
-  jit: "JIT time",
-  locks: "Lock waits",
-  exceptions: "Exceptions",
-  awaits: "Time awaited",
-  stalls: "Stalls",
-  calls: "Calls",
-  calltime: "Time in calls",
-};
-
-/** Whether its samples know their awaiters and their request. */
-export function hasContexts(metric: string): boolean {
-  return ["cpu", "alloc", "live", "locks", "exceptions", "awaits"].includes(metric);
-}
-
-export function unitOf(metric: string): Unit {
-  if (metric === "exceptions" || metric === "calls") {
-    return "count";
-  }
-  return ["alloc", "live", "nativemem"].includes(metric) ? "bytes" : "nanoseconds";
-}
+/** The change, its error, and from −1 to 1 how much of the larger side that is: zero if it is not significant. */
+export type Change = [amount: number, error: number, strength: number];
 
 export interface Summary {
   phrase: string;
@@ -39,7 +13,7 @@ export interface Summary {
   lost: number;
   truncated: number;
   seconds: number;
-  variance_per_unit: number | null;
+  is_biased: boolean;
   notes: string[];
   categories: { key: string; label: string; total: number }[];
   baseline: Summary | null;
