@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/setup.sh
 
-need_packages g++ ccache cmake ninja-build pkg-config "${LIBRARIES[@]}"
+need_packages g++ ccache cmake ninja-build pkg-config protobuf-compiler "${LIBRARIES[@]}"
 command -v npm >/dev/null || need_packages npm
 
 cmake -S . -B build -G Ninja --log-level=WARNING "$@" >&2

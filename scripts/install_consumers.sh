@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
 
 folder=$PWD/build/consumers
-need_packages golang-go python3-jsonschema python3-protobuf protobuf-compiler libprotobuf-dev python3-yaml \
+need_packages golang-go python3-jsonschema python3-protobuf python3-yaml \
     clickhouse-common openssl man-db zsh fish
 # It is only unpacked: installing it would start a service.
 if [[ ! -d $folder/clickhouse ]]; then

@@ -1,49 +1,13 @@
-// An ExportProfilesServiceRequest of OpenTelemetry's protocol, in protobuf. The first entry of each
-// table in its dictionary must be empty.
-
 #include "formats/export_parts.h"
 #include "formats/exports.h"
+#include "formats/protobuf/serialized.h"
+#include "otlp.pb.h"
 #include "profile/process_names.h"
-
-#include <protozero/pbf_writer.hpp>
 
 namespace clrscope::formats {
 namespace {
 
 using namespace profile;
-using protozero::pbf_writer;
-
-namespace field {
-struct Request {
-    enum : uint32_t { Resources = 1, Dictionary };
-};
-struct Dictionary {
-    enum : uint32_t { Mapping = 1, Location, Function, Link, String, Attribute, Stack };
-};
-// A scope has its parts at the same numbers.
-struct Resource {
-    enum : uint32_t { Own = 1, Content };
-};
-struct Profile {
-    enum : uint32_t { Type = 1, Sample, Time, Duration };
-};
-struct Sample {
-    enum : uint32_t { Stack = 1, Attributes, Link, Values };
-};
-struct Location {
-    enum : uint32_t { Mapping = 1, Address, Line };
-};
-struct Function {
-    enum : uint32_t { Name = 1, SystemName, File };
-};
-struct Value {
-    enum : uint32_t { String = 1, Bool, Number };
-};
-constexpr uint32_t kMappingFile = 4;
-// Of the messages with one or two fields: key and value, type and unit, function and line.
-constexpr uint32_t kFirst = 1;
-constexpr uint32_t kSecond = 2;
-} // namespace field
 
 // A number, if its text is empty.
 using Attribute = std::tuple<std::string, std::string, uint32_t>;
@@ -56,12 +20,11 @@ std::string big_endian(uint64_t value) {
     return {bytes.rbegin(), bytes.rend()};
 }
 
-void add_value(pbf_writer& owner, const Attribute& attribute) {
-    pbf_writer value(owner, field::kSecond);
+void set_value(otlp::Value& value, const Attribute& attribute) {
     if (const auto& [key, text, number] = attribute; text.empty()) {
-        value.add_uint32(field::Value::Number, number);
+        value.set_number(number);
     } else {
-        value.add_string(field::Value::String, printable(text));
+        value.set_text(printable(text));
     }
 }
 
@@ -73,29 +36,24 @@ public:
     }
 
     std::string write(const ExportText& text) {
-        std::string bytes;
-        pbf_writer request(bytes);
+        otlp::Request request;
         const Pieces pieces = pieces_by_stack(*analysis_, WithSpans::Yes);
         for (const ProcessId process : analysis_->selection.processes) {
-            pbf_writer resource(request, field::Request::Resources);
-            add_resource(resource, profile_->processes[process]);
-            pbf_writer scope(resource, field::Resource::Content);
-            {
-                pbf_writer own(scope, field::Resource::Own);
-                own.add_string(field::kFirst, "clrscope");
-                own.add_string(field::kSecond, text.version);
-            }
-            add_profile(scope, process, pieces);
+            otlp::ResourceProfiles& resource = *request.add_resources();
+            describe(*resource.mutable_resource(), profile_->processes[process]);
+            otlp::ScopeProfiles& scope = *resource.add_scopes();
+            scope.mutable_scope()->set_name("clrscope");
+            scope.mutable_scope()->set_version(text.version);
+            fill_profile(*scope.add_profiles(), process, pieces);
         }
-        add_dictionary(request);
-        return bytes;
+        fill_dictionary(*request.mutable_dictionary());
+        return serialized(request);
     }
 
 private:
     uint32_t string(std::string_view text) { return strings_.of(printable(text)); }
 
-    static void add_resource(pbf_writer& owner, const Process& process) {
-        pbf_writer resource(owner, field::Resource::Own);
+    static void describe(otlp::Resource& resource, const Process& process) {
         std::vector<Attribute> attributes{{"process.pid", "", process.pid},
                                           {"process.runtime.version", process.runtime, 0}};
         Labels labels = process.labels;
@@ -109,31 +67,29 @@ private:
         }
         for (const Attribute& attribute : attributes) {
             if (const auto& [key, text, number] = attribute; !text.empty() || number != 0) {
-                pbf_writer pair(resource, field::kFirst);
-                pair.add_string(field::kFirst, key);
-                add_value(pair, attribute);
+                otlp::KeyValue& pair = *resource.add_attributes();
+                pair.set_key(key);
+                set_value(*pair.mutable_value(), attribute);
             }
         }
     }
 
-    void add_profile(pbf_writer& scope, ProcessId process, const Pieces& pieces) {
-        pbf_writer profile(scope, field::Resource::Content);
-        {
-            pbf_writer type(profile, field::Profile::Type);
-            type.add_uint32(field::kFirst, string(analysis_->selection.metric));
-            type.add_uint32(field::kSecond, string(kUnitNames[index_of(analysis_->metric().unit)]));
-        }
+    void fill_profile(otlp::Profile& profile, ProcessId process, const Pieces& pieces) {
+        profile.mutable_sample_type()->set_type(string(analysis_->selection.metric));
+        profile.mutable_sample_type()->set_unit(
+            string(kUnitNames[index_of(analysis_->metric().unit)]));
         for (const auto& [id, own] : pieces) {
             if (profile_->threads[id].process == process) {
                 add_samples(profile, profile_->threads[id], own);
             }
         }
         const auto [start, end] = analysis_->period();
-        profile.add_fixed64(field::Profile::Time, profile_->settings.unix_start + start);
-        profile.add_uint64(field::Profile::Duration, end - start);
+        profile.set_time(profile_->settings.unix_start + start);
+        profile.set_duration(end - start);
     }
 
-    void add_samples(pbf_writer& profile, const Thread& thread, const std::vector<Piece>& pieces) {
+    void add_samples(otlp::Profile& profile, const Thread& thread,
+                     const std::vector<Piece>& pieces) {
         std::vector<uint32_t> attributes;
         if (!thread.name.empty()) {
             attributes.push_back(attributes_.of({"thread.name", thread.name, 0}));
@@ -142,73 +98,67 @@ private:
             attributes.push_back(attributes_.of({"thread.id", "", thread.tid}));
         }
         for (const Piece& piece : pieces) {
-            pbf_writer sample(profile, field::Profile::Sample);
-            sample.add_uint32(field::Sample::Stack, stacks_.of(piece.stack));
-            std::vector<uint32_t> own = attributes;
+            otlp::Sample& sample = *profile.add_samples();
+            sample.set_stack(stacks_.of(piece.stack));
+            sample.mutable_attributes()->Add(attributes.begin(), attributes.end());
             const Request& request = profile_->requests[piece.request];
             if (piece.request != RequestId::None) {
-                own.push_back(attributes_.of({"endpoint", profile_->texts[request.endpoint], 0}));
+                sample.add_attributes(
+                    attributes_.of({"endpoint", profile_->texts[request.endpoint], 0}));
             }
-            sample.add_packed_uint32(field::Sample::Attributes, own.begin(), own.end());
             if (piece.span != 0) {
-                sample.add_uint32(field::Sample::Link,
-                                  links_.of({request.trace_high, request.trace_low, piece.span}));
+                sample.set_link(links_.of({request.trace_high, request.trace_low, piece.span}));
             }
-            sample.add_packed_uint64(field::Sample::Values, &piece.weight, &piece.weight + 1);
+            sample.add_values(piece.weight);
         }
     }
 
-    void add_location(pbf_writer& dictionary, const Location& location) {
-        pbf_writer own(dictionary, field::Dictionary::Location);
+    void fill_location(otlp::Location& own, const Location& location) {
         const ModuleId module = profile_->functions[location.frames[0].function].module;
-        own.add_uint32(field::Location::Mapping,
-                       module != ModuleId::None ? mappings_.of(module) : 0);
+        own.set_mapping(module != ModuleId::None ? mappings_.of(module) : 0);
         for (size_t index = location.frames.size(); index-- > 0;) {
-            pbf_writer line(own, field::Location::Line);
-            line.add_uint32(field::kFirst, functions_.of(location.frames[index].function));
-            line.add_uint32(field::kSecond, location.frames[index].line);
+            otlp::Line& line = *own.add_lines();
+            line.set_function(functions_.of(location.frames[index].function));
+            line.set_number(location.frames[index].line);
         }
     }
 
-    void add_dictionary(pbf_writer& request) {
-        using Table = field::Dictionary;
-        pbf_writer dictionary(request, field::Request::Dictionary);
-        for (const uint32_t table : {Table::Mapping, Table::Location, Table::Function, Table::Link,
-                                     Table::Attribute, Table::Stack}) {
-            dictionary.add_message(table, std::string());
-        }
+    void fill_dictionary(otlp::Dictionary& dictionary) {
+        dictionary.add_mappings();
+        dictionary.add_locations();
+        dictionary.add_functions();
+        dictionary.add_links();
+        dictionary.add_attributes();
+        dictionary.add_stacks();
         stacks_.for_each([&](uint32_t, StackId stack) {
-            std::vector<uint32_t> ids;
+            otlp::Stack& own = *dictionary.add_stacks();
             for (const LocationId location : locations_of(*profile_, stack)) {
-                ids.push_back(locations_.of(location));
+                own.add_locations(locations_.of(location));
             }
-            pbf_writer(dictionary, Table::Stack)
-                .add_packed_uint32(field::kFirst, ids.begin(), ids.end());
         });
-        locations_.for_each(
-            [&](uint32_t, LocationId id) { add_location(dictionary, profile_->locations[id]); });
+        locations_.for_each([&](uint32_t, LocationId id) {
+            fill_location(*dictionary.add_locations(), profile_->locations[id]);
+        });
         const auto files = files_of_functions(*profile_);
         functions_.for_each([&](uint32_t, FunctionId id) {
-            pbf_writer own(dictionary, Table::Function);
-            own.add_uint32(field::Function::Name, string(profile_->functions[id].name));
-            own.add_uint32(field::Function::File, string(profile_->files[files[id]].path));
+            otlp::Function& own = *dictionary.add_functions();
+            own.set_name(string(profile_->functions[id].name));
+            own.set_file(string(profile_->files[files[id]].path));
         });
         mappings_.for_each([&](uint32_t, ModuleId id) {
-            pbf_writer(dictionary, Table::Mapping)
-                .add_uint32(field::kMappingFile, string(profile_->modules[id].path));
+            dictionary.add_mappings()->set_file(string(profile_->modules[id].path));
         });
         links_.for_each([&](uint32_t, const Link& link) {
-            pbf_writer own(dictionary, Table::Link);
-            own.add_bytes(field::kFirst, big_endian(link[0]) + big_endian(link[1]));
-            own.add_bytes(field::kSecond, big_endian(link[2]));
+            otlp::Link& own = *dictionary.add_links();
+            own.set_trace(big_endian(link[0]) + big_endian(link[1]));
+            own.set_span(big_endian(link[2]));
         });
         attributes_.for_each([&](uint32_t, const Attribute& attribute) {
-            pbf_writer own(dictionary, Table::Attribute);
-            own.add_uint32(field::kFirst, string(std::get<0>(attribute)));
-            add_value(own, attribute);
+            otlp::Attribute& own = *dictionary.add_attributes();
+            own.set_key(string(std::get<0>(attribute)));
+            set_value(*own.mutable_value(), attribute);
         });
-        strings_.for_each(
-            [&](uint32_t, const std::string& text) { dictionary.add_string(Table::String, text); });
+        strings_.for_each([&](uint32_t, const std::string& text) { dictionary.add_strings(text); });
     }
 
     const Analysis* analysis_;

@@ -3,10 +3,10 @@
 
 #include "formats/export_parts.h"
 #include "formats/exports.h"
+#include "formats/protobuf/serialized.h"
+#include "perfetto.pb.h"
 #include "profile/collections.h"
 #include "profile/process_names.h"
-
-#include <protozero/pbf_writer.hpp>
 
 #include <cmath>
 #include <set>
@@ -15,49 +15,7 @@ namespace clrscope::formats {
 namespace {
 
 using namespace profile;
-using protozero::pbf_writer;
-
-namespace field {
-constexpr uint32_t kPacket = 1;
-struct Packet {
-    enum : uint32_t {
-        Clocks = 6,
-        Time = 8,
-        Sequence = 10,
-        Event,
-        Interned,
-        Flags,
-        Heap = 37,
-        Track = 60
-    };
-};
-struct Track {
-    enum : uint32_t { Id = 1, Name, Process, Thread, Parent };
-};
-// Of a process and of a thread.
-struct Owner {
-    enum : uint32_t { Pid = 1, Tid, ThreadName = 5, ProcessName };
-};
-struct Event {
-    enum : uint32_t { Type = 9, NameId, Track, Name = 23 };
-};
-struct Interned {
-    enum : uint32_t { EventName = 2, FunctionName = 5, Frame, Stack, Path = 17, Mapping = 19 };
-};
-// Of what is interned.
-struct Row {
-    enum : uint32_t { Id = 1, Content, FrameMapping, FrameAddress, MappingPath = 7 };
-};
-struct Heap {
-    enum : uint32_t { Process = 5, Index = 7 };
-};
-struct HeapProcess {
-    enum : uint32_t { Pid = 1, Sample, Time = 9, Name = 11 };
-};
-struct HeapSample {
-    enum : uint32_t { Stack = 1, Size, Count = 5 };
-};
-} // namespace field
+using perfetto::Packet;
 
 constexpr uint32_t kSliceBegin = 1;
 constexpr uint32_t kSliceEnd = 2;
@@ -76,7 +34,7 @@ public:
             fail("awaits overlap and hold no thread, so they make no slices for Perfetto. Export "
                  "them as pprof, speedscope, firefox or html.");
         }
-        packet(kStartsAfresh, [](pbf_writer&) {});
+        packet(kStartsAfresh, [](Packet&) {});
         for (const ProcessId process : analysis_->selection.processes) {
             describe(process);
         }
@@ -92,15 +50,12 @@ public:
 
 private:
     template <class Fill> void packet(uint32_t flags, const Fill& fill) {
-        bytes_.clear();
-        pbf_writer trace(bytes_);
-        {
-            pbf_writer own(trace, field::kPacket);
-            own.add_uint32(field::Packet::Sequence, 1);
-            own.add_uint32(field::Packet::Flags, flags);
-            fill(own);
-        }
-        out_->write(bytes_);
+        trace_.Clear();
+        Packet& own = *trace_.add_packets();
+        own.set_sequence(1);
+        own.set_flags(flags);
+        fill(own);
+        out_->write(serialized(trace_));
     }
 
     // Perfetto keeps the id zero for the kernel's idle task.
@@ -112,47 +67,44 @@ private:
     static uint64_t track_of(ThreadId thread) { return index_of(thread) + 1; }
 
     void describe(ProcessId process) {
-        packet(0, [&](pbf_writer& own) {
-            pbf_writer track(own, field::Packet::Track);
-            track.add_uint64(field::Track::Id, track_of(process));
-            pbf_writer owner(track, field::Track::Process);
-            owner.add_uint32(field::Owner::Pid, pid_of(process));
-            owner.add_string(field::Owner::ProcessName,
-                             printable(program_name(profile_->processes[process].arguments)));
+        packet(0, [&](Packet& own) {
+            perfetto::Track& track = *own.mutable_track();
+            track.set_id(track_of(process));
+            perfetto::Process& owner = *track.mutable_process();
+            owner.set_pid(pid_of(process));
+            owner.set_name(printable(program_name(profile_->processes[process].arguments)));
         });
     }
 
     // A track of the process's, since ids of threads can be unknown or come twice.
     void describe(uint64_t id, ProcessId process, const std::string& name) {
-        packet(0, [&](pbf_writer& own) {
-            pbf_writer track(own, field::Packet::Track);
-            track.add_uint64(field::Track::Id, id);
-            track.add_uint64(field::Track::Parent, track_of(process));
-            track.add_string(field::Track::Name, printable(name));
+        packet(0, [&](Packet& own) {
+            perfetto::Track& track = *own.mutable_track();
+            track.set_id(id);
+            track.set_parent(track_of(process));
+            track.set_name(printable(name));
         });
     }
 
-    static void intern(pbf_writer& interned, uint32_t table, uint32_t id, std::string_view text) {
-        pbf_writer row(interned, table);
-        row.add_uint32(field::Row::Id, id);
-        row.add_string(field::Row::Content, printable(text));
+    static void intern(perfetto::Text& row, uint32_t id, std::string_view text) {
+        row.set_id(id);
+        row.set_text(printable(text));
     }
 
     // Without a name it ends one.
     void slice(uint64_t track, Nanos time, const std::string* name) {
-        packet(kUsesInterned, [&](pbf_writer& own) {
-            own.add_uint64(field::Packet::Time, time);
+        packet(kUsesInterned, [&](Packet& own) {
+            own.set_time(time);
             const size_t known = names_.size();
             const uint32_t id = name != nullptr ? names_.of(*name) : 0;
             if (name != nullptr && names_.size() != known) {
-                pbf_writer interned(own, field::Packet::Interned);
-                intern(interned, field::Interned::EventName, id, *name);
+                intern(*own.mutable_interned()->add_event_names(), id, *name);
             }
-            pbf_writer event(own, field::Packet::Event);
-            event.add_uint32(field::Event::Type, name != nullptr ? kSliceBegin : kSliceEnd);
-            event.add_uint64(field::Event::Track, track);
+            perfetto::Event& event = *own.mutable_event();
+            event.set_type(name != nullptr ? kSliceBegin : kSliceEnd);
+            event.set_track(track);
             if (name != nullptr) {
-                event.add_uint32(field::Event::NameId, id);
+                event.set_name(id);
             }
         });
     }
@@ -161,9 +113,7 @@ private:
     void write_slices(ThreadId thread, const std::vector<Piece>& pieces) {
         describe(track_of(thread), profile_->threads[thread].process,
                  thread_title(*analysis_, thread));
-        // These two are timed from their start.
-        const bool has_starts =
-            analysis_->selection.metric == kGcMetric || analysis_->selection.metric == kJitMetric;
+        const bool has_starts = analysis_->metric().is_timed_from_start;
         std::vector<FunctionId> open;
         Nanos end = 0;
         const auto close_to = [&](size_t depth) {
@@ -204,43 +154,40 @@ private:
         }
     }
 
-    void intern_stacks(pbf_writer& packet, Numbering<StackId>& stacks) const {
-        pbf_writer interned(packet, field::Packet::Interned);
+    void intern_stacks(perfetto::Interned& interned, Numbering<StackId>& stacks) const {
         Numbering<FunctionId> frames(1);
         Numbering<ModuleId> modules(1);
         stacks.for_each([&](uint32_t id, StackId stack) {
-            pbf_writer row(interned, field::Interned::Stack);
-            row.add_uint32(field::Row::Id, id);
+            perfetto::Stack& row = *interned.add_stacks();
+            row.set_id(id);
             for (const FunctionId function : functions_of(*profile_, stack)) {
-                row.add_uint32(field::Row::Content, frames.of(function));
+                row.add_frames(frames.of(function));
             }
         });
         frames.for_each([&](uint32_t id, FunctionId function) {
-            intern(interned, field::Interned::FunctionName, id, analysis_->name_of(function));
-            pbf_writer row(interned, field::Interned::Frame);
-            row.add_uint32(field::Row::Id, id);
-            row.add_uint32(field::Row::Content, id);
-            row.add_uint32(field::Row::FrameMapping,
-                           modules.of(profile_->functions[function].module));
-            row.add_uint32(field::Row::FrameAddress, id);
+            intern(*interned.add_function_names(), id, analysis_->name_of(function));
+            perfetto::Frame& row = *interned.add_frames();
+            row.set_id(id);
+            row.set_name(id);
+            row.set_mapping(modules.of(profile_->functions[function].module));
+            row.set_address(id);
         });
         modules.for_each([&](uint32_t id, ModuleId module) {
             const std::string& path = profile_->modules[module].path;
-            intern(interned, field::Interned::Path, id, path.substr(path.starts_with('/') ? 1 : 0));
-            pbf_writer row(interned, field::Interned::Mapping);
-            row.add_uint32(field::Row::Id, id);
-            row.add_uint32(field::Row::MappingPath, id);
+            intern(*interned.add_paths(), id, path.substr(path.starts_with('/') ? 1 : 0));
+            perfetto::Mapping& row = *interned.add_mappings();
+            row.set_id(id);
+            row.set_path(id);
         });
     }
 
     // A heap profile is on a clock of its own, and is dropped unless the trace relates the two.
     void align_clocks() {
-        packet(0, [&](pbf_writer& own) {
-            pbf_writer clocks(own, field::Packet::Clocks);
+        packet(0, [&](Packet& own) {
             for (const uint32_t id : {kHeapClock, kTraceClock}) {
-                pbf_writer clock(clocks, field::Row::Id);
-                clock.add_uint32(field::Row::Id, id);
-                clock.add_uint64(field::Row::Content, 0);
+                perfetto::Clock& clock = *own.mutable_clocks()->add_clocks();
+                clock.set_id(id);
+                clock.set_time(0);
             }
         });
     }
@@ -253,24 +200,24 @@ private:
             sums[profile_->threads[each.thread].process][stacks.of(each.stack)] += each.weight;
         });
         const bool is_count = analysis_->metric().unit == Unit::Count;
-        packet(kUsesInterned, [&](pbf_writer& own) {
-            own.add_uint64(field::Packet::Time, analysis_->period().second);
-            intern_stacks(own, stacks);
-            pbf_writer heap(own, field::Packet::Heap);
-            heap.add_uint32(field::Heap::Index, 0);
+        packet(kUsesInterned, [&](Packet& own) {
+            own.set_time(analysis_->period().second);
+            intern_stacks(*own.mutable_interned(), stacks);
+            perfetto::HeapProfile& heap = *own.mutable_heap();
+            heap.set_index(0);
             for (const auto& [process, weights] : sums) {
-                pbf_writer dump(heap, field::Heap::Process);
-                dump.add_uint32(field::HeapProcess::Pid, pid_of(process));
-                dump.add_uint64(field::HeapProcess::Time, analysis_->period().second);
-                dump.add_string(field::HeapProcess::Name, analysis_->selection.metric);
+                perfetto::HeapProcess& dump = *heap.add_processes();
+                dump.set_pid(pid_of(process));
+                dump.set_time(analysis_->period().second);
+                dump.set_name(analysis_->selection.metric);
                 for (const auto& [stack, weight] : weights) {
-                    pbf_writer sample(dump, field::HeapProcess::Sample);
-                    sample.add_uint32(field::HeapSample::Stack, stack);
-                    sample.add_uint64(field::HeapSample::Size, weight.total);
+                    perfetto::HeapSample& sample = *dump.add_samples();
+                    sample.set_stack(stack);
+                    sample.set_size(weight.total);
                     const auto objects = profile_->import.has_object_sizes
                                              ? static_cast<uint64_t>(std::llround(weight.objects))
                                              : 0;
-                    sample.add_uint64(field::HeapSample::Count, is_count ? weight.total : objects);
+                    sample.set_count(is_count ? weight.total : objects);
                 }
             }
         });
@@ -279,7 +226,7 @@ private:
     const Analysis* analysis_;
     const Profile* profile_;
     Output* out_;
-    std::string bytes_;
+    perfetto::Trace trace_; // of one packet, whose memory serves the next
     Numbering<std::string> names_{1};
 };
 

@@ -1,58 +1,18 @@
 #include "base/short_text.h"
 #include "formats/frame_names.h"
-#include "formats/pprof_fields.h"
 #include "formats/stack_readers.h"
+#include "pprof.pb.h"
 #include "support/error.h"
 #include "support/text.h"
-
-#include <protozero/pbf_reader.hpp>
 
 namespace clrscope::formats {
 namespace {
 
 using namespace profile;
-using protozero::pbf_wire_type;
 
 // No larger message can be written.
-constexpr size_t kLargestPprof = size_t{2} << 30U;
-constexpr size_t kMostSampleTypes = 64;
-constexpr uint32_t kFields = 16;
-
-// The fields of one message by their number. A list of numbers may be packed or not.
-class Message {
-public:
-    explicit Message(std::string_view bytes) {
-        for (protozero::pbf_reader in(bytes.data(), bytes.size()); in.next();) {
-            if (in.tag() < kFields && in.wire_type() == pbf_wire_type::varint) {
-                numbers_[in.tag()].push_back(in.get_uint64());
-            } else if (in.tag() < kFields && in.wire_type() == pbf_wire_type::length_delimited) {
-                const auto view = in.get_view();
-                parts_[in.tag()].emplace_back(view.data(), view.size());
-            } else {
-                in.skip();
-            }
-        }
-    }
-
-    uint64_t number(uint32_t field) const {
-        return numbers_[field].empty() ? 0 : numbers_[field].back();
-    }
-    const std::vector<std::string_view>& parts(uint32_t field) const { return parts_[field]; }
-
-    std::vector<uint64_t> numbers(uint32_t field) const {
-        std::vector<uint64_t> all = numbers_[field];
-        for (const std::string_view packed : parts_[field]) {
-            for (const char* at = packed.begin(); at != packed.end();) {
-                all.push_back(protozero::decode_varint(&at, packed.end()));
-            }
-        }
-        return all;
-    }
-
-private:
-    std::array<std::vector<uint64_t>, kFields> numbers_;
-    std::array<std::vector<std::string_view>, kFields> parts_;
-};
+constexpr size_t kLargestPprof = INT32_MAX;
+constexpr int kMostSampleTypes = 64;
 
 struct Column {
     std::string metric;
@@ -86,29 +46,27 @@ Column column_of(std::string_view type, std::string_view unit) {
 
 class PprofReader {
 public:
-    PprofReader(const std::string& path, Bytes bytes)
-        : stacks_(path, "pprof"), file_(text_of(bytes)) {}
+    PprofReader(const std::string& path, const pprof::Profile& file)
+        : stacks_(path, "pprof"), file_(file) {}
 
     Profile read() {
         read_columns();
-        for (const std::string_view bytes : file_.parts(pprof::Profile::Mapping)) {
-            mappings_[Message(bytes).number(pprof::Mapping::Id)] = bytes;
+        for (const pprof::Mapping& mapping : file_.mappings()) {
+            mappings_[mapping.id()] = &mapping;
         }
-        for (const std::string_view bytes : file_.parts(pprof::Profile::Function)) {
-            functions_[Message(bytes).number(pprof::Function::Id)] = bytes;
+        for (const pprof::Function& function : file_.functions()) {
+            functions_[function.id()] = &function;
         }
-        for (const std::string_view bytes : file_.parts(pprof::Profile::Location)) {
-            const Message location(bytes);
-            locations_[location.number(pprof::Location::Id)] =
-                stacks_.location(location_of(location));
+        for (const pprof::Location& location : file_.locations()) {
+            locations_[location.id()] = stacks_.location(location_of(location));
         }
-        for (const std::string_view bytes : file_.parts(pprof::Profile::Sample)) {
-            read_sample(Message(bytes));
+        for (const pprof::Sample& sample : file_.samples()) {
+            read_sample(sample);
         }
         Profile profile = stacks_.finish();
-        profile.settings.unix_start = file_.number(pprof::Profile::Time);
+        profile.settings.unix_start = file_.time();
         for (Process& process : profile.processes) {
-            process.totals.end = std::min(file_.number(pprof::Profile::Duration), kLargestTotal);
+            process.totals.end = std::min(file_.duration(), kLargestTotal);
         }
         return profile;
     }
@@ -118,12 +76,12 @@ private:
         fail("{} is a pprof file that {}.", stacks_.path(), fault);
     }
 
-    std::string text(uint64_t index) const {
-        const auto& strings = file_.parts(pprof::Profile::String);
-        if (index >= strings.size() || strings[index].size() > kLongestText) {
+    const std::string& text(uint64_t index) const {
+        if (index >= static_cast<uint64_t>(file_.strings_size()) ||
+            file_.strings(static_cast<int>(index)).size() > kLongestText) {
             reject("is cut off or damaged in its strings. Copy it again");
         }
-        return std::string(strings[index]);
+        return file_.strings(static_cast<int>(index));
     }
 
     template <class Map> auto row(const Map& rows, uint64_t id) const {
@@ -135,19 +93,18 @@ private:
     }
 
     void read_columns() {
-        const auto& types = file_.parts(pprof::Profile::SampleType);
+        const auto& types = file_.sample_types();
         if (types.empty() || types.size() > kMostSampleTypes) {
             reject("has no sample types, or more than 64. Make it again");
         }
         std::vector<std::string> preferred;
-        for (const std::string_view bytes : types) {
-            const Message type(bytes);
-            const std::string name = text(type.number(pprof::ValueType::Type));
-            Column column = column_of(name, text(type.number(pprof::ValueType::Unit)));
+        for (const pprof::ValueType& type : types) {
+            const std::string& name = text(type.type());
+            Column column = column_of(name, text(type.unit()));
             if (std::ranges::count(columns_, column.metric, &Column::metric) != 0) {
                 column.metric += fmt::format("_{}", columns_.size());
             }
-            if (name == text(file_.number(pprof::Profile::DefaultType))) {
+            if (name == text(file_.default_type())) {
                 preferred.push_back(column.metric);
             }
             columns_.push_back(std::move(column));
@@ -167,55 +124,46 @@ private:
         }
     }
 
-    Location location_of(const Message& location) {
-        const uint64_t mapping_id = location.number(pprof::Location::Mapping);
-        const Message mapping(mapping_id != 0 ? row(mappings_, mapping_id) : std::string_view(""));
-        const std::string path = text(mapping.number(pprof::Mapping::File));
+    Location location_of(const pprof::Location& location) {
+        const pprof::Mapping& mapping = location.mapping() != 0
+                                            ? *row(mappings_, location.mapping())
+                                            : pprof::Mapping::default_instance();
+        const std::string& path = text(mapping.file());
         Location result;
-        for (const std::string_view bytes : location.parts(pprof::Location::Line)) {
-            const Message line(bytes);
-            const Message function(row(functions_, line.number(pprof::Line::Function)));
-            Frame frame{stacks_.function(
-                function_from_text(stacks_, text(function.number(pprof::Function::Name)), path))};
-            frame.line = static_cast<uint32_t>(line.number(pprof::Line::Number));
-            frame.file = frame.line != 0
-                             ? stacks_.file(text(function.number(pprof::Function::File)))
-                             : FileId::None;
+        for (const pprof::Line& line : location.lines()) {
+            const pprof::Function& function = *row(functions_, line.function());
+            Frame frame{stacks_.function(function_from_text(stacks_, text(function.name()), path))};
+            frame.line = static_cast<uint32_t>(line.number());
+            frame.file = frame.line != 0 ? stacks_.file(text(function.file())) : FileId::None;
             result.frames.push_back(frame);
         }
         std::ranges::reverse(result.frames);
         if (result.frames.empty()) {
             result.frames.push_back({stacks_.function(
                 {fmt::format("{}!?", path.empty() ? "?" : base_name(path)), FunctionKind::Nameless,
-                 stacks_.module({ModuleKind::Native, path,
-                                 text(mapping.number(pprof::Mapping::BuildId)), ""})})});
-            result.offset = location.number(pprof::Location::Address) -
-                            mapping.number(pprof::Mapping::Start) +
-                            mapping.number(pprof::Mapping::Offset);
+                 stacks_.module({ModuleKind::Native, path, text(mapping.build_id()), ""})})});
+            result.offset = location.address() - mapping.start() + mapping.offset();
         }
         return result;
     }
 
-    ThreadId thread_of(const Message& sample) {
+    ThreadId thread_of(const pprof::Sample& sample) {
         uint32_t pid = 0;
         uint32_t tid = 0;
         std::string name;
-        for (const std::string_view bytes : sample.parts(pprof::Sample::Label)) {
-            const Message label(bytes);
-            const std::string key = text(label.number(pprof::Label::Key));
-            const auto number = static_cast<uint32_t>(label.number(pprof::Label::Number));
+        for (const pprof::Label& label : sample.labels()) {
+            const std::string& key = text(label.key());
+            const auto number = static_cast<uint32_t>(label.number());
             pid = key == "pid" ? number : pid;
             tid = key == "tid" || key == "thread id" ? number : tid;
-            name = key == "thread" || key == "thread name"
-                       ? text(label.number(pprof::Label::String))
-                       : name;
+            name = key == "thread" || key == "thread name" ? text(label.text()) : name;
         }
         return stacks_.thread(stacks_.process(pid), tid, name);
     }
 
-    void read_sample(const Message& sample) {
-        std::vector<uint64_t> ids = sample.numbers(pprof::Sample::Location);
-        const std::vector<uint64_t> values = sample.numbers(pprof::Sample::Value);
+    void read_sample(const pprof::Sample& sample) {
+        std::vector<uint64_t> ids(sample.locations().begin(), sample.locations().end());
+        const std::vector<uint64_t> values(sample.values().begin(), sample.values().end());
         if (ids.size() > kDeepestStack || values.size() != columns_.size()) {
             reject(
                 "has a sample with more than 100,000 frames, or with too few or too many values. "
@@ -242,10 +190,10 @@ private:
     }
 
     StackCollector stacks_;
-    Message file_;
+    const pprof::Profile& file_;
     std::vector<Column> columns_;
-    absl::flat_hash_map<uint64_t, std::string_view> mappings_;
-    absl::flat_hash_map<uint64_t, std::string_view> functions_;
+    absl::flat_hash_map<uint64_t, const pprof::Mapping*> mappings_;
+    absl::flat_hash_map<uint64_t, const pprof::Function*> functions_;
     absl::flat_hash_map<uint64_t, LocationId> locations_;
 };
 
@@ -255,15 +203,16 @@ private:
 // of its fields.
 bool looks_like_pprof(Bytes start) {
     constexpr int kFieldsChecked = 4;
+    constexpr unsigned kLastField = 15;
     ByteReader in(start);
     for (int field = 0; field < kFieldsChecked && !in.at_end(); ++field) {
         const uint8_t key = in.byte();
         const uint64_t value = in.varint();
         const unsigned number = key >> 3U;
-        const bool has_size =
-            number <= pprof::Profile::String || number == pprof::Profile::PeriodType;
-        if (number == 0 || number > pprof::Profile::DocUrl ||
-            ((key & 7U) != (has_size ? 2 : 0) && number != pprof::Profile::Comment)) {
+        const bool has_size = number <= pprof::Profile::kStringsFieldNumber ||
+                              number == pprof::Profile::kPeriodTypeFieldNumber;
+        if (number == 0 || number > kLastField ||
+            ((key & 7U) != (has_size ? 2 : 0) && number != pprof::Profile::kCommentsFieldNumber)) {
             return false;
         }
         in.take((key & 7U) == 2 ? value : 0);
@@ -276,13 +225,12 @@ Profile read_pprof(Input& input) {
     if (bytes.size() > kLargestPprof) {
         fail("{} is larger than 2 GB, which no pprof file can be. Make it again.", input.path());
     }
-    try {
-        if (!input.is_cut()) {
-            return PprofReader(input.path(), bytes).read();
-        }
-    } catch (const protozero::exception&) { // NOLINT(bugprone-empty-catch): told below
+    google::protobuf::Arena arena;
+    auto& file = *google::protobuf::Arena::CreateMessage<pprof::Profile>(&arena);
+    if (input.is_cut() || !file.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+        fail("{} is a pprof file that is cut off or damaged. Copy it again.", input.path());
     }
-    fail("{} is a pprof file that is cut off or damaged. Copy it again.", input.path());
+    return PprofReader(input.path(), file).read();
 }
 
 } // namespace clrscope::formats

@@ -145,6 +145,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .if_empty = "No collection ran in this selection.",
      .report = {Section::Pauses, Section::Sites, Section::Collections, Section::GcSettings},
      .summary = {Section::Pauses},
+     .is_timed_from_start = true,
      .is_of_threads = false,
      .is_in_clickhouse = true},
     {.name = kJitMetric,
@@ -157,6 +158,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .if_empty = "Nothing was compiled in this selection.",
      .report = {Section::Compilations},
      .summary = {Section::Compilations},
+     .is_timed_from_start = true,
      .is_of_threads = false,
      .is_in_clickhouse = true},
 });

@@ -79,7 +79,8 @@ struct Metric {
     Sections summary = {Section::TopSelf};
     bool has_contexts = false; // its stacks can have awaiters and a request
     bool has_blocked_time = false;
-    bool is_of_threads = true; // so that their number is worth telling
+    bool is_timed_from_start = false; // else a sample's time is its end
+    bool is_of_threads = true;        // so that their number is worth telling
     bool is_in_clickhouse = false;
 
     bool has(Section section) const { return std::ranges::count(report, section) != 0; }

@@ -2,16 +2,14 @@
 
 #include "formats/exports.h"
 #include "formats/gzip.h"
+#include "formats/protobuf/serialized.h"
+#include "pyroscope.pb.h"
 #include "store/sink.h"
-
-#include <protozero/pbf_writer.hpp>
-#include <sys/mman.h>
 
 namespace clrscope::store {
 namespace {
 
 using profile::Analysis;
-using protozero::pbf_writer;
 
 std::string exported(decltype(formats::write_pprof)& write, const Analysis& analysis,
                      const formats::ExportText& text) {
@@ -70,28 +68,21 @@ public:
                    {"Content-Type: application/proto", "Connect-Protocol-Version: 1"}) {}
 
 private:
-    // A request's series, a series' labels, a label's name, and a sample's profile.
-    static constexpr uint32_t kFirst = 1;
-    // A series' samples, and a label's value.
-    static constexpr uint32_t kSecond = 2;
-
     std::string body_of(const Analysis& analysis) const override {
         const std::string& metric = analysis.selection.metric;
         profile::Labels labels = analysis.profile.processes.begin()->labels;
         labels["__name__"] = metric == profile::kCpuMetric ? "process_cpu" : metric;
         labels["service_name"] = labels[profile::label::kService];
         labels.erase(profile::label::kService);
-        std::string bytes;
-        pbf_writer request(bytes);
-        pbf_writer series(request, kFirst);
+        pyroscope::Request request;
+        pyroscope::Series& series = *request.add_series();
         for (const auto& [name, value] : labels) {
-            pbf_writer label(series, kFirst);
-            label.add_string(kFirst, name);
-            label.add_string(kSecond, printable(value));
+            pyroscope::Label& label = *series.add_labels();
+            label.set_name(name);
+            label.set_value(printable(value));
         }
-        pbf_writer(series, kSecond).add_bytes(kFirst, exported(formats::write_pprof, analysis, {}));
-        series.commit();
-        return bytes;
+        series.add_samples()->set_pprof(exported(formats::write_pprof, analysis, {}));
+        return formats::serialized(request);
     }
 };
 
