@@ -6,16 +6,17 @@
 namespace clrscope::cli {
 namespace {
 
-void add_dump_wish(jobs::DumpWishes& wishes, const std::string& text) {
+void add_dump_wish(jobs::DumpConditions& conditions, const std::string& text) {
     const std::string value = text.substr(text.find(':') + 1);
     const uint64_t size = text.starts_with("memory:") ? parse_size(value).value_or(0) : 0;
     if (text == "crash") {
-        wishes.crash = true;
+        conditions.crash = true;
     } else if (size != 0) {
-        wishes.memory = size;
+        conditions.memory = size;
     } else if (text.starts_with("exception:") && !value.empty() &&
-               value.size() <= Patterns::kLongest && wishes.exceptions.size() < Patterns::kMost) {
-        wishes.exceptions.push_back(value);
+               value.size() <= Patterns::kLongest &&
+               conditions.exceptions.size() < Patterns::kMost) {
+        conditions.exceptions.push_back(value);
     } else {
         throw UsageError(fmt::format("--dump-on: '{}' is no trigger. Write it like crash, "
                                      "exception:TimeoutException or memory:2GB.",
@@ -28,7 +29,7 @@ void add_dump_wish(jobs::DumpWishes& wishes, const std::string& text) {
 Action run_command(Options options) {
     struct Arguments {
         jobs::RecordingRequest request;
-        jobs::DumpWishes dumps;
+        jobs::DumpConditions dumps;
         std::vector<std::string> command;
     };
     const auto arguments = std::make_shared<Arguments>();

@@ -29,16 +29,16 @@ std::string escaped(std::string_view path) {
 
 } // namespace
 
-DumpTriggers::DumpTriggers(DumpWishes wishes, const RecordingRequest& request,
+DumpTriggers::DumpTriggers(DumpConditions conditions, const RecordingRequest& request,
                            const std::vector<std::string>& command)
-    : wishes_(std::move(wishes)), symbols_(request.symbols) {
+    : conditions_(std::move(conditions)), symbols_(request.symbols) {
     const fs::path folder =
         request.output.starts_with("/dev/") ? "" : fs::path(request.output).parent_path();
     stem_ = folder / fresh_path(command, fmt::format("-{}", getpid()));
 }
 
 os::Variables DumpTriggers::variables() const {
-    if (!wishes_.crash) {
+    if (!conditions_.crash) {
         return {};
     }
     const std::string stem = fs::absolute(stem_);
@@ -52,7 +52,7 @@ os::Variables DumpTriggers::variables() const {
 void DumpTriggers::check(capture::Recorder& recorder) {
     recorder.release_throws([&](const os::Process& target, const capture::HeldThrow& held) {
         Patterns patterns;
-        std::ranges::for_each(wishes_.exceptions,
+        std::ranges::for_each(conditions_.exceptions,
                               [&](const std::string& each) { patterns.add(each); });
         if (patterns.match_dotted(held.type.c_str())) {
             take(target, "exception", {held.thread}, held.time + wire::kLongestThrowHold);
@@ -62,7 +62,7 @@ void DumpTriggers::check(capture::Recorder& recorder) {
     memory_due_ = is_due ? monotonic_now() + kMemoryInterval : memory_due_;
     for (const os::Process& target : recorder.targets()) {
         if (const uint64_t size = is_due ? target.resident_size() : 0;
-            is_due && size >= wishes_.memory) {
+            is_due && size >= conditions_.memory) {
             take(target, "memory", {.resident = size});
         }
         if (const std::string id = std::to_string(target.own_pid); !runtimes_.contains(id)) {
@@ -102,7 +102,7 @@ void DumpTriggers::analyse_new() {
 }
 
 void DumpTriggers::finish() {
-    if (!wishes_.crash) {
+    if (!conditions_.crash) {
         return;
     }
     std::error_code error;

@@ -13,13 +13,13 @@ namespace clrscope::jobs {
 // one of each kind.
 class DumpTriggers {
 public:
-    DumpTriggers(DumpWishes wishes, const RecordingRequest& request,
+    DumpTriggers(DumpConditions conditions, const RecordingRequest& request,
                  const std::vector<std::string>& command);
 
     // The runtime's own createdump writes the dump of a crash.
     os::Variables variables() const;
     // When `check` is due, if nothing else happens.
-    Nanos due() const { return wishes_.memory != 0 ? memory_due_ : UINT64_MAX; }
+    Nanos due() const { return conditions_.memory != 0 ? memory_due_ : UINT64_MAX; }
     void check(capture::Recorder& recorder);
     // After the command has ended.
     void finish();
@@ -29,7 +29,7 @@ private:
               Nanos latest = UINT64_MAX);
     void analyse_new();
 
-    DumpWishes wishes_;
+    DumpConditions conditions_;
     symbols::SymbolSources symbols_;
     std::string stem_; // of all the files
     Nanos memory_due_ = 0;

@@ -17,14 +17,14 @@ struct RecordingRequest {
     symbols::SymbolSources symbols;
 };
 
-struct DumpWishes {
+struct DumpConditions {
     bool crash = false;
     std::vector<std::string> exceptions; // patterns for their types
     uint64_t memory = 0;                 // resident bytes
 };
 
 // Runs the command to its end, and returns its exit status.
-int run(const RecordingRequest& request, const DumpWishes& dumps,
+int run(const RecordingRequest& request, const DumpConditions& dumps,
         const std::vector<std::string>& command);
 
 // Until the duration is over, the process ends, or a signal asks to stop.

@@ -39,7 +39,7 @@ bool record_until_exit(os::Child& child, const target::Launcher& launcher,
 
 } // namespace
 
-int run(const RecordingRequest& request, const DumpWishes& dumps,
+int run(const RecordingRequest& request, const DumpConditions& dumps,
         const std::vector<std::string>& command) {
     os::check_own_descriptors();
     const std::string path = output_path(request, command);

@@ -34,13 +34,13 @@ void complete(WatchRequest& request) {
 }
 
 // Its threads are stopped however it ends.
-class Crowd {
+class WatchedProcesses {
 public:
-    Crowd(const WatchRequest& request, Archive& archive)
+    WatchedProcesses(const WatchRequest& request, Archive& archive)
         : request_(&request), archive_(&archive), finder_(request.patterns) {}
-    Crowd(const Crowd&) = delete;
-    Crowd& operator=(const Crowd&) = delete;
-    ~Crowd() { stop_.set(); }
+    WatchedProcesses(const WatchedProcesses&) = delete;
+    WatchedProcesses& operator=(const WatchedProcesses&) = delete;
+    ~WatchedProcesses() { stop_.set(); }
 
     void look() {
         std::erase_if(watched_, [](const Watched& each) { return each.is_done(); });
@@ -72,10 +72,10 @@ void watch(WatchRequest request) {
          request.duration ? "for " + format_time(*request.duration) : "until Ctrl-C");
     const Nanos end = request.duration ? monotonic_now() + *request.duration : UINT64_MAX;
     {
-        Crowd crowd(request, archive);
+        WatchedProcesses processes(request, archive);
         os::Waitable stop{signals.fd()};
         for (Nanos tidy = 0; monotonic_now() < end && !stop.is_ready;) {
-            crowd.look();
+            processes.look();
             if (monotonic_now() >= tidy) {
                 tidy = monotonic_now() + kTidyInterval;
                 archive.trim();

@@ -70,6 +70,12 @@ private:
         if (host == NodeId::Root || host_name == node.name || tree_->names[node.name].is_label) {
             return;
         }
+        // The JIT inlines a method only into managed code.
+        const auto is_method = [&](NameId name) { return tree_->names[name].is_method; };
+        if (tree_->names[host_name].is_native &&
+            (is_method(node.name) || std::ranges::any_of(between, is_method))) {
+            return;
+        }
         Way& way = ways_[{host_name, node.name}];
         way.own += sums.self;
         way.indirect += between.empty() ? Pair() : sums.total;

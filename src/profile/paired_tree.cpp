@@ -62,8 +62,9 @@ public:
         const auto [place, is_new] = known_.try_emplace(
             {name, in_several_modules_.contains(name) ? module : ""}, names.size());
         if (is_new) {
-            names.push_back(
-                {function.name, "", function.is_label(), function.kind == FunctionKind::Managed});
+            names.push_back({function.name, "", function.is_label(),
+                             function.kind == FunctionKind::Managed,
+                             function.kind >= FunctionKind::Native});
             spellings_.push_back({function.name, std::string(name), ""});
         }
         if (std::string& own = names[place->second].module; own.empty()) {

@@ -37,6 +37,7 @@ struct PairedTree {
         std::string module;
         bool is_label = false;
         bool is_method = false;
+        bool is_native = false;
     };
     struct Node {
         NodeId parent = NodeId::Root; // always a lower one

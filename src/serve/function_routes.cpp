@@ -23,7 +23,7 @@ constexpr size_t kMostNeighbours = 500;
 constexpr size_t kMostInAColumn = 10;
 
 struct Row {
-    const Look* look;
+    const Grouped* grouped;
     FunctionId id;
     // Of the selection, and of the baseline.
     std::array<uint64_t, 2> self{};
@@ -32,23 +32,23 @@ struct Row {
     Change self_change = {};
     Change total_change = {};
 
-    const Function& function() const { return look->analysis->profile.functions[id]; }
-    const Module& module() const { return look->analysis->profile.modules[function().module]; }
+    const Function& function() const { return grouped->analysis->profile.functions[id]; }
+    const Module& module() const { return grouped->analysis->profile.modules[function().module]; }
 };
 
 std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
     std::vector<Row> rows;
     absl::flat_hash_map<FunctionKey, size_t> places;
     for (size_t side = 0; side < (subject.baseline ? 2U : 1U); ++side) {
-        const Look& look = side == 0 ? *subject.look : *subject.baseline;
-        look.functions.for_each([&](FunctionId id, const FunctionTotals& totals) {
-            const Row own{&look, id};
+        const Grouped& grouped = side == 0 ? *subject.grouped : *subject.baseline;
+        grouped.functions.for_each([&](FunctionId id, const FunctionTotals& totals) {
+            const Row own{&grouped, id};
             if (totals.total == 0 || own.function().is_label() ||
                 own.function().stands_for_missing_calls() ||
                 (!search.empty() && !is_found(search, own.function(), own.module()))) {
                 return;
             }
-            const auto [place, is_new] = places.try_emplace((*look.side.keys)[id], rows.size());
+            const auto [place, is_new] = places.try_emplace((*grouped.side.keys)[id], rows.size());
             Row& row = is_new ? rows.emplace_back(own) : rows[place->second];
             row.self[side] = totals.self;
             row.total[side] = totals.total;
@@ -68,10 +68,10 @@ void add_changes(const Subject& subject, bool is_grouped, std::vector<Row>& rows
         }
         return;
     }
-    const auto difference = subject.recording->difference(*subject.baseline, *subject.look);
+    const auto difference = subject.recording->difference(*subject.baseline, *subject.grouped);
     for (Row& row : rows) {
         const FunctionChange& change =
-            difference->of(row.look == subject.look.get() ? 1 : 0, row.id);
+            difference->of(row.grouped == subject.grouped.get() ? 1 : 0, row.id);
         row.self_change = change.self;
         row.total_change = change.total;
     }
@@ -109,10 +109,10 @@ Json functions_json(const Subject& subject, const Request& request) {
     }
     sort_rows(rows, request);
     const auto shown = std::span(rows).first(std::min(rows.size(), request.number("limit", 100)));
-    return {{"total", subject.look->analysis->total()},
+    return {{"total", subject.grouped->analysis->total()},
             {"count", rows.size()},
             {"functions", array_of(shown, [](const Row& row) {
-                 Json json = function_json(*row.look, row.id);
+                 Json json = function_json(*row.grouped, row.id);
                  json.update({{"self", row.self[0]},
                               {"total", row.total[0]},
                               {"inlined", row.inlined},
@@ -125,13 +125,13 @@ Json functions_json(const Subject& subject, const Request& request) {
 }
 
 // By `key`, or else by `name`. Of several, the heaviest.
-FunctionId wanted_function(const Look& look, const Request& request) {
+FunctionId wanted_function(const Grouped& grouped, const Request& request) {
     const std::string key = request.text("key");
     const std::string name = request.text("name");
     std::optional<FunctionId> best;
-    look.analysis->profile.functions.for_each([&](FunctionId id, const Function& function) {
-        if ((key.empty() ? function.name == name : key_text((*look.side.keys)[id]) == key) &&
-            (!best || look.functions[id].total > look.functions[*best].total)) {
+    grouped.analysis->profile.functions.for_each([&](FunctionId id, const Function& function) {
+        if ((key.empty() ? function.name == name : key_text((*grouped.side.keys)[id]) == key) &&
+            (!best || grouped.functions[id].total > grouped.functions[*best].total)) {
             best = id;
         }
     });
@@ -163,23 +163,23 @@ Json file_json(const SourceFile& file, const std::map<uint32_t, LineWeight>& wei
         {"path", file.path}, {"problem", source.problem}, {"lines", array_of(shown, line_json)}};
 }
 
-Json detail_json(const Look& look, const Request& request,
+Json detail_json(const Grouped& grouped, const Request& request,
                  const std::vector<std::string>& folders) {
-    const Profile& profile = look.analysis->profile;
-    const FunctionId id = wanted_function(look, request);
+    const Profile& profile = grouped.analysis->profile;
+    const FunctionId id = wanted_function(grouped, request);
     const FunctionDetail detail =
-        function_detail(profile, look.analysis->selection, look.tree, look.functions, id);
+        function_detail(profile, grouped.analysis->selection, grouped.tree, grouped.functions, id);
     const auto neighbours = [&](std::span<const Neighbour> all) {
         return array_of(
             all.first(std::min(all.size(), kMostNeighbours)), [&](const Neighbour& each) {
-                Json json = function_json(look, each.function);
+                Json json = function_json(grouped, each.function);
                 json.update({{"total", each.weight}, {"inlined", each.inlined ? each.weight : 0}});
                 json["indirect"] = each.is_indirect;
                 return json;
             });
     };
     const auto inlined = [&](const InlinedHere& each) {
-        Json json = function_json(look, each.function);
+        Json json = function_json(grouped, each.function);
         json["certain"] = each.certain;
         return json;
     };
@@ -187,30 +187,30 @@ Json detail_json(const Look& look, const Request& request,
     for (const auto& [place, weight] : detail.lines) {
         files[place.first][place.second] = weight;
     }
-    Json json = function_json(look, id);
-    json.update({{"whole", look.analysis->total()},
-                 {"self", look.functions[id].self},
-                 {"total", look.functions[id].total},
+    Json json = function_json(grouped, id);
+    json.update({{"whole", grouped.analysis->total()},
+                 {"self", grouped.functions[id].self},
+                 {"total", grouped.functions[id].total},
                  {"callers", neighbours(detail.callers)},
                  {"caller_count", detail.callers.size()},
                  {"callees", neighbours(detail.callees)},
                  {"callee_count", detail.callees.size()},
-                 {"inlined_here", array_of(look.analysis->functions[id].inlined_here, inlined)},
+                 {"inlined_here", array_of(grouped.analysis->functions[id].inlined_here, inlined)},
                  {"files", array_of(files, [&](const auto& row) {
                       return file_json(profile.files[row.first], row.second, folders);
                   })}});
     return json;
 }
 
-Json flows_json(const Look& look, const Request& request) {
+Json flows_json(const Grouped& grouped, const Request& request) {
     const std::string type = to_lower(request.text("type"));
-    const Flows flows =
-        flows_of(look.tree, request.number("columns", 4, 12), kMostInAColumn, [&](FunctionId last) {
-            return type.empty() || contains(to_lower(look.analysis->name_of(last)), type);
+    const Flows flows = flows_of(
+        grouped.tree, request.number("columns", 4, 12), kMostInAColumn, [&](FunctionId last) {
+            return type.empty() || contains(to_lower(grouped.analysis->name_of(last)), type);
         });
     const auto place_json = [&](const Flows::Place& place) {
         return Json{{"column", place.column},
-                    {"function", place.function ? function_json(look, *place.function) : Json()},
+                    {"function", place.function ? function_json(grouped, *place.function) : Json()},
                     {"category", index_of(place.category)},
                     {"total", place.weight}};
     };
@@ -229,10 +229,11 @@ void add_function_routes(Recordings& recordings, Routes& routes) {
         return functions_json({recordings, request}, request);
     };
     routes["recording/function"] = [&](const Request& request) {
-        return detail_json(*Subject(recordings, request).look, request, recordings.source_folders);
+        return detail_json(*Subject(recordings, request).grouped, request,
+                           recordings.source_folders);
     };
     routes["recording/flows"] = [&](const Request& request) {
-        return flows_json(*Subject(recordings, request).look, request);
+        return flows_json(*Subject(recordings, request).grouped, request);
     };
 }
 

@@ -25,8 +25,8 @@ std::shared_ptr<Prepared> prepare(Profile source) {
 
 } // namespace
 
-Look::Look(std::shared_ptr<const Analysis> source, const Groups& groups,
-           const Table<FunctionId, FunctionKey>& keys, const Grouping& grouping)
+Grouped::Grouped(std::shared_ptr<const Analysis> source, const Groups& groups,
+                 const Table<FunctionId, FunctionKey>& keys, const Grouping& grouping)
     : analysis(std::move(source)),
       tree(grouping.changes_nothing()
                ? analysis->tree
@@ -52,14 +52,15 @@ std::shared_ptr<const Analysis> Recording::analysis(const Filter& filter) {
     return analyses_.get(key_of(filter), [&] { return Analysis(prepared_, filter); });
 }
 
-std::shared_ptr<const Look> Recording::look(const Filter& filter, const Grouping& grouping) {
+std::shared_ptr<const Grouped> Recording::grouped(const Filter& filter, const Grouping& grouping) {
     const std::string key = fmt::format("{} {} {} {}", key_of(filter), index_of(grouping.level),
                                         grouping.only_mine, fmt::join(grouping.folded, ";"));
-    return looks_.get(key, [&] { return Look(analysis(filter), groups_, keys_, grouping); });
+    return grouped_.get(key, [&] { return Grouped(analysis(filter), groups_, keys_, grouping); });
 }
 
 // What is kept holds both analyses, so no other can have their addresses.
-std::shared_ptr<const Difference> Recording::difference(const Look& baseline, const Look& own) {
+std::shared_ptr<const Difference> Recording::difference(const Grouped& baseline,
+                                                        const Grouped& own) {
     return differences_.get(
         fmt::format("{} {}", fmt::ptr(baseline.analysis.get()), fmt::ptr(own.analysis.get())),
         [&] { return Difference(baseline.analysis, own.analysis); });

@@ -9,12 +9,12 @@
 namespace clrscope::serve {
 
 // One selection of a recording, grouped in one way.
-struct Look {
-    Look(std::shared_ptr<const profile::Analysis> source, const profile::Groups& groups,
-         const profile::Table<profile::FunctionId, profile::FunctionKey>& keys,
-         const profile::Grouping& grouping);
-    Look(const Look&) = delete;
-    Look& operator=(const Look&) = delete;
+struct Grouped {
+    Grouped(std::shared_ptr<const profile::Analysis> source, const profile::Groups& groups,
+            const profile::Table<profile::FunctionId, profile::FunctionKey>& keys,
+            const profile::Grouping& grouping);
+    Grouped(const Grouped&) = delete;
+    Grouped& operator=(const Grouped&) = delete;
 
     std::shared_ptr<const profile::Analysis> analysis;
     profile::CallTree tree;
@@ -46,16 +46,16 @@ public:
     const profile::Prepared& prepared() const { return *prepared_; }
     const profile::Profile& profile() const { return prepared_->profile; }
     std::shared_ptr<const profile::Analysis> analysis(const profile::Filter& filter);
-    std::shared_ptr<const Look> look(const profile::Filter& filter,
-                                     const profile::Grouping& grouping);
-    std::shared_ptr<const Difference> difference(const Look& baseline, const Look& own);
+    std::shared_ptr<const Grouped> grouped(const profile::Filter& filter,
+                                           const profile::Grouping& grouping);
+    std::shared_ptr<const Difference> difference(const Grouped& baseline, const Grouped& own);
 
 private:
     std::shared_ptr<profile::Prepared> prepared_;
     profile::Groups groups_;
     profile::Table<profile::FunctionId, profile::FunctionKey> keys_;
     Recent<profile::Analysis> analyses_{4};
-    Recent<Look> looks_{4};
+    Recent<Grouped> grouped_{4};
     Recent<Difference> differences_{1};
 };
 

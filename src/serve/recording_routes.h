@@ -17,26 +17,27 @@ struct Subject {
 
     const profile::Profile& profile() const { return recording->profile(); }
     profile::Branches branches(bool from_leaves) const {
-        return {look->side, baseline ? &baseline->side : nullptr, from_leaves};
+        return {grouped->side, baseline ? &baseline->side : nullptr, from_leaves};
     }
 
     // It must have a baseline.
     profile::PartComparison parts() const;
 
     std::shared_ptr<Recording> recording;
-    std::shared_ptr<const Look> look;
-    std::shared_ptr<const Look> baseline;
+    std::shared_ptr<const Grouped> grouped;
+    std::shared_ptr<const Grouped> baseline;
     // What the baseline is multiplied by: `scale` is "time" or "share".
     double scale = 1;
 };
 
-// [change, its error, how much of the larger side that is or zero if it is not significant]
+// [change, its error, how much of the larger side that is or zero if it is not significant, what
+// has only moved]
 Json change_json(const profile::Change& change);
 
 std::string key_text(profile::FunctionKey key);
 Json function_json(profile::FunctionKey key, const profile::Function& function,
                    const profile::Module& module);
-Json function_json(const Look& look, profile::FunctionId id);
+Json function_json(const Grouped& grouped, profile::FunctionId id);
 // Whether a function's name or module holds the text, which is in lower case.
 bool is_found(const std::string& search, const profile::Function& function,
               const profile::Module& module);

@@ -109,7 +109,7 @@ Filter compared_filter(Recordings& recordings, const Request& request) {
 
 Subject::Subject(Recordings& recordings, const Request& request)
     : recording(recordings.current.get()),
-      look(recording->look(compared_filter(recordings, request), grouping_of(request))) {
+      grouped(recording->grouped(compared_filter(recordings, request), grouping_of(request))) {
     if (!request.has("base")) {
         return;
     }
@@ -118,10 +118,10 @@ Subject::Subject(Recordings& recordings, const Request& request)
         fail("there is no other recording to compare with. Name one with --baseline.");
     }
     Filter filter = filter_of(request, "base_");
-    filter.metric = look->analysis->selection.metric;
-    filter.is_physical = !look->analysis->selection.is_logical;
+    filter.metric = grouped->analysis->selection.metric;
+    filter.is_physical = !grouped->analysis->selection.is_logical;
     try {
-        baseline = other->look(filter, grouping_of(request));
+        baseline = other->grouped(filter, grouping_of(request));
     } catch (const Error& error) {
         fail("in the baseline, {}", error.what());
     }
@@ -129,14 +129,14 @@ Subject::Subject(Recordings& recordings, const Request& request)
         const auto [start, end] = side.period();
         return static_cast<double>(by == "time" ? end - start : (by == "share" ? side.total() : 1));
     };
-    const double ratio = measure(*look->analysis) / measure(*baseline->analysis);
+    const double ratio = measure(*grouped->analysis) / measure(*baseline->analysis);
     scale = std::isfinite(ratio) ? ratio : 1;
 }
 
 PartComparison Subject::parts() const {
     const auto rows = std::ranges::count_if(
-        look->functions, [](const FunctionTotals& each) { return each.total != 0; });
-    return {*baseline->analysis, *look->analysis, static_cast<size_t>(rows), scale};
+        grouped->functions, [](const FunctionTotals& each) { return each.total != 0; });
+    return {*baseline->analysis, *grouped->analysis, static_cast<size_t>(rows), scale};
 }
 
 Json change_json(const Change& change) {
@@ -144,7 +144,8 @@ Json change_json(const Change& change) {
         static_cast<double>(std::max(change.net.sides[0].total, change.net.sides[1].total));
     const bool is_significant = change.verdict == Verdict::More || change.verdict == Verdict::Less;
     return {std::llround(change.net.change()), std::ceil(change.error()),
-            is_significant ? change.net.change() / larger : 0};
+            is_significant ? change.net.change() / larger : 0,
+            std::llround(change.measured.change() - change.net.change())};
 }
 
 std::string key_text(FunctionKey key) {
@@ -158,10 +159,10 @@ Json function_json(FunctionKey key, const Function& function, const Module& modu
             {"kind", reports::kKindNames[index_of(function.kind)]}};
 }
 
-Json function_json(const Look& look, FunctionId id) {
-    const Profile& profile = look.analysis->profile;
+Json function_json(const Grouped& grouped, FunctionId id) {
+    const Profile& profile = grouped.analysis->profile;
     const Function& function = profile.functions[id];
-    return function_json((*look.side.keys)[id], function, profile.modules[function.module]);
+    return function_json((*grouped.side.keys)[id], function, profile.modules[function.module]);
 }
 
 bool is_found(const std::string& search, const Function& function, const Module& module) {
@@ -208,7 +209,7 @@ void add_summary_routes(Recordings& recordings, Routes& routes) {
     };
     routes["recording/summary"] = [&](const Request& request) {
         const Subject subject(recordings, request);
-        Json json = summary_json(*subject.look->analysis);
+        Json json = summary_json(*subject.grouped->analysis);
         json["baseline"] = subject.baseline ? summary_json(*subject.baseline->analysis) : Json();
         return json;
     };

@@ -86,19 +86,19 @@ void rank(std::vector<Branch>& branches) {
 }
 
 // It counts frames that are too narrow to be sent too.
-uint64_t weight_found(const Look& look, const std::string& search) {
-    const Profile& profile = look.analysis->profile;
+uint64_t weight_found(const Grouped& grouped, const std::string& search) {
+    const Profile& profile = grouped.analysis->profile;
     Table<FunctionId, uint8_t> found(profile.functions.size());
     profile.functions.for_each([&](FunctionId id, const Function& function) {
-        found[id] = look.functions[id].total != 0 &&
+        found[id] = grouped.functions[id].total != 0 &&
                     is_found(search, function, profile.modules[function.module]);
     });
-    return weight_through(look.tree, found);
+    return weight_through(grouped.tree, found);
 }
 
 Json finished(Nodes& nodes, const Subject& subject, const std::string& search) {
     Json json = nodes.finish();
-    json["found"] = search.empty() ? Json() : Json(weight_found(*subject.look, search));
+    json["found"] = search.empty() ? Json() : Json(weight_found(*subject.grouped, search));
     return json;
 }
 

@@ -200,6 +200,14 @@ TEST(Comparison, SeesThroughAFrameThatVanishes) {
     EXPECT_FALSE(comparison.growth_over(0.01));
 }
 
+TEST(Comparison, AMethodDoesNotMoveIntoNativeCode) {
+    const Analysis before = analysis_of("m;clr.so!? 100\nm;clr.so!?;App.Main;App.Work 1000");
+    const Analysis after = analysis_of("m;clr.so!? 1100");
+    const Comparison comparison(before, after, 0);
+    EXPECT_EQ(comparison.moves.size(), 0);
+    EXPECT_EQ(changed_in(comparison), (std::set<std::string>{"App.Work", "clr.so!?"}));
+}
+
 TEST(Comparison, ARemovedCallIsAGain) {
     const Analysis before = analysis_of("m;host 100\nm;host;small 1000");
     const Analysis after = analysis_of("m;host 100");

@@ -44,11 +44,12 @@ export function FunctionName({
   );
 }
 
-export function ChangeText({ change: [amount, error, strength] }: { change: Change }): VNode {
+export function ChangeText({ change: [amount, error, strength, moved] }: { change: Change }): VNode {
   const { format } = useSelection();
   return (
     <span class={strength === 0 ? "muted" : amount > 0 ? "grew" : "shrank"} data-value={amount}>
       {signed(amount, format) + (error > 0 ? ` ± ${format(error)}` : "")}
+      {moved !== 0 && `, ${signed(moved, format)} moved`}
     </span>
   );
 }

@@ -2,8 +2,8 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { State } from "../url";
 
-/** The change, its error, and from −1 to 1 how much of the larger side that is: zero if it is not significant. */
-export type Change = [amount: number, error: number, strength: number];
+/** `strength` is from −1 to 1, of the larger side, and zero unless significant. `moved` is by inlining. */
+export type Change = [amount: number, error: number, strength: number, moved: number];
 
 export interface Summary {
   phrase: string;

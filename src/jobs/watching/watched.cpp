@@ -40,7 +40,7 @@ bool Watched::waits_for_stop(Nanos time) const {
     return os::wait_readable(*stop_, monotonic_now() + time);
 }
 
-bool Watched::try_session(Keeper& keeper) {
+bool Watched::try_session(TriggerActions& actions) {
     if (!left_.empty() && !archive_->close(left_)) {
         return false;
     }
@@ -48,7 +48,7 @@ bool Watched::try_session(Keeper& keeper) {
     left_ = archive_->layout().journals() / fmt::format("{}-{:08x}{:08x}{}", target_.pid, random(),
                                                         random(), store::Journal::kEnding);
     try {
-        record(left_, keeper);
+        record(left_, actions);
         left_.clear();
         problem_.clear();
         return true;
@@ -63,11 +63,11 @@ bool Watched::try_session(Keeper& keeper) {
 }
 
 void Watched::work() {
-    Keeper keeper(*request_, archive_->layout(), target_, labels_);
+    TriggerActions actions(*request_, archive_->layout(), target_, labels_);
     for (Nanos retry = 0; !waits_for_stop(retry) && target_.is_alive();) {
         const Nanos start = monotonic_now();
         // In a process that is ending, a session ends at once.
-        const bool is_well = try_session(keeper) && monotonic_now() - start > kFirstRetry / 2;
+        const bool is_well = try_session(actions) && monotonic_now() - start > kFirstRetry / 2;
         retry = is_well ? 0 : std::clamp(2 * retry, kFirstRetry, kLongestRetry);
     }
     if (is_announced_ && !target_.is_alive()) {
@@ -75,7 +75,7 @@ void Watched::work() {
     }
 }
 
-void Watched::record(const std::filesystem::path& path, Keeper& keeper) {
+void Watched::record(const std::filesystem::path& path, TriggerActions& actions) {
     capture::Recorder recorder(path, request_->sampling, false, request_->symbol_folders);
     attach(recorder, target_, labels_);
     recorder.flush();
@@ -98,8 +98,8 @@ void Watched::record(const std::filesystem::path& path, Keeper& keeper) {
         look = now + kSecond;
         recorder.flush();
         std::ranges::for_each(alarms_.check(journal),
-                              [&](const auto& alarm) { keeper.raise(alarm); });
-        keeper.work();
+                              [&](const auto& alarm) { actions.raise(alarm); });
+        actions.work();
         if (store::disk_size(path) > limit) {
             break;
         }
@@ -115,7 +115,7 @@ void Watched::record(const std::filesystem::path& path, Keeper& keeper) {
         }
     }
     recorder.finish();
-    std::ranges::for_each(alarms_.check(journal), [&](const auto& alarm) { keeper.raise(alarm); });
+    std::ranges::for_each(alarms_.check(journal), [&](const auto& alarm) { actions.raise(alarm); });
     fail_on_problem(recorder);
     journal.close(archive_->take());
 }

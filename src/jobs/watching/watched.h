@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jobs/watching/archive.h"
-#include "jobs/watching/keeper.h"
+#include "jobs/watching/trigger_actions.h"
 
 namespace clrscope::jobs {
 
@@ -14,8 +14,8 @@ public:
 
 private:
     void work();
-    bool try_session(Keeper& keeper);
-    void record(const std::filesystem::path& path, Keeper& keeper);
+    bool try_session(TriggerActions& actions);
+    void record(const std::filesystem::path& path, TriggerActions& actions);
     bool waits_for_stop(Nanos time) const;
 
     const WatchRequest* request_;

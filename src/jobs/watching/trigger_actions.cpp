@@ -1,4 +1,4 @@
-#include "jobs/watching/keeper.h"
+#include "jobs/watching/trigger_actions.h"
 
 #include "formats/recording_writer.h"
 #include "jobs/recording_steps.h"
@@ -24,12 +24,12 @@ std::atomic<bool>& is_snapshot_running() {
 
 } // namespace
 
-Keeper::~Keeper() {
+TriggerActions::~TriggerActions() {
     std::ranges::for_each(recordings_, [&](const Wanted& each) { keep(each); });
     end_snapshot(true);
 }
 
-void Keeper::raise(const Alarms::Alarm& alarm) {
+void TriggerActions::raise(const Alarms::Alarm& alarm) {
     uint64_t size = 0;
     for (const std::string& name : store::names_in(layout_->kept())) {
         size += store::disk_size(layout_->kept() / name);
@@ -50,7 +50,7 @@ void Keeper::raise(const Alarms::Alarm& alarm) {
                     read_clock(CLOCK_REALTIME)});
 }
 
-void Keeper::keep(const Wanted& wanted) const {
+void TriggerActions::keep(const Wanted& wanted) const {
     try {
         const store::Query query{labels_, wanted.time - kKeptBefore - request_->period / 2};
         os::ReplacementFile file(wanted.path);
@@ -64,7 +64,7 @@ void Keeper::keep(const Wanted& wanted) const {
 }
 
 // In a process of its own, which gives its memory back, and which may be killed for want of it.
-void Keeper::start_snapshot() {
+void TriggerActions::start_snapshot() {
     try {
         child_ = os::BackgroundChild(
             {target::own_program(), "snapshot",
@@ -77,7 +77,7 @@ void Keeper::start_snapshot() {
     snapshots_.pop_front();
 }
 
-void Keeper::end_snapshot(bool waits) {
+void TriggerActions::end_snapshot(bool waits) {
     if (child_ && waits) {
         child_->wait();
     }
@@ -87,7 +87,7 @@ void Keeper::end_snapshot(bool waits) {
     }
 }
 
-void Keeper::work() {
+void TriggerActions::work() {
     for (; !recordings_.empty() &&
            read_clock(CLOCK_REALTIME) >= recordings_.front().time + kKeptAfter;
          recordings_.pop_front()) {

@@ -7,15 +7,15 @@
 namespace clrscope::jobs {
 
 // Does what one process's alarms ask for.
-class Keeper {
+class TriggerActions {
 public:
-    Keeper(const WatchRequest& request, const store::Layout& layout, const os::Process& target,
-           profile::Labels labels)
+    TriggerActions(const WatchRequest& request, const store::Layout& layout,
+                   const os::Process& target, profile::Labels labels)
         : request_(&request), layout_(&layout), target_(&target), labels_(std::move(labels)) {}
-    Keeper(const Keeper&) = delete;
-    Keeper& operator=(const Keeper&) = delete;
+    TriggerActions(const TriggerActions&) = delete;
+    TriggerActions& operator=(const TriggerActions&) = delete;
     // Writes the recordings that are still due, and waits for a snapshot under way.
-    ~Keeper();
+    ~TriggerActions();
 
     void raise(const Alarms::Alarm& alarm);
     // About once a second.
