@@ -8,6 +8,10 @@ from harness import CLRSCOPE, Recording, ask, dotnet, finish, recording_of, star
 from shop import SHOP, load_command
 
 
+def trace_of(number):
+    return f"{0xABCDEF0000 + number:032x}"
+
+
 class Service:
     def __init__(self, process, out):
         self.process = process
@@ -18,6 +22,11 @@ class Service:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(urllib.request.Request(self.url + path, data, headers), timeout=60) as response:
             return response.read().decode()
+
+    def get_spiky(self):
+        """200 requests, of which those with the traces 1050 and 1150 are slow."""
+        for number in range(200):
+            self.get(f"/spiky/{number}", traceparent=f"00-{trace_of(1000 + number)}-00000000000000aa-01")
 
     def load(self, paths, seconds, connections=8):
         summary = subprocess.run(load_command(self.url, self.recording.path.parent, paths, seconds, connections),

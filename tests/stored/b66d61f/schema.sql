@@ -1,0 +1,5 @@
+CREATE DATABASE IF NOT EXISTS clrscope;
+CREATE TABLE IF NOT EXISTS clrscope.locations (day Date, id UInt64, address UInt64, functions Array(String), kinds Array(UInt8), namespaces Array(UInt32), modules Array(String), module_kinds Array(UInt8), module_ids Array(String), files Array(String), lines Array(UInt32)) ENGINE = ReplacingMergeTree() PARTITION BY day ORDER BY id;
+CREATE TABLE IF NOT EXISTS clrscope.stacks (day Date, id UInt64, locations Array(UInt64)) ENGINE = ReplacingMergeTree() PARTITION BY day ORDER BY id;
+CREATE TABLE IF NOT EXISTS clrscope.samples (day Date, time DateTime, series UInt64, batch UInt64, stack UInt64, weight UInt64, observations UInt64) ENGINE = MergeTree() PARTITION BY day ORDER BY (series, time, batch);
+CREATE TABLE IF NOT EXISTS clrscope.segments (day Date, time DateTime, series UInt64, batch UInt64, segment UInt64, process UInt64, service String, metric String, duration UInt64, total UInt64, lost UInt64, is_biased UInt8, label_names Array(String), label_values Array(String)) ENGINE = MergeTree() PARTITION BY day ORDER BY time;
