@@ -9,7 +9,7 @@ top=$PWD/build/arm64
 root=$top/root
 packages=("${LIBRARIES[@]}" libgtest-dev librapidcheck-dev linux-image-arm64 busybox-static base-passwd bash
     coreutils dash findutils grep gzip libc-bin libicu72 libjemalloc2 libssl3 mount musl-dev procps python3-pytest
-    sed tar util-linux dpkg wrk)
+    python3-pytest-timeout sed tar util-linux dpkg wrk)
 recipe=$(cat scripts/arm64/{root,init}.sh - <<<"${packages[*]}" | sha256sum)
 [[ $(cat "$top/recipe" 2>/dev/null) == "$recipe" ]] && exit
 need_packages cpio kmod python3

@@ -1,21 +1,24 @@
-"""Every test runs on the last of the runtimes, and those marked `smoke` on the others too."""
+"""Every test runs on the last of the runtimes, and on those that its `also_on` names. With --full it runs on all."""
+import functools
 import json
 import os
 import shutil
 import signal
 import tempfile
-import zlib
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching")
-from harness import (BUILD, CLRSCOPE, COLLECTED, HEAPS, PROBE, TROUBLES, Recording, ask, clrscope,  # noqa: E402
-                     dotnet, finish, major, ready, recording_of)
+from harness import (BUILD, CLRSCOPE, COLLECTED, FULL, HEAPS, PATIENCE, PROBE, SOAK_SECONDS, TROUBLES,  # noqa: E402
+                     Recording, ask, clrscope, dotnet, finish, lacking, major, ready, recording_of)
 from shop import SHOP  # noqa: E402
+from stored import stored  # noqa: E402
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
-FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
+ONLY_WITH_FULL = ("slow", "soak", "install")
+# A test that takes this many seconds, with its fixtures, has hung.
+TIMEOUT, TIMEOUT_OF_FULL_ONLY = 300, 1800 + 3 * SOAK_SECONDS
 
 
 def pytest_configure():
@@ -27,29 +30,35 @@ def pytest_configure():
 
 def pytest_generate_tests(metafunc):
     if "runtime" in metafunc.fixturenames:
-        everywhere = metafunc.definition.get_closest_marker("smoke") or (
-            FULL and not metafunc.definition.get_closest_marker("one_runtime"))
-        metafunc.parametrize("runtime", [
-            version for version in (RUNTIMES if everywhere else RUNTIMES[-1:])
-            if major(version) < 11 or not metafunc.definition.get_closest_marker("before_net_11")])
+        marker = metafunc.definition.get_closest_marker
+        metafunc.parametrize("runtime", [version for version in (RUNTIMES[-1:] if marker("one_runtime") else RUNTIMES)
+                                         if major(version) < 11 or not marker("before_net_11")])
 
 
-def is_its_turn(item):
-    """Without --full, each case of a smoke test takes the last runtime and one other, unless it says "everywhere"."""
-    version = item.callspec.params.get("runtime") if hasattr(item, "callspec") else None
-    others = RUNTIMES[:-1]
-    if FULL or version not in others or "everywhere" in item.get_closest_marker("smoke").args:
-        return True
-    return version == others[zlib.crc32(item.name.replace(version, "").encode()) % len(others)]
+def is_in_a_plain_run(item):
+    if any(item.get_closest_marker(name) for name in ONLY_WITH_FULL):
+        return False
+    case = item.callspec.params if hasattr(item, "callspec") else {}
+    version = case.get("runtime", RUNTIMES[-1])
+    return version == RUNTIMES[-1] or any(
+        major(version) in mark.args and all(case[name] == value for name, value in mark.kwargs.items())
+        for mark in item.iter_markers("also_on"))
 
 
 def pytest_collection_modifyitems(items):
-    items[:] = filter(is_its_turn, items)
+    items[:] = [item for item in items if FULL or is_in_a_plain_run(item)]
     for item in items:
-        if item.get_closest_marker("soak") and not FULL:
-            item.add_marker(pytest.mark.skip(reason="a soak: runs with --full"))
+        is_long = any(item.get_closest_marker(name) for name in ONLY_WITH_FULL)
+        item.add_marker(pytest.mark.timeout((TIMEOUT_OF_FULL_ONLY if is_long else TIMEOUT) * PATIENCE))
         if item.get_closest_marker("root") and os.geteuid() != 0:
             item.add_marker(pytest.mark.skip(reason="needs root"))
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        for path in mark.args:
+            if not path.exists():
+                lacking(f"{path.relative_to(BUILD)} is not installed")
 
 
 @pytest.fixture
@@ -80,6 +89,21 @@ def profile(runtime, out):
     return launch
 
 
+@pytest.fixture(scope="module")
+def recordings(tmp_path_factory):
+    @functools.cache
+    def launch(version, workload, options):
+        path = tmp_path_factory.mktemp("shared") / "out.clrscope"
+        return Recording(path, clrscope("run", "-o", path, *options, "--", dotnet(version), PROBE, *workload).stdout)
+    return launch
+
+
+@pytest.fixture
+def shared_profile(runtime, recordings):
+    """Like `profile`, but the tests of a module that ask for the same recording get the same one."""
+    return lambda *workload, options=(): recordings(runtime, workload, tuple(options))
+
+
 @pytest.fixture(params=["run", "record"])
 def planted(request, runtime, out):
     """Records one planted case, on launch and on attach. Returns the recording, and what the program measured."""
@@ -101,18 +125,15 @@ def planted(request, runtime, out):
 
 @pytest.fixture(scope="module")
 def browser():
-    pytest.importorskip("selenium")
     from browser import chromium
     with chromium() as driver:
         yield driver
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory):
+def sample():
     """One recording with both metrics, hostile names and several threads."""
-    path = tmp_path_factory.mktemp("sample") / "names.clrscope"
-    clrscope("run", "--cpu", "--wall", "-o", path, "--", dotnet(RUNTIMES[-1]), PROBE, "names")
-    return Recording(path)
+    return stored("names")
 
 
 @pytest.fixture(scope="session")

@@ -71,5 +71,9 @@ def crashed(version, kind, folder, writer="createdump"):
     return of_file(version, next(folder.glob("core*")))
 
 
+def about_the_program(findings):
+    return [finding for finding in findings if finding["about"] == "program"]
+
+
 def names_of(frames, kind="managed"):
     return [frame["name"] for frame in frames if frame["kind"] == kind]

@@ -7,6 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 CLRSCOPE = Path(os.environ.get("CLRSCOPE", BUILD / "clrscope"))
@@ -22,12 +24,18 @@ SUSPENDING = BUILD / "dotnet/bin/Suspending/release/Suspending.dll"
 WAREHOUSE = BUILD / "dotnet/bin/Warehouse/release/Warehouse.dll"
 PLACED = BUILD / "dotnet/bin/Placed/release/Placed.dll"
 PEER = BUILD / "tools/dotnet-trace"
+DUMP_PEER = BUILD / "tools/dotnet-dump"
+GCDUMP_PEER = BUILD / "tools/dotnet-gcdump"
 OUTSIDE = Path(os.environ.get("CLRSCOPE_OUTSIDE_FILES", ROOT.parent / "shared/outside"))
 MAIN_PROFILER = {"CORECLR_ENABLE_PROFILING": 1,
                  "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
                  "CORECLR_PROFILER_PATH": PROBE.parent / "libmain_profiler.so"}
+COLLECTORS = {"workstation": {}, "server": {"DOTNET_gcServer": 1}, "segments": {"DOTNET_GCName": "libclrgc.so"}}
 # How many times longer to wait, on an emulated machine.
 PATIENCE = int(os.environ.get("CLRSCOPE_TEST_PATIENCE", 1))
+FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
+SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
+CRASHES = {-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGABRT, -signal.SIGTRAP}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
@@ -39,13 +47,25 @@ def major(version):
     return int(version.split(".")[0])
 
 
+def lacking(reason):
+    """A download can fail on a developer's machine, but a full run must leave nothing out."""
+    (pytest.fail if FULL else pytest.skip)(reason)
+
+
+def roughly(expected):
+    """For a time or a rate: it fails on one that is counted twice or by half. bench/ measures how close they are."""
+    return pytest.approx(expected, rel=0.35)
+
+
 def clrscope(*arguments, status=0, prefix=(), timeout=120, **options):
-    """Runs clrscope to its end. With status None, any status will do."""
+    """Runs clrscope to its end. `status` is the one that it must exit with, or a set of them."""
+    allowed = status if isinstance(status, set) else {status}
+    assert all(each >= 0 for each in allowed), "death by a signal is never right"
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run([*prefix, options.pop("executable", CLRSCOPE), *map(str, arguments)],
                           capture_output=True, text=True, timeout=timeout * PATIENCE, **options)
-    assert status in (None, done.returncode), f"status {done.returncode}\n{done.stderr}"
+    assert done.returncode in allowed, f"status {done.returncode}\n{done.stderr}"
     return done
 
 
@@ -92,10 +112,12 @@ def weight_of(stacks, *chain):
 
 @contextlib.contextmanager
 def started(*command, **options):
-    """A process that is killed, by its id, if it outlives the block."""
+    """A process that is killed, by its id, if it outlives the block. It must not have crashed unnoticed."""
     with subprocess.Popen([str(word) for word in command], **{**PIPES, **options}) as process:
         try:
             yield process
+            if process.returncode is None:
+                assert process.poll() not in CRASHES, f"{process.args} has crashed"
         finally:
             process.kill()
 
@@ -111,7 +133,9 @@ def ready(*command, **options):
 def ask(process, line=""):
     """Sends a line, and returns the one that answers it."""
     print(line, file=process.stdin, flush=True)
-    return process.stdout.readline()
+    answer = process.stdout.readline()
+    assert answer, f"{process.args} has ended"
+    return answer
 
 
 def finish(process, timeout=60):
@@ -139,6 +163,14 @@ def recording_of(pid, path, *options):
 def collections_in(trace, host):
     """Those of a .nettrace file, as TraceEvent reads them."""
     return json.loads(subprocess.run([host, ORACLE, trace], capture_output=True, check=True).stdout)["collections"]
+
+
+def assert_sees_busy_thread(recording):
+    """Of `Probe serve`: it spins under a dynamic method, and now and then reads its clock."""
+    stacks = recording.stacks("--metric", "cpu", "--thread", "busy")
+    assert weight_of(stacks, "[dynamic] MadeEarlier", "Probe.Burn.Spin") == weight_of(stacks, "Probe.Burn.Spin") > sum(
+        weight for _, weight in stacks) / 2
+    assert all(frames[0] != "[truncated]" for frames, _ in stacks)
 
 
 def sees_spinning(recording):

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import (PEER, PROBE, ROOT, Recording, clrscope, dotnet, environment, kinds_of, major, output_of, ready,
-                     record, weight_of)
+from harness import (COLLECTORS, PEER, PROBE, ROOT, Recording, clrscope, dotnet, environment, kinds_of, major,
+                     output_of, ready, record, weight_of)
 
 TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.String", "Large": "System.Byte[]"}
 SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
@@ -35,24 +35,25 @@ def test_samples_are_unbiased_and_know_their_error(profile, pattern, server_gc):
     assert {32, 256, 1024, 262144} <= {item["up_to"] for item in report["sizes"] if item["total"] > 1e9}
 
 
-@pytest.mark.smoke("everywhere")
-@pytest.mark.parametrize("variables", [{}, {"DOTNET_gcServer": 1}, {"DOTNET_GCName": "libclrgc.so"}],
-                         ids=["workstation", "server", "segments"])
-def test_allocations_that_repeat_are_not_biased_on_any_runtime(profile, variables):
-    recording = profile("allocations", "periodic", 500, options=["--alloc"], env=environment(**variables))
+@pytest.mark.also_on(8, 9, 11, collector="workstation")
+@pytest.mark.also_on(8, collector="server")
+@pytest.mark.also_on(9, collector="segments")
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_allocations_that_repeat_are_not_biased_on_any_runtime(profile, collector):
+    recording = profile("allocations", "periodic", 500, options=["--alloc"], env=environment(**COLLECTORS[collector]))
     stacks, report = recording.stacks(), recording.report()
     assert (report["method"], report["biased"], report["lost"]) == ("random", False, 0)
     # About four standard deviations.
     assert {name: bytes_of(stacks, name) for name in TYPES} == pytest.approx(json.loads(recording.output), rel=0.06)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_small_objects_between_large_ones_get_their_own_bytes(profile):
     recording = profile("lopsided", 200, options=["--alloc"])
     assert bytes_of(recording.stacks(), "Small") == pytest.approx(json.loads(recording.output)["Small"], rel=0.1)
 
 
-@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+@pytest.mark.needs(PEER)
 def test_the_runtimes_ticks_are_marked_as_biased(newest, tmp_path):
     trace = Recording(tmp_path / "ticks.nettrace")
     output_of(PEER, "collect", "--profile", "gc-verbose", "-o", trace.path, "--", newest, PROBE, "lopsided", 100)
@@ -63,7 +64,8 @@ def test_the_runtimes_ticks_are_marked_as_biased(newest, tmp_path):
     assert re.search(r"~[\d.]+% +~[\d.]+ GB +biased +~[\d,]+ +Probe.Allocations", text)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 11, server_gc=0)
+@pytest.mark.also_on(9, server_gc=1)
 @pytest.mark.parametrize("server_gc", [0, 1])
 def test_sampling_leaves_the_heap_and_the_programs_counts_alone(runtime, profile, server_gc):
     variables = environment(DOTNET_HeapVerify=1, DOTNET_GCgen0size="200000", DOTNET_gcServer=server_gc)
@@ -75,7 +77,7 @@ def test_sampling_leaves_the_heap_and_the_programs_counts_alone(runtime, profile
     assert recording.report()["samples"] > 1000
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_exact_mode_is_exact(profile):
     recording = profile("allocations", "random", 40, options=["--alloc-exact"])
     stacks, report = recording.stacks(), recording.report()
@@ -83,7 +85,7 @@ def test_exact_mode_is_exact(profile):
     assert (report["method"], report["error"], report["lost"]) == ("exact", 0, 0)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_exact_counts_and_type_names_on_several_threads(profile):
     report = profile("shapes", 200_000, options=["--alloc-exact"], env=environment(DOTNET_gcServer=1)).report()
     counts = {item["what"]: item["objects"] for item in report["sites"]
@@ -106,7 +108,7 @@ def test_lines_types_and_filters(profile):
     assert min(parts) > 0 and sum(parts) == whole["total"]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "retention", "boxing", 0) as target:
         for _ in range(2):

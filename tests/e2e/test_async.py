@@ -10,8 +10,8 @@ import pytest
 from conftest import RUNTIMES
 from dumps import Dump
 from filtered import FILTERED
-from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SUSPENDING, Recording, children_of, clrscope, dotnet,
-                     environment, kinds_of, leftovers, major, ready, record, recording_of, started)
+from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SOAK_SECONDS, SUSPENDING, Recording, children_of, clrscope,
+                     dotnet, environment, kinds_of, leftovers, major, ready, record, recording_of, roughly, started)
 from heaps import Heap
 from service import recorded, running
 from shop import PATHS, TRUTH, database, load_command, verdicts
@@ -43,13 +43,14 @@ def line_of(program, file, comment):
     return 1 + next(index for index, line in enumerate(lines) if comment in line)
 
 
-def check_verdicts(stacks, least_right):
+def check_verdicts(stacks):
+    """None is ever wrong. How many are marked as unknown depends on the CPU that the agent gets."""
     found = verdicts(stacks)
     assert set(found) == set(TRUTH)
     total = sum(each["all"] for each in found.values())
     for what in ("chain", "endpoint"):
         assert not [stack for stack in stacks if any(each[f"{what} wrong"] for each in verdicts([stack]).values())]
-        assert sum(each[f"{what} right"] for each in found.values()) > least_right * total, found
+        assert sum(each[f"{what} right"] for each in found.values()) > 0.8 * total, found
         assert all(each[f"{what} right"] > 0 for each in found.values()), found
 
 
@@ -70,12 +71,14 @@ def check_each_way(runtime, program, out, expected):
     assert max(lines, key=lambda each: each["total"])["line"] == line_of("Awaiting", "Program.cs", "the second await")
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
+@pytest.mark.alone
 def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
     check_each_way(runtime, AWAITING, out, CHAINS)
 
 
 @pytest.mark.parametrize("version", THAT_SUSPEND)
+@pytest.mark.alone
 def test_the_same_where_the_runtime_suspends_methods(version, out):
     check_each_way(version, SUSPENDING, out, {**CHAINS, "Plugged": [*MAIN, "Unloadable", "Plugged", "Work"]})
     assert "RuntimeAsyncTask" in str(Recording(out).stacks("--physical"))
@@ -103,13 +106,14 @@ def test_awaited_time_is_refused_there(version, out):
     assert "would miss time" in message and "--async and `dump async` follow them" in message
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, attaches=True)
+@pytest.mark.also_on(11, attaches=False)
 @pytest.mark.parametrize("attaches, arguments", [(False, []), (True, ["--quiet=true"])])
 def test_samples_have_their_chain_and_their_endpoint(runtime, attaches, arguments, out):
     with recorded(runtime, out, ["--async", "--requests", "--rate", 1000], *arguments, attaches=attaches,
                   warm=PATHS) as service:
         service.load(PATHS, 2, connections=2)
-    check_verdicts(service.recording.stacks(), 0.97)
+    check_verdicts(service.recording.stacks())
     assert not [frames for frames, _ in service.recording.stacks()
                 if "Shop.Burn.Run" in frames and any("Task.static Task" in frame for frame in frames)]
 
@@ -129,8 +133,8 @@ def test_the_physical_stacks_are_still_there(runtime, out):
     logical, physical = ([(frames, weight) for frames, weight in service.recording.stacks(*options)
                           if "Shop.Burn.Task" in frames] for options in ([], ["--physical"]))
     assert sum(weight for _, weight in logical) == sum(weight for _, weight in physical) > 0
-    assert all(frames[0] == "clone3" and "Shop.Chains.ByTask" not in frames
-               for frames, _ in physical if "System.Threading.TimerQueueTimer.Fire" in frames)
+    resumed = [frames for frames, _ in physical if "System.Threading.TimerQueueTimer.Fire" in frames]
+    assert resumed and all(frames[0] == "clone3" and "Shop.Chains.ByTask" not in frames for frames in resumed)
     assert not any("ExecutionContext" in frame or "StateMachineBox" in frame or "ThreadPool" in frame
                    for frames, _ in logical for frame in frames[:frames.index("Shop.Burn.Task")])
     report = service.recording.report("--function", "Shop.Chains.ByTask")
@@ -164,14 +168,14 @@ def test_allocations_locks_and_exceptions_have_them_too(runtime, out):
 def check_awaited(service, truth):
     report = service.recording.report("--metric", "awaits", "--endpoint", "GET /waits")
     found = {each["kind"]: each["total"] / 1e9 for each in report["awaited"]}
-    assert {kind: found[kind] for kind in truth} == pytest.approx(truth, rel=0.1)
-    assert report["total"] / 1e9 == pytest.approx(sum(truth.values()), rel=0.1) and report["lost"] == 0
-    assert all(frames[-1].startswith("[await] ") and "Shop.Waits.All" in frames
-               for frames, weight in service.recording.stacks("--metric", "awaits", "--endpoint", "GET /waits")
-               if weight > report["total"] / 50)
+    assert {kind: found[kind] for kind in truth} == roughly(truth)
+    assert report["total"] / 1e9 == roughly(sum(truth.values())) and report["lost"] == 0
+    heavy = [frames for frames, weight in service.recording.stacks("--metric", "awaits", "--endpoint", "GET /waits")
+             if weight > report["total"] / 50]
+    assert heavy and all(frames[-1].startswith("[await] ") and "Shop.Waits.All" in frames for frames in heavy)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 @pytest.mark.before_net_11
 @pytest.mark.alone
 def test_awaited_time_by_kind(runtime, out):
@@ -187,10 +191,10 @@ def test_awaited_time_by_kind(runtime, out):
 @pytest.mark.one_runtime
 @pytest.mark.before_net_11
 @pytest.mark.alone
+@pytest.mark.slow
 def test_time_awaiting_a_database(runtime, out):
     with database() as connection:
-        if connection is None:
-            pytest.skip("PostgreSQL is not installed: --full does that")
+        assert connection, "PostgreSQL is not installed"
         with recorded(runtime, out, ["--awaits", "--requests"], f"--database={connection}", attaches=True,
                       warm=["/waits"] * 3) as service:
             service.truth()
@@ -201,7 +205,7 @@ def test_time_awaiting_a_database(runtime, out):
     check_awaited(service, truth)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 @pytest.mark.before_net_11
 @pytest.mark.alone
 def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
@@ -215,7 +219,7 @@ def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     assert early == pytest.approx({"[not awaited]": 0.3, "[blocking wait]": 0.1}, abs=0.05)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 @pytest.mark.before_net_11
 def test_the_idle_time_of_a_pooled_connection_is_no_await_of_the_user(runtime, out):
     taken = float(clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING, "pooled").stdout)
@@ -245,7 +249,7 @@ def test_what_is_not_in_all_and_what_does_not_go_together(newest, out):
     assert "Use --alloc" in clrscope("run", "--alloc-exact", "--async", "--", "true", status=2).stderr
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_the_runtime_is_not_asked_about_what_only_looks_like_a_class(profile):
     assert profile("lookalike", options=["--async"]).seconds("Probe.LookAlike.Run") > 0.4
 
@@ -266,7 +270,7 @@ def check_stress(runtime, out, seconds, attaches, **variables):
         assert leftovers(service.process.pid) == IDLE_AGENT
         assert not [fd for fd in os.listdir(f"/proc/{service.process.pid}/fd")
                     if "memfd:clrscope" in os.path.realpath(f"/proc/{service.process.pid}/fd/{fd}")]
-    check_verdicts(stacks, 0.8)
+    check_verdicts(stacks)
 
 
 def test_attaches_under_constant_compaction(runtime, out):
@@ -276,7 +280,7 @@ def test_attaches_under_constant_compaction(runtime, out):
 @pytest.mark.soak
 @pytest.mark.parametrize("server", [0, 1])
 def test_many_attaches_under_constant_compaction(runtime, server, out):
-    check_stress(runtime, out, 0.3, int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600)) // 10, DOTNET_gcServer=server)
+    check_stress(runtime, out, 0.3, SOAK_SECONDS // 10, DOTNET_gcServer=server)
 
 
 @pytest.mark.one_runtime
@@ -288,4 +292,4 @@ def test_on_a_collector_that_closes_every_page_that_it_leaves(runtime, out):
         target = children_of(service.process.pid)[0]
         with started(*load_command(service.url, out.parent, PATHS, 60)):
             stacks = record(target, out, *all_three(runtime), "--rate", 10_000, seconds=3).stacks()
-    check_verdicts(stacks, 0.8)
+    check_verdicts(stacks)

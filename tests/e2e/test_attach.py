@@ -8,33 +8,28 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, children_of, clrscope, dotnet, environment, finish,
-                     leftovers, ready, record, started, wait_until, weight_of)
+from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, assert_sees_busy_thread, children_of, clrscope, dotnet,
+                     environment, finish, leftovers, ready, record, roughly, started, wait_until)
 
-pytestmark = pytest.mark.alone
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", "HOME=/nonexistent"]
 BLOCKED = {"in-sleep": "SleepsForEver", "in-lock": "TakesLock", "in-read": "ReadsPipe",
            "in-accept": "Accepts", "in-task": "WaitsForTask"}
 
 
-def assert_sees_busy_thread(recording):
-    stacks = recording.stacks("--metric", "cpu", "--thread", "busy")
-    assert weight_of(stacks, "[dynamic] MadeEarlier", "Probe.Burn.Spin") > 0.95 * sum(w for _, w in stacks) > 0.2e9
-    assert all(frames[0] != "[truncated]" for frames, _ in stacks)
-
-
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_code_and_threads_from_before_the_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "serve") as target:
         recording = record(target.pid, out, "--cpu", "--wall")
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
         assert finish(target) == (0, "done\n")
     assert_sees_busy_thread(recording)
+    counters = recording.report()["recording"]
+    assert recording.report()["total"] / 1e9 == roughly(counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"])
     report = recording.report("--metric", "wall")
     assert recording.report("--metric", "wall", "--thread", "in-*")["truncated"] == 0
     for thread, method in BLOCKED.items():
-        assert recording.seconds(f"Probe.Waits.{method}", "--metric", "wall", "--thread", thread) == pytest.approx(
-            report["recording"]["duration_seconds"], abs=0.06), thread
+        assert recording.seconds(f"Probe.Waits.{method}", "--metric", "wall", "--thread", thread) == roughly(
+            report["recording"]["duration_seconds"]), thread
 
 
 def test_ps_and_attach_by_name(newest, out, tmp_path):
@@ -52,19 +47,20 @@ def test_ps_and_attach_by_name(newest, out, tmp_path):
 
 
 def test_four_recordings_at_once_and_no_fifth(newest, tmp_path):
+    rates = (100, 250, 500, 1000)
     with ready(newest, PROBE, "serve") as target, contextlib.ExitStack() as stack:
         recorders = []
-        for rate in (100, 250, 500, 1000):
+        for rate in rates:
             command = [CLRSCOPE, "record", target.pid, "--rate", rate, "-o", tmp_path / f"{rate}.clrscope"]
             recorders.append(stack.enter_context(started(*command, stderr=subprocess.PIPE)))
             assert "until Ctrl-C" in recorders[-1].stderr.readline()
         assert "as many recordings" in clrscope("record", target.pid, "-o", tmp_path / "5", status=1).stderr
-        wait_until(lambda: clrscope("report", tmp_path / "1000.clrscope", "--from", "1s", status=None).returncode == 0)
+        wait_until(lambda: not clrscope("report", tmp_path / "1000.clrscope", "--from", "1s", status={0, 1}).returncode)
         for recorder in recorders:
             recorder.send_signal(signal.SIGINT)
             assert recorder.wait(20) == 0
-    for path in tmp_path.glob("*.clrscope"):
-        assert_sees_busy_thread(Recording(path))
+    for rate in rates:
+        assert_sees_busy_thread(Recording(tmp_path / f"{rate}.clrscope"))
 
 
 @pytest.mark.root
@@ -97,7 +93,7 @@ def test_as_an_ordinary_user(public):
         recording = record(target.pid, public / "own.clrscope", "--cpu", "--wall", "--rate", 1000,
                            prefix=AS_NOBODY, executable=public / "clrscope")
     assert_sees_busy_thread(recording)
-    assert recording.seconds("Probe.Waits.TakesLock", "--metric", "wall") > 0.9
+    assert recording.seconds("Probe.Waits.TakesLock", "--metric", "wall") == roughly(1)
 
 
 @pytest.mark.root
@@ -132,7 +128,7 @@ def test_another_users_process_is_refused(newest, public):
 
 
 @pytest.mark.root
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_across_mount_pid_and_network_namespaces(runtime, out):
     # Inside, the program and the runtime are at other paths, and clrscope is at none.
     script = (f'mount -t tmpfs none /mnt && mkdir /mnt/net /mnt/app && mount --bind "{dotnet(runtime).parent}" /mnt/net'
@@ -149,6 +145,7 @@ def test_across_mount_pid_and_network_namespaces(runtime, out):
 
 
 @pytest.mark.root
+@pytest.mark.alone
 def test_cgroup_throttling_is_the_first_finding(newest, out):
     limits = [("/sys/fs/cgroup/cpu", "cpu.cfs_quota_us", "20000"), ("/sys/fs/cgroup", "cpu.max", "20000 100000")]
     for parent, file, quota in limits:

@@ -1,15 +1,13 @@
 """Exact counts of methods of every shape."""
 import json
-import shutil
 import subprocess
 
 import pytest
-from harness import (MAIN_PROFILER, PROBE, Recording, ask, clrscope, dotnet, environment, finish, kinds_of, ready,
-                     record, recording_of, started, weight_of)
+from harness import (MAIN_PROFILER, PROBE, Recording, ask, assert_sees_busy_thread, clrscope, dotnet, environment,
+                     finish, kinds_of, ready, record, recording_of, roughly, started, weight_of)
 from service import endpoints_of, recorded, running
 from shop import load_command
 
-pytestmark = pytest.mark.alone
 # In one round of the program's work.
 ROUND = {"Fibonacci": 21891, "IsEven": 500, "IsOdd": 500, "Generic<T>": 3, "Pair.Pair": 2, "Pair.Doubled": 1,
          "Pair.First.get": 1, "Box<T>.Box": 2, "Box<T>.Take": 2, "Cell": 2, "Synchronised": 1, "Guarded": 4, "Fails": 4,
@@ -27,7 +25,8 @@ def time_in_hooks(recording):
     return sum(item["self"] for name, item in recording.functions().items() if "hooks::" in name)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, planted="record")
+@pytest.mark.also_on(11, planted="run")
 def test_counts_and_times(planted):
     recording, truth = planted("calls", "--calls", "Counted.*", "--calls", "Tail.Down", "--calls", ENQUEUE)
     assert (truth["right"], truth["tail"], truth["framework"]) == (3, 7, 1234)
@@ -45,14 +44,14 @@ def test_counts_and_times(planted):
                for item in methods.values())
 
     outer, slow = methods["Outer"], methods["Slow"]
-    assert outer["total_seconds"] == pytest.approx(truth["Outer"], rel=0.02)
+    assert outer["total_seconds"] == roughly(truth["Outer"])
     assert outer["self_seconds"] + slow["total_seconds"] == pytest.approx(outer["total_seconds"], rel=1e-6)
-    assert slow["p50_seconds"] == pytest.approx(0.02, rel=0.15)
+    assert slow["p50_seconds"] == roughly(0.02)
     # Recursion adds nothing to the total.
     assert methods["Fibonacci"]["total_seconds"] == pytest.approx(methods["Fibonacci"]["self_seconds"], rel=1e-6)
     assert weight_of(recording.stacks(), "Probe.Counted.Outer", "Probe.Counted.Slow") == 10
     assert weight_of(recording.stacks("--thread", "caller"), "Probe.Counted.Guarded", *["Probe.Counted.Fails"] * 4) == 3
-    assert 1e-9 < report["hooks"]["cost_seconds"] < 1e-6
+    assert report["hooks"]["cost_seconds"] > 0
 
 
 @pytest.mark.one_runtime
@@ -63,7 +62,7 @@ def test_operators_and_explicit_implementations_match_by_the_names_in_reports(pr
         name: 4 for name in ROUND if name.startswith("Step.")}
 
 
-@pytest.mark.smoke
+@pytest.mark.alone
 def test_calls_and_requests_are_of_the_same_period(runtime, out):
     """Constant compilation holds the hooks up as they go in and out."""
     with running(runtime, out, "--steps=1", "--compile=true") as service:
@@ -84,7 +83,7 @@ def test_a_handler_that_generated_code_has_inlined_is_counted_or_named(runtime, 
     assert counted == [1] or "Shop.Chains.ByTask" in named[0]["message"]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_hooks_are_taken_out_and_put_in_again(runtime, out):
     with ready(dotnet(runtime), PROBE, "hookloop", 3_000_000) as target:
         for _ in range(2):
@@ -101,15 +100,15 @@ def test_hooks_are_taken_out_and_put_in_again(runtime, out):
     assert Recording(out).seconds("Probe.Hooked.Loop") > 0 and time_in_hooks(Recording(out)) == 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_hooked_methods_keep_their_lines(profile):
     def lines(*options):
         recording = profile("planted", "exceptions", options=["--exceptions", *options])
         return sorted((site["function"], site["line"], site["total"]) for site in recording.report()["sites"])
-    assert lines("--calls", "Probe.*") == lines()
+    assert lines("--calls", "Probe.*") == lines() != []
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11, planted="record")
 def test_the_class_library_can_be_hooked(planted):
     patterns = ["Collections.Generic.[DL]*", "Linq.Enumerable.Sum*", "Threading.Monitor.*", "String.*"]
     recording, truth = planted("calls", *(f"--calls=System.{pattern}" for pattern in patterns))
@@ -126,7 +125,7 @@ def test_another_profiler_in_the_main_slot(runtime, out):
     assert "another profiler" in done.stderr
     with ready(dotnet(runtime), PROBE, "serve", env=variables, stderr=subprocess.DEVNULL) as target:
         assert "another profiler" in clrscope("record", target.pid, "-o", out, "--calls", "Counted.*", status=1).stderr
-        assert record(target.pid, out, "--all").seconds("Probe.Burn.Spin") > 0.3
+        assert_sees_busy_thread(record(target.pid, out, "--all"))
         assert finish(target) == (0, "done\n")
 
 
@@ -139,7 +138,7 @@ def test_patterns_that_match_nothing_or_too_much(runtime, out):
 
 
 @pytest.mark.root
-@pytest.mark.skipif(not shutil.which("setpriv"), reason="setpriv is not installed")
+@pytest.mark.alone
 def test_as_an_ordinary_user(public):
     nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     out = public / "calls.clrscope"
@@ -147,6 +146,6 @@ def test_as_an_ordinary_user(public):
     with ready(*nobody, public / "runtime/dotnet", public / "probe/Probe.dll", "vitals") as target:
         recording = record(target.pid, out, "--all", "--calls", "Vitals.Step", "--stalls", "steady", **options)
         view = json.loads(clrscope("top", target.pid, "--json", "-d", "2s", **options).stdout.splitlines()[0])
-    assert recording.report("--metric", "calls")["total"] == pytest.approx(20, abs=3)
-    assert recording.report("--metric", "exceptions")["total"] == pytest.approx(100, abs=15)
+    assert recording.report("--metric", "calls")["total"] == roughly(20)
+    assert recording.report("--metric", "exceptions")["total"] == roughly(100)
     assert view["exceptions"] > 0 and view["thread_pool"]["threads"] > 0

@@ -7,12 +7,10 @@ import subprocess
 
 import pytest
 from filtered import FILTERED
-from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, children_of, clrscope, environment, finish, ready, started,
-                     wait_until)
-from test_attach import AS_NOBODY, assert_sees_busy_thread
+from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, assert_sees_busy_thread, children_of, clrscope,
+                     environment, finish, ready, started, wait_until)
+from test_attach import AS_NOBODY
 from watching import checks_of, watching
-
-pytestmark = pytest.mark.alone
 
 
 def container(volume, at="/tmp", options="exec", folder=None):
@@ -39,6 +37,7 @@ def service_in(public, volume, options="exec"):
 
 
 @pytest.mark.root
+@pytest.mark.alone
 def test_from_inside(public, volume):
     script = """sleep 60 | /mnt/runtime/dotnet /mnt/heaps/Heaps.dll roots busy >/tmp/ready &
         until [ -s /tmp/ready ]; do sleep 0.1; done

@@ -17,7 +17,7 @@ def hooked(runtime, out, patterns, *recursions):
     return report, {item["name"].removeprefix("Probe.Recursion."): item for item in report["methods"]}
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_tail_calls_stay_tail_calls_and_are_counted(runtime, out):
     report, methods = hooked(runtime, out, ["Tail", "P?ng", "Tiered"], "tail", "mutual", "tiered")
     assert {name: item["calls"] for name, item in methods.items()} == {
@@ -25,7 +25,7 @@ def test_tail_calls_stay_tail_calls_and_are_counted(runtime, out):
     assert "stopped-hooks" not in kinds_of(report)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_a_deep_recursion_loses_its_hook_and_others_keep_theirs(runtime, out):
     report, methods = hooked(runtime, out, ["Deep", "Leaf"], "shallow", "deep", "deep", "shallow")
     assert {name: item["stopped_early"] for name, item in methods.items()} == {"Deep": True, "Leaf": False}
@@ -35,7 +35,7 @@ def test_a_deep_recursion_loses_its_hook_and_others_keep_theirs(runtime, out):
     assert "[hook taken out early]" in clrscope("report", out).stdout
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_a_method_that_was_hooked_from_the_start_goes_on_optimised(profile):
     options = ["--calls=Recursion.Outer", "--calls=Recursion.Deep"]
     recording = profile("recursion", options=options, input="twice\n")
@@ -43,7 +43,7 @@ def test_a_method_that_was_hooked_from_the_start_goes_on_optimised(profile):
     assert "stopped-hooks" in kinds_of(recording.report())
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11, recursions=["inliner"])
 @pytest.mark.parametrize("recursions", [["inliner"], []], ids=["during", "after"])
 def test_a_method_that_had_the_hooked_one_inlined_stays_optimised(runtime, out, recursions):
     _, methods = hooked(runtime, out, ["Inlined"], *recursions)

@@ -15,6 +15,7 @@ def peak_bytes(*arguments):
     return usage.ru_maxrss * 1024
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("CLRSCOPE" in os.environ, reason="another build, such as one with sanitizers, needs more")
 @pytest.mark.parametrize("command, files", [("report", 1), ("diff", 2)])
 def test_memory_for_each_frame(sample, tmp_path, command, files):

@@ -2,16 +2,10 @@
 import json
 
 import pytest
-from conftest import RUNTIMES
-from harness import PROBE, clrscope, dotnet, kinds_of
+from harness import clrscope, kinds_of
+from stored import stored
 
-
-@pytest.fixture(scope="module")
-def releases(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("releases")
-    for name in ["old", "again", "slower", "called"]:
-        clrscope("run", "--rate", 1000, "-o", folder / name, "--", dotnet(RUNTIMES[-1]), PROBE, "versions", name)
-    return folder
+OLD, AGAIN, SLOWER, CALLED = (stored(f"version-{name}").path for name in ["old", "again", "slower", "called"])
 
 
 def compare(old, new, *options, status=0):
@@ -22,15 +16,15 @@ def changed(result):
     return {row["name"]: row for row in result["functions"] if row["verdict"] in ("more", "less")}
 
 
-def test_noise_is_no_change(releases):
-    result = compare(releases / "old", releases / "again", "--fail-over", 5)
+def test_noise_is_no_change():
+    result = compare(OLD, AGAIN, "--fail-over", 5)
     assert changed(result) == {} and result["total"]["verdict"] == "same" and not result["gate"]["failed"]
-    assert "No function changed" in clrscope("diff", releases / "old", releases / "again").stdout
+    assert "No function changed" in clrscope("diff", OLD, AGAIN).stdout
 
 
 @pytest.mark.parametrize("form", ["clrscope", "pprof", "speedscope", "folded"])
-def test_a_slower_method_is_named_with_its_amount(releases, form, tmp_path):
-    sides = [releases / "old", releases / "slower"]
+def test_a_slower_method_is_named_with_its_amount(form, tmp_path):
+    sides = [OLD, SLOWER]
     if form != "clrscope":
         for side in sides:
             clrscope("export", side, "--format", form, "-o", tmp_path / side.name)
@@ -45,8 +39,8 @@ def test_a_slower_method_is_named_with_its_amount(releases, form, tmp_path):
 
 
 @pytest.mark.parametrize("order, direction", [(1, "into caller"), (-1, "out of caller")])
-def test_inlining_is_no_gain_and_no_loss(releases, order, direction):
-    sides = [releases / "called", releases / "old"][::order]
+def test_inlining_is_no_gain_and_no_loss(order, direction):
+    sides = [CALLED, OLD][::order]
     result = compare(*sides, "--fail-over", 5)
     move = result["moves"][0]
     assert (move["name"], move["caller"], move["direction"]) == ("Probe.Versions.Divide", "Probe.Versions.Price",
@@ -56,18 +50,16 @@ def test_inlining_is_no_gain_and_no_loss(releases, order, direction):
     assert "neither a gain nor a loss" in clrscope("diff", *sides).stdout
 
 
-def test_the_gate(releases):
-    old, slower = releases / "old", releases / "slower"
-    assert "grew by" in clrscope("diff", old, slower, "--fail-over", "10%", status=1).stderr
-    assert compare(old, slower, "--fail-over", 10, status=1)["gate"]["failed"]
-    assert not compare(old, slower, "--fail-over", 50)["gate"]["failed"]
-    assert not compare(slower, old, "--fail-over", 10)["gate"]["failed"]
+def test_the_gate():
+    assert "grew by" in clrscope("diff", OLD, SLOWER, "--fail-over", "10%", status=1).stderr
+    assert compare(OLD, SLOWER, "--fail-over", 10, status=1)["gate"]["failed"]
+    assert not compare(OLD, SLOWER, "--fail-over", 50)["gate"]["failed"]
+    assert not compare(SLOWER, OLD, "--fail-over", 10)["gate"]["failed"]
 
 
-def test_bad_input(releases, tmp_path):
-    old = releases / "old"
+def test_bad_input(tmp_path):
     (tmp_path / "plain").write_text("a;b 3\n")
-    assert "is no percentage" in clrscope("diff", old, old, "--fail-over", "much", status=2).stderr
-    assert "no metric in common" in clrscope("diff", old, tmp_path / "plain", status=1).stderr
-    assert "no metric 'alloc'" in clrscope("diff", old, old, "--metric", "alloc", status=1).stderr
-    assert "absent" in clrscope("diff", old, tmp_path / "absent", status=1).stderr
+    assert "is no percentage" in clrscope("diff", OLD, OLD, "--fail-over", "much", status=2).stderr
+    assert "no metric in common" in clrscope("diff", OLD, tmp_path / "plain", status=1).stderr
+    assert "no metric 'alloc'" in clrscope("diff", OLD, OLD, "--metric", "alloc", status=1).stderr
+    assert "absent" in clrscope("diff", OLD, tmp_path / "absent", status=1).stderr

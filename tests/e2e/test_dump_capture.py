@@ -14,7 +14,7 @@ from heaps import HELD, Heap, all_children, planted, runtime_folder, stopped_thr
 PTRACE = 101
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_a_captured_core_holds_the_heap(runtime, tmp_path):
     with planted(runtime, "store", "roots", "collecting=compacting") as target:
         message = clrscope("dump", "capture", target.pid, cwd=tmp_path).stderr
@@ -34,7 +34,7 @@ def check_cores(runtime, pid, path, count):
         path.unlink()
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9, background=1)
 @pytest.mark.parametrize("background", [0, 1])
 def test_an_array_that_is_being_cleared_is_no_damage(runtime, background, tmp_path):
     with planted(runtime, "roots", "clearing", DOTNET_gcConcurrent=background) as target:
@@ -100,7 +100,9 @@ def run_with(runtime, folder, triggers, *parts, **more):
     return " ".join(done.stderr.split()), sorted(path.stem.split("-")[-1] for path in cores)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, plant="unhandled")
+@pytest.mark.also_on(9, plant="native")
+@pytest.mark.also_on(11, plant="overflow")
 @pytest.mark.parametrize("plant, words, ending", [
     ("unhandled", "was not handled: Bank.OverdraftException", signal.SIGABRT),
     ("native", "0xbeef0000", signal.SIGSEGV),
@@ -110,7 +112,7 @@ def test_dump_on_a_crash(runtime, plant, words, ending, tmp_path):
     assert kinds == ["crash"] and words in text
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_dump_on_an_exception(runtime, tmp_path):
     text, kinds = run_with(runtime, tmp_path, ["exception:OverdraftException", "crash"], "throw")
     assert kinds == ["exception"]
@@ -133,6 +135,7 @@ def in_lldb(start, *commands):
     words = [word for command in (f"command script import {extension}", *commands) for word in ("-o", command)]
     done = subprocess.run(["lldb-19", "--no-lldbinit", "--batch", *map(str, start), *words], capture_output=True,
                           text=True, stdin=subprocess.DEVNULL, timeout=120, env=environment(DEBUGINFOD_URLS=""))
+    assert done.returncode in (0, 1), done.stderr  # 1 after a command that has failed
     return " ".join((done.stdout + done.stderr).split())
 
 

@@ -5,11 +5,11 @@ import subprocess
 import time
 
 import pytest
-from dumps import Dump, captured, line_of, names_of, taken_by_runtime, troubled
-from harness import BUILD, PROBE, TROUBLES, ask, dotnet, major, ready, recording_of
+from dumps import Dump, about_the_program, captured, line_of, names_of, taken_by_runtime, troubled
+from harness import DUMP_PEER, PROBE, TROUBLES, ask, dotnet, major, ready, recording_of
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_threads(runtime):
     with troubled(runtime, "locks") as target:
         dump = Dump(target.pid)
@@ -28,7 +28,6 @@ def test_threads(runtime):
     assert "3 threads: 'Waiter 0'" in text and "held by 'Owner'" in text and "\x1b" not in text
 
 
-@pytest.mark.smoke
 @pytest.mark.parametrize("seconds", [3, pytest.param(20, marks=pytest.mark.soak)])
 def test_whole_stacks_and_no_diagnosis_under_churn(runtime, seconds):
     """Threads start, end and are being stopped for collections."""
@@ -37,17 +36,18 @@ def test_whole_stacks_and_no_diagnosis_under_churn(runtime, seconds):
         end, dump = time.monotonic() + seconds, Dump(target.pid)
         while time.monotonic() < end or len(stacks) < 100:
             stacks += json.loads(dump.text("threads", "--json"))["threads"]
-            assert '"about": "program"' not in dump.text("analyze", "--json", status=None)
+            assert about_the_program(dump.findings()) == []
         target.stdin.close()
         while target.poll() is None:
-            assert '"about": "program"' not in dump.text("analyze", "--json", status=None)
+            done = dump.run("analyze", "--json", status={0, 1})  # it may end at any moment
+            assert done.returncode == 1 or about_the_program(json.loads(done.stdout)["findings"]) == []
         assert target.returncode == 42
     broken = [thread["frames"] for thread in stacks if thread["truncated"]]
     # A library's start-up and clean-up code has no unwind table.
     assert len(broken) <= 3 + len(stacks) // 500, broken[-1]
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_locks(runtime):
     with troubled(runtime, "locks") as target:
         locks = {lock["name"] or lock["kind"]: lock for lock in Dump(target.pid).whole("locks")["locks"]}
@@ -78,7 +78,7 @@ def test_stack_objects(runtime):
     assert {("Bank.Ledger", None), ("System.String", "kept on Owner")} <= roots
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11)
 def test_awaits_their_locals_and_timers(runtime):
     with troubled(runtime, "awaits") as target:
         dump = Dump(target.pid)
@@ -104,7 +104,7 @@ def test_awaits_their_locals_and_timers(runtime):
         {"callback": "Task.Delay in Bank.Awaits.Nap", "state": None, "count": 1, "due": 900, "period": None}]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11)
 def test_the_queue_of_the_thread_pool(runtime):
     with troubled(runtime, "starve") as target:
         pool = Dump(target.pid).whole("threadpool")
@@ -113,7 +113,7 @@ def test_the_queue_of_the_thread_pool(runtime):
     assert pool["queued"] == sum(row["count"] for row in pool["work"])
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11)
 def test_exceptions(runtime):
     with troubled(runtime, "errors") as target:
         answer = Dump(target.pid).whole("exceptions")
@@ -132,7 +132,7 @@ def operands_of(method):
     return [line["operand"] for line in method["instructions"] if line["operand"]]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_il(runtime):
     with troubled(runtime) as target:
         truth = json.loads(ask(target, "code"))
@@ -160,7 +160,7 @@ def test_all_il_of_the_class_library_is_valid(runtime):
     assert [method["name"] for method in answer["methods"] if method["invalid"]] == []
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_il_that_a_profiler_has_rewritten(runtime, out):
     with ready(dotnet(runtime), PROBE, "hookloop", 1000) as target:
         [before] = Dump(target.pid).whole("il", "Counted.Inlined")["methods"]
@@ -194,16 +194,15 @@ def test_machine_code_memory_and_modules(runtime):
 
 
 def ask_peer(dump, *commands):
-    peer = BUILD / "tools/dotnet-dump"
-    if not peer.exists():
-        pytest.skip("dotnet-dump is not installed")
     words = [word for command in ("setsymbolserver -disable", *commands, "exit") for word in ("-c", command)]
-    return subprocess.run([peer, "analyze", dump.target, *words], capture_output=True, text=True, check=True,
+    return subprocess.run([DUMP_PEER, "analyze", dump.target, *words], capture_output=True, text=True, check=True,
                           stdin=subprocess.DEVNULL).stdout
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, take=captured)
+@pytest.mark.also_on(11, take=taken_by_runtime)
 @pytest.mark.parametrize("take", [taken_by_runtime, captured])
+@pytest.mark.needs(DUMP_PEER)
 def test_agrees_with_dotnet_dump(runtime, take, tmp_path):
     with troubled(runtime, "locks", "deadlock=monitor", "errors", "starve") as target:
         dump = take(runtime, target.pid, tmp_path / "core")

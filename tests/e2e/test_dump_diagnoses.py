@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from dumps import Dump, captured, crashed, place_of, taken_by_runtime, troubled
+from dumps import Dump, about_the_program, captured, crashed, place_of, taken_by_runtime, troubled
 from harness import WEB, clrscope, dotnet, finish, started, wait_until
 from heaps import stopped_threads
 
@@ -30,7 +30,10 @@ DEADLOCKS = {
     "task": ["a task that 'Auditor'"]}
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11, kind="monitor")
+@pytest.mark.also_on(9, 11, kind="lock")
+@pytest.mark.also_on(8, kind="reader-writer")
+@pytest.mark.also_on(11, kind="task")
 @pytest.mark.parametrize("kind", DEADLOCKS)
 def test_a_deadlock(runtime, kind):
     if kind == "lock" and runtime.startswith("8."):
@@ -51,7 +54,10 @@ HANGS = {
     "hold-up=blocked": ("gc-held-up", ["Holder"], "[SuppressGCTransition]")}
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, plant="starve")
+@pytest.mark.also_on(9, plant="finalizer")
+@pytest.mark.also_on(11, plant="abandon")
+@pytest.mark.also_on(11, plant="hold-up=blocked")
 @pytest.mark.parametrize("plant", HANGS)
 def test_a_hang_live_and_in_a_core(runtime, plant, tmp_path):
     kind, threads, words = HANGS[plant]
@@ -139,7 +145,7 @@ def test_a_crash(runtime, plant, writer, tmp_path):
     dump.target.unlink()
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 @pytest.mark.parametrize("looks", [8, pytest.param(150, marks=pytest.mark.soak)])
 def test_a_healthy_process_gets_no_diagnosis(runtime, looks, tmp_path):
     with troubled(runtime, "healthy") as target:
@@ -148,7 +154,7 @@ def test_a_healthy_process_gets_no_diagnosis(runtime, looks, tmp_path):
         assert "Nothing was found" in Dump(target.pid).text("analyze")
         for _ in range(looks // 8):
             findings = taken_by_runtime(runtime, target.pid, tmp_path / "core").findings()
-            assert not [finding for finding in findings if finding["about"] == "program"]
+            assert about_the_program(findings) == []
         assert finish(target)[0] == 0
     (tmp_path / "core").unlink()
 

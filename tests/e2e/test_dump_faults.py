@@ -30,7 +30,7 @@ def test_a_core_of_gcore(runtime, tmp_path):
     dump.target.unlink()
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_a_core_without_the_heap_has_stacks(runtime, tmp_path):
     with troubled(runtime, "deadlock=monitor") as target:
         dump = taken_by_runtime(runtime, target.pid, tmp_path / "core", "--normal")
@@ -39,8 +39,7 @@ def test_a_core_without_the_heap_has_stacks(runtime, tmp_path):
     assert "missing-heap" in kinds_of(answer)
     assert "Nothing was found" not in dump.text("analyze")
     for command in COMMANDS:
-        done = dump.run(*command, status=None)
-        assert done.returncode in (0, 1) and "corrupt" not in done.stdout
+        assert "corrupt" not in dump.text(*command, status={0, 1})
     assert "cannot read the thread pool" in dump.run("threadpool", status=1).stderr
     assert "In what could be read" in dump.text("async")
 
@@ -51,8 +50,8 @@ def test_a_cut_core(copy):
     assert {"deadlock", "cut-core"} <= set(kinds_of(copy.json("analyze")))
     for left in (size * 9 // 10, size // 2, 1000):
         os.truncate(copy.target, left)
-        done = copy.run("analyze", status=None)
-        assert done.returncode in (0, 1) and "cut off" in " ".join((done.stdout + done.stderr).split())
+        done = copy.run("analyze", status={0, 1})
+        assert "cut off" in " ".join((done.stdout + done.stderr).split())
 
 
 def test_a_damaged_stack_is_marked_and_followed_further(copy):
@@ -75,15 +74,15 @@ def test_random_damage_never_crashes(copy, rounds):
         for offset, size in chance.choices(parts, k=300):
             overwrite(copy.target, offset + chance.randrange(size) // 8 * 8, chance.randbytes(8))
         for command in COMMANDS:
-            assert copy.run(*command, status=None).returncode in (0, 1)
+            copy.run(*command, status={0, 1})
 
 
 def test_a_missing_or_mismatched_runtime(whole):
     message = Dump(whole.target).run("analyze", status=1, env={"PATH": "", "HOME": "/nonexistent"}).stderr
     assert f".NET {NEWEST} (build id" in message and "--runtime" in message
-    if len(RUNTIMES) > 1:
-        other = Dump(whole.target, "--runtime", runtime_folder(RUNTIMES[0]))
-        assert f"holds .NET {RUNTIMES[0]}" in other.run("analyze", status=1).stderr
+    other = os.environ["CLRSCOPE_TEST_OLD_RUNTIME"]
+    mismatched = Dump(whole.target, "--runtime", runtime_folder(other))
+    assert f"holds .NET {other}" in mismatched.run("analyze", status=1).stderr
 
 
 def test_files_that_are_no_dump(whole, tmp_path):

@@ -7,8 +7,6 @@ import time
 import pytest
 from harness import PROBE, ROOT, clrscope, dotnet, environment, finish, ready, record, started
 
-pytestmark = pytest.mark.alone
-
 
 def refusal(*arguments, status=1, **options):
     done = clrscope(*arguments, status=status, timeout=20, **options)
@@ -126,6 +124,7 @@ def test_wrong_usage(arguments, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_export_does_not_overwrite_its_input(sample):
-    refusal("export", sample.path, "--format", "folded", "-o", sample.path, status=2)
-    assert sample.report()["samples"] > 0
+def test_export_does_not_overwrite_its_input(sample, out):
+    out.write_bytes(sample.path.read_bytes())
+    refusal("export", out, "--format", "folded", "-o", out, status=2)
+    assert out.read_bytes() == sample.path.read_bytes()

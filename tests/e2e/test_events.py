@@ -13,7 +13,8 @@ def details(path, name, text=""):
     return [event["detail"] for event in events(path, "--name", name, "--text", text)]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, attach=True)
+@pytest.mark.also_on(11, attach=False)
 @pytest.mark.parametrize("attach", [False, True])
 def test_callbacks_and_events(runtime, profile, out, attach):
     options = ["--callbacks", "--events", "Probe-Shop::4"]

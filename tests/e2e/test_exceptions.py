@@ -7,7 +7,8 @@ import pytest
 from harness import PROBE, Recording, clrscope, dotnet, weight_of
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, planted="record")
+@pytest.mark.also_on(9, 11, planted="run")
 def test_every_throw_with_its_catcher(planted):
     recording, _ = planted("exceptions", "--exceptions")
     report = recording.report()
@@ -34,10 +35,11 @@ def test_every_throw_with_its_catcher(planted):
 def test_messages_can_be_left_out(planted):
     recording, _ = planted("exceptions", "--exceptions", "--no-messages")
     report = recording.report()
-    assert report["total"] == 38 and not any(site["messages"] for site in report["sites"])
+    assert sum(site["total"] for site in report["sites"]) == report["total"] == 38
+    assert not any(site["messages"] for site in report["sites"])
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, planted="run")
 def test_a_storm_has_true_totals(planted):
     recording, truth = planted("storm", "--all")
     assert recording.report()["findings"][0]["kind"] == "exception-storm"

@@ -3,12 +3,12 @@ import collections
 import importlib
 import json
 import re
-import shutil
 from pathlib import Path
 
+import jsonschema
 import pytest
-from conftest import RUNTIMES
-from harness import BUILD, PROBE, Recording, clrscope, dotnet, environment, output_of, started, wait_until
+from harness import BUILD, Recording, clrscope, environment, output_of, started, wait_until
+from stored import stored
 
 CONSUMERS = BUILD / "consumers"
 NODE = CONSUMERS / "node/bin/node"
@@ -18,10 +18,6 @@ PERFETTO = next(CONSUMERS.glob("files/**/web_dist/v*/engine_bundle.js"), CONSUME
 OTLP = next(CONSUMERS.glob("files/**/opentelemetry/proto/profiles"), CONSUMERS / "absent")
 
 
-def needs(*paths):
-    return pytest.mark.skipif(not all(path.exists() for path in paths), reason="this consumer is not installed")
-
-
 class Case:
     def __init__(self, recording, metric, function, folder):
         self.recording, self.function, self.folder = recording, function, folder
@@ -29,7 +25,7 @@ class Case:
         self.report = recording.report(*self.options)
         self.total = self.report["total"]
         self.part = recording.functions(*self.options)[function]["total"]
-        assert 0 < self.part < self.total or metric == "alloc"
+        assert 0 < self.part < self.total
 
     def export(self, form):
         clrscope("export", self.recording.path, "--format", form, "-o", self.folder / form, *self.options)
@@ -37,14 +33,11 @@ class Case:
 
 
 @pytest.fixture(scope="module", params=["cpu", "wall", "alloc", "exceptions"])
-def case(request, sample, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    if request.param in ("cpu", "wall"):
-        return Case(sample, request.param, "Probe.Names.Fetch", folder)
-    workload, function = {"alloc": (["collections"], "Probe.Collections.Run"),
-                          "exceptions": (["planted", "exceptions"], "Probe.Thrown.Throws")}[request.param]
-    clrscope("run", f"--{request.param}", "--gc", "-o", folder / "own", "--", dotnet(RUNTIMES[-1]), PROBE, *workload)
-    return Case(Recording(folder / "own"), request.param, function, folder)
+def case(request, tmp_path_factory):
+    name, function = {"cpu": ("names", "Probe.Names.Fetch"), "wall": ("names", "Probe.Names.Fetch"),
+                      "alloc": ("warehouse", "Warehouse.Dispatcher.PrintLabel"),
+                      "exceptions": ("exceptions", "Probe.Thrown.Throws")}[request.param]
+    return Case(stored(name), request.param, function, tmp_path_factory.mktemp(request.param))
 
 
 @pytest.mark.parametrize("form", ["folded", "pprof", "speedscope"])
@@ -61,7 +54,6 @@ def test_it_reads_back(case, form):
     assert plain(back.stacks(*case.options)) == plain(case.recording.stacks(*case.options))
 
 
-@pytest.mark.skipif(not shutil.which("go"), reason="Go's pprof is not installed")
 def test_pprof(case):
     unit = {"nanoseconds": "ns", "bytes": "B", "count": ""}[case.report["unit"]]
     text = output_of("go", "tool", "pprof", "-top", "-symbolize=none", "-nodefraction=0", f"-unit={unit or 'minimum'}",
@@ -71,9 +63,8 @@ def test_pprof(case):
     assert row.split()[3] == f"{case.part}{unit}"
 
 
-@needs(SPEEDSCOPE)
+@pytest.mark.needs(SPEEDSCOPE)
 def test_speedscope(case):
-    jsonschema = pytest.importorskip("jsonschema")
     data = json.loads(case.export("speedscope").read_text())
     jsonschema.validate(data, json.loads((SPEEDSCOPE / "file-format-schema.json").read_text()))
     names = [frame["name"] for frame in data["shared"]["frames"]]
@@ -82,7 +73,7 @@ def test_speedscope(case):
     assert sum(weight for stack, weight in rows if case.function in (names[at] for at in stack)) == case.part
 
 
-@needs(NODE, FIREFOX)
+@pytest.mark.needs(NODE, FIREFOX)
 def test_firefox(case):
     variables = environment(PROFILER_CLI_SESSION_DIR=case.folder)
 
@@ -102,7 +93,7 @@ def test_firefox(case):
         case.part, rel=1e-5)
 
 
-@needs(NODE, PERFETTO)
+@pytest.mark.needs(NODE, PERFETTO)
 def test_perfetto(case):
     if case.report["unit"] == "nanoseconds":
         queries = ["SELECT sum(dur) FROM slice WHERE depth = 0 AND name NOT LIKE '[gc] gen%'",
@@ -122,9 +113,8 @@ def test_perfetto(case):
     assert json.loads(results.splitlines()[-1]) == ["none", str(case.total), str(case.part)]
 
 
-@needs(OTLP)
+@pytest.mark.needs(OTLP)
 def test_otlp(case, monkeypatch):
-    pytest.importorskip("google.protobuf")
     monkeypatch.syspath_prepend(OTLP.parents[2])
     service = importlib.import_module("opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2")
     request = service.ExportProfilesServiceRequest.FromString(case.export("otlp").read_bytes())

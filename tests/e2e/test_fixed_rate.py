@@ -18,7 +18,7 @@ def worst_error(recording):
     return max(abs(shown[name] / max(sum(shown.values()), 1) - truth[name] / sum(truth.values())) for name in truth)
 
 
-@pytest.mark.parametrize("hertz", [50, 250])
+@pytest.mark.parametrize("hertz", [pytest.param(50, marks=pytest.mark.slow), 250])
 def test_the_default_samples_off_the_tick(profile, hertz):
     recording = profile("fixedrate", hertz, 3)
     report = recording.report()
@@ -29,7 +29,7 @@ def test_the_default_samples_off_the_tick(profile, hertz):
     assert "in-step-with-tick" not in kinds_of(report)
 
 
-@pytest.mark.parametrize("hertz", [50, 125, 250])
+@pytest.mark.parametrize("hertz", [50, *(pytest.param(each, marks=pytest.mark.slow) for each in (125, 250))])
 def test_without_perf_events_the_interval_covers_the_truth(profile, hertz):
     recording = profile("fixedrate", hertz, 3, prefix=FILTERED)
     report = recording.report()

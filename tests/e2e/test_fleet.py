@@ -14,7 +14,7 @@ from harness import Recording, clrscope, dotnet, environment, kinds_of
 from pages import page_of
 from watching import busy, refill, summed, watching
 
-pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="ClickHouse is not installed")
+pytestmark = pytest.mark.needs(PROGRAM)
 ODD = "it's 100%_\\[a]\n<b>é"
 
 
@@ -44,7 +44,9 @@ def resend(sent, folder, url, **launch):
 
 
 def assert_has_all(url, watch):
-    for metric in watch.window.report()["recording"]["metrics"]:
+    report = watch.window.report()
+    assert report["total"] > 0
+    for metric in report["recording"]["metrics"]:
         assert summed(Recording(url).stacks("--metric", metric)) == summed(watch.window.stacks("--metric", metric))
 
 
@@ -152,8 +154,7 @@ def test_an_outage_and_a_kill(pair, newest, tmp_path):
             watch.wait_for_segments(2)
             server.kill()
             watch.wait_for("cannot send")
-            watch.process.kill()
-            watch.process.wait()
+            watch.kill()
         with watching(folder, target.pid, "--clickhouse", server.url) as watch:
             watch.wait_for("cannot send")
             server.start()

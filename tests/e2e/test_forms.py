@@ -1,14 +1,17 @@
 """Programs that are published self-contained, as a single file, with ReadyToRun or with NativeAOT."""
 import json
+import re
 import subprocess
 
 import pytest
 from dumps import Dump
-from harness import ROOT, Recording, clrscope, environment, finish, ready, record, weight_of
+from harness import BUILD, ROOT, Recording, clrscope, environment, finish, lacking, ready, record, weight_of
 from heaps import Heap, snapshot
 from watching import checks_of
 
 SINGLE, READY = "PublishSingleFile=true", "PublishReadyToRun=true"
+# Otherwise each commit makes it compile again.
+WITHOUT_COMMIT = "EnableSourceControlManagerQueries=false"
 # The last takes minutes: it compiles the whole framework into one image.
 FORMS = {"self-contained": [READY], "single-file": [SINGLE], "aot": ["PublishAot=true"], "composite": [SINGLE, READY]}
 WORK = ("Deployed.Program.Work", "Deployed.Program.Spin")
@@ -16,13 +19,15 @@ WORK = ("Deployed.Program.Work", "Deployed.Program.Spin")
 PRECOMPILED = environment(DOTNET_TieredCompilation=0)
 
 
-def published(form, folder):
-    properties = [f"-property:{each}" for each in [*FORMS[form], f"ArtifactsPath={folder}/work"]]
+def published(form):
+    """Into the build folder, so that only the first run compiles it."""
+    folder = BUILD / "published" / form
+    properties = [f"-property:{each}" for each in [*FORMS[form], f"ArtifactsPath={folder}/work", WITHOUT_COMMIT]]
     done = subprocess.run(["dotnet", "publish", ROOT / "tests/programs/Deployed", "--runtime", "linux-x64",
                            "--self-contained",
                            "--output", folder, "--disable-build-servers", *properties], capture_output=True, text=True)
-    if "error NU1" in done.stdout:
-        pytest.skip(f"the packages for {form} could not be installed")
+    if re.search("error NU1(101|102|301)", done.stdout):
+        lacking(f"the packages for {form} could not be downloaded")
     assert done.returncode == 0, done.stdout
     return folder / "Deployed"
 
@@ -36,9 +41,9 @@ def check_profile(recording):
     assert lines[heaviest["line"] - 1].endswith("// the call")
 
 
-@pytest.mark.parametrize("form", ["self-contained", "single-file", pytest.param("composite", marks=pytest.mark.soak)])
+@pytest.mark.parametrize("form", ["self-contained", "single-file", pytest.param("composite", marks=pytest.mark.slow)])
 def test_all_works(form, tmp_path, out):
-    program = published(form, tmp_path)
+    program = published(form)
     clrscope("run", "-o", out, "--", program, env=PRECOMPILED)
     check_profile(Recording(out))
     with ready(program, env=PRECOMPILED) as target:
@@ -56,8 +61,8 @@ def test_all_works(form, tmp_path, out):
         assert finish(target)[0] == 0
 
 
-def test_native_aot_gets_a_clear_message(tmp_path, out):
-    program = published("aot", tmp_path)
+def test_native_aot_gets_a_clear_message(out):
+    program = published("aot")
     assert "NativeAOT" in clrscope("run", "-o", out, "--", program, status=125).stderr
     with ready(program) as target:
         assert [row["status"] for row in json.loads(clrscope("ps", "--json").stdout)

@@ -46,7 +46,10 @@ def test_a_bug_is_caught(kind, runtime):
     check_caught(kind, runtime)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, kind="stale-write")
+@pytest.mark.also_on(9, kind="delegate")
+@pytest.mark.also_on(11, kind="overrun-by-one")
+@pytest.mark.also_on(11, kind="keep-alive")
 @pytest.mark.parametrize("runs", [1, pytest.param(20, marks=pytest.mark.soak)])
 @pytest.mark.parametrize("kind", OF_EACH_SORT)
 def test_it_is_caught_every_time(kind, runs, runtime):
@@ -62,7 +65,7 @@ def test_so_are_its_variants(kind, runtime):
         check_caught(kind, runtime)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_the_same_done_right_raises_no_alarm(runtime):
     done = gc_run("check", runtime, "bug", "none", options=["--verify"])
     assert done.stdout == "passed\n" and len(done.stderr.splitlines()) == 1
@@ -84,7 +87,7 @@ def test_verify_finds_a_forged_reference(mode, runtime):
     assert "offset 8 of a Collected.Account" in done.stderr and "holds 0x12345678" in unwrapped(done.stderr)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_an_unhandled_exception_is_no_memory_bug(runtime):
     done = gc_run("check", runtime, "bug", "throw", status=ABORTED)
     assert "InvalidOperationException: planted" in done.stderr and "The stack of" not in done.stderr

@@ -12,7 +12,9 @@ from harness import (BUILD, CLRSCOPE, COLLECTED, TROUBLES, Recording, ask, child
                      ready, recording_of)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, mode="collect")
+@pytest.mark.also_on(9, mode="none")
+@pytest.mark.also_on(11, mode="check")
 @pytest.mark.parametrize("mode", ["collect", "check", "none"])
 def test_it_confirms_the_collector_and_passes_the_status_on(mode, runtime):
     done = gc_run(mode, runtime, "exit", 7, status=7)
@@ -40,7 +42,7 @@ def test_a_command_without_dotnet():
     assert "cannot start" in clrscope("gc-run", "--", "/no/such/program", status=125).stderr
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_a_silent_fall_back_to_the_stock_collector_is_a_failure(runtime):
     done = clrscope("gc-run", "--", "env", "-u", "DOTNET_GCName", "-u", "DOTNET_GCPath", dotnet(runtime), COLLECTED,
                     "exit", 0, status=125)
@@ -62,7 +64,7 @@ def test_wrong_usage(options, text):
     assert text in clrscope("gc-run", *options, "--", "true", status=2).stderr
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_from_a_folder_with_a_space(runtime, tmp_path):
     folder = tmp_path / "my tools"
     folder.mkdir()

@@ -1,6 +1,5 @@
 """Programs do on the collector what they do on the stock one, and System.GC tells the truth."""
 import json
-import os
 import re
 import statistics
 import subprocess
@@ -10,14 +9,15 @@ from pathlib import Path
 import pytest
 from collector import collections_of, gc_run, on_stock, result_of
 from compiler import compile_command
-from harness import (BUILD, CLRSCOPE, COLLECTED, WEB, ask, children_of, clrscope, dotnet, environment, finish, ready,
-                     started)
+from harness import (CLRSCOPE, COLLECTED, GCDUMP_PEER, SOAK_SECONDS, WEB, ask, children_of, clrscope, dotnet,
+                     environment, finish, ready, started)
 
 collecting = pytest.mark.parametrize("mode", ["collect", "check"])
 
 
 @collecting
-@pytest.mark.smoke
+@pytest.mark.also_on(8, mode="collect")
+@pytest.mark.also_on(11, mode="check")
 @pytest.mark.parametrize("group", ["lifetimes", "shapes"])
 def test_objects_live_and_die_as_on_the_stock_collector(mode, runtime, group):
     stock = json.loads(on_stock(runtime, group, env=environment(DOTNET_TieredCompilation=0)))
@@ -26,7 +26,7 @@ def test_objects_live_and_die_as_on_the_stock_collector(mode, runtime, group):
 
 
 @collecting
-@pytest.mark.smoke
+@pytest.mark.also_on(9, 11, mode="collect")
 def test_collectible_assemblies(mode, runtime):
     assert result_of(mode, runtime, "plugins", 3, options=["--verify"]) == {"held": 3, "unloaded": 3, "counted": 9}
 
@@ -42,7 +42,8 @@ def test_threads_rewire_graphs(mode, options, rounds, runtime):
 
 
 @collecting
-@pytest.mark.smoke
+@pytest.mark.also_on(8, mode="check")
+@pytest.mark.also_on(9, mode="collect")
 def test_the_numbers_of_system_gc(mode, runtime):
     moves = mode == "check"
     done = gc_run(mode, runtime, "api", options=["--heap-limit", "300MB", "--interval", "1GB", *["--no-timer"] * moves],
@@ -91,20 +92,18 @@ def test_the_limit_ends_in_an_exception_that_can_be_survived(mode, size, least, 
 
 
 def test_none_obeys_the_stock_collectors_limit(runtime):
-    done = gc_run("none", runtime, "hoard", 200_000, status=None,
-                  env=environment(DOTNET_GCHeapHardLimit=f"{50_000_000:x}"))
-    assert 38 <= done.returncode <= 42, done.stderr
+    """The program's status is the megabytes that it has got."""
+    gc_run("none", runtime, "hoard", 200_000, status=set(range(38, 43)),
+           env=environment(DOTNET_GCHeapHardLimit=f"{50_000_000:x}"))
 
 
 @collecting
+@pytest.mark.needs(GCDUMP_PEER)
 def test_dotnet_gcdump_walks_the_heap(mode, newest, tmp_path):
-    tool = BUILD / "tools/dotnet-gcdump"
-    if not tool.exists():
-        pytest.skip("dotnet-gcdump is not installed")
     quiet = ["--no-timer", "--interval", "1GB"] * (mode == "check")
     with ready(CLRSCOPE, "gc-run", "--mode", mode, *quiet, "--", newest, COLLECTED, "wait", 12_345) as run:
         assert ask(run)
-        subprocess.run([tool, "collect", "-p", str(children_of(run.pid)[0]), "-o", tmp_path / "own.gcdump"],
+        subprocess.run([GCDUMP_PEER, "collect", "-p", str(children_of(run.pid)[0]), "-o", tmp_path / "own.gcdump"],
                        check=True, capture_output=True, timeout=60)
         assert finish(run)[0] == 0
     stats = json.loads(clrscope("heap", "stats", tmp_path / "own.gcdump", "--reachable", "--json").stdout)
@@ -155,9 +154,8 @@ def test_a_service_under_load(mode, runtime):
 @pytest.mark.one_runtime
 def test_a_service_keeps_steady_memory(mode, runtime):
     """Check mode gets few addresses, so that it uses them again and again."""
-    seconds = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
     few = environment(DOTNET_GCRegionRange=f"{8 << 30:x}") if mode == "check" else None
-    sizes, messages = serve_under_load(mode, runtime, seconds, env=few)
+    sizes, messages = serve_under_load(mode, runtime, SOAK_SECONDS, env=few)
     quarters = [statistics.median(sizes[len(sizes) * part // 4:len(sizes) * (part + 1) // 4]) for part in range(4)]
     print(quarters, messages)
     assert quarters[3] < 1.1 * quarters[1]

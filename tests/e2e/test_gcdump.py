@@ -1,33 +1,29 @@
 """Heap graphs from dotnet-gcdump and PerfView, and for them."""
 import collections
 import re
-import subprocess
 import zipfile
 from xml.etree import ElementTree
 
 import pytest
-from harness import BUILD, OUTSIDE, clrscope, kinds_of
+from harness import GCDUMP_PEER, OUTSIDE, clrscope, kinds_of, output_of
 from heaps import Heap, planted, snapshot
-
-GCDUMP = BUILD / "tools/dotnet-gcdump"
-needs_peer = pytest.mark.skipif(not GCDUMP.exists(), reason="dotnet-gcdump is not installed")
 
 
 def peer_report(path):
     """The bytes, and the objects by type."""
-    text = subprocess.run([GCDUMP, "report", path], capture_output=True, text=True, check=True).stdout.replace(",", "")
+    text = output_of(GCDUMP_PEER, "report", path).replace(",", "")
     counts = collections.Counter()
     for count, name in re.findall(r"^ +\d+ +(\d+)  (\S+)", text, re.MULTILINE):
         counts[name] += int(count)
     return int(re.search(r"(\d+) +GC Heap bytes", text)[1]), counts
 
 
-@needs_peer
-@pytest.mark.smoke
+@pytest.mark.needs(GCDUMP_PEER)
+@pytest.mark.also_on(8)
 def test_a_gcdump_is_read(runtime, tmp_path):
     path = tmp_path / "own.gcdump"
     with planted(runtime, "roots") as target:
-        subprocess.run([GCDUMP, "collect", "-p", str(target.pid), "-o", path], capture_output=True, check=True)
+        output_of(GCDUMP_PEER, "collect", "-p", target.pid, "-o", path)
     heap = Heap(path)
     types = heap.types()
     size, counts = peer_report(path)
@@ -49,7 +45,7 @@ def test_a_gcdump_is_read(runtime, tmp_path):
     assert "is cut off" in heap.run("stats", status=1).stderr
 
 
-@needs_peer
+@pytest.mark.needs(GCDUMP_PEER)
 def test_a_heap_is_exported(runtime, tmp_path):
     with planted(runtime, "roots") as target:
         heap = snapshot(target.pid, tmp_path / "heap")

@@ -70,7 +70,7 @@ def test_retained_sizes(plain):
     assert alone["retained"] == ORDER_SIZE + payload_size(999)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_fields_and_roots_by_name(runtime, tmp_path):
     with planted(runtime, "store", "roots") as target:
         heap = snapshot(target.pid, tmp_path / "heap", "--values")
@@ -176,7 +176,7 @@ def test_a_hostile_string_stays_whole(store):
     assert ("\x1b[2J\0😀 '); DROP\n1",) in store.sql("select text(address) from objects where length < 30")
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_each_planted_leak_is_found(runtime, tmp_path):
     with planted(runtime, "leaks") as target:
         heap = snapshot(target.pid, tmp_path / "heap")

@@ -66,14 +66,14 @@ def test_a_cut_core(copy):
     assert "cut off after" in copy.text("stats")
     for left in (size * 9 // 10, size // 2, size // 100, 1000, 20):
         os.truncate(copy.target, left)
-        done = copy.run("stats", "--retained", status=None)
-        assert done.returncode in (0, 1) and "cut off" in " ".join((done.stdout + done.stderr).split())
+        done = copy.run("stats", "--retained", status={0, 1})
+        assert "cut off" in " ".join((done.stdout + done.stderr).split())
 
 
 def test_a_core_without_the_heap(runtime, tmp_path):
     with planted(runtime, "store", "roots") as target:
-        done = core(runtime, target.pid, tmp_path / "core", "--normal").run("stats", status=None)
-    assert done.returncode in (0, 1) and "--withheap" in done.stdout + done.stderr
+        done = core(runtime, target.pid, tmp_path / "core", "--normal").run("stats", status={0, 1})
+    assert "--withheap" in done.stdout + done.stderr
     assert "corrupt" not in done.stdout
 
 
@@ -96,7 +96,7 @@ def test_random_damage_never_crashes(copy, rounds):
         for offset, size in chance.choices(parts, k=300):
             overwrite(copy.target, offset + chance.randrange(size) // 8 * 8, chance.randbytes(8))
         for command in (["stats", "--retained"], ["inspect", "*"]):
-            assert copy.run(*command, status=None).returncode in (0, 1)
+            copy.run(*command, status={0, 1})
 
 
 def test_code_is_never_loaded_on_the_word_of_a_dump(whole, tmp_path):
@@ -104,8 +104,8 @@ def test_code_is_never_loaded_on_the_word_of_a_dump(whole, tmp_path):
     message = alone.run("stats", status=1, env=NO_RUNTIMES).stderr
     assert f".NET {NEWEST} (build id" in message and str(runtime_folder(NEWEST)) in message and "--runtime" in message
     assert alone.json("stats", env={**NO_RUNTIMES, "DOTNET_ROOT": str(dotnet(NEWEST).parent)})["objects"] > 50_000
-    other = alone.run("stats", "--runtime", runtime_folder(RUNTIMES[0]), status=1 if len(RUNTIMES) > 1 else 0)
-    assert len(RUNTIMES) == 1 or f"holds .NET {RUNTIMES[0]}" in other.stderr
+    other = os.environ["CLRSCOPE_TEST_OLD_RUNTIME"]
+    assert f"holds .NET {other}" in alone.run("stats", "--runtime", runtime_folder(other), status=1).stderr
     assert "has no libmscordaccore.so" in alone.run("stats", "--runtime", tmp_path, status=1).stderr
     shutil.copy(runtime_folder(NEWEST) / "libcoreclr.so", tmp_path)
     shutil.copy(runtime_folder(NEWEST) / "libclrjit.so", tmp_path / "libmscordaccore.so")
@@ -154,7 +154,7 @@ def test_files_that_are_no_heap(whole, sample, tmp_path):
     assert good.read_bytes() == data
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, method="fork")
 @pytest.mark.parametrize("method", ["fork", "stop"])
 def test_killing_clrscope_at_any_moment_leaves_nothing(runtime, method, tmp_path):
     with planted(runtime, "roots", "forest=2000000") as target:
@@ -233,7 +233,7 @@ def test_without_diagnostics_or_when_stopped(runtime, tmp_path):
         assert finish(target)[0] == 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_beside_a_recording_and_another_profiler(runtime, out):
     with planted(runtime, "roots", "collecting=compacting", **MAIN_PROFILER) as target:
         with recording_of(target.pid, out, "--all", "--nativemem"):
@@ -244,15 +244,15 @@ def test_beside_a_recording_and_another_profiler(runtime, out):
 
 @pytest.mark.parametrize("seconds", [3, pytest.param(30, marks=pytest.mark.soak)])
 def test_under_churn(runtime, seconds):
-    with started(dotnet(runtime), PROBE, "churn", seconds) as target:
-        wait_until(lambda: "libclrjit" in Path(f"/proc/{target.pid}/maps").read_text())
-        time.sleep(0.3)
-        verdicts = []
+    with ready(dotnet(runtime), PROBE, "churn", 0) as target:
+        end, heap, verdicts = time.monotonic() + seconds, Heap(target.pid, "--method", "fork"), []
+        while time.monotonic() < end or len(verdicts) < 2:
+            verdicts.append(heap.text("verify"))
+        target.stdin.close()
         while target.poll() is None:
-            done = Heap(target.pid, "--method", "fork").run("verify", status=None)
-            verdicts += [done.stdout] if done.stdout else []
+            verdicts += filter(None, [heap.text("verify", status={0, 1})])  # it may end at any moment
         assert target.returncode == 42
-    assert len(verdicts) > 1 and all("No corruption" in text and "\n! " not in text for text in verdicts), verdicts
+    assert all("No corruption" in text and "\n! " not in text for text in verdicts), verdicts
 
 
 @pytest.mark.root

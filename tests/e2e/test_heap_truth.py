@@ -6,11 +6,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, HEAP_ORACLE, HEAPS, ask, dotnet, finish, ready
+from harness import DUMP_PEER, HEAPS, HEAP_ORACLE, ask, dotnet, finish, ready, wait_until
 from heaps import BUSY, COLLECTORS, HELD, Heap, core, planted, runtime_folder, snapshot
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, collector="server")
+@pytest.mark.also_on(9, collector="server-segments")
+@pytest.mark.also_on(11, collector="workstation")
 @pytest.mark.parametrize("collector", COLLECTORS)
 def test_the_live_set_is_the_planted_one(runtime, collector, tmp_path):
     with planted(runtime, "store", "roots", "garbage", collector=collector) as target:
@@ -31,16 +33,17 @@ def test_the_live_set_is_the_planted_one(runtime, collector, tmp_path):
         assert finish(target)[0] == 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11)
 def test_nothing_that_survives_a_collection_is_dead(runtime):
     """The collector is the oracle for the runtime's own roots, which no test can plant."""
     with planted(runtime, "store", "roots", "collect", "collect", "collect", collector="server") as target:
-        dead = Heap(target.pid).sql("select distinct type from objects where generation in (2, 3, 4) and not reachable")
+        old = Heap(target.pid).sql("select distinct type, reachable from objects where generation in (2, 3, 4)")
+    assert ("Shop.Order", 1) in old
     # That one finalizes itself again and again.
-    assert set(dead) <= {("System.Gen2GcCallback",)}
+    assert {name for name, reachable in old if not reachable} <= {"System.Gen2GcCallback"}
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9, kind="background")
 @pytest.mark.parametrize("kind, collector", [("compacting", "server"), ("background", "workstation")])
 def test_under_constant_collections(runtime, kind, collector):
     with planted(runtime, "store", "roots", "busy", f"collecting={kind}", collector=collector) as target:
@@ -69,10 +72,14 @@ def test_while_contexts_unload(runtime):
         assert finish(target)[0] == 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, collector="segments")
+@pytest.mark.also_on(11, collector="server")
 @pytest.mark.parametrize("collector", ["server", "segments"])
 def test_counts_and_sizes_equal_those_of_clrmd(runtime, newest, collector, tmp_path):
     with planted(runtime, "store", "roots", "garbage", "forest=100000", collector=collector) as target:
+        # ClrMD fails on an object that is only half made, and the program allocates until it sleeps in its read.
+        ask(target)
+        wait_until(lambda: Path(f"/proc/{target.pid}/stat").read_text().rsplit(")", 1)[1].split()[0] == "S")
         heap = core(runtime, target.pid, tmp_path / "core")
     theirs = json.loads(subprocess.run([newest, HEAP_ORACLE, heap.target], capture_output=True, check=True).stdout)
     ours = heap.json("stats")
@@ -97,7 +104,7 @@ def test_a_core_of_gcore(runtime, tmp_path):
     check_core(Heap(tmp_path / f"core.{target.pid}", "--runtime", runtime_folder(runtime)))
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_a_core_of_the_kernel(runtime, tmp_path):
     hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
     if not Path("/proc/sys/kernel/core_pattern").read_text().startswith("core") or hard != resource.RLIM_INFINITY:
@@ -109,11 +116,9 @@ def test_a_core_of_the_kernel(runtime, tmp_path):
 
 
 @pytest.mark.one_runtime
+@pytest.mark.needs(DUMP_PEER)
 def test_a_core_of_dotnet_dump(runtime, tmp_path):
-    peer = BUILD / "tools/dotnet-dump"
-    if not peer.exists():
-        pytest.skip("dotnet-dump is not installed")
     with planted(runtime, "store", "roots") as target:
-        subprocess.run([peer, "collect", "-p", str(target.pid), "--type", "Heap", "-o", tmp_path / "core"], check=True,
-                       capture_output=True)
+        subprocess.run([DUMP_PEER, "collect", "-p", str(target.pid), "--type", "Heap", "-o", tmp_path / "core"],
+                       check=True, capture_output=True)
     check_core(Heap(tmp_path / "core", "--runtime", runtime_folder(runtime)))

@@ -17,7 +17,7 @@ def variables_of_a_child(process):
     return {name: value for name, value in (entry.split("=", 1) for entry in entries) if name != "PWD"}
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, end="killed")
 @pytest.mark.parametrize("end", ["killed", "done"])
 def test_children_after_the_recording_have_the_variables_from_before_it(runtime, end, out):
     # The shell ends at a signal, and the program outlives it.
@@ -33,7 +33,7 @@ def test_children_after_the_recording_have_the_variables_from_before_it(runtime,
         finish(run)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_a_program_that_starts_after_the_recording_is_left_alone(runtime, out):
     done = clrscope("run", "-o", out, "--calls", "Nothing*", "--", "env", "-0", env=OWN, status=125)
     stale = dict(entry.split("=", 1) for entry in done.stdout.rstrip("\0").split("\0"))

@@ -17,7 +17,8 @@ def blamed_line(finding):
     return SOURCE[int(re.search(r"\(Retention.cs:(\d+)\)", finding["message"])[1]) - 1]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, options=[], server_gc=0)
+@pytest.mark.also_on(11, server_gc=1)
 @pytest.mark.parametrize("options, server_gc", [([], 0), ([], 1), (["--alloc-exact"], 0)], ids=str)
 def test_generation_at_death(profile, options, server_gc):
     recording = profile("generations", options=["--live", *options], env=environment(DOTNET_gcServer=server_gc))
@@ -49,7 +50,7 @@ def test_large_garbage_is_never_called_alive(profile, server_gc):
         assert weight_of(stacks, "Probe.Retention.ChurnLarge") < 2e6
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_a_leak_is_the_first_finding(profile):
     recording = profile("retention", "leak", 2.5, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
     for metric in ("live", "gc"):
@@ -64,7 +65,7 @@ def test_a_leak_is_the_first_finding(profile):
     assert recording.report("--to", "1.2s")["total"] < 0.7 * report["total"]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, fault="leak")
 @pytest.mark.parametrize("fault, kinds", [("leak", ["leak-suspect"]), ("queue", [])])
 def test_leaks_after_an_attach(runtime, out, fault, kinds):
     with ready(dotnet(runtime), PROBE, "retention", fault, 0, env=environment(**SMALL_GEN0)) as target:
@@ -98,7 +99,7 @@ def test_without_a_collection_nothing_is_called_alive(profile):
     assert kinds_of(report) == ["too-few-collections"]
 
 
-@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+@pytest.mark.needs(PEER)
 def test_handles_are_given_back(runtime, out):
     def handles():
         trace = out.with_suffix(".nettrace")

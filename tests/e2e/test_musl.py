@@ -13,7 +13,6 @@ from harness import HEAPS, PROBE, Recording, clrscope, dotnet, ready
 from heaps import Heap, core, snapshot
 from watching import checks_of
 
-pytestmark = pytest.mark.alone
 MUSL = os.environ["MUSL_RUNTIME"]
 
 

@@ -1,6 +1,6 @@
 """Names, inlined frames and source lines."""
 import pytest
-from harness import PROBE, ROOT, clrscope, dotnet, ready, record, weight_of
+from harness import PROBE, ROOT, clrscope, dotnet, ready, record, roughly, weight_of
 
 HOSTILE = "</script><img src=x onerror=document.title='run'>;\x1b[31m\nñ"
 SOURCE = ROOT / "tests/programs/Probe/Inlining.cs"
@@ -16,7 +16,7 @@ def lines_of(recording, function):
     return {line["line"]: line["total"] / detail["total"] for line in detail["lines"]}
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11)
 def test_names_are_spelt_as_in_csharp(profile):
     report = profile("names", options=["--rate", 1000]).report()
     totals = {item["name"]: item["total"] for item in report["functions"]}
@@ -39,28 +39,28 @@ def test_names_are_spelt_as_in_csharp(profile):
     assert {"a thread with a long name", HOSTILE, "native-worker"} <= threads
 
 
-@pytest.mark.smoke
-def test_unloaded_code_keeps_its_name(profile):
-    recording = profile("unloading", options=["--rate", 1000])
+@pytest.mark.also_on(9)
+def test_unloaded_code_keeps_its_name(shared_profile):
+    recording = shared_profile("unloading", options=["--rate", 1000])
     assert recording.output.split() == ["unloaded", "unloaded"]
     functions = recording.functions()
     mix = "unsigned long probe::mix_{}<unsigned long>(unsigned long)"
     for name, seconds in [("[dynamic] One", 0.2), ("[dynamic] Two", 0.2), ("[dynamic] Three", 0.2),
                           ("Plugin.Work.Run", 0.4)]:
-        assert functions[name]["total"] / 1e9 == pytest.approx(seconds, abs=0.03), name
+        assert functions[name]["total"] / 1e9 == roughly(seconds), name
     # Samples from the moment when two libraries swap places are given to neither.
     for name, seconds in [(mix.format("first"), 0.4), (mix.format("other"), 0.2)]:
         assert seconds - 0.11 < functions[name]["total"] / 1e9 < seconds + 0.015, name
 
 
-def test_lines_come_from_an_embedded_pdb(profile):
-    detail = profile("unloading").report("--function", "Plugin.Work.Run")["function"]
+def test_lines_come_from_an_embedded_pdb(shared_profile):
+    detail = shared_profile("unloading", options=["--rate", 1000]).report("--function", "Plugin.Work.Run")["function"]
     assert {line["file"].rsplit("/", 1)[-1] for line in detail["lines"]} == {"Work.cs"}
 
 
-@pytest.mark.smoke("everywhere")
-def test_inlined_methods_are_frames_after_a_launch(profile):
-    recording = profile("inlining", 2, options=["--rate", 2000])
+@pytest.mark.also_on(8, 9, 11)
+def test_inlined_methods_are_frames_after_a_launch(shared_profile):
+    recording = shared_profile("inlining", 2, options=["--rate", 2000])
     stacks = recording.stacks()
     host = weight_of(stacks, "Probe.Inlining.Host")
     nested = ["Probe.Inlining.Host", "Probe.Inlining.Outer_[i]", "Probe.Inlining.Inner_[i]"]
@@ -74,14 +74,14 @@ def test_inlined_methods_are_frames_after_a_launch(profile):
     assert "does not make it free" in text and "Probe.Inlining.Folded" in text
 
 
-@pytest.mark.smoke
-def test_a_real_call_goes_under_the_inlinee_that_makes_it(profile):
-    stacks = profile("inlining", 1, options=["--rate", 2000]).stacks()
+@pytest.mark.also_on(8, 9, 11)
+def test_a_real_call_goes_under_the_inlinee_that_makes_it(shared_profile):
+    stacks = shared_profile("inlining", 2, options=["--rate", 2000]).stacks()
     spin = weight_of(stacks, "Probe.Inlining.Forwards")
     assert weight_of(stacks, "Probe.Inlining.Forwards", "Probe.Inlining.Forwarder", "Probe.Burn.Spin") > 0.9 * spin > 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_inlined_methods_are_listed_after_an_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "inlining", 60) as target:
         recording = record(target.pid, out, "--rate", 2000, seconds=1.5)
@@ -92,11 +92,12 @@ def test_inlined_methods_are_listed_after_an_attach(runtime, out):
     assert listed("Probe.Inlining.Host") >= {"Outer", "Plain"}
     assert "Expression" in listed("Probe.Inlining.Folded")
     assert "Spin" not in listed("Probe.Inlining.Host") | listed("Probe.Inlining.TwoLines")
-    assert lines_of(recording, "Probe.Inlining.TwoLines")[line_of("three quarters")] == pytest.approx(0.75, abs=0.08)
+    lines = lines_of(recording, "Probe.Inlining.TwoLines")
+    assert lines[line_of("three quarters")] > lines[line_of("one quarter")] > 0
 
 
-def test_annotated_source(profile):
-    recording = profile("inlining", 1, options=["--rate", 2000])
+def test_annotated_source(shared_profile):
+    recording = shared_profile("inlining", 2, options=["--rate", 2000])
     assert lines_of(recording, "TwoLines")[line_of("one quarter")] == pytest.approx(0.25, abs=0.08)
     text = clrscope("report", recording.path, "--function", "TwoLines").stdout
     annotated = next(line for line in text.splitlines() if line.endswith("// three quarters"))

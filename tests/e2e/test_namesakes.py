@@ -10,7 +10,7 @@ SALES, STOCK = (f"System.Collections.Generic.List<{space}.Item>" for space in ("
 COUNTS = {SALES: 300, STOCK: 500, "Plugin.Keeper (Placed.dll)": 20, "Plugin.Keeper (Plugin.dll)": 50}
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_types_in_a_heap(runtime, tmp_path):
     with ready(dotnet(runtime), PLACED, "namesakes") as target:
         before = snapshot(target.pid, tmp_path / "before")
@@ -25,7 +25,7 @@ def test_types_in_a_heap(runtime, tmp_path):
     assert [row["name"] for row in changes if "List<" in row["name"] and "Item>" in row["name"]] == [STOCK]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_types_and_methods_in_a_recording(runtime, out):
     clrscope("run", "--alloc-exact", "-o", out, "--", dotnet(runtime), PLACED, "namesakes")
     report = Recording(out).report()

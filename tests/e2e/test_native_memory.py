@@ -24,12 +24,12 @@ def check_blocks(recording):
     assert "Program.Main" in frames and frames[-2:] == ["native_leak", "operator new(unsigned long)"]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_every_way_to_allocate_and_free(profile):
     check_blocks(profile("blocks", options=["--nativemem"], input="\n\n"))
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_the_same_after_an_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "blocks") as target:
         before = import_tables(target.pid)
@@ -54,7 +54,7 @@ def import_tables(pid):
         return memory.read(end - start)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9, fault="native-leak")
 @pytest.mark.parametrize("fault, method", [("native-leak", "LeakNative"), ("library-leak", "LeakInLibrary")])
 def test_a_leak_is_the_first_finding(profile, fault, method):
     recording = profile("retention", fault, 2, options=["--nativemem", "--live"])
@@ -106,7 +106,8 @@ def memory_limit(limit):
         folder.rmdir()
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, server_gc=0)
+@pytest.mark.also_on(11, server_gc=1)
 @pytest.mark.parametrize("server_gc", [0, 1])
 def test_the_account_of_resident_memory(profile, server_gc):
     report = profile("resident", options=["--nativemem"], env=environment(DOTNET_gcServer=server_gc)).report()
@@ -117,7 +118,7 @@ def test_the_account_of_resident_memory(profile, server_gc):
     assert "malloc-retention" in kinds_of(report)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_the_account_of_an_idle_process(runtime, out):
     with ready(dotnet(runtime), PROBE, "resident") as target:
         account = record(target.pid, out, "--nativemem", seconds=0.5).report()["resident"][-1]

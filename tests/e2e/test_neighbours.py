@@ -1,6 +1,6 @@
 """Native libraries with small stacks, or with their own use for the sampling signal."""
 import pytest
-from harness import kinds_of
+from harness import kinds_of, roughly
 
 
 @pytest.mark.one_runtime
@@ -14,7 +14,7 @@ def test_a_thread_near_the_end_of_its_stack_is_left_out(profile, size, options):
 @pytest.mark.one_runtime
 def test_a_thread_that_goes_there_later_is_sampled(profile):
     recording = profile("smallstack", 128 << 10, 1500, "later")
-    assert recording.seconds("compute_with_little_stack") == pytest.approx(0.4, abs=0.06)
+    assert recording.seconds("compute_with_little_stack") == roughly(0.4)
     assert "small-stacks" not in kinds_of(recording.report())
 
 
@@ -23,10 +23,10 @@ def test_a_thread_that_reads_all_signals_gets_none_of_ours(profile):
     assert profile("sigwait").output == "-1\n"
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, way="handle")
 @pytest.mark.parametrize("way", ["handle", "ignore"])
 def test_sampling_moves_from_a_signal_that_a_library_takes(profile, way):
     recording = profile("takesignal", way, options=["--rate", 2000])
     assert recording.output == "0\n"
-    assert recording.seconds("Probe.Neighbours.After") == pytest.approx(0.8, abs=0.1)
+    assert recording.seconds("Probe.Neighbours.After") == roughly(0.8)
     assert "signal-taken" in kinds_of(recording.report())

@@ -9,7 +9,7 @@ import nettrace6
 import pytest
 from conftest import RUNTIMES
 from harness import (ORACLE, OUTSIDE, PEER, PROBE, WEB, Recording, clrscope, collections_in, dotnet, environment,
-                     kinds_of, started, weight_of)
+                     kinds_of, roughly, started, weight_of)
 
 SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:5"
 # Collections with allocation ticks, modules, methods with their IL maps, locks and exceptions.
@@ -93,7 +93,7 @@ def test_fields_of_a_trace_from_windows():
     assert "`clrscope events` lists what it has" in clrscope("report", path, status=1).stderr
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9, 11)
 def test_a_fresh_trace(runtime, tmp_path):
     path = tmp_path / "fresh.nettrace"
     trace_of(runtime, path, f"{SAMPLER},{RUNTIME},Probe-Shop:0:5", "happenings")
@@ -119,7 +119,7 @@ def test_samples_stand_for_real_time_and_have_lines(runtime, tmp_path):
     assert 2 <= main["total"] / 1e9 <= report["recording"]["duration_seconds"] + 0.01
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_collections_and_locks(runtime, tmp_path):
     own = trace_of(runtime, tmp_path / "gc.nettrace", RUNTIME, "collections")
     theirs = collections_in(own.path, dotnet(runtime))
@@ -130,7 +130,7 @@ def test_collections_and_locks(runtime, tmp_path):
 
     own = trace_of(runtime, tmp_path / "locks", RUNTIME, "planted", "monitor")
     site, truth = own.report("--metric", "locks")["sites"][0], json.loads(own.output.splitlines()[1])
-    assert (site["count"], site["total"] / 1e9) == (truth["count"], pytest.approx(truth["waited"], rel=0.05))
+    assert (site["count"], site["total"] / 1e9) == (truth["count"], roughly(truth["waited"]))
 
 
 def test_sampled_allocations_are_weighted(newest, tmp_path, out):
@@ -184,6 +184,7 @@ def test_a_cut_trace_gives_what_it_holds(trace, tmp_path):
         if name == b"EventBlock":
             path.write_bytes(data[:end - 2])
             assert held == 1 or sum(counts_of(path).values()) == held - 1
+    assert held > 1
     path.write_bytes(data[:data.index("Microsoft-Windows-DotNETRuntimeRundown".encode("utf-16-le"))])
     assert "is incomplete" in clrscope("events", path, "--count").stderr
     path.write_bytes(data[:60])
@@ -205,7 +206,7 @@ def test_missing_names_are_explained(runtime, tmp_path):
     assert "unlisted-code" not in kinds_of(report)
 
 
-@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+@pytest.mark.needs(PEER)
 def test_code_that_the_rundown_leaves_out_is_counted(newest, tmp_path):
     with started(newest, WEB) as service:
         service.stdout.readline()
@@ -218,7 +219,7 @@ def test_code_that_the_rundown_leaves_out_is_counted(newest, tmp_path):
     assert message.startswith(f"{nameless / report['total']:.1%} of the total")
 
 
-@pytest.mark.skipif(not PEER.exists(), reason="dotnet-trace is not installed")
+@pytest.mark.needs(PEER)
 def test_the_speedscope_file_of_dotnet_trace(runtime, tmp_path):
     own = trace_of(runtime, tmp_path / "own.nettrace", SAMPLER, "versions", "old")
     subprocess.run([PEER, "convert", own.path, "--format", "speedscope"], capture_output=True, check=True)

@@ -30,7 +30,7 @@ def waiting(runtime, folder, **variables):
         yield target
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, port="default")
 @pytest.mark.parametrize("port", ["default", "other"])
 def test_record_starts_a_process_that_waits_for_a_tool(runtime, port, tmp_path, out):
     variables = {"DOTNET_DefaultDiagnosticPortSuspend": 1} if port == "default" else {
@@ -119,7 +119,7 @@ def test_under_a_debugger(newest, runs, out):
         assert checks_of(target.pid, status=1)["snapshot, heap"]["works"] == "no"
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9, update="replaced")
 @pytest.mark.parametrize("update", ["deleted", "replaced"])
 def test_a_runtime_that_an_update_has_removed(runtime, update, tmp_path, out):
     installed = tmp_path / "dotnet"
@@ -140,7 +140,7 @@ def test_a_runtime_that_an_update_has_removed(runtime, update, tmp_path, out):
     shutil.rmtree(installed, ignore_errors=True)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_beside_a_main_profiler_that_has_declined(runtime, out):
     declining = environment(**MAIN_PROFILER, MAIN_PROFILER_DECLINES=1)
     clrscope("run", "--exceptions", "-o", out, "--", dotnet(runtime), PROBE, "faults", 0.1, env=declining)

@@ -32,7 +32,7 @@ def test_a_write_that_fails_leaves_the_earlier_file(command, target, sample, new
 def test_a_killed_recorder_leaves_both_files(target, out):
     out.write_text("precious")
     with started(CLRSCOPE, "record", target.pid, "-o", out, stderr=subprocess.DEVNULL):
-        wait_until(lambda: clrscope("report", out, status=None).returncode == 0)
+        wait_until(lambda: clrscope("report", out, status={0, 1}).returncode == 0)
     assert out.with_name(f"{out.name}.old").read_text() == "precious"
     assert Recording(out).report()["samples"] > 0
 

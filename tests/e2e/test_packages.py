@@ -75,7 +75,7 @@ def test_the_dotnet_tool(packages, newest, tmp_path):
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-@pytest.mark.soak
+@pytest.mark.install
 def test_an_install_from_a_git_url(newest, tmp_path):
     output_of("git", "clone", f"file://{ROOT}", tmp_path / "clone")
     output_of(tmp_path / "clone/install.sh", tmp_path / "prefix")
@@ -102,9 +102,9 @@ def test_the_man_page_has_every_option(tree):
     done = subprocess.run(["man", "--warnings", "-l", tree / "share/man/man1/clrscope.1"], capture_output=True,
                           text=True,
                           env=environment(MANWIDTH=200))
-    assert done.stderr == "" and "clrscope dump analyze" in done.stdout
-    assert all(word in done.stdout for word in clrscope("watch", "--help").stdout.split() if word.startswith("--")
-               and word != "--help")
+    assert (done.returncode, done.stderr) == (0, "") and "clrscope dump analyze" in done.stdout
+    options = {word for word in clrscope("watch", "--help").stdout.split() if word.startswith("--")} - {"--help"}
+    assert "--segment" in options and [word for word in options if word not in done.stdout] == []
 
 
 def test_the_commands_of_the_unit_and_the_manifests_are_right(tmp_path):

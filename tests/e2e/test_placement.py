@@ -41,7 +41,7 @@ def allocations(runtime, out, workload, tree):
     return Recording(out)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 @TREES
 def test_each_call_and_allocation_is_on_its_own_line(runtime, out, tree):
     recording = allocations(runtime, out, "lines", tree)
@@ -50,7 +50,7 @@ def test_each_call_and_allocation_is_on_its_own_line(runtime, out, tree):
     assert {method: lines_of(recording, f"Placed.Lines.{method}") for method in planted} == planted
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_waits_and_dump_frames_are_on_the_line_of_their_call(runtime, out):
     with ready(dotnet(runtime), PLACED, "waits") as target:
         recording = record(target.pid, out, "--wall", seconds=0.3)
@@ -69,7 +69,7 @@ def test_calls_in_a_trace_are_on_their_own_lines(runtime, tmp_path):
     assert list(lines_of(Recording(trace), "Placed.Waits.Fails", "--metric", "exceptions")) == [line_of("fails")]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_a_tail_call_leaves_its_name_or_a_mark(runtime, out):
     recording = allocations(runtime, out, "tails", 1)
     ends = {tuple(frames[-4:-1]): weight for frames, weight in recording.stacks()}
@@ -80,7 +80,8 @@ def test_a_tail_call_leaves_its_name_or_a_mark(runtime, out):
         ("Placed.Tails.Virtual", True), ("Placed.Tails.First", False)]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, tree=0)
+@pytest.mark.also_on(11, tree=1)
 @TREES
 def test_every_caller_can_call_its_callee(runtime, out, tree):
     """The start of a program runs through much precompiled code, which has inlined methods and no tree."""
@@ -92,7 +93,7 @@ def test_every_caller_can_call_its_callee(runtime, out, tree):
     assert sum(line.startswith("possible") for line in judged) > 50
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_disassembly_ends_with_the_method(runtime, tmp_path):
     listing = tmp_path / "listing"
     variables = environment(DOTNET_JitStdOutFile=listing, DOTNET_JitDisasmSummary=1)
@@ -100,6 +101,7 @@ def test_disassembly_ends_with_the_method(runtime, tmp_path):
         functions = {name: Dump(target.pid).whole("disassemble", f"Waits.{name}")["functions"][0]
                      for name in ("Run", "Sleeps", "Fails", "Sleep", "Pass", "Fail")}
         target.communicate("\n")
+        assert target.returncode == 0
     sizes = dict(re.findall(r"Placed\.Waits:(\w+)\(.*code size=(\d+)", listing.read_text()))
     assert {name: sum(len(line["bytes"]) // 2 for line in function["instructions"])
             for name, function in functions.items()} == {name: int(sizes[name]) for name in functions}

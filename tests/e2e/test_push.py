@@ -11,7 +11,7 @@ import threading
 import pytest
 from conftest import RUNTIMES
 from harness import OUTSIDE, clrscope, dotnet, environment
-from test_exports import OTLP, needs
+from test_exports import OTLP
 from watching import busy, refill, watching
 
 PYROSCOPE = OUTSIDE / "pyroscope"
@@ -23,6 +23,7 @@ def stored(tmp_path_factory):
             watching(tmp_path_factory.mktemp("stored") / "store", target.pid, "--cpu", "--wall") as watch:
         watch.wait_for_segments(2)
     watch.totals = {metric: watch.window.report("--metric", metric)["total"] for metric in ("cpu", "wall")}
+    assert all(watch.totals.values())
     return watch
 
 
@@ -55,7 +56,7 @@ def parsed(message_class, data):
     return message
 
 
-@needs(PYROSCOPE)
+@pytest.mark.skipif(not PYROSCOPE.exists(), reason="Pyroscope's protocol files are not among the outside files")
 def test_pyroscope(stored, tmp_path):
     from google.protobuf import descriptor_pb2, message_factory
     subprocess.run(["protoc", "--include_imports", "-o", tmp_path / "set", "push/v1/push.proto",
@@ -85,7 +86,7 @@ def test_pyroscope(stored, tmp_path):
     assert list(totals.values()) == list(stored.totals.values())
 
 
-@needs(OTLP)
+@pytest.mark.needs(OTLP)
 def test_otlp(stored, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(OTLP.parents[2])
     service = importlib.import_module("opentelemetry.proto.collector.profiles.v1development.profiles_service_pb2")

@@ -16,9 +16,8 @@ def test_json_agrees_with_folded_stacks(sample, metric):
     assert sum(own.values()) == report["total"] == sum(report["categories"].values())
     assert report["total"] == sum(thread["total"] for thread in report["threads"])
     assert (report["metric"], report["unit"]) == (metric, "nanoseconds")
-    for function in report["functions"]:
-        if function["kind"] == "managed":
-            assert (function["self"], function["total"]) == (own[function["name"]], total[function["name"]])
+    managed = {each["name"]: (each["self"], each["total"]) for each in report["functions"] if each["kind"] == "managed"}
+    assert managed == {name: (own[name], total[name]) for name in managed} != {}
 
 
 @pytest.mark.parametrize("metric", ["cpu", "wall"])

@@ -6,18 +6,15 @@ import time
 
 import pytest
 from conftest import RUNTIMES
-from harness import Recording, clrscope, finish, kinds_of, started
+from harness import Recording, clrscope, finish, kinds_of, output_of, started
 from pages import page_of
-from service import Service, endpoints_of, recorded
+from service import Service, endpoints_of, recorded, trace_of
 from shop import verdicts
-from test_exports import OTLP, needs
+from stored import stored
+from test_exports import OTLP
 
 LOCALS = [0, 3, 10, 40]
 SPIKY = "GET /spiky/{id}"
-
-
-def trace_of(number):
-    return f"{0xABCDEF0000 + number:032x}"
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +26,7 @@ def shop(tmp_path_factory):
         spans = {trace_of(count): service.get(f"/span?locals={count}", b"",
                                               traceparent=f"00-{trace_of(count)}-00000000000000aa-01")
                  for count in LOCALS}
-        for number in range(200):
-            service.get(f"/spiky/{number}", traceparent=f"00-{trace_of(1000 + number)}-00000000000000aa-01")
+        service.get_spiky()
         for path in ["/forget", "/relay"] * 40:
             service.get(path)
         with pytest.raises(OSError):
@@ -40,7 +36,6 @@ def shop(tmp_path_factory):
     return service.recording
 
 
-@pytest.mark.alone
 def test_every_request_is_counted_and_timed(shop):
     report = shop.report()
     endpoints = endpoints_of(report)
@@ -48,7 +43,9 @@ def test_every_request_is_counted_and_timed(shop):
         "POST /span": 4, SPIKY: 200, "GET /forget": 40, "GET /relay": 40, "GET /task": 40, "GET /plain": 40,
         "(no route)": 1}
     assert report["lost_requests"] == 0 and "no-activities" not in kinds_of(report)
-    assert endpoints[SPIKY]["median_seconds"] < 0.05 and 0.15 < endpoints[SPIKY]["longest"]["seconds"] < 1
+    assert 0 < endpoints[SPIKY]["median_seconds"] < 0.15 < endpoints[SPIKY]["longest"]["seconds"]
+    for number in (1050, 1150):
+        assert shop.seconds("Shop.Burn.Spike", "--trace", trace_of(number)) > 0
     for name, each in endpoints.items():
         assert shop.report("--endpoint", name)["total"] == each["total"] == sum(
             weight for frames, weight in shop.stacks() if frames[0] == f"[endpoint] {name}")
@@ -73,8 +70,9 @@ def test_http2(shop):
     assert all(found[leaf]["endpoint right"] > 0.9 * found[leaf]["all"] for leaf in ("Task", "Plain")), found
 
 
-@pytest.mark.alone
-def test_the_slowest_requests_beside_the_rest(shop):
+def test_the_slowest_requests_beside_the_rest():
+    """On a busy machine any request can be among the slowest."""
+    shop = stored("shop")
     spiky = endpoints_of(shop.report())[SPIKY]
     assert (spiky["slowest"]["requests"], spiky["rest"]["requests"]) == (2, 198)
     assert spiky["longest"]["trace_id"] in (trace_of(1050), trace_of(1150))
@@ -95,16 +93,12 @@ def test_pprof_labels(shop, tmp_path):
     trace, span = next(iter(shop.spans.items()))
     for label, options in [(f"trace_id={trace}", ["--trace", trace]), (f"span_id={span}", ["--span", span]),
                            ("endpoint=^GET /forget$", ["--endpoint", "GET /forget"])]:
-        try:
-            text = subprocess.run(["go", "tool", "pprof", "-top", "-symbolize=none", "-nodefraction=0", "-unit=ns",
-                                   f"-tagfocus={label}", tmp_path / "out.pb.gz"], capture_output=True, text=True,
-                                  check=True).stdout
-        except FileNotFoundError:
-            pytest.skip("Go's pprof is not installed")
+        text = output_of("go", "tool", "pprof", "-top", "-symbolize=none", "-nodefraction=0", "-unit=ns",
+                         f"-tagfocus={label}", tmp_path / "out.pb.gz")
         assert f"accounting for {shop.report(*options)['total']}ns" in text
 
 
-@needs(OTLP)
+@pytest.mark.needs(OTLP)
 def test_otlp_links(shop, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(OTLP.parents[2])
     from opentelemetry.proto.collector.profiles.v1development import profiles_service_pb2 as service
@@ -145,7 +139,7 @@ def test_wrong_filters(shop, options, status, text):
     assert text in clrscope("report", shop.path, *options, status=status).stderr
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, 11)
 def test_a_service_without_activities(runtime, out):
     with recorded(runtime, out, ["--requests", "--wall", "--cpu"], "--quiet=true") as service:
         for path in ["/task", "/relay"] * 25:

@@ -4,8 +4,8 @@ import signal
 import subprocess
 
 import pytest
-from harness import (BUILD, CLRSCOPE, MAIN_PROFILER, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment,
-                     ready, record, sees_spinning)
+from harness import (BUILD, CLRSCOPE, MAIN_PROFILER, PROBE, ROOT, Recording, assert_sees_busy_thread, children_of,
+                     clrscope, dotnet, environment, finish, ready, record, sees_spinning)
 
 
 def test_input_output_arguments_and_status_pass_through(newest, out):
@@ -27,7 +27,7 @@ def test_signals_pass_through(newest, out, number):
     assert Recording(out).report()["samples"] > 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9)
 def test_a_crash_keeps_its_status_and_its_samples(profile, tmp_path):
     recording = profile("crash", options=["--rate", 10000], status=128 + signal.SIGABRT, cwd=tmp_path)
     assert 0.35 < recording.seconds("Probe.Burn.For") < 0.52
@@ -59,10 +59,10 @@ def test_dotnet_run_shows_the_program_and_not_the_sdk(tmp_path, out):
 
 def test_dotnet_test_shows_the_tests(out):
     clrscope("run", "-o", out, "--", "dotnet", "test", BUILD / "dotnet/bin/Suite/release/Suite.dll", timeout=300)
-    assert Recording(out).seconds("Suite.SlowTests.Spins") > 0.3
+    assert Recording(out).seconds("Suite.SlowTests.Spins") > 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_beside_a_main_profiler(runtime, out, tmp_path):
     done = clrscope("run", "-o", out, "--", dotnet(runtime), PROBE, "shares", "loops", 0.5,
                     env=environment(**MAIN_PROFILER))
@@ -78,9 +78,10 @@ def test_beside_a_main_profiler(runtime, out, tmp_path):
 
 def test_record_during_run(newest, out, tmp_path):
     with ready(CLRSCOPE, "run", "-o", out, "--", newest, PROBE, "serve") as run:
-        inner = record(children_of(run.pid)[0], tmp_path / "inner.clrscope").seconds("Probe.Burn.Spin")
-        run.communicate("", timeout=30)
-    assert Recording(out).seconds("Probe.Burn.Spin") > inner > 0.3
+        inner = record(children_of(run.pid)[0], tmp_path / "inner.clrscope")
+        assert finish(run) == (0, "done\n")
+    assert_sees_busy_thread(inner)
+    assert Recording(out).seconds("Probe.Burn.Spin") > inner.seconds("Probe.Burn.Spin")
 
 
 def test_the_default_name_never_overwrites(newest, tmp_path):

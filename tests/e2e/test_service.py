@@ -3,12 +3,10 @@ import json
 import subprocess
 
 import pytest
-from harness import BUILD, PROBE, WEB, dotnet, ready, record, started
-
-pytestmark = pytest.mark.alone
+from harness import PEER, PROBE, WEB, dotnet, ready, record, started
 
 
-@pytest.mark.smoke
+@pytest.mark.alone
 def test_stacks_are_whole_and_named(runtime, out):
     with started(dotnet(runtime), WEB) as service:
         url = service.stdout.readline().strip()
@@ -23,13 +21,11 @@ def test_stacks_are_whole_and_named(runtime, out):
     assert recording.seconds("Catalog.Search") > 0
 
 
+@pytest.mark.needs(PEER)
 def test_blocked_stacks_agree_with_dotnet_trace(newest, out, tmp_path):
-    tool = BUILD / "tools/dotnet-trace"
-    if not tool.exists():
-        pytest.skip("dotnet-trace is not installed")
     with ready(newest, PROBE, "serve") as target:
         ours = record(target.pid, out, "--wall").stacks()
-        subprocess.run([tool, "collect", "-p", str(target.pid), "--duration", "00:00:00:01", "--format", "speedscope",
+        subprocess.run([PEER, "collect", "-p", str(target.pid), "--duration", "00:00:00:01", "--format", "speedscope",
                         "-o", tmp_path / "peer.nettrace"], check=True, capture_output=True, stdin=subprocess.DEVNULL)
     peer = json.loads((tmp_path / "peer.speedscope.json").read_text())
     names = [frame["name"].split("!")[-1].split("(")[0] for frame in peer["shared"]["frames"]]

@@ -7,9 +7,7 @@ import termios
 
 import pytest
 from harness import (CLRSCOPE, IDLE_AGENT, PROBE, clrscope, dotnet, environment, finish, leftovers, ready, recording_of,
-                     started, wait_until)
-
-pytestmark = pytest.mark.alone
+                     roughly, started, wait_until)
 
 
 def views_of(pid, *options, seconds=2):
@@ -20,7 +18,7 @@ def counters_of(view):
     return {item["name"]: item["value"] for item in view["counters"]}
 
 
-@pytest.mark.smoke
+@pytest.mark.alone
 def test_rates_and_counters(runtime):
     with ready(dotnet(runtime), PROBE, "vitals", env=environment(DOTNET_GCgen0size=400000)) as target:
         views = views_of(target.pid, seconds=5)[1:]
@@ -31,21 +29,22 @@ def test_rates_and_counters(runtime):
     def rate(name):
         return sum(view[name] for view in views) / sum(view["period_seconds"] for view in views)
 
-    assert (rate("exceptions"), rate("contentions")) == pytest.approx((100, 20), rel=0.1)
-    assert rate("allocated") == pytest.approx(20e6, rel=0.2)
-    assert rate("collections") > 1 and 0.3 < rate("contention_seconds") < 0.7
+    assert (rate("exceptions"), rate("contentions")) == roughly((100, 20))
+    assert rate("allocated") == roughly(20e6)
+    # The lock is held for at least 20 ms of each step, and for longer when its owner has to wait for a processor.
+    assert rate("collections") > 1 and 0.3 < rate("contention_seconds") < 1.1
     last = views[-1]
     assert 0.25 < last["cpus"] < 0.6 and last["functions"][0]["name"] == "Probe.Burn.Spin"
     assert 0 < last["heap_after_collection"] < last["resident"] and 0 < last["heap"] < last["resident"]
     assert last["thread_pool"]["threads"] >= 1 and last["thread_pool"]["queued"] == 0
     assert counters_of(last) == {
         "Probe-Depot/shelves": 42, "Probe.Shop/stock\x1b[2J": 17.5,
-        "Probe.Shop/orders {region=north}": pytest.approx(200, rel=0.15),
+        "Probe.Shop/orders {region=north}": roughly(200),
         **{f"Probe.Shop/weight p{percent}": pytest.approx(8, rel=0.01) for percent in (50, 95, 99)}}
     assert last["keywords_without_top"]["names"] == [] and {"GC", "Contention"} <= set(last["keywords"]["names"])
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_keywords_that_others_have_turned_on(runtime, out):
     with ready(dotnet(runtime), PROBE, "vitals") as target:
         with recording_of(target.pid, out, "--locks"):

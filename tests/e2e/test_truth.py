@@ -3,53 +3,45 @@ import json
 import os
 
 import pytest
-from harness import environment, started, weight_of
+from harness import environment, kinds_of, roughly, started, weight_of
 
-pytestmark = pytest.mark.alone
 CASES = ["loops", "leaf", "native", "syscalls", "deep", "sleepers"]
 
 
-def assert_shares(recording, *options, points=1.0, total=0.03):
+def assert_parts(recording, *options):
     truth = json.loads(recording.output)
     functions = recording.functions(*options)
-    measured = {name: functions[name]["total"] / 1e9 for name in truth}
-    for name in truth:
-        assert 100 * measured[name] / sum(measured.values()) == pytest.approx(
-            100 * truth[name] / sum(truth.values()), abs=points), name
-    assert sum(measured.values()) == pytest.approx(sum(truth.values()), rel=total)
+    assert len(truth) > 1
+    assert {name: functions[name]["total"] / 1e9 for name in truth} == roughly(truth)
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_cpu_shares(profile, case):
-    recording = profile("shares", case, 4)
-    assert_shares(recording)
+def test_each_part_gets_its_cpu_time(shared_profile, case):
+    recording = shared_profile("shares", case, 1.5)
+    assert_parts(recording)
     report = recording.report()
-    assert report["total"] / 1e9 == pytest.approx(report["recording"]["kernel_cpu_seconds"], rel=0.03)
+    assert report["total"] / 1e9 == roughly(report["recording"]["kernel_cpu_seconds"])
     assert report["lost"] == 0
     assert report["truncated"] <= 1
 
 
 @pytest.mark.one_runtime
-def test_cpu_shares_on_a_busy_machine(profile):
+def test_so_it_does_on_a_busy_machine(profile):
     # Sharing a CPU, the program tends to get it at a tick and to lose it before the next.
     one_cpu = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     with started(*one_cpu, "sh", "-c", "while :; do :; done"):
-        assert_shares(profile("shares", "loops", 4, prefix=one_cpu), points=4, total=0.05)
+        assert_parts(profile("shares", "loops", 1.5, prefix=one_cpu))
 
 
-@pytest.mark.parametrize("case", ["loops", "syscalls"])
 @pytest.mark.parametrize("rate", [50, 1000])
 @pytest.mark.one_runtime
-def test_other_rates(profile, case, rate):
-    recording = profile("shares", case, 4, options=["--rate", rate])
-    assert_shares(recording, points=2.5)
-    report = recording.report()
-    limited = "rate-limited" in [finding["kind"] for finding in report["findings"]]
-    if case == "loops" and not limited:
-        assert report["rate"] == pytest.approx(rate, rel=0.1)
+def test_another_rate_is_kept_or_said_to_be_limited(profile, rate):
+    report = profile("shares", "loops", 1.5, options=["--rate", rate]).report()
+    assert report["total"] / 1e9 == roughly(report["recording"]["kernel_cpu_seconds"])
+    assert report["rate"] == roughly(rate) or "rate-limited" in kinds_of(report)
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_frameless_leaf_prologue_and_epilogue_keep_their_callers(profile):
     stacks = profile("shares", "leaf", 1, options=["--rate", 5000]).stacks()
     leaf, middle = "Probe.Shares.Leaf", "Probe.Shares.Middle"
@@ -60,7 +52,7 @@ def test_frameless_leaf_prologue_and_epilogue_keep_their_callers(profile):
         assert weight_of(stacks, caller) == weight_of(stacks, "Probe.Burn.Repeat", caller) > 0
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(11)
 def test_native_calls_and_calls_back(profile):
     recording = profile("shares", "native", 1.5, options=["--rate", 1000])
     stacks = recording.stacks()
@@ -74,9 +66,9 @@ def test_native_calls_and_calls_back(profile):
     assert recording.report()["categories"]["native"] > 0.9e9
 
 
-@pytest.mark.smoke
-def test_deep_stacks_are_whole(profile):
-    deep = [frames for frames, _ in profile("shares", "deep", 1).stacks()
+@pytest.mark.also_on(9)
+def test_deep_stacks_are_whole(shared_profile):
+    deep = [frames for frames, _ in shared_profile("shares", "deep", 1.5).stacks()
             if "Probe.Shares.Recurse" in frames and frames[-1] == "Probe.Burn.Spin"]
     assert deep
     for frames in deep:
@@ -89,10 +81,10 @@ def test_every_kind_of_compiled_code(profile, setting):
     recording = profile("shares", "loops", 1, options=["--rate", 1000], env=environment(**{setting: 0}))
     report = recording.report()
     assert report["truncated"] <= report["samples"] / 500
-    assert recording.seconds("Probe.Shares.LoopA") == pytest.approx(0.5, abs=0.05)
+    assert recording.seconds("Probe.Shares.LoopA") == roughly(0.5)
 
 
-@pytest.mark.smoke("everywhere")
+@pytest.mark.also_on(8, 9, 11)
 def test_stacks_pass_through_hardware_faults(profile):
     recording = profile("faults", 1.5, options=["--rate", 1000])
     report = recording.report()
@@ -100,14 +92,14 @@ def test_stacks_pass_through_hardware_faults(profile):
     assert weight_of(recording.stacks(), "Probe.Runtime.CatchFault", "Probe.Runtime.LengthOf") > 0.75e9
 
 
-@pytest.mark.smoke
-def test_wall_shares(profile):
-    recording = profile("waits", 4, options=["--wall"])
-    assert_shares(recording, "--thread", "cycler", points=1.5)
+@pytest.mark.also_on(8)
+def test_each_state_gets_its_wall_time(profile):
+    recording = profile("waits", 3, options=["--wall"])
+    assert_parts(recording, "--thread", "cycler")
     report = recording.report()
     assert report["metric"] == "wall"
     main = next(thread for thread in report["threads"] if thread["tid"] == thread["pid"])
-    assert main["total"] / 1e9 == pytest.approx(report["recording"]["duration_seconds"], abs=0.15)
+    assert main["total"] / 1e9 == roughly(report["recording"]["duration_seconds"])
     assert "clrscope-agent" not in [thread["name"] for thread in report["threads"]]
 
 
@@ -121,13 +113,14 @@ def test_wall_counts_every_sleeper_and_cpu_none(profile):
     assert sum(thread["total"] for thread in cpu["threads"] if thread["name"] == "sleeper") < 0.1e9
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, server=0)
+@pytest.mark.also_on(11, server=1)
 @pytest.mark.parametrize("server", [0, 1])
 def test_gc_time_is_told_apart_without_symbols(profile, server):
     recording = profile("gc", 1, env=environment(DOTNET_gcServer=server))
     assert recording.report()["categories"]["gc"] / 1e9 == pytest.approx(
         float(recording.output), rel=0.1, abs=0.15)
-    assert recording.report()["categories"]["user"] / 1e9 == pytest.approx(1, abs=0.1)
+    assert recording.report()["categories"]["user"] / 1e9 == roughly(1)
 
 
 def test_jit_time_is_told_apart(profile):
@@ -136,5 +129,5 @@ def test_jit_time_is_told_apart(profile):
     assert "jit-heavy" in [finding["kind"] for finding in report["findings"]]
 
 
-def test_a_healthy_program_has_no_findings(profile):
-    assert profile("shares", "loops", 1).report()["findings"] == []
+def test_a_healthy_program_has_no_findings(shared_profile):
+    assert shared_profile("shares", "loops", 1.5).report()["findings"] == []

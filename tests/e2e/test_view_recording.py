@@ -2,22 +2,20 @@
 import collections
 
 import pytest
-from conftest import RUNTIMES
-from harness import WAREHOUSE, Recording, clrscope, dotnet, kinds_of, weight_of
+from harness import WAREHOUSE, Recording, clrscope, kinds_of, weight_of
 from pages import asked, page_of, settle
 from selenium.webdriver import ActionChains, Keys
+from stored import stored
 
 METRICS = ["cpu", "wall", "alloc", "live", "nativemem", "stalls", "locks", "exceptions", "calls", "calltime", "gc",
            "jit"]
+WITHOUT_SITES = {"cpu", "wall", "stalls", "calls", "calltime", "jit"}
 LABEL = "Warehouse.Dispatcher.PrintLabel"
 
 
 @pytest.fixture(scope="module")
-def whole(tmp_path_factory):
-    path = tmp_path_factory.mktemp("view") / "warehouse.clrscope"
-    clrscope("run", "--all", "--nativemem", "--stalls", "display", "--callbacks", "--calls", "Warehouse.Stock.Save",
-             "-o", path, "--", dotnet(RUNTIMES[-1]), WAREHOUSE, 3)
-    return Recording(path)
+def whole():
+    return stored("warehouse")
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +55,7 @@ def test_each_metric_has_the_figures_of_the_report(page, whole, metric):
     assert page.show(view="flame", metric=metric).value("#frame") == report["total"]
     threads = page.show(view="details", metric=metric).rows("#threads")
     assert [row["total"] for row in threads] == sorted((each["total"] for each in report["threads"]), reverse=True)
-    if "sites" in report:
+    if metric not in WITHOUT_SITES:
         assert [row["total"] for row in page.rows("#sites")[:15]] == [
             each["total"] for each in report["sites"][:15] if metric != "gc"]
     page.assert_is_sound()
@@ -135,13 +133,16 @@ def test_a_range_and_a_thread_filter_every_view(page, whole):
     assert page.value("#totals") == whole.report("--metric", "gc")["total"]
 
 
-def test_callers_callees_and_source_lines(page, whole):
-    truth = whole.report("--metric", "alloc", "--function", LABEL)["function"]
-    page.show(view="functions", metric="alloc", search="PrintLabel").follow(LABEL)
-    assert page.values("#function") == [truth["total"], truth["self"]]
-    for side in ("callers", "callees"):
-        assert [row["total"] for row in page.rows(f"#{side}")] == [row["total"] for row in truth[side][:12]]
-    lines = {int(row["line"]): row for row in page.rows(".source") if row["total"]}
+def test_callers_callees_and_source_lines(browser, newest, out):
+    """The source files of a stored recording are not where it names them."""
+    clrscope("run", "--alloc", "-o", out, "--", newest, WAREHOUSE, 1)
+    truth = Recording(out).report("--function", LABEL)["function"]
+    with page_of(browser, out) as page:
+        page.show(view="functions", search="PrintLabel").follow(LABEL)
+        assert page.values("#function") == [truth["total"], truth["self"]]
+        for side in ("callers", "callees"):
+            assert [row["total"] for row in page.rows(f"#{side}")] == [row["total"] for row in truth[side][:12]] != []
+        lines = {int(row["line"]): row for row in page.rows(".source") if row["total"]}
     assert {number: row["total"] for number, row in lines.items()} == {
         row["line"]: row["total"] for row in truth["lines"]}
     assert "text +=" in max(lines.values(), key=lambda row: row["total"])["text"]

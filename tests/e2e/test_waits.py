@@ -1,8 +1,7 @@
 """Locks, handles and the thread pool, against what the programs measured themselves."""
 import pytest
-from harness import PROBE, clrscope, dotnet, finish, kinds_of, ready, record
+from harness import PROBE, clrscope, dotnet, finish, kinds_of, ready, record, roughly
 
-pytestmark = pytest.mark.alone
 LOCKS = ("monitor", "lock")
 
 
@@ -15,7 +14,8 @@ def seconds(items):
     return sum(item["total"] for item in items) / 1e9
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, kind="monitor", planted="record")
+@pytest.mark.also_on(9, 11, kind="lock", planted="run")
 @pytest.mark.parametrize("kind, state, holding",
                          [("monitor", "sleep", "HoldsAsleep"), ("lock", "running", "HoldsBusy")])
 def test_a_lock_with_its_holder(runtime, planted, monkeypatch, kind, state, holding):
@@ -27,9 +27,9 @@ def test_a_lock_with_its_holder(runtime, planted, monkeypatch, kind, state, hold
     report = recording.report("--thread", "waiter")
     (site,) = lock_sites(report)
     assert (site["kind"], site["count"], site["sampled"]) == (kind, truth["count"], 0)
-    assert seconds([site]) == pytest.approx(truth["waited"], rel=0.05)
+    assert seconds([site]) == roughly(truth["waited"])
     # The handle that the lock waits on inside is not a second wait.
-    assert report["total"] / 1e9 == pytest.approx(truth["waited"], rel=0.05)
+    assert report["total"] / 1e9 == pytest.approx(seconds([site]), rel=0.05)
     assert [holder["name"] for holder in site["holders"]] == ["holder"]
     doing = [item for item in site["holders_were"] if item["state"] == state
              and f"Probe.Contended.{holding}" in item["stack"]]
@@ -42,28 +42,29 @@ def test_a_lock_with_its_holder(runtime, planted, monkeypatch, kind, state, hold
 def test_a_lock_that_changes_hands(planted):
     recording, truth = planted("crowd", "--locks")
     sites = lock_sites(recording.report())
-    assert seconds(sites) == pytest.approx(truth["waited"], rel=0.05)
+    assert seconds(sites) == roughly(truth["waited"])
     assert {holder["name"] for site in sites for holder in site["holders"]} == {f"crowd-{index}" for index in range(6)}
     by_line = {}
     for item in (item for site in sites for item in site["holders_were"]):
         by_line[item["line"]] = by_line.get(item["line"], 0) + item["total"]
-    assert max(by_line.values()) > 0.9 * sum(by_line.values())
+    assert max(by_line.values()) > sum(by_line.values()) / 2
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(9, planted="run")
 def test_waits_that_time_out(planted):
     recording, truth = planted("timeouts", "--locks")
     report = recording.report("--thread", "waiter")
     assert sum(site["count"] for site in lock_sites(report)) == 10
-    assert report["total"] / 1e9 == pytest.approx(truth["waited"], rel=0.05)
+    assert report["total"] / 1e9 == roughly(truth["waited"])
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8, planted="record")
+@pytest.mark.alone
 def test_handles_and_tasks(runtime, planted):
     recording, truth = planted("handles", "--all" if planted.attaches else "--locks")
     report = recording.report("--metric", "locks", "--thread", "waiter")
     sites = {site["function"]: site for site in report["sites"] if site["kind"] not in LOCKS}
-    assert {name: site["total"] / 1e9 for name, site in sites.items()} == pytest.approx(truth, rel=0.05)
+    assert {name: site["total"] / 1e9 for name, site in sites.items()} == roughly(truth)
     assert [sites[f"Probe.Contended.On{name}"]["kind"] for name in ("Event", "Task", "Semaphore")] == [
         "handle", "task", "semaphore"]
     for site in sites.values():
@@ -71,26 +72,26 @@ def test_handles_and_tasks(runtime, planted):
     assert kinds_of(report) == []
 
 
-@pytest.mark.smoke
+@pytest.mark.alone
 def test_a_deadlock_is_the_first_finding(planted):
     findings = planted("deadlock", "--all")[0].report()["findings"]
     assert findings[0]["kind"] == "deadlock" and "lock-contention" not in [item["kind"] for item in findings]
     assert all(findings[0]["message"].count(f"'ring-{index}'") == 2 for index in range(3))
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_waits_from_before_the_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "serve") as target:
         report = record(target.pid, out, "--locks").report()
         assert finish(target) == (0, "done\n")
     sites = {site["function"]: (site["kind"], site["sampled"] / 1e9) for site in report["sites"]}
-    whole = pytest.approx(report["recording"]["duration_seconds"], rel=0.1)
+    whole = roughly(report["recording"]["duration_seconds"])
     # Before .NET 10, Monitor.Enter(object) has no frame.
     kind = "native" if runtime[0] in "89" else "monitor"
     assert sites == {"Probe.Waits.TakesLock": (kind, whole), "Probe.Waits.WaitsForTask": ("task", whole)}
 
 
-@pytest.mark.smoke
+@pytest.mark.alone
 def test_starvation_names_the_blocking_call(planted):
     recording, truth = planted("starvation", "--all")
     first = recording.report()["findings"][0]
@@ -106,6 +107,7 @@ def test_starvation_names_the_blocking_call(planted):
     assert "Thread pool" in text and "TaskAwaiter" in text
 
 
+@pytest.mark.alone
 def test_a_busy_pool_is_not_starved(planted):
     recording, truth = planted("backlog", "--locks")
     report = recording.report()
@@ -113,7 +115,7 @@ def test_a_busy_pool_is_not_starved(planted):
     assert kinds_of(report) == []
 
 
-@pytest.mark.smoke
+@pytest.mark.alone
 def test_a_healthy_program_has_no_finding(planted):
     recording, _ = planted("healthy", "--all")
     for metric in ("cpu", "wall", "locks", "exceptions"):

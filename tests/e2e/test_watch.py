@@ -10,14 +10,13 @@ from pathlib import Path
 import pytest
 from browser import viewer
 from conftest import RUNTIMES
-from harness import (CLRSCOPE, HEAPS, IDLE_AGENT, PROBE, Recording, ask, clrscope, dotnet, environment, finish,
-                     kinds_of, leftovers, major, ready, record, recording_of, wait_until, weight_of)
+from harness import (CLRSCOPE, HEAPS, IDLE_AGENT, PROBE, Recording, ask, assert_sees_busy_thread, clrscope, dotnet,
+                     environment, finish, kinds_of, leftovers, major, ready, record, recording_of, roughly, wait_until)
 from pages import asked
 from service import endpoints_of, running
 from shop import PATHS, verdicts
 from watching import busy, named, summed, watching
 
-pytestmark = pytest.mark.alone
 SPIN = "Probe.Burn.Spin"
 ODD = "it's 100%_\\[a]\n<b>"
 
@@ -48,8 +47,8 @@ def test_processes_come_and_go_with_their_labels(two):
     common = {"host": socket.gethostname(), "zone": "z", "runtime": RUNTIMES[-1]}
     assert [{name: value for name, value in each["labels"].items() if name != "container"}
             for each in report["processes"]] == [{**common, **own} for own in two.labels]
-    assert weight_of(two.window.stacks(), "[dynamic] MadeEarlier", SPIN) > 0.95 * report["total"]
-    assert report["total"] / 1e9 == pytest.approx(report["recording"]["kernel_cpu_seconds"], rel=0.05)
+    assert_sees_busy_thread(two.window)
+    assert report["total"] / 1e9 == roughly(report["recording"]["kernel_cpu_seconds"])
     assert list((two.folder / "open").iterdir()) == []
     assert {path.stat().st_mode & 0o777 for path in two.segments()} == {0o600}
     assert "2 processes watched for" in clrscope("report", two.folder).stdout
@@ -94,15 +93,14 @@ def test_queries_that_find_nothing_and_wrong_usage(two, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.smoke
+@pytest.mark.also_on(8)
 def test_a_kill_loses_nothing_that_was_recorded(runtime, tmp_path, out):
     with busy(dotnet(runtime)) as target, watching(tmp_path / "store", target.pid, "--segment", "2s") as watch:
         watch.wait_for("watching")
         assert "another `clrscope watch`" in clrscope("watch", "none", "-o", watch.folder, status=1).stderr
         watch.wait_for_segments(1)
-        assert record(target.pid, out).seconds(SPIN) > 0.2
-        watch.process.kill()
-        watch.process.wait()
+        assert_sees_busy_thread(record(target.pid, out))
+        watch.kill()
         wait_until(lambda: leftovers(target.pid) == IDLE_AGENT)
     cut = sum(Recording(path).report()["total"] for path in watch.segments())
     before = summed(watch.window.stacks())
@@ -160,6 +158,7 @@ def test_every_kind_of_row_is_counted_once(runtime, tmp_path, out):
 
 
 @pytest.mark.parametrize("kind", ["monitor", "handles"])
+@pytest.mark.alone
 def test_a_wait_that_a_cut_falls_into_counts_once(newest, tmp_path, kind):
     with ready(newest, PROBE, "planted", kind) as target, watching(tmp_path / "store", target.pid, "--locks") as watch:
         watch.wait_for("watching")
@@ -176,6 +175,7 @@ def test_a_wait_that_a_cut_falls_into_counts_once(newest, tmp_path, kind):
     assert [whole / 1e9, parts / 1e9] == pytest.approx([truth] * 2, rel=0.1)
 
 
+@pytest.mark.alone
 def test_a_full_journal_starts_a_new_session(newest, tmp_path):
     with busy(newest) as target, watching(tmp_path / "store", target.pid, "--size", "3MB", "--wall", "--rate",
                                           5000) as watch:
@@ -199,6 +199,7 @@ def test_an_idle_process_is_hardly_woken(newest, tmp_path):
 
 
 @pytest.mark.parametrize("kind, finding", [("starvation", "thread-pool-starvation"), ("backlog", None)])
+@pytest.mark.alone
 def test_starvation_keeps_a_recording(newest, tmp_path, kind, finding):
     with ready(newest, PROBE, "planted", kind) as target, watching(
             tmp_path / "store", target.pid, "--segment", "1h", "--keep-on", "starvation") as watch:
@@ -208,6 +209,7 @@ def test_starvation_keeps_a_recording(newest, tmp_path, kind, finding):
     assert [finding in kinds for kinds in kept] == ([True] if finding else [])
 
 
+@pytest.mark.alone
 def test_cpu_and_pauses_keep_a_recording_once(newest, tmp_path):
     with busy(newest) as target, watching(tmp_path / "store", target.pid, "--keep-on", "cpu:20%", "--keep-on",
                                           "cpu:900",

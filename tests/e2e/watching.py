@@ -20,7 +20,8 @@ class Watch:
 
     def wait_for(self, text, count=1):
         wait_until(lambda: self.messages().count(text) >= count or self.process.poll() is not None, 60)
-        assert text in self.messages()
+        assert self.process.returncode in (None, 0), self.messages()
+        assert self.messages().count(text) >= count, self.messages()
 
     def segments(self):
         return sorted(self.folder.glob("window/*/*.clrscope"))
@@ -31,6 +32,10 @@ class Watch:
     def wait_for_segments(self, count):
         known = set(self.segments())
         wait_until(lambda: len(set(self.segments()) - known) >= count, 60)
+
+    def kill(self):
+        self.process.kill()
+        assert self.process.wait() == -signal.SIGKILL, self.messages()
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
@@ -46,7 +51,8 @@ def watching(folder, *arguments, prefix=(), executable=CLRSCOPE, **launch):
             **launch) as process:
         watch = Watch(process, folder)
         yield watch
-        if process.poll() is None:
+        # A status that the test has not taken itself is checked here, also of a watch that has ended early.
+        if process.returncode is None:
             watch.stop()
 
 

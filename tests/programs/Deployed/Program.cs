@@ -8,12 +8,17 @@ internal sealed class Parcel;
 internal static class Program
 {
     private static Parcel[] parcels = [];
+    private static long calls;
 
     private static int Main()
     {
         parcels = [.. Enumerable.Range(0, 1234).Select(_ => new Parcel())];
         new Thread(Work) { Name = "busy", IsBackground = true }.Start();
-        Thread.Sleep(300);
+        // By work and not by time, so that a busy machine too has samples of it.
+        while (Volatile.Read(ref calls) < 400_000)
+        {
+            Thread.Sleep(10);
+        }
         Console.WriteLine("ready");
         Console.In.ReadToEnd();
         return parcels.Length == 1234 ? 0 : 1;
@@ -22,7 +27,7 @@ internal static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void Work()
     {
-        for (long value = 0; value != 1;)
+        for (long value = 0; value != 1; calls++)
         {
             value = Spin(value) * 2; // the call
         }

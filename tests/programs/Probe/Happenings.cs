@@ -33,9 +33,13 @@ public static class Happenings
         Unloading.WithPlugin(fromMemory: false, work => work(1));
         Unloading.WithDynamicMethod("Announced", work => work(1));
         Unloading.Collect();
-        for (double end = Burn.Now + 1; Burn.Now < end;)
+        // By CPU time, so that on a busy machine the background compiler too has had its turn.
+        for (double end = Native.ThreadCpuSeconds() + 1; Native.ThreadCpuSeconds() < end;)
         {
-            Hot();
+            for (int call = 0; call < 10_000; call++)
+            {
+                Hot();
+            }
         }
         Console.WriteLine("done");
         Console.ReadLine();
