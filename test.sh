@@ -1,35 +1,83 @@
 #!/usr/bin/env bash
 # Runs the tests, after installing what they need.
-#   ./test.sh          everything on .NET 10, and a smoke set on 8, 9 and 11
-#   ./test.sh --full   adds an early and a late patch of each runtime, lint, sanitizers, fuzzing, soaks and arm64
-# Other arguments go to pytest, and then only the unit tests and what pytest chooses run.
+#   ./test.sh                     the unit tests, the end-to-end tests on .NET 10, and a choice of them on 8, 9 and 11
+#   ./test.sh PYTEST_ARGS         the unit tests, and those of the above that pytest chooses
+#   ./test.sh --full              every stage below; it takes hours, and goes on after a stage has failed
+#   ./test.sh --full STAGE...     only these stages
+#   ./test.sh --full PYTEST_ARGS  the unit tests, and what pytest chooses from the first three stages
+# The stages:
+#   runtimes  the unit tests and all end-to-end tests, on an early and a late patch of each runtime
+#   soak      hundreds of attaches, and long runs of CLRSCOPE_SOAK_SECONDS (600)
+#   install   an install from a git URL
+#   lint      scripts/lint.sh
+#   sanitize  scripts/sanitize.sh
+#   fuzz      scripts/fuzz.sh
+#   arm64     scripts/arm64/test.sh
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/test_setup.sh
 
+STAGES=(runtimes soak install lint sanitize fuzz arm64)
+
+is_stage() {
+    [[ " ${STAGES[*]} " == *" $1 "* ]]
+}
+
+# Runs the end-to-end tests that a marker expression chooses. Most of them wait for part of their time, so there
+# is one more worker than the two processors that they are written for.
+end_to_end() {
+    local status=0
+    "$PYTHON" -m pytest -q tests/e2e -m "($1) and not alone" --numprocesses 3 --dist loadfile || status=$?
+    "$PYTHON" -m pytest -q tests/e2e -m "($1) and alone" || status=$?
+    return $status
+}
+
+run_stage() {
+    case $1 in
+    runtimes) build/unit_tests --gtest_brief=1 && end_to_end 'not soak and not install' ;;
+    soak) "$PYTHON" -m pytest -q tests/e2e -m soak --numprocesses 2 --dist loadfile ;;
+    install) "$PYTHON" -m pytest -q tests/e2e -m install ;;
+    arm64) scripts/arm64/test.sh ;;
+    *) "scripts/$1.sh" ;;
+    esac
+}
+
 export CLRSCOPE_TEST_RUNTIMES=$LATE_RUNTIMES CLRSCOPE_TEST_OLD_RUNTIME=7.0.20 CLRSCOPE_TEST_FULL=0
+stages=()
 if [[ ${1:-} == --full ]]; then
     shift
     CLRSCOPE_TEST_RUNTIMES=$ALL_RUNTIMES CLRSCOPE_TEST_FULL=1
+    (($#)) || set -- "${STAGES[@]}"
+    while (($#)) && is_stage "$1"; do
+        stages+=("$1")
+        shift
+    done
+    if ((${#stages[@]} && $#)); then
+        echo "'$1' is no stage. The stages are: ${STAGES[*]}" >&2
+        exit 2
+    fi
     need_packages postgresql
 fi
 
-need_packages python3-pytest python3-pytest-xdist lldb-19
+need_packages python3-pytest python3-pytest-timeout python3-pytest-xdist lldb-19
 # shellcheck disable=SC2086 # a list of words
 prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME $MUSL_RUNTIME
 scripts/install_consumers.sh
-build/unit_tests --gtest_brief=1
 
-if (($#)); then
-    exec "$PYTHON" -m pytest -q tests/e2e "$@"
+if ((${#stages[@]} == 0)); then
+    build/unit_tests --gtest_brief=1
+    (($# == 0)) || exec "$PYTHON" -m pytest -q tests/e2e "$@"
+    end_to_end 'not soak and not install'
+    exit
 fi
 
-status=0
-"$PYTHON" -m pytest -q tests/e2e -m 'not alone' --numprocesses 2 --dist loadfile || status=$?
-"$PYTHON" -m pytest -q tests/e2e -m alone || status=$?
-if ((CLRSCOPE_TEST_FULL)); then
-    for stage in scripts/{lint,sanitize,fuzz,arm64/test}.sh; do
-        "$stage" || { status=$? && echo "$stage failed." >&2; }
-    done
+failed=()
+for stage in "${stages[@]}"; do
+    SECONDS=0
+    run_stage "$stage" || failed+=("$stage")
+    echo "The stage $stage took $SECONDS s." >&2
+done
+if ((${#failed[@]})); then
+    echo "These stages failed. To run them again: ./test.sh --full ${failed[*]}" >&2
+    exit 1
 fi
-exit $status
