@@ -239,10 +239,13 @@ def test_differences_between_files_and_between_ranges(page, whole, sample):
     page.show(view="flame").click("#compare-file")
     assert page.values("#frame") == [whole.report()["total"], whole.report()["total"] - sample.report()["total"]]
     page.follow("Functions")
-    page.press("[name=search]", "Probe.Names.Run.Local")
+    page.press("[name=search]", "Probe.Burn.Repeat")
     [row] = page.rows("#functions")
-    assert (row["total"], row["total_change"]) == (0, -sample.functions()["Probe.Names.Run.Local"]["total"])
+    assert (row["total"], row["total_change"]) == (0, -sample.functions()["Probe.Burn.Repeat"]["total"])
     assert page.all("[data-column=total_change] .shrank")
+    # `diff` takes the loss of its dozen samples for noise.
+    [row] = page.show(**{**page.state(), "search": "Probe.Names.Run.Local"}).rows("#functions")
+    assert row["total_change"] < 0 and page.all("[data-column=total_change] .shrank") == []
 
     # Counted from the end, as the program can be slow to start.
     middle = round(whole.report()["recording"]["duration_seconds"] - 1.5, 2)
