@@ -1,11 +1,12 @@
 """How close times and rates are to what the programs measure or plant. The tests check these only roughly."""
 import json
 import os
+import signal
 import statistics
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from common import (CLRSCOPE, DOTNET, ORACLE, PEER, PROBE, RECORDING, SCRATCH, TRACE, Process, Words, ours, report, run,
                     table)
@@ -65,6 +66,30 @@ def cpu_time() -> Figures:
         collecting = float(launch([], "gc", 1, prefix=["env", f"DOTNET_gcServer={server}"]))
         yield "CPU time of the GC", report()["categories"]["gc"] / 1e9, collecting
         yield "CPU time of the program beside it", report()["categories"]["user"] / 1e9, 1
+
+
+def accounted(title: str, unseen: float = 0) -> tuple[str, float, float]:
+    found = report()
+    counters = found["recording"]
+    return (f"Sampled and lost CPU time, {title}", found["total"] / 1e9 + counters["lost_cpu_seconds"] + unseen,
+            counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"])
+
+
+def lost_time() -> Figures:
+    with Process([DOTNET, PROBE, "churn", 0]) as target:
+        target.line()
+        with ours(target.pid, "--cpu", "--wall", "--rate", 10_000):
+            time.sleep(4)
+    # Its brief native threads go unseen. Each has a managed twin that does the same work.
+    yield accounted("while threads and code come and go", report("--thread", "short-lived")["total"] / 1e9)
+    launch(["--async", "--rate", 10_000], "crowded")
+    yield accounted("where a sample takes longer than its period")
+    with Process([DOTNET, PROBE, "shares", "deep", 60]) as target, ours(target.pid, "--rate", 1000) as recorder:
+        recorder.popen.send_signal(signal.SIGSTOP)
+        time.sleep(5)
+        recorder.popen.send_signal(signal.SIGCONT)
+        time.sleep(0.5)
+    yield accounted("while clrscope is stopped")
 
 
 def wall_time() -> Figures:
@@ -158,7 +183,7 @@ def other_commands() -> Figures:
 
 
 def main() -> None:
-    groups: list[Callable[[], Figures]] = [cpu_time, wall_time, waits_and_calls, pauses, rates, other_commands]
+    groups = [cpu_time, lost_time, wall_time, waits_and_calls, pauses, rates, other_commands]
     errors: dict[str, list[float]] = {}
     for group in groups * ROUNDS:
         for title, found, truth in group():

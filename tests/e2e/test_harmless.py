@@ -6,8 +6,8 @@ import time
 
 import pytest
 from harness import (BUILD, CLRSCOPE, IDLE_AGENT, PATIENCE, PROBE, ROOT, SOAK_SECONDS, Recording, children_of, clrscope,
-                     dotnet, environment, finish, kinds_of, leftovers, ready, record, recording_of, sees_spinning,
-                     started, wait_until)
+                     dotnet, environment, finish, kinds_of, leftovers, ready, record, recording_of, roughly,
+                     sees_spinning, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
 MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
@@ -42,8 +42,8 @@ def attach_cycles(runtime, out, cycles, seconds):
     # gone, and is truncated. Stubs take about 2% of this program's time.
     assert others["truncated"] < others["samples"] / 20
     counters = report["recording"]
-    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] + unseen == pytest.approx(
-        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.07)
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] + unseen == roughly(
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"])
     assert not any("Session::run" in function["name"] for function in report["functions"])
 
 
@@ -73,8 +73,8 @@ def test_a_thread_goes_on_where_a_sample_takes_longer_than_its_period(profile):
     counters = report["recording"]
     # The work takes about half a second, and 30 times as long with a sample at every signal.
     assert 0.1 < recording.seconds("Probe.Crowded.Descend") < 6
-    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
-        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.15)
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == roughly(
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"])
 
 
 def memory_cycles(runtime, out, cycles, seconds, **variables):
@@ -228,8 +228,8 @@ def test_a_stalled_clrscope_loses_samples_and_counts_them(newest, out):
     report = Recording(out).report()
     counters = report["recording"]
     assert report["lost"] > 0 and "lost-samples" in [finding["kind"] for finding in report["findings"]]
-    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == pytest.approx(
-        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"], rel=0.05)
+    assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == roughly(
+        counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"])
 
 
 def test_killing_the_target_keeps_its_samples(newest, out):
