@@ -70,9 +70,6 @@ Agent* Agent::create(clr::ProfilerInfo runtime) {
 Agent::Agent(clr::ProfilerInfo runtime)
     : runtime_(runtime), version_(runtime.version()), pid_(getpid()) {}
 
-bool Agent::is_supported() const {
-    return version_.major >= clr::kOldestRuntime && version_.major <= clr::kNewestRuntime;
-}
 
 void Agent::greet(ByteWriter& out) const {
     wire::Message(out, wire::Type::Hello)

@@ -43,7 +43,7 @@ private:
     explicit Agent(clr::ProfilerInfo runtime);
     static void run_client(void* client);
     void converse(const Client& client);
-    bool is_supported() const;
+    bool is_supported() const { return clr::is_supported(version_.major); }
     void greet(ByteWriter& out) const;
     bool is_runtime_provider(uint64_t provider);
     std::atomic<uint64_t>& other_provider(uint64_t provider) {

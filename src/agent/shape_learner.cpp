@@ -1,6 +1,5 @@
 #include "agent/shape_learner.h"
 
-#include "clr/gc_interface.h"
 #include "clr/generated_names.h"
 #include "clr/managed_layout.h"
 
@@ -100,11 +99,7 @@ clr::Token member_named(const clr::Metadata& metadata, clr::Token type, Table ta
 } // namespace
 
 ShapeLearner::ShapeLearner(clr::ProfilerInfo runtime, Resolver& resolver, ContextSource* source)
-    : runtime_(runtime), resolver_(&resolver), source_(source) {
-    for (const clr::gc::Dialect& dialect : clr::gc::kDialects) {
-        collectible_flag_ |= dialect.runtime == runtime.version().major ? dialect.collectible : 0;
-    }
-}
+    : runtime_(runtime), resolver_(&resolver), source_(source), collectible_flag_(runtime.traits().collectible_flag) {}
 
 void ShapeLearner::look_for_modules() {
     runtime_.modules(modules_);

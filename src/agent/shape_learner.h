@@ -48,7 +48,7 @@ private:
     clr::ProfilerInfo runtime_;
     Resolver* resolver_;
     ContextSource* source_;
-    uint32_t collectible_flag_ = 0;
+    uint32_t collectible_flag_;
     KeyMap<bool> seen_modules_;
     std::array<Named, kNamedRoles> named_{};
     KeyMap<Learnt> learnt_;

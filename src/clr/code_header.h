@@ -8,8 +8,8 @@
 
 namespace clrscope::clr {
 
-constexpr uint16_t kOldestRuntime = 8;
-constexpr uint16_t kNewestRuntime = 11;
+constexpr uint16_t kOldestRuntime = kVersions.front().major;
+constexpr uint16_t kNewestRuntime = kVersions.back().major;
 constexpr uint32_t kRuntimeFunctionSize = kIsArm64 ? 8 : 12;
 
 struct CodeHeader {

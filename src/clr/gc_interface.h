@@ -148,24 +148,9 @@ enum class Call : uint8_t {
 // Slots of IGCToCLREventSink.
 enum class Event : uint8_t { Start = 1, End = 2, HeapStats = 4 };
 
-// What differs between the runtimes.
-struct Dialect {
-    uint32_t runtime;
-    // The major version of IGCToCLR, and the minor versions of IGCHeap 5.
-    uint32_t calls_version, first_heap_version, last_heap_version;
-    // Flags of a method table.
-    uint32_t collectible, critical_finalizer;
-    // In the sync block of a delegate that native code can call, the place of a pointer to a record
-    // whose first word is its thunk. That is private.
-    uint32_t interop_of_sync_block;
-};
+// The major version of IGCHeap.
 constexpr uint32_t kHeapVersion = 5;
-constexpr std::array<Dialect, 4> kDialects{{
-    {8, 1, 1, 2, 0x10000000, 0x08000000, 56},
-    {9, 2, 3, 3, 0x00200000, 0x00000002, 56},
-    {10, 4, 5, 5, 0x00200000, 0x00000002, 56},
-    {11, 5, 9, 9, 0x00200000, 0x00000002, 16},
-}};
+
 
 // In the four bytes before an object.
 constexpr uint32_t kFinalizerSuppressed = 0x40000000;

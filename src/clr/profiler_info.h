@@ -2,6 +2,7 @@
 
 // What a profiler calls in the runtime: the parts of ICorProfilerInfo14 that are in use.
 
+#include "clr/versions.h"
 #include "base/memory.h"
 #include "base/short_text.h"
 #include "base/vec.h"
@@ -112,6 +113,7 @@ public:
     ComPointer interface() const { return info_; }
 
     RuntimeVersion version() const;
+    const Version& traits() const { return nearest_version(version().major); }
     Address address_in_runtime() const { return address_of(info_.methods()); }
     bool set_events(EventMask events) const;
     // It waits for a collection to end.

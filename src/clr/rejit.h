@@ -20,7 +20,6 @@ struct MethodList {
     uint32_t size() const { return static_cast<uint32_t>(tokens.size()); }
 };
 
-constexpr uint16_t kFirstRuntimeWithSafeRejit = 9;
 
 class Rejit {
 public:

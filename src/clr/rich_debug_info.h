@@ -1,6 +1,6 @@
 #pragma once
 
-// Private format of .NET 8 to 11: the inlining tree that the JIT stores beside a method when
+// A private format: the inlining tree that the JIT stores beside a method when
 // the process was started with DOTNET_RichDebugInfo=1.
 
 #include "base/bytes.h"
@@ -34,7 +34,7 @@ struct RichDebugInfo {
 bool decode_rich_debug_info(Bytes stream, FunctionId function, RichDebugInfo& out);
 
 // `debug_info` comes from the code header. False if the method has no tree.
-bool read_rich_debug_info(Memory& memory, uint16_t runtime, Address debug_info, FunctionId function,
+bool read_rich_debug_info(Memory& memory, const Version& runtime, Address debug_info, FunctionId function,
                           RichDebugInfo& out);
 
 } // namespace clrscope::clr

@@ -20,11 +20,7 @@ constexpr uint32_t kInformational = 4;
 constexpr uint32_t kVerbose = 5;
 constexpr size_t kLongestProviderArguments = 2047;
 
-// From this version on, a wait for a handle is an event.
-constexpr uint16_t kFirstRuntimeWithWaits = 9;
-
-// From this version on, the runtime samples allocated bytes at random.
-constexpr uint16_t kFirstRuntimeThatSamples = 10;
+// Where the runtime samples allocated bytes at random.
 constexpr uint64_t kMeanBytesPerSample = 102'400;
 
 enum class EventId : uint32_t {

@@ -28,15 +28,17 @@ constinit MovingHeap* moving_heap = nullptr;
 }
 
 // The runtime accepts any version that a collector claims, so it is for us to refuse.
-const abi::Dialect& choose_dialect(uint8_t major, uint8_t minor) {
-    for (const abi::Dialect& dialect : abi::kDialects) {
-        if (major == abi::kHeapVersion && calls_version == dialect.calls_version &&
-            minor >= dialect.first_heap_version && minor <= dialect.last_heap_version) {
-            return dialect;
+const clr::Version& choose_version(uint8_t major, uint8_t minor) {
+    for (const clr::Version& version : clr::kVersions) {
+        if (major == abi::kHeapVersion && calls_version == version.gc.calls &&
+            minor >= version.gc.first_heap && minor <= version.gc.last_heap) {
+            return version;
         }
     }
+    ShortText<127> reason;
+    reason.append("clrscope: the collector runs on ").append(clr::supported_versions().view());
     refuse({.news = News::UnknownRuntime, .value = uint64_t{major} << 8U | minor},
-           "clrscope: the collector runs on .NET 8 to 11 only.\n");
+           reason.append(" only.\n").view());
 }
 
 // Under a limit on addresses, less will do. Check mode wants many: they are its memory of the past.
@@ -77,9 +79,9 @@ extern "C" [[gnu::visibility("default")]] void GC_VersionInfo(clr::gc::VersionIn
     gc::calls_version = info->major;
     // The runtime looks at the major version alone. A later one would turn it down without a word.
     *info = {INT32_MAX, 0, 0, "clrscope"};
-    for (const clr::gc::Dialect& dialect : clr::gc::kDialects) {
-        if (dialect.calls_version == gc::calls_version) {
-            *info = {clr::gc::kHeapVersion, dialect.last_heap_version, 0, "clrscope"};
+    for (const clr::Version& version : clr::kVersions) {
+        if (version.gc.calls == gc::calls_version) {
+            *info = {clr::gc::kHeapVersion, version.gc.last_heap, 0, "clrscope"};
         }
     }
 }
@@ -92,7 +94,7 @@ extern "C" [[gnu::visibility("default")]] clr::HResult GC_Initialize(void* calls
                                                                      const uint8_t* version) {
     using namespace gc;
     introduce();
-    const auto& runtime = make_lasting<Runtime>(calls, choose_dialect(version[0], version[1]));
+    const auto& runtime = make_lasting<Runtime>(calls, choose_version(version[0], version[1]));
     const auto& settings = make_lasting<Settings>();
     auto& handles = make_lasting<Handles>();
     collector =

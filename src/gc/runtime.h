@@ -1,5 +1,6 @@
 #pragma once
 
+#include "clr/versions.h"
 #include "clr/gc_interface.h"
 #include "gc/object.h"
 
@@ -13,8 +14,8 @@ constexpr int kOldest = 2;
 // What the collector asks of the runtime.
 class Runtime {
 public:
-    Runtime(void* interface, const abi::Dialect& dialect)
-        : interface_(interface), dialect_(dialect) {}
+    Runtime(void* interface, const clr::Version& version)
+        : interface_(interface), version_(version) {}
 
     template <class Result = void, class... Arguments>
     Result call(abi::Call slot, Arguments... arguments) const {
@@ -25,16 +26,16 @@ public:
         invoke<void>(call<void*>(abi::Call::EventSink), static_cast<size_t>(slot), arguments...);
     }
 
-    uint32_t version() const { return dialect_.runtime; }
-    size_t interop_of_sync_block() const { return dialect_.interop_of_sync_block; }
+    uint32_t version() const { return version_.major; }
+    size_t interop_of_sync_block() const { return version_.interop_of_sync_block; }
 
     bool has_critical_finalizer(Address object) const {
-        return (type_of(object).flags & dialect_.critical_finalizer) != 0;
+        return (type_of(object).flags & version_.critical_finalizer_flag) != 0;
     }
 
     // The object that keeps a collectible type loaded, or zero for any other type.
     Address loader_of(Address object) const {
-        return (type_of(object).flags & dialect_.collectible) != 0
+        return (type_of(object).flags & version_.collectible_flag) != 0
                    ? call<Address>(abi::Call::LoaderOf, object)
                    : 0;
     }
@@ -77,7 +78,7 @@ private:
     }
 
     void* interface_;
-    abi::Dialect dialect_;
+    clr::Version version_;
 };
 
 // While it lives, the thread holds up no collection, and must touch no object.

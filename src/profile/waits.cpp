@@ -1,6 +1,6 @@
 #include "profile/waits.h"
 
-#include "clr/runtime_events.h"
+#include "clr/versions.h"
 
 #include <ranges>
 
@@ -96,7 +96,7 @@ private:
     // .NET 8 announces no wait for a handle, and no runtime one that began before the attach.
     void add_sampled(ThreadId thread, const Process& process) {
         const bool announces_handles =
-            std::strtoul(process.runtime.c_str(), nullptr, 10) >= clr::kFirstRuntimeWithWaits;
+            clr::nearest_version(std::strtoul(process.runtime.c_str(), nullptr, 10)).announces_handle_waits;
         const Spans announced(std::move(announced_[thread]));
         const History::Samples samples = history_.blocked(thread);
         const Nanos first_announced =

@@ -29,7 +29,7 @@ public:
         constexpr Nanos kHeadStart = 250 * kMillisecond;
         rejit_ = clr::Rejit(runtime);
         const bool can_deadlock =
-            runtime && runtime.version().major < clr::kFirstRuntimeWithSafeRejit;
+            runtime && runtime.traits().rejit_can_deadlock;
         known_from_ = monotonic_now() + (is_late && can_deadlock ? kHeadStart : 0);
         loaded_ = runtime && runtime.set_events(clr::kEnableRejit | clr::kMonitorJitCompilation);
         return loaded_;

@@ -50,8 +50,7 @@ uint32_t id_of_method_above(ContextReader& reader, Address task) {
 } // namespace
 
 std::string_view Awaits::claim() {
-    constexpr uint16_t kFirstRuntimeThatSuspends = 11;
-    return runtime_ < kFirstRuntimeThatSuspends
+    return !runtime_->suspends_async_methods
                ? ""
                : "from .NET 11 on, the task library does not announce the awaits that the runtime "
                  "handles itself, so --awaits would miss time\nLeave it out: --async and `dump "

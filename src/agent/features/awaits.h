@@ -10,7 +10,7 @@ class Awaits final : public Feature {
 public:
     Awaits(const FeatureContext& context, Contexts* contexts)
         : notes_(context.notes), out_(context.out), contexts_(contexts),
-          runtime_(context.runtime.version().major),
+          runtime_(&context.runtime.traits()),
           tasks_(context.runtime, "System.Threading.Tasks.TplEventSource") {}
 
     void add_needs(Needs& needs) const override;
@@ -60,7 +60,7 @@ private:
     Notes* notes_;
     ByteWriter* out_;
     Contexts* contexts_;
-    uint16_t runtime_;
+    const clr::Version* runtime_;
     LastingProvider tasks_;
     Nanos start_ = 0;
     std::atomic<bool> has_forgotten_{false};

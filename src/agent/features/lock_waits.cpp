@@ -1,25 +1,13 @@
 #include "agent/features/lock_waits.h"
 
 namespace clrscope::agent {
-namespace {
 
 using wire::WaitStep;
 
-constexpr uint16_t kFirstRuntimeWithManagedHolders = 11;
-// Private layout of the runtime's record of a thread there.
-constexpr size_t kManagedId = 16;
-
-} // namespace
-
-LockWaits::LockWaits(const FeatureContext& context)
-    : context_(context),
-      with_handles_(context.runtime.version().major >= clr::kFirstRuntimeWithWaits),
-      has_managed_holders_(context.runtime.version().major >= kFirstRuntimeWithManagedHolders) {}
-
 void LockWaits::on_callback(const Callback& callback) {
-    if (has_managed_holders_ && callback.slot == clr::callback::kThreadAssignedToOsThread) {
+    if (has_managed_holders() && callback.slot == clr::callback::kThreadAssignedToOsThread) {
         const Lock lock(mutex_);
-        os_ids_.put(*pointer_to<const uint32_t>(callback.arguments[0] + kManagedId),
+        os_ids_.put(*pointer_to<const uint32_t>(callback.arguments[0] + runtime_->managed_id_of_thread),
                     static_cast<int>(callback.arguments[1]));
     }
 }
@@ -27,13 +15,13 @@ void LockWaits::on_callback(const Callback& callback) {
 // A thread that has started since is newer than any in the list.
 void LockWaits::engage() {
     Vec<clr::ThreadId> threads;
-    if (has_managed_holders_) {
+    if (has_managed_holders()) {
         context_.runtime.threads(threads);
     }
     for (const clr::ThreadId thread : threads) {
         const int tid = context_.runtime.os_thread_id(thread);
         const uint32_t id =
-            context_.resolver->memory().get<uint32_t>(thread + kManagedId).value_or(0);
+            context_.resolver->memory().get<uint32_t>(thread + runtime_->managed_id_of_thread).value_or(0);
         if (const Lock lock(mutex_); tid != 0 && id != 0 && os_ids_.find(id) == nullptr) {
             os_ids_.put(id, tid);
         }
@@ -41,7 +29,7 @@ void LockWaits::engage() {
 }
 
 uint64_t LockWaits::os_id_of(uint64_t holder) {
-    if (!has_managed_holders_) {
+    if (!has_managed_holders()) {
         return holder;
     }
     const Lock lock(mutex_);
@@ -51,7 +39,7 @@ uint64_t LockWaits::os_id_of(uint64_t holder) {
 
 void LockWaits::add_needs(Needs& needs) const {
     needs.events(clr::kRuntimeProvider, clr::kContentionKeyword, clr::kInformational);
-    if (with_handles_) {
+    if (runtime_->announces_handle_waits) {
         needs.events(clr::kRuntimeProvider, clr::kWaitHandleKeyword, clr::kVerbose);
     }
 }

@@ -12,7 +12,7 @@ public:
     // `live` may be null.
     SampledAllocations(const FeatureContext& context, LiveObjects* live)
         : notes_(context.notes), live_(live),
-          random_(context.runtime.version().major >= clr::kFirstRuntimeThatSamples),
+          random_(context.runtime.traits().samples_allocations),
           picked_(context, live) {}
 
     void add_needs(Needs& needs) const override;
