@@ -17,8 +17,37 @@ class Rule:
     homes: tuple[str, ...]  # the starts of the paths where it may stand
     within: str = ""  # the start of the paths that are checked
 
+# The documented names, which no release changes. Any other of the class library counts as private.
+PUBLIC_NAMES = r"""(?x:
+    (System|Microsoft|Interop|Internal)\.
+  | System\.(Boolean|S?Byte|Char|U?Int(16|32|64|Ptr)|Single|Double|Decimal|Void|String|Object|Enum|ValueType|Guid
+             |Nullable`1|DateTime|TimeSpan|RuntimeTypeHandle|\w*Exception|Environment\.FailFast|Collections\.)(\[\])?
+  | System\.Threading\.(Lock\.|Monitor\.Enter|Tasks\.(Value)?Task\ )?
+  | System\.(Runtime\.CompilerServices|Diagnostics\.Tracing)\.
+  | Microsoft\.(AspNetCore|Extensions|CSharp|Win32|VisualBasic|Net\.Http|JSInterop)\.
+  | Microsoft\.Win32\.SafeHandles\.SafeWaitHandle
+  # Settings, event sources, counters and files.
+  | System\.(GC\.\w*|Runtime(/[\w-]+)?|Diagnostics\.Metrics|Threading\.Tasks\.TplEventSource|Private\.CoreLib\.dll)
+  | Microsoft\.(NETCore\.App|AspNetCore\.Hosting(\.HttpRequestIn)?)
+)"""
+MAJOR = r"(\bmajor\b|\bstrtou?l\([^;()]*runtime[^;]*?10\))"
+COMPARES = r"\s*([<>]=?|[=!]=)\s*"
 
 RULES = [
+    Rule("a comparison of the runtime's version",
+         rf"{MAJOR}{COMPARES}(?!abi::kHeapVersion)\w|(?<!-){COMPARES}[\w.>()-]*[.>]major\b|\bk(First|Last)Runtime\w*",
+         ("clr/",)),
+    # The two exceptions are suffixes of a column and of a table.
+    Rule("a private field of the class library",
+         r'"(?!_(change|local)")(_[A-Za-z]{2,}|[mst]_[A-Za-z]+|<\w*>\w+__\w*)(\.[^"\n]*)?"', ("clr/",)),
+    Rule("a private type or method of the class library",
+         rf'"(?!{PUBLIC_NAMES}")(System|Microsoft|Interop|Internal)\.[^"\n]*"', ("clr/",)),
+    *(Rule("the name of a managed field",
+           r'(\[|[.>](has|number|pointer|if_present|static_field|items|value<\w+>)\()"\w[^"\n]*"',
+           ("clr/",), within=folder)
+      for folder in ("agent/", "runtime/", "inspect/")),
+    Rule("a call into the runtime or its DAC by a slot number", r"\b(Owned)?ComPointer\b",
+         ("runtime/dac/", "clr/", "agent/")),
     Rule("a path of /proc or /sys", r'"/(proc|sys)[/"]', ("os/linux/", *IN_TARGET)),
     Rule("a call that only Linux has",
          r"(?<![\w.>:])(ptrace|syscall|prctl|ppoll|accept4|eventfd|signalfd|memfd_create|mremap|madvise|fstatv?fs"

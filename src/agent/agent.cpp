@@ -4,7 +4,7 @@
 #include "agent/own_thread.h"
 #include "agent/session.h"
 #include "agent/thread_stacks.h"
-#include "clr/generated_names.h"
+#include "clr/names.h"
 
 #include <dlfcn.h>
 
@@ -15,7 +15,6 @@ namespace clrscope::agent {
 namespace {
 
 constexpr Nanos kGreetingLimit = 10 * kSecond;
-constexpr uint64_t kFeatures = FeatureSet::kSupported | wire::kFreeze;
 // All of these are open to a notification-only profiler, on attach too, and none changes how the
 // runtime compiles or collects.
 constexpr clr::EventMask kEvents = clr::kMonitorThreads | clr::kMonitorSuspends |
@@ -70,28 +69,27 @@ Agent* Agent::create(clr::ProfilerInfo runtime) {
 Agent::Agent(clr::ProfilerInfo runtime)
     : runtime_(runtime), version_(runtime.version()), pid_(getpid()) {}
 
-
 void Agent::greet(ByteWriter& out) const {
     wire::Message(out, wire::Type::Hello)
         .text(wire::kGreeting)
-        .numbers(wire::kVersion, is_supported() ? kFeatures : 0, version_.major, version_.minor,
-                 version_.patch, g_main_profiler.is_loaded())
+        .numbers(wire::kVersion, is_supported(), version_.major, version_.minor, version_.patch,
+                 g_main_profiler.is_loaded())
         .text(own_path());
 }
 
-Seat* Agent::serve(Fd client, bool is_launcher) {
+SessionSlot* Agent::serve(Fd client, bool is_launcher) {
     std::string_view reason = "it already has as many recordings running as it allows (4)";
-    for (size_t number = 0; number < seats_.size(); ++number) {
-        Seat& seat = seats_[number];
-        if (!seat.claim()) {
+    for (size_t number = 0; number < slots_.size(); ++number) {
+        SessionSlot& slot = slots_[number];
+        if (!slot.claim()) {
             continue;
         }
         clients_[number] = {this, number, client.get(), is_launcher};
         if (start_own_thread<run_client>(&clients_[number])) {
             client.release();
-            return &seat;
+            return &slot;
         }
-        seat.release();
+        slot.release();
         reason = "it cannot start another thread";
         break;
     }
@@ -103,16 +101,16 @@ Seat* Agent::serve(Fd client, bool is_launcher) {
 
 void Agent::run_client(void* client) {
     const Client own = *static_cast<Client*>(client);
-    own.agent->converse(own);
-    Seat& seat = own.agent->seats_[own.seat];
+    own.agent->serve_connection(own);
+    SessionSlot& slot = own.agent->slots_[own.slot];
     // A process on a runtime that is not supported may yet start one that can be recorded.
-    if (own.is_launcher && own.agent->is_supported() && !seat.must_stop()) {
+    if (own.is_launcher && own.agent->is_supported() && !slot.must_stop()) {
         restore_launch_variables(own.agent->runtime_.address_in_runtime());
     }
-    seat.release();
+    slot.release();
 }
 
-void Agent::converse(const Client& client) {
+void Agent::serve_connection(const Client& client) {
     Channel channel{Fd(client.socket)};
     greet(channel.out());
     channel.send_some();
@@ -120,7 +118,7 @@ void Agent::converse(const Client& client) {
     const auto start = channel.receive(kGreetingLimit);
     if (start && start->type == wire::Type::Freeze && is_supported()) {
         const std::string_view refusal =
-            freezer_.serve({runtime_, &suspensions_, &seats_[client.seat], &channel},
+            freezer_.serve({runtime_, &suspensions_, &slots_[client.slot], &channel},
                            Freezer::Limits(start->fields));
         if (!refusal.empty()) {
             refuse(channel, refusal);
@@ -131,15 +129,14 @@ void Agent::converse(const Client& client) {
         return;
     }
     const Request request{ByteReader(start->fields)};
-    if (!is_supported() || (request.features & ~kFeatures) != 0 || request.rate == 0 ||
-        request.rate > wire::kHighestRate) {
+    if (!is_supported() || request.rate == 0 || request.rate > wire::kHighestRate) {
         refuse(channel, "its agent does not support what was asked");
         return;
     }
     std::string_view refusal = "it is short of memory";
     if (const Pages<Sampler> sampler; sampler) {
         Session session({runtime_, &names_, &subscriptions_, &signals_, &orphans_, &suspensions_,
-                         &seats_[client.seat], client.seat, &channel, &*sampler},
+                         &slots_[client.slot], client.slot, &channel, &*sampler},
                         request);
         refusal = session.run();
     }
@@ -153,64 +150,61 @@ void Agent::shut_down() {
     if (getpid() != pid_) {
         return;
     }
-    std::ranges::for_each(seats_, &Seat::stop_for_good);
-    std::ranges::for_each(seats_, &Seat::wait_for_end);
+    std::ranges::for_each(slots_, &SessionSlot::stop_permanently);
+    std::ranges::for_each(slots_, &SessionSlot::wait_for_end);
 }
 
 void Agent::thread_started(clr::ThreadId thread, int tid) {
     names_.started(thread, tid);
-    for (Seat& seat : seats_) {
-        seat.with_threads([&](ThreadTable& threads) { threads.thread_started(tid); });
+    for (SessionSlot& slot : slots_) {
+        slot.with_threads([&](ThreadTable& threads) { threads.thread_started(tid); });
     }
 }
 
 void Agent::thread_renamed(clr::ThreadId thread, std::u16string_view name) {
     const int tid = names_.renamed(thread, runtime_.os_thread_id(thread), name);
-    for (Seat& seat : seats_) {
-        seat.with_threads([&](ThreadTable& threads) { threads.thread_renamed(tid); });
+    for (SessionSlot& slot : slots_) {
+        slot.with_threads([&](ThreadTable& threads) { threads.thread_renamed(tid); });
     }
 }
 
 void Agent::thread_ended(clr::ThreadId thread) {
     const int tid = names_.ended(thread);
-    for (Seat& seat : seats_) {
-        seat.with_threads([&](ThreadTable& threads) { threads.thread_ending(tid); });
+    for (SessionSlot& slot : slots_) {
+        slot.with_threads([&](ThreadTable& threads) { threads.thread_ending(tid); });
     }
 }
 
 void Agent::before_unload(Lifetime longest_affected) {
     freezer_.before_unload();
-    for (Seat& seat : seats_) {
-        seat.before_unload(longest_affected, suspensions_.calm());
+    for (SessionSlot& slot : slots_) {
+        slot.before_unload(longest_affected, suspensions_.running_epoch());
     }
 }
 
-// A callback can come between a P/Invoke and the reading of its error.
-void Agent::notify(const Callback& callback) {
-    for (Seat& seat : seats_) {
-        seat.features().pass([&](const FeatureSet& features) {
+template <class News>
+void Agent::tell_features(void (Feature::*listen)(const News&), const News& news) {
+    for (SessionSlot& slot : slots_) {
+        slot.features().pass([&](const FeatureSet& features) {
+            // A callback can come between a P/Invoke and the reading of its error.
             const int saved_errno = errno;
             for (Feature* feature : features.listening()) {
-                feature->on_callback(callback);
+                (feature->*listen)(news);
             }
             errno = saved_errno;
         });
     }
+}
+
+void Agent::notify(const Callback& callback) {
+    tell_features(&Feature::on_callback, callback);
 }
 
 void Agent::notify(Event event) {
     event.is_runtimes_own =
         event.provider == runtime_provider_.load() ||
         (event.provider != other_provider(event.provider) && is_runtime_provider(event.provider));
-    for (Seat& seat : seats_) {
-        seat.features().pass([&](const FeatureSet& features) {
-            const int saved_errno = errno;
-            for (Feature* feature : features.listening()) {
-                feature->on_event(event);
-            }
-            errno = saved_errno;
-        });
-    }
+    tell_features(&Feature::on_event, event);
 }
 
 // Ids mean something else in every provider. The runtime's own lasts as long as the process.

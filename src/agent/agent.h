@@ -2,12 +2,12 @@
 
 #include "agent/feature.h"
 #include "agent/freezer.h"
-#include "agent/seat.h"
+#include "agent/session_slot.h"
 #include "base/fd.h"
 
 namespace clrscope::agent {
 
-// What lives for as long as the process: the runtime, and the seats of the clients' sessions.
+// What lives for as long as the process: the runtime, and the slots of the clients' sessions.
 class Agent {
 public:
     // Null until the runtime has accepted the agent.
@@ -16,7 +16,7 @@ public:
     static Agent* create(clr::ProfilerInfo runtime);
 
     // Gives the client a session on a new thread. Null if it was turned away.
-    Seat* serve(Fd client, bool is_launcher = false);
+    SessionSlot* serve(Fd client, bool is_launcher = false);
     // Ends every session, with its last samples. No call reaches the runtime afterwards.
     void shut_down();
 
@@ -35,16 +35,18 @@ public:
 private:
     struct Client {
         Agent* agent = nullptr;
-        size_t seat = 0;
+        size_t slot = 0;
         int socket = -1;
         bool is_launcher = false;
     };
 
     explicit Agent(clr::ProfilerInfo runtime);
     static void run_client(void* client);
-    void converse(const Client& client);
+    void serve_connection(const Client& client);
     bool is_supported() const { return clr::is_supported(version_.major); }
     void greet(ByteWriter& out) const;
+    template <class News>
+    void tell_features(void (Feature::*listen)(const News&), const News& news);
     bool is_runtime_provider(uint64_t provider);
     std::atomic<uint64_t>& other_provider(uint64_t provider) {
         return other_providers_[mix_bits(provider) % other_providers_.size()];
@@ -61,7 +63,7 @@ private:
     Freezer freezer_;
     std::atomic<uint64_t> runtime_provider_{0};
     std::array<std::atomic<uint64_t>, 16> other_providers_{};
-    std::array<Seat, kMostSessions> seats_;
+    std::array<SessionSlot, kMostSessions> slots_;
     std::array<Client, kMostSessions> clients_;
 };
 

@@ -8,10 +8,6 @@ namespace {
 // Past this the map starts again, so that unloaded modules cannot pile up in it.
 constexpr size_t kMostAssemblies = 1500;
 
-template <class T> Bytes raw_bytes(const T& value) {
-    return {reinterpret_cast<const uint8_t*>(&value), sizeof value};
-}
-
 } // namespace
 
 const Assemblies::Assembly* Assemblies::get(clr::ModuleId module) {
@@ -59,7 +55,7 @@ void Assemblies::describe(clr::ModuleId module, bool on_disk, const clr::Path& p
     wire::Message(*out_, wire::Type::Assembly)
         .numbers(module, on_disk ? wire::AssemblyKind::File : wire::AssemblyKind::InMemory)
         .text(path.view())
-        .blob(raw_bytes(mvid))
+        .blob(bytes_of_items(std::span(&mvid, 1)))
         .blob(pdb ? Bytes(pdb->id) : Bytes{})
         .text(pdb ? pdb->path.view() : "");
 }

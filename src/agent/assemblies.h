@@ -2,6 +2,7 @@
 
 #include "agent/signal/rule_cache.h"
 #include "clr/name_source.h"
+#include "clr/names.h"
 
 namespace clrscope::agent {
 
@@ -24,6 +25,19 @@ public:
         return assembly != nullptr && assembly->metadata ? &*assembly->metadata : nullptr;
     }
 
+    // Calls `visit(name, offset)` for the instance fields of a class, and then for its bases'.
+    void for_each_field(clr::ClassId type, const auto& visit) {
+        while (const auto info = type != 0 ? runtime_.class_info(type) : std::nullopt) {
+            runtime_.own_fields(type, fields_);
+            const clr::Metadata* metadata = metadata_of(info->module);
+            for (size_t index = 0; metadata != nullptr && index < fields_.size(); ++index) {
+                visit(clr::without_backing(metadata->name_of(fields_[index].field).view()),
+                      fields_[index].offset);
+            }
+            type = info->parent;
+        }
+    }
+
     // The loaded ReadyToRun image that holds `address`, among those seen so far.
     const clr::PeImage* known_image(Address address) const;
     // The same for an address that is known to be in one.
@@ -38,6 +52,7 @@ private:
     const RuleCache* epochs_;
     ByteWriter* out_;
     KeyMap<Assembly> assemblies_;
+    Vec<clr::FieldOffset> fields_;
     Vec<clr::PeImage> code_images_; // never unloaded: collectible contexts use no precompiled code
 };
 

@@ -12,7 +12,9 @@
 namespace clrscope::agent {
 namespace {
 
+namespace slot = clr::callback;
 using clr::HResult;
+using Methods = std::array<void*, slot::kSlotCount>;
 
 struct ComObject {
     void* const* methods;
@@ -62,8 +64,8 @@ HResult initialize(void*, void* runtime) {
         }
         return clr::kCancelActivation;
     }
-    if (Seat* seat = agent->serve(std::move(launcher), true)) {
-        seat->wait_for_start();
+    if (SessionSlot* session = agent->serve(std::move(launcher), true)) {
+        session->wait_for_start();
     }
     return clr::kOk;
 }
@@ -91,8 +93,7 @@ HResult attach_complete() {
 }
 
 // What the core does with a callback, before the features get it.
-template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& arguments) {
-    namespace slot = clr::callback;
+template <size_t Slot> void handle_in_core(Agent& agent, const std::array<uint64_t, 3>& arguments) {
     const auto [first, second, third] = arguments;
     switch (Slot) {
     case slot::kThreadAssignedToOsThread:
@@ -137,7 +138,7 @@ template <size_t Slot> void attend(Agent& agent, const std::array<uint64_t, 3>& 
 template <size_t Slot> HResult callback(void*, uint64_t first, uint64_t second, uint64_t third) {
     if (Agent* agent = Agent::get()) {
         const Callback call{Slot, {first, second, third}};
-        attend<Slot>(*agent, call.arguments);
+        handle_in_core<Slot>(*agent, call.arguments);
         agent->notify(call);
     }
     return clr::kOk;
@@ -200,24 +201,27 @@ template <class Function> void* method(Function* function) {
 }
 
 // The caller clears the arguments, so a method may leave out those at the end.
-constinit std::array<void*, clr::callback::kSlotCount> g_profiler_methods{};
+constinit Methods g_profiler_methods{};
 constinit ComObject g_profiler{g_profiler_methods.data()};
-constinit std::array<void*, clr::callback::kSlotCount> g_main_methods{};
+constinit Methods g_main_methods{};
 constinit ComObject g_main{g_main_methods.data()};
-constinit std::array<void*, clr::callback::kSlotCount> g_spare_methods{};
+constinit Methods g_spare_methods{};
 constinit ComObject g_spare{g_spare_methods.data()};
 
 template <size_t... Slots> void route() {
     ((g_profiler_methods[Slots] = method(callback<Slots>)), ...);
 }
 
-[[gnu::constructor]] void fill_profiler_methods() {
-    namespace slot = clr::callback;
-    auto& methods = g_profiler_methods;
+void fill_basics(Methods& methods, void* choose_slot, void* on_start) {
     methods.fill(method(ignore));
     methods[slot::kQueryInterface] = method(query_profiler);
-    methods[slot::kLoadAsNotificationOnly] = method(load_as_notification_only);
-    methods[slot::kInitialize] = method(initialize);
+    methods[slot::kLoadAsNotificationOnly] = choose_slot;
+    methods[slot::kInitialize] = on_start;
+}
+
+[[gnu::constructor]] void fill_profiler_methods() {
+    auto& methods = g_profiler_methods;
+    fill_basics(methods, method(load_as_notification_only), method(initialize));
     methods[slot::kInitializeForAttach] = method(initialize_for_attach);
     methods[slot::kProfilerAttachComplete] = method(attach_complete);
     methods[slot::kShutdown] = method(shut_down);
@@ -234,12 +238,8 @@ template <size_t... Slots> void route() {
 }
 
 [[gnu::constructor]] void fill_main_methods() {
-    namespace slot = clr::callback;
     auto& methods = g_main_methods;
-    methods.fill(method(ignore));
-    methods[slot::kQueryInterface] = method(query_profiler);
-    methods[slot::kLoadAsNotificationOnly] = method(load_as_main);
-    methods[slot::kInitialize] = method(initialize_main<false>);
+    fill_basics(methods, method(load_as_main), method(initialize_main<false>));
     methods[slot::kInitializeForAttach] = method(initialize_main<true>);
     for (const size_t each : {slot::kJitCompilationStarted, slot::kRejitCompilationStarted,
                               slot::kDynamicMethodJitCompilationStarted}) {
@@ -258,11 +258,7 @@ HResult initialize_spare() {
 }
 
 [[gnu::constructor]] void fill_spare_methods() {
-    namespace slot = clr::callback;
-    g_spare_methods.fill(method(ignore));
-    g_spare_methods[slot::kQueryInterface] = method(query_profiler);
-    g_spare_methods[slot::kLoadAsNotificationOnly] = method(load_as_notification_only);
-    g_spare_methods[slot::kInitialize] = method(initialize_spare);
+    fill_basics(g_spare_methods, method(load_as_notification_only), method(initialize_spare));
 }
 
 struct Factory {

@@ -43,7 +43,7 @@ struct FeatureContext {
 // One thing that a session records beside its samples of time.
 class Feature {
 public:
-    virtual void add_needs(Needs& needs) const = 0;
+    virtual void add_needs(Needs&) const {}
 
     // On the target's threads. It gets those that other features asked for too.
     virtual void on_callback(const Callback&) {}
@@ -55,10 +55,12 @@ public:
     virtual void start() {}
     // Callbacks and events come from now on, and the client is told next.
     virtual void started() {}
-    // Last of all, and again whenever it asks for that.
-    virtual void engage() {}
-    virtual bool must_engage_again() const { return false; }
-    // Whether `engage`, `stop` or a callback can wait for a thread that is unloading code.
+    // Deals with the threads and the code that the program has already. It comes after `started`,
+    // so that no callback is missed, and again whenever `needs_sync` is true.
+    virtual void sync_with_runtime() {}
+    virtual bool needs_sync() const { return false; }
+    // Whether `sync_with_runtime`, `stop` or a callback can wait for a thread that is unloading
+    // code.
     virtual bool waits_for_program() const { return false; }
     virtual void on_batch(Nanos) {}
     virtual void on_message(const wire::Received&) {}

@@ -35,13 +35,6 @@ struct Request {
 // The features that a client asked for. This is the only place that names them.
 class FeatureSet {
 public:
-    static constexpr uint64_t kSupported =
-        wire::kCpu | wire::kWall | wire::kAlloc | wire::kAllocExact | wire::kLive |
-        wire::kNativeMemory | wire::kGc | wire::kCallbacks | wire::kEvents | wire::kLocks |
-        wire::kExceptions | wire::kMessages | wire::kThreadPool | wire::kStalls | wire::kCalls |
-        wire::kInventory | wire::kThrift | wire::kTrap | wire::kContexts | wire::kRequests |
-        wire::kAwaits;
-
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
         add<ExactCalls>(wanted & wire::kCalls, context, request.methods);

@@ -7,7 +7,7 @@ namespace clrscope::agent {
 void Forwarder::forward(uint64_t position, Bytes bytes) {
     ByteReader rest(bytes);
     auto record = rest.fixed<QueuedRecord>();
-    const bool abandoned = record.needs_runtime() && parts_.seat->is_abandoned(position);
+    const bool abandoned = record.needs_runtime() && parts_.slot->is_abandoned(position);
     if (record.type != wire::Type::Stack) {
         // While the client is behind no note is queued, so those that are can all go out.
         if (abandoned) {

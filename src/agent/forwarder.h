@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/features/contexts.h"
-#include "agent/seat.h"
+#include "agent/session_slot.h"
 #include "agent/wall_sampler.h"
 
 namespace clrscope::agent {
@@ -10,7 +10,7 @@ namespace clrscope::agent {
 class Forwarder {
 public:
     struct Parts {
-        Seat* seat;
+        SessionSlot* slot;
         Channel* channel;
         Sampler* sampler;
         ThreadTable* threads;

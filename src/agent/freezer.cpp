@@ -47,7 +47,7 @@ bool has_news(int fd, Nanos limit) {
 }
 
 bool is_unwanted(const Freezer::Context& context, Nanos wait) {
-    return has_news(context.channel->fd(), wait) || context.seat->must_stop();
+    return has_news(context.channel->fd(), wait) || context.slot->must_stop();
 }
 
 bool suspend(const Freezer::Context& context) {
@@ -73,7 +73,7 @@ uint64_t bytes_faulted() {
 std::string_view guard_copy(const Freezer::Context& context, Freezer::Limits limits,
                             uint64_t faulted) {
     const Nanos deadline = monotonic_now() + limits.lifetime;
-    while (context.channel->is_open() && !context.seat->must_stop()) {
+    while (context.channel->is_open() && !context.slot->must_stop()) {
         if (const auto renewal = context.channel->receive(kWatchPeriod)) {
             limits.bytes = Freezer::Limits(renewal->fields).bytes;
             faulted = bytes_faulted();
@@ -90,7 +90,7 @@ std::string_view guard_copy(const Freezer::Context& context, Freezer::Limits lim
 } // namespace
 
 std::string_view Freezer::serve(const Context& context, Limits limits) {
-    context.seat->started();
+    context.slot->started();
     // Each copy can double the heap's memory, so they take turns.
     while (busy_.exchange(true)) {
         if (is_unwanted(context, kWatchPeriod)) {

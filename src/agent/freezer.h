@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/channel.h"
-#include "agent/seat.h"
+#include "agent/session_slot.h"
 #include "agent/suspensions.h"
 #include "clr/profiler_info.h"
 
@@ -13,7 +13,7 @@ public:
     struct Context {
         clr::ProfilerInfo runtime;
         const Suspensions* suspensions;
-        Seat* seat;
+        SessionSlot* slot;
         Channel* channel;
     };
 

@@ -84,8 +84,7 @@ Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, A
     const Lifetime lifetime = names_.describe(function);
     il_map_.clear();
     machine_code_.clear();
-    if (clr::read_rich_debug_info(*live_, runtime_.traits(), debug_info, function,
-                                  inlining_)) {
+    if (clr::read_rich_debug_info(*live_, runtime_.traits(), debug_info, function, inlining_)) {
         for (const clr::InlineNode& node : inlining_.nodes) {
             names_.describe(node.function);
         }

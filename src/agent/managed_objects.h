@@ -2,20 +2,50 @@
 
 #include "agent/resolver.h"
 #include "agent/suspensions.h"
+#include "clr/bcl/classes.h"
 #include "clr/managed_layout.h"
 
 namespace clrscope::agent {
 
+namespace bcl = clr::bcl;
+
 // Reads fields of the class library's objects by name, from the session's thread and while the
-// program runs. It writes nothing and runs no managed code. A field of null reads as zero.
+// program runs. It writes nothing and runs no managed code.
 class ManagedObjects {
 public:
-    struct Static {
-        std::string_view type; // with its namespace, unless it is nested
-        std::string_view field;
+    // It has the interface of runtime::Object, so that the walks in clr/bcl serve both. A field of
+    // null reads as zero. Names must be constants, since they are remembered by their address.
+    struct Object {
+        ManagedObjects* all;
+        Address address;
 
-        clr::Token method_token = 0;
-        clr::Token field_token = 0;
+        explicit operator bool() const { return address != 0; }
+        Object operator[](std::string_view field) const { return {all, value<Address>(field)}; }
+        // For a field that not every release has.
+        Object if_present(std::string_view field) const {
+            return *this && all->offset_of(address, field, false) != 0 ? (*this)[field]
+                                                                       : Object{all, 0};
+        }
+        // `skip` leads into a field that is a struct.
+        template <class T> T value(std::string_view field, size_t skip = 0) const {
+            const size_t offset = *this ? all->offset_of(address, field, true) : 0;
+            return offset != 0 ? all->read<T>(address + offset + skip) : T{};
+        }
+        uint32_t length() const {
+            return *this ? all->read<uint32_t>(address + clr::layout::kLength) : 0;
+        }
+        // Those that are not null, of an array of references.
+        void for_each_item(const auto& visit) const {
+            const uint32_t count = std::min(length(), kMostItems);
+            for (uint32_t index = 0; index < count && all->is_valid(); ++index) {
+                if (const Object item =
+                        all->in(address + clr::layout::kItems + index * sizeof address)) {
+                    visit(item);
+                }
+            }
+        }
+        Object weak_target() const;
+        ShortText<255> text() const;
     };
 
     ManagedObjects(clr::ProfilerInfo runtime, Resolver& resolver, const Suspensions& suspensions)
@@ -23,60 +53,41 @@ public:
 
     // Around a group of reads. They count only if no object has moved and every field was there.
     bool begin();
-    bool is_valid() const { return complete_ && suspensions_->calm() == calm_; }
+    bool is_valid() const { return complete_ && suspensions_->running_epoch() == epoch_; }
 
-    // Zero while it is not loaded. Other modules need an UnloadHold.
-    clr::ModuleId core_library();
+    // Zero while it is not loaded. It needs an UnloadHold.
     clr::ModuleId module_named(std::string_view file);
-
-    // A field that has been renamed between versions is given as "old|new".
-    Address reference(clr::ModuleId module, Static& where);
-    Address reference(Address object, std::string_view field) {
-        return value<Address>(object, field);
-    }
-    // `skip` leads into a field that is a struct.
-    template <class T> T value(Address object, std::string_view field, size_t skip = 0) {
-        const size_t offset = object != 0 ? offset_of(object, field) : 0;
-        return offset != 0 ? read<T>(object + offset + skip) : T{};
-    }
-    uint32_t length(Address array) {
-        return array != 0 ? read<uint32_t>(array + clr::layout::kLength) : 0;
-    }
-    // Those that are not null, of an array of references.
-    template <class Visit> void for_each_item(Address array, const Visit& visit) {
-        const uint32_t count = std::min(length(array), kMostItems);
-        for (uint32_t index = 0; index < count && is_valid(); ++index) {
-            if (const auto item =
-                    read<Address>(array + clr::layout::kItems + index * sizeof array)) {
-                visit(item);
-            }
-        }
-    }
-    Address weak_target(Address weak_reference);
-    ShortText<255> text(Address string);
+    Object static_field(const bcl::Static& where, clr::ModuleId module);
+    // Of the core library.
+    Object static_field(const bcl::Static& where);
 
 private:
     static constexpr uint32_t kMostItems = 65'536;
+
+    struct StaticTokens {
+        clr::Token field = 0;
+        clr::Token method = 0; // any of its class
+    };
 
     template <class T> T read(Address address) {
         const auto value = resolver_->memory().get<T>(address);
         complete_ = complete_ && value;
         return value.value_or(T{});
     }
-    size_t offset_of(Address object, std::string_view field);
-    size_t find_offset(clr::ClassId type, std::string_view field);
-    void find_tokens(clr::ModuleId module, Static& where);
+    Object in(Address slot) { return {this, slot != 0 ? read<Address>(slot) : 0}; }
+    size_t offset_of(Address object, std::string_view field, bool is_required);
+    StaticTokens find_tokens(clr::ModuleId module, const bcl::Static& where);
     Assemblies& assemblies() { return resolver_->managed().assemblies(); }
 
     clr::ProfilerInfo runtime_;
     Resolver* resolver_;
     const Suspensions* suspensions_;
-    std::optional<uint64_t> calm_;
+    std::optional<uint64_t> epoch_;
     bool complete_ = false;
     clr::ModuleId core_library_ = 0;
     Vec<clr::ModuleId> modules_;
-    Vec<clr::FieldOffset> fields_;
-    KeyMap<size_t> offsets_; // by class and name
+    KeyMap<StaticTokens> statics_; // by the address of their description
+    KeyMap<size_t> offsets_;       // by class and name
 };
 
 } // namespace clrscope::agent

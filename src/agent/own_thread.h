@@ -37,7 +37,7 @@ template <void (*Run)(void*)> bool start_own_thread(void* argument) {
 // For a call that may run managed code: on a thread that ends with it, and that takes signals as
 // the runtime's own threads do, since the runtime suspends threads and throws by them. If no
 // thread can be started, `work` is not called.
-template <class Work> void run_on_passing_thread(Work work) {
+template <class Work> void run_on_temporary_thread(Work work) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, kOwnStackSize);

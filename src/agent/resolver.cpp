@@ -5,13 +5,10 @@
 #include "wire/protocol.h"
 
 namespace clrscope::agent {
-namespace {
 
 using unwind::Registers;
 using unwind::Rule;
 using unwind::StackView;
-
-} // namespace
 
 void Resolver::begin_batch() {
     libraries_.begin_batch();

@@ -10,22 +10,22 @@ namespace {
 constexpr Nanos kBatchInterval = 25 * kMillisecond;
 // Without samples of time, a thread makes itself known.
 constexpr Nanos kUntimedBatchInterval = 100 * kMillisecond;
-// Under thrift and without wall time, after a batch in which nothing has come.
+// With the adaptive rate and without wall time, after a batch in which nothing has come.
 constexpr Nanos kIdleBatchInterval = kSecond;
 // Waking the client costs more than a batch does. A crash loses what has not been sent.
 constexpr Nanos kSendInterval = 90 * kMillisecond;
 constexpr size_t kSendSize = size_t{64} << 10U;
 constexpr Nanos kStatusInterval = 250 * kMillisecond;
-constexpr Nanos kLastWordsLimit = kSecond;
-constexpr Nanos kLastLookLimit = 500 * kMillisecond;
+constexpr Nanos kFinalSendLimit = kSecond;
+constexpr Nanos kClientReadLimit = 500 * kMillisecond;
 
 } // namespace
 
 Session::Session(const Parts& parts, const Request& request)
-    : subscriptions_(parts.subscriptions), seat_(parts.seat), seat_number_(parts.seat_number),
+    : subscriptions_(parts.subscriptions), slot_(parts.slot), slot_number_(parts.slot_number),
       channel_(parts.channel), sampler_(parts.sampler),
       wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      timers_(*sampler_, *parts.signals, seat_number_,
+      timers_(*sampler_, *parts.signals, slot_number_,
               (request.features & (wire::kCpu | wire::kWall)) != 0 ? request.rate : 0),
       threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
       notes_(*sampler_, parts.runtime.address_in_runtime()),
@@ -33,23 +33,24 @@ Session::Session(const Parts& parts, const Request& request)
       features_({parts.runtime, &notes_, parts.orphans, parts.suspensions, &channel_->out(),
                  &resolver_, &threads_, &objects_},
                 request),
-      forwarder_({seat_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_,
+      forwarder_({slot_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_,
                   features_.contexts()}),
-      is_thrifty_((request.features & wire::kThrift) != 0) {
+      has_adaptive_rate_((request.features & wire::kAdaptiveWallRate) != 0) {
     sampler_->wake_fd = wake_.get();
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((request.features & wire::kWall) != 0) {
         wall_.emplace(*sampler_, resolver_, threads_, *channel_, request.rate, request.threads,
-                      is_thrifty_);
+                      has_adaptive_rate_);
     }
 }
 
-// What is queued is lost if code is unloaded while the session is away, so it is drained first.
+// What is queued is lost if code is unloaded while the session ignores unloads, so it is drained
+// first.
 template <class Work> void Session::with_features(const Work& work) {
     if (std::ranges::any_of(features_, &Feature::waits_for_program)) {
         drain(false);
-        seat_->while_away(work);
+        slot_->while_ignoring_unloads(work);
     } else {
         work();
     }
@@ -65,12 +66,12 @@ std::string_view Session::run() {
         stop();
     }
     // A runtime that is shutting down is left alone.
-    if (!seat_->must_stop()) {
-        subscriptions_->remove(seat_number_);
+    if (!slot_->must_stop()) {
+        subscriptions_->remove(slot_number_);
     }
     // Only now, so that the client's next recording meets nothing of this one.
     if (refusal.empty()) {
-        take_leave();
+        send_stopped();
     }
     return refusal;
 }
@@ -87,34 +88,36 @@ std::string_view Session::prepare() {
         }
         feature->add_needs(needs);
     }
-    return subscriptions_->add(seat_number_, needs);
+    return subscriptions_->add(slot_number_, needs);
 }
 
 void Session::start_features(std::span<Feature* const> features) {
     std::ranges::for_each(features, &Feature::start);
     features_.let_listen(features.size());
     if (!features.empty()) {
-        seat_->features().open(features_);
+        slot_->features().open(features_);
     }
     std::ranges::for_each(features, &Feature::started);
 }
 
 void Session::start() {
-    seat_->open(*sampler_);
+    slot_->open(*sampler_);
     start_features(features_.slow());
-    seat_->while_away([this] { std::ranges::for_each(features_.slow(), &Feature::engage); });
+    slot_->while_ignoring_unloads(
+        [this] { std::ranges::for_each(features_.slow(), &Feature::sync_with_runtime); });
 
     const Nanos now = monotonic_now();
     wire::Message(channel_->out(), wire::Type::Started)
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), timers_.source(), timers_.period())
         .text(timers_.shortfall())
         .numbers(sampler_->tick);
-    publish_sampler(seat_number_, *sampler_);
-    seat_->follow_threads(threads_);
+    publish_sampler(slot_number_, *sampler_);
+    slot_->follow_threads(threads_);
     threads_.refresh(now, exited_);
     start_features(features_.quick());
-    with_features([this] { std::ranges::for_each(features_.quick(), &Feature::engage); });
-    seat_->started();
+    with_features(
+        [this] { std::ranges::for_each(features_.quick(), &Feature::sync_with_runtime); });
+    slot_->started();
     send_status(monotonic_now());
     channel_->send_some();
 }
@@ -143,7 +146,7 @@ bool Session::wait() {
             }
         }
     }
-    return channel_->is_open() && !seat_->must_stop();
+    return channel_->is_open() && !slot_->must_stop();
 }
 
 void Session::work(Nanos now) {
@@ -151,8 +154,8 @@ void Session::work(Nanos now) {
         send_due_ = batch_due_ = 0;
     }
     for (Feature* feature : features_) {
-        if (feature->must_engage_again()) {
-            with_features([&] { feature->engage(); });
+        if (feature->needs_sync()) {
+            with_features([&] { feature->sync_with_runtime(); });
         }
     }
     const bool batch = now >= batch_due_;
@@ -183,7 +186,7 @@ void Session::work(Nanos now) {
 }
 
 Nanos Session::batch_interval() {
-    if (is_thrifty_ && !wall_) {
+    if (has_adaptive_rate_ && !wall_) {
         return std::exchange(has_forwarded_, false) || channel_->has_output()
                    ? kUntimedBatchInterval
                    : kIdleBatchInterval;
@@ -192,7 +195,7 @@ Nanos Session::batch_interval() {
 }
 
 bool Session::drain(bool with_round) {
-    const uint32_t ticket = seat_->unload_ticket();
+    const uint32_t ticket = slot_->unload_ticket();
     notes_.collect_fates();
     const uint64_t end = sampler_->queue.head();
     std::ranges::for_each(features_, &Feature::before_drain);
@@ -204,7 +207,7 @@ bool Session::drain(bool with_round) {
     if (drained) {
         sampler_->queue.rewind();
         notes_.send_fates(channel_->out());
-        seat_->serve_unloads(ticket);
+        slot_->serve_unloads(ticket);
     }
     if (wall_ && with_round) {
         wall_->round(monotonic_now());
@@ -236,13 +239,13 @@ void Session::send_status(Nanos now) {
 }
 
 void Session::stop() {
-    withdraw_sampler(seat_number_);
+    withdraw_sampler(slot_number_);
     // Threads that wait for room in the queue must not wait for this thread any more.
     notes_.set_closing();
     with_features([this] {
-        seat_->features().close();
+        slot_->features().close();
         for (Feature* feature : features_) {
-            feature->stop(seat_->must_stop());
+            feature->stop(slot_->must_stop());
         }
     });
     if (channel_->is_open()) {
@@ -255,15 +258,15 @@ void Session::stop() {
         channel_->send_some();
     }
     threads_.close();
-    seat_->close();
+    slot_->close();
 }
 
-void Session::take_leave() {
+void Session::send_stopped() {
     wire::Message(channel_->out(), wire::Type::Stopped).numbers();
-    channel_->send_all(kLastWordsLimit);
-    if (seat_->must_stop() && std::ranges::any_of(features_, &Feature::delays_exit)) {
+    channel_->send_all(kFinalSendLimit);
+    if (slot_->must_stop() && std::ranges::any_of(features_, &Feature::delays_exit)) {
         // The client hangs up when it has read all.
-        channel_->receive(kLastLookLimit);
+        channel_->receive(kClientReadLimit);
     }
 }
 

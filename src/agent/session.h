@@ -15,8 +15,8 @@ public:
         SamplingSignals* signals;
         OrphanedHandles* orphans;
         const Suspensions* suspensions;
-        Seat* seat;
-        size_t seat_number;
+        SessionSlot* slot;
+        size_t slot_number;
         Channel* channel;
         Sampler* sampler;
     };
@@ -39,11 +39,11 @@ private:
     void remove_exited();
     void send_status(Nanos now);
     void stop();
-    void take_leave();
+    void send_stopped();
 
     Subscriptions* subscriptions_;
-    Seat* seat_;
-    size_t seat_number_;
+    SessionSlot* slot_;
+    size_t slot_number_;
     Channel* channel_;
     Sampler* sampler_;
     Fd wake_;
@@ -55,7 +55,7 @@ private:
     FeatureSet features_;
     std::optional<WallSampler> wall_;
     Forwarder forwarder_;
-    bool is_thrifty_;
+    bool has_adaptive_rate_;
     bool has_forwarded_ = false; // since the last batch
     Vec<ThreadTable::Entry> exited_;
     Nanos batch_due_ = 0;

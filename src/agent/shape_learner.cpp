@@ -1,105 +1,24 @@
 #include "agent/shape_learner.h"
 
-#include "clr/generated_names.h"
+#include "clr/bcl/collections.h"
+#include "clr/bcl/tasks.h"
 #include "clr/managed_layout.h"
 
 namespace clrscope::agent {
 namespace {
 
+using bcl::kClasses;
+using bcl::kFields;
 using clr::Table;
 using clr::layout::MethodTable;
 
-constexpr std::string_view kCore = "System.Private.CoreLib.dll";
-constexpr std::string_view kHosting = "Microsoft.AspNetCore.Hosting.dll";
-constexpr std::string_view kRouting = "Microsoft.AspNetCore.Routing.dll";
 // Past this the classes that are not known to last are forgotten.
 constexpr size_t kMostClasses = 48'000;
-// In a ManualResetValueTaskSourceCore.
-constexpr uint16_t kContinuationState = 8;
-
-struct NamedClass {
-    std::string_view file;
-    std::string_view name; // with its namespace, unless it is nested
-};
-
-// By Role.
-constexpr std::array<NamedClass, kNamedRoles> kClasses{{
-    {},
-    {kCore, "System.Threading.Tasks.Task"},
-    {kCore, "System.Delegate"},
-    {kCore, "System.Threading.Tasks.AwaitTaskContinuation"},
-    {kCore, "System.Threading.Tasks.ContinueWithTaskContinuation"},
-    {kCore, "ContinuationWrapper"},
-    {kCore, "System.Threading.Tasks.CompletionActionInvoker"},
-    {kCore, "System.Threading.ManualResetEventSlim"},
-    {kCore, "System.Threading.Thread"},
-    {kCore, "System.Threading.ExecutionContext"},
-    {kCore, "MultiElementAsyncLocalValueMap"},
-    {"System.Diagnostics.DiagnosticSource.dll", "System.Diagnostics.Activity"},
-    {"Microsoft.AspNetCore.Server.Kestrel.Core.dll",
-     "Microsoft.AspNetCore.Server.Kestrel.Core.Internal.Http.HttpProtocol"},
-    {kHosting, "Context"},
-    {kHosting, "Microsoft.AspNetCore.Hosting.HttpActivityFeature"},
-    {"Microsoft.AspNetCore.Http.dll", "Microsoft.AspNetCore.Http.DefaultHttpContext"},
-    {"Microsoft.AspNetCore.Http.Abstractions.dll", "Microsoft.AspNetCore.Http.Endpoint"},
-    {kRouting, "Microsoft.AspNetCore.Routing.RouteEndpoint"},
-    {kRouting, "Microsoft.AspNetCore.Routing.Patterns.RoutePattern"},
-    {kCore, "System.Runtime.CompilerServices.Continuation"},
-    {kCore, "System.Runtime.CompilerServices.RuntimeAsyncTaskContinuation"},
-}};
-
-// By Field. A property stands for the field behind it.
-constexpr std::array<std::pair<Role, std::string_view>, static_cast<size_t>(Field::Count)> kFields{{
-    {Role::Task, "m_continuationObject"},
-    {Role::Task, "m_stateFlags"},
-    {Role::Task, "m_taskId"},
-    {Role::Task, "m_action"},
-    {Role::Task, "m_stateObject"},
-    {Role::Delegate, "_target"},
-    {Role::AwaitContinuation, "m_action"},
-    {Role::ContinueWith, "m_task"},
-    {Role::Wrapper, "_continuation"},
-    {Role::Invoker, "m_action"},
-    {Role::Thread, "_executionContext"},
-    {Role::Thread, "_DONT_USE_InternalThread"},
-    {Role::ExecutionContext, "m_localValues"},
-    {Role::ManyLocals, "_keyValues"},
-    {Role::Activity, "_traceId"},
-    {Role::Activity, "_spanId"},
-    {Role::Activity, "Parent"},
-    {Role::Activity, "OperationName"},
-    {Role::Connection, "_endpoint"},
-    {Role::Connection, "_methodText"},
-    {Role::HostContext, "HttpContext"},
-    {Role::HostContext, "StartTimestamp"},
-    {Role::HostContext, "HttpActivityFeature"},
-    {Role::ActivityFeature, "Activity"},
-    {Role::HttpContext, "_active"},
-    {Role::Endpoint, "DisplayName"},
-    {Role::RouteEndpoint, "RoutePattern"},
-    {Role::RoutePattern, "RawText"},
-    {Role::Continuation, "Next"},
-    {Role::Continuation, "ResumeInfo"},
-    {Role::TaskWaiter, "RuntimeAsyncTask"},
-}};
-
-// The first of a type's fields or methods with this name, or zero.
-clr::Token member_named(const clr::Metadata& metadata, clr::Token type, Table table,
-                        std::string_view wanted) {
-    for (auto [row, end] = metadata.members(clr::row_of(type), table); row < end; ++row) {
-        clr::Name name;
-        metadata.string(metadata.cell(table, row, table == Table::Field ? 1 : 3), name);
-        if (name.view() == wanted) {
-            return clr::make_token(table, row);
-        }
-    }
-    return 0;
-}
-
 } // namespace
 
 ShapeLearner::ShapeLearner(clr::ProfilerInfo runtime, Resolver& resolver, ContextSource* source)
-    : runtime_(runtime), resolver_(&resolver), source_(source), collectible_flag_(runtime.traits().collectible_flag) {}
+    : runtime_(runtime), resolver_(&resolver), source_(source),
+      collectible_flag_(runtime.traits().collectible_flag) {}
 
 void ShapeLearner::look_for_modules() {
     runtime_.modules(modules_);
@@ -122,7 +41,7 @@ void ShapeLearner::look_for_modules() {
 
 void ShapeLearner::find_names(clr::ModuleId module, std::string_view file) {
     const clr::Metadata* metadata =
-        !file.empty() && std::ranges::count(kClasses, file, &NamedClass::file) != 0
+        !file.empty() && std::ranges::count(kClasses, file, &bcl::NamedClass::file) != 0
             ? assemblies().metadata_of(module)
             : nullptr;
     clr::Name name;
@@ -132,34 +51,16 @@ void ShapeLearner::find_names(clr::ModuleId module, std::string_view file) {
         for (size_t role = 1; role < kNamedRoles; ++role) {
             if (named_[role].module == 0 && kClasses[role].name == name.view() &&
                 kClasses[role].file == file) {
-                named_[role] = {module, member_named(*metadata, type, Table::MethodDef, ".ctor"),
+                named_[role] = {module, metadata->find_member(type, Table::MethodDef, ".ctor"),
                                 type};
             }
         }
     }
 }
 
-// `visit(name, offset)`, for its own and then for those of its bases.
-template <class Visit> void ShapeLearner::for_each_field(clr::ClassId type, const Visit& visit) {
-    while (const auto info = type != 0 ? runtime_.class_info(type) : std::nullopt) {
-        runtime_.own_fields(type, fields_);
-        const clr::Metadata* metadata = assemblies().metadata_of(info->module);
-        for (size_t index = 0; metadata != nullptr && index < fields_.size(); ++index) {
-            clr::Name name;
-            metadata->string(metadata->cell(Table::Field, clr::row_of(fields_[index].field), 1),
-                             name);
-            const auto generated = clr::split_generated(name.view());
-            visit(generated && generated->suffix == "k__BackingField" ? generated->origin
-                                                                      : name.view(),
-                  fields_[index].offset);
-        }
-        type = info->parent;
-    }
-}
-
 uint16_t ShapeLearner::offset_of(clr::ClassId type, std::string_view field) {
     uint32_t found = 0;
-    for_each_field(type, [&](std::string_view name, uint32_t offset) {
+    assemblies().for_each_field(type, [&](std::string_view name, uint32_t offset) {
         found = found == 0 && name == field ? offset : found;
     });
     return found <= UINT16_MAX ? static_cast<uint16_t>(found) : 0;
@@ -190,8 +91,9 @@ void ShapeLearner::learn_activity_key() {
                                         ? assemblies().metadata_of(named.module)
                                         : nullptr;
     if (const clr::Token field =
-            metadata != nullptr ? member_named(*metadata, named.type, Table::Field, "s_current")
-                                : 0) {
+            metadata != nullptr
+                ? metadata->find_member(named.type, Table::Field, bcl::kCurrentActivity.field)
+                : 0) {
         source_->activity_key = runtime_.static_address(named.module, type, field);
     }
 }
@@ -280,15 +182,15 @@ bool ShapeLearner::learn_generic(clr::ClassId type, Shape& shape) {
     }
     clr::Name name;
     clr::TableNames(*metadata).type(info->token, name);
-    if (name.view() == "System.Collections.Generic.List`1") {
-        shape = {.role = Role::List, .own = offset_of(type, "_items")};
-    } else if (name.view() == "ManyElementAsyncLocalValueMap") {
-        shape = {.role = Role::DictionaryOfLocals, .own = offset_of(type, "_entries")};
-    } else if (name.view().ends_with("StateMachineBox`1") && info->arguments.count == 2) {
+    if (name.view() == bcl::kListInMetadata) {
+        shape = {.role = Role::List, .own = offset_of(type, bcl::kListItems)};
+    } else if (name.view() == bcl::kManyLocalsType) {
+        shape = {.role = Role::DictionaryOfLocals, .own = offset_of(type, bcl::kDictionaryEntries)};
+    } else if (name.view().ends_with(bcl::kBoxSuffix) && info->arguments.count == 2) {
         shape.is_box = true;
         if (shape.role == Role::None) {
             shape.role = Role::PooledBox;
-            shape.own = offset_of(type, "_valueTaskSource") + kContinuationState;
+            shape.own = offset_of(type, bcl::kBoxSource) + bcl::kSourceAwaiterOffset;
         }
         return learn_machine(type, info->arguments.items[1], shape);
     }
@@ -298,7 +200,7 @@ bool ShapeLearner::learn_generic(clr::ClassId type, Shape& shape) {
 bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& shape) {
     const auto info = runtime_.class_info(machine);
     const auto base = info && info->parent != 0 ? runtime_.class_info(info->parent) : std::nullopt;
-    const uint16_t place = offset_of(box, "StateMachine");
+    const uint16_t place = offset_of(box, bcl::kBoxMachine);
     if (!info || !base || place == 0) {
         return false;
     }
@@ -307,16 +209,16 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
     shape.machine = is_struct ? 0 : place;
     size_t awaiters = 0;
     uint16_t owner = 0;
-    for_each_field(machine, [&](std::string_view name, uint32_t inner) {
+    assemblies().for_each_field(machine, [&](std::string_view name, uint32_t inner) {
         const uint32_t whole = inner + (is_struct ? place : 0U);
         const uint16_t offset = whole < UINT16_MAX - 8 ? static_cast<uint16_t>(whole) : 0;
-        if (name == "<>1__state") {
+        if (name == clr::kStateField) {
             shape.state = offset;
-        } else if (name == "<>4__this") {
+        } else if (name == clr::kThisField) {
             owner = offset;
-        } else if (name == "<>v__promiseOfValueOrEnd" && offset != 0) {
-            shape.consumer = offset + kContinuationState;
-        } else if (name.starts_with("<>u__") && awaiters < shape.awaiters.size()) {
+        } else if (name == clr::kIteratorPromise && offset != 0) {
+            shape.consumer = offset + bcl::kSourceAwaiterOffset;
+        } else if (name.starts_with(clr::kAwaiterPrefix) && awaiters < shape.awaiters.size()) {
             shape.awaiters[awaiters++] = offset;
         }
     });
@@ -326,8 +228,8 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
     }
     clr::Name name;
     clr::TableNames(*metadata).type(info->token, name);
-    shape.connection = name.view().starts_with("<ProcessRequests>d") ? owner : 0;
-    const clr::Token method = member_named(*metadata, info->token, Table::MethodDef, "MoveNext");
+    shape.connection = name.view().starts_with(bcl::kRequestLoopPrefix) ? owner : 0;
+    const clr::Token method = metadata->find_member(info->token, Table::MethodDef, "MoveNext");
     if (method != 0) {
         resolver_->managed().names().describe_definition(box, info->module, method);
     }

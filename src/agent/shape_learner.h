@@ -41,7 +41,6 @@ private:
     Role inherited_role(Address type);
     bool learn_generic(clr::ClassId type, Shape& shape);
     bool learn_machine(clr::ClassId box, clr::ClassId machine, Shape& shape);
-    template <class Visit> void for_each_field(clr::ClassId type, const Visit& visit);
     uint16_t offset_of(clr::ClassId type, std::string_view field);
     Assemblies& assemblies() { return resolver_->managed().assemblies(); }
 
@@ -54,7 +53,6 @@ private:
     KeyMap<Learnt> learnt_;
     Vec<Address> lasting_;
     Vec<clr::ModuleId> modules_;
-    Vec<clr::FieldOffset> fields_;
 };
 
 } // namespace clrscope::agent

@@ -65,52 +65,52 @@ bool Subscriptions::apply_mask(const Lock&) {
     return wanted == current_;
 }
 
-std::string_view Subscriptions::add(size_t seat, const Needs& needs) {
+std::string_view Subscriptions::add(size_t slot, const Needs& needs) {
     const Lock lock(mutex_);
-    masks_[seat] = needs.mask();
+    masks_[slot] = needs.mask();
     if (!apply_mask(lock)) {
         return "its runtime refuses the callbacks that this needs";
     }
     for (const Subscription& wanted : needs.subscriptions()) {
-        if (const std::string_view refusal = subscribe(lock, seat, wanted); !refusal.empty()) {
+        if (const std::string_view refusal = subscribe(lock, slot, wanted); !refusal.empty()) {
             return refusal;
         }
     }
     return {};
 }
 
-std::string_view Subscriptions::subscribe(const Lock&, size_t seat, const Subscription& wanted) {
+std::string_view Subscriptions::subscribe(const Lock&, size_t slot, const Subscription& wanted) {
     for (Running& running : running_) {
-        if (running.seats != 0 && overlap(running.subscription, wanted)) {
+        if (running.users != 0 && overlap(running.subscription, wanted)) {
             if (!covers(running.subscription, wanted)) {
                 return "another recording takes some of the same events with other settings";
             }
-            running.seats |= 1U << seat;
+            running.users |= 1U << slot;
             return {};
         }
     }
-    Running& place = *std::ranges::find(running_, 0U, &Running::seats);
+    Running& place = *std::ranges::find(running_, 0U, &Running::users);
     place = {wanted, 0, 0};
-    run_on_passing_thread([&] {
+    run_on_temporary_thread([&] {
         place.session = runtime_.start_events(wanted.provider.view(), wanted.keywords, wanted.level,
                                               wanted.arguments.view());
     });
     if (place.session == 0) {
         return "its runtime starts no further EventPipe session";
     }
-    place.seats = 1U << seat;
+    place.users = 1U << slot;
     return {};
 }
 
-void Subscriptions::remove(size_t seat) {
+void Subscriptions::remove(size_t slot) {
     const Lock lock(mutex_);
-    masks_[seat] = 0;
+    masks_[slot] = 0;
     apply_mask(lock);
     for (Running& running : running_) {
-        if (running.seats == 1U << seat) {
-            run_on_passing_thread([&] { runtime_.stop_events(running.session); });
+        if (running.users == 1U << slot) {
+            run_on_temporary_thread([&] { runtime_.stop_events(running.session); });
         }
-        running.seats &= ~(1U << seat);
+        running.users &= ~(1U << slot);
     }
 }
 

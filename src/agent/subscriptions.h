@@ -46,18 +46,18 @@ public:
     bool keep_on(clr::EventMask more);
 
     // Returns why not, or nothing. Call `remove` in either case.
-    std::string_view add(size_t seat, const Needs& needs);
-    void remove(size_t seat);
+    std::string_view add(size_t slot, const Needs& needs);
+    void remove(size_t slot);
 
 private:
     struct Running {
         Subscription subscription;
         uint64_t session = 0;
-        uint32_t seats = 0; // a bit for each; none if the place is free
+        uint32_t users = 0; // a bit for each; none if the place is free
     };
 
     bool apply_mask(const Lock&);
-    std::string_view subscribe(const Lock&, size_t seat, const Subscription& wanted);
+    std::string_view subscribe(const Lock&, size_t slot, const Subscription& wanted);
 
     clr::ProfilerInfo runtime_;
     Mutex mutex_; // only sessions take it, so it can be held across calls into the runtime

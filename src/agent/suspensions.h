@@ -23,8 +23,9 @@ public:
         }
     }
 
-    // Nothing during a suspension. As long as it is the same, no object has moved.
-    std::optional<uint64_t> calm() const {
+    // The number of the period between two suspensions, and nothing during one. As long as it is
+    // the same, no object has moved.
+    std::optional<uint64_t> running_epoch() const {
         const uint64_t ended = ended_.load();
         return started_.load() == ended ? std::optional(ended) : std::nullopt;
     }
@@ -33,7 +34,8 @@ public:
     void all_stopped() { stops_ = stops_.load() | 1U; }
     void restarting() { stops_ = (stops_.load() | 1U) + 1; }
 
-    // As `calm`, for a thread that may be running while the others are being stopped or restarted.
+    // As `running_epoch`, for a thread that may be running while the others are being stopped or
+    // restarted.
     std::optional<uint64_t> unmoved() const {
         const uint64_t stops = stops_.load();
         return stops % 2 == 0 ? std::optional(stops) : std::nullopt;

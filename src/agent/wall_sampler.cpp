@@ -11,9 +11,9 @@ constexpr size_t kShortestTurn = 4;
 constexpr Nanos kTurnsToLongIdle = 10;
 // Rounds are spaced out so that they take at most this part of one CPU.
 constexpr Nanos kCostShare = 25;
-constexpr Nanos kThriftyCostShare = 400;
-// But thrift leaves no longer gaps than this.
-constexpr Nanos kLongestThriftyGap = 40 * kMillisecond;
+constexpr Nanos kAdaptiveCostShare = 400;
+// But the adaptive rate leaves no longer gaps than this.
+constexpr Nanos kLongestAdaptiveGap = 40 * kMillisecond;
 constexpr Nanos kLoadInterval = 200 * kMillisecond;
 // So that a recording that is cut short lacks little.
 constexpr Nanos kBlockedReportInterval = 250 * kMillisecond;
@@ -28,10 +28,10 @@ int64_t signed_time(Nanos time) {
 } // namespace
 
 WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads,
-                         Channel& channel, uint32_t rate, const Patterns& watched, bool thrifty)
+                         Channel& channel, uint32_t rate, const Patterns& watched, bool is_adaptive)
     : sampler_(&sampler), threads_(&threads), channel_(&channel),
       stacks_(sampler, resolver, channel.out()), patterns_(watched), period_(kSecond / rate),
-      thrifty_(thrifty), last_round_(monotonic_now()), due_(last_round_) {}
+      is_adaptive_(is_adaptive), last_round_(monotonic_now()), due_(last_round_) {}
 
 WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
     State& state = (*states_)[thread.index];
@@ -85,16 +85,16 @@ void WallSampler::observe_all(Nanos now) {
     // One dear round, such as the first, must not leave a gap, so its effect is limited.
     const Nanos cost = std::min(monotonic_now() - now, usual_cost_ * 2 + period_ / kCostShare);
     usual_cost_ = (usual_cost_ * 15 + cost) / 16;
-    const Nanos spacing =
-        std::max({period_, usual_cost_ * kCostShare,
-                  saves(now) ? std::min(usual_cost_ * kThriftyCostShare, kLongestThriftyGap) : 0});
+    const Nanos spacing = std::max(
+        {period_, usual_cost_ * kCostShare,
+         saves(now) ? std::min(usual_cost_ * kAdaptiveCostShare, kLongestAdaptiveGap) : 0});
     // The jitter keeps rounds out of step with the tick and with periodic programs.
     due_ = std::max(due_ + spacing * 3 / 4 + mix_bits(rounds_) % (spacing / 2), now + spacing / 2);
 }
 
 // Only in a busy process, whose many waits even out. A quiet one has CPU time to spare.
 bool WallSampler::saves(Nanos now) {
-    if (thrifty_ && now - load_read_at_ >= kLoadInterval) {
+    if (is_adaptive_ && now - load_read_at_ >= kLoadInterval) {
         const Nanos cpu =
             read_clock(CLOCK_PROCESS_CPUTIME_ID) - read_clock(CLOCK_THREAD_CPUTIME_ID);
         is_busy_ = load_read_at_ != 0 && elapsed(process_cpu_, cpu) > (now - load_read_at_) / 4;

@@ -12,7 +12,7 @@ namespace clrscope::agent {
 class WallSampler {
 public:
     WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads, Channel& channel,
-                uint32_t rate, const Patterns& watched, bool thrifty);
+                uint32_t rate, const Patterns& watched, bool is_adaptive);
     explicit operator bool() const { return static_cast<bool>(states_); }
 
     Nanos due() const { return watched_.empty() ? due_ : std::min(due_, watch_due_); }
@@ -61,7 +61,7 @@ private:
     Vec<ThreadTable::Entry> watched_;
     Nanos watch_due_ = 0;
     Nanos period_;
-    bool thrifty_;
+    bool is_adaptive_;
     bool is_busy_ = false;
     Nanos load_read_at_ = 0;
     Nanos process_cpu_ = 0;

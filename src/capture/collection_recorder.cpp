@@ -14,26 +14,6 @@ constexpr std::array<std::string_view, 5> kLatencyModes{"Batch: no background co
 
 } // namespace
 
-std::vector<Region> changed_regions(const std::vector<Region>& before,
-                                    const std::vector<Region>& after) {
-    std::vector<Region> changed;
-    auto old = before.begin();
-    for (const Region& region : after) {
-        for (; old != before.end() && old->start < region.start; ++old) {
-            changed.push_back({old->start});
-        }
-        const bool same_place = old != before.end() && old->start == region.start;
-        if (!same_place || *old != region) {
-            changed.push_back(region);
-        }
-        old += same_place ? 1 : 0;
-    }
-    for (; old != before.end(); ++old) {
-        changed.push_back({old->start});
-    }
-    return changed;
-}
-
 void CollectionRecorder::on_event(const Note& note, ByteReader& fields) {
     const auto id = static_cast<clr::EventId>(fields.varint32());
     StackId stack = StackId::Empty;
@@ -85,8 +65,8 @@ void CollectionRecorder::write(formats::CollectionAssembler::Assembled assembled
         std::ranges::sort(now, {},
                           [](const Region& each) { return std::pair(each.start, ~each.size); });
         now.erase(std::ranges::unique(now, {}, &Region::start).begin(), now.end());
-        collection.changed_regions = changed_regions(regions_, now);
-        regions_ = std::move(now);
+        collection.changed_regions = regions_.changes_to(now);
+        regions_.advance(collection);
     }
     if (!collection.includes_free) {
         object_bytes_ = collection.sum(&GenerationSizes::after);

@@ -2,13 +2,11 @@
 
 #include "capture/note.h"
 #include "formats/collection_assembler.h"
+#include "profile/collections.h"
+
+#include <ranges>
 
 namespace clrscope::capture {
-
-// The regions that are new or differ, and with nothing reserved those that are gone. Both lists
-// are in the order of their addresses.
-std::vector<profile::Region> changed_regions(const std::vector<profile::Region>& before,
-                                             const std::vector<profile::Region>& after);
 
 // One process's collections, with the time of their pauses by the stack that set them off.
 class CollectionRecorder {
@@ -20,7 +18,10 @@ public:
     void on_frozen_regions(ByteReader& fields);
 
     // After the last collection. Nothing before the first.
-    const std::vector<profile::Region>& regions() const { return regions_; }
+    std::vector<profile::Region> regions() const {
+        const auto all = std::views::values(regions_.regions());
+        return {all.begin(), all.end()};
+    }
     std::optional<uint64_t> object_bytes() const { return object_bytes_; }
 
 private:
@@ -30,7 +31,7 @@ private:
     ProcessContext context_;
     formats::CollectionAssembler assembler_;
     std::vector<profile::Region> frozen_;
-    std::vector<profile::Region> regions_;
+    profile::RegionMap regions_;
     std::optional<uint64_t> object_bytes_;
 };
 

@@ -1,7 +1,7 @@
 #include "capture/logical_stacks.h"
 
-#include "capture/await_kinds.h"
-#include "capture/task_methods.h"
+#include "clr/bcl/await_kinds.h"
+#include "clr/bcl/task_methods.h"
 #include "support/text.h"
 
 namespace clrscope::capture {
@@ -74,8 +74,9 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     Traits& own = place->second;
     const symbols::Frame& first = location.frames.front();
     symbols::Location folded = location;
-    std::erase_if(folded.frames,
-                  [](const symbols::Frame& frame) { return is_plumbing(frame.function.name); });
+    std::erase_if(folded.frames, [](const symbols::Frame& frame) {
+        return clr::bcl::is_plumbing(frame.function.name);
+    });
     if (!folded.frames.empty()) {
         own.folded = builder_->location(folded);
         own.last_name = folded.frames.back().function.name;
@@ -87,15 +88,15 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     }
     for (const symbols::Frame& frame : location.frames) {
         const std::string& name = frame.function.name;
-        own.runs_task = own.runs_task || runs_task(name);
-        own.dispatches = own.dispatches || dispatches(name);
-        own.serves_requests = own.serves_requests || serves_requests(name);
-        own.waits_for_task = own.waits_for_task || waits_for_task(name);
-        own.may_leave = own.may_leave || may_leave(name);
+        own.runs_task = own.runs_task || clr::bcl::runs_task(name);
+        own.dispatches = own.dispatches || clr::bcl::dispatches(name);
+        own.serves_requests = own.serves_requests || clr::bcl::serves_requests(name);
+        own.waits_for_task = own.waits_for_task || clr::bcl::waits_for_task(name);
+        own.may_leave = own.may_leave || clr::bcl::may_leave(name);
     }
-    own.is_task_library = is_task_library(first.function.name);
-    own.resumes = resumes(location.frames.back().function.name);
-    if (location.is_move_next && !is_plumbing(first.function.name)) {
+    own.is_task_library = clr::bcl::is_task_library(first.function.name);
+    own.resumes = clr::bcl::resumes(location.frames.back().function.name);
+    if (location.is_move_next && !clr::bcl::is_plumbing(first.function.name)) {
         own.machine_name = first.function.name;
         own.module = first.function.module;
         own.token = first.token;
@@ -116,7 +117,7 @@ const LogicalStacks::Awaiter& LogicalStacks::awaiter(const wire::Link& link) {
         const symbols::Location location = code_->resolve(link.type);
         place->second = {builder_->location(location), nullptr,
                          std::ranges::any_of(location.frames, [](const symbols::Frame& frame) {
-                             return serves_requests(frame.function.name);
+                             return clr::bcl::serves_requests(frame.function.name);
                          })};
     } else if (is_new) {
         place->second = {builder_->location(code_->await_in(link.type, link.state)),
@@ -339,9 +340,10 @@ const LogicalStacks::Result& LogicalStacks::of_await(const RawContext& context) 
     result_.request = nullptr;
     add_chain(context, 1, true);
     const Address type = context.links.empty() ? 0 : context.links[0].type;
-    result_.locations.push_back(builder_->marker(
-        std::string(kAwaitPrefix) +
-        std::string(await_kind(type != 0 ? code_->class_of(type).name : "", chain_names_))));
+    result_.locations.push_back(
+        builder_->marker(std::string(kAwaitPrefix) +
+                         std::string(clr::bcl::await_kind(
+                             type != 0 ? code_->class_of(type).name : "", chain_names_))));
     return result_;
 }
 

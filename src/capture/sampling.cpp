@@ -1,7 +1,7 @@
 #include "capture/sampling.h"
 
 #include "base/patterns.h"
-#include "clr/plain_names.h"
+#include "clr/names.h"
 #include "clr/runtime_events.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -156,7 +156,7 @@ uint64_t Sampling::features() const {
     features |= trap ? wire::kTrap : 0;
     features |=
         is_continuous || (all && (flagged & (wire::kWall | wire::kLocks)) == 0 && watched.empty())
-            ? wire::kThrift
+            ? wire::kAdaptiveWallRate
             : 0;
     features |= (features & wire::kStalls) != 0 ? wire::kLocks | wire::kGc : 0;
     features |= (features & wire::kLocks) != 0 ? wire::kWall : 0;

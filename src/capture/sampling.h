@@ -34,7 +34,7 @@ struct Sampling {
     bool no_messages = false;
     bool trap = false; // hold the first throw of each type
     bool all = false;
-    bool is_continuous = false;       // for days: thrifty, and without what follows objects
+    bool is_continuous = false; // for days: at an adaptive rate, and without what follows objects
     std::vector<std::string> watched; // threads
     Nanos stall_threshold = 100 * kMillisecond;
     std::vector<std::string> hooked; // methods

@@ -1,5 +1,7 @@
 #include "capture/stack_namer.h"
 
+#include "clr/bcl/methods.h"
+
 namespace clrscope::capture {
 namespace {
 
@@ -53,7 +55,7 @@ const StackNamer::Known& StackNamer::locate(Address address, const symbols::Call
         contexts_->meet(id, location);
     }
     return known_[{address, callee}] = {
-               id, managed, function.name.starts_with("System.Runtime.EH."),
+               id, managed, function.name.starts_with(clr::bcl::kExceptionDispatch),
                code_.as_callee(address, callee), *left_lists_.insert(std::move(left)).first};
 }
 

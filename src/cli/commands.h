@@ -2,9 +2,9 @@
 
 // Each command adds itself to the parser, and returns what to do when it is chosen.
 
-#include "inspect/runtime_files.h"
 #include "jobs/analyse.h"
 #include "jobs/recording.h"
+#include "runtime/dac_search.h"
 
 #include <functional>
 
@@ -47,7 +47,7 @@ public:
 
     // Groups that several commands share.
     void symbols(symbols::SymbolSources& sources);
-    void file_choice(inspect::FileChoice& files);
+    void file_choice(runtime::FileChoice& files);
     void sampling(capture::Sampling& what);
     void recording(jobs::RecordingRequest& request);
     // `prefix` starts the names of its options.

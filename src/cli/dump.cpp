@@ -93,7 +93,7 @@ Action for_methods(Options& options, Subject subject, void (*write)(const DumpVi
     };
 }
 
-inspect::Range range_of(const DumpArguments& arguments) {
+runtime::Range range_of(const DumpArguments& arguments) {
     constexpr uint64_t kUsualSize = 128;
     constexpr uint64_t kLargestSize = 16'000'000;
     const auto start = parse_address(arguments.subject);
@@ -169,7 +169,7 @@ Action dump_memory_command(Options options) {
     options.required_text({"ADDRESS", " ", "Where to start"}, arguments->subject);
     options.text({"SIZE", " ", "How many bytes (default 128)"}, arguments->size);
     return [arguments] {
-        const inspect::Range range = range_of(*arguments);
+        const runtime::Range range = range_of(*arguments);
         const process::Dump dump =
             jobs::read_dump(arguments->source, {Subject::Memory, "", 0, range});
         if (dump.memory.empty()) {

@@ -19,7 +19,7 @@ using profile::Analysis;
 
 struct ExportArguments {
     jobs::AnalysisRequest request;
-    inspect::FileChoice files;
+    runtime::FileChoice files;
     std::string format;
     std::string output;
 

@@ -24,7 +24,7 @@ void Options::symbols(symbols::SymbolSources& sources) {
                 sources.server);
 }
 
-void Options::file_choice(inspect::FileChoice& files) {
+void Options::file_choice(runtime::FileChoice& files) {
     folder({"--runtime", "DIR", "A folder with the very runtime that the process ran on"},
            files.runtime);
     folder({"--sysroot", "DIR", "A copy of the files of the machine where a core was taken"},

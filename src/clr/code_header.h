@@ -8,8 +8,6 @@
 
 namespace clrscope::clr {
 
-constexpr uint16_t kOldestRuntime = kVersions.front().major;
-constexpr uint16_t kNewestRuntime = kVersions.back().major;
 constexpr uint32_t kRuntimeFunctionSize = kIsArm64 ? 8 : 12;
 
 struct CodeHeader {

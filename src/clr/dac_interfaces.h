@@ -1,89 +1,15 @@
 #pragma once
 
-// What is in use of the runtime's data-access library (DAC), the same in .NET 8 to 11: its
-// interfaces, the slots of their methods, and the structures that those fill.
+// The structures that the runtime's data-access library (DAC) fills, the same in all versions.
+// runtime/dac has the calls.
 
 #include "base/memory.h"
-#include "clr/com.h"
+
+#include <array>
 
 namespace clrscope::clr::dac {
 
 using Bool = int32_t;
-
-constexpr Guid kIDataTarget = guid(0x3E11CCEE, 0xD08B, 0x43E5, 0xAF01'32717A64DA03);
-constexpr Guid kIProcess = guid(0x5C552AB6, 0xFC09, 0x4CB3, 0x8E36'22FA03C798B7);
-constexpr Guid kISos = guid(0x436F00F2, 0xB42A, 0x4B9F, 0x870C'E73DB66AE930);
-constexpr Guid kISos6 = guid(0x11206399, 0x4B66, 0x4EDB, 0x98EA'85654E59AD45);
-constexpr Guid kISos7 = guid(0xC1020DDE, 0xFE98, 0x4536, 0xA53B'F35A74C327EB);
-constexpr Guid kISos8 = guid(0xC12F35A9, 0xE55C, 0x4520, 0xA894'B3DC5165DFCE);
-constexpr Guid kISos12 = guid(0x1B93BACC, 0x8CA4, 0x432D, 0x943A'3E6E7EC0B0A3);
-constexpr Guid kISos13 = guid(0x3176A8ED, 0x597B, 0x4F54, 0xA71F'83695C6A8C5E);
-constexpr Guid kISos14 = guid(0x9AA22ACA, 0x6DC6, 0x4A0C, 0xB4E0'70D2416B9837); // from .NET 9
-
-// Of the process, a thread, a method, a stack walk and an enumerator.
-constexpr size_t kFlush = 3;
-constexpr size_t kGetTaskByOsThreadId = 7;
-constexpr size_t kStartListingMethodsAt = 27;
-constexpr size_t kNextMethodAt = 28;
-constexpr size_t kEndListingMethodsAt = 29;
-constexpr size_t kCreateStackWalk = 11;
-constexpr size_t kGetCurrentException = 15;
-constexpr size_t kGetIlOffsets = 12;
-constexpr size_t kGetWalkContext = 3;
-constexpr size_t kNextFrame = 5;
-constexpr size_t kWalkRequest = 9;
-constexpr size_t kNextItems = 6;
-constexpr size_t kEnumerateErrors = 7;
-
-// Of kISos.
-constexpr size_t kGetThreadStoreData = 3;
-constexpr size_t kGetAppDomainList = 5;
-constexpr size_t kGetAssemblyList = 9;
-constexpr size_t kGetModuleData = 13;
-constexpr size_t kGetAssemblyModuleList = 15;
-constexpr size_t kGetIlForModule = 16;
-constexpr size_t kGetThreadData = 17;
-constexpr size_t kGetStackLimits = 19;
-constexpr size_t kGetMethodDescData = 20;
-constexpr size_t kGetMethodDescFromIp = 21;
-constexpr size_t kGetMethodDescName = 22;
-constexpr size_t kGetMethodDescFromFrame = 23;
-constexpr size_t kGetMethodDescFromToken = 24;
-constexpr size_t kGetCodeHeaderData = 26;
-constexpr size_t kGetMethodTableName = 36;
-constexpr size_t kGetMethodTableData = 37;
-constexpr size_t kGetMethodTableFieldData = 39;
-constexpr size_t kGetFieldDescData = 42;
-constexpr size_t kGetFileName = 45;
-constexpr size_t kGetGcHeapData = 46;
-constexpr size_t kGetGcHeapList = 47;
-constexpr size_t kGetGcHeapDetails = 48;
-constexpr size_t kGetGcHeapStaticData = 49;
-constexpr size_t kGetHeapSegmentData = 50;
-constexpr size_t kGetOomData = 51;
-constexpr size_t kGetOomStaticData = 52;
-constexpr size_t kGetDomainLocalModuleData = 57;
-constexpr size_t kGetThreadLocalModuleData = 58;
-constexpr size_t kGetSyncBlockData = 59;
-constexpr size_t kGetHandleEnum = 61;
-constexpr size_t kGetNestedExceptionData = 65;
-constexpr size_t kGetUsefulGlobals = 70;
-constexpr size_t kGetStackReferences = 79;
-
-// Of the later interfaces, by their number.
-constexpr size_t kGetCollectibleData6 = 3;
-constexpr size_t kGetRejitData7 = 4;
-constexpr size_t kGetChangedIl7 = 5;
-constexpr size_t kGetGenerationTable8 = 4;
-constexpr size_t kGetFillPointers8 = 5;
-constexpr size_t kGetServerGenerationTable8 = 6;
-constexpr size_t kGetServerFillPointers8 = 7;
-constexpr size_t kGetGlobalAllocationContext12 = 3;
-constexpr size_t kTraverseLoaderHeap13 = 3;
-constexpr size_t kGetLoaderHeapNames13 = 5;
-constexpr size_t kGetLoaderHeaps13 = 6;
-constexpr size_t kGetStaticBase14 = 3;
-constexpr size_t kGetThreadStaticBase14 = 4;
 
 struct ThreadStoreData {
     std::array<int32_t, 5> counts;

@@ -151,7 +151,6 @@ enum class Event : uint8_t { Start = 1, End = 2, HeapStats = 4 };
 // The major version of IGCHeap.
 constexpr uint32_t kHeapVersion = 5;
 
-
 // In the four bytes before an object.
 constexpr uint32_t kFinalizerSuppressed = 0x40000000;
 constexpr uint32_t kHeaderKind = 0x0C000000;

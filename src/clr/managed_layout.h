@@ -1,6 +1,6 @@
 #pragma once
 
-// Private layouts of managed objects, the same in .NET 8 to 11.
+// Private layouts of managed objects, the same in all versions.
 
 #include "base/memory.h"
 
@@ -16,8 +16,6 @@ constexpr size_t kEmptyStringSize = 22;
 
 constexpr size_t kExceptionMessage = 16;
 
-// The class library pads fields that many threads write by this much.
-constexpr size_t kCacheLine = 64;
 // The low bits of a weak reference's handle are flags.
 constexpr Address kHandleFlags = 3;
 

@@ -186,6 +186,23 @@ void Metadata::string(uint32_t index, ShortText<1023>& out) const {
     }
 }
 
+ShortText<1023> Metadata::name_of(uint32_t token) const {
+    const Table table = table_of(token);
+    const size_t column = table == Table::MethodDef || table == Table::GenericParam ? 3 : 1;
+    ShortText<1023> name;
+    string(cell(table, row_of(token), column), name);
+    return name;
+}
+
+uint32_t Metadata::find_member(uint32_t type, Table table, std::string_view name) const {
+    for (auto [row, end] = members(row_of(type), table); row < end; ++row) {
+        if (name_of(make_token(table, row)).view() == name) {
+            return make_token(table, row);
+        }
+    }
+    return 0;
+}
+
 Region Metadata::sized(Region heap, uint32_t index) const {
     std::array<uint8_t, 4> head{};
     ByteReader reader(Bytes(head).first(memory_->read_some(heap.address + index, head)));

@@ -58,6 +58,11 @@ public:
     std::pair<uint32_t, uint32_t> members(uint32_t type_row, Table table) const;
 
     void string(uint32_t index, ShortText<1023>& out) const;
+    // Of a module, a field, a method, a member reference or a generic parameter.
+    ShortText<1023> name_of(uint32_t token) const;
+    ShortText<1023> module_name() const { return name_of(make_token(Table::Module, 1)); }
+    // The token of the first of a type's fields or methods with this name, or zero.
+    uint32_t find_member(uint32_t type, Table table, std::string_view name) const;
     Region blob(uint32_t index) const { return sized(blobs_, index); }
     Region user_string(uint32_t index) const { return sized(user_strings_, index); }
     Guid guid(uint32_t index) const;

@@ -55,6 +55,11 @@ bool MethodBody::read(Bytes stored) {
     return in.ok() && (flags & 0xF003U) == kLargeOf12Bytes;
 }
 
+uint32_t MethodBody::code_size_at(Memory& memory, Address address) {
+    const uint8_t first = memory.get<uint8_t>(address).value_or(kTiny);
+    return (first & 3U) == kTiny ? first >> 2U : memory.get<uint32_t>(address + 4).value_or(0);
+}
+
 void MethodBody::write(ByteWriter& out) const {
     out.fixed(static_cast<uint16_t>(kLargeOf12Bytes | (zeroes_locals ? kZeroesLocals : 0) |
                                     (clauses.empty() ? 0 : kHasSections)));

@@ -3,6 +3,7 @@
 // A method's header, IL and exception clauses (ECMA-335 II.25.4).
 
 #include "base/bytes.h"
+#include "base/memory.h"
 
 namespace clrscope::clr {
 
@@ -23,6 +24,8 @@ struct MethodBody {
     // `code` then points into `stored`. False if that makes no sense.
     bool read(Bytes stored);
     void write(ByteWriter& out) const;
+    // From the header at `address` alone. Zero if that cannot be read.
+    static uint32_t code_size_at(Memory& memory, Address address);
 
     bool zeroes_locals = false;
     uint16_t stack_size = 8;

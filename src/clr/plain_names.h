@@ -1,45 +1,42 @@
 #pragma once
 
-// The names that patterns for methods are matched against: those of reports, without type
-// arguments.
-
 #include "clr/name_source.h"
+#include "clr/names.h"
 
 namespace clrscope::clr {
 
-// `out` is any text with `append`. The signs of an operator are no brackets.
-void append_without_type_arguments(auto& out, std::string_view name) {
-    const size_t operator_at = name.find("operator ");
+// Calls `visit(row, name, is_state_machine)` for the methods of a type, but for the plumbing of a
+// closure or a state machine. The names are those that patterns are matched against: those of
+// reports, without type arguments.
+void for_each_plain_name(const Metadata& metadata, Token type, const auto& visit) {
+    constexpr size_t kDeepestNesting = 9;
+    std::array<Token, kDeepestNesting> nesting{};
     size_t depth = 0;
-    for (size_t at = 0; at < name.size(); ++at) {
-        depth += name[at] == '<' && at < operator_at ? 1 : 0;
-        out.append(std::string_view(&name[at], depth == 0 ? 1 : 0));
-        depth -= name[at] == '>' && depth > 0 ? 1 : 0;
+    Name text;
+    for (Token each = type; each != 0 && depth < nesting.size();
+         each = TableNames(metadata).type(each, text)) {
+        nesting[depth++] = each;
+    }
+    MethodSpeller<Name> speller{.with_type_arguments = false};
+    while (depth != 0) {
+        TableNames(metadata).type(nesting[--depth], text);
+        if (const auto name = part_of(text.view(), 0, text.view().rfind('`'));
+            speller.enter(name)) {
+            speller.owner.append(part_of(name, 0, namespace_size(name)));
+            speller.owner.append(speller.simple_type.view()).append(".");
+        }
+    }
+    const bool is_state_machine = !speller.origin.empty();
+    for (auto [row, end] = metadata.members(row_of(type), Table::MethodDef); row < end; ++row) {
+        const Name raw = metadata.name_of(make_token(Table::MethodDef, row));
+        if (is_state_machine ? raw.view() == "MoveNext"
+                             : !speller.is_closure || raw.view().starts_with('<')) {
+            text.clear();
+            speller.append_member(text.append(speller.owner.view()),
+                                  (is_state_machine ? speller.origin : raw).view());
+            visit(row, text, is_state_machine);
+        }
     }
 }
-
-class PlainNames {
-public:
-    explicit PlainNames(const Metadata& metadata) : metadata_(&metadata) {}
-
-    void enter_type(Token type);
-    // Of a method of that type. Null for the plumbing of a closure or a state machine.
-    const Name* method(Token method);
-
-    // The type holds the body of an async method or an iterator, and goes by that method's name.
-    bool is_state_machine() const { return !origin_.empty(); }
-
-private:
-    void append_type(Token type, unsigned depth);
-    void append_member(std::string_view raw, unsigned depth);
-
-    const Metadata* metadata_;
-    Name owner_; // with a dot at its end
-    Name simple_type_;
-    Name origin_;
-    bool is_closure_ = false;
-    Name raw_;
-    Name name_;
-};
 
 } // namespace clrscope::clr

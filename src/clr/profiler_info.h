@@ -2,13 +2,13 @@
 
 // What a profiler calls in the runtime: the parts of ICorProfilerInfo14 that are in use.
 
-#include "clr/versions.h"
 #include "base/memory.h"
 #include "base/short_text.h"
 #include "base/vec.h"
 #include "clr/com.h"
 #include "clr/profiler_callback.h"
 #include "clr/runtime_events.h"
+#include "clr/versions.h"
 
 namespace clrscope::clr {
 

@@ -20,7 +20,6 @@ struct MethodList {
     uint32_t size() const { return static_cast<uint32_t>(tokens.size()); }
 };
 
-
 class Rejit {
 public:
     constexpr Rejit() = default;

@@ -104,12 +104,12 @@ bool decode_rich_debug_info(Bytes stream, FunctionId function, RichDebugInfo& ou
     return valid && reader.ok() && reader.at_last_byte() && out.nodes[0].function == function;
 }
 
-bool read_rich_debug_info(Memory& memory, const Version& runtime, Address debug_info, FunctionId function,
-                          RichDebugInfo& out) {
+bool read_rich_debug_info(Memory& memory, const Version& runtime, Address debug_info,
+                          FunctionId function, RichDebugInfo& out) {
     std::array<uint8_t, 32> room{};
     const Bytes head = Bytes(room).first(debug_info != 0 ? memory.read_some(debug_info, room) : 0);
     const Region found = runtime.has_debug_info_in_parts ? stream_among_parts(head, debug_info)
-                                                           : stream_after_flags(head, debug_info);
+                                                         : stream_after_flags(head, debug_info);
     Vec<uint8_t> stream;
     return found.size != 0 && found.size <= kLargestStream && stream.resize(found.size) &&
            memory.read(found.address, stream.data(), found.size) &&

@@ -34,7 +34,7 @@ struct RichDebugInfo {
 bool decode_rich_debug_info(Bytes stream, FunctionId function, RichDebugInfo& out);
 
 // `debug_info` comes from the code header. False if the method has no tree.
-bool read_rich_debug_info(Memory& memory, const Version& runtime, Address debug_info, FunctionId function,
-                          RichDebugInfo& out);
+bool read_rich_debug_info(Memory& memory, const Version& runtime, Address debug_info,
+                          FunctionId function, RichDebugInfo& out);
 
 } // namespace clrscope::clr

@@ -1,3 +1,5 @@
+#include "clr/bcl/classes.h"
+#include "clr/bcl/reflection.h"
 #include "findings/heap_findings.h"
 #include "support/text.h"
 
@@ -20,14 +22,14 @@ struct Event {
 };
 
 bool is_delegate(const heap::Type& type) {
-    return type.slot_of("_target") && type.field("_methodPtr") != nullptr;
+    return type.slot_of(field_name(clr::bcl::Field::DelegateTarget)) &&
+           type.field(clr::bcl::kDelegateCode[1]) != nullptr;
 }
 
-// The field has had two names. It also holds other things than handlers.
+// The field also holds other things than handlers.
 ObjectId handlers_of(const heap::Heap& heap, ObjectId delegate) {
-    const ObjectId list =
-        heap.follow(delegate, heap.type(delegate).slot_of("_helperObject") ? "_helperObject"
-                                                                           : "_invocationList");
+    const auto [newer, older] = clr::bcl::kDelegateHandlers;
+    const ObjectId list = heap.follow(delegate, heap.type(delegate).slot_of(newer) ? newer : older);
     return list != kNoObject && heap.type(list).shape == heap::Shape::Array ? list : kNoObject;
 }
 
@@ -55,7 +57,8 @@ void find_event_leaks(const HeapContext& context, std::vector<Finding>& out) {
         event.delegate = delegate;
         std::set<ObjectId> seen;
         for (const ObjectId handler : heap.edges(list)) {
-            const ObjectId subscriber = heap.follow(handler, "_target");
+            const ObjectId subscriber =
+                heap.follow(handler, field_name(clr::bcl::Field::DelegateTarget));
             event.handlers += handler != kNoObject ? 1 : 0;
             if (subscriber != kNoObject && subscriber != handler &&
                 !held_otherwise.has(subscriber) && seen.insert(subscriber).second) {

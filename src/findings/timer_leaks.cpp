@@ -1,3 +1,4 @@
+#include "clr/bcl/thread_pool.h"
 #include "findings/heap_findings.h"
 #include "support/text.h"
 
@@ -14,7 +15,7 @@ constexpr uint64_t kFewestOwn = 100;
 constexpr uint64_t kFewestOfLibrary = 10'000;
 
 bool is_timer(const heap::Type& type) {
-    return type.name == "System.Threading.TimerQueueTimer";
+    return type.name == clr::bcl::kTimerType;
 }
 
 } // namespace
@@ -29,9 +30,10 @@ void find_timer_leaks(const HeapContext& context, std::vector<Finding>& out) {
     std::map<heap::TypeId, heap::Amount> owners;
     std::map<heap::TypeId, heap::ObjectId> examples;
     for (const ObjectId timer : timers) {
-        const ObjectId callback = heap.follow(timer, "_timerCallback");
+        const ObjectId callback = heap.follow(timer, clr::bcl::kTimerCallback);
         for (const ObjectId owner :
-             {heap.follow(callback, "_target"), heap.follow(timer, "_state")}) {
+             {heap.follow(callback, clr::bcl::field_name(clr::bcl::Field::DelegateTarget)),
+              heap.follow(timer, clr::bcl::kTimerState)}) {
             if (owner != kNoObject && owner != callback && accounted.add(owner)) {
                 owners[heap.type_id(owner)].add(
                     {1, context.analysis->dominators().retained[owner]});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "clr/versions.h"
 #include "clr/gc_interface.h"
+#include "clr/versions.h"
 #include "gc/object.h"
 
 namespace clrscope::gc {

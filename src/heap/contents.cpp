@@ -1,29 +1,13 @@
 #include "heap/contents.h"
 
-#include <array>
+#include "clr/bcl/collections.h"
 
 namespace clrscope::heap {
 namespace {
 
-// Where a collection of the class library keeps its items.
-struct Storage {
-    std::string_view type;
-    std::string_view array;
-    std::string_view used;
-    std::string_view head;  // of a ring
-    std::string_view chain; // of a hash table's entry: below -1 in a free one
-    std::string_view key;
-    std::string_view value;
-};
-
-constexpr std::string_view kGenericNamespace = "System.Collections.Generic.";
-constexpr std::array<Storage, 5> kStorages{{
-    {"List<", "_items", "_size", "", "", "", ""},
-    {"Stack<", "_array", "_size", "", "", "", ""},
-    {"Queue<", "_array", "_size", "_head", "", "", ""},
-    {"HashSet<", "_entries", "_count", "", "Next", "", "Value"},
-    {"Dictionary<", "_entries", "_count", "", "next", "key", "value"},
-}};
+using clr::bcl::kGenericNamespace;
+using clr::bcl::kStorages;
+using clr::bcl::Storage;
 
 // By its fields, so that a class derived from one is known too.
 const Storage* storage_of(const Heap& heap, ObjectId object) {
@@ -32,8 +16,9 @@ const Storage* storage_of(const Heap& heap, ObjectId object) {
         const bool named = type.name.starts_with(kGenericNamespace) &&
                            type.name.substr(kGenericNamespace.size()).starts_with(storage.type);
         const bool derived = !type.name.starts_with("System.") &&
-                             type.field("_version") != nullptr &&
-                             (storage.array == "_items" || type.field("_keys") != nullptr) &&
+                             type.field(clr::bcl::kCollectionVersion) != nullptr &&
+                             (storage.array == clr::bcl::kListItems ||
+                              type.field(clr::bcl::kDictionaryKeys) != nullptr) &&
                              storage.type != "HashSet<";
         return (named || derived) && type.slot_of(storage.array) &&
                type.field(storage.used) != nullptr;
@@ -71,8 +56,8 @@ void add_items(const Heap& heap, ObjectId object, const Storage& storage, size_t
     const auto used = read_integer(heap, object, storage.used);
     const auto head = static_cast<uint64_t>(read_integer(heap, object, storage.head).value_or(0));
     if (used) {
-        contents.count = static_cast<uint64_t>(
-            std::max<int64_t>(*used - read_integer(heap, object, "_freeCount").value_or(0), 0));
+        contents.count = static_cast<uint64_t>(std::max<int64_t>(
+            *used - read_integer(heap, object, clr::bcl::kFreeEntries).value_or(0), 0));
     }
     const uint64_t end = used ? std::min(static_cast<uint64_t>(*used), capacity) : capacity;
     for (uint64_t at = 0; capacity != 0 && at < end && !contents.has_more; ++at) {

@@ -85,16 +85,16 @@ int choose_key(sqlite3_vtab* base, sqlite3_index_info* plan) {
     plan->estimatedCost = is_small ? kRowsOfAName / 10 : kAllRows;
     int chosen = -1;
     for (int index = 0; index < plan->nConstraint; ++index) {
-        const auto& wish = plan->aConstraint[index];
-        const bool by_address = std::ranges::count(table.address_keys, wish.iColumn) != 0;
-        const bool by_name = wish.iColumn == table.name_key &&
+        const auto& constraint = plan->aConstraint[index];
+        const bool by_address = std::ranges::count(table.address_keys, constraint.iColumn) != 0;
+        const bool by_name = constraint.iColumn == table.name_key &&
                              sqlite3_stricmp(sqlite3_vtab_collation(plan, index), "BINARY") == 0;
         // A search by name still passes every object.
-        const double cost = by_address ? 1 + wish.iColumn : kAllRows / 10;
-        if (wish.usable != 0 && wish.op == SQLITE_INDEX_CONSTRAINT_EQ && wish.iColumn >= 0 &&
-            (by_address || by_name) && cost < plan->estimatedCost) {
+        const double cost = by_address ? 1 + constraint.iColumn : kAllRows / 10;
+        if (constraint.usable != 0 && constraint.op == SQLITE_INDEX_CONSTRAINT_EQ &&
+            constraint.iColumn >= 0 && (by_address || by_name) && cost < plan->estimatedCost) {
             chosen = index;
-            plan->idxNum = wish.iColumn;
+            plan->idxNum = constraint.iColumn;
             plan->estimatedCost = cost;
         }
     }

@@ -125,7 +125,7 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
     if (mapping == core->mappings().end()) {
         mapping = std::ranges::find_if(core->mappings(), [&](const os::MappedFile& each) {
             return each.offset == 0 && !contains(base_name(each.path), ".so") &&
-                   has_runtime_in_it(*core, each.start);
+                   !stamp_at(*core, each.start, false).empty();
         });
     }
     if (mapping == core->mappings().end()) {

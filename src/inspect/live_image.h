@@ -1,9 +1,9 @@
 #pragma once
 
-#include "inspect/image.h"
 #include "inspect/memory_watch.h"
 #include "os/process.h"
 #include "os/stopped_process.h"
+#include "runtime/image.h"
 #include "support/error.h"
 
 namespace clrscope::inspect {

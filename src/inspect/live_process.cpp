@@ -1,9 +1,9 @@
 #include "inspect/live_process.h"
 
 #include "inspect/live_image.h"
-#include "inspect/runtime_files.h"
 #include "os/mappings.h"
 #include "profile/process_names.h"
+#include "runtime/dac_search.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/attach.h"
@@ -45,7 +45,7 @@ void LiveProcess::find_files() const {
     if (os::FileMemory image(target_->open_memory()); image.file()) {
         find_runtime(image, runtime_.start, runtime_.path, runtime_folder_, &root, true);
     } else if (os::FileMemory file(root.open_regular(runtime_.path)); file.file()) {
-        find_runtime_of_file(file, runtime_.path, runtime_folder_, root);
+        find_runtime(file, 0, runtime_.path, runtime_folder_, &root, true);
     }
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "inspect/image.h"
 #include "os/process.h"
 #include "os/signals.h"
+#include "runtime/image.h"
 
 #include <functional>
 
 namespace clrscope::inspect {
+
+using namespace runtime;
 
 // A process whose runtime can be read from outside.
 class LiveProcess {
@@ -34,5 +36,15 @@ private:
     std::string runtime_folder_;
     os::MappedFile runtime_;
 };
+
+// A suspension of the runtime cannot be called off: every thread waits until the last has reached a
+// safe point. This names, as a clause, a thread that would never get there. It is empty if there is
+// none, or if the process's memory may not be read.
+std::string find_unsuspendable_thread(const LiveProcess& process);
+
+// A process that a debugger has stopped. `state_path` is a file from the debugger, with a line for
+// each thread: its id, then the registers of `user_regs_struct` in their order, then the number,
+// the code and the address of its signal. All are decimal and unsigned.
+std::unique_ptr<Image> open_debugged(const LiveProcess& process, const std::string& state_path);
 
 } // namespace clrscope::inspect

@@ -1,8 +1,7 @@
-#include "inspect/safe_points.h"
-
 #include "inspect/live_image.h"
-#include "inspect/questions.h"
-#include "inspect/runtime_facts.h"
+#include "inspect/live_process.h"
+#include "runtime/facts.h"
+#include "runtime/questions.h"
 #include "support/text.h"
 
 #include <set>

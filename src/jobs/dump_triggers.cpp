@@ -67,7 +67,7 @@ void DumpTriggers::check(capture::Recorder& recorder) {
         }
         if (const std::string id = std::to_string(target.own_pid); !runtimes_.contains(id)) {
             runtimes_[id] =
-                fs::path(os::mapping_of(target, inspect::kRuntimeLibrary).path).parent_path();
+                fs::path(os::mapping_of(target, runtime::kRuntimeLibrary).path).parent_path();
         }
     }
     analyse_new();

@@ -2,9 +2,9 @@
 
 #include "inspect/core_image.h"
 #include "inspect/dump/core_capture.h"
-#include "inspect/dump/debugged_image.h"
 #include "inspect/dump/file_names.h"
 #include "inspect/live_image.h"
+#include "inspect/live_process.h"
 #include "jobs/targets.h"
 #include "os/output_file.h"
 #include "support/text.h"
@@ -22,8 +22,8 @@ struct Unnamed {
     os::FileRoot root;
 };
 
-Unnamed read_image(const std::unique_ptr<inspect::Image>& image, const inspect::Wish& wish) {
-    process::Dump dump = inspect::DumpReader(*image).read(wish);
+Unnamed read_image(const std::unique_ptr<runtime::Image>& image, const inspect::DumpQuery& query) {
+    process::Dump dump = inspect::DumpReader(*image).read(query);
     return {std::move(dump), std::move(image->root)};
 }
 
@@ -37,20 +37,20 @@ Fd ask_runtime(const os::Process& target, const os::CannotStop& refusal) {
     return core;
 }
 
-Unnamed read_process(const DumpSource& source, const inspect::Wish& wish) {
+Unnamed read_process(const DumpSource& source, const inspect::DumpQuery& query) {
     const os::Process target = find_process(source.target);
     const inspect::LiveProcess process(target, source.files.runtime);
     if (!source.debugger_state.empty()) {
-        return read_image(inspect::open_debugged(process, source.debugger_state), wish);
+        return read_image(inspect::open_debugged(process, source.debugger_state), query);
     }
     Unnamed read;
     try {
-        const Nanos pause = process.while_stopped([&](const inspect::Image& image, bool is_last) {
+        const Nanos pause = process.while_stopped([&](const runtime::Image& image, bool is_last) {
             inspect::DumpReader reader(image);
             if (reader.is_in_motion() && !is_last) {
                 return false;
             }
-            read.dump = reader.read(wish);
+            read.dump = reader.read(query);
             return true;
         });
         read.dump.process.origin.pause = pause;
@@ -59,11 +59,11 @@ Unnamed read_process(const DumpSource& source, const inspect::Wish& wish) {
     } catch (const os::CannotStop& refusal) {
         return read_image(inspect::open_core(ask_runtime(target, refusal), "the runtime's dump",
                                              {source.files.runtime, target.root_path()}),
-                          wish);
+                          query);
     }
 }
 
-Unnamed read_file(const DumpSource& source, const inspect::Wish& wish) {
+Unnamed read_file(const DumpSource& source, const inspect::DumpQuery& query) {
     auto [file, kind] = open_file(source.target);
     if (kind != TargetFile::Kind::Core) {
         fail("{} is a heap snapshot, which holds no threads. Read it with `clrscope heap`, or take "
@@ -71,14 +71,14 @@ Unnamed read_file(const DumpSource& source, const inspect::Wish& wish) {
              "with `clrscope dump capture`.",
              source.target);
     }
-    return read_image(inspect::open_core(std::move(file), source.target, source.files), wish);
+    return read_image(inspect::open_core(std::move(file), source.target, source.files), query);
 }
 
 } // namespace
 
-process::Dump read_dump(const DumpSource& source, const inspect::Wish& wish) {
+process::Dump read_dump(const DumpSource& source, const inspect::DumpQuery& query) {
     Unnamed read =
-        names_a_process(source.target) ? read_process(source, wish) : read_file(source, wish);
+        names_a_process(source.target) ? read_process(source, query) : read_file(source, query);
     symbols::SymbolSources sources = source.symbols;
     if (!source.files.runtime.empty()) {
         sources.folders.push_back(source.files.runtime);

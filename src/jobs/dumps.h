@@ -2,20 +2,20 @@
 
 #include "findings/dump/dump_findings.h"
 #include "inspect/dump/dump_reader.h"
-#include "inspect/runtime_files.h"
 #include "os/process.h"
+#include "runtime/dac_search.h"
 #include "symbols/symbol_sources.h"
 
 namespace clrscope::jobs {
 
 struct DumpSource {
     std::string target; // a core, a process id or a process's name
-    inspect::FileChoice files;
+    runtime::FileChoice files;
     symbols::SymbolSources symbols;
     std::string debugger_state; // a file, if a debugger has stopped the process
 };
 
-process::Dump read_dump(const DumpSource& source, const inspect::Wish& wish);
+process::Dump read_dump(const DumpSource& source, const inspect::DumpQuery& query);
 
 struct Diagnosed {
     process::Dump dump;

@@ -1,5 +1,6 @@
 #include "jobs/gc_run.h"
 
+#include "clr/versions.h"
 #include "jobs/dumps.h"
 #include "jobs/recording.h"
 #include "os/child.h"
@@ -19,17 +20,17 @@ using wire::gc::News;
 
 // The process waits in the thread that has the news.
 process::Dump look_at(const target::CollectorNews& news) {
-    inspect::Wish wish{reports::has_guilty_stack(news.message) ? inspect::Subject::Threads
-                                                               : inspect::Subject::Modules};
-    wish.types.push_back(news.message.object.type);
+    inspect::DumpQuery query{reports::has_guilty_stack(news.message) ? inspect::Subject::Threads
+                                                                     : inspect::Subject::Modules};
+    query.types.push_back(news.message.object.type);
     for (const wire::gc::Finalized& each : news.message.finalized) {
-        wish.types.push_back(each.type);
+        query.types.push_back(each.type);
     }
-    std::erase(wish.types, 0);
+    std::erase(query.types, 0);
     try {
         DumpSource source;
         source.target = std::to_string(news.sender.pid);
-        return read_dump(source, wish);
+        return read_dump(source, query);
     } catch (const Error& error) {
         note("what follows lacks its names and its stack: {}", error.what());
         return {};
@@ -69,7 +70,7 @@ private:
         sender->last_news = message.news;
         if (message.news == News::UnknownRuntime || message.news == News::NoAddresses) {
             const std::filesystem::path runtime =
-                os::mapping_of(news.sender, inspect::kRuntimeLibrary).path;
+                os::mapping_of(news.sender, runtime::kRuntimeLibrary).path;
             news.socket.reset();
             print_note(reports::refusal_text(*sender, message, runtime.parent_path()));
             return;
@@ -109,9 +110,9 @@ int gc_run(const target::CollectorChoice& choice, const std::vector<std::string>
         print_note(line);
     }
     if (session.processes.empty()) {
-        note("'{}' started no .NET process that loaded the collector. It needs .NET 8 to 11, not "
-             "NativeAOT, and the environment passed down to it.",
-             command[0]);
+        note("'{}' started no .NET process that loaded the collector. It needs {}, not NativeAOT, "
+             "and the environment passed down to it.",
+             command[0], clr::supported_versions().view());
     }
     const bool has_all =
         !session.processes.empty() &&

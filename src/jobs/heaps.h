@@ -1,14 +1,14 @@
 #pragma once
 
 #include "heap/analysis.h"
-#include "inspect/live_heap.h"
-#include "inspect/runtime_files.h"
+#include "inspect/heap/live_heap.h"
+#include "runtime/dac_search.h"
 
 namespace clrscope::jobs {
 
 struct HeapSource {
     std::string target; // a file, a process id or a process's name
-    inspect::FileChoice files;
+    runtime::FileChoice files;
     inspect::Method method = inspect::Method::ForkOrStop;
     // If null, one is made that ends clrscope when the process runs short of memory.
     inspect::MemoryWatch* watch = nullptr;

@@ -1,4 +1,5 @@
 #include "capture/recorder.h"
+#include "clr/versions.h"
 #include "jobs/dump_triggers.h"
 #include "jobs/recording_steps.h"
 #include "os/child.h"
@@ -73,10 +74,9 @@ int run(const RecordingRequest& request, const DumpConditions& dumps,
         if (recorder->process_count() == 0) {
             if (all_recorded) {
                 note("nothing was recorded: '{}' started no .NET process that loaded the agent. It "
-                     "needs .NET 8 to 11 with diagnostics on, and the environment passed down "
-                     "to it. A "
+                     "needs {} with diagnostics on, and the environment passed down to it. A "
                      "program compiled with NativeAOT takes no profiler: use `perf record -g`.",
-                     command[0]);
+                     command[0], clr::supported_versions().view());
             }
             triggers.finish();
             return status != 0 ? status : kOwnFailure;

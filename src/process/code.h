@@ -18,11 +18,6 @@ struct MethodIl {
     std::string lack; // why there is no IL
     // Filled in from files: one for each instruction, or none.
     std::vector<Frame> places;
-
-    static auto parts(auto& self) {
-        return std::tie(self.method, self.source, self.signature, self.locals, self.listing,
-                        self.lack);
-    }
 };
 
 struct MachineInstruction {
@@ -30,10 +25,6 @@ struct MachineInstruction {
     std::string bytes;
     std::string text;
     Frame target; // what it calls or jumps to outside the function, if anything
-
-    static auto parts(auto& self) {
-        return std::tie(self.place, self.bytes, self.text, self.target);
-    }
 };
 
 struct MachineCode {
@@ -41,18 +32,12 @@ struct MachineCode {
     std::vector<MachineInstruction> instructions;
     bool is_cut = false;
     std::string lack; // why there are none
-
-    static auto parts(auto& self) {
-        return std::tie(self.function, self.instructions, self.is_cut, self.lack);
-    }
 };
 
 // The first few of those that match.
 template <class Code> struct Matches {
     std::vector<Code> shown;
     uint64_t count = 0;
-
-    static auto parts(auto& self) { return std::tie(self.shown, self.count); }
 };
 
 } // namespace clrscope::process

@@ -16,10 +16,8 @@ struct Extract {
 // A word of memory that points to something.
 struct Pointer {
     Address place = 0;
-    Thing object;
+    ObjectSummary object;
     Frame code;
-
-    static auto parts(auto& self) { return std::tie(self.place, self.object, self.code); }
 };
 
 // What one `dump` command has read. The parts that it does not need are empty.

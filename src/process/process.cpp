@@ -45,7 +45,7 @@ std::string_view name_of(WaitKind kind) {
 }
 
 std::string label_of(const Lock& lock) {
-    const Thing& object = lock.object;
+    const ObjectSummary& object = lock.object;
     if (lock.kind == LockKind::Mutex) {
         return fmt::format("the pthread mutex {}at {:#x}", lock.name.empty() ? "" : lock.name + " ",
                            object.address);

@@ -1,23 +1,20 @@
 #pragma once
 
-// A process at one moment. Threads go by their OS ids. `parts` ties the members of what comes from
-// the DAC's worker.
+// A process at one moment. Threads go by their OS ids.
 
+#include "clr/bcl/blocking.h"
 #include "heap/facts.h"
 #include "symbols/frame.h"
 
 #include <optional>
-#include <tuple>
 
 namespace clrscope::process {
 
 // An object. A string and a box have their value as text.
-struct Thing {
+struct ObjectSummary {
     Address address = 0; // zero for null
     std::string type;
     std::optional<std::string> text;
-
-    static auto parts(auto& self) { return std::tie(self.address, self.type, self.text); }
 };
 
 enum class FrameKind : uint8_t {
@@ -39,11 +36,6 @@ struct Frame {
     bool is_nameless = false;
     std::string file = {};
     uint32_t line = 0;
-
-    static auto parts(auto& self) {
-        return std::tie(self.kind, self.name, self.address, self.stack_pointer, self.module,
-                        self.token, self.il_offset);
-    }
 };
 using Stack = std::vector<Frame>; // leaf first
 
@@ -65,26 +57,9 @@ struct Module {
     // Of a library.
     Address bias = 0;
     Address frame_header = 0;
-
-    static auto parts(auto& self) {
-        return std::tie(self.id, self.base, self.size, self.is_managed, self.is_precompiled,
-                        self.is_emitted, self.path, self.build_id, self.pdb_path, self.version);
-    }
 };
 
-enum class WaitKind : uint8_t {
-    None,
-    Monitor,
-    Pulse, // in Monitor.Wait
-    Lock,
-    Read,
-    Upgrade,
-    Write,
-    Semaphore,
-    Mutex,
-    Task,
-    Join,
-};
+using clr::bcl::WaitKind;
 
 struct Wait {
     WaitKind kind = WaitKind::None;
@@ -103,42 +78,28 @@ struct Fault {
     std::optional<Address> address;
     Access access = Access::Unknown;
     bool is_overflow = false;
-
-    static auto parts(auto& self) {
-        return std::tie(self.signal, self.frame, self.instruction, self.address, self.access,
-                        self.is_overflow);
-    }
 };
 
 struct Exception {
-    Thing object;
+    ObjectSummary object;
     std::string message;
     uint32_t result = 0;
     Stack trace;
     std::string earlier_trace; // as text, from where it was first thrown
     std::vector<Exception> inner;
     uint64_t inner_count = 0;
-
-    static auto parts(auto& self) {
-        return std::tie(self.object, self.message, self.result, self.trace, self.earlier_trace,
-                        self.inner, self.inner_count);
-    }
 };
 
 struct AsyncLocal {
-    Thing key;
+    ObjectSummary key;
     std::string name; // of the static field that holds it
-    Thing value;
-
-    static auto parts(auto& self) { return std::tie(self.key, self.name, self.value); }
+    ObjectSummary value;
 };
 
 struct StackObject {
-    Thing object;
+    ObjectSummary object;
     Address slot = 0;     // zero for a register
     bool is_root = false; // and not just a word that points to it
-
-    static auto parts(auto& self) { return std::tie(self.object, self.slot, self.is_root); }
 };
 
 struct Thread {
@@ -159,11 +120,6 @@ struct Thread {
     bool is_throwing = false;          // the first of them has not been dealt with yet
     std::vector<StackObject> objects;
     std::vector<AsyncLocal> async_locals;
-
-    static auto parts(auto& self) {
-        return std::tie(self.name, self.is_in_runtime, self.is_blocked, self.is_whole, self.frames,
-                        self.task, self.exceptions, self.is_throwing, self.async_locals);
-    }
 };
 
 enum class LockKind : uint8_t { ThinMonitor, Monitor, Lock, ReaderWriter, Semaphore, Mutex };
@@ -179,24 +135,17 @@ struct Owner {
 struct Tally {
     std::string name;
     uint64_t count = 0;
-
-    static auto parts(auto& self) { return std::tie(self.name, self.count); }
 };
 
 struct Lock {
     LockKind kind = LockKind::Monitor;
-    Thing object;
+    ObjectSummary object;
     std::string name; // of the static field that holds it
     std::vector<Owner> owners;
     std::vector<uint32_t> waiters;
     uint64_t waiter_count = 0; // by its own count
     std::vector<Tally> async_waiters;
     int64_t free_count = 0; // of a semaphore
-
-    static auto parts(auto& self) {
-        return std::tie(self.kind, self.object, self.name, self.owners, self.waiters,
-                        self.waiter_count, self.async_waiters, self.free_count);
-    }
 };
 
 // Pending awaits that stand at the same places.
@@ -207,19 +156,12 @@ struct AsyncStack {
     std::string awaited;
     Stack frames;
     std::vector<uint32_t> blocked_threads;
-
-    static auto parts(auto& self) {
-        return std::tie(self.count, self.tasks, self.is_reachable, self.awaited, self.frames,
-                        self.blocked_threads);
-    }
 };
 
 struct TaskLocals {
     Address task = 0;
     std::string name;
     std::vector<AsyncLocal> locals;
-
-    static auto parts(auto& self) { return std::tie(self.task, self.name, self.locals); }
 };
 
 // Those in the heap with one type, message and trace.
@@ -227,8 +169,6 @@ struct ExceptionGroup {
     Exception first;
     uint64_t count = 0;
     uint64_t reachable = 0;
-
-    static auto parts(auto& self) { return std::tie(self.first, self.count, self.reachable); }
 };
 
 struct Timers {
@@ -237,10 +177,6 @@ struct Timers {
     uint64_t count = 0;
     Nanos due = 0;    // the shortest, from when it was set
     Nanos period = 0; // zero if it fires once
-
-    static auto parts(auto& self) {
-        return std::tie(self.callback, self.state, self.count, self.due, self.period);
-    }
 };
 
 struct Pool {
@@ -252,10 +188,6 @@ struct Pool {
     uint64_t queued = 0;
     std::vector<Tally> work;
     std::vector<Timers> timers;
-
-    static auto parts(auto& self) {
-        return std::tie(self.counts, self.queued, self.work, self.timers);
-    }
 };
 
 struct Collector {

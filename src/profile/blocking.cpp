@@ -7,31 +7,9 @@
 namespace clrscope::profile {
 namespace {
 
-constexpr std::string_view kThreading = "System.Threading.";
-constexpr std::string_view kTracing = "System.Diagnostics.Tracing.";
+using clr::bcl::kThreading;
 
-// After "System.Threading.". The first that fits holds.
-constexpr std::array<std::pair<std::string_view, Blocker>, 19> kCalls{{
-    {"Tasks.Task.Wait", Blocker::Task},
-    {"Tasks.Task.InternalWait", Blocker::Task},
-    {"Tasks.Task.SpinThenBlockingWait", Blocker::Task},
-    {"SemaphoreSlim.Wait", Blocker::Semaphore},
-    {"ReaderWriterLock", Blocker::ReaderWriterLock},
-    {"ManualResetEventSlim.Wait", Blocker::Handle},
-    {"CountdownEvent.Wait", Blocker::Handle},
-    {"Barrier.", Blocker::Handle},
-    {"WaitHandle.", Blocker::Handle},
-    {"Monitor.Wait", Blocker::Condition},
-    {"Monitor.ObjWait", Blocker::Condition},
-    {"Monitor.", Blocker::Monitor},
-    {"ObjectHeader.", Blocker::Monitor},
-    {"Condition.Wait", Blocker::Condition},
-    {"Lock.Wait", Blocker::Condition},
-    {"Lock.", Blocker::Lock},
-    {"Thread.Join", Blocker::Join},
-    {"Thread.Sleep", Blocker::Sleep},
-    {"LowLevelLifoSemaphore.", Blocker::PoolIdle},
-}};
+constexpr std::string_view kTracing = "System.Diagnostics.Tracing.";
 
 // In libc. Whatever else blocks there is I/O.
 constexpr std::array<std::pair<std::string_view, Blocker>, 8> kNativeCalls{{
@@ -45,19 +23,15 @@ constexpr std::array<std::pair<std::string_view, Blocker>, 8> kNativeCalls{{
     {"__clock_nanosleep", Blocker::Sleep},
 }};
 
-template <class Calls> std::optional<Blocker> look_up(const Calls& calls, std::string_view name) {
-    const auto* found =
-        std::ranges::find_if(calls, [&](const auto& call) { return name.starts_with(call.first); });
-    return found != calls.end() ? std::optional(found->second) : std::nullopt;
-}
-
 std::optional<Blocker> blocker_of(const Function& function) {
     const std::string_view name = function.name;
     if (function.kind == FunctionKind::Native) {
-        return look_up(kNativeCalls, name);
+        const auto* found = std::ranges::find_if(
+            kNativeCalls, [&](const auto& call) { return name.starts_with(call.first); });
+        return found != kNativeCalls.end() ? std::optional(found->second) : std::nullopt;
     }
-    return name.starts_with(kThreading) ? look_up(kCalls, name.substr(kThreading.size()))
-                                        : std::nullopt;
+    const auto* method = clr::bcl::find_blocking_method(name);
+    return method != nullptr ? std::optional(method->blocker) : std::nullopt;
 }
 
 bool is_plumbing(const Function& function) {

@@ -1,26 +1,14 @@
 #pragma once
 
+#include "clr/bcl/blocking.h"
 #include "profile/category.h"
 
 #include <unordered_map>
 
 namespace clrscope::profile {
 
-// What a thread is blocked in.
-enum class Blocker : uint8_t {
-    Monitor,
-    Lock,
-    ReaderWriterLock,
-    Semaphore,
-    Task,
-    Handle,
-    Condition,
-    Join,
-    Io,
-    Sleep,
-    PoolIdle,
-    Native, // a wait of the runtime or of a library that no frame explains
-};
+using clr::bcl::Blocker;
+
 constexpr std::array<std::string_view, 12> kBlockerNames{
     "Monitor",     "Lock",         "ReaderWriterLockSlim", "SemaphoreSlim", "Task.Wait",
     "wait handle", "Monitor.Wait", "Thread.Join",          "I/O",           "sleep",

@@ -43,6 +43,21 @@ void RegionMap::advance(const Collection& collection) {
     }
 }
 
+std::vector<Region> RegionMap::changes_to(const std::vector<Region>& now) const {
+    std::vector<Region> changed;
+    for (const auto& [start, region] : regions_) {
+        if (!std::ranges::binary_search(now, start, {}, &Region::start)) {
+            changed.push_back({start});
+        }
+    }
+    std::ranges::copy_if(now, std::back_inserter(changed), [&](const Region& region) {
+        const auto old = regions_.find(region.start);
+        return old == regions_.end() || old->second != region;
+    });
+    std::ranges::sort(changed, {}, &Region::start);
+    return changed;
+}
+
 RegionMap regions_after(const Profile& profile, const Collection& collection) {
     RegionMap map;
     for (const Collection& each : profile.collections) {

@@ -33,6 +33,9 @@ public:
     using Sums = std::array<Sum, kGenerationNames.size()>;
 
     void advance(const Collection& collection);
+    // The regions that are new or differ, and with nothing reserved those that are gone. `now` is
+    // by address, and so is the result.
+    std::vector<Region> changes_to(const std::vector<Region>& now) const;
 
     const std::map<Address, Region>& regions() const { return regions_; }
     const Sums& by_generation() const { return sums_; }

@@ -1,6 +1,7 @@
 #include "profile/share_error.h"
 
 #include "base/key_map.h"
+#include "clr/bcl/thread_pool.h"
 #include "profile/tick_pattern.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -31,8 +32,7 @@ Table<StackId, StackFacts> facts_of_stacks(const Analysis& analysis) {
         StackFacts own = facts[stack.parent];
         for (const Frame& frame : profile.locations[stack.location].frames) {
             own.path = (own.path + index_of(frame.function) + 1) * 0x9E37'79B9'7F4A'7C15;
-            own.follows_timer |=
-                analysis.name_of(frame.function) == "System.Threading.TimerQueueTimer.Fire";
+            own.follows_timer |= analysis.name_of(frame.function) == clr::bcl::kFireTimer;
         }
         facts[id] = own;
     });

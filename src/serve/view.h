@@ -1,7 +1,7 @@
 #pragma once
 
-#include "inspect/runtime_files.h"
 #include "jobs/recording.h"
+#include "runtime/dac_search.h"
 #include "store/query.h"
 
 namespace clrscope::serve {
@@ -15,7 +15,7 @@ struct ViewRequest {
     bool no_browser = false;
     bool salvage = false;
     std::vector<std::string> source_folders;
-    inspect::FileChoice files;
+    runtime::FileChoice files;
     // Of a process, but for the symbols.
     jobs::RecordingRequest recording;
     std::optional<Nanos> duration;

@@ -13,7 +13,6 @@ using clr::row_of;
 using clr::Table;
 using clr::table_of;
 
-constexpr size_t kDeepestNesting = 16;
 constexpr uint32_t kLongestSignature = 4096;
 
 std::vector<RawArgument> parameters_of(const clr::TableNames& names, uint32_t owner) {
@@ -91,28 +90,14 @@ uint32_t AssemblyCode::owner_of(uint32_t method) const {
                : 0;
 }
 
-std::vector<std::string> AssemblyCode::names_of(uint32_t type) const {
-    std::vector<std::string> names;
-    while (row_of(type) != 0 && names.size() < kDeepestNesting) {
-        clr::Name name;
-        type = clr::TableNames(metadata_).type(type, name);
-        names.emplace(names.begin(), name.view());
-    }
-    return names;
-}
-
 std::string AssemblyCode::type_name(uint32_t token) const {
-    return fmt::format("{}", fmt::join(names_of(without_arguments(token)), "/"));
+    return fmt::format("{}", fmt::join(nested_names(metadata_, without_arguments(token)), "/"));
 }
 
 std::string AssemblyCode::method_name(uint32_t method) const {
-    const bool is_defined = table_of(method) == Table::MethodDef;
-    clr::Name name;
-    if (is_defined || table_of(method) == Table::MemberRef) {
-        metadata_.string(metadata_.cell(table_of(method), row_of(method), is_defined ? 3 : 1),
-                         name);
-    }
-    return std::string(name.view());
+    const bool has_name =
+        table_of(method) == Table::MethodDef || table_of(method) == Table::MemberRef;
+    return has_name ? std::string(metadata_.name_of(method).view()) : "";
 }
 
 // Only the tokens in a signature differ between assemblies, so their names take their place.
@@ -160,7 +145,7 @@ RawMethod AssemblyCode::method(uint32_t token) {
     const uint32_t method = without_instantiation(token);
     const clr::TableNames names(metadata_);
     const uint32_t type = owner_of(method);
-    return {{names_of(type), parameters_of(names, type)},
+    return {{nested_names(metadata_, type), parameters_of(names, type)},
             method_name(method),
             table_of(method) == Table::MethodDef ? parameters_of(names, method)
                                                  : std::vector<RawArgument>()};

@@ -54,7 +54,6 @@ private:
     uint32_t without_instantiation(uint32_t token) const;
     uint32_t without_arguments(uint32_t type) const;
     uint32_t owner_of(uint32_t method) const;
-    std::vector<std::string> names_of(uint32_t type) const;
     std::string method_name(uint32_t method) const;
     void read_signature(uint32_t blob, Target& target) const;
 

@@ -1,5 +1,6 @@
 #include "symbols/call_reach.h"
 
+#include "clr/bcl/methods.h"
 #include "support/text.h"
 
 namespace clrscope::symbols {
@@ -31,35 +32,7 @@ bool is_name_of_allocator(std::string_view name) {
 } // namespace
 
 bool is_runtime_helper(const Method& method) {
-    constexpr std::array<std::string_view, 26> kStarts{
-        "System.Runtime.CompilerServices.CastHelpers.",
-        "System.Runtime.CompilerServices.StaticsHelpers.",
-        "System.Runtime.CompilerServices.InitHelpers.",
-        "System.Runtime.CompilerServices.GenericsHelpers.",
-        "System.Runtime.CompilerServices.VirtualDispatchHelpers.",
-        "System.Runtime.CompilerServices.RuntimeHelpers.",
-        "System.Runtime.CompilerServices.AsyncHelpers.",
-        "Internal.Runtime.CompilerHelpers.",
-        "System.Runtime.EH.",
-        "System.StubHelpers.",
-        "System.Buffer.BulkMoveWithWriteBarrier",
-        "System.Buffer.Memmove",
-        "System.SpanHelpers.Memmove",
-        "System.SpanHelpers.ClearWithoutReferences",
-        "System.SpanHelpers.Fill",
-        "System.Threading.Thread.PollGC",
-        "System.Threading.Monitor.SynchronizedMethod",
-        "System.Math.ConvertTo",
-        "System.Array.Ctor",
-        "System.Array.CreateInstanceMDArray",
-        "System.String.StrCns",
-        "System.RuntimeTypeHandle.GetRuntimeTypeFromHandle",
-        "System.RuntimeTypeHandle.InternalAlloc",
-        "System.RuntimeFieldInfoStub.",
-        "System.RuntimeMethodInfoStub.",
-        "System.MulticastDelegate.Ctor"};
-    return std::ranges::any_of(
-        kStarts, [&](std::string_view start) { return method.function.name.starts_with(start); });
+    return clr::bcl::starts_with_any(method.function.name, clr::bcl::kJitHelpers);
 }
 
 struct CallReach::Search {
@@ -105,7 +78,7 @@ bool CallReach::calls_method(AssemblyCode& code, const IlStep& step, Reach reach
         // gives arrays their interfaces through methods that are not virtual.
         if ((is_alike || (contains(named.owner, "`") && own->parameters == named.parameters)) &&
             (callee.code->traits_of(callee.token).is_virtual ||
-             own->owner == "System.SZArrayHelper" || is_static(code.target_of(step.token))) &&
+             own->owner == clr::bcl::kArrayInterfaces || is_static(code.target_of(step.token))) &&
             is_virtual(code, step)) {
             return true;
         }

@@ -133,7 +133,7 @@ CodeMap::Change CodeMap::learn_class(ByteReader& fields) {
     const std::string base = csharp_name(read_raw_type(fields));
     const bool boxed = base == "System.ValueType" || base == "System.Enum";
     // An array with several dimensions is made by a constructor.
-    const auto assembly = fields.at_end() ? assemblies_.end() : assemblies_.find(fields.varint());
+    const auto assembly = assemblies_.find(fields.varint());
     classes_[type] = {csharp_name(raw), boxed ? Box : (raw.rank == 1 ? Array : Object),
                       qualified_name(raw), fmt::format("{}", fmt::join(item_of(raw).names, "/")),
                       assembly != assemblies_.end() ? assembly->second.module : nullptr};

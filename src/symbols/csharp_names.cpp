@@ -1,6 +1,7 @@
 #include "symbols/csharp_names.h"
 
-#include "clr/generated_names.h"
+#include "clr/name_source.h"
+#include "clr/names.h"
 #include "support/text.h"
 #include "wire/protocol.h"
 
@@ -9,11 +10,6 @@
 namespace clrscope::symbols {
 namespace {
 
-using clr::kAccessors;
-using clr::kDeepestGenerated;
-using clr::kOperators;
-using clr::split_generated;
-using clr::without_file_prefix;
 using Spelling = std::pair<std::string_view, std::string_view>;
 
 constexpr std::array<Spelling, 18> kKeywords{{
@@ -58,9 +54,9 @@ Segment split_arity(std::string_view name) {
 }
 
 std::string segment_text(std::string_view name, bool with_namespace, Spelt spelt) {
-    const size_t dot = name.substr(0, name.find('<')).rfind('.') + 1;
+    const size_t dot = clr::namespace_size(name);
     const std::string_view own = name.substr(dot);
-    const std::string_view plain = without_file_prefix(own);
+    const std::string_view plain = clr::without_file_prefix(own);
     // A `file` type has the name of its file in brackets, and then a hash.
     const size_t file = spelt == Spelt::Qualified && plain != own ? own.find('>') + 1 : 0;
     return fmt::format("{}{}{}", name.substr(0, with_namespace ? dot : 0), own.substr(0, file),
@@ -100,12 +96,10 @@ std::string nested_text(const RawType& type, bool with_namespace, Spelt spelt) {
     std::string text;
     for (const std::string& name : type.names) {
         const Segment segment = split_arity(name);
-        const auto generated = split_generated(segment.name);
-        const bool state_machine = generated && generated->suffix.starts_with('d');
+        const auto origin = clr::origin_of_state_machine(segment.name);
         text += text.empty() ? "" : ".";
-        text += state_machine && !with_namespace
-                    ? std::string(generated->origin)
-                    : segment_text(segment.name, with_namespace, spelt);
+        text += origin && !with_namespace ? std::string(*origin)
+                                          : segment_text(segment.name, with_namespace, spelt);
         text += take_arguments(arguments, segment.arity, spelt);
     }
     return text;
@@ -118,48 +112,13 @@ std::string argument_text(const RawArgument& argument, Spelt spelt) {
         return argument_text(*item, spelt) + ranks;
     }
     // Reference types share one body, compiled for the placeholder __Canon.
-    if (type.names.empty() || type.names[0] == "System.__Canon") {
+    if (type.names.empty() || type.names[0] == clr::kSharedType) {
         return argument.parameter.empty() ? "T" : argument.parameter;
     }
     if (const auto keyword = look_up(kKeywords, type.names[0]); keyword && type.names.size() == 1) {
         return std::string(*keyword);
     }
     return nested_text(type, spelt == Spelt::Qualified, spelt);
-}
-
-std::string plain_member(std::string_view name, std::string_view type) {
-    if (name == ".ctor" || name == ".cctor") {
-        return fmt::format("{}{}", name == ".ctor" ? "" : "static ", type);
-    }
-    // An explicit implementation starts with its interface.
-    const size_t start = name.rfind('.') + 1;
-    const std::string_view interface = name.substr(0, start);
-    const std::string_view own = name.substr(start);
-    for (const std::string_view accessor : kAccessors) {
-        if (own.size() > accessor.size() + 1 && own.starts_with(accessor) &&
-            own[accessor.size()] == '_') {
-            return fmt::format("{}{}.{}", interface, own.substr(accessor.size() + 1), accessor);
-        }
-    }
-    const auto symbol = own.starts_with("op_") ? look_up(kOperators, own.substr(3)) : std::nullopt;
-    return symbol ? fmt::format("{}operator {}", interface, *symbol) : std::string(name);
-}
-
-std::string member_text(std::string_view name, std::string_view type, unsigned depth = 0) {
-    const auto generated = depth < kDeepestGenerated ? split_generated(name) : std::nullopt;
-    if (!generated) {
-        return plain_member(name, type);
-    }
-    const std::string_view suffix = generated->suffix;
-    const std::string origin = member_text(generated->origin, type, depth + 1);
-    if (suffix.starts_with("b__")) {
-        return fmt::format("{}.lambda#{}", origin, suffix.substr(suffix.rfind('_') + 1));
-    }
-    if (suffix.starts_with("g__")) {
-        return fmt::format("{}.{}", origin, suffix.substr(3, suffix.find('|') - 3));
-    }
-    // "<Main>$" holds top-level statements, and "<Main>" waits for an async Main.
-    return suffix.empty() || suffix == "$" ? origin : std::string(name);
 }
 
 std::vector<RawArgument> read_arguments(ByteReader& fields, unsigned depth);
@@ -205,6 +164,17 @@ RawType read_raw_type(ByteReader& fields) {
     return read_type(fields, 0);
 }
 
+std::vector<std::string> nested_names(const clr::Metadata& metadata, uint32_t type) {
+    constexpr size_t kDeepestNesting = 32;
+    std::vector<std::string> names;
+    while (clr::row_of(type) != 0 && names.size() < kDeepestNesting) {
+        clr::Name name;
+        type = clr::TableNames(metadata).type(type, name);
+        names.emplace(names.begin(), name.view());
+    }
+    return names;
+}
+
 const RawType& item_of(const RawType& type) {
     std::string ranks;
     const RawArgument* item = take_ranks(type, ranks);
@@ -230,50 +200,40 @@ bool has_keyword(std::string_view type) {
 std::string csharp_name(const RawMethod& method, Spelt spelt) {
     std::span<const RawArgument> type_arguments = method.owner.arguments;
     std::span<const RawArgument> own_arguments = method.arguments;
-    std::string owner;
-    std::string simple_type;
-    std::string state_machine;
+    clr::MethodSpeller<std::string> speller;
     std::string moved_arguments; // of a generic method, which its generated classes take over
     for (const std::string& name : method.owner.names) {
         const Segment segment = split_arity(name);
-        const auto generated = split_generated(segment.name);
         const std::string arguments = take_arguments(type_arguments, segment.arity, spelt);
-        if (!owner.empty() && generated && generated->suffix.starts_with('d')) {
-            // Dots in the name of an explicit implementation became dashes.
-            std::string origin(generated->origin);
-            std::ranges::replace(origin, '-', '.');
-            state_machine = member_text(origin, simple_type);
+        if (speller.enter(segment.name)) {
+            speller.owner += segment_text(segment.name, true, spelt) + arguments + ".";
+        } else {
             moved_arguments += arguments;
-        } else if (!owner.empty() && segment.name.starts_with("<>c")) {
-            moved_arguments += arguments;
-        } else if (name != "<Module>") {
-            simple_type = segment_text(segment.name, false, Spelt::Usual);
-            owner += segment_text(segment.name, true, spelt) + arguments + ".";
         }
     }
-    const std::string arguments = take_arguments(own_arguments, own_arguments.size(), spelt);
-    if (state_machine.empty()) {
-        const bool is_own_member = method.name.starts_with('<') || method.owner.names.empty() ||
-                                   !method.owner.names.back().starts_with("<>c");
-        // A closure's constructor is not that of the type around it.
-        return owner + (is_own_member ? member_text(method.name, simple_type) : "closure") +
-               moved_arguments + arguments;
-    }
-    std::string body = owner + state_machine + moved_arguments;
-    if (method.name == "MoveNext") {
-        return body;
-    }
+    std::string text = speller.owner;
     const std::string_view name = method.name;
-    return body + "." + member_text(name.substr(name == ".ctor" ? 0 : name.rfind('.') + 1), "new");
+    if (speller.origin.empty()) {
+        // A closure's constructor is not that of the type around it.
+        speller.append_member(text,
+                              speller.is_closure && !name.starts_with('<') ? "closure" : name);
+        return text + moved_arguments + take_arguments(own_arguments, own_arguments.size(), spelt);
+    }
+    speller.append_member(text, speller.origin);
+    text += moved_arguments;
+    if (name != "MoveNext") {
+        speller.append_member(text += ".",
+                              name == ".ctor" ? "new" : name.substr(name.rfind('.') + 1));
+    }
+    return text;
 }
 
 uint32_t namespace_length(const RawMethod& method) {
     if (method.name.empty() || method.owner.names.empty()) {
         return 0;
     }
-    const std::string_view type = method.owner.names[0];
-    const size_t dot = type.substr(0, type.find('<')).rfind('.');
-    return dot == std::string_view::npos ? 0 : static_cast<uint32_t>(dot);
+    return static_cast<uint32_t>(std::max<size_t>(clr::namespace_size(method.owner.names[0]), 1) -
+                                 1);
 }
 
 std::string member_name(std::string_view csharp_name) {
@@ -282,15 +242,10 @@ std::string member_name(std::string_view csharp_name) {
         return std::string(csharp_name.substr(operator_at));
     }
     std::string plain;
-    size_t depth = 0;
-    for (const char letter : csharp_name) {
-        depth += letter == '<' ? 1 : 0;
-        plain += depth == 0 ? std::string(1, letter) : "";
-        depth -= letter == '>' && depth > 0 ? 1 : 0;
-    }
+    clr::append_without_type_arguments(plain, csharp_name);
     size_t dot = plain.rfind('.');
     if (dot != std::string::npos && dot > 0 &&
-        std::ranges::count(kAccessors, plain.substr(dot + 1)) != 0) {
+        std::ranges::count(clr::kAccessors, plain.substr(dot + 1)) != 0) {
         dot = plain.rfind('.', dot - 1);
     }
     return plain.substr(dot + 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/bytes.h"
+#include "clr/metadata.h"
 
 #include <string>
 #include <vector>
@@ -30,6 +30,9 @@ struct RawMethod {
 // From the end of a Method message.
 RawMethod read_raw_method(ByteReader& fields);
 RawType read_raw_type(ByteReader& fields);
+
+// The `names` of a type that is defined or referred to.
+std::vector<std::string> nested_names(const clr::Metadata& metadata, uint32_t type);
 
 // Of an array, its innermost item. Otherwise the type itself.
 const RawType& item_of(const RawType& type);

@@ -7,7 +7,6 @@
 
 #include <functional>
 #include <string>
-#include <tuple>
 #include <vector>
 
 namespace clrscope::symbols {
@@ -38,8 +37,6 @@ struct IlLine {
     uint32_t offset = 0;
     std::string opcode;
     std::string operand;
-
-    static auto parts(auto& self) { return std::tie(self.offset, self.opcode, self.operand); }
 };
 
 struct IlListing {
@@ -48,10 +45,6 @@ struct IlListing {
     std::vector<std::string> clauses;
     std::optional<uint32_t> invalid; // an offset
     std::string fault;
-
-    static auto parts(auto& self) {
-        return std::tie(self.size, self.lines, self.clauses, self.invalid, self.fault);
-    }
 };
 
 // It checks opcodes, operands, branches and the depth of the stack, but not the types on it.

@@ -1,8 +1,8 @@
 #include "symbols/metadata_text.h"
 
-#include "clr/name_source.h"
 #include "clr/signatures.h"
 #include "support/text.h"
+#include "symbols/csharp_names.h"
 
 #include <fmt/format.h>
 
@@ -180,22 +180,6 @@ std::vector<uint8_t> MetadataText::blob(Table table, uint32_t row, size_t column
     return bytes;
 }
 
-std::string MetadataText::name(Table table, uint32_t row, size_t column) const {
-    clr::Name text;
-    metadata_->string(metadata_->cell(table, row, column), text);
-    return std::string(text.view());
-}
-
-std::string MetadataText::type_name(uint32_t token) const {
-    std::string whole;
-    for (unsigned depth = 0; row_of(token) != 0 && depth < kDeepest; ++depth) {
-        clr::Name part;
-        token = clr::TableNames(*metadata_).type(token, part);
-        whole.insert(0, std::string(part.view()) + (whole.empty() ? "" : "/"));
-    }
-    return whole;
-}
-
 std::string MetadataText::user_string(uint32_t index) const {
     const clr::Region region = metadata_->user_string(index);
     std::u16string text(std::min<size_t>(region.size / 2, kLongestText), u'\0');
@@ -222,7 +206,7 @@ IlToken MetadataText::member(uint32_t token, const std::string& arguments, unsig
     const size_t name_column = table == Table::MethodDef ? 3 : 1;
     return Signature(blob(table, row_of(token), name_column + 1), this, depth)
         .member(fmt::format("{}::{}{}", this->token(owner_of(token), depth + 1).text,
-                            name(table, row_of(token), name_column), arguments));
+                            metadata_->name_of(token).view(), arguments));
 }
 
 IlToken MetadataText::token(uint32_t token, unsigned depth) const {
@@ -239,7 +223,8 @@ IlToken MetadataText::token(uint32_t token, unsigned depth) const {
     switch (table) {
     case Table::TypeDef:
     case Table::TypeRef:
-        return {IlOperand::Type, type_name(token)};
+        return {IlOperand::Type,
+                fmt::format("{}", fmt::join(nested_names(*metadata_, token), "/"))};
     case Table::TypeSpec:
         return {IlOperand::Type, Signature(blob(table, row, 0), this, depth).type()};
     case Table::Field:

@@ -23,8 +23,6 @@ public:
 
 private:
     std::vector<uint8_t> blob(clr::Table table, uint32_t row, size_t column) const;
-    std::string name(clr::Table table, uint32_t row, size_t column) const;
-    std::string type_name(uint32_t token) const;
     std::string user_string(uint32_t index) const;
     IlToken member(uint32_t token, const std::string& arguments, unsigned depth) const;
     uint32_t owner_of(uint32_t token) const;

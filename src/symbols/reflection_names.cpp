@@ -1,7 +1,5 @@
 #include "symbols/reflection_names.h"
 
-#include "clr/generated_names.h"
-
 namespace clrscope::symbols {
 namespace {
 
@@ -112,18 +110,6 @@ Function dynamic_function(const std::string& name) {
         return {"[stub] " + name, FunctionKind::Stub, nullptr};
     }
     return {"[dynamic] " + name, FunctionKind::Dynamic, nullptr};
-}
-
-std::string source_field_name(std::string_view name) {
-    if (name == "<>4__this") {
-        return "this";
-    }
-    const auto generated = clr::split_generated(name);
-    const std::string_view suffix = generated ? generated->suffix : "";
-    const bool has_source_name = suffix == "k__BackingField" || suffix == "i__Field" ||
-                                 suffix == "P" || suffix.starts_with("5__");
-    return std::string(
-        generated && has_source_name && !generated->origin.empty() ? generated->origin : name);
 }
 
 } // namespace clrscope::symbols

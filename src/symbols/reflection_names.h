@@ -21,8 +21,4 @@ std::string method_from_reflection(std::string_view text);
 // A method that was made at run time, by the program or as one of the runtime's stubs.
 Function dynamic_function(const std::string& name);
 
-// A field as the source has it: "Status" for the field behind that property, and a local or a
-// parameter by its name.
-std::string source_field_name(std::string_view name);
-
 } // namespace clrscope::symbols

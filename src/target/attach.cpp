@@ -1,5 +1,6 @@
 #include "target/attach.h"
 
+#include "clr/versions.h"
 #include "os/mappings.h"
 #include "profile/process_names.h"
 #include "support/error.h"
@@ -231,8 +232,8 @@ void reject_native_aot(const os::Process& target) {
 }
 
 void reject_runtime(pid_t pid, const std::string& version) {
-    fail("process {} runs .NET {}, which is not supported. Run it on .NET 8 to 11.", pid,
-         version.empty() ? "5 or older" : version);
+    fail("process {} runs .NET {}, which is not supported. Run it on {}.", pid,
+         version.empty() ? "5 or older" : version, clr::supported_versions().view());
 }
 
 void reject_taken_main_slot(pid_t pid) {

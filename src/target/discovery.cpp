@@ -1,7 +1,7 @@
 #include "target/discovery.h"
 
 #include "base/short_text.h"
-#include "clr/code_header.h"
+#include "clr/versions.h"
 #include "os/descriptors.h"
 #include "os/mappings.h"
 #include "profile/process_names.h"
@@ -149,8 +149,7 @@ std::optional<DotnetProcess> examine(const os::Process& target) {
 }
 
 bool is_supported_runtime(const std::string& version) {
-    const long major = std::strtol(version.c_str(), nullptr, 10);
-    return major >= clr::kOldestRuntime && major <= clr::kNewestRuntime;
+    return clr::is_supported(std::strtoul(version.c_str(), nullptr, 10));
 }
 
 ProcessList list_dotnet_processes() {

@@ -28,7 +28,7 @@ constexpr const char* kLaunchSocketVariable = "CLRSCOPE_SOCKET";
 // open for clients to reach through /proc/PID/fd, unless the client cannot see that.
 enum class SocketNaming : char { Nameless = '-', Named = '+' };
 
-// Features: those that an agent has, and those that a client asks for.
+// The features that a client asks for.
 constexpr uint64_t kCpu = 1;
 constexpr uint64_t kWall = 2;
 constexpr uint64_t kAlloc = 4;
@@ -45,8 +45,7 @@ constexpr uint64_t kThreadPool = 4096;
 constexpr uint64_t kStalls = 8192; // wall time, more closely for some threads
 constexpr uint64_t kCalls = 16'384;
 constexpr uint64_t kInventory = 32'768;
-constexpr uint64_t kThrift = 65'536;    // looks less often where that is dear, or nothing runs
-constexpr uint64_t kFreeze = 131'072;   // asked for by a message of its own
+constexpr uint64_t kAdaptiveWallRate = 65'536;
 constexpr uint64_t kTrap = 262'144;     // holds the first throw of each class
 constexpr uint64_t kContexts = 524'288; // a Context comes before samples and notes with stacks
 constexpr uint64_t kRequests = 1'048'576;
@@ -71,7 +70,8 @@ enum class Type : uint8_t {
     Release = 4, // the ticket of a Trapped
 
     // From the agent.
-    // greeting, version, features, runtime major, minor, patch, has the main place, its own path
+    // greeting, version, whether it supports the runtime, runtime major, minor, patch, has the
+    // main place, its own path
     Hello = 16,
     Refused = 17, // reason, and what to do if trying later is of no use
     // time, process CPU, CpuSource, CPU period, why the rate is lower than asked, the kernel's tick

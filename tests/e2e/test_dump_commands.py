@@ -6,7 +6,7 @@ import time
 
 import pytest
 from dumps import Dump, about_the_program, captured, line_of, names_of, taken_by_runtime, troubled
-from harness import DUMP_PEER, PROBE, TROUBLES, ask, dotnet, major, ready, recording_of
+from harness import DUMP_PEER, PROBE, TROUBLES, ask, dotnet, major, ready, record, recording_of
 
 
 @pytest.mark.also_on(8, 9, 11)
@@ -104,10 +104,14 @@ def test_awaits_their_locals_and_timers(runtime):
         {"callback": "Task.Delay in Bank.Awaits.Nap", "state": None, "count": 1, "due": 900, "period": None}]
 
 
-@pytest.mark.also_on(8, 11)
-def test_the_queue_of_the_thread_pool(runtime):
+@pytest.mark.also_on(8, 9, 11)
+def test_the_queue_of_the_thread_pool(runtime, tmp_path):
+    """Fifty items have not started. ThreadPool.PendingWorkItemCount misses one that the pool has taken ahead."""
     with troubled(runtime, "starve") as target:
         pool = Dump(target.pid).whole("threadpool")
+        [recorded] = record(target.pid, tmp_path / "pool.clrscope", "--locks").report()["thread_pools"]
+    last = recorded["timeline"][-1]
+    assert (last["queued"], last["threads"]) == (pool["queued"], pool["threads"])
     assert pool["threads"] == pool["working"] == pool["maximum"] >= 4 and pool["minimum"] == 4
     assert pool["work"][0] == {"name": "Bank.Hangs.Serve", "count": 50}
     assert pool["queued"] == sum(row["count"] for row in pool["work"])

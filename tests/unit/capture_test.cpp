@@ -95,7 +95,7 @@ TEST(Regions, ChangesReplayToEachList) {
                 }
             }
             Collection collection;
-            collection.changed_regions = changed_regions(before, now);
+            collection.changed_regions = map.changes_to(now);
             EXPECT_EQ(collection.changed_regions.empty(), before == now);
             map.advance(collection);
             EXPECT_TRUE(std::ranges::equal(map.regions(), now, {},

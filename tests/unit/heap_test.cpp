@@ -1,3 +1,4 @@
+#include "clr/names.h"
 #include "heap/growth.h"
 #include "heap/paths.h"
 #include "heap/retainers.h"
@@ -237,9 +238,9 @@ TEST(Names, OfTheRuntimeBecomeThoseOfCSharp) {
     EXPECT_EQ(symbols::method_from_reflection("A.B`1[[System.Int32, A.Lib]]..ctor(A.C)"),
               "A.B<int>.B");
     EXPECT_EQ(symbols::method_from_reflection("A.B.Get[[A.C, Lib]](Int32)"), "A.B.Get");
-    EXPECT_EQ(symbols::source_field_name("<Total>k__BackingField"), "Total");
-    EXPECT_EQ(symbols::source_field_name("<order>5__2"), "order");
-    EXPECT_EQ(symbols::source_field_name("<>9__0_0"), "<>9__0_0");
+    EXPECT_EQ(clr::source_field_name("<Total>k__BackingField"), "Total");
+    EXPECT_EQ(clr::source_field_name("<order>5__2"), "order");
+    EXPECT_EQ(clr::source_field_name("<>9__0_0"), "<>9__0_0");
 }
 
 TEST(Values, AtTheirLimits) {

@@ -2,7 +2,7 @@
 
 #include "agent/anonymous_run.h"
 #include "agent/signal/heap_window.h"
-#include "capture/await_kinds.h"
+#include "clr/bcl/await_kinds.h"
 #include "formats/recording_reader.h"
 #include "formats/recording_writer.h"
 #include "profile/endpoints.h"
@@ -208,7 +208,7 @@ TEST(Requests, TheSlowestAndTheRestAreAllThatWereTimed) {
 
 TEST(AwaitKinds, AClientOutweighsWhatItWaitsFor) {
     const auto kind = [](std::string_view awaited, const std::vector<std::string_view>& chain) {
-        return capture::await_kind(awaited, chain);
+        return clr::bcl::await_kind(awaited, chain);
     };
     constexpr std::string_view kSocket = "System.Net.Sockets.Socket.AwaitableSocketAsyncEventArgs";
     EXPECT_EQ(kind(kSocket, {"Shop.Read"}), "socket");

@@ -1,4 +1,4 @@
-#include "inspect/uncleared_room.h"
+#include "inspect/heap/walk.h"
 
 #include <gtest/gtest.h>
 

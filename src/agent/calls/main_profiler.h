@@ -28,8 +28,7 @@ public:
         // A compilation that has begun is not announced, and gets this long to finish its inlining.
         constexpr Nanos kHeadStart = 250 * kMillisecond;
         rejit_ = clr::Rejit(runtime);
-        const bool can_deadlock =
-            runtime && runtime.traits().rejit_can_deadlock;
+        const bool can_deadlock = runtime && runtime.traits().rejit_can_deadlock;
         known_from_ = monotonic_now() + (is_late && can_deadlock ? kHeadStart : 0);
         loaded_ = runtime && runtime.set_events(clr::kEnableRejit | clr::kMonitorJitCompilation);
         return loaded_;

@@ -1,5 +1,9 @@
 #include "agent/calls/method_search.h"
 
+#include "clr/bcl/classes.h"
+#include "clr/bcl/methods.h"
+#include "clr/method_body.h"
+
 namespace clrscope::agent {
 namespace {
 
@@ -11,11 +15,6 @@ constexpr uint32_t kOfDelegate = 0x3;
 // Native or runtime code, an internal call, and an async method that the runtime transforms.
 constexpr uint32_t kNotPlainIl = 0x3 | 0x1000 | 0x2000;
 
-// The runtime calls these parts of the core library by address, to cast, to throw and to collect.
-constexpr std::array<std::string_view, 5> kRuntimesOwn{
-    "System.Runtime.", "System.StubHelpers.", "Internal.", "System.Threading.Thread.PollGC",
-    "System.Diagnostics.Tracing."};
-
 // The JIT expands an intrinsic where it is called, or puts other IL in its place.
 bool is_intrinsic(const clr::Metadata& metadata, uint32_t coded_owner) {
     constexpr uint32_t kConstructorIsDefined = 2;
@@ -26,7 +25,7 @@ bool is_intrinsic(const clr::Metadata& metadata, uint32_t coded_owner) {
         const uint32_t constructor = metadata.cell(Table::CustomAttribute, row, 1);
         if (constructor % 8 == kConstructorIsDefined) {
             names.type(names.method(constructor / 8, name), name);
-            if (name.view() == "System.Runtime.CompilerServices.IntrinsicAttribute") {
+            if (name.view() == clr::bcl::kIntrinsicAttribute) {
                 return true;
             }
         }
@@ -35,7 +34,7 @@ bool is_intrinsic(const clr::Metadata& metadata, uint32_t coded_owner) {
 }
 
 bool is_runtimes_own(const clr::Metadata& metadata, uint32_t method, std::string_view name) {
-    return std::ranges::any_of(kRuntimesOwn, [&](auto start) { return name.starts_with(start); }) ||
+    return clr::bcl::starts_with_any(name, clr::bcl::kCalledByAddress) ||
            is_intrinsic(metadata, method << 5U);
 }
 
@@ -43,25 +42,23 @@ bool may_be_inlined(Memory& memory, std::optional<Address> body, uint32_t flags)
     constexpr uint32_t kNever = 0x8 | 0x20; // NoInlining, Synchronized
     constexpr uint32_t kAggressively = 0x100;
     constexpr uint32_t kLargestInlined = 128;
-    const bool is_tiny = body && (memory.get<uint8_t>(*body).value_or(0) & 3U) == 2;
     return (flags & kNever) == 0 &&
-           ((flags & kAggressively) != 0 || is_tiny ||
-            (body && memory.get<uint32_t>(*body + 4).value_or(0) <= kLargestInlined));
+           ((flags & kAggressively) != 0 ||
+            (body && clr::MethodBody::code_size_at(memory, *body) <= kLargestInlined));
 }
 
 template <class Visit>
 void for_each_match(const clr::Metadata& metadata, const Patterns& patterns, const Visit& visit) {
-    clr::PlainNames names(metadata);
     for (uint32_t type = 1; type <= metadata.rows(Table::TypeDef); ++type) {
-        names.enter_type(clr::make_token(Table::TypeDef, type));
-        for (auto [row, end] = metadata.members(type, Table::MethodDef); row < end; ++row) {
-            const clr::Name* name = names.method(clr::make_token(Table::MethodDef, row));
-            if (name != nullptr && patterns.match_dotted(name->c_str()) &&
-                (metadata.cell(Table::MethodDef, row, 2) & kAbstract) == 0 &&
-                (metadata.cell(Table::MethodDef, row, 1) & kOfDelegate) != kOfDelegate) {
-                visit(row, name->view(), names.is_state_machine());
-            }
-        }
+        clr::for_each_plain_name(
+            metadata, clr::make_token(Table::TypeDef, type),
+            [&](uint32_t row, const clr::Name& name, bool is_step) {
+                if (patterns.match_dotted(name.c_str()) &&
+                    (metadata.cell(Table::MethodDef, row, 2) & kAbstract) == 0 &&
+                    (metadata.cell(Table::MethodDef, row, 1) & kOfDelegate) != kOfDelegate) {
+                    visit(row, name.view(), is_step);
+                }
+            });
     }
 }
 
@@ -90,7 +87,7 @@ bool MethodSearch::add_matches(clr::ModuleId module, Vec<FoundMethod>& out) {
     if (!metadata || metadata->rows(Table::MethodPtr) != 0) {
         return true;
     }
-    const bool is_core = base_name(path_.view()) == "System.Private.CoreLib.dll";
+    const bool is_core = base_name(path_.view()) == clr::bcl::kCoreLibrary;
     const size_t before = out.size();
     for_each_match(*metadata, patterns_, [&](uint32_t row, std::string_view name, bool is_step) {
         const uint32_t body = metadata->cell(Table::MethodDef, row, 0);

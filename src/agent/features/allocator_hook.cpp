@@ -17,7 +17,7 @@ using Allocate = Address (*)(const Address* heap, AllocationContext*, size_t siz
 constexpr int kMostSearches = 8;
 
 constinit std::array<Gate<Listener>, kMostSessions> g_gates{};
-constinit std::atomic<bool> g_works{false};
+// Zero until it has been learnt, and the hook works only from then on.
 constinit std::atomic<Address> g_free_type{0};
 
 // These are set before the hook is first put in.
@@ -106,13 +106,10 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
     }
     const int saved_errno = errno;
     const auto stops = g_suspensions->unmoved();
-    if (!g_works.load(std::memory_order_relaxed)) {
-        if (gap != 0 && gap != object && stops && stops == stops_before) {
-            learn_free_type(gap);
-        }
-        g_works = g_works || g_free_type != 0;
+    if (!works() && gap != 0 && gap != object && stops && stops == stops_before) {
+        learn_free_type(gap);
     }
-    if (g_works.load(std::memory_order_relaxed)) {
+    if (works()) {
         const uint64_t distance = next_distance(object);
         const bool is_picked = is_at_cut || distance < bytes - room;
         if (is_small) {
@@ -177,7 +174,7 @@ void learn_from_tick(const unwind::StackView& stack) {
 }
 
 bool works() {
-    return g_works.load();
+    return g_free_type.load(std::memory_order_relaxed) != 0;
 }
 
 void program_stopped() {

@@ -38,7 +38,7 @@ uint32_t id_of_method_above(ContextReader& reader, Address task) {
     ObjectReader& objects = reader.objects();
     for (size_t step = 0; step < kMostSteps && task != 0; ++step) {
         uint16_t end = 0;
-        task = reader.awaiter_of(task, objects.shape_of(task), end);
+        task = awaiter_of(objects, task, objects.shape_of(task), end);
         if (may_be_box(objects, task, objects.shape_of(task)) &&
             objects.shape_of(task).role == Role::Task) {
             return objects.field<uint32_t>(task, Field::TaskId);

@@ -82,7 +82,7 @@ void Contexts::on_callback(const Callback& callback) {
 }
 
 // A thread's record lasts until its end has been announced, which waits for the lock.
-void Contexts::engage() {
+void Contexts::sync_with_runtime() {
     Vec<clr::ThreadId> threads;
     context_.runtime.threads(threads);
     const Lock lock(mutex_);
@@ -99,7 +99,7 @@ void Contexts::engage() {
 }
 
 void Contexts::before_drain() {
-    ++lessons_;
+    ++learning_steps_;
     Sampler& sampler = context_.notes->sampler();
     const uint32_t epoch = sampler.rules.stamp(Lifetime::UntilAssemblyUnload).epoch;
     if (std::exchange(unload_epoch_, epoch) != epoch) {
@@ -113,17 +113,17 @@ void Contexts::before_drain() {
     if (source_->handle_offset.load() == 0 && source_->shapes.knows(Role::Thread)) {
         find_thread_handle();
     }
-    ++lessons_;
+    ++learning_steps_;
 }
 
 // It happens once for each class. False if the session's thread is too busy.
-bool Contexts::wait_for_lesson() {
+bool Contexts::wait_for_learning() {
     constexpr Nanos kLongest = 10 * kMillisecond;
-    const uint32_t before = lessons_.load();
+    const uint32_t before = learning_steps_.load();
     const Nanos deadline = monotonic_now() + kLongest;
     wake_session(context_.notes->sampler());
     // One that is under way may have passed this class by.
-    while (lessons_.load() - before < 2 + before % 2) {
+    while (learning_steps_.load() - before < 2 + before % 2) {
         if (monotonic_now() > deadline || context_.notes->is_closing()) {
             return false;
         }

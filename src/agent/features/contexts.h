@@ -14,10 +14,9 @@ public:
     Contexts& operator=(const Contexts&) = delete;
     ~Contexts();
 
-    void add_needs(Needs&) const override {}
     void on_callback(const Callback& callback) override;
     std::string_view claim() override;
-    void engage() override;
+    void sync_with_runtime() override;
     // Listing the threads takes a lock that an unload can hold.
     bool waits_for_program() const override { return true; }
     void before_drain() override;
@@ -29,7 +28,7 @@ public:
         constexpr Nanos kPatience = kSecond;
         bool used = false;
         if (source_->handle_offset.load() == 0 && early_waits_left_-- > 0) {
-            wait_for_lesson();
+            wait_for_learning();
         }
         context_.notes->with_own_stack(
             [&](const unwind::Registers&, unwind::StackView stack, LastWalk*) {
@@ -39,7 +38,7 @@ public:
                     if (reader.begin()) {
                         const bool found = read(reader, stack);
                         if (reader.is_unmoved() &&
-                            !(reader.objects().take_new_task() && wait_for_lesson())) {
+                            !(reader.objects().take_new_task() && wait_for_learning())) {
                             used = found && use(reader.context());
                             return;
                         }
@@ -57,10 +56,10 @@ public:
 
 private:
     static constexpr size_t kFileSize =
-        ContextSource::kDesks / ContextSource::kFiles * HeapWindow::kSize;
+        ContextSource::kWorkspaces / ContextSource::kFiles * HeapWindow::kSize;
 
     void add_thread(const Lock&, clr::ThreadId thread, int tid);
-    bool wait_for_lesson();
+    bool wait_for_learning();
     void find_thread_handle();
 
     FeatureContext context_;
@@ -69,7 +68,7 @@ private:
     std::array<Fd, ContextSource::kFiles> files_;
     ShapeLearner learner_;
     std::atomic<bool> has_new_modules_{false};
-    std::atomic<uint32_t> lessons_{0}; // one for each start and each end
+    std::atomic<uint32_t> learning_steps_{0}; // one for each start and each end
     // A process can have events before the session's thread has first looked at it.
     std::atomic<int64_t> early_waits_left_{16};
     uint32_t unload_epoch_ = 0;

@@ -57,11 +57,11 @@ void ExactCalls::started() {
     }
 }
 
-void ExactCalls::engage() {
-    if (std::exchange(is_engaged_, true)) {
+void ExactCalls::sync_with_runtime() {
+    if (std::exchange(has_synced_, true)) {
         return take_out_for_recursion();
     }
-    const auto put_in = [this] { run_on_passing_thread([this] { request(at_start_); }); };
+    const auto put_in = [this] { run_on_temporary_thread([this] { request(at_start_); }); };
     if (at_start_.size() != 0 && !g_main_profiler.at_a_safe_moment(put_in)) {
         wire::Message(*context_.out, wire::Type::Refused)
             .text("it is compiling or unloading code without a pause");
@@ -93,7 +93,7 @@ void ExactCalls::take_out_for_recursion() {
         }
     }
     g_main_profiler.at_a_safe_moment([&] {
-        run_on_passing_thread([&] {
+        run_on_temporary_thread([&] {
             g_main_profiler.rejit().revert(restored);
             request(kept);
         });
@@ -205,7 +205,7 @@ void ExactCalls::stop(bool process_exits) {
     // once.
     if (!process_exits && changed.size() != 0) {
         g_main_profiler.at_a_safe_moment(
-            [&] { run_on_passing_thread([&] { g_main_profiler.rejit().revert(changed); }); });
+            [&] { run_on_temporary_thread([&] { g_main_profiler.rejit().revert(changed); }); });
     }
 }
 

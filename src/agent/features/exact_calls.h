@@ -17,12 +17,11 @@ public:
     ExactCalls& operator=(const ExactCalls&) = delete;
     ~ExactCalls();
 
-    void add_needs(Needs&) const override {}
     std::string_view claim() override;
     void start() override;
     void started() override;
-    void engage() override;
-    bool must_engage_again() const override { return hooks::must_any_go(); }
+    void sync_with_runtime() override;
+    bool needs_sync() const override { return hooks::must_any_go(); }
     bool waits_for_program() const override { return true; }
     void on_callback(const Callback& callback) override;
     void on_batch(Nanos now) override;
@@ -42,7 +41,7 @@ private:
 
     FeatureContext context_;
     bool claimed_ = false;
-    bool is_engaged_ = false;
+    bool has_synced_ = false;
     uint64_t cost_ = 0;
     Nanos due_ = 0;
     Nanos end_ = 0;

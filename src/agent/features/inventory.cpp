@@ -1,13 +1,17 @@
 #include "agent/features/inventory.h"
 
 #include "agent/unload_hold.h"
+#include "clr/bcl/collections.h"
+#include "clr/bcl/diagnostics.h"
 
 namespace clrscope::agent {
 namespace {
 
+using Object = ManagedObjects::Object;
+
 constexpr Nanos kInterval = 900 * kMillisecond;
 constexpr size_t kMostListed = 256;
-constexpr uint16_t kFirstRuntimeWithTimeSpan = 11;
+constexpr uint64_t kTicksPerMillisecond = 10'000;
 
 } // namespace
 
@@ -36,50 +40,44 @@ void Inventory::on_batch(Nanos now) {
 }
 
 void Inventory::read_sources() {
-    ManagedObjects& objects = *context_.objects;
     sources_.clear();
-    const Address list = objects.reference(objects.core_library(), all_sources_);
-    objects.for_each_item(objects.reference(list, "_items"), [&](Address weak) {
-        const Address source = objects.weak_target(weak);
-        if (source == 0 || sources_.size() == kMostListed) {
+    const Object list = context_.objects->static_field(bcl::kEventSources);
+    list[bcl::kListItems].for_each_item([&](const Object& weak) {
+        const Object source = weak.weak_target();
+        if (!source || sources_.size() == kMostListed) {
             return;
         }
-        const Address provider =
-            objects.reference(objects.reference(source, "m_eventPipeProvider"), "_eventProvider");
-        const bool on = objects.value<uint8_t>(provider, "_enabled") != 0;
-        sources_.push({objects.text(objects.reference(source, "m_name")),
-                       on ? objects.value<uint8_t>(provider, "_level") + 1U : 0,
-                       on ? objects.value<uint64_t>(provider, "_anyKeywordMask") : 0,
-                       counter_interval(source)});
+        const Object settings = source[bcl::kEventSourceProvider][bcl::kProviderSettings];
+        const bool on = settings.value<uint8_t>(bcl::kSettingsEnabled) != 0;
+        sources_.push({source[bcl::kEventSourceName].text(),
+                       on ? settings.value<uint8_t>(bcl::kSettingsLevel) + 1U : 0,
+                       on ? settings.value<uint64_t>(bcl::kSettingsKeywords) : 0,
+                       counter_interval(source.address)});
     });
 }
 
 uint32_t Inventory::counter_interval(Address source) {
-    ManagedObjects& objects = *context_.objects;
-    uint32_t interval = 0;
-    objects.for_each_item(
-        objects.reference(objects.core_library(), all_groups_), [&](Address weak) {
-            const Address group = objects.weak_target(weak);
-            if (objects.reference(group, "_eventSource") == source) {
-                interval = context_.runtime.version().major < kFirstRuntimeWithTimeSpan
-                               ? objects.value<uint32_t>(group, "_pollingIntervalInMilliseconds")
-                               : static_cast<uint32_t>(
-                                     objects.value<uint64_t>(group, "_pollingInterval") / 10'000);
-            }
-        });
-    return interval;
+    uint64_t interval = 0;
+    context_.objects->static_field(bcl::kCounterGroups).for_each_item([&](const Object& weak) {
+        if (const Object group = weak.weak_target(); group[bcl::kGroupSource].address == source) {
+            interval = context_.runtime.traits().has_counter_interval_in_ticks
+                           ? group.value<uint64_t>(bcl::kGroupTicks) / kTicksPerMillisecond
+                           : group.value<uint32_t>(bcl::kGroupMilliseconds);
+        }
+    });
+    return static_cast<uint32_t>(interval);
 }
 
 void Inventory::read_meters() {
     ManagedObjects& objects = *context_.objects;
     meters_.clear();
     if (metrics_library_ == 0) {
-        metrics_library_ = objects.module_named("System.Diagnostics.DiagnosticSource.dll");
+        metrics_library_ = objects.module_named(bcl::kDiagnosticsLibrary);
     }
-    const Address list = objects.reference(metrics_library_, all_meters_);
-    objects.for_each_item(objects.reference(list, "_items"), [&](Address meter) {
+    const Object list = objects.static_field(bcl::kMeters, metrics_library_);
+    list[bcl::kListItems].for_each_item([&](const Object& meter) {
         if (meters_.size() < kMostListed) {
-            meters_.push(objects.text(objects.reference(meter, "<Name>k__BackingField")));
+            meters_.push(meter[bcl::kMeterName].text());
         }
     });
 }

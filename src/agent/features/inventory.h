@@ -10,7 +10,6 @@ class Inventory final : public Feature {
 public:
     explicit Inventory(const FeatureContext& context) : context_(context) {}
 
-    void add_needs(Needs&) const override {}
     void on_batch(Nanos now) override;
 
 private:
@@ -30,11 +29,6 @@ private:
     clr::ModuleId metrics_library_ = 0;
     Vec<Source> sources_;
     Vec<ShortText<255>> meters_;
-    ManagedObjects::Static all_sources_{"System.Diagnostics.Tracing.EventListener",
-                                        "s_EventSources"};
-    ManagedObjects::Static all_groups_{"System.Diagnostics.Tracing.CounterGroup",
-                                       "s_counterGroups"};
-    ManagedObjects::Static all_meters_{"System.Diagnostics.Metrics.Meter", "s_allMeters"};
 };
 
 } // namespace clrscope::agent

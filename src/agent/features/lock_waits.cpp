@@ -7,21 +7,23 @@ using wire::WaitStep;
 void LockWaits::on_callback(const Callback& callback) {
     if (has_managed_holders() && callback.slot == clr::callback::kThreadAssignedToOsThread) {
         const Lock lock(mutex_);
-        os_ids_.put(*pointer_to<const uint32_t>(callback.arguments[0] + runtime_->managed_id_of_thread),
-                    static_cast<int>(callback.arguments[1]));
+        os_ids_.put(
+            *pointer_to<const uint32_t>(callback.arguments[0] + runtime_->managed_id_of_thread),
+            static_cast<int>(callback.arguments[1]));
     }
 }
 
 // A thread that has started since is newer than any in the list.
-void LockWaits::engage() {
+void LockWaits::sync_with_runtime() {
     Vec<clr::ThreadId> threads;
     if (has_managed_holders()) {
         context_.runtime.threads(threads);
     }
     for (const clr::ThreadId thread : threads) {
         const int tid = context_.runtime.os_thread_id(thread);
-        const uint32_t id =
-            context_.resolver->memory().get<uint32_t>(thread + runtime_->managed_id_of_thread).value_or(0);
+        const uint32_t id = context_.resolver->memory()
+                                .get<uint32_t>(thread + runtime_->managed_id_of_thread)
+                                .value_or(0);
         if (const Lock lock(mutex_); tid != 0 && id != 0 && os_ids_.find(id) == nullptr) {
             os_ids_.put(id, tid);
         }

@@ -8,18 +8,19 @@ namespace clrscope::agent {
 // them, so it also knows of a wait that never ends.
 class LockWaits final : public Feature {
 public:
-    explicit LockWaits(const FeatureContext& context) : context_(context), runtime_(&context.runtime.traits()) {}
+    explicit LockWaits(const FeatureContext& context)
+        : context_(context), runtime_(&context.runtime.traits()) {}
 
     void add_needs(Needs& needs) const override;
     void on_event(const Event& event) override;
     void on_callback(const Callback& callback) override;
-    void engage() override;
+    void sync_with_runtime() override;
     // Listing the threads takes a lock that an unload can hold.
     bool waits_for_program() const override { return has_managed_holders(); }
 
 private:
     bool has_managed_holders() const { return runtime_->managed_id_of_thread != 0; }
-uint64_t os_id_of(uint64_t holder);
+    uint64_t os_id_of(uint64_t holder);
     void tell(wire::WaitStep step, uint64_t lock = 0, uint64_t holder = 0);
 
     FeatureContext context_;

@@ -14,7 +14,6 @@ public:
     NativeMemory& operator=(const NativeMemory&) = delete;
     ~NativeMemory();
 
-    void add_needs(Needs&) const override {}
     std::string_view claim() override;
     void start() override;
     void on_batch(Nanos now) override;

@@ -11,8 +11,7 @@ class SampledAllocations final : public Feature {
 public:
     // `live` may be null.
     SampledAllocations(const FeatureContext& context, LiveObjects* live)
-        : notes_(context.notes), live_(live),
-          random_(context.runtime.traits().samples_allocations),
+        : notes_(context.notes), live_(live), random_(context.runtime.traits().samples_allocations),
           picked_(context, live) {}
 
     void add_needs(Needs& needs) const override;

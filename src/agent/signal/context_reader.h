@@ -19,18 +19,18 @@ public:
     // `source` may be null.
     explicit ContextReader(ContextSource* source) : source_(source) {
         if (source != nullptr) {
-            take_desk();
+            take_workspace();
         }
     }
     ContextReader(const ContextReader&) = delete;
     ContextReader& operator=(const ContextReader&) = delete;
     ~ContextReader() {
         if (is_on()) {
-            leave_desk();
+            leave_workspace();
         }
     }
 
-    bool is_on() const { return desk_ != nullptr; }
+    bool is_on() const { return workspace_ != nullptr; }
 
     // All the tasks that the stack mentions, with their awaiters, and the current Activity. Null if
     // that cannot be read now. It lasts as long as this.
@@ -39,14 +39,12 @@ public:
     // The steps of that, for other readings. None but `begin` may be used unless it is true.
     bool begin();
     bool is_unmoved() const { return source_->suspensions->unmoved() == unmoved_; }
-    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it comes with the desk
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it comes with the workspace
     ObjectReader& objects() { return *objects_; }
-    Context& context() { return desk_->context; }
+    Context& context() { return workspace_->context; }
     // Adds a link for a task, and for all that await it. Returns its index.
     uint16_t follow(Address object);
-    Address object_of(uint16_t link) const { return desk_->objects[link]; }
-    // The next task above one, or else zero and in `end` why there is none.
-    Address awaiter_of(Address object, const Shape& shape, uint16_t& end);
+    Address object_of(uint16_t link) const { return workspace_->objects[link]; }
     bool add_activity(Address execution_context);
     // False if the connection serves none, or it cannot be read.
     bool add_request(Address connection);
@@ -63,20 +61,20 @@ public:
         size_t seen = 0;
         Address stop = 0;
         const auto flush = [&] {
-            objects().window().read_words(std::span(desk_->words).first(count));
+            objects().window().read_words(std::span(workspace_->words).first(count));
             for (size_t index = 0; index < count && stop == 0; ++index) {
-                const auto [object, type] = desk_->words[index];
-                if (!visit(desk_->slots[index], address_of(object),
+                const auto [object, type] = workspace_->words[index];
+                if (!visit(workspace_->slots[index], address_of(object),
                            objects().shape_of_type(type))) {
-                    stop = std::max(desk_->slots[index], stack.low());
+                    stop = std::max(workspace_->slots[index], stack.low());
                 }
             }
             seen += std::exchange(count, 0);
         };
         const auto consider = [&](Address slot, Address word) {
             if (objects().is_in_heap(word)) {
-                desk_->slots[count] = slot;
-                desk_->words[count++] = {pointer_to(word), sizeof(Address)};
+                workspace_->slots[count] = slot;
+                workspace_->words[count++] = {pointer_to(word), sizeof(Address)};
             }
             if (count == batch) {
                 flush();
@@ -98,20 +96,18 @@ public:
     }
 
 private:
-    void take_desk();
-    void leave_desk();
+    void take_workspace();
+    void leave_workspace();
     uint16_t link_for(Address object, const Shape& shape);
     uint16_t add_resumptions(Address first, uint16_t task);
     Address connection_in(Address continuation, Address info);
     uint16_t link_of_dispatch(const unwind::StackView& stack, Address slot, uint16_t task);
     void follow_from(uint16_t index);
-    Address unwrap(Address continuation, uint16_t& end);
-    Address sole_item(Address list, const Shape& shape, uint16_t& end);
     void follow_sighted();
     void search_for_tasks(const unwind::Registers& registers, const unwind::StackView& stack);
 
     ContextSource* source_;
-    ContextSource::Desk* desk_ = nullptr;
+    ContextSource::Workspace* workspace_ = nullptr;
     std::optional<ObjectReader> objects_;
     std::optional<uint64_t> unmoved_;
 };

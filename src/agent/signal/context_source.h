@@ -60,7 +60,7 @@ private:
 // All that a session shares with the threads that read their contexts. It lives in zeroed pages.
 struct ContextSource {
     // One for each thread that can be reading at once.
-    static constexpr size_t kDesks = 192;
+    static constexpr size_t kWorkspaces = 192;
     // A write locks its file.
     static constexpr size_t kFiles = 8;
 
@@ -73,7 +73,7 @@ struct ContextSource {
     };
     using EndpointNames = std::array<EndpointName, 32>;
 
-    struct Desk {
+    struct Workspace {
         std::atomic<bool> is_taken;
         EndpointNames endpoints;
         Context context;
@@ -102,7 +102,7 @@ struct ContextSource {
     // For some suspended methods: their ResumeInfo, and below that the offset of a connection.
     std::array<std::atomic<uint64_t>, 4096> connection_places;
     ThreadRecords threads;
-    std::array<Desk, kDesks> desks;
+    std::array<Workspace, kWorkspaces> workspaces;
 };
 
 } // namespace clrscope::agent

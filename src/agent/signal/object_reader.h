@@ -94,4 +94,7 @@ private:
     bool has_met_new_task_ = false;
 };
 
+// The next task above one, or else zero and in `end` why there is none.
+Address awaiter_of(ObjectReader& objects, Address object, const Shape& shape, uint16_t& end);
+
 } // namespace clrscope::agent

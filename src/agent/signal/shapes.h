@@ -2,78 +2,17 @@
 
 #include "base/key_map.h"
 #include "base/memory.h"
+#include "clr/bcl/classes.h"
 
 #include <array>
 #include <atomic>
 
 namespace clrscope::agent {
 
-// The classes that matter on the way from a thread to its awaiters and its request. A derived
-// class has the role of its base.
-enum class Role : uint8_t {
-    None,
-    Task,
-    Delegate,
-    AwaitContinuation,
-    ContinueWith,
-    Wrapper,
-    Invoker,
-    Event,
-    Thread,
-    ExecutionContext,
-    ManyLocals,
-    Activity,
-    Connection,
-    HostContext,
-    ActivityFeature,
-    HttpContext,
-    Endpoint,
-    RouteEndpoint,
-    RoutePattern,
-    Continuation,
-    TaskWaiter, // a continuation that stands for the await of a task
-    // These are generic, so each class is learnt when it is first met.
-    PooledBox,
-    List,
-    DictionaryOfLocals,
-};
-constexpr size_t kNamedRoles = static_cast<size_t>(Role::PooledBox);
-
-// The fields of those classes. One that leads on to an awaiter comes first of its class.
-enum class Field : uint8_t {
-    TaskContinuation,
-    TaskFlags,
-    TaskId,
-    TaskAction,
-    TaskState,
-    DelegateTarget,
-    AwaitAction,
-    ContinueWithTask,
-    WrappedAction,
-    InvokedAction,
-    ThreadContext,
-    ThreadInternal,
-    Locals,
-    ManyLocalsArray,
-    ActivityTrace,
-    ActivitySpan,
-    ActivityParent,
-    ActivityName,
-    ConnectionEndpoint,
-    ConnectionMethod,
-    HostHttpContext,
-    HostStart,
-    HostActivityFeature,
-    FeatureActivity,
-    HttpIsActive,
-    EndpointName,
-    EndpointPattern,
-    PatternText,
-    ContinuationNext,
-    ContinuationInfo,
-    WaitingTask,
-    Count,
-};
+namespace bcl = clr::bcl;
+using bcl::Field;
+using bcl::kNamedRoles;
+using bcl::Role;
 
 // What is known of one class. An offset is zero if there is no such field.
 struct Shape {
@@ -89,6 +28,8 @@ struct Shape {
     // Always in the object itself: of a pooled box what awaits it, and of the others their array.
     uint16_t own = 0;
     uint32_t size = 0; // of a connection
+
+    bool is_continuation() const { return role == Role::Continuation || role == Role::TaskWaiter; }
 };
 
 // Shapes by method table. The session's thread learns them, and meanwhile any thread may enter

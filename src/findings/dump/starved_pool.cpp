@@ -1,3 +1,4 @@
+#include "clr/bcl/thread_pool.h"
 #include "findings/dump/dump_findings.h"
 #include "process/stacks.h"
 #include "support/text.h"
@@ -12,8 +13,7 @@ void find_starved_pool(const process::Process& process, Diagnoses& out) {
     std::map<std::string, size_t> places;
     size_t busy = 0;
     for (const Thread& thread : process.threads) {
-        if (thread.is_pool_worker &&
-            has_frame(thread.frames, "System.Threading.ThreadPoolWorkQueue.Dispatch")) {
+        if (thread.is_pool_worker && has_frame(thread.frames, clr::bcl::kDispatchWork)) {
             ++busy;
             if (thread.wait.kind == WaitKind::Task) {
                 blocked.push_back(thread.os_id);

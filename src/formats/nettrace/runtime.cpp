@@ -1,5 +1,6 @@
 #include "formats/nettrace/runtime.h"
 
+#include "clr/bcl/methods.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
 
@@ -187,7 +188,7 @@ void RuntimeEvents::finish_throws() {
     const auto dispatches = [&](StackId stack) {
         const Frame& frame = profile.locations[profile.stacks[stack].location].frames[0];
         return profile.stacks[stack].parent != StackId::Empty &&
-               profile.functions[frame.function].name.starts_with("System.Runtime.EH.");
+               profile.functions[frame.function].name.starts_with(clr::bcl::kExceptionDispatch);
     };
     for (Throw& each : profile.throws) {
         auto [thrower, type] = profile.stacks[each.stack];

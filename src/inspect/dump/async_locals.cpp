@@ -1,3 +1,4 @@
+#include "clr/bcl/collections.h"
 #include "inspect/dump/tasks.h"
 
 namespace clrscope::inspect {
@@ -7,19 +8,21 @@ std::vector<process::AsyncLocal> read_async_locals(Inspector& inspector, const O
     std::vector<process::AsyncLocal> locals;
     const auto add = [&](const Object& key, const Object& value) {
         if (key) {
-            locals.push_back({key.thing(), inspector.name_of(key.address()), value.thing()});
+            locals.push_back({key.summary(), inspector.name_of(key.address()), value.summary()});
         }
     };
-    const Object map = context["m_localValues"];
-    if (const Object array = map["_keyValues"] ? map["_keyValues"] : map["_entries"]) {
+    const Object map = context[Field::Locals];
+    if (const Object array = map[Field::ManyLocalsArray] ? map[Field::ManyLocalsArray]
+                                                         : map[bcl::kDictionaryEntries]) {
         for (uint64_t index = 0; index < array.length(); ++index) {
-            add(array.item(index, "key"), array.item(index, "value"));
+            add(array.item(index, bcl::kEntryKey), array.item(index, bcl::kEntryValue));
         }
         return locals;
     }
     for (const heap::Field& field : map.fields()) {
-        if (const size_t at = field.name.find("key"); at != std::string::npos) {
-            add(map[field.name], map[std::string(field.name).replace(at, 3, "value")]);
+        if (const size_t at = field.name.find(bcl::kEntryKey); at != std::string::npos) {
+            add(map[field.name],
+                map[std::string(field.name).replace(at, bcl::kEntryKey.size(), bcl::kEntryValue)]);
         }
     }
     return locals;
@@ -30,7 +33,7 @@ std::vector<process::TaskLocals> read_task_locals(Inspector& inspector) {
     std::vector<process::TaskLocals> all;
     inspector.for_each(
         [](const Object::Class& type) {
-            return type.is(kTaskType) || Tasks::is_box(type.lineage[0]);
+            return type.is(class_name(Role::Task)) || bcl::is_box(type.lineage[0]);
         },
         [&](const Object& task) {
             if (!Tasks::is_pending(task) || !inspector.is_reachable(task)) {

@@ -41,7 +41,7 @@ public:
     void add_stack(const Object& first) {
         AsyncStack stack;
         const Object awaited = Tasks::awaited(first);
-        stack.awaited = Tasks::holds_methods(awaited.type()) || awaited["m_action"]
+        stack.awaited = bcl::holds_methods(awaited.type()) || awaited[Field::TaskAction]
                             ? tasks_.name_of_work(awaited)
                             : std::string(awaited.type());
         stack.is_reachable = inspector_->is_reachable(first);
@@ -103,7 +103,7 @@ std::vector<AsyncStack> read_awaits(Inspector& inspector) {
     Chains chains(inspector);
     std::vector<Object> boxes;
     inspector.for_each(
-        [](const Object::Class& type) { return Tasks::holds_methods(type.lineage[0]); },
+        [](const Object::Class& type) { return bcl::holds_methods(type.lineage[0]); },
         [&](const Object& box) {
             if (Tasks::is_pending(box)) {
                 boxes.push_back(box);

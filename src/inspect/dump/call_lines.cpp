@@ -10,10 +10,7 @@ namespace {
 constexpr uint32_t kLargestBodyRead = 256U << 10U;
 
 std::vector<uint8_t> instructions_of(Dac& dac, Address module, uint32_t token) {
-    process::Frame method;
-    method.module = module;
-    method.token = token;
-    const std::vector<uint8_t> stored = declared_il(dac, method);
+    const std::vector<uint8_t> stored = declared_il(dac, module, token);
     clr::MethodBody body;
     return body.read(stored) ? std::vector(body.code.begin(), body.code.end())
                              : std::vector<uint8_t>();
@@ -54,7 +51,7 @@ const symbols::CompiledBody* CallLines::body_of(const process::Frame& frame, Add
     body.steps = symbols::find_steps(bytes).value_or(symbols::MachineSteps());
     // The DAC lists the map only of a method's newest code, but answers for any address.
     for (const symbols::MachineStep& step : body.steps) {
-        const uint32_t offset = code_->il_offset_at(start + step.offset);
+        const uint32_t offset = dac_->il_offset_at(start + step.offset);
         if (offset != symbols::kNoIlOffset &&
             (body.statements.empty() || body.statements.back().il_offset != offset)) {
             body.statements.push_back({step.offset, 0, offset});

@@ -11,7 +11,6 @@
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
 using process::Frame;
 using process::FrameKind;
 using unwind::Rule;
@@ -67,7 +66,7 @@ bool Code::is_in_runtime(Address address) const {
 }
 
 std::optional<abi::CodeHeaderData> Code::body_at(Address address) {
-    const auto body = dac_->get<abi::CodeHeaderData>(abi::kGetCodeHeaderData, address);
+    const auto body = dac_->code_header(address);
     return body && body->method != 0 && body->start != 0 ? body : std::nullopt;
 }
 
@@ -80,9 +79,9 @@ const Frame& Code::frame_at(Address address) {
     if (const process::Module* library = library_at(address)) {
         frame.kind = FrameKind::Native;
         frame.module = library->id;
-    } else if (const auto method = dac_->get<Address>(abi::kGetMethodDescFromIp, address)) {
+    } else if (const auto method = dac_->method_at(address)) {
         frame = frame_of_method(*method);
-        frame.il_offset = il_offset_at(address);
+        frame.il_offset = dac_->il_offset_at(address);
     } else {
         frame.kind = FrameKind::Stub;
         frame.name = "[stub]";
@@ -118,34 +117,13 @@ Frame Code::frame_of_target(Address address) {
 }
 
 std::string Code::name_of_delegate(const Object& delegate) {
-    // The first is set for a static method, and the second is then a stub that drops `this`.
-    for (const std::string_view field : {"_methodPtrAux", "_methodPtr"}) {
+    for (const std::string_view field : bcl::kDelegateCode) {
         if (const Address code = delegate.pointer(field); code != 0) {
             const Frame frame = frame_of_target(code);
             return frame.kind == FrameKind::Managed ? frame.name : std::string(delegate.type());
         }
     }
     return std::string(delegate.type());
-}
-
-uint32_t Code::il_offset_at(Address address) const {
-    const clr::ComPointer process = dac_->process();
-    uint64_t listing = 0;
-    if (process.call(abi::kStartListingMethodsAt, address, nullptr, &listing) != clr::kOk) {
-        return symbols::kNoIlOffset;
-    }
-    void* found = nullptr;
-    const bool has_method = process.call(abi::kNextMethodAt, &listing, &found) == clr::kOk;
-    process.call(abi::kEndListingMethodsAt, listing);
-    std::array<uint32_t, 8> offsets{};
-    uint32_t count = 0;
-    return has_method &&
-                   clr::OwnedComPointer(clr::ComPointer(found))
-                           .call(abi::kGetIlOffsets, address, uint32_t{offsets.size()}, &count,
-                                 offsets.data()) == clr::kOk &&
-                   count != 0
-               ? offsets[0]
-               : symbols::kNoIlOffset;
 }
 
 // Precompiled code may lie in another assembly than its method, or in a composite image. Several

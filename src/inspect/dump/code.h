@@ -1,9 +1,12 @@
 #pragma once
 
-#include "inspect/dump/objects.h"
+#include "clr/bcl/reflection.h"
+#include "runtime/objects.h"
 #include "unwind/walk.h"
 
 namespace clrscope::inspect {
+
+using namespace runtime;
 
 // What the code at an address is, and how to get to its caller.
 class Code {
@@ -14,7 +17,7 @@ public:
 
     const process::Module* library_at(Address address) const;
     bool is_in_runtime(Address address) const;
-    std::optional<clr::dac::CodeHeaderData> body_at(Address address);
+    std::optional<abi::CodeHeaderData> body_at(Address address);
 
     // A native one is not named yet.
     const process::Frame& frame_at(Address address);
@@ -23,9 +26,6 @@ public:
     process::Frame frame_of_target(Address address);
     // The method of a delegate, or its type if that is not found.
     std::string name_of_delegate(const Object& delegate);
-
-    // As the JIT has mapped it.
-    uint32_t il_offset_at(Address address) const;
 
     // `address` is inside the instruction. Unknown if no table describes it.
     unwind::Rule rule_at(Address address, bool is_interrupted);

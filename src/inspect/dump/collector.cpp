@@ -3,8 +3,6 @@
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
-
 struct ImportSection {
     static constexpr uint16_t kEager = 1;
 
@@ -55,24 +53,21 @@ Address find_stop_flag(Memory& memory, Address base) {
 // The DAC names the last thread that stopped the others, also long after they have gone on.
 bool is_stopping_threads(Inspector& inspector) {
     Dac& dac = inspector.dac;
-    const auto globals = dac.get<abi::UsefulGlobals>(abi::kGetUsefulGlobals);
-    const auto type =
-        dac.get<abi::MethodTableData>(abi::kGetMethodTableData, globals ? globals->object : 0);
-    const auto core = dac.get<abi::ModuleData>(abi::kGetModuleData, type ? type->module : 0);
+    const auto globals = dac.globals();
+    const auto type = dac.type_data(globals ? globals->object : 0);
+    const auto core = dac.module_data(type ? type->module : 0);
     const Address flag = core ? find_stop_flag(dac.memory(), core->image) : 0;
     return inspector.code.is_in_runtime(flag) && dac.memory().get<uint32_t>(flag).value_or(0) != 0;
 }
 
 std::optional<uint64_t> last_refusal(Dac& dac) {
-    const auto collector = dac.get<abi::GcHeapData>(abi::kGetGcHeapData);
-    std::vector<Address> heaps(collector && collector->is_server != 0 ? collector->heap_count : 0);
-    dac.sos().call(abi::kGetGcHeapList, static_cast<uint32_t>(heaps.size()), heaps.data(), nullptr);
-    std::vector all{dac.get<abi::OomData>(abi::kGetOomStaticData)};
+    const auto collector = dac.gc_data();
+    auto heaps =
+        dac.server_heaps(collector && collector->is_server != 0 ? collector->heap_count : 0)
+            .value_or(std::vector<Address>());
+    heaps.insert(heaps.begin(), 0);
     for (const Address heap : heaps) {
-        all.push_back(dac.get<abi::OomData>(abi::kGetOomData, heap));
-    }
-    for (const auto& each : all) {
-        if (each && each->reason != 0) {
+        if (const auto each = dac.last_refusal(heap); each && each->reason != 0) {
             return each->size;
         }
     }

@@ -1,6 +1,5 @@
-#include "inspect/dump/debugged_image.h"
-
 #include "inspect/live_image.h"
+#include "inspect/live_process.h"
 #include "support/text.h"
 
 #include <bit>

@@ -1,8 +1,7 @@
 #include "inspect/dump/dump_reader.h"
 
-#include "clr/managed_layout.h"
 #include "heap/totals.h"
-#include "inspect/heap_reader.h"
+#include "inspect/heap/heap_reader.h"
 #include "process/stacks.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -141,25 +140,25 @@ DumpReader::DumpReader(const Image& image) : image_(&image) {
     process.threads = list_threads(image, known_.layout);
 }
 
-process::Dump DumpReader::read(const Wish& wish) {
+process::Dump DumpReader::read(const DumpQuery& query) {
     process::Dump dump;
     read_modules();
-    if (is_about_threads(wish.subject)) {
+    if (is_about_threads(query.subject)) {
         read_stacks();
-        read_states(wish.subject == Subject::StackObjects);
-        if (const auto depth = depth_for(wish.subject)) {
+        read_states(query.subject == Subject::StackObjects);
+        if (const auto depth = depth_for(query.subject)) {
             read_heap(*depth);
         }
-        read_subject(wish);
-    } else if (wish.subject == Subject::Memory) {
-        read_memory(wish.memory, dump);
-    } else if (wish.subject != Subject::Modules) {
-        read_code(wish, dump);
+        read_subject(query);
+    } else if (query.subject == Subject::Memory) {
+        read_memory(query.memory, dump);
+    } else if (query.subject != Subject::Modules) {
+        read_code(query, dump);
     }
-    if (wish.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
+    if (query.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
         add_largest_types();
     }
-    name_types(wish.types, dump);
+    name_types(query.types, dump);
     name_gaps();
     dump.process = std::move(known_.process);
     return dump;
@@ -178,18 +177,8 @@ void DumpReader::read_stacks() {
     has_stacks_ = true;
     Round round(*this);
     for (Thread& thread : known_.process.threads) {
-        round.add(
-            fmt::format("the stack of thread {}", thread.os_id),
-            [&](Inspector& own) { return read_stack(own, thread.os_id); },
-            [&](Thread&& found) {
-                thread.frames = std::move(found.frames);
-                thread.is_whole = found.is_whole;
-                thread.is_blocked = found.is_blocked;
-                thread.is_in_runtime = found.is_in_runtime;
-                thread.is_pool_worker = process::has_frame(
-                    thread.frames,
-                    "System.Threading.PortableThreadPool.WorkerThread.WorkerThreadStart");
-            });
+        round.fill(fmt::format("the stack of thread {}", thread.os_id), thread,
+                   [&](Inspector& own) { return with_stack(own, thread); });
     }
     round.fill("the collector's state", known_.process.collector, read_collector);
     round.fill("the static fields", known_.statics,
@@ -245,42 +234,42 @@ void DumpReader::read_heap(Depth depth) {
     }
 }
 
-void DumpReader::read_subject(const Wish& wish) {
+void DumpReader::read_subject(const DumpQuery& query) {
     process::Process& process = known_.process;
     Round round(*this);
     round.fill("the locks", process.locks, read_locks);
-    if (wish.subject == Subject::Analysis || wish.subject == Subject::Pool) {
+    if (query.subject == Subject::Analysis || query.subject == Subject::Pool) {
         // Without these it would seem never to have been used.
         if (has_heap_ && !known_.statics.empty()) {
             round.fill("the thread pool", process.pool, read_pool);
         }
-    } else if (wish.subject == Subject::Awaits) {
+    } else if (query.subject == Subject::Awaits) {
         round.fill("the pending awaits", process.awaits, read_awaits);
-    } else if (wish.subject == Subject::AsyncLocals) {
+    } else if (query.subject == Subject::AsyncLocals) {
         round.fill("the async locals of tasks", process.task_locals, read_task_locals);
-    } else if (wish.subject == Subject::Exceptions) {
+    } else if (query.subject == Subject::Exceptions) {
         round.fill("the exceptions in the heap", process.exceptions, read_heap_exceptions);
     }
     round.ask();
 }
 
 // A dynamic method is found by its name only in the heap, which takes far longer to read.
-void DumpReader::read_code(const Wish& wish, process::Dump& dump) {
+void DumpReader::read_code(const DumpQuery& query, process::Dump& dump) {
     const auto look = [&] {
         Round round(*this);
-        if (wish.subject == Subject::Il) {
+        if (query.subject == Subject::Il) {
             round.fill("the method", dump.il, [&](Inspector& own) {
-                return read_il(own, wish.method, wish.most_methods);
+                return read_il(own, query.method, query.most_methods);
             });
         } else {
             round.fill("the method", dump.machine_code, [&](Inspector& own) {
-                return read_machine_code(own, wish.method, wish.most_methods);
+                return read_machine_code(own, query.method, query.most_methods);
             });
         }
         round.ask();
         return dump.il.count + dump.machine_code.count != 0;
     };
-    if (!look() && !parse_address(wish.method)) {
+    if (!look() && !parse_address(query.method)) {
         read_heap(Depth::Objects);
         look();
     }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "inspect/dump/inspector.h"
-#include "inspect/questions.h"
-#include "inspect/walk.h"
+#include "inspect/heap/walk.h"
 #include "process/dump.h"
+#include "runtime/questions.h"
 
 namespace clrscope::inspect {
 
@@ -22,7 +22,7 @@ enum class Subject : uint8_t {
     Modules,
 };
 
-struct Wish {
+struct DumpQuery {
     Subject subject = Subject::Analysis;
     std::string method = {}; // a pattern or an address
     size_t most_methods = 0;
@@ -38,7 +38,7 @@ public:
 
     // A collection was moving objects.
     bool is_in_motion() const { return is_in_motion_; }
-    process::Dump read(const Wish& wish);
+    process::Dump read(const DumpQuery& query);
 
 private:
     class Round;
@@ -47,8 +47,8 @@ private:
     void read_stacks();
     void read_states(bool with_objects);
     void read_heap(Depth depth);
-    void read_subject(const Wish& wish);
-    void read_code(const Wish& wish, process::Dump& dump);
+    void read_subject(const DumpQuery& query);
+    void read_code(const DumpQuery& query, process::Dump& dump);
     void read_memory(Range range, process::Dump& dump);
     void name_types(const std::vector<Address>& types, process::Dump& dump);
     void add_largest_types();

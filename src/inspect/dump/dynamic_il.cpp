@@ -1,6 +1,6 @@
 // A DynamicMethod has no metadata. Its tokens are places in a list of managed objects.
 
-#include "inspect/dump/il.h"
+#include "inspect/dump/inspector.h"
 #include "support/text.h"
 #include "symbols/metadata_text.h"
 
@@ -13,34 +13,22 @@ using symbols::IlOperand;
 using symbols::IlToken;
 using symbols::MetadataText;
 
-constexpr std::string_view kDynamicMethod = "System.Reflection.Emit.DynamicMethod";
-
 std::string name_of_type(Dac& dac, const Object& type) {
-    const std::string name = dac.type_name(type.pointer("m_handle"));
+    const std::string name = dac.type_name(type.pointer(bcl::kTypeTable));
     return name.empty() ? "?" : name;
 }
 
 IlToken token_of_dynamic(Dac& dac, const Object& method) {
     std::vector<std::string> parameters;
-    for (const Object& type : method["_parameterTypes"].items()) {
+    for (const Object& type : method[bcl::kMethodParameters].items()) {
         parameters.push_back(name_of_type(dac, type));
     }
-    const std::string result = name_of_type(dac, method["_returnType"]);
+    const std::string result = name_of_type(dac, method[bcl::kMethodResult]);
     return {IlOperand::Method,
-            fmt::format("{} {}({})", result, method["_name"].text(), fmt::join(parameters, ", ")),
+            fmt::format("{} {}({})", result, method[bcl::kMethodName].text(),
+                        fmt::join(parameters, ", ")),
             symbols::CallShape{static_cast<uint32_t>(parameters.size()), false,
                                result != "System.Void"}};
-}
-
-// Of a reflection object, or of the stub that stands for one.
-Address description_in(const Object& member) {
-    for (const auto* field :
-         {"m_handle", "m_value.m_handle", "m_fieldHandle", "m_fieldHandle.m_handle"}) {
-        if (member.has(field)) {
-            return member.pointer(field);
-        }
-    }
-    return 0;
 }
 
 IlToken token_of(Dac& dac, const Object& item) {
@@ -55,39 +43,17 @@ IlToken token_of(Dac& dac, const Object& item) {
                                              [&](Address type) { return dac.type_name(type); });
     }
     if (item.is("System.RuntimeTypeHandle")) {
-        return {IlOperand::Type, name_of_type(dac, item["m_type"])};
+        return {IlOperand::Type, name_of_type(dac, item[bcl::kHandleType])};
     }
-    if (item.is(kDynamicMethod) || item["m_dynamicMethod"]) {
-        return token_of_dynamic(dac, item.is(kDynamicMethod) ? item : item["m_dynamicMethod"]);
+    if (const Object method =
+            item.is(bcl::kDynamicMethodType) ? item : item[bcl::kWrappedDynamicMethod]) {
+        return token_of_dynamic(dac, method);
     }
-    for (const auto* field : {"m_value", "m_methodHandle.m_value", "m_method"}) {
-        if (item[field]) {
-            return method_token(dac, description_in(item[field]));
-        }
+    if (const Object method = bcl::first_of(item, bcl::kWaysToMethod)) {
+        return method_token(dac, bcl::description_in(method));
     }
-    const Object field = item["m_ptr"] ? item["m_ptr"] : item["m_fieldHandle.m_ptr"];
-    return field ? field_token(dac, description_in(field)) : IlToken{IlOperand::Member};
-}
-
-std::vector<clr::Clause> clauses_of(const Object& resolver) {
-    constexpr uint32_t kFinally = 2;
-    std::vector<clr::Clause> clauses;
-    for (const Object& block : resolver["m_exceptions"].items()) {
-        const auto own = [&](std::string_view field) {
-            return static_cast<uint32_t>(block.number(field));
-        };
-        for (uint64_t index = 0;
-             index < std::min<uint64_t>(own("m_currentCatch"), block["m_type"].length()); ++index) {
-            const auto of = [&](std::string_view array) {
-                return static_cast<uint32_t>(block[array].item_number(index));
-            };
-            const uint32_t end = own(of("m_type") == kFinally ? "m_endFinally" : "m_endAddr");
-            clauses.push_back({of("m_type"), own("m_startAddr"), end - own("m_startAddr"),
-                               of("m_catchAddr"), of("m_catchEndAddr") - of("m_catchAddr"),
-                               of("m_filterAddr")});
-        }
-    }
-    return clauses;
+    const Object field = bcl::first_of(item, bcl::kWaysToField);
+    return field ? field_token(dac, bcl::description_in(field)) : IlToken{IlOperand::Member};
 }
 
 } // namespace
@@ -97,15 +63,15 @@ process::MethodIl read_dynamic_il(Inspector& inspector, const Object& resolver) 
     process::MethodIl method;
     method.source = process::IlSource::Dynamic;
     method.method.kind = process::FrameKind::Managed;
-    method.method.name = "DynamicClass." + resolver["m_method"]["_name"].text();
-    const IlToken own = token_of_dynamic(dac, resolver["m_method"]);
+    method.method.name = "DynamicClass." + resolver[bcl::kResolverMethod][bcl::kMethodName].text();
+    const IlToken own = token_of_dynamic(dac, resolver[bcl::kResolverMethod]);
     method.signature = own.text;
     const auto locals = MetadataText::loose_locals(
-        resolver["m_localSignature"].bytes(), [&](Address type) { return dac.type_name(type); });
+        resolver[bcl::kResolverLocals].bytes(), [&](Address type) { return dac.type_name(type); });
     method.locals = locals.value_or(std::vector<std::string>());
-    const Object tokens = resolver["m_scope"]["m_tokens"]["_items"];
-    const auto code = resolver["m_code"].bytes();
-    const auto clauses = clauses_of(resolver);
+    const Object tokens = resolver[bcl::kResolverScope][bcl::kScopeTokens][bcl::kListItems];
+    const auto code = resolver[bcl::kResolverCode].bytes();
+    const auto clauses = bcl::clauses_of(resolver);
     method.listing = symbols::list_il(
         {code, clauses, own.shape, locals ? std::optional(locals->size()) : std::nullopt,
          [&](uint32_t token) { return token_of(dac, tokens.item(clr::row_of(token))); }});
@@ -115,9 +81,9 @@ process::MethodIl read_dynamic_il(Inspector& inspector, const Object& resolver) 
 std::vector<Object> find_dynamic_methods(Inspector& inspector, const std::string& pattern) {
     std::vector<Object> found;
     inspector.for_each(
-        [](const Object::Class& type) { return type.is("System.Reflection.Emit.DynamicResolver"); },
+        [](const Object::Class& type) { return type.is(bcl::kResolverType); },
         [&](const Object& resolver) {
-            const std::string name = resolver["m_method"]["_name"].text();
+            const std::string name = resolver[bcl::kResolverMethod][bcl::kMethodName].text();
             if (matches_glob(pattern, name) || matches_glob(pattern, "DynamicClass." + name)) {
                 found.push_back(resolver);
             }

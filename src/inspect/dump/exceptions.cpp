@@ -1,3 +1,4 @@
+#include "clr/bcl/threads.h"
 #include "inspect/dump/inspector.h"
 #include "process/stacks.h"
 
@@ -19,7 +20,7 @@ process::Stack trace_of(Inspector& inspector, const Object& exception) {
         Address instruction, stack_pointer, method;
         uint64_t flags;
     };
-    const Object trace = exception["_stackTrace"];
+    const Object trace = exception[bcl::kExceptionTrace];
     const auto bytes = (trace.is("System.Object[]") ? trace.item(0) : trace).bytes();
     ByteReader in(bytes);
     const auto count = in.fixed<std::array<uint32_t, 4>>()[0];
@@ -38,14 +39,14 @@ process::Stack trace_of(Inspector& inspector, const Object& exception) {
 Exception read_with_inner(Inspector& inspector, const Object& object, unsigned depth,
                           size_t& left) {
     Exception exception;
-    exception.object = object.thing();
-    exception.message = object["_message"].text();
-    exception.result = static_cast<uint32_t>(object.number("_HResult"));
+    exception.object = object.summary();
+    exception.message = object[bcl::kExceptionMessage].text();
+    exception.result = static_cast<uint32_t>(object.number(bcl::kExceptionResult));
     exception.trace = trace_of(inspector, object);
-    exception.earlier_trace = object["_remoteStackTraceString"].text(kLongestTrace);
-    std::vector<Object> inner = object["_innerExceptions"].items();
-    if (inner.empty() && object["_innerException"]) {
-        inner.push_back(object["_innerException"]);
+    exception.earlier_trace = object[bcl::kExceptionEarlierTrace].text(kLongestTrace);
+    std::vector<Object> inner = object[bcl::kAggregateInner].items();
+    if (inner.empty() && object[bcl::kExceptionInner]) {
+        inner.push_back(object[bcl::kExceptionInner]);
     }
     exception.inner_count = inner.size();
     for (const Object& each : inner) {
@@ -73,9 +74,9 @@ void add_key(const Exception& exception, std::string& key) {
 
 // The runtime makes these as it starts, for when it can make no more.
 bool is_spare(const Object& exception) {
-    return !exception["_stackTrace"] && (exception.is("System.OutOfMemoryException") ||
-                                         exception.is("System.StackOverflowException") ||
-                                         exception.is("System.ExecutionEngineException"));
+    return !exception[bcl::kExceptionTrace] && (exception.is("System.OutOfMemoryException") ||
+                                                exception.is("System.StackOverflowException") ||
+                                                exception.is("System.ExecutionEngineException"));
 }
 
 } // namespace

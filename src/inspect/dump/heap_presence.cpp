@@ -1,4 +1,3 @@
-#include "clr/managed_layout.h"
 #include "inspect/dump/inspector.h"
 
 namespace clrscope::inspect {

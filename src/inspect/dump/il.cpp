@@ -1,5 +1,4 @@
-#include "inspect/dump/il.h"
-
+#include "inspect/dump/inspector.h"
 #include "inspect/dump/methods.h"
 #include "support/text.h"
 #include "symbols/metadata_text.h"
@@ -7,7 +6,6 @@
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
 using process::IlSource;
 using process::MethodIl;
 using symbols::IlOperand;
@@ -28,7 +26,7 @@ Address in_member_map(Dac& dac, Address module, uint32_t row) {
     };
     constexpr Address kModuleSize = 4096;
     Memory& memory = dac.memory();
-    const auto data = dac.get<abi::ModuleData>(abi::kGetModuleData, module);
+    const auto data = dac.module_data(module);
     const Address first = data ? data->maps[abi::ModuleData::kMemberRefMap] : 0;
     for (Address at = module; first != 0 && at < module + kModuleSize; at += sizeof at) {
         auto link = memory.get<Link>(at);
@@ -56,24 +54,9 @@ IlToken added_token(Dac& dac, Address module, uint32_t token) {
         found = (member & kIsField) != 0 ? field_token(dac, member & ~kIsField)
                                          : method_token(dac, member);
     } else if (clr::table_of(token) == clr::Table::TypeRef) {
-        found = {IlOperand::Type,
-                 dac.type_name(
-                     dac.get<Address>(abi::kGetMethodDescFromToken, module, token).value_or(0))};
+        found = {IlOperand::Type, dac.type_name(dac.resolve_token(module, token))};
     }
     return found.text.empty() ? IlToken{IlOperand::Member} : found;
-}
-
-Address changed_il(Dac& dac, Address method) {
-    const clr::ComPointer sos7 = dac.sos(abi::kISos7);
-    abi::ChangedIl changed{};
-    abi::RejitData version{};
-    if (method == 0 || !sos7 || !clr::succeeded(sos7.call(abi::kGetChangedIl7, method, &changed))) {
-        return 0;
-    }
-    return changed.kind == abi::ChangedIl::kByRejit &&
-                   clr::succeeded(sos7.call(abi::kGetRejitData7, method, changed.rejit, &version))
-               ? version.il
-               : changed.il;
 }
 
 // The IL of a method that the runtime suspends returns its result, and not a task.
@@ -97,14 +80,14 @@ MethodIl read_declared(Dac& dac, const process::Frame& frame) {
     MethodIl method;
     method.method = frame;
     const clr::Metadata* metadata = dac.metadata_of(frame.module);
-    const Address changed = changed_il(
-        dac, dac.get<Address>(abi::kGetMethodDescFromToken, frame.module, frame.token).value_or(0));
+    const Address changed = dac.changed_il(dac.resolve_token(frame.module, frame.token));
     method.source = changed == 0          ? IlSource::Assembly
                     : metadata != nullptr ? IlSource::Profiler
                                           : IlSource::Dynamic;
     const IlToken own = declared_token(dac, frame.module, frame.token);
     method.signature = own.text;
-    const auto stored = changed != 0 ? stored_il_at(dac, changed) : declared_il(dac, frame);
+    const auto stored =
+        changed != 0 ? stored_il_at(dac, changed) : declared_il(dac, frame.module, frame.token);
     clr::MethodBody body;
     if (!body.read(stored)) {
         const bool has_none =
@@ -142,7 +125,7 @@ IlToken method_token(Dac& dac, Address method) {
 }
 
 IlToken field_token(Dac& dac, Address field) {
-    const auto data = dac.get<abi::FieldDescData>(abi::kGetFieldDescData, field);
+    const auto data = dac.field_data(field);
     return {IlOperand::Field, data ? declared_token(dac, data->module, data->token).text : ""};
 }
 
@@ -151,12 +134,12 @@ process::Matches<MethodIl> read_il(Inspector& inspector, const std::string& subj
     std::vector<process::Frame> declared;
     std::vector<Object> dynamic;
     if (const auto address = parse_address(subject)) {
-        const auto method = dac.get<Address>(abi::kGetMethodDescFromIp, *address);
+        const auto method = dac.method_at(*address);
         if (const auto data = method ? dac.method_data(*method) : std::nullopt;
             data && data->is_dynamic == 0) {
             declared.push_back(inspector.code.frame_at(*address));
-        } else if (const Object resolver =
-                       inspector.objects.at(data ? data->dynamic_method : 0)["_resolver"]) {
+        } else if (const Object resolver = inspector.objects.at(data ? data->dynamic_method
+                                                                     : 0)[bcl::kMethodResolver]) {
             dynamic.push_back(resolver);
         }
     } else if (dynamic = find_dynamic_methods(inspector, subject); !inspector.known.heap) {

@@ -7,13 +7,16 @@ const ManagedThread* Known::managed_thread(uint32_t os_id) const {
     return found == layout.threads.end() ? nullptr : &*found;
 }
 
-Object Inspector::static_field(std::string_view name, uint32_t os_id) {
+Object Inspector::static_field(const bcl::Static& where, uint32_t os_id) {
     if (slots_.empty()) {
         for (const StaticSlot& slot : known.statics) {
             slots_.insert({{slot.name, slot.thread}, slot.address});
         }
     }
-    const auto found = slots_.find({name, os_id});
+    auto found = slots_.find({field_path(where.type, where.field), os_id});
+    if (found == slots_.end() && !where.new_field.empty()) {
+        found = slots_.find({field_path(where.type, where.new_field), os_id});
+    }
     return found == slots_.end() ? Object() : objects.in(found->second);
 }
 
@@ -21,7 +24,7 @@ std::string Inspector::name_of(Address object) {
     if (names_.empty()) {
         for (const StaticSlot& slot : known.statics) {
             if (!slot.is_storage && slot.thread == 0) {
-                names_.emplace(dac.memory().get<Address>(slot.address).value_or(0), slot.name);
+                names_.emplace(dac.word_at(slot.address), slot.name);
             }
         }
     }
@@ -56,25 +59,13 @@ bool Inspector::is_reachable(const Object& object) const {
     return id == heap::kNoObject || known.reachable->has(id);
 }
 
-void for_each_sync_block(Dac& dac,
-                         const std::function<void(const clr::dac::SyncBlockData&)>& visit) {
-    uint32_t count = 1;
-    for (uint32_t number = 1; number <= count; ++number) {
-        const auto block = dac.get<clr::dac::SyncBlockData>(clr::dac::kGetSyncBlockData, number);
-        count = block ? block->block_count : count;
-        if (block && block->is_free == 0) {
-            visit(*block);
-        }
-    }
-}
-
 // A sync block then starts with a handle of the lock.
 const std::map<Address, Address>& Inspector::monitors_by_lock() {
     if (!monitors_) {
         auto& all = monitors_.emplace();
-        for_each_sync_block(dac, [&](const clr::dac::SyncBlockData& block) {
-            const Object lock = objects.in(dac.memory().get<Address>(block.block).value_or(0));
-            if (lock.is(kLockType)) {
+        dac.for_each_sync_block([&](const abi::SyncBlockData& block) {
+            const Object lock = objects.in(dac.word_at(block.block));
+            if (lock.is(bcl::kLockType)) {
                 all.emplace(lock.address(), block.object);
             }
         });

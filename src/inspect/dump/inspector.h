@@ -30,8 +30,8 @@ public:
         }
     }
 
-    // A static field by its whole name, or a thread's own.
-    Object static_field(std::string_view name, uint32_t os_id = 0);
+    // With `os_id`, a thread's own.
+    Object static_field(const bcl::Static& where, uint32_t os_id = 0);
     // Of a static field that holds it, or empty.
     std::string name_of(Address object);
     // Those in the heap whose class `wanted` accepts. The heap must have been walked.
@@ -54,13 +54,6 @@ private:
     std::optional<std::map<Address, Address>> monitors_;
 };
 
-constexpr std::string_view kLockType = "System.Threading.Lock";
-constexpr std::string_view kReaderWriter = "System.Threading.ReaderWriterLockSlim";
-
-// Those that are in use.
-void for_each_sync_block(Dac& dac,
-                         const std::function<void(const clr::dac::SyncBlockData&)>& visit);
-
 // From a count for each name, the largest first.
 std::vector<process::Tally> sorted_tallies(const std::map<std::string, uint64_t>& counts);
 
@@ -70,13 +63,12 @@ std::vector<process::Module> find_libraries(const Image& image);
 std::vector<process::Module> read_assemblies(Dac& dac);
 process::Collector read_collector(Inspector& inspector);
 
-// Its frames, whether they are whole, and whether it is blocked.
-process::Thread read_stack(Inspector& inspector, uint32_t os_id);
+// Adds its frames, and what they tell about it.
+process::Thread with_stack(Inspector& inspector, process::Thread thread);
 std::optional<process::Fault> read_fault(Inspector& inspector, const process::Thread& thread);
 Object object_of(Inspector& inspector, const ManagedThread& thread);
 // Its name, its task, its exceptions and its async locals.
 process::Thread read_thread_state(Inspector& inspector, uint32_t os_id);
-std::vector<clr::dac::StackReference> read_references(Dac& dac, uint32_t os_id);
 std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
                                                      const process::Thread& thread);
 process::Wait read_wait(Inspector& inspector, const process::Thread& thread);
@@ -97,5 +89,14 @@ process::Matches<process::MethodIl> read_il(Inspector& inspector, const std::str
                                             size_t most);
 process::Matches<process::MachineCode> read_machine_code(Inspector& inspector,
                                                          const std::string& subject, size_t most);
+
+// By the runtime's descriptions of them.
+symbols::IlToken method_token(Dac& dac, Address method);
+symbols::IlToken field_token(Dac& dac, Address field);
+
+// `resolver` is the object that hands a DynamicMethod to the compiler.
+process::MethodIl read_dynamic_il(Inspector& inspector, const Object& resolver);
+// Those whose name matches. The heap must have been walked.
+std::vector<Object> find_dynamic_methods(Inspector& inspector, const std::string& pattern);
 
 } // namespace clrscope::inspect

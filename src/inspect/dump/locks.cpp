@@ -1,22 +1,18 @@
-#include "clr/managed_layout.h"
+#include "clr/bcl/threads.h"
 #include "inspect/dump/inspector.h"
 #include "inspect/dump/mutex.h"
 #include "inspect/dump/tasks.h"
-#include "inspect/window.h"
-
-#include <set>
+#include "inspect/heap/window.h"
 
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
 using clr::layout::ThinLock;
 using process::Lock;
 using process::LockKind;
 using process::Owner;
 using process::WaitKind;
 
-constexpr std::string_view kSemaphore = "System.Threading.SemaphoreSlim";
 constexpr size_t kLongestList = 10'000'000;
 
 class Locks {
@@ -35,7 +31,7 @@ public:
                 lock.waiter_count = found.waiter_count;
             }
         }
-        for_each_sync_block(inspector_->dac, [&](const abi::SyncBlockData& block) {
+        inspector_->dac.for_each_sync_block([&](const abi::SyncBlockData& block) {
             if (block.held == 0 || managed.contains(block.object)) {
                 return;
             }
@@ -69,16 +65,17 @@ public:
 
     void add_if_held(const Object& object) {
         Lock lock;
-        if (object.is(kLockType) && !inspector_->monitors_by_lock().contains(object.address())) {
+        if (object.is(bcl::kLockType) &&
+            !inspector_->monitors_by_lock().contains(object.address())) {
             read_lock(object, lock);
-        } else if (object.is(kReaderWriter)) {
+        } else if (object.is(bcl::kReaderWriterType)) {
             read_reader_writer(object, lock);
-        } else if (object.is(kSemaphore)) {
+        } else if (object.is(bcl::kSemaphoreType)) {
             read_semaphore(object, lock);
         }
         // A semaphore without an upper limit is a signal, and being empty is its usual state.
         const bool is_taken = lock.kind == LockKind::Semaphore && lock.free_count == 0 &&
-                              object.number("m_maxCount") != INT32_MAX;
+                              object.number(bcl::kSemaphoreLimit) != INT32_MAX;
         if (is_taken || !lock.owners.empty() || lock.waiter_count != 0) {
             Lock& own = entry(lock.kind, object.address());
             lock.object = std::move(own.object);
@@ -136,7 +133,7 @@ private:
         Lock& lock = place->second;
         if (is_new) {
             lock.kind = kind;
-            lock.object = inspector_->objects.at(address).thing();
+            lock.object = inspector_->objects.at(address).summary();
             lock.object.address = address;
             lock.name = inspector_->name_of(address);
         }
@@ -168,29 +165,25 @@ private:
     }
 
     void read_lock(const Object& object, Lock& lock) const {
-        constexpr unsigned kWaiterShift = 7;
-        const auto state = static_cast<uint32_t>(object.number("_state"));
-        const Address owner = object.pointer("_owningThreadId");
+        const auto state = static_cast<uint32_t>(object.number(bcl::kLockState));
+        const Address owner = object.pointer(bcl::kLockOwner);
         lock.kind = LockKind::Lock;
-        lock.waiter_count = state >> kWaiterShift;
+        lock.waiter_count = state >> bcl::kLockWaiterShift;
         if (state % 2 != 0) {
-            // That field came with .NET 11, which names the owner by its managed id.
             const auto key =
-                object.has("_waitEventOrCondition") ? &ManagedThread::id : &ManagedThread::os_id;
+                object.has(bcl::kLockWaitEvent) ? &ManagedThread::id : &ManagedThread::os_id;
             lock.owners = {owner == 0 ? Owner() : owner_by(key, owner)};
-            lock.owners[0].depth = static_cast<uint32_t>(object.number("_recursionCount") + 1);
+            lock.owners[0].depth = static_cast<uint32_t>(object.number(bcl::kLockRecursion) + 1);
         }
     }
 
     void read_reader_writer(const Object& object, Lock& lock) {
-        constexpr uint64_t kReaders = 0x0FFFFFFF;
         lock.kind = LockKind::ReaderWriter;
-        for (const auto* field : {"_numReadWaiters", "_numWriteWaiters", "_numUpgradeWaiters",
-                                  "_numWriteUpgradeWaiters"}) {
+        for (const std::string_view field : bcl::kReaderWriterWaiters) {
             lock.waiter_count += object.pointer(field);
         }
-        const int64_t writer = object.number("_writeLockOwnerId");
-        const int64_t upgrader = object.number("_upgradeLockOwnerId");
+        const int64_t writer = object.number(bcl::kReaderWriterWriter);
+        const int64_t upgrader = object.number(bcl::kReaderWriterUpgrader);
         if (writer > 0) {
             lock.owners.push_back(
                 owner_by(&ManagedThread::id, static_cast<uint64_t>(writer), WaitKind::Write));
@@ -199,17 +192,18 @@ private:
                 owner_by(&ManagedThread::id, static_cast<uint64_t>(upgrader), WaitKind::Upgrade));
         }
         // The lock counts its readers, and each thread has a list of the locks that it reads.
-        if ((object.pointer("_owners") & kReaders) == 0) {
+        if ((object.pointer(bcl::kReaderWriterOwners) & bcl::kReaderCountMask) == 0) {
             return;
         }
         for (const ManagedThread& thread : known_->layout.threads) {
-            Object each =
-                inspector_->static_field(std::string(kReaderWriter) + ".t_rwc", thread.os_id);
-            for (size_t seen = 0; each && seen < kLongestList; ++seen, each = each["next"]) {
-                if (each.number("lockID") == object.number("_lockID") &&
-                    each.number("readercount") > 0) {
-                    lock.owners.push_back({thread.os_id, WaitKind::Read,
-                                           static_cast<uint32_t>(each.number("readercount"))});
+            Object each = inspector_->static_field(bcl::kReadCounts, thread.os_id);
+            for (size_t seen = 0; each && seen < kLongestList;
+                 ++seen, each = each[bcl::kReadCountNext]) {
+                if (each.number(bcl::kReadCountLock) == object.number(bcl::kReaderWriterId) &&
+                    each.number(bcl::kReadCountDepth) > 0) {
+                    lock.owners.push_back(
+                        {thread.os_id, WaitKind::Read,
+                         static_cast<uint32_t>(each.number(bcl::kReadCountDepth))});
                 }
             }
         }
@@ -220,11 +214,11 @@ private:
 
     void read_semaphore(const Object& object, Lock& lock) {
         lock.kind = LockKind::Semaphore;
-        lock.free_count = object.number("m_currentCount");
-        lock.waiter_count = object.pointer("m_waitCount");
+        lock.free_count = object.number(bcl::kSemaphoreFree);
+        lock.waiter_count = object.pointer(bcl::kSemaphoreWaiters);
         std::map<std::string, uint64_t> waiters;
-        for (Object node = object["m_asyncHead"]; node && lock.waiter_count < kLongestList;
-             node = node["Next"]) {
+        for (Object node = object[bcl::kSemaphoreFirstAsync];
+             node && lock.waiter_count < kLongestList; node = node[bcl::kSemaphoreNextAsync]) {
             ++lock.waiter_count;
             ++waiters[tasks_.name_of_waiter(node)];
         }
@@ -248,7 +242,8 @@ std::vector<Lock> read_locks(Inspector& inspector) {
     }
     inspector.for_each(
         [](const Object::Class& type) {
-            return type.is(kLockType) || type.is(kReaderWriter) || type.is(kSemaphore);
+            return type.is(bcl::kLockType) || type.is(bcl::kReaderWriterType) ||
+                   type.is(bcl::kSemaphoreType);
         },
         [&](const Object& object) { locks.add_if_held(object); });
     for (const process::Thread& thread : inspector.known.process.threads) {

@@ -1,4 +1,4 @@
-#include "inspect/dump/il.h"
+#include "inspect/dump/inspector.h"
 #include "inspect/dump/methods.h"
 #include "support/text.h"
 #include "symbols/disassembly.h"
@@ -9,7 +9,6 @@
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
 using process::MachineCode;
 
 constexpr size_t kMostInstructions = 20'000;
@@ -79,16 +78,14 @@ process::Matches<MachineCode> read_machine_code(Inspector& inspector, const std:
     }
     std::vector<std::pair<process::Frame, Address>> methods;
     for (const Object& resolver : find_dynamic_methods(inspector, subject)) {
-        const Object method = resolver["m_method"];
-        methods.emplace_back(process::Frame(), method["_methodHandle"].pointer("m_value.m_handle"));
-        methods.back().first.name = "DynamicClass." + method["_name"].text();
+        const Object method = resolver[bcl::kResolverMethod];
+        methods.emplace_back(process::Frame(),
+                             method[bcl::kMethodHandle].pointer(bcl::kHandleDescription));
+        methods.back().first.name = "DynamicClass." + method[bcl::kMethodName].text();
     }
     if (!inspector.known.heap) {
         for (const process::Frame& frame : find_methods(inspector.dac, subject)) {
-            methods.emplace_back(
-                frame,
-                inspector.dac.get<Address>(abi::kGetMethodDescFromToken, frame.module, frame.token)
-                    .value_or(0));
+            methods.emplace_back(frame, inspector.dac.resolve_token(frame.module, frame.token));
         }
     }
     process::Matches<MachineCode> matches{{}, methods.size()};

@@ -1,12 +1,11 @@
 #include "base/processor.h"
 #include "inspect/dump/inspector.h"
-#include "inspect/runtime_files.h"
+#include "runtime/dac_search.h"
 #include "support/text.h"
 
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
 using process::Module;
 
 constexpr std::string_view kVdso = "linux-vdso.so.1";
@@ -94,24 +93,21 @@ std::vector<Module> find_libraries(const Image& image) {
 
 std::vector<Module> read_assemblies(Dac& dac) {
     std::vector<Module> modules;
-    for (const Address id : list_modules(dac)) {
-        const auto data =
-            dac.get<abi::ModuleData>(abi::kGetModuleData, id).value_or(abi::ModuleData{});
+    for (const Address id : dac.modules()) {
+        const auto data = dac.module_data(id).value_or(abi::ModuleData{});
         Module& module = modules.emplace_back();
         module.id = id;
         module.is_managed = true;
         module.is_emitted = data.is_emitted != 0;
         module.base = data.image;
-        module.path = module.is_emitted ? "" : dac.text(abi::kGetFileName, data.file);
+        module.path = module.is_emitted ? "" : dac.file_name(data);
         add_image(dac, data, module);
         if (const clr::Metadata* metadata = dac.metadata_of(id)) {
             const auto cell = [&](size_t column) {
                 return metadata->cell(clr::Table::Assembly, 1, column);
             };
             module.version = fmt::format("{}.{}.{}.{}", cell(1), cell(2), cell(3), cell(4));
-            ShortText<1023> name;
-            metadata->string(metadata->cell(clr::Table::Module, 1, 1), name);
-            module.path = module.path.empty() ? std::string(name.view()) : module.path;
+            module.path = module.path.empty() ? metadata->module_name().c_str() : module.path;
         }
     }
     return modules;

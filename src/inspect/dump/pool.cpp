@@ -1,3 +1,4 @@
+#include "clr/bcl/thread_pool.h"
 #include "inspect/dump/tasks.h"
 
 namespace clrscope::inspect {
@@ -7,41 +8,13 @@ constexpr size_t kMostSegments = 100'000;
 constexpr size_t kMostTimers = 100'000'000;
 
 std::optional<process::Pool::Counts> counts_of(const Object& pool) {
-    if (!pool.has("_separated.counts._data")) {
+    if (!pool.has(bcl::kPoolCounts)) {
         return std::nullopt;
     }
-    const auto part = [data = pool.pointer("_separated.counts._data")](unsigned index) {
-        return static_cast<uint32_t>((data >> (16 * index)) & UINT16_MAX);
-    };
-    return {{part(1), part(0), part(2), static_cast<uint32_t>(pool.number("_minThreads")),
-             static_cast<uint32_t>(pool.number("_maxThreads"))}};
-}
-
-// Both kinds of queue clear the slot of an item that is taken.
-std::vector<Object> arrays_of_work(Inspector& inspector) {
-    const Object work = inspector.static_field("System.Threading.ThreadPool.s_workQueue");
-    std::vector<Object> queues = work["_assignableWorkItemQueues"].items();
-    for (const auto* field : {"workItems", "highPriorityWorkItems", "lowPriorityWorkItems"}) {
-        queues.push_back(work[field]);
-    }
-    std::vector<Object> arrays;
-    for (const Object& queue : queues) {
-        for (Object segment = queue["_head"]; segment && arrays.size() < kMostSegments;
-             segment = segment["_nextSegment"]) {
-            arrays.push_back(segment["_slots"]);
-        }
-    }
-    for (const auto* field : {"_queues", "s_queues"}) {
-        for (const Object& queue :
-             inspector
-                 .static_field(
-                     std::string("System.Threading.ThreadPoolWorkQueue.WorkStealingQueueList.") +
-                     field)
-                 .items()) {
-            arrays.push_back(queue["m_array"]);
-        }
-    }
-    return arrays;
+    const auto counts = std::bit_cast<bcl::ThreadCounts>(pool.number(bcl::kPoolCounts));
+    return {{counts.existing, counts.working, counts.goal,
+             static_cast<uint32_t>(pool.number(bcl::kPoolMinimum)),
+             static_cast<uint32_t>(pool.number(bcl::kPoolMaximum))}};
 }
 
 std::vector<process::Timers> read_timers(Inspector& inspector, Tasks& tasks) {
@@ -50,17 +23,16 @@ std::vector<process::Timers> read_timers(Inspector& inspector, Tasks& tasks) {
     };
     std::map<std::tuple<std::string, std::string, Nanos>, process::Timers> groups;
     size_t seen = 0;
-    for (const Object& queue :
-         inspector.static_field("System.Threading.TimerQueue.Instances").items()) {
-        for (const auto* list : {"_shortTimers", "_longTimers"}) {
+    for (const Object& queue : inspector.static_field(bcl::kTimerQueues).items()) {
+        for (const std::string_view list : bcl::kTimerLists) {
             for (Object timer = queue[list]; timer && ++seen < kMostTimers;
-                 timer = timer["_next"]) {
-                const Object state = timer["_state"];
-                process::Timers own{state.is(kTaskType)
-                                        ? "Task.Delay in " + tasks.name_of_waiter(state)
-                                        : tasks.name_of_work(timer),
-                                    std::string(state.is(kTaskType) ? "" : state.type()), 0,
-                                    time(timer.number("_dueTime")), time(timer.number("_period"))};
+                 timer = timer[bcl::kTimerNext]) {
+                const Object state = timer[bcl::kTimerState];
+                process::Timers own{
+                    state.is(Role::Task) ? "Task.Delay in " + tasks.name_of_waiter(state)
+                                         : tasks.name_of_work(timer),
+                    std::string(state.is(Role::Task) ? "" : state.type()), 0,
+                    time(timer.number(bcl::kTimerDue)), time(timer.number(bcl::kTimerPeriod))};
                 process::Timers& group =
                     groups.try_emplace({own.callback, own.state, own.period}, own).first->second;
                 ++group.count;
@@ -82,21 +54,19 @@ std::vector<process::Timers> read_timers(Inspector& inspector, Tasks& tasks) {
 process::Pool read_pool(Inspector& inspector) {
     Tasks tasks(inspector);
     process::Pool pool;
-    pool.counts =
-        counts_of(inspector.static_field("System.Threading.PortableThreadPool.ThreadPoolInstance"));
+    pool.counts = counts_of(inspector.static_field(bcl::kThreadPool));
     std::map<std::string, uint64_t> work;
-    // Some releases take one item ahead.
-    if (const Object next = inspector.static_field(
-            "System.Threading.ThreadPool.s_workQueue")["_nextWorkItemToProcess"]) {
+    const auto add = [&](const Object& item) {
         ++pool.queued;
-        ++work[tasks.name_of_work(next)];
-    }
-    for (const Object& array : arrays_of_work(inspector)) {
-        for (const Object& item : array.items(array.has("Item") ? "Item" : "")) {
-            ++pool.queued;
-            ++work[tasks.name_of_work(item)];
-        }
-    }
+        ++work[tasks.name_of_work(item)];
+    };
+    // Both kinds of queue clear the slot of an item that is taken.
+    bcl::for_each_place_of_work(
+        inspector, kMostSegments, add,
+        [&](const Object& segment) {
+            std::ranges::for_each(segment[bcl::kSegmentSlots].items(bcl::kSlotItem), add);
+        },
+        [&](const Object& queue) { queue[bcl::kLocalQueueItems].for_each_item(add); });
     pool.work = sorted_tallies(work);
     pool.timers = read_timers(inspector, tasks);
     return pool;

@@ -2,6 +2,7 @@
 // methods that have no managed code, and shows where to go on after a break.
 
 #include "process/stacks.h"
+#include "clr/bcl/thread_pool.h"
 #include "inspect/dump/inspector.h"
 #include "os/threads.h"
 #include "unwind/rules.h"
@@ -178,8 +179,8 @@ void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& wa
 
 } // namespace
 
-process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
-    process::Thread thread;
+process::Thread with_stack(Inspector& inspector, process::Thread thread) {
+    const uint32_t os_id = thread.os_id;
     Unwinder unwinder(inspector, os_id);
     if (const user_regs_struct* registers = inspector.dac.image().registers_of(os_id)) {
         const os::SystemCall call = os::system_call_of(inspector.dac.memory(), *registers);
@@ -188,7 +189,7 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
             unwinder.unwind(Registers::from(*registers), thread.frames) || call.is_newborn;
     }
     const auto walked = inspector.known.managed_thread(os_id) != nullptr
-                            ? newest_frames(inspector.dac, os_id, kMostWalked)
+                            ? inspector.dac.newest_frames(os_id, kMostWalked)
                             : std::vector<WalkedFrame>();
     bool is_at_root = thread.is_whole;
     for (const WalkedFrame& each : walked) {
@@ -217,6 +218,7 @@ process::Thread read_stack(Inspector& inspector, uint32_t os_id) {
     thread.is_in_runtime = std::any_of(
         lasting.begin(), std::ranges::find(lasting, FrameKind::Managed, &Frame::kind),
         [&](const Frame& frame) { return inspector.code.is_in_runtime(frame.address); });
+    thread.is_pool_worker = process::has_frame(thread.frames, bcl::kWorkerStart);
     return thread;
 }
 

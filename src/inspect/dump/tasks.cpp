@@ -1,11 +1,9 @@
 #include "inspect/dump/tasks.h"
 
-#include "clr/generated_names.h"
-#include "clr/managed_layout.h"
+#include "clr/bcl/collections.h"
 #include "clr/method_body.h"
 #include "inspect/dump/methods.h"
 #include "process/stacks.h"
-#include "support/text.h"
 #include "symbols/il_calls.h"
 
 namespace clrscope::inspect {
@@ -20,21 +18,23 @@ constexpr int64_t kRunning = -1;
 class Machine {
 public:
     explicit Machine(const Object& box)
-        : holder_(box["StateMachine"] ? box["StateMachine"] : box),
-          prefix_(box["StateMachine"] ? "" : "StateMachine.") {}
+        : holder_(box[bcl::kBoxMachine] ? box[bcl::kBoxMachine] : box),
+          prefix_(box[bcl::kBoxMachine] ? "" : bcl::kBoxMachine) {}
 
     int64_t state() const {
-        return holder_.has(prefix_ + "<>1__state") ? holder_.number(prefix_ + "<>1__state")
-                                                   : kRunning;
+        const std::string name = field_path(prefix_, clr::kStateField);
+        return holder_.has(name) ? holder_.number(name) : kRunning;
     }
 
-    Object field(const std::string& name) const { return holder_[prefix_ + name]; }
+    Object field(const std::string& name) const { return holder_[field_path(prefix_, name)]; }
 
     // The others have been cleared.
     Object in_awaiter() const {
         for (const heap::Field& field : holder_.fields()) {
             if (const Object object =
-                    field.name.starts_with(prefix_ + "<>u__") ? holder_[field.name] : Object()) {
+                    field.name.starts_with(field_path(prefix_, clr::kAwaiterPrefix))
+                        ? holder_[field.name]
+                        : Object()) {
                 return object;
             }
         }
@@ -48,20 +48,18 @@ public:
         // A box that a debugger follows is derived from the usual one.
         for (Address table = holder_.method_table(), depth = 0; depth < 2; ++depth) {
             for (const auto& field : own_fields(dac, table, false)) {
-                if (dac.field_name(field) == "StateMachine") {
+                if (dac.field_name(field) == bcl::kBoxMachine) {
                     return field.type;
                 }
             }
-            const auto type =
-                dac.get<clr::dac::MethodTableData>(clr::dac::kGetMethodTableData, table);
-            table = type ? type->parent : 0;
+            table = dac.base_of(table);
         }
         return 0;
     }
 
 private:
     Object holder_;
-    std::string prefix_;
+    std::string_view prefix_;
 };
 
 uint32_t offset_of_await(Bytes stored, int64_t state) {
@@ -74,19 +72,18 @@ void add_continuations(const Object& object, unsigned depth, std::vector<Object>
     if (!object || depth > kDeepestWrapping) {
         return;
     }
-    if (object.is(kTaskType) || Tasks::is_box(object.type())) {
+    if (object.is(Role::Task) || bcl::is_box(object.type())) {
         out.push_back(object);
         return;
     }
-    for (const Object& item : object["_items"].items()) {
+    for (const Object& item : object[bcl::kListItems].items()) {
         add_continuations(item, depth + 1, out);
     }
     // Of the class library's continuations, and of a delegate.
-    const bool is_wrapper = object.is("System.Delegate") ||
-                            object.type().starts_with("System.Threading.") ||
-                            object.type().starts_with("System.Runtime.CompilerServices.");
-    for (const auto* field :
-         {"RuntimeAsyncTask", "m_action", "m_task", "_continuation", "_target"}) {
+    const bool is_wrapper = object.is(Role::Delegate) ||
+                            object.type().starts_with(bcl::kThreading) ||
+                            object.type().starts_with(bcl::kCompilerServices);
+    for (const Field field : bcl::kWaysToAwaiter) {
         if (is_wrapper && object[field]) {
             return add_continuations(object[field], depth + 1, out);
         }
@@ -97,8 +94,8 @@ void add_continuations(const Object& object, unsigned depth, std::vector<Object>
 std::vector<Object> suspensions_of(const Object& task) {
     constexpr size_t kMost = 1'000'000;
     std::vector<Object> all;
-    for (Object each = Tasks::is_runtime_task(task.type()) ? task["m_stateObject"] : Object();
-         each && all.size() < kMost; each = each["Next"]) {
+    for (Object each = bcl::is_runtime_task(task.type()) ? task[Field::TaskState] : Object();
+         each && all.size() < kMost; each = each[Field::ContinuationNext]) {
         all.push_back(each);
     }
     return all;
@@ -106,55 +103,48 @@ std::vector<Object> suspensions_of(const Object& task) {
 
 } // namespace
 
-bool Tasks::is_box(std::string_view type) {
-    return type.starts_with("System.Runtime.CompilerServices.") &&
-           contains(type, "StateMachineBox<") && type.ends_with('>');
-}
-
-bool Tasks::is_runtime_task(std::string_view type) {
-    return type.starts_with(clr::kRuntimeTask) && type.ends_with('>');
-}
-
 bool Tasks::is_pending(const Object& task) {
-    constexpr uint64_t kEnded = 0x1600000;
     // An iterator that has yielded has a state below that of one that runs.
-    if (is_box(task.type()) && Machine(task).state() < kRunning) {
+    if (bcl::is_box(task.type()) && Machine(task).state() < kRunning) {
         return false;
     }
     // A pooled box is no task. Back in its pool it is blank.
-    return task.is(kTaskType) ? (task.pointer("m_stateFlags") & kEnded) == 0
-                              : task.number("_valueTaskSource._completed") == 0 &&
-                                    (task["_valueTaskSource._continuation"] || awaited(task));
+    return task.is(Role::Task)
+               ? (task.pointer(field_name(Field::TaskFlags)) & bcl::kTaskEnded) == 0
+               : task.number(field_path(bcl::kBoxSource, bcl::kSourceCompleted)) == 0 &&
+                     (task[field_path(bcl::kBoxSource, bcl::kSourceContinuation)] || awaited(task));
 }
 
 std::vector<Object> Tasks::continuations(const Object& task) {
     std::vector<Object> all;
-    add_continuations(task["m_continuationObject"], 0, all);
-    add_continuations(task["_valueTaskSource._continuationState"], 0, all);
-    if (is_box(task.type())) {
-        add_continuations(Machine(task).field("<>v__promiseOfValueOrEnd._continuationState"), 0,
-                          all);
+    add_continuations(task[Field::TaskContinuation], 0, all);
+    add_continuations(task[field_path(bcl::kBoxSource, bcl::kSourceAwaiter)], 0, all);
+    if (bcl::is_box(task.type())) {
+        add_continuations(
+            Machine(task).field(field_path(clr::kIteratorPromise, bcl::kSourceAwaiter)), 0, all);
     }
     return all;
 }
 
 Object Tasks::awaited(const Object& box) {
-    if (!is_runtime_task(box.type())) {
+    if (!bcl::is_runtime_task(box.type())) {
         return Machine(box).in_awaiter();
     }
-    const Object first = box["m_stateObject"];
-    return first["Task"] ? first["Task"] : first["Source"];
+    const Object first = box[Field::TaskState];
+    return first[bcl::kContinuationTask] ? first[bcl::kContinuationTask]
+                                         : first[bcl::kContinuationSource];
 }
 
 // A box that is a task keeps it in the place of a task's state.
 Object Tasks::context_of(const Object& task) const {
-    if (!is_runtime_task(task.type())) {
-        return !is_box(task.type())  ? task["m_contingentProperties"]["m_capturedContext"]
-               : task.has("Context") ? task["Context"]
-                                     : task["m_stateObject"];
+    if (!bcl::is_runtime_task(task.type())) {
+        return !bcl::is_box(task.type())    ? task[bcl::kTaskExtras][bcl::kExtrasContext]
+               : task.has(bcl::kBoxContext) ? task[bcl::kBoxContext]
+                                            : task[Field::TaskState];
     }
     for (const Object& each : suspensions_of(task)) {
-        if (const size_t offset = clr::layout::context_of_continuation(each.pointer("Flags"))) {
+        if (const size_t offset =
+                clr::layout::context_of_continuation(each.pointer(bcl::kContinuationFlags))) {
             return inspector_->objects.in(each.address() + offset);
         }
     }
@@ -164,50 +154,54 @@ Object Tasks::context_of(const Object& task) const {
 Frame Tasks::frame_of_box(const Object& box) {
     const Machine machine(box);
     const auto [entry, is_new] = frames_.try_emplace(
-        {box["StateMachine"] ? box["StateMachine"].method_table() : box.method_table(),
+        {box[bcl::kBoxMachine] ? box[bcl::kBoxMachine].method_table() : box.method_table(),
          machine.state()});
     if (Dac& dac = inspector_->dac; is_new) {
         entry->second = method_of_type(dac, machine.method_table(dac), "MoveNext");
-        entry->second.il_offset = offset_of_await(declared_il(dac, entry->second), machine.state());
+        entry->second.il_offset = offset_of_await(
+            declared_il(dac, entry->second.module, entry->second.token), machine.state());
     }
     return entry->second;
 }
 
 process::Stack Tasks::frames_of(const Object& task) {
     process::Stack frames;
-    if (is_box(task.type())) {
+    if (bcl::is_box(task.type())) {
         frames.push_back(frame_of_box(task));
     }
     for (const Object& each : suspensions_of(task)) {
         if (const auto place = inspector_->dac.memory().get<Address>(
-                each.pointer("ResumeInfo") + clr::layout::kPlaceOfResumption);
+                each.pointer(field_name(Field::ContinuationInfo)) +
+                clr::layout::kPlaceOfResumption);
             place.value_or(0) != 0) {
             frames.push_back(inspector_->code.frame_at(place.value_or(0)));
         }
     }
     if (frames.empty() || frames[0].name.empty()) {
         frames.resize(1);
-        frames[0].name = fmt::format("[{}]", task["m_action"] && !holds_methods(task.type())
-                                                 ? "task: " + name_of_work(task)
-                                                 : std::string(task.type()));
+        frames[0].name =
+            fmt::format("[{}]", task[Field::TaskAction] && !bcl::holds_methods(task.type())
+                                    ? "task: " + name_of_work(task)
+                                    : std::string(task.type()));
     }
     return frames;
 }
 
 std::string Tasks::name_of_work(const Object& item) {
-    if (item["RuntimeAsyncTask"]) {
-        return name_of_work(item["RuntimeAsyncTask"]);
+    if (item[Field::WaitingTask]) {
+        return name_of_work(item[Field::WaitingTask]);
     }
-    if (holds_methods(item.type())) {
+    if (bcl::holds_methods(item.type())) {
         const Frame frame = frames_of(item).front();
         return frame.kind == process::FrameKind::Managed ? frame.name : std::string(item.type());
     }
-    if (item.is("System.Delegate")) {
-        return holds_methods(item["_target"].type()) ? name_of_work(item["_target"])
-                                                     : inspector_->code.name_of_delegate(item);
+    if (item.is(Role::Delegate)) {
+        return bcl::holds_methods(item[Field::DelegateTarget].type())
+                   ? name_of_work(item[Field::DelegateTarget])
+                   : inspector_->code.name_of_delegate(item);
     }
-    for (const auto* field : {"m_action", "_callback", "_timerCallback"}) {
-        if (item[field].is("System.Delegate")) {
+    for (const std::string_view field : bcl::kCallbacksOfWork) {
+        if (item[field].is(Role::Delegate)) {
             return name_of_work(item[field]);
         }
     }

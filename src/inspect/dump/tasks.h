@@ -1,22 +1,15 @@
 #pragma once
 
+#include "clr/bcl/tasks.h"
 #include "inspect/dump/inspector.h"
 
 namespace clrscope::inspect {
-
-constexpr std::string_view kTaskType = "System.Threading.Tasks.Task";
 
 // Tasks, and the boxes in which async methods wait.
 class Tasks {
 public:
     explicit Tasks(Inspector& inspector) : inspector_(&inspector) {}
 
-    static bool is_box(std::string_view type);
-    // From .NET 11 on the runtime can suspend async methods itself, several in one task.
-    static bool is_runtime_task(std::string_view type);
-    static bool holds_methods(std::string_view type) {
-        return is_box(type) || is_runtime_task(type);
-    }
     // It has started and not ended.
     static bool is_pending(const Object& task);
     // The boxes and tasks that go on when it ends.

@@ -1,23 +1,11 @@
+#include "clr/bcl/threads.h"
 #include "inspect/dump/inspector.h"
-#include "support/error.h"
 
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
-
-bool has_exception_in_flight(Dac& dac, uint32_t os_id) {
-    void* task = nullptr;
-    void* state = nullptr;
-    return dac.process().call(abi::kGetTaskByOsThreadId, os_id, &task) == clr::kOk &&
-           clr::OwnedComPointer(clr::ComPointer(task)).call(abi::kGetCurrentException, &state) ==
-               clr::kOk;
-}
-
 std::vector<process::Exception> exceptions_of(Inspector& inspector, const ManagedThread& thread) {
-    constexpr size_t kMostNested = 16;
-    const auto data = inspector.dac.get<abi::ThreadData>(abi::kGetThreadData, thread.address)
-                          .value_or(abi::ThreadData{});
+    const auto data = inspector.dac.thread_data(thread.address).value_or(abi::ThreadData{});
     std::vector<process::Exception> all;
     const auto add = [&](const Object& object) {
         if (object.is("System.Exception") && std::ranges::none_of(all, [&](const auto& known) {
@@ -27,12 +15,7 @@ std::vector<process::Exception> exceptions_of(Inspector& inspector, const Manage
         }
     };
     add(inspector.objects.in(data.last_thrown_handle));
-    Address next = data.first_nested_exception;
-    Address object = 0;
-    for (size_t count = 0;
-         next != 0 && count < kMostNested &&
-         inspector.dac.sos().call(abi::kGetNestedExceptionData, next, &object, &next) == clr::kOk;
-         ++count) {
+    for (const Address object : inspector.dac.nested_exceptions(data)) {
         add(inspector.objects.at(object));
     }
     return all;
@@ -44,10 +27,9 @@ std::vector<process::Exception> exceptions_of(Inspector& inspector, const Manage
 Object object_of(Inspector& inspector, const ManagedThread& thread) {
     constexpr Address kThreadSize = 4096;
     for (Address at = thread.address; at < thread.address + kThreadSize; at += sizeof at) {
-        const Object object =
-            inspector.objects.in(inspector.dac.memory().get<Address>(at).value_or(0));
-        if (object.is("System.Threading.Thread") &&
-            object.pointer("_DONT_USE_InternalThread") == thread.address) {
+        const Object object = inspector.objects.in(inspector.dac.word_at(at));
+        if (object.is(Role::Thread) &&
+            object.pointer(field_name(Field::ThreadInternal)) == thread.address) {
             return object;
         }
     }
@@ -58,30 +40,21 @@ process::Thread read_thread_state(Inspector& inspector, uint32_t os_id) {
     process::Thread thread;
     if (const ManagedThread* managed = inspector.known.managed_thread(os_id)) {
         const Object object = object_of(inspector, *managed);
-        thread.name = object["_name"].text();
-        thread.async_locals = read_async_locals(inspector, object["_executionContext"]);
-        thread.task =
-            inspector.static_field("System.Threading.Tasks.Task.t_currentTask", os_id).address();
+        thread.name = object[bcl::kThreadName].text();
+        thread.async_locals = read_async_locals(inspector, object[Field::ThreadContext]);
+        thread.task = inspector.static_field(bcl::kCurrentTask, os_id).address();
         thread.exceptions = exceptions_of(inspector, *managed);
         thread.is_throwing =
-            !thread.exceptions.empty() && has_exception_in_flight(inspector.dac, os_id);
+            !thread.exceptions.empty() && inspector.dac.has_exception_in_flight(os_id);
     }
     return thread;
-}
-
-std::vector<abi::StackReference> read_references(Dac& dac, uint32_t os_id) {
-    void* opened = nullptr;
-    if (!clr::succeeded(dac.sos().call(abi::kGetStackReferences, os_id, &opened))) {
-        fail("it does not walk a thread's stack");
-    }
-    return dac.drain<abi::StackReference>(clr::OwnedComPointer(clr::ComPointer(opened)));
 }
 
 std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
                                                      const process::Thread& thread) {
     constexpr Address kLargestFrame = Address{16} << 20U;
     std::set<Address> roots;
-    const auto references = read_references(inspector.dac, thread.os_id);
+    const auto references = inspector.dac.stack_references(thread.os_id);
     for (const abi::StackReference& reference : references) {
         roots.insert(reference.object);
     }
@@ -89,7 +62,7 @@ std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
     std::set<Address> seen;
     const auto add = [&](Address word, Address slot) {
         if (const Object object = inspector.objects.at(word); object && seen.insert(word).second) {
-            found.push_back({object.thing(), slot, roots.contains(word)});
+            found.push_back({object.summary(), slot, roots.contains(word)});
         }
     };
     if (const user_regs_struct* registers = inspector.dac.image().registers_of(thread.os_id)) {
@@ -103,7 +76,7 @@ std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
         const Address end = frame.kind != process::FrameKind::Marker ? frame.stack_pointer : 0;
         for (Address at = start; start != 0 && at < end && end - start < kLargestFrame;
              at += sizeof at) {
-            add(inspector.dac.memory().get<Address>(at).value_or(0), at);
+            add(inspector.dac.word_at(at), at);
         }
         start = end;
     }

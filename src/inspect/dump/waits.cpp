@@ -1,56 +1,17 @@
 // Nothing in the runtime lists who waits. The class library's frames at the top of a stack tell the
 // kind of wait, and their live references tell the object.
 
+#include "clr/bcl/threads.h"
 #include "inspect/dump/inspector.h"
 #include "inspect/dump/mutex.h"
 #include "os/threads.h"
 #include "process/stacks.h"
-#include "support/text.h"
 
 namespace clrscope::inspect {
 namespace {
 
-namespace abi = clr::dac;
 using process::Wait;
 using process::WaitKind;
-
-struct Waiter {
-    std::string_view method; // the start of its name, after "System.Threading."
-    WaitKind kind;
-    std::string_view type;
-};
-
-constexpr std::string_view kAny = "System.Object";
-constexpr std::string_view kTask = "System.Threading.Tasks.Task";
-constexpr std::array<Waiter, 17> kWaiters{{
-    {"Monitor.Enter", WaitKind::Monitor, kAny},
-    {"Monitor.ReliableEnter", WaitKind::Monitor, kAny},
-    {"Monitor.TryEnter", WaitKind::Monitor, kAny},
-    {"Monitor.SynchronizedMethodEnter", WaitKind::Monitor, kAny},
-    {"Monitor.Wait", WaitKind::Pulse, kAny},
-    {"Monitor.ObjWait", WaitKind::Pulse, kAny},
-    {"Condition.Wait", WaitKind::Pulse, kLockType},
-    {"Lock.TryEnterSlow", WaitKind::Lock, kLockType},
-    {"ReaderWriterLockSlim.TryEnterReadLockCore", WaitKind::Read, kReaderWriter},
-    {"ReaderWriterLockSlim.TryEnterUpgradeableReadLockCore", WaitKind::Upgrade, kReaderWriter},
-    {"ReaderWriterLockSlim.TryEnterWriteLockCore", WaitKind::Write, kReaderWriter},
-    {"SemaphoreSlim.Wait", WaitKind::Semaphore, "System.Threading.SemaphoreSlim"},
-    {"Tasks.Task.SpinThenBlockingWait", WaitKind::Task, kTask},
-    {"Tasks.Task.InternalWait", WaitKind::Task, kTask},
-    // These wait for several, and no one of them is the object.
-    {"Tasks.Task.WaitAll", WaitKind::Task, ""},
-    {"Tasks.Task.WaitAny", WaitKind::Task, ""},
-    {"Thread.Join", WaitKind::Join, "System.Threading.Thread"},
-}};
-
-const Waiter* waiter_of(std::string_view method) {
-    constexpr std::string_view kNamespace = "System.Threading.";
-    const auto* found = std::ranges::find_if(kWaiters, [&](const Waiter& each) {
-        return method.starts_with(kNamespace) &&
-               method.substr(kNamespace.size()).starts_with(each.method);
-    });
-    return found == kWaiters.end() ? nullptr : found;
-}
 
 Wait native_wait(Inspector& inspector, const process::Thread& thread) {
     const user_regs_struct* registers = inspector.dac.image().registers_of(thread.os_id);
@@ -64,7 +25,7 @@ Wait native_wait(Inspector& inspector, const process::Thread& thread) {
 }
 
 Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::string_view type) {
-    for (const abi::StackReference& reference : read_references(inspector.dac, os_id)) {
+    for (const abi::StackReference& reference : inspector.dac.stack_references(os_id)) {
         const Address place = reference.source_kind == abi::StackReference::kFromFrame
                                   ? reference.source
                                   : reference.stack_pointer;
@@ -81,7 +42,8 @@ Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::st
 Object joined_by_handle(Inspector& inspector, const Object& handle) {
     for (const ManagedThread& each : inspector.known.layout.threads) {
         if (const Object thread = handle ? object_of(inspector, each) : Object();
-            thread && thread["_joinEvent"]["_waitHandle"].address() == handle.address()) {
+            thread &&
+            thread[bcl::kThreadJoinEvent][bcl::kEventHandle].address() == handle.address()) {
             return thread;
         }
     }
@@ -95,26 +57,26 @@ Wait read_wait(Inspector& inspector, const process::Thread& thread) {
         return native;
     }
     const process::Stack& frames = thread.frames;
-    const Waiter* waiter = nullptr;
+    const bcl::BlockingMethod* waiter = nullptr;
     Address limit = 0;
     Wait wait;
     for (size_t index = 0; index + 1 < frames.size() && !process::is_of_program(frames[index]);
          ++index) {
         // Other waits are built on Monitor.Wait.
-        const Waiter* found = waiter_of(frames[index].name);
+        const auto* found = bcl::find_blocking_method(frames[index].name);
+        found = found != nullptr && found->wait != WaitKind::None ? found : nullptr;
         if (found != nullptr &&
-            (waiter == nullptr || waiter->kind == WaitKind::Pulse || waiter->kind == found->kind)) {
+            (waiter == nullptr || waiter->wait == WaitKind::Pulse || waiter->wait == found->wait)) {
             waiter = found;
             limit = frames[index + 1].stack_pointer;
         }
-        wait.has_timeout |= contains(frames[index].name, "Monitor.TryEnter") ||
-                            contains(frames[index].name, "ObjectHeader.TryAcquireThinLock") ||
+        wait.has_timeout |= bcl::tries_monitor(frames[index].name) ||
                             (found != nullptr && frames[index].name.ends_with("Timeout"));
     }
     if (waiter == nullptr) {
         return {};
     }
-    wait.kind = waiter->kind;
+    wait.kind = waiter->wait;
     Object object = object_under(inspector, thread.os_id, limit, waiter->type);
     if (wait.kind == WaitKind::Join && !object) {
         object =
@@ -124,7 +86,7 @@ Wait read_wait(Inspector& inspector, const process::Thread& thread) {
     wait.object = object.address();
     if (wait.kind == WaitKind::Lock || wait.kind == WaitKind::Pulse) {
         const auto& monitors = inspector.monitors_by_lock();
-        const Object lock = object_under(inspector, thread.os_id, limit, kLockType);
+        const Object lock = object_under(inspector, thread.os_id, limit, bcl::kLockType);
         if (const auto monitor = monitors.find(lock.address()); monitor != monitors.end()) {
             wait.object = monitor->second;
             wait.kind = wait.kind == WaitKind::Lock ? WaitKind::Monitor : wait.kind;
@@ -132,7 +94,7 @@ Wait read_wait(Inspector& inspector, const process::Thread& thread) {
     }
     wait.has_timeout &= wait.kind == WaitKind::Monitor;
     if (wait.kind == WaitKind::Join) {
-        wait.joined = static_cast<uint32_t>(object.number("_managedThreadId"));
+        wait.joined = static_cast<uint32_t>(object.number(bcl::kThreadManagedId));
     }
     return wait;
 }

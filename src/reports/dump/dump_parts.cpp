@@ -130,7 +130,7 @@ Json frames_json(const Process& process, const Stack& frames) {
     return array_of(frames, [&](const Frame& frame) { return frame_json(process, frame); });
 }
 
-std::string thing_text(const Thing& thing) {
+std::string thing_text(const ObjectSummary& thing) {
     if (thing.address == 0) {
         return "null";
     }
@@ -140,7 +140,7 @@ std::string thing_text(const Thing& thing) {
                                                        : " " + *thing.text);
 }
 
-Json thing_json(const Thing& thing) {
+Json thing_json(const ObjectSummary& thing) {
     return thing.address == 0 ? Json()
                               : Json{{"address", format_address(thing.address)},
                                      {"type", thing.type},

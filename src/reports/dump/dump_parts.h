@@ -40,8 +40,8 @@ std::vector<std::string> states_of(const process::Process& process, const proces
 void write_merged_stacks(const DumpView& view, const Threads& threads, size_t most_stacks,
                          size_t most_lines);
 
-std::string thing_text(const process::Thing& thing);
-Json thing_json(const process::Thing& thing);
+std::string thing_text(const process::ObjectSummary& thing);
+Json thing_json(const process::ObjectSummary& thing);
 // "'Worker' (1234, managed 5)".
 std::string thread_text(const process::Thread& thread);
 // Its ids and its name. Null if there is no such thread.

@@ -1,0 +1,76 @@
+// The part of a context that is made of async methods which the runtime has suspended itself.
+
+#include "agent/signal/context_reader.h"
+
+namespace clrscope::agent {
+
+using wire::Link;
+using wire::LinkKind;
+
+// While a runtime task runs, its dispatcher keeps three words on the stack: the place of an outer
+// dispatcher's, the first method that is still suspended, and the task.
+uint16_t ContextReader::link_of_dispatch(const unwind::StackView& stack, Address slot,
+                                         uint16_t task) {
+    std::array<Address, 2> before{};
+    const bool is_dispatch =
+        source_->shapes.knows(Role::Continuation) && stack.read(slot - sizeof before, before) &&
+        (before[0] == 0 || before[0] - slot < stack.bytes().size()) &&
+        objects().shape_of(before[1]).role == Role::Continuation &&
+        (objects().field<uint32_t>(object_of(task), Field::TaskFlags) & bcl::kTaskEnded) == 0;
+    return is_dispatch ? add_resumptions(before[1], task) : task;
+}
+
+// Returns the first link of a chain that ends at `task`.
+uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
+    Context::Head& head = context().head;
+    uint16_t start = task;
+    uint16_t* last = &start;
+    Address served = 0;
+    uint8_t request = 0;
+    for (size_t step = 0; first != 0; ++step) {
+        if (!objects().shape_of(first).is_continuation() || head.links == context().links.size() ||
+            step == 2 * context().links.size()) {
+            *last = Link::kLost;
+            break;
+        }
+        const Address info = objects().field(first, Field::ContinuationInfo);
+        if (const Address place = objects().at(info, clr::layout::kPlaceOfResumption)) {
+            const Address connection = source_->with_requests ? connection_in(first, info) : 0;
+            if (connection != 0 && std::exchange(served, connection) != connection) {
+                request = add_request(connection) ? static_cast<uint8_t>(head.requests) : 0;
+            }
+            workspace_->objects[head.links] = first;
+            context().links[head.links] = {place, 0, task, LinkKind::Resumption,
+                                           connection != 0 ? request : uint8_t{0}};
+            *last = static_cast<uint16_t>(head.links);
+            last = &context().links[head.links++].awaiter;
+            ++head.resumptions;
+        }
+        first = objects().field(first, Field::ContinuationNext);
+    }
+    return start;
+}
+
+// Nothing names the locals of a suspended method. The client knows whether it serves requests.
+Address ContextReader::connection_in(Address continuation, Address info) {
+    constexpr unsigned kOffsetBits = 12;
+    constexpr size_t kFirstLocal = 32;
+    std::atomic<uint64_t>& known =
+        source_->connection_places[mix_bits(info) % source_->connection_places.size()];
+    uint64_t entry = known.load();
+    if (entry >> kOffsetBits != info && source_->shapes.knows(Role::Connection)) {
+        const size_t end = std::min<size_t>(objects().size_of(continuation), 1U << kOffsetBits);
+        size_t offset = kFirstLocal;
+        while (offset + sizeof(Address) < end &&
+               objects().as(Role::Connection, objects().at(continuation, offset)) == 0) {
+            offset += sizeof(Address);
+        }
+        entry = (info << kOffsetBits) | (offset + sizeof(Address) < end ? offset : 0);
+        if (is_unmoved()) {
+            known.store(entry);
+        }
+    }
+    return objects().as(Role::Connection, objects().at(continuation, entry % (1U << kOffsetBits)));
+}
+
+} // namespace clrscope::agent

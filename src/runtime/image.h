@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/short_text.h"
+#include "formats/elf_core.h"
+#include "heap/facts.h"
+#include "wire/collector.h"
+
+#include <bit>
+
+namespace clrscope::runtime {
+
+inline auto words_of(const user_regs_struct& registers) {
+    return std::bit_cast<std::array<Address, sizeof registers / sizeof(Address)>>(registers);
+}
+
+// A process that holds still: a forked copy, a stopped process or a core. It is let go when this
+// ends.
+struct Image {
+    Image() = default;
+    Image(const Image&) = delete;
+    Image& operator=(const Image&) = delete;
+    virtual ~Image() = default;
+
+    // Fails if reads have failed because the process has gone, and not for what is in it.
+    virtual void check_still_there() const {}
+
+    // Every thread is where the collector could run, so the runtime knows all its references.
+    bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
+
+    // Null if it lacks them.
+    const user_regs_struct* registers_of(uint32_t os_id) const {
+        const auto found = std::ranges::find(threads, os_id, &os::ThreadRegisters::os_id);
+        return found == threads.end() ? nullptr : &found->registers;
+    }
+
+    // It was started by `gc-run`.
+    bool has_own_collector() const {
+        return std::ranges::any_of(mappings, [](const os::MappedFile& mapping) {
+            return base_name(mapping.path).starts_with(wire::gc::kLibrary);
+        });
+    }
+
+    heap::Origin origin;
+    // For several threads, and for a forked worker that may not open files.
+    std::shared_ptr<Memory> memory;
+    std::vector<os::ThreadRegisters> threads;
+    uint32_t main_thread = 0;
+    process::Cause cause;
+    std::vector<os::MappedFile> mappings; // by address
+    os::FileRoot root;                    // where their paths lead
+    Address runtime_base = 0;
+    Fd dac; // the runtime's data-access library
+    // Why parts may be unreadable, and what to do, as whole sentences.
+    std::string known_lack;
+    std::string lack_of_names;
+    std::vector<heap::Gap> gaps;
+};
+
+} // namespace clrscope::runtime
