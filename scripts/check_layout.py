@@ -17,6 +17,7 @@ class Rule:
     homes: tuple[str, ...]  # the starts of the paths where it may stand
     within: str = ""  # the start of the paths that are checked
 
+
 # The documented names, which no release changes. Any other of the class library counts as private.
 PUBLIC_NAMES = r"""(?x:
     (System|Microsoft|Interop|Internal)\.

@@ -104,10 +104,11 @@ def test_awaits_their_locals_and_timers(runtime):
         {"callback": "Task.Delay in Bank.Awaits.Nap", "state": None, "count": 1, "due": 900, "period": None}]
 
 
-@pytest.mark.also_on(8, 9, 11)
-def test_the_queue_of_the_thread_pool(runtime, tmp_path):
-    """Fifty items have not started. ThreadPool.PendingWorkItemCount misses one that the pool has taken ahead."""
-    with troubled(runtime, "starve") as target:
+@pytest.mark.also_on(8, 9, 11, low_priority="1")
+@pytest.mark.parametrize("low_priority", ["0", "1"])
+def test_the_queue_of_the_thread_pool(runtime, low_priority, tmp_path):
+    """Fifty items have not started, whichever queue holds them. A dump and a recording must both say so."""
+    with troubled(runtime, "starve", DOTNET_ThreadPool_PrioritizationExperiment=low_priority) as target:
         pool = Dump(target.pid).whole("threadpool")
         [recorded] = record(target.pid, tmp_path / "pool.clrscope", "--locks").report()["thread_pools"]
     last = recorded["timeline"][-1]
