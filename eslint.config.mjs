@@ -4,7 +4,6 @@ import typescript from "typescript-eslint";
 
 export default [
   js.configs.recommended,
-  { files: ["src/**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
   { files: ["ui/*.mjs", "tests/**/*.mjs"], languageOptions: { globals: globals.node } },
   ...typescript.configs.strict.map((each) => ({ ...each, files: ["ui/**/*.{ts,tsx}"] })),
   {

@@ -17,8 +17,7 @@ sources '*.py' | xargs /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy bench debugger scripts
 need_node_modules
 npx --no-install prettier --log-level warn --check "ui/**/*.{ts,tsx,mjs}" "tests/**/*.mjs"
-npx --no-install eslint --max-warnings 0 src ui tests
-npx --no-install tsc
+npx --no-install eslint --max-warnings 0 ui tests
 npx --no-install tsc --project ui
 # clang-tidy cannot read GCC's precompiled headers.
 cmake -S . -B build/tidy -G Ninja --log-level=WARNING -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON \

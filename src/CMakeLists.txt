@@ -109,22 +109,17 @@ target_compile_definitions(symbols PRIVATE ZLIB_CONST)
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clrscope)
 target_compile_definitions(target PRIVATE CLRSCOPE_LIBRARY_FOLDER="${library_folder}")
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/flame_graph.html
-                                                               formats/flame_graph.js)
-file(READ formats/flame_graph.html FLAME_GRAPH_PAGE)
-file(READ formats/flame_graph.js script)
-string(REPLACE "@SCRIPT@" "${script}" FLAME_GRAPH_PAGE "${FLAME_GRAPH_PAGE}")
-configure_file(formats/flame_graph_page.h.in generated/flame_graph_page.h @ONLY)
-target_include_directories(formats PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-
 set(page ${PROJECT_BINARY_DIR}/ui)
-set(page_files ${page}/index.html ${page}/app.js ${page}/app.css ${page}/licences.txt)
+set(page_files ${page}/index.html ${page}/app.js ${page}/app.css ${page}/licences.txt
+               ${page}/flame_graph.html)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ui/*)
 add_custom_command(OUTPUT ${page_files}
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_ui.sh ${page}
   DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
   COMMENT "Bundling the page")
-set_source_files_properties(serve/page.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
+add_custom_target(page DEPENDS ${page_files})
+add_dependencies(formats page)
+set_source_files_properties(serve/page.cpp formats/flame_graph.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
                             COMPILE_DEFINITIONS CLRSCOPE_PAGE="${page}")
 
 add_executable(clrscope cli/main.cpp)

@@ -1,10 +1,10 @@
-// Writes the page, its script and style, and the licences of the libraries in them, into a folder.
+// Writes the viewer's page, its script and style, the licences of the libraries in them, and the page of an exported
+// flame graph into a folder.
 import { build } from "esbuild";
 import { copyFileSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 
 const folder = process.argv[2];
-const { metafile } = await build({
-  entryPoints: { app: "ui/main.tsx" },
+const options = {
   outdir: folder,
   bundle: true,
   minify: true,
@@ -12,15 +12,28 @@ const { metafile } = await build({
   legalComments: "none",
   target: "es2022",
   logLevel: "warning",
-});
+};
+
+function licencesOf({ metafile }) {
+  const packages = new Set(
+    Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+  );
+  const licences = [...packages].sort().map((path) => {
+    const { name, version } = JSON.parse(readFileSync(`${path}/package.json`, "utf8"));
+    const file = readdirSync(path).find((each) => /^licen[sc]e/i.test(each));
+    return `${name} ${version}\n\n${readFileSync(`${path}/${file}`, "utf8")}`;
+  });
+  return licences.join(`\n${"-".repeat(80)}\n\n`);
+}
+
+writeFileSync(`${folder}/licences.txt`, licencesOf(await build({ ...options, entryPoints: { app: "ui/main.tsx" } })));
 copyFileSync("ui/index.html", `${folder}/index.html`);
 
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+const exported = await build({ ...options, entryPoints: ["ui/export/main.tsx"], write: false });
+const part = (ending) => exported.outputFiles.find(({ path }) => path.endsWith(ending)).text;
+writeFileSync(
+  `${folder}/flame_graph.html`,
+  readFileSync("ui/export/flame_graph.html", "utf8")
+    .replace("@STYLE@", () => part(".css"))
+    .replace("@SCRIPT@", () => `/*\n${licencesOf(exported)}*/\n${part(".js")}`),
 );
-const licences = [...packages].sort().map((path) => {
-  const { name, version } = JSON.parse(readFileSync(`${path}/package.json`, "utf8"));
-  const file = readdirSync(path).find((each) => /^licen[sc]e/i.test(each));
-  return `${name} ${version}\n\n${readFileSync(`${path}/${file}`, "utf8")}`;
-});
-writeFileSync(`${folder}/licences.txt`, licences.join(`\n${"-".repeat(80)}\n\n`));

@@ -1,10 +1,12 @@
 #include "formats/flame_graph.h"
 
 #include "base/short_text.h"
-#include "flame_graph_page.h"
+#include "support/embed.h"
 #include "profile/depth_first.h"
 
 #include <nlohmann/json.hpp>
+
+EMBED(flame_graph_page, "flame_graph.html");
 
 namespace clrscope::formats {
 namespace {
@@ -33,8 +35,11 @@ json describe(const Analysis& analysis, FunctionId id) {
         inlined.push_back((item.certain ? "" : "probably ") +
                           printable(analysis.name_of(item.function)));
     }
-    return {printable(function.name),
-            printable(base_name(analysis.profile.modules[function.module].path)), inlined};
+    return {{"key", fmt::format("{:x}", index_of(id))},
+            {"name", printable(function.name)},
+            {"module", printable(base_name(analysis.profile.modules[function.module].path))},
+            {"kind", function.kind == FunctionKind::Marker ? "marker" : ""},
+            {"inlined_here", inlined}};
 }
 
 // Inside a script element, "<" could end the element or open a comment.
@@ -88,10 +93,11 @@ void write_flame_graph(const Analysis& analysis, const std::string& title,
         [&](NodeId) { --depth; });
 
     constexpr std::string_view kDataMark = "@DATA@";
-    const size_t mark = kFlameGraphPage.find(kDataMark);
-    out.write(kFlameGraphPage.substr(0, mark));
+    const std::string_view html = flame_graph_page;
+    const size_t mark = html.find(kDataMark);
+    out.write(html.substr(0, mark));
     write_json(page, out);
-    out.write(kFlameGraphPage.substr(mark + kDataMark.size()));
+    out.write(html.substr(mark + kDataMark.size()));
 }
 
 } // namespace clrscope::formats

@@ -1,11 +1,5 @@
 #include "serve/page.h"
-
-// The file's bytes and a zero, under this symbol.
-#define EMBED(symbol, name)                                                                        \
-    asm(".pushsection .rodata\n" #symbol ":\n.incbin \"" CLRSCOPE_PAGE "/" name                    \
-        "\"\n.byte 0\n.popsection");                                                               \
-    extern "C"                                                                                     \
-        [[gnu::visibility("hidden")]] const char symbol[] // NOLINT(bugprone-macro-parentheses)
+#include "support/embed.h"
 
 EMBED(page_html, "index.html");
 EMBED(page_script, "app.js");

@@ -1,13 +1,12 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { useAnswer } from "../api";
 import { share } from "../format";
 import { Check, Legend, Select } from "../parts/controls";
 import { Loaded } from "../parts/notices";
-import { prepareCanvas, useSize } from "../parts/size";
-import { useColours } from "../theme";
 import { go, pick, useUrl } from "../url";
-import { ROW, layOut, paint, type Frame } from "./flame";
+import { layOut } from "./flame";
+import { FlameCanvas, KINDS } from "./FlameCanvas";
 import { ChangeText, FunctionName } from "./names";
 import { pathOf, unpack, type Node, type Packed } from "./nodes";
 import { useSelection } from "./selection";
@@ -17,20 +16,11 @@ interface Flame extends Packed {
   cut: boolean;
 }
 
-const KINDS: [string, string][] = [
-  ["user", "your code"],
-  ["framework", "framework"],
-  ["native", "native"],
-  ["gc", "GC"],
-  ["jit", "JIT"],
-  ["inlined", "inlined"],
-];
 const CHANGES: [string, string][] = [
   ["more", "more"],
   ["less", "less"],
-  ["same", "within the sampling error"],
+  ["same", "not significant"],
 ];
-const ROWS_ABOVE_FOCUS = 3;
 
 export function Direction(): VNode {
   return (
@@ -75,60 +65,11 @@ function Readout({ node, whole }: { node: Node; whole: number }): VNode {
   );
 }
 
-function neighbour(rows: Frame[][], from: Frame, key: string): Frame | undefined {
-  const { depth, parent } = from.node;
-  const row = rows[depth];
-  return {
-    ArrowLeft: row[row.indexOf(from) - 1],
-    ArrowRight: row[row.indexOf(from) + 1],
-    ArrowUp: rows[depth - 1]?.find((frame) => frame.node === parent),
-    ArrowDown: rows[depth + 1]?.find((frame) => frame.node.parent === from.node),
-  }[key];
-}
-
 function Picture({ flame }: { flame: Flame }): VNode {
   const url = useUrl();
   const compares = flame.changes.length > 0;
-  const colour = useColours();
-  const [box, size] = useSize();
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const [top, setTop] = useState(0);
-  const [pointed, setPointed] = useState<Frame>();
   const byBaseline = compares && Boolean(url.old);
   const rows = useMemo(() => layOut(unpack(flame), flame.focus, byBaseline), [flame, byBaseline]);
-  const focus = rows[flame.focus][0];
-  const current = pointed && rows[pointed.node.depth]?.includes(pointed) ? pointed : undefined;
-  const scrollTo = (to: number): void => {
-    box.current?.scrollTo({ top: to });
-    setTop(box.current?.scrollTop ?? 0);
-  };
-  useLayoutEffect(() => scrollTo((flame.focus - ROWS_ABOVE_FOCUS) * ROW), [pathOf(focus.node)]);
-  useLayoutEffect(() => {
-    const context = prepareCanvas(canvas.current, size);
-    if (context) {
-      const searches = flame.found !== null;
-      paint(context, { rows, focus: flame.focus, top, ...size, current, searches, colour });
-    }
-  }, [rows, top, size, current, colour]);
-  const frameAt = ({ offsetX, offsetY }: MouseEvent): Frame | undefined =>
-    rows[Math.floor((offsetY + top) / ROW)]?.find(
-      ({ left, width }) => left <= offsetX / size.width && offsetX / size.width < left + width,
-    );
-  const onKeyDown = (event: KeyboardEvent): void => {
-    const from = current ?? focus;
-    const zoom = { Enter: from.node, Backspace: focus.node.parent ?? focus.node, Escape: rows[0][0].node }[event.key];
-    const next = neighbour(rows, from, event.key);
-    if (zoom) {
-      go({ focus: pathOf(zoom) });
-    } else if (event.key === "f" && !event.ctrlKey && from.node.named) {
-      go({ view: "function", key: from.node.named.key });
-    } else if (event.key.startsWith("Arrow") && !event.altKey) {
-      event.preventDefault();
-      const y = (next ?? from).node.depth * ROW;
-      setPointed(next ?? from);
-      scrollTo(Math.min(Math.max(top, y + ROW - size.height), y));
-    }
-  };
   const whole = rows[0][0].node.total;
   return (
     <>
@@ -145,24 +86,14 @@ function Picture({ flame }: { flame: Flame }): VNode {
         <span class="spring" />
         <Legend items={compares ? CHANGES : KINDS} />
       </div>
-      <div ref={box} class="flame" onScroll={(event) => setTop(event.currentTarget.scrollTop)}>
-        <div style={{ height: `${Math.max(rows.length * ROW, size.height)}px` }}>
-          <canvas
-            ref={canvas}
-            tabIndex={0}
-            onKeyDown={onKeyDown}
-            aria-label="Flame graph. The arrow keys move, Enter zooms, and f opens a function."
-            onMouseMove={(event) => setPointed(frameAt(event))}
-            onClick={(event) => {
-              const frame = frameAt(event);
-              if (frame) {
-                go({ focus: pathOf(frame.node) });
-              }
-            }}
-          />
-        </div>
-      </div>
-      <Readout node={(current ?? focus).node} whole={whole} />
+      <FlameCanvas
+        rows={rows}
+        focus={flame.focus}
+        searches={flame.found !== null}
+        zoom={(node) => go({ focus: pathOf(node) })}
+        open={({ key }) => go({ view: "function", key })}
+        readout={(node) => <Readout node={node} whole={whole} />}
+      />
     </>
   );
 }
