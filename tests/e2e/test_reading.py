@@ -3,6 +3,24 @@ import collections
 
 import pytest
 from harness import clrscope
+from selenium.webdriver import ActionChains, Keys
+
+# The longest run of pixels in the colour of a match: its part of the width, and its middle from that of the canvas.
+WIDEST_MATCH = """
+    const canvas = document.querySelector("canvas");
+    const {data, width, height} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const colour = parseInt(getComputedStyle(document.documentElement).getPropertyValue("--found").trim().slice(1), 16);
+    let best = {share: 0};
+    for (let at = 0, run = 0; at < width * height; at++) {
+        const isMatch = (data[4 * at] << 16 | data[4 * at + 1] << 8 | data[4 * at + 2]) === colour;
+        run = isMatch ? (at % width ? run : 0) + 1 : 0;
+        if (run && (run + 1) / width > best.share) {
+            best = {share: (run + 1) / width, x: Math.round(at % width - run / 2 - width / 2),
+                    y: Math.round(at / width + 8 - height / 2)};
+        }
+    }
+    return best;
+"""
 
 
 @pytest.mark.parametrize("metric", ["cpu", "wall"])
@@ -54,18 +72,28 @@ def test_the_flame_graph_zooms_and_searches(sample, browser, tmp_path):
         return browser.find_element("css selector", selector)
 
     def match_share():
-        return find(".frame.match").rect["width"] / find("#graph").rect["width"]
+        return browser.execute_script(WIDEST_MATCH)["share"]
+
+    def click_match():
+        match = browser.execute_script(WIDEST_MATCH)
+        ActionChains(browser).move_to_element_with_offset(find("canvas"), match["x"], match["y"]).click().perform()
+        next_frames()
+
+    def next_frames():
+        browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
     find("#search").send_keys("Run.Local")
+    next_frames()
     assert f"({100 * share:.1f}%)" in find("#matched").text
     assert match_share() == pytest.approx(share, abs=0.002)
-    find(".frame.match").click()
+    click_match()
     assert match_share() == pytest.approx(1, abs=0.002)
     find("#reset").click()
+    next_frames()
     assert match_share() < 0.5
 
-    find("#search").clear()
-    find("#search").send_keys("onerror")
-    find(".frame.match").click()
-    assert "</script><img src=x" in find(".frame.match").text
+    find("#search").send_keys(Keys.ESCAPE, "/onerr.r/")
+    next_frames()
+    click_match()
+    assert "</script><img src=x" in find("#frame").text
     assert browser.find_elements("css selector", "img") == [] and browser.title.startswith("Probe")
