@@ -2,7 +2,7 @@
 
 #include <memory>
 
-struct termios;
+struct termios; // NOLINT(readability-identifier-naming): the system's name
 
 namespace clrscope::os {
 
