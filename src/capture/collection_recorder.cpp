@@ -8,7 +8,7 @@ namespace {
 
 using namespace profile;
 
-constexpr std::array<std::string_view, 5> kLatencyModes{"Batch: no background collections",
+constexpr std::array<std::string_view, 5> kLatencyModes{"Batch: no background GCs",
                                                         "Interactive", "LowLatency",
                                                         "SustainedLowLatency", "NoGCRegion"};
 

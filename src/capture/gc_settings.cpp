@@ -66,7 +66,7 @@ std::vector<Setting> configured_gc_settings(const os::Process& target) {
     add_properties(target, settings);
     const os::MemoryLimit limit = os::MemoryLimits(target).tightest();
     if (limit.limit != 0) {
-        settings.push_back({"Memory limit", format_bytes(limit.limit), "control group"});
+        settings.push_back({"Memory limit", format_bytes(limit.limit), "cgroup"});
     }
     return settings;
 }

@@ -32,7 +32,7 @@ Action gc_run_command(Options options) {
     };
     const auto arguments = std::make_shared<Arguments>();
     options.choice({"--mode", "collect|check|none",
-                    "An ordinary collector (the default), one that hunts memory bugs, or none"},
+                    "An ordinary GC (the default), one that hunts memory bugs, or none"},
                    arguments->mode, {"collect", "check", "none"});
     options.text({"--interval", "SIZE",
                   "Collect after so much has been allocated (default: by the size of the heap)"},
@@ -40,7 +40,7 @@ Action gc_run_command(Options options) {
     options.flag("--no-timer", arguments->choice.has_no_timer,
                  "In check mode, do not also collect as time passes");
     options.flag("--verify", arguments->choice.verifies,
-                 "Check every reference in the heap at each collection");
+                 "Check every reference in the heap at each GC");
     options.text({"--heap-limit", "SIZE", "Throw OutOfMemoryException beyond this"},
                  arguments->heap_limit);
     options.command_line(arguments->command);
@@ -53,8 +53,7 @@ Action gc_run_command(Options options) {
         choice.interval = size_option("--interval", arguments->interval, 1, "64KB");
         choice.heap_limit = size_option("--heap-limit", arguments->heap_limit, kLeastHeap, "500MB");
         if (choice.mode == Mode::None && (choice.interval != 0 || choice.verifies)) {
-            throw UsageError("--interval and --verify are about collections, and --mode none has "
-                             "none. Choose another mode.");
+            throw UsageError("--interval and --verify are about garbage collections, and --mode none has none. Choose another mode.");
         }
         if (choice.mode != Mode::Check && choice.has_no_timer) {
             throw UsageError("only check mode has a timer. Add --mode check.");

@@ -35,12 +35,12 @@ Finding deadlock_of(const Analysis& analysis, const std::vector<const Waited*>& 
 
 std::string holders_of(const Profile& profile, const WaitSite& site) {
     if (site.holders.empty()) {
-        return "Its holder is not known.";
+        return "The lock owner is not known.";
     }
     const WaitSite::Holder& first = site.holders.front();
     const std::string who = describe(profile.threads[first.thread]);
     return fmt::format(
-        "It was held by {}{}.",
+        "It was owned by {}{}.",
         site.holders.size() == 1
             ? who
             : fmt::format("{}, most of all {}", counted(site.holders.size(), "thread"), who),

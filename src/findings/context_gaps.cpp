@@ -16,9 +16,7 @@ void find_context_gaps(const Analysis& analysis, std::vector<Finding>& out) {
         lost > analysis.total() / 20) {
         out.push_back(
             {"lost-awaiters",
-             fmt::format("For {} the chain of awaiters is cut, and starts at {}. A method "
-                         "that is completing has let go of its awaiter, and none can be "
-                         "read during a collection.",
+             fmt::format("For {} the chain of awaiters is truncated, and starts at {}. A method that is completing has already released its awaiter, and no awaiter can be read during a GC.",
                          format_share(lost, analysis.total()), kLostAwaiterMarker)});
     }
     if (following.lost_awaits != 0 && analysis.selection.metric == kAwaitsMetric) {

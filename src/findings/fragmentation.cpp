@@ -21,8 +21,7 @@ std::string advice(heap::Generation generation, const heap::Occupancy& own) {
                ? fmt::format("Pinned objects cannot be moved, and it has {}: `clrscope heap "
                              "handles` shows their types.",
                              format_count(own.pinned))
-               : "Background collections do not compact: DOTNET_GCConserveMemory=5 asks for "
-                 "collections that do.";
+               : "Background GCs do not compact: DOTNET_GCConserveMemory=5 asks for GCs that do.";
 }
 
 } // namespace
@@ -35,7 +34,7 @@ void find_fragmentation(const HeapContext& context, std::vector<Finding>& out) {
         if (own.free_bytes >= kLeastFree && own.free_bytes >= own.size * 2 / 5 &&
             context.matters(own.free_bytes / 2)) {
             out.push_back({"fragmentation",
-                           fmt::format("{} is {} holes: {} of its {}, and the largest is {}. {}",
+                           fmt::format("{} is {} free space: {} of its {}, and the largest gap is {}. {}",
                                        kNames[index], format_share(own.free_bytes, own.size),
                                        format_bytes(own.free_bytes), format_bytes(own.size),
                                        format_bytes(own.largest_free),

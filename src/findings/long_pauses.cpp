@@ -12,8 +12,7 @@ void find_long_pauses(const profile::Analysis& analysis, std::vector<Finding>& o
         out.push_back(
             {"gc-pauses",
              fmt::format(
-                 "Collections stop the program for {} of the time, and for up to {} at once. "
-                 "`--metric gc` shows what sets them off.",
+                 "GCs suspend the program for {} of the time, and for up to {} at once. `--metric gc` shows what triggers them.",
                  format_share(pauses.total(), time), format_time(pauses.percentile(100))),
              cost_of_collections(analysis)});
     }

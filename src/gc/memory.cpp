@@ -62,7 +62,7 @@ void populate_pages(Range pages) {
 }
 
 void die(const char* reason) {
-    dprintf(STDERR_FILENO, "clrscope: the collector cannot go on: %s.\n", reason);
+    dprintf(STDERR_FILENO, "clrscope: the GC cannot go on: %s.\n", reason);
     std::abort();
 }
 

@@ -118,7 +118,7 @@ Nanos LiveProcess::while_stopped(const Use& use) const {
             if (++breaks == kMostBreaks) {
                 throw;
             }
-            note("process {} was let go while clrscope was stopped, and is read again",
+            note("process {} was resumed while clrscope was stopped, and is read again",
                  target_->pid);
             pause += elapsed(start, broken.time);
             deadline = monotonic_now() + kPatience;

@@ -127,7 +127,7 @@ void capture_dump(const os::Process& target, const std::string& path, const proc
          target.pid, format_time(captured.pause));
     if (captured.during_collection) {
         print_note(
-            "a collection was moving objects all the while, so parts of its heap cannot be read");
+            "a GC was moving objects all the while, so parts of its heap cannot be read");
     }
     print_note("it holds all the process's memory, so keep it as secret as that is");
 }

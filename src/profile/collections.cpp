@@ -85,14 +85,14 @@ std::map<const Collection*, RegionMap::Sums> region_sums(const Profile& profile)
 const Collection& find_collection(const Analysis& analysis, uint32_t number) {
     const auto selected = selected_collections(analysis);
     if (selected.empty()) {
-        fail("there is no collection in this selection. Record with --gc.");
+        fail("there is no GC in this selection. Record with --gc.");
     }
     const auto count = std::ranges::count(selected, number, &Collection::number);
     if (count > 1) {
-        fail("several processes have a collection {}. Choose one with --process.", number);
+        fail("several processes have a GC {}. Choose one with --process.", number);
     }
     if (count == 0) {
-        fail("there is no collection {}. This selection has those from {} to {}.", number,
+        fail("there is no GC {}. This selection has those from {} to {}.", number,
              selected.front()->number, selected.back()->number);
     }
     return **std::ranges::find(selected, number, &Collection::number);

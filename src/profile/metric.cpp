@@ -46,7 +46,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .phrase = "known to be alive",
      .item = "object",
      .if_empty =
-         "No object that was allocated in this selection is known to have outlived a collection.",
+         "No object that was allocated in this selection is known to have survived a GC.",
      .report = {Section::Sites, Section::LiveTimeline, Section::Types, Section::Lifetimes,
                 Section::Sizes, Section::Stacks},
      .summary = {Section::Sites},
@@ -142,7 +142,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .title = "GC pauses",
      .phrase = "of GC pauses",
      .item = "collection",
-     .if_empty = "No collection ran in this selection.",
+     .if_empty = "No GC ran in this selection.",
      .report = {Section::Pauses, Section::Sites, Section::Collections, Section::GcSettings},
      .summary = {Section::Pauses},
      .is_timed_from_start = true,

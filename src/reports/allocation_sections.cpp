@@ -70,9 +70,9 @@ void write_deaths(const Lifetimes& all, Output& out) {
                             (generation > kOldestGeneration ? " objects" : "")));
     }
     row(all.alive, "still alive");
-    row(all.unjudged, "not known: no collection has looked at them yet");
+    row(all.unjudged, "not known: no GC has examined them yet");
     if (all.died() != 0) {
-        out.print("\n{:>16}  Age when a collection found them dead\n", "bytes");
+        out.print("\n{:>16}  Age when a GC found them dead\n", "bytes");
     }
     for (size_t age = 0; age < all.died_by_age.size(); ++age) {
         row(all.died_by_age[age], age < Lifetimes::kAgeLimits.size()
@@ -89,7 +89,7 @@ void write_sites(const Analysis& analysis, size_t rows, Output& out) {
     if (bytes) {
         write_heading(analysis, "Where it was allocated", out);
     } else {
-        out.print("\n{:>16} {:>7}  What set the collections off\n", "pause", "count");
+        out.print("\n{:>16} {:>7}  What triggered the GCs\n", "pause", "count");
     }
     for (const auto& [site, weight] : first_of(sites, rows)) {
         if (is_noise(analysis, weight.total)) {

@@ -27,7 +27,7 @@ std::string type_name(const process::Dump& dump, Address type) {
 }
 
 std::string collections_ago(uint64_t count) {
-    return count <= 1 ? "at the last collection" : counted(count, "collection") + " ago";
+    return count <= 1 ? "at the last GC" : counted(count, "collection") + " ago";
 }
 
 // Where a pointer led.

@@ -28,7 +28,7 @@ void write_resident(const profile::Analysis& analysis, formats::Output& out) {
         row(heap_of(last), heap_of(first),
             last.part(ResidentPart::ManagedUndivided) == 0
                 ? "managed heap, of which"
-                : "managed heap; no collection ran that would show how much of it is used");
+                : "managed heap; no GC ran that would show how much of it is used");
         for (size_t index = 0; index < kResidentParts; ++index) {
             const auto part = static_cast<ResidentPart>(index);
             const std::string_view label = kResidentPartNames[index].label;

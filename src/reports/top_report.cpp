@@ -120,7 +120,7 @@ std::vector<std::string> vital_lines(const TopFrame& frame, const Vitals& vitals
         fmt::format("CPU          {:.0f}% of one core", frame.cpus * 100),
         fmt::format("Memory       {} resident{}{}", format_bytes(frame.resident),
                     size(heap_now(vitals), "now"),
-                    size(heap_after_collection(vitals), "after the last collection")),
+                    size(heap_after_collection(vitals), "after the last GC")),
         fmt::format("Allocation   {}/s",
                     format_bytes(static_cast<uint64_t>(vitals.per_second(vitals.allocated)))),
         fmt::format("GC           {}{}", counted(vitals.collections, "collection"),

@@ -26,13 +26,13 @@ void write_holders(const Profile& profile, const WaitSite& site, Output& out) {
         names.push_back(fmt::format("{} more", site.holders.size() - names.size()));
     }
     if (is_lock(site.blocker)) {
-        out.print("{:38}held by {}\n", "",
+        out.print("{:38}owned by {}\n", "",
                   names.empty() ? "an unknown thread"
                                 : printable(fmt::format("{}", fmt::join(names, ", "))));
     }
     for (const WaitSite::Activity& activity : first_of(site.activities, kActivitiesListed)) {
         if (activity.time >= site.total / 20) {
-            out.print("{:38}{} with the holder {}\n", "",
+            out.print("{:38}{} with the lock owner {}\n", "",
                       format_share(std::min(activity.time, site.total), site.total),
                       printable(describe(profile, activity), kLongestName));
         }

@@ -15,7 +15,7 @@ struct PartName {
 };
 // In the order of ResidentPart.
 constexpr std::array<PartName, profile::kResidentParts> kResidentPartNames{{
-    {"managed_used", "used by objects, after the last collection"},
+    {"managed_used", "used by objects, after the last GC"},
     {"managed_free", "free, or allocated since"},
     {"managed_undivided", "managed heap"},
     {"code", "JIT code and loader heaps"},
@@ -24,7 +24,7 @@ constexpr std::array<PartName, profile::kResidentParts> kResidentPartNames{{
     {"malloc_free", "malloc, freed but kept"},
     {"files", "mapped files"},
     {"agent", "clrscope's agent"},
-    {"other", "the rest: mmap, the collector's tables, other allocators"},
+    {"other", "the rest: mmap, the GC's tables, other allocators"},
 }};
 
 std::string title(const profile::Analysis& analysis);

@@ -137,7 +137,7 @@ HeapLayout read_threads(Dac& dac) {
 HeapLayout read_heap_layout(Dac& dac) {
     const auto collector = dac.gc_data();
     if (!collector || !dac.globals() || collector->heap_count > kMostHeaps) {
-        fail("it does not find the collector's data");
+        fail("it does not find the GC's data");
     }
     HeapLayout layout = read_threads(dac);
     layout.has_server_gc = collector->is_server != 0;
@@ -145,7 +145,7 @@ HeapLayout read_heap_layout(Dac& dac) {
     const auto heaps =
         layout.has_server_gc ? dac.server_heaps(collector->heap_count) : std::vector<Address>{0};
     if (!heaps) {
-        fail("it does not find the server collector's heaps");
+        fail("it does not find the server GC's heaps");
     }
     for (uint32_t number = 0; number < heaps->size(); ++number) {
         GcHeap(dac, (*heaps)[number], number, layout).read();

@@ -26,7 +26,7 @@ std::string Questions::ask(const Image& image) const {
         },
     });
     image.check_still_there();
-    return trouble.empty() ? "" : "the runtime's data-access library failed: " + trouble;
+    return trouble.empty() ? "" : "the runtime's DAC failed: " + trouble;
 }
 
 } // namespace clrscope::runtime

@@ -85,7 +85,7 @@ private:
             return add_edge(waiter, holder, "waits for", in_cycle);
         }
         add_edge(waiter, lock_node(*each.lock), "waits for", in_cycle);
-        add_edge(lock_node(*each.lock), holder, "held by", in_cycle);
+        add_edge(lock_node(*each.lock), holder, "owned by", in_cycle);
     }
 
     void add_edge(const std::string& from, const std::string& to, const char* label,

@@ -89,7 +89,7 @@ def test_settings_and_a_missing_collection(newest, out, tmp_path):
     clrscope("run", "--gc", "-o", out, "--", newest, "exec", "--runtimeconfig", "own.json", PROBE, "generations",
              cwd=tmp_path)
     text = " ".join(clrscope("report", out).stdout.split())
-    assert "System.GC.Concurrent false (own.json)" in text and "Batch: no background collections" in text
+    assert "System.GC.Concurrent false (own.json)" in text and "Batch: no background GCs" in text
     assert "Large objects from 120,000 bytes (observed)" in text
     assert "Regions afterwards" in clrscope("report", out, "--collection", 1).stdout
     assert "has those from 1 to" in clrscope("report", out, "--collection", 999, status=1).stderr

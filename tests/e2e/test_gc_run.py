@@ -38,7 +38,7 @@ def test_a_script_with_two_programs(newest):
 
 
 def test_a_command_without_dotnet():
-    assert "started no .NET process that loaded the collector" in clrscope("gc-run", "--", "true", status=125).stderr
+    assert "started no .NET process that loaded clrscope's GC" in clrscope("gc-run", "--", "true", status=125).stderr
     assert "cannot start" in clrscope("gc-run", "--", "/no/such/program", status=125).stderr
 
 

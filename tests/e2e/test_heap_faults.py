@@ -83,7 +83,7 @@ def test_a_core_taken_during_a_collection(runtime, tmp_path):
             heap = core(runtime, target.pid, tmp_path / "core")
             if "during-collection" in kinds_of(heap.json("stats")):
                 break
-    assert "while a collection was moving objects" in heap.text("stats", "--retained")
+    assert "while a GC was moving objects" in heap.text("stats", "--retained")
     assert "shows nothing" in heap.run("verify", status=1).stderr
     heap.target.unlink()
 

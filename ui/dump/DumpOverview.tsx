@@ -41,7 +41,7 @@ export function DumpOverview(): VNode {
             <Findings
               findings={findings}
               evidence={evidenceOf}
-              none="No crash, deadlock, starved thread pool, blocked finalizer, held-up collection or lack of memory was found."
+              none="No crash, deadlock, starved thread pool, blocked finalizer, blocked GC or lack of memory was found."
             />
           </>
         )}

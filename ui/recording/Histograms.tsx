@@ -65,7 +65,7 @@ function Ages({ lifetimes }: { lifetimes: NonNullable<Details["lifetimes"]> }): 
       <Bars label="Bytes by age at death" colour="pause" format={bytes} bars={bars} />
       {table("ages", "Age", bars)}
       <p class="muted">
-        An object counts as dead from the collection that finds it so. None has looked at those not judged.
+        An object counts as dead from the GC that finds it so. No GC has examined those not judged.
       </p>
       {table("generations", "Died in", Object.entries(lifetimes.died_in))}
     </>

@@ -19,7 +19,7 @@ const EVIDENCE: [string[], Evidence][] = [
   [["leak-suspect", "too-few-collections", "unfollowed-objects"], details("What stays alive", "live")],
   [["native-leak-suspect", "malloc-retention", "memory-limit"], details("Native and resident memory", "nativemem")],
   [["exception-storm"], details("The exceptions", "exceptions")],
-  [["induced-collections", "gc-pauses", "pinning"], details("The collections", "gc")],
+  [["induced-collections", "gc-pauses", "pinning"], details("The GCs", "gc")],
   [["no-hooked-method", "unhooked-methods"], details("The hooked methods", "calls")],
   [
     ["boxing", "biased-allocations"],
@@ -27,7 +27,7 @@ const EVIDENCE: [string[], Evidence][] = [
   ],
   [["large-object-churn"], ["The sizes of what is allocated", { view: "histograms", metric: "alloc" }]],
   [["mid-life-promotion"], ["The ages at death", { view: "histograms", metric: "live" }]],
-  [["gc-heavy"], search("The collector's stacks", "flame", "[gc]")],
+  [["gc-heavy"], search("The GC's call stacks", "flame", "[gc]")],
   [["jit-heavy"], search("The compiler's stacks", "flame", "libclrjit")],
   [["truncated-stacks"], search("The cut stacks", "flame", "[truncated]")],
   [["lost-awaiters"], search("The cut chains", "flame", "[lost awaiter]")],

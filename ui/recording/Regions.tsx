@@ -80,7 +80,7 @@ export function Regions(): VNode {
   return (
     <div class="page">
       <Loaded answer={{ ...answer, pending: false }}>
-        {(data) => (data.count > 0 ? <After answer={data} /> : <Empty>No collection ran in this selection.</Empty>)}
+        {(data) => (data.count > 0 ? <After answer={data} /> : <Empty>No GC ran in this selection.</Empty>)}
       </Loaded>
     </div>
   );

@@ -7,7 +7,7 @@ import type { Details, Weighed } from "./fields";
 import { siteColumn } from "./sites";
 
 const RESIDENT: Record<string, string> = {
-  managed_used: "Used by objects, after the last collection",
+  managed_used: "Used by objects, after the last GC",
   managed_free: "Managed: free, or allocated since",
   managed_undivided: "Managed heap",
   code: "JIT code and loader heaps",
@@ -16,7 +16,7 @@ const RESIDENT: Record<string, string> = {
   malloc_free: "malloc, freed but kept",
   files: "Mapped files",
   agent: "clrscope's agent",
-  other: "The rest: mmap, the collector's tables, other allocators",
+  other: "The rest: mmap, the GC's tables, other allocators",
 };
 
 function weights<Row extends Weighed>(of: Makers<Row>, whole: number): Column<Row>[] {

@@ -31,7 +31,7 @@ void find_memory_shortage(const Process& process, Diagnoses& out) {
     });
     const auto& refused = process.collector.refused;
     const std::string refusal =
-        refused ? fmt::format(" The collector has refused to allocate {}.", format_bytes(*refused))
+        refused ? fmt::format(" The GC has refused to allocate {}.", format_bytes(*refused))
                 : "";
     if (thrower != process.threads.end()) {
         out.push_back({"out-of-memory",

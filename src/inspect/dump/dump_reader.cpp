@@ -180,7 +180,7 @@ void DumpReader::read_stacks() {
         round.fill(fmt::format("the stack of thread {}", thread.os_id), thread,
                    [&](Inspector& own) { return with_stack(own, thread); });
     }
-    round.fill("the collector's state", known_.process.collector, read_collector);
+    round.fill("the GC's state", known_.process.collector, read_collector);
     round.fill("the static fields", known_.statics,
                [](Inspector& own) { return read_statics(own.dac, own.known.layout.threads); });
     round.ask();
@@ -355,8 +355,7 @@ void DumpReader::name_gaps() {
     }
     if (has_stacks_ && is_in_motion()) {
         add("during-collection",
-            "It was taken while a collection was moving objects, so names of threads, "
-            "locks and other objects may be missing or wrong.",
+            "It was taken while a GC was moving objects, so names of threads, locks and other objects may be missing or wrong.",
             "Take another.");
     }
     if (has_stacks_ && !has_heap_) {

@@ -32,15 +32,14 @@ HeapReader::HeapReader(const Image& image, Depth depth)
     questions.add(layout, read_heap_layout);
     const std::string trouble = questions.ask(image);
     if (!layout && image.has_own_collector()) {
-        fail("the process was started by gc-run, and only the stock collector's heap can be read. "
-             "Use dotnet-gcdump, or start it without gc-run.");
+        fail("the process was started by gc-run, and only the default GC's heap can be read. Use dotnet-gcdump, or start it without gc-run.");
     }
     if (!layout || (layout->regions.empty() && layout->is_walkable)) {
         const bool is_core = image.origin.source == heap::Source::Core;
         throw Error(sentences(
             fmt::format("cannot find the heap: {}.",
-                        trouble.empty() ? "the collector's list of regions is missing" : trouble),
-            !is_core ? "The runtime may still be starting, or use a collector of its own."
+                        trouble.empty() ? "the GC's list of regions is missing" : trouble),
+            !is_core ? "The runtime may still be starting, or use a GC of its own."
             : image.known_lack.empty() ? sentences(lack_, image.lack_of_names)
                                        : lack_));
     }
@@ -152,9 +151,7 @@ void HeapReader::name_damage() {
     if (heap_.origin.during_collection) {
         add("during-collection",
             fmt::format(
-                "It was taken while a collection was moving objects, and {} of {} could not "
-                "be walked. Objects may be missing or counted twice, and references may "
-                "lead to the wrong ones. Take another, or use `clrscope snapshot`.",
+                "It was taken while a GC was moving objects, and {} of {} could not be walked. Objects may be missing or counted twice, and references may lead to the wrong ones. Take another, or use `clrscope snapshot`.",
                 format_bytes(corrupt), format_bytes(total)));
     } else if (corrupt != 0) {
         add("corrupt-heap",
@@ -170,8 +167,7 @@ void HeapReader::name_damage() {
                       lack_));
     }
     if (!layout_.has_all_regions) {
-        add("missing-regions", "The collector's list of regions is broken. An unknown part of the "
-                               "heap is left out.");
+        add("missing-regions", "The GC's list of regions is broken. An unknown part of the heap is left out.");
     }
 }
 

@@ -82,7 +82,7 @@ std::vector<Alarms::Alarm> Alarms::check(store::Journal& journal) {
                  kind == Trigger::Cpu
                      ? fmt::format("has used {}% of a CPU for {}", level, format_time(kCpuSpan))
                  : kind == Trigger::Memory ? "has " + format_bytes(level) + " resident"
-                 : kind == Trigger::Pause  ? "was paused by a collection for " + format_time(level)
+                 : kind == Trigger::Pause  ? "was paused by a GC for " + format_time(level)
                                            : "has a starved thread pool"});
         }
     }

@@ -73,7 +73,7 @@ void write_lock(const DumpView& view, const Lock& lock) {
         named += each.count;
     }
     if (lock.waiter_count > named) {
-        view.out->print("  wanted by {} that could not be found\n",
+        view.out->print("  waited for by {} that could not be found\n",
                         counted(lock.waiter_count - named, "thread"));
     }
     view.out->write("\n");

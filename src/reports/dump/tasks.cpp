@@ -158,7 +158,7 @@ void write_pool(const DumpView& view) {
     }
     begin_dump_text(view);
     if (const auto& counts = pool->counts) {
-        view.out->print("{}, {} at work. The pool aims at {}, between {} and {}.\n",
+        view.out->print("{}, {} at work. The thread pool's target is {}, between {} and {}.\n",
                         counted(counts->threads, "thread"), counts->working, counts->goal,
                         counts->least, format_count(counts->most));
     } else {

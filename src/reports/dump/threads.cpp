@@ -31,7 +31,7 @@ std::string wait_text(const Process& process, const Thread& thread) {
         }
     }
     return fmt::format("waiting for {}{}", label_of(*lock),
-                       owners.empty() ? "" : ", held by " + list_of_threads(process, owners));
+                       owners.empty() ? "" : ", owned by " + list_of_threads(process, owners));
 }
 
 void write_group_head(const DumpView& view, const Threads& group) {
