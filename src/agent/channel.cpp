@@ -1,6 +1,11 @@
 #include "agent/channel.h"
 
+#include "base/unix_socket.h"
+
+#include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -24,6 +29,26 @@ void Channel::send_all(Nanos limit) {
     do {
         send_some();
     } while (is_open() && has_output() && wait(POLLOUT, deadline));
+}
+
+void Channel::send_rest_as_file() {
+    // A write past this limit would raise a signal in the process.
+    rlimit largest{};
+    if (!is_open() || !has_output() || getrlimit(RLIMIT_FSIZE, &largest) != 0 ||
+        largest.rlim_cur < out_.size()) {
+        return;
+    }
+    const Fd file(memfd_create("clrscope", MFD_CLOEXEC));
+    const Bytes rest = out_.bytes().subspan(1);
+    // The socket is full. The kernel gives it twice its usual room at most.
+    const int room = INT32_MAX;
+    setsockopt(fd(), SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
+    fcntl(fd(), F_SETFL, O_NONBLOCK);
+    uint8_t first = out_.bytes()[0];
+    if (pwrite(file.get(), rest.data(), rest.size(), 0) == static_cast<ssize_t>(rest.size()) &&
+        send_with_descriptor(fd(), {&first, 1}, file.get())) {
+        out_.clear();
+    }
 }
 
 std::optional<wire::Received> Channel::receive(Nanos limit) {

@@ -19,6 +19,8 @@ public:
 
     void send_some();
     void send_all(Nanos limit);
+    // Hands over what is left without waiting, as the stream's last act. See wire/protocol.h.
+    void send_rest_as_file();
     // The fields stay valid until the next call.
     std::optional<wire::Received> receive(Nanos limit);
 

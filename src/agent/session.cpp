@@ -264,6 +264,7 @@ void Session::stop() {
 void Session::send_stopped() {
     wire::Message(channel_->out(), wire::Type::Stopped).numbers();
     channel_->send_all(kFinalSendLimit);
+    channel_->send_rest_as_file();
     if (slot_->must_stop() && std::ranges::any_of(features_, &Feature::delays_exit)) {
         // The client hangs up when it has read all.
         channel_->receive(kClientReadLimit);

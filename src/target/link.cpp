@@ -41,8 +41,10 @@ void Link::receive() {
     size_ = unread.size();
     taken_ = 0;
     buffer_.resize(std::max(buffer_.size(), size_ + kReadSize));
-    const ssize_t got =
-        receive_with_descriptor(socket_.get(), {&buffer_[size_], kReadSize}, descriptor_);
+    ssize_t got = receive_with_descriptor(socket_.get(), {&buffer_[size_], kReadSize}, descriptor_);
+    if (got == 0 && descriptor_) {
+        got = read(descriptor_.get(), &buffer_[size_], kReadSize);
+    }
     if (got > 0 && size_ < wire::kLargestMessage) {
         size_ += static_cast<size_t>(got);
     } else if (got >= 0 || (errno != EAGAIN && errno != EINTR)) {

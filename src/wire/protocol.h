@@ -4,6 +4,9 @@
 //
 // Both sides must have the same version. Numbers are LEB128, and text and blobs are a length and
 // bytes.
+//
+// A process that exits cannot wait for a client that has fallen behind. Its last byte then comes
+// with a descriptor of a file, which has the rest of the stream.
 
 #include "base/bytes.h"
 #include "base/clock.h"

@@ -3,11 +3,12 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
-from harness import (BUILD, CLRSCOPE, IDLE_AGENT, PATIENCE, PROBE, ROOT, SOAK_SECONDS, Recording, children_of, clrscope,
-                     dotnet, environment, finish, kinds_of, leftovers, ready, record, recording_of, roughly,
-                     sees_spinning, started, wait_until)
+from harness import (BUILD, CLRSCOPE, IDLE_AGENT, PATIENCE, PROBE, ROOT, SOAK_SECONDS, Recording, ask, children_of,
+                     clrscope, dotnet, environment, finish, kinds_of, leftovers, ready, record, recording_of,
+                     roughly, sees_spinning, started, wait_until)
 
 EVERYTHING = ["--cpu", "--wall", "--rate", 10000]
 MEMORY = ["--alloc", "--live", "--nativemem", "--gc", "--callbacks", "--events", "System.Runtime"]
@@ -230,6 +231,21 @@ def test_a_stalled_clrscope_loses_samples_and_counts_them(newest, out):
     assert report["lost"] > 0 and "lost-samples" in [finding["kind"] for finding in report["findings"]]
     assert report["total"] / 1e9 + counters["lost_cpu_seconds"] == roughly(
         counters["kernel_cpu_seconds"] - counters["agent_cpu_seconds"])
+
+
+def test_nothing_vanishes_when_the_program_exits_while_clrscope_is_behind(newest, out):
+    with ready(CLRSCOPE, "run", "-o", out, "--alloc", "--", newest, PROBE, "loop", 50_000, 2000,
+               stderr=subprocess.DEVNULL) as run:
+        [program] = children_of(run.pid)
+        run.send_signal(signal.SIGSTOP)
+        for _ in range(2):
+            ask(run)
+        run.stdin.close()
+        wait_until(lambda: Path(f"/proc/{program}/stat").read_text().split()[2] == "Z")
+        run.send_signal(signal.SIGCONT)
+        assert run.wait(60) == 0
+    report = Recording(out).report()
+    assert report["lost"] == 0 and report["total"] == pytest.approx(4e9, rel=0.03)
 
 
 def test_killing_the_target_keeps_its_samples(newest, out):
