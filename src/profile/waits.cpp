@@ -59,15 +59,26 @@ private:
     void end_where_it_moved_on(Waited& waited) {
         const FunctionId waiter = blocking_.of(waited.stack).waiter.function;
         Nanos end = std::min(waited.span.end, history_.life(waited.thread).end + kSampleBlur);
-        history_.for_each_in(waited.thread, {waited.span.start + kSampleBlur, waited.span.end},
-                             [&](const Sample& sample, Nanos) {
-                                 // A sample without a stack says nothing.
-                                 const FunctionId now = blocking_.of(sample.stack).waiter.function;
-                                 if (now != waiter &&
-                                     profile_->functions[now].kind != FunctionKind::Marker) {
-                                     end = std::min(end, span_of(sample).start);
-                                 }
-                             });
+        const Span later{waited.span.start + kSampleBlur, waited.span.end};
+        const auto waiter_of = [&](const Sample& sample) {
+            return blocking_.of(sample.stack).waiter.function;
+        };
+        // Running time that got no sample of its own is written late, with an earlier stack. So it
+        // says nothing where it ends together with the thread's last blocked sample in the waiter.
+        Nanos blocked_until = 0;
+        history_.for_each_in(waited.thread, later, [&](const Sample& sample, Nanos) {
+            if (sample.blocked && waiter_of(sample) == waiter) {
+                blocked_until = std::max(blocked_until, sample.time);
+            }
+        });
+        history_.for_each_in(waited.thread, later, [&](const Sample& sample, Nanos) {
+            // Nor does a sample without a stack.
+            const FunctionId now = waiter_of(sample);
+            if (now != waiter && profile_->functions[now].kind != FunctionKind::Marker &&
+                (sample.blocked || sample.time != blocked_until)) {
+                end = std::min(end, span_of(sample).start);
+            }
+        });
         if (end + kSampleBlur < waited.span.end) {
             waited.span.end = std::max(end, waited.span.start);
             waited.end = WaitEnd::GaveUp;

@@ -73,6 +73,7 @@ def test_handles_and_tasks(runtime, planted):
 
 
 @pytest.mark.alone
+@pytest.mark.also_on(11)
 def test_a_deadlock_is_the_first_finding(planted):
     findings = planted("deadlock", "--all")[0].report()["findings"]
     assert findings[0]["kind"] == "deadlock" and "lock-contention" not in [item["kind"] for item in findings]

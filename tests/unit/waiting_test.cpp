@@ -38,6 +38,35 @@ TEST(Spans, GapsAndOverlapsAgreeWithASetOfMoments) {
     });
 }
 
+// Two threads wait for each other's lock for a second. One also has a running sample in another
+// method, which ends at this time.
+size_t deadlocks_with_running_sample_at(Nanos time) {
+    Profile made;
+    made.settings.metrics = {"locks", "wall"};
+    Process process;
+    process.totals.end = 2 * kSecond;
+    const ProcessId id = made.processes.add(process);
+    const auto stack_in = [&](const std::string& method) {
+        const FunctionId function = made.functions.add({method, FunctionKind::Managed});
+        return made.stacks.add({StackId::Empty, made.locations.add({{{function}}})});
+    };
+    const StackId waiting = stack_in("App.Wait");
+    std::vector<Sample> samples;
+    for (const uint32_t tid : {1U, 2U}) {
+        const ThreadId thread = made.threads.add({id, tid, ""});
+        made.waits.push_back({kSecond, thread, waiting, kSecond, WaitEnd::Unseen, tid, 3 - tid});
+        samples.push_back({2 * kSecond, kSecond, waiting, thread, 1, true});
+    }
+    samples.push_back({time, 50 * kMillisecond, stack_in("App.Start"), samples[0].thread});
+    made.samples["wall"] = {samples};
+    return deadlocks(Analysis(made, {})).size();
+}
+
+TEST(Deadlocks, RunningTimeThatIsWrittenAtTheEndDoesNotEndAWait) {
+    EXPECT_EQ(deadlocks_with_running_sample_at(2 * kSecond), 1);
+    EXPECT_EQ(deadlocks_with_running_sample_at(1700 * kMillisecond), 0);
+}
+
 // With rows of every kind, which need not make sense together.
 Profile pick_waiting_profile() {
     Profile made = pick_profile();
