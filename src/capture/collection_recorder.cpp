@@ -8,9 +8,8 @@ namespace {
 
 using namespace profile;
 
-constexpr std::array<std::string_view, 5> kLatencyModes{"Batch: no background GCs",
-                                                        "Interactive", "LowLatency",
-                                                        "SustainedLowLatency", "NoGCRegion"};
+constexpr std::array<std::string_view, 5> kLatencyModes{
+    "Batch: no background GCs", "Interactive", "LowLatency", "SustainedLowLatency", "NoGCRegion"};
 
 } // namespace
 

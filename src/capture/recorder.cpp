@@ -131,7 +131,9 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
     }
     if (sampling_.has(wire::kAlloc | wire::kAllocExact | wire::kGc) &&
         os::has_mapped(agent.target, wire::gc::kLibrary)) {
-        fail("process {} was started by gc-run, whose GC does not report allocations or the details of garbage collections. Record --cpu, --wall, --locks or --exceptions, or start it without gc-run.",
+        fail("process {} was started by gc-run, whose GC does not report allocations or the "
+             "details of garbage collections. Record --cpu, --wall, --locks or --exceptions, or "
+             "start it without gc-run.",
              agent.target.pid);
     }
     if (sampling_.has(wire::kNativeMemory) && target::is_on_musl(agent.target)) {

@@ -53,7 +53,8 @@ Action gc_run_command(Options options) {
         choice.interval = size_option("--interval", arguments->interval, 1, "64KB");
         choice.heap_limit = size_option("--heap-limit", arguments->heap_limit, kLeastHeap, "500MB");
         if (choice.mode == Mode::None && (choice.interval != 0 || choice.verifies)) {
-            throw UsageError("--interval and --verify are about garbage collections, and --mode none has none. Choose another mode.");
+            throw UsageError("--interval and --verify are about garbage collections, and --mode "
+                             "none has none. Choose another mode.");
         }
         if (choice.mode != Mode::Check && choice.has_no_timer) {
             throw UsageError("only check mode has a timer. Add --mode check.");

@@ -25,8 +25,9 @@ void Options::symbols(symbols::SymbolSources& sources) {
 }
 
 void Options::file_choice(runtime::FileChoice& files) {
-    folder({"--runtime", "DIR", "A folder with the very runtime that the process ran on"},
-           files.runtime);
+    folder(
+        {"--runtime", "DIR", "A directory with exactly the runtime build that the process ran on"},
+        files.runtime);
     folder({"--sysroot", "DIR", "A copy of the files of the machine where a core was taken"},
            files.sysroot);
 }

@@ -14,10 +14,11 @@ void find_context_gaps(const Analysis& analysis, std::vector<Finding>& out) {
     const Following following = following_of(analysis);
     if (const uint64_t lost = weight_under(analysis, kLostAwaiterMarker);
         lost > analysis.total() / 20) {
-        out.push_back(
-            {"lost-awaiters",
-             fmt::format("For {} the chain of awaiters is truncated, and starts at {}. A method that is completing has already released its awaiter, and no awaiter can be read during a GC.",
-                         format_share(lost, analysis.total()), kLostAwaiterMarker)});
+        out.push_back({"lost-awaiters",
+                       fmt::format("For {} the chain of awaiters is truncated, and starts at {}. A "
+                                   "method that is completing has already released its awaiter, "
+                                   "and no awaiter can be read during a GC.",
+                                   format_share(lost, analysis.total()), kLostAwaiterMarker)});
     }
     if (following.lost_awaits != 0 && analysis.selection.metric == kAwaitsMetric) {
         out.push_back({"lost-samples",

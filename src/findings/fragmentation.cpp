@@ -33,13 +33,14 @@ void find_fragmentation(const HeapContext& context, std::vector<Finding>& out) {
         const heap::Occupancy& own = generations[index];
         if (own.free_bytes >= kLeastFree && own.free_bytes >= own.size * 2 / 5 &&
             context.matters(own.free_bytes / 2)) {
-            out.push_back({"fragmentation",
-                           fmt::format("{} is {} free space: {} of its {}, and the largest gap is {}. {}",
-                                       kNames[index], format_share(own.free_bytes, own.size),
-                                       format_bytes(own.free_bytes), format_bytes(own.size),
-                                       format_bytes(own.largest_free),
-                                       advice(static_cast<heap::Generation>(index), own)),
-                           own.free_bytes});
+            out.push_back(
+                {"fragmentation",
+                 fmt::format("{} is {} free space: {} of its {}, and the largest gap is {}. {}",
+                             kNames[index], format_share(own.free_bytes, own.size),
+                             format_bytes(own.free_bytes), format_bytes(own.size),
+                             format_bytes(own.largest_free),
+                             advice(static_cast<heap::Generation>(index), own)),
+                 own.free_bytes});
         }
     }
 }

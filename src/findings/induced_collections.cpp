@@ -18,7 +18,8 @@ void find_induced_collections(const profile::Analysis& analysis, std::vector<Fin
         out.push_back(
             {"induced-collections",
              fmt::format(
-                 "The program asked for {} of {} itself, which paused it for {}. {}. Remove the call unless it has a reason: the GC chooses its moments better.",
+                 "The program asked for {} of {} itself, which paused it for {}. {}. Remove the "
+                 "call unless it has a reason: the GC chooses its moments better.",
                  format_count(induced.total()), counted(collections.size(), "collection"),
                  format_time(pause), induced.largest_by_count()),
              pause});

@@ -40,19 +40,18 @@ void find_large_object_churn(const profile::Analysis& analysis, std::vector<Find
         evidence = fmt::format(
             "{} of large objects were allocated in {}{}. {}", format_bytes(large.total()),
             format_time(end - start),
-            many_collections ? ", which triggered " + counted(collections.total(), "full GC")
-                             : "",
+            many_collections ? ", which triggered " + counted(collections.total(), "full GC") : "",
             large.largest_by_type());
     } else if (many_collections && !analysis.has_metric(kAllocMetric)) {
-        evidence = fmt::format("Large objects triggered {}. {}",
-                               counted(collections.total(), "full GC"),
-                               collections.largest_by_count());
+        evidence =
+            fmt::format("Large objects triggered {}. {}", counted(collections.total(), "full GC"),
+                        collections.largest_by_count());
     }
     if (!evidence.empty()) {
-        out.push_back({"large-object-churn",
-                       evidence +
-                           ". Only a full GC frees large objects: reuse them, as from ArrayPool<T>.",
-                       cost_of_collections(analysis)});
+        out.push_back(
+            {"large-object-churn",
+             evidence + ". Only a full GC frees large objects: reuse them, as from ArrayPool<T>.",
+             cost_of_collections(analysis)});
     }
 }
 

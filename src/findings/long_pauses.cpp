@@ -11,9 +11,9 @@ void find_long_pauses(const profile::Analysis& analysis, std::vector<Finding>& o
     if (pauses.total() >= std::max(kLeastWorthSaying, time / 10)) {
         out.push_back(
             {"gc-pauses",
-             fmt::format(
-                 "GCs suspend the program for {} of the time, and for up to {} at once. `--metric gc` shows what triggers them.",
-                 format_share(pauses.total(), time), format_time(pauses.percentile(100))),
+             fmt::format("GCs suspend the program for {} of the time, and for up to {} at once. "
+                         "`--metric gc` shows what triggers them.",
+                         format_share(pauses.total(), time), format_time(pauses.percentile(100))),
              cost_of_collections(analysis)});
     }
 }

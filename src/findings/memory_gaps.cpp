@@ -18,7 +18,8 @@ void find_rare_collections(const profile::Analysis& analysis, std::vector<Findin
         all.unjudged > all.followed / 2) {
         out.push_back(
             {"too-few-collections",
-             fmt::format("No GC ran{}, so it is not known what is alive of the {} allocated {}, and growth would not show. Record for longer.",
+             fmt::format("No GC ran{}, so it is not known what is alive of the {} allocated {}, "
+                         "and growth would not show. Record for longer.",
                          collections.empty() ? ""
                                              : " after " + format_time(collections.back()->time),
                          format_bytes(all.unjudged), collections.empty() ? "meanwhile" : "since")});

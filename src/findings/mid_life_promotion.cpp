@@ -24,10 +24,11 @@ void find_mid_life_promotion(const profile::Analysis& analysis, std::vector<Find
     if (wasted.total() >= std::max(kLeastBytes, all.followed / 50)) {
         out.push_back(
             {"mid-life-promotion",
-             fmt::format(
-                 "{} ({} of what is allocated) lived just long enough to reach generation 2, and was found dead there after {} on average. {}. Such objects are copied twice and need full GCs: drop them sooner, or pool them.",
-                 format_bytes(wasted.total()), format_share(wasted.total(), all.followed),
-                 format_time(old.mean_age_at_death()), wasted.largest_by_type()),
+             fmt::format("{} ({} of what is allocated) lived just long enough to reach generation "
+                         "2, and was found dead there after {} on average. {}. Such objects are "
+                         "copied twice and need full GCs: drop them sooner, or pool them.",
+                         format_bytes(wasted.total()), format_share(wasted.total(), all.followed),
+                         format_time(old.mean_age_at_death()), wasted.largest_by_type()),
              cost_of_collections(analysis)});
     }
 }

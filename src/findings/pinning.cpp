@@ -28,11 +28,12 @@ void find_pinning(const profile::Analysis& analysis, std::vector<Finding>& out) 
     }
     out.push_back(
         {"pinning",
-         fmt::format(
-             "{} of {} had to work around {} or more pinned objects. GC {} met {}, which held {} in place, and it left {} of gaps. Allocate what stays pinned with GC.AllocateArray(length, pinned: true), or pin it for less long.",
-             format_count(count), counted(collections.size(), "collection"), kLeastObjects,
-             worst->number, format_count(worst->pinned_objects),
-             format_bytes(worst->sum(&GenerationSizes::pinned)), format_bytes(free)),
+         fmt::format("{} of {} had to work around {} or more pinned objects. GC {} met {}, which "
+                     "held {} in place, and it left {} of gaps. Allocate what stays pinned with "
+                     "GC.AllocateArray(length, pinned: true), or pin it for less long.",
+                     format_count(count), counted(collections.size(), "collection"), kLeastObjects,
+                     worst->number, format_count(worst->pinned_objects),
+                     format_bytes(worst->sum(&GenerationSizes::pinned)), format_bytes(free)),
          cost_of_collections(analysis)});
 }
 

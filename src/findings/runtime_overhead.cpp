@@ -23,7 +23,8 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
     if (const auto share = large_share(profile::Category::Gc)) {
         out.push_back(
             {"gc-heavy",
-             fmt::format("Garbage collection takes {} of the running time. `--function '[gc]'` shows the allocations that trigger it.",
+             fmt::format("Garbage collection takes {} of the running time. `--function '[gc]'` "
+                         "shows the allocations that trigger it.",
                          *share),
              // After its causes, where they are known.
              analysis.has_metric(profile::kGcMetric)

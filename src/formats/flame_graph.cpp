@@ -1,8 +1,8 @@
 #include "formats/flame_graph.h"
 
 #include "base/short_text.h"
-#include "support/embed.h"
 #include "profile/depth_first.h"
+#include "support/embed.h"
 
 #include <nlohmann/json.hpp>
 

@@ -36,7 +36,7 @@ const clr::Version& choose_version(uint8_t major, uint8_t minor) {
         }
     }
     ShortText<127> reason;
-    reason.append("clrscope: the collector runs on ").append(clr::supported_versions().view());
+    reason.append("clrscope: the GC runs on ").append(clr::supported_versions().view());
     refuse({.news = News::UnknownRuntime, .value = uint64_t{major} << 8U | minor},
            reason.append(" only.\n").view());
 }
@@ -59,7 +59,7 @@ Heap& make_heap(const Runtime& runtime, const Settings& settings, Handles& handl
         }
         munmap(pointer_to(addresses.start), addresses.size());
     }
-    refuse({.news = News::NoAddresses}, "clrscope: the collector cannot reserve a heap.\n");
+    refuse({.news = News::NoAddresses}, "clrscope: the GC cannot reserve a heap.\n");
 }
 
 void start() {

@@ -69,7 +69,8 @@ void report_and_abort(Message message) {
         wait_if_reporting();
     } else if (!tell(message)) {
         constexpr std::string_view kText =
-            "clrscope: the GC has found a memory bug, but gc-run has ended and cannot describe it. Keep gc-run running for as long as this process.\n";
+            "clrscope: the GC has found a memory bug, but gc-run has ended and cannot describe it. "
+            "Keep gc-run running for as long as this process.\n";
         static_cast<void>(!write(STDERR_FILENO, kText.data(), kText.size()));
     }
     std::abort();

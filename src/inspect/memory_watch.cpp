@@ -25,7 +25,8 @@ ForkCost cost_of_fork(const os::Process& target) {
 
 std::string lack_of_room_to_fork(const os::Process& target, const os::MemoryRoom& room) {
     if (!room.is_known()) {
-        return "its memory limit cannot be read, since its cgroup is mounted neither in its container nor here";
+        return "its memory limit cannot be read, since its cgroup is mounted neither in its "
+               "container nor here";
     }
     const uint64_t left = room.left();
     const uint64_t needed = cost_of_fork(target).least_room;

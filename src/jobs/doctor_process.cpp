@@ -89,7 +89,7 @@ Check check_lines(const os::Process& target) {
 
 Check check_allocations(const os::Process& target) {
     if (os::has_mapped(target, wire::gc::kLibrary)) {
-        return {"--alloc, --gc", Check::Fails, "It runs on the collector of gc-run.",
+        return {"--alloc, --gc", Check::Fails, "It runs on the GC of gc-run.",
                 "Start it without gc-run."};
     }
     return {"--alloc, --gc", Check::Works, "Allocations are sampled without bias."};
@@ -107,10 +107,10 @@ Check check_calls(const os::Process& target) {
     if (target.variable("CORECLR_ENABLE_PROFILING") == "1" &&
         target.variable("CORECLR_PROFILER") != wire::kMainClassText) {
         return {"--calls", Check::Fails,
-                "Another profiler holds the main slot. All else works beside it.",
+                "Another profiler holds the main profiler slot. All else works alongside it.",
                 "Start the process without CORECLR_ENABLE_PROFILING."};
     }
-    return {"--calls", Check::Works, "No other profiler was given the main slot."};
+    return {"--calls", Check::Works, "No other profiler was given the main profiler slot."};
 }
 
 std::optional<Check> check_tracer(const os::Process& target, const std::string& name) {

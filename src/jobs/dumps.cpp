@@ -126,8 +126,7 @@ void capture_dump(const os::Process& target, const std::string& path, const proc
     note("wrote {} ({}), for which process {} was stopped for {}", path, format_bytes(size),
          target.pid, format_time(captured.pause));
     if (captured.during_collection) {
-        print_note(
-            "a GC was moving objects all the while, so parts of its heap cannot be read");
+        print_note("a GC was moving objects all the while, so parts of its heap cannot be read");
     }
     print_note("it holds all the process's memory, so keep it as secret as that is");
 }

@@ -110,7 +110,8 @@ int gc_run(const target::CollectorChoice& choice, const std::vector<std::string>
         print_note(line);
     }
     if (session.processes.empty()) {
-        note("'{}' started no .NET process that loaded clrscope's GC. It needs {}, not NativeAOT, and the environment passed down to it.",
+        note("'{}' started no .NET process that loaded clrscope's GC. It needs {}, not NativeAOT, "
+             "and the environment passed down to it.",
              command[0], clr::supported_versions().view());
     }
     const bool has_all =

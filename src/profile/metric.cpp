@@ -45,8 +45,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .title = "Live bytes",
      .phrase = "known to be alive",
      .item = "object",
-     .if_empty =
-         "No object that was allocated in this selection is known to have survived a GC.",
+     .if_empty = "No object that was allocated in this selection is known to have survived a GC.",
      .report = {Section::Sites, Section::LiveTimeline, Section::Types, Section::Lifetimes,
                 Section::Sizes, Section::Stacks},
      .summary = {Section::Sites},

@@ -23,7 +23,8 @@ std::string choose_metric(const Profile& profile, const std::string& wanted) {
         return recorded.front();
     }
     if (profile.import && recorded.empty()) {
-        fail("this trace has no samples, allocations, GCs, waits or exceptions. `clrscope events` lists what it has.");
+        fail("this trace has no samples, allocations, GCs, waits or exceptions. `clrscope events` "
+             "lists what it has.");
     }
     if (profile.import && std::ranges::count(recorded, wanted) == 0) {
         fail("this file has no metric '{}'; it has: {}.", wanted, fmt::join(recorded, ", "));

@@ -36,9 +36,8 @@ void write_table(const std::vector<const Collection*>& collections, std::string_
 }
 
 void write_generations(const Collection& collection, const RegionMap& map, Output& out) {
-    out.print("\n{:>8} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  Generations at GC {}\n",
-              "before", "after", "free", "promoted", "pinned", "regions", "reserved",
-              collection.number);
+    out.print("\n{:>8} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  Generations at GC {}\n", "before",
+              "after", "free", "promoted", "pinned", "regions", "reserved", collection.number);
     for (size_t generation = 0; generation < kGenerationNames.size(); ++generation) {
         const RegionMap::Sum& regions = map.by_generation()[generation];
         const GenerationSizes sizes = generation < collection.sizes.size()
@@ -60,8 +59,8 @@ void write_pauses(const Analysis& analysis, Output& out) {
         kinds[fmt::format("{} {}", kGenerationNames[each->generation], each->kind_name())]
             .push_back(each);
     }
-    out.print("\n{:>7} {:>9} {:>9} {:>9} {:>9} {:>9}  GCs and their pauses\n", "count",
-              "total", "median", "90%", "99%", "longest");
+    out.print("\n{:>7} {:>9} {:>9} {:>9} {:>9} {:>9}  GCs and their pauses\n", "count", "total",
+              "median", "90%", "99%", "longest");
     for (const auto& [label, own] : kinds) {
         write_pause_row(own, label, out);
     }
@@ -82,8 +81,7 @@ void write_collections(const Analysis& analysis, size_t rows, Output& out) {
     collections.resize(std::min(rows, collections.size()));
     std::ranges::stable_sort(collections, {}, &Collection::time);
     write_table(collections,
-                all ? "GCs (--collection)"
-                    : "Those that paused longest (--top, --collection)",
+                all ? "GCs (--collection)" : "Those that paused longest (--top, --collection)",
                 out);
     write_generations(last, regions_after(analysis.profile, last), out);
 }
@@ -105,9 +103,10 @@ void write_collection(const Analysis& analysis, const Collection& collection, Ou
     const Profile& profile = analysis.profile;
     out.print("{}\n", printable(title(analysis)));
     write_table({&collection}, "Collection", out);
-    out.print("\nIt took {} and met {}. Thread {} triggered it in this call stack, from the root:\n",
-              format_time(collection.duration), counted(collection.pinned_objects, "pinned object"),
-              profile.threads[collection.thread].tid);
+    out.print(
+        "\nIt took {} and met {}. Thread {} triggered it in this call stack, from the root:\n",
+        format_time(collection.duration), counted(collection.pinned_objects, "pinned object"),
+        profile.threads[collection.thread].tid);
     for (const Frame& frame : frames_of(profile, collection.stack)) {
         out.print("  {}\n", printable(place_of(profile, {frame.function, frame.file, frame.line}),
                                       kLongestName));

@@ -72,7 +72,8 @@ std::vector<std::string> collector_summary(const std::vector<CollectedProcess>& 
         } else if (process.has_loaded()) {
             further_collections += process.counts->collections;
         } else if (process.last_news == News::Started) {
-            lines.push_back(fmt::format("{} loaded .NET but not clrscope's GC. Pass the variables DOTNET_GCName and DOTNET_GCPath down to it.",
+            lines.push_back(fmt::format("{} loaded .NET but not clrscope's GC. Pass the variables "
+                                        "DOTNET_GCName and DOTNET_GCPath down to it.",
                                         process.label()));
         }
     }
@@ -91,15 +92,16 @@ std::vector<std::string> collector_summary(const std::vector<CollectedProcess>& 
 std::string refusal_text(const CollectedProcess& process, const wire::gc::Message& message,
                          const std::string& runtime) {
     if (message.news == News::NoAddresses) {
-        return fmt::format("{} was not started: the GC cannot reserve addresses for a heap. Raise `ulimit -v`.",
-                           process.label());
+        return fmt::format(
+            "{} was not started: the GC cannot reserve addresses for a heap. Raise `ulimit -v`.",
+            process.label());
     }
-    return fmt::format(
-        "{} was not started: the GC does not know its runtime{}{}. It runs on .NET 8 to 11: choose one of these, as with `dotnet --fx-version`.",
-        process.label(), runtime.empty() ? "" : ", " + runtime,
-        message.value != 0
-            ? fmt::format(" (GC interface {}.{})", message.value >> 8U, message.value & 0xFFU)
-            : "");
+    return fmt::format("{} was not started: the GC does not know its runtime{}{}. It runs on .NET "
+                       "8 to 11: choose one of these, as with `dotnet --fx-version`.",
+                       process.label(), runtime.empty() ? "" : ", " + runtime,
+                       message.value != 0 ? fmt::format(" (GC interface {}.{})",
+                                                        message.value >> 8U, message.value & 0xFFU)
+                                          : "");
 }
 
 } // namespace clrscope::reports

@@ -256,7 +256,8 @@ bool write_heap_verdict(const HeapView& view) {
     const heap::Heap& heap = view.heap();
     need_more_than_graph(heap, "the bytes of its objects");
     if (heap.origin.during_collection) {
-        fail("the heap was caught while a GC was moving objects, so its disorder shows nothing. Take another dump, or verify the running process.");
+        fail("the heap was caught while a GC was moving objects, so its disorder shows nothing. "
+             "Take another dump, or verify the running process.");
     }
     const std::vector<heap::Damage> damage = heap::find_corruption(*view.analysis);
     const heap::Totals totals = heap::total_by_type(*view.analysis, true, false);

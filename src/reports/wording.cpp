@@ -31,7 +31,8 @@ std::string sampling_line(const Analysis& analysis) {
                                    wall ? "thread states and " : "", fmt::join(sources, " or "),
                                    analysis.real_rate());
     if (const auto error = share_error(analysis)) {
-        line += fmt::format("; the margin of error is ±{:.1f} percentage points", 100 * error->total());
+        line +=
+            fmt::format("; the margin of error is ±{:.1f} percentage points", 100 * error->total());
     }
     return line;
 }
@@ -101,9 +102,9 @@ std::string counting_line(const Analysis& analysis) {
         return counted(weight.samples, metric.item) +
                (weight.samples == 0 ? "" : ", each one counted");
     }
-    return fmt::format(
-        "{}, picked at random by size; the total's margin of error is ±{}. Errors are 95% confidence intervals",
-        counted(weight.samples, "sample"), format_share(*error, weight.total));
+    return fmt::format("{}, picked at random by size; the total's margin of error is ±{}. Errors "
+                       "are 95% confidence intervals",
+                       counted(weight.samples, "sample"), format_share(*error, weight.total));
 }
 
 std::string liveness_line(const Analysis& analysis) {
@@ -114,7 +115,8 @@ std::string liveness_line(const Analysis& analysis) {
                       : checked;
     }
     return fmt::format(
-        "Alive is what was allocated in this period, has survived a GC, and has not been found dead. Generation 2 {}, and its garbage counts as alive until it is.",
+        "Alive is what was allocated in this period, has survived a GC, and has not been found "
+        "dead. Generation 2 {}, and its garbage counts as alive until it is.",
         checked);
 }
 

@@ -159,5 +159,5 @@ def test_lldb_on_a_core(runtime, tmp_path):
     with troubled(runtime, "deadlock=monitor") as target:
         dump = captured(runtime, target.pid, dump.target)
     text = in_lldb([dotnet(runtime), "--core", dump.target], "bt all", f"clrscope locks {runtime_option}")
-    assert "libcoreclr.so" in text and "held by 'Teller'" in text
+    assert "libcoreclr.so" in text and "owned by 'Teller'" in text
     dump.target.unlink()

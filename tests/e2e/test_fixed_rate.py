@@ -35,7 +35,7 @@ def test_without_perf_events_the_interval_covers_the_truth(profile, hertz):
     report = recording.report()
     assert report["share_error"] >= max(0.2, worst_error(recording))
     assert {"in-step-with-tick", "unsampled-cpu"} & set(kinds_of(report))
-    assert f"good to ±{100 * report['share_error']:.1f}" in " ".join(clrscope("report", recording.path).stdout.split())
+    assert f"error is ±{100 * report['share_error']:.1f}" in " ".join(clrscope("report", recording.path).stdout.split())
 
 
 def test_without_perf_events_diff_takes_the_step_for_no_change(profile, tmp_path):

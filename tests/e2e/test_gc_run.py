@@ -46,7 +46,7 @@ def test_a_command_without_dotnet():
 def test_a_silent_fall_back_to_the_stock_collector_is_a_failure(runtime):
     done = clrscope("gc-run", "--", "env", "-u", "DOTNET_GCName", "-u", "DOTNET_GCPath", dotnet(runtime), COLLECTED,
                     "exit", 0, status=125)
-    assert "loaded .NET but not the collector" in done.stderr
+    assert "loaded .NET but not clrscope's GC" in done.stderr
 
 
 def test_an_unknown_runtime_is_refused():

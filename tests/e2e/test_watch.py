@@ -224,7 +224,7 @@ def test_memory_and_pauses_take_a_snapshot(newest, tmp_path):
     triggers = ["--snapshot-on", "memory:10MB", "--snapshot-on", "memory:1TB", "--keep-on", "pause:0.01ms"]
     with ready(newest, HEAPS, "roots", "busy", env=environment(DOTNET_GCgen0size=100000)) as target, watching(
             tmp_path / "store", target.pid, *triggers) as watch:
-        watch.wait_for("was paused by a collection")
+        watch.wait_for("was paused by a GC")
         wait_until(lambda: list(watch.folder.glob("kept/*.clrheap")), 60)
     [snapshot], [recording] = (list(watch.folder.glob(f"kept/*-{name}"))
                                for name in ("memory.clrheap", "pause.clrscope"))

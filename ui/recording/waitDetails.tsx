@@ -70,7 +70,7 @@ export function LockDetails({ details }: { details: Details<WaitSite> }): VNode 
           siteColumn("Where", (row) => row),
           {
             id: "holders",
-            title: "Holders, and what they did",
+            title: "Lock owners, and what they did",
             value: (row) => row.holders[0]?.name ?? "",
             cell: (row) => (
               <>

@@ -11,7 +11,8 @@ using namespace process;
 std::string cause_text(const Thread& thread) {
     const Frame& leaf = lasting_frames(thread).front();
     if (leaf.kind == FrameKind::Native) {
-        return fmt::format("It {} {}, called{} without a GC transition. A function that is marked [SuppressGCTransition] must never block or take long.",
+        return fmt::format("It {} {}, called{} without a GC transition. A function that is marked "
+                           "[SuppressGCTransition] must never block or take long.",
                            thread.is_blocked ? "is blocked in" : "is in", leaf.name,
                            in_own_frame(thread.frames));
     }
@@ -32,16 +33,20 @@ void find_held_up_collection(const Process& process, bool is_looked_at_again, Di
         }
         const std::string who = label_of(process, thread.os_id);
         if (is_looked_at_again || thread.is_blocked) {
-            out.push_back({"gc-held-up",
-                           fmt::format("A GC waits for {}, and every other managed thread waits for the GC. {}",
-                                       who, cause_text(thread)),
-                           {thread.os_id},
-                           true,
-                           process.collector.progress});
+            out.push_back(
+                {"gc-held-up",
+                 fmt::format(
+                     "A GC waits for {}, and every other managed thread waits for the GC. {}", who,
+                     cause_text(thread)),
+                 {thread.os_id},
+                 true,
+                 process.collector.progress});
         } else {
             out.push_back(
                 {"collection-starting",
-                 fmt::format("A GC was waiting for {}, which was running{}. That is usual for a moment. If the process hangs, this thread holds it up: `clrscope dump analyze` on the running process tells.",
+                 fmt::format("A GC was waiting for {}, which was running{}. That is usual for a "
+                             "moment. If the process hangs, this thread holds it up: `clrscope "
+                             "dump analyze` on the running process tells.",
                              who, in_own_frame(thread.frames)),
                  {thread.os_id},
                  false,

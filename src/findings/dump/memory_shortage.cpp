@@ -31,8 +31,7 @@ void find_memory_shortage(const Process& process, Diagnoses& out) {
     });
     const auto& refused = process.collector.refused;
     const std::string refusal =
-        refused ? fmt::format(" The GC has refused to allocate {}.", format_bytes(*refused))
-                : "";
+        refused ? fmt::format(" The GC has refused to allocate {}.", format_bytes(*refused)) : "";
     if (thrower != process.threads.end()) {
         out.push_back({"out-of-memory",
                        fmt::format("{} ran out of memory{}.{}{}", label_of(process, thrower->os_id),

@@ -355,7 +355,8 @@ void DumpReader::name_gaps() {
     }
     if (has_stacks_ && is_in_motion()) {
         add("during-collection",
-            "It was taken while a GC was moving objects, so names of threads, locks and other objects may be missing or wrong.",
+            "It was taken while a GC was moving objects, so names of threads, locks and other "
+            "objects may be missing or wrong.",
             "Take another.");
     }
     if (has_stacks_ && !has_heap_) {

@@ -32,7 +32,8 @@ HeapReader::HeapReader(const Image& image, Depth depth)
     questions.add(layout, read_heap_layout);
     const std::string trouble = questions.ask(image);
     if (!layout && image.has_own_collector()) {
-        fail("the process was started by gc-run, and only the default GC's heap can be read. Use dotnet-gcdump, or start it without gc-run.");
+        fail("the process was started by gc-run, and only the default GC's heap can be read. Use "
+             "dotnet-gcdump, or start it without gc-run.");
     }
     if (!layout || (layout->regions.empty() && layout->is_walkable)) {
         const bool is_core = image.origin.source == heap::Source::Core;
@@ -150,9 +151,10 @@ void HeapReader::name_damage() {
     };
     if (heap_.origin.during_collection) {
         add("during-collection",
-            fmt::format(
-                "It was taken while a GC was moving objects, and {} of {} could not be walked. Objects may be missing or counted twice, and references may lead to the wrong ones. Take another, or use `clrscope snapshot`.",
-                format_bytes(corrupt), format_bytes(total)));
+            fmt::format("It was taken while a GC was moving objects, and {} of {} could not be "
+                        "walked. Objects may be missing or counted twice, and references may lead "
+                        "to the wrong ones. Take another, or use `clrscope snapshot`.",
+                        format_bytes(corrupt), format_bytes(total)));
     } else if (corrupt != 0) {
         add("corrupt-heap",
             fmt::format("The heap is corrupt in {}. The {} there are left out, and what only they "
@@ -167,7 +169,8 @@ void HeapReader::name_damage() {
                       lack_));
     }
     if (!layout_.has_all_regions) {
-        add("missing-regions", "The GC's list of regions is broken. An unknown part of the heap is left out.");
+        add("missing-regions",
+            "The GC's list of regions is broken. An unknown part of the heap is left out.");
     }
 }
 

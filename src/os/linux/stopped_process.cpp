@@ -272,10 +272,12 @@ void Tracer::check() const {
 
 void Tracer::reject_break() const {
     if (last_heartbeat_ + kLongestSilence >= deadline_) {
-        fail("process {} was resumed after {}, before it had been read. Write to a faster disk, or give clrscope more CPU.",
+        fail("process {} was resumed after {}, before it had been read. Write to a faster disk, or "
+             "give clrscope more CPU.",
              pid_, format_time(limit_));
     }
-    throw HoldBroken(fmt::format("process {} was resumed before it had been read, since clrscope was stopped or got no CPU. Try again.",
+    throw HoldBroken(fmt::format("process {} was resumed before it had been read, since clrscope "
+                                 "was stopped or got no CPU. Try again.",
                                  pid_),
                      std::min(monotonic_now(), last_heartbeat_ + kLongestSilence));
 }

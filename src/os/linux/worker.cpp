@@ -155,9 +155,11 @@ private:
 
 void check_unprivileged(const std::optional<std::pair<Outcome, Bytes>>& first) {
     if (first && first->first == Outcome::Privileged) {
-        throw CannotDropPrivileges(fmt::format(
-            "the runtime's DAC (data-access library) is code from the target, which clrscope runs only without privileges, and {}. Give clrscope CAP_SETUID and CAP_SETGID, or run it as another user than root.",
-            text_of(first->second)));
+        throw CannotDropPrivileges(
+            fmt::format("the runtime's DAC (data-access library) is code from the target, which "
+                        "clrscope runs only without privileges, and {}. Give clrscope CAP_SETUID "
+                        "and CAP_SETGID, or run it as another user than root.",
+                        text_of(first->second)));
     }
 }
 

@@ -26,7 +26,8 @@ void write_evidence(const DumpView& view, const findings::Diagnosis& diagnosis) 
 void write_overview(const DumpView& view) {
     const Process& process = view.process();
     write_paragraph(*view.out, "",
-                    fmt::format("{}: no crash, deadlock, starved thread pool, blocked finalizer, blocked GC or lack of memory.",
+                    fmt::format("{}: no crash, deadlock, starved thread pool, blocked finalizer, "
+                                "blocked GC or lack of memory.",
                                 process.gaps.empty() ? "Nothing was found"
                                                      : "In what could be read, nothing was found"));
     std::map<std::string, std::vector<uint32_t>> places;
