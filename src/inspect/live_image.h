@@ -8,6 +8,8 @@
 
 namespace clrscope::inspect {
 
+using namespace runtime;
+
 // Stopping the process may work where this was the trouble. Its text is a clause.
 class CannotFork : public Error {
 public:

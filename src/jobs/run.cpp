@@ -4,6 +4,7 @@
 #include "jobs/recording_steps.h"
 #include "os/child.h"
 #include "os/descriptors.h"
+#include "support/error.h"
 #include "support/text.h"
 #include "target/launch.h"
 

@@ -2,9 +2,12 @@
 
 #include "clr/bcl/collections.h"
 #include "clr/method_body.h"
+#include "clr/names.h"
 #include "inspect/dump/methods.h"
 #include "process/stacks.h"
 #include "symbols/il_calls.h"
+
+#include <fmt/format.h>
 
 namespace clrscope::inspect {
 namespace {
