@@ -25,7 +25,7 @@ def test_threads(runtime):
     rest = next(frame for frame in owner["frames"] if frame["name"] == "Bank.Threads.Rest")
     assert rest["file"].endswith("Threads.cs") and rest["line"] > 0
     assert owner["frames"][0]["module"] == owner["frames"][-1]["module"] == "libc.so.6"
-    assert "3 threads: 'Waiter 0'" in text and "owned by 'Owner'" in text and "\x1b" not in text
+    assert "3 threads: 'Waiter 0'" in text and "owned by 'Owner'" in " ".join(text.split()) and "\x1b" not in text
 
 
 @pytest.mark.parametrize("seconds", [3, pytest.param(20, marks=pytest.mark.soak)])

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 import urllib.error
+import urllib.parse
 import urllib.request
 
 import pytest
@@ -121,7 +122,7 @@ def forgetful_proxy(url, tables):
                 response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
             except urllib.error.HTTPError as error:
                 response = error
-            if response.status == 200 and tables and f"%2E{tables[0]}%20" in self.path:
+            if response.status == 200 and tables and f".{tables[0]} " in urllib.parse.unquote(self.path):
                 tables.pop(0)
                 return
             self.send_response(response.status)

@@ -9,6 +9,12 @@ from stored import STORED, totals_of
 from watching import busy, summed, watching
 
 TOTALS = json.loads((STORED / "totals.json").read_text())
+# That release ended a wait early if it was still open at the end of the recording and its thread had waited for a
+# processor. With these totals, the timed part is the sum of the waits in the file.
+TOTALS["warehouse.clrscope"]["metrics"]["locks"].update(
+    total=2207692575, own=2197227331, threads=[564818, 662962199, 672784157, 871381401])
+TOTALS["window"]["metrics"]["locks"].update(
+    total=1706451911, own=1700100945, threads=[537255075, 540344755, 628852081], samples=53)
 # Otherwise a server is asked for the last hour only.
 EVER = ["--since", "2020-01-01"]
 

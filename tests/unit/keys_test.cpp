@@ -2,10 +2,10 @@
 
 #include "fixtures.h"
 
+#include "base/bytes.h"
 #include "formats/profile_file.h"
 #include "process/stacks.h"
 #include "profile/child_index.h"
-#include "base/bytes.h"
 #include "profile/comparison.h"
 #include "symbols/distinct_names.h"
 

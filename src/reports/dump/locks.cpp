@@ -47,7 +47,7 @@ void write_lock(const DumpView& view, const Lock& lock) {
     for (const Owner& owner : lock.owners) {
         const Thread* thread = process.thread(owner.thread);
         write_paragraph(*view.out, "  ",
-                        fmt::format("held{}{} by {}", mode_text(lock, owner.mode),
+                        fmt::format("owned{}{} by {}", mode_text(lock, owner.mode),
                                     owner.depth > 1 ? fmt::format(" {} times", owner.depth) : "",
                                     thread != nullptr ? label_of(process, owner.thread) + ", now" +
                                                             in_own_frame(thread->frames)
@@ -64,8 +64,9 @@ void write_lock(const DumpView& view, const Lock& lock) {
         places[mode_text(lock, thread.wait.kind) + in_own_frame(thread.frames)].push_back(waiter);
     }
     for (const auto& [place, threads] : places) {
-        write_paragraph(*view.out, "  ",
-                        fmt::format("wanted{} by {}", place, list_of_threads(process, threads)));
+        write_paragraph(
+            *view.out, "  ",
+            fmt::format("waited for{} by {}", place, list_of_threads(process, threads)));
     }
     for (const Tally& each : lock.async_waiters) {
         write_paragraph(*view.out, "  ",
