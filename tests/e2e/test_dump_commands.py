@@ -67,7 +67,7 @@ def test_locks(runtime):
         assert parties("lock") == ([("Owner", None, 1)], ["Locker \x1b[31m\xe9"], 1)
     # The main thread holds the console's while it reads.
     assert all(owner["thread"]["name"] == "main" for lock in locks.values() for owner in lock["owners"])
-    assert "held 2 times by 'Owner'" in text and "\x1b" not in text
+    assert "owned 2 times by 'Owner'" in text and "\x1b" not in text
 
 
 def test_stack_objects(runtime):

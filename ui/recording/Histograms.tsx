@@ -64,9 +64,7 @@ function Ages({ lifetimes }: { lifetimes: NonNullable<Details["lifetimes"]> }): 
     <>
       <Bars label="Bytes by age at death" colour="pause" format={bytes} bars={bars} />
       {table("ages", "Age", bars)}
-      <p class="muted">
-        An object counts as dead from the GC that finds it so. No GC has examined those not judged.
-      </p>
+      <p class="muted">An object counts as dead from the GC that finds it so. No GC has examined those not judged.</p>
       {table("generations", "Died in", Object.entries(lifetimes.died_in))}
     </>
   );
