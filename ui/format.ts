@@ -62,7 +62,11 @@ export function shortMethod(name: string): string {
   if (name.startsWith("[") || /!\?$|\.dll$|\.so/.test(name)) {
     return name.startsWith("[type] ") ? shortType(name) : name;
   }
-  const plain = name.replace(/<.*?>+/g, "").split(".");
+  let bare = name;
+  while (/<[^<>]*>/.test(bare)) {
+    bare = bare.replace(/<[^<>]*>/g, "");
+  }
+  const plain = bare.split(".");
   return plain.slice(/^(get|set|lambda.*|MoveNext)$/.test(plain.at(-1) ?? "") ? -3 : -2).join(".");
 }
 

@@ -58,6 +58,11 @@ public:
             functions_[function.id()] = &function;
         }
         for (const pprof::Location& location : file_.locations()) {
+            if (!location.lines().empty()) {
+                homes_.try_emplace(location.lines().rbegin()->function(), location.mapping());
+            }
+        }
+        for (const pprof::Location& location : file_.locations()) {
             locations_[location.id()] = stacks_.location(location_of(location));
         }
         for (const pprof::Sample& sample : file_.samples()) {
@@ -124,15 +129,22 @@ private:
         }
     }
 
+    const pprof::Mapping& mapping_of(uint64_t id) const {
+        return id != 0 ? *row(mappings_, id) : pprof::Mapping::default_instance();
+    }
+
     Location location_of(const pprof::Location& location) {
-        const pprof::Mapping& mapping = location.mapping() != 0
-                                            ? *row(mappings_, location.mapping())
-                                            : pprof::Mapping::default_instance();
+        const pprof::Mapping& mapping = mapping_of(location.mapping());
         const std::string& path = text(mapping.file());
         Location result;
         for (const pprof::Line& line : location.lines()) {
             const pprof::Function& function = *row(functions_, line.function());
-            Frame frame{stacks_.function(function_from_text(stacks_, text(function.name()), path))};
+            const uint64_t home =
+                &line == &*location.lines().rbegin()
+                    ? location.mapping()
+                    : homes_.try_emplace(line.function(), location.mapping()).first->second;
+            Frame frame{stacks_.function(
+                function_from_text(stacks_, text(function.name()), text(mapping_of(home).file())))};
             frame.line = static_cast<uint32_t>(line.number());
             frame.file = frame.line != 0 ? stacks_.file(text(function.file())) : FileId::None;
             result.frames.push_back(frame);
@@ -195,6 +207,9 @@ private:
     absl::flat_hash_map<uint64_t, const pprof::Mapping*> mappings_;
     absl::flat_hash_map<uint64_t, const pprof::Function*> functions_;
     absl::flat_hash_map<uint64_t, LocationId> locations_;
+    // The mapping of each function. A location has only that of its outermost one, and an inlined
+    // function must stay one function whichever modules it was inlined into.
+    absl::flat_hash_map<uint64_t, uint64_t> homes_;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "profile/function_detail.h"
 
+#include "clr/names.h"
 #include "profile/depth_first.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -127,7 +128,11 @@ FunctionId find_function(const Profile& profile, const Table<FunctionId, Functio
     const std::vector<FunctionId> functions = findable_functions(profile, totals);
     const std::array<std::function<bool(const std::string&)>, 4> tests{
         [&](const std::string& name) { return name == wanted; },
-        [&](const std::string& name) { return name.ends_with("." + wanted); },
+        [&](const std::string& name) {
+            std::string plain;
+            clr::append_without_type_arguments(plain, name);
+            return name.ends_with("." + wanted) || plain.ends_with("." + wanted);
+        },
         [&](const std::string& name) { return matches_glob(wanted, name); },
         [&](const std::string& name) { return contains(to_lower(name), to_lower(wanted)); }};
     for (const auto& fits : tests) {

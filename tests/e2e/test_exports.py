@@ -63,6 +63,14 @@ def test_pprof(case):
     assert row.split()[3] == f"{case.part}{unit}"
 
 
+def test_a_function_that_was_inlined_into_several_modules_stays_one_in_pprof(tmp_path):
+    own, exported = stored("warehouse"), Recording(tmp_path / "out.pb.gz")
+    clrscope("export", own.path, "--format", "pprof", "-o", exported.path)
+    before, after = (sorted((row["name"], row["self"], row["total"]) for row in recording.report()["functions"])
+                     for recording in (own, exported))
+    assert after == before
+
+
 @pytest.mark.needs(SPEEDSCOPE)
 def test_speedscope(case):
     data = json.loads(case.export("speedscope").read_text())

@@ -325,6 +325,17 @@ TEST(FunctionDetail, FindsAFunctionByItsClosestName) {
     EXPECT_PRED2(contains, error_of([&] { find("Idle"); }), "no sampled function");
 }
 
+TEST(FunctionDetail, DoesNotPassOverAGenericMethodOfTheSameName) {
+    Builder builder;
+    const FunctionId generic = builder.function("Shop.Cart.Add<List<Item>>");
+    builder.sample({generic, builder.function("Shop.Stock.Add")}, 1);
+    const Analysis analysis(builder.profile, {});
+    EXPECT_EQ(find_function(analysis.profile, analysis.functions, "Cart.Add"), generic);
+    EXPECT_PRED2(contains,
+                 error_of([&] { find_function(analysis.profile, analysis.functions, "Add"); }),
+                 "fits several");
+}
+
 TEST(Folded, AgreesWithTheModelAndSumsToTheTotal) {
     for_all([] {
         const Analysis analysis(pick_profile(), {});
