@@ -1,5 +1,6 @@
 #include "os/own_process.h"
 
+#include "base/bytes.h"
 #include "os/linux/proc.h"
 
 #include <fcntl.h>

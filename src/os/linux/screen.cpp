@@ -1,5 +1,6 @@
 #include "os/screen.h"
 
+#include "base/bytes.h"
 #include "os/files.h"
 
 #include <sys/ioctl.h>
