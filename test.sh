@@ -23,11 +23,10 @@ is_stage() {
     [[ " ${STAGES[*]} " == *" $1 "* ]]
 }
 
-# Runs the end-to-end tests that a marker expression chooses. Most of them wait for part of their time, so there
-# is one more worker than the two processors that they are written for.
+# Runs the end-to-end tests that a marker expression chooses.
 end_to_end() {
     local status=0
-    "$PYTHON" -m pytest -q tests/e2e -m "($1) and not alone" --numprocesses 3 --dist loadfile || status=$?
+    "$PYTHON" -m pytest -q tests/e2e -m "($1) and not alone" --numprocesses 2 --dist loadfile || status=$?
     "$PYTHON" -m pytest -q tests/e2e -m "($1) and alone" || status=$?
     return $status
 }

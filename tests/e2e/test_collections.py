@@ -8,6 +8,8 @@ from harness import (COLLECTORS, PEER, PROBE, Recording, clrscope, collections_i
 GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned"]
 
 
+# The runtime starts its clock before it tells the agent, and a thread can lose its processor in between.
+@pytest.mark.alone
 @pytest.mark.also_on(8, collector="workstation")
 @pytest.mark.also_on(9, collector="segments")
 @pytest.mark.also_on(11, collector="server")
