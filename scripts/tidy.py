@@ -4,8 +4,8 @@
 Most of its time goes into library headers, so the files that the build compiles as one are checked as one. A pass is
 remembered under the hash of all that was read, so a later run checks only what a change can affect.
 
-A first run takes about 40 minutes of CPU time. Past TIDY_DEADLINE, in seconds since 1970, it goes on only with the files
-that differ from the upstream branch, or without one from the commit before.
+A first run takes about 40 minutes of CPU time. Past TIDY_DEADLINE, in seconds since 1970, it goes on only with the
+files that differ from the upstream branch, or without one from the commit before.
 """
 import hashlib
 import json
