@@ -6,8 +6,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <charconv>
-
 namespace clrscope::capture {
 namespace {
 
@@ -16,12 +14,6 @@ constexpr size_t kLongestProviderName = 255;
 constexpr uint64_t kHeapWalkKeywords = 0x1F0'0000;
 // The keywords that cost little: GC, loader, JIT, contention, exceptions and threads.
 constexpr uint64_t kUsualRuntimeKeywords = 0x1'C019;
-
-std::optional<uint64_t> number_in(std::string_view text, int base) {
-    uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
-    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 constexpr auto kSwitches = std::to_array<Switch>({
     {"--cpu", wire::kCpu, "Where threads use CPU time (the default)"},
@@ -113,10 +105,10 @@ Provider parse_provider(const std::string& text) {
     }
     std::optional<uint64_t> keywords = provider.keywords;
     if (parts.size() > 1 && !parts[1].empty()) {
-        keywords = number_in(parts[1].substr(to_lower(parts[1]).starts_with("0x") ? 2 : 0), 16);
+        keywords = parse_number(parts[1].substr(to_lower(parts[1]).starts_with("0x") ? 2 : 0), 16);
     }
     const auto level =
-        parts.size() > 2 && !parts[2].empty() ? number_in(parts[2], 10) : provider.level;
+        parts.size() > 2 && !parts[2].empty() ? parse_number(parts[2], 10) : provider.level;
     const std::string arguments =
         parts.size() > 3 ? text.substr(parts[0].size() + parts[1].size() + parts[2].size() + 3)
                          : "";

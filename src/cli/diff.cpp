@@ -2,7 +2,7 @@
 #include "profile/request_choice.h"
 #include "reports/diff_report.h"
 
-#include <charconv>
+#include <cmath>
 
 namespace clrscope::cli {
 namespace {
@@ -25,10 +25,8 @@ std::optional<double> share_in(std::string_view option, std::string_view text) {
         return std::nullopt;
     }
     const std::string_view number = text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
-    double percent = -1;
-    const char* end = std::from_chars(number.begin(), number.end(), percent).ptr;
-    const bool is_valid = end == number.end() && percent >= 0 && percent <= kMostPercent;
-    if (!is_valid) {
+    const double percent = parse_number<double>(number).value_or(-1);
+    if (std::isnan(percent) || percent < 0 || percent > kMostPercent) {
         throw UsageError(
             fmt::format("{}: '{}' is no percentage. Write it like 5 or 2.5%.", option, text));
     }

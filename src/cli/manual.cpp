@@ -10,14 +10,6 @@ namespace {
 
 using formats::Output;
 
-std::string with_backslashes(std::string_view text, std::string_view special) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped.append(contains(special, {&letter, 1}) ? 1 : 0, '\\') += letter;
-    }
-    return escaped;
-}
-
 // Where nothing is offered, the shell goes on to files.
 void write_bash(const Manual& manual, Output& out) {
     out.write(R"sh(_clrscope() {
@@ -49,7 +41,7 @@ void write_zsh(const Manual& manual, Output& out) {
     out.write("#compdef clrscope\nlocal -a commands options\nlocal page=clrscope index\n"
               "for ((index = 2; index <= CURRENT; index++)); do\n    case $page in\n");
     const auto entry = [&](const std::string& name, const std::string& help) {
-        out.print(" \"{}:{}\"", name, with_backslashes(help, "\"`$\\"));
+        out.print(" \"{}:{}\"", name, escaped(help, "\"`$\\"));
     };
     for (const Manual::Page& page : manual.pages) {
         out.print("    '{}') commands=(", page.name);
@@ -102,21 +94,21 @@ void write_fish(const Manual& manual, Output& out) {
             const auto inner =
                 std::ranges::find(manual.pages, page.name + " " + command, &Manual::Page::name);
             out.print("complete -c clrscope -n '{}' -f -a {} -d '{}'\n", test, command,
-                      with_backslashes(inner->summary, "'\\"));
+                      escaped(inner->summary, "'\\"));
         }
         for (const Manual::Option& option : page.options) {
             for (const std::string& name : option.names) {
                 const bool is_long = name.starts_with("--");
                 out.print("complete -c clrscope -n '{}' -{} {}{} -d '{}'\n", test,
                           is_long ? 'l' : 's', name.substr(is_long ? 2 : 1),
-                          option.value.empty() ? "" : " -r", with_backslashes(option.help, "'\\"));
+                          option.value.empty() ? "" : " -r", escaped(option.help, "'\\"));
             }
         }
     }
 }
 
 void write_man(const Manual& manual, Output& out) {
-    const auto plain = [](std::string_view text) { return "\\&" + with_backslashes(text, "-\\"); };
+    const auto plain = [](std::string_view text) { return "\\&" + escaped(text, "-\\"); };
     out.print(".TH CLRSCOPE 1 \"\" \"clrscope {}\"\n.SH NAME\nclrscope \\- profiler and heap and "
               "dump analyser for .NET\n"
               ".SH SYNOPSIS\n.B clrscope\n.I COMMAND\n.RI [ OPTIONS ]\n.SH DESCRIPTION\n{}\n"

@@ -6,8 +6,6 @@
 #include "support/error.h"
 #include "version.h"
 
-#include <charconv>
-
 namespace clrscope::cli {
 namespace {
 
@@ -16,9 +14,7 @@ using jobs::Trigger;
 constexpr uint64_t kLeastSize = 100'000;
 
 uint64_t percent_in(std::string_view text) {
-    uint64_t percent = 0;
-    const char* end = std::from_chars(text.begin(), text.end(), percent).ptr;
-    return end == text.end() || std::string_view(end, text.end()) == "%" ? percent : 0;
+    return parse_number(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0))).value_or(0);
 }
 
 Trigger parse_trigger(const std::string& text, Trigger::Action action) {

@@ -2,7 +2,6 @@
 
 #include "support/text.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace clrscope::formats {
@@ -20,11 +19,8 @@ public:
     std::optional<double> number(std::string_view name) const { return number_in(text(name)); }
 
     static std::optional<double> number_in(std::string_view text) {
-        double value = 0;
-        const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-        return error == std::errc() && end == text.end() && std::isfinite(value)
-                   ? std::optional(value)
-                   : std::nullopt;
+        const auto value = parse_number<double>(text);
+        return value && std::isfinite(*value) ? value : std::nullopt;
     }
 
 private:

@@ -79,12 +79,7 @@ std::string thread_title(const Analysis& analysis, ThreadId id) {
 }
 
 std::string json_text(std::string_view text) {
-    std::string quoted = "\"";
-    for (const char letter : printable(text)) {
-        quoted += letter == '"' || letter == '\\' ? "\\" : "";
-        quoted += letter;
-    }
-    return quoted + '"';
+    return fmt::format("\"{}\"", escaped(printable(text), "\"\\"));
 }
 
 } // namespace clrscope::formats

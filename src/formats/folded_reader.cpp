@@ -16,15 +16,6 @@ constexpr std::string_view kInlined = "_[i]";
 // More than a day of samples on one core at 1 kHz. Such weights are times or sizes.
 constexpr uint64_t kMostFoldedSamples = 100'000'000;
 
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
-    return text.substr(0, text.find_last_not_of(kBlank) + 1);
-}
-
-bool is_number(std::string_view text) {
-    return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 class FoldedReader {
 public:
     FoldedReader(Input& input, const ReadOptions& options)
@@ -32,7 +23,8 @@ public:
 
     Profile read() {
         while (const auto line = next_line()) {
-            if (const std::string_view text = trimmed(*line); !text.empty() && text[0] != '#') {
+            if (const std::string_view text = trimmed(*line, kBlank);
+                !text.empty() && text[0] != '#') {
                 add_line(text);
             }
         }
@@ -94,10 +86,8 @@ private:
 
     // "12", "12.0" or "1.2e6".
     uint64_t weight_in(std::string_view line, std::string_view text) const {
-        uint64_t whole = 0;
-        if (const auto [end, error] = std::from_chars(text.begin(), text.end(), whole);
-            error == std::errc() && end == text.end()) {
-            return whole;
+        if (const auto whole = parse_number(text)) {
+            return *whole;
         }
         double value = 0;
         if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || !(value >= 0)) {
@@ -115,7 +105,7 @@ private:
         if (blank == std::string_view::npos && rows_.empty()) {
             reject(line, "has no stack");
         }
-        const std::string_view frames = trimmed(line.substr(0, blank + 1));
+        const std::string_view frames = trimmed(line.substr(0, blank + 1), kBlank);
         has_second_weight_ = has_second_weight_ &&
                              frames.find_last_of(kBlank) != std::string_view::npos &&
                              is_number(frames.substr(frames.find_last_of(kBlank) + 1));
@@ -137,7 +127,8 @@ private:
                     break;
                 }
             }
-            if (const std::string_view text = trimmed(frames.substr(0, end)); !text.empty()) {
+            if (const std::string_view text = trimmed(frames.substr(0, end), kBlank);
+                !text.empty()) {
                 stack = stacks_.under(stack, location_of(text));
             }
             frames.remove_prefix(std::min(end + 1, frames.size()));
@@ -150,7 +141,7 @@ private:
         if (is_new) {
             Location location;
             for (const std::string& part : split(text, ';')) {
-                std::string_view name = trimmed(part);
+                std::string_view name = trimmed(part, kBlank);
                 name.remove_suffix(name.ends_with(kInlined) ? kInlined.size() : 0);
                 const LocationId own = stacks_.named(name);
                 location.frames.push_back(stacks_.profile().locations[own].frames[0]);

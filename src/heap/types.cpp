@@ -9,13 +9,9 @@ namespace {
 // Brackets belong to the names of arrays.
 std::string as_glob(std::string_view pattern) {
     const size_t brackets = std::min(pattern.find('['), pattern.size());
-    std::string glob;
-    for (const char letter :
-         fmt::format("{}{}", symbols::without_keyword(pattern.substr(0, brackets)),
-                     pattern.substr(brackets))) {
-        glob += contains("[]?\\", {&letter, 1}) ? std::string{'\\', letter} : std::string{letter};
-    }
-    return glob;
+    return escaped(fmt::format("{}{}", symbols::without_keyword(pattern.substr(0, brackets)),
+                               pattern.substr(brackets)),
+                   "[]?\\");
 }
 
 bool ends_like(const std::string& glob, const std::string& name) {

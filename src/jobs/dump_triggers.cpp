@@ -18,15 +18,6 @@ namespace fs = std::filesystem;
 constexpr Nanos kMemoryInterval = 50 * kMillisecond;
 constexpr std::string_view kCrashEnding = "-crash.core";
 
-// createdump takes '%' for the start of a field.
-std::string escaped(std::string_view path) {
-    std::string text;
-    for (const char letter : path) {
-        text.append(letter == '%' ? 2 : 1, letter);
-    }
-    return text;
-}
-
 } // namespace
 
 DumpTriggers::DumpTriggers(DumpConditions conditions, const RecordingRequest& request,
@@ -42,11 +33,13 @@ os::Variables DumpTriggers::variables() const {
         return {};
     }
     const std::string stem = fs::absolute(stem_);
-    return {{"DOTNET_DbgEnableMiniDump", "1"},
-            {"DOTNET_DbgMiniDumpType", "2"},
-            {"DOTNET_DbgMiniDumpName", fmt::format("{}-%p{}", escaped(stem), kCrashEnding)},
-            // Or else it writes into the program's output.
-            {"DOTNET_CreateDumpLogToFile", stem + ".log"}};
+    return {
+        {"DOTNET_DbgEnableMiniDump", "1"},
+        {"DOTNET_DbgMiniDumpType", "2"},
+        // createdump takes '%' for the start of a field.
+        {"DOTNET_DbgMiniDumpName", fmt::format("{}-%p{}", escaped(stem, "%", '%'), kCrashEnding)},
+        // Or else it writes into the program's output.
+        {"DOTNET_CreateDumpLogToFile", stem + ".log"}};
 }
 
 void DumpTriggers::check(capture::Recorder& recorder) {

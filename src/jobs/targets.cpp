@@ -62,7 +62,7 @@ bool is_gcdump_file(const Fd& file) {
 
 bool names_a_process(const std::string& target) {
     std::error_code error;
-    if (!target.empty() && target.find_first_not_of("0123456789") == std::string::npos) {
+    if (is_number(target)) {
         return !fs::is_regular_file(target, error);
     }
     if (contains(target, "/") || fs::is_socket(target, error)) {

@@ -91,9 +91,8 @@ Grouping grouping_of(const Request& request) {
                       request.has("mine"),
                       {}};
     for (const std::string& pattern : split(request.text("fold"), ';')) {
-        if (const size_t start = pattern.find_first_not_of(' '); start != std::string::npos) {
-            grouping.folded.push_back(
-                pattern.substr(start, pattern.find_last_not_of(' ') + 1 - start));
+        if (!trimmed(pattern).empty()) {
+            grouping.folded.emplace_back(trimmed(pattern));
         }
     }
     return grouping;

@@ -1,23 +1,13 @@
 #include "serve/request.h"
 
 #include "support/error.h"
+#include "support/text.h"
 
 #include <nlohmann/json.hpp>
 
-#include <charconv>
 #include <cmath>
 
 namespace clrscope::serve {
-namespace {
-
-template <class T> std::optional<T> parse(const std::string& text) {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                    : std::nullopt;
-}
-
-} // namespace
 
 Request::Request(const std::string& body) {
     const Json json = Json::parse(body.empty() ? "{}" : body, nullptr, false);
@@ -33,7 +23,7 @@ std::string Request::text(const std::string& name) const {
 }
 
 uint64_t Request::number(const std::string& name, uint64_t usual, uint64_t most) const {
-    const auto value = has(name) ? parse<uint64_t>(text(name)) : usual;
+    const auto value = has(name) ? parse_number(text(name)) : usual;
     if (!value || *value > most) {
         fail("{}: '{}' is no whole number up to {}.", name, text(name), most);
     }
@@ -49,7 +39,7 @@ std::optional<Nanos> Request::time(const std::string& name) const {
     if (!has(name)) {
         return std::nullopt;
     }
-    const double seconds = parse<double>(text(name)).value_or(-1);
+    const double seconds = parse_number<double>(text(name)).value_or(-1);
     if (std::isnan(seconds) || seconds < 0 || seconds > kLongest) {
         fail("{}: '{}' is no number of seconds.", name, text(name));
     }

@@ -63,12 +63,9 @@ std::string literal(std::string_view text) {
 }
 
 std::string like_pattern(std::string_view glob) {
-    std::string pattern;
-    for (const char letter : glob) {
-        pattern.append(contains("%_\\", {&letter, 1}) ? 1 : 0, '\\') += letter == '*'   ? '%'
-                                                                        : letter == '?' ? '_'
-                                                                                        : letter;
-    }
+    std::string pattern = escaped(glob, "%_\\");
+    std::ranges::replace(pattern, '*', '%');
+    std::ranges::replace(pattern, '?', '_');
     return pattern;
 }
 

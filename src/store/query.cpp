@@ -12,20 +12,12 @@ constexpr size_t kLongestName = 64;
 constexpr size_t kLongestValue = 1024;
 constexpr size_t kMostLabels = 64;
 
-bool matches(const std::string& pattern, const std::string& value) {
-    std::string glob;
-    for (const char letter : pattern) {
-        glob.append(letter == '[' || letter == '\\' ? 1 : 0, '\\') += letter;
-    }
-    return matches_glob(glob, value);
-}
-
 } // namespace
 
 bool Query::takes(const profile::Labels& own) const {
     return std::ranges::all_of(labels, [&](const auto& wanted) {
         const auto found = own.find(wanted.first);
-        return matches(wanted.second, found != own.end() ? found->second : "");
+        return matches_glob(escaped(wanted.second, "[\\"), found != own.end() ? found->second : "");
     });
 }
 

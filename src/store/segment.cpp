@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include <charconv>
-
 namespace clrscope::store {
 
 namespace fs = std::filesystem;
@@ -34,13 +32,10 @@ std::string Segment::file_name() const {
 }
 
 std::optional<Segment> Segment::named(const std::string& file_name) {
-    std::vector<std::string> parts = split(file_name, '-');
+    std::vector<std::string> parts = split(fs::path(file_name).stem().string(), '-');
     parts.resize(4);
     const auto number = [&](size_t index, int base) {
-        uint64_t value = 0;
-        std::from_chars(parts[index].data(), parts[index].data() + parts[index].size(), value,
-                        base);
-        return value;
+        return parse_number(parts[index], base).value_or(0);
     };
     const Segment segment{number(0, 10) * kMillisecond, number(1, 10) * kMillisecond, number(2, 16),
                           number(3, 16)};

@@ -6,8 +6,6 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
-#include <cstdio>
 
 namespace clrscope {
 namespace {
@@ -98,6 +96,23 @@ bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
+std::string_view trimmed(std::string_view text, std::string_view blanks) {
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string escaped(std::string_view text, std::string_view special, char mark) {
+    std::string result;
+    for (const char letter : text) {
+        result.append(special.find(letter) != std::string_view::npos ? 1 : 0, mark) += letter;
+    }
+    return result;
+}
+
+bool is_number(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 bool matches_glob(const std::string& pattern, const std::string& text) {
     return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
@@ -146,9 +161,7 @@ std::optional<Address> parse_address(std::string_view text) {
     } else if (text.size() < kFewestBareDigits) {
         return std::nullopt;
     }
-    Address address = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), address, 16);
-    return error == std::errc() && end == text.end() ? std::optional(address) : std::nullopt;
+    return parse_number<Address>(text, 16);
 }
 
 std::string to_utf8(std::u16string_view text) {

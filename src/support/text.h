@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,19 @@ std::string to_utf8(std::u16string_view text);
 std::string to_lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 bool contains(std::string_view text, std::string_view part);
+std::string_view trimmed(std::string_view text, std::string_view blanks = " ");
+// With `mark` before each of the `special` characters.
+std::string escaped(std::string_view text, std::string_view special, char mark = '\\');
+// One or more digits.
+bool is_number(std::string_view text);
+
+// Nothing unless all of the text is a number that fits. `how` is a base or a format.
+template <class T = uint64_t> std::optional<T> parse_number(std::string_view text, auto... how) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, how...);
+    return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
 // A shell pattern.
 bool matches_glob(const std::string& pattern, const std::string& text);
 

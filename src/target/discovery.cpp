@@ -14,7 +14,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <filesystem>
 
 namespace clrscope::target {
@@ -41,8 +40,7 @@ std::vector<os::Process> socket_only_processes() {
 }
 
 os::Process choose_by_id(const std::string& id) {
-    pid_t pid = 0;
-    std::from_chars(id.data(), id.data() + id.size(), pid);
+    const pid_t pid = parse_number<pid_t>(id).value_or(0);
     const auto near = os::Process::find(pid);
     if (!near || !near->is_readable() || form_of(*near) == Form::None) {
         std::vector<os::Process> far = socket_only_processes();
@@ -176,7 +174,7 @@ ProcessList list_dotnet_processes() {
 
 os::Process choose_target(const std::string& id_or_name) {
     os::check_own_descriptors();
-    if (!id_or_name.empty() && id_or_name.find_first_not_of("0123456789") == std::string::npos) {
+    if (is_number(id_or_name)) {
         return choose_by_id(id_or_name);
     }
     if (std::error_code error; std::filesystem::is_socket(id_or_name, error)) {

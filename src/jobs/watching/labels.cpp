@@ -5,7 +5,6 @@
 #include "store/query.h"
 #include "support/text.h"
 
-#include <charconv>
 #include <ranges>
 
 namespace clrscope::jobs {
@@ -20,20 +19,13 @@ constexpr size_t kContainerDigits = 12;
 std::string without_escapes(std::string_view text) {
     std::string plain;
     for (size_t at = 0; at < text.size(); ++at) {
-        uint8_t byte = 0;
         const std::string_view digits = text.substr(at + 1, 2);
-        const bool is_escape =
-            text[at] == '%' && digits.size() == 2 &&
-            std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
-        plain += is_escape ? static_cast<char>(byte) : text[at];
-        at += is_escape ? 2 : 0;
+        const auto byte =
+            text[at] == '%' && digits.size() == 2 ? parse_number(digits, 16) : std::nullopt;
+        plain += byte ? static_cast<char>(*byte) : text[at];
+        at += byte ? 2 : 0;
     }
     return plain;
-}
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 } // namespace

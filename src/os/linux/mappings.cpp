@@ -5,8 +5,6 @@
 
 #include <sys/syscall.h>
 
-#include <charconv>
-
 namespace clrscope::os {
 namespace {
 
@@ -17,9 +15,7 @@ std::string_view take_word(std::string_view& line, char end = ' ') {
 }
 
 uint64_t hex_number(std::string_view digits) {
-    uint64_t number = 0;
-    std::from_chars(digits.begin(), digits.end(), number, 16);
-    return number;
+    return parse_number(digits, 16).value_or(0);
 }
 
 // START-END ACCESS OFFSET DEVICE INODE PATH

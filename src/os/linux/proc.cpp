@@ -1,5 +1,7 @@
 #include "os/linux/proc.h"
 
+#include "support/text.h"
+
 #include <fcntl.h>
 
 #include <fmt/format.h>
@@ -41,9 +43,8 @@ uint64_t number_of(std::string_view text, std::string_view label, int base) {
 std::vector<pid_t> numbered_entries(const std::string& folder) {
     std::vector<pid_t> numbers;
     for (const std::string& name : names_in(folder)) {
-        if (pid_t number = 0;
-            std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc()) {
-            numbers.push_back(number);
+        if (const auto number = parse_number<pid_t>(name)) {
+            numbers.push_back(*number);
         }
     }
     std::ranges::sort(numbers);
