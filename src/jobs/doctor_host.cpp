@@ -74,8 +74,7 @@ Check check_tracing() {
 }
 
 std::vector<Check> check_host() {
-    return {check_launch(), check_attach(),
-            check_high_rates(os::Process::find(getpid()).value_or(os::Process())), check_tracing()};
+    return {check_launch(), check_attach(), check_high_rates(os::Process::own()), check_tracing()};
 }
 
 } // namespace clrscope::jobs

@@ -100,10 +100,8 @@ void DumpTriggers::finish() {
     }
     std::error_code error;
     const std::string start = fs::path(stem_).filename().string() + "-";
-    for (fs::directory_iterator item(fs::absolute(stem_).parent_path(), error); item != end(item);
-         item.increment(error)) {
-        if (const std::string name = item->path().filename();
-            name.starts_with(start) && name.ends_with(kCrashEnding)) {
+    for (const std::string& name : os::names_in(fs::absolute(stem_).parent_path())) {
+        if (name.starts_with(start) && name.ends_with(kCrashEnding)) {
             const std::string path = fs::path(stem_).replace_filename(name);
             note("wrote {} ({}), which holds all the process's memory", path,
                  format_bytes(os::size_of(os::open_regular_file(path))));

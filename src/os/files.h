@@ -20,8 +20,16 @@ std::optional<std::string> read_file(const std::string& path, size_t most = size
 bool write_all(int fd, Bytes bytes);
 
 uint64_t size_of(const Fd& file);
-// Empty if the folder cannot be read.
+// Sorted. Empty if the folder cannot be read.
 std::vector<std::string> names_in(const std::string& folder);
+// Empty if it is no link.
+std::string link_text(const std::string& path);
+
+// What this value of TMPDIR stands for.
+inline std::string temporary_folder(const std::optional<std::string>& variable) {
+    return variable && !variable->empty() ? *variable : "/tmp";
+}
+
 // A file without a name, in memory. `label` shows only in lists of open files.
 Fd memory_file(const char* label);
 

@@ -42,6 +42,8 @@ struct Process {
 
     // Nothing if there is no such process. The id of a thread gives its process.
     static std::optional<Process> find(pid_t pid);
+    // clrscope itself. Blank if the system does not show it.
+    static Process own();
 
     // False for the process of another user, or one that has gained privileges.
     bool is_readable() const;

@@ -8,9 +8,8 @@ namespace clrscope::runtime {
 namespace {
 
 void add_children(const fs::path& parent, const fs::path& below, std::vector<fs::path>& out) {
-    std::error_code error;
-    for (fs::directory_iterator item(parent, error); item != end(item); item.increment(error)) {
-        out.push_back(item->path() / below);
+    for (const std::string& name : os::names_in(parent)) {
+        out.push_back(parent / name / below);
     }
 }
 

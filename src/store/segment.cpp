@@ -43,16 +43,6 @@ std::optional<Segment> Segment::named(const std::string& file_name) {
                                                                           : std::nullopt;
 }
 
-std::vector<std::string> names_in(const fs::path& folder) {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (fs::directory_iterator item(folder, error); item != end(item); item.increment(error)) {
-        names.push_back(item->path().filename());
-    }
-    std::ranges::sort(names);
-    return names;
-}
-
 // Some file systems tell the blocks only once they are written.
 uint64_t disk_size(const fs::path& path) {
     constexpr uint64_t kBlock = 4096;

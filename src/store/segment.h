@@ -25,8 +25,6 @@ struct Segment {
     auto operator<=>(const Segment&) const = default;
 };
 
-// The names in a folder, sorted. None if it cannot be read.
-std::vector<std::string> names_in(const std::filesystem::path& folder);
 // What it takes of the disk. Zero if it is gone.
 uint64_t disk_size(const std::filesystem::path& path);
 // With the folders above it. Only its owner may open it.

@@ -1,6 +1,7 @@
 #include "store/spool.h"
 
 #include "formats/recording_reader.h"
+#include "os/files.h"
 #include "store/joiner.h"
 #include "support/text.h"
 
@@ -25,7 +26,7 @@ nanoseconds about(Nanos time) {
 Spool::Spool(fs::path folder, uint64_t limit, Nanos gathering, std::unique_ptr<Sink> sink)
     : folder_(std::move(folder)), limit_(limit), gathering_(gathering), sink_(std::move(sink)) {
     make_folder(folder_);
-    for (const std::string& name : names_in(folder_)) {
+    for (const std::string& name : os::names_in(folder_)) {
         if (const auto segment = Segment::named(name)) {
             size_ += waiting_[*segment] = disk_size(folder_ / name);
         }

@@ -19,7 +19,7 @@ std::string Layout::hour_of(Nanos unix_time) {
 
 std::vector<fs::path> Layout::open_journals() const {
     std::vector<fs::path> paths;
-    for (const std::string& name : names_in(journals())) {
+    for (const std::string& name : os::names_in(journals())) {
         if (name.ends_with(Journal::kEnding)) {
             paths.push_back(journals() / name);
         }
@@ -56,7 +56,7 @@ Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, lim
              folder);
     }
     // A new volume has such a folder.
-    if (const auto names = names_in(folder);
+    if (const auto names = os::names_in(folder);
         names.empty() || names == std::vector<std::string>{"lost+found"}) {
         os::ReplacementFile mark(layout_.mark());
         if (!os::write_all(mark.file().get(), bytes_of(Layout::kMark))) {
@@ -70,8 +70,8 @@ Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, lim
     layout_.check();
     make_folder(layout_.journals());
     make_folder(layout_.hours());
-    for (const std::string& hour : names_in(layout_.hours())) {
-        for (const std::string& name : names_in(layout_.hours() / hour)) {
+    for (const std::string& hour : os::names_in(layout_.hours())) {
+        for (const std::string& name : os::names_in(layout_.hours() / hour)) {
             size_ += Segment::named(name) ? disk_size(layout_.hours() / hour / name) : 0;
         }
     }
@@ -92,17 +92,17 @@ void Window::add(const Segment& segment, const profile::Profile& piece,
 
 void Window::trim() {
     uint64_t open = 0;
-    for (const std::string& name : names_in(layout_.journals())) {
+    for (const std::string& name : os::names_in(layout_.journals())) {
         open += disk_size(layout_.journals() / name);
     }
     const std::scoped_lock lock(mutex_);
     std::vector<std::string> hours =
-        size_ + open > limit_ ? names_in(layout_.hours()) : std::vector<std::string>();
+        size_ + open > limit_ ? os::names_in(layout_.hours()) : std::vector<std::string>();
     for (auto hour = hours.begin();
          size_ + open > limit_ && (!oldest_.empty() || hour != hours.end());) {
         if (oldest_.empty()) {
             const fs::path folder = layout_.hours() / *hour++;
-            for (const std::string& name : names_in(folder)) {
+            for (const std::string& name : os::names_in(folder)) {
                 if (Segment::named(name)) {
                     oldest_.push_back(folder / name);
                 }

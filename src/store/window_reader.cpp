@@ -1,5 +1,6 @@
 #include "store/window_reader.h"
 
+#include "os/files.h"
 #include "profile/selection.h"
 #include "store/joiner.h"
 #include "store/journal.h"
@@ -22,8 +23,8 @@ public:
     Profile read() {
         // These first: what is cut off meanwhile is then met twice, under one id, and not missed.
         std::ranges::for_each(layout_.open_journals(), [&](const auto& path) { read_open(path); });
-        for (const std::string& hour : names_in(layout_.hours())) {
-            for (const std::string& name : names_in(layout_.hours() / hour)) {
+        for (const std::string& hour : os::names_in(layout_.hours())) {
+            for (const std::string& name : os::names_in(layout_.hours() / hour)) {
                 if (const auto segment = Segment::named(name)) {
                     open_.erase(segment->id);
                     add_stored(*segment);

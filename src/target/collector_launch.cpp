@@ -17,11 +17,6 @@ namespace {
 
 namespace gc = wire::gc;
 
-uint64_t container_memory() {
-    const auto self = os::Process::find(getpid());
-    return self ? os::MemoryLimits(*self).lowest() : 0;
-}
-
 void append(os::Variables& variables, const std::string& name, const std::string& item) {
     const std::string before = own_variable(name).value_or("");
     variables[name] = before.empty() ? item : before + ":" + item;
@@ -55,17 +50,18 @@ std::shared_ptr<const gc::Counts> map_counts(const Fd& page) {
 
 os::Variables collector_variables(const CollectorChoice& choice, const os::Listener& listener) {
     const std::string library = find_library(gc::kLibrary);
-    os::Variables variables{// .NET 8 knows only the name.
-                            {"DOTNET_GCName", gc::kLibrary},
-                            {"DOTNET_GCPath", library},
-                            {"DOTNET_gcServer", "0"},
-                            {gc::kSocketVariable, listener.address()},
-                            {gc::kModeVariable, std::to_string(static_cast<int>(choice.mode))},
-                            {gc::kIntervalVariable, std::to_string(choice.interval)},
-                            {gc::kNoTimerVariable, choice.has_no_timer ? "1" : "0"},
-                            {gc::kVerifyVariable, choice.verifies ? "1" : "0"},
-                            {gc::kHeapLimitVariable, std::to_string(choice.heap_limit)},
-                            {gc::kContainerVariable, std::to_string(container_memory())}};
+    os::Variables variables{
+        // .NET 8 knows only the name.
+        {"DOTNET_GCName", gc::kLibrary},
+        {"DOTNET_GCPath", library},
+        {"DOTNET_gcServer", "0"},
+        {gc::kSocketVariable, listener.address()},
+        {gc::kModeVariable, std::to_string(static_cast<int>(choice.mode))},
+        {gc::kIntervalVariable, std::to_string(choice.interval)},
+        {gc::kNoTimerVariable, choice.has_no_timer ? "1" : "0"},
+        {gc::kVerifyVariable, choice.verifies ? "1" : "0"},
+        {gc::kHeapLimitVariable, std::to_string(choice.heap_limit)},
+        {gc::kContainerVariable, std::to_string(os::MemoryLimits(os::Process::own()).lowest())}};
     preload(variables, library);
     const auto set_unless_set = [&](const std::string& name, const char* value) {
         variables[name] = own_variable(name).value_or(value);

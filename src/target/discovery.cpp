@@ -87,16 +87,13 @@ bool is_on_musl(const os::Process& target) {
 }
 
 std::vector<std::string> sockets_nearby() {
-    const std::string own = own_variable("TMPDIR").value_or("");
+    const std::filesystem::path folder = os::temporary_folder(own_variable("TMPDIR"));
     std::vector<std::string> paths;
-    std::error_code error;
-    for (std::filesystem::directory_iterator item(own.empty() ? "/tmp" : own, error);
-         item != end(item); item.increment(error)) {
-        if (item->path().filename().string().starts_with("dotnet-diagnostic-")) {
-            paths.push_back(item->path());
+    for (const std::string& name : os::names_in(folder)) {
+        if (name.starts_with("dotnet-diagnostic-")) {
+            paths.push_back(folder / name);
         }
     }
-    std::ranges::sort(paths);
     return paths;
 }
 

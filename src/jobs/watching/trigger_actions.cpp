@@ -31,7 +31,7 @@ TriggerActions::~TriggerActions() {
 
 void TriggerActions::raise(const Alarms::Alarm& alarm) {
     uint64_t size = 0;
-    for (const std::string& name : store::names_in(layout_->kept())) {
+    for (const std::string& name : os::names_in(layout_->kept())) {
         size += store::disk_size(layout_->kept() / name);
     }
     const std::string what = fmt::format(

@@ -65,14 +65,9 @@ std::optional<fs::path> search_group(const fs::path& mount, const fs::path& star
                    ? std::optional(start / rest)
                    : std::nullopt;
     }
-    std::error_code error;
-    for (fs::directory_iterator item(mount / start, error); item != end(item);
-         item.increment(error)) {
-        if (std::error_code ignored; item->is_directory(ignored)) {
-            if (auto found =
-                    search_group(mount, start / item->path().filename(), levels - 1, rest, pid)) {
-                return found;
-            }
+    for (const std::string& name : names_in(mount / start)) {
+        if (auto found = search_group(mount, start / name, levels - 1, rest, pid)) {
+            return found;
         }
     }
     return std::nullopt;
@@ -132,8 +127,7 @@ void look_through(const Process* viewer, const Process& target, const Membership
 }
 
 bool is_in_first_cgroup_namespace() {
-    std::error_code error;
-    return fs::read_symlink("/proc/self/ns/cgroup", error) == "cgroup:[4026531835]";
+    return link_text("/proc/self/ns/cgroup") == "cgroup:[4026531835]";
 }
 
 uint64_t number_in_file(const std::string& path) {

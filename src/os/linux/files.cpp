@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
@@ -84,7 +85,13 @@ std::vector<std::string> names_in(const std::string& folder) {
          item.increment(error)) {
         names.push_back(item->path().filename());
     }
+    std::ranges::sort(names);
     return names;
+}
+
+std::string link_text(const std::string& path) {
+    std::error_code error;
+    return std::filesystem::read_symlink(path, error);
 }
 
 Fd memory_file(const char* label) {
@@ -117,8 +124,8 @@ Fd FileRoot::open(const std::string& path, int flags) const {
     }
     const open_how how{static_cast<uint64_t>(flags | O_CLOEXEC), 0, RESOLVE_IN_ROOT};
     Fd file(static_cast<int>(syscall(SYS_openat2, folder_.get(), path.c_str(), &how, sizeof how)));
-    // The kernel may lack the call, a seccomp filter may refuse it with any error, and a rename
-    // anywhere on the machine makes it give up.
+    // The kernel may lack the call, a seccomp filter may refuse it with any error, also ENOENT, and
+    // a rename anywhere on the machine makes it give up. So no failure is final.
     return file ? std::move(file) : noting_shortage(open_confined(folder_, path, flags));
 }
 

@@ -113,8 +113,7 @@ void OutputFile::open_replacement() {
             throw;
         }
         // One may write to a file in a folder that one cannot write to.
-        const std::string folder = own_variable("TMPDIR").value_or("");
-        replacement_.emplace(path_, folder.empty() ? "/tmp" : folder);
+        replacement_.emplace(path_, temporary_folder(own_variable("TMPDIR")));
     }
     file_.reset(fcntl(replacement_->file().get(), F_DUPFD_CLOEXEC, 0));
 }

@@ -13,8 +13,7 @@
 namespace clrscope::os {
 
 std::string own_folder() {
-    std::error_code error;
-    return std::filesystem::read_symlink(own_executable(), error).parent_path();
+    return std::filesystem::path(link_text(own_executable())).parent_path();
 }
 
 std::string own_executable() {

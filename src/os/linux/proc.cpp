@@ -52,10 +52,8 @@ std::vector<pid_t> numbered_entries(const std::string& folder) {
 }
 
 Fd open_folder(const Process& process, const std::string& path) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    const fs::path folder = fs::path(process.working_folder())
-                                .lexically_relative(fs::read_symlink(process.root_path(), error));
+    const auto folder = std::filesystem::path(process.working_folder())
+                            .lexically_relative(link_text(process.root_path()));
     return process.root().open("/" / folder / path, O_PATH | O_DIRECTORY);
 }
 

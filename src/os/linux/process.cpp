@@ -17,11 +17,6 @@ namespace {
 
 constexpr uint64_t kKilobyte = 1024;
 
-std::string link_text(const std::string& path) {
-    std::error_code error;
-    return std::filesystem::read_symlink(path, error);
-}
-
 // A line such as NSpid has an id for each PID namespace, the innermost last.
 pid_t innermost_id(const std::string& status, std::string_view label, pid_t outer) {
     const std::string_view ids = value_of(status, label);
@@ -60,6 +55,10 @@ std::optional<Process> Process::find(pid_t pid) {
     process.start_ticks = std::stoull(fields[20]);
     process.arguments = split(read_proc(process, "cmdline"), '\0');
     return process;
+}
+
+Process Process::own() {
+    return find(getpid()).value_or(Process());
 }
 
 bool Process::is_readable() const {

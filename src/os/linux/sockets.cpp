@@ -48,8 +48,7 @@ bool can_reach_nameless_sockets(const Process& process) {
 Fd connect_to_nameless_socket(const Process& process, std::string_view former_name) {
     const std::string folder = proc_path(process, "fd/");
     for (const std::string& number : names_in(folder)) {
-        if (std::error_code error;
-            contains(std::filesystem::read_symlink(folder + number, error).string(), former_name)) {
+        if (contains(link_text(folder + number), former_name)) {
             if (Fd socket = only_if_to(process.pid, connect_unix(folder + number))) {
                 return socket;
             }
@@ -83,10 +82,7 @@ void serve_once(const Process& process, const std::string& path, Nanos deadline,
 }
 
 SocketFolder::SocketFolder(const Process& process)
-    : process_(&process), path_(process.variable("TMPDIR").value_or("")) {
-    if (path_.empty()) {
-        path_ = "/tmp";
-    }
+    : process_(&process), path_(temporary_folder(process.variable("TMPDIR"))) {
     folder_ =
         process.socket_only
             ? FileRoot().open(std::filesystem::path(process.socket_only->socket).parent_path(),
