@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/size.h"
+#include "cli/quantities.h"
 #include "jobs/dumps.h"
 #include "jobs/recording_steps.h"
 #include "reports/dump/dump_reports.h"

@@ -1,6 +1,6 @@
 #include "jobs/gc_run.h"
 #include "cli/commands.h"
-#include "cli/size.h"
+#include "cli/quantities.h"
 #include "support/error.h"
 
 namespace clrscope::cli {

@@ -3,8 +3,9 @@
 #include "cli/parser.h"
 
 #include "cli/commands.h"
-#include "cli/duration.h"
 #include "cli/manual.h"
+#include "cli/quantities.h"
+#include "clr/versions.h"
 #include "support/error.h"
 #include "support/http.h"
 #include "support/text.h"
@@ -37,6 +38,10 @@ void describe(const CLI::App& app, const std::string& name, Manual& manual) {
     }
 }
 
+CLI::Option* add(CLI::App* app, const Options::Spelling& spelling, auto& target) {
+    return app->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
+}
+
 } // namespace
 
 void Options::flag(const std::string& names, bool& target, const std::string& help) {
@@ -49,7 +54,7 @@ void Options::flag(const std::string& names, const std::function<void()>& set,
 }
 
 void Options::text(const Spelling& spelling, std::string& target) {
-    app_->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
+    add(app_, spelling, target);
 }
 
 void Options::texts(const Spelling& spelling, const std::function<void(const std::string&)>& take) {
@@ -62,34 +67,25 @@ void Options::texts(const Spelling& spelling, const std::function<void(const std
 }
 
 void Options::words(const Spelling& spelling, std::vector<std::string>& target) {
-    app_->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
+    add(app_, spelling, target);
 }
 
 void Options::required_text(const Spelling& spelling, std::string& target) {
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->required();
+    add(app_, spelling, target)->required();
 }
 
 void Options::choice(const Spelling& spelling, std::string& target,
                      const std::vector<std::string>& choices) {
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->check(CLI::IsMember(choices));
+    add(app_, spelling, target)->check(CLI::IsMember(choices));
 }
 
 void Options::required_choice(const Spelling& spelling, std::string& target,
                               const std::vector<std::string>& choices) {
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->required()
-        ->check(CLI::IsMember(choices));
+    add(app_, spelling, target)->required()->check(CLI::IsMember(choices));
 }
 
 void Options::number(const Spelling& spelling, uint32_t& target, uint32_t most) {
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->check(CLI::Range(1U, most));
+    add(app_, spelling, target)->check(CLI::Range(1U, most));
 }
 
 void Options::duration(const Spelling& spelling, const std::function<void(Nanos)>& take) {
@@ -109,22 +105,15 @@ void Options::web_address(const Spelling& spelling, std::string& target) {
     const auto check = [](const std::string& text) -> std::string {
         return is_web_address(text) ? "" : "it must start with http:// or https://";
     };
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->check(check);
+    add(app_, spelling, target)->check(check);
 }
 
 void Options::folder(const Spelling& spelling, std::string& target) {
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->check(CLI::ExistingDirectory);
+    add(app_, spelling, target)->check(CLI::ExistingDirectory);
 }
 
 void Options::folders(const Spelling& spelling, std::vector<std::string>& target) {
-    app_->add_option(spelling.names, target, spelling.help)
-        ->option_text(spelling.value)
-        ->allow_extra_args(false)
-        ->check(CLI::ExistingDirectory);
+    add(app_, spelling, target)->allow_extra_args(false)->check(CLI::ExistingDirectory);
 }
 
 void Options::command_line(std::vector<std::string>& target) {
@@ -147,7 +136,8 @@ void Options::command_line(std::vector<std::string>& target) {
 }
 
 int dispatch(std::span<char*> arguments, int& failure_status) {
-    CLI::App app("Profiles .NET 8 to 11 programs on Linux, and analyses their heaps and dumps.",
+    CLI::App app(fmt::format("Profiles {} programs on Linux, and analyses their heaps and dumps.",
+                             clr::supported_versions().view()),
                  "clrscope");
     app.set_version_flag("--version", "clrscope " + std::string(kVersion));
     app.require_subcommand(0, 1);

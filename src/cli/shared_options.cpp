@@ -1,6 +1,5 @@
 #include "cli/commands.h"
-#include "cli/duration.h"
-#include "cli/size.h"
+#include "cli/quantities.h"
 #include "profile/request_choice.h"
 #include "support/error.h"
 #include "wire/protocol.h"

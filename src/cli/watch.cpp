@@ -1,8 +1,7 @@
 #include "jobs/watch.h"
 
 #include "cli/commands.h"
-#include "cli/duration.h"
-#include "cli/size.h"
+#include "cli/quantities.h"
 #include "support/error.h"
 #include "version.h"
 

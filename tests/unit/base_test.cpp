@@ -8,7 +8,7 @@
 #include "base/key_map.h"
 #include "base/pages.h"
 #include "base/short_text.h"
-#include "cli/duration.h"
+#include "cli/quantities.h"
 #include "clr/rich_debug_info.h"
 #include "support/text.h"
 
@@ -137,11 +137,13 @@ TEST(Duration, TakesUnitsAndSums) {
     EXPECT_EQ(cli::parse_duration("1.5m"), 90 * kSecond);
     EXPECT_EQ(cli::parse_duration("2min"), 120 * kSecond);
     EXPECT_EQ(cli::parse_duration("1d1h30m"), 91'800 * kSecond);
+    EXPECT_EQ(cli::parse_duration("1h1d"), 90'000 * kSecond);
+    EXPECT_EQ(cli::parse_duration("0.5d1d"), 129'600 * kSecond);
 }
 
 TEST(Duration, RefusesAllElse) {
-    for (const char* text :
-         {"", "s", "-1s", "1h30", "5x", "5 s", "1e3", "nan", "inf", "366d", "1..2", "1sec"}) {
+    for (const char* text : {"", "s", "-1s", "1h30", "5x", "5 s", "1e3", "nan", "inf", "366d",
+                             "1..2", "1sec", "d", "1hd", "1d30"}) {
         EXPECT_EQ(cli::parse_duration(text), std::nullopt) << text;
     }
 }

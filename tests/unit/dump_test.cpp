@@ -1,5 +1,5 @@
 #include "base/processor.h"
-#include "cli/size.h"
+#include "cli/quantities.h"
 #include "fixtures.h"
 #include "formats/elf_core_writer.h"
 #include "process/stacks.h"

@@ -1,4 +1,4 @@
-#include "cli/duration.h"
+#include "cli/quantities.h"
 #include "fixtures.h"
 #include "formats/export_parts.h"
 #include "formats/recording_writer.h"

@@ -1,10 +1,14 @@
-#include "cli/duration.h"
+#include "cli/quantities.h"
+
+#include "support/text.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 
 #include <array>
+#include <charconv>
+#include <cmath>
 
 namespace clrscope::cli {
 
@@ -12,22 +16,22 @@ std::optional<Nanos> parse_duration(std::string_view text) {
     // Abseil has neither days, nor "min", nor a number without a unit.
     std::string spelled = absl::StrReplaceAll(std::string(text), {{"min", "m"}});
     double number = 0;
-    absl::Duration days;
-    if (const size_t end = spelled.find('d'); end != std::string::npos) {
-        if (!absl::ParseDuration(spelled.substr(0, end) + "h", &days) ||
-            !absl::SimpleAtod(spelled.substr(0, end), &number)) {
-            return std::nullopt;
-        }
-        spelled = "0s" + spelled.substr(end + 1);
-    } else if (absl::SimpleAtod(spelled, &number)) {
+    if (absl::SimpleAtod(spelled, &number)) {
         spelled += "s";
     }
-    absl::Duration rest;
-    if (text.starts_with('-') || !absl::ParseDuration(spelled, &rest) ||
-        24 * days + rest > absl::Hours(365 * 24)) {
+    for (size_t end = 0; (end = spelled.find('d')) != std::string::npos;) {
+        const size_t start = spelled.substr(0, end).find_last_not_of("0123456789.") + 1;
+        if (!absl::SimpleAtod(spelled.substr(start, end - start), &number)) {
+            return std::nullopt;
+        }
+        spelled.replace(start, end + 1 - start, fmt::format("{:.9f}s", number * 86'400));
+    }
+    absl::Duration time;
+    if (text.starts_with('-') || !absl::ParseDuration(spelled, &time) ||
+        time > absl::Hours(365 * 24)) {
         return std::nullopt;
     }
-    return static_cast<Nanos>(absl::ToInt64Nanoseconds(24 * days + rest));
+    return static_cast<Nanos>(absl::ToInt64Nanoseconds(time));
 }
 
 std::optional<Nanos> parse_moment(const std::string& text, Nanos now) {
@@ -62,6 +66,25 @@ std::optional<Nanos> parse_moment(const std::string& text, Nanos now) {
                    : std::nullopt;
     }
     return std::nullopt;
+}
+
+std::optional<uint64_t> parse_size(const std::string& text) {
+    constexpr double kLargest = 1e18;
+    double number = 0;
+    const auto [end, error] =
+        std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+    std::string unit = to_lower(end);
+    unit.erase(0, unit.find_first_not_of(' '));
+    if (unit.ends_with('b')) {
+        unit.pop_back();
+    }
+    const size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+    const bool is_binary = unit.size() == 2 && unit[1] == 'i';
+    number *= std::pow(is_binary ? 1024.0 : 1000.0, static_cast<double>(power));
+    const bool has_unit = unit.empty() || (power != 0 && (unit.size() == 1 || is_binary));
+    return error == std::errc() && has_unit && number >= 0 && number <= kLargest
+               ? std::optional(static_cast<uint64_t>(std::llround(number)))
+               : std::nullopt;
 }
 
 } // namespace clrscope::cli
