@@ -7,6 +7,7 @@
 #include "runtime/dac_search.h"
 
 #include <functional>
+#include <span>
 
 namespace CLI { // NOLINT(readability-identifier-naming): the library's name
 class App;
@@ -73,11 +74,13 @@ constexpr int kWrongUsage = 2;
 struct Command {
     const char* name;
     const char* summary;
-    Action (*declare)(Options);
+    std::function<Action(Options)> declare;
     int failure_status = kFailed;
 };
 
-std::span<const Command> all_commands();
+std::vector<Command> all_commands();
+std::vector<Command> heap_commands();
+std::vector<Command> dump_commands();
 
 Action ps_command(Options options);
 Action run_command(Options options);
@@ -92,31 +95,10 @@ Action diff_command(Options options);
 Action view_command(Options options);
 Action events_command(Options options);
 Action snapshot_command(Options options);
-Action heap_stats_command(Options options);
-Action heap_findings_command(Options options);
-Action heap_dominators_command(Options options);
-Action heap_why_command(Options options);
-Action heap_diff_command(Options options);
-Action heap_objects_command(Options options);
-Action heap_inspect_command(Options options);
-Action heap_strings_command(Options options);
-Action heap_regions_command(Options options);
-Action heap_handles_command(Options options);
-Action heap_verify_command(Options options);
-Action heap_sql_command(Options options);
-Action dump_analyze_command(Options options);
-Action dump_threads_command(Options options);
-Action dump_locks_command(Options options);
-Action dump_async_command(Options options);
-Action dump_async_locals_command(Options options);
-Action dump_exceptions_command(Options options);
-Action dump_threadpool_command(Options options);
-Action dump_stack_objects_command(Options options);
-Action dump_modules_command(Options options);
-Action dump_il_command(Options options);
-Action dump_disassemble_command(Options options);
-Action dump_memory_command(Options options);
-Action dump_capture_command(Options options);
 Action gc_run_command(Options options);
+
+// Parses the command line and runs the command, whose exit status it returns. Before that it sets
+// the status for a failure of that command.
+int dispatch(std::span<char*> arguments, int& failure_status);
 
 } // namespace clrscope::cli

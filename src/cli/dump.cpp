@@ -47,10 +47,11 @@ int show(const DumpArguments& arguments, const process::Dump& dump,
     return 0;
 }
 
-Action simple(Options& options, const std::string& rows, Subject subject,
-              void (*write)(const DumpView&)) {
-    return [=, arguments = declare_dump(options, rows)] {
-        return show(*arguments, jobs::read_dump(arguments->source, {subject}), write);
+auto simple(const std::string& rows, Subject subject, void (*write)(const DumpView&)) {
+    return [=](Options options) -> Action {
+        return [=, arguments = declare_dump(options, rows)] {
+            return show(*arguments, jobs::read_dump(arguments->source, {subject}), write);
+        };
     };
 }
 
@@ -74,22 +75,25 @@ Action for_threads(Options& options, const SharedDump& arguments, Subject subjec
     };
 }
 
-Action for_methods(Options& options, Subject subject, void (*write)(const DumpView&)) {
-    const SharedDump arguments = declare_dump(options, "methods");
-    options.required_text(
-        {"METHOD", " ", "A name or its end, where * matches anything, or an address in code"},
-        arguments->subject);
-    return [=] {
-        const process::Dump dump = jobs::read_dump(
-            arguments->source, {subject, arguments->subject,
-                                arguments->limit != 0 ? arguments->limit : kMethodsShown});
-        if (dump.il.count + dump.machine_code.count == 0) {
-            std::ranges::for_each(dump.process.gaps, print_note, &heap::Gap::message);
-            fail("no method is '{}'. Write it like Shop.Cart.Add or 'Cart.*', or take an address "
-                 "from `clrscope dump threads --addresses`.",
-                 arguments->subject);
-        }
-        return show(*arguments, dump, write);
+auto for_methods(Subject subject, void (*write)(const DumpView&)) {
+    return [=](Options options) -> Action {
+        const SharedDump arguments = declare_dump(options, "methods");
+        options.required_text(
+            {"METHOD", " ", "A name or its end, where * matches anything, or an address in code"},
+            arguments->subject);
+        return [=] {
+            const process::Dump dump = jobs::read_dump(
+                arguments->source, {subject, arguments->subject,
+                                    arguments->limit != 0 ? arguments->limit : kMethodsShown});
+            if (dump.il.count + dump.machine_code.count == 0) {
+                std::ranges::for_each(dump.process.gaps, print_note, &heap::Gap::message);
+                fail("no method is '{}'. Write it like Shop.Cart.Add or 'Cart.*', or take an "
+                     "address "
+                     "from `clrscope dump threads --addresses`.",
+                     arguments->subject);
+            }
+            return show(*arguments, dump, write);
+        };
     };
 }
 
@@ -109,8 +113,6 @@ runtime::Range range_of(const DumpArguments& arguments) {
     return {*start, *start + *size};
 }
 
-} // namespace
-
 Action dump_analyze_command(Options options) {
     return [arguments = declare_dump(options, "stacks for each finding")] {
         const jobs::Diagnosed seen = jobs::diagnose(arguments->source);
@@ -129,39 +131,6 @@ Action dump_threads_command(Options options) {
 Action dump_stack_objects_command(Options options) {
     return for_threads(options, declare_dump(options, "objects of each thread"),
                        Subject::StackObjects, reports::write_stack_objects);
-}
-
-Action dump_locks_command(Options options) {
-    return simple(options, "locks", Subject::Locks, reports::write_locks);
-}
-
-Action dump_async_command(Options options) {
-    return simple(options, "stacks", Subject::Awaits, reports::write_awaits);
-}
-
-Action dump_async_locals_command(Options options) {
-    return simple(options, "tasks", Subject::AsyncLocals, reports::write_async_locals);
-}
-
-Action dump_exceptions_command(Options options) {
-    return simple(options, "kinds from the heap", Subject::Exceptions,
-                  reports::write_dump_exceptions);
-}
-
-Action dump_threadpool_command(Options options) {
-    return simple(options, "kinds of work and of timers", Subject::Pool, reports::write_pool);
-}
-
-Action dump_modules_command(Options options) {
-    return simple(options, "", Subject::Modules, reports::write_modules);
-}
-
-Action dump_il_command(Options options) {
-    return for_methods(options, Subject::Il, reports::write_il);
-}
-
-Action dump_disassemble_command(Options options) {
-    return for_methods(options, Subject::MachineCode, reports::write_machine_code);
 }
 
 Action dump_memory_command(Options options) {
@@ -197,6 +166,34 @@ Action dump_capture_command(Options options) {
         jobs::capture_dump(target, path, {});
         note("next: clrscope dump analyze {}", path);
         return 0;
+    };
+}
+
+} // namespace
+
+std::vector<Command> dump_commands() {
+    return {
+        {"dump analyze", "Name the cause of a hang or a crash", dump_analyze_command},
+        {"dump threads", "Show the stacks of the threads, with equal ones merged",
+         dump_threads_command},
+        {"dump locks", "Show who holds each lock, and who waits",
+         simple("locks", Subject::Locks, reports::write_locks)},
+        {"dump async", "Show the stacks of pending awaits",
+         simple("stacks", Subject::Awaits, reports::write_awaits)},
+        {"dump async-locals", "Show the async locals of threads and pending tasks",
+         simple("tasks", Subject::AsyncLocals, reports::write_async_locals)},
+        {"dump exceptions", "Show the exceptions of threads and in the heap",
+         simple("kinds from the heap", Subject::Exceptions, reports::write_dump_exceptions)},
+        {"dump threadpool", "Show the thread pool's threads, queued work and timers",
+         simple("kinds of work and of timers", Subject::Pool, reports::write_pool)},
+        {"dump stack-objects", "List the objects on a thread's stack", dump_stack_objects_command},
+        {"dump modules", "List the assemblies and libraries",
+         simple("", Subject::Modules, reports::write_modules)},
+        {"dump il", "Show the IL of a method", for_methods(Subject::Il, reports::write_il)},
+        {"dump disassemble", "Show the machine code of a function",
+         for_methods(Subject::MachineCode, reports::write_machine_code)},
+        {"dump memory", "Show raw bytes, and what they point to", dump_memory_command},
+        {"dump capture", "Write a core of a running process", dump_capture_command},
     };
 }
 

@@ -61,27 +61,12 @@ int show(const HeapArguments& arguments, Depth depth, bool with_values,
     return 0;
 }
 
-Action simple(Options& options, const std::string& rows, Depth depth, bool with_values,
-              void (*write)(const HeapView&)) {
-    return [=, arguments = declare_heap(options, rows)] {
-        return show(*arguments, depth, with_values, write);
-    };
-}
-
-} // namespace
-
-Action snapshot_command(Options options) {
-    const auto arguments = std::make_shared<HeapArguments>();
-    options.required_text({"PROCESS", " ", "A process id, a name from `clrscope ps`, or a core"},
-                          arguments->source.target);
-    options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.clrheap)"},
-                 arguments->subject);
-    options.flag("--values", arguments->values, "Keep strings and fields too, secrets and all");
-    declare_reading(options, *arguments);
-    return [arguments] {
-        jobs::take_snapshot(arguments->source_of(arguments->source.target), arguments->subject,
-                            arguments->values);
-        return 0;
+auto simple(const std::string& rows, Depth depth, bool with_values,
+            void (*write)(const HeapView&)) {
+    return [=](Options options) -> Action {
+        return [=, arguments = declare_heap(options, rows)] {
+            return show(*arguments, depth, with_values, write);
+        };
     };
 }
 
@@ -97,22 +82,6 @@ Action heap_stats_command(Options options) {
             reports::write_heap_stats(view, arguments->reachable, arguments->retained);
         });
     };
-}
-
-Action heap_findings_command(Options options) {
-    return simple(options, "", Depth::Contents, false, reports::write_heap_findings);
-}
-
-Action heap_regions_command(Options options) {
-    return simple(options, "regions", Depth::Graph, false, reports::write_heap_regions);
-}
-
-Action heap_handles_command(Options options) {
-    return simple(options, "rows", Depth::Graph, false, reports::write_heap_handles);
-}
-
-Action heap_strings_command(Options options) {
-    return simple(options, "texts", Depth::Contents, true, reports::write_heap_strings);
 }
 
 Action heap_objects_command(Options options) {
@@ -202,6 +171,44 @@ Action heap_sql_command(Options options) {
         heap::Query query(arguments->subject);
         return show(*arguments, Depth::Graph, query.needs_values(),
                     [&](const HeapView& view) { reports::write_query_result(view, query); });
+    };
+}
+
+} // namespace
+
+Action snapshot_command(Options options) {
+    const auto arguments = std::make_shared<HeapArguments>();
+    options.required_text({"PROCESS", " ", "A process id, a name from `clrscope ps`, or a core"},
+                          arguments->source.target);
+    options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.clrheap)"},
+                 arguments->subject);
+    options.flag("--values", arguments->values, "Keep strings and fields too, secrets and all");
+    declare_reading(options, *arguments);
+    return [arguments] {
+        jobs::take_snapshot(arguments->source_of(arguments->source.target), arguments->subject,
+                            arguments->values);
+        return 0;
+    };
+}
+
+std::vector<Command> heap_commands() {
+    return {
+        {"heap stats", "Count objects and bytes by type", heap_stats_command},
+        {"heap findings", "Look for known kinds of leaks and waste",
+         simple("", Depth::Contents, false, reports::write_heap_findings)},
+        {"heap dominators", "Show which objects retain most", heap_dominators_command},
+        {"heap why", "Show the paths that keep objects alive", heap_why_command},
+        {"heap diff", "Show what grew, and who holds it", heap_diff_command},
+        {"heap objects", "List the objects of a type", heap_objects_command},
+        {"heap inspect", "Show the fields and items of an object", heap_inspect_command},
+        {"heap strings", "List duplicate strings",
+         simple("texts", Depth::Contents, true, reports::write_heap_strings)},
+        {"heap regions", "Show generations, regions and free space",
+         simple("regions", Depth::Graph, false, reports::write_heap_regions)},
+        {"heap handles", "Count the GC handles",
+         simple("rows", Depth::Graph, false, reports::write_heap_handles)},
+        {"heap verify", "Look for corrupt objects", heap_verify_command},
+        {"heap sql", "Query the heap with SQL", heap_sql_command},
     };
 }
 

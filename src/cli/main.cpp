@@ -1,7 +1,6 @@
 // The way from errors to exit statuses.
 
 #include "cli/commands.h"
-#include "cli/parser.h"
 #include "os/descriptors.h"
 #include "os/own_process.h"
 #include "support/error.h"

@@ -1,7 +1,5 @@
 // CLI11 is slow to compile, so all that uses it is here.
 
-#include "cli/parser.h"
-
 #include "cli/commands.h"
 #include "cli/manual.h"
 #include "cli/quantities.h"
@@ -148,7 +146,7 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
         command_line.assign(separator + 1, words.end());
         words.erase(separator, words.end());
     }
-    const std::span<const Command> commands = all_commands();
+    const std::vector<Command> commands = all_commands();
     std::vector<Action> actions;
     std::vector<CLI::App*> parsers;
     for (const Command& command : commands) {
