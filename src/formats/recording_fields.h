@@ -1,18 +1,11 @@
 #pragma once
 
-// The fields of each row in their stored order, and their coding, for the writer and the reader
-// alike.
+// The fields of each row of a recording in their stored order, for the writer and the reader alike.
 
-#include "base/bytes.h"
+#include "formats/field_coding.h"
 #include "profile/profile.h"
 
-namespace clrscope::formats::recording {
-
-template <class Row, class Kind>
-concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
-
-// In a list of fields: a record may end before any of those that follow.
-struct Optional {};
+namespace clrscope::formats {
 
 void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
     visit(row.unix_start, row.rate, row.launched, row.metrics, Optional{}, row.watched,
@@ -120,61 +113,4 @@ void fields_of(Is<profile::Counter> auto& row, const auto& visit) {
     visit(row.thread, row.name, row.unit, row.value_bits);
 }
 
-template <class T> void encode(ByteWriter& out, const T& value) {
-    if constexpr (std::is_same_v<T, Optional>) {
-        return;
-    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        out.varint(static_cast<uint64_t>(value));
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        out.text(value);
-    } else if constexpr (requires { value.second; }) {
-        encode(out, value.first);
-        encode(out, value.second);
-    } else if constexpr (requires { value.begin(); }) {
-        out.varint(value.size());
-        for (const auto& item : value) {
-            encode(out, item);
-        }
-    } else {
-        fields_of(value, [&](const auto&... fields) { (encode(out, fields), ...); });
-    }
-}
-
-template <class T> void decode(ByteReader& in, T& value) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        const uint64_t number = in.varint();
-        value = static_cast<T>(number);
-        if (static_cast<uint64_t>(value) != number) {
-            in.fail();
-        }
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        value = in.text();
-    } else if constexpr (std::is_same_v<T, profile::Labels>) {
-        for (size_t count = in.count(); count > 0 && in.ok(); --count) {
-            const std::string name(in.text());
-            value[name] = in.text();
-        }
-    } else if constexpr (requires { value.begin(); }) {
-        for (size_t count = in.count(); count > 0 && in.ok(); --count) {
-            decode(in, value.emplace_back());
-        }
-    } else {
-        bool may_end = false;
-        const auto decode_field = [&]<class Field>(Field& field) {
-            if constexpr (std::is_same_v<Field, Optional>) {
-                may_end = true;
-            } else if (!may_end || !in.at_end()) {
-                decode(in, field);
-            }
-        };
-        fields_of(value, [&](auto&&... fields) { (decode_field(fields), ...); });
-    }
-}
-
-template <class T> T decoded(ByteReader& in) {
-    T value{};
-    decode(in, value);
-    return value;
-}
-
-} // namespace clrscope::formats::recording
+} // namespace clrscope::formats

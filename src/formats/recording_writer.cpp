@@ -32,7 +32,7 @@ RecordingWriter::RecordingWriter(int fd, std::string path, const Settings& setti
 
 template <class... Values> void RecordingWriter::put(RecordKind kind, const Values&... values) {
     record_.clear();
-    (recording::encode(record_, values), ...);
+    (encode(record_, values), ...);
     tables_.fixed(kind);
     tables_.blob(record_.bytes());
     flush_if_large();
@@ -41,7 +41,7 @@ template <class... Values> void RecordingWriter::put(RecordKind kind, const Valu
 template <class... Values>
 void RecordingWriter::put(TimelineKind kind, Nanos time, const Values&... values) {
     record_.clear();
-    (recording::encode(record_, values), ...);
+    (encode(record_, values), ...);
     timeline_.fixed(kind);
     timeline_.zigzag(static_cast<int64_t>(time - std::exchange(timeline_time_, time)));
     timeline_.blob(record_.bytes());
@@ -169,8 +169,8 @@ void RecordingWriter::add(const Counter& counter) {
 }
 
 void RecordingWriter::add(StackId stack, const Context& context) {
-    recording::encode(contexts_, stack);
-    recording::encode(contexts_, context);
+    encode(contexts_, stack);
+    encode(contexts_, context);
     flush_if_large();
 }
 

@@ -3,7 +3,7 @@
 // The layout of a heap snapshot, which docs/snapshot-format.md describes. It is a released format:
 // add chunk kinds and record kinds, and fields at the end of a record.
 
-#include "base/bytes.h"
+#include "formats/field_coding.h"
 #include "heap/heap.h"
 
 namespace clrscope::formats::snapshot {
@@ -49,52 +49,6 @@ enum class RecordKind : uint8_t {
     Gap = 13,
 };
 
-template <class T, class Model>
-concept Is = std::is_same_v<std::remove_const_t<T>, Model>;
-
-// The fields of each record in their order, for the writer and the reader alike.
-auto fields_of(Is<heap::Origin> auto& it) {
-    return std::tie(it.source, it.pid, it.program, it.runtime, it.time, it.pause, it.has_server_gc,
-                    it.has_regions, it.during_collection);
-}
-auto fields_of(Is<heap::Field> auto& it) {
-    return std::tie(it.name, it.offset, it.kind);
-}
-auto fields_of(Is<symbols::Spellings> auto& it) {
-    return symbols::Spellings::parts(it);
-}
-auto fields_of(Is<heap::Type> auto& it) {
-    return std::tie(it.name, it.method_table, it.shape, it.base_size, it.item_size,
-                    it.is_collectible, it.slots, it.fields, it.spellings);
-}
-auto fields_of(Is<heap::Region> auto& it) {
-    return std::tie(it.start, it.end, it.committed, it.generation, it.gc_heap);
-}
-auto fields_of(Is<heap::Stretch> auto& it) {
-    return std::tie(it.start, it.first, it.region);
-}
-auto fields_of(Is<heap::Root> auto& it) {
-    return std::tie(it.object, it.kind, it.is_pinned, it.is_interior, it.thread, it.name);
-}
-auto fields_of(Is<heap::Handle> auto& it) {
-    return std::tie(it.address, it.kind, it.object, it.dependent);
-}
-auto fields_of(Is<heap::NamedEdge> auto& it) {
-    return std::tie(it.edge, it.name);
-}
-auto fields_of(Is<heap::Twin> auto& it) {
-    return std::tie(it.string, it.first);
-}
-auto fields_of(Is<heap::BlankArray> auto& it) {
-    return std::tie(it.array, it.zero_bytes);
-}
-auto fields_of(Is<heap::Damage> auto& it) {
-    return std::tie(it.kind, it.object, it.edge, it.value);
-}
-auto fields_of(Is<heap::Gap> auto& it) {
-    return std::tie(it.kind, it.message);
-}
-
 // Calls `visit(kind, list)` for each list of which every item is a record.
 template <Is<heap::Heap> Heap, class Visit> void for_each_list(Heap& heap, const Visit& visit) {
     visit(RecordKind::Type, heap.types);
@@ -128,3 +82,51 @@ void for_each_edge(const heap::Heap& heap, uint64_t first, uint64_t count, const
 }
 
 } // namespace clrscope::formats::snapshot
+
+namespace clrscope::formats {
+
+// The fields of each record in their order, for the writer and the reader alike.
+void fields_of(Is<heap::Origin> auto& it, const auto& visit) {
+    visit(it.source, it.pid, it.program, it.runtime, it.time, it.pause, it.has_server_gc,
+          it.has_regions, it.during_collection);
+}
+void fields_of(Is<heap::Field> auto& it, const auto& visit) {
+    visit(it.name, it.offset, it.kind);
+}
+void fields_of(Is<symbols::Spellings> auto& it, const auto& visit) {
+    visit(it.usual, it.qualified, it.assembly);
+}
+// The first release wrote no spellings.
+void fields_of(Is<heap::Type> auto& it, const auto& visit) {
+    visit(it.name, it.method_table, it.shape, it.base_size, it.item_size, it.is_collectible,
+          it.slots, it.fields, Optional{}, it.spellings);
+}
+void fields_of(Is<heap::Region> auto& it, const auto& visit) {
+    visit(it.start, it.end, it.committed, it.generation, it.gc_heap);
+}
+void fields_of(Is<heap::Stretch> auto& it, const auto& visit) {
+    visit(it.start, it.first, it.region);
+}
+void fields_of(Is<heap::Root> auto& it, const auto& visit) {
+    visit(it.object, it.kind, it.is_pinned, it.is_interior, it.thread, it.name);
+}
+void fields_of(Is<heap::Handle> auto& it, const auto& visit) {
+    visit(it.address, it.kind, it.object, it.dependent);
+}
+void fields_of(Is<heap::NamedEdge> auto& it, const auto& visit) {
+    visit(it.edge, it.name);
+}
+void fields_of(Is<heap::Twin> auto& it, const auto& visit) {
+    visit(it.string, it.first);
+}
+void fields_of(Is<heap::BlankArray> auto& it, const auto& visit) {
+    visit(it.array, it.zero_bytes);
+}
+void fields_of(Is<heap::Damage> auto& it, const auto& visit) {
+    visit(it.kind, it.object, it.edge, it.value);
+}
+void fields_of(Is<heap::Gap> auto& it, const auto& visit) {
+    visit(it.kind, it.message);
+}
+
+} // namespace clrscope::formats

@@ -15,29 +15,6 @@ using heap::kWord;
 using heap::ObjectId;
 using snapshot::File;
 
-template <class T> void get(ByteReader& in, T& value) {
-    if constexpr (std::is_enum_v<T>) {
-        std::underlying_type_t<T> number{};
-        get(in, number);
-        value = static_cast<T>(number);
-    } else if constexpr (std::is_integral_v<T>) {
-        const uint64_t number = in.varint();
-        if (number > std::numeric_limits<T>::max()) {
-            in.fail();
-        }
-        value = static_cast<T>(number);
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        value = in.text();
-    } else if constexpr (std::ranges::range<T>) {
-        for (size_t left = in.count(); left > 0 && in.ok(); --left) {
-            get(in, value.emplace_back());
-        }
-    } else if (!std::is_same_v<T, symbols::Spellings> || !in.at_end()) {
-        // The first release wrote no spellings.
-        std::apply([&](auto&... field) { (get(in, field), ...); }, snapshot::fields_of(value));
-    }
-}
-
 void read_facts(File& file, Heap& heap) {
     heap.types.clear();
     heap.texts.clear();
@@ -47,11 +24,11 @@ void read_facts(File& file, Heap& heap) {
             const auto kind = records.fixed<snapshot::RecordKind>();
             ByteReader fields(records.blob());
             if (kind == snapshot::RecordKind::Origin) {
-                get(fields, heap.origin);
+                decode(fields, heap.origin);
             }
             snapshot::for_each_list(heap, [&](snapshot::RecordKind own, auto& list) {
                 if (own == kind) {
-                    get(fields, list.emplace_back());
+                    decode(fields, list.emplace_back());
                 }
             });
             if (!records.ok() || !fields.ok()) {

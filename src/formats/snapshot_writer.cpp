@@ -15,22 +15,6 @@ constexpr uint64_t kItemsPerChunk = 1U << 19U;
 constexpr size_t kFactsPerChunk = size_t{4} << 20U;
 constexpr int kLevel = 1;
 
-template <class T> void put(ByteWriter& out, const T& value) {
-    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        out.varint(static_cast<uint64_t>(value));
-    } else if constexpr (std::is_same_v<T, std::string>) {
-        out.text(value);
-    } else if constexpr (std::ranges::range<T>) {
-        out.varint(value.size());
-        for (const auto& item : value) {
-            put(out, item);
-        }
-    } else {
-        std::apply([&](const auto&... field) { (put(out, field), ...); },
-                   snapshot::fields_of(value));
-    }
-}
-
 Bytes checked(const ByteWriter& out) {
     if (!out.ok()) {
         throw std::bad_alloc();
@@ -118,7 +102,7 @@ void SnapshotWriter::add_facts(const heap::Heap& heap) {
             chunk.clear();
         }
         record.clear();
-        put(record, item);
+        encode(record, item);
         chunk.fixed(kind);
         chunk.blob(checked(record));
     };
@@ -133,12 +117,12 @@ void SnapshotWriter::add_facts(const heap::Heap& heap) {
 
 void SnapshotWriter::finish(const heap::Heap& heap) {
     ProgressLine progress("writing the snapshot", heap.count() + heap.targets.size());
-    const auto add_all = [&](snapshot::ChunkKind kind, uint64_t total, const auto& encode) {
+    const auto add_all = [&](snapshot::ChunkKind kind, uint64_t total, const auto& fill) {
         os::in_parallel((total + kItemsPerChunk - 1) / kItemsPerChunk, [&](size_t index, size_t) {
             const uint64_t first = index * kItemsPerChunk;
             const uint64_t count = std::min(kItemsPerChunk, total - first);
             ByteWriter out;
-            encode(heap, first, count, out);
+            fill(heap, first, count, out);
             add_chunk(kind, first, count, checked(out));
             progress.add(count);
         });
