@@ -1,6 +1,5 @@
 #include "formats/recording_writer.h"
 
-#include "formats/recording_fields.h"
 #include "os/files.h"
 #include "support/error.h"
 
@@ -28,24 +27,6 @@ RecordingWriter::RecordingWriter(int fd, std::string path, const Settings& setti
     header.fixed(recording::kVersion);
     write(header.bytes());
     put(RecordKind::Settings, settings);
-}
-
-template <class... Values> void RecordingWriter::put(RecordKind kind, const Values&... values) {
-    record_.clear();
-    (encode(record_, values), ...);
-    tables_.fixed(kind);
-    tables_.blob(record_.bytes());
-    flush_if_large();
-}
-
-template <class... Values>
-void RecordingWriter::put(TimelineKind kind, Nanos time, const Values&... values) {
-    record_.clear();
-    (encode(record_, values), ...);
-    timeline_.fixed(kind);
-    timeline_.zigzag(static_cast<int64_t>(time - std::exchange(timeline_time_, time)));
-    timeline_.blob(record_.bytes());
-    flush_if_large();
 }
 
 ProcessId RecordingWriter::add(const Process& process) {
@@ -83,18 +64,11 @@ LocationId RecordingWriter::add(const Location& location) {
 }
 
 StackId RecordingWriter::add(const Stack& stack) {
-    if (next_.stacks == UINT32_MAX) {
-        fail("{} is full: a recording holds at most 4 billion stack frames. Record for less long.",
-             path_);
-    }
+    check_room(next_.stacks, "stack frames");
     stacks_.varint(next_.stacks - index_of(stack.parent));
     stacks_.varint(index_of(stack.location));
     flush_if_large();
     return StackId{next_.stacks++};
-}
-
-void RecordingWriter::add(const Inlining& inlining) {
-    put(RecordKind::Inlining, inlining);
 }
 
 void RecordingWriter::add(std::string_view metric, const Sample& sample) {
@@ -118,10 +92,7 @@ void RecordingWriter::add(std::string_view metric, const Sample& sample) {
 }
 
 AllocationId RecordingWriter::add(const Allocation& allocation) {
-    if (next_.allocations == UINT32_MAX) {
-        fail("{} is full: a recording holds at most 4 billion allocations. Record for less long.",
-             path_);
-    }
+    check_room(next_.allocations, "allocations");
     put(TimelineKind::Allocation, allocation.time, allocation);
     return AllocationId{next_.allocations++};
 }
@@ -131,41 +102,9 @@ void RecordingWriter::add(const Fate& fate) {
         fate.generation);
 }
 
-void RecordingWriter::add(const Collection& collection) {
-    put(TimelineKind::Collection, collection.time, collection);
-}
-
-void RecordingWriter::add(const Resident& resident) {
-    put(TimelineKind::Resident, resident.time, resident);
-}
-
 TextId RecordingWriter::add(const std::string& text) {
     put(RecordKind::Text, text);
     return TextId{next_.texts++};
-}
-
-void RecordingWriter::add(const Event& event) {
-    put(TimelineKind::Event, event.time, event);
-}
-
-void RecordingWriter::add(const Wait& wait) {
-    put(TimelineKind::Wait, wait.time, wait);
-}
-
-void RecordingWriter::add(const Throw& thrown) {
-    put(TimelineKind::Throw, thrown.time, thrown);
-}
-
-void RecordingWriter::add(const PoolState& state) {
-    put(TimelineKind::Pool, state.time, state);
-}
-
-void RecordingWriter::add(const CallTimes& times) {
-    put(TimelineKind::CallTimes, times.time, times);
-}
-
-void RecordingWriter::add(const Counter& counter) {
-    put(TimelineKind::Counter, counter.time, counter);
 }
 
 void RecordingWriter::add(StackId stack, const Context& context) {
@@ -175,37 +114,17 @@ void RecordingWriter::add(StackId stack, const Context& context) {
 }
 
 RequestId RecordingWriter::put(RequestId id, const Request& request) {
-    if (next_.requests == UINT32_MAX) {
-        fail("{} is full: a recording holds at most 4 billion requests. Record for less long.",
-             path_);
-    }
+    check_room(next_.requests, "requests");
     id = id != RequestId::None ? id : RequestId{next_.requests++};
     put(RecordKind::Request, id, request);
     return id;
 }
 
-void RecordingWriter::update(ProcessId id, const Following& following) {
-    put(RecordKind::Following, id, following);
-}
-
-void RecordingWriter::update(ProcessId id, const Hooking& hooking) {
-    put(RecordKind::Hooking, id, hooking);
-}
-
-void RecordingWriter::update(ProcessId id, const Inventory& inventory) {
-    put(RecordKind::Inventory, id, inventory);
-}
-
-void RecordingWriter::update(ProcessId id, const Tracking& tracking) {
-    put(RecordKind::Tracking, id, tracking);
-}
-
-void RecordingWriter::update(ProcessId id, const ProcessTotals& totals) {
-    put(RecordKind::Totals, id, totals);
-}
-
-void RecordingWriter::update(ThreadId id, const Thread& thread) {
-    put(RecordKind::Thread, id, thread);
+void RecordingWriter::check_room(uint32_t count, std::string_view rows) const {
+    if (count == UINT32_MAX) {
+        fail("{} is full: a recording holds at most 4 billion {}. Record for less long.", path_,
+             rows);
+    }
 }
 
 void RecordingWriter::flush_if_large() {
@@ -320,10 +239,8 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
         }
     }
     for (const auto& [metric, blocks] : profile.samples) {
-        for (const auto& block : blocks) {
-            for (const Sample& sample : block) {
-                writer.add(metric, sample);
-            }
+        for (const Sample& sample : blocks | std::views::join) {
+            writer.add(metric, sample);
         }
     }
     if (profile.complete) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/recording_fields.h"
 #include "formats/recording_layout.h"
 
 #include <memory>
@@ -22,35 +23,48 @@ public:
     profile::FunctionId add(const profile::Function& function);
     profile::LocationId add(const profile::Location& location);
     profile::StackId add(const profile::Stack& stack);
-    void add(const profile::Inlining& inlining);
+    void add(const profile::Inlining& row) { put(Record::Inlining, row); }
     void add(std::string_view metric, const profile::Sample& sample);
     // What becomes of an allocation is added as its fates.
     profile::AllocationId add(const profile::Allocation& allocation);
     void add(const profile::Fate& fate);
-    void add(const profile::Collection& collection);
-    void add(const profile::Resident& resident);
+    void add(const profile::Collection& row) { put(Timeline::Collection, row.time, row); }
+    void add(const profile::Resident& row) { put(Timeline::Resident, row.time, row); }
+    void add(const profile::Event& row) { put(Timeline::Event, row.time, row); }
+    void add(const profile::Wait& row) { put(Timeline::Wait, row.time, row); }
+    void add(const profile::Throw& row) { put(Timeline::Throw, row.time, row); }
+    void add(const profile::PoolState& row) { put(Timeline::Pool, row.time, row); }
+    void add(const profile::CallTimes& row) { put(Timeline::CallTimes, row.time, row); }
+    void add(const profile::Counter& row) { put(Timeline::Counter, row.time, row); }
     profile::TextId add(const std::string& text);
-    void add(const profile::Event& event);
-    void add(const profile::Wait& wait);
-    void add(const profile::Throw& thrown);
-    void add(const profile::PoolState& state);
-    void add(const profile::CallTimes& times);
-    void add(const profile::Counter& counter);
     void add(profile::StackId stack, const profile::Context& context);
     // A new one if `id` is none.
     profile::RequestId put(profile::RequestId id, const profile::Request& request);
-    void update(profile::ProcessId id, const profile::Following& following);
-    void update(profile::ProcessId id, const profile::Hooking& hooking);
-    void update(profile::ProcessId id, const profile::Inventory& inventory);
-    void update(profile::ProcessId id, const profile::Tracking& tracking);
-    void update(profile::ProcessId id, const profile::ProcessTotals& totals);
-    void update(profile::ThreadId id, const profile::Thread& thread);
+    void update(profile::ProcessId id, const profile::ProcessTotals& row) {
+        put(Record::Totals, id, row);
+    }
+    void update(profile::ProcessId id, const profile::Tracking& row) {
+        put(Record::Tracking, id, row);
+    }
+    void update(profile::ProcessId id, const profile::Hooking& row) {
+        put(Record::Hooking, id, row);
+    }
+    void update(profile::ProcessId id, const profile::Inventory& row) {
+        put(Record::Inventory, id, row);
+    }
+    void update(profile::ProcessId id, const profile::Following& row) {
+        put(Record::Following, id, row);
+    }
+    void update(profile::ThreadId id, const profile::Thread& row) { put(Record::Thread, id, row); }
 
     // Fails if the file cannot take it. What was flushed before stays readable.
     void flush();
     void finish(Nanos recorder_cpu);
 
 private:
+    using Record = recording::RecordKind;
+    using Timeline = recording::TimelineKind;
+
     struct PendingSamples {
         ByteWriter rows;
         uint64_t count = 0;
@@ -59,9 +73,24 @@ private:
         Nanos last_time = 0;
     };
 
-    template <class... Values> void put(recording::RecordKind kind, const Values&... values);
-    template <class... Values>
-    void put(recording::TimelineKind kind, Nanos time, const Values&... values);
+    template <class... Values> void put(Record kind, const Values&... values) {
+        record_.clear();
+        (encode(record_, values), ...);
+        tables_.fixed(kind);
+        tables_.blob(record_.bytes());
+        flush_if_large();
+    }
+
+    template <class... Values> void put(Timeline kind, Nanos time, const Values&... values) {
+        record_.clear();
+        (encode(record_, values), ...);
+        timeline_.fixed(kind);
+        timeline_.zigzag(static_cast<int64_t>(time - std::exchange(timeline_time_, time)));
+        timeline_.blob(record_.bytes());
+        flush_if_large();
+    }
+
+    void check_room(uint32_t count, std::string_view rows) const;
     void flush_if_large();
     void write_chunk(recording::ChunkKind kind, const ByteWriter& body, Nanos first, Nanos last);
     void write(Bytes bytes);
