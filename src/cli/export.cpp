@@ -1,8 +1,6 @@
 #include "cli/commands.h"
 #include "findings/finding.h"
 #include "formats/exports.h"
-#include "formats/flame_graph.h"
-#include "formats/folded.h"
 #include "jobs/heaps.h"
 #include "os/output_file.h"
 #include "reports/wording.h"
@@ -34,16 +32,8 @@ struct Format {
 };
 
 constexpr std::array<Format, 7> kFormats{{
-    {"folded",
-     [](const Analysis& analysis, const ExportText&, Output& out) {
-         formats::write_folded(analysis, out);
-     },
-     false, false},
-    {"html",
-     [](const Analysis& analysis, const ExportText& text, Output& out) {
-         formats::write_flame_graph(analysis, text.title, text.notes, out);
-     },
-     false, true},
+    {"folded", formats::write_folded, false, false},
+    {"html", formats::write_flame_graph, false, true},
     {"pprof", formats::write_pprof, true, true},
     {"speedscope", formats::write_speedscope, false, false},
     {"firefox", formats::write_firefox, false, true},
@@ -84,14 +74,8 @@ void tell_gaps(const Analysis& analysis) {
     }
 }
 
-int export_profile(const ExportArguments& arguments) {
-    const Format& format = *std::ranges::find(kFormats, arguments.format, &Format::name);
-    check_output(arguments, format.is_binary);
-    std::optional<os::OutputFile> file;
-    if (arguments.goes_to_file()) {
-        file.emplace(arguments.output, os::OutputFile::Export);
-    }
-    const Analysis analysis = jobs::analyse(arguments.request);
+void export_profile(const jobs::AnalysisRequest& request, const Format& format, Output& out) {
+    const Analysis analysis = jobs::analyse(request);
     ExportText text{reports::title(analysis), std::string(kVersion), {}};
     if (format.holds_notes) {
         text.notes = reports::measurement_lines(analysis);
@@ -101,8 +85,23 @@ int export_profile(const ExportArguments& arguments) {
     } else {
         tell_gaps(analysis);
     }
-    Output out = file ? Output(file->file().get(), arguments.output) : Output();
     format.write(analysis, text, out);
+}
+
+int export_file(const ExportArguments& arguments) {
+    const Format* format = std::ranges::find(kFormats, arguments.format, &Format::name);
+    const bool is_heap = format == kFormats.end();
+    check_output(arguments, is_heap || format->is_binary);
+    std::optional<os::OutputFile> file;
+    if (arguments.goes_to_file()) {
+        file.emplace(arguments.output, os::OutputFile::Export);
+    }
+    Output out = file ? Output(file->file().get(), arguments.output) : Output();
+    if (is_heap) {
+        jobs::export_gcdump({arguments.request.path, arguments.files}, out);
+    } else {
+        export_profile(arguments.request, *format, out);
+    }
     out.flush();
     if (file) {
         file->commit();
@@ -131,15 +130,7 @@ Action export_command(Options options) {
                  arguments->output);
     options.analysis(arguments->request);
     options.file_choice(arguments->files);
-    return [arguments] {
-        if (arguments->format != "gcdump") {
-            return export_profile(*arguments);
-        }
-        check_output(*arguments, true);
-        jobs::export_gcdump({arguments->request.path, arguments->files},
-                            arguments->goes_to_file() ? arguments->output : "");
-        return 0;
-    };
+    return [arguments] { return export_file(*arguments); };
 }
 
 } // namespace clrscope::cli

@@ -1,4 +1,4 @@
-#include "formats/flame_graph.h"
+#include "formats/exports.h"
 
 #include "base/short_text.h"
 #include "profile/depth_first.h"
@@ -51,17 +51,15 @@ void write_json(const json& value, Output& out) {
 
 } // namespace
 
-void write_flame_graph(const Analysis& analysis, const std::string& title,
-                       const std::vector<std::string>& notes, Output& out) {
+void write_flame_graph(const Analysis& analysis, const ExportText& text, Output& out) {
     const auto& nodes = analysis.tree.nodes;
     const uint64_t smallest = cut_off(analysis.tree);
-    json page = {{"title", printable(title)},
-                 {"total", analysis.total()},
-                 {"unit", kUnitNames[index_of(analysis.metric().unit)]},
-                 {"notes", json::array()},
-                 {"functions", json::array()},
-                 {"frames", json::array()}};
-    for (const std::string& note : notes) {
+    json page = {
+        {"title", printable(text.title)}, {"narrowest", kNarrowestFrame},
+        {"total", analysis.total()},      {"unit", kUnitNames[index_of(analysis.metric().unit)]},
+        {"notes", json::array()},         {"functions", json::array()},
+        {"frames", json::array()}};
+    for (const std::string& note : text.notes) {
         page["notes"].push_back(printable(note));
     }
     if (smallest != 0) {

@@ -1,10 +1,10 @@
-#include "formats/folded.h"
+#include "formats/exports.h"
 
 #include "profile/depth_first.h"
 
 namespace clrscope::formats {
 
-void write_folded(const profile::Analysis& analysis, Output& out) {
+void write_folded(const profile::Analysis& analysis, const ExportText&, Output& out) {
     using namespace profile;
     Table<FunctionId, std::string> names;
     for (const Function& function : analysis.profile.functions) {

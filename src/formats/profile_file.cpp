@@ -1,7 +1,6 @@
 #include "formats/profile_file.h"
 
 #include "formats/gcdump.h"
-#include "formats/nettrace/reader.h"
 #include "formats/nettrace/stream.h"
 #include "formats/recording_layout.h"
 #include "formats/recording_reader.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/input.h"
 #include "formats/read_options.h"
 #include "profile/profile.h"
 
@@ -7,5 +8,8 @@ namespace clrscope::formats {
 
 // A recording or another tool's profile, whichever its content shows.
 profile::Profile read_profile_file(const std::string& path, const ReadOptions& options = {});
+
+// A trace that was cut short gives all its whole events, and is marked as not complete.
+profile::Profile read_nettrace(Input& input, const ReadOptions& options);
 
 } // namespace clrscope::formats

@@ -9,8 +9,6 @@
 #include "os/output_file.h"
 #include "reports/heap_reports.h"
 
-#include <sys/mman.h>
-
 #include <filesystem>
 
 namespace clrscope::jobs {
@@ -80,19 +78,12 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
                                                       depth != inspect::Depth::Objects))};
 }
 
-void export_gcdump(const HeapSource& source, const std::string& output) {
-    const auto file =
-        output.empty() ? nullptr : std::make_unique<os::OutputFile>(output, os::OutputFile::Export);
+void export_gcdump(const HeapSource& source, formats::Output& out) {
     const OpenHeap opened = open_heap(source, inspect::Depth::Graph, false);
     for (const heap::Gap& gap : opened.analysis->heap().gaps) {
         print_note(gap.message);
     }
-    formats::Output out = file ? formats::Output(file->file().get(), output) : formats::Output();
     formats::write_gcdump(*opened.analysis, out);
-    out.flush();
-    if (file) {
-        file->commit();
-    }
 }
 
 void take_snapshot(const HeapSource& source, const std::string& output, bool with_values) {

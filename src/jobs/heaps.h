@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/output.h"
 #include "heap/analysis.h"
 #include "inspect/heap/live_heap.h"
 #include "runtime/dac_search.h"
@@ -23,8 +24,7 @@ struct OpenHeap {
 // A core has its values in any case, and a snapshot if it was taken with them.
 OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_values);
 
-// To standard output if `output` is empty.
-void export_gcdump(const HeapSource& source, const std::string& output);
+void export_gcdump(const HeapSource& source, formats::Output& out);
 
 // `output` may be empty.
 void take_snapshot(const HeapSource& source, const std::string& output, bool with_values);

@@ -3,8 +3,6 @@
 #include "formats/recording_reader.h"
 #include "jobs/recording_steps.h"
 
-#include <sys/mman.h>
-
 namespace clrscope::jobs {
 
 // A recording of one process that is read as it grows.

@@ -116,8 +116,6 @@ Json functions_json(const Subject& subject, const Request& request) {
                  json.update({{"self", row.self[0]},
                               {"total", row.total[0]},
                               {"inlined", row.inlined},
-                              {"base_self", row.self[1]},
-                              {"base_total", row.total[1]},
                               {"self_change", change_json(row.self_change)},
                               {"total_change", change_json(row.total_change)}});
                  return json;

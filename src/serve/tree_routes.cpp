@@ -1,5 +1,6 @@
 // The flame graph and the call tree, cut down to what a screen can show.
 
+#include "formats/exports.h"
 #include "reports/json_parts.h"
 #include "serve/recording_routes.h"
 #include "support/text.h"
@@ -13,8 +14,6 @@ namespace {
 
 using namespace profile;
 
-// A frame of a flame graph has at least this part of its width.
-constexpr uint64_t kNarrowest = 1500;
 constexpr size_t kMostNodes = 50'000;
 // A row of the call tree is open from the start if it has this part of the whole.
 constexpr uint64_t kOpenFrom = 5;
@@ -119,7 +118,8 @@ Json flame_json(const Subject& subject, const Request& request) {
         focus = std::move(*next);
     }
     const auto depth = static_cast<int64_t>(nodes.size());
-    const std::array least{focus.total[0] / kNarrowest, focus.total[1] / kNarrowest};
+    const std::array least{focus.total[0] / formats::kNarrowestFrame,
+                           focus.total[1] / formats::kNarrowestFrame};
     // Level by level, so that only the deepest frames are lost at the limit.
     std::deque<Pending> pending{{std::move(focus), depth - 1, 0}};
     for (; !pending.empty() && nodes.size() < kMostNodes; pending.pop_front()) {

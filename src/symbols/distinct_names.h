@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <tuple>
 #include <vector>
 
 namespace clrscope::symbols {
@@ -15,7 +14,6 @@ struct Spellings {
 
     // The same for all that are one thing, as a type that is loaded twice is.
     std::string identity() const { return qualified + '\0' + assembly; }
-    static auto parts(auto& self) { return std::tie(self.usual, self.qualified, self.assembly); }
 };
 
 // For each, the shortest name that no different one has.

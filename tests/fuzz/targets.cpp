@@ -5,9 +5,9 @@
 
 #include "base/processor.h"
 #include "formats/elf_core.h"
-#include "formats/folded.h"
+#include "formats/exports.h"
 #include "formats/gcdump.h"
-#include "formats/nettrace/reader.h"
+#include "formats/profile_file.h"
 #include "formats/recording_reader.h"
 #include "formats/snapshot.h"
 #include "formats/stack_readers.h"
@@ -43,7 +43,7 @@ void analyse(profile::Profile source) {
         filter.metric = metric;
         const Fd sink = file_of({});
         formats::Output out(sink.get());
-        formats::write_folded(profile::Analysis(prepared, filter), out);
+        formats::write_folded(profile::Analysis(prepared, filter), {}, out);
     }
 }
 

@@ -4,7 +4,6 @@
 #include "heap_fixtures.h"
 
 #include "formats/exports.h"
-#include "formats/folded.h"
 #include "formats/gcdump.h"
 #include "formats/profile_file.h"
 #include "heap/totals.h"
@@ -37,7 +36,7 @@ std::string refusal_of(std::string_view text) {
 }
 
 std::string refolded(std::string_view text) {
-    return written([&](Output& out) { write_folded(analysis_of(text), out); });
+    return written([&](Output& out) { write_folded(analysis_of(text), {}, out); });
 }
 
 std::map<std::string, std::pair<uint64_t, uint64_t>> sums_of(const Analysis& analysis) {

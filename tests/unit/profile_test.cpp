@@ -1,6 +1,6 @@
 #include "fixtures.h"
 
-#include "formats/folded.h"
+#include "formats/exports.h"
 #include "profile/analysis.h"
 #include "profile/function_detail.h"
 #include "profile/process_names.h"
@@ -102,7 +102,7 @@ FunctionDetail detail_of(const Analysis& analysis, FunctionId function) {
 std::string folded_text(const Analysis& analysis) {
     const MemoryFile file;
     formats::Output out(file.fd());
-    formats::write_folded(analysis, out);
+    formats::write_folded(analysis, {}, out);
     out.flush();
     return file.contents();
 }

@@ -60,7 +60,7 @@ function App(): VNode {
   const [focus, setFocus] = useState(nodes[0]);
   const [query, setQuery] = useState("");
   const matched = useMemo(() => search(query), [query]);
-  const rows = useMemo(() => layOut(around(focus), focus.depth, false), [focus, query]);
+  const rows = useMemo(() => layOut(around(focus, page.narrowest), focus.depth, false), [focus, query]);
   useLayoutEffect(
     () =>
       addEventListener("keydown", (event) => {

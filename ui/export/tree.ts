@@ -13,14 +13,13 @@ export interface Page {
   title: string;
   total: number;
   unit: Unit;
+  /** A frame has at least this part of the width. */
+  narrowest: number;
   notes: string[];
   functions: Row[];
   /** In depth-first order, five numbers each. */
   frames: number[];
 }
-
-// A frame has at least this part of the width.
-const NARROWEST = 1500;
 
 /** Each after its parent, with the heaviest child first. A node's id is its place. */
 export function nodesOf({ total: whole, functions, frames }: Page): Node[] {
@@ -50,7 +49,7 @@ export function nodesOf({ total: whole, functions, frames }: Page): Node[] {
 }
 
 /** Copies of the nodes that lead to `focus`, and of those under it that are wide enough to draw. */
-export function around(focus: Node): Node[] {
+export function around(focus: Node, narrowest: number): Node[] {
   const copies: Node[] = [];
   const copy = (node: Node, parent?: Node): void => {
     copies.push({ ...node, parent, children: [] });
@@ -62,7 +61,7 @@ export function around(focus: Node): Node[] {
   }
   originals.reverse().forEach((node) => copy(node, copies.at(-1)));
   for (let at = focus.depth; at < originals.length; at++) {
-    for (const child of originals[at].children.filter(({ total }) => total > focus.total / NARROWEST)) {
+    for (const child of originals[at].children.filter(({ total }) => total > focus.total / narrowest)) {
       originals.push(child);
       copy(child, copies[at]);
     }

@@ -1,6 +1,6 @@
 // Sends each event of a trace to the part that understands it.
 
-#include "formats/nettrace/reader.h"
+#include "formats/profile_file.h"
 
 #include "formats/event_payload.h"
 #include "formats/nettrace/processes.h"
