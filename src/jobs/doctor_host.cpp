@@ -53,14 +53,15 @@ Check check_attach() {
 
 Check check_high_rates(const os::Process& process) {
     const uint64_t rate = os::tick_rate();
-    const std::string name = fmt::format("--rate over {}, loops at a fixed rate", rate);
+    const std::string name = fmt::format("--rate over {}", rate);
     if (const auto refusal = os::why_only_ticks(process)) {
         return {name, Check::Limited,
-                fmt::format("{}, so CPU samples come at the kernel's tick, {} times a second.",
+                fmt::format("{}, so CPU samples come at the kernel's tick, {} times a second, and "
+                            "can miss or favour a loop that runs at a fixed rate.",
                             refusal->cause, rate),
                 refusal->fix};
     }
-    return {name, Check::Works, "Perf events are allowed."};
+    return {name, Check::Works, "Perf events are allowed. They also suit loops at a fixed rate."};
 }
 
 Check check_tracing() {

@@ -137,9 +137,10 @@ std::vector<std::string> vital_lines(const TopFrame& frame, const Vitals& vitals
                     if_any(vitals.exceptions, ", most often " + vitals.commonest_exception)),
         fmt::format("Contention   {}{}", rate(vitals.contentions),
                     if_any(vitals.contentions, ", " + format_time(vitals.waited) + " waited")),
-        fmt::format("Keywords     without top: {}{}", keywords_text(*frame.before),
+        fmt::format("EventPipe    runtime events enabled before top attached: {}{}",
+                    keywords_text(*frame.before),
                     if_any(others.size(), fmt::format("; also on: {}", fmt::join(others, ", ")))),
-        "             now: " + keywords_text(process.inventory)};
+        "             enabled now: " + keywords_text(process.inventory)};
 }
 
 } // namespace
