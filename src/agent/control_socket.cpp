@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "agent/own_thread.h"
 #include "base/short_text.h"
+#include "base/sync.h"
 #include "base/unix_socket.h"
 
 #include <fcntl.h>
@@ -60,8 +61,7 @@ void accept_until_shut_down(void* socket) {
             return;
         } else {
             // Out of descriptors, most likely; the client stays in the backlog.
-            const timespec pause = to_timespec(100 * kMillisecond);
-            nanosleep(&pause, nullptr);
+            sleep_for(100 * kMillisecond);
         }
     }
 }

@@ -132,8 +132,7 @@ void CpuTimers::start_ticks(uint32_t index) {
     SampledThread& thread = sampler_->threads[index];
     thread.last_ticks = read_clock(thread_clock(timer.tid, CpuClock::Ticks));
     // Spread evenly over the period, so that short threads get their share.
-    thread.until_tick_sample =
-        static_cast<int64_t>((mix_bits(++started_) * (sampler_->timer_period / 4)) >> 30U);
+    thread.until_tick_sample = static_cast<int64_t>(random_below(sampler_->timer_period, index));
     thread.rests_until = 0;
     thread.ledger = {};
     thread.bounds = {};

@@ -74,7 +74,6 @@ private:
     Pages<std::array<Timer, kMostThreads>> timers_;
     std::string_view shortfall_;
     int64_t signal_budget_;
-    uint64_t started_ = 0;
     uint32_t next_reviewed_ = 0;
     Gaps gaps_;
 };

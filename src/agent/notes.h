@@ -145,9 +145,4 @@ private:
     Vec<wire::BlockFate> collected_fates_;
 };
 
-// 32 bits that are good enough to sample by, without any state.
-inline uint64_t random_bits(Address salt) {
-    return mix_bits(read_counter() ^ (salt << 16U));
-}
-
 } // namespace clrscope::agent

@@ -1,7 +1,5 @@
 #include "agent/signal/sample_weight.h"
 
-#include "base/key_map.h"
-
 #include <linux/perf_event.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -22,7 +20,7 @@ constexpr uint64_t kMostTicksMissed = 10;
 
 // At random, within `spread` around `mean`.
 Nanos jittered(Nanos mean, Nanos spread) {
-    return mean - spread / 2 + ((mix_bits(read_counter()) * (spread / 4)) >> 30U);
+    return mean - spread / 2 + random_below(spread, 0);
 }
 
 uint64_t own_switches() {

@@ -6,6 +6,7 @@
 #include "agent/signal/rule_cache.h"
 #include "agent/signal/sample_queue.h"
 #include "agent/signal/stack_bounds.h"
+#include "base/key_map.h"
 #include "wire/protocol.h"
 
 #include <csignal>
@@ -146,5 +147,14 @@ Address stack_top(int tid);
 
 // The calling thread starts or ends a garbage collection.
 void set_collecting(bool collecting);
+
+// 32 bits that are good enough to sample by, without any state.
+inline uint64_t random_bits(Address salt) {
+    return mix_bits(read_counter() ^ (salt << 16U));
+}
+
+inline Nanos random_below(Nanos limit, Address salt) {
+    return (random_bits(salt) * (limit / 4)) >> 30U;
+}
 
 } // namespace clrscope::agent
