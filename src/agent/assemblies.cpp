@@ -20,13 +20,12 @@ const Assemblies::Assembly* Assemblies::get(clr::ModuleId module) {
     if (!info) {
         return nullptr;
     }
-    const auto has = [&](uint32_t flag) { return (info->flags & flag) != 0; };
-    const bool collectible = has(clr::ModuleInfo::kCollectible);
-    const bool flat = has(clr::ModuleInfo::kFlatLayout);
+    const bool collectible = info->has(clr::ModuleInfo::kCollectible);
+    const bool flat = info->has(clr::ModuleInfo::kFlatLayout);
     Assembly assembly{
         epochs_->stamp(collectible ? Lifetime::UntilAssemblyUnload : Lifetime::Forever), {}};
     std::optional<clr::PeImage> image;
-    if (!has(clr::ModuleInfo::kEmitted)) {
+    if (!info->has(clr::ModuleInfo::kEmitted)) {
         image = clr::PeImage::open(
             *images_, info->base, flat ? clr::PeImage::Layout::File : clr::PeImage::Layout::Mapped);
     }
@@ -40,7 +39,7 @@ const Assemblies::Assembly* Assemblies::get(clr::ModuleId module) {
     if (image && !flat && !collectible && known_image(image->base()) == nullptr) {
         code_images_.push(*image);
     }
-    describe(module, has(clr::ModuleInfo::kOnDisk), path, image, assembly);
+    describe(module, info->has(clr::ModuleInfo::kOnDisk), path, image, assembly);
     if (assemblies_.size() >= kMostAssemblies) {
         assemblies_.clear();
     }

@@ -17,8 +17,7 @@ clr::ModuleId ManagedObjects::module_named(std::string_view file) {
     const clr::ModuleId* found = std::ranges::find_if(modules_, [&](clr::ModuleId module) {
         clr::Path path;
         const auto info = runtime_.module_info(module, &path);
-        return info && (info->flags & clr::ModuleInfo::kCollectible) == 0 &&
-               base_name(path.view()) == file;
+        return info && !info->has(clr::ModuleInfo::kCollectible) && base_name(path.view()) == file;
     });
     return found != modules_.end() ? *found : 0;
 }

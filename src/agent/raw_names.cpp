@@ -114,7 +114,7 @@ void RawNames::write_declared(const clr::FunctionInfo& info) {
     clr::Name method;
     clr::Token type = 0;
     with_names(info.module, info.token,
-               [&](const clr::NameSource& names) { type = names.method(info.token, method); });
+               [&](const auto& names) { type = names.method(info.token, method); });
     const auto exact = info.type != 0 ? runtime_.class_info(info.type) : std::nullopt;
     if (!exact) {
         // Shared generic code hides its type arguments, and one of them may be collectible.
@@ -152,7 +152,7 @@ void RawNames::write_named(clr::ModuleId module, clr::Token type,
     const size_t count_at = fields_.size();
     uint8_t count = 0;
     fields_.fixed(count);
-    with_names(module, type, [&](const clr::NameSource& names) {
+    with_names(module, type, [&](const auto& names) {
         for (clr::Token next = type; clr::row_of(next) != 0 && count < kDeepestNesting; ++count) {
             next = names.type(next, name_);
             fields_.text(name_.view());
@@ -170,7 +170,7 @@ void RawNames::write_arguments(clr::ModuleId module, clr::Token owner,
     for (; count < clr::kMostTypeArguments; ++count) {
         bool named = false;
         name_.clear();
-        with_names(module, owner, [&](const clr::NameSource& names) {
+        with_names(module, owner, [&](const auto& names) {
             named = names.generic_parameter(owner, count, name_);
         });
         if (!named && count >= arguments.count) {

@@ -28,7 +28,7 @@ void ShapeLearner::look_for_modules() {
         const auto info = seen_modules_.find(module) == nullptr
                               ? runtime_.module_info(module, &path)
                               : std::nullopt;
-        if (info && (info->flags & clr::ModuleInfo::kCollectible) == 0) {
+        if (info && !info->has(clr::ModuleInfo::kCollectible)) {
             seen_modules_.put(module, true);
             find_names(module, base_name(path.view()));
         }

@@ -2,6 +2,8 @@
 
 #include "clr/metadata_schema.h"
 
+#include <ranges>
+
 namespace clrscope::clr {
 namespace {
 
@@ -153,17 +155,9 @@ uint32_t Metadata::cell(Table table, uint32_t row, size_t column) const {
 }
 
 uint32_t Metadata::rows_below(Table table, size_t column, uint32_t value) const {
-    uint32_t low = 0;
-    uint32_t high = rows(table);
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (cell(table, middle + 1, column) < value) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    const auto all = std::views::iota(0U, rows(table));
+    const auto is_below = [&](uint32_t index) { return cell(table, index + 1, column) < value; };
+    return static_cast<uint32_t>(std::ranges::partition_point(all, is_below) - all.begin());
 }
 
 std::pair<uint32_t, uint32_t> Metadata::members(uint32_t type_row, Table table) const {

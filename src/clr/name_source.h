@@ -5,44 +5,34 @@
 
 namespace clrscope::clr {
 
-// The names that one module defines.
-class NameSource {
-public:
-    // Gives the method's name, and returns its type or zero.
-    virtual Token method(Token method, Name& name) const = 0;
-    // Gives the type's name with its namespace, and returns the type that encloses it or zero.
-    virtual Token type(Token type, Name& name) const = 0;
-    // False when the type or method has no more generic parameters.
-    virtual bool generic_parameter(Token owner, uint32_t index, Name& name) const = 0;
-
-protected:
-    ~NameSource() = default;
-};
-
-// Reads the tables directly, which leaves the runtime untouched.
-class TableNames final : public NameSource {
+// The names that one module defines. It reads the tables directly, which leaves the runtime
+// untouched.
+class TableNames {
 public:
     explicit TableNames(const Metadata& metadata) : metadata_(&metadata) {}
 
-    Token method(Token method, Name& name) const override;
-    // Takes type references as well as definitions.
-    Token type(Token type, Name& name) const override;
-    bool generic_parameter(Token owner, uint32_t index, Name& name) const override;
+    // Gives the method's name, and returns its type or zero.
+    Token method(Token method, Name& name) const;
+    // Gives the type's name with its namespace, and returns the type that encloses it or zero. It
+    // takes type references as well as definitions.
+    Token type(Token type, Name& name) const;
+    // False when the type or method has no more generic parameters.
+    bool generic_parameter(Token owner, uint32_t index, Name& name) const;
 
 private:
     const Metadata* metadata_;
 };
 
-// Asks the runtime's IMetaDataImport. Opening one makes the runtime convert the module's metadata
-// to a larger and slower form for good, so this is for emitted and edited modules, which have that
-// form already.
-class ImportNames final : public NameSource {
+// The same from the runtime's IMetaDataImport. Opening one makes the runtime convert the module's
+// metadata to a larger and slower form for good, so this is for emitted and edited modules, which
+// have that form already.
+class ImportNames {
 public:
     explicit ImportNames(ComPointer import) : import_(import) {}
 
-    Token method(Token method, Name& name) const override;
-    Token type(Token type, Name& name) const override;
-    bool generic_parameter(Token, uint32_t, Name&) const override { return false; }
+    Token method(Token method, Name& name) const;
+    Token type(Token type, Name& name) const;
+    bool generic_parameter(Token, uint32_t, Name&) const { return false; }
 
 private:
     OwnedComPointer import_;

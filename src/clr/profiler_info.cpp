@@ -63,6 +63,17 @@ std::optional<CodeRange> range_holding(const ComPointer& info, size_t slot, uint
     return std::nullopt;
 }
 
+// What a call writes to its last argument, or zero if it fails.
+template <class T> T answer(const ComPointer& info, size_t slot, auto... arguments) {
+    T value{};
+    return succeeded(info.call(slot, arguments..., &value)) ? value : T{};
+}
+
+void read_ids(const ComPointer& info, size_t slot, Vec<uint64_t>& out) {
+    out.clear();
+    for_each_listed<uint64_t>(answer<void*>(info, slot), [&](uint64_t id) { out.push(id); });
+}
+
 template <class Range> void read_ranges(const ComPointer& info, size_t slot, Vec<Range>& out) {
     // The list can grow between two calls.
     for (auto count = static_cast<uint32_t>(out.size()); out.resize(count + 16);) {
@@ -100,16 +111,11 @@ bool ProfilerInfo::set_events(EventMask events) const {
 }
 
 void ProfilerInfo::threads(Vec<ThreadId>& out) const {
-    void* list = nullptr;
-    out.clear();
-    if (succeeded(info_.call(kEnumThreads, &list))) {
-        for_each_listed<ThreadId>(list, [&](ThreadId thread) { out.push(thread); });
-    }
+    read_ids(info_, kEnumThreads, out);
 }
 
 int ProfilerInfo::os_thread_id(ThreadId thread) const {
-    int32_t id = 0;
-    return succeeded(info_.call(kGetThreadInfo, thread, &id)) ? std::max(id, 0) : 0;
+    return std::max(answer<int32_t>(info_, kGetThreadInfo, thread), 0);
 }
 
 std::optional<FoundCode> ProfilerInfo::function_at(Address address) const {
@@ -153,8 +159,7 @@ bool ProfilerInfo::il_map(Address body_start, Vec<IlMapping>& out) const {
 }
 
 bool ProfilerInfo::is_dynamic(FunctionId function) const {
-    int32_t dynamic = 0;
-    return succeeded(info_.call(kIsFunctionDynamic, function, &dynamic)) && dynamic != 0;
+    return answer<int32_t>(info_, kIsFunctionDynamic, function) != 0;
 }
 
 bool ProfilerInfo::dynamic_name(FunctionId function, Name& name) const {
@@ -217,24 +222,16 @@ std::optional<ModuleInfo> ProfilerInfo::module_info(ModuleId module, Path* path)
 }
 
 ComPointer ProfilerInfo::metadata_import(ModuleId module) const {
-    void* import = nullptr;
-    const HResult result = info_.call(kGetModuleMetaData, module, 0U, &kIMetaDataImport, &import);
-    return ComPointer(succeeded(result) ? import : nullptr);
+    return ComPointer(answer<void*>(info_, kGetModuleMetaData, module, 0U, &kIMetaDataImport));
 }
 
 void ProfilerInfo::modules(Vec<ModuleId>& out) const {
-    void* list = nullptr;
-    out.clear();
-    if (succeeded(info_.call(kEnumModules, &list))) {
-        for_each_listed<ModuleId>(list, [&](ModuleId module) { out.push(module); });
-    }
+    read_ids(info_, kEnumModules, out);
 }
 
 ClassId ProfilerInfo::loaded_owner(ModuleId module, Token method) const {
-    FunctionId function = 0;
-    const auto info = succeeded(info_.call(kGetFunctionFromToken, module, method, &function))
-                          ? function_info(function)
-                          : std::nullopt;
+    const auto function = answer<FunctionId>(info_, kGetFunctionFromToken, module, method);
+    const auto info = function != 0 ? function_info(function) : std::nullopt;
     return info ? info->type : 0;
 }
 
@@ -242,12 +239,9 @@ Address ProfilerInfo::static_address(ModuleId module, ClassId type, Token field)
     const auto info = module_info(module, nullptr);
     uint32_t length = 0;
     uint64_t domain = 0;
-    Address address = 0;
-    return info &&
-                   succeeded(info_.call(kGetAssemblyInfo, info->assembly, 0U, &length, nullptr,
-                                        &domain, nullptr)) &&
-                   succeeded(info_.call(kGetAppDomainStaticAddress, type, field, domain, &address))
-               ? address
+    return info && succeeded(info_.call(kGetAssemblyInfo, info->assembly, 0U, &length, nullptr,
+                                        &domain, nullptr))
+               ? answer<Address>(info_, kGetAppDomainStaticAddress, type, field, domain)
                : 0;
 }
 
@@ -262,13 +256,11 @@ void ProfilerInfo::own_fields(ClassId type, Vec<FieldOffset>& out) const {
 }
 
 ClassId ProfilerInfo::class_of(Address object) const {
-    ClassId type = 0;
-    return succeeded(info_.call(kGetClassFromObject, object, &type)) ? type : 0;
+    return answer<ClassId>(info_, kGetClassFromObject, object);
 }
 
 uint64_t ProfilerInfo::object_size(Address object) const {
-    uint64_t size = 0;
-    return succeeded(info_.call(kGetObjectSize2, object, &size)) ? size : 0;
+    return answer<uint64_t>(info_, kGetObjectSize2, object);
 }
 
 bool ProfilerInfo::is_frozen(Address object) const {
@@ -277,14 +269,11 @@ bool ProfilerInfo::is_frozen(Address object) const {
 }
 
 Handle ProfilerInfo::weak_handle(Address object) const {
-    Handle handle = 0;
-    return succeeded(info_.call(kCreateHandle, object, kWeakHandle, &handle)) ? handle : 0;
+    return answer<Handle>(info_, kCreateHandle, object, kWeakHandle);
 }
 
 Address ProfilerInfo::object_of(Handle handle) const {
-    Address object = 0;
-    info_.call(kGetObjectIdFromHandle, handle, &object);
-    return object;
+    return answer<Address>(info_, kGetObjectIdFromHandle, handle);
 }
 
 void ProfilerInfo::free_handle(Handle handle) const {
@@ -320,10 +309,7 @@ uint64_t ProfilerInfo::start_events(std::string_view provider, uint64_t keywords
     const Configuration configuration{name.data(), keywords, level,
                                       arguments.empty() ? nullptr : text.data()};
     constexpr int32_t kNoRundown = 0;
-    uint64_t session = 0;
-    return succeeded(info_.call(kEventPipeStartSession, 1U, &configuration, kNoRundown, &session))
-               ? session
-               : 0;
+    return answer<uint64_t>(info_, kEventPipeStartSession, 1U, &configuration, kNoRundown);
 }
 
 void ProfilerInfo::stop_events(uint64_t session) const {

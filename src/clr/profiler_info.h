@@ -76,6 +76,8 @@ struct ModuleInfo {
     Address base = 0;
     uint64_t assembly = 0;
     uint32_t flags = 0;
+
+    bool has(uint32_t flag) const { return (flags & flag) != 0; }
 };
 
 struct FieldOffset {

@@ -67,21 +67,20 @@ void for_each_match(const clr::Metadata& metadata, const Patterns& patterns, con
 bool MethodSearch::add_matches(clr::ModuleId module, Vec<FoundMethod>& out) {
     path_.clear();
     const auto info = runtime_.module_info(module, &path_);
-    const auto has = [&](uint32_t flag) { return (info->flags & flag) != 0; };
-    if (info && has(clr::ModuleInfo::kEmitted)) {
+    if (info && info->has(clr::ModuleInfo::kEmitted)) {
         has_met_generated_code_ = true;
     }
-    if (!info || has(clr::ModuleInfo::kEmitted) || searched_.find(module) != nullptr) {
+    if (!info || info->has(clr::ModuleInfo::kEmitted) || searched_.find(module) != nullptr) {
         return true;
     }
     // The id of one that can be unloaded is used again.
-    const bool collectible = has(clr::ModuleInfo::kCollectible);
+    const bool collectible = info->has(clr::ModuleInfo::kCollectible);
     searched_.put(collectible ? 0 : module, true);
     memory_.forget();
     const auto image =
         clr::PeImage::open(memory_, info->base,
-                           has(clr::ModuleInfo::kFlatLayout) ? clr::PeImage::Layout::File
-                                                             : clr::PeImage::Layout::Mapped);
+                           info->has(clr::ModuleInfo::kFlatLayout) ? clr::PeImage::Layout::File
+                                                                   : clr::PeImage::Layout::Mapped);
     const auto region = image ? image->metadata() : std::nullopt;
     const auto metadata = region ? clr::Metadata::open(memory_, *region) : std::nullopt;
     if (!metadata || metadata->rows(Table::MethodPtr) != 0) {

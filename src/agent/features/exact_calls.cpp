@@ -158,7 +158,7 @@ bool ExactCalls::on_body_wanted(clr::ModuleId module, clr::Token method, clr::Co
             // It has a hooked method inlined. The id of a module that can be unloaded must not be
             // kept.
             const auto info = context_.runtime.module_info(module, nullptr);
-            if (info && (info->flags & clr::ModuleInfo::kCollectible) == 0) {
+            if (info && !info->has(clr::ModuleInfo::kCollectible)) {
                 inliners_.add(module, method);
             }
             hooks::note_inliner();
