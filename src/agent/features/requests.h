@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/features/contexts.h"
+#include "agent/signal/request_facts.h"
 
 namespace clrscope::agent {
 
@@ -15,9 +16,52 @@ public:
     void add_needs(Needs& needs) const override {
         needs.events(hosting_.name(), 1, clr::kInformational);
     }
-    void on_event(const Event& event) override;
+
+    void on_event(const Event& event) override {
+        if (event.id != kRequestStop || !hosting_.has_sent(event)) {
+            return;
+        }
+        const Nanos end = monotonic_now();
+        const auto read = [&](ContextReader& reader, const unwind::StackView& stack) {
+            constexpr size_t kBatch = 16;
+            const auto take = [&](Address object, const Shape& shape) {
+                return shape.role == Role::Connection && is_ending(reader.objects(), object) &&
+                       reader.add_request(object);
+            };
+            if (Address object = 0; stack.read(stack.low() + usual_depth_.load(), object) &&
+                                    take(object, reader.objects().shape_of(object))) {
+                return true;
+            }
+            const Address stop =
+                reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
+                    return !take(object, shape);
+                });
+            usual_depth_ = elapsed(stack.low(), stop);
+            return reader.context().head.requests != 0;
+        };
+        if (!contexts_->read_surely(read, [&](const Context& context) {
+                return notes_->try_add({wire::Type::RequestEnd, {std::span(&end, 1), {}, &context}},
+                                       nullptr) != nullptr;
+            })) {
+            notes_->count_loss(wire::Loss::Requests, 0);
+        }
+    }
 
 private:
+    static constexpr uint32_t kRequestStop = 4;
+
+    // The stack may mention other connections. Only around this event is a request's HttpContext
+    // closed while its start is still there.
+    static bool is_ending(ObjectReader& objects, Address connection) {
+        const Address host = host_context_of(objects, connection);
+        const Address is_active =
+            objects.place_of(objects.field(host, Field::HostHttpContext), Field::HttpIsActive);
+        objects.window().expect(
+            std::array{is_active, objects.field(host, Field::HostActivityFeature)});
+        return objects.field(host, Field::HostStart) != 0 &&
+               objects.window().get<uint8_t>(is_active) == 0;
+    }
+
     Notes* notes_;
     Contexts* contexts_;
     LastingProvider hosting_;
