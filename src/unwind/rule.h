@@ -2,6 +2,8 @@
 
 #include "unwind/registers.h"
 
+#include <optional>
+
 namespace clrscope::unwind {
 
 // Where the caller's value of a register is.
@@ -60,5 +62,24 @@ struct Rule {
     }
 };
 static_assert(sizeof(Rule) == 16);
+
+// A frame that is being taken apart, by an epilogue or by unwind codes. `top` is where the stack
+// pointer stands so far. It and the places of the saved registers count from the base register.
+struct UndoneFrame {
+    uint8_t base = kSp;
+    int64_t top = 0;
+    std::optional<int64_t> fp;
+    std::optional<int64_t> third;
+
+    Rule rule(int64_t cfa) const {
+        Rule found = Rule::frame(static_cast<int32_t>(cfa));
+        found.base = base;
+        found.fp = fp ? Saved::AtCfa : Saved::Unchanged;
+        found.third = third ? Saved::AtCfa : Saved::Unchanged;
+        found.fp_offset = static_cast<int32_t>(fp.value_or(cfa) - cfa);
+        found.third_offset = static_cast<int32_t>(third.value_or(cfa) - cfa);
+        return found;
+    }
+};
 
 } // namespace clrscope::unwind

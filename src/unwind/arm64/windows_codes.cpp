@@ -93,13 +93,8 @@ uint32_t prologue_length(ByteReader codes) {
     return count;
 }
 
-// The codes undo the prologue, last instruction first. `top` is where the stack pointer stands
-// after the codes so far, from the base register.
-struct Undo {
-    uint8_t base = kSp;
-    int64_t top = 0;
-    std::optional<int64_t> fp;
-    std::optional<int64_t> link;
+// The codes undo the prologue, last instruction first.
+struct Undo : UndoneFrame {
     // Saved after the pair whose code comes next, and above it. The last can be fp and lr.
     uint32_t further_pairs = 0;
 
@@ -108,7 +103,7 @@ struct Undo {
         if (code.kind == Code::SetFrame) {
             base = kFp;
             top = -code.offset;
-            return !fp && !link;
+            return !fp && !third;
         }
         if (code.kind == Code::NextPair) {
             ++further_pairs;
@@ -117,21 +112,11 @@ struct Undo {
         const uint32_t pairs = std::exchange(further_pairs, 0);
         const int64_t place = top + code.offset + int64_t{pairs} * 16;
         fp = code.first + 2 * pairs == Instruction::kFrame ? place : fp;
-        link = code.first == Instruction::kLink                ? place
-               : code.second + 2 * pairs == Instruction::kLink ? place + 8
-                                                               : link;
+        third = code.first == Instruction::kLink                ? place
+                : code.second + 2 * pairs == Instruction::kLink ? place + 8
+                                                                : third;
         top += code.lowered;
         return true;
-    }
-
-    Rule rule() const {
-        Rule found = Rule::frame(static_cast<int32_t>(top));
-        found.base = base;
-        found.fp = fp ? Saved::AtCfa : Saved::Unchanged;
-        found.third = link ? Saved::AtCfa : Saved::Unchanged;
-        found.fp_offset = static_cast<int32_t>(fp.value_or(top) - top);
-        found.third_offset = static_cast<int32_t>(link.value_or(top) - top);
-        return found;
     }
 };
 
@@ -172,7 +157,7 @@ Rule rule_from_unwind_info(Memory& memory, Address unwind_info, uint32_t offset)
             return {};
         }
     }
-    return undo.rule();
+    return undo.rule(undo.top);
 }
 
 } // namespace clrscope::unwind::arm64

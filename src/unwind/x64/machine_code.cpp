@@ -91,12 +91,11 @@ std::optional<CallSite> call_before(Memory& memory, Address return_address) {
 
 std::optional<Rule> epilogue_rule(Bytes code, Address pc, Address begin, Address end) {
     ByteReader reader(code);
-    Rule rule = Rule::frame(0);
-    int32_t top = 0;
+    UndoneFrame frame;
     bool popped = false;
     while (true) {
         if (const auto amount = take_rsp_change(reader, kAddRsp)) {
-            top += *amount;
+            frame.top += *amount;
             continue;
         }
         ByteReader ahead = reader;
@@ -106,23 +105,18 @@ std::optional<Rule> epilogue_rule(Bytes code, Address pc, Address begin, Address
             break;
         }
         if (!extended && opcode == kPopRbp) {
-            rule.fp = Saved::AtCfa;
-            rule.fp_offset = top;
+            frame.fp = frame.top;
         } else if (!extended && opcode == kPopRbx) {
-            rule.third = Saved::AtCfa;
-            rule.third_offset = top;
+            frame.third = frame.top;
         }
-        top += 8;
+        frame.top += 8;
         popped = true;
         reader = ahead;
     }
     if (!leaves_function(reader, popped, pc, begin, end)) {
         return std::nullopt;
     }
-    rule.cfa_offset = top + 8;
-    rule.fp_offset -= rule.cfa_offset;
-    rule.third_offset -= rule.cfa_offset;
-    return rule;
+    return frame.rule(frame.top + 8);
 }
 
 Rule stub_rule(Memory& memory, const Registers& registers, const StackView& stack) {

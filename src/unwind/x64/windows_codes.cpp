@@ -21,19 +21,13 @@ constexpr uint8_t kChainedFlag = 4;
 constexpr uint8_t kWindowsRbx = 3;
 constexpr uint8_t kWindowsRbp = 5;
 
-// The codes undo the prologue, last instruction first. `top` is where the stack pointer stands
-// after the codes so far, from the base register.
-struct Undo {
-    uint8_t base = kSp;
-    int64_t top = 0;
-    std::optional<int64_t> rbp;
-    std::optional<int64_t> rbx;
-
+// The codes undo the prologue, last instruction first.
+struct Undo : UndoneFrame {
     void saved(uint8_t number, int64_t position) {
         if (number == kWindowsRbp) {
-            rbp = position;
+            fp = position;
         } else if (number == kWindowsRbx) {
-            rbx = position;
+            third = position;
         }
     }
 };
@@ -95,25 +89,14 @@ Rule rule_from_unwind_info(Bytes unwind_info, uint32_t offset) {
             undo.saved(detail, undo.top + *operand);
         } else if (operation == SetFrameRegister || operation == SetFrameRegisterFar) {
             // Positions found so far count from rsp. The JIT saves nothing after this code.
-            if ((frame & 0xFU) != kWindowsRbp || undo.rbp || undo.rbx) {
+            if ((frame & 0xFU) != kWindowsRbp || undo.fp || undo.third) {
                 return {};
             }
             undo.base = kFp;
             undo.top = operation == SetFrameRegister ? -int64_t{frame >> 4U} * 16 : -*operand;
         }
     }
-    const int64_t cfa = undo.top + 8;
-    Rule rule = Rule::frame(static_cast<int32_t>(cfa));
-    rule.base = undo.base;
-    if (undo.rbp) {
-        rule.fp = Saved::AtCfa;
-        rule.fp_offset = static_cast<int32_t>(*undo.rbp - cfa);
-    }
-    if (undo.rbx) {
-        rule.third = Saved::AtCfa;
-        rule.third_offset = static_cast<int32_t>(*undo.rbx - cfa);
-    }
-    return rule;
+    return undo.rule(undo.top + 8);
 }
 
 } // namespace clrscope::unwind::x64
