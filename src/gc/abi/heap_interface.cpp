@@ -1,14 +1,6 @@
 #include "gc/abi/heap_interface.h"
 
-#include "gc/link.h"
-
 namespace clrscope::gc {
-namespace {
-
-// TimeSpan's.
-constexpr Nanos kTick = 100;
-
-} // namespace
 
 void HeapInterface::memory_info(uint64_t& high_load, uint64_t& available, uint64_t& load,
                                 uint64_t& heap_size, uint64_t& fragmented, uint64_t& committed,
@@ -46,10 +38,6 @@ void HeapInterface::memory_info(uint64_t& high_load, uint64_t& available, uint64
     pauses[1] = 0;
 }
 
-uint32_t HeapInterface::memory_load() {
-    return static_cast<uint32_t>(100 * own_->records.last().used_memory / own_->machine.memory());
-}
-
 int HeapInterface::latency_mode() {
     constexpr int kNoGcRegion = 4;
     return own_->region.is_active() ? kNoGcRegion : latency_mode_.load();
@@ -65,21 +53,9 @@ int HeapInterface::set_latency_mode(int mode) {
     return 0;
 }
 
-uint32_t HeapInterface::generation_of(Address object) {
-    return !own_->heap.holds(object) ? INT32_MAX : own_->heap.is_old(object) ? kOldest : 0;
-}
-
-int HeapInterface::collection_count(int generation, int of_background) {
-    return of_background != 0 ? 0 : static_cast<int>(own_->records.count(generation));
-}
-
 // Without a size for large objects, the program may allocate the whole size of each sort.
 int HeapInterface::start_no_gc_region(uint64_t size, bool has_large_size, uint64_t, bool) {
     return own_->start_no_gc_region(has_large_size || size > INT64_MAX / 2 ? size : 2 * size);
-}
-
-uint64_t HeapInterface::allocated_bytes() {
-    return counts().allocated;
 }
 
 clr::HResult HeapInterface::collect(int generation, bool is_memory_low, int mode) {
@@ -93,10 +69,6 @@ clr::HResult HeapInterface::collect(int generation, bool is_memory_low, int mode
         own_->collect(generation, is_memory_low || (mode & kAggressive) != 0, Reason::Induced);
     }
     return clr::kOk;
-}
-
-void HeapInterface::suppress_finalizer(Address object) {
-    header_bits(object) |= abi::kFinalizerSuppressed;
 }
 
 // A suppressed one is still on the list.
@@ -119,31 +91,11 @@ clr::HResult HeapInterface::initialize() {
     return clr::kOk;
 }
 
-bool HeapInterface::is_heap_pointer(Address address, bool) {
-    return own_->heap.holds(address) || own_->frozen.holds(address);
-}
-
 uint32_t HeapInterface::wait_for_collection(bool) {
     while (is_collecting_ &&
            !gate_.wait_until(kSecond, [](uint32_t state) { return state == kOpen; })) {
     }
     return 0;
-}
-
-size_t HeapInterface::last_start(int generation) {
-    return own_->records.last(generation).start / kMillisecond;
-}
-
-size_t HeapInterface::last_duration(int generation) {
-    return own_->records.last(generation).pause / kMillisecond;
-}
-
-Address HeapInterface::add_frozen_segment(const abi::FrozenSegment& segment) {
-    return own_->frozen.add({segment.start, segment.start + segment.reserved}) ? segment.start : 0;
-}
-
-uint64_t HeapInterface::total_pause() {
-    return counts().paused / kTick;
 }
 
 void HeapInterface::list_settings(void* context, SettingVisitor visit) {
@@ -155,10 +107,6 @@ void HeapInterface::list_settings(void* context, SettingVisitor visit) {
     visit(context, "LOHThreshold", "System.GC.LOHThreshold", kNumber, abi::kLargeSize);
     visit(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", kNumber,
           own_->machine.heap_limit());
-}
-
-int HeapInterface::refresh_memory_limit() {
-    return own_->machine.refresh(own_->heap.committed()) ? 0 : 1;
 }
 
 } // namespace clrscope::gc

@@ -4,10 +4,6 @@
 
 namespace clrscope::gc {
 
-Address HeapInterface::object_around(Address address, bool) {
-    return own_->heap.holds(address) ? own_->heap.object_around(address) : 0;
-}
-
 void HeapInterface::walk_targets(Address object, ObjectVisitor visit, void* context) {
     bool goes_on = true;
     for_each_reference(object, size_of(object), [&](Address target) {
@@ -20,14 +16,6 @@ void HeapInterface::walk_fields(Address object, FieldVisitor visit, void* contex
     for_each_reference(object, size_of(object), [&](Address& slot) {
         goes_on = goes_on && (slot == 0 || visit(object, &slot, context));
     });
-}
-
-void HeapInterface::walk_heap(ObjectVisitor visit, void* context, int, bool) {
-    own_->heap.for_each_object(visit, context);
-}
-
-void HeapInterface::walk_due(void (*visit)(Address*, void*, uint32_t), void* context) {
-    own_->finalizers.for_each_due([&](Address& object) { visit(&object, context, 0); });
 }
 
 void HeapInterface::walk_handles(HandleVisitor visit, int, void* context) {
@@ -50,10 +38,6 @@ void HeapInterface::walk_dependent_handles(HandleVisitor visit, int, void* conte
             visit(&handle.object, handle.extra, 0, context, true);
         }
     });
-}
-
-void HeapInterface::trace_settings(abi::TracedSettings& settings) {
-    settings = {.heap_limit = own_->machine.heap_limit(), .large_size = abi::kLargeSize};
 }
 
 void HeapInterface::set_events(uint32_t keywords, int) {
