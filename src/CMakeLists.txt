@@ -72,7 +72,7 @@ add_folder(support USES base fmt::fmt Threads::Threads PRIVATE PkgConfig::CURL)
 add_folder(os USES support)
 add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE})
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
-add_folder(heap USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::SQLITE)
+add_folder(heap USES symbols absl::flat_hash_map PRIVATE absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)
 add_folder(formats USES profile heap process absl::flat_hash_map absl::btree
            PRIVATE messages PkgConfig::MINIZIP PkgConfig::ZSTD ZLIB::ZLIB nlohmann_json::nlohmann_json)

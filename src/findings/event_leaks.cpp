@@ -50,7 +50,7 @@ void find_event_leaks(const HeapContext& context, std::vector<Finding>& out) {
         return;
     }
     // A subscriber may be in several events, so that none of them dominates it.
-    const heap::ObjectSet held_otherwise = heap::find_reachable_past(heap, lists);
+    const heap::ObjectSet held_otherwise = heap::find_reachable(heap, lists);
     std::map<heap::Holders::NodeId, Event> events;
     for (const auto& [list, delegate] : delegate_of_list) {
         Event& event = events[context.analysis->holders().node_of(delegate)];

@@ -26,7 +26,7 @@ void find_timer_leaks(const HeapContext& context, std::vector<Finding>& out) {
     if (timers.size() < kFewestOwn) {
         return;
     }
-    heap::ObjectSet accounted = heap::find_reachable_past(heap, timers);
+    heap::ObjectSet accounted = heap::find_reachable(heap, timers);
     std::map<heap::TypeId, heap::Amount> owners;
     std::map<heap::TypeId, heap::ObjectId> examples;
     for (const ObjectId timer : timers) {

@@ -4,11 +4,7 @@
 
 namespace clrscope::heap {
 
-ObjectSet find_reachable(const Heap& heap) {
-    return find_reachable_past(heap, {});
-}
-
-ObjectSet find_reachable_past(const Heap& heap, const std::vector<ObjectId>& cut) {
+ObjectSet find_reachable(const Heap& heap, const std::vector<ObjectId>& cut) {
     ProgressLine progress("finding what is alive", heap.count());
     ObjectSet reached(heap.count());
     for (const ObjectId object : cut) {

@@ -22,9 +22,8 @@ private:
     os::Column<uint64_t> words_;
 };
 
-// The objects that a full collection would keep.
-ObjectSet find_reachable(const Heap& heap);
-// Those that it would keep if the `cut` ones referred to nothing, and those too.
-ObjectSet find_reachable_past(const Heap& heap, const std::vector<ObjectId>& cut);
+// The objects that a full collection would keep. With `cut`: if those referred to nothing, and
+// those too.
+ObjectSet find_reachable(const Heap& heap, const std::vector<ObjectId>& cut = {});
 
 } // namespace clrscope::heap

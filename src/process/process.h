@@ -2,6 +2,7 @@
 
 // A process at one moment. Threads go by their OS ids.
 
+#include "base/signal_frame.h"
 #include "clr/bcl/blocking.h"
 #include "heap/facts.h"
 #include "symbols/frame.h"
@@ -68,15 +69,13 @@ struct Wait {
     uint32_t joined = 0;      // a managed id
 };
 
-enum class Access : uint8_t { Unknown, Read, Write, Execute };
-
 // An instruction that the processor refused.
 struct Fault {
     int signal = 0;
     size_t frame = 0; // its place in the stack
     std::string instruction;
     std::optional<Address> address;
-    Access access = Access::Unknown;
+    MemoryAccess access = MemoryAccess::Unknown;
     bool is_overflow = false;
 };
 

@@ -11,7 +11,6 @@
 namespace clrscope::inspect {
 namespace {
 
-using process::Access;
 using process::Fault;
 using process::Stack;
 
@@ -43,9 +42,7 @@ std::optional<Fault> in_signal_frame(Memory& memory, const Stack& frames, size_t
     }
     Fault fault = fault_of(info->si_signo, info->si_code, address_of(info->si_addr), index + 1);
     if (const MemoryAccess access = faulting_access(*saved); access != MemoryAccess::Unknown) {
-        fault.access = access == MemoryAccess::Execute ? Access::Execute
-                       : access == MemoryAccess::Write ? Access::Write
-                                                       : Access::Read;
+        fault.access = access;
     }
     return fault;
 }
