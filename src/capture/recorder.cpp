@@ -189,14 +189,14 @@ void Recorder::release_throws(
         for (HeldThrow& held : recorder ? recorder->take_held_throws() : std::vector<HeldThrow>()) {
             held.time += origin_;
             look(agent.target, held);
-            agent.link.send_release(held.ticket);
+            agent.link.send(wire::Type::Release, held.ticket);
         }
     }
 }
 
 void Recorder::finish() {
     for (Agent& agent : agents_) {
-        agent.link.send_stop();
+        agent.link.send(wire::Type::Stop);
     }
     const Nanos deadline = monotonic_now() + kStopLimit;
     while (has_agents() && monotonic_now() < deadline) {

@@ -29,13 +29,14 @@ public:
         if (!target::take_greeting(hello)) {
             throw CannotFork("the agent library is of another release than this clrscope");
         }
-        link_.send_freeze(lifetime, elapsed(cost + kMemoryReserve, watch_->room().left()));
+        link_.send(wire::Type::Freeze, lifetime,
+                   elapsed(cost + kMemoryReserve, watch_->room().left()));
         watch_->guard_copy([this, lifetime](uint64_t bytes) {
             if (bytes == 0) {
                 was_ended_ = true;
                 shutdown(link_.socket().get(), SHUT_RDWR);
             } else if (exists_) {
-                link_.send_freeze(lifetime, bytes);
+                link_.send(wire::Type::Freeze, lifetime, bytes);
             }
         });
         origin.pause = expect(wire::Type::Frozen, kForkLimit).varint();

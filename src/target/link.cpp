@@ -12,24 +12,6 @@ constexpr size_t kReadSize = size_t{256} << 10U;
 
 } // namespace
 
-void Link::send_stop() {
-    ByteWriter out;
-    wire::Message(out, wire::Type::Stop).numbers();
-    send(out);
-}
-
-void Link::send_release(uint64_t ticket) {
-    ByteWriter out;
-    wire::Message(out, wire::Type::Release).numbers(ticket);
-    send(out);
-}
-
-void Link::send_freeze(Nanos lifetime, uint64_t bytes) {
-    ByteWriter out;
-    wire::Message(out, wire::Type::Freeze).numbers(lifetime, bytes);
-    send(out);
-}
-
 // A client's few bytes always fit.
 void Link::send(const ByteWriter& message) {
     os::send_at_once(socket_, message.bytes());

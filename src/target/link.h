@@ -23,10 +23,11 @@ public:
     bool is_open() const { return open_; }
 
     void send(const ByteWriter& message);
-    void send_stop();
-    // Asks for a forked copy, or renews what it may take from now on.
-    void send_freeze(Nanos lifetime, uint64_t bytes);
-    void send_release(uint64_t ticket);
+    void send(wire::Type type, auto... numbers) {
+        ByteWriter out;
+        wire::Message(out, type).numbers(numbers...);
+        send(out);
+    }
 
     // Reads what has arrived, without waiting. Earlier messages become invalid.
     void receive();
