@@ -21,16 +21,20 @@ std::string exported(decltype(formats::write_pprof)& write, const Analysis& anal
 }
 
 // A request for each metric.
-class PushSink : public Sink {
+class PushSink final : public Sink {
 public:
-    PushSink(Server own, std::string path, std::vector<std::string> headers)
-        : Sink(std::move(own)), path_(std::move(path)), headers_(std::move(headers)) {}
+    using Encode = std::function<std::string(const Analysis&)>;
+
+    PushSink(Server own, std::string path, std::vector<std::string> headers, Encode body_of)
+        : Sink(std::move(own)), path_(std::move(path)), headers_(std::move(headers)),
+          body_of_(std::move(body_of)) {}
 
     void begin() override { bodies_.clear(); }
 
     void add(const Segment& segment, const Analysis& analysis) override {
         if (analysis.total() != 0) {
-            bodies_.emplace_back(hash_of(analysis.selection.metric, segment.id), body_of(analysis));
+            bodies_.emplace_back(hash_of(analysis.selection.metric, segment.id),
+                                 body_of_(analysis));
         }
     }
 
@@ -53,64 +57,48 @@ public:
     }
 
 private:
-    virtual std::string body_of(const Analysis& analysis) const = 0;
-
     std::string path_;
     std::vector<std::string> headers_;
+    Encode body_of_;
     std::vector<std::pair<uint64_t, std::string>> bodies_;
     std::set<uint64_t> taken_;
 };
 
-class PyroscopeSink final : public PushSink {
-public:
-    explicit PyroscopeSink(const std::string& url)
-        : PushSink({"PYROSCOPE", url}, "/push.v1.PusherService/Push",
-                   {"Content-Type: application/proto", "Connect-Protocol-Version: 1"}) {}
-
-private:
-    std::string body_of(const Analysis& analysis) const override {
-        const std::string& metric = analysis.selection.metric;
-        profile::Labels labels = analysis.profile.processes.begin()->labels;
-        labels["__name__"] = metric == profile::kCpuMetric ? "process_cpu" : metric;
-        labels["service_name"] = labels[profile::label::kService];
-        labels.erase(profile::label::kService);
-        pyroscope::Request request;
-        pyroscope::Series& series = *request.add_series();
-        for (const auto& [name, value] : labels) {
-            pyroscope::Label& label = *series.add_labels();
-            label.set_name(name);
-            label.set_value(printable(value));
-        }
-        series.add_samples()->set_pprof(exported(formats::write_pprof, analysis, {}));
-        return formats::serialized(request);
+std::string pyroscope_request(const Analysis& analysis) {
+    const std::string& metric = analysis.selection.metric;
+    profile::Labels labels = analysis.profile.processes.begin()->labels;
+    labels["__name__"] = metric == profile::kCpuMetric ? "process_cpu" : metric;
+    labels["service_name"] = labels[profile::label::kService];
+    labels.erase(profile::label::kService);
+    pyroscope::Request request;
+    pyroscope::Series& series = *request.add_series();
+    for (const auto& [name, value] : labels) {
+        pyroscope::Label& label = *series.add_labels();
+        label.set_name(name);
+        label.set_value(printable(value));
     }
-};
-
-class OtlpSink final : public PushSink {
-public:
-    OtlpSink(const std::string& url, std::string version)
-        : PushSink({"OTLP", url}, contains(url, kPath) ? "" : kPath,
-                   {"Content-Type: application/x-protobuf", "Content-Encoding: gzip"}),
-          version_(std::move(version)) {}
-
-private:
-    static constexpr const char* kPath = "/v1development/profiles";
-
-    std::string body_of(const Analysis& analysis) const override {
-        return formats::gzip(exported(formats::write_otlp, analysis, {"", version_, {}}));
-    }
-
-    std::string version_;
-};
+    series.add_samples()->set_pprof(exported(formats::write_pprof, analysis, {}));
+    return formats::serialized(request);
+}
 
 } // namespace
 
 std::unique_ptr<Sink> pyroscope_sink(const std::string& url) {
-    return std::make_unique<PyroscopeSink>(url);
+    std::vector<std::string> headers{"Content-Type: application/proto",
+                                     "Connect-Protocol-Version: 1"};
+    return std::make_unique<PushSink>(Server("PYROSCOPE", url), "/push.v1.PusherService/Push",
+                                      std::move(headers), pyroscope_request);
 }
 
 std::unique_ptr<Sink> otlp_sink(const std::string& url, const std::string& version) {
-    return std::make_unique<OtlpSink>(url, version);
+    constexpr const char* kPath = "/v1development/profiles";
+    std::vector<std::string> headers{"Content-Type: application/x-protobuf",
+                                     "Content-Encoding: gzip"};
+    const auto encode = [version](const Analysis& analysis) {
+        return formats::gzip(exported(formats::write_otlp, analysis, {"", version, {}}));
+    };
+    return std::make_unique<PushSink>(Server("OTLP", url), contains(url, kPath) ? "" : kPath,
+                                      std::move(headers), encode);
 }
 
 } // namespace clrscope::store
