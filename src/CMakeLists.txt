@@ -119,7 +119,7 @@ add_custom_command(OUTPUT ${page_files}
   COMMENT "Bundling the page")
 add_custom_target(page DEPENDS ${page_files})
 add_dependencies(formats page)
-set_source_files_properties(serve/page.cpp formats/flame_graph.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
+set_source_files_properties(serve/server.cpp formats/flame_graph.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
                             COMPILE_DEFINITIONS CLRSCOPE_PAGE="${page}")
 
 add_executable(clrscope cli/main.cpp)

@@ -1,12 +1,17 @@
 #include "serve/server.h"
 
 #include "os/own_process.h"
-#include "serve/page.h"
+#include "support/embed.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <httplib.h>
 #include <nlohmann/json.hpp>
+
+EMBED(page_html, "index.html");
+EMBED(page_script, "app.js");
+EMBED(page_style, "app.css");
+EMBED(page_licences, "licences.txt");
 
 namespace clrscope::serve {
 namespace {
@@ -88,11 +93,17 @@ struct Server::State {
         if (request.method == "POST") {
             return call(name, request.body, response);
         }
-        const auto file = find_page_file(name);
-        if (!file) {
+        static const std::map<std::string_view, std::pair<std::string_view, const char*>> files{
+            {"", {page_html, "text/html; charset=utf-8"}},
+            {"app.js", {page_script, "text/javascript; charset=utf-8"}},
+            {"app.css", {page_style, "text/css; charset=utf-8"}},
+            {"licences.txt", {page_licences, "text/plain; charset=utf-8"}}};
+        const auto file = files.find(name);
+        if (file == files.end()) {
             return refuse(response, NotFound, "There is no such page.");
         }
-        send(response, std::string(file->contents), file->media_type);
+        const auto& [contents, media_type] = file->second;
+        send(response, std::string(contents), media_type);
     }
 
     void call(const std::string& name, const std::string& body, httplib::Response& response) {
