@@ -19,8 +19,4 @@ public:
 // The agent suspends the runtime, forks and resumes it. The image is the child.
 std::unique_ptr<Image> fork_process(const os::Process& target, MemoryWatch& watch);
 
-// The process stays stopped for as long as the image lives, unless the hold is broken, which
-// `check_still_there` tells.
-std::unique_ptr<Image> stopped_image(const os::Process& target);
-
 } // namespace clrscope::inspect

@@ -5,6 +5,7 @@
 #include "profile/process_names.h"
 #include "runtime/dac_search.h"
 #include "support/error.h"
+#include "support/messages.h"
 #include "support/text.h"
 #include "target/attach.h"
 #include "target/discovery.h"
@@ -14,6 +15,33 @@
 #include <thread>
 
 namespace clrscope::inspect {
+namespace {
+
+// The process stays stopped for as long as the image lives, unless the hold is broken, which
+// `check_still_there` tells.
+class StoppedImage final : public Image {
+public:
+    explicit StoppedImage(const os::Process& target)
+        : pid_(target.pid), stopped_(os::stop_process(target)) {
+        memory = stopped_->memory;
+        threads = stopped_->threads;
+        origin.source = heap::Source::Stop;
+    }
+
+    void check_still_there() const override {
+        if (!memory->get<uint8_t>(runtime_base)) {
+            fail("process {} ended while it was being read.", pid_);
+        }
+        stopped_->check();
+    }
+
+private:
+    pid_t pid_;
+    DeferredMessages quiet_; // outlives the stop
+    std::unique_ptr<os::StoppedProcess> stopped_;
+};
+
+} // namespace
 
 LiveProcess::LiveProcess(const os::Process& target, std::string runtime_folder)
     : target_(&target), runtime_folder_(std::move(runtime_folder)) {
@@ -82,17 +110,17 @@ std::unique_ptr<Image> LiveProcess::glance() const {
 }
 
 bool LiveProcess::use_stopped(const Use& use, bool is_last) const {
-    const auto image = stopped_image(*target_);
+    StoppedImage image(*target_);
     bool is_done = false;
     try {
-        describe(*image);
-        is_done = use(*image, is_last) || is_last;
+        describe(image);
+        is_done = use(image, is_last) || is_last;
     } catch (const Error&) {
         // A process that has gone on can look damaged in any way.
-        image->check_still_there();
+        image.check_still_there();
         throw;
     }
-    image->check_still_there();
+    image.check_still_there();
     return is_done;
 }
 

@@ -2,8 +2,8 @@
 
 #include "os/own_process.h"
 #include "os/signals.h"
-#include "support/interruption.h"
 #include "support/messages.h"
+#include "support/progress_line.h"
 #include "support/text.h"
 
 namespace clrscope::inspect {

@@ -1,6 +1,6 @@
 #include "support/progress_line.h"
 
-#include "support/interruption.h"
+#include "support/error.h"
 #include "support/messages.h"
 
 #include <fmt/core.h>
@@ -14,7 +14,22 @@ namespace {
 constexpr Nanos kProgressDelay = 300 * kMillisecond;
 constexpr Nanos kProgressPeriod = 100 * kMillisecond;
 
+std::mutex g_interruption_mutex;
+std::string g_interruption;
+
+void fail_if_interrupted() {
+    const std::lock_guard lock(g_interruption_mutex);
+    if (!g_interruption.empty()) {
+        throw Error(g_interruption);
+    }
+}
+
 } // namespace
+
+void interrupt_long_steps(std::string error) {
+    const std::lock_guard lock(g_interruption_mutex);
+    g_interruption = std::move(error);
+}
 
 ProgressLine::ProgressLine(std::string step, uint64_t total)
     : step_(std::move(step)), total_(std::max<uint64_t>(total, 1)),

@@ -38,4 +38,7 @@ private:
     bool on_screen_ = false;
 };
 
+// Until this is called with an empty text, each step that shows progress fails with `error`.
+void interrupt_long_steps(std::string error);
+
 } // namespace clrscope
