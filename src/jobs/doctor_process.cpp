@@ -125,11 +125,6 @@ std::optional<Check> check_tracer(const os::Process& target, const std::string& 
 
 Check check_snapshot(const os::Process& target, const Check& recording) {
     const std::string name = "snapshot, heap";
-    try {
-        inspect::LiveProcess(target, "").find_files();
-    } catch (const Error& error) {
-        return failure(name, error);
-    }
     if (const auto debugger = check_tracer(target, name);
         debugger && recording.verdict == Check::Fails) {
         return *debugger;
@@ -152,18 +147,6 @@ Check check_snapshot(const os::Process& target, const Check& recording) {
             fmt::format("It can be forked, with {} of spare memory.", format_bytes(room.left()))};
 }
 
-Check check_dump(const os::Process& target) {
-    try {
-        inspect::LiveProcess(target, "").find_files();
-    } catch (const Error& error) {
-        return failure("dump", error);
-    }
-    if (const auto debugger = check_tracer(target, "dump")) {
-        return *debugger;
-    }
-    return check_tracing();
-}
-
 } // namespace
 
 std::vector<Check> check_process(const os::Process& target) {
@@ -184,7 +167,13 @@ std::vector<Check> check_process(const os::Process& target) {
     }
     if (const Form form = target::form_of(target);
         target.socket_only || (form != Form::None && form != Form::NativeAot)) {
-        checks.insert(checks.end(), {check_snapshot(target, checks[0]), check_dump(target)});
+        try {
+            inspect::LiveProcess(target, "").find_files();
+            checks.insert(checks.end(), {check_snapshot(target, checks[0]),
+                                         check_tracer(target, "dump").value_or(check_tracing())});
+        } catch (const Error& error) {
+            checks.insert(checks.end(), {failure("snapshot, heap", error), failure("dump", error)});
+        }
     }
     return checks;
 }
