@@ -3,7 +3,6 @@
 #include "agent/proc_file.h"
 #include "agent/signal/signal_stack.h"
 #include "agent/thread_stacks.h"
-#include "base/key_map.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>

@@ -23,8 +23,6 @@ public:
 
     // With a rate of zero no thread gets a timer.
     CpuTimers(Sampler& sampler, SamplingSignals& signals, size_t session, uint32_t rate);
-    CpuTimers(const CpuTimers&) = delete;
-    CpuTimers& operator=(const CpuTimers&) = delete;
     ~CpuTimers();
     explicit operator bool() const { return timers_ && memory_; }
     bool is_on() const { return sampler_->timer_period != 0; }

@@ -19,8 +19,6 @@ public:
     };
 
     ThreadTable(CpuTimers& timers, ManagedThreads& names);
-    ThreadTable(const ThreadTable&) = delete;
-    ThreadTable& operator=(const ThreadTable&) = delete;
     ~ThreadTable() { close(); }
     explicit operator bool() const { return slots_ && tasks_; }
 

@@ -15,8 +15,6 @@ public:
     class Source;
 
     explicit Input(const std::string& path);
-    Input(const Input&) = delete;
-    Input& operator=(const Input&) = delete;
     ~Input();
 
     const std::string& path() const { return path_; }

@@ -6,8 +6,6 @@
 #include "base/bytes.h"
 #include "profile/profile.h"
 
-#include <array>
-
 namespace clrscope::formats::recording {
 
 // The line ends and the high byte show a transfer in text mode.

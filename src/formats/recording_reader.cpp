@@ -7,8 +7,6 @@
 
 #include <zstd.h>
 
-#include <memory>
-
 namespace clrscope::formats {
 namespace {
 

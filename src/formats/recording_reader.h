@@ -16,8 +16,6 @@ profile::Profile read_recording(Input& input, const ReadOptions& options);
 class RecordingFollower {
 public:
     explicit RecordingFollower(const std::string& path);
-    RecordingFollower(const RecordingFollower&) = delete;
-    RecordingFollower& operator=(const RecordingFollower&) = delete;
     ~RecordingFollower();
 
     // Adds what is new. The caller may drop samples and rows with a time, but none of the tables.

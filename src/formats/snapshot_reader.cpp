@@ -3,7 +3,6 @@
 #include "os/parallel.h"
 #include "support/progress_line.h"
 
-#include <limits>
 #include <numeric>
 
 namespace clrscope::formats {

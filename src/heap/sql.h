@@ -16,8 +16,6 @@ std::string schema_text();
 class Query {
 public:
     explicit Query(const std::string& text);
-    Query(const Query&) = delete;
-    Query& operator=(const Query&) = delete;
     ~Query();
 
     bool needs_values() const;

@@ -38,8 +38,6 @@ class WatchedProcesses {
 public:
     WatchedProcesses(const WatchRequest& request, Archive& archive)
         : request_(&request), archive_(&archive), finder_(request.patterns) {}
-    WatchedProcesses(const WatchedProcesses&) = delete;
-    WatchedProcesses& operator=(const WatchedProcesses&) = delete;
     ~WatchedProcesses() { stop_.set(); }
 
     void look() {

@@ -74,8 +74,6 @@ public:
     // Meanwhile it is in `folder`, or else beside `path`. Where the file system allows, it has no
     // name, so that nothing is left if clrscope is killed.
     explicit ReplacementFile(std::string path, const std::string& folder = "");
-    ReplacementFile(const ReplacementFile&) = delete;
-    ReplacementFile& operator=(const ReplacementFile&) = delete;
     ~ReplacementFile();
 
     const Fd& file() const { return file_; }

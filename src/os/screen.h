@@ -10,8 +10,6 @@ namespace clrscope::os {
 class Screen {
 public:
     Screen();
-    Screen(const Screen&) = delete;
-    Screen& operator=(const Screen&) = delete;
     ~Screen();
 
     // To wait for. Negative if keys cannot be read.

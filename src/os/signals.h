@@ -24,8 +24,6 @@ public:
     };
 
     explicit Signals(Set set);
-    Signals(const Signals&) = delete;
-    Signals& operator=(const Signals&) = delete;
     ~Signals();
 
     int fd() const { return fd_.get(); }

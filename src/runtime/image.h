@@ -17,8 +17,6 @@ inline auto words_of(const user_regs_struct& registers) {
 // ends.
 struct Image {
     Image() = default;
-    Image(const Image&) = delete;
-    Image& operator=(const Image&) = delete;
     virtual ~Image() = default;
 
     // Fails if reads have failed because the process has gone, and not for what is in it.

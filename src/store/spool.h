@@ -14,8 +14,6 @@ public:
     // A batch waits for up to `gathering`, so that the hosts of a fleet do not all send at once.
     Spool(std::filesystem::path folder, uint64_t limit, Nanos gathering,
           std::unique_ptr<Sink> sink);
-    Spool(const Spool&) = delete;
-    Spool& operator=(const Spool&) = delete;
     ~Spool();
 
     // Past the limit the oldest are dropped, and that is said.

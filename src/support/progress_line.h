@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 
-#include <atomic>
 #include <mutex>
 #include <string>
 
@@ -13,8 +12,6 @@ namespace clrscope {
 class ProgressLine {
 public:
     ProgressLine(std::string step, uint64_t total);
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
     ~ProgressLine();
 
     // From any thread.

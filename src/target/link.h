@@ -4,7 +4,6 @@
 #include "os/waiting.h"
 #include "wire/protocol.h"
 
-#include <string>
 #include <vector>
 
 namespace clrscope::target {

@@ -10,8 +10,6 @@ namespace clrscope::agent {
 class Contexts final : public Feature {
 public:
     Contexts(const FeatureContext& context, bool with_requests);
-    Contexts(const Contexts&) = delete;
-    Contexts& operator=(const Contexts&) = delete;
     ~Contexts();
 
     void on_callback(const Callback& callback) override;

@@ -13,8 +13,6 @@ class ExactCalls final : public Feature, MainProfiler::Listener, hooks::Reader {
 public:
     ExactCalls(const FeatureContext& context, const Patterns& methods)
         : context_(context), search_(context.runtime, methods) {}
-    ExactCalls(const ExactCalls&) = delete;
-    ExactCalls& operator=(const ExactCalls&) = delete;
     ~ExactCalls();
 
     std::string_view claim() override;

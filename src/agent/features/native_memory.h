@@ -11,8 +11,6 @@ class NativeMemory final : public Feature {
 public:
     explicit NativeMemory(const FeatureContext& context)
         : context_(context), blocks_(*context.notes, block_filter()) {}
-    NativeMemory(const NativeMemory&) = delete;
-    NativeMemory& operator=(const NativeMemory&) = delete;
 
     ~NativeMemory() {
         if (claimed_) {

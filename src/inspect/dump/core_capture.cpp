@@ -6,7 +6,6 @@
 #include "inspect/memory_watch.h"
 #include "os/parallel.h"
 #include "os/worker.h"
-#include "profile/process_names.h"
 #include "runtime/dac_search.h"
 #include "runtime/facts.h"
 #include "runtime/questions.h"

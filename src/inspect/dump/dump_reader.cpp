@@ -2,7 +2,6 @@
 
 #include "heap/totals.h"
 #include "inspect/heap/heap_reader.h"
-#include "process/stacks.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -2,7 +2,6 @@
 
 #include "formats/recording_writer.h"
 #include "jobs/recording_steps.h"
-#include "os/child.h"
 #include "profile/process_names.h"
 #include "store/window_reader.h"
 #include "support/error.h"

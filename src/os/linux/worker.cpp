@@ -97,8 +97,6 @@ public:
             be_worker(work, first, write_end.get(), parent, *pulse_);
         }
     }
-    Worker(const Worker&) = delete;
-    Worker& operator=(const Worker&) = delete;
     ~Worker() {
         waitpid(pid_, nullptr, kill(pid_, SIGKILL) == 0 ? 0 : WNOHANG);
         munmap(pulse_, sizeof *pulse_);
