@@ -1,7 +1,6 @@
 #include "agent/blocked_stacks.h"
 
 #include "agent/proc_file.h"
-#include "agent/stack_message.h"
 #include "agent/unload_hold.h"
 
 namespace clrscope::agent {

@@ -1,7 +1,5 @@
 #include "agent/forwarder.h"
 
-#include "agent/stack_message.h"
-
 namespace clrscope::agent {
 
 void Forwarder::forward(uint64_t position, Bytes bytes) {

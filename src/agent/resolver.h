@@ -6,6 +6,7 @@
 #include "agent/signal/context.h"
 #include "agent/signal/sampler.h"
 #include "base/cached_memory.h"
+#include "wire/protocol.h"
 
 namespace clrscope::agent {
 
@@ -48,5 +49,13 @@ private:
     ManagedCode managed_;
     Stamp images_stamp_;
 };
+
+// Sends a stack whose frames the resolver has described.
+inline void write_stack(ByteWriter& out, uint64_t thread, Nanos time, unsigned flags, Nanos cpu,
+                        const unwind::Frames& frames) {
+    wire::Message(out, wire::Type::Stack)
+        .numbers(thread, time, flags, cpu)
+        .blob(bytes_of_items(frames.space.first(frames.count)));
+}
 
 } // namespace clrscope::agent

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,11 @@ using EdgeId = uint32_t;
 
 enum class Generation : uint8_t { Zero, One, Two, Large, Pinned, Frozen };
 constexpr size_t kGenerations = 6;
-std::string_view name_of(Generation generation);
+inline std::string_view name_of(Generation generation) {
+    constexpr std::array<std::string_view, kGenerations> kNames{"gen0", "gen1", "gen2",
+                                                                "loh",  "poh",  "frozen"};
+    return kNames.at(static_cast<size_t>(generation));
+}
 
 struct Region {
     Address start = 0;
@@ -38,7 +43,11 @@ enum class RootKind : uint8_t {
     Register, // or a word in the newest frames of a thread that was caught running
     Finalizer,
 };
-std::string_view name_of(RootKind kind);
+inline std::string_view name_of(RootKind kind) {
+    constexpr std::array<std::string_view, 7> kNames{
+        "static", "thread-static", "handle", "frozen", "stack", "register", "finalizer-queue"};
+    return kNames.at(static_cast<size_t>(kind));
+}
 
 // The others let go by themselves.
 constexpr bool is_lasting(RootKind kind) {
@@ -69,7 +78,12 @@ enum class HandleKind : uint8_t {
     WeakInterior,
     Other,
 };
-std::string_view name_of(HandleKind kind);
+inline std::string_view name_of(HandleKind kind) {
+    constexpr std::array<std::string_view, 12> kNames{
+        "weak",      "weak-long",    "strong",    "pinned",   "variable",      "ref-counted",
+        "dependent", "async-pinned", "sized-ref", "weak-com", "weak-interior", "other"};
+    return kNames.at(static_cast<size_t>(kind));
+}
 
 struct Handle {
     Address address = 0;

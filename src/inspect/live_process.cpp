@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "target/attach.h"
 #include "target/discovery.h"
-#include "target/suspended_start.h"
+#include "target/obstacles.h"
 
 #include <filesystem>
 #include <thread>

@@ -4,7 +4,6 @@
 #include "profile/late_symbols.h"
 #include "store/clickhouse.h"
 #include "store/window.h"
-#include "store/window_reader.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "symbols/symbol_store.h"

@@ -8,7 +8,7 @@
 #include "target/attach.h"
 #include "target/discovery.h"
 #include "target/libraries.h"
-#include "target/suspended_start.h"
+#include "target/obstacles.h"
 #include "wire/collector.h"
 #include "wire/protocol.h"
 

@@ -2,7 +2,7 @@
 
 #include "inspect/core_image.h"
 #include "inspect/dump/core_capture.h"
-#include "inspect/dump/file_names.h"
+#include "inspect/dump/dump_reader.h"
 #include "inspect/live_image.h"
 #include "inspect/live_process.h"
 #include "jobs/targets.h"

@@ -5,7 +5,7 @@
 #include "profile/process_names.h"
 #include "reports/text_report.h"
 #include "target/attach.h"
-#include "target/suspended_start.h"
+#include "target/obstacles.h"
 
 #include <fmt/chrono.h>
 

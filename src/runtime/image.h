@@ -16,7 +16,6 @@ inline auto words_of(const user_regs_struct& registers) {
 // A process that holds still: a forked copy, a stopped process or a core. It is let go when this
 // ends.
 struct Image {
-    Image() = default;
     virtual ~Image() = default;
 
     // Fails if reads have failed because the process has gone, and not for what is in it.

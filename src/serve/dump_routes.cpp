@@ -1,4 +1,4 @@
-#include "serve/dump_routes.h"
+#include "serve/shown.h"
 
 #include "process/stacks.h"
 #include "process/wait_graph.h"

@@ -23,7 +23,7 @@ private:
     std::function<jobs::OpenHeap()> open_;
     Lazy<jobs::OpenHeap> opened_;
     Recent<heap::RetainerTree> trees_{2};
-    std::unique_ptr<Recent<Json>> answers_;
+    Recent<Json> answers_{XX};
 };
 
 struct Heaps {

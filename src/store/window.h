@@ -1,6 +1,8 @@
 #pragma once
 
 #include "base/fd.h"
+#include "profile/profile.h"
+#include "store/query.h"
 #include "store/segment.h"
 
 #include <deque>
@@ -53,5 +55,8 @@ private:
     uint64_t size_ = 0;
     std::deque<std::filesystem::path> oldest_; // what is left of one hour
 };
+
+// What a `watch` has kept in a folder, with what it has not cut off yet. Fails if nothing matches.
+profile::Profile read_window(const std::string& folder, const Query& query, bool salvage);
 
 } // namespace clrscope::store

@@ -1,5 +1,3 @@
-#include "store/window_reader.h"
-
 #include "os/files.h"
 #include "profile/selection.h"
 #include "store/joiner.h"

@@ -67,11 +67,7 @@ std::string printable(std::string_view text, size_t most) {
 }
 
 std::string to_hex(Bytes bytes) {
-    std::string result;
-    for (const uint8_t byte : bytes) {
-        result += fmt::format("{:02x}", byte);
-    }
-    return result;
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 std::string to_lower(std::string_view text) {

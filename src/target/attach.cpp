@@ -9,7 +9,6 @@
 #include "target/discovery.h"
 #include "target/libraries.h"
 #include "target/obstacles.h"
-#include "target/suspended_start.h"
 #include "wire/protocol.h"
 #include "wire/spare_profiler.h"
 

@@ -10,7 +10,6 @@
 #include "support/text.h"
 #include "target/diagnostics.h"
 #include "target/obstacles.h"
-#include "target/suspended_start.h"
 
 #include <fmt/format.h>
 

@@ -2,8 +2,8 @@
 
 // Finds the rule of a frame, from tables and from the code of this build's processor.
 
+#include "clr/pe_image.h"
 #include "clr/profiler_info.h"
-#include "unwind/runtime_function.h"
 #include "unwind/walk.h"
 
 namespace clrscope::unwind {
@@ -19,6 +19,17 @@ struct NativeLibrary {
 // Nothing where neither a table nor the code tells.
 std::optional<Rule> native_rule(Memory& memory, const NativeLibrary& library, Address pc,
                                 bool after_call);
+
+// Managed code is described by the unwind tables of Windows, on Linux too.
+struct RuntimeFunction {
+    uint32_t begin;
+    uint32_t end;
+    uint32_t unwind_info;
+};
+
+// The entry of a table, sorted by address, that holds `offset`. Offsets count from `base`.
+std::optional<RuntimeFunction> find_runtime_function(Memory& memory, clr::Region table,
+                                                     Address base, uint64_t offset);
 
 struct ManagedBody {
     clr::Region functions; // its RUNTIME_FUNCTION table

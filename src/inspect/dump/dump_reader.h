@@ -2,8 +2,10 @@
 
 #include "inspect/dump/inspector.h"
 #include "inspect/heap/walk.h"
+#include "os/files.h"
 #include "process/dump.h"
 #include "runtime/questions.h"
+#include "symbols/symbol_sources.h"
 
 namespace clrscope::inspect {
 
@@ -63,5 +65,10 @@ private:
     std::vector<std::string> unanswered_;
     std::string trouble_;
 };
+
+// Names the native frames, and gives every frame its source line. `root` is where the paths of the
+// modules lead.
+void add_names_from_files(process::Dump& dump, const os::FileRoot& root,
+                          symbols::SymbolSources sources);
 
 } // namespace clrscope::inspect

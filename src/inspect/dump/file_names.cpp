@@ -1,4 +1,4 @@
-#include "inspect/dump/file_names.h"
+#include "inspect/dump/dump_reader.h"
 
 #include "base/short_text.h"
 #include "symbols/symbol_store.h"

@@ -1,4 +1,4 @@
-#include "jobs/watching/labels.h"
+#include "jobs/watching/watched.h"
 
 #include "os/own_process.h"
 #include "profile/process_names.h"

@@ -3,7 +3,7 @@
 #include "formats/recording_writer.h"
 #include "jobs/recording_steps.h"
 #include "profile/process_names.h"
-#include "store/window_reader.h"
+#include "store/window.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/libraries.h"

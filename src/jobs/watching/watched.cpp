@@ -1,7 +1,6 @@
 #include "jobs/watching/watched.h"
 
 #include "jobs/recording_steps.h"
-#include "jobs/watching/labels.h"
 #include "profile/process_names.h"
 #include "support/text.h"
 

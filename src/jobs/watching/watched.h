@@ -32,4 +32,6 @@ private:
     std::jthread thread_;
 };
 
+profile::Labels labels_for(const os::Process& target, const WatchRequest& request);
+
 } // namespace clrscope::jobs
