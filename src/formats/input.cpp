@@ -62,12 +62,12 @@ Input::Input(const std::string& path) : path_(path), source_(std::make_unique<Fi
     for (int layer = 0; layer < kMostLayers; ++layer) {
         const std::string_view start = text_of(peek(4));
         if (start.starts_with("\x1F\x8B")) {
-            source_ = gzip_source(rest(), path, is_cut_);
+            source_ = std::make_unique<Gzip>(rest(), path, is_cut_);
         } else if (start == "\x28\xB5\x2F\xFD") {
-            source_ = zstd_source(rest(), path, is_cut_);
+            source_ = std::make_unique<Zstd>(rest(), path, is_cut_);
         } else if (layer == 0 && (start == "PK\x03\x04" || start == "PK\x05\x06")) {
             rest();
-            source_ = zip_source(path);
+            source_ = std::make_unique<Zip>(path);
         }
     }
 }
@@ -110,7 +110,7 @@ void Input::read_as_text() {
     if (start == "\xEF\xBB\xBF") {
         take(3);
     } else if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-        source_ = utf16_source(rest(), path_, is_cut_);
+        source_ = std::make_unique<Utf16>(rest(), path_, is_cut_);
     }
 }
 

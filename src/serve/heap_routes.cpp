@@ -79,18 +79,13 @@ Json objects_json(ShownHeap& shown, const Request& request) {
 
 } // namespace
 
-ShownHeap::ShownHeap(std::function<jobs::OpenHeap()> open)
-    : open_(std::move(open)), answers_(std::make_unique<Recent<Json>>(32)) {}
-
-ShownHeap::~ShownHeap() = default;
-
 std::shared_ptr<const heap::RetainerTree> ShownHeap::retainers(ObjectId start) {
     return trees_.get(std::to_string(start),
                       [&] { return heap::RetainerTree(analysis(), start, kDeepestRetainer); });
 }
 
 Json ShownHeap::remembered(const std::string& key, const std::function<Json()>& make) {
-    return *answers_->get(key, make);
+    return *answers_.get(key, make);
 }
 
 std::shared_ptr<ShownHeap> Heaps::shown() const {

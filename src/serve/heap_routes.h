@@ -6,13 +6,14 @@
 #include "serve/recent.h"
 #include "serve/request.h"
 
+#include <nlohmann/json.hpp>
+
 namespace clrscope::serve {
 
 // A heap that is asked again and again. It is read when it is first needed.
 class ShownHeap {
 public:
-    explicit ShownHeap(std::function<jobs::OpenHeap()> open);
-    ~ShownHeap();
+    explicit ShownHeap(std::function<jobs::OpenHeap()> open) : open_(std::move(open)) {}
 
     heap::Analysis& analysis() { return *opened_.get(open_).analysis; }
     std::shared_ptr<const heap::RetainerTree> retainers(heap::ObjectId start);
@@ -23,7 +24,7 @@ private:
     std::function<jobs::OpenHeap()> open_;
     Lazy<jobs::OpenHeap> opened_;
     Recent<heap::RetainerTree> trees_{2};
-    Recent<Json> answers_{XX};
+    Recent<Json> answers_{32};
 };
 
 struct Heaps {
