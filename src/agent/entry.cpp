@@ -7,7 +7,7 @@
 #include "agent/control_socket.h"
 #include "agent/features/allocator_hook.h"
 #include "agent/launch_variables.h"
-#include "wire/spare_profiler.h"
+#include "wire/launch.h"
 
 namespace clrscope::agent {
 namespace {

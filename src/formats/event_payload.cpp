@@ -1,6 +1,6 @@
 #include "formats/event_payload.h"
 
-#include "clr/com.h"
+#include "heap/values.h"
 #include "support/text.h"
 
 namespace clrscope::formats {
@@ -9,12 +9,6 @@ namespace {
 constexpr size_t kMostBytesShown = 64;
 // Items can have no size, so that the payload does not limit them.
 constexpr size_t kMostValues = 70'000;
-
-std::string guid_text(ByteReader& in) {
-    const auto guid = in.fixed<clr::Guid>();
-    return fmt::format("{:08x}-{:04x}-{:04x}-{}-{}", guid.a, guid.b, guid.c,
-                       to_hex(Bytes(guid.d).first(2)), to_hex(Bytes(guid.d).subspan(2)));
-}
 
 std::string system_time_text(ByteReader& in) {
     const auto [year, month, weekday, day, hour, minute, second, milli] =
@@ -68,7 +62,7 @@ std::optional<std::string> scalar_text(FieldType type, ByteReader& in) {
     case SystemTime:
         return system_time_text(in);
     case Guid:
-        return guid_text(in);
+        return heap::guid_text(in.fixed<clr::Guid>());
     case String:
         return wide_text(in);
     case Utf8Unit:

@@ -52,11 +52,6 @@ Value from_span(int64_t signed_ticks) {
                        clock_text(ticks % kTicksPerDay));
 }
 
-Value from_guid(const clr::Guid& guid) {
-    return fmt::format("{:08x}-{:04x}-{:04x}-{}-{}", guid.a, guid.b, guid.c,
-                       to_hex(Bytes(guid.d).first(2)), to_hex(Bytes(guid.d).subspan(2)));
-}
-
 // By its shortest digits, so that 0.1f stays 0.1.
 Value from_float(float value) {
     const std::string digits = fmt::format("{}", value);
@@ -113,7 +108,7 @@ Value decode(FieldKind kind, Memory& memory, Address address) {
     case FieldKind::TimeSpan:
         return converted<int64_t>(memory, address, from_span);
     case FieldKind::Guid:
-        return converted<clr::Guid>(memory, address, from_guid);
+        return converted<clr::Guid>(memory, address, guid_text);
     case FieldKind::Reference:
     case FieldKind::Opaque:
         break;
@@ -159,6 +154,11 @@ std::optional<std::string> read_text(const Heap& heap, ObjectId string, uint64_t
         return std::nullopt;
     }
     return to_utf8(text);
+}
+
+std::string guid_text(const clr::Guid& guid) {
+    return fmt::format("{:08x}-{:04x}-{:04x}-{}-{}", guid.a, guid.b, guid.c,
+                       to_hex(Bytes(guid.d).first(2)), to_hex(Bytes(guid.d).subspan(2)));
 }
 
 } // namespace clrscope::heap

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "clr/com.h"
 #include "heap/heap.h"
 
 #include <variant>
@@ -30,5 +31,7 @@ std::optional<std::string> read_text(const Heap& heap, ObjectId string, uint64_t
 
 // From the bytes of a field that is no reference.
 Value decode(FieldKind kind, Memory& memory, Address address);
+
+std::string guid_text(const clr::Guid& guid);
 
 } // namespace clrscope::heap

@@ -6,7 +6,7 @@
 #include "os/mappings.h"
 #include "profile/process_names.h"
 #include "reports/dump/dump_reports.h"
-#include "wire/holds.h"
+#include "wire/protocol.h"
 
 #include <filesystem>
 

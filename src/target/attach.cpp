@@ -9,8 +9,8 @@
 #include "target/discovery.h"
 #include "target/libraries.h"
 #include "target/obstacles.h"
+#include "wire/launch.h"
 #include "wire/protocol.h"
-#include "wire/spare_profiler.h"
 
 #include <thread>
 

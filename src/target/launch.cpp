@@ -7,7 +7,6 @@
 #include "target/libraries.h"
 #include "wire/launch.h"
 #include "wire/protocol.h"
-#include "wire/spare_profiler.h"
 
 namespace clrscope::target {
 namespace {

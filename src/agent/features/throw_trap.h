@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/feature.h"
-#include "wire/holds.h"
+#include "wire/protocol.h"
 
 namespace clrscope::agent {
 
