@@ -40,10 +40,7 @@ const Assemblies::Assembly* Assemblies::get(clr::ModuleId module) {
         code_images_.push(*image);
     }
     describe(module, info->has(clr::ModuleInfo::kOnDisk), path, image, assembly);
-    if (assemblies_.size() >= kMostAssemblies) {
-        assemblies_.clear();
-    }
-    assemblies_.put(module, assembly);
+    assemblies_.put_within(kMostAssemblies, module, assembly);
     return assemblies_.find(module);
 }
 

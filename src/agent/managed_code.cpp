@@ -59,10 +59,7 @@ std::optional<ManagedCode::Body> ManagedCode::find_body(const clr::FoundCode& co
         body.unwind_base = image->base();
         body.stamp = epochs_->stamp(Lifetime::Forever);
     }
-    if (bodies_.size() >= kMostBodies) {
-        bodies_.clear();
-    }
-    bodies_.put(range->start, body);
+    bodies_.put_within(kMostBodies, range->start, body);
     return body;
 }
 

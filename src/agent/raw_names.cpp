@@ -18,13 +18,6 @@ const Stamp* RawNames::known(uint64_t id) {
     return stamp != nullptr && epochs_->is_current(*stamp) ? stamp : nullptr;
 }
 
-void RawNames::remember(uint64_t id) {
-    if (described_.size() >= kMostNames) {
-        described_.clear();
-    }
-    described_.put(id, epochs_->stamp(lifetime_));
-}
-
 void RawNames::describe_class(clr::ClassId type) {
     if (type == 0 || known(type) != nullptr) {
         return;
@@ -44,7 +37,7 @@ void RawNames::describe_class(clr::ClassId type) {
         message.numbers(type);
         out_->raw(fields_.bytes());
     }
-    remember(type);
+    described_.put_within(kMostNames, type, epochs_->stamp(lifetime_));
 }
 
 clr::ModuleId RawNames::module_of(clr::ClassId type) const {
@@ -78,7 +71,7 @@ Lifetime RawNames::describe(clr::FunctionId function) {
         fields_.varint(0);
     }
     send_method(function, info);
-    remember(function);
+    described_.put_within(kMostNames, function, epochs_->stamp(lifetime_));
     return lifetime_;
 }
 

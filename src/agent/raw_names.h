@@ -20,7 +20,6 @@ public:
 private:
     template <class Use> void with_names(clr::ModuleId module, clr::Token token, const Use& use);
     const Stamp* known(uint64_t id);
-    void remember(uint64_t id);
     // Of an array, that of its items.
     clr::ModuleId module_of(clr::ClassId type) const;
     void write_declared(const clr::FunctionInfo& info);

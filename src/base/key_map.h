@@ -34,6 +34,14 @@ public:
         return true;
     }
 
+    // For a cache, which starts again once it holds `most` entries.
+    void put_within(size_t most, uint64_t key, const V& value) {
+        if (count_ >= most) {
+            clear();
+        }
+        put(key, value);
+    }
+
     void erase(uint64_t key) {
         if (find(key) == nullptr) {
             return;

@@ -63,10 +63,7 @@ private:
         if (!notes_->add({wire::Type::EventKind, {numbers, event.metadata}})) {
             return false;
         }
-        if (described_.size() >= kMostKinds) {
-            described_.clear();
-        }
-        described_.put(kind, true);
+        described_.put_within(kMostKinds, kind, true);
         return true;
     }
 
