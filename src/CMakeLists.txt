@@ -74,8 +74,8 @@ add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB 
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
 add_folder(heap USES symbols absl::flat_hash_map PRIVATE absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)
-add_folder(formats USES profile heap process absl::flat_hash_map absl::btree
-           PRIVATE messages PkgConfig::MINIZIP PkgConfig::ZSTD ZLIB::ZLIB nlohmann_json::nlohmann_json)
+add_folder(formats USES profile heap process absl::flat_hash_map absl::btree ZLIB::ZLIB
+           PRIVATE messages PkgConfig::MINIZIP PkgConfig::ZSTD nlohmann_json::nlohmann_json)
 add_folder(target USES profile)
 add_folder(runtime USES formats target unwind)
 add_folder(capture USES formats target PRIVATE nlohmann_json::nlohmann_json)

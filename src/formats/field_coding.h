@@ -5,6 +5,8 @@
 
 #include "base/bytes.h"
 
+#include <zlib.h>
+
 #include <concepts>
 #include <string>
 
@@ -71,6 +73,15 @@ template <class T> T decoded(ByteReader& in) {
     T value{};
     decode(in, value);
     return value;
+}
+
+inline uint32_t checksum_of(Bytes bytes) {
+    return static_cast<uint32_t>(crc32_z(0, bytes.data(), bytes.size()));
+}
+
+// A chunk's header starts with the checksum of the rest of it.
+uint32_t header_checksum_of(const auto& header) {
+    return checksum_of(bytes_of_items(std::span(&header, 1)).subspan(sizeof(uint32_t)));
 }
 
 } // namespace clrscope::formats

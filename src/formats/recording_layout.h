@@ -3,7 +3,7 @@
 // The layout of a .clrscope file, which docs/recording-format.md describes. It is a released
 // format: add chunk kinds, record kinds, and fields at the end of a record.
 
-#include "base/bytes.h"
+#include "formats/field_coding.h"
 #include "profile/profile.h"
 
 namespace clrscope::formats::recording {
@@ -69,8 +69,5 @@ enum class TimelineKind : uint8_t {
     CallTimes = 9,
     Counter = 10,
 };
-
-uint32_t checksum_of(Bytes bytes);
-uint32_t checksum_of(const ChunkHeader& header);
 
 } // namespace clrscope::formats::recording

@@ -147,7 +147,7 @@ private:
         if (!head.ok()) {
             return Outcome::EndOfFile;
         }
-        if (header.header_checksum != recording::checksum_of(header) ||
+        if (header.header_checksum != header_checksum_of(header) ||
             std::max<uint64_t>(header.stored_size, header.plain_size) > recording::kLargestChunk) {
             return Outcome::Damaged;
         }
@@ -155,7 +155,7 @@ private:
         if (stored.size() != header.stored_size) {
             return Outcome::EndOfFile;
         }
-        if (header.body_checksum != recording::checksum_of(stored)) {
+        if (header.body_checksum != checksum_of(stored)) {
             return Outcome::Damaged;
         }
         return !is_wanted(header) || unpack(header, stored, profile) ? Outcome::Read

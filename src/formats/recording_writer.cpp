@@ -181,8 +181,8 @@ void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos 
         throw std::bad_alloc();
     }
     header.stored_size = static_cast<uint32_t>(size);
-    header.body_checksum = recording::checksum_of(stored.first(size));
-    header.header_checksum = recording::checksum_of(header);
+    header.body_checksum = checksum_of(stored.first(size));
+    header.header_checksum = header_checksum_of(header);
     std::memcpy(chunk_.data(), &header, sizeof header);
     write(Bytes(chunk_).first(sizeof header + size));
 }

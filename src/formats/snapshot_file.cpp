@@ -19,8 +19,8 @@ File::File(Fd file, std::string name, bool must_be_finished)
     const uint64_t size = os::size_of(file_.file());
     for (uint64_t at = kFileHeaderSize; must_be_finished || at < size;) {
         const auto header = file_.get<ChunkHeader>(at);
-        if (header &&
-            (header->checksum != checksum_of(*header) || header->plain_size > kLargestChunk)) {
+        if (header && (header->checksum != header_checksum_of(*header) ||
+                       header->plain_size > kLargestChunk)) {
             reject("the header of a chunk");
         }
         at += sizeof(ChunkHeader);

@@ -30,8 +30,6 @@ struct ChunkHeader {
 };
 static_assert(sizeof(ChunkHeader) == 32);
 
-uint32_t checksum_of(const ChunkHeader& header);
-
 // A Facts chunk is a run of records: a kind, a size and fields.
 enum class RecordKind : uint8_t {
     Origin = 1,

@@ -1,4 +1,3 @@
-#include "formats/recording_layout.h"
 #include "formats/snapshot.h"
 #include "formats/snapshot_layout.h"
 #include "os/files.h"
@@ -45,11 +44,6 @@ void encode_edges(const heap::Heap& heap, uint64_t first, uint64_t count, ByteWr
 
 } // namespace
 
-uint32_t snapshot::checksum_of(const ChunkHeader& header) {
-    return recording::checksum_of(
-        bytes_of_items(std::span(&header, 1)).subspan(sizeof header.checksum));
-}
-
 SnapshotWriter::SnapshotWriter(const Fd& file, std::string name)
     : file_(file.get()), name_(std::move(name)) {
     if (ftruncate(file_, 0) != 0 || lseek(file_, 0, SEEK_SET) != 0) {
@@ -83,7 +77,7 @@ void SnapshotWriter::add_chunk(snapshot::ChunkKind kind, uint64_t first, uint64_
     }
     snapshot::ChunkHeader header{
         0, kind, static_cast<uint32_t>(size), static_cast<uint32_t>(plain.size()), first, count};
-    header.checksum = snapshot::checksum_of(header);
+    header.checksum = header_checksum_of(header);
     const std::lock_guard lock(mutex_);
     write(bytes_of_items(std::span(&header, 1)));
     write(Bytes(stored).first(size));

@@ -14,12 +14,12 @@ constexpr size_t kLargestPlain = size_t{1} << 20U;
 constexpr size_t kGrowth = 64;
 
 void seal(recording::ChunkHeader& header, Bytes stored) {
-    header.body_checksum = recording::checksum_of(stored);
-    header.header_checksum = recording::checksum_of(header);
+    header.body_checksum = checksum_of(stored);
+    header.header_checksum = header_checksum_of(header);
 }
 
 void seal(snapshot::ChunkHeader& header, Bytes) {
-    header.checksum = snapshot::checksum_of(header);
+    header.checksum = header_checksum_of(header);
 }
 
 template <class Header> size_t mutate(std::span<uint8_t> room, size_t size, unsigned seed) {

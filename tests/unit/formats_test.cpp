@@ -107,7 +107,7 @@ ChunkHeader header_for(ChunkKind kind, uint16_t version, Bytes stored) {
 
 // Puts a chunk with a correct header checksum after the first tables.
 Data with_chunk(const Recording& recording, ChunkHeader header, Bytes stored) {
-    header.header_checksum = checksum_of(header);
+    header.header_checksum = header_checksum_of(header);
     ByteWriter out;
     out.raw(Bytes(recording.data).first(recording.tables_end));
     out.fixed(header);

@@ -97,7 +97,7 @@ Data with_damaged_chunk(const MemoryFile& file) {
         stored.resize(ZSTD_compress(stored.data(), stored.size(), plain.data(), plain.size(), 1));
         header.stored_size = static_cast<uint32_t>(stored.size());
         header.plain_size = static_cast<uint32_t>(plain.size());
-        header.checksum = snapshot::checksum_of(header);
+        header.checksum = header_checksum_of(header);
         out.fixed(header);
         out.raw(stored);
     };
