@@ -2,6 +2,7 @@
 
 #include "base/sync.h"
 #include "gc/heap.h"
+#include "gc/link.h"
 
 namespace clrscope::gc {
 
@@ -27,11 +28,41 @@ struct Record {
 
 class Records {
 public:
-    void add(Record record);
+    void add(Record record) {
+        wire::gc::Counts& shared = counts();
+        ++shared.collections;
+        shared.full_collections += record.generation == kOldest ? 1 : 0;
+        shared.paused += record.pause;
+        shared.longest_pause = std::max<Nanos>(shared.longest_pause, record.pause);
+
+        const Lock lock(mutex_);
+        const auto share = [&](Nanos paused, Nanos since) {
+            return 100 * to_seconds(paused) / to_seconds(record.start + record.pause - since + 1);
+        };
+        record.share_so_far = share(shared.paused, start_);
+        record.recent_share =
+            share(record.pause, std::max(start_, last_[0].start + last_[0].pause));
+        for (size_t generation = 0; generation <= static_cast<size_t>(record.generation);
+             ++generation) {
+            last_[generation] = record;
+            ++counts_[generation];
+        }
+        if (record.generation != kOldest) {
+            last_young_ = record;
+        }
+    }
 
     // The last that collected this generation or an older one, or the last young one.
-    Record last(int generation = 0);
-    Record last_young();
+    Record last(int generation = 0) {
+        const Lock lock(mutex_);
+        return last_[static_cast<size_t>(std::clamp(generation, 0, kOldest))];
+    }
+
+    Record last_young() {
+        const Lock lock(mutex_);
+        return last_young_;
+    }
+
     uint64_t count(int generation) const {
         return generation >= 0 && generation <= kOldest
                    ? counts_[static_cast<size_t>(generation)].load()
