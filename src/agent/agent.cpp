@@ -31,19 +31,6 @@ std::string_view own_path() {
     return dladdr(&g_agent, &library) != 0 && library.dli_fname != nullptr ? library.dli_fname : "";
 }
 
-// A second line has the next step, if that is not to wait.
-void refuse(Channel& channel, std::string_view reason) {
-    const size_t end = std::min(reason.find('\n'), reason.size());
-    {
-        wire::Message message(channel.out(), wire::Type::Refused);
-        message.text(clr::part_of(reason, 0, end));
-        if (end != reason.size()) {
-            message.text(clr::part_of(reason, end + 1));
-        }
-    }
-    channel.send_some();
-}
-
 } // namespace
 
 Agent* Agent::get() {
@@ -95,7 +82,7 @@ SessionSlot* Agent::serve(Fd client, bool is_launcher) {
     }
     Channel channel(std::move(client));
     greet(channel.out());
-    refuse(channel, reason);
+    channel.refuse(reason);
     return nullptr;
 }
 
@@ -121,7 +108,7 @@ void Agent::serve_connection(const Client& client) {
             freezer_.serve({runtime_, &suspensions_, &slots_[client.slot], &channel},
                            Freezer::Limits(start->fields));
         if (!refusal.empty()) {
-            refuse(channel, refusal);
+            channel.refuse(refusal);
         }
         return;
     }
@@ -130,7 +117,7 @@ void Agent::serve_connection(const Client& client) {
     }
     const Request request{ByteReader(start->fields)};
     if (!is_supported() || request.rate == 0 || request.rate > wire::kHighestRate) {
-        refuse(channel, "its agent does not support what was asked");
+        channel.refuse("its agent does not support what was asked");
         return;
     }
     std::string_view refusal = "it is short of memory";
@@ -141,7 +128,7 @@ void Agent::serve_connection(const Client& client) {
         refusal = session.run();
     }
     if (!refusal.empty()) {
-        refuse(channel, refusal);
+        channel.refuse(refusal);
     }
 }
 

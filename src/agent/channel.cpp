@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "clr/names.h"
 #include <cerrno>
 
 namespace clrscope::agent {
@@ -29,6 +30,18 @@ void Channel::send_all(Nanos limit) {
     do {
         send_some();
     } while (is_open() && has_output() && wait(POLLOUT, deadline));
+}
+
+void Channel::refuse(std::string_view reason) {
+    const size_t end = std::min(reason.find('\n'), reason.size());
+    {
+        wire::Message message(out_, wire::Type::Refused);
+        message.text(clr::part_of(reason, 0, end));
+        if (end != reason.size()) {
+            message.text(clr::part_of(reason, end + 1));
+        }
+    }
+    send_some();
 }
 
 void Channel::send_rest_as_file() {

@@ -19,6 +19,8 @@ public:
 
     void send_some();
     void send_all(Nanos limit);
+    // A second line of the reason has the next step, if that is not to wait.
+    void refuse(std::string_view reason);
     // Hands over what is left without waiting, as the stream's last act. See wire/protocol.h.
     void send_rest_as_file();
     // The fields stay valid until the next call.

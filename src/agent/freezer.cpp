@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <sys/socket.h>
 
 namespace clrscope::agent {
 namespace {
@@ -141,7 +142,13 @@ std::string_view Freezer::keep_copy(const Context& context, Limits limits) {
     }
     wire::Message(context.channel->out(), wire::Type::Frozen).numbers(pause);
     context.channel->send_all(kCopyLimit);
-    return guard_copy(context, limits, faulted);
+    if (const std::string_view loss = guard_copy(context, limits, faulted); !loss.empty()) {
+        context.channel->refuse(loss);
+    }
+    // The copy frees its memory before it exits, which it could not do if it were killed.
+    shutdown(context.channel->fd(), SHUT_RDWR);
+    has_news(from_child.get(), kCopyLimit);
+    return "";
 }
 
 void Freezer::before_unload() {

@@ -29,7 +29,7 @@ public:
         uint64_t bytes = 0;
     };
 
-    // Returns when the copy has ended: empty, or why there is none or it was ended early.
+    // Returns when the copy has ended: empty, or why there is none.
     std::string_view serve(const Context& context, Limits limits);
 
     // Types and code are in shared memory, which the fork does not freeze. The copy makes its own

@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include <charconv>
 #include <csignal>
 
@@ -52,19 +53,42 @@ void become_expendable() {
     close(score);
 }
 
-// `line` is one of /proc/self/maps.
-bool unshare_mapping(std::string_view line) {
+struct Mapping {
     Address start = 0;
-    Address end = 0;
-    const char* dash = std::from_chars(line.begin(), line.end(), start, 16).ptr;
-    if (line.find("/memfd:doublemapper") == std::string_view::npos) {
+    size_t size = 0;
+    std::string_view rest; // of its line in /proc/self/maps, from the permissions on
+};
+
+// False if `visit` returns false, or the list cannot be read.
+bool for_each_mapping(bool (*visit)(const Mapping&)) {
+    const Fd maps(open("/proc/self/maps", O_RDONLY));
+    std::array<char, 32'768> buffer{};
+    size_t kept = 0;
+    ssize_t got = 0;
+    while ((got = read(maps.get(), &buffer[kept], buffer.size() - kept)) > 0) {
+        std::string_view text(buffer.data(), kept + static_cast<size_t>(got));
+        for (size_t length = 0; (length = text.find('\n')) != std::string_view::npos;) {
+            const char* last = text.begin() + length;
+            Address start = 0;
+            Address end = 0;
+            const char* dash = std::from_chars(text.begin(), last, start, 16).ptr;
+            const char* space = std::from_chars(dash + 1, last, end, 16).ptr;
+            if (space < last && !visit({start, end - start, {space + 1, last}})) {
+                return false;
+            }
+            text.remove_prefix(length + 1);
+        }
+        kept = text.size() < buffer.size() ? text.size() : 0;
+        std::memmove(buffer.data(), text.data(), kept);
+    }
+    return got == 0;
+}
+
+bool unshare_if_runtime_memory(const Mapping& mapping) {
+    const auto [start, size, rest] = mapping;
+    if (!rest.starts_with('r') || rest.find("/memfd:doublemapper") == std::string_view::npos) {
         return true;
     }
-    const char* space = std::from_chars(dash + 1, line.end(), end, 16).ptr;
-    if (space[1] != 'r') {
-        return true;
-    }
-    const size_t size = end - start;
     void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     return copy != MAP_FAILED &&
@@ -72,24 +96,14 @@ bool unshare_mapping(std::string_view line) {
                   MREMAP_MAYMOVE | MREMAP_FIXED, pointer_to(start)) != MAP_FAILED;
 }
 
-bool unshare_runtime_memory() {
-    const int maps = open("/proc/self/maps", O_RDONLY);
-    std::array<char, 32'768> buffer{};
-    size_t kept = 0;
-    ssize_t got = 0;
-    while ((got = read(maps, &buffer[kept], buffer.size() - kept)) > 0) {
-        std::string_view text(buffer.data(), kept + static_cast<size_t>(got));
-        for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-            if (!unshare_mapping({text.begin(), text.begin() + end})) {
-                return false;
-            }
-            text.remove_prefix(end + 1);
-        }
-        kept = text.size() < buffer.size() ? text.size() : 0;
-        std::memmove(buffer.data(), text.data(), kept);
+// The OOM killer passes over a process that is exiting, although its pages are freed only then, or
+// later by a client that is in the middle of a read. It would kill the program instead.
+bool free_if_anonymous(const Mapping& mapping) {
+    const bool is_own_stack = address_of(&mapping) - mapping.start < mapping.size;
+    if (!is_own_stack && mapping.rest.find('/') == std::string_view::npos) {
+        madvise(pointer_to(mapping.start), mapping.size, MADV_DONTNEED);
     }
-    close(maps);
-    return got == 0;
+    return true;
 }
 
 // With this the client needs neither the copy's id nor the right to trace it.
@@ -105,10 +119,13 @@ void be_frozen_copy(pid_t parent, int client, int to_parent) {
     close_all_but(client, to_parent);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     become_expendable();
-    if (getppid() == parent && unshare_runtime_memory() && send_memory(client) &&
+    if (getppid() == parent && for_each_mapping(unshare_if_runtime_memory) && send_memory(client) &&
         write(to_parent, "", 1) == 1) {
         pollfd watched{client, POLLRDHUP, 0};
-        poll(&watched, 1, -1);
+        // The client learns from the closed socket that what it reads from now on is not valid.
+        if (poll(&watched, 1, -1) == 1) {
+            for_each_mapping(free_if_anonymous);
+        }
     }
     _exit(0);
 }

@@ -12,8 +12,6 @@ namespace {
 constexpr Nanos kGreetingLimit = 3 * kSecond;
 // Longer than the agent tries to suspend the runtime. Another snapshot may come first.
 constexpr Nanos kForkLimit = 60 * kSecond;
-// The agent says why it has ended the copy just after it has.
-constexpr Nanos kReasonLimit = 200 * kMillisecond;
 
 class ForkedImage final : public Image {
 public:
@@ -46,14 +44,15 @@ public:
     }
 
     void check_still_there() const override {
-        if (!memory->get<uint8_t>(runtime_base)) {
+        // A copy that has been told to end reads as zeros. The socket has news only then.
+        if (os::wait_readable(link_.socket(), 0) || !memory->get<uint8_t>(runtime_base)) {
             reject_loss();
         }
     }
 
 private:
     [[noreturn]] void reject_loss() const {
-        if (link_.is_open() && os::wait_readable(link_.socket(), monotonic_now() + kReasonLimit)) {
+        if (link_.is_open() && os::wait_readable(link_.socket(), 0)) {
             link_.receive();
         }
         if (const auto message = link_.next_message();
@@ -113,7 +112,7 @@ std::unique_ptr<Image> fork_process(const os::Process& target, MemoryWatch& watc
         throw CannotFork(lack);
     }
     auto image = std::make_unique<ForkedImage>(connect(target), watch);
-    image->fork(os::longest_hold(target), cost_of_fork(target).at_once);
+    image->fork(os::longest_hold(target), cost_of_fork(target));
     return image;
 }
 

@@ -17,10 +17,9 @@ constexpr uint64_t kLargestArrayShare = 4;
 
 } // namespace
 
-ForkCost cost_of_fork(const os::Process& target) {
+uint64_t cost_of_fork(const os::Process& target) {
     const os::MemoryUse use = target.memory_use();
-    const uint64_t at_once = use.page_tables + use.shared;
-    return {at_once, at_once + use.anonymous / kWrittenShare + kMemoryReserve};
+    return use.page_tables + use.shared;
 }
 
 std::string lack_of_room_to_fork(const os::Process& target, const os::MemoryRoom& room) {
@@ -29,7 +28,11 @@ std::string lack_of_room_to_fork(const os::Process& target, const os::MemoryRoom
                "container nor here";
     }
     const uint64_t left = room.left();
-    const uint64_t needed = cost_of_fork(target).least_room;
+    // The copy is ended by a watch, which can be late. The kernel's choice of a victim is the
+    // safeguard then. Without that, there must be room for every page to be doubled.
+    const uint64_t doubled =
+        target.memory_use().anonymous / (room.spares_target() ? kWrittenShare : 1);
+    const uint64_t needed = cost_of_fork(target) + doubled + kMemoryReserve;
     return left >= needed ? ""
                           : fmt::format("only {} of memory is sure to be left to it, and a fork "
                                         "needs {}",

@@ -11,12 +11,8 @@ namespace clrscope::inspect {
 // What is always left to the process. Between two looks a few busy threads cannot take more.
 constexpr uint64_t kMemoryReserve = 48'000'000;
 
-struct ForkCost {
-    uint64_t at_once = 0; // what the copy takes as it starts
-    uint64_t least_room = 0;
-};
-
-ForkCost cost_of_fork(const os::Process& target);
+// What the copy takes as it starts.
+uint64_t cost_of_fork(const os::Process& target);
 // Why there is no memory for a fork, as a clause. Empty if there is.
 std::string lack_of_room_to_fork(const os::Process& target, const os::MemoryRoom& room);
 

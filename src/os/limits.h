@@ -31,6 +31,9 @@ public:
 
     // False if the process is in a control group that cannot be read.
     bool is_known() const { return is_known_; }
+    // True if the kernel is sure to kill only a process that has offered itself, while there is
+    // one.
+    bool spares_target() const { return spares_target_; }
     // What the process can still take, under its limits and on the machine.
     uint64_t left() const { return left_in(all_); }
     // The same, of the memory that clrscope takes from too.
@@ -45,6 +48,7 @@ private:
     static uint64_t left_in(const Limits& limits);
 
     bool is_known_;
+    bool spares_target_;
     Limits all_;
     Limits shared_;
 };

@@ -2,6 +2,7 @@
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from browser import viewer
@@ -16,6 +17,10 @@ from watching import checks_of
 pytestmark = pytest.mark.root
 NEWEST = RUNTIMES[-1]
 NO_GROUPS = "mount -t tmpfs none /sys/fs/cgroup"
+
+
+def is_asleep(pid):
+    return "State:\tS" in Path(f"/proc/{pid}/status").read_text()
 
 
 def own_groups(limit):
@@ -57,6 +62,34 @@ def test_the_copy_is_ended_in_time_while_clrscope_is_stopped(tmp_path):
             reader.send_signal(signal.SIGCONT)
             assert "memory ran short" in reader.communicate()[1] and reader.returncode == 0
     assert Heap(tmp_path / "heap").held() == HELD
+
+
+def test_a_copy_that_gets_little_cpu_does_not_cost_the_process_its_life(tmp_path):
+    with memory_group() as (inside, limit), planted(NEWEST, "roots", "forest=2000000", prefix=inside) as target:
+        assert ask(target, "fill=800") == "done\n"
+        leave_room(limit, 250_000_000)
+        with started(CLRSCOPE, "snapshot", target.pid, "--values", "-o", tmp_path / "heap",
+                     stderr=subprocess.PIPE) as reader:
+            while not (copies := all_children(target.pid)) or not is_asleep(copies[0]):
+                assert reader.poll() is None
+            reader.send_signal(signal.SIGSTOP)
+            os.sched_setscheduler(copies[0], os.SCHED_IDLE, os.sched_param(0))
+            for thread in (copies[0], target.pid):
+                os.sched_setaffinity(thread, {min(os.sched_getaffinity(0))})
+            assert ask(target, "fill=800") == "done\n"
+            reader.send_signal(signal.SIGCONT)
+            assert "memory ran short" in reader.communicate()[1] and reader.returncode == 0
+    assert Heap(tmp_path / "heap").held() == HELD
+
+
+def test_a_process_that_the_kernel_would_kill_first_needs_room_for_a_whole_copy():
+    with memory_group() as (inside, limit), planted(NEWEST, "fill=300", prefix=inside) as target:
+        leave_room(limit, 200_000_000)
+        assert Heap(target.pid).json("stats")["source"]["method"] == "fork"
+        Path(f"/proc/{target.pid}/oom_score_adj").write_text("900")
+        assert Heap(target.pid).json("stats")["source"]["method"] == "stop"
+        leave_room(limit, 500_000_000)
+        assert Heap(target.pid).json("stats")["source"]["method"] == "fork"
 
 
 def test_view_gives_up_a_snapshot_and_keeps_its_recording(out):

@@ -37,6 +37,11 @@ uint64_t MemoryLimits::lowest() const {
 MemoryRoom::MemoryRoom(const Process& target) {
     const std::vector<std::string> groups = control_group_folders(target, "memory");
     is_known_ = !groups.empty() || !may_be_limited(target, "memory");
+    // Kubernetes raises the score of most containers, and has all of a container killed together.
+    spares_target_ = std::atoi(read_proc(target, "oom_score_adj").c_str()) <= 0 &&
+                     std::ranges::none_of(groups, [](const std::string& group) {
+                         return read_file(group + "memory.oom.group") == "1\n";
+                     });
     all_.hidden = hidden_memory_limit(groups);
     // Only groups with a limit are worth reading again and again.
     std::ranges::copy_if(groups, std::back_inserter(all_.groups), [](const std::string& group) {
