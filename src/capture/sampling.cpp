@@ -33,13 +33,16 @@ constexpr auto kSwitches = std::to_array<Switch>({
     {"--awaits", wire::kAwaits, "Time spent awaiting, and for what; costly, and implies --async"},
     {"--requests", wire::kRequests, "Samples carry their request's endpoint, trace id and span id"},
     {"--callbacks", wire::kCallbacks, "A log of what the runtime does, and JIT time"},
+    // These take a pattern, and so are added to the command line on their own.
+    {"--stalls THREAD_GLOB", wire::kStalls, ""},
+    {"--calls GLOB", wire::kCalls, ""},
 });
 
 // Any of these gives the metric.
 uint64_t features_of(const profile::Metric& metric) {
     const auto* own = std::ranges::find(kSwitches, metric.flag, &Switch::flag);
     if (own == kSwitches.end()) {
-        return metric.has(profile::Section::Calls) ? wire::kCalls : wire::kStalls;
+        fail("no option records the metric '{}'.", metric.name);
     }
     return own->feature == wire::kAlloc ? wire::kAlloc | wire::kAllocExact : own->feature;
 }
@@ -83,7 +86,7 @@ bool is_ascii(std::string_view text) {
 } // namespace
 
 std::span<const Switch> all_switches() {
-    return kSwitches;
+    return {kSwitches.begin(), std::ranges::find(kSwitches, "", &Switch::help)};
 }
 
 void add_thread_pattern(std::vector<std::string>& patterns, const std::string& text) {
