@@ -33,6 +33,15 @@ uint64_t bytes_of_null_items(const heap::Heap& heap, ObjectId array) {
     return count * heap.type(array).item_size;
 }
 
+std::string_view advice_for(const heap::Heap& heap, const heap::Holders& holders,
+                            heap::Holders::NodeId node) {
+    const heap::Holders::NodeId parent = holders.nodes()[node].parent;
+    return parent != heap::Holders::kNoNode && heap.type(holders.nodes()[parent].example)
+                                                   .name.starts_with("System.Collections.Generic.")
+               ? "Start smaller, or call TrimExcess after items have left."
+               : "Allocate less, or only when it is needed.";
+}
+
 } // namespace
 
 void find_sparse_arrays(const HeapContext& context, std::vector<Finding>& out) {
@@ -61,12 +70,12 @@ void find_sparse_arrays(const HeapContext& context, std::vector<Finding>& out) {
             const heap::Type& type = heap.type(waste.example);
             out.push_back(
                 {"sparse-arrays",
-                 fmt::format("{} of the {} in {} ({}) at {} is {}. Start smaller, or call "
-                             "TrimExcess after items have left.",
+                 fmt::format("{} of the {} in {} ({}) at {} is {}. {}",
                              format_bytes(waste.empty_bytes), format_bytes(waste.arrays.bytes),
                              counted(waste.arrays.count, "array"), type.name,
                              context.path_to(waste.example),
-                             type.slots.empty() ? "zeros" : "items that refer to nothing"),
+                             type.slots.empty() ? "zeros" : "items that refer to nothing",
+                             advice_for(heap, context.analysis->holders(), node)),
                  waste.empty_bytes, false, heap.address(waste.example)});
         }
     }

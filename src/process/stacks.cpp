@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "symbols/csharp_names.h"
 #include <map>
 
 namespace clrscope::process {
@@ -64,9 +65,8 @@ std::vector<Run> fold_recursion(const Stack& frames) {
 }
 
 bool is_of_program(const Frame& frame) {
-    return frame.kind == FrameKind::Managed &&
-           std::ranges::none_of(std::array{"System.", "Interop.", "Microsoft.Win32.", "Internal."},
-                                [&](const char* start) { return frame.name.starts_with(start); });
+    return frame.kind == FrameKind::Managed && !symbols::has_framework_name(frame.name) &&
+           !frame.name.starts_with("Interop.") && !frame.name.starts_with("Internal.");
 }
 
 const Frame* newest_own_frame(const Stack& frames, size_t first) {

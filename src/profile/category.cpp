@@ -2,28 +2,17 @@
 
 #include "base/short_text.h"
 #include "support/text.h"
+#include "symbols/csharp_names.h"
 
 namespace clrscope::profile {
 namespace {
 
 // By name as well as by folder, since a self-contained program carries them beside its own.
-constexpr std::array<std::string_view, 10> kFrameworkPrefixes{"System.",
-                                                              "Microsoft.AspNetCore.",
-                                                              "Microsoft.Extensions.",
-                                                              "Microsoft.CSharp.",
-                                                              "Microsoft.Win32.",
-                                                              "Microsoft.VisualBasic.",
-                                                              "Microsoft.Net.Http.",
-                                                              "Microsoft.JSInterop.",
-                                                              "mscorlib.",
-                                                              "netstandard."};
-
 // Other tools' files may have no modules.
 bool is_framework(const Function& function, const Module& module) {
-    const std::string_view name = module.path.empty() ? function.name : base_name(module.path);
     return contains(module.path, "/shared/Microsoft.") ||
-           std::ranges::any_of(kFrameworkPrefixes,
-                               [&](auto prefix) { return name.starts_with(prefix); });
+           symbols::has_framework_name(module.path.empty() ? function.name
+                                                           : base_name(module.path));
 }
 
 } // namespace

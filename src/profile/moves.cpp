@@ -109,6 +109,11 @@ private:
                 continue;
             }
             const double room = rise(host) - taken[edge.first];
+            // Inlining keeps the time of a method's callees. If that has gone, so has its work.
+            const double of_callees = rise(way.own) - rise(way.total);
+            if (of_callees > fall && -rise(functions_[edge.first].total) > of_callees / 2) {
+                continue;
+            }
             // In a heavy caller, what a vanished frame adds can be lost in the error.
             const bool may_hide = (has_faded(way.own) || tree_->inlinings.contains(edge)) &&
                                   room + kDeviations * host.deviation() >= fall;

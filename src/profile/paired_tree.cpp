@@ -123,8 +123,11 @@ void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, Nam
         }
         NodeId node = nodes[stack.parent];
         for (const Frame& frame : profile.locations[stack.location].frames) {
-            if (tree.nodes[node].name != names[frame.function] ||
-                profile.functions[frame.function].kind != FunctionKind::Nameless) {
+            const Function& function = profile.functions[frame.function];
+            const bool repeats = function.kind == FunctionKind::Nameless &&
+                                 tree.nodes[node].name == names[frame.function];
+            // Whether methods are missing differs between runs, and the mark for that is no caller.
+            if (!repeats && !function.stands_for_missing_calls()) {
                 node = builder.child(node, names[frame.function]);
             }
         }

@@ -35,8 +35,8 @@ void write_heading(const Analysis& analysis, std::string_view heading, Output& o
 }
 
 std::string site_label(const Analysis& analysis, const Site& site) {
-    const std::string leaf = printable(leaf_of(analysis.profile, site), kLongestName);
-    std::string place = printable(place_of(analysis.profile, site), kLongestName);
+    const std::string leaf = name_text(leaf_of(analysis.profile, site));
+    std::string place = name_text(place_of(analysis.profile, site));
     if (leaf.empty()) {
         return place;
     }
@@ -114,7 +114,7 @@ void write_types(const Analysis& analysis, size_t rows, Output& out) {
         const auto mean =
             static_cast<uint64_t>(std::llround(static_cast<double>(weight.total) / weight.objects));
         out.print("{}  {}{}\n", columns(analysis, weight),
-                  printable(analysis.name_of(type).substr(kTypePrefix.size()), kLongestName),
+                  name_text(analysis.name_of(type).substr(kTypePrefix.size())),
                   analysis.knows_objects() ? fmt::format("  ({})", format_bytes(mean)) : "");
     }
 }

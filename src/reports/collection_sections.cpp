@@ -108,8 +108,7 @@ void write_collection(const Analysis& analysis, const Collection& collection, Ou
         format_time(collection.duration), counted(collection.pinned_objects, "pinned object"),
         profile.threads[collection.thread].tid);
     for (const Frame& frame : frames_of(profile, collection.stack)) {
-        out.print("  {}\n", printable(place_of(profile, {frame.function, frame.file, frame.line}),
-                                      kLongestName));
+        out.print("  {}\n", name_text(place_of(profile, {frame.function, frame.file, frame.line})));
     }
     const RegionMap map = regions_after(profile, collection);
     write_generations(collection, map, out);

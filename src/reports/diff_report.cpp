@@ -32,7 +32,7 @@ void write_table(const DiffView& view, const std::string& title, const std::vect
     const Unit unit = comparison.after.metric().unit;
     out.write("\n");
     TextTable table(out, ">>>><", {"change", "error", "old", "new", title});
-    for (const auto& [change, label] : std::span(rows).first(std::min(rows.size(), view.rows))) {
+    for (const auto& [change, label] : first_of(rows, view.rows)) {
         table.add({change_text(comparison, change->net.change()),
                    "±" + format_amount(unit, static_cast<uint64_t>(change->error())),
                    format_amount(unit, change->net.sides[0].total),
@@ -48,7 +48,7 @@ std::string function_text(const Comparison& comparison, NameId name, const Chang
     const bool is_folded = change.net.change() != change.measured.change();
     const bool is_host = std::ranges::count(comparison.moves, name,
                                             [](const Move& move) { return move.edge.first; }) != 0;
-    return printable(comparison.name_of(name), kLongestName) +
+    return name_text(comparison.name_of(name)) +
            (!is_folded ? "" : (is_host ? "  (with what moved)" : "  (without what moved)"));
 }
 
@@ -85,7 +85,7 @@ void write_changed_stacks(const DiffView& view, Output& out) {
         for (const std::string_view name : rows.size() < view.rows
                                                ? view.comparison->tree.stack_of(each.node)
                                                : std::vector<std::string_view>()) {
-            names.insert(names.begin(), printable(name, kLongestName));
+            names.insert(names.begin(), name_text(name));
             names.resize(std::min(names.size(), kFramesShown));
         }
         rows.push_back({&each.change, fmt::format("{}", fmt::join(names, " < "))});
@@ -126,8 +126,7 @@ void write_diff(const DiffView& view, Output& out) {
     if (!comparison.moves.empty()) {
         out.write("\nOnly moved, as by inlining, and so neither a gain nor a loss\n");
     }
-    for (const Move& move :
-         std::span(comparison.moves).first(std::min(comparison.moves.size(), view.rows))) {
+    for (const Move& move : first_of(comparison.moves, view.rows)) {
         out.print("  {}\n", move_text(comparison, move));
     }
     write_changed_stacks(view, out);

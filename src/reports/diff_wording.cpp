@@ -39,9 +39,9 @@ std::string change_text(const Comparison& comparison, double change) {
 std::string move_text(const Comparison& comparison, const Move& move) {
     return fmt::format("{} of {} moved {} its caller {}{}",
                        format_amount(comparison.after.metric().unit, move.weight),
-                       printable(comparison.name_of(move.edge.second), kLongestName),
+                       name_text(comparison.name_of(move.edge.second)),
                        move.is_into_caller ? "into" : "out of",
-                       printable(comparison.name_of(move.edge.first), kLongestName),
+                       name_text(comparison.name_of(move.edge.first)),
                        move.is_known_inlined ? ", where it is inlined" : "");
 }
 
@@ -86,9 +86,8 @@ std::string gate_failure(const DiffView& view) {
     }
     const double change = (*grown != nullptr ? (*grown)->self : comparison.total).net.change();
     return fmt::format("{} grew by {}, which is more than {:g}% of the old total of {}",
-                       *grown != nullptr
-                           ? printable(comparison.name_of((*grown)->name), kLongestName)
-                           : "the total",
+                       *grown != nullptr ? name_text(comparison.name_of((*grown)->name))
+                                         : "the total",
                        change_text(comparison, change).substr(1), *view.gate * 100,
                        format_amount(comparison.after.metric().unit, comparison.before.total()));
 }

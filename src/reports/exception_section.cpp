@@ -12,8 +12,8 @@ void write_throw_sites(const profile::Analysis& analysis, size_t rows, formats::
     const std::vector<ThrowSite> sites = throw_sites(analysis);
     for (const ThrowSite& site : first_of(sites, rows)) {
         out.print("{}  {} from {}\n", weight_columns(analysis, site.count),
-                  printable(leaf_of(analysis.profile, site.site), kLongestName),
-                  printable(place_of(analysis.profile, site.site), kLongestName));
+                  name_text(leaf_of(analysis.profile, site.site)),
+                  name_text(place_of(analysis.profile, site.site)));
         for (const auto& [message, count] : first_of(site.messages, kMessagesListed)) {
             out.print("{:20}\"{}\"\n", "", printable(message, kLongestName));
         }

@@ -19,7 +19,7 @@ void write_neighbours(const Analysis& analysis, const std::vector<Neighbour>& ne
         return;
     }
     out.print("\n{:>16}  {}\n", "total", heading);
-    for (const Neighbour& item : std::span(neighbours).first(std::min(rows, neighbours.size()))) {
+    for (const Neighbour& item : first_of(neighbours, rows)) {
         out.print("{}  {}{}{}\n", weight_columns(analysis, item.weight),
                   function_label(analysis, item.function), item.inlined ? "  [inlined]" : "",
                   item.is_indirect ? "  [through inlined or tail calls]" : "");

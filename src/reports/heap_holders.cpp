@@ -63,7 +63,7 @@ Json growth_json(const HeapView& view, const heap::Growth& growth,
     };
     return {{"objects", growth.total.count()},
             {"bytes", growth.total.bytes()},
-            {"types", array_of(first_of_list(growth.types, view.most_in_text(0)), type_json)},
+            {"types", array_of(first_of(growth.types, view.most_in_text(0)), type_json)},
             {"paths", array_of(paths, holder_json)}};
 }
 
@@ -165,7 +165,7 @@ void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
         gap.message.insert(0, "Of the old heap: ");
         found.push_back(gap);
     }
-    auto paths = first_of_list(growth.paths, view.most(kPaths));
+    auto paths = first_of(growth.paths, view.most(kPaths));
     // Beside the path that grew most, those that grew a hundred times less are noise.
     while (!paths.empty() &&
            paths.back().own_new_bytes <= (view.limit == 0 ? paths[0].own_new_bytes / 100 : 0)) {

@@ -159,7 +159,7 @@ void write_damage(const HeapView& view, const std::vector<heap::Damage>& damage)
         }
     }
     view.out->write("Often unsafe or native code has written past the end of the object before.\n");
-    const auto shown = first_of_list(damage, view.most(kObjectRows));
+    const auto shown = first_of(damage, view.most(kObjectRows));
     view.out->write(shown.size() > 1 ? "\nThe others\n" : "");
     for (const heap::Damage& other : shown.subspan(1)) {
         view.out->print("  {}\n", printable(damage_text(heap, other)));
@@ -264,12 +264,12 @@ bool write_heap_verdict(const HeapView& view) {
     const uint64_t objects = totals.counted.count + totals.dead.count;
     if (view.json) {
         const auto convert = [&](const heap::Damage& each) { return damage_json(heap, each); };
-        end_heap_json(
-            view, {{"ok", damage.empty()},
-                   {"objects", objects},
-                   {"unread_bytes", totals.unread_bytes},
-                   {"count", damage.size()},
-                   {"errors", array_of(first_of_list(damage, view.most(kObjectRows)), convert)}});
+        end_heap_json(view,
+                      {{"ok", damage.empty()},
+                       {"objects", objects},
+                       {"unread_bytes", totals.unread_bytes},
+                       {"count", damage.size()},
+                       {"errors", array_of(first_of(damage, view.most(kObjectRows)), convert)}});
         return damage.empty();
     }
     begin_heap_text(view);

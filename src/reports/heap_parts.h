@@ -28,10 +28,6 @@ void end_heap_json(const HeapView& view, Json json, const Findings& found = {});
 // That rows are left out, if any are.
 void write_rest(const HeapView& view, uint64_t shown, uint64_t total, std::string_view noun);
 
-template <class T> std::span<const T> first_of_list(const std::vector<T>& list, size_t most) {
-    return std::span(list).first(std::min(list.size(), most));
-}
-
 std::string signed_bytes(int64_t bytes);
 std::string signed_count(int64_t count);
 

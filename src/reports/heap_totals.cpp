@@ -78,7 +78,7 @@ Json totals_json(const heap::Totals& totals, size_t most) {
     if (totals.only_reachable) {
         json["dead"] = {{"objects", totals.dead.count}, {"bytes", totals.dead.bytes}};
     }
-    json["types"] = array_of(first_of_list(totals.types, most), row_json);
+    json["types"] = array_of(first_of(totals.types, most), row_json);
     return json;
 }
 
@@ -106,7 +106,7 @@ void write_heap_stats(const HeapView& view, bool only_reachable, bool with_retai
     };
     TextTable table(out, with_retained ? ">>>><" : ">>><",
                     with_first("RETAINED", {"BYTES", "SHARE", "COUNT", "TYPE"}));
-    const auto rows = first_of_list(totals.types, view.most(kTotalRows));
+    const auto rows = first_of(totals.types, view.most(kTotalRows));
     for (const heap::TypeTotal& row : rows) {
         table.add(with_first(format_bytes(row.retained),
                              {format_bytes(row.amount.bytes),
@@ -191,10 +191,10 @@ void write_heap_handles(const HeapView& view) {
                         {"dependent", object_json(heap, handle.dependent)}};
         };
         return end_heap_json(
-            view, {{"count", heap.handles.size()},
-                   {"kinds", kinds},
-                   {"handles",
-                    array_of(first_of_list(heap.handles, view.most_in_text(0)), handle_json)}});
+            view,
+            {{"count", heap.handles.size()},
+             {"kinds", kinds},
+             {"handles", array_of(first_of(heap.handles, view.most_in_text(0)), handle_json)}});
     }
     begin_heap_text(view);
     view.out->write(counted(heap.handles.size(), "handle"));
@@ -208,7 +208,7 @@ void write_heap_handles(const HeapView& view) {
     std::ranges::stable_sort(rows, std::greater(),
                              [](const auto& row) { return row.second.count; });
     TextTable table(*view.out, ">><<", {"COUNT", "BYTES", "KIND", "TYPE"});
-    for (const auto& [key, amount] : first_of_list(rows, view.most(kTotalRows))) {
+    for (const auto& [key, amount] : first_of(rows, view.most(kTotalRows))) {
         table.add({format_count(amount.count), format_bytes(amount.bytes), std::string(key.first),
                    std::string(key.second)});
     }
@@ -220,7 +220,7 @@ void write_heap_strings(const HeapView& view) {
     need_more_than_graph(view.heap(), "the text of its strings");
     const heap::Heap& heap = view.heap();
     const heap::StringTotals totals = heap::find_duplicates(*view.analysis);
-    const auto groups = first_of_list(totals.groups, view.most(kTotalRows));
+    const auto groups = first_of(totals.groups, view.most(kTotalRows));
     const findings::HeapContext context{view.analysis, 0};
     if (view.json) {
         const auto group_json = [&](const heap::Duplicates& group) {

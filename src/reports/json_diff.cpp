@@ -65,9 +65,7 @@ void write_diff_json(const DiffView& view, formats::Output& out) {
             return each.change.verdict != Verdict::Same;
         }));
     json["stacks"] = array_of(
-        std::span(comparison.stacks)
-            .first(std::min(comparison.stacks.size(), changed + kMostUnchangedStacks)),
-        [&](const StackChange& each) {
+        first_of(comparison.stacks, changed + kMostUnchangedStacks), [&](const StackChange& each) {
             return change_json(each.change, {{"frames", comparison.tree.stack_of(each.node)}});
         });
     write_json(json, out);

@@ -4,6 +4,7 @@
 
 #include "findings/finding.h"
 
+#include "reports/text_table.h"
 #include <nlohmann/json.hpp>
 
 namespace clrscope::reports {

@@ -120,8 +120,7 @@ void write_finalized(formats::Output& out, const process::Dump& dump, const Mess
     for (const wire::gc::Finalized& each : message.finalized) {
         if (each.type != 0) {
             out.print("    {:>9} ago  {} ({})\n", format_time(elapsed(each.last, message.time)),
-                      printable(type_name(dump, each.type), kLongestName),
-                      counted(each.count, "time"));
+                      name_text(type_name(dump, each.type)), counted(each.count, "time"));
         }
     }
 }

@@ -25,8 +25,8 @@ std::string mean_text(Unit unit, double mean) {
 
 std::string site_text(const Analysis& analysis, const Site& site) {
     const std::string leaf = leaf_of(analysis.profile, site);
-    return printable(place_of(analysis.profile, site), kLongestName) +
-           (leaf.empty() ? "" : ": " + printable(leaf, kLongestName));
+    return name_text(place_of(analysis.profile, site)) +
+           (leaf.empty() ? "" : ": " + name_text(leaf));
 }
 
 Weight weight_in(const RequestGroup& group, const std::string& metric) {

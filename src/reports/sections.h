@@ -41,8 +41,4 @@ void write_calls(const profile::Analysis& analysis, size_t rows, formats::Output
 void write_latencies(const profile::Analysis& analysis, std::optional<profile::FunctionId> only,
                      formats::Output& out);
 
-template <class Rows> auto first_of(const Rows& rows, size_t most) {
-    return std::span(rows).first(std::min(most, rows.size()));
-}
-
 } // namespace clrscope::reports

@@ -46,10 +46,9 @@ void write_responsiveness(const Analysis& analysis, size_t rows, Output& out) {
                   format_count(each.stalls), format_time(each.longest),
                   printable(describe(analysis.profile.threads[each.thread])));
         if (each.wait) {
-            out.print(
-                "{:42}waits for work in {} ({})\n", "",
-                printable(place_of(analysis.profile, analysis.sites.of(*each.wait)), kLongestName),
-                kBlockerNames[index_of(blocking.of(*each.wait).blocker)]);
+            out.print("{:42}waits for work in {} ({})\n", "",
+                      name_text(place_of(analysis.profile, analysis.sites.of(*each.wait))),
+                      kBlockerNames[index_of(blocking.of(*each.wait).blocker)]);
         }
     }
 }
@@ -69,8 +68,7 @@ void write_stalls(const Analysis& analysis, size_t rows, Output& out) {
                   causes_of(*each), each->is_cut ? "; it may be longer than was recorded" : "");
         if (each->culprit != StackId::Empty) {
             out.print("{:38}in {}\n", "",
-                      printable(place_of(analysis.profile, analysis.sites.of(each->culprit)),
-                                kLongestName));
+                      name_text(place_of(analysis.profile, analysis.sites.of(each->culprit))));
         }
     }
 }

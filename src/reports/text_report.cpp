@@ -46,7 +46,7 @@ void write_head(const Analysis& analysis, Output& out) {
 
 void write_inlined_here(const Analysis& analysis, FunctionId function, Output& out) {
     const auto& items = analysis.functions[function].inlined_here;
-    const auto shown = std::span(items).first(std::min(items.size(), kInlinedListed));
+    const auto shown = first_of(items, kInlinedListed);
     for (const InlinedHere& item : shown) {
         out.print("{:28}{}inlined here: {}", "", item.certain ? "" : "probably ",
                   function_label(analysis, item.function));
@@ -58,8 +58,7 @@ void write_inlined_here(const Analysis& analysis, FunctionId function, Output& o
 // Native code and stubs say little by themselves: the managed code that they work for says more.
 void write_managed_callers(const Analysis& analysis, FunctionId function, Output& out) {
     const auto callers = nearest_managed_callers(analysis.profile, analysis.tree, function);
-    for (const Neighbour& caller :
-         std::span(callers).first(std::min(callers.size(), kCallersListed))) {
+    for (const Neighbour& caller : first_of(callers, kCallersListed)) {
         if (caller.weight < analysis.total() / 100) {
             break;
         }
@@ -134,7 +133,7 @@ void write_groups(const Analysis& analysis, const std::map<std::string, Group>& 
     std::ranges::stable_sort(ranked, std::greater{},
                              [](const auto& item) { return item.second.weight; });
     out.print("\n{:>16}  {}\n", "total", heading);
-    for (const auto& [name, group] : std::span(ranked).first(std::min(rows, ranked.size()))) {
+    for (const auto& [name, group] : first_of(ranked, rows)) {
         out.print("{}  {}{}\n", weight_columns(analysis, group.weight), printable(name),
                   with_counts && group.count > 1 ? fmt::format(" ({} threads)", group.count) : "");
     }

@@ -4,6 +4,10 @@
 
 namespace clrscope::reports {
 
+template <class Rows> auto first_of(const Rows& rows, size_t most) {
+    return std::span(rows).first(std::min(most, rows.size()));
+}
+
 // Columns as wide as their first thousand rows. Every cell is made printable.
 class TextTable {
 public:

@@ -34,7 +34,7 @@ void write_holders(const Profile& profile, const WaitSite& site, Output& out) {
         if (activity.time >= site.total / 20) {
             out.print("{:38}{} with the lock owner {}\n", "",
                       format_share(std::min(activity.time, site.total), site.total),
-                      printable(describe(profile, activity), kLongestName));
+                      name_text(describe(profile, activity)));
         }
     }
 }
@@ -68,9 +68,8 @@ void write_callers(const Profile& profile, Blocking& blocking, StackId stack, Ou
         return profile.functions[frame.function].kind != FunctionKind::Managed;
     });
     for (const Frame& frame : first_of(frames, kFramesListed)) {
-        out.print(
-            "{:20}{}\n", "",
-            printable(place_of(profile, {frame.function, frame.file, frame.line}), kLongestName));
+        out.print("{:20}{}\n", "",
+                  name_text(place_of(profile, {frame.function, frame.file, frame.line})));
     }
 }
 
@@ -81,7 +80,7 @@ void write_blocked_workers(const Profile& profile, const PoolUse& use, Output& o
     for (const PoolUse::Blocked& each : first_of(use.blockers, kBlockersListed)) {
         out.print("{:>7} {:>8}  {} in {}\n", format_share(each.time, use.blocked),
                   format_time(each.time), kBlockerNames[index_of(each.blocker)],
-                  printable(place_of(profile, each.site), kLongestName));
+                  name_text(place_of(profile, each.site)));
         write_callers(profile, blocking, each.stack, out);
     }
 }
@@ -105,7 +104,7 @@ void write_wait_sites(const Analysis& analysis, size_t rows, Output& out) {
                       timed ? format_count(site.count) : "-",
                       timed ? format_time(site.longest) : "-",
                       kBlockerNames[index_of(site.blocker)],
-                      printable(place_of(analysis.profile, site.site), kLongestName),
+                      name_text(place_of(analysis.profile, site.site)),
                       site.sampled == 0 ? ""
                       : timed           ? "  [partly sampled]"
                                         : "  [sampled]");

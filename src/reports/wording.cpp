@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "symbols/csharp_names.h"
 #include <cmath>
 #include <set>
 
@@ -264,12 +265,16 @@ std::vector<Share> time_split(const Analysis& analysis) {
     return shares;
 }
 
+std::string name_text(std::string_view name) {
+    return printable(symbols::shortened(name, kLongestName));
+}
+
 std::string function_label(const Analysis& analysis, FunctionId id) {
     const Function& function = analysis.profile.functions[id];
     const std::string_view module = base_name(analysis.profile.modules[function.module].path);
     const bool needs_module =
         function.kind == FunctionKind::Native && !function.name.starts_with(module);
-    return printable(function.name, kLongestName) +
+    return name_text(function.name) +
            (needs_module ? fmt::format("  ({})", printable(module)) : "");
 }
 

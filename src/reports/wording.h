@@ -2,8 +2,8 @@
 
 // The sentences and columns that the text reports, the summary and the flame graph share.
 
-#include "formats/output.h"
 #include "profile/analysis.h"
+#include "reports/text_table.h"
 
 namespace clrscope::reports {
 
@@ -40,6 +40,8 @@ struct Share {
 };
 std::vector<Share> time_split(const profile::Analysis& analysis);
 
+// A name for a terminal. One that is too long loses type arguments, and then its start.
+std::string name_text(std::string_view name);
 // A function's name for a terminal, with its module where the name does not tell.
 std::string function_label(const profile::Analysis& analysis, profile::FunctionId id);
 // A share and an amount, in fixed width.

@@ -39,7 +39,7 @@ Json stack_json(const Process& process, const reports::Threads& group) {
     const std::vector<Run> runs = fold_recursion(frames);
     return {{"threads", array_of(group, thread_json)},
             {"states", states},
-            {"runs", array_of(reports::at_most(runs, kMostRuns), run_json)},
+            {"runs", array_of(reports::first_of(runs, kMostRuns), run_json)},
             {"cut", runs.size() > kMostRuns}};
 }
 

@@ -236,6 +236,37 @@ uint32_t namespace_length(const RawMethod& method) {
                                  1);
 }
 
+std::string shortened(std::string_view csharp_name, size_t most) {
+    constexpr std::string_view kCut = "…";
+    const size_t operator_at = csharp_name.find("operator ");
+    std::string text(csharp_name);
+    for (size_t kept = wire::kDeepestType; text.size() > most && kept-- > 0;) {
+        text.clear();
+        size_t depth = 0;
+        for (size_t at = 0; at < csharp_name.size(); ++at) {
+            depth -= csharp_name[at] == '>' && depth > 0 ? 1 : 0;
+            text.append(depth <= kept ? 1 : 0, csharp_name[at]);
+            if (csharp_name[at] == '<' && at < operator_at && depth++ == kept) {
+                text += kCut;
+            }
+        }
+    }
+    if (text.size() <= most) {
+        return text;
+    }
+    const auto is_continuation = [](char byte) { return (byte & 0xC0) == 0x80; };
+    const auto start = text.end() - static_cast<ptrdiff_t>(most - kCut.size());
+    return text.replace(text.begin(), std::find_if_not(start, text.end(), is_continuation), kCut);
+}
+
+bool has_framework_name(std::string_view name) {
+    constexpr auto kPrefixes = std::to_array<std::string_view>(
+        {"System.", "Microsoft.AspNetCore.", "Microsoft.Extensions.", "Microsoft.CSharp.",
+         "Microsoft.Win32.", "Microsoft.VisualBasic.", "Microsoft.Net.Http.",
+         "Microsoft.JSInterop.", "mscorlib.", "netstandard."});
+    return std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
 std::string member_name(std::string_view csharp_name) {
     const size_t operator_at = csharp_name.find("operator ");
     if (operator_at != std::string_view::npos) {

@@ -59,6 +59,12 @@ template <class Raw> std::string qualified_name(const Raw& raw) {
 // How much of that name is the namespace, without the dot after it.
 uint32_t namespace_length(const RawMethod& method);
 
+// In at most `most` bytes. Type arguments go first, from the innermost on, and then its start.
+std::string shortened(std::string_view csharp_name, size_t most);
+
+// Whether a type, a method or an assembly of this name belongs to .NET itself.
+bool has_framework_name(std::string_view name);
+
 // The last part of such a name, without type arguments; "Count.get" keeps both its parts.
 std::string member_name(std::string_view csharp_name);
 

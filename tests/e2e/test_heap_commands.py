@@ -196,6 +196,8 @@ def test_each_planted_leak_is_found(runtime, tmp_path):
     assert messages.keys() == expected.keys()
     for kind, parts in expected.items():
         assert all(part in messages[kind] for part in parts), messages[kind]
+    assert {"Reserved" in each["message"]: "TrimExcess" in each["message"]
+            for each in found if each["kind"] == "sparse-arrays"} == {True: True, False: False}
     assert "Healthy" not in messages["event-handler-leak"] and "Kingdom" not in messages["duplicate-strings"]
 
 

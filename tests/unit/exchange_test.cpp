@@ -207,6 +207,20 @@ TEST(Comparison, AMethodDoesNotMoveIntoNativeCode) {
     EXPECT_EQ(changed_in(comparison), (std::set<std::string>{"App.Work", "clr.so!?"}));
 }
 
+TEST(Comparison, WorkThatHasGoneWithItsCalleesHasNotMoved) {
+    const Analysis before = analysis_of("m;host 1000\nm;host;set 300\nm;host;set;copy 3000");
+    const Analysis after = analysis_of("m;host 1300");
+    EXPECT_EQ(Comparison(before, after, 0).moves.size(), 0);
+}
+
+TEST(Comparison, TheMarkOfMissingCallsIsNoCaller) {
+    const Analysis before = analysis_of("m;host 100\nm;host;[inlined or tail calls];small 1000");
+    const Analysis after = analysis_of("m;host 1100");
+    const Comparison comparison(before, after, 0);
+    ASSERT_EQ(comparison.moves.size(), 1);
+    EXPECT_EQ(comparison.name_of(comparison.moves[0].edge.first), "host");
+}
+
 TEST(Comparison, ARemovedCallIsAGain) {
     const Analysis before = analysis_of("m;host 100\nm;host;small 1000");
     const Analysis after = analysis_of("m;host 100");

@@ -532,5 +532,15 @@ TEST(CodeMap, GivesAFrameForEveryAddressAfterDamagedMessages) {
     });
 }
 
+TEST(Names, ALongNameKeepsItsMethod) {
+    const std::string name = "Db.Store<Key<Span<byte>>, Value<int>>.Read<Input>";
+    EXPECT_EQ(shortened(name, name.size()), name);
+    EXPECT_EQ(shortened(name, name.size() - 1), "Db.Store<Key<Span<…>>, Value<int>>.Read<Input>");
+    EXPECT_EQ(shortened(name, 42), "Db.Store<Key<…>, Value<…>>.Read<Input>");
+    EXPECT_EQ(shortened(name, 30), "Db.Store<…>.Read<…>");
+    EXPECT_EQ(shortened(name, 15), "…>.Read<…>");
+    EXPECT_EQ(shortened("Db.Key<Span<byte>>.operator <", 24), "Db.Key<…>.operator <");
+}
+
 } // namespace
 } // namespace clrscope::test

@@ -44,7 +44,7 @@ void write_overview(const DumpView& view) {
                     counted(process.threads.size(), "thread"),
                     rows.empty() ? "none is" : "these are", rows.empty() ? "." : ":");
     const size_t most = view.most(10);
-    for (const auto& [place, threads] : at_most(rows, most)) {
+    for (const auto& [place, threads] : first_of(rows, most)) {
         write_paragraph(*view.out, fmt::format("{:>5}  ", threads.size()),
                         threads.size() == 1 ? place + ": " + label_of(process, threads[0]) : place);
     }

@@ -118,7 +118,7 @@ Json frame_json(const Process& process, const Frame& frame) {
 
 void write_stack(const DumpView& view, const Stack& frames, size_t indent, size_t most) {
     const std::vector<std::string> lines = lines_of(view, frames);
-    for (const std::string& line : at_most(lines, most)) {
+    for (const std::string& line : first_of(lines, most)) {
         view.out->print("{:{}}{}\n", "", indent, printable(line));
     }
     if (lines.size() > most) {
@@ -165,7 +165,7 @@ Json thread_json(const Process& process, uint32_t os_id) {
 
 std::string list_of_threads(const Process& process, const std::vector<uint32_t>& threads) {
     std::vector<std::string> labels;
-    for (const uint32_t thread : at_most(threads, kThreadsListed)) {
+    for (const uint32_t thread : first_of(threads, kThreadsListed)) {
         labels.push_back(label_of(process, thread));
     }
     return fmt::format(

@@ -21,10 +21,6 @@ void write_left_out(const DumpView& view, uint64_t total, size_t most, std::stri
 // "No lock is held." from "lock is held", unless something could not be read.
 void write_none(const DumpView& view, std::string_view claim);
 
-template <class T> std::span<const T> at_most(const std::vector<T>& list, size_t most) {
-    return std::span(list).first(std::min(list.size(), most));
-}
-
 // With its library if it is native, and its source line.
 std::string frame_text(const process::Process& process, const process::Frame& frame);
 Json frame_json(const process::Process& process, const process::Frame& frame);

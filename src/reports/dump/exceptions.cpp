@@ -54,7 +54,7 @@ void write_as_json(const DumpView& view, size_t most) {
     end_dump_json(view,
                   {{"threads", std::move(threads)},
                    {"exceptions",
-                    array_of(at_most(process.exceptions, most), [&](const ExceptionGroup& group) {
+                    array_of(first_of(process.exceptions, most), [&](const ExceptionGroup& group) {
                         Json json = exception_json(process, group.first);
                         json.update({{"count", group.count}, {"reachable", group.reachable}});
                         return json;
@@ -82,7 +82,7 @@ void write_dump_exceptions(const DumpView& view) {
             view.out->write("\n");
         }
     }
-    for (const ExceptionGroup& group : at_most(process.exceptions, most)) {
+    for (const ExceptionGroup& group : first_of(process.exceptions, most)) {
         view.out->print("{} in the heap, {} alive{}\n", format_count(group.count),
                         format_count(group.reachable), group.count > 1 ? ", such as" : "");
         write_exception(view, group.first, 2);

@@ -86,13 +86,13 @@ void write_locks(const DumpView& view) {
     const std::vector<Lock>& locks = view.process().locks;
     const size_t most = view.most(50);
     if (view.json) {
-        end_dump_json(view, {{"locks", array_of(at_most(locks, most), [&](const Lock& lock) {
+        end_dump_json(view, {{"locks", array_of(first_of(locks, most), [&](const Lock& lock) {
                                   return lock_json(view.process(), lock);
                               })}});
         return;
     }
     begin_dump_text(view);
-    for (const Lock& lock : at_most(locks, most)) {
+    for (const Lock& lock : first_of(locks, most)) {
         write_lock(view, lock);
     }
     write_left_out(view, locks.size(), most, "lock");

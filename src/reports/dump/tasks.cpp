@@ -38,11 +38,11 @@ Json pool_json(const Pool& pool, size_t most) {
             {"minimum", count(&Pool::Counts::least)},
             {"maximum", count(&Pool::Counts::most)},
             {"queued", pool.queued},
-            {"work", array_of(at_most(pool.work, most),
+            {"work", array_of(first_of(pool.work, most),
                               [](const Tally& each) {
                                   return Json{{"name", each.name}, {"count", each.count}};
                               })},
-            {"timers", array_of(at_most(pool.timers, most), [](const Timers& each) {
+            {"timers", array_of(first_of(pool.timers, most), [](const Timers& each) {
                  return Json{{"callback", each.callback},
                              {"state", each.state.empty() ? Json() : Json(each.state)},
                              {"count", each.count},
@@ -58,7 +58,7 @@ void write_timers(const DumpView& view, const std::vector<Timers>& timers, size_
     }
     view.out->write("\n");
     TextTable table(*view.out, ">>><<", {"Timers", "Set for", "Period", "Callback", "State"});
-    for (const Timers& each : at_most(timers, most)) {
+    for (const Timers& each : first_of(timers, most)) {
         table.add({format_count(each.count), format_time(each.due),
                    each.period != 0 ? format_time(each.period) : "once", each.callback,
                    each.state});
@@ -75,7 +75,7 @@ void write_awaits(const DumpView& view) {
     if (view.json) {
         end_dump_json(
             view,
-            {{"stacks", array_of(at_most(process.awaits, most), [&](const AsyncStack& stack) {
+            {{"stacks", array_of(first_of(process.awaits, most), [&](const AsyncStack& stack) {
                   return Json{{"count", stack.count},
                               {"tasks", array_of(stack.tasks, format_address)},
                               {"reachable", stack.is_reachable},
@@ -92,7 +92,7 @@ void write_awaits(const DumpView& view) {
         return write_none(view, "await is pending");
     }
     view.out->write("Each method is awaited by the one under it.\n\n");
-    for (const AsyncStack& stack : at_most(process.awaits, most)) {
+    for (const AsyncStack& stack : first_of(process.awaits, most)) {
         view.out->print(
             "{} pending, {}{:#x}{}\n", format_count(stack.count), stack.count > 1 ? "such as " : "",
             stack.tasks.empty() ? 0 : stack.tasks[0],
@@ -125,7 +125,7 @@ void write_async_locals(const DumpView& view) {
         end_dump_json(
             view,
             {{"threads", std::move(all)},
-             {"tasks", array_of(at_most(process.task_locals, most), [](const TaskLocals& task) {
+             {"tasks", array_of(first_of(process.task_locals, most), [](const TaskLocals& task) {
                   return Json{{"address", format_address(task.task)},
                               {"name", task.name},
                               {"locals", locals_json(task.locals)}};
@@ -136,7 +136,7 @@ void write_async_locals(const DumpView& view) {
     for (const Thread& thread : threads) {
         write_locals(view, thread_text(thread), thread.async_locals);
     }
-    for (const TaskLocals& task : at_most(process.task_locals, most)) {
+    for (const TaskLocals& task : first_of(process.task_locals, most)) {
         write_locals(view, fmt::format("task {:#x} in {}", task.task, task.name), task.locals);
     }
     write_left_out(view, process.task_locals.size(), most, "task");
@@ -167,7 +167,7 @@ void write_pool(const DumpView& view) {
     view.out->write(pool->queued == 0 ? "No work is queued.\n" : "\n");
     if (pool->queued != 0) {
         TextTable table(*view.out, "><", {"Queued", "Work"});
-        for (const Tally& each : at_most(pool->work, most)) {
+        for (const Tally& each : first_of(pool->work, most)) {
             table.add({format_count(each.count), each.name});
         }
         table.finish();

@@ -99,7 +99,7 @@ std::vector<std::string> states_of(const Process& process, const Thread& thread)
 void write_merged_stacks(const DumpView& view, const Threads& threads, size_t most_stacks,
                          size_t most_lines) {
     const auto groups = ranked_stacks(threads);
-    for (const Threads& group : at_most(groups, most_stacks)) {
+    for (const Threads& group : first_of(groups, most_stacks)) {
         write_group_head(view, group);
         write_stack(view, group[0]->frames, 4, most_lines);
         view.out->write("\n");
@@ -133,7 +133,7 @@ void write_stack_objects(const DumpView& view, const Threads& threads) {
         end_dump_json(view, {{"threads", array_of(threads, [&](const Thread* thread) {
                                   Json json = thread_json(view.process(), thread->os_id);
                                   json["objects"] = array_of(
-                                      at_most(thread->objects, most), [](const StackObject& each) {
+                                      first_of(thread->objects, most), [](const StackObject& each) {
                                           Json object = thing_json(each.object);
                                           object["slot"] = each.slot != 0
                                                                ? Json(format_address(each.slot))
@@ -152,7 +152,7 @@ void write_stack_objects(const DumpView& view, const Threads& threads) {
         }
         view.out->print("{}\n", printable(thread_text(*thread) + in_own_frame(thread->frames)));
         TextTable table(*view.out, "<<<", {"  Slot", "Root", "Object"});
-        for (const StackObject& each : at_most(thread->objects, most)) {
+        for (const StackObject& each : first_of(thread->objects, most)) {
             table.add({"  " + (each.slot != 0 ? format_address(each.slot) : "register"),
                        each.is_root ? "yes" : "no", thing_text(each.object)});
         }
