@@ -59,4 +59,5 @@ def main() -> int:
     return 1 if impossible else 0
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -2,7 +2,7 @@
 # Runs the benchmarks, or those that are named: truth, fixed_rate, service, overhead, footprint,
 # allocations, allocation_cost, leaks, planted, waiting_cost, heap_pause, heap_service, heap_speed,
 # dump_speed, view_speed, import_speed, collector_cost, async_truth, async_cost, watch_cost,
-# watch_long, fleet_query, call_edges, call_lines, deep_stacks, attach_growth, accuracy.
+# watch_long, fleet_query, call_edges, call_lines, deep_stacks, attach_growth, accuracy, purposes.
 # Run it on an idle machine. The results are Markdown tables.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -13,9 +13,10 @@ runtime=${RUNTIME:-${LATE_RUNTIMES##* }}
 prepare_programs "$runtime" $LATE_RUNTIMES
 (($# > 0)) || set -- truth fixed_rate service overhead footprint allocations allocation_cost leaks planted \
     waiting_cost heap_pause heap_service heap_speed dump_speed view_speed import_speed collector_cost async_truth \
-    async_cost watch_cost watch_long fleet_query call_edges call_lines deep_stacks attach_growth accuracy
+    async_cost watch_cost watch_long fleet_query call_edges call_lines deep_stacks attach_growth accuracy purposes
 scripts/install_consumers.sh
 [[ " $* " != *" async_truth "* ]] || need_packages postgresql
+[[ " $* " != *" purposes "* ]] || need_packages redis-tools
 for name in "$@"; do
     RUNTIME=$runtime "$PYTHON" "bench/$name.py"
 done

@@ -70,7 +70,8 @@ target_compile_options(messages PRIVATE -w $<$<CONFIG:Release>:-O1>)
 
 add_folder(support USES base fmt::fmt Threads::Threads PRIVATE PkgConfig::CURL)
 add_folder(os USES support)
-add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE})
+add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE}
+           nlohmann_json::nlohmann_json)
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
 add_folder(heap USES symbols absl::flat_hash_map PRIVATE absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)

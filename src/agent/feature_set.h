@@ -15,6 +15,7 @@
 #include "agent/features/thread_pool.h"
 #include "agent/features/throw_trap.h"
 
+#include "agent/jit_hook.h"
 #include <tuple>
 
 namespace clrscope::agent {
@@ -43,6 +44,7 @@ public:
         add<SampledAllocations>(wanted & wire::kAlloc, context, live);
         add<ExactAllocations>(wanted & wire::kAllocExact, context, live);
         add<NativeMemory>(wanted & wire::kNativeMemory, context);
+        add<JitHook>(wanted & (wire::kCpu | wire::kWall));
         add<Collections>(wanted & wire::kGc, context);
         add<CallbackLog>(wanted & wire::kCallbacks, context);
         add<ProviderEvents>(wanted & wire::kEvents, context, request.providers);
@@ -88,7 +90,7 @@ private:
 
     Places<LiveObjects, SampledAllocations, ExactAllocations, NativeMemory, Collections,
            CallbackLog, ProviderEvents, LockWaits, Exceptions, ThreadPool, Inventory, ExactCalls,
-           ThrowTrap, Contexts, Requests, Awaits>
+           ThrowTrap, Contexts, Requests, Awaits, JitHook>
         places_;
     Contexts* contexts_ = nullptr;
     size_t count_ = 0;

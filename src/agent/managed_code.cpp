@@ -49,7 +49,7 @@ std::optional<ManagedCode::Body> ManagedCode::find_body(const clr::FoundCode& co
     Body body{*range, {}, 0, {}, !header};
     // The inlining tree of a method with changed IL has the offsets of that.
     const Lifetime lifetime =
-        describe(code.function, *range, header && code.rejit == 0 ? header->debug_info : 0);
+        describe(code.function, body, header && code.rejit == 0 ? header->debug_info : 0);
     body.stamp = epochs_->stamp(lifetime);
     if (header) {
         body.functions = header->runtime_functions;
@@ -77,7 +77,8 @@ std::optional<clr::CodeRange> ManagedCode::precompiled_range(clr::FunctionId fun
                  : std::nullopt;
 }
 
-Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, Address debug_info) {
+Lifetime ManagedCode::describe(clr::FunctionId function, const Body& body, Address debug_info) {
+    const clr::CodeRange range = body.range;
     const Lifetime lifetime = names_.describe(function);
     il_map_.clear();
     machine_code_.clear();
@@ -98,7 +99,7 @@ Lifetime ManagedCode::describe(clr::FunctionId function, clr::CodeRange range, A
         machine_code_.shrink(live_->read_some(range.start, machine_code_));
     }
     wire::Message message(*out_, wire::Type::Code);
-    message.numbers(range.start, range.size, function, il_map_.size());
+    message.numbers(range.start, range.size, function, body.precompiled, il_map_.size());
     for (const clr::IlMapping& mapping : il_map_) {
         message.numbers(mapping.native_start, mapping.il_offset);
     }

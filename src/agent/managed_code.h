@@ -40,7 +40,7 @@ private:
 
     std::optional<Body> find_body(const clr::FoundCode& code, Address address);
     std::optional<clr::CodeRange> precompiled_range(clr::FunctionId function, Address address);
-    Lifetime describe(clr::FunctionId function, clr::CodeRange range, Address debug_info);
+    Lifetime describe(clr::FunctionId function, const Body& body, Address debug_info);
     std::optional<unwind::Rule> rule_at(const Body& body, Address address, bool interrupted);
 
     clr::ProfilerInfo runtime_;

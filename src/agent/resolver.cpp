@@ -1,6 +1,8 @@
 #include "agent/resolver.h"
 
 #include "agent/glibc.h"
+#include "agent/jit_hook.h"
+#include "clr/stub_kinds.h"
 #include "unwind/rules.h"
 #include "wire/protocol.h"
 
@@ -48,7 +50,15 @@ void Resolver::describe_code(Address address) {
 bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Frames& frames,
                       Context* context) {
     forget_unloaded_images();
+    clr::FunctionId compiled = 0;
     const auto find_rule = [&](Registers& frame, Rule& rule) {
+        if (compiled != 0) {
+            frames.space[frames.count - 1] = wire::kCompilingFrame | std::exchange(compiled, 0);
+        }
+        if (frame.after_call && JitHook::holds(frame.pc)) {
+            compiled = JitHook::method_in(stack, frame.sp());
+            describe({compiled, compiled != 0 ? Subject::Function : Subject::None});
+        }
         if (context != nullptr) {
             context->place_sightings(frames.count, frame.sp());
         }
@@ -73,7 +83,7 @@ Rule Resolver::rule_for(const Registers& frame, const StackView& stack) {
         const Resolved resolved = resolve(frame, stack);
         rule = resolved.rule;
         // A failure may be this stack's alone, so it is not remembered.
-        if (rule.kind >= Rule::Kind::Root) {
+        if (rule.kind >= Rule::Kind::Root && !JitHook::holds(frame.pc)) {
             rules_->put(frame, rule, rules_->stamp(resolved.lifetime));
         }
     }
@@ -96,14 +106,20 @@ Resolved Resolver::resolve(const Registers& frame, const StackView& stack) {
     if (const auto managed = managed_.resolve(address, interrupted)) {
         return *managed;
     }
-    Rule rule;
-    if (const auto precompiled = managed_.precompiled_stub_rule(address, interrupted)) {
-        rule = *precompiled;
-    } else if (interrupted && !libraries_.any_unloaded()) {
+    const auto precompiled = managed_.precompiled_stub_rule(address, interrupted);
+    Rule rule = precompiled.value_or(Rule());
+    if (!precompiled && interrupted && !libraries_.any_unloaded()) {
         rule = unwind::stub_rule(live_, frame, stack);
     }
-    wire::Message(*out_, rule.kind == Rule::Kind::Unknown ? wire::Type::Unknown : wire::Type::Stub)
-        .numbers(address);
+    if (rule.kind == Rule::Kind::Unknown) {
+        wire::Message(*out_, wire::Type::Unknown).numbers(address);
+    } else {
+        wire::Message(*out_, wire::Type::Stub)
+            .numbers(address)
+            .text(managed_.assemblies().known_image(address) != nullptr
+                      ? clr::kPrecompiledStub
+                      : clr::stub_kind(live_, address));
+    }
     return {rule, Lifetime::UntilMethodUnload};
 }
 

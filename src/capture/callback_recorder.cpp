@@ -2,6 +2,7 @@
 
 #include "clr/profiler_callback.h"
 #include "support/text.h"
+#include "symbols/reflection_names.h"
 
 namespace clrscope::capture {
 namespace {
@@ -95,7 +96,7 @@ void CallbackRecorder::on_compiled(const Note& note, ByteReader& fields) {
 }
 
 std::string CallbackRecorder::finish_compilation(const Note& note) {
-    const symbols::Function function = context_.stacks->code().method_of(note.subject)->function;
+    symbols::Function function = context_.stacks->code().method_of(note.subject)->function;
     std::vector<Compilation>& open = compiling_[note.thread];
     // One that threw has no end.
     while (!open.empty() && open.back().function != note.subject) {
@@ -111,8 +112,9 @@ std::string CallbackRecorder::finish_compilation(const Note& note) {
             open.back().nested += whole;
         }
         RecordingBuilder& builder = *context_.builder;
+        function.name = symbols::compiled_name(function);
         const StackId stack =
-            builder.stack(std::array{builder.marker(fmt::format("{}{}", kTierPrefix, done.tier)),
+            builder.stack(std::array{builder.marker(fmt::format("{}{}", kJitPrefix, done.tier)),
                                      builder.location(function)});
         builder.writer().add(kJitMetric, {note.time, own, stack, note.thread});
         detail += fmt::format(": {}, {}, {}", done.tier, counted(done.code_size, "byte"),

@@ -73,6 +73,7 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     }
     Traits& own = place->second;
     const symbols::Frame& first = location.frames.front();
+    own.is_native = first.function.kind >= profile::FunctionKind::Native;
     symbols::Location folded = location;
     std::erase_if(folded.frames, [](const symbols::Frame& frame) {
         return clr::bcl::is_plumbing(frame.function.name);
@@ -302,10 +303,12 @@ void LogicalStacks::add_folded(std::span<const LocationId> physical, std::span<c
             result_.locations.push_back(stays ? id : own.folded.value_or(id));
             last = &own;
         }
-        // What plumbing has lost is plumbing too.
+        // What plumbing has lost is plumbing too, but the purpose of native frames stays.
         if (const Left lost = left[static_cast<size_t>(&id - physical.data())];
-            !lost.empty() && own.folded == id &&
-            (&id == &physical.back() || !traits((&id)[1]).is_task_library)) {
+            !lost.empty() && (&id == &physical.back()
+                                  ? own.folded == id
+                                  : traits((&id)[1]).is_native ||
+                                        (own.folded == id && !traits((&id)[1]).is_task_library))) {
             result_.locations.insert(result_.locations.end(), lost.begin(), lost.end());
             last = nullptr;
         }

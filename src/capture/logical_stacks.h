@@ -55,6 +55,7 @@ private:
         std::optional<profile::LocationId> without_last; // likewise
         std::string last_name;
         bool is_single = false;
+        bool is_native = false;
         bool is_task_library = false;
         bool may_leave = false; // it may be how a method is suspended or ends
         bool runs_task = false;

@@ -126,9 +126,11 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     const bool blocked = (flags & wire::Blocked) != 0;
     const bool in_gc =
         (flags & wire::Collecting) != 0 || (!blocked && is_gc_thread(thread.row.name));
+    using State = StackNamer::State;
+    const State state = in_gc ? State::Collecting : blocked ? State::Blocked : State::Running;
     const bool truncated = (flags & wire::Truncated) != 0;
     const auto [stack, with_context] =
-        stacks_.sampled({fields.blob(), truncated, context_ ? &*context_ : nullptr}, in_gc,
+        stacks_.sampled({fields.blob(), truncated, context_ ? &*context_ : nullptr}, state,
                         records_cpu_ && !blocked);
     ++tally_->stacks;
     tally_->truncated += truncated ? 1 : 0;

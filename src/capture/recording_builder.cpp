@@ -23,12 +23,13 @@ Id RecordingBuilder::intern(std::map<Row, Id>& known, const Row& row) {
 
 FunctionId RecordingBuilder::function(const symbols::Function& function) {
     const ModuleId module = function.module ? intern(modules_, *function.module) : ModuleId::None;
-    return intern(functions_, Function{function.name, function.kind, module,
-                                       function.namespace_length, function.qualified});
+    return intern(functions_,
+                  Function{function.name, function.kind, module, function.namespace_length,
+                           function.qualified, function.parameters});
 }
 
 LocationId RecordingBuilder::location(const symbols::Location& location) {
-    Location row{{}, location.offset};
+    Location row{{}, location.offset, location.tier};
     for (const symbols::Frame& frame : location.frames) {
         const FileId file =
             frame.source.file != nullptr ? intern(files_, *frame.source.file) : FileId::None;

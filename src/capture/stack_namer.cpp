@@ -38,6 +38,9 @@ const StackNamer::Known& StackNamer::locate(Address address, const symbols::Call
     const auto seen =
         std::find_if(first, end, [](const auto& each) { return each.second.function != 0; });
     const bool borrows = callee == symbols::Callee() && seen != end;
+    if (callee.function != 0 && seen == end) {
+        known_.erase(Call(address, {}));
+    }
     symbols::Location location = code_.resolve(address, borrows ? seen->second : callee);
     std::vector<profile::LocationId> left;
     for (symbols::Frame& frame : std::exchange(location.left, {})) {
@@ -55,8 +58,14 @@ const StackNamer::Known& StackNamer::locate(Address address, const symbols::Call
         contexts_->meet(id, location);
     }
     return known_[{address, callee}] = {
-               id, managed, function.name.starts_with(clr::bcl::kExceptionDispatch),
-               code_.as_callee(address, callee), *left_lists_.insert(std::move(left)).first};
+               id,
+               managed,
+               function.name.starts_with(clr::bcl::kExceptionDispatch),
+               code_.as_callee(address, callee),
+               *left_lists_.insert(std::move(left)).first,
+               managed ? symbols::role_as_caller(location.frames.back().function.name)
+                       : code_.role_of(address),
+               &*compilations_.insert(code_.compilation_at(address)).first};
 }
 
 profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& raw) {
@@ -64,8 +73,9 @@ profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& 
         physical, {locations_, raw.truncated ? 1U : 0U, raw.addresses, raw.context, left_});
 }
 
-StackNamer::Named StackNamer::sampled(const Raw& raw, bool in_gc, bool wants_context) {
-    const auto physical = stack(raw, in_gc ? Leaf::MarkAsGc : Leaf::Keep, {});
+StackNamer::Named StackNamer::sampled(const Raw& raw, State state, bool wants_context) {
+    constexpr std::array kLeaves{Leaf::Keep, Leaf::Explain, Leaf::MarkAsGc};
+    const auto physical = stack(raw, kLeaves[profile::index_of(state)], {});
     return {physical, contexts_ && wants_context ? with_context(physical, raw) : physical};
 }
 
@@ -94,6 +104,19 @@ profile::StackId StackNamer::remembered(const Raw& raw, Leaf leaf, const symbols
     return place->second;
 }
 
+LogicalStacks::Left StackNamer::with_marker(LogicalStacks::Left left, const std::string& marker) {
+    if (marker.empty()) {
+        return left;
+    }
+    const auto [place, is_new] = markers_.try_emplace(marker);
+    if (is_new) {
+        place->second = builder_->marker(marker);
+    }
+    std::vector<profile::LocationId> all(left.begin(), left.end());
+    all.push_back(place->second);
+    return *left_lists_.insert(std::move(all)).first;
+}
+
 profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Callee& last) {
     locations_.clear();
     left_.clear();
@@ -101,27 +124,38 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
         locations_.push_back(location);
         left_.push_back(left);
     };
-    // The runtime ships without symbols, so nothing else in the stack would show the collector.
-    // Its marker goes above the native frames at the leaf.
-    const auto mark_gc = [&] {
+    // The runtime ships without symbols, so a marker above each run of native frames says what it
+    // is for.
+    const bool explains = leaf == Leaf::Explain || leaf == Leaf::MarkAsGc;
+    NativeRun run;
+    const auto end_run = [&](const symbols::Role* caller) {
         if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
-            add(builder_->marker(profile::kGcMarker));
+            return std::string(profile::kGcMarker);
         }
+        return explains ? run.marker(leaf != Leaf::Keep, caller) : "";
     };
     symbols::Callee callee = last;
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
         const Known& known = locate(reader.fixed<Address>(), callee);
+        LogicalStacks::Left left = known.left;
+        if (known.managed) {
+            left = with_marker(left, end_run(&known.role));
+            run = {};
+        } else {
+            run.add(known.role, *known.compilation);
+        }
         if (known.managed && leaf != Leaf::Keep &&
             (leaf != Leaf::DropDispatch || !known.dispatches)) {
-            mark_gc();
-            locations_.resize(leaf == Leaf::MarkAsGc ? locations_.size() : 0);
+            locations_.resize(explains ? locations_.size() : 0);
             left_.resize(locations_.size());
             leaf = Leaf::Keep;
         }
-        add(known.location, known.left);
+        add(known.location, left);
         callee = known.as_callee;
     }
-    mark_gc();
+    if (const std::string marker = end_run(nullptr); !marker.empty()) {
+        add(with_marker({}, marker).front());
+    }
     if (raw.truncated || locations_.empty()) {
         add(builder_->marker(profile::kTruncatedMarker));
     }

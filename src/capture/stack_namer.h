@@ -2,6 +2,7 @@
 
 #include "capture/context_recorder.h"
 
+#include "capture/native_run.h"
 #include <absl/container/btree_map.h>
 
 namespace clrscope::capture {
@@ -39,7 +40,8 @@ public:
     };
     using Label = std::optional<profile::LocationId>; // a last frame
 
-    Named sampled(const Raw& raw, bool in_gc, bool wants_context);
+    enum class State : uint8_t { Blocked, Running, Collecting };
+    Named sampled(const Raw& raw, State state, bool wants_context);
     // These are for notes, whose stacks recur far more often than those of samples.
     profile::StackId whole(const Raw& raw) { return remembered(raw, Leaf::Keep, {}); }
     // Without the runtime's frames under the last managed one, which has called it to allocate
@@ -63,18 +65,22 @@ public:
 
 private:
     // What to do about the native frames at the leaf.
-    enum class Leaf : uint8_t { Keep, MarkAsGc, Drop, DropDispatch };
+    enum class Leaf : uint8_t { Keep, Explain, MarkAsGc, Drop, DropDispatch };
     struct Known {
         profile::LocationId location{};
         bool managed = false; // stubs too
         bool dispatches = false;
         symbols::Callee as_callee;
         LogicalStacks::Left left;
+        symbols::Role role;
+        const std::string* compilation = nullptr;
     };
     using Call = std::pair<Address, symbols::Callee>;
 
     // Valid until the next call.
     const Known& locate(Address address, const symbols::Callee& callee);
+    // What has left the stack under a managed frame, and then a marker for what it has called.
+    LogicalStacks::Left with_marker(LogicalStacks::Left left, const std::string& marker);
     // `last` is what the innermost frame has called.
     profile::StackId stack(const Raw& raw, Leaf leaf, const symbols::Callee& last);
     profile::StackId remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last);
@@ -93,6 +99,8 @@ private:
     std::vector<profile::LocationId> locations_;
     std::vector<LogicalStacks::Left> left_;
     std::set<std::vector<profile::LocationId>> left_lists_;
+    std::set<std::string> compilations_;
+    absl::flat_hash_map<std::string, profile::LocationId> markers_;
 };
 
 } // namespace clrscope::capture

@@ -10,13 +10,21 @@ namespace {
 struct ReportArguments {
     jobs::AnalysisRequest request;
     bool json = false;
-    uint32_t rows = 12;
+    bool is_full = false;
+    uint32_t rows = 0;
     std::string function;
     uint32_t collection = 0;
     std::vector<std::string> source_folders;
 };
 
-int report(const ReportArguments& arguments) {
+int report(ReportArguments arguments) {
+    // A name without parameters means all its overloads.
+    if (const size_t open = arguments.function.find('(');
+        arguments.function.empty() || open != std::string::npos) {
+        arguments.request.filter.overloads = arguments.function.substr(0, open);
+    }
+    const bool fits_screen = !arguments.is_full && arguments.function.empty();
+    arguments.rows = arguments.rows != 0 ? arguments.rows : fits_screen ? 8 : 12;
     const profile::Analysis analysis = jobs::analyse(arguments.request);
     std::optional<profile::FunctionDetail> detail;
     if (!arguments.function.empty()) {
@@ -38,7 +46,8 @@ int report(const ReportArguments& arguments) {
             reports::write_latencies(analysis, detail->function, out);
         }
     } else {
-        reports::write_report(analysis, arguments.rows, out);
+        reports::write_report(analysis, {arguments.rows, arguments.is_full, arguments.request.path},
+                              out);
     }
     out.flush();
     return 0;
@@ -53,11 +62,14 @@ Action report_command(Options options) {
                            "of a `watch`; or a ClickHouse address"},
                           arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
+    options.flag("--full", arguments->is_full,
+                 "Also the top functions by total, the hot path and the threads");
     options.text({"--function", "NAME", "Callers, callees and source lines of one function"},
                  arguments->function);
     options.number({"--collection", "N", "The stack, sizes and regions of one garbage collection"},
                    arguments->collection, UINT32_MAX);
-    options.number({"--top", "N", "Rows in each table (default 12)"}, arguments->rows, 1'000'000);
+    options.number({"--top", "N", "Rows in each table (default 8, and 12 with --full)"},
+                   arguments->rows, 1'000'000);
     options.folders({"--source", "DIR", "Look here for source files; may be repeated"},
                     arguments->source_folders);
     options.analysis(arguments->request);

@@ -131,6 +131,8 @@ void Options::analysis(jobs::AnalysisRequest& request) {
     texts({"--speed", "slowest|rest",
            "Only the slowest 1% of each endpoint's requests, or the others"},
           [&](const std::string& text) { request.filter.speed = profile::parse_speed(text); });
+    flag("--mine", request.filter.only_mine,
+         "Charge everything to the nearest frame of your own projects");
     flag("--physical", request.filter.is_physical,
          "Stacks as the threads had them, without awaiters and endpoints");
     number({"--stall", "N", "Only the stacks of this stall"}, request.filter.stall, UINT32_MAX);

@@ -21,6 +21,9 @@ constexpr std::string_view kCategories =
     R"({"name":"GC","color":"orange","subcategories":["Other"]},)"
     R"({"name":"JIT","color":"purple","subcategories":["Other"]},)"
     R"({"name":"Native","color":"yellow","subcategories":["Other"]},)"
+    R"({"name":"Packages","color":"lightblue","subcategories":["Other"]},)"
+    R"({"name":"Runtime","color":"brown","subcategories":["Other"]},)"
+    R"({"name":"clrscope","color":"magenta","subcategories":["Other"]},)"
     R"({"name":"Other","color":"grey","subcategories":["Other"]}])";
 
 std::string milliseconds(Nanos time) {

@@ -25,19 +25,20 @@ void fields_of(Is<profile::Thread> auto& row, const auto& visit) {
     visit(row.process, row.tid, row.name);
 }
 void fields_of(Is<profile::Module> auto& row, const auto& visit) {
-    visit(row.kind, row.path, row.id, row.pdb_path);
+    visit(row.kind, row.path, row.id, row.pdb_path, Optional{}, row.origin);
 }
 void fields_of(Is<profile::SourceFile> auto& row, const auto& visit) {
     visit(row.path, row.checksum);
 }
 void fields_of(Is<profile::Function> auto& row, const auto& visit) {
-    visit(row.name, row.kind, row.module, row.namespace_length, Optional{}, row.qualified);
+    visit(row.name, row.kind, row.module, row.namespace_length, Optional{}, row.qualified,
+          row.parameters);
 }
 void fields_of(Is<profile::Frame> auto& row, const auto& visit) {
     visit(row.function, row.token, row.il_offset, row.file, row.line);
 }
 void fields_of(Is<profile::Location> auto& row, const auto& visit) {
-    visit(row.frames, row.offset);
+    visit(row.frames, row.offset, Optional{}, row.tier);
 }
 void fields_of(Is<profile::Inlining> auto& row, const auto& visit) {
     visit(row.caller, row.callee, row.certain);

@@ -86,14 +86,15 @@ void conclude(const RecordingRequest& request, const std::string& path,
     formats::Output out(STDERR_FILENO);
     if (regular && std::filesystem::file_size(path, error) <= kLargestSummarised) {
         out.write("\n");
-        reports::write_summary(profile::Analysis(formats::read_recording(path), {}), out);
+        reports::write_summary(profile::Analysis(formats::read_recording(path), {.overloads = ""}),
+                               out);
     } else {
         out.print("\n{} taken: {} truncated, and {} more lost.\n", counted(tally.stacks, "stack"),
                   format_count(tally.truncated), format_count(tally.lost));
     }
     out.print("\nWrote {0}. Next:\n  clrscope report {0}\n  clrscope export {0} --format html -o "
               "flame.html\n",
-              printable(path));
+              printable(shell_word(path)));
     try {
         out.flush();
     } catch (const Error&) {

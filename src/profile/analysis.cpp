@@ -6,6 +6,7 @@
 #include "profile/request_choice.h"
 #include "support/error.h"
 
+#include "profile/stack_edits.h"
 #include <cmath>
 
 namespace clrscope::profile {
@@ -52,8 +53,15 @@ std::optional<Metric> metric_of(const Profile& profile, std::string_view name) {
 }
 
 Prepared::Prepared(Profile source, const Filter& filter)
-    : profile(with_equal_functions_merged(std::move(source))), waits(derive_waits(profile)),
-      stalls(derive_stalls(profile, waits, filter)), sites(sites_with_endpoints(profile)) {}
+    : profile(with_equal_functions_merged(std::move(source), filter.overloads)),
+      waits(derive_waits(profile)), stalls(derive_stalls(profile, waits, filter)),
+      sites(sites_with_endpoints(profile)) {
+    // Last, since waits and sites are told from the frames that go.
+    drop_explained_frames(profile);
+    if (filter.only_mine) {
+        keep_own_code(profile);
+    }
+}
 
 Analysis::Analysis(Profile source, const Filter& filter)
     : Analysis(std::make_shared<const Prepared>(std::move(source), filter), filter) {}

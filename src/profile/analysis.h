@@ -12,7 +12,7 @@ std::optional<Metric> metric_of(const Profile& profile, std::string_view name);
 
 // A profile with all that follows from it under any metric, range and thread.
 struct Prepared {
-    // Of the filter it takes only what defines stalls.
+    // Of the filter it takes only what defines stalls, and which frames are shown.
     Prepared(Profile source, const Filter& filter);
 
     Profile profile;

@@ -70,9 +70,12 @@ const Blocking::Verdict& Blocking::of(StackId stack) {
     for (const Frame& frame : frames) {
         const auto own = own_category(*profile_, profile_->functions[frame.function]);
         verdict.category = category_under(verdict.category, own);
-        if (own == Category::User) {
+        if (is_of_program(own)) {
             ++verdict.user_frames;
-            verdict.waiter = frame;
+            // A package waits for the project that has called it.
+            verdict.waiter =
+                own == Category::User || !verdict.has_own_frame ? frame : verdict.waiter;
+            verdict.has_own_frame = verdict.has_own_frame || own == Category::User;
         }
     }
     return verdict;

@@ -30,7 +30,8 @@ public:
         size_t plumbing = 0; // frames at the leaf that only carry the wait out
         size_t of_lock = 0;  // those of them that take a lock
         Frame waiter;        // the innermost of the user's code, or else the one above the plumbing
-        size_t user_frames = 0;
+        size_t user_frames = 0; // of its projects and packages
+        bool has_own_frame = false;
         bool is_in_runtime = false; // all the plumbing is native, and the runtime is part of it
         Category category = Category::Native; // if it is running
     };

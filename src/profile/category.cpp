@@ -21,7 +21,10 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
     const Module& module = profile.modules[function.module];
     switch (function.kind) {
     case FunctionKind::Managed:
-        return is_framework(function, module) ? Category::Framework : Category::User;
+        if (module.origin != symbols::Origin::Project && is_framework(function, module)) {
+            return Category::Framework;
+        }
+        return module.origin == symbols::Origin::Package ? Category::Packages : Category::User;
     case FunctionKind::Dynamic:
     case FunctionKind::Stub:
         return std::nullopt;
@@ -31,8 +34,11 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
     if (function.name.starts_with(kTypePrefix) || function.stands_for_missing_calls()) {
         return std::nullopt;
     }
-    if (function.name.starts_with(kTierPrefix)) {
+    if (function.name.starts_with(kJitPrefix)) {
         return Category::Jit;
+    }
+    if (function.is_purpose() && function.name != kGcMarker) {
+        return function.name == symbols::kAgentMarker ? Category::Agent : Category::Runtime;
     }
     if (function.name.starts_with(kGcMarker) || base_name(module.path).starts_with("libclrgc")) {
         return Category::Gc;
@@ -42,10 +48,10 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
 
 Category category_under(Category caller, std::optional<Category> own) {
     if (!own) {
-        return caller == Category::User ? Category::User : Category::Framework;
+        return is_of_program(caller) ? caller : Category::Framework;
     }
     const bool helper =
-        *own == Category::Native && (caller == Category::Gc || caller == Category::Jit);
+        *own == Category::Native && !is_of_program(caller) && caller != Category::Framework;
     return helper ? caller : *own;
 }
 

@@ -33,7 +33,7 @@ struct Compilations {
 
     static std::string tier_name(const Analysis& analysis, FunctionId tier) {
         const std::string& name = analysis.name_of(tier);
-        return name.substr(name.starts_with(kTierPrefix) ? kTierPrefix.size() : 0);
+        return name.substr(name.starts_with(kJitPrefix) ? kJitPrefix.size() : 0);
     }
 
     std::vector<std::pair<FunctionId, Weight>> tiers;

@@ -106,6 +106,11 @@ void add_lines(const Profile& profile, const Selection& selection, FunctionDetai
     sums.for_each([&](const Key& key, uint64_t weight) { detail.lines[key].total = weight; });
 }
 
+std::string without_blanks(std::string text) {
+    std::erase(text, ' ');
+    return text;
+}
+
 // Those with samples, heaviest first, and then labels and those that are known only as inlined.
 std::vector<FunctionId> findable_functions(const Profile& profile,
                                            const Table<FunctionId, FunctionTotals>& totals) {
@@ -130,8 +135,12 @@ FunctionId find_function(const Profile& profile, const Table<FunctionId, Functio
         [&](const std::string& name) { return name == wanted; },
         [&](const std::string& name) {
             std::string plain;
-            clr::append_without_type_arguments(plain, name);
-            return name.ends_with("." + wanted) || plain.ends_with("." + wanted);
+            const size_t parameters = std::min(name.find('('), name.size());
+            clr::append_without_type_arguments(plain, name.substr(0, parameters));
+            return std::ranges::any_of(
+                std::array{name, plain + name.substr(parameters)}, [&](const std::string& each) {
+                    return without_blanks("." + each).ends_with(without_blanks("." + wanted));
+                });
         },
         [&](const std::string& name) { return matches_glob(wanted, name); },
         [&](const std::string& name) { return contains(to_lower(name), to_lower(wanted)); }};
@@ -140,7 +149,9 @@ FunctionId find_function(const Profile& profile, const Table<FunctionId, Functio
         FunctionId first{};
         for (const FunctionId id : functions) {
             const std::string& name = profile.functions[id].name;
-            if (names.size() <= kMostCandidatesListed && fits(name) &&
+            // The JIT's time for a method is not that method.
+            const bool is_meant = !name.starts_with(kJitPrefix) || wanted.starts_with('[');
+            if (names.size() <= kMostCandidatesListed && is_meant && fits(name) &&
                 std::ranges::count(names, name) == 0) {
                 first = names.empty() ? id : first;
                 names.push_back(name);

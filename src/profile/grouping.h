@@ -1,10 +1,9 @@
 #pragma once
 
 #include "profile/call_tree.h"
+#include "profile/stack_edits.h"
 
 namespace clrscope::profile {
-
-constexpr std::string_view kNotMineMarker = "[not my code]";
 
 // Functions that each stand for a whole module or namespace. Native code has no namespaces, so it
 // goes by its module in both. A marker stands for itself.

@@ -4,6 +4,9 @@
 #include "os/parallel.h"
 #include "symbols/distinct_names.h"
 
+#include "clr/names.h"
+#include "profile/category.h"
+#include "support/text.h"
 #include <absl/container/flat_hash_map.h>
 
 namespace clrscope::profile {
@@ -28,10 +31,35 @@ void tell_namesakes_apart(Profile& profile) {
     }
 }
 
+// The framework's overloads mostly call each other, and its waits are known by their plain names.
+void tell_overloads_apart(Profile& profile, const std::string& asked) {
+    std::map<std::string, std::set<std::string>> overloads;
+    for (const Function& function : profile.functions) {
+        if (!function.parameters.empty()) {
+            overloads[function.name].insert(function.parameters);
+        }
+    }
+    for (Function& function : profile.functions) {
+        std::string plain;
+        clr::append_without_type_arguments(plain, function.name);
+        const bool is_asked =
+            !asked.empty() && (plain.ends_with(asked) || function.name.ends_with(asked));
+        if (!function.parameters.empty() &&
+            (is_asked || (overloads[function.name].size() > 1 &&
+                          is_of_program(own_category(profile, function))))) {
+            function.name += function.parameters;
+            function.qualified += function.qualified.empty() ? "" : function.parameters;
+        }
+    }
+}
+
 } // namespace
 
-Profile with_equal_functions_merged(Profile profile) {
+Profile with_equal_functions_merged(Profile profile, const std::optional<std::string>& overloads) {
     tell_namesakes_apart(profile);
+    if (overloads) {
+        tell_overloads_apart(profile, *overloads);
+    }
     std::map<std::tuple<std::string_view, std::string_view, FunctionKind>, FunctionId> firsts;
     Table<FunctionId, FunctionId> merged;
     profile.functions.for_each([&](FunctionId id, const Function& function) {

@@ -27,7 +27,8 @@ constexpr std::string_view kGcMarker = "[gc]";
 constexpr std::string_view kRunningMarker = "[running]";
 // These are followed by a name.
 constexpr std::string_view kTypePrefix = "[type] ";
-constexpr std::string_view kTierPrefix = "[jit] ";
+using symbols::kJitPrefix;
+using symbols::kRuntimePrefix;
 
 constexpr std::string_view kServerGcThread = ".NET Server GC";
 constexpr std::string_view kPoolThread = ".NET TP Worker";
@@ -41,7 +42,8 @@ struct Function {
     ModuleId module = ModuleId::None;
     // A method's name starts with its namespace, which the dots alone do not tell from its types.
     uint32_t namespace_length = 0;
-    std::string qualified = {}; // with the namespaces of type arguments, if that differs
+    std::string qualified = {};  // with the namespaces of type arguments, if that differs
+    std::string parameters = {}; // "(int, string)", if its type has overloads of it
 
     const std::string& longest_name() const { return qualified.empty() ? name : qualified; }
     bool stands_for_missing_calls() const {
@@ -50,7 +52,13 @@ struct Function {
     // A type, or a kind of collection, under the function that it belongs to.
     bool is_label() const {
         return kind == FunctionKind::Marker && name.starts_with('[') &&
-               name.find("] ") != std::string::npos && !name.starts_with(kTierPrefix);
+               name.find("] ") != std::string::npos && !is_purpose();
+    }
+    // It says what the native frames under it are for.
+    bool is_purpose() const {
+        return kind == FunctionKind::Marker &&
+               (name.starts_with(kJitPrefix) || name.starts_with(kRuntimePrefix) ||
+                name == kGcMarker || name == symbols::kAgentMarker);
     }
     // Not a stub and not native.
     bool is_method_or_marker() const { return kind < FunctionKind::Stub; }
@@ -69,8 +77,9 @@ struct Frame {
 };
 
 struct Location {
-    std::vector<Frame> frames; // never empty; all but the first are inlined
-    uint64_t offset = 0;       // in the module, for a nameless function
+    std::vector<Frame> frames;                   // never empty; all but the first are inlined
+    uint64_t offset = 0;                         // in the module, for a nameless function
+    symbols::Tier tier = symbols::Tier::Unknown; // of the first frame
 
     auto operator<=>(const Location&) const = default;
 };

@@ -10,9 +10,9 @@
 namespace clrscope::profile {
 
 struct Filter {
-    std::string metric;  // the profile's first if empty
-    std::string process; // an id or a pattern; if empty, all but the SDK's tools
-    std::string thread;  // an id or a pattern
+    std::string metric = {};  // the profile's first if empty
+    std::string process = {}; // an id or a pattern; if empty, all but the SDK's tools
+    std::string thread = {};  // an id or a pattern
     Nanos from = 0;
     Nanos to = UINT64_MAX;
     std::optional<Nanos> stall_threshold = {}; // in place of the recording's
@@ -25,6 +25,9 @@ struct Filter {
     std::string span = {};
     Speed speed = Speed::Any;
     bool is_physical = false; // stacks as the threads had them, without awaiters and endpoints
+    bool only_mine = false;   // stacks have only the frames of the user's projects
+    // Where overloads are told apart: a function of the framework for which they are too.
+    std::optional<std::string> overloads = {};
 
     bool limits_requests() const {
         return !endpoint.empty() || !trace.empty() || !span.empty() || speed != Speed::Any;

@@ -8,12 +8,15 @@
 namespace clrscope::profile {
 namespace {
 
-enum class Blame : uint8_t { None, Native, Framework, User };
+enum class Blame : uint8_t { None, Native, Framework, Package, User };
 
 // libc and the C++ library allocate for their callers.
 Blame blame_of(const Profile& profile, const Function& function) {
     if (function.kind == FunctionKind::Managed) {
-        return own_category(profile, function) == Category::User ? Blame::User : Blame::Framework;
+        const auto own = own_category(profile, function);
+        return own == Category::User       ? Blame::User
+               : own == Category::Packages ? Blame::Package
+                                           : Blame::Framework;
     }
     const std::string_view module = base_name(profile.modules[function.module].path);
     return function.kind < FunctionKind::Native || module.starts_with("libc.so") ||
@@ -54,7 +57,7 @@ Sites::Sites(const Profile& profile) {
                 site = {frame.function, frame.file, frame.line, frame.function};
             } else if (own == Blame::Native || profile.functions[frame.function].is_label()) {
                 site.leaf = frame.function;
-            } else if (own == Blame::Framework) {
+            } else if (own >= Blame::Framework) {
                 site.leaf = site.function;
             }
             first = false;

@@ -8,7 +8,8 @@ namespace clrscope::profile {
 
 // The line that is to blame for a stack, and what it ends in.
 struct Site {
-    // The innermost frame of the user's code; or else of any managed code; or else of any code.
+    // The innermost frame of the user's code; or else of a package, of any managed code, or of any
+    // code.
     FunctionId function{};
     FileId file = FileId::None;
     uint32_t line = 0;

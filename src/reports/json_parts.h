@@ -33,6 +33,8 @@ Json stack_json(const profile::Analysis& analysis, profile::StackId stack);
 void add_metric_fields(const profile::Analysis& analysis, Json& json);
 void add_waiting_fields(const profile::Analysis& analysis, Json& json);
 void add_request_fields(const profile::Analysis& analysis, Json& json);
+// The ranking of the user's code, the tiers and start-up.
+void add_own_code_fields(const profile::Analysis& analysis, Json& json);
 // With its stack and every region.
 Json collection_json(const profile::Analysis& analysis, const profile::Collection& collection);
 

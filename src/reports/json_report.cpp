@@ -126,6 +126,7 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
     json["functions"] =
         array_of(rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self),
                  [&](FunctionId id) { return function_json(analysis, id); });
+    add_own_code_fields(analysis, json);
     add_metric_fields(analysis, json);
     if (collection != nullptr) {
         json["collection"] = collection_json(analysis, *collection);

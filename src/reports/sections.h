@@ -7,6 +7,13 @@
 
 namespace clrscope::reports {
 
+// False if there is none.
+bool write_own_code(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+// Unless `always`, only if much time is in code that is not optimised yet.
+void write_tiers(const profile::Analysis& analysis, bool always, formats::Output& out);
+// Nothing unless that is much of the time.
+void write_start_up(const profile::Analysis& analysis, formats::Output& out);
+
 // The lines that are to blame, with the type or the allocator.
 void write_sites(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 void write_types(const profile::Analysis& analysis, size_t rows, formats::Output& out);

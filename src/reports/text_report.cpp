@@ -6,6 +6,8 @@
 #include "reports/sections.h"
 #include "reports/wording.h"
 
+#include "clr/names.h"
+#include "profile/own_code.h"
 #include <fmt/format.h>
 
 namespace clrscope::reports {
@@ -19,16 +21,21 @@ constexpr size_t kMostFindings = 5;
 constexpr size_t kInlinedListed = 2;
 constexpr size_t kCallersListed = 3;
 
-void write_head(const Analysis& analysis, Output& out) {
+enum class Length : uint8_t { Summary, Screen, Full };
+
+void write_head(const Analysis& analysis, Length length, Output& out) {
     out.print("{}\n", printable(title(analysis)));
     if (analysis.total() == 0) {
         out.print("\n{}\n", analysis.metric().if_empty);
     } else if (analysis.is_sampled_time()) {
         out.write("\n");
         for (const Share& share : time_split(analysis)) {
-            out.print("  {} {}", share.label, format_share(share.weight, analysis.total()));
+            if (share.weight != 0 || share.key == kCategoryNames[index_of(Category::User)]) {
+                out.print("  {} {}", share.label, format_share(share.weight, analysis.total()));
+            }
         }
         out.write("\n");
+        write_tiers(analysis, length == Length::Full, out);
     }
     const auto found = findings::find_all(analysis);
     out.write(found.empty() ? "" : "\n");
@@ -94,7 +101,8 @@ void write_by_self(const Analysis& analysis, size_t rows, bool with_details, Out
             if (analysis.is_sampled_time()) {
                 write_inlined_here(analysis, id, out);
             }
-            if (!analysis.profile.functions[id].is_method_or_marker()) {
+            if (const Function& function = analysis.profile.functions[id];
+                !function.is_method_or_marker() || function.is_purpose()) {
                 write_managed_callers(analysis, id, out);
             }
         }
@@ -112,7 +120,9 @@ void write_by_total(const Analysis& analysis, size_t rows, Category category, Ou
         }
         if (written++ == 0) {
             out.print("\n{:>16} {:>7}  Top functions of {} by total {}\n", "total", "self",
-                      category == Category::User ? "your code" : "the framework",
+                      category == Category::User       ? "your code"
+                      : category == Category::Packages ? "packages"
+                                                       : "the framework",
                       noun_of(analysis));
         }
         const FunctionTotals& totals = analysis.functions[id];
@@ -139,7 +149,8 @@ void write_groups(const Analysis& analysis, const std::map<std::string, Group>& 
     }
 }
 
-void write_threads_and_processes(const Analysis& analysis, size_t rows, Output& out) {
+void write_threads_and_processes(const Analysis& analysis, size_t rows, Output& out,
+                                 bool with_threads = true) {
     std::map<std::string, Group> threads;
     std::map<std::string, Group> processes;
     analysis.profile.threads.for_each([&](ThreadId id, const Thread& thread) {
@@ -153,7 +164,7 @@ void write_threads_and_processes(const Analysis& analysis, size_t rows, Output& 
                 .weight += weight;
         }
     });
-    if (!analysis.has_only_stacks() || threads.size() > 1) {
+    if (with_threads && (!analysis.has_only_stacks() || threads.size() > 1)) {
         write_groups(analysis, threads, "Threads by name (--thread)", true, rows, out);
     }
     if (processes.size() > 1) {
@@ -177,10 +188,23 @@ void write_other_metrics(const Analysis& analysis, Output& out) {
     }
 }
 
-void write_stacks(const Analysis& analysis, size_t rows, Output& out) {
+void write_stacks(const Analysis& analysis, size_t rows, Length length, Output& out) {
+    // These metrics lead with the user's lines in a table of their own.
+    const bool has_sites =
+        std::ranges::any_of(std::array{Section::Sites, Section::WaitSites, Section::ThrowSites},
+                            [&](Section each) { return analysis.has(each); });
+    const bool has_own = has_sites || write_own_code(analysis, rows, out);
+    write_start_up(analysis, out);
+    if (length != Length::Full) {
+        if (!has_sites) {
+            write_by_self(analysis, rows, !has_own && length == Length::Screen, out);
+        }
+        return write_threads_and_processes(analysis, rows, out, false);
+    }
     write_by_self(analysis, rows, true, out);
     write_by_total(analysis, rows, Category::User, out);
     if (analysis.is_sampled_time() || analysis.has_only_stacks()) {
+        write_by_total(analysis, rows, Category::Packages, out);
         write_by_total(analysis, rows, Category::Framework, out);
     }
     write_hot_path(analysis, out);
@@ -195,13 +219,15 @@ bool is_always_shown(Section section) {
     return std::ranges::count(kShown, section) != 0;
 }
 
-void write_section(Section section, const Analysis& analysis, size_t rows, Output& out) {
+void write_section(Section section, const Analysis& analysis, size_t rows, Length length,
+                   Output& out) {
     switch (section) {
     case Section::None:
         return;
     case Section::Stacks:
-        return write_stacks(analysis, rows, out);
+        return write_stacks(analysis, rows, length, out);
     case Section::TopSelf:
+        write_own_code(analysis, rows, out);
         return write_by_self(analysis, rows, false, out);
     case Section::TopOfUser:
         return write_by_total(analysis, rows, Category::User, out);
@@ -248,16 +274,17 @@ void write_section(Section section, const Analysis& analysis, size_t rows, Outpu
     }
 }
 
-void write_page(const Analysis& analysis, size_t rows, bool is_summary, Output& out) {
-    write_head(analysis, out);
+void write_page(const Analysis& analysis, size_t rows, Length length, Output& out) {
+    const bool is_summary = length == Length::Summary;
+    write_head(analysis, length, out);
     write_endpoints(analysis, rows, !is_summary, out);
     if (analysis.has_only_stacks() && !is_summary) {
-        write_stacks(analysis, rows, out);
+        write_stacks(analysis, rows, length, out);
     } else {
         for (const Section section :
              is_summary ? analysis.metric().summary : analysis.metric().report) {
             if (analysis.total() != 0 || is_always_shown(section)) {
-                write_section(section, analysis, rows, out);
+                write_section(section, analysis, rows, length, out);
             }
         }
     }
@@ -265,14 +292,34 @@ void write_page(const Analysis& analysis, size_t rows, bool is_summary, Output& 
     write_other_metrics(analysis, out);
 }
 
+void write_next_step(const Analysis& analysis, const ReportView& view, Output& out) {
+    const auto own = rank_own_code(analysis);
+    const auto all = rank_functions(analysis.profile, analysis.functions, &FunctionTotals::self);
+    if (all.empty() || analysis.has(Section::Compilations)) {
+        return;
+    }
+    const bool is_first = analysis.selection.metric == analysis.profile.settings.metrics.front();
+    const std::string command =
+        fmt::format("clrscope report {}{}", shell_word(view.path),
+                    is_first ? "" : " --metric " + shell_word(analysis.selection.metric));
+    out.write(view.is_full ? "\nNext:\n"
+                           : fmt::format("\nNext:\n  {} --full\n", printable(command)));
+    const std::string& whole = analysis.name_of(own.empty() ? all[0] : own[0].function);
+    std::string plain;
+    clr::append_without_type_arguments(plain, whole);
+    out.print("  {} --function {}\n", printable(command),
+              printable(shell_word(whole.size() <= kLongestName ? whole : plain)));
+}
+
 } // namespace
 
-void write_report(const Analysis& analysis, size_t rows, Output& out) {
-    write_page(analysis, rows, false, out);
+void write_report(const Analysis& analysis, const ReportView& view, Output& out) {
+    write_page(analysis, view.rows, view.is_full ? Length::Full : Length::Screen, out);
+    write_next_step(analysis, view, out);
 }
 
 void write_summary(const Analysis& analysis, Output& out) {
-    write_page(analysis, kSummaryRows, true, out);
+    write_page(analysis, kSummaryRows, Length::Summary, out);
 }
 
 } // namespace clrscope::reports

@@ -6,8 +6,13 @@
 
 namespace clrscope::reports {
 
-// Each table has at most `rows` rows.
-void write_report(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+struct ReportView {
+    size_t rows = 0;      // of each table
+    bool is_full = false; // with every table of stacks, and not only what fits a screen
+    std::string path;     // of the file, for the next command
+};
+
+void write_report(const profile::Analysis& analysis, const ReportView& view, formats::Output& out);
 // The few lines that end a recording.
 void write_summary(const profile::Analysis& analysis, formats::Output& out);
 void write_function_report(const profile::Analysis& analysis, const profile::FunctionDetail& detail,

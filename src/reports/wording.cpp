@@ -247,13 +247,21 @@ std::string tools_left_out(const Profile& profile, const Selection& selection) {
 }
 
 std::vector<Share> time_split(const Analysis& analysis) {
-    constexpr std::array<std::string_view, kCategoryNames.size()> kLabels{"your code", "framework",
-                                                                          "GC", "JIT", "native"};
+    using enum Category;
+    constexpr auto kLabels =
+        std::to_array<std::pair<Category, std::string_view>>({{User, "your code"},
+                                                              {Packages, "packages"},
+                                                              {Framework, "framework"},
+                                                              {Gc, "GC"},
+                                                              {Jit, "JIT"},
+                                                              {Runtime, "runtime"},
+                                                              {Native, "native"},
+                                                              {Agent, "clrscope"}});
     std::vector<Share> shares;
     shares.reserve(kLabels.size() + 1);
-    for (size_t index = 0; index < kLabels.size(); ++index) {
-        shares.push_back(
-            {kCategoryNames[index], kLabels[index], analysis.tree.running_by_category[index]});
+    for (const auto& [category, label] : kLabels) {
+        shares.push_back({kCategoryNames[index_of(category)], label,
+                          analysis.tree.running_by_category[index_of(category)]});
     }
     if (analysis.metric().has_blocked_time) {
         shares.push_back({"blocked", analysis.profile.import ? "blocked or native" : "blocked",

@@ -70,6 +70,21 @@ std::string to_hex(Bytes bytes) {
     return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
+std::string shell_word(std::string_view text) {
+    const auto is_plain = [](char letter) {
+        return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+               contains("_-.,/:=@+", {&letter, 1});
+    };
+    if (!text.empty() && std::ranges::all_of(text, is_plain)) {
+        return std::string(text);
+    }
+    std::string word = "'";
+    for (const char letter : text) {
+        word += letter == '\'' ? "'\\''" : std::string(1, letter);
+    }
+    return word + "'";
+}
+
 std::string to_lower(std::string_view text) {
     std::string result(text);
     for (char& letter : result) {

@@ -39,6 +39,8 @@ template <class T = uint64_t> std::optional<T> parse_number(std::string_view tex
     return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
+// In quotes, if a shell would not take it as it is.
+std::string shell_word(std::string_view text);
 // A shell pattern.
 bool matches_glob(const std::string& pattern, const std::string& text);
 

@@ -3,6 +3,7 @@
 #include "clr/name_source.h"
 #include "clr/signatures.h"
 
+#include "symbols/overloads.h"
 #include <fmt/format.h>
 
 namespace clrscope::symbols {
@@ -37,6 +38,14 @@ const IlSteps& AssemblyCode::steps_of(uint32_t definition) {
     if (is_new) {
         place->second = find_il_steps(il_of(definition));
         place->second.shrink_to_fit();
+    }
+    return place->second;
+}
+
+const std::string& AssemblyCode::overload_of(uint32_t definition) {
+    const auto [place, is_new] = overloads_.try_emplace(definition);
+    if (is_new) {
+        place->second = parameters_if_overloaded(*memory_, metadata_, definition);
     }
     return place->second;
 }

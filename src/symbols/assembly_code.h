@@ -38,6 +38,8 @@ public:
     std::vector<uint8_t> il_of(uint32_t definition) const { return read_il_(definition); }
     const IlSteps& steps_of(uint32_t definition);
     Traits traits_of(uint32_t definition) const;
+    // "(int, string)", if its type has overloads of it.
+    const std::string& overload_of(uint32_t definition);
 
     // These take the token of a call. Type arguments are not filled in.
     const Target& target_of(uint32_t token);
@@ -62,6 +64,7 @@ private:
     ReadIl read_il_;
     std::unordered_map<uint32_t, IlSteps> steps_;
     std::unordered_map<uint32_t, Target> targets_;
+    std::unordered_map<uint32_t, std::string> overloads_;
     std::vector<std::pair<size_t, uint32_t>> types_; // rows, by a hash of their names
 };
 

@@ -47,8 +47,7 @@ CodeMap::Change CodeMap::learn(wire::Type type, ByteReader& fields) {
         learn_assembly(fields);
         return {};
     case wire::Type::Method:
-        learn_method(fields);
-        return {};
+        return learn_method(fields);
     case wire::Type::Class:
         return learn_class(fields);
     case wire::Type::Code:
@@ -56,7 +55,7 @@ CodeMap::Change CodeMap::learn(wire::Type type, ByteReader& fields) {
     case wire::Type::Stub: {
         const Address address = fields.varint();
         Change change = clear(address, 1);
-        ranges_[address] = {address + 1, Stub{}};
+        ranges_[address] = {address + 1, Stub{std::string(fields.text())}};
         return change;
     }
     case wire::Type::Unknown:
@@ -87,7 +86,9 @@ CodeMap::Change CodeMap::learn_library(ByteReader& fields) {
     const Address bias = fields.varint();
     Module module{ModuleKind::Native, std::string(fields.text()), to_hex(fields.blob()), ""};
     Change change = clear(start, size);
-    ranges_[start] = {start + size, Library{std::make_shared<Module>(std::move(module)), bias}};
+    const auto shared = std::make_shared<Module>(std::move(module));
+    ranges_[start] = {start + size, Library{shared, bias}};
+    jit_ = base_name(shared->path) == clr::kJitLibrary ? shared : jit_;
     return change;
 }
 
@@ -97,14 +98,15 @@ void CodeMap::learn_assembly(ByteReader& fields) {
     const std::string path(fields.text());
     const std::string mvid = to_hex(fields.blob());
     assembly.module = std::make_shared<Module>(
-        Module{ModuleKind::Managed, path, to_hex(fields.blob()), std::string(fields.text())});
+        Module{ModuleKind::Managed, path, to_hex(fields.blob()), std::string(fields.text()),
+               on_disk ? dependencies_.origin_of(path, root_) : Origin::Unknown});
     AssemblyFile* file = on_disk ? store_->assembly(path, mvid, root_) : nullptr;
     assembly.code = file != nullptr ? file->code() : nullptr;
     readable_.add(assembly.code);
     modules_[assembly.code] = assembly.module;
 }
 
-void CodeMap::learn_method(ByteReader& fields) {
+CodeMap::Change CodeMap::learn_method(ByteReader& fields) {
     const uint64_t function = fields.varint();
     const bool dynamic = fields.varint() == static_cast<uint64_t>(wire::MethodKind::Dynamic);
     const auto assembly = assemblies_.find(fields.varint());
@@ -121,10 +123,13 @@ void CodeMap::learn_method(ByteReader& fields) {
         method.function = {name, FunctionKind::Managed, module, namespace_length(raw),
                            qualified_name(raw)};
         method.code = assembly->second.code;
+        method.function.parameters =
+            method.code != nullptr ? method.code->overload_of(method.token) : "";
     } else {
         method.function = unknown_function();
     }
     methods_[function] = std::make_shared<Method>(std::move(method));
+    return {wire::kCompilingFrame | function, (wire::kCompilingFrame | function) + 1, {}};
 }
 
 CodeMap::Change CodeMap::learn_class(ByteReader& fields) {
@@ -157,6 +162,7 @@ CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
     const uint64_t size = fields.varint();
     Body body;
     body.function = fields.varint();
+    const bool is_precompiled = fields.varint() != 0;
     const auto method = method_of(body.function);
     for (size_t count = fields.count(); count > 0; --count) {
         body.statements.push_back({fields.varint32(), 0, fields.varint32()});
@@ -177,6 +183,15 @@ CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
     body.size = static_cast<uint32_t>(machine_code.size());
     body.steps = find_steps(machine_code).value_or(MachineSteps());
     body.steps.shrink_to_fit();
+    if (is_precompiled) {
+        body.tier = Tier::ReadyToRun;
+    } else if (method->function.kind == FunctionKind::Dynamic) {
+        body.tier = Tier::Optimised;
+    } else if (const auto optimised = is_optimised(
+                   machine_code, method->code == nullptr ||
+                                     method->code->target_of(method->token).parameters != 0)) {
+        body.tier = *optimised ? Tier::Optimised : Tier::Unoptimised;
+    }
     body.order_statements();
     body.has_tree = !stored.empty();
     body.nodes = stored.empty() ? std::vector<InlineNode>{{method, 0, kNoIlOffset}}
@@ -206,7 +221,10 @@ const std::pair<const Address, CodeMap::Range>* CodeMap::range_at(Address addres
 Location CodeMap::resolve(Address address, const Callee& callee) {
     const auto* found = range_at(address);
     if (found == nullptr) {
-        return lone_frame(unknown_function());
+        return lone_frame(
+            compilation_at(address).empty()
+                ? unknown_function()
+                : Function{fmt::format("{}!?", clr::kJitLibrary), FunctionKind::Nameless, jit_});
     }
     const auto& [start, range] = *found;
     if (const auto* library = std::get_if<Library>(&range.what)) {
@@ -214,9 +232,69 @@ Location CodeMap::resolve(Address address, const Callee& callee) {
                                address - library->bias);
     }
     if (const auto* body = std::get_if<Body>(&range.what)) {
-        return resolve_in(*body, address - start, callee);
+        Location location = resolve_in(*body, address - start, callee);
+        location.tier = tier_of(*body, start);
+        return location;
     }
-    return lone_frame({"[stub]", FunctionKind::Stub, nullptr});
+    return lone_frame(
+        {std::string(kStubPrefix) + std::get<Stub>(range.what).kind, FunctionKind::Stub, nullptr});
+}
+
+Tier CodeMap::tier_of(const Body& body, Address start) {
+    const auto is_probe = [&](const MachineStep& step) {
+        const auto* found =
+            step.kind == MachineStep::Kind::Call ? range_at(start + step.target) : nullptr;
+        const auto* library =
+            found != nullptr ? std::get_if<Library>(&found->second.what) : nullptr;
+        return library != nullptr && store_->runtime(*library->module, root_)
+                                             .role_at(start + step.target - library->bias)
+                                             .purpose == clr::purpose::kProfileProbe;
+    };
+    return body.tier > Tier::ReadyToRun && std::ranges::any_of(body.steps, is_probe)
+               ? Tier::Instrumented
+               : body.tier;
+}
+
+std::string CodeMap::compilation_at(Address address) const {
+    if (address / wire::kCompilingFrame != 1) {
+        return "";
+    }
+    return std::string(kJitPrefix) +
+           compiled_name(method_of(address - wire::kCompilingFrame)->function);
+}
+
+Role CodeMap::role_of(Address address) {
+    const auto* found = range_at(address);
+    const auto* library = found != nullptr ? std::get_if<Library>(&found->second.what) : nullptr;
+    if (library == nullptr) {
+        return {Role::Neutral};
+    }
+    const Module& module = *library->module;
+    const std::string file(base_name(module.path));
+    if (const RuntimeFunctions& runtime = store_->runtime(module, root_); !runtime.empty()) {
+        return runtime.role_at(address - library->bias);
+    }
+    if (file == clr::kJitLibrary) {
+        return {Role::Jit};
+    }
+    if (file.starts_with("libclrscope_agent")) {
+        return {Role::Agent};
+    }
+    if (const auto purpose = purpose_by_name(clr::kLibraryPurposes, file); !purpose.empty()) {
+        return {Role::Entry, purpose};
+    }
+    if (matches_any(clr::kRuntimeLibraries, file)) {
+        return {Role::Runtime};
+    }
+    if (!matches_any(clr::kSystemLibraries, file) && contains(file, ".so")) {
+        return {};
+    }
+    const auto name = store_->native(module, root_).name_at(address - library->bias);
+    const auto purpose = purpose_by_name(clr::kExportPurposes, name.value_or(""));
+    return {purpose.empty()                            ? Role::Neutral
+            : purpose == clr::purpose::kLibraryLoading ? Role::Entry
+                                                       : Role::Called,
+            purpose};
 }
 
 Callee CodeMap::as_callee(Address address, const Callee& below) const {
@@ -249,7 +327,7 @@ Frame CodeMap::frame_at(const PlacedFrame& placed) {
     const auto& [code, token] = placed.method;
     const RawMethod raw = code->method(token);
     return frame_at({{csharp_name(raw), FunctionKind::Managed, modules_[code],
-                      namespace_length(raw), qualified_name(raw)},
+                      namespace_length(raw), qualified_name(raw), code->overload_of(token)},
                      token,
                      raw.name},
                     placed.il_offset);

@@ -4,6 +4,7 @@
 #include "symbols/symbol_store.h"
 #include "wire/protocol.h"
 
+#include "symbols/dependencies.h"
 #include <unordered_map>
 #include <variant>
 
@@ -46,6 +47,10 @@ public:
     // Ignores messages that describe no code. A malformed one leaves `fields` failed.
     Change learn(wire::Type type, ByteReader& fields);
     Location resolve(Address address, const Callee& callee = {});
+    // Of an address that is not in managed code.
+    Role role_of(Address address);
+    // The frame for the JIT's work on a method. Empty if the address does not stand for that.
+    std::string compilation_at(Address address) const;
     // What the code at an address is to its caller. `below` is what it has called in turn.
     Callee as_callee(Address address, const Callee& below) const;
     // Where a state machine's method stands in this state.
@@ -60,8 +65,11 @@ private:
     };
     struct Body : CompiledBody {
         uint64_t function = 0;
+        Tier tier = Tier::Unknown; // apart from whether it is instrumented
     };
-    struct Stub {};
+    struct Stub {
+        std::string kind;
+    };
     struct Range {
         Address end = 0;
         std::variant<Stub, Library, Body> what;
@@ -73,11 +81,12 @@ private:
 
     Change learn_library(ByteReader& fields);
     void learn_assembly(ByteReader& fields);
-    void learn_method(ByteReader& fields);
+    Change learn_method(ByteReader& fields);
     Change learn_body(ByteReader& fields);
     Change learn_class(ByteReader& fields);
     Change clear(Address start, uint64_t size);
     const std::pair<const Address, Range>* range_at(Address address) const;
+    Tier tier_of(const Body& body, Address start);
     Frame frame_at(const Method& method, uint32_t il_offset);
     Frame frame_at(const PlacedFrame& placed);
     Location resolve_in(const Body& body, uint64_t offset, const Callee& callee);
@@ -87,6 +96,8 @@ private:
     std::map<Address, Range> ranges_;
     std::unordered_map<uint64_t, Assembly> assemblies_;
     Assemblies readable_;
+    Dependencies dependencies_;
+    std::shared_ptr<const Module> jit_;
     std::map<const AssemblyCode*, std::shared_ptr<const Module>> modules_;
     std::unordered_map<uint64_t, std::shared_ptr<const Method>> methods_;
     std::unordered_map<uint64_t, Class> classes_;

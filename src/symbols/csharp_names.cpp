@@ -150,6 +150,29 @@ std::vector<RawArgument> read_arguments(ByteReader& fields, unsigned depth) {
     return arguments;
 }
 
+// F# makes a class "parse@12-3" for a closure or a computation expression that starts on line 12
+// of the function `parse`. Its body is "parse.lambda@12", and that of a task or a sequence "parse".
+std::optional<RawMethod> without_fsharp_closure(const RawMethod& method) {
+    const std::string_view type =
+        method.owner.names.size() < 2 ? "" : split_arity(method.owner.names.back()).name;
+    const size_t at = type.rfind('@');
+    if (at == 0 || at == std::string_view::npos || at + 1 == type.size() ||
+        std::isdigit(type[at + 1]) == 0) {
+        return std::nullopt;
+    }
+    const std::string line(type.substr(at, type.find_first_not_of("0123456789", at + 1) - at));
+    RawMethod plain{method.owner, std::string(type.substr(0, at)), {}};
+    plain.owner.names.pop_back();
+    if (method.name == "Invoke" || method.name == "DirectInvoke") {
+        plain.name += ".lambda" + line;
+    } else if (method.name == ".ctor" || method.name == ".cctor") {
+        plain.name += ".closure" + line;
+    } else if (method.name != "MoveNext" && method.name != "GenerateNext") {
+        plain.name += "." + method.name.substr(method.name.rfind('.') + 1);
+    }
+    return plain;
+}
+
 } // namespace
 
 RawMethod read_raw_method(ByteReader& fields) {
@@ -198,6 +221,9 @@ bool has_keyword(std::string_view type) {
 }
 
 std::string csharp_name(const RawMethod& method, Spelt spelt) {
+    if (const auto plain = without_fsharp_closure(method)) {
+        return csharp_name(*plain, spelt);
+    }
     std::span<const RawArgument> type_arguments = method.owner.arguments;
     std::span<const RawArgument> own_arguments = method.arguments;
     clr::MethodSpeller<std::string> speller;

@@ -43,6 +43,11 @@ using MachineSteps = std::vector<MachineStep>;
 std::optional<MachineSteps> find_steps_x64(Bytes code);
 std::optional<MachineSteps> find_steps_arm64(Bytes code);
 
+// Of a method that the JIT has compiled. Nothing if its code does not tell.
+std::optional<bool> is_optimised_x64(Bytes code, bool has_parameters);
+inline std::optional<bool> is_optimised(Bytes code, bool has_parameters) {
+    return kIsArm64 ? std::nullopt : is_optimised_x64(code, has_parameters);
+}
 inline std::optional<MachineSteps> find_steps(Bytes code) {
     return kIsArm64 ? find_steps_arm64(code) : find_steps_x64(code);
 }

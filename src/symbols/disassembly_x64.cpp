@@ -104,6 +104,45 @@ std::optional<Disassembled> disassemble_x64(Memory& memory, Address address) {
     return result;
 }
 
+// Without optimisation the JIT always makes a frame, saves no other register than rbp, stores the
+// arguments in the frame at once, and makes no tail call.
+std::optional<bool> is_optimised_x64(Bytes code, bool has_parameters) {
+    constexpr unsigned kRbp = 5;
+    constexpr unsigned kRdi = 7;
+    constexpr size_t kLongestPrologue = 200;
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    bool has_frame = false;
+    bool has_stored = !has_parameters;
+    bool has_left_frame = false;
+    ZydisDecodedInstruction each;
+    for (size_t at = 0; at < code.size(); at += each.length) {
+        if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at],
+                                                        code.size() - at, &each))) {
+            return std::nullopt;
+        }
+        const auto& modrm = each.raw.modrm;
+        const bool pushes = each.mnemonic == ZYDIS_MNEMONIC_PUSH;
+        if (at == 0 ? code[0] != 0x55
+                    : (pushes && !has_frame && code[at] != 0x50) ||
+                          (has_left_frame && each.mnemonic == ZYDIS_MNEMONIC_JMP)) {
+            return true;
+        }
+        has_left_frame = code[at] == 0x5D;
+        const bool is_from_rsp = each.mnemonic == ZYDIS_MNEMONIC_LEA || modrm.mod == 3;
+        has_frame =
+            has_frame || (code[at] == 0x48 && (each.opcode == 0x8B || each.opcode == 0x8D) &&
+                          modrm.reg == kRbp && modrm.rm == 4 && is_from_rsp);
+        const bool is_in_frame = (modrm.mod == 1 || modrm.mod == 2) && modrm.rm == kRbp;
+        const bool stores_argument = each.mnemonic == ZYDIS_MNEMONIC_MOV
+                                         ? each.opcode == 0x89 && modrm.reg == kRdi
+                                         : each.opcode == 0x11 && modrm.reg == 0;
+        has_stored = has_stored || (at < kLongestPrologue && is_in_frame && stores_argument);
+    }
+    return code.empty() ? std::nullopt : std::optional(!has_frame || !has_stored);
+}
+
 std::optional<MachineSteps> find_steps_x64(Bytes code) {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

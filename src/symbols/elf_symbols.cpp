@@ -9,6 +9,7 @@
 #include <gelf.h>
 #include <sys/auxv.h>
 
+#include "symbols/native_image.h"
 #include <memory>
 
 namespace clrscope::symbols {
@@ -55,7 +56,29 @@ bool ElfSymbols::add_file(const Fd& file, const std::string& build_id) {
     if (added && complete_ && !complete_file_) {
         complete_file_.reset(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
     }
+    if (!complete_ && !choosers_.empty()) {
+        add_variants(file);
+    }
+    choosers_.clear();
     return added;
+}
+
+// For a function such as memcpy the C library exports only a function that chooses between variants
+// for several processors. Those are the functions whose addresses it takes.
+void ElfSymbols::add_variants(const Fd& file) {
+    const auto image = NativeImage::read(file);
+    if (!image) {
+        return;
+    }
+    for (const Symbol& chooser : choosers_) {
+        for (const auto& each : image->references({chooser.start, chooser.start + chooser.size})) {
+            if (each.kind == NativeImage::Reference::Pointer && image->starts_function(each.to)) {
+                symbols_.push_back(
+                    {each.to, image->function_at(each.to)->end - each.to, chooser.name});
+            }
+        }
+    }
+    sort_and_drop_aliases();
 }
 
 // Every process of one kernel has the same one.
@@ -78,9 +101,12 @@ bool ElfSymbols::add(Elf* elf, const std::string& build_id) {
         GElf_Sym symbol{};
         for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
             const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-                symbol.st_size != 0 && name != nullptr && *name != '\0') {
-                symbols_.push_back({symbol.st_value, symbol.st_size, names_.size()});
+            const bool chooses = symbol.st_info == GELF_ST_INFO(STB_GLOBAL, STT_GNU_IFUNC);
+            if ((chooses || GELF_ST_TYPE(symbol.st_info) == STT_FUNC) &&
+                symbol.st_shndx != SHN_UNDEF && symbol.st_size != 0 && name != nullptr &&
+                *name != '\0') {
+                (chooses ? choosers_ : symbols_)
+                    .push_back({symbol.st_value, symbol.st_size, names_.size()});
                 names_.append(name, std::strcspn(name, "@")).push_back('\0');
             }
         }

@@ -36,9 +36,11 @@ private:
     };
 
     bool add(Elf* elf, const std::string& build_id);
+    void add_variants(const Fd& file);
     void sort_and_drop_aliases();
 
     std::vector<Symbol> symbols_;
+    std::vector<Symbol> choosers_;
     std::string names_;
     bool complete_ = false;
     Fd complete_file_;

@@ -9,12 +9,16 @@ namespace clrscope::symbols {
 
 enum class ModuleKind : uint8_t { None = 0, Native = 1, Managed = 2 };
 
+// Of an assembly, as the program's deps.json tells it.
+enum class Origin : uint8_t { Unknown = 0, Project = 1, Package = 2 };
+
 struct Module {
     ModuleKind kind = ModuleKind::None;
     std::string path;
     // In hexadecimal: the GNU build id of a library, or the id of an assembly's portable PDB.
     std::string id;
     std::string pdb_path; // where the compiler wrote it
+    Origin origin = Origin::Unknown;
 
     auto operator<=>(const Module&) const = default;
 };
@@ -33,8 +37,17 @@ struct Function {
     FunctionKind kind = FunctionKind::Marker;
     std::shared_ptr<const Module> module; // null for none
     uint32_t namespace_length = 0;
-    std::string qualified = {}; // with the namespaces of type arguments, if that differs
+    std::string qualified = {};  // with the namespaces of type arguments, if that differs
+    std::string parameters = {}; // "(int, string)", if its type has overloads of it
 };
+
+// These are followed by a purpose, a method, a kind and a name.
+constexpr std::string_view kRuntimePrefix = "[runtime] ";
+constexpr std::string_view kJitPrefix = "[jit] ";
+constexpr std::string_view kStubPrefix = "[stub] ";
+constexpr std::string_view kDynamicPrefix = "[dynamic] ";
+// Work of the agent on a thread of the program.
+constexpr std::string_view kAgentMarker = "[clrscope]";
 
 // Stands for methods between a caller and its callee whose names are not known.
 constexpr const char* kMissingCallsMarker = "[inlined or tail calls]";
@@ -63,6 +76,15 @@ struct Frame {
     SourceLine source;
 };
 
+// How a managed method was compiled.
+enum class Tier : uint8_t {
+    Unknown = 0,
+    ReadyToRun = 1,
+    Unoptimised = 2,
+    Instrumented = 3,
+    Optimised = 4
+};
+
 // What one machine address stands for.
 struct Location {
     std::vector<Frame> frames; // the real function, then what is inlined there, outermost first
@@ -70,6 +92,7 @@ struct Location {
     bool is_move_next = false; // the real function is a step of a state machine
     // Between the last of the frames and its callee, but no longer on the stack.
     std::vector<Frame> left = {};
+    Tier tier = Tier::Unknown; // of the real function
 };
 
 struct Inlining {

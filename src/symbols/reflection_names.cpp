@@ -1,4 +1,5 @@
 #include "symbols/reflection_names.h"
+#include "support/text.h"
 
 namespace clrscope::symbols {
 namespace {
@@ -105,11 +106,21 @@ std::string method_from_reflection(std::string_view text) {
     return method ? csharp_name(*method) : std::string(text.substr(0, text.find('(')));
 }
 
+std::string compiled_name(const Function& function) {
+    if (function.kind != FunctionKind::Dynamic && function.kind != FunctionKind::Stub) {
+        return function.name;
+    }
+    const std::string& name = function.name;
+    const size_t cut =
+        contains(name, "InvokeStub_") ? name.find('_') + 1 : name.find_first_of("0123456789");
+    return cut != std::string::npos ? name.substr(0, cut) + "*" : name;
+}
+
 Function dynamic_function(const std::string& name) {
     if (name.starts_with("IL_STUB_") || name.starts_with("InvokeStub_")) {
-        return {"[stub] " + name, FunctionKind::Stub, nullptr};
+        return {std::string(kStubPrefix) + name, FunctionKind::Stub, nullptr};
     }
-    return {"[dynamic] " + name, FunctionKind::Dynamic, nullptr};
+    return {std::string(kDynamicPrefix) + name, FunctionKind::Dynamic, nullptr};
 }
 
 } // namespace clrscope::symbols

@@ -20,5 +20,8 @@ std::string method_from_reflection(std::string_view text);
 
 // A method that was made at run time, by the program or as one of the runtime's stubs.
 Function dynamic_function(const std::string& name);
+// What the JIT's time for it stands under. Generated methods are numbered, as in "lambda_method7",
+// and those of one generator share a name: "[dynamic] lambda_method*".
+std::string compiled_name(const Function& function);
 
 } // namespace clrscope::symbols

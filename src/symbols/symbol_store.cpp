@@ -124,6 +124,24 @@ const ElfSymbols& SymbolStore::native(const Module& module, const os::FileRoot& 
     return symbols;
 }
 
+const RuntimeFunctions& SymbolStore::runtime(const Module& module, const os::FileRoot& root) {
+    const auto [place, is_new] = runtimes_.try_emplace(module);
+    // A single-file program has the runtime and the JIT in its executable.
+    const bool is_library = contains(base_name(module.path), ".so");
+    if (!is_new || (is_library && !base_name(module.path).starts_with("libcoreclr."))) {
+        return place->second;
+    }
+    const Fd file = root.open_regular(module.path);
+    if (const auto image =
+            ElfSymbols().add_file(file, module.id) ? NativeImage::read(file) : std::nullopt) {
+        const auto jit = is_library ? NativeImage::read(root.open_regular(
+                                          fs::path(module.path).replace_filename(clr::kJitLibrary)))
+                                    : std::nullopt;
+        place->second = RuntimeFunctions(*image, !is_library ? &*image : jit ? &*jit : nullptr);
+    }
+    return place->second;
+}
+
 PortablePdb* SymbolStore::pdb(const Module& module, const os::FileRoot& root) {
     // A .nettrace file has only the GUID of the id.
     if ((module.id.size() != 2 * sizeof(clr::PdbId) && module.id.size() != 2 * sizeof(clr::Guid)) ||

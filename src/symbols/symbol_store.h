@@ -6,6 +6,7 @@
 #include "symbols/symbol_server.h"
 #include "symbols/symbol_sources.h"
 
+#include "symbols/runtime_functions.h"
 #include <functional>
 
 namespace clrscope::symbols {
@@ -17,6 +18,8 @@ public:
 
     // `root` is where the module's own path leads.
     const ElfSymbols& native(const Module& module, const os::FileRoot& root);
+    // Empty for a library that does not hold the runtime.
+    const RuntimeFunctions& runtime(const Module& module, const os::FileRoot& root);
     PortablePdb* pdb(const Module& module, const os::FileRoot& root);
     AssemblyFile* assembly(const std::string& path, const std::string& mvid,
                            const os::FileRoot& root);
@@ -35,6 +38,7 @@ private:
     std::optional<SymbolServer> server_;
     std::optional<std::multimap<std::string, std::string>> files_by_name_;
     std::map<Module, ElfSymbols> native_;
+    std::map<Module, RuntimeFunctions> runtimes_;
     std::map<std::string, std::unique_ptr<PortablePdb>> pdbs_;
     std::map<std::string, std::unique_ptr<AssemblyFile>> assemblies_;
 };

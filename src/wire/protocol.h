@@ -16,7 +16,7 @@
 namespace clrscope::wire {
 
 // Raise it with every change to a message.
-constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersion = 3;
 constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
@@ -53,6 +53,9 @@ constexpr uint64_t kTrap = 262'144;     // holds the first throw of each class
 constexpr uint64_t kContexts = 524'288; // a Context comes before samples and notes with stacks
 constexpr uint64_t kRequests = 1'048'576;
 constexpr uint64_t kAwaits = 2'097'152;
+
+// In a stack, with a function in its other bits: the JIT is compiling that.
+constexpr Address kCompilingFrame = Address{1} << 62U;
 
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
@@ -95,8 +98,9 @@ enum class Type : uint8_t {
     Library = 48,  // start, size, load bias, path, build id
     Assembly = 49, // module, AssemblyKind, path, MVID, PDB id, PDB path
     Method = 50,   // function, MethodKind, module, token, type, name, arguments
-    Code = 51,     // start, size, function, IL map, inline nodes, inline mappings, machine code
-    Stub = 52,     // address
+    Code = 51,     // start, size, function, is precompiled, IL map, inline nodes, inline mappings,
+                   // machine code
+    Stub = 52,     // address, kind
     Unknown = 53,  // address
     Class = 54,    // class, type, base type, module
 

@@ -54,7 +54,7 @@ def test_callbacks_and_events(runtime, profile, out, attach):
 def test_jit_time_agrees_with_samples(profile):
     recording = profile("jit", 1, options=["--callbacks", "--wall"])
     stacks = [(frames, weight) for frames, weight in recording.stacks() if "Program.Main" in frames]
-    in_compiler = sum(weight for frames, weight in stacks if "libclrjit.so!?" in frames)
+    in_compiler = sum(weight for frames, weight in stacks if any(frame.startswith("[jit] ") for frame in frames))
     timed = recording.report("--metric", "jit")["total"]
     # Both are elapsed time, so they grow together when the thread has to wait for a processor.
     assert 0 < 0.85 * in_compiler < timed < 1.3 * weight_of(stacks, "Program.Main")

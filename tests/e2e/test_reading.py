@@ -53,7 +53,7 @@ def test_callers_and_callees(sample):
 
 
 @pytest.mark.parametrize("command", [
-    ["report", "--top", "500"], ["report", "--json"], ["report", "--function", "onerror"],
+    ["report", "--full", "--top", "500"], ["report", "--json"], ["report", "--function", "onerror"],
     ["export", "--format", "folded"], ["export", "--format", "html"],
 ], ids=" ".join)
 def test_names_cannot_reach_the_terminal(sample, command):

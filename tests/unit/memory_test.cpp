@@ -163,7 +163,7 @@ std::string report_in_every_way(const Analysis& analysis) {
     const MemoryFile json;
     formats::Output text_out(text.fd());
     formats::Output json_out(json.fd());
-    reports::write_report(analysis, 5, text_out);
+    reports::write_report(analysis, {5, true, ""}, text_out);
     const auto& collections = analysis.profile.collections;
     reports::write_json_report(analysis, std::nullopt,
                                collections.empty() ? nullptr : collections.data(), json_out);

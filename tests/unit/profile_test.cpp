@@ -234,7 +234,7 @@ TEST(CallTree, SortsRunningTimeIntoCategories) {
     builder.sample({user, jit, libc}, 64);
     builder.sample({user, libc}, 128);
     builder.sample({user, libc}, 256).blocked = true;
-    const std::array<uint64_t, 5> expected{1 + 2 + 4, 8 + 16, 32, 64, 128};
+    const std::array<uint64_t, kCategoryNames.size()> expected{1 + 2 + 4, 8 + 16, 32, 64, 128};
     EXPECT_EQ(Analysis(builder.profile, {}).tree.running_by_category, expected);
 }
 

@@ -4,6 +4,10 @@
 #include "symbols/code_map.h"
 #include "symbols/source_text.h"
 
+#include "base/elf_note.h"
+#include "os/files.h"
+#include "symbols/elf_symbols.h"
+#include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
 
@@ -381,13 +385,13 @@ public:
     }
 
     void code(Address start, uint64_t size, uint64_t function) {
-        wire::Message(out, wire::Type::Code).numbers(start, size, function, 0, 0, 0, 0);
+        wire::Message(out, wire::Type::Code).numbers(start, size, function, 0, 0, 0, 0, 0);
     }
 
     // At 100: function 1, which inlines 2 at IL offset 7, which inlines 3 at IL offset 9.
     void inlined_code() {
         wire::Message(out, wire::Type::Code)
-            .numbers(100, 40, 1, 0)
+            .numbers(100, 40, 1, 0, 0)
             .numbers(3, 1, 0, 1, 0, 2, 7, 2, 0, 3, 9, 0, 0)
             .numbers(4, 30, 0, 12, 10, 1, 4, 20, 2, 5, 25, 0, kNoIlOffset)
             .numbers(0);
@@ -432,7 +436,7 @@ TEST(CodeMap, NamesEachKindOfCode) {
     for (uint64_t function = 1; function <= 4; ++function) {
         process.code(function * 100, 10, function);
     }
-    wire::Message(process.out, wire::Type::Stub).numbers(500);
+    wire::Message(process.out, wire::Type::Stub).numbers(500).text("jump");
     wire::Message(process.out, wire::Type::Library)
         .numbers(1000, 100, 900)
         .text("/nonexistent/libgone.so")
@@ -444,7 +448,7 @@ TEST(CodeMap, NamesEachKindOfCode) {
     EXPECT_EQ(process.name_at(200), "[dynamic] lambda_method1");
     EXPECT_EQ(process.name_at(300), "[stub] IL_STUB_PInvoke");
     EXPECT_EQ(process.name_at(400), "[unknown]");
-    EXPECT_EQ(process.name_at(500), "[stub]");
+    EXPECT_EQ(process.name_at(500), "[stub] jump");
     EXPECT_EQ(process.name_at(1020), "libgone.so!?");
     EXPECT_EQ(process.map.resolve(1020).offset, 120U);
 }
@@ -492,7 +496,7 @@ TEST(CodeMap, ARangeReplacesAllThatItOverlaps) {
 TEST(CodeMap, RefusesAStatementOfAMissingNode) {
     Process process;
     process.method(1, "A");
-    wire::Message(process.out, wire::Type::Code).numbers(100, 40, 1, 0, 0, 1, 0, 0, 0, 0);
+    wire::Message(process.out, wire::Type::Code).numbers(100, 40, 1, 0, 0, 0, 1, 0, 0, 0, 0);
     process.deliver();
     EXPECT_FALSE(process.all_ok);
     EXPECT_EQ(process.name_at(100), "[unknown]");
@@ -530,6 +534,26 @@ TEST(CodeMap, GivesAFrameForEveryAddressAfterDamagedMessages) {
             ASSERT_FALSE(process.map.resolve(at).frames.empty());
         }
     });
+}
+
+TEST(Names, FSharpClosuresAreNamedAfterTheirFunction) {
+    EXPECT_EQ(name_of("App.Orders/load@12-3", "Invoke"), "App.Orders.load.lambda@12");
+    EXPECT_EQ(name_of("App.Orders/load@12", ".ctor"), "App.Orders.load.closure@12");
+    EXPECT_EQ(name_of("App.Orders/save@40", "MoveNext"), "App.Orders.save");
+    EXPECT_EQ(name_of("App.Orders/lines@7-1", "GenerateNext"), "App.Orders.lines");
+    EXPECT_EQ(name_of("App.Orders/Mail@Home", "Invoke"), "App.Orders.Mail@Home.Invoke");
+}
+
+TEST(ElfSymbols, NameTheVariantOfAFunctionThatTheLoaderHasChosen) {
+    void* chosen = dlsym(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), "memset");
+    Dl_info library{};
+    ASSERT_NE(dladdr(chosen, &library), 0);
+    const Fd file = os::open_regular_file(library.dli_fname);
+    const std::string start = os::read_all(file, size_t{64} << 20U).value_or("");
+    const size_t note = start.find(std::string("\3\0\0\0GNU\0", 8));
+    ElfSymbols symbols;
+    ASSERT_TRUE(symbols.add_file(file, to_hex(find_build_id(bytes_of(start).subspan(note - 8)))));
+    EXPECT_EQ(symbols.name_at(address_of(chosen) - address_of(library.dli_fbase) + 8), "memset");
 }
 
 TEST(Names, ALongNameKeepsItsMethod) {

@@ -141,7 +141,7 @@ TEST(Waiting, EveryReportKeepsTheTargetsTextHarmless) {
             const Analysis analysis(made, {metric, "", ""});
             const MemoryFile file;
             formats::Output out(file.fd());
-            reports::write_report(analysis, 3, out);
+            reports::write_report(analysis, {3, true, ""}, out);
             reports::write_json_report(analysis, std::nullopt, nullptr, out);
             out.flush();
             EXPECT_EQ(file.contents().find('\x1b'), std::string::npos);

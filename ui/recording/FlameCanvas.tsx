@@ -9,7 +9,9 @@ import { pathOf, type Node } from "./nodes";
 
 export const KINDS: [string, string][] = [
   ["user", "your code"],
+  ["packages", "packages"],
   ["framework", "framework"],
+  ["runtime", "runtime"],
   ["native", "native"],
   ["gc", "GC"],
   ["jit", "JIT"],

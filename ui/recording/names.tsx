@@ -13,7 +13,7 @@ export interface Named {
 }
 
 /** In the order of the routes' numbers. */
-export const CATEGORIES = ["user", "framework", "gc", "jit", "native"];
+export const CATEGORIES = ["user", "framework", "gc", "jit", "native", "packages", "runtime", "clrscope"];
 
 const LONGEST_NAME = 140;
 

@@ -48,8 +48,7 @@ MemoryRoom::MemoryRoom(const Process& target) {
         return tightest_memory_limit({group}).limit != 0;
     });
 
-    const std::vector<std::string> own =
-        control_group_folders(Process::find(getpid()).value_or(target), "memory");
+    const std::vector<std::string> own = control_group_folders(Process::own(), "memory");
     const auto is_among = [](const std::vector<std::string>& list, const std::string& group) {
         return std::ranges::any_of(list, [&](const std::string& each) {
             std::error_code error;

@@ -9,6 +9,7 @@ switch (args[0])
     case "shares": Shares.Run(args[1], Number(2)); break;
     case "fixed": FixedWork.Run((int)Number(1), (int)Number(2)); break;
     case "names": Names.Run(); break;
+    case "purposes": Purposes.Run(args[1], Number(2)); break;
     case "inlining": Inlining.Run(Number(1)); break;
     case "versions": Versions.Run(args[1]); break;
     case "unloading": Unloading.Run(); break;

@@ -1,0 +1,41 @@
+"""Whose code it is, and the report that leads with the user's own."""
+import shlex
+
+import pytest
+from harness import ORACLE, PEER, PROBE, Recording, clrscope, output_of
+
+
+@pytest.mark.needs(PEER)
+def test_a_package_is_not_the_user_s_code(newest, out, tmp_path):
+    trace = tmp_path / "probe.nettrace"
+    output_of(PEER, "collect", "-o", trace, "--", newest, PROBE, "gc", 0.3)
+    clrscope("run", "-o", out, "--rate", 2000, "--", newest, ORACLE, trace)
+    recording = Recording(out)
+    report, modules = recording.report(), {name: each["module"] for name, each in recording.functions().items()}
+    assert report["categories"]["packages"] > report["categories"]["user"]
+    assert {modules[each["name"]] for each in report["mine"]} == {"Oracle.dll"}
+
+    mine = recording.report("--mine")
+    assert mine["total"] == report["total"]
+    own = {each["name"]: each["self"] for each in mine["functions"] if each["self"] and each["module"]}
+    assert own == {each["name"]: each["total"] for each in report["mine"]}
+    others = {frame for frames, _ in recording.stacks("--mine") for frame in frames
+              if not modules.get(frame.removesuffix("_[i]")) == "Oracle.dll"}
+    assert {"[not my code]"} <= others <= {"[not my code]", "[truncated]"}
+
+
+def test_a_report_fits_a_screen_and_ends_with_the_next_command(shared_profile):
+    recording = shared_profile("purposes", "overloads", 1)
+    lines = clrscope("report", recording.path).stdout.splitlines()
+    first = lines[next(at for at, line in enumerate(lines) if "Your code" in line) + 1]
+    assert len(lines) < 40 and "Probe.Burn.Spin" in first and any("Burn.cs:" in line for line in lines)
+    full, function = (clrscope(*shlex.split(line)[1:]).stdout for line in lines[-2:])
+    assert "Hot path" in full and "Callers" in function and "Probe.Burn.Spin" in function
+
+
+def test_a_program_that_only_starts(profile):
+    recording = profile("purposes", "reflection", 0, options=["--rate", 2000])
+    report = recording.report()
+    assert report["total"] / 3 < sum(report["start_up"].values()) <= report["total"]
+    assert all(report["start_up"][part] > 0 for part in ("jit", "types", "runtime"))
+    assert "Start-up and warm-up" in clrscope("report", recording.path).stdout
