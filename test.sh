@@ -58,7 +58,7 @@ if [[ ${1:-} == --full ]]; then
     need_packages postgresql
 fi
 
-need_packages python3-pytest python3-pytest-timeout python3-pytest-xdist lldb-19
+need_packages python3-pytest python3-pytest-timeout python3-pytest-xdist lldb-19 linux-perf
 # shellcheck disable=SC2086 # a list of words
 prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME $MUSL_RUNTIME
 scripts/install_consumers.sh

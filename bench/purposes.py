@@ -48,7 +48,8 @@ def quietly(command: Words) -> None:
 
 
 def garnet() -> None:
-    server = [DOTNET, tool("garnet-server", "any/GarnetServer.dll"), "--bind", "127.0.0.1", "--port", PORT, "-m", "256m"]
+    program = tool("garnet-server", "any/GarnetServer.dll")
+    server = [DOTNET, program, "--bind", "127.0.0.1", "--port", PORT, "-m", "256m"]
     with subprocess.Popen([str(word) for word in [*RECORD, *server]], stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as recorder:
         time.sleep(3)

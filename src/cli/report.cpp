@@ -58,7 +58,8 @@ int report(ReportArguments arguments) {
 Action report_command(Options options) {
     const auto arguments = std::make_shared<ReportArguments>();
     options.required_text({"FILE", " ",
-                           "A recording; a .nettrace, speedscope, pprof or folded file; the folder "
+                           "A recording; a .nettrace, speedscope, Chrome trace, pprof, perf script "
+                           "or folded file; the folder "
                            "of a `watch`; or a ClickHouse address"},
                           arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");

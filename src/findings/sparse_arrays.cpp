@@ -37,7 +37,7 @@ std::string_view advice_for(const heap::Heap& heap, const heap::Holders& holders
                             heap::Holders::NodeId node) {
     const heap::Holders::NodeId parent = holders.nodes()[node].parent;
     return parent != heap::Holders::kNoNode && heap.type(holders.nodes()[parent].example)
-                                                   .name.starts_with("System.Collections.Generic.")
+                                                   .name.starts_with("System.Collections.")
                ? "Start smaller, or call TrimExcess after items have left."
                : "Allocate less, or only when it is needed.";
 }

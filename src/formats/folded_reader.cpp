@@ -2,6 +2,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
+#include "formats/text_lines.h"
 #include <charconv>
 #include <cmath>
 
@@ -10,7 +11,6 @@ namespace {
 
 using namespace profile;
 
-constexpr size_t kLongestLine = size_t{64} << 20U;
 constexpr std::string_view kBlank = " \t";
 constexpr std::string_view kInlined = "_[i]";
 // More than a day of samples on one core at 1 kHz. Such weights are times or sizes.
@@ -22,10 +22,9 @@ public:
         : input_(&input), options_(&options), stacks_(input.path(), "folded stacks") {}
 
     Profile read() {
-        while (const auto line = next_line()) {
-            if (const std::string_view text = trimmed(*line, kBlank);
-                !text.empty() && text[0] != '#') {
-                add_line(text);
+        while (const auto line = lines_.next()) {
+            if (!line->empty() && !line->starts_with('#')) {
+                add_line(*line);
             }
         }
         if (has_second_weight_ && rows_.size() > 1) {
@@ -54,63 +53,43 @@ public:
     }
 
 private:
-    std::optional<std::string_view> next_line() {
-        ++line_;
-        for (size_t wanted = 4096;; wanted *= 4) {
-            const std::string_view text = text_of(input_->peek(wanted));
-            const size_t end = text.substr(0, text.find('\n')).find('\r');
-            const size_t length = std::min({end, text.find('\n'), text.size()});
-            if (length + 1 < text.size() || text.size() < wanted) {
-                input_->take(
-                    std::min(length + (text.substr(length, 2) == "\r\n" ? 2 : 1), text.size()));
-                // What a cut leaves of a line would have a wrong weight.
-                const bool is_lost = text.empty() || (length == text.size() && input_->is_cut());
-                return is_lost ? std::nullopt : std::optional(text.substr(0, length));
-            }
-            if (wanted >= kLongestLine) {
-                reject(text, "is longer than 64 MB");
-            }
-        }
-    }
-
-    [[noreturn]] void reject(std::string_view text, std::string_view fault) const {
-        constexpr size_t kShown = 60;
-        const std::string shown = text.size() > kShown
-                                      ? fmt::format("…{}", text.substr(text.size() - kShown))
-                                      : std::string(text);
-        fail("{}: line {} {}: '{}'. {}", input_->path(), line_, fault, printable(shown),
-             rows_.empty() ? "clrscope reads its own recordings, .nettrace, speedscope, pprof, and "
-                             "folded stacks with lines like `main;parse 42`."
-                           : "A line of folded stacks is like `main;parse 42`.");
+    [[noreturn]] void reject(std::string_view fault) const {
+        lines_.reject(
+            fault,
+            rows_.empty()
+                ? fmt::format(
+                      "clrscope reads its own recordings, {} with lines like `main;parse 42`.",
+                      kOtherFormats)
+                : "A line of folded stacks is like `main;parse 42`.");
     }
 
     // "12", "12.0" or "1.2e6".
-    uint64_t weight_in(std::string_view line, std::string_view text) const {
+    uint64_t weight_in(std::string_view text) const {
         if (const auto whole = parse_number(text)) {
             return *whole;
         }
         double value = 0;
         if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() || !(value >= 0)) {
-            reject(line, "does not end in a weight");
+            reject("does not end in a weight");
         }
         if (value != std::floor(value) || value > static_cast<double>(kLargestTotal)) {
-            reject(line, "has a weight that is too large or no whole number");
+            reject("has a weight that is too large or no whole number");
         }
         return static_cast<uint64_t>(value);
     }
 
     void add_line(std::string_view line) {
         const size_t blank = line.find_last_of(kBlank);
-        const uint64_t weight = weight_in(line, line.substr(blank + 1));
+        const uint64_t weight = weight_in(line.substr(blank + 1));
         if (blank == std::string_view::npos && rows_.empty()) {
-            reject(line, "has no stack");
+            reject("has no stack");
         }
         const std::string_view frames = trimmed(line.substr(0, blank + 1), kBlank);
         has_second_weight_ = has_second_weight_ &&
                              frames.find_last_of(kBlank) != std::string_view::npos &&
                              is_number(frames.substr(frames.find_last_of(kBlank) + 1));
         if (static_cast<size_t>(std::ranges::count(frames, ';')) >= kDeepestStack) {
-            reject(line, "has more than 100,000 frames");
+            reject("has more than 100,000 frames");
         }
         total_ += std::min(weight, kMostFoldedSamples);
         rows_.emplace_back(stack_of(frames), weight);
@@ -152,12 +131,12 @@ private:
     }
 
     Input* input_;
+    TextLines lines_{*input_};
     const ReadOptions* options_;
     StackCollector stacks_;
     absl::flat_hash_map<std::string, LocationId> locations_;
     std::vector<std::pair<StackId, uint64_t>> rows_;
     uint64_t total_ = 0;
-    size_t line_ = 0;
     bool has_second_weight_ = true;
 };
 

@@ -82,17 +82,20 @@ private:
     }
 
     const std::string& text(uint64_t index) const {
-        if (index >= static_cast<uint64_t>(file_.strings_size()) ||
-            file_.strings(static_cast<int>(index)).size() > kLongestText) {
-            reject("is cut off or damaged in its strings. Copy it again");
+        if (index >= static_cast<uint64_t>(file_.strings_size())) {
+            reject(fmt::format("refers to the string {}, and has {}. Make it again", index,
+                               counted(static_cast<uint64_t>(file_.strings_size()), "string")));
+        }
+        if (file_.strings(static_cast<int>(index)).size() > kLongestText) {
+            reject("has a name of more than 1 MB. Make it again");
         }
         return file_.strings(static_cast<int>(index));
     }
 
-    template <class Map> auto row(const Map& rows, uint64_t id) const {
+    template <class Map> auto row(const Map& rows, uint64_t id, std::string_view kind) const {
         const auto found = rows.find(id);
         if (found == rows.end()) {
-            reject("refers to a location, function or mapping that it lacks. Copy it again");
+            reject(fmt::format("refers to the {} {}, which it lacks. Make it again", kind, id));
         }
         return found->second;
     }
@@ -100,7 +103,8 @@ private:
     void read_columns() {
         const auto& types = file_.sample_types();
         if (types.empty() || types.size() > kMostSampleTypes) {
-            reject("has no sample types, or more than 64. Make it again");
+            reject(fmt::format("has {} sample types, and must have 1 to 64. Make it again",
+                               types.size()));
         }
         std::vector<std::string> preferred;
         for (const pprof::ValueType& type : types) {
@@ -130,7 +134,7 @@ private:
     }
 
     const pprof::Mapping& mapping_of(uint64_t id) const {
-        return id != 0 ? *row(mappings_, id) : pprof::Mapping::default_instance();
+        return id != 0 ? *row(mappings_, id, "mapping") : pprof::Mapping::default_instance();
     }
 
     Location location_of(const pprof::Location& location) {
@@ -138,7 +142,7 @@ private:
         const std::string& path = text(mapping.file());
         Location result;
         for (const pprof::Line& line : location.lines()) {
-            const pprof::Function& function = *row(functions_, line.function());
+            const pprof::Function& function = *row(functions_, line.function(), "function");
             const uint64_t home =
                 &line == &*location.lines().rbegin()
                     ? location.mapping()
@@ -176,15 +180,18 @@ private:
     void read_sample(const pprof::Sample& sample) {
         std::vector<uint64_t> ids(sample.locations().begin(), sample.locations().end());
         const std::vector<uint64_t> values(sample.values().begin(), sample.values().end());
-        if (ids.size() > kDeepestStack || values.size() != columns_.size()) {
-            reject(
-                "has a sample with more than 100,000 frames, or with too few or too many values. "
-                "Make it again");
+        if (ids.size() > kDeepestStack) {
+            reject("has a sample with more than 100,000 frames. Make it again");
+        }
+        if (values.size() != columns_.size()) {
+            reject(fmt::format("has a sample with {}, but {}. Make it again",
+                               counted(values.size(), "value"),
+                               counted(columns_.size(), "sample type")));
         }
         std::ranges::reverse(ids);
         StackId stack = StackId::Empty;
         for (const uint64_t id : ids) {
-            stack = stacks_.under(stack, row(locations_, id));
+            stack = stacks_.under(stack, row(locations_, id, "location"));
         }
         const ThreadId thread = thread_of(sample);
         const auto counts = std::ranges::find(columns_, "samples", &Column::metric);

@@ -57,16 +57,25 @@ profile::Profile read_profile_file(const std::string& path, const ReadOptions& o
     input.read_as_text();
     start = text_of(input.peek(kLookedAt));
     if (start.find('\0') != std::string_view::npos) {
-        fail("{} is not a clrscope recording, nor a .nettrace, speedscope, pprof or folded file. "
-             "Make one with `clrscope run` or `clrscope record`.",
-             path);
+        fail("{} is not a clrscope recording, nor in one of these formats: {}. Make one with "
+             "`clrscope run` or `clrscope record`.",
+             path, kOtherFormats);
     }
     // A frame may start with a brace too.
     std::string letters(start);
     std::erase_if(letters, [](char letter) { return contains(" \t\r\n", {&letter, 1}); });
-    return letters.starts_with("{\"") || letters.starts_with("{}") || letters.starts_with("[{")
-               ? read_speedscope(input, options)
-               : read_folded(input, options);
+    if (letters.starts_with("{\"") || letters.starts_with("{}") || letters.starts_with("[{")) {
+        const bool is_of_chrome =
+            letters[0] == '[' ||
+            std::ranges::any_of(
+                std::array{"traceEvents", "displayTimeUnit", "stackFrames", "otherData"},
+                [&](const char* key) { return contains(letters, fmt::format("\"{}\":", key)); });
+        return is_of_chrome ? read_chrome_trace(input, options) : read_speedscope(input, options);
+    }
+    if (looks_like_pprof_text(start)) {
+        return read_pprof_text(input);
+    }
+    return looks_like_perf_script(start) ? read_perf_script(input) : read_folded(input, options);
 }
 
 } // namespace clrscope::formats

@@ -5,28 +5,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/input_buffer.h"
 #include <istream>
 
 namespace clrscope::formats::speedscope {
 namespace {
 
 constexpr size_t kDeepestJson = 64;
-constexpr size_t kJsonPiece = size_t{64} << 10U;
-
-class InputBuffer final : public std::streambuf {
-public:
-    explicit InputBuffer(Input& input) : input_(&input) {}
-
-private:
-    int_type underflow() override {
-        piece_ = text_of(input_->take(kJsonPiece));
-        setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
-        return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
-    }
-
-    Input* input_;
-    std::string piece_;
-};
 
 // Where a value stands in the document.
 enum class Place : uint8_t {
@@ -205,10 +190,9 @@ Document parse(Input& input) {
     SpeedscopeParser parser(input.path());
     nlohmann::json::sax_parse(stream, &parser);
     if (!parser.has_tracks) {
-        fail(
-            "{} is JSON, but not in speedscope's format, the only one in JSON that clrscope reads. "
-            "Open the recording or trace that it was made from.",
-            input.path());
+        fail("{} is JSON, but not in speedscope's or Chrome's trace format. "
+             "Open the recording or trace that it was made from.",
+             input.path());
     }
     return std::move(parser.document);
 }

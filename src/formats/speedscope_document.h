@@ -34,5 +34,7 @@ struct Document {
 };
 
 Document parse(Input& input);
+// The slices of a file in Chrome's trace format, with a track for each thread.
+Document parse_chrome_trace(Input& input);
 
 } // namespace clrscope::formats::speedscope

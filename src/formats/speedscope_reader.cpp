@@ -23,9 +23,9 @@ bool is_added_by_dotnet_trace(const std::string& name) {
 
 class SpeedscopeReader {
 public:
-    SpeedscopeReader(Input& input, const ReadOptions& options)
-        : document_(speedscope::parse(input)), options_(&options),
-          stacks_(input.path(), "speedscope") {
+    SpeedscopeReader(speedscope::Document document, const std::string& path,
+                     const std::string& format, const ReadOptions& options)
+        : document_(std::move(document)), options_(&options), stacks_(path, format) {
         is_from_dotnet_trace_ = std::ranges::any_of(document_.frames, [](const auto& frame) {
             return frame.name == kManagedLeaf || frame.name == kUnmanagedLeaf;
         });
@@ -196,7 +196,13 @@ private:
 } // namespace
 
 Profile read_speedscope(Input& input, const ReadOptions& options) {
-    return SpeedscopeReader(input, options).read();
+    return SpeedscopeReader(speedscope::parse(input), input.path(), "speedscope", options).read();
+}
+
+Profile read_chrome_trace(Input& input, const ReadOptions& options) {
+    return SpeedscopeReader(speedscope::parse_chrome_trace(input), input.path(), "Chrome trace",
+                            options)
+        .read();
 }
 
 } // namespace clrscope::formats

@@ -10,11 +10,20 @@ namespace clrscope::formats {
 
 profile::Profile read_folded(Input& input, const ReadOptions& options);
 profile::Profile read_speedscope(Input& input, const ReadOptions& options);
+profile::Profile read_chrome_trace(Input& input, const ReadOptions& options);
+profile::Profile read_perf_script(Input& input);
+bool looks_like_perf_script(std::string_view start);
+profile::Profile read_pprof_text(Input& input);
+bool looks_like_pprof_text(std::string_view start);
 profile::Profile read_pprof(Input& input);
 
 bool looks_like_pprof(Bytes start);
 
-// What the three share.
+// For messages.
+constexpr std::string_view kOtherFormats = ".nettrace, speedscope, Chrome's trace format, pprof, "
+                                           "the output of `perf script`, and folded stacks";
+
+// What they share.
 class StackCollector : public ProfileBuilder {
 public:
     StackCollector(const std::string& path, const std::string& format);

@@ -28,6 +28,16 @@ for workload in ["exceptions", "monitor"]:
     seed("pprof", workload).write_bytes(gzip.decompress(seed("pprof", workload).read_bytes()))
 seed("folded", "wide").write_text("a;b_[i] 3\r\n", "utf-16")
 seed("folded", "packed").write_bytes(gzip.compress(b"Shop!Shop.Cart+<Add>d__1.MoveNext() 1\nvoid [A] B::C() 2\n"))
+seed("chrome", "slices").write_text(
+    '{"traceEvents":[{"ph":"M","name":"thread_name","tid":1,"args":{"name":"t"}},{"ph":"B","name":"a","ts":1,"tid":1},'
+    '{"ph":"X","name":"b","ts":2,"dur":1.5,"tid":1},{"ph":"E","ts":9,"tid":1}]}')
+seed("perf", "stacks").write_text(
+    "a b 1/2 [001] 3.5: 10 cpu-clock:u:\n\t1f f+0x1 (inlined)\n\t1f void [A] B::C() (/x)\n\n"
+    "a 2 4.5: cycles: 2f [unknown] (/y (deleted))\n")
+seed("pprof_text", "heap").write_text(
+    "heap profile: 1: 2 [3: 4] @ heap/8\n1: 2 [3: 4] @ 0x10 0x20\n#\t0x10\tf+0x1\ta.go:1\n"
+    "1: 2 [3: 4] @ 0x10\nMAPPED_LIBRARIES:\n1-30 r-xp 0 0:0 1 /lib\n")
+seed("pprof_text", "mutex").write_text("--- mutex:\ncycles/second=10\nsampling period=2\n5 1 @ 0x10\n")
 seed("speedscope", "events").write_text(
     '{"shared":{"frames":[{"name":"a"},{"name":"CPU_TIME"}]},"profiles":[{"type":"evented","unit":"milliseconds",'
     '"events":[{"type":"O","frame":0,"at":0},{"type":"O","frame":1,"at":1},{"type":"C","frame":1,"at":2.5}]}]}')
