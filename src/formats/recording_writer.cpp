@@ -3,6 +3,7 @@
 #include "os/files.h"
 #include "support/error.h"
 
+#include <ranges>
 #include <zstd.h>
 
 namespace clrscope::formats {

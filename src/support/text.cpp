@@ -6,6 +6,7 @@
 
 #include <array>
 #include <bit>
+#include <fmt/format.h>
 
 namespace clrscope {
 namespace {
