@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <filesystem>
+#include <mutex>
 
 namespace clrscope::symbols {
 namespace {
@@ -131,6 +132,13 @@ const RuntimeFunctions& SymbolStore::runtime(const Module& module, const os::Fil
     if (!is_new || (is_library && !base_name(module.path).starts_with("libcoreclr."))) {
         return place->second;
     }
+    // It takes about 50 ms, and `watch` has a store for each process and each of its segments.
+    static std::mutex mutex;
+    static std::map<std::string, RuntimeFunctions> by_build;
+    const std::lock_guard lock(mutex);
+    if (const auto known = by_build.find(module.id); known != by_build.end()) {
+        return place->second = known->second;
+    }
     const Fd file = root.open_regular(module.path);
     if (const auto image =
             ElfSymbols().add_file(file, module.id) ? NativeImage::read(file) : std::nullopt) {
@@ -138,6 +146,9 @@ const RuntimeFunctions& SymbolStore::runtime(const Module& module, const os::Fil
                                           fs::path(module.path).replace_filename(clr::kJitLibrary)))
                                     : std::nullopt;
         place->second = RuntimeFunctions(*image, !is_library ? &*image : jit ? &*jit : nullptr);
+        if (!module.id.empty()) {
+            by_build[module.id] = place->second;
+        }
     }
     return place->second;
 }
