@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from call_edges import PART, TOOL, VERSION
-from common import BUILD, CLRSCOPE, DOTNET, RECORDING, SCRATCH, Words, interval, our_stacks, report, run, table
+from common import BUILD, CLRSCOPE, DOTNET, RECORDING, RUNTIME, SCRATCH, Words, interval, our_stacks, report, run, table
 
 ROUNDS = int(os.environ.get("ROUNDS", 7))
 TOOLS = {"fantomas": VERSION, "garnet-server": "2.2.13", "PowerShell": "7.6.10"}
@@ -116,8 +116,9 @@ def precompiled_fantomas() -> Path:
     compiler = project / "packages" / package / version / "tools/crossgen2"
     compiler.chmod(0o755)
     shutil.copytree(TOOL.parent, folder, dirs_exist_ok=True)
-    run([compiler, *TOOL.parent.glob("[Ff]*.dll"), "-O", "-o", folder, "-r", TOOL.parent,
-         "-r", DOTNET.parent / "shared/Microsoft.NETCore.App" / version])
+    for assembly in TOOL.parent.glob("[Ff]*.dll"):
+        run([compiler, assembly, "-O", "-o", folder / assembly.name, "-r", TOOL.parent / "*.dll",
+             "-r", RUNTIME / "*.dll"])
     return folder / TOOL.name
 
 

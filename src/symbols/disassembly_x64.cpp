@@ -105,7 +105,7 @@ std::optional<Disassembled> disassemble_x64(Memory& memory, Address address) {
 }
 
 // Without optimisation the JIT always makes a frame, saves no other register than rbp, stores the
-// arguments in the frame at once, and makes no tail call.
+// arguments in the frame at once and uses them only from there, and makes no tail call.
 std::optional<bool> is_optimised_x64(Bytes code, bool has_parameters) {
     constexpr unsigned kRbp = 5;
     constexpr unsigned kRdi = 7;
@@ -116,6 +116,7 @@ std::optional<bool> is_optimised_x64(Bytes code, bool has_parameters) {
     bool has_frame = false;
     bool has_stored = !has_parameters;
     bool has_left_frame = false;
+    bool holds_argument = has_parameters; // rdi does
     ZydisDecodedInstruction each;
     for (size_t at = 0; at < code.size(); at += each.length) {
         if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at],
@@ -130,6 +131,14 @@ std::optional<bool> is_optimised_x64(Bytes code, bool has_parameters) {
             return true;
         }
         has_left_frame = code[at] == 0x5D;
+        if (each.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && holds_argument) {
+            if (modrm.rm == kRdi && each.raw.rex.B == 0 &&
+                (modrm.mod != 3 || each.opcode == 0x8B)) {
+                return true;
+            }
+            const bool writes = each.opcode == 0xBF || (modrm.reg == kRdi && each.opcode != 0x89);
+            holds_argument = !writes && !(has_stored && each.mnemonic == ZYDIS_MNEMONIC_CALL);
+        }
         const bool is_from_rsp = each.mnemonic == ZYDIS_MNEMONIC_LEA || modrm.mod == 3;
         has_frame =
             has_frame || (code[at] == 0x48 && (each.opcode == 0x8B || each.opcode == 0x8D) &&
