@@ -125,7 +125,9 @@ def test_the_page(shop, browser):
         assert "the other 99%" in page.text("#comparing")
         for state, options in [({}, []), ({"physical": "1"}, ["--physical"])]:
             rows = page.show(view="functions", search="Shop.Chains.Spiky", **state).rows("#functions")
-            assert rows[0]["total"] == shop.functions(*options)["Shop.Chains.Spiky"]["total"]
+            # The JIT's time for the method is found too, if it has a sample.
+            first = next(row for row in rows if not row["name"].startswith("[jit] "))
+            assert first["total"] == shop.functions(*options)["Shop.Chains.Spiky"]["total"]
         assert {row["kind"]: row["total"] for row in page.show(view="details", metric="awaits").rows("#awaited")} == {
             each["kind"]: each["total"] for each in shop.report("--metric", "awaits")["awaited"]}
         for view in page.views():

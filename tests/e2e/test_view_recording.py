@@ -138,7 +138,8 @@ def test_callers_callees_and_source_lines(browser, newest, out):
     clrscope("run", "--alloc", "-o", out, "--", newest, WAREHOUSE, 1)
     truth = Recording(out).report("--function", LABEL)["function"]
     with page_of(browser, out) as page:
-        page.show(view="functions", search="PrintLabel").follow(LABEL)
+        page.show(view="functions", search="PrintLabel").driver.find_element("link text", LABEL).click()
+        settle(page.driver)
         assert page.values("#function") == [truth["total"], truth["self"]]
         for side in ("callers", "callees"):
             assert [row["total"] for row in page.rows(f"#{side}")] == [row["total"] for row in truth[side][:12]] != []
