@@ -104,52 +104,71 @@ std::optional<Disassembled> disassemble_x64(Memory& memory, Address address) {
     return result;
 }
 
+namespace {
+
 // Without optimisation the JIT always makes a frame, saves no other register than rbp, stores the
 // arguments in the frame at once and uses them only from there, and makes no tail call.
+struct UnoptimisedShape {
+    static constexpr unsigned kRbp = 5;
+    static constexpr unsigned kRdi = 7;
+    static constexpr size_t kLongestPrologue = 200;
+
+    // False if it cannot be in such code. `first` is its first byte.
+    bool take(const ZydisDecodedInstruction& each, uint8_t first, size_t at) {
+        const auto& modrm = each.raw.modrm;
+        const bool saves = each.mnemonic == ZYDIS_MNEMONIC_PUSH && !has_frame && first != 0x50;
+        const bool leaves = has_left_frame && each.mnemonic == ZYDIS_MNEMONIC_JMP;
+        if ((at == 0 ? first != 0x55 : saves || leaves) || uses_argument(each)) {
+            return false;
+        }
+        has_left_frame = first == 0x5D;
+        const bool is_from_rsp =
+            modrm.rm == 4 && (each.mnemonic == ZYDIS_MNEMONIC_LEA || modrm.mod == 3);
+        const bool loads = first == 0x48 && (each.opcode == 0x8B || each.opcode == 0x8D);
+        has_frame = has_frame || (loads && modrm.reg == kRbp && is_from_rsp);
+        const bool is_in_frame = (modrm.mod == 1 || modrm.mod == 2) && modrm.rm == kRbp;
+        const bool stores_argument = each.mnemonic == ZYDIS_MNEMONIC_MOV
+                                         ? each.opcode == 0x89 && modrm.reg == kRdi
+                                         : each.opcode == 0x11 && modrm.reg == 0;
+        has_stored = has_stored || (at < kLongestPrologue && is_in_frame && stores_argument);
+        return true;
+    }
+
+    bool uses_argument(const ZydisDecodedInstruction& each) {
+        const auto& modrm = each.raw.modrm;
+        if (each.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || !holds_argument) {
+            return false;
+        }
+        const bool writes = each.opcode == 0xBF || (modrm.reg == kRdi && each.opcode != 0x89);
+        const bool calls = has_stored && each.mnemonic == ZYDIS_MNEMONIC_CALL;
+        holds_argument = !writes && !calls;
+        return modrm.rm == kRdi && each.raw.rex.B == 0 && (modrm.mod != 3 || each.opcode == 0x8B);
+    }
+
+    bool holds_argument = false; // rdi does
+    bool has_stored = false;
+    bool has_frame = false;
+    bool has_left_frame = false;
+};
+
+} // namespace
+
 std::optional<bool> is_optimised_x64(Bytes code, bool has_parameters) {
-    constexpr unsigned kRbp = 5;
-    constexpr unsigned kRdi = 7;
-    constexpr size_t kLongestPrologue = 200;
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-    bool has_frame = false;
-    bool has_stored = !has_parameters;
-    bool has_left_frame = false;
-    bool holds_argument = has_parameters; // rdi does
+    UnoptimisedShape shape{has_parameters, !has_parameters};
     ZydisDecodedInstruction each;
     for (size_t at = 0; at < code.size(); at += each.length) {
         if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, &code[at],
                                                         code.size() - at, &each))) {
             return std::nullopt;
         }
-        const auto& modrm = each.raw.modrm;
-        const bool pushes = each.mnemonic == ZYDIS_MNEMONIC_PUSH;
-        if (at == 0 ? code[0] != 0x55
-                    : (pushes && !has_frame && code[at] != 0x50) ||
-                          (has_left_frame && each.mnemonic == ZYDIS_MNEMONIC_JMP)) {
+        if (!shape.take(each, code[at], at)) {
             return true;
         }
-        has_left_frame = code[at] == 0x5D;
-        if (each.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && holds_argument) {
-            if (modrm.rm == kRdi && each.raw.rex.B == 0 &&
-                (modrm.mod != 3 || each.opcode == 0x8B)) {
-                return true;
-            }
-            const bool writes = each.opcode == 0xBF || (modrm.reg == kRdi && each.opcode != 0x89);
-            holds_argument = !writes && !(has_stored && each.mnemonic == ZYDIS_MNEMONIC_CALL);
-        }
-        const bool is_from_rsp = each.mnemonic == ZYDIS_MNEMONIC_LEA || modrm.mod == 3;
-        has_frame =
-            has_frame || (code[at] == 0x48 && (each.opcode == 0x8B || each.opcode == 0x8D) &&
-                          modrm.reg == kRbp && modrm.rm == 4 && is_from_rsp);
-        const bool is_in_frame = (modrm.mod == 1 || modrm.mod == 2) && modrm.rm == kRbp;
-        const bool stores_argument = each.mnemonic == ZYDIS_MNEMONIC_MOV
-                                         ? each.opcode == 0x89 && modrm.reg == kRdi
-                                         : each.opcode == 0x11 && modrm.reg == 0;
-        has_stored = has_stored || (at < kLongestPrologue && is_in_frame && stores_argument);
     }
-    return code.empty() ? std::nullopt : std::optional(!has_frame || !has_stored);
+    return code.empty() ? std::nullopt : std::optional(!shape.has_frame || !shape.has_stored);
 }
 
 std::optional<MachineSteps> find_steps_x64(Bytes code) {
