@@ -16,9 +16,10 @@ FEW_BLOCKS = 20
 
 
 def check_blocks(recording):
-    # The runtime keeps blocks of its own as it prepares a first call.
+    # The runtime keeps blocks of its own as it prepares a first call, and on .NET 11 for a thread's first wait.
     stacks = [(frames, weight) for frames, weight in recording.stacks()
-              if "Program.Main" in frames and "libcoreclr.so!?" not in frames[frames.index("Program.Main"):]]
+              if "Program.Main" in frames and "libcoreclr.so!?" not in frames[frames.index("Program.Main"):]
+              and frames[-1] != "SystemNative_LowLevelMonitor_Create"]
     assert {name: weight_of(stacks, f"Probe.NativeBlocks.{name}") / 2**20 for name in KEPT} == KEPT
     (frames,) = [frames for frames, weight in stacks if weight == 8 * 2**20]
     assert "Program.Main" in frames and frames[-2:] == ["native_leak", "operator new(unsigned long)"]
