@@ -1,6 +1,7 @@
 // A leak leaves survivors from every part of the recording. A cache that has filled leaves none
 // from the late parts, and a queue none from the early ones. Or it is one block, as of a list of
-// numbers, that is replaced by ever larger ones.
+// numbers, that is replaced by ever larger ones. Only GCs tell that an object is alive, so several
+// must have found the growth.
 
 #include "base/short_text.h"
 #include "findings/finding.h"
@@ -24,6 +25,7 @@ constexpr uint64_t kLeastGrownBlock = 4'000'000;
 // The runtime's own tables grow with the heap and with the code that has run.
 constexpr uint64_t kLeastOfTheRuntime = 100'000'000;
 constexpr size_t kMostSuspects = 3;
+constexpr Nanos kLongestBatch = 60 * kSecond;
 
 struct Growth {
     bool native = false;
@@ -33,6 +35,9 @@ struct Growth {
     std::array<uint64_t, kParts> live_from{};
     std::array<uint64_t, kParts> unjudged_from{};
     std::array<uint64_t, kParts> largest_at_end{};
+    // By the part in which a GC first found them alive.
+    std::array<uint64_t, kParts> found_in{};
+    uint64_t old = 0; // what has also outlived a GC of the generation that it was promoted to
     Nanos first_live = kNever;
     Nanos last_live = 0;
     size_t oldest = 0; // the generation that a collection must take in to free all of them
@@ -52,7 +57,10 @@ std::map<Site, Growth> growth_by_site(const Analysis& analysis) {
             return;
         }
         Growth& growth = sites[analysis.sites.of(block.stack)];
-        const size_t part = std::min(elapsed(from, block.time) / part_length, kParts - 1);
+        const auto part_at = [&](Nanos time) {
+            return std::min(elapsed(from, time) / part_length, kParts - 1);
+        };
+        const size_t part = part_at(block.time);
         growth.native = block.is_native();
         for (size_t later = part; later < kParts; ++later) {
             if (block.is_live_at(from + (later + 1) * part_length)) {
@@ -65,6 +73,8 @@ std::map<Site, Growth> growth_by_site(const Analysis& analysis) {
         } else if (block.is_live_at(until)) {
             growth.live += block.bytes;
             growth.live_from[part] += block.bytes;
+            growth.found_in[part_at(block.known_alive_from())] += block.bytes;
+            growth.old += age == kOldestGeneration ? block.bytes : 0;
             growth.first_live = std::min(growth.first_live, block.time);
             growth.last_live = std::max(growth.last_live, block.time);
             growth.oldest = std::max(growth.oldest, age);
@@ -86,6 +96,20 @@ bool keeps_growing(const Growth& growth) {
     }
     return growth.live >= kLeastLeak && growth.samples >= kLeastSamples && proved >= kParts / 2 &&
            possible >= kParts - 1;
+}
+
+// What has survived one GC may only have been in use at that moment.
+bool is_confirmed_by_collections(const Growth& growth) {
+    const auto times = std::ranges::count_if(
+        growth.found_in, [&](uint64_t bytes) { return bytes >= growth.live / kParts / 4; });
+    return growth.native || (times >= 3 && growth.old >= growth.live / 2);
+}
+
+// A program that computes from its start to its end, and is soon done, is building its result.
+bool is_batch_job(const Analysis& analysis) {
+    return analysis.profile.settings.launched && analysis.profile.complete &&
+           analysis.totals.end < kLongestBatch &&
+           analysis.totals.kernel_cpu > analysis.totals.end / 2;
 }
 
 // The sizes that its largest block has had, if that has grown twice and is still growing.
@@ -150,7 +174,9 @@ std::string listed(const std::vector<uint64_t>& sizes) {
 // The end of a sentence that starts with the site. Nothing if it does not look like a leak.
 std::optional<std::string> evidence_of(const Analysis& analysis, const Growth& growth) {
     const auto [start, end] = analysis.period();
-    const auto caveat = keeps_growing(growth) ? caveat_for(analysis, growth) : std::nullopt;
+    const auto caveat = keeps_growing(growth) && is_confirmed_by_collections(growth)
+                            ? caveat_for(analysis, growth)
+                            : std::nullopt;
     if (!caveat) {
         const std::vector<uint64_t> steps = steps_of_one_block(growth);
         return steps.empty()
@@ -176,7 +202,7 @@ std::optional<std::string> evidence_of(const Analysis& analysis, const Growth& g
 
 void find_leaks(const Analysis& analysis, std::vector<Finding>& out) {
     const auto [start, end] = analysis.period();
-    if (end - start < kShortestPeriod) {
+    if (end - start < kShortestPeriod || is_batch_job(analysis)) {
         return;
     }
     size_t found = 0;

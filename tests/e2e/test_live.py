@@ -65,6 +65,13 @@ def test_a_leak_is_the_first_finding(profile):
     assert recording.report("--to", "1.2s")["total"] < 0.7 * report["total"]
 
 
+@pytest.mark.alone
+def test_a_batch_job_that_builds_its_result_has_no_leak(profile):
+    report = profile("retention", "batch", 2.5, options=["--live"], env=environment(**SMALL_GEN0)).report()
+    assert report["sites"][0]["function"] == "Probe.Retention.Leak" and report["total"] > 5e6
+    assert "leak-suspect" not in kinds_of(report)
+
+
 @pytest.mark.also_on(8, fault="leak")
 @pytest.mark.parametrize("fault, kinds", [("leak", ["leak-suspect"]), ("queue", [])])
 def test_leaks_after_an_attach(runtime, out, fault, kinds):

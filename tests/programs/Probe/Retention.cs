@@ -19,6 +19,7 @@ public static unsafe class Retention
         Action step = fault switch
         {
             "leak" => Leak,
+            "batch" => Compute,
             "native-leak" => LeakNative,
             "library-leak" => LeakInLibrary,
             "queue" => Rotate,
@@ -65,6 +66,13 @@ public static unsafe class Retention
         {
             Forgotten.Add(new byte[2000 + Random.Shared.Next(2000)]); // the managed leak
         }
+    }
+
+    // It keeps its results, and is busy for most of the time.
+    private static void Compute()
+    {
+        Burn.Repeat(0.004, static () => Burn.Sink += Burn.Spin(10_000));
+        Leak();
     }
 
     [MethodImpl(NoInlining)]
