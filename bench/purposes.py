@@ -1,69 +1,22 @@
 """How much of other people's programs is explained without symbols, and whether the advice for start-up helps."""
 import os
 import shutil
-import signal
-import subprocess
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from call_edges import PART, TOOL, VERSION
-from common import BUILD, CLRSCOPE, DOTNET, RECORDING, RUNTIME, SCRATCH, Words, interval, our_stacks, report, run, table
+from common import CLRSCOPE, DOTNET, RECORDING, RUNTIME, SCRATCH, Words, interval, our_stacks, report, run, table
+from programs import EIGHT, fantomas, fantomas_assembly, garnet, load_garnet, powershell, quietly, sdk, serving
 
-ROUNDS = int(os.environ.get("ROUNDS", 7))
-TOOLS = {"fantomas": VERSION, "garnet-server": "2.2.13", "PowerShell": "7.6.10"}
-PORT = 17379
-SCRIPT = """
-$rows = @{}; 1..40000 | ForEach-Object { $rows["k$_"] = [pscustomobject]@{ N = $_; S = "v$($_ * 7)" } }
-$rows.Values | Where-Object { $_.N % 3 -eq 0 } | Sort-Object S | Select-Object -First 3000 | ConvertTo-Json |
-    ConvertFrom-Json | Measure-Object N -Sum
-"""
-TESTS = SCRATCH / "tests"
+ROUNDS = int(os.environ.get("ROUNDS", 11))
+# The `dotnet` of a .NET 8 SDK.
+SDK_8 = os.environ.get("SDK_8")
 RECORD = [CLRSCOPE, "run", "--rate", 1000, "-o", RECORDING, "--"]
 
 
-def tool(name: str, pattern: str) -> Path:
-    folder = BUILD / "tools/.store" / name.lower()
-    if not folder.exists():
-        run(["dotnet", "tool", "install", name, "--version", TOOLS[name], "--tool-path", BUILD / "tools"])
-    return next(folder.glob(f"**/{pattern}"))
-
-
-def fantomas(runtime: Path, program: Path = TOOL) -> Words:
-    tool("fantomas", "fantomas.dll")
-    folder = SCRATCH / "fsharp"
-    folder.mkdir(exist_ok=True)
-    for number in range(4):
-        (folder / f"File{number}.fs").write_text(f"module File{number}\n" + "".join(map(PART.format, range(60))))
-    return [runtime, "--roll-forward", "Major", program, "--check", folder]
-
-
-def powershell() -> Words:
-    (SCRATCH / "script.ps1").write_text(SCRIPT)
-    return [DOTNET, tool("PowerShell", "unix/pwsh.dll"), "-NoProfile", "-File", SCRATCH / "script.ps1"]
-
-
-def quietly(command: Words) -> None:
-    subprocess.run([str(word) for word in command], capture_output=True, check=False)
-
-
-def garnet() -> None:
-    program = tool("garnet-server", "any/GarnetServer.dll")
-    server = [DOTNET, program, "--bind", "127.0.0.1", "--port", PORT, "-m", "256m"]
-    with subprocess.Popen([str(word) for word in [*RECORD, *server]], stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as recorder:
-        time.sleep(3)
-        run(["redis-benchmark", "-p", PORT, "-n", 100_000, "-r", 100_000, "-t", "set,get,lpush,zadd", "-P", 4, "-q"])
-        recorder.send_signal(signal.SIGTERM)
-
-
-def sdk(*words: object) -> None:
-    if not TESTS.exists():
-        run(["dotnet", "new", "xunit", "-o", TESTS, "--no-restore"])
-        # It is no part of this repository's build.
-        (TESTS / "Directory.Build.props").write_text("<Project/>")
-        run(["dotnet", "restore", TESTS])
-    run([*RECORD, "dotnet", *words, TESTS, "--no-restore", "--disable-build-servers"])
+def record_garnet(host: Path) -> None:
+    with serving([*RECORD, *garnet(host)]):
+        load_garnet("set,get,lpush,zadd", 100_000)
 
 
 def unexplained() -> float:
@@ -75,21 +28,20 @@ def unexplained() -> float:
     return 100 * sum(weight for frames, weight in stacks if is_open(frames)) / sum(weight for _, weight in stacks)
 
 
+def share_on(record: Callable[[], object]) -> str:
+    record()
+    return f"{unexplained():.1f}% of {report('--process', '*')['samples']:,}"
+
+
 def explained() -> None:
-    eight = next(BUILD.glob("runtimes/8.*.[1-9]*")) / "dotnet"
-    programs: dict[str, Callable[[], None]] = {
-        "fantomas on .NET 8": lambda: quietly([*RECORD, *fantomas(eight)]),
-        "fantomas": lambda: quietly([*RECORD, *fantomas(DOTNET)]),
-        "Garnet": garnet,
-        "PowerShell": lambda: quietly([*RECORD, *powershell()]),
-        "`dotnet build`": lambda: sdk("build", "--no-incremental"),
-        "`dotnet test`": lambda: sdk("test", "--no-build"),
-    }
-    rows = []
-    for name, record in programs.items():
-        record()
-        rows.append([name, f"{report('--process', '*')['samples']:,}", f"{unexplained():.1f}%"])
-    table("CPU time with neither a name nor a purpose", ["Program", "Samples", "Share"], rows)
+    columns = []
+    for host, own_sdk in ((EIGHT, SDK_8), (DOTNET, "dotnet")):
+        columns.append([share_on(partial(quietly, [*RECORD, *fantomas(host)])), share_on(partial(record_garnet, host)),
+                        share_on(partial(run, [*RECORD, *powershell(host)]))])
+        columns[-1] += [share_on(partial(run, [*RECORD, *sdk(*words, host=own_sdk)])) if own_sdk
+                        else "skipped: set SDK_8" for words in (("build", "--no-incremental"), ("test", "--no-build"))]
+    table("Samples with neither a name nor a purpose", ["Program", ".NET 8", ".NET 10"],
+          list(zip(["fantomas", "Garnet", "PowerShell", "`dotnet build`", "`dotnet test`"], *columns)))
 
 
 def tiers() -> None:
@@ -105,6 +57,7 @@ def tiers() -> None:
 
 
 def precompiled_fantomas() -> Path:
+    original = fantomas_assembly()
     folder, project = SCRATCH / "precompiled", SCRATCH / "crossgen"
     project.mkdir(exist_ok=True)
     version, package = DOTNET.parent.name, "microsoft.netcore.app.crossgen2.linux-x64"
@@ -115,11 +68,11 @@ def precompiled_fantomas() -> Path:
     run(["dotnet", "restore", project, "--packages", project / "packages"])
     compiler = project / "packages" / package / version / "tools/crossgen2"
     compiler.chmod(0o755)
-    shutil.copytree(TOOL.parent, folder, dirs_exist_ok=True)
-    for assembly in TOOL.parent.glob("[Ff]*.dll"):
-        run([compiler, assembly, "-O", "-o", folder / assembly.name, "-r", TOOL.parent / "*.dll",
+    shutil.copytree(original.parent, folder, dirs_exist_ok=True)
+    for assembly in original.parent.glob("[Ff]*.dll"):
+        run([compiler, assembly, "-O", "-o", folder / assembly.name, "-r", original.parent / "*.dll",
              "-r", RUNTIME / "*.dll"])
-    return folder / TOOL.name
+    return folder / original.name
 
 
 def cpu_of(command: Words) -> float:

@@ -2,7 +2,8 @@
 # Runs the benchmarks, or those that are named: truth, fixed_rate, service, overhead, footprint,
 # allocations, allocation_cost, leaks, planted, waiting_cost, heap_pause, heap_service, heap_speed,
 # dump_speed, view_speed, import_speed, collector_cost, async_truth, async_cost, watch_cost,
-# watch_long, fleet_query, call_edges, call_lines, deep_stacks, attach_growth, accuracy, purposes.
+# watch_long, fleet_query, call_edges, call_lines, deep_stacks, attach_growth, accuracy, purposes,
+# healthy.
 # Run it on an idle machine. The results are Markdown tables.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -13,10 +14,11 @@ runtime=${RUNTIME:-${LATE_RUNTIMES##* }}
 prepare_programs "$runtime" $LATE_RUNTIMES
 (($# > 0)) || set -- truth fixed_rate service overhead footprint allocations allocation_cost leaks planted \
     waiting_cost heap_pause heap_service heap_speed dump_speed view_speed import_speed collector_cost async_truth \
-    async_cost watch_cost watch_long fleet_query call_edges call_lines deep_stacks attach_growth accuracy purposes
+    async_cost watch_cost watch_long fleet_query call_edges call_lines deep_stacks attach_growth accuracy purposes \
+    healthy
 scripts/install_consumers.sh
 [[ " $* " != *" async_truth "* ]] || need_packages postgresql
-[[ " $* " != *" purposes "* ]] || need_packages redis-tools
+[[ " $* " != *" purposes "* && " $* " != *" healthy "* ]] || need_packages redis-tools
 for name in "$@"; do
     RUNTIME=$runtime "$PYTHON" "bench/$name.py"
 done
