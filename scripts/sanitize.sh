@@ -12,9 +12,11 @@ ASAN_OPTIONS=suppressions=$PWD/build/sanitize/suppressions build/sanitize/unit_t
 
 # A library with the address sanitizer cannot be loaded into a process without it. The unit tests
 # cover the agent's unwinder, queue and caches, and the collector's tables.
+# The exception storm is left out: it needs a clrscope that keeps up with the program.
 cp build/libclrscope_{agent,gc}.so build/sanitize/
 CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
-    "$PYTHON" -m pytest -q tests/e2e/test_{errors,events,exceptions,heap_commands,names,reading,service,stalls,symbols}.py \
+    "$PYTHON" -m pytest -q --deselect tests/e2e/test_exceptions.py::test_a_storm_has_true_totals \
+    tests/e2e/test_{errors,events,exceptions,heap_commands,listings,names,reading,service,stalls,symbols}.py \
     tests/e2e/test_top.py::test_a_meter_that_comes_later_and_a_process_that_ends \
     tests/e2e/test_heap_faults.py::test_{verify_names_the_corrupt_object,a_core_that_lacks_part_of_the_heap,a_cut_core} \
     tests/e2e/test_heap_faults.py::test_{random_damage_never_crashes,a_core_taken_during_a_collection,files_that_are_no_heap} \

@@ -10,6 +10,9 @@ void NativeRun::add(Role role, std::string_view compilation) {
     }
     compilation_ = compilation_.empty() ? compilation : compilation_;
     is_in_jit_ = is_in_jit_ || role.rank == Role::Jit || !compilation.empty();
+    if (role.rank != Role::Neutral && role.rank != Role::Called) {
+        is_agent_outermost_ = role.rank == Role::Agent;
+    }
     is_in_agent_ = is_in_agent_ || (role.rank == Role::Agent && !is_in_runtime_);
     is_in_runtime_ = is_in_runtime_ || role.rank == Role::Runtime || role.rank > Role::Called;
     inner_ = role.rank == Role::Inner && inner_.empty() ? role.purpose : inner_;

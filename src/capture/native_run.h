@@ -14,8 +14,11 @@ public:
     // The frame that goes above them, or empty for none.
     // `caller` is null where no managed code is above them.
     std::string marker(bool is_at_leaf, const symbols::Role* caller) const;
+    // Of the run at the root of a stack: all that is under it is the agent's work.
+    bool starts_in_agent() const { return is_agent_outermost_ && is_in_runtime_; }
 
 private:
+    bool is_agent_outermost_ = false; // apart from the C library
     bool is_in_runtime_ = false;
     bool is_in_jit_ = false;
     bool is_in_agent_ = false;

@@ -18,7 +18,7 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const os::Process& target
                                  profile::Process process, ByteReader& started)
     : builder_(shared.builder), tally_(shared.tally),
       records_cpu_(shared.sampling->has(wire::kCpu)),
-      stacks_(*shared.builder, *shared.symbols, std::move(root)), limit_(target) {
+      stacks_(*shared.builder, *shared.symbols, std::move(root), *shared.sampling), limit_(target) {
     const Nanos start = started.varint();
     const Nanos now = monotonic_now();
     const bool same_clock = start <= now && now - start < kLargestClockGap;

@@ -29,7 +29,7 @@ FunctionId RecordingBuilder::function(const symbols::Function& function) {
 }
 
 LocationId RecordingBuilder::location(const symbols::Location& location) {
-    Location row{{}, location.offset, location.tier};
+    Location row{{}, location.offset, location.tier, CodeId{location.code}, location.code_offset};
     for (const symbols::Frame& frame : location.frames) {
         const FileId file =
             frame.source.file != nullptr ? intern(files_, *frame.source.file) : FileId::None;

@@ -25,6 +25,7 @@ public:
     // A row of its own for a stack that is not empty.
     profile::StackId variant(std::span<const profile::LocationId> locations,
                              const profile::Context& context);
+    profile::CodeId next_code() { return profile::CodeId{++code_count_}; }
     void inlining(const symbols::Inlining& inlining);
     profile::TextId text(const std::string& text);
     void event(Nanos time, profile::ThreadId thread, const std::string& name,
@@ -35,6 +36,7 @@ private:
     profile::FunctionId function(const symbols::Function& function);
 
     formats::RecordingWriter writer_;
+    uint32_t code_count_ = 0;
     std::map<profile::Module, profile::ModuleId> modules_;
     std::map<profile::SourceFile, profile::FileId> files_;
     std::map<profile::Function, profile::FunctionId> functions_;

@@ -162,6 +162,11 @@ uint64_t Sampling::features() const {
     return (features & wire::kAllocExact) != 0 ? features & ~wire::kAlloc : features;
 }
 
+bool Sampling::enables_event_sources() const {
+    return has(wire::kAlloc | wire::kAllocExact | wire::kGc | wire::kLocks | wire::kAwaits |
+               wire::kRequests | wire::kEvents | wire::kCallbacks);
+}
+
 std::vector<std::string> Sampling::metrics() const {
     std::vector<std::string> names;
     for (const uint64_t mask : {asked_of(*this), features()}) {

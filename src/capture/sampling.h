@@ -32,6 +32,7 @@ std::span<const Switch> all_switches();
 struct Sampling {
     uint64_t flagged = 0; // the features of the switches that were given
     bool no_messages = false;
+    bool no_code = false;
     bool trap = false; // hold the first throw of each type
     bool all = false;
     bool is_continuous = false; // for days: at an adaptive rate, and without what follows objects
@@ -47,6 +48,9 @@ struct Sampling {
     // For the agent: what was asked for, with the default and with all that it rests on.
     uint64_t features() const;
     bool has(uint64_t feature) const { return (features() & feature) != 0; }
+    bool stores_code() const { return !no_code && !is_continuous; }
+    // The runtime's own events count too, as their event source is then set up.
+    bool enables_event_sources() const;
     // Those that were asked for come first.
     std::vector<std::string> metrics() const;
     void write_start_message(ByteWriter& out) const;

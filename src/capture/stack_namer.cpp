@@ -42,30 +42,66 @@ const StackNamer::Known& StackNamer::locate(Address address, const symbols::Call
         known_.erase(Call(address, {}));
     }
     symbols::Location location = code_.resolve(address, borrows ? seen->second : callee);
+    if (borrows) {
+        location.left.clear();
+    }
     std::vector<profile::LocationId> left;
-    for (symbols::Frame& frame : std::exchange(location.left, {})) {
-        if (!borrows) {
-            left.push_back(builder_->location({{std::move(frame)}}));
-        }
+    left.reserve(location.left.size());
+    for (const symbols::Frame& frame : location.left) {
+        left.push_back(builder_->location({{frame}}));
     }
     const symbols::Function& function = location.frames.front().function;
     const bool managed = function.kind == profile::FunctionKind::Stub ||
                          function.kind == profile::FunctionKind::Managed ||
                          function.kind == profile::FunctionKind::Dynamic;
     known_in_order_.emplace(address, callee);
+    CodeRecorder::Version* version = machine_code_.place(address, location);
+    Known known{location_of(location),
+                managed,
+                function.name.starts_with(clr::bcl::kExceptionDispatch),
+                code_.as_callee(address, callee),
+                *left_lists_.insert(std::move(left)).first,
+                managed ? symbols::role_as_caller(location.frames.back().function.name)
+                        : code_.role_of(address),
+                &*compilations_.insert(code_.compilation_at(address)).first,
+                version};
+    if (managed && enables_event_sources_) {
+        note_tracing(std::move(location), known);
+    }
+    return known_[{address, callee}] = known;
+}
+
+profile::LocationId StackNamer::location_of(const symbols::Location& location) {
     const profile::LocationId id = builder_->location(location);
     if (contexts_) {
         contexts_->meet(id, location);
     }
-    return known_[{address, callee}] = {
-               id,
-               managed,
-               function.name.starts_with(clr::bcl::kExceptionDispatch),
-               code_.as_callee(address, callee),
-               *left_lists_.insert(std::move(left)).first,
-               managed ? symbols::role_as_caller(location.frames.back().function.name)
-                       : code_.role_of(address),
-               &*compilations_.insert(code_.compilation_at(address)).first};
+    return id;
+}
+
+StackNamer::Entry StackNamer::agent_entry() {
+    return {with_marker({}, std::string(symbols::kAgentMarker)).front(), {}};
+}
+
+void StackNamer::note_tracing(symbols::Location location, Known& known) {
+    using clr::bcl::Tracing;
+    const auto first = [](const std::vector<symbols::Frame>& frames, Tracing part) {
+        const auto found = std::ranges::find(frames, part, [](const symbols::Frame& frame) {
+            return clr::bcl::part_in_tracing(frame.function.name);
+        });
+        return static_cast<size_t>(found - frames.begin());
+    };
+    const std::string marker(symbols::kAgentMarker);
+    known.serves_listener = first(location.frames, Tracing::ForListener) < location.frames.size();
+    if (const size_t inlined = first(location.frames, Tracing::ForSession); inlined == 0) {
+        known.until_agent = agent_entry();
+    } else if (inlined < location.frames.size()) {
+        location.frames.resize(inlined);
+        known.until_agent = {location_of(location), with_marker({}, marker)};
+    } else if (const size_t left = first(location.left, Tracing::ForSession);
+               left < location.left.size()) {
+        known.until_agent = {known.location, with_marker(known.left.first(left), marker)};
+    }
 }
 
 profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& raw) {
@@ -117,47 +153,21 @@ LogicalStacks::Left StackNamer::with_marker(LogicalStacks::Left left, const std:
     return *left_lists_.insert(std::move(all)).first;
 }
 
-profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Callee& last) {
-    locations_.clear();
-    left_.clear();
-    const auto add = [&](profile::LocationId location, LogicalStacks::Left left = {}) {
-        locations_.push_back(location);
-        left_.push_back(left);
-    };
-    // The runtime ships without symbols, so a marker above each run of native frames says what it
-    // is for.
-    const bool explains = leaf == Leaf::Explain || leaf == Leaf::MarkAsGc;
-    NativeRun run;
-    const auto end_run = [&](const symbols::Role* caller) {
-        if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
-            return std::string(profile::kGcMarker);
-        }
-        return explains ? run.marker(leaf != Leaf::Keep, caller) : "";
-    };
-    symbols::Callee callee = last;
-    for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
-        const Known& known = locate(reader.fixed<Address>(), callee);
-        LogicalStacks::Left left = known.left;
-        if (known.managed) {
-            left = with_marker(left, end_run(&known.role));
-            run = {};
-        } else {
-            run.add(known.role, *known.compilation);
-        }
-        if (known.managed && leaf != Leaf::Keep &&
-            (leaf != Leaf::DropDispatch || !known.dispatches)) {
-            locations_.resize(explains ? locations_.size() : 0);
-            left_.resize(locations_.size());
-            leaf = Leaf::Keep;
-        }
-        add(known.location, left);
-        callee = known.as_callee;
-    }
-    if (const std::string marker = end_run(nullptr); !marker.empty()) {
-        add(with_marker({}, marker).front());
-    }
-    if (raw.truncated || locations_.empty()) {
-        add(builder_->marker(profile::kTruncatedMarker));
+void StackNamer::add_frame(profile::LocationId location, LogicalStacks::Left left) {
+    locations_.push_back(location);
+    left_.push_back(left);
+}
+
+void StackNamer::replace_innermost(size_t count, const Entry& entry) {
+    locations_.erase(locations_.begin(), locations_.begin() + static_cast<long>(count) - 1);
+    left_.erase(left_.begin(), left_.begin() + static_cast<long>(count) - 1);
+    locations_[0] = entry.location;
+    left_[0] = entry.left;
+}
+
+profile::StackId StackNamer::finish_stack(bool is_truncated) {
+    if (is_truncated || locations_.empty()) {
+        add_frame(builder_->marker(profile::kTruncatedMarker));
     }
     std::ranges::reverse(locations_);
     std::ranges::reverse(left_);
@@ -169,6 +179,62 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
         }
     }
     return stack;
+}
+
+profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Callee& last) {
+    locations_.clear();
+    left_.clear();
+    // The runtime ships without symbols, so a marker above each run of native frames says what it
+    // is for.
+    const bool explains = leaf == Leaf::Explain || leaf == Leaf::MarkAsGc;
+    NativeRun run;
+    const auto end_run = [&](const symbols::Role* caller) {
+        if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
+            return std::string(profile::kGcMarker);
+        }
+        return explains ? run.marker(leaf != Leaf::Keep, caller) : "";
+    };
+    symbols::Callee callee = last;
+    std::pair<size_t, Entry> of_agent; // so many innermost frames, and what stands for them
+    bool serves_listener = false;
+    bool is_innermost = true;
+    for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
+        const auto address = reader.fixed<Address>();
+        const Known& known = locate(address, callee);
+        LogicalStacks::Left left = known.left;
+        if (known.managed) {
+            left = with_marker(left, end_run(&known.role));
+            run = {};
+        } else {
+            run.add(known.role, *known.compilation);
+        }
+        if (known.version != nullptr) {
+            machine_code_.count(*known.version, address, std::exchange(is_innermost, false));
+        }
+        if (known.managed && leaf != Leaf::Keep &&
+            (leaf != Leaf::DropDispatch || !known.dispatches)) {
+            locations_.resize(explains ? locations_.size() : 0);
+            left_.resize(locations_.size());
+            leaf = Leaf::Keep;
+        }
+        add_frame(known.location, left);
+        if (known.until_agent) {
+            of_agent = {locations_.size(), *known.until_agent};
+        }
+        serves_listener |= known.serves_listener;
+        callee = known.as_callee;
+    }
+    if (run.starts_in_agent() && !raw.truncated) {
+        replace_innermost(locations_.size(), agent_entry());
+        return finish_stack(false);
+    }
+    if (of_agent.first != 0 && !serves_listener) {
+        replace_innermost(of_agent.first, of_agent.second);
+    }
+    if (const std::string marker = end_run(nullptr); !marker.empty()) {
+        add_frame(with_marker({}, marker).front());
+    }
+    return finish_stack(raw.truncated);
 }
 
 bool StackNamer::ends_in(const Raw& raw, std::string_view start) {

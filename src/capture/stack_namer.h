@@ -1,8 +1,10 @@
 #pragma once
 
+#include "capture/code_recorder.h"
 #include "capture/context_recorder.h"
-
 #include "capture/native_run.h"
+#include "capture/sampling.h"
+
 #include <absl/container/btree_map.h>
 
 namespace clrscope::capture {
@@ -21,8 +23,12 @@ public:
         uint64_t id = 0;
     };
 
-    StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, os::FileRoot root)
-        : builder_(&builder), code_(store, std::move(root)) {}
+    StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, os::FileRoot root,
+               const Sampling& sampling)
+        : builder_(&builder), code_(store, std::move(root), sampling.stores_code()),
+          machine_code_(builder, code_), enables_event_sources_(sampling.enables_event_sources()) {}
+    StackNamer(const StackNamer&) = delete;
+    StackNamer& operator=(const StackNamer&) = delete;
 
     void learn(wire::Type type, ByteReader& fields);
     const symbols::CodeMap& code() const { return code_; }
@@ -66,6 +72,10 @@ public:
 private:
     // What to do about the native frames at the leaf.
     enum class Leaf : uint8_t { Keep, Explain, MarkAsGc, Drop, DropDispatch };
+    struct Entry {
+        profile::LocationId location{};
+        LogicalStacks::Left left;
+    };
     struct Known {
         profile::LocationId location{};
         bool managed = false; // stubs too
@@ -74,13 +84,25 @@ private:
         LogicalStacks::Left left;
         symbols::Role role;
         const std::string* compilation = nullptr;
+        CodeRecorder::Version* version = nullptr;
+        // If it works for the events that clrscope has asked for: up to there, with its marker.
+        std::optional<Entry> until_agent = {};
+        bool serves_listener = false; // of the program, which may have asked for them too
     };
     using Call = std::pair<Address, symbols::Callee>;
 
     // Valid until the next call.
     const Known& locate(Address address, const symbols::Callee& callee);
+    profile::LocationId location_of(const symbols::Location& location);
+    Entry agent_entry();
+    void note_tracing(symbols::Location location, Known& known);
     // What has left the stack under a managed frame, and then a marker for what it has called.
     LogicalStacks::Left with_marker(LogicalStacks::Left left, const std::string& marker);
+    // These work on the stack that is being named, which has its innermost frame first.
+    void add_frame(profile::LocationId location, LogicalStacks::Left left = {});
+    // The entry takes the place of this many frames.
+    void replace_innermost(size_t count, const Entry& entry);
+    profile::StackId finish_stack(bool is_truncated);
     // `last` is what the innermost frame has called.
     profile::StackId stack(const Raw& raw, Leaf leaf, const symbols::Callee& last);
     profile::StackId remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last);
@@ -90,6 +112,8 @@ private:
 
     RecordingBuilder* builder_;
     symbols::CodeMap code_;
+    CodeRecorder machine_code_;
+    bool enables_event_sources_;
     std::unique_ptr<ContextRecorder> contexts_;
     absl::flat_hash_map<Call, Known> known_;
     absl::btree_multimap<Address, symbols::Callee> known_in_order_;

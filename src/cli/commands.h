@@ -45,9 +45,12 @@ public:
     void folders(const Spelling& spelling, std::vector<std::string>& target);
     // The words after "--".
     void command_line(std::vector<std::string>& target);
+    // After parsing: the command as a shell would take it, without these options.
+    std::string as_given(const std::vector<std::string>& left_out) const;
 
     // Groups that several commands share.
     void symbols(symbols::SymbolSources& sources);
+    void sources(symbols::SourceChoice& choice);
     void file_choice(runtime::FileChoice& files);
     void sampling(capture::Sampling& what);
     void recording(jobs::RecordingRequest& request);

@@ -114,6 +114,20 @@ void Options::folders(const Spelling& spelling, std::vector<std::string>& target
     add(app_, spelling, target)->allow_extra_args(false)->check(CLI::ExistingDirectory);
 }
 
+std::string Options::as_given(const std::vector<std::string>& left_out) const {
+    std::string command = "clrscope " + app_->get_name();
+    for (const CLI::Option* option : app_->get_options()) {
+        if (std::ranges::count(left_out, option->get_name()) != 0) {
+            continue;
+        }
+        for (const std::string& value : option->results()) {
+            command += option->get_positional() ? "" : " " + option->get_name();
+            command += option->get_expected_max() == 0 ? "" : " " + shell_word(value);
+        }
+    }
+    return command;
+}
+
 void Options::command_line(std::vector<std::string>& target) {
     // CLI11 would take words apart, as "[a,b]" into two, so it is not shown those after "--".
     target = *after_separator_;

@@ -1,8 +1,10 @@
 #include "cli/commands.h"
 #include "profile/collections.h"
 #include "reports/json_report.h"
+#include "reports/listing_report.h"
 #include "reports/sections.h"
 #include "reports/text_report.h"
+#include "support/error.h"
 
 namespace clrscope::cli {
 namespace {
@@ -14,40 +16,62 @@ struct ReportArguments {
     uint32_t rows = 0;
     std::string function;
     uint32_t collection = 0;
-    std::vector<std::string> source_folders;
+    bool wants_code = false;
+    symbols::SourceChoice sources;
 };
 
-int report(ReportArguments arguments) {
+void report_function(const ReportArguments& arguments, const profile::Analysis& analysis,
+                     const reports::ReportView& view, formats::Output& out) {
+    const profile::FunctionId function =
+        find_function(analysis.profile, analysis.functions, arguments.function);
+    const auto detail = function_detail(analysis.profile, analysis.selection, analysis.tree,
+                                        analysis.functions, function);
+    const auto listings = arguments.wants_code
+                              ? listings_of(analysis.profile, analysis.selection, function)
+                              : std::vector<profile::Listing>();
+    symbols::SourceFinder sources(arguments.sources, arguments.request.symbols);
+    if (arguments.json) {
+        reports::Json json = reports::report_json(analysis, detail, nullptr);
+        if (arguments.wants_code) {
+            json["function"]["code"] = reports::listings_json(analysis, listings, sources);
+        }
+        reports::write_json(json, out);
+    } else if (arguments.wants_code) {
+        reports::write_listings(analysis, function, listings, view.is_full, sources, out);
+    } else {
+        reports::write_function_report(analysis, detail, view, sources, out);
+        if (analysis.is_of_calls()) {
+            reports::write_latencies(analysis, function, out);
+        }
+    }
+}
+
+int report(ReportArguments arguments, const std::string& command) {
+    if (arguments.wants_code && arguments.function.empty()) {
+        throw UsageError("--asm shows one function. Name it with --function NAME.");
+    }
     // A name without parameters means all its overloads.
     if (const size_t open = arguments.function.find('(');
         arguments.function.empty() || open != std::string::npos) {
         arguments.request.filter.overloads = arguments.function.substr(0, open);
     }
     const bool fits_screen = !arguments.is_full && arguments.function.empty();
-    arguments.rows = arguments.rows != 0 ? arguments.rows : fits_screen ? 8 : 12;
+    const reports::ReportView view{arguments.rows != 0 ? arguments.rows
+                                   : fits_screen       ? 8
+                                                       : 12,
+                                   arguments.is_full, command};
     const profile::Analysis analysis = jobs::analyse(arguments.request);
-    std::optional<profile::FunctionDetail> detail;
-    if (!arguments.function.empty()) {
-        detail = function_detail(
-            analysis.profile, analysis.selection, analysis.tree, analysis.functions,
-            find_function(analysis.profile, analysis.functions, arguments.function));
-    }
     const profile::Collection* collection =
         arguments.collection != 0 ? &find_collection(analysis, arguments.collection) : nullptr;
     formats::Output out;
-    if (arguments.json) {
-        reports::write_json_report(analysis, detail, collection, out);
+    if (collection == nullptr && !arguments.function.empty()) {
+        report_function(arguments, analysis, view, out);
+    } else if (arguments.json) {
+        reports::write_json(reports::report_json(analysis, std::nullopt, collection), out);
     } else if (collection != nullptr) {
         reports::write_collection(analysis, *collection, out);
-    } else if (detail) {
-        reports::write_function_report(analysis, *detail, arguments.rows, arguments.source_folders,
-                                       out);
-        if (analysis.is_of_calls()) {
-            reports::write_latencies(analysis, detail->function, out);
-        }
     } else {
-        reports::write_report(analysis, {arguments.rows, arguments.is_full, arguments.request.path},
-                              out);
+        reports::write_report(analysis, view, out);
     }
     out.flush();
     return 0;
@@ -63,18 +87,22 @@ Action report_command(Options options) {
                            "of a `watch`; or a ClickHouse address"},
                           arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
-    options.flag("--full", arguments->is_full,
-                 "Also the top functions by total, the hot path and the threads");
+    options.flag(
+        "--full", arguments->is_full,
+        "Also the top functions by total, the hot path and the threads; with --asm, all code");
     options.text({"--function", "NAME", "Callers, callees and source lines of one function"},
                  arguments->function);
+    options.flag(
+        "--asm", arguments->wants_code,
+        "With --function: its source, IL and machine code, with the cost of each instruction");
     options.number({"--collection", "N", "The stack, sizes and regions of one garbage collection"},
                    arguments->collection, UINT32_MAX);
     options.number({"--top", "N", "Rows in each table (default 8, and 12 with --full)"},
                    arguments->rows, 1'000'000);
-    options.folders({"--source", "DIR", "Look here for source files; may be repeated"},
-                    arguments->source_folders);
+    options.sources(arguments->sources);
     options.analysis(arguments->request);
-    return [arguments] { return report(*arguments); };
+    return
+        [arguments, options] { return report(*arguments, options.as_given({"--full", "--top"})); };
 }
 
 } // namespace clrscope::cli

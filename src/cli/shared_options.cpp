@@ -23,6 +23,12 @@ void Options::symbols(symbols::SymbolSources& sources) {
                 sources.server);
 }
 
+void Options::sources(symbols::SourceChoice& choice) {
+    folders({"--source", "DIR", "Look here for source files; may be repeated"}, choice.folders);
+    flag("--source-link", choice.may_download,
+         "Download missing source files from where their PDB says");
+}
+
 void Options::file_choice(runtime::FileChoice& files) {
     folder(
         {"--runtime", "DIR", "A directory with exactly the runtime build that the process ran on"},
@@ -39,6 +45,7 @@ void Options::sampling(capture::Sampling& what) {
     }
     flag("--no-messages", what.no_messages,
          "Leave out exceptions' messages, which can hold secrets");
+    flag("--no-code", what.no_code, "Leave out the machine code and IL that `report --asm` shows");
     texts({"--stalls", "THREAD_GLOB",
            "When these threads do not return to their wait, and why; implies --locks and --gc"},
           [&](const std::string& text) { capture::add_thread_pattern(what.watched, text); });

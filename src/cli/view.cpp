@@ -15,8 +15,7 @@ Action view_command(Options options) {
     options.number({"--port", "N", "Listen on this port of 127.0.0.1 (default: a free one)"},
                    request->port, UINT16_MAX);
     options.flag("--no-browser", request->no_browser, "Only print the address");
-    options.folders({"--source", "DIR", "Look here for source files; may be repeated"},
-                    request->source_folders);
+    options.sources(request->sources);
     options.query(request->query, "");
     options.query(request->old_query, "old-");
     options.symbols(request->recording.symbols);

@@ -25,6 +25,7 @@ enum class Table : uint8_t {
     MethodSpec = 0x2B,
     Document = 0x30,
     MethodDebugInformation = 0x31,
+    CustomDebugInformation = 0x37,
     UserString = 0x70, // no table: its tokens are offsets in a heap
 };
 

@@ -38,7 +38,13 @@ void fields_of(Is<profile::Frame> auto& row, const auto& visit) {
     visit(row.function, row.token, row.il_offset, row.file, row.line);
 }
 void fields_of(Is<profile::Location> auto& row, const auto& visit) {
-    visit(row.frames, row.offset, Optional{}, row.tier);
+    visit(row.frames, row.offset, Optional{}, row.tier, row.code, row.code_offset);
+}
+void fields_of(Is<profile::Code::Statement> auto& row, const auto& visit) {
+    visit(row.offset, row.place, row.il);
+}
+void fields_of(Is<profile::Code> auto& row, const auto& visit) {
+    visit(row.is_arm64, row.start, row.bytes, row.statements);
 }
 void fields_of(Is<profile::Inlining> auto& row, const auto& visit) {
     visit(row.caller, row.callee, row.certain);

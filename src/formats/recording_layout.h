@@ -54,6 +54,7 @@ enum class RecordKind : uint8_t {
     Contexts = 17,
     Following = 18,
     Labels = 19,
+    Code = 20,
 };
 
 // A Timeline chunk is a run of records too, with the change of time after each kind.

@@ -41,6 +41,21 @@ bool read_location(ByteReader& in, Profile& profile) {
     return valid;
 }
 
+bool read_code(ByteReader& in, Profile& profile) {
+    const auto id = decoded<CodeId>(in);
+    auto code = decoded<Code>(in);
+    const auto& statements = code.statements;
+    const bool valid = !statements.empty() && statements[0].offset == 0 &&
+                       std::ranges::is_sorted(statements, {}, &Code::Statement::offset) &&
+                       std::ranges::all_of(statements, [&](const Code::Statement& each) {
+                           return profile.locations.has(each.place);
+                       });
+    if (valid) {
+        profile.code[id] = std::move(code);
+    }
+    return valid;
+}
+
 bool read_stacks(ByteReader& in, Profile& profile) {
     while (!in.at_end()) {
         const uint64_t distance = in.varint();
@@ -127,6 +142,8 @@ bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
     }
     case RecordKind::Location:
         return read_location(in, profile);
+    case RecordKind::Code:
+        return read_code(in, profile);
     case RecordKind::Stacks:
         return read_stacks(in, profile);
     case RecordKind::Inlining: {

@@ -215,6 +215,9 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.locations, 0);
     add_all(profile.stacks, 1);
     add_all(profile.inlinings, 0);
+    for (const auto& [id, code] : profile.code) {
+        writer.add(id, code);
+    }
     add_all(profile.texts, 0);
     std::for_each(profile.requests.begin() + 1, profile.requests.end(),
                   [&](const Request& request) { writer.put(RequestId::None, request); });

@@ -24,6 +24,7 @@ public:
     profile::LocationId add(const profile::Location& location);
     profile::StackId add(const profile::Stack& stack);
     void add(const profile::Inlining& row) { put(Record::Inlining, row); }
+    void add(profile::CodeId id, const profile::Code& row) { put(Record::Code, id, row); }
     void add(std::string_view metric, const profile::Sample& sample);
     // What becomes of an allocation is added as its fates.
     profile::AllocationId add(const profile::Allocation& allocation);

@@ -2,6 +2,8 @@
 
 #include "profile/table.h"
 
+#include <map>
+
 namespace clrscope::profile {
 
 // Walks a tree whose rows name their `parent`, with row zero as the root, which is not visited.
@@ -33,5 +35,28 @@ void walk_depth_first(const Table<Id, Row>& tree, const Enter& enter, const Leav
         at = next_sibling[at];
     }
 }
+
+// Sums weights by key along a depth-first walk, so that recursion counts each stack once.
+template <class Key> class OncePerStack {
+public:
+    void enter(const Key& key, uint64_t weight) {
+        Sum& sum = sums_[key];
+        sum.weight += sum.depth++ == 0 ? weight : 0;
+    }
+    void leave(const Key& key) { --sums_[key].depth; }
+
+    template <class Visit> void for_each(const Visit& visit) const {
+        for (const auto& [key, sum] : sums_) {
+            visit(key, sum.weight);
+        }
+    }
+
+private:
+    struct Sum {
+        uint64_t weight = 0;
+        size_t depth = 0;
+    };
+    std::map<Key, Sum> sums_;
+};
 
 } // namespace clrscope::profile

@@ -14,29 +14,6 @@ namespace {
 
 constexpr size_t kMostCandidatesListed = 8;
 
-// Sums weights by key along a depth-first walk, so that recursion counts each stack once.
-template <class Key> class OncePerStack {
-public:
-    void enter(const Key& key, uint64_t weight) {
-        Sum& sum = sums_[key];
-        sum.weight += sum.depth++ == 0 ? weight : 0;
-    }
-    void leave(const Key& key) { --sums_[key].depth; }
-
-    template <class Visit> void for_each(const Visit& visit) const {
-        for (const auto& [key, sum] : sums_) {
-            visit(key, sum.weight);
-        }
-    }
-
-private:
-    struct Sum {
-        uint64_t weight = 0;
-        size_t depth = 0;
-    };
-    std::map<Key, Sum> sums_;
-};
-
 std::vector<Neighbour> neighbours(const Profile& profile, const CallTree& tree, FunctionId function,
                                   bool callers) {
     using Key = std::tuple<FunctionId, bool, bool>;
@@ -86,13 +63,7 @@ void add_lines(const Profile& profile, const Selection& selection, FunctionDetai
             }
         }
     };
-    Table<StackId, uint64_t> own(profile.stacks.size());
-    profile.stacks.for_each([&](StackId id, const Stack& stack) {
-        if (const uint64_t weight = selection.by_stack[id].total; weight != 0) {
-            const FunctionId last = profile.locations[stack.location].frames.back().function;
-            own[profile.functions[last].is_label() ? stack.parent : id] += weight;
-        }
-    });
+    const auto own = self_weights(profile, selection);
     OncePerStack<Key> sums;
     walk_depth_first(
         profile.stacks,
@@ -127,6 +98,17 @@ std::vector<FunctionId> findable_functions(const Profile& profile,
 }
 
 } // namespace
+
+Table<StackId, uint64_t> self_weights(const Profile& profile, const Selection& selection) {
+    Table<StackId, uint64_t> own(profile.stacks.size());
+    profile.stacks.for_each([&](StackId id, const Stack& stack) {
+        if (const uint64_t weight = selection.by_stack[id].total; weight != 0) {
+            const FunctionId last = profile.locations[stack.location].frames.back().function;
+            own[profile.functions[last].is_label() ? stack.parent : id] += weight;
+        }
+    });
+    return own;
+}
 
 FunctionId find_function(const Profile& profile, const Table<FunctionId, FunctionTotals>& totals,
                          const std::string& wanted) {

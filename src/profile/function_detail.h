@@ -24,6 +24,9 @@ struct FunctionDetail {
     std::map<std::pair<FileId, uint32_t>, LineWeight> lines;
 };
 
+// The weight that ends in each stack. That of a type or another label is its parent's.
+Table<StackId, uint64_t> self_weights(const Profile& profile, const Selection& selection);
+
 // By whole name, by its last parts, or by a pattern, in that order. Fails unless one name fits.
 FunctionId find_function(const Profile& profile, const Table<FunctionId, FunctionTotals>& totals,
                          const std::string& wanted);

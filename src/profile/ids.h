@@ -10,6 +10,8 @@ enum class FunctionId : uint32_t {};
 enum class LocationId : uint32_t {};
 enum class AllocationId : uint32_t {};
 enum class TextId : uint32_t {};
+// Names one compiled version of a method, whether or not the profile has its code.
+enum class CodeId : uint32_t { None };
 // Row zero of these four tables is there from the start, and stands for none.
 enum class ModuleId : uint32_t { None };
 enum class FileId : uint32_t { None };

@@ -26,6 +26,8 @@ Table<StackId, Nearest> nearest_own_frames(const Analysis& analysis,
         for (const Frame& frame : profile.locations[stack.location].frames) {
             if (categories[frame.function] == Category::User) {
                 nearest = {&frame};
+            } else if (categories[frame.function] == Category::Agent) {
+                nearest = {};
             } else if (nearest.callee == nullptr &&
                        !profile.functions[frame.function].stands_for_missing_calls()) {
                 nearest.callee = &frame;

@@ -80,8 +80,29 @@ struct Location {
     std::vector<Frame> frames;                   // never empty; all but the first are inlined
     uint64_t offset = 0;                         // in the module, for a nameless function
     symbols::Tier tier = symbols::Tier::Unknown; // of the first frame
+    CodeId code = CodeId::None;
+    uint32_t code_offset = 0; // for a caller, inside its call
 
     auto operator<=>(const Location&) const = default;
+};
+
+// One compiled version of a method.
+struct Code {
+    // From `offset` on, the machine code is that of this place in the source.
+    struct Statement {
+        uint32_t offset = 0;
+        LocationId place{};
+        std::string il; // a line for each instruction
+
+        bool operator==(const Statement&) const = default;
+    };
+
+    bool is_arm64 = false;
+    Address start = 0;
+    std::string bytes;
+    std::vector<Statement> statements; // by offset, and the first is at zero
+
+    bool operator==(const Code&) const = default;
 };
 
 // A stack is its last location and the stack above it, which has a lower id. Equal stacks may
@@ -205,6 +226,7 @@ struct Profile {
     Table<LocationId, Location> locations;
     Table<StackId, Stack> stacks{1};
     std::vector<Inlining> inlinings;
+    std::map<CodeId, Code> code;                              // only of what has enough samples
     std::map<std::string, SampleBlocks, std::less<>> samples; // by metric
     std::deque<Allocation> allocations;                       // by AllocationId
     std::vector<Collection> collections;                      // in the order in which they ended

@@ -8,7 +8,7 @@
 namespace clrscope::profile {
 namespace {
 
-enum class Blame : uint8_t { None, Native, Framework, Package, User };
+enum class Blame : uint8_t { None, Native, Framework, Package, User, Agent };
 
 // libc and the C++ library allocate for their callers.
 Blame blame_of(const Profile& profile, const Function& function) {
@@ -17,6 +17,9 @@ Blame blame_of(const Profile& profile, const Function& function) {
         return own == Category::User       ? Blame::User
                : own == Category::Packages ? Blame::Package
                                            : Blame::Framework;
+    }
+    if (function.name == symbols::kAgentMarker) {
+        return Blame::Agent;
     }
     const std::string_view module = base_name(profile.modules[function.module].path);
     return function.kind < FunctionKind::Native || module.starts_with("libc.so") ||
@@ -76,13 +79,16 @@ std::vector<Frame> frames_of(const Profile& profile, StackId stack) {
     return frames;
 }
 
+std::string file_name_of(const Profile& profile, FileId file) {
+    const std::string& path = profile.files[file].path;
+    return path.substr(path.find_last_of("/\\") + 1);
+}
+
 std::string place_of(const Profile& profile, const Site& site) {
     const std::string& name = profile.functions[site.function].name;
-    const std::string& path = profile.files[site.file].path;
     return site.file == FileId::None
                ? name
-               : fmt::format("{} ({}:{})", name, path.substr(path.find_last_of("/\\") + 1),
-                             site.line);
+               : fmt::format("{} ({}:{})", name, file_name_of(profile, site.file), site.line);
 }
 
 std::string leaf_of(const Profile& profile, const Site& site) {

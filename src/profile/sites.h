@@ -37,6 +37,8 @@ private:
 // From the root.
 std::vector<Frame> frames_of(const Profile& profile, StackId stack);
 
+// Without its folder, which may be one of Windows.
+std::string file_name_of(const Profile& profile, FileId file);
 // "Shop.Cart.Add (Cart.cs:12)"
 std::string place_of(const Profile& profile, const Site& site);
 // Without the prefix of a type. Empty if it says no more than the place.

@@ -38,8 +38,9 @@ void drop_explained_frames(Profile& profile) {
 void keep_own_code(Profile& profile) {
     Table<FunctionId, uint8_t> stays;
     for (const Function& function : profile.functions) {
-        stays.add(own_category(profile, function) == Category::User || function.is_label() ||
-                          function.name == kTruncatedMarker
+        const auto category = own_category(profile, function);
+        stays.add(category == Category::User || category == Category::Agent ||
+                          function.is_label() || function.name == kTruncatedMarker
                       ? 1
                       : 0);
     }

@@ -12,7 +12,7 @@ constexpr std::string_view kNotMineMarker = "[not my code]";
 void drop_explained_frames(Profile& profile);
 
 // Leaves out all frames but those of the user's projects, so that the nearest of these has the
-// weight as its own. Types and other labels stay.
+// weight as its own. Types, other labels and clrscope's own work stay.
 void keep_own_code(Profile& profile);
 
 } // namespace clrscope::profile

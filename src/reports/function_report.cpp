@@ -1,7 +1,6 @@
 #include "base/short_text.h"
 #include "reports/text_report.h"
 #include "reports/wording.h"
-#include "symbols/source_text.h"
 
 namespace clrscope::reports {
 namespace {
@@ -58,8 +57,7 @@ std::string display_line(const std::string& line) {
 }
 
 void write_source(const Analysis& analysis, const SourceFile& file, const Lines& lines,
-                  const std::vector<std::string>& folders, Output& out) {
-    const symbols::SourceText source = symbols::find_source_text(file, folders);
+                  const symbols::SourceText& source, Output& out) {
     out.print("\n{:>7} {:>7}  {}\n", "self", "total", printable(file.path));
     if (source.lines.empty()) {
         write_paragraph(out, std::string(17, ' '), "No text, as " + source.problem + ".");
@@ -88,8 +86,8 @@ void write_source(const Analysis& analysis, const SourceFile& file, const Lines&
 
 } // namespace
 
-void write_function_report(const Analysis& analysis, const FunctionDetail& detail, size_t rows,
-                           const std::vector<std::string>& source_folders, Output& out) {
+void write_function_report(const Analysis& analysis, const FunctionDetail& detail,
+                           const ReportView& view, symbols::SourceFinder& sources, Output& out) {
     const FunctionTotals& totals = analysis.functions[detail.function];
     const Function& function = analysis.profile.functions[detail.function];
     const std::string module = printable(base_name(analysis.profile.modules[function.module].path));
@@ -101,8 +99,8 @@ void write_function_report(const Analysis& analysis, const FunctionDetail& detai
         out.print("{}  total\n{}  self\n", weight_columns(analysis, totals.total),
                   weight_columns(analysis, totals.self));
     }
-    write_neighbours(analysis, detail.callers, "Callers", rows, out);
-    write_neighbours(analysis, detail.callees, "Callees", rows, out);
+    write_neighbours(analysis, detail.callers, "Callers", view.rows, out);
+    write_neighbours(analysis, detail.callees, "Callees", view.rows, out);
     write_inlining(analysis, detail, out);
 
     std::map<FileId, Lines> files;
@@ -110,13 +108,19 @@ void write_function_report(const Analysis& analysis, const FunctionDetail& detai
         files[place.first][place.second] = weight;
     }
     for (const auto& [file, lines] : files) {
-        write_source(analysis, analysis.profile.files[file], lines, source_folders, out);
+        const SourceFile& own = analysis.profile.files[file];
+        write_source(analysis, own, lines,
+                     sources.find(own, analysis.profile.modules[function.module]), out);
     }
     if (files.empty() && totals.total != 0 && function.kind == FunctionKind::Managed &&
         !analysis.is_of_calls()) {
         out.print("\nNo source lines: they need the portable PDB of {}. Give its folder with "
                   "--symbols DIR.\n",
                   module);
+    }
+    if (function.kind == FunctionKind::Managed && totals.self != 0 && analysis.is_sampled_time() &&
+        !analysis.profile.code.empty()) {
+        out.print("\nNext:\n  {} --asm\n", printable(view.command));
     }
 }
 

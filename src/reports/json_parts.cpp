@@ -209,12 +209,17 @@ Json threads_json(const Analysis& analysis) {
     return array;
 }
 
+Json line_json(const Analysis& analysis, FileId file, uint32_t line) {
+    const bool placed = file != FileId::None;
+    return {{"file", placed ? Json(analysis.profile.files[file].path) : Json()},
+            {"line", placed ? Json(line) : Json()}};
+}
+
 Json site_json(const Analysis& analysis, const Site& site) {
-    const bool placed = site.file != FileId::None;
-    return {{"function", analysis.name_of(site.function)},
-            {"file", placed ? Json(analysis.profile.files[site.file].path) : Json()},
-            {"line", placed ? Json(site.line) : Json()},
-            {"what", leaf_of(analysis.profile, site)}};
+    Json json{{"function", analysis.name_of(site.function)}};
+    json.update(line_json(analysis, site.file, site.line));
+    json["what"] = leaf_of(analysis.profile, site);
+    return json;
 }
 
 Json stack_json(const Analysis& analysis, StackId stack) {

@@ -25,6 +25,8 @@ template <class Items, class Convert> Json array_of(const Items& items, const Co
 
 Json finding_json(const findings::Finding& finding);
 Json threads_json(const profile::Analysis& analysis);
+// Both fields are null without a file.
+Json line_json(const profile::Analysis& analysis, profile::FileId file, uint32_t line);
 Json site_json(const profile::Analysis& analysis, const profile::Site& site);
 // Names, from the root.
 Json stack_json(const profile::Analysis& analysis, profile::StackId stack);

@@ -98,8 +98,8 @@ Json recording_json(const Analysis& analysis) {
 
 } // namespace
 
-void write_json_report(const Analysis& analysis, const std::optional<FunctionDetail>& detail,
-                       const Collection* collection, formats::Output& out) {
+Json report_json(const Analysis& analysis, const std::optional<FunctionDetail>& detail,
+                 const Collection* collection) {
     const auto error = share_error(analysis);
     Json json{{"metric", analysis.selection.metric},
               {"unit", kUnitNames[index_of(analysis.metric().unit)]},
@@ -134,7 +134,7 @@ void write_json_report(const Analysis& analysis, const std::optional<FunctionDet
     if (detail) {
         json["function"] = detail_json(analysis, *detail);
     }
-    write_json(json, out);
+    return json;
 }
 
 void write_json(const Json& value, formats::Output& out) {

@@ -12,25 +12,13 @@ using namespace profile;
 using formats::Output;
 using symbols::Tier;
 
-struct TierName {
-    Tier tier;
-    std::string_view key;
-    std::string_view label;
-};
-constexpr auto kTierNames = std::to_array<TierName>({
-    {Tier::Optimised, "optimised", "optimised"},
-    {Tier::ReadyToRun, "ready_to_run", "ReadyToRun"},
-    {Tier::Instrumented, "instrumented", "instrumented"},
-    {Tier::Unoptimised, "unoptimised", "unoptimised"},
-});
-
 // "Cart.cs:12, mostly in System.String.Concat"
 std::string line_text(const Analysis& analysis, const OwnFunction::Line& line) {
-    const std::string& path = analysis.profile.files[line.site.file].path;
+    const Site& site = line.site;
     const std::string place =
-        path.empty() ? ""
-                     : fmt::format("{}:{}", printable(path.substr(path.find_last_of("/\\") + 1)),
-                                   line.site.line);
+        site.file == FileId::None
+            ? ""
+            : printable(fmt::format("{}:{}", file_name_of(analysis.profile, site.file), site.line));
     return !line.callee ? place
                         : fmt::format("{}mostly in {}", place.empty() ? "" : place + ", ",
                                       function_label(analysis, *line.callee));
@@ -96,18 +84,15 @@ void write_start_up(const Analysis& analysis, Output& out) {
 
 void add_own_code_fields(const Analysis& analysis, Json& json) {
     json["mine"] = array_of(rank_own_code(analysis), [&](const OwnFunction& each) {
-        return Json{
-            {"name", analysis.name_of(each.function)},
-            {"total", each.weight},
-            {"lines", array_of(each.lines, [&](const OwnFunction::Line& line) {
-                 const bool is_placed = line.site.file != FileId::None;
-                 return Json{
-                     {"file",
-                      is_placed ? Json(analysis.profile.files[line.site.file].path) : Json()},
-                     {"line", is_placed ? Json(line.site.line) : Json()},
-                     {"total", line.weight},
-                     {"mostly_in", line.callee ? Json(analysis.name_of(*line.callee)) : Json()}};
-             })}};
+        return Json{{"name", analysis.name_of(each.function)},
+                    {"total", each.weight},
+                    {"lines", array_of(each.lines, [&](const OwnFunction::Line& line) {
+                         Json own = line_json(analysis, line.site.file, line.site.line);
+                         own["total"] = line.weight;
+                         own["mostly_in"] =
+                             line.callee ? Json(analysis.name_of(*line.callee)) : Json();
+                         return own;
+                     })}};
     });
     if (auto times = time_by_tier(analysis); analysis.is_sampled_time() && !times.empty()) {
         for (const TierName& name : kTierNames) {

@@ -298,10 +298,7 @@ void write_next_step(const Analysis& analysis, const ReportView& view, Output& o
     if (all.empty() || analysis.has(Section::Compilations)) {
         return;
     }
-    const bool is_first = analysis.selection.metric == analysis.profile.settings.metrics.front();
-    const std::string command =
-        fmt::format("clrscope report {}{}", shell_word(view.path),
-                    is_first ? "" : " --metric " + shell_word(analysis.selection.metric));
+    const std::string& command = view.command;
     out.write(view.is_full ? "\nNext:\n"
                            : fmt::format("\nNext:\n  {} --full\n", printable(command)));
     const std::string& whole = analysis.name_of(own.empty() ? all[0] : own[0].function);

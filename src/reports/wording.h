@@ -27,6 +27,23 @@ constexpr std::array<PartName, profile::kResidentParts> kResidentPartNames{{
     {"other", "the rest: mmap, the GC's tables, other allocators"},
 }};
 
+struct TierName {
+    symbols::Tier tier = symbols::Tier::Unknown;
+    std::string_view key;
+    std::string_view label;
+};
+constexpr auto kTierNames = std::to_array<TierName>({
+    {symbols::Tier::Optimised, "optimised", "optimised"},
+    {symbols::Tier::ReadyToRun, "ready_to_run", "ReadyToRun"},
+    {symbols::Tier::Instrumented, "instrumented", "instrumented"},
+    {symbols::Tier::Unoptimised, "unoptimised", "unoptimised"},
+});
+// Empty for one that is not known.
+inline TierName tier_name(symbols::Tier tier) {
+    const auto* found = std::ranges::find(kTierNames, tier, &TierName::tier);
+    return found != kTierNames.end() ? *found : TierName{};
+}
+
 std::string title(const profile::Analysis& analysis);
 // How it was sampled, and what was not.
 std::vector<std::string> measurement_lines(const profile::Analysis& analysis);

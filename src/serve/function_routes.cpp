@@ -3,11 +3,10 @@
 #include "base/short_text.h"
 #include "profile/flows.h"
 #include "profile/function_detail.h"
-#include "reports/json_parts.h"
+#include "reports/listing_report.h"
 #include "serve/recording_routes.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "symbols/source_text.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -140,8 +139,7 @@ FunctionId wanted_function(const Grouped& grouped, const Request& request) {
 }
 
 Json file_json(const SourceFile& file, const std::map<uint32_t, LineWeight>& weights,
-               const std::vector<std::string>& folders) {
-    const symbols::SourceText source = symbols::find_source_text(file, folders);
+               const symbols::SourceText& source) {
     std::map<uint32_t, LineWeight> shown = weights;
     for (const auto& [number, weight] : weights) {
         const size_t last = std::min(size_t{number} + kLinesAround, source.lines.size());
@@ -161,8 +159,7 @@ Json file_json(const SourceFile& file, const std::map<uint32_t, LineWeight>& wei
         {"path", file.path}, {"problem", source.problem}, {"lines", array_of(shown, line_json)}};
 }
 
-Json detail_json(const Grouped& grouped, const Request& request,
-                 const std::vector<std::string>& folders) {
+Json detail_json(const Grouped& grouped, const Request& request, symbols::SourceFinder& sources) {
     const Profile& profile = grouped.analysis->profile;
     const FunctionId id = wanted_function(grouped, request);
     const FunctionDetail detail =
@@ -193,9 +190,13 @@ Json detail_json(const Grouped& grouped, const Request& request,
                  {"caller_count", detail.callers.size()},
                  {"callees", neighbours(detail.callees)},
                  {"callee_count", detail.callees.size()},
+                 {"has_code", !profile.code.empty()},
                  {"inlined_here", array_of(grouped.analysis->functions[id].inlined_here, inlined)},
                  {"files", array_of(files, [&](const auto& row) {
-                      return file_json(profile.files[row.first], row.second, folders);
+                      const SourceFile& file = profile.files[row.first];
+                      return file_json(
+                          file, row.second,
+                          sources.find(file, profile.modules[profile.functions[id].module]));
                   })}});
     return json;
 }
@@ -227,8 +228,15 @@ void add_function_routes(Recordings& recordings, Routes& routes) {
         return functions_json({recordings, request}, request);
     };
     routes["recording/function"] = [&](const Request& request) {
-        return detail_json(*Subject(recordings, request).grouped, request,
-                           recordings.source_folders);
+        return detail_json(*Subject(recordings, request).grouped, request, *recordings.sources);
+    };
+    routes["recording/code"] = [&](const Request& request) {
+        const Subject subject(recordings, request);
+        const Analysis& analysis = *subject.grouped->analysis;
+        const FunctionId function = wanted_function(*subject.grouped, request);
+        return reports::listings_json(analysis,
+                                      listings_of(analysis.profile, analysis.selection, function),
+                                      *recordings.sources);
     };
     routes["recording/flows"] = [&](const Request& request) {
         return flows_json(*Subject(recordings, request).grouped, request);

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "serve/recording.h"
+#include "symbols/source_finder.h"
 
 namespace clrscope::serve {
 
 struct Recordings {
     Current<Recording> current;
     std::shared_ptr<Recording> baseline; // may be null
-    std::vector<std::string> source_folders;
+    std::unique_ptr<symbols::SourceFinder> sources;
 };
 
 // What one request is about.

@@ -144,7 +144,8 @@ void view(const ViewRequest& request) {
     Shown shown;
     std::optional<Live> live;
     Server server(static_cast<uint16_t>(request.port));
-    shown.recordings.source_folders = request.source_folders;
+    shown.recordings.sources =
+        std::make_unique<symbols::SourceFinder>(request.sources, request.recording.symbols);
     if (!request.baseline.empty()) {
         open_baseline(request, shown);
     }

@@ -14,7 +14,7 @@ struct ViewRequest {
     uint32_t port = 0;
     bool no_browser = false;
     bool salvage = false;
-    std::vector<std::string> source_folders;
+    symbols::SourceChoice sources;
     runtime::FileChoice files;
     // Of a process, but for the symbols.
     jobs::RecordingRequest recording;

@@ -148,6 +148,9 @@ private:
     LocationId location(LocationId id) {
         return locations_.of(id, [&] {
             Location row = from_->locations[id];
+            // Each part numbers its code in its own way.
+            row.code = CodeId::None;
+            row.code_offset = 0;
             for (Frame& frame : row.frames) {
                 frame.function = function(frame.function);
                 frame.file = builder_->file(from_->files[frame.file].path,

@@ -3,6 +3,7 @@
 #include "clr/name_source.h"
 #include "clr/signatures.h"
 
+#include "symbols/metadata_text.h"
 #include "symbols/overloads.h"
 #include <fmt/format.h>
 
@@ -40,6 +41,15 @@ const IlSteps& AssemblyCode::steps_of(uint32_t definition) {
         place->second.shrink_to_fit();
     }
     return place->second;
+}
+
+std::vector<IlLine> AssemblyCode::listing_of(uint32_t definition) const {
+    const MetadataText text(*memory_, metadata_);
+    const auto resolve = [&](uint32_t token) {
+        return table_of(token) == Table::UserString ? IlToken{IlOperand::String, "\"…\""}
+                                                    : text.token(token);
+    };
+    return list_il({il_of(definition), {}, std::nullopt, std::nullopt, resolve}).lines;
 }
 
 const std::string& AssemblyCode::overload_of(uint32_t definition) {

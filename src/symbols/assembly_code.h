@@ -4,6 +4,7 @@
 #include "symbols/csharp_names.h"
 #include "symbols/il_calls.h"
 
+#include "symbols/il_listing.h"
 #include <functional>
 #include <map>
 #include <unordered_map>
@@ -37,6 +38,8 @@ public:
     // These take the token of a definition.
     std::vector<uint8_t> il_of(uint32_t definition) const { return read_il_(definition); }
     const IlSteps& steps_of(uint32_t definition);
+    // Without the text of string literals, which can be secrets.
+    std::vector<IlLine> listing_of(uint32_t definition) const;
     Traits traits_of(uint32_t definition) const;
     // "(int, string)", if its type has overloads of it.
     const std::string& overload_of(uint32_t definition);

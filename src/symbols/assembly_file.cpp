@@ -1,9 +1,8 @@
 #include "symbols/assembly_file.h"
 
 #include "support/text.h"
+#include "symbols/inflate.h"
 #include "symbols/portable_pdb.h"
-
-#include <zlib.h>
 
 #include <bit>
 
@@ -14,19 +13,6 @@ using clr::row_of;
 using clr::Table;
 
 constexpr uint32_t kLargestIl = 4U << 20U;
-
-std::optional<std::string> inflate_raw(Bytes packed, uint32_t size) {
-    std::string plain(size, '\0');
-    z_stream stream{};
-    stream.next_in = packed.data();
-    stream.avail_in = static_cast<uInt>(packed.size());
-    stream.next_out = reinterpret_cast<Bytef*>(plain.data());
-    stream.avail_out = size;
-    const bool whole =
-        inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-    inflateEnd(&stream);
-    return whole ? std::optional(std::move(plain)) : std::nullopt;
-}
 
 } // namespace
 

@@ -4,6 +4,7 @@
 #include "symbols/missing_calls.h"
 #include "symbols/reflection_names.h"
 
+#include "symbols/statement_il.h"
 #include <fmt/format.h>
 
 namespace clrscope::symbols {
@@ -183,6 +184,11 @@ CodeMap::Change CodeMap::learn_body(ByteReader& fields) {
     body.size = static_cast<uint32_t>(machine_code.size());
     body.steps = find_steps(machine_code).value_or(MachineSteps());
     body.steps.shrink_to_fit();
+    if (keeps_machine_code_) {
+        body.machine_code = text_of(machine_code);
+        body.fingerprint = std::hash<std::string>()(
+            fmt::format("{}{}{}", start, method->function.name, body.machine_code));
+    }
     if (is_precompiled) {
         body.tier = Tier::ReadyToRun;
     } else if (method->function.kind == FunctionKind::Dynamic) {
@@ -238,6 +244,41 @@ Location CodeMap::resolve(Address address, const Callee& callee) {
     }
     return lone_frame(
         {std::string(kStubPrefix) + std::get<Stub>(range.what).kind, FunctionKind::Stub, nullptr});
+}
+
+std::optional<CodeMap::Compiled> CodeMap::compiled_at(Address address) const {
+    const auto* found = range_at(address);
+    const auto* body = found != nullptr ? std::get_if<Body>(&found->second.what) : nullptr;
+    return body != nullptr && !body->machine_code.empty()
+               ? std::optional(Compiled{found->first, body->machine_code, body->fingerprint})
+               : std::nullopt;
+}
+
+std::vector<CodeMap::ListedStatement> CodeMap::statements_of(const Compiled& compiled) {
+    const Body& body = std::get<Body>(ranges_.at(compiled.start).what);
+    StatementIl il(body);
+    std::set<uint32_t> offsets{0};
+    for (const Statement& each : body.statements) {
+        offsets.insert(each.native_offset < body.size ? each.native_offset : 0);
+    }
+    std::vector<ListedStatement> listed;
+    Statement last;
+    for (const uint32_t offset : offsets) {
+        const Statement own = body.statement_at(offset);
+        if (offset != 0 && own.node == last.node && own.il_offset == last.il_offset) {
+            continue;
+        }
+        last = own;
+        Location place{{frame_at(*body.nodes[own.node].method, own.il_offset)}};
+        for (uint32_t node = own.node; node != 0; node = body.nodes[node].parent) {
+            const InlineNode& inner = body.nodes[node];
+            place.frames.push_back(
+                frame_at(*body.nodes[inner.parent].method, inner.call_il_offset));
+        }
+        std::ranges::reverse(place.frames);
+        listed.push_back({offset, std::move(place), il.of(own)});
+    }
+    return listed;
 }
 
 Tier CodeMap::tier_of(const Body& body, Address start) {

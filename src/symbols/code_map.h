@@ -42,11 +42,27 @@ public:
         std::shared_ptr<const Module> module = {};
     };
 
-    CodeMap(SymbolStore& store, os::FileRoot root) : store_(&store), root_(std::move(root)) {}
+    // A method whose machine code is at hand.
+    struct Compiled {
+        Address start = 0;
+        std::string_view bytes;
+        size_t fingerprint = 0; // the same if the agent describes it again
+    };
+    struct ListedStatement {
+        uint32_t offset = 0;
+        Location place;
+        std::string il;
+    };
+
+    CodeMap(SymbolStore& store, os::FileRoot root, bool keeps_machine_code)
+        : store_(&store), root_(std::move(root)), keeps_machine_code_(keeps_machine_code) {}
 
     // Ignores messages that describe no code. A malformed one leaves `fields` failed.
     Change learn(wire::Type type, ByteReader& fields);
     Location resolve(Address address, const Callee& callee = {});
+    std::optional<Compiled> compiled_at(Address address) const;
+    // Of what `compiled_at` has found. By offset, and the first is at zero.
+    std::vector<ListedStatement> statements_of(const Compiled& compiled);
     // Of an address that is not in managed code.
     Role role_of(Address address);
     // The frame for the JIT's work on a method. Empty if the address does not stand for that.
@@ -66,6 +82,8 @@ private:
     struct Body : CompiledBody {
         uint64_t function = 0;
         Tier tier = Tier::Unknown; // apart from whether it is instrumented
+        std::string machine_code;
+        size_t fingerprint = 0;
     };
     struct Stub {
         std::string kind;
@@ -93,6 +111,7 @@ private:
 
     SymbolStore* store_;
     os::FileRoot root_;
+    bool keeps_machine_code_;
     std::map<Address, Range> ranges_;
     std::unordered_map<uint64_t, Assembly> assemblies_;
     Assemblies readable_;

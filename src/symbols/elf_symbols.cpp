@@ -49,6 +49,12 @@ std::string demangle(const std::string& name) {
 
 } // namespace
 
+bool has_build_id(const Fd& file, const std::string& build_id) {
+    elf_version(EV_CURRENT);
+    const ElfHandle elf(file ? elf_begin(file.get(), ELF_C_READ, nullptr) : nullptr, elf_end);
+    return elf && elf_kind(elf.get()) == ELF_K_ELF && build_id_of(elf.get()) == build_id;
+}
+
 bool ElfSymbols::add_file(const Fd& file, const std::string& build_id) {
     elf_version(EV_CURRENT);
     const bool added =

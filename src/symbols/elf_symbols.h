@@ -13,6 +13,8 @@ struct Elf;
 
 namespace clrscope::symbols {
 
+bool has_build_id(const Fd& file, const std::string& build_id);
+
 // The functions of one native library, from the library and from its debug file.
 class ElfSymbols {
 public:

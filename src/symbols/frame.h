@@ -93,6 +93,9 @@ struct Location {
     // Between the last of the frames and its callee, but no longer on the stack.
     std::vector<Frame> left = {};
     Tier tier = Tier::Unknown; // of the real function
+    // The recorder's number for the compiled method, or zero, and the place in it.
+    uint32_t code = 0;
+    uint32_t code_offset = 0;
 };
 
 struct Inlining {

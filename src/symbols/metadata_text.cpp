@@ -98,16 +98,6 @@ private:
                                   : fmt::format("{:#010x}", token);
     }
 
-    std::string array_shape() {
-        const uint32_t rank = std::clamp(read_compressed(in_), 1U, kDeepest);
-        for (int list = 0; list < 2; ++list) {
-            for (uint32_t count = read_compressed(in_); count > 0 && in_.ok(); --count) {
-                read_compressed(in_);
-            }
-        }
-        return fmt::format("[{}]", std::string(rank - 1, ','));
-    }
-
     std::string plain_type(uint8_t kind) {
         switch (kind) {
         case element::Pointer:
@@ -139,7 +129,7 @@ private:
         case element::Instantiation: {
             const std::string base = type();
             return kind == element::Array
-                       ? base + array_shape()
+                       ? base + array_shape(in_)
                        : fmt::format("{}<{}>", base, fmt::join(types(read_compressed(in_)), ", "));
         }
         default:
@@ -173,11 +163,26 @@ std::string quoted_literal(std::string_view text) {
     return quoted + '"';
 }
 
-std::vector<uint8_t> MetadataText::blob(Table table, uint32_t row, size_t column) const {
-    const clr::Region region = metadata_->blob(metadata_->cell(table, row, column));
-    std::vector<uint8_t> bytes(std::min<size_t>(region.size, kLongestText));
-    bytes.resize(memory_->read_some(region.address, bytes));
+std::vector<uint8_t> blob_bytes(Memory& memory, const clr::Metadata& metadata, uint32_t index,
+                                size_t most) {
+    const clr::Region region = metadata.blob(index);
+    std::vector<uint8_t> bytes(std::min<size_t>(region.size, most));
+    bytes.resize(memory.read_some(region.address, bytes));
     return bytes;
+}
+
+std::string array_shape(ByteReader& in) {
+    const uint32_t rank = std::clamp(read_compressed(in), 1U, kDeepest);
+    for (int list = 0; list < 2; ++list) {
+        for (uint32_t count = read_compressed(in); count > 0 && in.ok(); --count) {
+            read_compressed(in);
+        }
+    }
+    return fmt::format("[{}]", std::string(rank - 1, ','));
+}
+
+std::vector<uint8_t> MetadataText::blob(Table table, uint32_t row, size_t column) const {
+    return blob_bytes(*memory_, *metadata_, metadata_->cell(table, row, column), kLongestText);
 }
 
 std::string MetadataText::user_string(uint32_t index) const {

@@ -31,6 +31,11 @@ private:
     const clr::Metadata* metadata_;
 };
 
+std::vector<uint8_t> blob_bytes(Memory& memory, const clr::Metadata& metadata, uint32_t index,
+                                size_t most);
+// Reads the shape of an array from a signature: "[,]".
+std::string array_shape(ByteReader& in);
+
 // In quotes, with escapes.
 std::string quoted_literal(std::string_view text);
 

@@ -5,19 +5,14 @@
 #include "clr/signatures.h"
 #include "support/text.h"
 #include "symbols/csharp_names.h"
+#include "symbols/metadata_text.h"
 
 #include <fmt/format.h>
 
 namespace clrscope::symbols {
 namespace {
 
-std::vector<uint8_t> blob_bytes(Memory& memory, const clr::Metadata& metadata, uint32_t index) {
-    constexpr uint32_t kLongestBlob = 4096;
-    const clr::Region region = metadata.blob(index);
-    std::vector<uint8_t> bytes(std::min(region.size, kLongestBlob));
-    bytes.resize(memory.read_some(region.address, bytes));
-    return bytes;
-}
+constexpr size_t kLongestBlob = 4096;
 
 class ParameterSpeller {
 public:
@@ -58,16 +53,6 @@ private:
         return std::string(name.view());
     }
 
-    std::string array_ranks() {
-        const uint32_t rank = std::clamp(clr::read_compressed(in_), 1U, 32U);
-        for (int list = 0; list < 2; ++list) {
-            for (uint32_t count = clr::read_compressed(in_); count > 0 && in_.ok(); --count) {
-                clr::read_compressed(in_);
-            }
-        }
-        return fmt::format("[{}]", std::string(rank - 1, ','));
-    }
-
     // The signature's size bounds the depth.
     std::string type() {
         namespace element = clr::element;
@@ -99,7 +84,7 @@ private:
         case element::Instantiation: {
             const std::string base = type();
             const std::string rest =
-                kind == element::Array ? array_ranks() : types(clr::read_compressed(in_));
+                kind == element::Array ? array_shape(in_) : types(clr::read_compressed(in_));
             return kind == element::Array ? base + rest
                    : base == "Nullable"   ? rest + "?"
                                           : base + "<" + rest + ">";
@@ -122,7 +107,8 @@ bool has_state_machine(Memory& memory, const clr::Metadata& metadata, uint32_t r
     const uint32_t parent = row << 5U;
     for (uint32_t at = metadata.rows_below(kAttributes, 0, parent) + 1;
          at <= metadata.rows(kAttributes) && metadata.cell(kAttributes, at, 0) == parent; ++at) {
-        if (contains(text_of(blob_bytes(memory, metadata, metadata.cell(kAttributes, at, 2))),
+        if (contains(text_of(blob_bytes(memory, metadata, metadata.cell(kAttributes, at, 2),
+                                        kLongestBlob)),
                      fmt::format("+{}{}", machine, '\0'))) {
             return true;
         }
@@ -160,7 +146,8 @@ std::string parameters_if_overloaded(Memory& memory, const clr::Metadata& metada
         return "";
     }
     const auto signature =
-        blob_bytes(memory, metadata, metadata.cell(clr::Table::MethodDef, clr::row_of(method), 4));
+        blob_bytes(memory, metadata, metadata.cell(clr::Table::MethodDef, clr::row_of(method), 4),
+                   kLongestBlob);
     return ParameterSpeller(metadata, type, method, signature).parameters();
 }
 

@@ -1,6 +1,7 @@
 #include "symbols/portable_pdb.h"
 
 #include "support/text.h"
+#include "symbols/inflate.h"
 
 namespace clrscope::symbols {
 namespace {
@@ -8,6 +9,14 @@ namespace {
 using clr::Table;
 
 constexpr size_t kLongestPath = 4096;
+
+constexpr clr::Guid kEmbeddedSource = clr::guid(0x0E8A571B, 0x6926, 0x466E, 0xB4AD'8AB04611F5FE);
+constexpr clr::Guid kSourceLink = clr::guid(0xCC110556, 0xA091, 0x4D38, 0x9FEC'25AB9A351A6A);
+
+// What custom information belongs to: a row, with one of these tags in its low bits.
+constexpr unsigned kParentTagBits = 5;
+constexpr uint32_t kModuleTag = 7;
+constexpr uint32_t kDocumentTag = 22;
 
 } // namespace
 
@@ -46,6 +55,42 @@ const SourceFile* PortablePdb::document(const clr::Metadata& metadata, uint32_t 
         file.checksum = checksum.size() <= 64 ? to_hex(checksum) : "";
     }
     return &file;
+}
+
+Bytes PortablePdb::custom_information(const clr::Metadata& metadata, uint32_t parent,
+                                      const clr::Guid& kind) const {
+    constexpr Table kTable = Table::CustomDebugInformation;
+    for (uint32_t row = metadata.rows_below(kTable, 0, parent) + 1;
+         row <= metadata.rows(kTable) && metadata.cell(kTable, row, 0) == parent; ++row) {
+        if (metadata.guid(metadata.cell(kTable, row, 1)) == kind) {
+            return blob(metadata, metadata.cell(kTable, row, 2));
+        }
+    }
+    return {};
+}
+
+// It starts with its size if it is compressed, and else with zero.
+std::optional<std::string> PortablePdb::embedded_source(const SourceFile& file) {
+    for (uint32_t row = 1; metadata_ && row <= metadata_->rows(Table::Document); ++row) {
+        if (*document(*metadata_, row) != file) {
+            continue;
+        }
+        ByteReader in(
+            custom_information(*metadata_, row << kParentTagBits | kDocumentTag, kEmbeddedSource));
+        const auto size = in.fixed<uint32_t>();
+        if (!in.ok() || size > kLargestSource) {
+            break;
+        }
+        const Bytes stored = in.take(in.remaining());
+        return size == 0 ? std::string(text_of(stored)) : inflate_raw(stored, size);
+    }
+    return std::nullopt;
+}
+
+std::string_view PortablePdb::source_link() const {
+    return metadata_ ? text_of(custom_information(*metadata_, 1U << kParentTagBits | kModuleTag,
+                                                  kSourceLink))
+                     : "";
 }
 
 // The last visible sequence point at or before the offset; before the first one, the first.

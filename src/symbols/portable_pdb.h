@@ -9,6 +9,8 @@ namespace clrscope::symbols {
 
 constexpr size_t kLargestPdb = size_t{512} << 20U;
 
+constexpr size_t kLargestSource = size_t{16} << 20U;
+
 // Source lines for the IL of one assembly.
 class PortablePdb {
 public:
@@ -22,8 +24,14 @@ public:
 
     // The file lives as long as this does.
     SourceLine line_at(uint32_t method_token, uint32_t il_offset);
+    // The file's bytes, if the compiler has embedded them.
+    std::optional<std::string> embedded_source(const SourceFile& file);
+    // The JSON that maps paths to addresses. Empty if there is none.
+    std::string_view source_link() const;
 
 private:
+    Bytes custom_information(const clr::Metadata& metadata, uint32_t parent,
+                             const clr::Guid& kind) const;
     Bytes blob(const clr::Metadata& metadata, uint32_t index) const;
     const SourceFile* document(const clr::Metadata& metadata, uint32_t row);
 

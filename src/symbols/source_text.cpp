@@ -76,6 +76,12 @@ bool matches(const std::string& contents, std::vector<std::string> lines,
 
 } // namespace
 
+std::optional<SourceText> as_source_text(const SourceFile& file, const std::string& contents) {
+    std::vector<std::string> lines = split_lines(as_utf8(contents));
+    return matches(contents, lines, file.checksum) ? std::optional(SourceText{std::move(lines), ""})
+                                                   : std::nullopt;
+}
+
 SourceText find_source_text(const SourceFile& file, const std::vector<std::string>& folders) {
     std::string path = "/" + file.path;
     std::ranges::replace(path, '\\', '/');
@@ -89,9 +95,8 @@ SourceText find_source_text(const SourceFile& file, const std::vector<std::strin
     std::string problem = "the file was not found: give its folder with --source DIR";
     for (const std::string& candidate : candidates) {
         if (const auto contents = os::read_file(candidate)) {
-            std::vector<std::string> lines = split_lines(as_utf8(*contents));
-            if (matches(*contents, lines, file.checksum)) {
-                return {std::move(lines), ""};
+            if (auto text = as_source_text(file, *contents)) {
+                return std::move(*text);
             }
             problem = fmt::format("{} has changed since the build: give the folder of the built "
                                   "version with --source DIR",

@@ -13,4 +13,7 @@ struct SourceText {
 // file with the compiler's checksum is used, though its line endings and encoding may differ.
 SourceText find_source_text(const SourceFile& file, const std::vector<std::string>& folders);
 
+// Nothing unless the contents have the file's checksum, by the same rule.
+std::optional<SourceText> as_source_text(const SourceFile& file, const std::string& contents);
+
 } // namespace clrscope::symbols

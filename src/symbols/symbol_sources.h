@@ -13,4 +13,10 @@ struct SymbolSources {
     bool empty() const { return folders.empty() && server.empty(); }
 };
 
+// Where the user allows source files to come from, beside their own paths and the PDBs.
+struct SourceChoice {
+    std::vector<std::string> folders;
+    bool may_download = false; // from the addresses that a PDB names
+};
+
 } // namespace clrscope::symbols

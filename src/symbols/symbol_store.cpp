@@ -40,6 +40,36 @@ std::string pdb_key(const std::string& name, const std::string& id) {
     return fmt::format("{0}/{1}{2}FFFFFFFF/{0}", to_lower(name), guid, id.substr(16, 16));
 }
 
+// Null for another library than the runtime's, and while a file cannot be read.
+std::shared_ptr<const RuntimeFunctions> runtime_functions_of(const Module& module,
+                                                             const os::FileRoot& root) {
+    // A single-file program has the runtime and the JIT in its executable.
+    const bool is_library = contains(base_name(module.path), ".so");
+    if (is_library && !base_name(module.path).starts_with("libcoreclr.")) {
+        return nullptr;
+    }
+    // It takes about 50 ms, and `watch` has a store for each process and each of its segments.
+    static std::mutex mutex;
+    static std::map<std::string, std::shared_ptr<const RuntimeFunctions>> by_build;
+    const std::lock_guard lock(mutex);
+    if (const auto known = by_build.find(module.id); known != by_build.end()) {
+        return known->second;
+    }
+    const Fd file = root.open_regular(module.path);
+    const auto image = has_build_id(file, module.id) ? NativeImage::read(file) : std::nullopt;
+    if (!image) {
+        return nullptr;
+    }
+    const auto jit = is_library ? NativeImage::read(root.open_regular(
+                                      fs::path(module.path).replace_filename(clr::kJitLibrary)))
+                                : image;
+    auto functions = std::make_shared<const RuntimeFunctions>(*image, jit ? &*jit : nullptr);
+    if (jit && !module.id.empty()) {
+        by_build[module.id] = functions;
+    }
+    return functions;
+}
+
 } // namespace
 
 SymbolStore::SymbolStore(SymbolSources sources) : folders_(std::move(sources.folders)) {
@@ -126,31 +156,12 @@ const ElfSymbols& SymbolStore::native(const Module& module, const os::FileRoot& 
 }
 
 const RuntimeFunctions& SymbolStore::runtime(const Module& module, const os::FileRoot& root) {
+    static const RuntimeFunctions kNone;
     const auto [place, is_new] = runtimes_.try_emplace(module);
-    // A single-file program has the runtime and the JIT in its executable.
-    const bool is_library = contains(base_name(module.path), ".so");
-    if (!is_new || (is_library && !base_name(module.path).starts_with("libcoreclr."))) {
-        return place->second;
+    if (is_new) {
+        place->second = runtime_functions_of(module, root);
     }
-    // It takes about 50 ms, and `watch` has a store for each process and each of its segments.
-    static std::mutex mutex;
-    static std::map<std::string, RuntimeFunctions> by_build;
-    const std::lock_guard lock(mutex);
-    if (const auto known = by_build.find(module.id); known != by_build.end()) {
-        return place->second = known->second;
-    }
-    const Fd file = root.open_regular(module.path);
-    if (const auto image =
-            ElfSymbols().add_file(file, module.id) ? NativeImage::read(file) : std::nullopt) {
-        const auto jit = is_library ? NativeImage::read(root.open_regular(
-                                          fs::path(module.path).replace_filename(clr::kJitLibrary)))
-                                    : std::nullopt;
-        place->second = RuntimeFunctions(*image, !is_library ? &*image : jit ? &*jit : nullptr);
-        if (!module.id.empty()) {
-            by_build[module.id] = place->second;
-        }
-    }
-    return place->second;
+    return place->second ? *place->second : kNone;
 }
 
 PortablePdb* SymbolStore::pdb(const Module& module, const os::FileRoot& root) {

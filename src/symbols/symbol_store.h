@@ -38,7 +38,7 @@ private:
     std::optional<SymbolServer> server_;
     std::optional<std::multimap<std::string, std::string>> files_by_name_;
     std::map<Module, ElfSymbols> native_;
-    std::map<Module, RuntimeFunctions> runtimes_;
+    std::map<Module, std::shared_ptr<const RuntimeFunctions>> runtimes_;
     std::map<std::string, std::unique_ptr<PortablePdb>> pdbs_;
     std::map<std::string, std::unique_ptr<AssemblyFile>> assemblies_;
 };

@@ -1,10 +1,12 @@
 """Every test runs on the last of the runtimes, and on those that its `also_on` names. With --full it runs on all."""
 import functools
+import http.server
 import json
 import os
 import shutil
 import signal
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
@@ -121,6 +123,23 @@ def planted(request, runtime, out):
     chosen = launch if request.param == "run" else attach
     chosen.attaches = chosen is attach
     return chosen
+
+
+@pytest.fixture
+def file_server(tmp_path, monkeypatch):
+    """A file server on loopback: its folder, its address, and the paths asked of it."""
+    folder, asked = tmp_path / "served", []
+    folder.mkdir()
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            asked.append(self.path)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as http_server:
+        threading.Thread(target=http_server.serve_forever, daemon=True).start()
+        yield folder, f"http://127.0.0.1:{http_server.server_port}", asked
+        http_server.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 """Whose code it is, and the report that leads with the user's own."""
+import re
 import shlex
 
 import pytest
@@ -21,7 +22,7 @@ def test_a_package_is_not_the_user_s_code(newest, out, tmp_path):
     assert own == {each["name"]: each["total"] for each in report["mine"]}
     others = {frame for frames, _ in recording.stacks("--mine") for frame in frames
               if not modules.get(frame.removesuffix("_[i]")) == "Oracle.dll"}
-    assert {"[not my code]"} <= others <= {"[not my code]", "[truncated]"}
+    assert {"[not my code]"} <= others <= {"[not my code]", "[truncated]", "[clrscope]"}
 
 
 def test_a_report_fits_a_screen_and_ends_with_the_next_command(shared_profile):
@@ -31,6 +32,28 @@ def test_a_report_fits_a_screen_and_ends_with_the_next_command(shared_profile):
     assert len(lines) < 40 and "Probe.Burn.Spin" in first and any("Burn.cs:" in line for line in lines)
     full, function = (clrscope(*shlex.split(line)[1:]).stdout for line in lines[-2:])
     assert "Hot path" in full and "Callers" in function and "Probe.Burn.Spin" in function
+
+
+def test_the_next_command_keeps_the_filters(shared_profile):
+    recording = shared_profile("purposes", "overloads", 1)
+    filters = ["--from", "0.5s", "--thread", "*", "--mine"]
+    first = clrscope("report", recording.path, "--top", 3, *filters).stdout.splitlines()
+    words = shlex.split(first[-2])[1:]
+    assert sorted(words) == sorted(["report", str(recording.path), "--full", *filters])
+    assert clrscope(*words).stdout.splitlines()[0] == first[0]
+
+
+@pytest.mark.also_on(8)
+@pytest.mark.before_net_11
+def test_the_events_that_clrscope_asks_for_are_its_own_work(planted):
+    recording, _ = planted("yields", "--cpu", "--awaits", "--alloc", "--rate", 2000)
+    report = recording.report()
+    assert report["categories"]["clrscope"] > report["total"] / 10
+    assert sum(each["total"] for each in report["mine"]) <= report["total"] - report["categories"]["clrscope"]
+    for metric in ("cpu", "alloc"):
+        frames = {frame for frames, _ in recording.stacks("--metric", metric, "--physical") for frame in frames}
+        assert "[clrscope]" in frames
+        assert not [frame for frame in frames if re.match(r"System\S*(TplEventSource\.Trace|\.CreateManifest)", frame)]
 
 
 def test_a_program_that_only_starts(profile):

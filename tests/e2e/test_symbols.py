@@ -1,10 +1,7 @@
 """Symbols that are not beside the program: from a folder or a server, during or after recording."""
-import functools
-import http.server
 import re
 import shutil
 import subprocess
-import threading
 
 import pytest
 from harness import PROBE, Recording, clrscope, environment
@@ -35,22 +32,6 @@ def record_stripped(stripped, newest, out):
         clrscope("run", "-o", out, *options, "--", newest, stripped[0] / "Probe.dll", "shares", "native", 0.6, **more)
         return Recording(out)
     return launch
-
-
-@pytest.fixture
-def server(tmp_path):
-    """A file server on loopback: its folder, its address, and the paths asked of it."""
-    folder, asked = tmp_path / "served", []
-    folder.mkdir()
-
-    class Handler(http.server.SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            asked.append(self.path)
-
-    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as http_server:
-        threading.Thread(target=http_server.serve_forever, daemon=True).start()
-        yield folder, f"http://127.0.0.1:{http_server.server_port}", asked
-        http_server.shutdown()
 
 
 @pytest.fixture(autouse=True)
@@ -90,8 +71,8 @@ def test_symbols_of_another_build_are_not_used(record_stripped, stripped):
 
 
 @pytest.mark.parametrize("key", ["_.debug/elf-buildid-sym-{}/_.debug", "buildid/{}/debuginfo"])
-def test_a_server_is_asked_once_and_only_when_given(record_stripped, stripped, server, key):
-    folder, url, asked = server
+def test_a_server_is_asked_once_and_only_when_given(record_stripped, stripped, file_server, key):
+    folder, url, asked = file_server
     key = key.format(stripped[2])
     serve(folder, key, stripped[1] / "libprobe_first.so.dbg")
     recording = record_stripped()
@@ -101,15 +82,15 @@ def test_a_server_is_asked_once_and_only_when_given(record_stripped, stripped, s
     assert asked.count(f"/{key}") == 1
 
 
-def test_a_server_while_recording_puts_the_names_in_the_file(record_stripped, stripped, server, tmp_path):
-    serve(server[0], f"buildid/{stripped[2]}/debuginfo", stripped[1] / "libprobe_first.so.dbg")
-    recording = record_stripped("--symbol-server", server[1], env=environment(XDG_CACHE_HOME=tmp_path / "other"))
+def test_a_server_while_recording_puts_the_names_in_the_file(record_stripped, stripped, file_server, tmp_path):
+    serve(file_server[0], f"buildid/{stripped[2]}/debuginfo", stripped[1] / "libprobe_first.so.dbg")
+    recording = record_stripped("--symbol-server", file_server[1], env=environment(XDG_CACHE_HOME=tmp_path / "other"))
     assert MIX in recording.functions()
     assert recording.path.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_wrong_download_is_not_kept(record_stripped, stripped, server, tmp_path):
-    serve(server[0], f"buildid/{stripped[2]}/debuginfo", PROBE)
-    done = clrscope("report", record_stripped().path, "--symbol-server", server[1])
+def test_a_wrong_download_is_not_kept(record_stripped, stripped, file_server, tmp_path):
+    serve(file_server[0], f"buildid/{stripped[2]}/debuginfo", PROBE)
+    done = clrscope("report", record_stripped().path, "--symbol-server", file_server[1])
     assert "is not the file that was asked for" in done.stderr and "libprobe_first.so!?" in done.stdout
     assert [path for path in (tmp_path / "cache").rglob("*") if path.is_file()] == []

@@ -16,6 +16,8 @@
 #include "support/error.h"
 #include "symbols/portable_pdb.h"
 
+#include "profile/listings.h"
+#include "symbols/source_link.h"
 #include <sys/mman.h>
 
 namespace clrscope::fuzz {
@@ -43,7 +45,12 @@ void analyse(profile::Profile source) {
         filter.metric = metric;
         const Fd sink = file_of({});
         formats::Output out(sink.get());
-        formats::write_folded(profile::Analysis(prepared, filter), {}, out);
+        const profile::Analysis analysis(prepared, filter);
+        formats::write_folded(analysis, {}, out);
+        if (const profile::Profile& own = analysis.profile; !own.code.empty()) {
+            const auto place = own.code.begin()->second.statements[0].place;
+            listings_of(own, analysis.selection, own.locations[place].frames[0].function);
+        }
     }
 }
 
@@ -97,7 +104,10 @@ void read_pdb(Bytes bytes) {
     constexpr uint32_t kFirstMethod = 0x0600'0001;
     symbols::PortablePdb pdb{std::string(text_of(bytes))};
     for (uint32_t method = 0; method < 40; ++method) {
-        pdb.line_at(kFirstMethod + method, method);
+        if (const auto* file = pdb.line_at(kFirstMethod + method, method).file) {
+            pdb.embedded_source(*file);
+            symbols::source_link_address(pdb.source_link(), file->path);
+        }
     }
 }
 

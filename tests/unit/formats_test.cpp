@@ -45,7 +45,13 @@ Profile pick_detailed_profile() {
     made.functions.add({pick_text(), pick<FunctionKind>(0, 5), pick_id(made.modules)});
     const Frame frame{pick_id(made.functions), pick_word(), pick_word(), pick_id(made.files),
                       pick_word()};
-    made.locations.add({{frame}, pick_bits()});
+    const CodeId code{pick_word()};
+    made.locations.add({{frame}, pick_bits(), pick<symbols::Tier>(0, 4), code, pick_word()});
+    made.code[code] = {
+        pick_flag(),
+        pick_bits(),
+        pick_text(),
+        {{0, pick_id(made.locations), pick_text()}, {pick_word(), pick_id(made.locations), ""}}};
     made.inlinings.push_back({pick_id(made.functions), pick_id(made.functions), pick_flag()});
     made.samples["cpu"][0].push_back({pick_bits(), pick_bits() >> 9U, pick_id(made.stacks, 1),
                                       pick_id(made.threads), pick_word(), pick_flag()});

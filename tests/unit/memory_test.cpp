@@ -165,8 +165,9 @@ std::string report_in_every_way(const Analysis& analysis) {
     formats::Output json_out(json.fd());
     reports::write_report(analysis, {5, true, ""}, text_out);
     const auto& collections = analysis.profile.collections;
-    reports::write_json_report(analysis, std::nullopt,
-                               collections.empty() ? nullptr : collections.data(), json_out);
+    reports::write_json(reports::report_json(analysis, std::nullopt,
+                                             collections.empty() ? nullptr : collections.data()),
+                        json_out);
     json_out.flush();
     return json.contents();
 }
@@ -227,11 +228,16 @@ struct Program {
     std::vector<unsigned> full_collections;
     bool one_buffer = false; // that is replaced by one of twice the size when it is full
     std::vector<unsigned> die_young = {}; // in generation 1, by their second
+    unsigned collects_every = 1;          // seconds
+    uint8_t reaches = kOldestGeneration;
+    Nanos cpu_since_launch = 0;
 
     std::string leak_finding() const {
         Profile made = with_tables();
         made.complete = true;
-        made.processes[ProcessId{}].totals.end = 60 * kSecond;
+        made.processes[ProcessId{}].totals.end = 60 * kSecond - 1;
+        made.processes[ProcessId{}].totals.kernel_cpu = cpu_since_launch;
+        made.settings.launched = cpu_since_launch != 0;
         for (const unsigned second : full_collections) {
             Collection& added = made.collections.emplace_back();
             added.time = second * kSecond;
@@ -266,9 +272,9 @@ struct Program {
                  true,
                  1000,
                  1'000'000,
-                 second * kSecond,
+                 (second / collects_every + 1) * kSecond * collects_every - kSecond,
                  found_dead == full_collections.end() ? kNever : *found_dead * kSecond,
-                 kOldestGeneration});
+                 reaches});
         }
         for (const unsigned second : die_young) {
             made.allocations[second].end = (second + 1) * kSecond;
@@ -288,7 +294,24 @@ TEST(Leaks, SteadyGrowthIsSuspected) {
     EXPECT_TRUE(contains(Program{60, 1000, {}}.leak_finding(), "never collected"));
 }
 
-TEST(Leaks, SoIsABufferThatKeepsDoubling) {
+TEST(Leaks, SeveralCollectionsMustHaveKeptIt) {
+    const auto collected = [](unsigned every, uint8_t generation) {
+        return Program{60, 1000, {58}, false, {}, every, generation}.leak_finding();
+    };
+    EXPECT_NE(collected(20, 2), "");
+    EXPECT_EQ(collected(30, 2), "");
+    EXPECT_EQ(collected(1, 1), "");
+}
+
+TEST(Leaks, AJobThatComputesFromStartToEndHasNone) {
+    const auto launched = [](Nanos cpu) {
+        return Program{60, 1000, {58}, false, {}, 1, 2, cpu}.leak_finding();
+    };
+    EXPECT_EQ(launched(50 * kSecond), "");
+    EXPECT_NE(launched(10 * kSecond), "");
+}
+
+TEST(Leaks, ABufferThatKeepsDoublingIsSuspected) {
     EXPECT_TRUE(contains(Program{60, 1000, {}, true}.leak_finding(), "16.0 MB, 32.0 MB, 64.0 MB"));
     EXPECT_EQ((Program{20, 1000, {}, true}.leak_finding()), "");
 }

@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 #include "symbols/code_map.h"
+#include "symbols/source_link.h"
 #include "symbols/source_text.h"
 
 #include "base/elf_note.h"
@@ -283,6 +284,21 @@ TEST(InlineTree, GivesNoLineWhereItWouldHaveToGuess) {
     EXPECT_EQ(nodes[2].parent, 0U);
     EXPECT_EQ(nodes[2].call_il_offset, kNoIlOffset);
     EXPECT_EQ(nodes[3].call_il_offset, kNoIlOffset);
+}
+
+TEST(SourceLink, TheLongestKeyThatFitsGivesTheAddress) {
+    const std::string map = R"({"documents": {
+        "C:\\src\\*": "https://a/*?raw", "C:\\src\\lib\\*": "https://b/*",
+        "/one.cs": "https://c/1", "/local/*": "file:///*", "/odd/*": 7}})";
+    EXPECT_EQ(source_link_address(map, R"(c:\SRC\app\A b#.cs)"), "https://a/app/A%20b%23.cs?raw");
+    EXPECT_EQ(source_link_address(map, R"(C:\src\lib\B.cs)"), "https://b/B.cs");
+    EXPECT_EQ(source_link_address(map, "/one.cs"), "https://c/1");
+    for (const char* path : {"/one.csx", "/local/etc/passwd", "/odd/A.cs", ""}) {
+        EXPECT_EQ(source_link_address(map, path), "") << path;
+    }
+    for (const char* broken : {"", "[]", "{", R"({"documents": 1})"}) {
+        EXPECT_EQ(source_link_address(broken, "/one.cs"), "") << broken;
+    }
 }
 
 class SourceTextTest : public testing::Test {

@@ -142,7 +142,7 @@ TEST(Waiting, EveryReportKeepsTheTargetsTextHarmless) {
             const MemoryFile file;
             formats::Output out(file.fd());
             reports::write_report(analysis, {3, true, ""}, out);
-            reports::write_json_report(analysis, std::nullopt, nullptr, out);
+            reports::write_json(reports::report_json(analysis, std::nullopt, nullptr), out);
             out.flush();
             EXPECT_EQ(file.contents().find('\x1b'), std::string::npos);
         }

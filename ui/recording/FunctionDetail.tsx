@@ -5,6 +5,7 @@ import { Link } from "../parts/controls";
 import { Loaded } from "../parts/notices";
 import { Table } from "../parts/Table";
 import { pick, useUrl } from "../url";
+import { MachineCode, ShareCell } from "./MachineCode";
 import { FunctionName, isNative, type Named } from "./names";
 import { useSelection } from "./selection";
 
@@ -30,6 +31,7 @@ interface Detail extends Named {
   callee_count: number;
   inlined_here: (Named & { certain: boolean })[];
   files: SourceFile[];
+  has_code: boolean;
 }
 
 function Neighbours({
@@ -77,17 +79,7 @@ function Neighbours({
 }
 
 function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
-  const { format } = useSelection();
   const heaviest = file.lines.reduce((most, line) => Math.max(most, line.total), 1);
-  const cell = (column: string, weight: number): VNode => (
-    <td class="number" data-column={column}>
-      {weight > 0 && (
-        <span data-value={weight} title={format(weight)}>
-          {share(weight, whole)}
-        </span>
-      )}
-    </td>
-  );
   return (
     <>
       <h2 title={file.path}>Lines of {fileName(file.path)}</h2>
@@ -107,8 +99,8 @@ function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
               class={index > 0 && file.lines[index - 1].line + 1 < line.line ? "apart" : ""}
               style={{ "--heat": share(line.total * 0.6, heaviest) }}
             >
-              {cell("self", line.self)}
-              {cell("total", line.total)}
+              <ShareCell column="self" weight={line.self} whole={whole} />
+              <ShareCell column="total" weight={line.total} whole={whole} />
               <td class="number muted" data-column="line">
                 {line.line}
               </td>
@@ -142,13 +134,17 @@ export function FunctionDetail(): VNode {
               </span>
               <span class="muted">{detail.module}</span>
               <Link to={{ view: "flame", search: detail.name }}>In the flame graph →</Link>
+              {detail.has_code && detail.kind === "managed" && !url.group && (
+                <Link to={{ asm: url.asm ? undefined : "1" }}>{url.asm ? "Callers and lines" : "Machine code"} →</Link>
+              )}
             </p>
             {detail.total === 0 && (
               <p class="warning">
                 It has no frame in this selection and grouping. It may be inlined, which does not make it free.
               </p>
             )}
-            <div class="columns">
+            {url.asm && <MachineCode name={detail.name} whole={detail.whole} />}
+            <div class="columns" hidden={Boolean(url.asm)}>
               <div>
                 <Neighbours name="callers" rows={detail.callers} count={detail.caller_count} whole={detail.whole} />
                 <Neighbours name="callees" rows={detail.callees} count={detail.callee_count} whole={detail.whole} />

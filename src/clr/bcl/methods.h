@@ -55,4 +55,27 @@ constexpr bool starts_with_any(std::string_view name, const auto& starts) {
 // Those that dispatch a managed exception.
 constexpr std::string_view kExceptionDispatch = "System.Runtime.EH.";
 
+// What a method of an event source works for: an EventPipe session, or an EventListener of the
+// program.
+enum class Tracing : unsigned char { None, ForSession, ForListener };
+
+constexpr Tracing part_in_tracing(std::string_view method) {
+    constexpr std::array<std::string_view, 3> kForListener{
+        "System.Diagnostics.Tracing.EventListener.",
+        "System.Diagnostics.Tracing.EventSource.WriteToAllListeners",
+        "System.Diagnostics.Tracing.EventSource.DispatchToAllListeners"};
+    constexpr std::array<std::string_view, 8> kForSession{
+        "System.Diagnostics.Tracing.EventSource.DoCommand",
+        "System.Diagnostics.Tracing.EventSource.Write",
+        "System.Diagnostics.Tracing.EventPipeEventProvider.Callback",
+        "System.Diagnostics.Tracing.CounterGroup.",
+        "System.Diagnostics.Tracing.NativeRuntimeEventSource.Log",
+        "System.Threading.Tasks.TplEventSource.Trace",
+        "System.Runtime.CompilerServices.AsyncMethodBuilderCore.LogTraceOperationBegin",
+        "Microsoft.AspNetCore.Hosting.HostingEventSource.Request"};
+    return starts_with_any(method, kForListener)  ? Tracing::ForListener
+           : starts_with_any(method, kForSession) ? Tracing::ForSession
+                                                  : Tracing::None;
+}
+
 } // namespace clrscope::clr::bcl

@@ -23,6 +23,7 @@ public static class Planted
             "exceptions" => Thrown.OfEveryKind,
             "storm" => Thrown.InAStorm,
             "stalls" => EventLoop.Prepare(),
+            "yields" => () => Task.Run(YieldOften).Wait(),
             "calls" => Hooked.Prepare(),
             _ => throw new ArgumentException(kind),
         };
@@ -36,6 +37,16 @@ public static class Planted
         }
         Console.ReadLine();
     }
+
+    private static async Task YieldOften()
+    {
+        for (int round = 0; round < 40_000; round++)
+        {
+            await YieldOnce();
+        }
+    }
+
+    private static async Task YieldOnce() => await Task.Yield();
 
     public static void Add(string name, double amount)
     {
