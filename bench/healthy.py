@@ -35,6 +35,7 @@ def row_of(name: str) -> list[str]:
 def main() -> None:
     rows = []
     for name, command in BATCHES.items():
+        RECORDING.unlink(missing_ok=True)
         programs.quietly([CLRSCOPE, "run", *EVERYTHING, "-o", RECORDING, "--", *command()])
         rows.append(row_of(name))
     with programs.serving(programs.garnet()) as pid, ours(pid, *EVERYTHING):

@@ -110,7 +110,7 @@ def csharpier() -> Words:
 
 
 def ilspy() -> Words:
-    return [DOTNET, tool("ilspycmd", "11.2.0.10050", "ilspycmd.dll"), "--disable-updatecheck",
+    return [EIGHT, tool("ilspycmd", "9.1.0.7988", "ilspycmd.dll"), "--disable-updatecheck",
             RUNTIME / "System.Collections.Immutable.dll"]
 
 

@@ -13,7 +13,7 @@ void find_boxing(const profile::Analysis& analysis, std::vector<Finding>& out) {
             boxed.add(object);
         }
     });
-    if (boxed.total() >= std::max(kLeastBytes, all / 10)) {
+    if (boxed.total() >= std::max(kLeastBytes, all / 4)) {
         out.push_back(
             {"boxing",
              fmt::format(

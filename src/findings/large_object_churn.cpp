@@ -16,20 +16,30 @@ void find_large_object_churn(const profile::Analysis& analysis, std::vector<Find
     Blame large(analysis);
     uint64_t objects = 0;
     uint64_t kept = 0;
+    uint64_t all = 0;
     analysis.for_each_allocation([&](const Allocation& object) {
         if (object.heap == Heap::Large && object.counted) {
             large.add(object);
             objects += object.count;
         }
+        all += object.counted && !object.is_native() ? object.bytes : 0;
         kept += object.heap == Heap::Large && object.is_live_at(analysis.selection.to)
                     ? object.bytes
                     : 0;
     });
     Blame collections(analysis);
-    for (const Collection* collection : selected_collections(analysis)) {
+    Nanos pause = 0;
+    const auto all_collections = selected_collections(analysis);
+    for (const Collection* collection : all_collections) {
         if (collection->is_for_large_objects()) {
             collections.add(*collection);
+            pause += collection->pause();
         }
+    }
+    // Many programs read some large files, at little cost.
+    if (large.total() <= all / 4 && collections.total() <= all_collections.size() / 2 &&
+        pause < analysis.process_time() / 50) {
+        return;
     }
     const auto [start, end] = analysis.period();
     const bool many_collections = collections.total() >= kLeastCollections;

@@ -12,6 +12,7 @@
 #include "reports/json_report.h"
 #include "reports/text_report.h"
 
+#include <nlohmann/json.hpp>
 #include <random>
 
 namespace clrscope::test {

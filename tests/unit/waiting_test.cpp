@@ -7,6 +7,7 @@
 #include "reports/text_report.h"
 
 #include <bitset>
+#include <nlohmann/json.hpp>
 
 namespace clrscope::test {
 namespace {
