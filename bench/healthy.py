@@ -1,12 +1,13 @@
 """The findings on healthy programs by other people. It fails if one of them claims a fault."""
 import sys
+from collections.abc import Callable
 
 import programs
 from common import CLRSCOPE, RECORDING, Words, ours, report, table
 
 # These state a share of the time, which is true of healthy programs too.
 STATEMENTS = {"jit-heavy", "gc-heavy", "gc-pauses"}
-BATCHES = {
+BATCHES: dict[str, Callable[[], Words]] = {
     "fantomas": programs.fantomas,
     "PowerShell": programs.powershell,
     "`dotnet build`": lambda: programs.sdk("build", "--no-incremental"),

@@ -3,6 +3,8 @@
 namespace clrscope::agent {
 namespace {
 
+using enum wire::WallState;
+
 // Reading a clock costs a system call, so threads that have been idle for long take turns. The
 // error is half a turn, at the end of a wait that is at least ten turns long.
 constexpr Nanos kLongIdle = kSecond;
@@ -20,6 +22,8 @@ constexpr Nanos kBlockedReportInterval = 250 * kMillisecond;
 constexpr Nanos kWatchPeriod = kMillisecond;
 constexpr Nanos kLateWatch = 10 * kMillisecond;
 constexpr Nanos kMatchInterval = 20 * kMillisecond;
+// The kernel can call a thread running that has just blocked, whose clock then stands still.
+constexpr Nanos kStillRunningInterval = 20 * kMillisecond;
 
 int64_t signed_time(Nanos time) {
     return static_cast<int64_t>(time);
@@ -118,11 +122,11 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
     if (clock == 0) {
         return;
     }
-    if (clock != state.clock) {
+    if (clock != state.clock || (!state.blocked && now - state.moved_at >= kStillRunningInterval)) {
         const Nanos skipped = state.blocked ? unseen_wait(state, clock, now) : 0;
         state.blocked_time.time += signed_time(skipped);
         state.observed_at += skipped;
-        send(state, true, state.observed_at, state.blocked_time.time);
+        send(state, Blocked, state.observed_at, state.blocked_time.time);
         if (channel_->backed_up()) {
             ++sampler_->lost_samples;
             state.observed_at = now;
@@ -141,10 +145,24 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
     Owed& owed = state.blocked ? state.blocked_time : state.running_time;
     owed.time += signed_time(now - std::exchange(state.observed_at, now));
     ++owed.observations;
+    state.ran_at = state.blocked ? state.ran_at : now;
     if (state.blocked && now - state.blocked_sent_at >= kBlockedReportInterval &&
         !channel_->backed_up()) {
         state.blocked_sent_at = now;
-        send(state, true, now, owed.time);
+        send(state, Blocked, now, owed.time);
+        send_unsampled(state);
+    }
+}
+
+// How far the running time that rounds see can be from that of the CPU samples by chance.
+int64_t WallSampler::noise() const {
+    return 2 * signed_time(std::max(period_, sampler_->timer_period));
+}
+
+// A thread that has stopped running gets no sample that could take its balance.
+void WallSampler::send_unsampled(State& state) {
+    if (state.running_time.time > 2 * noise()) {
+        send(state, Unsampled, state.ran_at, state.running_time.time);
     }
 }
 
@@ -152,18 +170,18 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
 // be noise, as when the thread waits for a CPU, is added to it.
 void WallSampler::cpu_sample_sent(const ThreadTable::Entry& thread, Nanos time, Nanos cpu) {
     State& state = state_of(thread);
-    const int64_t noise = 2 * signed_time(std::max(period_, sampler_->timer_period));
     const int64_t balance = state.running_time.time - signed_time(cpu);
-    const int64_t excess = balance - std::clamp(balance, -2 * noise, noise);
+    const int64_t excess = balance - std::clamp(balance, -2 * noise(), noise());
     state.moved_at = std::max(state.moved_at, std::min(time, last_round_));
-    send(state, false, time, std::max(signed_time(cpu) + excess, signed_time(cpu) / 2));
+    send(state, Running, time, std::max(signed_time(cpu) + excess, signed_time(cpu) / 2));
 }
 
 void WallSampler::thread_ended(const ThreadTable::Entry& thread) {
     State& state = state_of(thread);
     state.watched = false;
-    send(state, true, state.observed_at, state.blocked_time.time);
-    send(state, false, state.observed_at, state.running_time.time);
+    send(state, Blocked, state.observed_at, state.blocked_time.time);
+    send_unsampled(state);
+    send(state, Running, state.ran_at, state.running_time.time);
 }
 
 void WallSampler::finish(Nanos now) {
@@ -176,7 +194,8 @@ void WallSampler::finish(Nanos now) {
     }
 }
 
-void WallSampler::send(State& state, bool blocked, Nanos time, int64_t amount) {
+void WallSampler::send(State& state, wire::WallState kind, Nanos time, int64_t amount) {
+    const bool blocked = kind == Blocked;
     if (amount <= 0) {
         return;
     }
@@ -184,7 +203,7 @@ void WallSampler::send(State& state, bool blocked, Nanos time, int64_t amount) {
     owed.time -= amount;
     const uint32_t observations = std::exchange(owed.observations, 0);
     wire::Message(channel_->out(), wire::Type::Wall)
-        .numbers(state.serial, time, blocked, amount, blocked ? std::max(observations, 1U) : 1);
+        .numbers(state.serial, time, kind, amount, blocked ? std::max(observations, 1U) : 1);
 }
 
 } // namespace clrscope::agent

@@ -34,6 +34,7 @@ private:
         Nanos clock;
         Nanos observed_at;
         Nanos moved_at;
+        Nanos ran_at; // when it was last seen running
         Nanos blocked_sent_at;
         Nanos matched_at;
         uint32_t copy_size;
@@ -49,7 +50,9 @@ private:
     bool saves(Nanos now);
     Nanos unseen_wait(const State& state, Nanos clock, Nanos now) const;
     void observe(const ThreadTable::Entry& thread, State& state, Nanos now);
-    void send(State& state, bool blocked, Nanos time, int64_t amount);
+    int64_t noise() const;
+    void send_unsampled(State& state);
+    void send(State& state, wire::WallState kind, Nanos time, int64_t amount);
 
     Sampler* sampler_;
     ThreadTable* threads_;

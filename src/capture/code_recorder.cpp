@@ -9,18 +9,20 @@ CodeRecorder::Version* CodeRecorder::place(Address address, symbols::Location& l
     }
     Version& version = versions_[compiled->fingerprint];
     version.id = version.id != profile::CodeId::None ? version.id : builder_->next_code();
+    const auto& module = location.frames[0].function.module;
+    version.is_of_project = module && module->origin == symbols::Origin::Project;
     location.code = static_cast<uint32_t>(version.id);
     location.code_offset = static_cast<uint32_t>(address - compiled->start);
     return &version;
 }
 
-void CodeRecorder::count(Version& version, Address address, bool is_innermost) {
+void CodeRecorder::count(Version& version, Address address, bool is_innermost, bool is_note) {
     constexpr uint32_t kEnough = 30;
-    constexpr uint32_t kOfInnermost = 10;
+    constexpr uint32_t kOfInterest = 10;
     if (version.points >= kEnough) {
         return;
     }
-    version.points += is_innermost ? kOfInnermost : 1;
+    version.points += !is_innermost && !version.is_of_project ? 1 : is_note ? kEnough : kOfInterest;
     if (const auto compiled =
             version.points >= kEnough ? code_->compiled_at(address) : std::nullopt) {
         profile::Code row{kIsArm64, compiled->start, std::string(compiled->bytes), {}};

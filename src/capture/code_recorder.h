@@ -12,6 +12,7 @@ public:
     struct Version {
         profile::CodeId id{};
         uint32_t points = 0;
+        bool is_of_project = false;
     };
 
     CodeRecorder(RecordingBuilder& builder, symbols::CodeMap& code)
@@ -19,8 +20,9 @@ public:
 
     // Gives the location of an address its place in the code. Null if the code is not at hand.
     Version* place(Address address, symbols::Location& location);
-    // A stack has the address. It is the innermost one of managed code, or a caller.
-    void count(Version& version, Address address, bool is_innermost);
+    // A stack has the address. It is the innermost one of managed code, or a caller. A note, such
+    // as an allocation, is counted only the first time that its stack is seen.
+    void count(Version& version, Address address, bool is_innermost, bool is_note);
 
 private:
     RecordingBuilder* builder_;

@@ -164,18 +164,24 @@ void ProcessRecorder::on_wall(ByteReader& fields) {
     Thread& thread = threads_[fields.varint()];
     profile::Sample sample;
     sample.time = local_time(fields.varint());
-    sample.blocked = fields.varint() != 0;
+    const auto state = static_cast<wire::WallState>(fields.varint());
+    sample.blocked = state == wire::WallState::Blocked;
     sample.weight = fields.varint();
     sample.count = fields.varint32();
     sample.stack = sample.blocked ? thread.blocked : thread.running;
-    if (sample.stack == profile::StackId::Empty) {
+    if (sample.stack == profile::StackId::Empty || state == wire::WallState::Unsampled) {
         // It was seen running, but never for long enough to meet a tick.
         sample.stack = builder_->stack(std::array{builder_->marker(profile::kTruncatedMarker),
                                                   builder_->marker(profile::kRunningMarker)});
     }
     sample.thread = id_of(thread);
-    if (fields.ok()) {
+    // A running sample stands at one moment, so a long time is spread over the time before it.
+    constexpr Nanos kLongestPiece = 50 * kMillisecond;
+    for (uint64_t rest = fields.ok() ? sample.weight : 0; rest != 0; rest -= sample.weight) {
+        const bool is_split = state == wire::WallState::Unsampled && sample.time > kLongestPiece;
+        sample.weight = is_split ? std::min(rest, kLongestPiece) : rest;
         builder_->writer().add(profile::kWallMetric, sample);
+        sample.time = elapsed(sample.weight, sample.time);
     }
 }
 

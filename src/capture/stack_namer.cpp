@@ -198,6 +198,7 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
     std::pair<size_t, Entry> of_agent; // so many innermost frames, and what stands for them
     bool serves_listener = false;
     bool is_innermost = true;
+    const bool is_note = leaf >= Leaf::Drop;
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
         const auto address = reader.fixed<Address>();
         const Known& known = locate(address, callee);
@@ -209,7 +210,8 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
             run.add(known.role, *known.compilation);
         }
         if (known.version != nullptr) {
-            machine_code_.count(*known.version, address, std::exchange(is_innermost, false));
+            machine_code_.count(*known.version, address, std::exchange(is_innermost, false),
+                                is_note);
         }
         if (known.managed && leaf != Leaf::Keep &&
             (leaf != Leaf::DropDispatch || !known.dispatches)) {

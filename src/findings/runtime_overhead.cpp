@@ -32,9 +32,13 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
         return;
     }
     const uint64_t running = analysis.total() - analysis.selection.weight.blocked;
+    const profile::StartUp start_up(analysis);
     const auto large_share = [&](profile::Category category) -> std::optional<std::string> {
         const uint64_t time = analysis.tree.running_by_category[profile::index_of(category)];
-        return time >= kLeastOverhead && time > running / 5
+        const bool starts_slowly = category == profile::Category::Jit && start_up.is_large() &&
+                                   time > start_up.total() / 3 &&
+                                   start_up.total() >= kLeastOverhead;
+        return starts_slowly || (time >= kLeastOverhead && time > running / 5)
                    ? std::optional(format_share(time, running))
                    : std::nullopt;
     };
@@ -52,7 +56,6 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
     const uint64_t jit =
         analysis.tree.running_by_category[profile::index_of(profile::Category::Jit)];
     if (const auto share = large_share(profile::Category::Jit)) {
-        const profile::StartUp start_up(analysis);
         const bool is_generated = start_up.generated > jit / 2;
         if (is_generated) {
             out.push_back(

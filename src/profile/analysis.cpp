@@ -55,7 +55,7 @@ std::optional<Metric> metric_of(const Profile& profile, std::string_view name) {
 Prepared::Prepared(Profile source, const Filter& filter)
     : profile(with_equal_functions_merged(std::move(source), filter.overloads)),
       waits(derive_waits(profile)), stalls(derive_stalls(profile, waits, filter)),
-      sites(sites_with_endpoints(profile)) {
+      sites(sites_with_endpoints(profile)), only_mine(filter.only_mine) {
     // Last, since waits and sites are told from the frames that go.
     drop_explained_frames(profile);
     if (filter.only_mine) {

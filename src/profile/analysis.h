@@ -19,6 +19,7 @@ struct Prepared {
     std::vector<Waited> waits;
     Stalls stalls;
     Sites sites;
+    bool only_mine; // the frames that tell categories and tiers are gone
 };
 
 // How far a function's share of the sampled CPU time can be from the truth, each from 0 to 1.

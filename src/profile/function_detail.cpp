@@ -4,6 +4,7 @@
 #include "profile/depth_first.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "symbols/csharp_names.h"
 
 #include <fmt/format.h>
 
@@ -97,6 +98,62 @@ std::vector<FunctionId> findable_functions(const Profile& profile,
     return functions;
 }
 
+// A name that a report has shortened, as a pattern.
+std::string shortened_pattern(const std::string& name) {
+    constexpr std::string_view kCut = "…";
+    std::string pattern = escaped(name, "[]*?\\");
+    for (size_t at = pattern.find(kCut); at != std::string::npos; at = pattern.find(kCut)) {
+        pattern.replace(at, kCut.size(), "*");
+    }
+    return pattern;
+}
+
+// One for each name, and few more than can be listed.
+std::vector<FunctionId> best_fits(const Profile& profile, const std::vector<FunctionId>& functions,
+                                  const std::string& wanted) {
+    const std::string pattern = shortened_pattern(wanted);
+    const std::array<std::function<bool(const std::string&)>, 5> tests{
+        [&](const std::string& name) { return name == wanted; },
+        [&](const std::string& name) {
+            std::string plain;
+            const size_t parameters = std::min(name.find('('), name.size());
+            clr::append_without_type_arguments(plain, name.substr(0, parameters));
+            return std::ranges::any_of(
+                std::array{name, plain + name.substr(parameters)}, [&](const std::string& each) {
+                    return without_blanks("." + each).ends_with(without_blanks("." + wanted));
+                });
+        },
+        [&](const std::string& name) { return matches_glob(pattern, name); },
+        [&](const std::string& name) { return matches_glob(wanted, name); },
+        [&](const std::string& name) { return contains(to_lower(name), to_lower(wanted)); }};
+    std::vector<FunctionId> found;
+    std::set<std::string_view> names;
+    for (const auto* fits = tests.begin(); fits != tests.end() && found.empty(); ++fits) {
+        for (const FunctionId id : functions) {
+            const std::string& name = profile.functions[id].name;
+            // The JIT's time for a method is not that method.
+            const bool is_meant = !name.starts_with(kJitPrefix) || wanted.starts_with('[');
+            if (found.size() <= kMostCandidatesListed && is_meant && (*fits)(name) &&
+                names.insert(name).second) {
+                found.push_back(id);
+            }
+        }
+    }
+    return found;
+}
+
+std::string names_of(const Profile& profile, const std::vector<FunctionId>& functions) {
+    constexpr size_t kLongestCandidate = 120;
+    std::vector<std::string> names;
+    names.reserve(functions.size());
+    for (const FunctionId id : functions) {
+        names.push_back(names.size() == kMostCandidatesListed
+                            ? "…"
+                            : symbols::shortened(profile.functions[id].name, kLongestCandidate));
+    }
+    return fmt::format("{}", fmt::join(names, "; "));
+}
+
 } // namespace
 
 Table<StackId, uint64_t> self_weights(const Profile& profile, const Selection& selection) {
@@ -113,43 +170,24 @@ Table<StackId, uint64_t> self_weights(const Profile& profile, const Selection& s
 FunctionId find_function(const Profile& profile, const Table<FunctionId, FunctionTotals>& totals,
                          const std::string& wanted) {
     const std::vector<FunctionId> functions = findable_functions(profile, totals);
-    const std::array<std::function<bool(const std::string&)>, 4> tests{
-        [&](const std::string& name) { return name == wanted; },
-        [&](const std::string& name) {
-            std::string plain;
-            const size_t parameters = std::min(name.find('('), name.size());
-            clr::append_without_type_arguments(plain, name.substr(0, parameters));
-            return std::ranges::any_of(
-                std::array{name, plain + name.substr(parameters)}, [&](const std::string& each) {
-                    return without_blanks("." + each).ends_with(without_blanks("." + wanted));
-                });
-        },
-        [&](const std::string& name) { return matches_glob(wanted, name); },
-        [&](const std::string& name) { return contains(to_lower(name), to_lower(wanted)); }};
-    for (const auto& fits : tests) {
-        std::vector<std::string> names;
-        FunctionId first{};
-        for (const FunctionId id : functions) {
-            const std::string& name = profile.functions[id].name;
-            // The JIT's time for a method is not that method.
-            const bool is_meant = !name.starts_with(kJitPrefix) || wanted.starts_with('[');
-            if (names.size() <= kMostCandidatesListed && is_meant && fits(name) &&
-                std::ranges::count(names, name) == 0) {
-                first = names.empty() ? id : first;
-                names.push_back(name);
-            }
-        }
-        if (names.size() == 1) {
-            return first;
-        }
-        if (!names.empty()) {
-            if (names.size() > kMostCandidatesListed) {
-                names.back() = "…";
-            }
-            fail("'{}' fits several functions; give one of: {}", wanted, fmt::join(names, "; "));
-        }
+    const std::vector<FunctionId> found = best_fits(profile, functions, wanted);
+    if (found.size() == 1) {
+        return found[0];
     }
-    fail("no sampled function matches '{}'. `report --json` lists them all.", wanted);
+    if (!found.empty()) {
+        fail("'{}' fits several functions; give one of: {}", wanted, names_of(profile, found));
+    }
+    const size_t open = wanted.find('(');
+    if (const auto others = open != std::string::npos && open != 0
+                                ? best_fits(profile, functions, wanted.substr(0, open))
+                                : found;
+        !others.empty()) {
+        fail("no sampled function matches '{}'. With that name there is: {}", wanted,
+             names_of(profile, others));
+    }
+    fail("no sampled function matches '{}'. A filter such as --mine may hide it, or it may be "
+         "inlined. `report --json` lists them all.",
+         wanted);
 }
 
 std::vector<Neighbour> nearest_managed_callers(const Profile& profile, const CallTree& tree,

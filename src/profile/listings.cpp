@@ -37,6 +37,13 @@ std::map<CodeId, SampledCode> sampled_code(const Profile& profile, const Selecti
                    ? location
                    : nullptr;
     };
+    const auto first_function = [&](StackId id) {
+        return profile.locations[profile.stacks[id].location].frames[0].function;
+    };
+    const auto is_gap = [&](StackId id) {
+        return id != StackId::Empty &&
+               profile.functions[first_function(id)].stands_for_missing_calls();
+    };
     std::map<CodeId, SampledCode> all;
     OncePerStack<CodeId> by_code;
     OncePerStack<std::pair<CodeId, uint32_t>> by_offset;
@@ -50,9 +57,11 @@ std::map<CodeId, SampledCode> sampled_code(const Profile& profile, const Selecti
             by_code.enter(location->code, totals[id]);
             by_offset.enter({location->code, location->code_offset}, totals[id]);
         }
-        const Stack& stack = profile.stacks[id];
-        if (const Location* caller = totals[id] != 0 ? location_of(stack.parent) : nullptr) {
-            const FunctionId callee = profile.locations[stack.location].frames[0].function;
+        StackId above = profile.stacks[id].parent;
+        above = is_gap(above) ? profile.stacks[above].parent : above;
+        if (const Location* caller =
+                totals[id] != 0 && !is_gap(id) ? location_of(above) : nullptr) {
+            const FunctionId callee = first_function(id);
             all[caller->code].offsets[caller->code_offset].callees[{callee, caller}] += totals[id];
         }
     };
@@ -141,8 +150,8 @@ std::vector<ListedStatement> listed_statements(const Profile& profile, const Cod
              "Choose its managed caller.",
              function.name);
     }
-    fail("no sample was taken in the machine code of {}. If it is inlined, choose the method that "
-         "it is inlined into.",
+    fail("no sample of this metric is known to be in the machine code of {}. Without --asm, the "
+         "report names the methods that it is inlined into: choose one of those.",
          function.name);
 }
 

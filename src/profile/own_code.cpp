@@ -82,8 +82,33 @@ std::map<symbols::Tier, uint64_t> time_by_tier(const Analysis& analysis) {
         const auto tier = weight.total != weight.blocked
                               ? profile.locations[profile.stacks[id].location].tier
                               : symbols::Tier::Unknown;
-        if (tier != symbols::Tier::Unknown) {
+        if (tier != symbols::Tier::Unknown && !analysis.prepared->only_mine) {
             times[tier] += weight.total - weight.blocked;
+        }
+    });
+    return times;
+}
+
+std::map<std::string, uint64_t> time_by_purpose(const Analysis& analysis) {
+    const Profile& profile = analysis.profile;
+    std::map<std::string, uint64_t> times;
+    // A stack's innermost purpose, until managed code runs again.
+    Table<StackId, const Function*> purposes(profile.stacks.size());
+    const UsedStacks used(profile, analysis.selection);
+    profile.stacks.for_each([&](StackId id, const Stack& stack) {
+        if (!used.has(id)) {
+            return;
+        }
+        const Function& own =
+            profile.functions[profile.locations[stack.location].frames[0].function];
+        const auto category = own_category(profile, own);
+        const Function* purpose = purposes[id] = category == Category::Runtime ? &own
+                                                 : category == Category::Native
+                                                     ? purposes[stack.parent]
+                                                     : nullptr;
+        if (const Weight& weight = analysis.selection.by_stack[id];
+            purpose != nullptr && weight.total != weight.blocked) {
+            times[purpose->name.substr(kRuntimePrefix.size())] += weight.total - weight.blocked;
         }
     });
     return times;

@@ -25,4 +25,7 @@ std::vector<OwnFunction> rank_own_code(const Analysis& analysis,
 // The running time of managed methods themselves, by how they were compiled.
 std::map<symbols::Tier, uint64_t> time_by_tier(const Analysis& analysis);
 
+// The parts of the category Runtime.
+std::map<std::string, uint64_t> time_by_purpose(const Analysis& analysis);
+
 } // namespace clrscope::profile

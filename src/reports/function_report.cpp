@@ -2,6 +2,8 @@
 #include "reports/text_report.h"
 #include "reports/wording.h"
 
+#include <fmt/format.h>
+
 namespace clrscope::reports {
 namespace {
 
@@ -28,7 +30,8 @@ void write_neighbours(const Analysis& analysis, const std::vector<Neighbour>& ne
     }
 }
 
-void write_inlining(const Analysis& analysis, const FunctionDetail& detail, Output& out) {
+void write_inlining(const Analysis& analysis, const FunctionDetail& detail, size_t rows,
+                    Output& out) {
     if (!detail.inlined_into.empty()) {
         out.print("\n{:>16}  Inlined without a frame into these; its time there is part of their "
                   "self time\n",
@@ -42,9 +45,27 @@ void write_inlining(const Analysis& analysis, const FunctionDetail& detail, Outp
     out.write(here.empty() ? ""
                            : "\nInlined here, with no frame of their own; their time is part of "
                              "this function's self time\n");
-    for (const InlinedHere& item : here) {
+    for (const InlinedHere& item : first_of(here, rows)) {
         out.print("  {}{}\n", function_label(analysis, item.function),
                   item.certain ? "" : "  [probably]");
+    }
+    if (here.size() > rows) {
+        out.print("  … {} more (--top)\n", here.size() - rows);
+    }
+}
+
+void write_overloads(const Profile& profile, const Function& function, Output& out) {
+    std::set<std::string> all;
+    for (const Function& each : profile.functions) {
+        if (each.name == function.name && !each.parameters.empty()) {
+            all.insert(printable(each.parameters));
+        }
+    }
+    if (all.size() > 1) {
+        write_paragraph(out, "",
+                        fmt::format("These overloads are taken together: {}. Add the parameters to "
+                                    "the name for one of them.",
+                                    fmt::join(all, ", ")));
     }
 }
 
@@ -93,6 +114,7 @@ void write_function_report(const Analysis& analysis, const FunctionDetail& detai
     const std::string module = printable(base_name(analysis.profile.modules[function.module].path));
     out.print("{}\n\n{}{}\n", printable(title(analysis)), printable(function.name),
               module.empty() ? "" : "  (" + module + ")");
+    write_overloads(analysis.profile, function, out);
     if (totals.total == 0) {
         out.write("It has no frames of its own, which does not make it free.\n");
     } else {
@@ -101,7 +123,7 @@ void write_function_report(const Analysis& analysis, const FunctionDetail& detai
     }
     write_neighbours(analysis, detail.callers, "Callers", view.rows, out);
     write_neighbours(analysis, detail.callees, "Callees", view.rows, out);
-    write_inlining(analysis, detail, out);
+    write_inlining(analysis, detail, view.rows, out);
 
     std::map<FileId, Lines> files;
     for (const auto& [place, weight] : detail.lines) {

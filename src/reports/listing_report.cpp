@@ -84,62 +84,100 @@ std::string statement_heading(const Analysis& analysis, const ListedStatement& s
     return fmt::format("{}", fmt::join(parts, "  "));
 }
 
-void write_statement(const Analysis& analysis, const ListedStatement& statement, Output& out) {
-    const auto share = [&](uint64_t weight) {
-        return weight == 0 ? "" : format_share(weight, analysis.total());
-    };
-    size_t row = 0;
-    const auto write_row = [&](const std::string& start, const std::string& code) {
-        const std::string il =
-            row < statement.il.size() ? printable(statement.il[row], kIlWidth) : "";
-        const std::string line = fmt::format("{:<24}{:<{}}  {}", start, code, kCodeWidth, il);
-        out.print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-        ++row;
-    };
-    for (const Instruction& each : statement.instructions) {
+// The end of a call's operand says most, apart from the parameters.
+std::string il_text(std::string line) {
+    constexpr size_t kKeptStart = 18;
+    if (const size_t open = line.find('('); line.size() > kIlWidth && open != std::string::npos) {
+        line.replace(open, std::string::npos, "(…)");
+    }
+    if (line.size() > kIlWidth) {
+        line.replace(kKeptStart, line.size() - kIlWidth, "…");
+    }
+    return printable(line);
+}
+
+// Prints one listing. Of a long one it shows only what is near an instruction with samples.
+class ListingWriter {
+public:
+    ListingWriter(const Analysis& analysis, symbols::SourceFinder& sources, Output& out)
+        : analysis_(&analysis), sources_(&sources), out_(&out) {}
+
+    void write(const Listing& listing, bool is_full) {
+        size_t instructions = 0;
+        for (const ListedStatement& statement : listing.statements) {
+            instructions += statement.instructions.size();
+        }
+        out_->print("{:>7} {:>7}  {:<{}}IL\n", "self", "total", "Machine code", kCodeWidth + 9);
+        for (const ListedStatement& statement : listing.statements) {
+            write_statement(statement, is_full || instructions <= kMostInstructionsShownWhole);
+        }
+        write_gap();
+    }
+
+private:
+    static bool is_near_samples(std::span<const Instruction> all, size_t at) {
+        constexpr size_t kAround = 6;
+        const size_t first = at - std::min(at, kAround);
+        return std::ranges::any_of(
+            all.subspan(first, std::min(all.size(), at + kAround + 1) - first),
+            [](const Instruction& each) { return each.weight.total != 0; });
+    }
+
+    void write_statement(const ListedStatement& statement, bool is_whole) {
+        const std::string heading = statement_heading(*analysis_, statement, *sources_);
+        il_ = statement.il;
+        for (size_t at = 0; at < statement.instructions.size(); ++at) {
+            if (!is_whole && !is_near_samples(statement.instructions, at)) {
+                ++left_out_;
+                continue;
+            }
+            write_gap();
+            if (std::exchange(heading_, heading) != heading) {
+                out_->print("{:17}// {}\n", "", heading.empty() ? "(no line)" : heading);
+            }
+            write_instruction(statement.instructions[at]);
+        }
+        while (is_whole && !il_.empty()) {
+            write_row("", "");
+        }
+        if (!il_.empty() && il_.size() < statement.il.size()) {
+            out_->print("{:{}}…\n", "", kCodeWidth + 26);
+        }
+    }
+
+    void write_instruction(const Instruction& each) {
+        const auto share = [&](uint64_t weight) {
+            return weight == 0 ? "" : format_share(weight, analysis_->total());
+        };
         write_row(fmt::format("{:>7} {:>7}  {}", share(each.weight.self), share(each.weight.total),
                               code_label(each.offset)),
                   each.text);
         if (each.callee) {
-            out.print("{:26}-> {}\n", "", name_text(analysis.name_of(*each.callee)));
+            out_->print("{:26}-> {}\n", "", name_text(analysis_->name_of(*each.callee)));
         }
     }
-    while (row < statement.il.size()) {
-        write_row("", "");
-    }
-}
 
-void write_listing(const Analysis& analysis, const Listing& listing, bool is_full,
-                   symbols::SourceFinder& sources, Output& out) {
-    size_t instructions = 0;
-    for (const ListedStatement& statement : listing.statements) {
-        instructions += statement.instructions.size();
+    void write_row(const std::string& start, const std::string& code) {
+        const std::string line = fmt::format("{:<24}{:<{}}  {}", start, code, kCodeWidth,
+                                             il_.empty() ? "" : il_text(il_[0]));
+        out_->print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+        il_ = il_.subspan(il_.empty() ? 0 : 1);
     }
-    out.print("{:>7} {:>7}  {:<{}}IL\n", "self", "total", "Machine code", kCodeWidth + 9);
-    size_t left_out = 0;
-    const auto write_gap = [&] {
-        if (left_out != 0) {
-            out.print("{:17}… {} without samples (--full)\n", "",
-                      counted(std::exchange(left_out, 0), "instruction"));
+
+    void write_gap() {
+        if (left_out_ != 0) {
+            out_->print("{:17}… {} without samples (--full)\n", "",
+                        counted(std::exchange(left_out_, 0), "instruction"));
         }
-    };
-    std::optional<std::string> last_heading;
-    for (const ListedStatement& statement : listing.statements) {
-        if (!is_full && instructions > kMostInstructionsShownWhole && !statement.has_weight()) {
-            left_out += statement.instructions.size();
-            last_heading.reset();
-            continue;
-        }
-        write_gap();
-        if (std::string heading = statement_heading(analysis, statement, sources);
-            heading != last_heading) {
-            out.print("{:17}// {}\n", "", heading.empty() ? "(no line)" : heading);
-            last_heading = std::move(heading);
-        }
-        write_statement(analysis, statement, out);
     }
-    write_gap();
-}
+
+    const Analysis* analysis_;
+    symbols::SourceFinder* sources_;
+    Output* out_;
+    std::span<const std::string> il_; // what is left of the statement's
+    std::optional<std::string> heading_;
+    size_t left_out_ = 0;
+};
 
 Json statement_json(const Analysis& analysis, const ListedStatement& statement,
                     symbols::SourceFinder& sources) {
@@ -184,9 +222,10 @@ void write_listings(const Analysis& analysis, FunctionId function,
                       ? ""
                       : ", inlined into " + function_label(analysis, listing.method));
         if (listing.statements.empty()) {
-            out.print("{:18}It had too few samples for its code to be stored.\n", "");
+            out.print("{:18}It had too few samples for its code to be stored. Record for longer.\n",
+                      "");
         } else {
-            write_listing(analysis, listing, is_full, sources, out);
+            ListingWriter(analysis, sources, out).write(listing, is_full);
         }
     }
     if (shown.size() < listings.size()) {

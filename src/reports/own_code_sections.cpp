@@ -5,6 +5,8 @@
 #include "reports/wording.h"
 #include "support/text.h"
 
+#include <fmt/format.h>
+
 namespace clrscope::reports {
 namespace {
 
@@ -24,6 +26,15 @@ std::string line_text(const Analysis& analysis, const OwnFunction::Line& line) {
                                       function_label(analysis, *line.callee));
 }
 
+std::string main_line_text(const Analysis& analysis, const OwnFunction& function) {
+    const OwnFunction::Line& first = function.lines[0];
+    const std::string text = line_text(analysis, first);
+    return text.empty() || first.weight >= function.weight / 4 * 3
+               ? text
+               : fmt::format("{} lines, the heaviest with {}: {}", function.lines.size(),
+                             format_share(first.weight, analysis.total()), text);
+}
+
 } // namespace
 
 bool write_own_code(const Analysis& analysis, size_t rows, Output& out) {
@@ -33,15 +44,14 @@ bool write_own_code(const Analysis& analysis, size_t rows, Output& out) {
     const auto functions = rank_own_code(analysis);
     for (const OwnFunction& each : first_of(functions, rows)) {
         if (&each == functions.data()) {
-            out.print("\n{:>16}  Your code, with what it calls in packages and in .NET (--mine)\n",
-                      "");
+            out.print("\n{:>16}  Your code, with what it calls in packages and in .NET\n", "");
         } else if (each.weight < analysis.total() / kShareOfFunction ||
                    is_noise(analysis, each.weight)) {
             break;
         }
         const bool has_several =
             each.lines.size() > 1 && each.lines[1].weight >= analysis.total() / kShareOfLine;
-        const std::string only = has_several ? "" : line_text(analysis, each.lines[0]);
+        const std::string only = has_several ? "" : main_line_text(analysis, each);
         out.print("{}  {}{}{}\n", weight_columns(analysis, each.weight),
                   function_label(analysis, each.function), only.empty() ? "" : "  ", only);
         for (const OwnFunction::Line& line : first_of(each.lines, has_several ? kLinesListed : 0)) {
@@ -66,6 +76,23 @@ void write_tiers(const Analysis& analysis, bool always, Output& out) {
         out.print("  {} {}", name.label, format_share(times[name.tier], analysis.total()));
     }
     out.write("\n");
+}
+
+void write_purposes(const Analysis& analysis, bool always, Output& out) {
+    constexpr uint64_t kWorthTelling = 20;
+    constexpr size_t kMostListed = 5;
+    const uint64_t all = analysis.tree.running_by_category[index_of(Category::Runtime)];
+    if (all == 0 || (!always && all < analysis.total() / kWorthTelling)) {
+        return;
+    }
+    const auto times = ranked(time_by_purpose(analysis), std::identity());
+    std::vector<std::string> parts;
+    for (const auto& [purpose, time] : first_of(times, always ? times.size() : kMostListed)) {
+        parts.push_back(fmt::format("{} {}", purpose, format_share(time, analysis.total())));
+    }
+    write_paragraph(
+        out, "  Runtime:  ",
+        fmt::format("{}{}", fmt::join(parts, ", "), parts.size() < times.size() ? ", …" : ""));
 }
 
 void write_start_up(const Analysis& analysis, Output& out) {
@@ -98,6 +125,9 @@ void add_own_code_fields(const Analysis& analysis, Json& json) {
         for (const TierName& name : kTierNames) {
             json["code_tiers"][std::string(name.key)] = times[name.tier];
         }
+    }
+    if (analysis.is_sampled_time() && !analysis.prepared->only_mine) {
+        json["purposes"] = time_by_purpose(analysis);
     }
     if (const StartUp start_up(analysis); start_up.total() != 0) {
         for (size_t part = 0; part < start_up.parts.size(); ++part) {

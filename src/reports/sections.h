@@ -11,6 +11,8 @@ namespace clrscope::reports {
 bool write_own_code(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 // Unless `always`, only if much time is in code that is not optimised yet.
 void write_tiers(const profile::Analysis& analysis, bool always, formats::Output& out);
+// Likewise.
+void write_purposes(const profile::Analysis& analysis, bool always, formats::Output& out);
 // Nothing unless that is much of the time.
 void write_start_up(const profile::Analysis& analysis, formats::Output& out);
 

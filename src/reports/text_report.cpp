@@ -1,13 +1,14 @@
 #include "reports/text_report.h"
 
+#include "clr/bcl/task_methods.h"
+#include "clr/names.h"
 #include "findings/finding.h"
+#include "profile/own_code.h"
 #include "profile/process_names.h"
 #include "reports/hot_path.h"
 #include "reports/sections.h"
 #include "reports/wording.h"
 
-#include "clr/names.h"
-#include "profile/own_code.h"
 #include <fmt/format.h>
 
 namespace clrscope::reports {
@@ -27,7 +28,7 @@ void write_head(const Analysis& analysis, Length length, Output& out) {
     out.print("{}\n", printable(title(analysis)));
     if (analysis.total() == 0) {
         out.print("\n{}\n", analysis.metric().if_empty);
-    } else if (analysis.is_sampled_time()) {
+    } else if (analysis.is_sampled_time() && !analysis.prepared->only_mine) {
         out.write("\n");
         for (const Share& share : time_split(analysis)) {
             if (share.weight != 0 || share.key == kCategoryNames[index_of(Category::User)]) {
@@ -36,6 +37,7 @@ void write_head(const Analysis& analysis, Length length, Output& out) {
         }
         out.write("\n");
         write_tiers(analysis, length == Length::Full, out);
+        write_purposes(analysis, length == Length::Full, out);
     }
     const auto found = findings::find_all(analysis);
     out.write(found.empty() ? "" : "\n");
@@ -115,6 +117,7 @@ void write_by_total(const Analysis& analysis, size_t rows, Category category, Ou
     for (const FunctionId id :
          rank_functions(analysis.profile, analysis.functions, &FunctionTotals::total)) {
         if (written == rows || is_noise(analysis, analysis.functions[id].total) ||
+            clr::bcl::is_plumbing(analysis.name_of(id)) ||
             own_category(analysis.profile, analysis.profile.functions[id]) != category) {
             continue;
         }

@@ -126,12 +126,13 @@ std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
     for (const ProcessId id : analysis.selection.processes) {
         before += analysis.profile.processes[id].cpu_before_start;
     }
-    return fmt::format("The kernel counted {}, of which {} has no sample and {} is the agent's.{}",
-                       format_time(analysis.totals.kernel_cpu), format_time(unsampled),
-                       format_time(analysis.totals.agent_cpu),
-                       analysis.profile.settings.launched
-                           ? fmt::format(" Start-up took {} before that.", format_time(before))
-                           : "");
+    return fmt::format(
+        "The kernel counted {}, of which {} has no sample and {} is in the agent's thread.{}",
+        format_time(analysis.totals.kernel_cpu), format_time(unsampled),
+        format_time(analysis.totals.agent_cpu),
+        analysis.profile.settings.launched
+            ? fmt::format(" Another {} came before the recording.", format_time(before))
+            : "");
 }
 
 std::string process_text(const Process& process) {
@@ -247,6 +248,9 @@ std::string tools_left_out(const Profile& profile, const Selection& selection) {
 }
 
 std::vector<Share> time_split(const Analysis& analysis) {
+    if (analysis.prepared->only_mine) {
+        return {};
+    }
     using enum Category;
     constexpr auto kLabels =
         std::to_array<std::pair<Category, std::string_view>>({{User, "your code"},

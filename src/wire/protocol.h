@@ -16,7 +16,7 @@
 namespace clrscope::wire {
 
 // Raise it with every change to a message.
-constexpr uint32_t kVersion = 3;
+constexpr uint32_t kVersion = 4;
 constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
@@ -105,7 +105,7 @@ enum class Type : uint8_t {
     Class = 54,    // class, type, base type, module
 
     Stack = 64, // thread, time, StackFlags, CPU time, then raw 64-bit addresses, leaf first
-    Wall = 65,  // thread, time, blocked, wall time, observations: at its last stack of that kind
+    Wall = 65,  // thread, time, WallState, wall time, observations
     // Of the Stack or note that comes next, if it could be read. See context.h.
     // span, one more than the index of the Activity, blobs of Link, Sighting and RequestFacts
     Context = 66,
@@ -151,6 +151,10 @@ enum class Type : uint8_t {
 enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
 enum class AssemblyKind : uint8_t { File = 0, InMemory = 1 };
 enum class MethodKind : uint8_t { Declared = 0, Dynamic = 1 };
+
+// The time is at the thread's last stack of that kind. Unsampled is running time, mostly the wait
+// for a CPU, that no CPU sample has followed.
+enum class WallState : uint8_t { Running, Blocked, Unsampled };
 
 enum StackFlags : uint8_t {
     Truncated = 1,

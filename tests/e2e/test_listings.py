@@ -69,6 +69,12 @@ def test_the_cost_is_at_the_slow_instruction_with_its_il_and_its_line(listed):
     assert re.search(r"L[0-9a-f]{4} +div \w+ +IL_[0-9a-f]{4}: ", text) and "// the division" in text
 
 
+def test_one_allocation_is_enough(profile):
+    recording = profile("retention", "large", 0.0001, options=["--alloc-exact"])
+    (version,) = versions_of(recording, "Retention.FillCache")
+    assert any("ToArray" in line for line in heaviest_statement(version)["il"])
+
+
 def test_string_literals_are_not_stored(listed):
     il = [line for version in versions_of(listed[0], "Embedded.Divide") for statement in version["statements"]
           for line in statement["il"]]

@@ -17,7 +17,8 @@ def test_a_package_is_not_the_user_s_code(newest, out, tmp_path):
     assert {modules[each["name"]] for each in report["mine"]} == {"Oracle.dll"}
 
     mine = recording.report("--mine")
-    assert mine["total"] == report["total"]
+    assert mine["total"] == report["total"] and not {"categories", "code_tiers"} & set(mine)
+    assert sum(report["purposes"].values()) == report["categories"]["runtime"] > 0
     own = {each["name"]: each["self"] for each in mine["functions"] if each["self"] and each["module"]}
     assert own == {each["name"]: each["total"] for each in report["mine"]}
     others = {frame for frames, _ in recording.stacks("--mine") for frame in frames
@@ -32,6 +33,13 @@ def test_a_report_fits_a_screen_and_ends_with_the_next_command(shared_profile):
     assert len(lines) < 40 and "Probe.Burn.Spin" in first and any("Burn.cs:" in line for line in lines)
     full, function = (clrscope(*shlex.split(line)[1:]).stdout for line in lines[-2:])
     assert "Hot path" in full and "Callers" in function and "Probe.Burn.Spin" in function
+
+
+def test_a_name_that_fits_no_overload_gets_those_that_were_sampled(shared_profile):
+    path = shared_profile("purposes", "overloads", 1).path
+    assert "Probe.Overloads.Add(int)" in clrscope("report", path, "--function", "Overloads.Add(bool)", status=1).stderr
+    assert "overloads are taken together" in clrscope("report", path, "--function", "Overloads.Add").stdout
+    assert "Probe.Overloads.Add(int)" in clrscope("report", path, "--function", "…loads.Add(int)").stdout
 
 
 def test_the_next_command_keeps_the_filters(shared_profile):

@@ -103,6 +103,13 @@ def test_each_state_gets_its_wall_time(profile):
     assert "clrscope-agent" not in [thread["name"] for thread in report["threads"]]
 
 
+def test_a_wait_for_a_cpu_is_not_booked_later_or_to_earlier_work(profile):
+    recording = profile("planted", "left-behind", options=["--wall"], prefix=["taskset", "-c", "0"])
+    end = recording.report()["recording"]["duration_seconds"]
+    assert recording.report("--thread", "left-behind", "--from", f"{end - 0.5:.3f}s")["total"] < 0.6e9
+    assert recording.seconds("Probe.Burn.Spin", "--thread", "left-behind") < 0.6
+
+
 def test_wall_counts_every_sleeper_and_cpu_none(profile):
     recording = profile("shares", "sleepers", 2, options=["--cpu", "--wall"])
     wall = recording.report("--metric", "wall", "--thread", "sleeper")

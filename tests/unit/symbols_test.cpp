@@ -440,7 +440,7 @@ public:
 
     ByteWriter out;
     SymbolStore store{SymbolSources{}};
-    CodeMap map{store, {}};
+    CodeMap map{store, {}, true};
     bool all_ok = true;
 };
 

@@ -7,6 +7,7 @@ namespace Probe;
 public static unsafe class Native
 {
     public const string Library = "probe_first";
+    public const int IdlePolicy = 5;
 
     [DllImport(Library)] public static extern ulong native_spin(ulong rounds);
     [DllImport(Library)] public static extern ulong native_call_back(delegate* unmanaged<ulong, ulong> callback, ulong rounds);
@@ -16,6 +17,7 @@ public static unsafe class Native
     [DllImport(Library)] public static extern long native_wait_in_leaf(long seconds);
     [DllImport(Library)] public static extern long native_leak(long size);
     [DllImport("libc")] public static extern void* memset(void* start, int value, nuint size);
+    [DllImport("libc")] public static extern int sched_setscheduler(int thread, int policy, ref int priority);
     [DllImport("libc")] private static extern int clock_gettime(int clock, long* time);
 
     public static double ThreadCpuSeconds() => Clock(3);

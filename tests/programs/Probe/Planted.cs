@@ -24,6 +24,7 @@ public static class Planted
             "storm" => Thrown.InAStorm,
             "stalls" => EventLoop.Prepare(),
             "yields" => () => Task.Run(YieldOften).Wait(),
+            "left-behind" => LeaveBehind,
             "calls" => Hooked.Prepare(),
             _ => throw new ArgumentException(kind),
         };
@@ -36,6 +37,29 @@ public static class Planted
                 string.Create(CultureInfo.InvariantCulture, $"\"{row.Key}\":{row.Value}"))) + "}");
         }
         Console.ReadLine();
+    }
+
+    // On one CPU: a thread works, then waits for the CPU for a second, and then sleeps to the end.
+    private static void LeaveBehind()
+    {
+        using var worked = new ManualResetEvent(false);
+        bool isOver = false;
+        Burn.Start("left-behind", () =>
+        {
+            Burn.Repeat(0.1, static () => Burn.Sink += Burn.Spin(10_000));
+            worked.Set();
+            int priority = 0;
+            _ = Native.sched_setscheduler(0, Native.IdlePolicy, ref priority);
+            while (!Volatile.Read(ref isOver))
+            {
+                Thread.Yield();
+            }
+            Thread.Sleep(Timeout.Infinite);
+        });
+        worked.WaitOne();
+        Burn.Repeat(1, static () => Burn.Sink += Burn.Spin(10_000));
+        Volatile.Write(ref isOver, true);
+        Thread.Sleep(2000);
     }
 
     private static async Task YieldOften()
