@@ -18,11 +18,13 @@ CodeRecorder::Version* CodeRecorder::place(Address address, symbols::Location& l
 
 void CodeRecorder::count(Version& version, Address address, bool is_innermost, bool is_note) {
     constexpr uint32_t kEnough = 30;
-    constexpr uint32_t kOfInterest = 10;
+    constexpr uint32_t kOfInnermost = 10;
+    constexpr uint32_t kOfOwnCaller = 3;
     if (version.points >= kEnough) {
         return;
     }
-    version.points += !is_innermost && !version.is_of_project ? 1 : is_note ? kEnough : kOfInterest;
+    const uint32_t points = is_innermost ? kOfInnermost : version.is_of_project ? kOfOwnCaller : 1;
+    version.points += is_note && points > 1 ? kEnough : points;
     if (const auto compiled =
             version.points >= kEnough ? code_->compiled_at(address) : std::nullopt) {
         profile::Code row{kIsArm64, compiled->start, std::string(compiled->bytes), {}};

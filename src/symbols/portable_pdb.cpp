@@ -93,46 +93,50 @@ std::string_view PortablePdb::source_link() const {
                      : "";
 }
 
-// The last visible sequence point at or before the offset; before the first one, the first.
-SourceLine PortablePdb::line_at(uint32_t method_token, uint32_t il_offset) {
-    if (!metadata_) {
-        return {};
-    }
-    const clr::Metadata& metadata = *metadata_;
-    const uint32_t wanted = il_offset == kPrologue ? 0 : il_offset;
-    const uint32_t row = clr::row_of(method_token);
-    ByteReader points(blob(metadata, metadata.cell(Table::MethodDebugInformation, row, 1)));
-    clr::read_compressed(points); // signature of the locals
-    uint32_t file = metadata.cell(Table::MethodDebugInformation, row, 0);
-    file = file != 0 ? file : clr::read_compressed(points);
-
-    SourceLine found;
-    uint32_t offset = 0;
-    uint32_t line = 0;
-    for (bool first = true; !points.at_end(); first = false) {
-        const uint32_t step = clr::read_compressed(points);
+std::vector<PortablePdb::Point> PortablePdb::read_points(const clr::Metadata& metadata,
+                                                         uint32_t row) {
+    ByteReader in(blob(metadata, metadata.cell(Table::MethodDebugInformation, row, 1)));
+    clr::read_compressed(in); // signature of the locals
+    const uint32_t only = metadata.cell(Table::MethodDebugInformation, row, 0);
+    Point point{0, 0, document(metadata, only != 0 ? only : clr::read_compressed(in))};
+    std::vector<Point> points;
+    for (bool first = true; !in.at_end(); first = false) {
+        const uint32_t step = clr::read_compressed(in);
         if (step == 0 && !first) {
-            file = clr::read_compressed(points);
+            point.file = document(metadata, clr::read_compressed(in));
             continue;
         }
-        offset += step;
-        if (offset > wanted && found.file != nullptr) {
-            break;
-        }
-        const uint32_t line_span = clr::read_compressed(points);
-        if (clr::read_compressed(points) == 0 && line_span == 0) {
+        point.il_offset += std::min(step, UINT32_MAX - point.il_offset);
+        const uint32_t line_span = clr::read_compressed(in);
+        if (clr::read_compressed(in) == 0 && line_span == 0) {
             continue; // hidden: code that the compiler made up
         }
-        line += line == 0 ? clr::read_compressed(points)
-                          : static_cast<uint32_t>(clr::read_signed_compressed(points));
-        clr::read_compressed(points); // column
-        // Without an offset, the line is known only of a method that has no other.
-        if (il_offset == kNoIlOffset && found.file != nullptr && found.line != line) {
-            return {};
+        point.line += point.line == 0 ? clr::read_compressed(in)
+                                      : static_cast<uint32_t>(clr::read_signed_compressed(in));
+        clr::read_compressed(in); // column
+        if (point.file != nullptr) {
+            points.push_back(point);
         }
-        found = {document(metadata, file), line};
     }
-    return points.ok() && found.file != nullptr ? found : SourceLine{};
+    return in.ok() ? points : std::vector<Point>();
+}
+
+// The last visible sequence point at or before the offset; before the first one, the first.
+SourceLine PortablePdb::line_at(uint32_t method_token, uint32_t il_offset) {
+    const auto [place, is_new] = points_.try_emplace(clr::row_of(method_token));
+    if (is_new && metadata_) {
+        place->second = read_points(*metadata_, place->first);
+    }
+    const std::vector<Point>& points = place->second;
+    const auto differs = [&](const Point& each) { return each.line != points[0].line; };
+    // Without an offset, the line is known only of a method that has no other.
+    if (points.empty() || (il_offset == kNoIlOffset && std::ranges::any_of(points, differs))) {
+        return {};
+    }
+    const auto after = std::ranges::upper_bound(points, il_offset == kPrologue ? 0 : il_offset, {},
+                                                &Point::il_offset);
+    const Point& found = after != points.begin() ? after[-1] : points[0];
+    return {found.file, found.line};
 }
 
 } // namespace clrscope::symbols

@@ -30,6 +30,14 @@ public:
     std::string_view source_link() const;
 
 private:
+    struct Point {
+        uint32_t il_offset = 0;
+        uint32_t line = 0;
+        const SourceFile* file = nullptr;
+    };
+
+    // The visible ones, in order. None if they are malformed.
+    std::vector<Point> read_points(const clr::Metadata& metadata, uint32_t row);
     Bytes custom_information(const clr::Metadata& metadata, uint32_t parent,
                              const clr::Guid& kind) const;
     Bytes blob(const clr::Metadata& metadata, uint32_t index) const;
@@ -39,6 +47,7 @@ private:
     SpanMemory memory_;
     std::optional<clr::Metadata> metadata_;
     std::map<uint32_t, SourceFile> documents_;
+    std::map<uint32_t, std::vector<Point>> points_; // by the row of a method
 };
 
 } // namespace clrscope::symbols
