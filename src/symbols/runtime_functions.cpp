@@ -1,9 +1,9 @@
 #include "symbols/runtime_functions.h"
 
 #include "support/text.h"
+#include "symbols/csharp_names.h"
 #include "symbols/runtime_tables.h"
 
-#include "symbols/csharp_names.h"
 #include <set>
 #include <unordered_map>
 
@@ -12,6 +12,11 @@ namespace {
 
 namespace purpose = clr::purpose;
 using Reference = NativeImage::Reference;
+
+// Beside those in the JIT's table: the quick allocators, and the lookups of precompiled code.
+bool has_unlisted_helpers(std::string_view own) {
+    return own == purpose::kAllocation || own == purpose::kGenericLookup;
+}
 
 class PurposeFinder {
 public:
@@ -91,15 +96,16 @@ public:
             }
         }
         for (const auto& [function, all] : claims) {
-            const bool allocates =
-                all.contains(purpose::kAllocation) && all.size() - all.count("") == 1;
-            if (allocates || (all.size() == 1 && !all.contains(""))) {
-                give(function, {Role::Entry, *all.rbegin()});
+            const std::string_view own = *all.rbegin();
+            if (all.size() - all.count("") == 1 && (all.size() == 1 || has_unlisted_helpers(own))) {
+                give(function, {Role::Entry, own});
             }
         }
         for (const Reference& each : to_code_) {
-            if (each.kind == Reference::Jump && entry_purpose(each.to) == purpose::kAllocation) {
-                give(each.from, {Role::Entry, purpose::kAllocation});
+            if (const std::string_view own =
+                    each.kind == Reference::Jump ? entry_purpose(each.to) : "";
+                has_unlisted_helpers(own)) {
+                give(each.from, {Role::Entry, own});
             }
         }
     }
