@@ -181,6 +181,14 @@ profile::StackId StackNamer::finish_stack(bool is_truncated) {
     return stack;
 }
 
+std::string StackNamer::marker_of(const NativeRun& run, Leaf leaf, bool explains,
+                                  const symbols::Role* caller) const {
+    if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
+        return std::string(profile::kGcMarker);
+    }
+    return explains ? run.marker(leaf != Leaf::Keep, caller) : "";
+}
+
 profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Callee& last) {
     locations_.clear();
     left_.clear();
@@ -189,13 +197,10 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
     const bool explains = leaf == Leaf::Explain || leaf == Leaf::MarkAsGc;
     NativeRun run;
     const auto end_run = [&](const symbols::Role* caller) {
-        if (leaf == Leaf::MarkAsGc && !locations_.empty()) {
-            return std::string(profile::kGcMarker);
-        }
-        return explains ? run.marker(leaf != Leaf::Keep, caller) : "";
+        return marker_of(run, leaf, explains, caller);
     };
     symbols::Callee callee = last;
-    std::pair<size_t, Entry> of_agent; // so many innermost frames, and what stands for them
+    std::pair of_agent{size_t{0}, Entry{}}; // so many innermost frames, and what stands for them
     bool serves_listener = false;
     bool is_innermost = true;
     const bool is_note = leaf >= Leaf::Drop;

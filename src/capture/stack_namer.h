@@ -102,6 +102,8 @@ private:
     void add_frame(profile::LocationId location, LogicalStacks::Left left = {});
     // The entry takes the place of this many frames.
     void replace_innermost(size_t count, const Entry& entry);
+    std::string marker_of(const NativeRun& run, Leaf leaf, bool explains,
+                          const symbols::Role* caller) const;
     profile::StackId finish_stack(bool is_truncated);
     // `last` is what the innermost frame has called.
     profile::StackId stack(const Raw& raw, Leaf leaf, const symbols::Callee& last);
