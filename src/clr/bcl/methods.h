@@ -60,8 +60,9 @@ constexpr std::string_view kExceptionDispatch = "System.Runtime.EH.";
 enum class Tracing : unsigned char { None, ForSession, ForListener };
 
 constexpr Tracing part_in_tracing(std::string_view method) {
-    constexpr std::array<std::string_view, 3> kForListener{
-        "System.Diagnostics.Tracing.EventListener.",
+    constexpr std::array<std::string_view, 4> kForListener{
+        "System.Diagnostics.Tracing.EventListener.EnableEvents",
+        "System.Diagnostics.Tracing.EventListener.DisableEvents",
         "System.Diagnostics.Tracing.EventSource.WriteToAllListeners",
         "System.Diagnostics.Tracing.EventSource.DispatchToAllListeners"};
     constexpr std::array<std::string_view, 8> kForSession{
