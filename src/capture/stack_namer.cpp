@@ -1,5 +1,6 @@
 #include "capture/stack_namer.h"
 
+#include "base/short_text.h"
 #include "clr/bcl/methods.h"
 
 namespace clrscope::capture {
@@ -92,6 +93,11 @@ void StackNamer::note_tracing(symbols::Location location, Known& known) {
         return static_cast<size_t>(found - frames.begin());
     };
     const std::string marker(symbols::kAgentMarker);
+    known.is_of_program = std::ranges::any_of(location.frames, [](const symbols::Frame& frame) {
+        const symbols::Function& own = frame.function;
+        return own.kind == profile::FunctionKind::Managed && own.module &&
+               !symbols::has_framework_name(base_name(own.module->path));
+    });
     known.serves_listener = first(location.frames, Tracing::ForListener) < location.frames.size();
     if (const size_t inlined = first(location.frames, Tracing::ForSession); inlined == 0) {
         known.until_agent = agent_entry();
@@ -202,6 +208,8 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
     symbols::Callee callee = last;
     std::pair of_agent{size_t{0}, Entry{}}; // so many innermost frames, and what stands for them
     bool serves_listener = false;
+    // The JIT can map a call of the program's code to an inlined event beside it.
+    bool is_in_program = false;
     bool is_innermost = true;
     const bool is_note = leaf >= Leaf::Drop;
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
@@ -225,10 +233,11 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
             leaf = Leaf::Keep;
         }
         add_frame(known.location, left);
-        if (known.until_agent) {
+        if (known.until_agent && !is_in_program) {
             of_agent = {locations_.size(), *known.until_agent};
         }
         serves_listener |= known.serves_listener;
+        is_in_program |= known.is_of_program;
         callee = known.as_callee;
     }
     if (run.starts_in_agent() && !raw.truncated) {

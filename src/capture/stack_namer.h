@@ -88,6 +88,7 @@ private:
         // If it works for the events that clrscope has asked for: up to there, with its marker.
         std::optional<Entry> until_agent = {};
         bool serves_listener = false; // of the program, which may have asked for them too
+        bool is_of_program = false;
     };
     using Call = std::pair<Address, symbols::Callee>;
 
