@@ -1,6 +1,5 @@
 #include "capture/stack_namer.h"
 
-#include "base/short_text.h"
 #include "clr/bcl/methods.h"
 
 namespace clrscope::capture {
@@ -10,6 +9,25 @@ namespace {
 constexpr size_t kMostRemembered = 114'000;
 
 } // namespace
+
+// The innermost frames of a stack that work for the events that clrscope has asked for.
+struct StackNamer::AgentFrames {
+    // From the innermost on. It is the last of `frames`.
+    void add(const Known& known, size_t frames) {
+        // The JIT can map any call to an inlined event beside it, so there the callee must agree.
+        if (known.until_agent && (known.is_tracing_itself || count == up_to_managed)) {
+            count = frames;
+            entry = *known.until_agent;
+        }
+        serves_listener = serves_listener || known.serves_listener;
+        up_to_managed = known.managed ? frames : up_to_managed;
+    }
+
+    size_t count = 0;
+    Entry entry = {}; // what stands for them
+    bool serves_listener = false;
+    size_t up_to_managed = 0; // the frames so far, without native ones at the end
+};
 
 void StackNamer::learn(wire::Type type, ByteReader& fields) {
     const symbols::CodeMap::Change change = code_.learn(type, fields);
@@ -93,14 +111,10 @@ void StackNamer::note_tracing(symbols::Location location, Known& known) {
         return static_cast<size_t>(found - frames.begin());
     };
     const std::string marker(symbols::kAgentMarker);
-    known.is_of_program = std::ranges::any_of(location.frames, [](const symbols::Frame& frame) {
-        const symbols::Function& own = frame.function;
-        return own.kind == profile::FunctionKind::Managed && own.module &&
-               !symbols::has_framework_name(base_name(own.module->path));
-    });
     known.serves_listener = first(location.frames, Tracing::ForListener) < location.frames.size();
     if (const size_t inlined = first(location.frames, Tracing::ForSession); inlined == 0) {
         known.until_agent = agent_entry();
+        known.is_tracing_itself = true;
     } else if (inlined < location.frames.size()) {
         location.frames.resize(inlined);
         known.until_agent = {location_of(location), with_marker({}, marker)};
@@ -206,10 +220,7 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
         return marker_of(run, leaf, explains, caller);
     };
     symbols::Callee callee = last;
-    std::pair of_agent{size_t{0}, Entry{}}; // so many innermost frames, and what stands for them
-    bool serves_listener = false;
-    // The JIT can map a call of the program's code to an inlined event beside it.
-    bool is_in_program = false;
+    AgentFrames of_agent;
     bool is_innermost = true;
     const bool is_note = leaf >= Leaf::Drop;
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
@@ -233,19 +244,15 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
             leaf = Leaf::Keep;
         }
         add_frame(known.location, left);
-        if (known.until_agent && !is_in_program) {
-            of_agent = {locations_.size(), *known.until_agent};
-        }
-        serves_listener |= known.serves_listener;
-        is_in_program |= known.is_of_program;
+        of_agent.add(known, locations_.size());
         callee = known.as_callee;
     }
     if (run.starts_in_agent() && !raw.truncated) {
         replace_innermost(locations_.size(), agent_entry());
         return finish_stack(false);
     }
-    if (of_agent.first != 0 && !serves_listener) {
-        replace_innermost(of_agent.first, of_agent.second);
+    if (of_agent.count != 0 && !of_agent.serves_listener) {
+        replace_innermost(of_agent.count, of_agent.entry);
     }
     if (const std::string marker = end_run(nullptr); !marker.empty()) {
         add_frame(with_marker({}, marker).front());

@@ -87,9 +87,10 @@ private:
         CodeRecorder::Version* version = nullptr;
         // If it works for the events that clrscope has asked for: up to there, with its marker.
         std::optional<Entry> until_agent = {};
-        bool serves_listener = false; // of the program, which may have asked for them too
-        bool is_of_program = false;
+        bool is_tracing_itself = false; // and not by what is inlined or has left
+        bool serves_listener = false;   // of the program, which may have asked for them too
     };
+    struct AgentFrames;
     using Call = std::pair<Address, symbols::Callee>;
 
     // Valid until the next call.

@@ -45,6 +45,7 @@ def test_without_perf_events_diff_takes_the_step_for_no_change(profile, tmp_path
     assert compared["total"]["error"] > 0.2 * compared["total"]["old"]
 
 
+@pytest.mark.alone
 def test_without_perf_events_steady_work_keeps_a_narrow_interval(profile):
     report = profile("shares", "loops", 2, prefix=FILTERED).report()
     assert report["findings"] == [] and report["share_error"] < 0.06

@@ -3,7 +3,7 @@ import re
 import shlex
 
 import pytest
-from harness import ORACLE, PEER, PROBE, Recording, clrscope, output_of
+from harness import ORACLE, PEER, PROBE, Recording, clrscope, output_of, weight_of
 
 
 @pytest.mark.needs(PEER)
@@ -59,9 +59,11 @@ def test_the_events_that_clrscope_asks_for_are_its_own_work(planted):
     assert report["categories"]["clrscope"] > report["total"] / 10
     assert sum(each["total"] for each in report["mine"]) <= report["total"] - report["categories"]["clrscope"]
     for metric in ("cpu", "alloc"):
-        frames = {frame for frames, _ in recording.stacks("--metric", metric, "--physical") for frame in frames}
-        assert "[clrscope]" in frames
-        assert not [frame for frame in frames if re.match(r"System\S*(TplEventSource\.Trace|\.CreateManifest)", frame)]
+        stacks = recording.stacks("--metric", metric, "--physical")
+        # An inlined event that calls something else than the event source stays a frame.
+        assert weight_of(stacks, "[clrscope]") > 0 and not [
+            frame for frames, _ in stacks for frame in frames
+            if re.match(r"System\S*(TplEventSource\.Trace\w+|\.CreateManifest\S*)$", frame)]
 
 
 def test_a_program_that_only_starts(profile):
