@@ -42,7 +42,7 @@ def test_a_program_that_does_one_thing(profile, kind, purpose, beside):
 
 
 @pytest.mark.also_on(8)
-@pytest.mark.parametrize("kind, purpose, last", [("locks", "lock", 10), ("cast", "cast", 9)])
+@pytest.mark.parametrize("kind, purpose, last", [("locks", "lock", 10), ("cast", "cast", 8)])
 def test_helpers_that_later_runtimes_have_in_managed_code(profile, runtime, kind, purpose, last):
     stacks = measured(profile("purposes", kind, 0.6, options=FAST, env=STEADY))
     weights, total = purposes_of(stacks), sum(weight for _, weight in stacks)
