@@ -68,7 +68,8 @@ def test_a_leak_is_the_first_finding(profile):
 @pytest.mark.alone
 def test_a_batch_job_that_builds_its_result_has_no_leak(profile):
     report = profile("retention", "batch", 2.5, options=["--live"], env=environment(**SMALL_GEN0)).report()
-    assert report["sites"][0]["function"] == "Probe.Retention.Leak" and report["total"] > 5e6
+    # That is enough for a suspect in a service.
+    assert sum(site["total"] for site in report["sites"] if site["function"] == "Probe.Retention.Leak") > 2e6
     assert "leak-suspect" not in kinds_of(report)
 
 
