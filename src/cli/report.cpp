@@ -21,7 +21,8 @@ struct ReportArguments {
 };
 
 void report_function(const ReportArguments& arguments, const profile::Analysis& analysis,
-                     const reports::ReportView& view, formats::Output& out) {
+                     const profile::Collection* collection, const reports::ReportView& view,
+                     formats::Output& out) {
     const profile::FunctionId function =
         find_function(analysis.profile, analysis.functions, arguments.function);
     const auto detail = function_detail(analysis.profile, analysis.selection, analysis.tree,
@@ -31,7 +32,7 @@ void report_function(const ReportArguments& arguments, const profile::Analysis& 
                               : std::vector<profile::Listing>();
     symbols::SourceFinder sources(arguments.sources, arguments.request.symbols);
     if (arguments.json) {
-        reports::Json json = reports::report_json(analysis, detail, nullptr);
+        reports::Json json = reports::report_json(analysis, detail, collection);
         if (arguments.wants_code) {
             json["function"]["code"] = reports::listings_json(analysis, listings, sources);
         }
@@ -64,8 +65,8 @@ int report(ReportArguments arguments, const std::string& command) {
     const profile::Collection* collection =
         arguments.collection != 0 ? &find_collection(analysis, arguments.collection) : nullptr;
     formats::Output out;
-    if (collection == nullptr && !arguments.function.empty()) {
-        report_function(arguments, analysis, view, out);
+    if (!arguments.function.empty() && (arguments.json || collection == nullptr)) {
+        report_function(arguments, analysis, collection, view, out);
     } else if (arguments.json) {
         reports::write_json(reports::report_json(analysis, std::nullopt, collection), out);
     } else if (collection != nullptr) {

@@ -42,6 +42,14 @@ def test_a_name_that_fits_no_overload_gets_those_that_were_sampled(shared_profil
     assert "Probe.Overloads.Add(int)" in clrscope("report", path, "--function", "…loads.Add(int)").stdout
 
 
+def test_json_has_a_function_and_a_collection_together(profile):
+    recording = profile("gc", 0.3, options=["--gc"])
+    report = recording.report()
+    number, name = report["collections"][0]["number"], report["sites"][0]["function"]
+    both = recording.report("--collection", number, "--function", name)
+    assert (both["collection"]["number"], both["function"]["name"]) == (number, name)
+
+
 def test_the_next_command_keeps_the_filters(shared_profile):
     recording = shared_profile("purposes", "overloads", 1)
     filters = ["--from", "0.5s", "--thread", "*", "--mine"]
