@@ -60,6 +60,12 @@ public:
     }
     Address as(Role role, Address object) { return shape_of(object).role == role ? object : 0; }
 
+    bool is_array(Address object) {
+        const Address type = type_of(object);
+        return type != 0 &&
+               (window_.get<uint32_t>(type) & clr::layout::MethodTable::kHasItems) != 0;
+    }
+
     // What the offsets of a box's state machine count from.
     Address machine_of(Address box, const Shape& shape) {
         return shape.machine != 0 ? at(box, shape.machine) : box;

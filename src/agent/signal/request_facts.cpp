@@ -48,6 +48,11 @@ std::optional<Address> current_activity(ObjectReader& objects, Address execution
                           : shape.role == Role::ManyLocals
                               ? objects.field(map, Field::ManyLocalsArray)
                               : 0;
+    // A small map starts with a key. A large one whose class is not learnt yet starts with an
+    // array.
+    if (array == 0 && objects.is_array(objects.at(map, kWord))) {
+        return std::nullopt;
+    }
     const size_t item = (is_dictionary ? 3 : 2) * kWord;
     const Address start = array != 0 ? array + clr::layout::kItems : map + kWord;
     const size_t size = array != 0 ? item * objects.at<uint32_t>(array, clr::layout::kLength)
