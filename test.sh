@@ -55,10 +55,9 @@ if [[ ${1:-} == --full ]]; then
         echo "'$1' is no stage. The stages are: ${STAGES[*]}" >&2
         exit 2
     fi
-    need_packages postgresql
 fi
 
-need_packages python3-pytest python3-pytest-timeout python3-pytest-xdist lldb-19 linux-perf
+need_packages python3-pytest python3-pytest-timeout python3-pytest-xdist lldb-19 linux-perf zstd
 # shellcheck disable=SC2086 # a list of words
 prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME $MUSL_RUNTIME
 scripts/install_consumers.sh

@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 
 from common import DOTNET, SCRATCH, Process, our_stacks, ours, report, run, table
-from shop import PATHS, SHOP, TRUTH, database, load_command, verdicts
+from servers import postgres
+from shop import PATHS, SHOP, TRUTH, load_command, verdicts
 
 SECONDS = 20
 
@@ -45,7 +46,7 @@ def of_chains() -> None:
 
 
 def of_awaits() -> None:
-    with database() as connection, Process([DOTNET, SHOP, *[f"--database={connection}"] * bool(connection)]) as service:
+    with postgres() as server, Process([DOTNET, SHOP, f"--database={server.connection}"]) as service:
         url = service.line()
         run(load_command(url, SCRATCH, ["/waits"], 5))
         truth = measure(service, url, ["/waits"], "--awaits", "--requests")

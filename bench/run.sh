@@ -17,8 +17,6 @@ prepare_programs "$runtime" $LATE_RUNTIMES
     async_cost watch_cost watch_long fleet_query call_edges call_lines deep_stacks attach_growth accuracy purposes \
     healthy
 scripts/install_consumers.sh
-[[ " $* " != *" async_truth "* ]] || need_packages postgresql
-[[ " $* " != *" purposes "* && " $* " != *" healthy "* ]] || need_packages redis-tools
 for name in "$@"; do
     RUNTIME=$runtime "$PYTHON" "bench/$name.py"
 done

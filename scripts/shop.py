@@ -1,10 +1,5 @@
 """What is true of tests/programs/Shop by construction, for the tests and the benchmarks."""
-import contextlib
-import shutil
-import subprocess
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 SHOP = Path(__file__).resolve().parents[1] / "build/dotnet/bin/Shop/release/Shop.dll"
@@ -55,27 +50,3 @@ def verdicts(stacks: list[tuple[list[str], float]]) -> dict[str, dict[str, float
         sums["endpoint " + ("right" if frames[0] == f"[endpoint] {endpoint}" else
                             "marked" if is_unknown else "wrong")] += weight
     return found
-
-
-@contextlib.contextmanager
-def database() -> Iterator[str | None]:
-    """The connection string of a PostgreSQL server of its own, if that is installed."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-    if programs is None:
-        yield None
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        # It refuses to run as root.
-        user = "nobody" if Path(folder).stat().st_uid == 0 else None
-        if user:
-            shutil.chown(folder, user)
-
-        def run(*command: object) -> None:
-            subprocess.run([str(word) for word in command], user=user, cwd=folder, check=True,
-                           stdout=subprocess.DEVNULL)
-        run(programs / "initdb", "--no-sync", "--auth=trust", "--username=shop", "data")
-        run(programs / "pg_ctl", "start", "-D", "data", "-l", "log", "-o", f"-h '' -k {folder}")
-        try:
-            yield f"Host={folder};Username=shop;Database=postgres"
-        finally:
-            run(programs / "pg_ctl", "stop", "-D", "data", "-m", "immediate")

@@ -13,7 +13,7 @@ export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$PWD/scripts
 # Builds clrscope, the test programs and the peers, and installs the given runtimes.
 prepare_programs() {
     need_packages libgtest-dev librapidcheck-dev python3 wrk libjemalloc2 gdb \
-        python3-selenium chromium chromium-driver
+        python3-selenium chromium chromium-driver postgresql mariadb-server-core redis-tools
     ./build.sh -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON
     need_sdk
     dotnet_build tests/programs/Programs.slnx

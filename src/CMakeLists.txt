@@ -79,7 +79,7 @@ add_folder(formats USES profile heap process absl::flat_hash_map absl::btree ZLI
            PRIVATE messages PkgConfig::MINIZIP PkgConfig::ZSTD nlohmann_json::nlohmann_json)
 add_folder(target USES profile)
 add_folder(runtime USES formats target unwind)
-add_folder(capture USES formats target PRIVATE nlohmann_json::nlohmann_json)
+add_folder(capture USES formats target PRIVATE nlohmann_json::nlohmann_json absl::flat_hash_set absl::strings)
 add_folder(inspect USES runtime PRIVATE absl::flat_hash_set PkgConfig::XXHASH)
 add_folder(findings USES profile heap process)
 add_folder(reports USES findings formats nlohmann_json::nlohmann_json)

@@ -187,6 +187,14 @@ void Agent::notify(const Callback& callback) {
     tell_features(&Feature::on_callback, callback);
 }
 
+void Agent::notify(const ProbeCall& call) {
+    tell_features(&Feature::on_probe, call);
+}
+
+void Agent::notify(const FileCall& call) {
+    tell_features(&Feature::on_file_call, call);
+}
+
 void Agent::notify(Event event) {
     event.is_runtimes_own =
         event.provider == runtime_provider_.load() ||

@@ -31,6 +31,8 @@ public:
     // To the features of every session.
     void notify(const Callback& callback);
     void notify(Event event);
+    void notify(const ProbeCall& call);
+    void notify(const FileCall& call);
 
 private:
     struct Client {

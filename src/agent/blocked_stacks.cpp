@@ -63,9 +63,30 @@ BlockedStacks::Result BlockedStacks::send(const ThreadTable::Entry& thread, Nano
             break;
         }
     }
+    const bool has_context =
+        contexts_ == nullptr || !whole || send_context(thread.tid, clock, position, copy_size);
     write_stack(*out_, thread.serial, now, wire::Blocked | (whole ? 0 : wire::Truncated), 0,
                 frames);
-    return Result::Sent;
+    return has_context ? Result::Sent : Result::SentWithoutContext;
+}
+
+// It walks the copy once more, to place what the context has found in it.
+bool BlockedStacks::send_context(int tid, Nanos clock, const unwind::Registers& position,
+                                 size_t size) {
+    const unwind::StackView stack(position.sp() - unwind::kRedZone,
+                                  Bytes(copy_).first(std::min(size, copy_.size())));
+    ContextReader reader(sampler_->contexts);
+    Context* context = reader.read(tid, position, stack);
+    if (context == nullptr || read_clock(thread_clock(tid, CpuClock::Exact)) != clock) {
+        return false;
+    }
+    unwind::Registers registers = position;
+    unwind::Frames frames{frames_, 0};
+    if (context->head.sightings != 0) {
+        resolver_->finish(registers, stack, frames, context);
+    }
+    contexts_->send(*context, frames.count);
+    return true;
 }
 
 } // namespace clrscope::agent

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/features/contexts.h"
 #include "agent/resolver.h"
 #include "agent/thread_table.h"
 
@@ -9,19 +10,23 @@ namespace clrscope::agent {
 // kernel tells where it stopped, and its CPU clock tells whether it stayed there during the copy.
 class BlockedStacks {
 public:
-    enum class Result : uint8_t { Sent, Running };
+    // Without its context, which cannot be read during a GC, it is worth another look.
+    enum class Result : uint8_t { Sent, SentWithoutContext, Running };
 
-    BlockedStacks(Sampler& sampler, Resolver& resolver, ByteWriter& out)
-        : sampler_(&sampler), resolver_(&resolver), out_(&out) {}
+    BlockedStacks(Sampler& sampler, Resolver& resolver, ByteWriter& out, Contexts* contexts)
+        : sampler_(&sampler), resolver_(&resolver), out_(&out), contexts_(contexts) {}
 
     // `clock` is the thread's CPU clock from just before. `copy_size` remembers, between calls
     // for one thread, how much stack was needed.
     Result send(const ThreadTable::Entry& thread, Nanos now, Nanos clock, uint32_t& copy_size);
 
 private:
+    bool send_context(int tid, Nanos clock, const unwind::Registers& position, size_t size);
+
     Sampler* sampler_;
     Resolver* resolver_;
     ByteWriter* out_;
+    Contexts* contexts_; // may be null
     Vec<uint8_t> copy_;
     Vec<Address> frames_;
 };

@@ -6,6 +6,7 @@
 #include "agent/calls/unload_guard.h"
 #include "agent/control_socket.h"
 #include "agent/features/allocator_hook.h"
+#include "agent/io/probes.h"
 #include "agent/launch_variables.h"
 #include "wire/launch.h"
 
@@ -146,9 +147,16 @@ template <size_t Slot> HResult callback(void*, uint64_t first, uint64_t second, 
 
 HResult event_delivered(void*, uint64_t provider, uint32_t id, uint32_t version,
                         uint32_t metadata_size, const uint8_t* metadata, uint32_t size,
-                        const uint8_t* payload) {
-    Agent::get()->notify(
-        Event{provider, false, id, version, {metadata, metadata_size}, {payload, size}});
+                        const uint8_t* payload, const clr::Guid* activity,
+                        const clr::Guid* related) {
+    Agent::get()->notify(Event{provider,
+                               false,
+                               id,
+                               version,
+                               {metadata, metadata_size},
+                               {payload, size},
+                               activity,
+                               related});
     return clr::kOk;
 }
 
@@ -179,9 +187,13 @@ HResult compilation_ends() {
 }
 
 HResult get_rejit_parameters(void*, clr::ModuleId module, clr::Token token, void* control) {
-    bool is_hooked = false;
+    bool is_hooked = probes::give_body(module, token, clr::ComPointer(control));
     g_main_profiler.listener().pass([&](MainProfiler::Listener& listener) {
-        is_hooked = listener.on_body_wanted(module, token, clr::ComPointer(control));
+        if (is_hooked) {
+            listener.on_failure(module, token);
+        } else {
+            is_hooked = listener.on_body_wanted(module, token, clr::ComPointer(control));
+        }
     });
     // The runtime asks when the method is next called, which can be after the recording.
     if (!is_hooked) {
@@ -191,6 +203,7 @@ HResult get_rejit_parameters(void*, clr::ModuleId module, clr::Token token, void
 }
 
 HResult rejit_error(void*, clr::ModuleId module, clr::Token token) {
+    probes::note_failure(module, token);
     g_main_profiler.listener().pass(
         [&](MainProfiler::Listener& listener) { listener.on_failure(module, token); });
     return clr::kOk;

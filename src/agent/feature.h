@@ -22,10 +22,33 @@ struct Event {
     uint32_t version;
     Bytes metadata;
     Bytes payload;
+    // Each is null, or zero, if there is none.
+    const clr::Guid* activity = nullptr;
+    const clr::Guid* related_activity = nullptr;
 
     bool is(clr::EventId wanted) const {
         return is_runtimes_own && id == static_cast<uint32_t>(wanted);
     }
+};
+
+// A call from a probe in a database client, while no object can move. The thread must not wait.
+struct ProbeCall {
+    wire::Io io;
+    bcl::Client client;
+    std::optional<wire::IoStep> step; // nothing for a start
+    uint32_t key;
+    std::u16string_view text;
+    Address stack_pointer;
+};
+
+// A system call on a file that has just returned.
+struct FileCall {
+    wire::Io io;
+    int file;
+    const char* path; // null unless it was opened
+    Nanos start;
+    Nanos duration;
+    bool has_failed;
 };
 
 struct FeatureContext {
@@ -38,6 +61,8 @@ struct FeatureContext {
     Resolver* resolver;
     ThreadTable* threads;
     ManagedObjects* objects;
+    Subscriptions* subscriptions;
+    size_t slot;
 };
 
 // One thing that a session records beside its samples of time.
@@ -48,6 +73,8 @@ public:
     // On the target's threads. It gets those that other features asked for too.
     virtual void on_callback(const Callback&) {}
     virtual void on_event(const Event&) {}
+    virtual void on_probe(const ProbeCall&) {}
+    virtual void on_file_call(const FileCall&) {}
 
     // On the session's thread.
     // Returns why it cannot run, and maybe on a second line what to do. Or nothing.

@@ -15,6 +15,12 @@
 #include "agent/features/thread_pool.h"
 #include "agent/features/throw_trap.h"
 
+#include "agent/features/queued_work.h"
+#include "agent/io/client_probes.h"
+#include "agent/io/file_operations.h"
+#include "agent/io/http_calls.h"
+#include "agent/io/probed_calls.h"
+#include "agent/io/statement_events.h"
 #include "agent/jit_hook.h"
 #include <tuple>
 
@@ -39,6 +45,7 @@ public:
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
         add<ExactCalls>(wanted & wire::kCalls, context, request.methods);
+        add<ClientProbes>(wanted & wire::kIo, context);
         slow_count_ = count_;
         auto* live = add<LiveObjects>(wanted & wire::kLive, context);
         add<SampledAllocations>(wanted & wire::kAlloc, context, live);
@@ -53,10 +60,16 @@ public:
         add<ThreadPool>(wanted & wire::kThreadPool, context);
         add<Inventory>(wanted & wire::kInventory, context);
         add<ThrowTrap>(wanted & wire::kTrap, context);
-        contexts_ = add<Contexts>(wanted & (wire::kContexts | wire::kRequests | wire::kAwaits),
-                                  context, (wanted & wire::kRequests) != 0);
+        contexts_ =
+            add<Contexts>(wanted & (wire::kContexts | wire::kRequests | wire::kAwaits | wire::kIo),
+                          context, (wanted & wire::kRequests) != 0);
         add<Requests>(wanted & wire::kRequests, context, contexts_);
         add<Awaits>(wanted & wire::kAwaits, context, contexts_);
+        add<QueuedWork>((wanted & wire::kRequests) != 0 ? wanted & wire::kThreadPool : 0, context);
+        add<ProbedCalls>(wanted & wire::kIo, context);
+        add<HttpCalls>(wanted & wire::kIo, context, contexts_);
+        add<StatementEvents>(wanted & wire::kIo, context, contexts_);
+        add<FileOperations>(wanted & wire::kIo, context);
     }
 
     Contexts* contexts() const { return contexts_; }
@@ -90,7 +103,8 @@ private:
 
     Places<LiveObjects, SampledAllocations, ExactAllocations, NativeMemory, Collections,
            CallbackLog, ProviderEvents, LockWaits, Exceptions, ThreadPool, Inventory, ExactCalls,
-           ThrowTrap, Contexts, Requests, Awaits, JitHook>
+           ThrowTrap, Contexts, Requests, Awaits, JitHook, QueuedWork, ClientProbes, ProbedCalls,
+           HttpCalls, StatementEvents, FileOperations>
         places_;
     Contexts* contexts_ = nullptr;
     size_t count_ = 0;

@@ -43,22 +43,9 @@ unwind::Frames Forwarder::read_frames(QueuedRecord& record, ByteReader& rest) {
 }
 
 void Forwarder::send_context(const QueuedRecord& record, size_t frame_count) {
-    if (!record.has_context) {
-        return;
+    if (record.has_context) {
+        parts_.contexts->send(context_, frame_count);
     }
-    for (wire::Link& link : std::span(context_.links).first(context_.head.links)) {
-        parts_.contexts->complete(link);
-    }
-    for (wire::Sighting& each : std::span(context_.sightings).first(context_.head.sightings)) {
-        each.slot = 0;
-        each.frame = static_cast<uint16_t>(elapsed(each.frame + 1U, frame_count));
-    }
-    const auto [head, links, sightings, requests] = context_.parts();
-    wire::Message(parts_.channel->out(), wire::Type::Context)
-        .numbers(context_.head.span, context_.head.activity)
-        .blob(links)
-        .blob(sightings)
-        .blob(requests);
 }
 
 void Forwarder::forward_sample(QueuedRecord& sample, ByteReader& rest) {

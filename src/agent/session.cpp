@@ -31,7 +31,7 @@ Session::Session(const Parts& parts, const Request& request)
       notes_(*sampler_, parts.runtime.address_in_runtime()),
       objects_(parts.runtime, resolver_, *parts.suspensions),
       features_({parts.runtime, &notes_, parts.orphans, parts.suspensions, &channel_->out(),
-                 &resolver_, &threads_, &objects_},
+                 &resolver_, &threads_, &objects_, subscriptions_, slot_number_},
                 request),
       forwarder_({slot_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_,
                   features_.contexts()}),
@@ -41,7 +41,7 @@ Session::Session(const Parts& parts, const Request& request)
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((request.features & wire::kWall) != 0) {
         wall_.emplace(*sampler_, resolver_, threads_, *channel_, request.rate, request.threads,
-                      has_adaptive_rate_);
+                      has_adaptive_rate_, features_.contexts());
     }
 }
 

@@ -1,6 +1,7 @@
 #include "agent/shape_learner.h"
 
 #include "clr/bcl/collections.h"
+#include "clr/bcl/methods.h"
 #include "clr/bcl/tasks.h"
 #include "clr/managed_layout.h"
 
@@ -159,6 +160,9 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
             learnt.is_box = shape.is_box;
             shape.is_learnt = true;
             learnt.number = shape.role != Role::None ? source_->shapes.add(shape) : learnt.number;
+        } else if (learnt.is_lasting && shape.role == Role::TaskSource && is_loop_state(type)) {
+            learnt.number = source_->shapes.add({Role::LoopState});
+            source_->has_met_loop = true;
         } else if (learnt.is_lasting && shape.role == Role::Connection) {
             shape.size = table->base_size;
             learnt.number = source_->shapes.add(shape);
@@ -168,6 +172,17 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
         lasting_.push(type);
     }
     return learnt;
+}
+
+bool ShapeLearner::is_loop_state(clr::ClassId type) {
+    const auto info = runtime_.class_info(type);
+    const clr::Metadata* metadata = info ? assemblies().metadata_of(info->module) : nullptr;
+    clr::Name name;
+    if (info && metadata != nullptr) {
+        clr::TableNames(*metadata).type(info->token, name);
+    }
+    return name.view().ends_with(bcl::kLoopStateSuffix) ||
+           name.view() == bcl::kLoopOverNumbersState;
 }
 
 // True if it is a box whose method has been described.
@@ -209,6 +224,7 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
     shape.machine = is_struct ? 0 : place;
     size_t awaiters = 0;
     uint16_t owner = 0;
+    uint16_t loop = 0;
     assemblies().for_each_field(machine, [&](std::string_view name, uint32_t inner) {
         const uint32_t whole = inner + (is_struct ? place : 0U);
         const uint16_t offset = whole < UINT16_MAX - 8 ? static_cast<uint16_t>(whole) : 0;
@@ -216,6 +232,8 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
             shape.state = offset;
         } else if (name == clr::kThisField) {
             owner = offset;
+        } else if (name.starts_with(bcl::kLoopWorkerState)) {
+            loop = offset;
         } else if (name == clr::kIteratorPromise && offset != 0) {
             shape.consumer = offset + bcl::kSourceAwaiterOffset;
         } else if (name.starts_with(clr::kAwaiterPrefix) && awaiters < shape.awaiters.size()) {
@@ -229,6 +247,7 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
     clr::Name name;
     clr::TableNames(*metadata).type(info->token, name);
     shape.connection = name.view().starts_with(bcl::kRequestLoopPrefix) ? owner : 0;
+    shape.loop = bcl::starts_with_any(name.view(), bcl::kLoopWorkerPrefixes) ? loop : 0;
     const clr::Token method = metadata->find_member(info->token, Table::MethodDef, "MoveNext");
     if (method != 0) {
         resolver_->managed().names().describe_definition(box, info->module, method);
@@ -238,7 +257,7 @@ bool ShapeLearner::learn_machine(clr::ClassId box, clr::ClassId machine, Shape& 
 
 void ShapeLearner::complete(wire::Link& link) {
     using wire::LinkKind;
-    if (link.kind == LinkKind::Connection) {
+    if (link.kind == LinkKind::Connection || link.kind == LinkKind::Job) {
         return;
     }
     if (link.kind == LinkKind::Resumption) {

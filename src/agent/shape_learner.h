@@ -39,6 +39,7 @@ private:
     void learn_activity_key();
     Learnt learn_class(Address type);
     Role inherited_role(Address type);
+    bool is_loop_state(clr::ClassId type);
     bool learn_generic(clr::ClassId type, Shape& shape);
     bool learn_machine(clr::ClassId box, clr::ClassId machine, Shape& shape);
     uint16_t offset_of(clr::ClassId type, std::string_view field);

@@ -107,11 +107,25 @@ void Subscriptions::remove(size_t slot) {
     masks_[slot] = 0;
     apply_mask(lock);
     for (Running& running : running_) {
-        if (running.users == 1U << slot) {
-            run_on_temporary_thread([&] { runtime_.stop_events(running.session); });
-        }
-        running.users &= ~(1U << slot);
+        leave(lock, slot, running);
     }
+}
+
+void Subscriptions::remove_one(size_t slot, std::string_view provider, uint64_t keywords) {
+    const Lock lock(mutex_);
+    for (Running& running : running_) {
+        if (running.subscription.provider.view() == provider &&
+            running.subscription.keywords == keywords && !running.subscription.sole) {
+            leave(lock, slot, running);
+        }
+    }
+}
+
+void Subscriptions::leave(const Lock&, size_t slot, Running& running) {
+    if (running.users == 1U << slot) {
+        run_on_temporary_thread([&] { runtime_.stop_events(running.session); });
+    }
+    running.users &= ~(1U << slot);
 }
 
 } // namespace clrscope::agent

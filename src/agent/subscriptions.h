@@ -20,7 +20,7 @@ struct Subscription {
 // What one session asks of the runtime.
 class Needs {
 public:
-    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 8;
+    static constexpr size_t kMostSubscriptions = wire::kMostProviders + 16;
 
     void callbacks(clr::EventMask mask) { mask_ |= mask; }
     void events(std::string_view provider, uint64_t keywords, uint32_t level, bool sole = false,
@@ -48,6 +48,8 @@ public:
     // Returns why not, or nothing. Call `remove` in either case.
     std::string_view add(size_t slot, const Needs& needs);
     void remove(size_t slot);
+    // Before the rest, unless it was merged with another.
+    void remove_one(size_t slot, std::string_view provider, uint64_t keywords);
 
 private:
     struct Running {
@@ -57,6 +59,7 @@ private:
     };
 
     bool apply_mask(const Lock&);
+    void leave(const Lock&, size_t slot, Running& running);
     std::string_view subscribe(const Lock&, size_t slot, const Subscription& wanted);
 
     clr::ProfilerInfo runtime_;

@@ -32,10 +32,12 @@ int64_t signed_time(Nanos time) {
 } // namespace
 
 WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads,
-                         Channel& channel, uint32_t rate, const Patterns& watched, bool is_adaptive)
+                         Channel& channel, uint32_t rate, const Patterns& watched, bool is_adaptive,
+                         Contexts* contexts)
     : sampler_(&sampler), threads_(&threads), channel_(&channel),
-      stacks_(sampler, resolver, channel.out()), patterns_(watched), period_(kSecond / rate),
-      is_adaptive_(is_adaptive), last_round_(monotonic_now()), due_(last_round_) {}
+      stacks_(sampler, resolver, channel.out(), contexts), patterns_(watched),
+      period_(kSecond / rate), is_adaptive_(is_adaptive), last_round_(monotonic_now()),
+      due_(last_round_) {}
 
 WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
     State& state = (*states_)[thread.index];
@@ -136,9 +138,9 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
         if (state.ignored) {
             return;
         }
-        state.blocked =
-            stacks_.send(thread, now, clock, state.copy_size) == BlockedStacks::Result::Sent;
-        state.clock = clock;
+        const BlockedStacks::Result result = stacks_.send(thread, now, clock, state.copy_size);
+        state.blocked = result != BlockedStacks::Result::Running;
+        state.clock = clock - (result == BlockedStacks::Result::SentWithoutContext ? 1 : 0);
         state.moved_at = now;
         state.blocked_sent_at = now;
     }

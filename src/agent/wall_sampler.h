@@ -12,7 +12,7 @@ namespace clrscope::agent {
 class WallSampler {
 public:
     WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& threads, Channel& channel,
-                uint32_t rate, const Patterns& watched, bool is_adaptive);
+                uint32_t rate, const Patterns& watched, bool is_adaptive, Contexts* contexts);
     explicit operator bool() const { return static_cast<bool>(states_); }
 
     Nanos due() const { return watched_.empty() ? due_ : std::min(due_, watch_due_); }

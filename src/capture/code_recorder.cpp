@@ -1,4 +1,5 @@
 #include "capture/code_recorder.h"
+#include "capture/redaction.h"
 
 namespace clrscope::capture {
 
@@ -29,7 +30,8 @@ void CodeRecorder::count(Version& version, Address address, bool is_innermost, b
             version.points >= kEnough ? code_->compiled_at(address) : std::nullopt) {
         profile::Code row{kIsArm64, compiled->start, std::string(compiled->bytes), {}};
         for (auto& [offset, place, il] : code_->statements_of(*compiled)) {
-            row.statements.push_back({offset, builder_->location(place), std::move(il)});
+            row.statements.push_back({offset, builder_->location(place),
+                                      keeps_literals_ ? std::move(il) : without_strings(il)});
         }
         builder_->writer().add(version.id, row);
     }

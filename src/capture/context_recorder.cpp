@@ -91,11 +91,17 @@ Context ContextRecorder::context_of(const LogicalStacks::Result& chain, const Ra
                             : Context{};
 }
 
-StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames& frames) {
+StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames& frames,
+                                      bool is_blocked) {
     RecordingBuilder& builder = *parts_.builder;
     const std::vector<LocationId> physical = frames.whole();
     const LogicalStacks::Result& chain = logical_.of_thread(frames);
-    Context context = context_of(chain, frames.context);
+    // A thread that a request has started keeps its Activity, and can be idle for good.
+    const RawContext* raw = frames.context;
+    const bool is_idle_heir = is_blocked && raw != nullptr && !chain.has_root &&
+                              chain.request == nullptr && raw->activity != 0 &&
+                              name_of(raw->requests[raw->activity - 1]).empty();
+    Context context = is_idle_heir ? Context{} : context_of(chain, raw);
     if (parts_.sampling->has(wire::kContexts) && !std::ranges::equal(chain.locations, physical)) {
         context.logical = builder.stack(chain.locations);
     }
@@ -109,6 +115,13 @@ StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames
     StackId& place =
         context.request == RequestId::None ? variants_[{stack, context.logical}] : fresh;
     return place = place != StackId::Empty ? place : builder.variant(physical, context);
+}
+
+void ContextRecorder::on_queued(ByteReader& fields) {
+    const Nanos time = parts_.local_time(fields.varint());
+    const Nanos weight = fields.varint();
+    const auto facts = ByteReader(fields.blob()).fixed<wire::RequestFacts>();
+    parts_.builder->writer().add(QueuedWork{time, parts_.process, request_of(facts), weight});
 }
 
 void ContextRecorder::on_await(ThreadId thread, const RawContext& raw, ByteReader& fields) {

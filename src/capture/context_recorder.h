@@ -26,8 +26,10 @@ public:
     }
     void forget(Address start, Address end) { logical_.forget(start, end); }
     // `stack` is that of the frames.
-    profile::StackId with_context(profile::StackId stack, const LogicalStacks::Frames& frames);
+    profile::StackId with_context(profile::StackId stack, const LogicalStacks::Frames& frames,
+                                  bool is_blocked);
     void on_request_end(const RawContext& context, ByteReader& fields);
+    void on_queued(ByteReader& fields);
     void on_await(profile::ThreadId thread, const RawContext& raw, ByteReader& fields);
 
 private:

@@ -1,6 +1,8 @@
 #include "capture/exception_recorder.h"
 
 #include "base/short_text.h"
+#include "capture/redaction.h"
+#include "clr/bcl/methods.h"
 
 namespace clrscope::capture {
 namespace {
@@ -30,8 +32,13 @@ void ExceptionRecorder::on_thrown(const Note& note, ByteReader& fields) {
         const StackId stack =
             context_.stacks->thrower(note.stack, context_.stacks->type(note.subject).location)
                 .with_context;
-        flying_[serial] = {
-            note.time, note.thread, stack, count, builder.text(message_of(note.blob)), is_sample};
+        std::string message = message_of(note.blob);
+        if (!keeps_literals_ &&
+            clr::bcl::starts_with_any(context_.stacks->code().class_of(note.subject).name,
+                                      clr::bcl::kQuotingExceptions)) {
+            message = without_quotations(message);
+        }
+        flying_[serial] = {note.time, note.thread, stack, count, builder.text(message), is_sample};
     }
 }
 

@@ -7,7 +7,8 @@ namespace clrscope::capture {
 // Holds one process's exceptions until they are caught.
 class ExceptionRecorder {
 public:
-    explicit ExceptionRecorder(const ProcessContext& context) : context_(context) {}
+    ExceptionRecorder(const ProcessContext& context, bool keeps_literals)
+        : context_(context), keeps_literals_(keeps_literals) {}
 
     void on_thrown(const Note& note, ByteReader& fields);
     void on_caught(const Note& note, ByteReader& fields);
@@ -16,6 +17,7 @@ public:
 
 private:
     ProcessContext context_;
+    bool keeps_literals_;
     std::map<uint64_t, profile::Throw> flying_; // by serial, which is also by time
 };
 

@@ -90,6 +90,7 @@ void LogicalStacks::meet(LocationId id, const symbols::Location& location) {
     for (const symbols::Frame& frame : location.frames) {
         const std::string& name = frame.function.name;
         own.runs_task = own.runs_task || clr::bcl::runs_task(name);
+        own.runs_job = own.runs_job || clr::bcl::runs_job(name);
         own.dispatches = own.dispatches || clr::bcl::dispatches(name);
         own.serves_requests = own.serves_requests || clr::bcl::serves_requests(name);
         own.waits_for_task = own.waits_for_task || clr::bcl::waits_for_task(name);
@@ -136,7 +137,7 @@ void LogicalStacks::forget(Address start, Address end) {
 bool LogicalStacks::is_root(std::span<const LocationId> physical, size_t index) const {
     const Traits& own = traits(physical[index]);
     if (!own.runs_task) {
-        return own.dispatches ||
+        return own.dispatches || own.runs_job ||
                (own.token != 0 && index != 0 && traits(physical[index - 1]).resumes);
     }
     // A thread that waits for a task may run it itself.
@@ -209,6 +210,10 @@ std::optional<size_t> LogicalStacks::link_of_root(const Frames& frames, size_t r
     if (own.runs_task) {
         return held_by(frames, root, root,
                        [](const wire::Link& link) { return link.kind == LinkKind::Work; });
+    }
+    if (own.runs_job) {
+        return held_by(frames, root - std::min<size_t>(root, 1), root,
+                       [](const wire::Link& link) { return link.kind == LinkKind::Job; });
     }
     if (own.dispatches) {
         // Its task is in other words of the frame too, without the methods.
@@ -325,6 +330,7 @@ const LogicalStacks::Result& LogicalStacks::of_thread(const Frames& frames) {
         --root;
     }
     const size_t first = root != 0 ? root - 1 : 0;
+    result_.has_root = root != 0;
     if (const auto link =
             root != 0 && context != nullptr ? link_of_root(frames, first) : std::nullopt) {
         add_chain(*context, *link, false);

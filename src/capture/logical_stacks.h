@@ -36,6 +36,7 @@ public:
     struct Result {
         std::vector<profile::LocationId> locations;  // from the root
         const wire::RequestFacts* request = nullptr; // that the chain leads to
+        bool has_root = false;                       // a task or a resumed method is running
     };
 
     LogicalStacks(RecordingBuilder& builder, symbols::CodeMap& code)
@@ -59,6 +60,7 @@ private:
         bool is_task_library = false;
         bool may_leave = false; // it may be how a method is suspended or ends
         bool runs_task = false;
+        bool runs_job = false;
         bool dispatches = false; // the methods that the runtime has suspended in one task
         bool waits_for_task = false;
         bool resumes = false;

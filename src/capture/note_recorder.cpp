@@ -13,8 +13,9 @@ NoteRecorder::NoteRecorder(const Parts& parts)
       collections_({builder_, parts.stacks, &tracking_}),
       callbacks_({builder_, parts.stacks, &tracking_}),
       events_(*builder_, parts.sampling->providers), waits_({builder_, parts.stacks, &tracking_}),
-      exceptions_({builder_, parts.stacks, &tracking_}),
-      calls_({builder_, parts.stacks, &tracking_}, process_) {
+      exceptions_({builder_, parts.stacks, &tracking_}, parts.sampling->keeps_literals),
+      calls_({builder_, parts.stacks, &tracking_}, process_),
+      operations_({builder_, parts.stacks, &tracking_}, parts.sampling->keeps_literals) {
     const Sampling& sampling = *parts.sampling;
     if (sampling.has(wire::kAllocExact)) {
         tracking_.method = AllocationMethod::Exact;
@@ -31,7 +32,7 @@ NoteRecorder::NoteRecorder(const Parts& parts)
 }
 
 bool NoteRecorder::is_note(wire::Type type) {
-    return type >= wire::Type::Allocation && type <= wire::Type::Await;
+    return type >= wire::Type::IoStart && type <= wire::Type::Await;
 }
 
 void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields) {
@@ -60,6 +61,14 @@ void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields
         return calls_.on_calls(note, fields);
     case wire::Type::CallTimes:
         return calls_.on_times(note);
+    case wire::Type::IoStart:
+        return operations_.on_start(note, fields);
+    case wire::Type::IoStep:
+        return operations_.on_step(note, fields);
+    case wire::Type::FileIo: {
+        const auto io = static_cast<wire::Io>(fields.varint());
+        return operations_.on_file(note, io, local_time_(fields.varint()), fields);
+    }
     case wire::Type::RequestEnd:
     case wire::Type::Await:
         if (contexts_ == nullptr || note.stack.context == nullptr) {
@@ -94,6 +103,10 @@ bool NoteRecorder::on_message(wire::Type type, ByteReader& fields) {
         on_inventory(fields);
     } else if (type == wire::Type::Suspended) {
         following_.still_suspended = fields.varint();
+    } else if (type == wire::Type::IoCoverage) {
+        on_io_coverage(fields);
+    } else if (type == wire::Type::Queued && contexts_ != nullptr) {
+        contexts_->on_queued(fields);
     } else {
         return false;
     }
@@ -120,6 +133,22 @@ void NoteRecorder::on_losses(ByteReader& fields) {
     fields.varint();
     following_.lost_awaits = fields.varint();
     following_.lost_await_time = fields.varint();
+    following_.lost_operations = fields.varint();
+}
+
+void NoteRecorder::on_io_coverage(ByteReader& fields) {
+    using enum wire::IoCoverage;
+    ByteReader coverages(fields.blob());
+    following_.unrecorded.clear();
+    for (const std::string_view library : clr::bcl::kClientLibraries) {
+        if (const auto coverage = coverages.fixed<wire::IoCoverage>(); coverage > Recorded) {
+            following_.unrecorded.push_back({std::string(library.substr(0, library.rfind('.'))),
+                                             coverage == NoMainSlot ? profile::IoGap::NoMainSlot
+                                             : coverage == NotSupported
+                                                 ? profile::IoGap::NotSupported
+                                                 : profile::IoGap::Busy});
+        }
+    }
 }
 
 void NoteRecorder::on_malloc_totals(ByteReader& fields) {
@@ -157,11 +186,13 @@ void NoteRecorder::on_inventory(ByteReader& fields) {
 
 void NoteRecorder::finish(Nanos now) {
     waits_.finish(now);
+    operations_.finish(now);
     exceptions_.give_up(profile::kNever);
 }
 
 void NoteRecorder::update(Nanos now) {
     exceptions_.give_up(now);
+    operations_.give_up(now);
     if (std::exchange(written_following_, following_) != following_) {
         builder_->writer().update(process_, following_);
     }

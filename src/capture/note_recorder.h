@@ -6,6 +6,7 @@
 #include "capture/collection_recorder.h"
 #include "capture/event_recorder.h"
 #include "capture/exception_recorder.h"
+#include "capture/io_recorder.h"
 #include "capture/resident_account.h"
 #include "capture/wait_recorder.h"
 
@@ -38,13 +39,14 @@ public:
     void finish(Nanos now);
     uint64_t lost() const {
         return tracking_.lost_objects + tracking_.lost_blocks + tracking_.lost_events +
-               following_.lost_requests + following_.lost_awaits;
+               following_.lost_requests + following_.lost_awaits + following_.lost_operations;
     }
 
 private:
     void on_fates(ByteReader& fields);
     void on_losses(ByteReader& fields);
     void on_malloc_totals(ByteReader& fields);
+    void on_io_coverage(ByteReader& fields);
     void on_inventory(ByteReader& fields);
 
     RecordingBuilder* builder_;
@@ -62,6 +64,7 @@ private:
     WaitRecorder waits_;
     ExceptionRecorder exceptions_;
     CallRecorder calls_;
+    IoRecorder operations_;
     profile::Inventory inventory_;
     std::optional<ResidentAccount> resident_;
 };

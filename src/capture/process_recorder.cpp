@@ -129,12 +129,14 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     using State = StackNamer::State;
     const State state = in_gc ? State::Collecting : blocked ? State::Blocked : State::Running;
     const bool truncated = (flags & wire::Truncated) != 0;
-    const auto [stack, with_context] =
-        stacks_.sampled({fields.blob(), truncated, context_ ? &*context_ : nullptr}, state,
-                        records_cpu_ && !blocked);
+    const profile::StackId with_context =
+        stacks_
+            .sampled({fields.blob(), truncated, context_ ? &*context_ : nullptr}, state,
+                     context_ || !blocked)
+            .with_context;
     ++tally_->stacks;
     tally_->truncated += truncated ? 1 : 0;
-    (blocked ? thread.blocked : thread.running) = stack;
+    (blocked ? thread.blocked : thread.running) = with_context;
     if (records_cpu_ && !blocked && fields.ok()) {
         builder_->writer().add(profile::kCpuMetric,
                                {time, cpu, with_context, id_of(thread), 1, false});

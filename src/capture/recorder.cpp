@@ -21,14 +21,16 @@ constexpr Nanos kStopLimit = 3 * kSecond;
 
 Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
                    std::vector<std::string> symbol_folders)
-    : file_(path), sampling_(std::move(sampling)), settings_{read_clock(CLOCK_REALTIME),
-                                                             sampling_.rate,
-                                                             launched,
-                                                             sampling_.metrics(),
-                                                             sampling_.watched,
-                                                             sampling_.stall_threshold,
-                                                             sampling_.has(wire::kContexts),
-                                                             sampling_.has(wire::kRequests)},
+    : file_(path), sampling_(std::move(sampling)),
+      settings_{read_clock(CLOCK_REALTIME),
+                sampling_.rate,
+                launched,
+                sampling_.metrics(),
+                sampling_.watched,
+                sampling_.stall_threshold,
+                sampling_.has(wire::kContexts),
+                sampling_.has(wire::kRequests),
+                sampling_.has(wire::kContexts | wire::kRequests)},
       symbols_({std::move(symbol_folders), ""}) {}
 
 void Recorder::add_agent(Fd socket) {
@@ -142,10 +144,14 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
              agent.target.pid);
     }
     const bool has_main_slot = fields.varint() != 0;
-    if (const std::string library(fields.text()); sampling_.has(wire::kCalls) && !has_main_slot) {
-        if (settings_.launched) {
-            target::reject_taken_main_slot(agent.target.pid);
-        }
+    const std::string library(fields.text());
+    if (sampling_.has(wire::kCalls) && !has_main_slot &&
+        (settings_.launched || !target::take_main_slot(agent.target, library))) {
+        target::reject_taken_main_slot(agent.target.pid);
+    }
+    // Without the slot, the agent records what it can, and tells what it cannot.
+    if (sampling_.has(wire::kIo) && !sampling_.has(wire::kCalls) && !has_main_slot &&
+        !settings_.launched && target::may_use_probed_client(agent.target, agent.root)) {
         target::take_main_slot(agent.target, library);
     }
     ByteWriter start;

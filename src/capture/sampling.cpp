@@ -32,6 +32,9 @@ constexpr auto kSwitches = std::to_array<Switch>({
     {"--async", wire::kContexts, "Call stacks include the async methods that await them"},
     {"--awaits", wire::kAwaits, "Time spent awaiting, and for what; costly, and implies --async"},
     {"--requests", wire::kRequests, "Samples carry their request's endpoint, trace id and span id"},
+    {"--io", wire::kIo,
+     "Every SQL statement, HTTP request, Redis command and file operation; implies --async and "
+     "--requests"},
     {"--callbacks", wire::kCallbacks, "A log of what the runtime does, and JIT time"},
     // These take a pattern, and so are added to the command line on their own.
     {"--stalls THREAD_GLOB", wire::kStalls, ""},
@@ -53,7 +56,8 @@ uint64_t flagged_of(const Sampling& sampling) {
            when(!sampling.watched.empty(), wire::kStalls) |
            when(!sampling.hooked.empty(), wire::kCalls) |
            when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kGc | wire::kLocks |
-                                  wire::kExceptions) |
+                                  wire::kExceptions | wire::kContexts | wire::kRequests |
+                                  wire::kIo) |
            when(sampling.all && !sampling.is_continuous, wire::kLive);
 }
 
@@ -61,9 +65,10 @@ uint64_t asked_of(const Sampling& sampling) {
     const uint64_t asked = flagged_of(sampling);
     uint64_t with_contexts = 0;
     for (const profile::Metric& metric : profile::all_metrics()) {
-        with_contexts |= metric.has_contexts ? features_of(metric) : 0;
+        with_contexts |= metric.has_contexts && !metric.has_blocked_time ? features_of(metric) : 0;
     }
-    // Awaiters and endpoints are shown only with those metrics, and events alone give no report.
+    // Awaiters and endpoints say little without one of those metrics, and events alone give no
+    // report.
     const uint64_t needed =
         (asked & (wire::kContexts | wire::kRequests)) != 0 ? with_contexts : ~wire::kEvents;
     return (asked & needed) != 0 ? asked : asked | wire::kCpu;
@@ -148,6 +153,7 @@ uint64_t Sampling::features() const {
     }
     uint64_t features = asked_of(*this);
     features |= (flagged & wire::kAwaits) != 0 ? wire::kContexts : 0;
+    features |= (flagged & wire::kIo) != 0 ? wire::kContexts | wire::kRequests : 0;
     features |= trap ? wire::kTrap : 0;
     features |=
         is_continuous || (all && (flagged & (wire::kWall | wire::kLocks)) == 0 && watched.empty())
@@ -164,7 +170,7 @@ uint64_t Sampling::features() const {
 
 bool Sampling::enables_event_sources() const {
     return has(wire::kAlloc | wire::kAllocExact | wire::kGc | wire::kLocks | wire::kAwaits |
-               wire::kRequests | wire::kEvents | wire::kCallbacks);
+               wire::kRequests | wire::kIo | wire::kEvents | wire::kCallbacks);
 }
 
 std::vector<std::string> Sampling::metrics() const {

@@ -33,6 +33,7 @@ struct Sampling {
     uint64_t flagged = 0; // the features of the switches that were given
     bool no_messages = false;
     bool no_code = false;
+    bool keeps_literals = false;
     bool trap = false; // hold the first throw of each type
     bool all = false;
     bool is_continuous = false; // for days: at an adaptive rate, and without what follows objects

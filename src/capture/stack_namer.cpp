@@ -124,15 +124,19 @@ void StackNamer::note_tracing(symbols::Location location, Known& known) {
     }
 }
 
-profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& raw) {
+profile::StackId StackNamer::with_context(profile::StackId physical, const Raw& raw,
+                                          bool is_blocked) {
     return contexts_->with_context(
-        physical, {locations_, raw.truncated ? 1U : 0U, raw.addresses, raw.context, left_});
+        physical, {locations_, raw.truncated ? 1U : 0U, raw.addresses, raw.context, left_},
+        is_blocked);
 }
 
 StackNamer::Named StackNamer::sampled(const Raw& raw, State state, bool wants_context) {
     constexpr std::array kLeaves{Leaf::Keep, Leaf::Explain, Leaf::MarkAsGc};
     const auto physical = stack(raw, kLeaves[profile::index_of(state)], {});
-    return {physical, contexts_ && wants_context ? with_context(physical, raw) : physical};
+    return {physical, contexts_ && wants_context
+                          ? with_context(physical, raw, state == State::Blocked)
+                          : physical};
 }
 
 StackNamer::Named StackNamer::of_note(const Raw& raw, Leaf leaf, const symbols::Callee& last,
@@ -185,6 +189,19 @@ void StackNamer::replace_innermost(size_t count, const Entry& entry) {
     left_[0] = entry.left;
 }
 
+void StackNamer::mark_agent_frames(const AgentFrames& frames, bool drops) {
+    if (frames.count == 0 || frames.serves_listener) {
+        return;
+    }
+    replace_innermost(frames.count, frames.entry);
+    if (drops && !left_[0].empty()) {
+        left_[0] = left_[0].first(left_[0].size() - 1);
+    } else if (drops && locations_.size() > 1) {
+        locations_.erase(locations_.begin());
+        left_.erase(left_.begin());
+    }
+}
+
 profile::StackId StackNamer::finish_stack(bool is_truncated) {
     if (is_truncated || locations_.empty()) {
         add_frame(builder_->marker(profile::kTruncatedMarker));
@@ -223,6 +240,7 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
     AgentFrames of_agent;
     bool is_innermost = true;
     const bool is_note = leaf >= Leaf::Drop;
+    const bool drops_tracing = leaf == Leaf::DropTracing;
     for (ByteReader reader(raw.addresses); reader.remaining() >= sizeof(Address);) {
         const auto address = reader.fixed<Address>();
         const Known& known = locate(address, callee);
@@ -251,9 +269,7 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
         replace_innermost(locations_.size(), agent_entry());
         return finish_stack(false);
     }
-    if (of_agent.count != 0 && !of_agent.serves_listener) {
-        replace_innermost(of_agent.count, of_agent.entry);
-    }
+    mark_agent_frames(of_agent, drops_tracing);
     if (const std::string marker = end_run(nullptr); !marker.empty()) {
         add_frame(with_marker({}, marker).front());
     }

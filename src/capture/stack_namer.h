@@ -26,7 +26,8 @@ public:
     StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, os::FileRoot root,
                const Sampling& sampling)
         : builder_(&builder), code_(store, std::move(root), sampling.stores_code()),
-          machine_code_(builder, code_), enables_event_sources_(sampling.enables_event_sources()) {}
+          machine_code_(builder, code_, sampling.keeps_literals),
+          enables_event_sources_(sampling.enables_event_sources()) {}
     StackNamer(const StackNamer&) = delete;
     StackNamer& operator=(const StackNamer&) = delete;
 
@@ -65,13 +66,17 @@ public:
     Named thrower(const Raw& raw, Label label) {
         return of_note(raw, Leaf::DropDispatch, {}, label);
     }
+    // Likewise, and without the managed code that writes its event.
+    profile::StackId of_operation(const Raw& raw, profile::LocationId label) {
+        return of_note(raw, Leaf::DropTracing, {}, label).with_context;
+    }
     Type type(uint64_t id);
     // Whether one of its innermost frames has a name with this start.
     bool ends_in(const Raw& raw, std::string_view start);
 
 private:
     // What to do about the native frames at the leaf.
-    enum class Leaf : uint8_t { Keep, Explain, MarkAsGc, Drop, DropDispatch };
+    enum class Leaf : uint8_t { Keep, Explain, MarkAsGc, Drop, DropDispatch, DropTracing };
     struct Entry {
         profile::LocationId location{};
         LogicalStacks::Left left;
@@ -104,6 +109,7 @@ private:
     void add_frame(profile::LocationId location, LogicalStacks::Left left = {});
     // The entry takes the place of this many frames.
     void replace_innermost(size_t count, const Entry& entry);
+    void mark_agent_frames(const AgentFrames& frames, bool drops);
     std::string marker_of(const NativeRun& run, Leaf leaf, bool explains,
                           const symbols::Role* caller) const;
     profile::StackId finish_stack(bool is_truncated);
@@ -112,7 +118,8 @@ private:
     profile::StackId remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last);
     Named of_note(const Raw& raw, Leaf leaf, const symbols::Callee& last, Label label);
     // Of the stack that was named last.
-    profile::StackId with_context(profile::StackId physical, const Raw& raw);
+    profile::StackId with_context(profile::StackId physical, const Raw& raw,
+                                  bool is_blocked = false);
 
     RecordingBuilder* builder_;
     symbols::CodeMap code_;

@@ -65,7 +65,8 @@ int compare(const DiffArguments& arguments) {
              arguments.old_path, arguments.request.path);
     }
     request.filter.metric = request.filter.metric.empty() ? *common : request.filter.metric;
-    if (!have_like_contexts(old_side->profile, new_side->profile) && !request.filter.is_physical) {
+    if (!have_like_contexts(old_side->profile, new_side->profile, request.filter.metric) &&
+        !request.filter.is_physical) {
         note("only one file has --async or --requests, so physical stacks are compared");
         request.filter.is_physical = true;
     }

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "profile/collections.h"
+#include "reports/json_parts.h"
 #include "reports/json_report.h"
 #include "reports/listing_report.h"
 #include "reports/sections.h"
@@ -17,6 +18,7 @@ struct ReportArguments {
     std::string function;
     uint32_t collection = 0;
     bool wants_code = false;
+    bool wants_waterfall = false;
     symbols::SourceChoice sources;
 };
 
@@ -51,6 +53,9 @@ int report(ReportArguments arguments, const std::string& command) {
     if (arguments.wants_code && arguments.function.empty()) {
         throw UsageError("--asm shows one function. Name it with --function NAME.");
     }
+    if (arguments.wants_waterfall && (!arguments.function.empty() || arguments.collection != 0)) {
+        throw UsageError("--waterfall shows one request. Leave out --function and --collection.");
+    }
     // A name without parameters means all its overloads.
     if (const size_t open = arguments.function.find('(');
         arguments.function.empty() || open != std::string::npos) {
@@ -65,10 +70,17 @@ int report(ReportArguments arguments, const std::string& command) {
     const profile::Collection* collection =
         arguments.collection != 0 ? &find_collection(analysis, arguments.collection) : nullptr;
     formats::Output out;
-    if (!arguments.function.empty() && (arguments.json || collection == nullptr)) {
+    if (arguments.wants_waterfall && !arguments.json) {
+        constexpr size_t kSteps = 40;
+        reports::write_waterfall(analysis, arguments.rows != 0 ? arguments.rows : kSteps, out);
+    } else if (!arguments.function.empty() && (arguments.json || collection == nullptr)) {
         report_function(arguments, analysis, collection, view, out);
     } else if (arguments.json) {
-        reports::write_json(reports::report_json(analysis, std::nullopt, collection), out);
+        reports::Json json = reports::report_json(analysis, std::nullopt, collection);
+        if (arguments.wants_waterfall) {
+            json["waterfall"] = reports::waterfall_json(analysis);
+        }
+        reports::write_json(json, out);
     } else if (collection != nullptr) {
         reports::write_collection(analysis, *collection, out);
     } else {
@@ -96,6 +108,9 @@ Action report_command(Options options) {
     options.flag(
         "--asm", arguments->wants_code,
         "With --function: its source, IL and machine code, with the cost of each instruction");
+    options.flag(
+        "--waterfall", arguments->wants_waterfall,
+        "What the slowest request did, step by step; choose it with --endpoint or --trace");
     options.number({"--collection", "N", "The stack, sizes and regions of one garbage collection"},
                    arguments->collection, UINT32_MAX);
     options.number({"--top", "N", "Rows in each table (default 8, and 12 with --full)"},

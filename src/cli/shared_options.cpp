@@ -45,6 +45,8 @@ void Options::sampling(capture::Sampling& what) {
     }
     flag("--no-messages", what.no_messages,
          "Leave out exceptions' messages, which can hold secrets");
+    flag("--literals", what.keeps_literals,
+         "Keep the literals of SQL statements and IL, and whole URLs; they can be secrets");
     flag("--no-code", what.no_code, "Leave out the machine code and IL that `report --asm` shows");
     texts({"--stalls", "THREAD_GLOB",
            "When these threads do not return to their wait, and why; implies --locks and --gc"},
@@ -64,7 +66,8 @@ void Options::sampling(capture::Sampling& what) {
               what.providers.push_back(capture::parse_provider(text));
           });
     flag("--all", what.all,
-         "All that is cheap: --cpu --wall --alloc --live --gc --locks --exceptions");
+         "All that is cheap: --cpu --wall --alloc --live --gc --locks --exceptions --async "
+         "--requests --io");
     number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, what.rate,
            wire::kHighestRate);
 }
@@ -127,9 +130,8 @@ void Options::selection(jobs::AnalysisRequest& request) {
 
 void Options::analysis(jobs::AnalysisRequest& request) {
     text({"--metric", "METRIC",
-          "cpu, wall, alloc, live, nativemem, stalls, locks, exceptions, awaits, calls, calltime, "
-          "gc or "
-          "jit (default: the first recorded)"},
+          "cpu, wall, alloc, live, nativemem, io, stalls, locks, exceptions, awaits, calls, "
+          "calltime, gc or jit (default: the first recorded)"},
          request.filter.metric);
     selection(request);
     text({"--endpoint", "GLOB", "Only the requests to these endpoints"}, request.filter.endpoint);

@@ -21,6 +21,7 @@ Action top_command(Options options) {
                    "These event sources and meters (default: the program's own); may be repeated"},
                   [request](const std::string& text) { request->counters.push_back(text); });
     options.flag("--no-counters", request->no_counters, "Turn no counter or meter on");
+    options.flag("--no-io", request->no_io, "Leave out requests and outgoing operations");
     return [request] {
         if (request->interval < 500 * kMillisecond || request->interval > 60 * kSecond) {
             throw UsageError("--interval must be from 500ms to 1m.");

@@ -23,17 +23,11 @@ void force_optimisation(ByteWriter& code, uint32_t method) {
 }
 
 bool HookedBody::rewrite(const MethodBody& original) {
-    const bool whole = il::for_each_instruction(original.code, [&](const il::Instruction& each) {
-        ok_ = ok_ && instructions_.push(each) && moves_.push({each.offset, 0});
-        guarded_ = guarded_ && each.opcode != il::Tail && each.opcode != il::Jump;
-    });
-    const auto old_size = static_cast<uint32_t>(original.code.size());
-    if (!whole || !ok_ || old_size == 0 || original.stack_size > UINT16_MAX - 2 ||
-        !moves_.push({old_size, 0})) {
+    if (!read(original)) {
         return false;
     }
+    const auto old_size = static_cast<uint32_t>(original.code.size());
     find_tail_calls(old_size);
-    // All branches become long ones, so the first pass finds every offset.
     write_code();
     write_code();
 
@@ -42,30 +36,19 @@ bool HookedBody::rewrite(const MethodBody& original) {
                     hooks_.locals,
                     {},
                     {}};
-    const auto add_clause = [&](Clause clause) { ok_ = body.clauses.push(clause) && ok_; };
-    for (const Clause& old : original.clauses) {
-        const uint32_t start = moved(old.try_offset);
-        const uint32_t handler = moved(old.handler_offset);
-        add_clause(
-            {old.flags, start, moved(int64_t{old.try_offset} + old.try_size) - start, handler,
-             moved(int64_t{old.handler_offset} + old.handler_size) - handler,
-             (old.flags & Clause::kFilter) != 0 ? moved(old.type_or_filter) : old.type_or_filter});
-    }
-    if (guarded_) {
+    copy_clauses(original, body);
+    if (!has_tail_call_) {
         const uint32_t end = moved(old_size);
-        add_clause({Clause::kFault, start_, end - start_, end, exit_ - end, 0});
+        ok_ = body.clauses.push({Clause::kFault, start_, end - start_, end, exit_ - end, 0}) && ok_;
     }
-    moves_[0].new_offset = 0;
-    moves_.shrink(instructions_.size());
+    close_moves();
     if (has_copy_) {
         add_copy(original, body);
     }
     if (hooks_.optimises_at_once) {
         force_optimisation(code_, hooks_.method);
     }
-    body.code = code_.bytes();
-    body.write(stored_);
-    return ok_ && code_.ok() && stored_.ok();
+    return store(body);
 }
 
 void HookedBody::find_tail_calls(size_t code_size) {
@@ -92,40 +75,36 @@ void HookedBody::add_copy(const MethodBody& original, MethodBody& body) {
 }
 
 void HookedBody::write_entry() {
-    const auto write_number = [this](uint64_t number) {
-        write_opcode(il::LoadInt64);
-        code_.fixed(number);
-    };
-    write_number(hooks_.mark | (has_copy_ ? kKeepsTailCalls : 0));
-    write_call(hooks_.enter, hooks_.enter_signature);
-    write_opcode(il::Duplicate);
-    write_local(il::StoreLocal, hooks_.ticket);
-    write_number(0);
-    write_branch(il::BranchIfGreater, start_);
-    write_local(il::LoadLocal, hooks_.ticket);
-    write_branch(il::BranchIfZero, has_copy_ ? copy_ : start_);
+    code_.load(hooks_.mark | (has_copy_ ? kKeepsTailCalls : 0));
+    code_.call(hooks_.enter, hooks_.enter_signature);
+    code_.opcode(il::Duplicate);
+    code_.with_number(il::StoreLocal, hooks_.ticket);
+    code_.load(0);
+    code_.branch(il::BranchIfGreater, start_);
+    code_.with_number(il::LoadLocal, hooks_.ticket);
+    code_.branch(il::BranchIfZero, has_copy_ ? copy_ : start_);
 
-    const uint32_t counting = here();
-    write_local(il::LoadLocal, hooks_.ticket);
-    write_number(1);
-    write_opcode(il::Add);
-    write_opcode(il::Duplicate);
-    write_local(il::StoreLocal, hooks_.ticket);
-    write_branch(il::BranchUnlessZero, counting);
-    write_branch(il::Branch, 0);
+    const uint32_t counting = code_.here();
+    code_.with_number(il::LoadLocal, hooks_.ticket);
+    code_.load(1);
+    code_.opcode(il::Add);
+    code_.opcode(il::Duplicate);
+    code_.with_number(il::StoreLocal, hooks_.ticket);
+    code_.branch(il::BranchUnlessZero, counting);
+    code_.branch(il::Branch, 0);
 }
 
 void HookedBody::write_code() {
     code_.clear();
     write_entry();
     // The try block starts here, where no branch of the method's own leads.
-    start_ = here();
-    write_opcode(il::Nop);
+    start_ = code_.here();
+    code_.opcode(il::Nop);
 
     bool in_tail_call = false;
     for (size_t index = 0; index < instructions_.size(); ++index) {
         const il::Instruction& instruction = instructions_[index];
-        moves_[index].new_offset = here();
+        moves_[index].new_offset = code_.here();
         if (!in_tail_call && starts_tail_call(index)) {
             in_tail_call = true;
             write_leave_hook();
@@ -136,22 +115,22 @@ void HookedBody::write_code() {
             // The method's own return stays, hooked, for the branches that lead to it.
             ok_ = ok_ && index + 1 < instructions_.size() &&
                   instructions_[index + 1].opcode == il::Return;
-            write_opcode(il::Return);
+            code_.opcode(il::Return);
         }
     }
-    moves_[instructions_.size()].new_offset = here();
+    moves_[instructions_.size()].new_offset = code_.here();
 
-    if (guarded_) {
+    if (!has_tail_call_) {
         write_leave_hook();
-        write_opcode(il::EndHandler);
-        exit_ = here();
+        code_.opcode(il::EndHandler);
+        exit_ = code_.here();
         write_leave_hook();
         if (hooks_.has_result) {
-            write_local(il::LoadLocal, hooks_.ticket + 1U);
+            code_.with_number(il::LoadLocal, hooks_.ticket + 1U);
         }
-        write_opcode(il::Return);
+        code_.opcode(il::Return);
     }
-    copy_ = here();
+    copy_ = code_.here();
 }
 
 bool HookedBody::starts_tail_call(size_t index) const {
@@ -164,86 +143,30 @@ bool HookedBody::starts_tail_call(size_t index) const {
 }
 
 void HookedBody::write_instruction(const il::Instruction& instruction) {
-    const uint16_t opcode = instruction.opcode;
-    ByteReader operand(instruction.operand);
-    const auto target = [&](int32_t distance) {
-        return moved(int64_t{instruction.end} + distance);
-    };
-    if (opcode == il::Return) {
-        write_return();
-    } else if (opcode >= il::FirstShortBranch && opcode < il::FirstBranch) {
-        write_branch(opcode + il::FirstBranch - il::FirstShortBranch,
-                     target(operand.fixed<int8_t>()));
-    } else if (opcode == il::ShortLeave) {
-        write_branch(il::Leave, target(operand.fixed<int8_t>()));
-    } else if ((opcode >= il::FirstBranch && opcode < il::Switch) || opcode == il::Leave) {
-        write_branch(opcode, target(operand.fixed<int32_t>()));
-    } else if (opcode == il::Switch) {
-        write_opcode(opcode);
-        const auto size = static_cast<uint32_t>(operand.remaining());
-        code_.fixed(size / 4);
-        for (const uint32_t end = here() + size; !operand.at_end();) {
-            code_.fixed(target(operand.fixed<int32_t>()) - end);
-        }
-    } else {
-        if (opcode == il::Jump) {
-            write_leave_hook();
-        }
-        write_opcode(opcode);
-        code_.raw(instruction.operand);
+    if (instruction.opcode == il::Return) {
+        return write_return();
     }
+    if (instruction.opcode == il::Jump) {
+        write_leave_hook();
+    }
+    copy(instruction);
 }
 
 void HookedBody::write_return() {
-    if (!guarded_) {
+    if (has_tail_call_) {
         write_leave_hook();
-        write_opcode(il::Return);
+        code_.opcode(il::Return);
         return;
     }
     if (hooks_.has_result) {
-        write_local(il::StoreLocal, hooks_.ticket + 1U);
+        code_.with_number(il::StoreLocal, hooks_.ticket + 1U);
     }
-    write_branch(il::Leave, exit_);
-}
-
-void HookedBody::write_branch(uint16_t opcode, uint32_t target) {
-    write_opcode(opcode);
-    code_.fixed(target - (here() + 4));
-}
-
-void HookedBody::write_local(uint16_t opcode, size_t local) {
-    write_opcode(opcode);
-    code_.fixed(static_cast<uint16_t>(local));
-}
-
-// As if the function were managed, which spares the change of the thread's GC mode. A collection
-// waits until it returns.
-void HookedBody::write_call(Address function, uint32_t signature) {
-    write_opcode(il::LoadInt64);
-    code_.fixed(function);
-    write_opcode(il::ToNativeInt);
-    write_opcode(il::CallIndirect);
-    code_.fixed(signature);
+    code_.branch(il::Leave, exit_);
 }
 
 void HookedBody::write_leave_hook() {
-    write_local(il::LoadLocal, hooks_.ticket);
-    write_call(hooks_.leave, hooks_.leave_signature);
-}
-
-void HookedBody::write_opcode(uint16_t opcode) {
-    if (opcode > UINT8_MAX) {
-        code_.fixed(uint8_t{il::TwoBytes});
-    }
-    code_.fixed(static_cast<uint8_t>(opcode));
-}
-
-uint32_t HookedBody::moved(int64_t old_offset) {
-    const MovedOffset* found = std::ranges::lower_bound(
-        moves_, old_offset, {}, [](const MovedOffset& move) { return int64_t{move.old_offset}; });
-    const bool exists = found != moves_.end() && found->old_offset == old_offset;
-    ok_ = ok_ && exists;
-    return exists ? found->new_offset : 0;
+    code_.with_number(il::LoadLocal, hooks_.ticket);
+    code_.call(hooks_.leave, hooks_.leave_signature);
 }
 
 } // namespace clrscope::clr

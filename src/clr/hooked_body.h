@@ -1,16 +1,8 @@
 #pragma once
 
-#include "clr/il_instructions.h"
-#include "clr/method_body.h"
+#include "clr/il_rewriter.h"
 
 namespace clrscope::clr {
-
-// COR_IL_MAP
-struct MovedOffset {
-    uint32_t old_offset;
-    uint32_t new_offset;
-    int32_t accurate = 1;
-};
 
 // Appends a tail call that is never reached. The JIT then optimises the method at once, where it
 // would start with code whose frames are large and that makes no tail calls.
@@ -27,7 +19,7 @@ void force_optimisation(ByteWriter& code, uint32_t method);
 //
 // A method with an explicit tail call or a jump leaves just before that, so that its stack stays
 // flat. No try block may hold such a call, so there an exception passes without `leave`.
-class HookedBody {
+class HookedBody : public IlRewriter {
 public:
     // From `enter`.
     static constexpr uint64_t kTryAgain = -uint64_t{200'000};
@@ -52,10 +44,6 @@ public:
     // Once. False if the IL makes no sense, or memory runs out.
     bool rewrite(const MethodBody& original);
 
-    Bytes stored() const { return stored_.bytes(); }
-    // By new offset.
-    std::span<const MovedOffset> moves() const { return moves_; }
-
 private:
     void find_tail_calls(size_t code_size);
     void write_code();
@@ -63,26 +51,14 @@ private:
     void add_copy(const MethodBody& original, MethodBody& body);
     void write_instruction(const il::Instruction& instruction);
     void write_return();
-    void write_branch(uint16_t opcode, uint32_t target);
-    void write_local(uint16_t opcode, size_t local);
-    void write_call(Address function, uint32_t signature);
     void write_leave_hook();
-    void write_opcode(uint16_t opcode);
     bool starts_tail_call(size_t index) const;
-    uint32_t moved(int64_t old_offset);
-    uint32_t here() const { return static_cast<uint32_t>(code_.size()); }
 
     Hooks hooks_;
-    Vec<il::Instruction> instructions_;
-    Vec<MovedOffset> moves_; // for each instruction, and for the end
-    bool guarded_ = true;
-    bool ok_ = true;
     bool has_copy_ = false;
     uint32_t start_ = 0;
     uint32_t exit_ = 0;
     uint32_t copy_ = 0;
-    ByteWriter code_;
-    ByteWriter stored_;
 };
 
 } // namespace clrscope::clr

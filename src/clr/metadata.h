@@ -92,4 +92,12 @@ private:
     std::array<TableLayout, kTableCount> tables_{};
 };
 
+// It has a body, and is no native or runtime code, no internal call, and no async method that the
+// runtime transforms.
+inline bool has_plain_il(const Metadata& metadata, uint32_t method_row) {
+    constexpr uint32_t kNotPlain = 0x3 | 0x1000 | 0x2000;
+    return metadata.cell(Table::MethodDef, method_row, 0) != 0 &&
+           (metadata.cell(Table::MethodDef, method_row, 1) & kNotPlain) == 0;
+}
+
 } // namespace clrscope::clr

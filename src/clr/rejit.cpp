@@ -20,6 +20,8 @@ constexpr size_t kRequestRejitWithInliners = 96;
 constexpr size_t kGetMethodProps = 30;
 constexpr size_t kGetSigFromToken = 41;
 // IMetaDataEmit
+constexpr size_t kDefineTypeRefByName = 12;
+constexpr size_t kDefineMemberRef = 14;
 constexpr size_t kGetTokenFromSig = 23;
 // ICorProfilerFunctionControl
 constexpr size_t kSetIlFunctionBody = 4;
@@ -33,32 +35,49 @@ Token token_of(const OwnedComPointer& emit, Bytes signature) {
                : 0;
 }
 
-bool add_tokens(const OwnedComPointer& emit, Token method, Token old_locals,
-                HookedBody::Hooks& hooks) {
+struct Locals {
+    Token token = 0;
+    uint16_t added = 0; // a long, which one for the result follows
+    bool has_result = false;
+};
+
+Locals with_more_locals(const OwnedComPointer& emit, Token method, Token old_locals) {
     const OwnedComPointer import(emit.query(kIMetaDataImport));
     const uint8_t* signature = nullptr;
     uint32_t size = 0;
     if (!import || !succeeded(import.call(kGetMethodProps, method, nullptr, nullptr, 0U, nullptr,
                                           nullptr, &signature, &size, nullptr, nullptr))) {
-        return false;
+        return {};
     }
     const auto result = return_type_of({signature, size});
     size = 0;
     if (!result || (row_of(old_locals) != 0 &&
                     !succeeded(import.call(kGetSigFromToken, old_locals, &signature, &size)))) {
-        return false;
+        return {};
     }
     ByteWriter locals;
-    const auto ticket = add_locals({signature, size}, *result, locals);
-    if (!ticket) {
-        return false;
-    }
-    hooks.ticket = *ticket;
-    hooks.has_result = !result->empty();
-    hooks.locals = token_of(emit, locals.bytes());
-    hooks.enter_signature = token_of(emit, kLongFromLong);
-    hooks.leave_signature = token_of(emit, kVoidFromLong);
-    return hooks.locals != 0 && hooks.enter_signature != 0 && hooks.leave_signature != 0;
+    const auto added = add_locals({signature, size}, *result, locals);
+    return added ? Locals{token_of(emit, locals.bytes()), *added, !result->empty()} : Locals{};
+}
+
+Token reference_to_get_hash_code(const OwnedComPointer& emit, Token scope) {
+    Token type = 0;
+    Token method = 0;
+    return succeeded(emit.call(kDefineTypeRefByName, scope,
+                               u"System.Runtime.CompilerServices.RuntimeHelpers", &type)) &&
+                   succeeded(emit.call(kDefineMemberRef, type, u"GetHashCode",
+                                       kIntFromObject.data(),
+                                       static_cast<uint32_t>(kIntFromObject.size()), &method))
+               ? method
+               : 0;
+}
+
+// The map keeps the lines right, in the program's own stack traces too.
+bool give(const IlRewriter& body, ComPointer control) {
+    return succeeded(control.call(kSetIlFunctionBody, static_cast<uint32_t>(body.stored().size()),
+                                  body.stored().data())) &&
+           succeeded(control.call(kSetIlInstrumentedCodeMap,
+                                  static_cast<uint32_t>(body.moves().size()), body.moves().data()));
 }
 
 } // namespace
@@ -114,24 +133,50 @@ void Rejit::give_optimised_body(ModuleId module, Token method, ComPointer contro
     }
 }
 
+ComPointer Rejit::open_for_writing(ModuleId module) const {
+    void* opened = nullptr;
+    return ComPointer(
+        succeeded(info_.call(kGetModuleMetaData, module, kForWriting, &kIMetaDataEmit, &opened))
+            ? opened
+            : nullptr);
+}
+
 bool Rejit::give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
                              ComPointer control) const {
     MethodBody original;
-    void* opened = nullptr;
-    hooks.method = method;
-    if (!read_body(module, method, original) ||
-        !succeeded(info_.call(kGetModuleMetaData, module, kForWriting, &kIMetaDataEmit, &opened)) ||
-        opened == nullptr ||
-        !add_tokens(OwnedComPointer(ComPointer(opened)), method, original.locals, hooks)) {
+    const OwnedComPointer emit(open_for_writing(module));
+    if (!emit || !read_body(module, method, original)) {
         return false;
     }
+    const Locals locals = with_more_locals(emit, method, original.locals);
+    hooks.method = method;
+    hooks.locals = locals.token;
+    hooks.ticket = locals.added;
+    hooks.has_result = locals.has_result;
+    hooks.enter_signature = token_of(emit, kLongFromLong);
+    hooks.leave_signature = token_of(emit, kVoidFromLong);
     HookedBody body(hooks);
-    // The map keeps the lines right, in the program's own stack traces too.
-    return body.rewrite(original) &&
-           succeeded(control.call(kSetIlFunctionBody, static_cast<uint32_t>(body.stored().size()),
-                                  body.stored().data())) &&
-           succeeded(control.call(kSetIlInstrumentedCodeMap,
-                                  static_cast<uint32_t>(body.moves().size()), body.moves().data()));
+    return hooks.locals != 0 && hooks.enter_signature != 0 && hooks.leave_signature != 0 &&
+           body.rewrite(original) && give(body, control);
+}
+
+bool Rejit::give_probed_body(ModuleId module, Token method, ProbedBody::Probe probe, Token scope,
+                             ComPointer control) const {
+    MethodBody original;
+    const OwnedComPointer emit(open_for_writing(module));
+    if (!emit || !read_body(module, method, original)) {
+        return false;
+    }
+    if (probe.needs_try_block()) {
+        const Locals locals = with_more_locals(emit, method, original.locals);
+        probe.locals = locals.token;
+        probe.result = static_cast<uint16_t>(locals.has_result ? locals.added + 1 : 0);
+    }
+    probe.signature = token_of(emit, kVoidFromMarkHashAndText);
+    probe.get_hash_code = reference_to_get_hash_code(emit, scope);
+    ProbedBody body(probe);
+    return (probe.locals != 0 || !probe.needs_try_block()) && probe.signature != 0 &&
+           probe.get_hash_code != 0 && body.rewrite(original) && give(body, control);
 }
 
 } // namespace clrscope::clr

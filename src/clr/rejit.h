@@ -3,6 +3,7 @@
 // What only the main profiler may call in the runtime: compiling methods again, from other IL.
 
 #include "clr/hooked_body.h"
+#include "clr/probed_body.h"
 #include "clr/profiler_info.h"
 
 namespace clrscope::clr {
@@ -38,11 +39,15 @@ public:
     // metadata to a larger form for good.
     bool give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
                           ComPointer control) const;
+    // Likewise. `scope` is the reference to the assembly that has System.Object.
+    bool give_probed_body(ModuleId module, Token method, ProbedBody::Probe probe, Token scope,
+                          ComPointer control) const;
     // Likewise, for a method that was optimised and is compiled again without a hook.
     void give_optimised_body(ModuleId module, Token method, ComPointer control) const;
 
 private:
     bool read_body(ModuleId module, Token method, MethodBody& body) const;
+    ComPointer open_for_writing(ModuleId module) const;
 
     ComPointer info_;
 };

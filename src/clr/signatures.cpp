@@ -78,6 +78,17 @@ void skip_type(ByteReader& in, unsigned depth) {
 
 } // namespace
 
+MethodShape shape_of_method(Bytes method) {
+    constexpr uint8_t kHasThis = 0x20;
+    ByteReader in(method);
+    MethodShape shape{(in.peek() & kHasThis) != 0, skip_head(in)};
+    shape.result = in.peek();
+    skip_type(in, 0);
+    const uint32_t coded = shape.parameters != 0 && in.byte() == Class ? read_compressed(in) : 0;
+    shape.first_class = coded % 4 == 0 ? coded / 4 : 0;
+    return in.ok() ? shape : MethodShape{};
+}
+
 std::optional<Bytes> return_type_of(Bytes method) {
     ByteReader in(method);
     skip_head(in);

@@ -40,6 +40,17 @@ constexpr uint8_t kGenericMethod = 0x10;
 // long(long) and void(long), both in the managed calling convention.
 constexpr std::array<uint8_t, 4> kLongFromLong{0x00, 1, 0x0A, 0x0A};
 constexpr std::array<uint8_t, 4> kVoidFromLong{0x00, 1, 0x01, 0x0A};
+// void(long, int, object) and int(object)
+constexpr std::array<uint8_t, 6> kVoidFromMarkHashAndText{0x00, 3, 0x01, 0x0A, 0x08, 0x1C};
+constexpr std::array<uint8_t, 4> kIntFromObject{0x00, 1, 0x08, 0x1C};
+
+struct MethodShape {
+    bool has_this = false;
+    uint32_t parameters = 0;
+    uint8_t result = 0;       // its first element
+    uint32_t first_class = 0; // the TypeDef row of the first parameter's class, if it has one
+};
+MethodShape shape_of_method(Bytes method);
 
 // Empty for void. Nothing if the signature makes no sense.
 std::optional<Bytes> return_type_of(Bytes method);

@@ -65,7 +65,8 @@ void find_deadlocks_and_contention(const Analysis& analysis, std::vector<Finding
             ++found > kMostLocks) {
             continue;
         }
-        out.push_back(
+        out.push_back(at_site(
+            analysis.profile, site.site,
             {"lock-contention",
              fmt::format("Threads waited {} for a {} in {}{}. {} Do less while holding it, or "
                          "split it. `--metric locks` shows the stacks.",
@@ -76,7 +77,7 @@ void find_deadlocks_and_contention(const Analysis& analysis, std::vector<Finding
                              : fmt::format(", {} and for up to {}", counted(site.count, "time"),
                                            format_time(site.longest)),
                          holders_of(analysis.profile, site)),
-             site.total});
+             site.total}));
     }
 }
 

@@ -26,7 +26,7 @@ void find_context_gaps(const Analysis& analysis, std::vector<Finding>& out) {
                                    counted(following.lost_awaits, "await"),
                                    format_time(following.lost_await_time))});
     }
-    if (!profile.settings.has_requests || !has_contexts(analysis.selection.metric)) {
+    if (!profile.settings.has_requests || !has_contexts(profile, analysis.selection.metric)) {
         return;
     }
     if (following.lost_requests != 0) {

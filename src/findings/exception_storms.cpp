@@ -22,7 +22,9 @@ void find_exception_storms(const profile::Analysis& analysis, std::vector<Findin
     }
     const ThrowSite& first = sites.front();
     const auto catcher = first.catchers.front().first;
-    out.push_back(
+    const Profile& profile = analysis.profile;
+    out.push_back(at_site(
+        profile, first.site,
         {"exception-storm",
          fmt::format(
              "{} were thrown, {} a second. {} of them are {} from {}{}. Each costs "
@@ -31,7 +33,7 @@ void find_exception_storms(const profile::Analysis& analysis, std::vector<Findin
              format_share(first.count, all), leaf_of(analysis.profile, first.site),
              place_of(analysis.profile, first.site),
              catcher ? ", caught in " + analysis.name_of(*catcher) : ""),
-         all * kUsualCost});
+         all * kUsualCost}));
 }
 
 } // namespace clrscope::findings

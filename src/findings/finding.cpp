@@ -1,5 +1,6 @@
 #include "findings/finding.h"
 
+#include "findings/service/service.h"
 #include "profile/collections.h"
 
 namespace clrscope::findings {
@@ -29,16 +30,24 @@ std::vector<Finding> find_all(const profile::Analysis& analysis) {
           find_long_pauses, find_throttling, find_runtime_overhead}) {
         rule(analysis, findings);
     }
+    find_in_service(analysis, findings);
     std::ranges::stable_sort(findings, std::greater{}, &Finding::cost);
     const size_t of_program = findings.size();
     for (const auto rule : {find_measurement_gaps, add_remarks, find_waiting_gaps, find_memory_gaps,
-                            find_context_gaps, find_missing_symbols}) {
+                            find_context_gaps, find_io_gaps, find_missing_symbols}) {
         rule(analysis, findings);
     }
     for (Finding& finding : std::span(findings).subspan(of_program)) {
         finding.is_about_measurement = true;
     }
     return findings;
+}
+
+Finding at_site(const profile::Profile& profile, const profile::Site& site, Finding finding) {
+    finding.function = profile.functions[site.function].name;
+    finding.file = profile.files[site.file].path;
+    finding.line = site.line;
+    return finding;
 }
 
 Nanos cost_of_collections(const profile::Analysis& analysis) {

@@ -12,7 +12,14 @@ struct Finding {
     bool is_about_measurement = false;
     // In a heap: one of the objects that it is about, or zero.
     Address object = 0;
+    // The line that it is about, if it is about one.
+    std::string function = {};
+    std::string file = {};
+    uint32_t line = 0;
+    std::vector<Finding> consequences = {};
 };
+
+Finding at_site(const profile::Profile& profile, const profile::Site& site, Finding finding);
 
 // The cost of what ends the program or stops it for good.
 constexpr Nanos kFatal = UINT64_MAX;
@@ -48,6 +55,7 @@ void find_runtime_overhead(const profile::Analysis& analysis, std::vector<Findin
 void find_measurement_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_memory_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_waiting_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_io_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_context_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding>& out);
 

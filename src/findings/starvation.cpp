@@ -9,10 +9,17 @@ namespace clrscope::findings {
 void find_starvation(const profile::Analysis& analysis, std::vector<Finding>& out) {
     using namespace profile;
     constexpr Nanos kLeastWorthSaying = 500 * kMillisecond;
+    constexpr Nanos kShortestBurst = 300 * kMillisecond;
     constexpr size_t kMostNamed = 2;
     for (const PoolUse& use : pool_use(analysis)) {
+        // A short burst counts too, if it is the program's own code that blocks.
         const Nanos period = use.states.back()->time - use.states.front()->time;
-        if (use.starved < std::max(kLeastWorthSaying, period / 10)) {
+        const bool is_own =
+            !use.blockers.empty() &&
+            own_category(analysis.profile,
+                         analysis.profile.functions[use.blockers[0].site.function]) ==
+                Category::User;
+        if (use.starved < (is_own ? kShortestBurst : std::max(kLeastWorthSaying, period / 10))) {
             continue;
         }
         std::vector<std::string> places;
@@ -24,7 +31,8 @@ void find_starvation(const profile::Analysis& analysis, std::vector<Finding>& ou
             }
         }
         const Blocker blocker = use.blockers.front().blocker;
-        out.push_back(
+        out.push_back(at_site(
+            analysis.profile, use.blockers.front().site,
             {"thread-pool-starvation",
              fmt::format(
                  "The thread pool starved for {}: up to {} waited while its workers were "
@@ -36,7 +44,7 @@ void find_starvation(const profile::Analysis& analysis, std::vector<Finding>& ou
                      ? "That is sync over async: await the task there."
                      : "Await there instead, or give that work threads of its own."),
              // A lock that blocks the workers is the cause, and comes first.
-             is_lock(blocker) ? use.starved : use.blocked});
+             is_lock(blocker) ? use.starved : use.blocked}));
     }
 }
 

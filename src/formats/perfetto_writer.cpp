@@ -30,17 +30,17 @@ public:
         : analysis_(&analysis), profile_(&analysis.profile), out_(&out) {}
 
     void write() {
-        if (analysis_->has(Section::Awaits)) {
-            fail("awaits overlap and hold no thread, so they make no slices for Perfetto. Export "
-                 "them as pprof, speedscope, firefox or html.");
-        }
         packet(kStartsAfresh, [](Packet&) {});
         for (const ProcessId process : analysis_->selection.processes) {
             describe(process);
         }
-        if (analysis_->metric().unit == Unit::Nanoseconds) {
+        if (analysis_->metric().holds_no_thread) {
+            write_lanes();
+        } else if (analysis_->metric().unit == Unit::Nanoseconds) {
             for (const auto& [thread, pieces] : pieces_in_time(*analysis_)) {
-                write_slices(thread, pieces);
+                describe(track_of(thread), profile_->threads[thread].process,
+                         thread_title(*analysis_, thread));
+                write_slices(track_of(thread), pieces);
             }
         } else {
             write_heap_profile();
@@ -62,7 +62,7 @@ private:
     uint32_t pid_of(ProcessId process) const {
         return std::max(profile_->processes[process].pid, 1U);
     }
-    // The two after a process are those of its collections.
+    // The two after a process are those of its collections, and its lanes follow.
     static uint64_t track_of(ProcessId process) { return (index_of(process) + 1) << 34U; }
     static uint64_t track_of(ThreadId thread) { return index_of(thread) + 1; }
 
@@ -110,20 +110,20 @@ private:
     }
 
     // A piece keeps its length, so it moves to close a small gap, or where it would overlap.
-    void write_slices(ThreadId thread, const std::vector<Piece>& pieces) {
-        describe(track_of(thread), profile_->threads[thread].process,
-                 thread_title(*analysis_, thread));
+    void write_slices(uint64_t track, const std::vector<Piece>& pieces) {
         const bool has_starts = analysis_->metric().is_timed_from_start;
         std::vector<FunctionId> open;
         Nanos end = 0;
         const auto close_to = [&](size_t depth) {
             for (; open.size() > depth; open.pop_back()) {
-                slice(track_of(thread), end, nullptr);
+                slice(track, end, nullptr);
             }
         };
         for (const Piece& piece : pieces) {
             const Nanos start = has_starts ? piece.time : elapsed(piece.weight, piece.time);
-            if (start > end + std::min(piece.weight, 4 * kMillisecond)) {
+            if (start > end + (analysis_->metric().holds_no_thread
+                                   ? 0
+                                   : std::min(piece.weight, 4 * kMillisecond))) {
                 close_to(0);
                 end = start;
             }
@@ -132,11 +132,37 @@ private:
                 static_cast<size_t>(std::ranges::mismatch(open, functions).in1 - open.begin()));
             while (open.size() < functions.size()) {
                 open.push_back(functions[open.size()]);
-                slice(track_of(thread), end, &analysis_->name_of(open.back()));
+                slice(track, end, &analysis_->name_of(open.back()));
             }
             end += piece.weight;
         }
         close_to(0);
+    }
+
+    // What holds no thread gets as many tracks as there is of it at once.
+    void write_lanes() {
+        constexpr uint64_t kFirstLane = 3;
+        std::map<ProcessId, std::vector<Piece>> by_process;
+        for (const auto& [thread, pieces] : pieces_in_time(*analysis_)) {
+            std::ranges::copy(pieces,
+                              std::back_inserter(by_process[profile_->threads[thread].process]));
+        }
+        const auto start_of = [](const Piece& piece) { return elapsed(piece.weight, piece.time); };
+        for (auto& [process, pieces] : by_process) {
+            std::ranges::stable_sort(pieces, {}, start_of);
+            std::vector<std::vector<Piece>> lanes;
+            for (const Piece& piece : pieces) {
+                const auto free = std::ranges::find_if(
+                    lanes, [&](const auto& lane) { return lane.back().time <= start_of(piece); });
+                (free != lanes.end() ? *free : lanes.emplace_back()).push_back(piece);
+            }
+            for (size_t index = 0; index < lanes.size(); ++index) {
+                const uint64_t track = track_of(process) + kFirstLane + index;
+                describe(track, process,
+                         fmt::format("{} {}", analysis_->metric().title, index + 1));
+                write_slices(track, lanes[index]);
+            }
+        }
     }
 
     void write_collections() {

@@ -9,7 +9,7 @@ namespace clrscope::formats {
 
 void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
     visit(row.unix_start, row.rate, row.launched, row.metrics, Optional{}, row.watched,
-          row.stall_threshold, row.has_awaiters, row.has_requests);
+          row.stall_threshold, row.has_awaiters, row.has_requests, row.has_wall_contexts);
 }
 void fields_of(Is<profile::Process> auto& row, const auto& visit) {
     visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
@@ -84,8 +84,12 @@ void fields_of(Is<profile::Request> auto& row, const auto& visit) {
 void fields_of(Is<profile::Context> auto& row, const auto& visit) {
     visit(row.logical, row.request, row.span);
 }
+void fields_of(Is<profile::UnrecordedClient> auto& row, const auto& visit) {
+    visit(row.library, row.why);
+}
 void fields_of(Is<profile::Following> auto& row, const auto& visit) {
-    visit(row.lost_requests, row.lost_awaits, row.lost_await_time, row.still_suspended);
+    visit(row.lost_requests, row.lost_awaits, row.lost_await_time, row.still_suspended, Optional{},
+          row.lost_operations, row.unrecorded);
 }
 
 // The time of these is stored apart.
@@ -112,6 +116,14 @@ void fields_of(Is<profile::Throw> auto& row, const auto& visit) {
 }
 void fields_of(Is<profile::PoolState> auto& row, const auto& visit) {
     visit(row.process, row.threads, row.working, row.queued, row.suspended);
+}
+void fields_of(Is<profile::Operation> auto& row, const auto& visit) {
+    visit(row.thread, row.stack, row.duration, row.kind, row.role, row.count, row.failures,
+          row.is_unfinished, row.is_blocking, row.pool, row.connections, row.queue, row.dns,
+          row.connect, row.tls, row.reading);
+}
+void fields_of(Is<profile::QueuedWork> auto& row, const auto& visit) {
+    visit(row.process, row.request, row.weight);
 }
 void fields_of(Is<profile::CallTimes> auto& row, const auto& visit) {
     visit(row.thread, row.method, row.total, row.longest, row.untimed, row.buckets);

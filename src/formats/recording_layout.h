@@ -69,6 +69,8 @@ enum class TimelineKind : uint8_t {
     Pool = 8,
     CallTimes = 9,
     Counter = 10,
+    Operation = 11,
+    Queued = 12,
 };
 
 } // namespace clrscope::formats::recording

@@ -59,6 +59,18 @@ bool is_valid(const Profile& profile, const Counter& row) {
            profile.texts.has(row.unit);
 }
 
+bool is_valid(const Profile& profile, const Operation& row) {
+    return is_placed(profile, row.thread, row.stack) && row.kind <= IoKind::File &&
+           row.role <= IoRole::Hold && row.count != 0 &&
+           std::max({row.time, row.duration, row.queue, row.dns, row.connect, row.tls,
+                     row.reading}) <= kLargestWeight;
+}
+
+bool is_valid(const Profile& profile, const QueuedWork& row) {
+    return profile.processes.has(row.process) && profile.requests.has(row.request) &&
+           row.weight <= kLargestWeight;
+}
+
 template <class Rows>
 bool read_row(Nanos time, ByteReader& in, const Profile& profile, Rows& rows,
               bool is_wanted = true) {
@@ -126,6 +138,10 @@ bool TimelineReader::read_record(TimelineKind kind, Nanos time, ByteReader& in, 
         return read_row(time, in, profile, profile.call_times, is_wanted(time));
     case TimelineKind::Counter:
         return read_row(time, in, profile, profile.counters, is_wanted(time));
+    case TimelineKind::Operation:
+        return read_row(time, in, profile, profile.operations, time <= to_);
+    case TimelineKind::Queued:
+        return read_row(time, in, profile, profile.queued_work, is_wanted(time));
     }
     return true; // from a later release
 }

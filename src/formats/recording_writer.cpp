@@ -234,6 +234,8 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.pool_states, 0);
     add_all(profile.call_times, 0);
     add_all(profile.counters, 0);
+    add_all(profile.operations, 0);
+    add_all(profile.queued_work, 0);
     for (const Allocation& allocation : profile.allocations) {
         const AllocationId id = writer.add(allocation);
         for (const bool ended : {false, true}) {

@@ -37,6 +37,8 @@ public:
     void add(const profile::PoolState& row) { put(Timeline::Pool, row.time, row); }
     void add(const profile::CallTimes& row) { put(Timeline::CallTimes, row.time, row); }
     void add(const profile::Counter& row) { put(Timeline::Counter, row.time, row); }
+    void add(const profile::Operation& row) { put(Timeline::Operation, row.time, row); }
+    void add(const profile::QueuedWork& row) { put(Timeline::Queued, row.time, row); }
     profile::TextId add(const std::string& text);
     void add(profile::StackId stack, const profile::Context& context);
     // A new one if `id` is none.

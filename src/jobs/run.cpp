@@ -50,7 +50,11 @@ int run(const RecordingRequest& request, const DumpConditions& dumps,
     capture::Tally tally;
     {
         const os::Signals signals(os::Signals::ForChild);
-        auto launcher = std::make_unique<target::Launcher>(request.sampling.has(wire::kCalls));
+        using enum target::Launcher::MainSlot;
+        auto launcher =
+            std::make_unique<target::Launcher>(request.sampling.has(wire::kCalls) ? Needed
+                                               : request.sampling.has(wire::kIo)  ? IfFree
+                                                                                  : Unwanted);
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
         if (recorder->file().shares(STDOUT_FILENO)) {

@@ -26,6 +26,8 @@ constexpr size_t kRowsInAStream = 10;
 constexpr uint64_t kFeatures = wire::kCpu | wire::kAlloc | wire::kGc | wire::kLocks |
                                wire::kExceptions | wire::kThreadPool | wire::kInventory;
 
+constexpr uint64_t kServiceFeatures = wire::kContexts | wire::kRequests | wire::kIo;
+
 void draw(const std::vector<std::string>& lines) {
     formats::Output out;
     for (size_t row = 0; row < os::Screen::height(); ++row) {
@@ -84,7 +86,8 @@ private:
         }
         const capture::CounterChoice counters = counters_of(before);
         capture::Sampling sampling;
-        sampling.only = kFeatures | (counters.providers.empty() ? 0 : wire::kEvents);
+        sampling.only = kFeatures | (counters.providers.empty() ? 0 : wire::kEvents) |
+                        (request_->no_io ? 0 : kServiceFeatures);
         sampling.providers = counters.providers;
         LiveRecording live(target_, {sampling, "", {}});
         Process last = only_process(live.read());

@@ -16,6 +16,7 @@ struct TopRequest {
     bool plain = false;
     bool json = false;
     bool no_counters = false;
+    bool no_io = false;
     std::vector<std::string> counters; // patterns for event sources and meters
 };
 

@@ -6,6 +6,7 @@
 #include "profile/request_choice.h"
 #include "support/error.h"
 
+#include "profile/operations.h"
 #include "profile/stack_edits.h"
 #include <cmath>
 
@@ -36,6 +37,7 @@ Metric known_metric(const Profile& profile, const std::string& name) {
 }
 
 Sites sites_with_endpoints(Profile& profile) {
+    add_operation_samples(profile);
     add_endpoint_frames(profile);
     return Sites(profile);
 }
@@ -66,9 +68,12 @@ Prepared::Prepared(Profile source, const Filter& filter)
 Analysis::Analysis(Profile source, const Filter& filter)
     : Analysis(std::make_shared<const Prepared>(std::move(source), filter), filter) {}
 
-Analysis::Analysis(std::shared_ptr<const Prepared> source, const Filter& filter)
+Analysis::Analysis(const std::shared_ptr<const Prepared>& source, const Filter& filter)
+    : Analysis(source, select(source->profile, filter)) {}
+
+Analysis::Analysis(std::shared_ptr<const Prepared> source, Selection chosen)
     : prepared(std::move(source)), profile(prepared->profile), waits(prepared->waits),
-      stalls(prepared->stalls), sites(prepared->sites), selection(select(profile, filter)),
+      stalls(prepared->stalls), sites(prepared->sites), selection(std::move(chosen)),
       tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
       totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)),
       metric_(known_metric(profile, selection.metric)) {}
@@ -87,6 +92,9 @@ uint64_t Analysis::lost() const {
     }
     if (has(Section::Awaits)) {
         return following_of(*this).lost_awaits;
+    }
+    if (has(Section::Operations)) {
+        return following_of(*this).lost_operations;
     }
     if (is_of_calls()) {
         return hooking_of(*this).lost_calls;

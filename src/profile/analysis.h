@@ -34,7 +34,8 @@ struct ShareError {
 // One metric of a profile under one filter, with the sums that reports and exports start from.
 struct Analysis {
     Analysis(Profile source, const Filter& filter);
-    Analysis(std::shared_ptr<const Prepared> source, const Filter& filter);
+    Analysis(const std::shared_ptr<const Prepared>& source, const Filter& filter);
+    Analysis(std::shared_ptr<const Prepared> source, Selection chosen);
 
     const Metric& metric() const { return metric_; }
     // Empty where it is as in a recording.

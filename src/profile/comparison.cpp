@@ -6,19 +6,6 @@ namespace clrscope::profile {
 namespace {
 
 constexpr double kUsualDeviations = 1.96;
-// That any row of a table is called changed although nothing is.
-constexpr double kChanceOfFalseChange = 0.01;
-
-// Among many rows some differ by chance, so each must differ by more.
-double deviations_for(size_t rows) {
-    constexpr double kStep = 0.01;
-    double deviations = kUsualDeviations;
-    while (std::erfc(deviations / std::sqrt(2.0)) * static_cast<double>(rows) >
-           kChanceOfFalseChange) {
-        deviations += kStep;
-    }
-    return deviations;
-}
 
 bool has_weight(const Pair& pair) {
     return pair.sides[0].total != 0 || pair.sides[1].total != 0;
@@ -69,7 +56,10 @@ double Change::error() const {
 }
 
 Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, double noise_share)
-    : before(old_side), after(new_side), noise(noise_share), tree(pair_up(before, after)),
+    : before(old_side), after(new_side),
+      requests(RequestComparison::of(before, after, noise_share)),
+      noise(requests ? requests->noise : noise_share),
+      tree(pair_up(before, after, requests ? &requests->scales : nullptr)),
       total(SignificanceTest(1, noise).of(tree.total(), tree.total())) {
     const std::vector<PairedTree::Sums> measured = tree.by_function();
     moves = find_moves(tree, measured);
@@ -110,7 +100,7 @@ Comparison::Comparison(const Analysis& old_side, const Analysis& new_side, doubl
 std::optional<const FunctionChange*> Comparison::growth_over(double share) const {
     const auto is_over = [&](const Change& change) {
         return change.verdict == Verdict::More &&
-               change.net.change() > share * static_cast<double>(before.total());
+               change.net.change() > share * static_cast<double>(old_total());
     };
     if (is_over(total)) {
         return nullptr;

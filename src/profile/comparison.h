@@ -1,11 +1,9 @@
 #pragma once
 
 #include "profile/moves.h"
+#include "profile/request_comparison.h"
 
 namespace clrscope::profile {
-
-enum class Verdict : uint8_t { Same, More, Less, Moved };
-constexpr std::array<std::string_view, 4> kVerdictNames{"same", "more", "less", "moved"};
 
 struct Change {
     Pair measured;
@@ -68,8 +66,13 @@ struct Comparison {
     // without the total having fallen. Null for the total.
     std::optional<const FunctionChange*> growth_over(double share) const;
 
+    uint64_t old_total() const { return total.net.sides[0].total; }
+
     const Analysis& before;
     const Analysis& after;
+    // If there is one, the rest is of its endpoints alone, with the old side scaled to the new
+    // side's requests.
+    std::optional<RequestComparison> requests;
     double noise;
     PairedTree tree;
     std::vector<Move> moves;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "profile/idle.h"
 #include <set>
 
 namespace clrscope::profile {
@@ -118,13 +119,17 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
     const History history(analysis.profile);
     const Holdings holdings(analysis, history);
     std::map<SiteKey, WaitSums> by_site;
+    Idleness idleness(analysis.profile);
     for (const Waited& wait : analysis.waits) {
         const Span span = wait.span.within({analysis.selection.from, analysis.selection.to});
         if (analysis.selection.threads[wait.thread] == 0 || span.length() == 0 ||
             !analysis.selection.takes(analysis.profile.context_of(wait.stack))) {
             continue;
         }
-        WaitSums& sums = by_site[{analysis.sites.of(wait.stack).line_alone(), wait.blocker}];
+        const StackId shown =
+            analysis.selection.shown(wait.stack, analysis.profile.context_of(wait.stack));
+        WaitSums& sums = by_site[{analysis.sites.of(shown).line_alone(), wait.blocker}];
+        sums.site.is_idle = sums.site.is_idle && !is_lock(wait.blocker) && idleness.of(wait.whole);
         sums.site.total += span.length();
         sums.site.sampled += wait.is_timed() ? 0 : span.length();
         sums.site.count += wait.is_timed() ? 1 : 0;
@@ -146,7 +151,9 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
         sums.site.activities = activities_of(analysis, sums, blocking);
         sites.push_back(std::move(sums.site));
     }
-    std::ranges::stable_sort(sites, std::greater{}, &WaitSite::total);
+    std::ranges::stable_sort(sites, std::greater{}, [](const WaitSite& each) {
+        return std::pair(!each.is_idle, each.total);
+    });
     return sites;
 }
 

@@ -24,12 +24,13 @@ struct WaitSite {
     Nanos sampled = 0;  // the part of that known from wall samples alone
     uint64_t count = 0; // of those that were timed
     Nanos longest = 0;
+    bool is_idle = true; // see Idleness
     // Heaviest first.
     std::vector<Holder> holders;
     std::vector<Activity> activities;
 };
 
-// Heaviest first.
+// Heaviest first, but the idle ones last.
 std::vector<WaitSite> wait_sites(const Analysis& analysis);
 
 // "running in Shop.Cart.Add (Cart.cs:12)"

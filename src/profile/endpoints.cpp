@@ -73,7 +73,7 @@ std::vector<Endpoint> endpoints(const Analysis& analysis) {
     ByName by_name;
     const auto group_of = group_requests(analysis, by_name);
     for (const std::string& metric : analysis.profile.settings.metrics) {
-        if (has_contexts(metric)) {
+        if (has_contexts(analysis.profile, metric)) {
             add_weights(analysis, metric, group_of, by_name);
         }
     }
@@ -116,9 +116,15 @@ uint64_t weight_under(const Analysis& analysis, std::string_view marker) {
 Following following_of(const Analysis& analysis) {
     Following sum;
     for (const ProcessId id : analysis.selection.processes) {
-        for (const auto counter : {&Following::lost_requests, &Following::lost_awaits,
-                                   &Following::lost_await_time, &Following::still_suspended}) {
+        for (const auto counter :
+             {&Following::lost_requests, &Following::lost_awaits, &Following::lost_await_time,
+              &Following::still_suspended, &Following::lost_operations}) {
             sum.*counter += analysis.profile.processes[id].following.*counter;
+        }
+        for (const UnrecordedClient& each : analysis.profile.processes[id].following.unrecorded) {
+            if (std::ranges::count(sum.unrecorded, each) == 0) {
+                sum.unrecorded.push_back(each);
+            }
         }
     }
     return sum;

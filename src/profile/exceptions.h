@@ -29,7 +29,8 @@ inline std::vector<ThrowSite> throw_sites(const Analysis& analysis) {
             !analysis.selection.takes(profile.context_of(each.stack))) {
             continue;
         }
-        Sums& sums = by_site[analysis.sites.of(each.stack)];
+        Sums& sums = by_site[analysis.sites.of(
+            analysis.selection.shown(each.stack, profile.context_of(each.stack)))];
         sums.count += each.count;
         sums.sampled += each.message_is_sample ? each.count : 0;
         if (const std::string& message = profile.texts[each.message]; !message.empty()) {

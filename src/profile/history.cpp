@@ -37,6 +37,16 @@ Nanos Spans::overlap(Span other) const {
     return sum;
 }
 
+Spans pauses_of(const Profile& profile, ProcessId process) {
+    std::vector<Span> spans;
+    for (const Collection& each : profile.collections) {
+        if (profile.threads[each.thread].process == process && !each.pauses.empty()) {
+            spans.push_back({each.time, each.time + each.pauses.front()});
+        }
+    }
+    return Spans(std::move(spans));
+}
+
 History::History(const Profile& profile) : threads_(profile.threads.size()) {
     for_each_sample(profile, kWallMetric, [&](const Sample& sample) {
         OfThread& own = threads_[sample.thread];

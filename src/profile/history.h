@@ -37,6 +37,9 @@ private:
     std::vector<Span> spans_;
 };
 
+// When the GC had stopped a process.
+Spans pauses_of(const Profile& profile, ProcessId process);
+
 // What each thread did when, from the wall samples.
 class History {
 public:

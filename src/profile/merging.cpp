@@ -113,6 +113,7 @@ void merge_equal_stacks(Profile& profile) {
     renumber(profile.collections);
     renumber(profile.waits);
     renumber(profile.throws);
+    renumber(profile.operations);
     for (Throw& each : profile.throws) {
         each.catcher = merged[each.catcher];
     }

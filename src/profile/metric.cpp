@@ -24,6 +24,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .if_empty = "No samples: no thread was there in this selection.",
      .report = {Section::Stacks, Section::ThreadPool},
      .summary = {Section::TopOfUser},
+     .has_contexts = true,
      .has_blocked_time = true,
      .is_in_clickhouse = true},
     {.name = kAllocMetric,
@@ -76,6 +77,24 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .report = {Section::Awaits, Section::TopOfUser},
      .summary = {Section::Awaits},
      .has_contexts = true,
+     .holds_no_thread = true,
+     .is_of_threads = false,
+     .is_in_clickhouse = true},
+    {.name = kIoMetric,
+     .unit = Unit::Nanoseconds,
+     .measure = Measure::Timed,
+     .flag = "--io",
+     .title = "Outgoing operations",
+     .phrase = "in outgoing operations",
+     .item = "operation",
+     .if_empty =
+         "No SQL statement, HTTP request, Redis command or file operation is in this selection.",
+     .explanation =
+         "Operations that run concurrently add up. A query lasts until its reader is closed.",
+     .report = {Section::Operations, Section::TopOfUser},
+     .summary = {Section::Operations},
+     .has_contexts = true,
+     .holds_no_thread = true,
      .is_of_threads = false,
      .is_in_clickhouse = true},
     {.name = kStallsMetric,
@@ -171,11 +190,6 @@ std::span<const Metric> all_metrics() {
 const Metric* find_metric(std::string_view name) {
     const auto* found = std::ranges::find(kMetrics, name, &Metric::name);
     return found != kMetrics.end() ? found : nullptr;
-}
-
-bool has_contexts(std::string_view metric) {
-    const Metric* known = find_metric(metric);
-    return known != nullptr && known->has_contexts;
 }
 
 std::string format_amount(Unit unit, uint64_t amount) {

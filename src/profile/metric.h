@@ -22,6 +22,7 @@ constexpr std::string_view kStallsMetric = "stalls";
 constexpr std::string_view kCallsMetric = "calls";
 constexpr std::string_view kCallTimeMetric = "calltime";
 constexpr std::string_view kAwaitsMetric = "awaits";
+constexpr std::string_view kIoMetric = "io";
 
 enum class Unit : uint8_t { Nanoseconds, Bytes, Count };
 constexpr std::array<std::string_view, 3> kUnitNames{"nanoseconds", "bytes", "count"};
@@ -60,6 +61,7 @@ enum class Section : uint8_t {
     Calls,
     Latencies,
     Awaits,
+    Operations,
 };
 // They end at the first None.
 using Sections = std::array<Section, 6>;
@@ -79,6 +81,7 @@ struct Metric {
     Sections summary = {Section::TopSelf};
     bool has_contexts = false; // its stacks can have awaiters and a request
     bool has_blocked_time = false;
+    bool holds_no_thread = false;     // so that its samples of one thread overlap
     bool is_timed_from_start = false; // else a sample's time is its end
     bool is_of_threads = true;        // so that their number is worth telling
     bool is_in_clickhouse = false;
@@ -90,7 +93,6 @@ struct Metric {
 std::span<const Metric> all_metrics();
 // Null if there is none of this name.
 const Metric* find_metric(std::string_view name);
-bool has_contexts(std::string_view metric);
 
 std::string format_amount(Unit unit, uint64_t amount);
 

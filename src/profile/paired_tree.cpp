@@ -110,15 +110,33 @@ double variance_of(const Analysis& analysis, const Weight& weight, uint64_t gues
     return total * total / static_cast<double>(std::max<uint64_t>(weight.samples, 1));
 }
 
-void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, NameId>& names,
-              PairedTree& tree, PairedTreeBuilder& builder) {
+double scale_of(const Profile& profile, LocationId first, const EndpointScales& scales) {
+    const auto found =
+        scales.find(profile.functions[profile.locations[first].frames[0].function].name);
+    return found != scales.end() ? found->second : 0;
+}
+
+void add_side(const Analysis& analysis, size_t side, const EndpointScales* scales, PairedTree& tree,
+              PairedTreeBuilder& builder) {
+    const Table<FunctionId, NameId>& names = tree.name_ids[side];
     const Profile& profile = analysis.profile;
     const uint64_t guessed = guessed_sample_weight(analysis);
     const double from_ticks = variance_from_ticks(analysis);
     const UsedStacks used(profile, analysis.selection);
     Table<StackId, NodeId> nodes(profile.stacks.size());
+    Table<StackId, float> factors(scales != nullptr ? profile.stacks.size() : 0);
     profile.stacks.for_each([&](StackId id, const Stack& stack) {
         if (!used.has(id)) {
+            return;
+        }
+        const double scale =
+            scales == nullptr
+                ? 1
+                : factors[id] =
+                      stack.parent != StackId::Empty
+                          ? factors[stack.parent]
+                          : static_cast<float>(scale_of(profile, stack.location, *scales));
+        if (scale == 0) {
             return;
         }
         NodeId node = nodes[stack.parent];
@@ -134,9 +152,11 @@ void add_side(const Analysis& analysis, size_t side, const Table<FunctionId, Nam
         nodes[id] = node;
         if (const Weight& weight = analysis.selection.by_stack[id]; weight.total != 0) {
             Estimate& self = builder.self_of(node).sides[side];
-            self.total += weight.total;
-            self.variance += variance_of(analysis, weight, guessed) +
-                             from_ticks * static_cast<double>(weight.total);
+            const auto total = static_cast<double>(weight.total);
+            self.total +=
+                side == 0 && scale != 1 ? static_cast<uint64_t>(scale * total) : weight.total;
+            // If nothing has changed, the samples of both sides together split by that ratio.
+            self.variance += scale * (variance_of(analysis, weight, guessed) + from_ticks * total);
         }
     });
     for (const Inlining& inlining : profile.inlinings) {
@@ -182,7 +202,7 @@ double variance_per_unit(const Analysis& analysis) {
            variance_from_ticks(analysis);
 }
 
-PairedTree pair_up(const Analysis& before, const Analysis& after) {
+PairedTree pair_up(const Analysis& before, const Analysis& after, const EndpointScales* scales) {
     PairedTree tree;
     PairedTreeBuilder builder(tree);
     tree.nodes.reserve(before.tree.nodes.size() + after.tree.nodes.size());
@@ -193,7 +213,7 @@ PairedTree pair_up(const Analysis& before, const Analysis& after) {
         for (const Function& function : analysis.profile.functions) {
             names.add(known.add(analysis.profile, function, tree.names));
         }
-        add_side(analysis, side, names, tree, builder);
+        add_side(analysis, side, scales, tree, builder);
     }
     known.tell_apart(tree.names);
     return tree;

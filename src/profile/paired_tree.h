@@ -92,6 +92,11 @@ uint64_t guessed_sample_weight(const Analysis& analysis);
 // Of a part of the total, for each unit of that part.
 double variance_per_unit(const Analysis& analysis);
 
-PairedTree pair_up(const Analysis& before, const Analysis& after);
+// By the first frame of their stacks: what the old side's weights are multiplied by.
+using EndpointScales = std::map<std::string, double>;
+
+// With `scales`, other stacks are left out.
+PairedTree pair_up(const Analysis& before, const Analysis& after,
+                   const EndpointScales* scales = nullptr);
 
 } // namespace clrscope::profile

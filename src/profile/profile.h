@@ -208,6 +208,7 @@ struct Settings {
     Nanos stall_threshold = 0;
     bool has_awaiters = false;
     bool has_requests = false;
+    bool has_wall_contexts = false;
 
     bool operator==(const Settings&) const = default;
 };
@@ -236,6 +237,8 @@ struct Profile {
     std::deque<Wait> waits;
     std::deque<Throw> throws;
     std::vector<PoolState> pool_states;
+    std::deque<Operation> operations;
+    std::deque<QueuedWork> queued_work;
     std::deque<CallTimes> call_times;
     std::deque<Counter> counters;
     Table<RequestId, Request> requests{1};
@@ -254,6 +257,13 @@ struct Profile {
 
     bool operator==(const Profile&) const = default;
 };
+
+// Whether its stacks can have awaiters and a request.
+inline bool has_contexts(const Profile& profile, std::string_view metric) {
+    const Metric* known = find_metric(metric);
+    return known != nullptr && known->has_contexts &&
+           (metric != kWallMetric || profile.settings.has_wall_contexts);
+}
 
 // The frame under the stack that set it off.
 inline std::string label_of(const Collection& collection) {

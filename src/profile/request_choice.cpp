@@ -103,10 +103,12 @@ void choose_requests(const Profile& profile, const Filter& filter, Selection& se
     if (!profile.settings.has_requests) {
         fail("this file knows no requests. Record with --requests.");
     }
-    if (!has_contexts(selection.metric)) {
-        fail("the metric '{}' is not known by request. cpu, alloc, live, locks, exceptions and "
-             "awaits are.",
-             selection.metric);
+    if (!has_contexts(profile, selection.metric)) {
+        std::set<std::string> known;
+        std::ranges::copy_if(profile.settings.metrics, std::inserter(known, known.end()),
+                             [&](const std::string& each) { return has_contexts(profile, each); });
+        fail("the metric '{}' is not known by request. Of this recording, these are: {}.",
+             selection.metric, some_of(known));
     }
     selection.whole_processes = false;
     selection.span = span_in(filter.span);

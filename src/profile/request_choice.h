@@ -18,9 +18,10 @@ Filter::Speed parse_speed(const std::string& text);
 void choose_requests(const Profile& profile, const Filter& filter, Selection& selection);
 
 // Otherwise only their physical stacks compare.
-inline bool have_like_contexts(const Profile& one, const Profile& other) {
+inline bool have_like_contexts(const Profile& one, const Profile& other, std::string_view metric) {
     return one.settings.has_awaiters == other.settings.has_awaiters &&
-           one.settings.has_requests == other.settings.has_requests;
+           one.settings.has_requests == other.settings.has_requests &&
+           has_contexts(one, metric) == has_contexts(other, metric);
 }
 
 // Puts the logical stack of each request under a frame for its endpoint.

@@ -3,6 +3,7 @@
 // The part of the model that tells for whom work was done.
 
 #include "profile/ids.h"
+#include "profile/io.h"
 #include "profile/memory.h"
 
 namespace clrscope::profile {
@@ -44,12 +45,21 @@ struct Context {
     bool operator==(const Context&) const = default;
 };
 
-// What was missed of one process's requests and awaits.
+struct UnrecordedClient {
+    std::string library;
+    IoGap why = IoGap::NotSupported;
+
+    auto operator<=>(const UnrecordedClient&) const = default;
+};
+
+// What was missed of one process's requests, awaits and operations.
 struct Following {
     uint64_t lost_requests = 0;
     uint64_t lost_awaits = 0;
     Nanos lost_await_time = 0;
     uint64_t still_suspended = 0; // async methods, at the end
+    uint64_t lost_operations = 0;
+    std::vector<UnrecordedClient> unrecorded = {};
 
     bool operator==(const Following&) const = default;
 };

@@ -35,9 +35,8 @@ Sites::Sites(const Profile& profile) {
     const bool has_queued = std::ranges::any_of(profile.pool_states, &PoolState::queued);
     const bool has_sites = std::ranges::any_of(profile.samples, [](const auto& entry) {
         const Metric* metric = find_metric(entry.first);
-        return metric != nullptr &&
-               (metric->has(Section::Sites) || metric->has(Section::WaitSites) ||
-                metric->has(Section::Awaits));
+        return metric != nullptr && (metric->has(Section::Sites) ||
+                                     metric->has(Section::WaitSites) || metric->holds_no_thread);
     });
     if (profile.allocations.empty() && profile.collections.empty() && profile.throws.empty() &&
         !has_sites && !has_queued && !profile.settings.has_requests) {

@@ -12,16 +12,6 @@ namespace {
 constexpr Nanos kFirstRound = 50 * kMillisecond;
 
 // When the second pause of a background collection came is not known.
-Spans pauses_of(const Profile& profile, ProcessId process) {
-    std::vector<Span> spans;
-    for (const Collection& each : profile.collections) {
-        if (profile.threads[each.thread].process == process && !each.pauses.empty()) {
-            spans.push_back({each.time, each.time + each.pauses.front()});
-        }
-    }
-    return Spans(std::move(spans));
-}
-
 Spans lock_waits_of(const std::vector<Waited>& waits, ThreadId thread) {
     std::vector<Span> spans;
     for (const Waited& wait : waits) {

@@ -79,6 +79,8 @@ void forget_before(Profile& profile, Nanos time) {
     std::erase_if(profile.allocations, is_old);
     std::erase_if(profile.throws, is_old);
     std::erase_if(profile.waits, has_ended);
+    std::erase_if(profile.operations, has_ended);
+    std::erase_if(profile.queued_work, is_old);
     std::erase_if(profile.pool_states, is_old);
     std::erase_if(profile.counters,
                   [time](const Counter& each) { return each.time + kCounterLife < time; });

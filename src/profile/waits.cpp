@@ -146,6 +146,7 @@ private:
             return;
         }
         Context context = profile_->context_of(waited.stack);
+        waited.whole = waited.stack;
         waited.stack = trimmed(waited.stack, plumbing);
         if (context != Context{}) {
             context.logical = context.logical != StackId::Empty ? trimmed(context.logical, plumbing)

@@ -15,6 +15,7 @@ struct Waited {
     WaitEnd end = WaitEnd::Woken;
     uint64_t lock = 0;
     uint32_t holder = 0;
+    StackId whole = StackId::Empty; // with the frames that only carry the wait out
 
     bool is_timed() const { return observations == 0; }
 };

@@ -93,9 +93,7 @@ void write_changed_stacks(const DiffView& view, Output& out) {
     write_table(view, "Stacks, from their innermost frame", rows, out);
 }
 
-void write_head(const Comparison& comparison, Output& out) {
-    out.print("old: {}\nnew: {}\n\n", printable(title(comparison.before)),
-              printable(title(comparison.after)));
+void write_total(const Comparison& comparison, Output& out) {
     const Change& total = comparison.total;
     const double change = total.net.change();
     const std::string figures = fmt::format(
@@ -116,7 +114,13 @@ void write_head(const Comparison& comparison, Output& out) {
 
 void write_diff(const DiffView& view, Output& out) {
     const Comparison& comparison = *view.comparison;
-    write_head(comparison, out);
+    out.print("old: {}\nnew: {}\n\n", printable(title(comparison.before)),
+              printable(title(comparison.after)));
+    if (comparison.requests) {
+        write_request_diff(view, *comparison.requests, out);
+    } else {
+        write_total(comparison, out);
+    }
     const auto found = comparison_findings(view);
     out.write(found.empty() ? "" : "\n");
     for (const findings::Finding& finding : found) {
@@ -137,7 +141,7 @@ void write_diff(const DiffView& view, Output& out) {
                     "beyond what chance gives among so many rows{}.",
                     comparison.noise == 0
                         ? ""
-                        : fmt::format(", and {:g}% beyond that for the machine (--noise)",
+                        : fmt::format(", and {:.3g}% beyond that for the machine (--noise)",
                                       comparison.noise * 100)));
 }
 

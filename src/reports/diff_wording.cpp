@@ -52,7 +52,7 @@ std::vector<findings::Finding> comparison_findings(const DiffView& view) {
     std::vector<findings::Finding> found;
     const auto [shorter, longer] = std::minmax({before.process_time(), after.process_time()});
     const bool are_whole_runs = before.profile.settings.launched && after.profile.settings.launched;
-    if (!are_whole_runs && shorter != 0 && longer - shorter > longer / 10) {
+    if (!comparison.requests && !are_whole_runs && shorter != 0 && longer - shorter > longer / 10) {
         found.push_back(
             {"different-durations",
              fmt::format("The old profile covers {} and the new one {}. Unless both hold "
@@ -64,14 +64,14 @@ std::vector<findings::Finding> comparison_findings(const DiffView& view) {
                                             "tools measured them, part of any change is theirs."});
     }
     const double unseen =
-        comparison.total.error() + comparison.noise * static_cast<double>(before.total());
-    if (view.gate && before.total() != 0 &&
-        unseen > *view.gate * static_cast<double>(before.total())) {
+        comparison.total.error() + comparison.noise * static_cast<double>(comparison.old_total());
+    if (view.gate && comparison.old_total() != 0 &&
+        unseen > *view.gate * static_cast<double>(comparison.old_total())) {
         found.push_back(
             {"coarse-gate",
              fmt::format("A growth of the total below about {} cannot be told from noise "
                          "here, and would pass. Record for longer, or lower --noise.",
-                         format_share(static_cast<uint64_t>(unseen), before.total()))});
+                         format_share(static_cast<uint64_t>(unseen), comparison.old_total()))});
     }
     add_of_side(before, "old", found);
     add_of_side(after, "new", found);
@@ -80,6 +80,13 @@ std::vector<findings::Finding> comparison_findings(const DiffView& view) {
 
 std::string gate_failure(const DiffView& view) {
     const Comparison& comparison = *view.comparison;
+    if (view.gate && comparison.requests) {
+        if (std::string failure =
+                request_gate_failure(comparison, *comparison.requests, *view.gate);
+            !failure.empty()) {
+            return failure;
+        }
+    }
     const auto grown = view.gate ? comparison.growth_over(*view.gate) : std::nullopt;
     if (!grown || !view.gate) {
         return "";
@@ -89,7 +96,7 @@ std::string gate_failure(const DiffView& view) {
                        *grown != nullptr ? name_text(comparison.name_of((*grown)->name))
                                          : "the total",
                        change_text(comparison, change).substr(1), *view.gate * 100,
-                       format_amount(comparison.after.metric().unit, comparison.before.total()));
+                       format_amount(comparison.after.metric().unit, comparison.old_total()));
 }
 
 } // namespace clrscope::reports

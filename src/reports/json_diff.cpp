@@ -41,6 +41,9 @@ void write_diff_json(const DiffView& view, formats::Output& out) {
               {"noise_percent", comparison.noise * 100},
               {"total", change_json(comparison.total)},
               {"findings", array_of(comparison_findings(view), finding_json)}};
+    if (comparison.requests) {
+        add_request_diff(*comparison.requests, json);
+    }
     if (view.gate) {
         const std::string failure = gate_failure(view);
         json["gate"] = {

@@ -192,6 +192,14 @@ Json finding_json(const findings::Finding& finding) {
     if (finding.object != 0) {
         json["object"] = format_address(finding.object);
     }
+    if (!finding.function.empty()) {
+        json["function"] = finding.function;
+        json["file"] = finding.file.empty() ? Json() : Json(finding.file);
+        json["line"] = finding.file.empty() ? Json() : Json(finding.line);
+    }
+    if (!finding.consequences.empty()) {
+        json["consequences"] = array_of(finding.consequences, finding_json);
+    }
     return json;
 }
 
@@ -243,6 +251,7 @@ void add_metric_fields(const Analysis& analysis, Json& json) {
     }
     add_waiting_fields(analysis, json);
     add_request_fields(analysis, json);
+    add_service_fields(analysis, json);
 }
 
 Json collection_json(const Analysis& analysis, const Collection& collection) {

@@ -4,6 +4,8 @@
 
 #include "findings/finding.h"
 
+#include "profile/operations.h"
+#include "profile/request_times.h"
 #include "reports/text_table.h"
 #include <nlohmann/json.hpp>
 
@@ -31,10 +33,16 @@ Json site_json(const profile::Analysis& analysis, const profile::Site& site);
 // Names, from the root.
 Json stack_json(const profile::Analysis& analysis, profile::StackId stack);
 
-// Those of the metric's sections, and of requests. The two after it add parts of that.
+// Those of the metric's sections, and of requests. The three after it add parts of that.
 void add_metric_fields(const profile::Analysis& analysis, Json& json);
 void add_waiting_fields(const profile::Analysis& analysis, Json& json);
 void add_request_fields(const profile::Analysis& analysis, Json& json);
+// The operations, and where the time of each endpoint's requests goes.
+void add_service_fields(const profile::Analysis& analysis, Json& json);
+Json operation_json(const profile::Analysis& analysis, const profile::OperationSite& operation);
+Json endpoint_time_json(const profile::EndpointTime& time);
+// Of the slowest selected request, or null.
+Json waterfall_json(const profile::Analysis& analysis);
 // The ranking of the user's code, the tiers and start-up.
 void add_own_code_fields(const profile::Analysis& analysis, Json& json);
 // With its stack and every region.

@@ -57,6 +57,7 @@ Json wait_site_json(const Analysis& analysis, const WaitSite& site) {
                    {"sampled", site.sampled},
                    {"count", site.count},
                    {"longest", site.longest},
+                   {"idle", site.is_idle},
                    {"holders", array_of(site.holders, holder)},
                    {"holders_were", array_of(site.activities, activity)}});
 }

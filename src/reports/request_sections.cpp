@@ -1,11 +1,10 @@
 #include "profile/endpoints.h"
-#include "profile/memory_use.h"
 #include "profile/request_choice.h"
 #include "reports/json_parts.h"
 #include "reports/sections.h"
 #include "reports/wording.h"
 
-#include <cmath>
+#include "profile/idle.h"
 
 namespace clrscope::reports {
 namespace {
@@ -18,11 +17,6 @@ constexpr size_t kDifferencesListed = 3;
 // With fewer, the slowest 1% is not one request.
 constexpr uint64_t kFewestToCompare = 100;
 
-std::string mean_text(Unit unit, double mean) {
-    return unit == Unit::Count ? fmt::format("{:.3g}", mean)
-                               : format_amount(unit, static_cast<uint64_t>(std::llround(mean)));
-}
-
 std::string site_text(const Analysis& analysis, const Site& site) {
     const std::string leaf = leaf_of(analysis.profile, site);
     return name_text(place_of(analysis.profile, site)) +
@@ -34,12 +28,34 @@ Weight weight_in(const RequestGroup& group, const std::string& metric) {
     return found != group.by_metric.end() ? found->second : Weight{};
 }
 
-std::vector<std::pair<std::string, Weight>> awaited_kinds(const Analysis& analysis) {
-    std::map<std::string, Weight> kinds;
-    for (const auto& [site, weight] : weight_by_site(analysis)) {
-        kinds[leaf_of(analysis.profile, site)] += weight;
-    }
-    return ranked(kinds, &Weight::total);
+struct Awaited {
+    Weight weight;
+    uint64_t idle = 0; // the part of that in which a loop of the framework waited for work
+
+    uint64_t busy() const { return weight.total - idle; }
+};
+
+// By what they keep waiting.
+template <class KeyOf> auto awaited_by(const Analysis& analysis, const KeyOf& key_of) {
+    Idleness idleness(analysis.profile);
+    std::map<decltype(key_of(Site())), Awaited> sums;
+    analysis.selection.by_stack.for_each([&](StackId stack, const Weight& weight) {
+        if (weight.total != 0) {
+            Awaited& sum = sums[key_of(analysis.sites.of(stack))];
+            sum.weight += weight;
+            sum.idle += idleness.of(stack) ? weight.total : 0;
+        }
+    });
+    return ranked(sums,
+                  [](const Awaited& each) { return std::pair(each.busy(), each.weight.total); });
+}
+
+auto awaited_kinds(const Analysis& analysis) {
+    return awaited_by(analysis, [&](const Site& site) { return leaf_of(analysis.profile, site); });
+}
+
+auto awaited_sites(const Analysis& analysis) {
+    return awaited_by(analysis, [](const Site& site) { return site; });
 }
 
 void write_comparison(const Analysis& analysis, const Endpoint& endpoint, Output& out) {
@@ -80,7 +96,8 @@ void write_comparison(const Analysis& analysis, const Endpoint& endpoint, Output
 Json group_json(const Analysis& analysis, const RequestGroup& group) {
     Json metrics = Json::object();
     for (const std::string& metric : analysis.profile.settings.metrics) {
-        if (const Weight weight = weight_in(group, metric); has_contexts(metric)) {
+        if (const Weight weight = weight_in(group, metric);
+            has_contexts(analysis.profile, metric)) {
             metrics[metric] = {{"per_request", group.each(weight.total)},
                                {"samples", weight.samples}};
         }
@@ -117,7 +134,8 @@ Json endpoint_json(const Analysis& analysis, const Endpoint& endpoint) {
 }
 
 bool knows_requests(const Analysis& analysis) {
-    return analysis.profile.settings.has_requests && has_contexts(analysis.selection.metric);
+    return analysis.profile.settings.has_requests &&
+           has_contexts(analysis.profile, analysis.selection.metric);
 }
 
 } // namespace
@@ -165,31 +183,29 @@ void write_endpoints(const Analysis& analysis, size_t rows, bool compares, Outpu
 }
 
 void write_awaits(const Analysis& analysis, size_t rows, Output& out) {
-    const auto write_row = [&](const Weight& weight, const std::string& text) {
-        out.print("{} {:>9} {:>9}  {}\n", weight_columns(analysis, weight.total),
+    const auto write_row = [&](const Awaited& row, const std::string& text) {
+        const Weight& weight = row.weight;
+        out.print("{} {:>9} {:>9}  {}{}\n", weight_columns(analysis, weight.total),
                   format_count(weight.samples),
-                  format_time(weight.total / std::max<uint64_t>(weight.samples, 1)), text);
+                  format_time(weight.total / std::max<uint64_t>(weight.samples, 1)), text,
+                  row.idle == 0 ? ""
+                                : fmt::format("  [{} idle]", format_share(row.idle, weight.total)));
     };
     out.print("\n{:>16} {:>9} {:>9}  What was awaited\n", "awaited", "awaits", "mean");
-    for (const auto& [kind, weight] : awaited_kinds(analysis)) {
-        write_row(weight, printable(kind));
+    for (const auto& [kind, row] : awaited_kinds(analysis)) {
+        write_row(row, printable(kind));
     }
-    // The framework's own loops wait all the time.
-    auto sites = weight_by_site(analysis);
-    std::ranges::stable_partition(sites, [&](const auto& row) {
-        return own_category(analysis.profile, analysis.profile.functions[row.first.function]) ==
-               Category::User;
-    });
-    out.print("\n{:>16} {:>9} {:>9}  Where it was awaited, your code first\n", "awaited", "awaits",
-              "mean");
-    for (const auto& [site, weight] : first_of(sites, rows)) {
-        write_row(weight, site_text(analysis, site));
+    out.print("\n{:>16} {:>9} {:>9}  Where it was awaited\n", "awaited", "awaits", "mean");
+    const auto sites = awaited_sites(analysis);
+    for (const auto& [site, row] : first_of(sites, rows)) {
+        write_row(row, site_text(analysis, site));
     }
 }
 
 void add_request_fields(const Analysis& analysis, Json& json) {
     const Following following = following_of(analysis);
-    if (analysis.profile.settings.has_awaiters && has_contexts(analysis.selection.metric) &&
+    if (analysis.profile.settings.has_awaiters &&
+        has_contexts(analysis.profile, analysis.selection.metric) &&
         analysis.selection.is_logical) {
         json["lost_awaiter"] = weight_under(analysis, kLostAwaiterMarker);
     }
@@ -202,13 +218,16 @@ void add_request_fields(const Analysis& analysis, Json& json) {
     if (analysis.has(Section::Awaits)) {
         json["still_suspended"] = following.still_suspended;
         json["awaited"] = array_of(awaited_kinds(analysis), [](const auto& row) {
-            return Json{
-                {"kind", row.first}, {"total", row.second.total}, {"count", row.second.samples}};
+            return Json{{"kind", row.first},
+                        {"total", row.second.weight.total},
+                        {"count", row.second.weight.samples},
+                        {"idle", row.second.idle}};
         });
-        json["sites"] = array_of(weight_by_site(analysis), [&](const auto& row) {
+        json["sites"] = array_of(awaited_sites(analysis), [&](const auto& row) {
             Json site = site_json(analysis, row.first);
-            site["total"] = row.second.total;
-            site["count"] = row.second.samples;
+            site["total"] = row.second.weight.total;
+            site["count"] = row.second.weight.samples;
+            site["idle"] = row.second.idle;
             return site;
         });
     }

@@ -43,6 +43,10 @@ void write_stalls(const profile::Analysis& analysis, size_t rows, formats::Outpu
 // Nothing if requests were not recorded.
 void write_endpoints(const profile::Analysis& analysis, size_t rows, bool compares,
                      formats::Output& out);
+void write_request_times(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+void write_operations(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+// Of the slowest selected request. Fails if there is none.
+void write_waterfall(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 void write_awaits(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 
 void write_calls(const profile::Analysis& analysis, size_t rows, formats::Output& out);

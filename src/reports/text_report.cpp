@@ -9,6 +9,7 @@
 #include "reports/sections.h"
 #include "reports/wording.h"
 
+#include "profile/idle.h"
 #include <fmt/format.h>
 
 namespace clrscope::reports {
@@ -18,11 +19,24 @@ using namespace profile;
 using formats::Output;
 
 constexpr size_t kSummaryRows = 5;
-constexpr size_t kMostFindings = 5;
+constexpr size_t kMostFindings = 10;
+constexpr size_t kOperationsBesideOtherMetrics = 5;
 constexpr size_t kInlinedListed = 2;
 constexpr size_t kCallersListed = 3;
 
 enum class Length : uint8_t { Summary, Screen, Full };
+
+std::string_view first_sentence(std::string_view text) {
+    const size_t end = text.find(". ");
+    return end != std::string_view::npos ? text.substr(0, end + 1) : text;
+}
+
+void write_finding(const findings::Finding& finding, Output& out) {
+    write_paragraph(out, "! ", finding.message);
+    for (const findings::Finding& each : finding.consequences) {
+        write_paragraph(out, "    As a result: ", first_sentence(each.message));
+    }
+}
 
 void write_head(const Analysis& analysis, Length length, Output& out) {
     out.print("{}\n", printable(title(analysis)));
@@ -44,7 +58,7 @@ void write_head(const Analysis& analysis, Length length, Output& out) {
     size_t of_program = 0;
     for (const findings::Finding& finding : found) {
         if (finding.is_about_measurement || ++of_program <= kMostFindings) {
-            write_paragraph(out, "! ", finding.message);
+            write_finding(finding, out);
         }
     }
     if (of_program > kMostFindings) {
@@ -274,20 +288,45 @@ void write_section(Section section, const Analysis& analysis, size_t rows, Lengt
         return write_latencies(analysis, std::nullopt, out);
     case Section::Awaits:
         return write_awaits(analysis, rows, out);
+    case Section::Operations:
+        return write_operations(analysis, rows, out);
     }
+}
+
+// Most threads of a service wait for work, which would fill every table.
+std::optional<Analysis> busy_part(const Analysis& analysis, Output& out) {
+    if (analysis.selection.metric != kWallMetric || analysis.profile.import ||
+        analysis.prepared->only_mine) {
+        return std::nullopt;
+    }
+    Analysis busy = without_idle_time(analysis);
+    if (busy.total() == analysis.total() || busy.total() == 0) {
+        return std::nullopt;
+    }
+    out.print(
+        "\nIdle threads waited for {}. The tables below are of the other {} (--full has all).\n",
+        format_time(analysis.total() - busy.total()), format_time(busy.total()));
+    return busy;
 }
 
 void write_page(const Analysis& analysis, size_t rows, Length length, Output& out) {
     const bool is_summary = length == Length::Summary;
     write_head(analysis, length, out);
+    write_request_times(analysis, rows, out);
+    if (!analysis.has(Section::Operations) && !is_summary &&
+        analysis.selection.metric == analysis.profile.settings.metrics[0]) {
+        write_operations(analysis, std::min(rows, kOperationsBesideOtherMetrics), out);
+    }
     write_endpoints(analysis, rows, !is_summary, out);
     if (analysis.has_only_stacks() && !is_summary) {
         write_stacks(analysis, rows, length, out);
     } else {
+        const std::optional<Analysis> busy =
+            length != Length::Full ? busy_part(analysis, out) : std::nullopt;
         for (const Section section :
              is_summary ? analysis.metric().summary : analysis.metric().report) {
             if (analysis.total() != 0 || is_always_shown(section)) {
-                write_section(section, analysis, rows, length, out);
+                write_section(section, busy ? *busy : analysis, rows, length, out);
             }
         }
     }

@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "profile/request_times.h"
 #include <cmath>
 
 namespace clrscope::reports {
@@ -143,6 +144,38 @@ std::vector<std::string> vital_lines(const TopFrame& frame, const Vitals& vitals
         "             enabled now: " + keywords_text(process.inventory)};
 }
 
+// The few endpoints and operations that took most time in the period.
+std::vector<std::string> service_lines(const Analysis& analysis, const Vitals& vitals,
+                                       size_t rows) {
+    constexpr size_t kLongestInTop = 80;
+    std::vector<std::string> lines;
+    const auto add = [&](std::string_view title, bool is_first, uint64_t count, Nanos total,
+                         const std::string& text) {
+        if (is_first) {
+            lines.insert(lines.end(),
+                         {"", fmt::format("{:>16} {:>7}  {}", "a second", "mean", title)});
+        }
+        lines.push_back(fmt::format("{:>16} {:>7}  {}", number_text(vitals.per_second(count)),
+                                    format_time(total / count), text));
+    };
+    const std::vector<EndpointTime> endpoints = endpoint_times(analysis);
+    for (const EndpointTime& each : first_of(endpoints, rows)) {
+        const auto* largest = std::ranges::max_element(each.parts);
+        add("Requests", &each == endpoints.data(), each.requests.size(), each.duration,
+            fmt::format("{}  ({} {})", printable(each.name, kLongestName),
+                        format_share(*largest, each.duration),
+                        kTimePartTitles[static_cast<size_t>(largest - each.parts.begin())]));
+    }
+    const std::vector<OperationSite> operations = operation_sites(analysis);
+    for (const OperationSite& each : first_of(operations, rows)) {
+        add("Outgoing operations", &each == operations.data(), each.count, each.total,
+            fmt::format("{}  in {}",
+                        short_operation_text(leaf_of(analysis.profile, each.site), kLongestInTop),
+                        name_text(place_of(analysis.profile, each.site))));
+    }
+    return lines;
+}
+
 } // namespace
 
 std::vector<std::string> top_lines(const TopFrame& frame, size_t rows, size_t height) {
@@ -153,6 +186,10 @@ std::vector<std::string> top_lines(const TopFrame& frame, size_t rows, size_t he
     std::ranges::transform(lines, lines.begin(),
                            [](const std::string& line) { return printable(line); });
 
+    std::ranges::move(
+        service_lines(analysis, vitals,
+                      std::min(rows, elapsed(lines.size() + 3 * kHeading, height) / 4)),
+        std::back_inserter(lines));
     const auto counters = shown_counters(frame, vitals);
     const auto listed =
         first_of(counters, std::min(rows, elapsed(lines.size() + 2 * kHeading, height) / 2));
@@ -197,6 +234,8 @@ void write_top_json(const TopFrame& frame, size_t rows, formats::Output& out) {
                     {"total_seconds", to_seconds(analysis.functions[id].total)}};
     };
     const PoolState* pool = vitals.pool;
+    const std::vector<EndpointTime> endpoints = endpoint_times(analysis);
+    const std::vector<OperationSite> operations = operation_sites(analysis);
     const Json json{{"pid", process_of(frame).pid},
                     {"seconds", to_seconds(frame.at)},
                     {"period_seconds", to_seconds(vitals.span.length())},
@@ -220,6 +259,11 @@ void write_top_json(const TopFrame& frame, size_t rows, formats::Output& out) {
                     {"keywords_without_top", keywords_json(*frame.before)},
                     {"sources_without_top", other_sources_on(*frame.before)},
                     {"counters", array_of(shown_counters(frame, vitals), counter)},
+                    {"endpoints", array_of(first_of(endpoints, rows), endpoint_time_json)},
+                    {"operations", array_of(first_of(operations, rows),
+                                            [&](const OperationSite& each) {
+                                                return operation_json(analysis, each);
+                                            })},
                     {"functions", array_of(hot_functions(analysis, rows), function)}};
     out.print("{}\n", json.dump(-1, ' ', true, Json::error_handler_t::replace));
 }

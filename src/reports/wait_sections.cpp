@@ -105,9 +105,10 @@ void write_wait_sites(const Analysis& analysis, size_t rows, Output& out) {
                       timed ? format_time(site.longest) : "-",
                       kBlockerNames[index_of(site.blocker)],
                       name_text(place_of(analysis.profile, site.site)),
-                      site.sampled == 0 ? ""
-                      : timed           ? "  [partly sampled]"
-                                        : "  [sampled]");
+                      site.is_idle        ? "  [idle]"
+                      : site.sampled == 0 ? ""
+                      : timed             ? "  [partly sampled]"
+                                          : "  [sampled]");
             write_holders(analysis.profile, site, out);
         }
     }

@@ -221,7 +221,7 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
             counted(following_of(analysis).still_suspended, "async method")));
     }
     if (analysis.profile.settings.has_awaiters && analysis.selection.is_logical &&
-        has_contexts(analysis.selection.metric)) {
+        has_contexts(analysis.profile, analysis.selection.metric)) {
         lines.push_back(fmt::format(
             "Stacks go through awaits{}, and {} lost an awaiter.",
             analysis.has(Section::Awaits) ? "" : " (--physical shows the threads' own)",
@@ -301,6 +301,12 @@ bool is_noise(const Analysis& analysis, uint64_t weight) {
     return analysis.metric().unit == Unit::Bytes && !analysis.has_only_stacks() &&
            weight < std::min(kFewSamples, analysis.total() / 200) &&
            analysis.error_of(analysis.selection.weight) != 0;
+}
+
+std::string mean_text(Unit unit, double mean) {
+    return unit == Unit::Count && mean < 100
+               ? fmt::format("{:.3g}", mean)
+               : format_amount(unit, static_cast<uint64_t>(std::llround(mean)));
 }
 
 void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text) {

@@ -65,6 +65,8 @@ std::string function_label(const profile::Analysis& analysis, profile::FunctionI
 std::string weight_columns(const profile::Analysis& analysis, uint64_t weight);
 // Bytes that are too few for a row of their own: what a sample or two stand for, in a large total.
 bool is_noise(const profile::Analysis& analysis, uint64_t weight);
+// An amount for each of many, so that a count can be a fraction.
+std::string mean_text(profile::Unit unit, double mean);
 void write_paragraph(formats::Output& out, std::string_view first_prefix, std::string_view text);
 
 } // namespace clrscope::reports

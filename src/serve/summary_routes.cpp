@@ -26,12 +26,13 @@ constexpr std::array kPageSections{std::pair(Section::Sizes, "sizes"),
                                    std::pair(Section::ThrowSites, "throws"),
                                    std::pair(Section::Stalls, "stalls"),
                                    std::pair(Section::Calls, "calls"),
-                                   std::pair(Section::Awaits, "awaits")};
+                                   std::pair(Section::Awaits, "awaits"),
+                                   std::pair(Section::Operations, "operations")};
 
-Json metric_json(const Metric& metric) {
+Json metric_json(const Profile& profile, const Metric& metric) {
     Json json{{"title", metric.title.empty() ? metric.name : metric.title},
               {"unit", kUnitNames[index_of(metric.unit)]},
-              {"has_contexts", metric.has_contexts},
+              {"has_contexts", has_contexts(profile, metric.name)},
               {"sections", Json::array()}};
     for (const auto& [section, name] : kPageSections) {
         if (metric.has(section)) {
@@ -75,6 +76,14 @@ Json endpoints_json(const Profile& profile) {
 Json details_json(const Analysis& analysis) {
     Json json{{"total", analysis.total()}, {"threads", reports::threads_json(analysis)}};
     reports::add_metric_fields(analysis, json);
+    if (json.contains("endpoints")) {
+        Json& waterfall = json["waterfall"] = reports::waterfall_json(analysis);
+        if (!waterfall.is_null()) {
+            auto& steps = waterfall["steps"].get_ref<Json::array_t&>();
+            waterfall["step_count"] = steps.size();
+            steps.resize(std::min(steps.size(), kMostRows));
+        }
+    }
     for (const auto& [list, field] : {std::pair("collections", "pause_seconds"),
                                       {"stalls", "duration_seconds"},
                                       {"resident", "seconds"},
@@ -99,7 +108,8 @@ Json details_json(const Analysis& analysis) {
 Filter compared_filter(Recordings& recordings, const Request& request) {
     Filter filter = filter_of(request);
     if (request.has("base") && request.text("base") != "self" && recordings.baseline != nullptr &&
-        !have_like_contexts(recordings.current.get()->profile(), recordings.baseline->profile())) {
+        !have_like_contexts(recordings.current.get()->profile(), recordings.baseline->profile(),
+                            filter.metric)) {
         filter.is_physical = true;
     }
     return filter;
@@ -127,10 +137,18 @@ Subject::Subject(Recordings& recordings, const Request& request)
     }
     const auto measure = [by = request.text("scale")](const Analysis& side) {
         const auto [start, end] = side.period();
+        if (by == "requests") {
+            double count = 0;
+            for (const auto& [name, ids] : timed_requests(side.profile, side.selection)) {
+                count += static_cast<double>(std::ranges::count_if(
+                    ids, [&](RequestId id) { return side.selection.takes(id); }));
+            }
+            return count;
+        }
         return static_cast<double>(by == "time" ? end - start : (by == "share" ? side.total() : 1));
     };
     const double ratio = measure(*grouped->analysis) / measure(*baseline->analysis);
-    scale = std::isfinite(ratio) ? ratio : 1;
+    scale = std::isfinite(ratio) && (ratio != 0 || request.text("scale") != "requests") ? ratio : 1;
 }
 
 PartComparison Subject::parts() const {
@@ -182,7 +200,8 @@ Json about_recording(Recording& recording) {
               {"unix_start_seconds", to_seconds(profile.settings.unix_start)},
               {"processes", Json::array()}};
     for (const std::string& name : profile.settings.metrics) {
-        json["metric_table"][name] = metric_json(metric_of(profile, name).value_or(Metric{name}));
+        json["metric_table"][name] =
+            metric_json(profile, metric_of(profile, name).value_or(Metric{name}));
     }
     Nanos end = 0;
     profile.processes.for_each([&](ProcessId id, const Process& process) {

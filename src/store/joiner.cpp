@@ -76,7 +76,8 @@ public:
              ...);
         };
         append(&Profile::allocations, &Profile::collections, &Profile::events, &Profile::waits,
-               &Profile::throws, &Profile::pool_states, &Profile::counters);
+               &Profile::throws, &Profile::pool_states, &Profile::counters, &Profile::operations,
+               &Profile::queued_work);
         from_->requests.for_each([&](RequestId id, const Request& row) {
             if (row.is_timed) {
                 request(id);
@@ -121,6 +122,7 @@ private:
     }
     void move_rest(Event& row) { move_texts(row.name, row.detail); }
     void move_rest(Counter& row) { move_texts(row.name, row.unit); }
+    void move_rest(QueuedWork& row) { row.request = request(row.request); }
     void move_rest(Throw& row) {
         move_texts(row.message);
         row.catcher = stack(row.catcher);
@@ -249,6 +251,7 @@ void Joiner::add(const Profile& part) {
     }
     settings.has_awaiters = settings.has_awaiters || part.settings.has_awaiters;
     settings.has_requests = settings.has_requests || part.settings.has_requests;
+    settings.has_wall_contexts = settings.has_wall_contexts && part.settings.has_wall_contexts;
     whole.recorder_cpu += part.recorder_cpu;
     Part(*this, part).copy();
 }

@@ -50,14 +50,15 @@ void for_each_counter(profile::Process& process, const profile::Process& other,
     of(&Process::tracking, &Tracking::lost_objects, &Tracking::lost_object_bytes,
        &Tracking::lost_events);
     of(&Process::following, &Following::lost_requests, &Following::lost_awaits,
-       &Following::lost_await_time);
+       &Following::lost_await_time, &Following::lost_operations);
 }
 
 // Calls `visit(rows)` for each kind of row with a time, but for samples.
 template <class Visit> void for_each_timeline(auto& profile, const Visit& visit) {
-    [&](auto&... all) { (visit(all), ...); }(profile.allocations, profile.collections,
-                                             profile.events, profile.waits, profile.throws,
-                                             profile.pool_states, profile.counters);
+    [&](auto&... all) {
+        (visit(all), ...);
+    }(profile.allocations, profile.collections, profile.events, profile.waits, profile.throws,
+      profile.pool_states, profile.counters, profile.operations, profile.queued_work);
 }
 
 } // namespace clrscope::store

@@ -12,6 +12,8 @@
 #include "wire/launch.h"
 #include "wire/protocol.h"
 
+#include "base/short_text.h"
+#include <set>
 #include <thread>
 
 namespace clrscope::target {
@@ -242,15 +244,32 @@ void reject_taken_main_slot(pid_t pid) {
          pid);
 }
 
-void take_main_slot(const os::Process& target, const std::string& library) {
+bool may_use_probed_client(const os::Process& target, const os::FileRoot& root) {
+    std::set<std::string> folders;
+    for (const os::Mapping& each : os::read_mappings(target)) {
+        if (each.path.ends_with(".dll")) {
+            folders.insert(each.path.substr(0, each.path.size() - base_name(each.path).size()));
+        }
+    }
+    const auto has_client = [&](const std::string& folder) {
+        return std::ranges::any_of(
+            std::span(clr::bcl::kClientLibraries).first(clr::bcl::kProbedClients),
+            [&](std::string_view name) { return !!root.open_regular(folder + std::string(name)); });
+    };
+    // A single-file program has none of its assemblies in a file of their own.
+    const auto is_framework = [](const std::string& folder) {
+        return contains(folder, "/shared/Microsoft.");
+    };
+    return std::ranges::any_of(folders, has_client) || std::ranges::all_of(folders, is_framework);
+}
+
+bool take_main_slot(const os::Process& target, const std::string& library) {
     const os::SocketFolder folder(target);
     const clr::HResult result = load_agent(target, folder, library, wire::kMainClass, "");
-    if (result == clr::kProfilerAlreadyActive) {
-        reject_taken_main_slot(target.pid);
-    }
-    if (!clr::succeeded(result)) {
+    if (!clr::succeeded(result) && result != clr::kProfilerAlreadyActive) {
         reject_attach(target, folder, result);
     }
+    return clr::succeeded(result);
 }
 
 void check_readable(const os::Process& target) {

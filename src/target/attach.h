@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/files.h"
 #include "os/process.h"
 
 namespace clrscope::target {
@@ -14,11 +15,14 @@ std::string check_recordable(const os::Process& target);
 Fd connect_to_agent(const os::Process& target);
 
 // Loads the agent's second profiler, from the `library` that the process has already.
-void take_main_slot(const os::Process& target, const std::string& library);
+// False if another profiler has it.
+bool take_main_slot(const os::Process& target, const std::string& library);
 
 // Fails for such a program.
 void reject_native_aot(const os::Process& target);
 [[noreturn]] void reject_taken_main_slot(pid_t pid);
 [[noreturn]] void reject_runtime(pid_t pid, const std::string& version);
+// Whether a database client that needs that slot lies beside its assemblies.
+bool may_use_probed_client(const os::Process& target, const os::FileRoot& root);
 
 } // namespace clrscope::target

@@ -24,15 +24,23 @@ os::Variables with_way_back(const os::Variables& ours) {
     return all;
 }
 
+bool is_main_slot_given_away() {
+    return std::ranges::any_of(std::array<std::string, 2>{"CORECLR_", "DOTNET_"},
+                               [](const auto& prefix) {
+                                   return own_variable(prefix + "ENABLE_PROFILING") == "1" &&
+                                          own_variable(prefix + "PROFILER") != wire::kMainClassText;
+                               });
+}
+
 } // namespace
 
-Launcher::Launcher(bool with_main_slot)
-    : library_(agent_path_to_load()), with_main_slot_(with_main_slot) {
+Launcher::Launcher(MainSlot main_slot)
+    : library_(agent_path_to_load()),
+      with_main_slot_(main_slot != MainSlot::Unwanted && !is_main_slot_given_away()) {
     if (const std::string variable = disabling_variable(own_variable); !variable.empty()) {
         fail("diagnostics are off: {} keeps every profiler out. Unset it.", variable);
     }
-    if (with_main_slot && own_variable("CORECLR_ENABLE_PROFILING") == "1" &&
-        own_variable("CORECLR_PROFILER") != wire::kMainClassText) {
+    if (main_slot == MainSlot::Needed && !with_main_slot_) {
         fail("CORECLR_PROFILER gives the main profiler slot to another profiler, and --calls needs "
              "that. Unset CORECLR_ENABLE_PROFILING, or record without --calls.");
     }

@@ -9,7 +9,9 @@ namespace clrscope::target {
 // connects back.
 class Launcher {
 public:
-    explicit Launcher(bool with_main_slot);
+    enum class MainSlot : uint8_t { Unwanted, IfFree, Needed };
+
+    explicit Launcher(MainSlot main_slot);
 
     // The command gets `variables` beside the agent's.
     os::Child start(const std::vector<std::string>& command, const os::Signals& signals,

@@ -17,6 +17,7 @@ enum class LinkKind : uint8_t {
     Connection = 3, // of the web server
     Awaited = 4,    // what a Machine waited for
     Resumption = 5, // an async method that the runtime itself has suspended
+    Job = 6,        // running work that is awaited, and is no task
 };
 
 // An object in a chain of awaiters.

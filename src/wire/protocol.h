@@ -10,13 +10,14 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "clr/bcl/clients.h"
 #include "clr/com.h"
 #include "clr/recorded_kinds.h"
 
 namespace clrscope::wire {
 
 // Raise it with every change to a message.
-constexpr uint32_t kVersion = 4;
+constexpr uint32_t kVersion = 5;
 constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
@@ -53,6 +54,7 @@ constexpr uint64_t kTrap = 262'144;     // holds the first throw of each class
 constexpr uint64_t kContexts = 524'288; // a Context comes before samples and notes with stacks
 constexpr uint64_t kRequests = 1'048'576;
 constexpr uint64_t kAwaits = 2'097'152;
+constexpr uint64_t kIo = 4'194'304;
 
 // In a stack, with a function in its other bits: the JIT is compiling that.
 constexpr Address kCompilingFrame = Address{1} << 62U;
@@ -60,6 +62,7 @@ constexpr Address kCompilingFrame = Address{1} << 62U;
 constexpr uint32_t kHighestRate = 10'000;
 constexpr size_t kMostProviders = 12;
 constexpr size_t kMostHooks = 4096;
+constexpr size_t kLongestStatement = 16'384; // in characters; the rest is cut off
 constexpr size_t kDeepestStack = 16'384;
 constexpr size_t kLargestMessage = size_t{64} << 20U;
 
@@ -111,6 +114,12 @@ enum class Type : uint8_t {
     Context = 66,
 
     // Notes. Each starts with thread, time, StackFlags, addresses, a class or function, and a blob.
+    // Io, key, the key of what it is a part of or a hash of an Open's pool, a statement's Client or
+    // up to eight letters of an HTTP method, stack pointer. The blob is UTF-16, or for Http the
+    // event's payload.
+    IoStart = 77,
+    IoStep = 78, // IoStep, key, the time in a queue or whether the thread waited, stack pointer
+    FileIo = 79, // Io, start, count, duration of them all, failures; the blob is the path
     Allocation =
         80,         // count, size of them all, Heap, Weighing, amount, block (zero if not followed)
     GcEvent = 81,   // id, version; the blob is the runtime's payload
@@ -145,7 +154,10 @@ enum class Type : uint8_t {
     // count (event source, level, keywords, counter interval in ms)..., count meter...; the level
     // is one more than the real one, and zero for a source that is off
     Inventory = 102,
-    Suspended = 103, // how many async methods had not ended at the end
+    Suspended = 103,  // how many async methods had not ended at the end
+    IoCoverage = 104, // a blob with an IoCoverage for each of clr::bcl::kClientLibraries
+    // time, for how long, and a blob with the RequestFacts of a work item that waits for a thread
+    Queued = 105,
 };
 
 enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
@@ -177,8 +189,13 @@ struct BlockFate {
     uint64_t detail;
 };
 
-enum class Loss : uint8_t { Objects = 0, NativeBlocks = 1, Events = 2, Requests = 3, Awaits = 4 };
-constexpr size_t kLossKinds = 5;
+enum class Loss : uint8_t { Objects, NativeBlocks, Events, Requests, Awaits, Operations };
+constexpr size_t kLossKinds = 6;
+
+using clr::bcl::Io;
+// A request is told to fail before it stops, and a stop does not always have its key.
+enum class IoStep : uint8_t { Succeeded, Failed, Closed, LeftQueue, WillFail, HttpStopped };
+enum class IoCoverage : uint8_t { NotLoaded, Recorded, NoMainSlot, NotSupported, NotRequested };
 
 enum class WaitStep : uint8_t { LockStart = 0, LockEnd = 1, HandleStart = 2, HandleEnd = 3 };
 
@@ -232,6 +249,18 @@ inline std::optional<Received> take_message(Bytes& stream) {
     stream = stream.subspan(reader.position());
     const auto type = static_cast<Type>(body.byte());
     return Received{type, body.take(body.remaining())};
+}
+
+// The next string of an event's payload, without its zero.
+inline Bytes take_wide_text(ByteReader& fields) {
+    ByteReader ahead = fields;
+    size_t size = 0;
+    while (ahead.fixed<char16_t>() != 0) {
+        size += sizeof(char16_t);
+    }
+    const Bytes text = fields.take(size);
+    fields.fixed<char16_t>();
+    return text;
 }
 
 // How long a thread waits at its throw for a dump. No collection can start meanwhile, so a client

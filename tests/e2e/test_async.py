@@ -14,7 +14,8 @@ from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SOAK_SECONDS, SUSPEND
                      dotnet, environment, kinds_of, leftovers, major, ready, record, recording_of, roughly, started)
 from heaps import Heap
 from service import recorded, running
-from shop import PATHS, TRUTH, database, load_command, verdicts
+from servers import postgres
+from shop import PATHS, TRUTH, load_command, verdicts
 
 THAT_SUSPEND = [version for version in RUNTIMES if major(version) >= 11]
 MAIN = ["[blocking wait]", "Main"]
@@ -193,9 +194,8 @@ def test_awaited_time_by_kind(runtime, out):
 @pytest.mark.alone
 @pytest.mark.slow
 def test_time_awaiting_a_database(runtime, out):
-    with database() as connection:
-        assert connection, "PostgreSQL is not installed"
-        with recorded(runtime, out, ["--awaits", "--requests"], f"--database={connection}", attaches=True,
+    with postgres() as server:
+        with recorded(runtime, out, ["--awaits", "--requests"], f"--database={server.connection}", attaches=True,
                       warm=["/waits"] * 3) as service:
             service.truth()
             for _ in range(15):

@@ -9,6 +9,8 @@ export interface Finding {
   about: "program" | "measurement";
   object?: string;
   thread_ids?: number[];
+  function?: string;
+  consequences?: Finding[];
 }
 
 /** The link's text, and where it leads. */
@@ -40,6 +42,12 @@ export function Findings({
               <Message text={finding.message.slice(repeatsKind ? kind.length + 2 : 0)} />
             </p>
             <Link to={to}>{title} →</Link>
+            {finding.consequences && (
+              <>
+                <p class="muted">As a result:</p>
+                <Findings findings={finding.consequences} evidence={evidence} />
+              </>
+            )}
           </li>
         );
       })}

@@ -9,10 +9,11 @@ import type { Details as Fields, Thread } from "./fields";
 import { BytesDetails, CollectionDetails } from "./memoryDetails";
 import { AwaitDetails, EndpointDetails, type RequestFields } from "./requestDetails";
 import { useSelection } from "./selection";
+import { OperationDetails, TimeDetails, Waterfall, type ServiceFields } from "./serviceDetails";
 import { MethodLink } from "./sites";
 import { CallDetails, ExceptionDetails, LockDetails, PoolDetails, StallDetails } from "./waitDetails";
 
-interface All extends Fields<never>, RequestFields {
+interface All extends Fields<never>, RequestFields, ServiceFields {
   threads: (Thread & { total: number })[];
 }
 
@@ -44,6 +45,7 @@ const OF_SECTION: Record<string, (props: { details: All }) => VNode> = {
   thread_pool: ({ details }) => <PoolDetails pools={details.thread_pools} />,
   throws: ExceptionDetails,
   awaits: AwaitDetails,
+  operations: OperationDetails,
   stalls: StallDetails,
   calls: CallDetails,
 };
@@ -65,7 +67,9 @@ export function Details(): VNode {
             {details.endpoints && details.endpoints.length > 0 && (
               <EndpointDetails endpoints={details.endpoints} total={details.total} />
             )}
+            {details.endpoints && <TimeDetails endpoints={details.endpoints} />}
             {Own && (details.total > 0 || isAlwaysShown) && <Own details={details} />}
+            {details.waterfall && <Waterfall request={details.waterfall} />}
             {details.total > 0 && (
               <>
                 <h2>By thread</h2>

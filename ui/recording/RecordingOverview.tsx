@@ -18,6 +18,8 @@ const EVIDENCE: [string[], Evidence][] = [
   [["thread-pool-starvation", "unread-thread-pool"], details("The thread pool", "wall")],
   [["leak-suspect", "too-few-collections", "unfollowed-objects"], details("What stays alive", "live")],
   [["native-leak-suspect", "malloc-retention", "memory-limit"], details("Native and resident memory", "nativemem")],
+  [["n-plus-one", "slow-query", "slow-call", "blocking-io"], details("The operations", "io")],
+  [["pool-exhausted", "connection-churn", "unrecorded-io", "lost-operations"], details("The operations", "io")],
   [["exception-storm"], details("The exceptions", "exceptions")],
   [["induced-collections", "gc-pauses", "pinning"], details("The GCs", "gc")],
   [["no-hooked-method", "unhooked-methods"], details("The hooked methods", "calls")],
@@ -35,8 +37,11 @@ const EVIDENCE: [string[], Evidence][] = [
   [["missing-symbols"], search("The nameless frames", "functions", "!?")],
 ];
 
-function evidenceOf({ kind }: Finding): Evidence {
-  return EVIDENCE.find(([kinds]) => kinds.includes(kind))?.[1] ?? ["The timeline", { view: "timeline" }];
+function evidenceOf({ kind, function: name }: Finding): Evidence {
+  const otherwise: Evidence = name
+    ? ["The method", { view: "function", name }]
+    : ["The timeline", { view: "timeline" }];
+  return EVIDENCE.find(([kinds]) => kinds.includes(kind))?.[1] ?? otherwise;
 }
 
 function Split({ summary }: { summary: Summary }): VNode {

@@ -18,6 +18,8 @@ const NO_BASELINE = {
   scale: "",
 };
 
+const BY_REQUESTS: [string, string] = ["requests", "scaled to the same number of requests"];
+
 function baselineText(url: State): string {
   const { base, base_thread: thread, base_from: from, base_to: to, base_speed: speed } = url;
   const range = from || to ? `${from ?? 0} s to ${to ? `${to} s` : "the end"}` : "all";
@@ -34,7 +36,7 @@ function baselineText(url: State): string {
 
 function Comparing(): VNode {
   const url = useUrl();
-  const { has_baseline: hasFile } = useAbout();
+  const { has_baseline: hasFile, recording } = useAbout();
   const { summary } = useSelection();
   if (url.base) {
     return (
@@ -49,6 +51,7 @@ function Comparing(): VNode {
             ["", "as it is"],
             ["time", "scaled to the same duration"],
             ["share", "scaled to the same total"],
+            ...(recording?.endpoints ? [BY_REQUESTS] : []),
           ]}
         />
         <button onClick={() => go(NO_BASELINE)}>Stop comparing</button>
@@ -66,7 +69,14 @@ function Comparing(): VNode {
         <button
           id="compare-file"
           onClick={() =>
-            go({ ...NO_BASELINE, base: "file", base_thread: named, base_endpoint: url.endpoint, base_speed: url.speed })
+            go({
+              ...NO_BASELINE,
+              base: "file",
+              base_thread: named,
+              base_endpoint: url.endpoint,
+              base_speed: url.speed,
+              scale: recording?.endpoints ? "requests" : "",
+            })
           }
         >
           Compare with the baseline file

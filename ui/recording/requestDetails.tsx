@@ -7,6 +7,7 @@ import { Table } from "../parts/Table";
 import { useUrl } from "../url";
 import type { Details, Site } from "./fields";
 import { useSelection } from "./selection";
+import type { Times } from "./serviceDetails";
 import { siteColumn } from "./sites";
 
 interface Group {
@@ -25,11 +26,12 @@ interface Timed {
   differences: (Site & { slowest: number; rest: number })[];
 }
 
-export type Endpoint = { name: string; total: number; requests: number } & Partial<Timed>;
+export type Endpoint = Times & { total: number; requests: number } & Partial<Timed>;
 
 interface Awaited {
   total: number;
   count: number;
+  idle: number;
 }
 
 export interface RequestFields {
@@ -157,9 +159,9 @@ export function AwaitDetails({ details }: { details: Details<Site & Awaited> & R
       <Table
         name="awaited"
         rows={details.awaited ?? []}
-        sort="-total"
         columns={(of) => [
           of.portions("total", "Awaited", (row) => row.total, details.total, format),
+          of.numbers("idle", "Of that idle", (row) => row.idle, format),
           of.numbers("count", "Awaits", (row) => row.count),
           { id: "kind", title: "Kind", value: (row) => row.kind },
         ]}
@@ -169,10 +171,10 @@ export function AwaitDetails({ details }: { details: Details<Site & Awaited> & R
         name="sites"
         rows={details.sites ?? []}
         total={details.counts.sites}
-        sort="-total"
         page={25}
         columns={(of) => [
           of.portions("total", "Awaited", (row) => row.total, details.total, format),
+          of.numbers("idle", "Of that idle", (row) => row.idle, format),
           of.numbers("count", "Awaits", (row) => row.count),
           { id: "what", title: "Kind", value: (row) => row.what ?? "" },
           siteColumn("Awaited in", (row) => row),

@@ -12,8 +12,6 @@ using wire::Unhooked;
 
 constexpr uint32_t kAbstract = 0x400;
 constexpr uint32_t kOfDelegate = 0x3;
-// Native or runtime code, an internal call, and an async method that the runtime transforms.
-constexpr uint32_t kNotPlainIl = 0x3 | 0x1000 | 0x2000;
 
 // The JIT expands an intrinsic where it is called, or puts other IL in its place.
 bool is_intrinsic(const clr::Metadata& metadata, uint32_t coded_owner) {
@@ -91,7 +89,7 @@ bool MethodSearch::add_matches(clr::ModuleId module, Vec<FoundMethod>& out) {
     for_each_match(*metadata, patterns_, [&](uint32_t row, std::string_view name, bool is_step) {
         const uint32_t body = metadata->cell(Table::MethodDef, row, 0);
         const uint32_t flags = metadata->cell(Table::MethodDef, row, 1);
-        if (body == 0 || (flags & kNotPlainIl) != 0) {
+        if (!clr::has_plain_il(*metadata, row)) {
             pass(Unhooked::NoIl, name);
         } else if (collectible) {
             pass(Unhooked::Collectible, name);

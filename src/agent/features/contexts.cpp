@@ -116,6 +116,22 @@ void Contexts::before_drain() {
     ++learning_steps_;
 }
 
+void Contexts::send(Context& context, size_t frame_count) {
+    for (wire::Link& link : std::span(context.links).first(context.head.links)) {
+        learner_.complete(link);
+    }
+    for (wire::Sighting& each : std::span(context.sightings).first(context.head.sightings)) {
+        each.slot = 0;
+        each.frame = static_cast<uint16_t>(elapsed(each.frame + 1U, frame_count));
+    }
+    const auto [head, links, sightings, requests] = context.parts();
+    wire::Message(*context_.out, wire::Type::Context)
+        .numbers(context.head.span, context.head.activity)
+        .blob(links)
+        .blob(sightings)
+        .blob(requests);
+}
+
 // It happens once for each class. False if the session's thread is too busy.
 bool Contexts::wait_for_learning() {
     constexpr Nanos kLongest = 10 * kMillisecond;

@@ -49,8 +49,15 @@ public:
         return used;
     }
 
-    // For the forwarder.
-    void complete(wire::Link& link) { learner_.complete(link); }
+    // A class is learnt only after it has been loaded, which may be just now.
+    void wait_for_class(Role role) {
+        if (!source_->shapes.knows(role) && early_waits_left_-- > 0) {
+            wait_for_learning();
+        }
+    }
+
+    // For the session's thread: what comes before a stack of this many frames.
+    void send(Context& context, size_t frame_count);
 
 private:
     static constexpr size_t kFileSize =

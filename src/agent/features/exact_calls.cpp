@@ -1,5 +1,6 @@
 #include "agent/features/exact_calls.h"
 
+#include "agent/io/probes.h"
 #include "agent/own_thread.h"
 #include "agent/unload_hold.h"
 
@@ -94,7 +95,7 @@ void ExactCalls::take_out_for_recursion() {
     }
     g_main_profiler.at_a_safe_moment([&] {
         run_on_temporary_thread([&] {
-            g_main_profiler.rejit().revert(restored);
+            probes::revert_others(restored);
             request(kept);
         });
     });
@@ -205,7 +206,7 @@ void ExactCalls::stop(bool process_exits) {
     // once.
     if (!process_exits && changed.size() != 0) {
         g_main_profiler.at_a_safe_moment(
-            [&] { run_on_temporary_thread([&] { g_main_profiler.rejit().revert(changed); }); });
+            [&] { run_on_temporary_thread([&] { probes::revert_others(changed); }); });
     }
 }
 

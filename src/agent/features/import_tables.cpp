@@ -60,18 +60,23 @@ Image image_at(Address bias) {
     return image;
 }
 
-Redirection::Scope kind_of(const Image& image, std::string_view name, Address in_runtime) {
+// A single-file program has the runtime and the class library's native part in its executable.
+uint8_t kinds_of(const Image& image, std::string_view name, Address in_runtime) {
     if (image.holds(reinterpret_cast<Address>(&malloc))) {
         return Redirection::Allocator;
     }
-    return image.holds(in_runtime) || name.starts_with("libclrgc") ? Redirection::Runtime
-                                                                   : Redirection::Ordinary;
+    const bool is_runtime = image.holds(in_runtime);
+    const uint8_t kind =
+        is_runtime || name.starts_with("libclrgc") ? Redirection::Runtime : Redirection::Ordinary;
+    const bool has_class_library =
+        name == "libSystem.Native.so" || (is_runtime && name != "libcoreclr.so");
+    return has_class_library ? kind | Redirection::ClassLibrary : kind;
 }
 
 class Patcher {
 public:
-    Patcher(const Image& image, void* handle, Redirection::Scope kind, Direction direction)
-        : image_(image), handle_(handle), kind_(kind), direction_(direction) {}
+    Patcher(const Image& image, void* handle, uint8_t kind, Direction direction, size_t& changes)
+        : image_(image), handle_(handle), kind_(kind), direction_(direction), changes_(&changes) {}
 
     void patch(std::span<const Redirection> redirections) const {
         const auto table = [&](int64_t start, int64_t size) {
@@ -126,6 +131,7 @@ private:
     }
 
     void write(Address slot, Address value) const {
+        ++*changes_;
         if (image_.read_only.contains(slot)) {
             write_read_only(slot, value);
         } else {
@@ -135,8 +141,9 @@ private:
 
     Image image_;
     void* handle_;
-    Redirection::Scope kind_;
+    uint8_t kind_;
     Direction direction_;
+    size_t* changes_;
 };
 
 } // namespace
@@ -152,14 +159,15 @@ bool write_read_only(Address slot, Address value) {
     return true;
 }
 
-void redirect_imports(std::span<const Redirection> redirections, Direction direction,
-                      Address in_runtime) {
+size_t redirect_imports(std::span<const Redirection> redirections, Direction direction,
+                        Address in_runtime) {
     Vec<Loaded> libraries;
     for_each_library([&](const dl_phdr_info& info) {
         Loaded loaded{info.dlpi_addr, {}};
         loaded.path.append(info.dlpi_name != nullptr ? info.dlpi_name : "");
         return libraries.push(loaded);
     });
+    size_t changes = 0;
     for (const Loaded& loaded : libraries) {
         const std::string_view name = base_name(loaded.path.view());
         if (name.starts_with("ld-") || name.starts_with("libclrscope")) {
@@ -177,10 +185,12 @@ void redirect_imports(std::span<const Redirection> redirections, Direction direc
                                 ? image_at(map->l_addr)
                                 : Image{};
         if (image.dynamic != nullptr && !image.holds(address_of(&g_writing))) {
-            Patcher(image, handle, kind_of(image, name, in_runtime), direction).patch(redirections);
+            Patcher(image, handle, kinds_of(image, name, in_runtime), direction, changes)
+                .patch(redirections);
         }
         dlclose(handle);
     }
+    return changes;
 }
 
 uint64_t library_loads() {

@@ -127,12 +127,6 @@ void* hooked_mremap(void* old, size_t old_size, size_t size, int flags, void* wa
 
 void* hooked_dlsym(void* library, const char* name);
 
-template <class Real, class Hook>
-Redirection redirection(const char* name, Real* real, Hook* hook,
-                        uint8_t scope = Redirection::Everywhere) {
-    return {name, reinterpret_cast<Address>(real), reinterpret_cast<Address>(hook), scope};
-}
-
 // What the runtime maps is the managed heap and its code, which the account of memory shows.
 // An allocator maps memory with its locks held, and a hook would call it again.
 std::array<Redirection, 12> redirections() {

@@ -42,28 +42,12 @@ private:
     static constexpr Nanos kLongestInterval = kSecond;
     static constexpr size_t kMostSegments = 4096;
 
-    // The ends are read one after the other, and can cross.
-    static uint64_t distance(uint32_t head, uint32_t tail) {
-        return static_cast<uint64_t>(std::max(static_cast<int32_t>(tail - head), 0));
-    }
-
-    static uint64_t items_in_segment(const Object& segment) {
-        const auto tail = segment.value<uint32_t>(bcl::kSegmentEnds, 2 * bcl::kCacheLine);
-        const auto head = segment.value<uint32_t>(bcl::kSegmentEnds, bcl::kCacheLine);
-        // A full segment is closed by moving its tail on by twice its size.
-        const uint32_t size = segment[bcl::kSegmentSlots].length();
-        return distance(head, tail - (distance(head, tail) > size ? 2 * size : 0));
-    }
-
     static uint64_t queued_items(ManagedObjects& objects) {
         uint64_t count = 0;
         bcl::for_each_place_of_work(
             objects, kMostSegments, [&](const Object&) { ++count; },
-            [&](const Object& segment) { count += items_in_segment(segment); },
-            [&](const Object& queue) {
-                const auto tail = queue.value<uint32_t>(bcl::kLocalQueueTail);
-                count += distance(queue.value<uint32_t>(bcl::kLocalQueueHead), tail);
-            });
+            [&](const Object& segment) { count += bcl::items_of_segment(segment).count; },
+            [&](const Object& queue) { count += bcl::items_of_local_queue(queue).count; });
         return count;
     }
 

@@ -1,6 +1,7 @@
 // From a task to the one that awaits it, through the wrappers of the class library.
 
 #include "agent/signal/object_reader.h"
+#include "clr/bcl/tasks.h"
 
 namespace clrscope::agent {
 namespace {
@@ -45,6 +46,15 @@ Address unwrap(ObjectReader& objects, Address continuation, uint16_t& end) {
 
 Address awaiter_of(ObjectReader& objects, Address object, const Shape& shape, uint16_t& end) {
     end = Link::kLost;
+    if (shape.role == Role::LoopState || shape.loop != 0) {
+        const Address state =
+            shape.loop != 0 ? objects.at(objects.machine_of(object, shape), shape.loop) : object;
+        return objects.as(Role::Task, objects.field(state, Field::SourceTask));
+    }
+    if (shape.role == Role::FileJob) {
+        const Address source = objects.place_of(object, Field::FileJobSource);
+        return unwrap(objects, objects.at(source, bcl::kSourceAwaiterOffset), end);
+    }
     if (shape.consumer != 0) {
         return unwrap(objects, objects.at(objects.at(object, shape.machine), shape.consumer), end);
     }

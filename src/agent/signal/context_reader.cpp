@@ -59,15 +59,17 @@ Context* ContextReader::read(int tid, const unwind::Registers& registers,
         const bool collects = source_->collector.load() == tid;
         return collects ? &(context() = source_->collectors_context) : nullptr;
     }
-    if (source_->with_requests) {
-        const Address handle = objects().at(record, source_->handle_offset.load());
-        const Address thread = objects().as(Role::Thread, objects().window().get(handle));
-        if (!add_activity(objects().field(thread, Field::ThreadContext))) {
-            return nullptr;
-        }
+    if (source_->with_requests && !add_activity(execution_context_of(tid))) {
+        return nullptr;
     }
     search_for_tasks(registers, stack.from(registers.sp() - unwind::kRedZone));
     return is_unmoved() ? &context() : nullptr;
+}
+
+Address ContextReader::execution_context_of(int tid) {
+    const Address handle = objects().at(source_->threads.find(tid), source_->handle_offset.load());
+    const Address thread = objects().as(Role::Thread, objects().window().get(handle));
+    return objects().field(thread, Field::ThreadContext);
 }
 
 bool ContextReader::add_activity(Address execution_context) {
@@ -115,7 +117,7 @@ void ContextReader::search_for_tasks(const unwind::Registers& registers,
         registers.values, stack, HeapWindow::kMostAtOnce,
         [&](Address slot, Address object, const Shape& shape) {
             const bool is_wanted =
-                may_be_box(objects(), object, shape) ||
+                may_be_box(objects(), object, shape) || shape.is_job() ||
                 (shape.role == Role::Connection && source_->with_requests) ||
                 (shape.role == Role::Task && objects().field(object, Field::TaskAction) != 0);
             if (!is_wanted) {
@@ -178,6 +180,8 @@ uint16_t ContextReader::link_for(Address object, const Shape& shape) {
     } else if (shape.role == Role::Connection) {
         link = {link.type, Link::kRunning, Link::kNobody, LinkKind::Connection};
         connection = object;
+    } else if (shape.is_job()) {
+        link.kind = LinkKind::Job;
     } else {
         link.kind =
             (objects().field<uint32_t>(object, Field::TaskFlags) & bcl::kTaskDelegateInvoked) != 0

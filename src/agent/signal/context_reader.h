@@ -45,6 +45,7 @@ public:
     // Adds a link for a task, and for all that await it. Returns its index.
     uint16_t follow(Address object);
     Address object_of(uint16_t link) const { return workspace_->objects[link]; }
+    Address execution_context_of(int tid);
     bool add_activity(Address execution_context);
     // False if the connection serves none, or it cannot be read.
     bool add_request(Address connection);
@@ -100,6 +101,7 @@ private:
     void leave_workspace();
     uint16_t link_for(Address object, const Shape& shape);
     uint16_t add_resumptions(Address first, uint16_t task);
+    Address loop_state_in(Address continuation);
     Address connection_in(Address continuation, Address info);
     uint16_t link_of_dispatch(const unwind::StackView& stack, Address slot, uint16_t task);
     void follow_from(uint16_t index);

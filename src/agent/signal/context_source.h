@@ -94,6 +94,8 @@ struct ContextSource {
     std::atomic<size_t> handle_offset; // of the managed thread, in the runtime's record
     std::atomic<Address> activity_key; // the place of the static that names the current Activity
 
+    std::atomic<bool> has_met_loop; // the state of a Parallel.ForEachAsync
+
     // What the thread that runs a collection was doing as it began.
     std::atomic<int> collector;
     Context collectors_context;

@@ -23,12 +23,14 @@ struct Shape {
     uint16_t machine = 0;
     uint16_t state = 0;
     uint16_t connection = 0; // of the method that serves a connection's requests
+    uint16_t loop = 0;       // of a worker of Parallel.ForEachAsync: its state
     uint16_t consumer = 0;   // of an iterator
     std::array<uint16_t, 8> awaiters{};
     // Always in the object itself: of a pooled box what awaits it, and of the others their array.
     uint16_t own = 0;
     uint32_t size = 0; // of a connection
 
+    bool is_job() const { return role == Role::LoopState || role == Role::FileJob; }
     bool is_continuation() const { return role == Role::Continuation || role == Role::TaskWaiter; }
 };
 

@@ -7,6 +7,8 @@ namespace clrscope::agent {
 using wire::Link;
 using wire::LinkKind;
 
+constexpr size_t kFirstLocal = 32; // in a continuation
+
 // While a runtime task runs, its dispatcher keeps three words on the stack: the place of an outer
 // dispatcher's, the first method that is still suspended, and the task.
 uint16_t ContextReader::link_of_dispatch(const unwind::StackView& stack, Address slot,
@@ -46,15 +48,32 @@ uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
             last = &context().links[head.links++].awaiter;
             ++head.resumptions;
         }
-        first = objects().field(first, Field::ContinuationNext);
+        const Address next = objects().field(first, Field::ContinuationNext);
+        if (const Address state = next == 0 && last != &start ? loop_state_in(first) : 0) {
+            *last = follow(state);
+        }
+        first = next;
     }
     return start;
+}
+
+// Of the outermost method of a task, if that is a worker of Parallel.ForEachAsync.
+Address ContextReader::loop_state_in(Address continuation) {
+    constexpr size_t kLargestWorker = 256;
+    const size_t size = source_->has_met_loop.load() ? objects().size_of(continuation) : 0;
+    for (size_t offset = kFirstLocal; offset + sizeof(Address) < size && size <= kLargestWorker;
+         offset += sizeof(Address)) {
+        if (const Address state =
+                objects().as(Role::LoopState, objects().at(continuation, offset))) {
+            return state;
+        }
+    }
+    return 0;
 }
 
 // Nothing names the locals of a suspended method. The client knows whether it serves requests.
 Address ContextReader::connection_in(Address continuation, Address info) {
     constexpr unsigned kOffsetBits = 12;
-    constexpr size_t kFirstLocal = 32;
     std::atomic<uint64_t>& known =
         source_->connection_places[mix_bits(info) % source_->connection_places.size()];
     uint64_t entry = known.load();

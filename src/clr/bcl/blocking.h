@@ -98,6 +98,13 @@ inline const BlockingMethod* find_blocking_method(std::string_view name) {
     return found != kBlockingMethods.end() ? found : nullptr;
 }
 
+// Under these a program's main thread waits for it to be shut down.
+inline bool runs_host(std::string_view method) {
+    return method.starts_with("Microsoft.Extensions.Hosting.HostingAbstractionsHostExtensions.") ||
+           method.starts_with("Microsoft.AspNetCore.Hosting.WebHostExtensions.") ||
+           method.starts_with("Microsoft.AspNetCore.Builder.WebApplication.Run");
+}
+
 // With a time-out.
 inline bool tries_monitor(std::string_view method) {
     return method.find("Monitor.TryEnter") != method.npos ||

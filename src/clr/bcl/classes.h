@@ -12,6 +12,7 @@ namespace clrscope::clr::bcl {
 constexpr std::string_view kCoreLibrary = "System.Private.CoreLib.dll";
 constexpr std::string_view kHostingLibrary = "Microsoft.AspNetCore.Hosting.dll";
 constexpr std::string_view kRoutingLibrary = "Microsoft.AspNetCore.Routing.dll";
+constexpr std::string_view kHttpLibrary = "System.Net.Http.dll";
 constexpr std::string_view kDiagnosticsLibrary = "System.Diagnostics.DiagnosticSource.dll";
 
 // clang-format off
@@ -41,7 +42,14 @@ constexpr std::string_view kDiagnosticsLibrary = "System.Diagnostics.DiagnosticS
     ROW(RoutePattern, kRoutingLibrary, "Microsoft.AspNetCore.Routing.Patterns.RoutePattern") \
     ROW(Continuation, kCoreLibrary, "System.Runtime.CompilerServices.Continuation") \
     ROW(TaskWaiter, kCoreLibrary, \
-        "System.Runtime.CompilerServices.RuntimeAsyncTaskContinuation")
+        "System.Runtime.CompilerServices.RuntimeAsyncTaskContinuation") \
+    ROW(TaskSource, kCoreLibrary, "System.Threading.Tasks.TaskCompletionSource") \
+    ROW(FileJob, kCoreLibrary, "ThreadPoolValueTaskSource") \
+    ROW(HttpRequest, kHttpLibrary, "System.Net.Http.HttpRequestMessage") \
+    ROW(HttpMethod, kHttpLibrary, "System.Net.Http.HttpMethod") \
+    ROW(Uri, "System.Private.Uri.dll", "System.Uri") \
+    ROW(PgConnector, "Npgsql.dll", "Npgsql.Internal.NpgsqlConnector") \
+    ROW(PgReader, "Npgsql.dll", "Npgsql.NpgsqlDataReader")
 
 // Field, role, and name. A property stands for the field behind it.
 #define CLRSCOPE_FIELDS(ROW) \
@@ -75,14 +83,25 @@ constexpr std::string_view kDiagnosticsLibrary = "System.Diagnostics.DiagnosticS
     ROW(PatternText, RoutePattern, "RawText") \
     ROW(ContinuationNext, Continuation, "Next") \
     ROW(ContinuationInfo, Continuation, "ResumeInfo") \
-    ROW(WaitingTask, TaskWaiter, "RuntimeAsyncTask")
+    ROW(WaitingTask, TaskWaiter, "RuntimeAsyncTask") \
+    ROW(SourceTask, TaskSource, "_task") \
+    ROW(FileJobSource, FileJob, "_source") \
+    ROW(RequestMethod, HttpRequest, "_method") \
+    ROW(RequestUri, HttpRequest, "_requestUri") \
+    ROW(MethodText, HttpMethod, "_method") \
+    ROW(UriText, Uri, "_string") \
+    ROW(PgProcess, PgConnector, "BackendProcessId") \
+    ROW(PgCommand, PgConnector, "_currentCommand") \
+    ROW(PgCurrentReader, PgConnector, "CurrentReader") \
+    ROW(PgReaderConnector, PgReader, "Connector")
 
 #define CLRSCOPE_ID(id, ...) id,
 #define CLRSCOPE_CLASS(id, file, name) {file, name},
 #define CLRSCOPE_FIELD(id, role, name) {Role::role, name},
 
-// The last three are generic, so each such class is learnt when it is first met.
-enum class Role : uint8_t { None, CLRSCOPE_CLASSES(CLRSCOPE_ID) PooledBox, List, DictionaryOfLocals };
+// The last four are generic, so each such class is learnt when it is first met. A LoopState is the
+// TaskSource of a Parallel.ForEachAsync.
+enum class Role : uint8_t { None, CLRSCOPE_CLASSES(CLRSCOPE_ID) PooledBox, List, DictionaryOfLocals, LoopState };
 enum class Field : uint8_t { CLRSCOPE_FIELDS(CLRSCOPE_ID) Count };
 constexpr size_t kNamedRoles = static_cast<size_t>(Role::PooledBox);
 

@@ -10,6 +10,10 @@ namespace clrscope::clr::bcl {
 inline constexpr Static kEventSources{"System.Diagnostics.Tracing.EventListener", "s_EventSources"};
 inline constexpr Static kCounterGroups{"System.Diagnostics.Tracing.CounterGroup",
                                        "s_counterGroups"};
+// It gives events their activity ids, once this field is set. That is for good.
+inline constexpr Static kActivityTracker{"System.Diagnostics.Tracing.ActivityTracker",
+                                         "s_activityTrackerInstance"};
+constexpr std::string_view kTrackerCurrent = "m_current";
 inline constexpr Static kMeters{"System.Diagnostics.Metrics.Meter", "s_allMeters"};
 
 constexpr std::string_view kWeakHandle = "_taggedHandle";

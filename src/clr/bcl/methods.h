@@ -65,7 +65,10 @@ constexpr Tracing part_in_tracing(std::string_view method) {
         "System.Diagnostics.Tracing.EventListener.DisableEvents",
         "System.Diagnostics.Tracing.EventSource.WriteToAllListeners",
         "System.Diagnostics.Tracing.EventSource.DispatchToAllListeners"};
-    constexpr std::array<std::string_view, 8> kForSession{
+    constexpr std::array<std::string_view, 11> kForSession{
+        "System.Diagnostics.Tracing.ActivityTracker.",
+        "System.Net.Http.HttpTelemetry.",
+        "Npgsql.NpgsqlSqlEventSource.",
         "System.Diagnostics.Tracing.EventSource.DoCommand",
         "System.Diagnostics.Tracing.EventSource.Write",
         "System.Diagnostics.Tracing.EventPipeEventProvider.Callback",

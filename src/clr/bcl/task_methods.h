@@ -2,6 +2,7 @@
 
 // What a method of the task library, or of the web server, does, by its name.
 
+#include "clr/bcl/clients.h"
 #include "clr/bcl/tasks.h"
 
 namespace clrscope::clr::bcl {
@@ -28,6 +29,13 @@ inline bool is_task_library(std::string_view name) {
 // It runs the delegate of a task.
 inline bool runs_task(std::string_view name) {
     return is_of_task(name, ".ExecuteWithThreadLocal");
+}
+
+// It runs work that is awaited through an object which is no task.
+inline bool runs_job(std::string_view name) {
+    return (name.starts_with("System.Threading.Tasks.Parallel.For") &&
+            name.find("Async") != name.npos && name.find(".lambda") != name.npos) ||
+           (name.starts_with(kAsyncFileWork) && name.ends_with(".ExecuteInternal"));
 }
 
 inline bool waits_for_task(std::string_view name) {

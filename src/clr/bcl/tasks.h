@@ -17,6 +17,13 @@ constexpr std::string_view kSourceAwaiter = "_continuationState";
 constexpr uint16_t kSourceAwaiterOffset = 8;
 // The state machine of Kestrel's loop over the requests of a connection.
 constexpr std::string_view kRequestLoopPrefix = "<ProcessRequests>d";
+// Nothing awaits the workers of Parallel.ForEachAsync and ForAsync. They share one state, whose
+// task the last of them completes.
+constexpr std::array<std::string_view, 2> kLoopWorkerPrefixes{"<<ForEachAsync>b__",
+                                                              "<<ForAsync>b__"};
+constexpr std::string_view kLoopWorkerState = "<state>5__";
+constexpr std::string_view kLoopStateSuffix = "ForEachAsyncState`1";
+constexpr std::string_view kLoopOverNumbersState = "ForEachState`1";
 
 constexpr std::string_view kManyLocalsType = "ManyElementAsyncLocalValueMap"; // a dictionary
 

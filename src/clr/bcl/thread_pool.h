@@ -3,6 +3,7 @@
 // The thread pool and the timers.
 
 #include "clr/bcl/classes.h"
+#include <algorithm>
 
 namespace clrscope::clr::bcl {
 
@@ -24,11 +25,36 @@ constexpr std::string_view kPoolMaximum = "_maxThreads";
 
 constexpr std::string_view kSegmentSlots = "_slots";
 constexpr std::string_view kSlotItem = "Item";
+constexpr size_t kSlotSize = 16; // and the item comes first
 constexpr std::string_view kSegmentEnds =
     "_headAndTail"; // each starts a cache line after the first
 constexpr std::string_view kLocalQueueItems = "m_array";
 constexpr std::string_view kLocalQueueHead = "m_headIndex";
 constexpr std::string_view kLocalQueueTail = "m_tailIndex";
+
+// Of a ring in a running process, whose ends are read one after the other, and can cross.
+struct QueuedItems {
+    uint32_t head;
+    uint32_t count;
+
+    static QueuedItems between(uint32_t head, uint32_t tail) {
+        return {head, static_cast<uint32_t>(std::max(static_cast<int32_t>(tail - head), 0))};
+    }
+};
+
+QueuedItems items_of_segment(const auto& segment) {
+    const auto tail = segment.template value<uint32_t>(kSegmentEnds, 2 * kCacheLine);
+    const auto head = segment.template value<uint32_t>(kSegmentEnds, kCacheLine);
+    // A full segment is closed by moving its tail on by twice its size.
+    const uint32_t size = segment[kSegmentSlots].length();
+    return QueuedItems::between(
+        head, tail - (QueuedItems::between(head, tail).count > size ? 2 * size : 0));
+}
+
+QueuedItems items_of_local_queue(const auto& queue) {
+    const auto tail = queue.template value<uint32_t>(kLocalQueueTail);
+    return QueuedItems::between(queue.template value<uint32_t>(kLocalQueueHead), tail);
+}
 
 // Visits every place where work waits for a thread: a single item, a segment of a ConcurrentQueue,
 // or a worker's own queue. `objects` is any reader with `static_field`.

@@ -1,0 +1,91 @@
+#include "findings/service/service.h"
+#include "profile/contention.h"
+#include "support/text.h"
+
+namespace clrscope::findings {
+namespace {
+
+using namespace profile;
+
+// The synchronous operations of one method.
+struct BlockingMethod {
+    std::vector<const OperationSite*> operations; // the heaviest first
+    std::vector<Site> sites;
+    Nanos total = 0;
+    Nanos on_pool_threads = 0;
+    uint64_t requests = 0;
+};
+
+// An async operation also ends within its call now and then.
+bool is_synchronous(const OperationSite& each) {
+    return each.role == IoRole::Call && each.blocking >= each.count - each.count / 20;
+}
+
+// For a lock whose owner was mostly in that method.
+const WaitSite* lock_around(std::span<const WaitSite> waits, FunctionId function) {
+    const auto found = std::ranges::find_if(waits, [&](const WaitSite& each) {
+        return is_lock(each.blocker) &&
+               (each.activities.empty() ? each.site : each.activities[0].site).function == function;
+    });
+    return found != waits.end() ? &*found : nullptr;
+}
+
+} // namespace
+
+void find_blocking_io(const Service& service, std::vector<Finding>& out) {
+    constexpr double kLeastShare = 0.25;
+    constexpr uint64_t kFewestRequests = 5;
+    // A read from the page cache is quicker than a change of threads.
+    constexpr Nanos kLeastInRequest = kMillisecond / 10;
+    constexpr Nanos kLeastWithoutRequests = kSecond;
+    const Profile& profile = service.profile;
+    std::map<FunctionId, BlockingMethod> methods;
+    for (const OperationSite& each : service.operations) {
+        if (is_synchronous(each) &&
+            own_category(profile, profile.functions[each.site.function]) == Category::User) {
+            BlockingMethod& method = methods[each.site.function];
+            method.operations.push_back(&each);
+            method.sites.push_back(each.site);
+            method.total += each.total;
+            method.on_pool_threads += each.on_pool_threads;
+            method.requests = std::max(method.requests, each.requests);
+        }
+    }
+    const std::vector<WaitSite> waits =
+        methods.empty() ? std::vector<WaitSite>() : wait_sites(service.analysis);
+    for (auto& [function, method] : methods) {
+        const WaitSite* lock = lock_around(waits, function);
+        const Nanos waited = lock != nullptr ? lock->total : 0;
+        if (lock != nullptr) {
+            method.sites.push_back(lock->site);
+        }
+        const Service::Loss loss = service.loss_at(method.sites);
+        const bool is_on_pool = method.on_pool_threads > method.total / 2;
+        const bool slows_requests = is_on_pool && method.requests >= kFewestRequests &&
+                                    loss.share() >= kLeastShare &&
+                                    loss.everywhere >= method.requests * kLeastInRequest;
+        if (!slows_requests &&
+            waited < std::max(kLeastWithoutRequests, service.analysis.process_time() / 10)) {
+            continue;
+        }
+        const OperationSite& first = *method.operations[0];
+        out.push_back(at_site(
+            profile, first.site,
+            {"blocking-io",
+             fmt::format("Synchronous I/O{}{}: {} blocks for {} each time, in {}.{}{} {}",
+                         is_on_pool ? " on a thread pool thread" : "",
+                         lock != nullptr ? " under a lock" : "", service.text_of(first),
+                         format_time(first.total / first.count), place_of(profile, first.site),
+                         lock != nullptr
+                             ? fmt::format(" Other threads waited {} for the lock in {}.",
+                                           format_time(waited), place_of(profile, lock->site))
+                             : "",
+                         loss.endpoint != nullptr ? " That is " + loss.text() + "." : "",
+                         lock != nullptr
+                             ? "Hand the data to one background writer, such as through a Channel."
+                             : "Call the async method, and await it."),
+             std::max(loss.everywhere, waited)}));
+    }
+}
+
+} // namespace clrscope::findings

@@ -1,0 +1,268 @@
+// Code that is generated for each request, and logging: both are found by where samples lie.
+
+#include "clr/bcl/costly_calls.h"
+#include "findings/service/service.h"
+#include "profile/start_up.h"
+#include "support/text.h"
+
+namespace clrscope::findings {
+namespace {
+
+using namespace profile;
+using clr::bcl::Costly;
+using clr::bcl::CostlyCall;
+
+// Warm-up happens in the first requests only.
+constexpr size_t kPeriods = 6;
+constexpr size_t kFewestPeriods = 4;
+
+struct Advice {
+    std::string_view what;
+    std::string_view cure;
+};
+// By Costly.
+constexpr auto kAdvice = std::to_array<Advice>({
+    {"A Regex is built", "Keep it in a static field, or use [GeneratedRegex]."},
+    {"JSON serializer metadata is built",
+     "Make the JsonSerializerOptions or the contract resolver once, in a static field."},
+    {"An XmlSerializer is built", "Keep it in a static field."},
+    {"An EF Core query is compiled",
+     "Pass its values as variables and not as constants, and build the context's options once."},
+    {"A mapper is configured", "Make the MapperConfiguration once."},
+    {"An expression tree is compiled", "Compile it once, and keep the delegate."},
+    {"Code is generated and compiled", "Generate it once, and keep the delegate."},
+});
+
+struct CallVerdict {
+    Costly what;
+    Site site;
+    bool makes = false;
+    bool is_direct = false; // the user's line calls it itself
+};
+
+class CallClassifier {
+public:
+    explicit CallClassifier(const Profile& profile) : profile_(&profile) {}
+
+    const std::optional<CallVerdict>& of(StackId stack) {
+        const auto [place, is_new] = known_.try_emplace(stack);
+        if (is_new) {
+            place->second = classify(stack);
+        }
+        return place->second;
+    }
+
+private:
+    std::optional<CallVerdict> classify(StackId stack) const {
+        std::optional<Site> own;
+        std::optional<Costly> used;
+        bool is_direct = false;
+        for (const Frame& frame : frames_of(*profile_, stack)) {
+            const Function& function = profile_->functions[frame.function];
+            if (own_category(*profile_, function) == Category::User) {
+                own = Site{frame.function, frame.file, frame.line, frame.function};
+                used.reset();
+                is_direct = true;
+                continue;
+            }
+            const auto* call =
+                std::ranges::find_if(clr::bcl::kCostlyCalls, [&](const CostlyCall& each) {
+                    return function.name.starts_with(each.start);
+                });
+            const bool is_known = call != clr::bcl::kCostlyCalls.end();
+            if (own && is_known && call->kind != CostlyCall::Uses) {
+                const bool is_part = used && call->what == Costly::Expression;
+                return CallVerdict{is_part ? *used : call->what, *own,
+                                   call->kind == CostlyCall::Makes && !is_part, is_direct};
+            }
+            if (own && compiles_generated_code(function)) {
+                return CallVerdict{used.value_or(Costly::GeneratedCode), *own};
+            }
+            used = is_known && !used ? call->what : used;
+            is_direct = is_direct && function.kind != FunctionKind::Managed;
+        }
+        return std::nullopt;
+    }
+
+    const Profile* profile_;
+    std::unordered_map<StackId, std::optional<CallVerdict>> known_;
+};
+
+struct CallCost {
+    Nanos time = 0;
+    Nanos direct = 0;
+    uint64_t samples = 0;
+    std::map<Site, Nanos> lines;
+    std::map<Site, uint64_t> makers;
+    std::set<size_t> periods;
+};
+
+// What one endpoint spends on each.
+struct EndpointCosts {
+    const EndpointTime* endpoint = nullptr;
+    Nanos cpu = 0;
+    std::map<std::pair<Costly, FunctionId>, CallCost> calls;
+};
+
+class CostFinder {
+public:
+    explicit CostFinder(const Service& service)
+        : service_(&service), classifier_(service.profile),
+          places_(service.profile.requests.size()), costs_(service.endpoints.size()) {
+        for (size_t index = 0; index < costs_.size(); ++index) {
+            costs_[index].endpoint = &service.endpoints[index];
+            std::vector<RequestId> ids = service.endpoints[index].requests;
+            std::ranges::sort(ids, {},
+                              [&](RequestId id) { return service.profile.requests[id].start; });
+            for (size_t rank = 0; rank < ids.size(); ++rank) {
+                places_[ids[rank]] = {&costs_[index], rank * kPeriods / ids.size()};
+            }
+        }
+    }
+
+    std::vector<EndpointCosts> find() {
+        for (const std::string_view metric : {kCpuMetric, kLocksMetric, kAllocMetric}) {
+            Selection selection = service_->analysis.selection.for_metric(std::string(metric));
+            selection.is_logical = true;
+            for_each_selected(service_->profile, selection,
+                              [&](const Selected& each) { add(metric, each); });
+        }
+        // Code that is compiled on its first call is known only by what was made before it.
+        for (EndpointCosts& own : costs_) {
+            for (auto& [key, cost] : own.calls) {
+                if (key.first == Costly::Expression) {
+                    add_generated(own, key.second, cost);
+                }
+            }
+        }
+        return std::move(costs_);
+    }
+
+private:
+    static void add_generated(EndpointCosts& own, FunctionId function, CallCost& cost) {
+        if (const auto generated = own.calls.extract({Costly::GeneratedCode, function})) {
+            cost.time += generated.mapped().time;
+            cost.samples += generated.mapped().samples;
+            cost.periods.insert(generated.mapped().periods.begin(),
+                                generated.mapped().periods.end());
+        }
+    }
+
+    void add(std::string_view metric, const Selected& each) {
+        const auto [own, period] = places_[each.context.request];
+        if (own == nullptr) {
+            return;
+        }
+        own->cpu += metric == kCpuMetric ? each.weight.total : 0;
+        const std::optional<CallVerdict>& verdict = classifier_.of(each.stack);
+        if (!verdict) {
+            return;
+        }
+        CallCost& cost = own->calls[{verdict->what, verdict->site.function}];
+        if (verdict->makes) {
+            ++cost.makers[verdict->site];
+        }
+        if (metric != kAllocMetric) {
+            cost.time += each.weight.total;
+            cost.direct += verdict->is_direct ? each.weight.total : 0;
+            cost.samples += each.weight.samples;
+            cost.lines[verdict->site] += each.weight.total;
+            cost.periods.insert(period);
+        }
+    }
+
+    const Service* service_;
+    CallClassifier classifier_;
+    Table<RequestId, std::pair<EndpointCosts*, size_t>> places_;
+    std::vector<EndpointCosts> costs_;
+};
+
+std::string cost_text(const EndpointCosts& own, const CallCost& cost) {
+    return fmt::format("That takes {} of each request to {}, which takes {}",
+                       format_time(cost.time / own.endpoint->requests.size()), own.endpoint->name,
+                       format_time(own.endpoint->duration / own.endpoint->requests.size()));
+}
+
+Finding compilation_finding(const Profile& profile, const EndpointCosts& own, Costly what,
+                            const CallCost& cost) {
+    const Site heaviest = ranked(cost.lines, std::identity{})[0].first;
+    const Site made =
+        cost.makers.empty() ? heaviest : ranked(cost.makers, std::identity{})[0].first;
+    const auto& [subject, cure] = kAdvice[index_of(what)];
+    return at_site(
+        profile, made,
+        {"repeated-compilation",
+         fmt::format("{} again and again in {}{}. {}. {}", subject, place_of(profile, made),
+                     made == heaviest
+                         ? ""
+                         : fmt::format(", and on its first use at line {}", heaviest.line),
+                     cost_text(own, cost), cure),
+         cost.time});
+}
+
+// Beside what the endpoint would take without the code that it generates in vain.
+bool is_much_logging(const EndpointCosts& own, const CallCost& cost, Nanos generating) {
+    constexpr Nanos kLeastInRequest = 150'000;
+    const bool is_own = cost.direct > cost.time / 2;
+    return cost.time >= kLeastInRequest * own.endpoint->requests.size() &&
+           (cost.time >= elapsed(generating, own.endpoint->duration) / 3 ||
+            (is_own && cost.time >= elapsed(generating, own.cpu) / 6));
+}
+
+Finding logging_finding(const Profile& profile, const EndpointCosts& own, const CallCost& cost) {
+    const Site site = ranked(cost.lines, std::identity{})[0].first;
+    const bool is_own = cost.direct > cost.time / 2;
+    return at_site(
+        profile, site,
+        {"excessive-logging",
+         fmt::format("Much is logged {} {}. {}. {}", is_own ? "in" : "by what is called from",
+                     place_of(profile, site), cost_text(own, cost),
+                     is_own
+                         ? "Log less there, or at a level that is off, and with a message template."
+                         : "Raise the log level of that library's category."),
+         cost.time});
+}
+
+// Several endpoints can share the line.
+void add_once(Finding finding, std::vector<Finding>& found) {
+    const auto same = std::ranges::find_if(found, [&](const Finding& other) {
+        return std::tie(other.kind, other.function, other.line) ==
+               std::tie(finding.kind, finding.function, finding.line);
+    });
+    if (same == found.end()) {
+        found.push_back(std::move(finding));
+    } else {
+        same->cost += finding.cost;
+    }
+}
+
+} // namespace
+
+void find_costly_calls(const Service& service, std::vector<Finding>& out) {
+    constexpr uint64_t kFewestSamples = 8;
+    constexpr Nanos kShareOfCpu = 25;
+    std::vector<Finding> found;
+    for (const EndpointCosts& own :
+         service.endpoints.empty() ? std::vector<EndpointCosts>() : CostFinder(service).find()) {
+        Nanos generating = 0;
+        // Logging comes last.
+        for (const auto& [key, cost] : own.calls) {
+            if (cost.samples < kFewestSamples || cost.periods.size() < kFewestPeriods) {
+                continue;
+            }
+            if (key.first != Costly::Logging && cost.time >= own.cpu / kShareOfCpu) {
+                generating += cost.time;
+                add_once(compilation_finding(service.profile, own, key.first, cost), found);
+            } else if (key.first == Costly::Logging && is_much_logging(own, cost, generating)) {
+                add_once(logging_finding(service.profile, own, cost), found);
+            }
+        }
+    }
+    // The rule for any program knows less.
+    if (std::ranges::count(found, "repeated-compilation", &Finding::kind) != 0) {
+        std::erase_if(out, [](const Finding& each) { return each.kind == "repeated-compilation"; });
+    }
+    std::ranges::move(found, std::back_inserter(out));
+}
+
+} // namespace clrscope::findings

@@ -1,0 +1,55 @@
+#include "findings/service/service.h"
+#include "support/text.h"
+
+namespace clrscope::findings {
+namespace {
+
+using namespace profile;
+
+// A service that does nothing but one quick query is healthy.
+bool is_slow(const OperationSite& each) {
+    constexpr uint64_t kFewest = 3;
+    constexpr Nanos kUsuallySlow = 20 * kMillisecond;
+    constexpr Nanos kOftenSlow = 250 * kMillisecond;
+    return each.count >= kFewest && (each.median >= kUsuallySlow || each.p90 >= kOftenSlow) &&
+           each.queue < each.total / 2;
+}
+
+std::string_view cure_for(const OperationSite& each) {
+    if (each.kind != IoKind::Sql) {
+        return "The time is the other server's: make that faster, cache its answer, or do other "
+               "work meanwhile.";
+    }
+    return each.reading > each.total / 2
+               ? "Most of that is after its first row, while its reader is open: fetch fewer rows, "
+                 "or do less for each."
+               : "Look at its plan with EXPLAIN, and add an index or rewrite it.";
+}
+
+} // namespace
+
+void find_slow_operations(const Service& service, std::vector<Finding>& out) {
+    constexpr double kLeastShare = 0.3;
+    for (const OperationSite& each : service.operations) {
+        const Service::Loss loss = service.loss_at(each.site);
+        const bool is_repeated = std::ranges::any_of(out, [&](const Finding& other) {
+            return other.kind == "n-plus-one" && other.line == each.site.line &&
+                   other.function == service.analysis.name_of(each.site.function);
+        });
+        if (each.kind == IoKind::File || each.role != IoRole::Call || !is_slow(each) ||
+            loss.share() < kLeastShare || is_repeated) {
+            continue;
+        }
+        out.push_back(at_site(
+            service.profile, each.site,
+            {each.kind == IoKind::Sql ? "slow-query" : "slow-call",
+             fmt::format(
+                 "Slow {}: {} takes {} (the median of {}, and up to {}), in {}. That is {}. {}",
+                 each.kind == IoKind::Sql ? "query" : "call", service.text_of(each),
+                 format_time(each.median), format_count(each.count), format_time(each.longest),
+                 place_of(service.profile, each.site), loss.text(), cure_for(each)),
+             loss.everywhere}));
+    }
+}
+
+} // namespace clrscope::findings

@@ -1,0 +1,142 @@
+#include "profile/operations.h"
+
+#include "clr/bcl/clients.h"
+#include "support/text.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace clrscope::profile {
+namespace {
+
+// What its frames tell of an operation.
+enum class Calling : uint8_t { AsRecorded, Blocking, NotBlocking };
+
+class CallingWays {
+public:
+    explicit CallingWays(const Profile& profile) : profile_(&profile) {}
+
+    bool is_blocking(const Operation& row) {
+        const auto [place, is_new] = known_.try_emplace(profile_->stacks[row.stack].parent);
+        if (is_new) {
+            place->second = way_of(place->first);
+        }
+        return place->second == Calling::AsRecorded ? row.is_blocking
+                                                    : place->second == Calling::Blocking;
+    }
+
+private:
+    Calling way_of(StackId stack) const {
+        namespace bcl = clr::bcl;
+        for (const Frame& frame : frames_of(*profile_, stack)) {
+            const std::string_view name = profile_->functions[frame.function].name;
+            if (std::ranges::count(bcl::kBlockingCalls, name.substr(0, name.find('<'))) != 0) {
+                return Calling::Blocking;
+            }
+            if (name.starts_with(bcl::kAsyncFileWork) ||
+                name.starts_with(bcl::kInProcessDatabase)) {
+                return Calling::NotBlocking;
+            }
+        }
+        return Calling::AsRecorded;
+    }
+
+    const Profile* profile_;
+    absl::flat_hash_map<StackId, Calling> known_;
+};
+
+// As the metric has it: with its part in the selected range.
+Nanos part_in(const Selection& selection, const Operation& row) {
+    return Span{row.time, row.time + row.duration}.within({selection.from, selection.to}).length();
+}
+
+void add_rows(const Analysis& analysis, CallingWays& ways, OperationSite& own) {
+    const Profile& profile = analysis.profile;
+    std::vector<Nanos> durations;
+    absl::flat_hash_map<RequestId, uint64_t> by_request;
+    for (const Operation* row : own.rows) {
+        const Nanos time = part_in(analysis.selection, *row);
+        durations.push_back(row->duration / row->count);
+        if (durations.back() >= own.longest) {
+            own.longest = durations.back();
+            own.stack = logical_stack(profile, row->stack);
+        }
+        own.total += time;
+        own.count += row->count;
+        own.failures += row->failures;
+        own.unfinished += row->is_unfinished ? 1 : 0;
+        own.connections += row->connections;
+        own.queue += row->queue;
+        own.dns += row->dns;
+        own.connect += row->connect;
+        own.tls += row->tls;
+        own.reading += row->reading;
+        if (ways.is_blocking(*row)) {
+            own.blocking += row->count;
+            own.on_pool_threads += profile.threads[row->thread].name == kPoolThread ? time : 0;
+        }
+        if (const RequestId request = profile.context_of(row->stack).request;
+            profile.requests[request].is_timed) {
+            by_request[request] += row->count;
+            own.in_requests += row->count;
+        }
+    }
+    std::ranges::sort(durations);
+    own.median = durations[durations.size() / 2];
+    own.p90 = durations[(durations.size() - 1) * 9 / 10];
+    std::vector<uint64_t> counts;
+    for (const auto& [request, count] : by_request) {
+        counts.push_back(count);
+    }
+    std::ranges::sort(counts);
+    own.requests = counts.size();
+    own.median_per_request = counts.empty() ? 0 : counts[counts.size() / 2];
+}
+
+} // namespace
+
+void add_operation_samples(Profile& profile) {
+    std::vector<Sample> samples;
+    for (const Operation& row : profile.operations) {
+        if (row.role != IoRole::Hold) {
+            samples.push_back(
+                {row.time + row.duration, row.duration, row.stack, row.thread, row.count, true});
+        }
+    }
+    if (!samples.empty()) {
+        profile.samples[std::string(kIoMetric)] = {std::move(samples)};
+    }
+}
+
+std::vector<OperationSite> operation_sites(const Analysis& analysis) {
+    const Profile& profile = analysis.profile;
+    std::map<Site, OperationSite> by_site;
+    for (const Operation& row : profile.operations) {
+        if (row.role != IoRole::Hold && analysis.selection.threads[row.thread] != 0 &&
+            part_in(analysis.selection, row) != 0 &&
+            analysis.selection.takes(profile.context_of(row.stack))) {
+            const Site& site = analysis.sites.of(logical_stack(profile, row.stack));
+            by_site.try_emplace(site, OperationSite{site, row.kind, row.role})
+                .first->second.rows.push_back(&row);
+        }
+    }
+    CallingWays ways(profile);
+    std::vector<OperationSite> sites;
+    for (auto& [site, own] : by_site) {
+        add_rows(analysis, ways, own);
+        sites.push_back(std::move(own));
+    }
+    std::ranges::stable_sort(sites, std::greater{}, &OperationSite::total);
+    return sites;
+}
+
+std::string short_operation_text(std::string_view text, size_t most) {
+    const std::string lower = to_lower(text);
+    const size_t from = lower.starts_with("select ") ? lower.find(" from ") : std::string::npos;
+    constexpr size_t kShortList = 24;
+    return text.size() > most && from != std::string::npos && from > kShortList
+               ? printable(fmt::format("{} …{}", text.substr(0, text.find(' ')), text.substr(from)),
+                           most)
+               : printable(text, most);
+}
+
+} // namespace clrscope::profile

@@ -1,0 +1,231 @@
+"""`--io`: every outgoing operation, against real servers."""
+import contextlib
+import gzip
+import json
+import subprocess
+import time
+
+import pytest
+from conftest import RUNTIMES
+from harness import (CLRSCOPE, MAIN_PROFILER, Recording, clrscope, dotnet, environment, finish, kinds_of, recording_of,
+                     roughly, started)
+from lending import LENDING, ask_for, backends, marked_line
+from service import Service, endpoints_of
+
+DATABASES = ["postgres", "mariadb", "sqlite"]
+TURNS = 10
+EXACT = [*(f"/sql/{name}" for name in DATABASES), "/http", "/tls", "/nested", "/grpc", "/redis", "/files"]
+OPEN = "(wait for a connection)"
+
+
+@pytest.fixture(scope="module")
+def servers():
+    with backends(dotnet(RUNTIMES[-1])) as all_of_them:
+        yield all_of_them
+
+
+@contextlib.contextmanager
+def lending(runtime, servers, folder, *arguments, prefix=(), **launch):
+    with started(*prefix, dotnet(runtime), LENDING, *servers.arguments(folder), *arguments, **launch) as process:
+        yield Service(process, folder / "out.clrscope")
+        assert finish(process)[0] == 0
+
+
+def load(service, paths):
+    assert ask_for(service.url, paths, 3) == [200] * len(paths)
+
+
+def made_at(report, mark):
+    """The operations of a marked line, by their texts."""
+    line = marked_line("Calls.cs", mark)
+    return {each["text"]: each for each in report["operations"]
+            if each["line"] == line and each["file"].endswith("/Calls.cs")}
+
+
+def counts_at(report, mark):
+    return {text: each["count"] for text, each in made_at(report, mark).items()}
+
+
+def unpacked(path):
+    """The bodies of a recording's chunks."""
+    data, at, bodies = path.read_bytes(), 16, b""
+    while at < len(data):
+        size = int.from_bytes(data[at + 12:at + 16], "little")
+        bodies += data[at + 40:at + 40 + size]
+        at += 40 + size
+    return subprocess.run(["zstd", "-d"], input=bodies, capture_output=True, check=True).stdout
+
+
+def assert_has_statements(report, count):
+    assert counts_at(report, "synchronous") == {"select ?, ? as literal": count}
+    assert counts_at(report, "three readers") == {"select ? as three union all select ? union all select ?": 3 * count}
+    assert counts_at(report, "Dapper") == {"select @name as dapper": count}
+
+
+def assert_has_http(report, servers):
+    http, https, http2 = servers.partner.split()
+    assert counts_at(report, "gets") == {f"GET {http}/books/{{id}}/copies": TURNS}
+    assert counts_at(report, "puts") == {f"PUT {http}/books/{{id}}/copies": TURNS}
+    assert counts_at(report, "posts") == {f"POST {http}/wait/{{id}}": TURNS}
+    assert counts_at(report, "fans out") == {f"GET {http}/side": 3 * TURNS}
+    assert counts_at(report, "has one inside") == {f"GET {http}/outer": TURNS}
+    assert counts_at(report, "is inside") == {f"GET {http}/token": TURNS}
+    assert counts_at(report, "calls") == {f"POST {http2}/lending.v1.Catalogue/Find": TURNS}
+    [secure] = made_at(report, "shakes hands").values()
+    assert secure["text"] == f"GET {https.replace('127.0.0.1', 'localhost')}/secure"
+    assert secure["connections"] == TURNS and min(secure["dns"], secure["connect"], secure["tls"]) > 0
+    assert secure["dns"] + secure["connect"] + secure["tls"] + secure["connection_wait"] <= secure["total"]
+    assert [each["blocking"] for mark in ("gets", "puts") for each in made_at(report, mark).values()] == [0, TURNS]
+    assert not any(each["unfinished"] for each in report["operations"])
+
+
+@pytest.mark.also_on(8, 9, 11, attaches=True)
+@pytest.mark.parametrize("attaches", [False, True])
+def test_every_operation_is_counted_at_its_line(runtime, attaches, servers, tmp_path, out):
+    with lending(runtime, servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--")
+                 ) as service:
+        load(service, EXACT * attaches)
+        before = [server.logged("as three") for server in (servers.postgres, servers.mariadb)]
+        with recording_of(service.process.pid, out, "--io") if attaches else contextlib.nullcontext():
+            load(service, EXACT * TURNS)
+    report = Recording(out).report()
+    assert (report["metric"], report["lost"]) == ("io", 0) and "unrecorded-io" not in kinds_of(report)
+    assert report["total"] == sum(each["total"] for each in report["operations"])
+    assert_has_statements(report, 3 * TURNS)
+    assert [each["failed"] for each in made_at(report, "fails").values()] == [3 * TURNS]
+    assert counts_at(report, "opens") == {OPEN: 2 * TURNS}
+    assert [each["blocking"] for each in made_at(report, "synchronous").values()] == [2 * TURNS]
+    for name, server, logged in zip(DATABASES, (servers.postgres, servers.mariadb), before):
+        [own] = made_at(Recording(out).report("--endpoint", "GET /sql/*"), "three readers").values()
+        assert server.logged("as three") - logged == own["count"] / 3 and own["per_request"] == 3, name
+    assert_has_http(report, servers)
+    assert [counts_at(report, mark) for mark in ("sets", "looks up", "batches")] == [
+        {"SET": TURNS}, {"GET": TURNS}, {"INCR": 2 * TURNS}]
+    notes = tmp_path / "notes"
+    assert [counts_at(report, mark) for mark in ("creates", "writes", "flushes")] == [
+        {f"open {notes}": TURNS}, {f"write {notes}": 100 * TURNS}, {f"flush {notes}": TURNS}]
+    assert {each["kind"] for each in report["operations"]} == {"sql", "http", "redis", "file"}
+
+
+@pytest.fixture(scope="module")
+def everything(servers, tmp_path_factory):
+    """A recording with `--all`, and what the service measured."""
+    folder = tmp_path_factory.mktemp("lending")
+    with lending(RUNTIMES[-1], servers, folder) as service:
+        load(service, ["/parts", "/sleep/mariadb", "/sleep/sqlite"])
+        with recording_of(service.process.pid, folder / "out.clrscope", "--all", "--wall", "--rate", 1000):
+            load(service, EXACT * 30)
+            service.truth()
+            ask_for(service.url, ["/sleep/mariadb", "/sleep/sqlite"] * TURNS)
+            service.recording.sleeps = service.truth()
+            ask_for(service.url, ["/parts"] * TURNS)
+            service.recording.parts = service.truth()
+            service.get("/hang")
+            time.sleep(0.2)
+    return service.recording
+
+
+def test_durations(everything):
+    sleeps = made_at(everything.report("--metric", "io", "--endpoint", "GET /sleep/*"), "sleeps")
+    for name, word in [("mariadb", "sleep"), ("sqlite", "recursive")]:
+        [own] = [each for text, each in sleeps.items() if word in text]
+        assert own["total"] / 1e9 == roughly(everything.sleeps[name]) and own["total"] / 1e9 <= everything.sleeps[name]
+    [hung] = made_at(everything.report("--metric", "io"), "never ends").values()
+    assert hung["unfinished"] == 1 and hung["total"] > 1e8
+
+
+def test_the_parts_of_a_request(everything):
+    endpoints = endpoints_of(everything.report())
+    for each in endpoints.values():
+        assert sum(each.get("part_seconds", {}).values()) == pytest.approx(each.get("mean_seconds", 0))
+    parts = endpoints["GET /parts"]["part_seconds"]
+    assert parts["cpu"] > 0
+    for part, measured in [("sql", "postgres"), ("http", "http"), ("blocked", "blocked")]:
+        assert parts[part] * TURNS == roughly(everything.parts[measured]), parts
+    assert everything.seconds("System.Threading.Thread.Sleep", "--metric", "wall", "--endpoint", "GET /parts") == roughly(
+        everything.parts["blocked"])
+
+
+def test_the_waterfall(everything):
+    waterfall = everything.report("--waterfall", "--endpoint", "GET /parts")["waterfall"]
+    assert waterfall["seconds"] == endpoints_of(everything.report())["GET /parts"]["longest"]["seconds"]
+    lines = [step["site"]["line"] for step in waterfall["steps"] if step["site"]]
+    wanted = [marked_line("Calls.cs", mark) for mark in ("spins", "sleeps", "waits for the partner", "blocks")]
+    assert [line for line in dict.fromkeys(lines) if line in wanted] == wanted
+    text = clrscope("report", everything.path, "--waterfall", "--trace", waterfall["trace_id"]).stdout
+    assert "sql: select pg_sleep(?)  in Lending.Calls.Sleep (Calls.cs:" in text
+
+
+def test_an_async_file_operation_has_its_awaiter(everything):
+    reads = made_at(everything.report("--metric", "io"), "reads")
+    [read] = [each for text, each in reads.items() if text.startswith("read ")]
+    assert read["count"] >= 15 and read["blocking"] == 0
+
+
+def test_idle_threads_do_not_lead_the_waits(everything):
+    sites = everything.report("--metric", "locks")["sites"]
+    assert [each["idle"] for each in sites] == sorted(each["idle"] for each in sites)
+    assert "Idle threads waited for" in clrscope("report", everything.path, "--metric", "wall").stdout
+
+
+def test_no_output_has_a_secret(everything, tmp_path):
+    outputs = [unpacked(everything.path)]
+    for metric in everything.report()["recording"]["metrics"]:
+        outputs.append(json.dumps(everything.report("--metric", metric)).encode())
+    for name in ["folded", "html", "pprof", "speedscope", "firefox", "perfetto", "otlp"]:
+        clrscope("export", everything.path, "--metric", "io", "--format", name, "-o", tmp_path / name)
+        data = (tmp_path / name).read_bytes()
+        outputs.append(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+        assert b"as dapper" in outputs[-1], name
+    assert b"as dapper" in outputs[0] and b"ldstr" in outputs[0] and b"syntax" in outputs[0]
+    for secret in (b"hunter", "hunter".encode("utf-16-le"), b"77197719"):
+        assert [index for index, output in enumerate(outputs) if secret in output] == []
+
+
+def test_literals_on_request(servers, tmp_path, out):
+    with lending(RUNTIMES[-1], servers, tmp_path, prefix=(CLRSCOPE, "run", "--io", "--literals", "-o", out, "--")
+                 ) as service:
+        load(service, ["/sql/sqlite", "/http"])
+    report = Recording(out).report()
+    [statement], [url] = made_at(report, "synchronous"), made_at(report, "gets")
+    assert "', 77197719 as literal" in statement and "{id}" not in url and "hunter:" not in url
+
+
+@pytest.mark.also_on(8, attaches=True)
+@pytest.mark.parametrize("attaches", [False, True])
+def test_beside_another_main_profiler(runtime, attaches, servers, tmp_path, out):
+    with lending(runtime, servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--"),
+                 env=environment(**MAIN_PROFILER)) as service:
+        with recording_of(service.process.pid, out, "--io") if attaches else contextlib.nullcontext():
+            load(service, EXACT * TURNS)
+    report = Recording(out).report()
+    assert_has_statements(report, TURNS)
+    assert_has_http(report, servers)
+    gaps = " ".join(each["message"] for each in report["findings"] if each["kind"] == "unrecorded-io")
+    assert all(name in gaps for name in ("Npgsql", "MySqlConnector", "Microsoft.Data.Sqlite", "StackExchange.Redis"))
+
+
+@pytest.mark.parametrize("traced", ["false", "true"])
+def test_the_service_sends_and_exports_the_same(traced, servers, tmp_path, out):
+    def observed():
+        service.truth()
+        ask_for(service.url, EXACT)
+        return service.get("/headers"), {name: count for name, count in service.truth().items() if "span" in name}
+
+    with lending(RUNTIMES[-1], servers, tmp_path, f"--traced={traced}") as service:
+        observed()
+        before = observed()
+        with recording_of(service.process.pid, out, "--all"):
+            assert observed() == before
+        assert observed() == before and bool(before[1]) == (traced == "true")
+
+
+def test_two_recordings_and_hooks_at_once(servers, tmp_path, out):
+    with lending(RUNTIMES[-1], servers, tmp_path) as service:
+        load(service, ["/sql/postgres"])
+        with recording_of(service.process.pid, out, "--io"):
+            with recording_of(service.process.pid, tmp_path / "inner", "--io", "--calls", "Npgsql.NpgsqlCommand.*"):
+                load(service, ["/sql/postgres"] * TURNS)
+            load(service, ["/sql/postgres"] * TURNS)
+    assert_has_statements(Recording(tmp_path / "inner").report("--metric", "io"), TURNS)
+    assert_has_statements(Recording(out).report(), 2 * TURNS)
