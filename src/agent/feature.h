@@ -31,13 +31,13 @@ struct Event {
     }
 };
 
-// A call from a probe in a database client, while no object can move. The thread must not wait.
+// A call from a probe, while no object can move. The thread must not wait.
 struct ProbeCall {
     wire::Io io;
     bcl::Client client;
     std::optional<wire::IoStep> step; // nothing for a start
     uint32_t key;
-    std::u16string_view text;
+    Address object; // a string or null, and for an await its task
     Address stack_pointer;
 };
 

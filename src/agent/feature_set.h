@@ -45,7 +45,7 @@ public:
     FeatureSet(const FeatureContext& context, const Request& request) {
         const uint64_t wanted = request.features;
         add<ExactCalls>(wanted & wire::kCalls, context, request.methods);
-        add<ClientProbes>(wanted & wire::kIo, context);
+        add<ClientProbes>(wanted & (wire::kIo | wire::kAwaits), context, wanted);
         slow_count_ = count_;
         auto* live = add<LiveObjects>(wanted & wire::kLive, context);
         add<SampledAllocations>(wanted & wire::kAlloc, context, live);

@@ -106,6 +106,12 @@ public:
                unsent_.load(std::memory_order_relaxed) > kMostUnsent / 8;
     }
 
+    // Only short ones are sure to find room.
+    bool is_nearly_full() const {
+        return sampler_->queue.used() > Sampler::kQueueSize / 8 * 7 ||
+               unsent_.load(std::memory_order_relaxed) > kMostUnsent / 8 * 7;
+    }
+
     // The queue is drained only once more.
     bool is_closing() const { return closing_.load(); }
 

@@ -144,7 +144,7 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
     if (const auto table = memory.get<MethodTable>(type);
         table && table->parent != 0 &&
         table->parent == source_->shapes.class_of(Role::Continuation) &&
-        type != source_->shapes.class_of(Role::TaskWaiter)) {
+        source_->shapes.role_of_class(type) == Role::None) {
         learnt.number = static_cast<uint32_t>(Role::Continuation);
     } else if (table && clr::layout::is_method_table(memory, type)) {
         Shape shape{inherited_role(type)};
@@ -201,6 +201,8 @@ bool ShapeLearner::learn_generic(clr::ClassId type, Shape& shape) {
         shape = {.role = Role::List, .own = offset_of(type, bcl::kListItems)};
     } else if (name.view() == bcl::kManyLocalsType) {
         shape = {.role = Role::DictionaryOfLocals, .own = offset_of(type, bcl::kDictionaryEntries)};
+    } else if (name.view() == bcl::kRuntimeTaskInMetadata) {
+        shape.is_runtime_task = true;
     } else if (name.view().ends_with(bcl::kBoxSuffix) && info->arguments.count == 2) {
         shape.is_box = true;
         if (shape.role == Role::None) {

@@ -140,6 +140,9 @@ void IoRecorder::start_part(Io io, const Note& note, uint64_t key, uint64_t pare
     if (io == Io::Connect || io == Io::Socket) {
         whole->second.row.connections = 1;
     }
+    if (io == Io::Connect && whole->second.parts.size() == 1) {
+        whole->second.row.queue = elapsed(whole->second.row.time, note.time);
+    }
     parts_[key] = {whole->first,
                    io == Io::Dns   ? &Operation::dns
                    : io == Io::Tls ? &Operation::tls
@@ -228,9 +231,13 @@ void IoRecorder::write(Opens::iterator open, Nanos end) {
             row.*part.mapped().sum += elapsed(part.mapped().start, end);
         }
     }
-    row.queue =
-        elapsed(row.dns + row.connect + row.tls,
-                row.role == IoRole::Open ? row.duration : std::min(row.queue, row.duration));
+    if (row.role != IoRole::Open) {
+        row.queue = elapsed(row.dns + row.connect + row.tls, std::min(row.queue, row.duration));
+    } else {
+        // What follows a connect, such as the loading of types, belongs to it.
+        row.queue = row.connections != 0 ? std::min(row.queue, row.duration) : row.duration;
+        row.connect = row.duration - row.queue;
+    }
     context_.builder->writer().add(row);
     open_.erase(open);
 }

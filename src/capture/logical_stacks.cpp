@@ -118,12 +118,14 @@ const LogicalStacks::Awaiter& LogicalStacks::awaiter(const wire::Link& link) {
     } else if (is_new && link.kind == LinkKind::Resumption) {
         const symbols::Location location = code_->resolve(link.type);
         place->second = {builder_->location(location), nullptr,
+                         location.frames.back().function.name,
                          std::ranges::any_of(location.frames, [](const symbols::Frame& frame) {
                              return clr::bcl::serves_requests(frame.function.name);
                          })};
     } else if (is_new) {
         place->second = {builder_->location(code_->await_in(link.type, link.state)),
                          code_->method_of(link.type)};
+        place->second.name = place->second.method ? place->second.method->function.name : "";
     }
     return place->second;
 }
@@ -278,8 +280,7 @@ void LogicalStacks::add_chain(const RawContext& context, size_t first, bool with
         if (is_resumption || (link.kind == LinkKind::Machine && (with_first || steps != 0))) {
             const Awaiter& own = awaiter(link);
             result_.locations.push_back(own.location);
-            chain_names_.emplace_back(own.method ? std::string_view(own.method->function.name)
-                                                 : "");
+            chain_names_.emplace_back(own.name);
         }
         if (link.request != 0 && result_.request == nullptr &&
             (!is_resumption || awaiter(link).serves_requests)) {
@@ -347,7 +348,7 @@ const LogicalStacks::Result& LogicalStacks::of_thread(const Frames& frames) {
 const LogicalStacks::Result& LogicalStacks::of_await(const RawContext& context) {
     result_.locations.clear();
     result_.request = nullptr;
-    add_chain(context, 1, true);
+    add_chain(context, context.links.empty() ? 0 : context.links[0].awaiter, true);
     const Address type = context.links.empty() ? 0 : context.links[0].type;
     result_.locations.push_back(
         builder_->marker(std::string(kAwaitPrefix) +

@@ -73,6 +73,7 @@ private:
     struct Awaiter {
         profile::LocationId location{};
         std::shared_ptr<const symbols::Method> method;
+        std::string name = {};
         bool serves_requests = true; // if it has a connection
     };
     // A frame, counted from the outermost that may hold an object, and an offset in it.

@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include "clr/versions.h"
 #include "os/mappings.h"
 #include "os/sockets.h"
 #include "support/error.h"
@@ -150,8 +151,10 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
         target::reject_taken_main_slot(agent.target.pid);
     }
     // Without the slot, the agent records what it can, and tells what it cannot.
-    if (sampling_.has(wire::kIo) && !sampling_.has(wire::kCalls) && !has_main_slot &&
-        !settings_.launched && target::may_use_probed_client(agent.target, agent.root)) {
+    if (!sampling_.has(wire::kCalls) && !has_main_slot && !settings_.launched &&
+        ((sampling_.has(wire::kIo) && target::may_use_probed_client(agent.target, agent.root)) ||
+         (sampling_.has(wire::kAwaits) &&
+          clr::nearest_version(version[0]).suspends_async_methods))) {
         target::take_main_slot(agent.target, library);
     }
     ByteWriter start;

@@ -29,6 +29,10 @@ public:
         uint32_t key = 0;      // a field or a getter of the subject, which is else the key itself
         uint32_t text = 0;     // likewise
 
+        // A method that takes the place of GetHashCode. The subject itself is then passed as the
+        // text.
+        uint32_t get_id = 0;
+
         // These are added to the module.
         uint32_t signature = 0;
         uint32_t get_hash_code = 0;

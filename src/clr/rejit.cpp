@@ -173,7 +173,8 @@ bool Rejit::give_probed_body(ModuleId module, Token method, ProbedBody::Probe pr
         probe.result = static_cast<uint16_t>(locals.has_result ? locals.added + 1 : 0);
     }
     probe.signature = token_of(emit, kVoidFromMarkHashAndText);
-    probe.get_hash_code = reference_to_get_hash_code(emit, scope);
+    probe.get_hash_code =
+        probe.get_id != 0 ? probe.get_id : reference_to_get_hash_code(emit, scope);
     ProbedBody body(probe);
     return (probe.locals != 0 || !probe.needs_try_block()) && probe.signature != 0 &&
            probe.get_hash_code != 0 && body.rewrite(original) && give(body, control);

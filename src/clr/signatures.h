@@ -9,6 +9,7 @@ namespace clrscope::clr {
 namespace element {
 enum Element : uint8_t {
     Void = 0x01,
+    Int = 0x08,
     Long = 0x0A,
     String = 0x0E,
     Pointer = 0x0F,

@@ -92,6 +92,22 @@ void add_rows(const Analysis& analysis, CallingWays& ways, OperationSite& own) {
     own.median_per_request = counts.empty() ? 0 : counts[counts.size() / 2];
 }
 
+// An awaiter has no line until the agent has learnt its class. Where its method makes that
+// operation at only one line, it is that one.
+void join_unknown_lines(std::map<Site, OperationSite>& by_site) {
+    std::map<std::pair<FunctionId, FunctionId>, std::vector<Site>> by_method;
+    for (const auto& [site, own] : by_site) {
+        by_method[{site.function, site.leaf}].push_back(site);
+    }
+    for (const auto& [key, sites] : by_method) {
+        if (sites.size() == 2 && sites[0].line == 0 && sites[1].line != 0) {
+            auto& rows = by_site[sites[1]].rows;
+            const auto unknown = by_site.extract(sites[0]);
+            rows.insert(rows.begin(), unknown.mapped().rows.begin(), unknown.mapped().rows.end());
+        }
+    }
+}
+
 } // namespace
 
 void add_operation_samples(Profile& profile) {
@@ -119,6 +135,7 @@ std::vector<OperationSite> operation_sites(const Analysis& analysis) {
                 .first->second.rows.push_back(&row);
         }
     }
+    join_unknown_lines(by_site);
     CallingWays ways(profile);
     std::vector<OperationSite> sites;
     for (auto& [site, own] : by_site) {

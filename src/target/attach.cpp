@@ -253,7 +253,8 @@ bool may_use_probed_client(const os::Process& target, const os::FileRoot& root) 
     }
     const auto has_client = [&](const std::string& folder) {
         return std::ranges::any_of(
-            std::span(clr::bcl::kClientLibraries).first(clr::bcl::kProbedClients),
+            std::span(clr::bcl::kClientLibraries)
+                .first(static_cast<size_t>(clr::bcl::Client::RuntimeAsync)),
             [&](std::string_view name) { return !!root.open_regular(folder + std::string(name)); });
     };
     // A single-file program has none of its assemblies in a file of their own.

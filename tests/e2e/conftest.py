@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching")
+pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching", "lent")
 from harness import (BUILD, CLRSCOPE, COLLECTED, FULL, HEAPS, PATIENCE, PROBE, SOAK_SECONDS, TROUBLES,  # noqa: E402
                      Recording, ask, clrscope, dotnet, finish, lacking, major, ready, recording_of)
+from lending import backends  # noqa: E402
 from shop import SHOP  # noqa: E402
 from stored import stored  # noqa: E402
 
@@ -33,8 +34,7 @@ def pytest_configure():
 def pytest_generate_tests(metafunc):
     if "runtime" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker
-        metafunc.parametrize("runtime", [version for version in (RUNTIMES[-1:] if marker("one_runtime") else RUNTIMES)
-                                         if major(version) < 11 or not marker("before_net_11")])
+        metafunc.parametrize("runtime", RUNTIMES[-1:] if marker("one_runtime") else RUNTIMES)
 
 
 def is_in_a_plain_run(item):
@@ -140,6 +140,13 @@ def file_server(tmp_path, monkeypatch):
         threading.Thread(target=http_server.serve_forever, daemon=True).start()
         yield folder, f"http://127.0.0.1:{http_server.server_port}", asked
         http_server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def servers():
+    """What tests/programs/Lending talks to."""
+    with backends(dotnet(RUNTIMES[-1])) as all_of_them:
+        yield all_of_them
 
 
 @pytest.fixture(scope="module")

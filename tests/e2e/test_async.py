@@ -10,14 +10,16 @@ import pytest
 from conftest import RUNTIMES
 from dumps import Dump
 from filtered import FILTERED
-from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, ROOT, SOAK_SECONDS, SUSPENDING, Recording, children_of, clrscope,
-                     dotnet, environment, kinds_of, leftovers, major, ready, record, recording_of, roughly, started)
+from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, MAIN_PROFILER, ROOT, SOAK_SECONDS, SUSPENDING, Recording,
+                     children_of, clrscope, dotnet, environment, kinds_of, leftovers, major, ready, record,
+                     recording_of, roughly, started)
 from heaps import Heap
-from service import recorded, running
 from servers import postgres
+from service import recorded, running
 from shop import PATHS, TRUTH, load_command, verdicts
 
 THAT_SUSPEND = [version for version in RUNTIMES if major(version) >= 11]
+ALL_THREE = ["--cpu", "--async", "--requests", "--awaits"]
 MAIN = ["[blocking wait]", "Main"]
 CHAINS = {
     "Plain": [*MAIN, "Plain", "Work"],
@@ -31,12 +33,10 @@ CHAINS = {
     "Halfway": [*MAIN, *["Recursive"] * 2],
     "Posted": [*MAIN, "OnContext", "Posted", "Work"],
     "Inlined": [*MAIN, "Inlined"],
+    "Item": [*MAIN, "Looped", "Looped.lambda#0", "Work"],
+    "FirstItem": [*MAIN, "Looped", "Looped.lambda#1"],
     "Plugged": [*MAIN, "Unloadable", "[unloadable code]", "Work"],
 }
-
-
-def all_three(runtime):
-    return ["--cpu", "--async", "--requests", *["--awaits"] * (major(runtime) < 11)]
 
 
 def line_of(program, file, comment):
@@ -102,9 +102,16 @@ def test_a_dump_and_a_heap_have_those_methods(version):
 
 
 @pytest.mark.parametrize("version", THAT_SUSPEND)
-def test_awaited_time_is_refused_there(version, out):
-    message = clrscope("run", "--awaits", "-o", out, "--", dotnet(version), AWAITING, status=125).stderr
-    assert "would miss time" in message and "--async and `dump async` follow them" in message
+@pytest.mark.alone
+def test_awaited_time_where_the_runtime_suspends_methods(version, out):
+    check_awaits_of_awaiting(version, SUSPENDING, out)
+
+
+@pytest.mark.parametrize("version", THAT_SUSPEND)
+def test_awaited_time_needs_the_main_slot_there(version, out):
+    message = clrscope("run", "--awaits", "-o", out, "--", dotnet(version), AWAITING, status=125,
+                       env=environment(**MAIN_PROFILER)).stderr
+    assert "main profiler slot" in message and "--async and `dump async` follow awaits" in message
 
 
 @pytest.mark.also_on(8, attaches=True)
@@ -176,8 +183,7 @@ def check_awaited(service, truth):
     assert heavy and all(frames[-1].startswith("[await] ") and "Shop.Waits.All" in frames for frames in heavy)
 
 
-@pytest.mark.also_on(8)
-@pytest.mark.before_net_11
+@pytest.mark.also_on(8, 11)
 @pytest.mark.alone
 def test_awaited_time_by_kind(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], attaches=True, warm=["/waits"] * 3) as service:
@@ -190,7 +196,6 @@ def test_awaited_time_by_kind(runtime, out):
 
 
 @pytest.mark.one_runtime
-@pytest.mark.before_net_11
 @pytest.mark.alone
 @pytest.mark.slow
 def test_time_awaiting_a_database(runtime, out):
@@ -205,11 +210,14 @@ def test_time_awaiting_a_database(runtime, out):
     check_awaited(service, truth)
 
 
-@pytest.mark.also_on(9)
-@pytest.mark.before_net_11
+@pytest.mark.also_on(9, 11)
 @pytest.mark.alone
 def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
-    clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING)
+    check_awaits_of_awaiting(runtime, AWAITING, out)
+
+
+def check_awaits_of_awaiting(runtime, program, out):
+    clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), program)
     sites = {site["function"]: site for site in Recording(out).report()["sites"]}
     plain = sites["Awaiting.Program.Plain"]
     assert (plain["what"], plain["count"]) == ("timer", 1)
@@ -219,15 +227,14 @@ def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     assert early == pytest.approx({"[not awaited]": 0.3, "[blocking wait]": 0.1}, abs=0.05)
 
 
-@pytest.mark.also_on(8)
-@pytest.mark.before_net_11
+@pytest.mark.also_on(8, 11)
 def test_the_idle_time_of_a_pooled_connection_is_no_await_of_the_user(runtime, out):
     taken = float(clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING, "pooled").stdout)
     assert 0.15 < Recording(out).seconds("Awaiting.Pooled.Second") <= taken
     assert sum(weight for frames, weight in Recording(out).stacks() if frames[0] == "[not awaited]") > 0.5e9
 
 
-@pytest.mark.before_net_11
+@pytest.mark.also_on(11)
 @pytest.mark.alone
 def test_a_chain_of_awaits_counts_once(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], "--steps=1", attaches=True, warm=PATHS) as service:
@@ -238,12 +245,11 @@ def test_a_chain_of_awaits_counts_once(runtime, out):
         awaited = {each["kind"]: each for each in report["awaited"]}
         assert 28 * timers <= awaited["timer"]["count"] <= 30 * timers, path
         assert awaited["timer"]["total"] > 0.8 * report["total"], awaited
-    assert "make no slices" in clrscope("export", out, "--format", "perfetto", "-o", out.with_suffix(".pb"),
-                                        status=1).stderr
+    clrscope("export", out, "--format", "perfetto", "-o", out.with_suffix(".pb"))
 
 
 def test_what_is_not_in_all_and_what_does_not_go_together(newest, out):
-    clrscope("run", "--all", "-o", out, "--", newest, AWAITING)
+    clrscope("run", "--locks", "-o", out, "--", newest, AWAITING)
     assert "Record again with --awaits" in clrscope("report", out, "--metric", "awaits", status=1).stderr
     assert "Record with --requests" in clrscope("report", out, "--endpoint", "*", status=1).stderr
     assert "Use --alloc" in clrscope("run", "--alloc-exact", "--async", "--", "true", status=2).stderr
@@ -262,7 +268,7 @@ def check_stress(runtime, out, seconds, attaches, **variables):
         with started(*load_command(service.url, out.parent, [*PATHS, "/allocate", "/throw", "/waits"], 10_000)) as load:
             stacks = []
             for _ in range(attaches):
-                stacks += record(service.process.pid, out, *all_three(runtime), "--alloc", "--exceptions", "--locks",
+                stacks += record(service.process.pid, out, *ALL_THREE, "--alloc", "--exceptions", "--locks",
                                  "--rate", 5000, seconds=seconds).stacks()
             load.send_signal(signal.SIGINT)
             summary = load.communicate(timeout=60)[0]
@@ -291,5 +297,5 @@ def test_on_a_collector_that_closes_every_page_that_it_leaves(runtime, out):
         service.get("/task")
         target = children_of(service.process.pid)[0]
         with started(*load_command(service.url, out.parent, PATHS, 60)):
-            stacks = record(target, out, *all_three(runtime), "--rate", 10_000, seconds=3).stacks()
+            stacks = record(target, out, *ALL_THREE, "--rate", 10_000, seconds=3).stacks()
     check_verdicts(stacks)

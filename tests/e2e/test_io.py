@@ -7,32 +7,15 @@ import time
 
 import pytest
 from conftest import RUNTIMES
-from harness import (CLRSCOPE, MAIN_PROFILER, Recording, clrscope, dotnet, environment, finish, kinds_of, recording_of,
-                     roughly, started)
-from lending import LENDING, ask_for, backends, marked_line
-from service import Service, endpoints_of
+from harness import CLRSCOPE, MAIN_PROFILER, Recording, clrscope, environment, kinds_of, recording_of, roughly
+from lending import ask_for, marked_line
+from lent import lending, load
+from service import endpoints_of
 
 DATABASES = ["postgres", "mariadb", "sqlite"]
 TURNS = 10
 EXACT = [*(f"/sql/{name}" for name in DATABASES), "/http", "/tls", "/nested", "/grpc", "/redis", "/files"]
 OPEN = "(wait for a connection)"
-
-
-@pytest.fixture(scope="module")
-def servers():
-    with backends(dotnet(RUNTIMES[-1])) as all_of_them:
-        yield all_of_them
-
-
-@contextlib.contextmanager
-def lending(runtime, servers, folder, *arguments, prefix=(), **launch):
-    with started(*prefix, dotnet(runtime), LENDING, *servers.arguments(folder), *arguments, **launch) as process:
-        yield Service(process, folder / "out.clrscope")
-        assert finish(process)[0] == 0
-
-
-def load(service, paths):
-    assert ask_for(service.url, paths, 3) == [200] * len(paths)
 
 
 def made_at(report, mark):

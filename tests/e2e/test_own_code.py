@@ -60,7 +60,6 @@ def test_the_next_command_keeps_the_filters(shared_profile):
 
 
 @pytest.mark.also_on(8)
-@pytest.mark.before_net_11
 def test_the_events_that_clrscope_asks_for_are_its_own_work(planted):
     recording, _ = planted("yields", "--cpu", "--awaits", "--alloc", "--rate", 2000)
     report = recording.report()

@@ -150,7 +150,9 @@ def test_a_service_without_activities(runtime, out):
     assert {name: each["requests"] for name, each in endpoints_of(report).items() if each["requests"]} == {
         "GET /task": 50, "GET /relay": 25, "GET /plain": 25}
     assert "no-activities" in kinds_of(report)
-    assert "not known by request" in clrscope("report", out, "--metric", "wall", "--endpoint", "*", status=1).stderr
+    assert service.recording.seconds("Shop.Burn.Task", "--metric", "wall", "--endpoint", "GET /task") > 0
+    assert "not known by request" in clrscope("report", stored("shop").path, "--metric", "wall", "--endpoint", "*",
+                                              status=1).stderr
 
 
 @pytest.mark.root

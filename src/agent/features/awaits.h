@@ -1,6 +1,8 @@
 #pragma once
 
+#include "agent/calls/main_profiler.h"
 #include "agent/features/contexts.h"
+#include "agent/io/probes.h"
 
 namespace clrscope::agent {
 
@@ -42,16 +44,28 @@ public:
         }
     }
 
-    std::string_view claim() override {
-        return !runtime_->suspends_async_methods
-                   ? ""
-                   : "from .NET 11 on, the task library does not announce the awaits that the "
-                     "runtime "
-                     "handles itself, so --awaits would miss time\nLeave it out: --async and `dump "
-                     "async` follow them";
+    // Of the tasks whose methods the runtime suspends itself. The key is the task's id.
+    void on_probe(const ProbeCall& call) override {
+        if (call.io == wire::Io::Await && call.step == wire::IoStep::Closed) {
+            on_resume(call.key, monotonic_now(), call.object);
+        } else if (call.io == wire::Io::Await) {
+            put(call.key, {monotonic_now()});
+        }
     }
 
-    void start() override { start_ = monotonic_now(); }
+    std::string_view claim() override {
+        return !runtime_->suspends_async_methods || g_main_profiler.is_loaded()
+                   ? ""
+                   : "from .NET 11 on, --awaits needs its main profiler slot, which another "
+                     "profiler has\n"
+                     "Leave it out: --async and `dump async` follow awaits without that";
+    }
+
+    void start() override {
+        start_ = monotonic_now();
+        probes::add_listener(probes::Use::Awaits);
+    }
+    void stop(bool) override { probes::remove_listener(probes::Use::Awaits); }
 
     void finish() override {
         uint64_t count = 0;
@@ -80,6 +94,13 @@ private:
 
     // Its other awaiters have been cleared.
     static Address awaited_by(ObjectReader& objects, Address box, const Shape& shape) {
+        if (shape.is_runtime_task) {
+            const Address first = objects.field(box, Field::TaskState);
+            const Role role = objects.shape_of(first).role;
+            return role == Role::TaskWaiter     ? objects.field(first, Field::AwaitedTask)
+                   : role == Role::SourceWaiter ? objects.field(first, Field::AwaitedSource)
+                                                : 0;
+        }
         const Address machine = objects.machine_of(box, shape);
         for (const uint16_t offset : shape.awaiters) {
             if (const Address object = objects.at(machine, offset); objects.is_in_heap(object)) {
@@ -90,7 +111,7 @@ private:
     }
 
     static bool is_method_with_id(const Shape& shape) {
-        return shape.is_box && shape.role == Role::Task;
+        return (shape.is_box && shape.role == Role::Task) || shape.is_runtime_task;
     }
 
     static uint32_t id_of_method_above(ContextReader& reader, Address task) {
@@ -99,8 +120,9 @@ private:
         for (size_t step = 0; step < kMostSteps && task != 0; ++step) {
             uint16_t end = 0;
             task = awaiter_of(objects, task, objects.shape_of(task), end);
-            if (may_be_box(objects, task, objects.shape_of(task)) &&
-                objects.shape_of(task).role == Role::Task) {
+            const Shape& shape = objects.shape_of(task);
+            if (shape.is_runtime_task ||
+                (may_be_box(objects, task, shape) && shape.role == Role::Task)) {
                 return objects.field<uint32_t>(task, Field::TaskId);
             }
         }
@@ -144,13 +166,17 @@ private:
         }
     }
 
-    void on_resume(uint32_t id, Nanos now) {
+    // Nothing tells the end of a runtime task, so it is known only while it is suspended.
+    void on_resume(uint32_t id, Nanos now, Address runtime_task = 0) {
         std::optional<Method> known;
         {
             Shard& shard = shard_of(id);
             const Lock lock(shard.mutex);
             if (Method* method = shard.methods.find(id)) {
                 known = std::exchange(*method, {});
+            }
+            if (runtime_task != 0) {
+                shard.methods.erase(id);
             }
         }
         // One that is not known has been suspended all through the recording, if it is a method at
@@ -161,6 +187,14 @@ private:
             constexpr size_t kBatch = 8;
             ObjectReader& objects = reader.objects();
             resumed = {};
+            if (runtime_task != 0) {
+                // Without an awaited object, it may only have changed threads.
+                if (known ||
+                    awaited_by(objects, runtime_task, objects.shape_of(runtime_task)) != 0) {
+                    resumed = read_box(reader, runtime_task, method, now);
+                }
+                return true;
+            }
             bool has_box = false;
             reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
                 has_box = shape.role == Role::Task &&
@@ -180,7 +214,7 @@ private:
         if (!is_told && (known || resumed.is_method) && !method.is_covered) {
             notes_->count_loss(wire::Loss::Awaits, duration);
         }
-        if (!known && resumed.is_method) {
+        if (!known && resumed.is_method && runtime_task == 0) {
             put(id, {});
         }
         cover(resumed.awaiter);
@@ -239,9 +273,10 @@ private:
             Context& context = reader.context();
             context.links[context.head.links++] = {objects.type_of(awaited), Link::kRunning, 1,
                                                    wire::LinkKind::Awaited};
-            reader.follow(box);
+            context.links[0].awaiter =
+                shape.is_runtime_task ? reader.follow_suspended(box) : reader.follow(box);
             find_joins(reader, resumed, method.suspended, now);
-            if (objects.source().with_requests) {
+            if (objects.source().with_requests && !shape.is_runtime_task) {
                 reader.add_activity(objects.field(box, Field::TaskState));
             }
         }

@@ -8,18 +8,21 @@
 
 namespace clrscope::agent {
 
-// Puts probes into the database clients that are loaded, now or later, and tells the client which
+// Puts probes into the libraries that are loaded, now or later, and tells the client which
 // have none.
 class ClientProbes final : public Feature {
 public:
-    explicit ClientProbes(const FeatureContext& context) : context_(context) {}
+    ClientProbes(const FeatureContext& context, uint64_t features)
+        : context_(context), for_operations_((features & wire::kIo) != 0),
+          for_awaits_((features & wire::kAwaits) != 0 &&
+                      context.runtime.traits().suspends_async_methods) {}
 
     void started() override {
         const UnloadHold hold(context_.notes->sampler());
         Vec<clr::ModuleId> modules;
         context_.runtime.modules(modules);
         for (const clr::ModuleId module : modules) {
-            probes::search(context_.runtime, module, at_start_);
+            search(module, at_start_);
         }
     }
 
@@ -39,7 +42,7 @@ public:
         if (callback.slot == clr::callback::kModuleLoadFinished &&
             clr::succeeded(static_cast<clr::HResult>(callback.arguments[1]))) {
             clr::MethodList methods;
-            probes::search(context_.runtime, callback.arguments[0], methods);
+            search(callback.arguments[0], methods);
             probes::request(methods);
         }
     }
@@ -48,14 +51,33 @@ public:
     void finish() override { send_coverages(); }
 
 private:
+    void search(clr::ModuleId module, clr::MethodList& out) const {
+        if (for_operations_) {
+            probes::search(context_.runtime, probes::Use::Operations, module, out);
+        }
+        if (for_awaits_) {
+            probes::search(context_.runtime, probes::Use::Awaits, module, out);
+        }
+    }
+
     void send_coverages() {
-        if (const probes::Coverages now = probes::coverages(); std::exchange(sent_, now) != now) {
+        probes::Coverages now = probes::coverages();
+        if (auto& of_awaits = now[static_cast<size_t>(bcl::Client::RuntimeAsync)];
+            std::exchange(of_awaits, {}) > wire::IoCoverage::Recorded &&
+            for_awaits_.exchange(false)) {
+            wire::Message(*context_.out, wire::Type::Refused)
+                .text("the awaits that its runtime suspends itself cannot be followed")
+                .text("Leave out --awaits");
+        }
+        if (for_operations_ && std::exchange(sent_, now) != now) {
             wire::Message(*context_.out, wire::Type::IoCoverage)
                 .blob(bytes_of_items(std::span(now).subspan(0)));
         }
     }
 
     FeatureContext context_;
+    bool for_operations_;
+    std::atomic<bool> for_awaits_;
     clr::MethodList at_start_;
     probes::Coverages sent_{};
 };

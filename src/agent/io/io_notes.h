@@ -43,7 +43,7 @@ public:
         notes_->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
             is_new_code = !walk.is_finished();
             // Better to lose a stack than to lose count.
-            numbers = notes_->place(note, walk && !notes_->is_crowded() ? &walk : nullptr);
+            numbers = notes_->place(note, walk && !notes_->is_nearly_full() ? &walk : nullptr);
         });
         if (is_new_code) {
             wake_session(notes_->sampler());

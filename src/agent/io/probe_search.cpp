@@ -24,8 +24,12 @@ public:
         clr::ProbedBody::Probe probe = marks_of(wanted);
         probe.text = member(subject, wanted.text, clr::element::String);
         probe.key = member(subject, wanted.key, clr::element::Class);
-        if (scope_ == 0 || type == 0 || subject == 0 || (probe.text == 0) != wanted.text.empty() ||
-            (probe.key == 0) != wanted.key.empty()) {
+        if (wanted.io == wire::Io::Await) {
+            probe.get_id = member(type_named(clr::bcl::class_name(clr::bcl::Role::Task)), "Id",
+                                  clr::element::Int);
+        }
+        if ((scope_ == 0 && probe.get_id == 0) || type == 0 || subject == 0 ||
+            (probe.text == 0) != wanted.text.empty() || (probe.key == 0) != wanted.key.empty()) {
             return false;
         }
         const size_t before = out_->size();
@@ -75,7 +79,8 @@ private:
         clr::Name name;
         for (uint32_t row = 1; row <= metadata_->rows(Table::TypeDef); ++row) {
             const Token type = clr::make_token(Table::TypeDef, row);
-            if (clr::TableNames(*metadata_).type(type, name) == 0 && name.view() == wanted) {
+            clr::TableNames(*metadata_).type(type, name);
+            if (name.view() == wanted) {
                 return type;
             }
         }

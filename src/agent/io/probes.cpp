@@ -21,24 +21,26 @@ struct Installed {
 // Enough for a few copies of each client.
 constexpr size_t kMostProbes = 128;
 
-constinit std::atomic<int32_t> g_listeners{0};
+constinit std::array<std::atomic<int32_t>, 2> g_listeners{}; // by Use
 constinit Mutex g_mutex;
 constinit std::array<Installed, kMostProbes> g_installed{};
 constinit Coverages g_coverages{};
 
-[[gnu::noinline]] void probe(uint64_t number, uint32_t key, Address text) {
-    namespace layout = clr::layout;
-    const size_t length = text != 0 ? *pointer_to<uint32_t>(text + layout::kLength) : 0;
+Use use_of(size_t client) {
+    return client == static_cast<size_t>(bcl::Client::RuntimeAsync) ? Use::Awaits : Use::Operations;
+}
+
+std::atomic<int32_t>& listeners_of(Use use) {
+    return g_listeners[static_cast<size_t>(use)];
+}
+
+[[gnu::noinline]] void probe(uint64_t number, uint32_t key, Address object) {
     const auto mark = std::bit_cast<ProbeMark>(number);
     // That of a reader which has let go of its command.
     if (key != 0) {
-        Agent::get()->notify(
-            ProbeCall{mark.io,
-                      mark.client,
-                      mark.is_start ? std::nullopt : std::optional(mark.step),
-                      key,
-                      {pointer_to<const char16_t>(text + layout::kCharacters), length},
-                      address_of(__builtin_dwarf_cfa())});
+        Agent::get()->notify(ProbeCall{mark.io, mark.client,
+                                       mark.is_start ? std::nullopt : std::optional(mark.step), key,
+                                       object, address_of(__builtin_dwarf_cfa())});
     }
 }
 
@@ -63,13 +65,13 @@ bool find_in_image(const clr::ModuleInfo& info, size_t client, Vec<FoundProbe>& 
 
 } // namespace
 
-void search(clr::ProfilerInfo runtime, clr::ModuleId module, clr::MethodList& out) {
+void search(clr::ProfilerInfo runtime, Use use, clr::ModuleId module, clr::MethodList& out) {
     clr::Path path;
     const auto info = runtime.module_info(module, &path);
     const auto client =
         static_cast<size_t>(std::ranges::find(bcl::kClientLibraries, base_name(path.view())) -
                             bcl::kClientLibraries.begin());
-    if (!info || client == bcl::kClientLibraries.size()) {
+    if (!info || client == bcl::kClientLibraries.size() || use_of(client) != use) {
         return;
     }
     const Lock lock(g_mutex);
@@ -117,12 +119,12 @@ Coverages coverages() {
     return g_coverages;
 }
 
-void add_listener() {
-    ++g_listeners;
+void add_listener(Use use) {
+    ++listeners_of(use);
 }
 
-void remove_listener() {
-    --g_listeners;
+void remove_listener(Use use) {
+    --listeners_of(use);
 }
 
 bool give_body(clr::ModuleId module, clr::Token method, clr::ComPointer control) {
@@ -134,8 +136,8 @@ bool give_body(clr::ModuleId module, clr::Token method, clr::ComPointer control)
             return false;
         }
         found = installed->found;
+        found.probe.is_on = address_of(&listeners_of(use_of(installed->client)));
     }
-    found.probe.is_on = address_of(&g_listeners);
     found.probe.function = reinterpret_cast<Address>(probe);
     const bool is_given =
         g_main_profiler.rejit().give_probed_body(module, method, found.probe, found.scope, control);

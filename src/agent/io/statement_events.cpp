@@ -9,8 +9,12 @@ constexpr uint32_t kEndExecute = 2;
 constexpr uint32_t kHasSucceeded = 1;
 constexpr uint32_t kWasSynchronous = 4;
 
-constexpr uint32_t kCommandStart = 3;
-constexpr uint32_t kCommandStop = 4;
+// Npgsql's events describe themselves, and have no ids.
+bool is_named(const Event& event, std::u16string_view name) {
+    ByteReader metadata(event.metadata);
+    metadata.fixed<uint32_t>();
+    return std::ranges::equal(take_wide_text(metadata), bytes_of_items(std::span(name)));
+}
 
 } // namespace
 
@@ -20,9 +24,11 @@ void StatementEvents::on_event(const Event& event) {
     }
     if ((event.id == kBeginExecute || event.id == kEndExecute) && sql_client_.has_sent(event)) {
         on_sql_client_event(event);
-    } else if ((event.id == kCommandStart || event.id == kCommandStop) && needs_npgsql_ &&
-               npgsql_.has_sent(event)) {
-        on_npgsql_event(event, event.id == kCommandStart);
+    } else if (needs_npgsql_ && npgsql_.has_sent(event)) {
+        if (const bool starts = is_named(event, u"CommandStart");
+            starts || is_named(event, u"CommandStop")) {
+            on_npgsql_event(event, starts);
+        }
     }
 }
 

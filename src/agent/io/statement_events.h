@@ -17,7 +17,7 @@ public:
     void add_needs(Needs& needs) const override {
         needs.events(sql_client_.name(), kExecutionKeyword, clr::kInformational);
         if (needs_npgsql_) {
-            needs.events(npgsql_.name(), kUnusedKeyword, clr::kInformational);
+            needs.events(npgsql_.name(), UINT64_MAX, clr::kInformational);
         }
     }
 

@@ -44,6 +44,10 @@ public:
     Context& context() { return workspace_->context; }
     // Adds a link for a task, and for all that await it. Returns its index.
     uint16_t follow(Address object);
+    // Likewise for a task whose methods the runtime has suspended, with those before it.
+    uint16_t follow_suspended(Address task) {
+        return add_resumptions(objects().field(task, Field::TaskState), follow(task));
+    }
     Address object_of(uint16_t link) const { return workspace_->objects[link]; }
     Address execution_context_of(int tid);
     bool add_activity(Address execution_context);

@@ -19,6 +19,7 @@ struct Shape {
     Role role = Role::None;
     bool is_learnt = false; // and not only inherited
     bool is_box = false;
+    bool is_runtime_task = false;
     // Of a state machine that is an object of its own. The offsets below then count from that.
     uint16_t machine = 0;
     uint16_t state = 0;
@@ -31,7 +32,9 @@ struct Shape {
     uint32_t size = 0; // of a connection
 
     bool is_job() const { return role == Role::LoopState || role == Role::FileJob; }
-    bool is_continuation() const { return role == Role::Continuation || role == Role::TaskWaiter; }
+    bool is_continuation() const {
+        return role == Role::Continuation || role == Role::TaskWaiter || role == Role::SourceWaiter;
+    }
 };
 
 // Shapes by method table. The session's thread learns them, and meanwhile any thread may enter

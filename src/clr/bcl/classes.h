@@ -17,7 +17,8 @@ constexpr std::string_view kDiagnosticsLibrary = "System.Diagnostics.DiagnosticS
 
 // clang-format off
 // Role, assembly, and name with its namespace unless it is nested. A derived class has the role of
-// its base. A TaskWaiter is a Continuation that stands for the await of a task.
+// its base. A TaskWaiter is a Continuation that stands for the await of a task, and a SourceWaiter
+// for that of a ValueTask.
 #define CLRSCOPE_CLASSES(ROW) \
     ROW(Task, kCoreLibrary, "System.Threading.Tasks.Task") \
     ROW(Delegate, kCoreLibrary, "System.Delegate") \
@@ -43,6 +44,7 @@ constexpr std::string_view kDiagnosticsLibrary = "System.Diagnostics.DiagnosticS
     ROW(Continuation, kCoreLibrary, "System.Runtime.CompilerServices.Continuation") \
     ROW(TaskWaiter, kCoreLibrary, \
         "System.Runtime.CompilerServices.RuntimeAsyncTaskContinuation") \
+    ROW(SourceWaiter, kCoreLibrary, "ValueTaskSourceContinuation") \
     ROW(TaskSource, kCoreLibrary, "System.Threading.Tasks.TaskCompletionSource") \
     ROW(FileJob, kCoreLibrary, "ThreadPoolValueTaskSource") \
     ROW(HttpRequest, kHttpLibrary, "System.Net.Http.HttpRequestMessage") \
@@ -84,6 +86,8 @@ constexpr std::string_view kDiagnosticsLibrary = "System.Diagnostics.DiagnosticS
     ROW(ContinuationNext, Continuation, "Next") \
     ROW(ContinuationInfo, Continuation, "ResumeInfo") \
     ROW(WaitingTask, TaskWaiter, "RuntimeAsyncTask") \
+    ROW(AwaitedTask, TaskWaiter, "Task") \
+    ROW(AwaitedSource, SourceWaiter, "Source") \
     ROW(SourceTask, TaskSource, "_task") \
     ROW(FileJobSource, FileJob, "_source") \
     ROW(RequestMethod, HttpRequest, "_method") \

@@ -3,6 +3,8 @@
 // The libraries through which a program reaches a database or a cache, and the methods in which
 // their operations begin and end.
 
+#include "clr/bcl/classes.h"
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -28,16 +30,18 @@ enum class Io : uint8_t {
     Read,
     Write,
     Flush,
+    // No I/O: a task whose methods the runtime suspends itself is suspended, or resumed.
+    Await,
 };
 
-enum class Client : uint8_t { Npgsql, MySqlConnector, Sqlite, Redis, SqlClient };
+enum class Client : uint8_t { Npgsql, MySqlConnector, Sqlite, Redis, RuntimeAsync, SqlClient };
 
 // By Client for those with probes, and then those whose operations cannot be recorded.
 constexpr auto kClientLibraries = std::to_array<std::string_view>(
     {"Npgsql.dll", "MySqlConnector.dll", "Microsoft.Data.Sqlite.dll", "StackExchange.Redis.dll",
-     "MySql.Data.dll", "System.Data.SQLite.dll", "System.Data.SqlClient.dll",
+     kCoreLibrary, "MySql.Data.dll", "System.Data.SQLite.dll", "System.Data.SqlClient.dll",
      "Oracle.ManagedDataAccess.dll", "FirebirdSql.Data.FirebirdClient.dll", "MongoDB.Driver.dll"});
-constexpr size_t kProbedClients = 4;
+constexpr size_t kProbedClients = 5;
 
 enum class Probing : uint8_t {
     Async,    // from the start to the end of each async method of this name
@@ -61,6 +65,7 @@ struct ProbedMethod {
     bool is_required = true;
 };
 
+constexpr std::string_view kRuntimeTaskInMetadata = "RuntimeAsyncTask`1";
 constexpr std::string_view kRedisMessage = "StackExchange.Redis.Message";
 
 // clang-format off
@@ -92,6 +97,10 @@ constexpr auto kProbedMethods = std::to_array<ProbedMethod>({
     {Client::Redis, "StackExchange.Redis.ConnectionMultiplexer", "PrepareToPushMessageToBridge", Probing::Starts, Io::Redis, "CommandString", "", kRedisMessage},
     {Client::Redis, "StackExchange.Redis.RedisBatch", "ExecuteAsync", Probing::Starts, Io::Redis, "CommandString", "", kRedisMessage, false},
     {Client::Redis, kRedisMessage, "Complete", Probing::Ends, Io::Redis},
+
+    // The task library announces these only to a debugger.
+    {Client::RuntimeAsync, kRuntimeTaskInMetadata, "HandleSuspended", Probing::Ends, Io::Await},
+    {Client::RuntimeAsync, kRuntimeTaskInMetadata, "DispatchContinuations", Probing::Closes, Io::Await},
 });
 // clang-format on
 

@@ -59,7 +59,9 @@ std::map<std::pair<ProcessId, uint32_t>, PoolUse> pools_of(const Service& servic
             continue;
         }
         pool.taken += row.failures == 0 && !row.is_unfinished ? 1 : 0;
-        if (row.queue >= kLongWait && selection.takes(profile.context_of(row.stack))) {
+        // The first connections also wait for the client to start up.
+        if (row.queue >= kLongWait && row.connections == 0 &&
+            selection.takes(profile.context_of(row.stack))) {
             pool.waiters[site] += row.queue;
             pool.waited += row.queue;
             pool.longest = std::max(pool.longest, row.queue);

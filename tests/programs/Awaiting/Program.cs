@@ -24,6 +24,7 @@ public static class Program
         await OnContext();
         await Inlined();
         await Late();
+        await Looped();
         await Unloadable();
     }
 
@@ -111,6 +112,18 @@ public static class Program
         new Task(Burn.Inlined).RunSynchronously();
     }
 
+    // One item runs before its worker is first suspended, and one after.
+    private static async Task Looped()
+    {
+        await Task.Delay(20);
+        await Parallel.ForEachAsync([1], async (_, _) => await Work(Burn.Item));
+        await Parallel.ForEachAsync([1], (_, _) =>
+        {
+            Burn.FirstItem();
+            return default;
+        });
+    }
+
     private static async Task Early() => await Task.Delay(400);
 
     private static async Task Late()
@@ -142,6 +155,8 @@ internal static class Burn
     public static void Halfway() => Spin();
     public static void Posted() => Spin();
     public static void Inlined() => Spin();
+    public static void Item() => Spin();
+    public static void FirstItem() => Spin();
     public static void Plugged() => Spin();
 
     private static void Spin()
