@@ -12,6 +12,13 @@ bool ManagedObjects::begin() {
     return complete_;
 }
 
+ManagedObjects::Object ManagedObjects::if_object_in(Address place) {
+    Memory& memory = resolver_->memory();
+    const Address object = place != 0 ? memory.get<Address>(place).value_or(0) : 0;
+    const Address type = object != 0 ? memory.get<Address>(object).value_or(0) : 0;
+    return {this, clr::layout::is_method_table(memory, type) ? object : 0};
+}
+
 clr::ModuleId ManagedObjects::module_named(std::string_view file) {
     runtime_.modules(modules_);
     const clr::ModuleId* found = std::ranges::find_if(modules_, [&](clr::ModuleId module) {

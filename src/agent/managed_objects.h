@@ -23,8 +23,10 @@ public:
         Object operator[](std::string_view field) const { return {all, value<Address>(field)}; }
         // For a field that not every release has.
         Object if_present(std::string_view field) const {
-            return *this && all->offset_of(address, field, false) != 0 ? (*this)[field]
-                                                                       : Object{all, 0};
+            return has(field) ? (*this)[field] : Object{all, 0};
+        }
+        bool has(std::string_view field) const {
+            return *this && all->offset_of(address, field, false) != 0;
         }
         // `skip` leads into a field that is a struct.
         template <class T> T value(std::string_view field, size_t skip = 0) const {
@@ -54,6 +56,9 @@ public:
     // Around a group of reads. They count only if no object has moved and every field was there.
     bool begin();
     bool is_valid() const { return complete_ && suspensions_->running_epoch() == epoch_; }
+
+    // Null unless the place can be read, and points to an object.
+    Object if_object_in(Address place);
 
     // Zero while it is not loaded. It needs an UnloadHold.
     clr::ModuleId module_named(std::string_view file);

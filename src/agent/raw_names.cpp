@@ -1,5 +1,6 @@
 #include "agent/raw_names.h"
 
+#include "clr/bcl/dynamic_methods.h"
 #include "wire/protocol.h"
 
 namespace clrscope::agent {
@@ -63,16 +64,32 @@ Lifetime RawNames::describe(clr::FunctionId function) {
     if (info) {
         write_declared(*info);
     } else {
-        lifetime_ = Lifetime::UntilMethodUnload;
-        name_.clear();
-        runtime_.dynamic_name(function, name_);
-        fields_.fixed(wire::TypeForm::Unknown);
-        fields_.text(name_.view());
-        fields_.varint(0);
+        write_dynamic(function);
     }
     send_method(function, info);
     described_.put_within(kMostNames, function, epochs_->stamp(lifetime_));
     return lifetime_;
+}
+
+void RawNames::write_dynamic(clr::FunctionId function) {
+    clr::Name name;
+    runtime_.dynamic_name(function, name);
+    Vec<clr::FunctionId> callees;
+    if (callee_finder_ != nullptr && name.view().starts_with(clr::bcl::kCompiledExpression)) {
+        callee_finder_->find(function, callees);
+    }
+    for (const clr::FunctionId callee : callees) {
+        describe(callee);
+    }
+    lifetime_ = Lifetime::UntilMethodUnload;
+    fields_.clear();
+    fields_.fixed(wire::TypeForm::Unknown);
+    fields_.text(name.view());
+    fields_.varint(0);
+    fields_.varint(callees.size());
+    for (const clr::FunctionId callee : callees) {
+        fields_.varint(callee);
+    }
 }
 
 void RawNames::describe_definition(clr::FunctionId id, clr::ModuleId module, clr::Token method) {

@@ -30,6 +30,7 @@ Session::Session(const Parts& parts, const Request& request)
       threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
       notes_(*sampler_, parts.runtime.address_in_runtime()),
       objects_(parts.runtime, resolver_, *parts.suspensions),
+      dynamic_callees_(parts.runtime, resolver_, *parts.suspensions),
       features_({parts.runtime, &notes_, parts.orphans, parts.suspensions, &channel_->out(),
                  &resolver_, &threads_, &objects_, subscriptions_, slot_number_},
                 request),

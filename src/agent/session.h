@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/dynamic_callees.h"
 #include "agent/feature_set.h"
 #include "agent/forwarder.h"
 
@@ -52,6 +53,7 @@ private:
     Resolver resolver_;
     Notes notes_;
     ManagedObjects objects_;
+    DynamicCallees dynamic_callees_;
     FeatureSet features_;
     std::optional<WallSampler> wall_;
     Forwarder forwarder_;

@@ -102,6 +102,7 @@ StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames
                               chain.request == nullptr && raw->activity != 0 &&
                               name_of(raw->requests[raw->activity - 1]).empty();
     Context context = is_idle_heir ? Context{} : context_of(chain, raw);
+    request_start_ = chain.request != nullptr ? parts_.local_time(chain.request->start) : 0;
     if (parts_.sampling->has(wire::kContexts) && !std::ranges::equal(chain.locations, physical)) {
         context.logical = builder.stack(chain.locations);
     }

@@ -28,6 +28,8 @@ public:
     // `stack` is that of the frames.
     profile::StackId with_context(profile::StackId stack, const LogicalStacks::Frames& frames,
                                   bool is_blocked);
+    // Of the request of the last stack, or zero.
+    Nanos request_start() const { return request_start_; }
     void on_request_end(const RawContext& context, ByteReader& fields);
     void on_queued(ByteReader& fields);
     void on_await(profile::ThreadId thread, const RawContext& raw, ByteReader& fields);
@@ -50,6 +52,7 @@ private:
     absl::flat_hash_map<uint64_t, Known> recent_;
     absl::flat_hash_map<uint64_t, Known> older_;
     absl::flat_hash_map<std::pair<profile::StackId, profile::StackId>, profile::StackId> variants_;
+    Nanos request_start_ = 0;
     profile::RequestId unread_ = profile::RequestId::None;
 };
 

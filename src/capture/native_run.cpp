@@ -8,6 +8,9 @@ void NativeRun::add(Role role, std::string_view compilation) {
     if (role.rank == Role::Foreign) {
         *this = {};
     }
+    ends_in_hook_ =
+        role.rank == Role::Agent && has_frames_ && !is_in_agent_ && !is_in_runtime_ && !is_in_jit_;
+    has_frames_ = true;
     compilation_ = compilation_.empty() ? compilation : compilation_;
     is_in_jit_ = is_in_jit_ || role.rank == Role::Jit || !compilation.empty();
     if (role.rank != Role::Neutral && role.rank != Role::Called) {
@@ -18,6 +21,14 @@ void NativeRun::add(Role role, std::string_view compilation) {
     inner_ = role.rank == Role::Inner && inner_.empty() ? role.purpose : inner_;
     entry_ = role.rank == Role::Entry ? role.purpose : entry_;
     called_ = role.rank == Role::Called || role.rank == Role::Thunk ? role.purpose : "";
+}
+
+bool NativeRun::forget_hook(Role caller) {
+    if (!ends_in_hook_ || caller.rank != Role::Neutral) {
+        return false;
+    }
+    is_in_agent_ = is_agent_outermost_ = false;
+    return true;
 }
 
 std::string NativeRun::marker(bool is_at_leaf, const Role* caller) const {

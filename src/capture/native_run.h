@@ -11,6 +11,10 @@ public:
     // From the innermost on. `compilation` is empty for all but the frame of the agent's JIT hook.
     void add(symbols::Role role, std::string_view compilation);
 
+    // If the last frame is a hook that only passes a call from `caller` on to the C library,
+    // forgets it.
+    bool forget_hook(symbols::Role caller);
+
     // The frame that goes above them, or empty for none.
     // `caller` is null where no managed code is above them.
     std::string marker(bool is_at_leaf, const symbols::Role* caller) const;
@@ -22,6 +26,8 @@ private:
     bool is_in_runtime_ = false;
     bool is_in_jit_ = false;
     bool is_in_agent_ = false;
+    bool has_frames_ = false;
+    bool ends_in_hook_ = false;
     std::string_view compilation_;
     std::string_view inner_;
     std::string_view entry_;

@@ -129,11 +129,12 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     using State = StackNamer::State;
     const State state = in_gc ? State::Collecting : blocked ? State::Blocked : State::Running;
     const bool truncated = (flags & wire::Truncated) != 0;
-    const profile::StackId with_context =
-        stacks_
-            .sampled({fields.blob(), truncated, context_ ? &*context_ : nullptr}, state,
-                     context_ || !blocked)
-            .with_context;
+    const auto [physical, with_context] = stacks_.sampled(
+        {fields.blob(), truncated, context_ ? &*context_ : nullptr}, state, context_ || !blocked);
+    if (!blocked && stacks_.contexts() != nullptr) {
+        thread.running_without_request = physical;
+        thread.most_in_request = cpu + elapsed(stacks_.contexts()->request_start(), time);
+    }
     ++tally_->stacks;
     tally_->truncated += truncated ? 1 : 0;
     (blocked ? thread.blocked : thread.running) = with_context;
@@ -177,6 +178,16 @@ void ProcessRecorder::on_wall(ByteReader& fields) {
                                                   builder_->marker(profile::kRunningMarker)});
     }
     sample.thread = id_of(thread);
+    // A sample also takes the time for which its thread has waited for a CPU, maybe before its
+    // request began.
+    if (state == wire::WallState::Running && sample.weight > thread.most_in_request &&
+        fields.ok()) {
+        profile::Sample before = sample;
+        sample.weight = thread.most_in_request;
+        before.weight -= sample.weight;
+        before.stack = thread.running_without_request;
+        builder_->writer().add(profile::kWallMetric, before);
+    }
     // A running sample stands at one moment, so a long time is spread over the time before it.
     constexpr Nanos kLongestPiece = 50 * kMillisecond;
     for (uint64_t rest = fields.ok() ? sample.weight : 0; rest != 0; rest -= sample.weight) {

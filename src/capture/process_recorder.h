@@ -48,6 +48,8 @@ private:
         std::optional<profile::ThreadId> id; // once it has a sample
         profile::StackId running = profile::StackId::Empty;
         profile::StackId blocked = profile::StackId::Empty;
+        profile::StackId running_without_request = profile::StackId::Empty;
+        Nanos most_in_request = profile::kNever; // of the time that goes with `running`
     };
 
     Nanos local_time(Nanos agent_time) const {

@@ -249,6 +249,10 @@ profile::StackId StackNamer::stack(const Raw& raw, Leaf leaf, const symbols::Cal
             left = with_marker(left, end_run(&known.role));
             run = {};
         } else {
+            if (run.forget_hook(known.role)) {
+                locations_.pop_back();
+                left_.pop_back();
+            }
             run.add(known.role, *known.compilation);
         }
         if (known.version != nullptr) {

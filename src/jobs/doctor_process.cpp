@@ -105,7 +105,8 @@ Check check_calls(const os::Process& target) {
     if (target.variable("CORECLR_ENABLE_PROFILING") == "1" &&
         target.variable("CORECLR_PROFILER") != wire::kMainClassText) {
         return {"--calls", Check::Fails,
-                "Another profiler holds the main profiler slot. All else works alongside it.",
+                "Another profiler holds the main profiler slot. --io then misses MySqlConnector, "
+                "SQLite, Redis and Npgsql's pool, and --awaits does not work on .NET 11.",
                 "Start the process without CORECLR_ENABLE_PROFILING."};
     }
     return {"--calls", Check::Works, "No other profiler was given the main profiler slot."};

@@ -120,6 +120,7 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
     const Holdings holdings(analysis, history);
     std::map<SiteKey, WaitSums> by_site;
     Idleness idleness(analysis.profile);
+    const Nanos longest_sample = 2 * kSecond / std::max(analysis.profile.settings.rate, 1U);
     for (const Waited& wait : analysis.waits) {
         const Span span = wait.span.within({analysis.selection.from, analysis.selection.to});
         if (analysis.selection.threads[wait.thread] == 0 || span.length() == 0 ||
@@ -137,7 +138,9 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
         holdings.for_each(wait, span, [&](ThreadId holder, Span part) {
             sums.holders[holder] += part.length();
             history.for_each_seen_in(holder, part, [&](const Sample& sample, Nanos time) {
-                sums.stacks[{sample.stack, sample.blocked}] += time;
+                // A running sample also has its thread's earlier wait for a CPU.
+                sums.stacks[{sample.stack, sample.blocked}] +=
+                    sample.blocked ? time : std::min(time, part.length() + longest_sample);
             });
         });
     }

@@ -45,6 +45,35 @@ Placement common_part(const std::vector<Frames>& paths, const IsSameLine& is_sam
     return {std::move(common), has_gap};
 }
 
+Frames along(Frames frames, const Way& way) {
+    for (const Between& each : way) {
+        frames.push_back({nullptr, each.method, each.il_offset, !each.is_inlined});
+    }
+    return frames;
+}
+
+// Of a dynamic method it is known what it calls, and not where.
+std::vector<Frames> paths_through_callees(const Frames& own, const Called& called,
+                                          Assemblies& assemblies) {
+    const CallReach reach(assemblies, called, true, false);
+    std::vector<Frames> paths;
+    for (const Reach how : {Reach::Direct, Reach::Inlined, Reach::TailCall}) {
+        for (const auto& [code, token] : own.front().known->callees) {
+            const bool makes_object = code->target_of(token).name == ".ctor";
+            const IlStep call{.kind = makes_object ? IlStep::Kind::NewObject
+                                                   : IlStep::Kind::VirtualCall,
+                              .token = token};
+            for (const Way& way : reach.ways_from(*code, call, how)) {
+                paths.push_back(along(own, way));
+            }
+        }
+        if (!paths.empty()) {
+            break;
+        }
+    }
+    return paths;
+}
+
 // The runtime puts one in front of an async method that it suspends itself. It has no IL of its
 // own.
 bool is_thunk_of(const Method& caller, const Method& callee) {
@@ -194,11 +223,8 @@ private:
         std::vector<Frames> paths;
         for (const IlSite& site : sites) {
             for (const Way& way : ways_from(site, reach)) {
-                paths.push_back(frames_down_to(il_.body(), site.node, site.step->offset));
-                for (const Between& each : way) {
-                    paths.back().push_back(
-                        {nullptr, each.method, each.il_offset, !each.is_inlined});
-                }
+                paths.push_back(
+                    along(frames_down_to(il_.body(), site.node, site.step->offset), way));
             }
         }
         return paths;
@@ -223,6 +249,15 @@ Placement place_call(const CompiledBody& body, uint32_t offset, const Called& ca
                      Assemblies& assemblies, const IsSameLine& is_same_line) {
     Placement mapped = place_statement(body, offset);
     const Method* callee = called.method;
+    // Its own boxes and arrays are not known.
+    if (!body.has_tree && !mapped.frames[0].known->callees.empty() &&
+        (called.allocates == Object || (called.allocates == Nothing && callee != nullptr))) {
+        const std::vector<Frames> paths = paths_through_callees(
+            mapped.frames,
+            called.allocates == Object ? Called{nullptr, false, Object, called.type} : called,
+            assemblies);
+        return paths.empty() ? mapped : common_part(paths, is_same_line);
+    }
     if (mapped.frames.back().known->steps().empty() ||
         (callee == nullptr && !called.is_import && called.allocates == Nothing)) {
         return mapped;

@@ -117,6 +117,11 @@ CodeMap::Change CodeMap::learn_method(ByteReader& fields) {
     method.raw_name = raw.name;
     if (dynamic) {
         method.function = dynamic_function(raw.name);
+        for (size_t count = fields.count(); count > 0; --count) {
+            if (const auto callee = method_of(fields.varint()); callee->code != nullptr) {
+                method.callees.push_back({callee->code, callee->token});
+            }
+        }
     } else if (assembly != assemblies_.end()) {
         const auto& module = assembly->second.module;
         const std::string name =

@@ -9,8 +9,9 @@ namespace clrscope::symbols {
 struct Method {
     Function function;
     uint32_t token = 0;
-    std::string raw_name;         // as a call in IL spells it
-    AssemblyCode* code = nullptr; // null if the assembly cannot be read
+    std::string raw_name;                 // as a call in IL spells it
+    AssemblyCode* code = nullptr;         // null if the assembly cannot be read
+    std::vector<Definition> callees = {}; // of a dynamic method, whose IL is not at hand
 
     const IlSteps& steps() const {
         static const IlSteps kNone;

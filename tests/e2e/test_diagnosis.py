@@ -116,7 +116,7 @@ def test_one_build_under_unequal_load_has_not_changed(servers, tmp_path):
 def test_the_page(faulty, browser):
     report = faulty.report("--metric", "io")
     with page_of(browser, faulty.path) as page:
-        assert "Lending.Faults.Loans" in page.text('[data-kind="n-plus-one"]')
+        assert "Lending.Faults.Loans" in page.show().text('[data-kind="n-plus-one"]')
         page.click('[data-kind="n-plus-one"] > a')
         assert [(row["text"], row["count"], row["total"]) for row in page.rows("#operations")][:10] == [
             (each["text"], each["count"], each["total"]) for each in report["operations"][:10]]

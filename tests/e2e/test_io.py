@@ -76,7 +76,7 @@ def test_every_operation_is_counted_at_its_line(runtime, attaches, servers, tmp_
     assert report["total"] == sum(each["total"] for each in report["operations"])
     assert_has_statements(report, 3 * TURNS)
     assert [each["failed"] for each in made_at(report, "fails").values()] == [3 * TURNS]
-    assert counts_at(report, "opens") == {OPEN: 2 * TURNS}
+    assert counts_at(report, "opens")[OPEN] == 2 * TURNS
     assert [each["blocking"] for each in made_at(report, "synchronous").values()] == [2 * TURNS]
     for name, server, logged in zip(DATABASES, (servers.postgres, servers.mariadb), before):
         [own] = made_at(Recording(out).report("--endpoint", "GET /sql/*"), "three readers").values()

@@ -143,7 +143,7 @@ def test_wrong_filters(shop, options, status, text):
 
 @pytest.mark.also_on(8, 11)
 def test_a_service_without_activities(runtime, out):
-    with recorded(runtime, out, ["--requests", "--wall", "--cpu"], "--quiet=true") as service:
+    with recorded(runtime, out, ["--requests", "--wall", "--cpu", "--gc"], "--quiet=true") as service:
         for path in ["/task", "/relay"] * 25:
             service.get(path)
     report = service.recording.report()
@@ -151,8 +151,7 @@ def test_a_service_without_activities(runtime, out):
         "GET /task": 50, "GET /relay": 25, "GET /plain": 25}
     assert "no-activities" in kinds_of(report)
     assert service.recording.seconds("Shop.Burn.Task", "--metric", "wall", "--endpoint", "GET /task") > 0
-    assert "not known by request" in clrscope("report", stored("shop").path, "--metric", "wall", "--endpoint", "*",
-                                              status=1).stderr
+    assert "not known by request" in clrscope("report", out, "--metric", "gc", "--endpoint", "*", status=1).stderr
 
 
 @pytest.mark.root

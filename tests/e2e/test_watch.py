@@ -11,7 +11,7 @@ import pytest
 from browser import viewer
 from conftest import RUNTIMES
 from harness import (CLRSCOPE, HEAPS, IDLE_AGENT, PROBE, Recording, ask, assert_sees_busy_thread, clrscope, dotnet,
-                     environment, finish, kinds_of, leftovers, major, ready, record, recording_of, roughly, wait_until)
+                     environment, finish, kinds_of, leftovers, ready, record, recording_of, roughly, wait_until)
 from pages import asked
 from service import endpoints_of, running
 from shop import PATHS, verdicts
@@ -128,8 +128,7 @@ def test_the_oldest_segments_make_room(newest, tmp_path):
 
 
 def test_every_kind_of_row_is_counted_once(runtime, tmp_path, out):
-    awaits = major(runtime) < 11
-    flags = ["--all", "--awaits" if awaits else "--async", "--requests"]
+    flags = ["--all", "--awaits"]
     # Or the processor's cache decides whether there is a collection.
     with running(runtime, out, env=environment(DOTNET_GCgen0size="1000000")) as service:
         for path in PATHS:
@@ -147,7 +146,7 @@ def test_every_kind_of_row_is_counted_once(runtime, tmp_path, out):
     assert watch.window.functions("--metric", "exceptions")["Shop.Burn.Throw"]["total"] == throws
     assert not any(each["chain wrong"] + each["endpoint wrong"] for each in verdicts(watch.window.stacks()).values())
     for metric, function in [("alloc", "Shop.Burn.Allocate"), ("locks", "Shop.Burn.Lock"),
-                             *([("awaits", "Shop.Helper.Work")] if awaits else [])]:
+                             ("awaits", "Shop.Helper.Work")]:
         assert watch.window.seconds(function, "--metric", metric) == pytest.approx(
             service.recording.seconds(function, "--metric", metric), rel=0.15), metric
     last = service.recording.report("--metric", "gc")["collections"][-1]["number"]

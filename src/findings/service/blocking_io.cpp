@@ -21,11 +21,18 @@ bool is_synchronous(const OperationSite& each) {
     return each.role == IoRole::Call && each.blocking >= each.count - each.count / 20;
 }
 
-// For a lock whose owner was mostly in that method.
-const WaitSite* lock_around(std::span<const WaitSite> waits, FunctionId function) {
+// For a lock whose owners were much in those operations.
+const WaitSite* lock_around(std::span<const WaitSite> waits, std::span<const Site> sites) {
     const auto found = std::ranges::find_if(waits, [&](const WaitSite& each) {
-        return is_lock(each.blocker) &&
-               (each.activities.empty() ? each.site : each.activities[0].site).function == function;
+        Nanos all = 0;
+        Nanos there = 0;
+        for (const WaitSite::Activity& activity : each.activities) {
+            all += activity.time;
+            there += std::ranges::count(sites, activity.site, &Site::line_alone) != 0
+                         ? activity.time
+                         : 0;
+        }
+        return is_lock(each.blocker) && there > all / 4;
     });
     return found != waits.end() ? &*found : nullptr;
 }
@@ -54,7 +61,7 @@ void find_blocking_io(const Service& service, std::vector<Finding>& out) {
     const std::vector<WaitSite> waits =
         methods.empty() ? std::vector<WaitSite>() : wait_sites(service.analysis);
     for (auto& [function, method] : methods) {
-        const WaitSite* lock = lock_around(waits, function);
+        const WaitSite* lock = lock_around(waits, method.sites);
         const Nanos waited = lock != nullptr ? lock->total : 0;
         if (lock != nullptr) {
             method.sites.push_back(lock->site);
