@@ -2,6 +2,7 @@
 
 The service is not part of this project: CLRSCOPE_SHOP names its folder. Its Services.cs marks each faulty line.
 """
+import contextlib
 import http.server
 import json
 import os
@@ -60,6 +61,10 @@ class Pricing(http.server.BaseHTTPRequestHandler):
         self.send_header("Content-Length", "0")
         self.end_headers()
 
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionResetError):
+            super().handle()
+
     def log_message(self, *_: object) -> None:
         pass
 
@@ -117,7 +122,7 @@ def main() -> None:
         RECORDING.replace(faulty)
         record(built("mended", mended))
         after = [each["kind"] for each in report()["findings"] if each["about"] == "program"]
-    changes = {each["name"]: each["duration"]
+    changes = {each["name"]: each
                for each in json.loads(run([CLRSCOPE, "diff", faulty, RECORDING, "--json"]))["endpoints"]}
     rows = []
     for mark, (kind, route) in FAULTS.items():
@@ -125,9 +130,14 @@ def main() -> None:
         named = min((each["line"] for each in before if each["kind"] == kind), key=lambda own: abs(own - line),
                     default="not found")
         change = changes[f"GET /api/{route}"]
-        rows.append([mark, f"`{kind}`", line, named,
-                     f"{change['old'] / 1e6:.2f} to {change['new'] / 1e6:.2f} ms, {change['verdict']}"])
-    table("Nine faults", ["Fault", "Finding", "Marked line", "Named line", "Median duration once mended"], rows)
+        duration = change["duration"]
+        gains = [name for name in ("duration", "per_request") if change[name]["verdict"] == "less"]
+        gains += sorted({name for each in change["operations"] for name in ("count", "time")
+                         if each[name]["verdict"] == "less"})
+        rows.append([mark, f"`{kind}`", line, named, f"{duration['old'] / 1e6:.1f} to {duration['new'] / 1e6:.1f} ms",
+                     ", ".join(gains) or "nothing"])
+    table("Nine faults", ["Fault", "Finding", "Marked line", "Named line", "Median duration", "Less in `diff`"],
+          rows)
     print(f"\n{len(before)} findings. Once mended: {', '.join(after) or 'none'}.")
 
 

@@ -39,13 +39,16 @@ std::string holders_of(const Profile& profile, const WaitSite& site) {
     }
     const WaitSite::Holder& first = site.holders.front();
     const std::string who = describe(profile.threads[first.thread]);
+    const auto activity =
+        std::ranges::find_if(site.activities, [&](const WaitSite::Activity& each) {
+            return own_category(profile, profile.functions[each.site.function]) != Category::Agent;
+        });
     return fmt::format(
         "It was owned by {}{}.",
         site.holders.size() == 1
             ? who
             : fmt::format("{}, most of all {}", counted(site.holders.size(), "thread"), who),
-        site.activities.empty() ? ""
-                                : ", mostly while " + describe(profile, site.activities.front()));
+        activity == site.activities.end() ? "" : ", mostly while " + describe(profile, *activity));
 }
 
 } // namespace

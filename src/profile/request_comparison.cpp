@@ -47,6 +47,13 @@ struct EndpointSide {
     PerRequest cost;
     std::map<std::pair<IoKind, std::string>, Calls> calls;
 
+    void add_connections(RequestId request, const Operation& row) {
+        if (row.connections != 0) {
+            Calls& made = calls[{row.kind, "(new connection)"}];
+            made.count.add(request, row.connections);
+            made.time.add(request, static_cast<double>(row.dns + row.connect + row.tls));
+        }
+    }
     size_t requests() const { return durations.size(); }
     double quantile(double share) const {
         const double rank = (1 - std::clamp(share, 0., 1.)) * static_cast<double>(requests() - 1);
@@ -85,6 +92,7 @@ struct ServiceSide {
                 if (EndpointSide* endpoint = of_request[request]) {
                     endpoint->calls[key].count.add(request, row->count);
                     endpoint->calls[key].time.add(request, static_cast<double>(row->duration));
+                    endpoint->add_connections(request, *row);
                 }
             }
         }

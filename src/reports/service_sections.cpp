@@ -31,7 +31,7 @@ std::string remarks_on(const OperationSite& each) {
     add_count(each.failures, "failed");
     add_count(each.unfinished, "not ended");
     add_count(each.connections, each.connections == 1 ? "new connection" : "new connections");
-    for (const auto& [time, what] : {std::pair(each.queue, "waiting for a free connection"),
+    for (const auto& [time, what] : {std::pair(each.queue, "waiting for a connection"),
                                      {each.dns, "DNS"},
                                      {each.connect, "connecting"},
                                      {each.tls, "TLS"},

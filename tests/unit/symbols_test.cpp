@@ -397,7 +397,7 @@ public:
             .text("System.Int32")
             .numbers(0)
             .text(name)
-            .numbers(0);
+            .numbers(0, 0); // only a dynamic method has the second, the count of its callees
     }
 
     void code(Address start, uint64_t size, uint64_t function) {

@@ -1,6 +1,7 @@
 // Code that is generated for each request, and logging: both are found by where samples lie.
 
 #include "clr/bcl/costly_calls.h"
+#include "clr/bcl/dynamic_methods.h"
 #include "findings/service/service.h"
 #include "profile/start_up.h"
 #include "support/text.h"
@@ -33,6 +34,18 @@ constexpr auto kAdvice = std::to_array<Advice>({
     {"Code is generated and compiled", "Generate it once, and keep the delegate."},
 });
 
+bool is_compiled_expression(const Function& function) {
+    return function.kind == FunctionKind::Dynamic &&
+           contains(function.name, clr::bcl::kCompiledExpression);
+}
+
+const CostlyCall* costly_call_of(const Function& function) {
+    const auto* call = std::ranges::find_if(clr::bcl::kCostlyCalls, [&](const CostlyCall& each) {
+        return function.name.starts_with(each.start);
+    });
+    return call != clr::bcl::kCostlyCalls.end() ? call : nullptr;
+}
+
 struct CallVerdict {
     Costly what;
     Site site;
@@ -59,17 +72,16 @@ private:
         bool is_direct = false;
         for (const Frame& frame : frames_of(*profile_, stack)) {
             const Function& function = profile_->functions[frame.function];
-            if (own_category(*profile_, function) == Category::User) {
+            // The frame of a handler that is inlined into its request delegate can be missing.
+            if (own_category(*profile_, function) == Category::User ||
+                (!own && is_compiled_expression(function))) {
                 own = Site{frame.function, frame.file, frame.line, frame.function};
                 used.reset();
-                is_direct = true;
+                is_direct = function.kind != FunctionKind::Dynamic;
                 continue;
             }
-            const auto* call =
-                std::ranges::find_if(clr::bcl::kCostlyCalls, [&](const CostlyCall& each) {
-                    return function.name.starts_with(each.start);
-                });
-            const bool is_known = call != clr::bcl::kCostlyCalls.end();
+            const CostlyCall* call = costly_call_of(function);
+            const bool is_known = call != nullptr;
             if (own && is_known && call->kind != CostlyCall::Uses) {
                 const bool is_part = used && call->what == Costly::Expression;
                 return CallVerdict{is_part ? *used : call->what, *own,
@@ -91,17 +103,20 @@ private:
 struct CallCost {
     Nanos time = 0;
     Nanos direct = 0;
+    Nanos in_background = 0; // its share of the time of the loggers' own threads
     uint64_t samples = 0;
     std::map<Site, Nanos> lines;
     std::map<Site, uint64_t> makers;
     std::set<size_t> periods;
 };
 
+using CallKey = std::pair<Costly, FunctionId>;
+
 // What one endpoint spends on each.
 struct EndpointCosts {
     const EndpointTime* endpoint = nullptr;
     Nanos cpu = 0;
-    std::map<std::pair<Costly, FunctionId>, CallCost> calls;
+    std::map<CallKey, CallCost> calls;
 };
 
 class CostFinder {
@@ -127,30 +142,82 @@ public:
             for_each_selected(service_->profile, selection,
                               [&](const Selected& each) { add(metric, each); });
         }
-        // Code that is compiled on its first call is known only by what was made before it.
         for (EndpointCosts& own : costs_) {
             for (auto& [key, cost] : own.calls) {
+                // Code that is compiled on its first call is known only by what was made before it.
                 if (key.first == Costly::Expression) {
-                    add_generated(own, key.second, cost);
+                    take_over(own, {Costly::GeneratedCode, key.second}, cost);
+                }
+                if (!cost.makers.empty()) {
+                    take_from_request_delegates(own, key, cost);
                 }
             }
         }
+        share_out_background();
         return std::move(costs_);
     }
 
 private:
-    static void add_generated(EndpointCosts& own, FunctionId function, CallCost& cost) {
-        if (const auto generated = own.calls.extract({Costly::GeneratedCode, function})) {
-            cost.time += generated.mapped().time;
-            cost.samples += generated.mapped().samples;
-            cost.periods.insert(generated.mapped().periods.begin(),
-                                generated.mapped().periods.end());
+    static void take_over(EndpointCosts& own, CallKey from, CallCost& cost) {
+        if (const auto other = own.calls.extract(from)) {
+            cost.time += other.mapped().time;
+            cost.samples += other.mapped().samples;
+            cost.periods.insert(other.mapped().periods.begin(), other.mapped().periods.end());
+        }
+    }
+
+    void take_from_request_delegates(EndpointCosts& own, CallKey key, CallCost& cost) const {
+        const auto delegate = std::ranges::find_if(own.calls, [&](const auto& other) {
+            return other.first != key && other.first.first == key.first &&
+                   is_compiled_expression(service_->profile.functions[other.first.second]);
+        });
+        if (delegate != own.calls.end()) {
+            take_over(own, delegate->first, cost);
+        }
+    }
+
+    void share_out_background() {
+        std::vector<CallCost*> logging;
+        double all = 0;
+        for (EndpointCosts& own : costs_) {
+            for (auto& [key, cost] : own.calls) {
+                if (key.first == Costly::Logging) {
+                    logging.push_back(&cost);
+                    all += static_cast<double>(cost.time);
+                }
+            }
+        }
+        for (CallCost* cost : logging) {
+            cost->in_background = static_cast<Nanos>(
+                static_cast<double>(of_loggers_) * static_cast<double>(cost->time) /
+                std::max(all + static_cast<double>(logging_elsewhere_), 1.));
+        }
+    }
+
+    // Of a CPU sample outside the timed requests.
+    void add_other(const Selected& each) {
+        const Profile& profile = service_->profile;
+        if (const std::optional<CallVerdict>& verdict = classifier_.of(each.stack)) {
+            logging_elsewhere_ += verdict->what == Costly::Logging ? each.weight.total : 0;
+        } else if (each.context.request == RequestId::None) {
+            bool logs = false;
+            bool is_agent = false;
+            for (const Frame& frame : frames_of(profile, each.stack)) {
+                const Function& function = profile.functions[frame.function];
+                const CostlyCall* call = costly_call_of(function);
+                logs = logs || (call != nullptr && call->what == Costly::Logging);
+                is_agent = is_agent || own_category(profile, function) == Category::Agent;
+            }
+            of_loggers_ += logs && !is_agent ? each.weight.total : 0;
         }
     }
 
     void add(std::string_view metric, const Selected& each) {
         const auto [own, period] = places_[each.context.request];
         if (own == nullptr) {
+            if (metric == kCpuMetric) {
+                add_other(each);
+            }
             return;
         }
         own->cpu += metric == kCpuMetric ? each.weight.total : 0;
@@ -175,6 +242,8 @@ private:
     CallClassifier classifier_;
     Table<RequestId, std::pair<EndpointCosts*, size_t>> places_;
     std::vector<EndpointCosts> costs_;
+    Nanos of_loggers_ = 0;
+    Nanos logging_elsewhere_ = 0;
 };
 
 std::string cost_text(const EndpointCosts& own, const CallCost& cost) {
@@ -185,9 +254,9 @@ std::string cost_text(const EndpointCosts& own, const CallCost& cost) {
 
 Finding compilation_finding(const Profile& profile, const EndpointCosts& own, Costly what,
                             const CallCost& cost) {
-    const Site heaviest = ranked(cost.lines, std::identity{})[0].first;
     const Site made =
-        cost.makers.empty() ? heaviest : ranked(cost.makers, std::identity{})[0].first;
+        ranked(cost.makers.empty() ? cost.lines : cost.makers, std::identity{})[0].first;
+    const Site heaviest = cost.lines.empty() ? made : ranked(cost.lines, std::identity{})[0].first;
     const auto& [subject, cure] = kAdvice[index_of(what)];
     return at_site(
         profile, made,
@@ -204,22 +273,28 @@ Finding compilation_finding(const Profile& profile, const EndpointCosts& own, Co
 bool is_much_logging(const EndpointCosts& own, const CallCost& cost, Nanos generating) {
     constexpr Nanos kLeastInRequest = 150'000;
     const bool is_own = cost.direct > cost.time / 2;
-    return cost.time >= kLeastInRequest * own.endpoint->requests.size() &&
-           (cost.time >= elapsed(generating, own.endpoint->duration) / 3 ||
-            (is_own && cost.time >= elapsed(generating, own.cpu) / 6));
+    const Nanos time = cost.time + cost.in_background;
+    return time >= kLeastInRequest * own.endpoint->requests.size() &&
+           (time >= elapsed(generating, own.endpoint->duration) / 3 ||
+            (is_own && time >= elapsed(generating, own.cpu) / 6));
 }
 
 Finding logging_finding(const Profile& profile, const EndpointCosts& own, const CallCost& cost) {
-    const Site site = ranked(cost.lines, std::identity{})[0].first;
+    const Site site =
+        ranked(cost.lines.empty() ? cost.makers : cost.lines, std::identity{})[0].first;
     const bool is_own = cost.direct > cost.time / 2;
     return at_site(
         profile, site,
         {"excessive-logging",
-         fmt::format("Much is logged {} {}. {}. {}", is_own ? "in" : "by what is called from",
-                     place_of(profile, site), cost_text(own, cost),
-                     is_own
-                         ? "Log less there, or at a level that is off, and with a message template."
-                         : "Raise the log level of that library's category."),
+         fmt::format(
+             "Much is logged {} {}. {}{}. {}", is_own ? "in" : "by what is called from",
+             place_of(profile, site), cost_text(own, cost),
+             cost.in_background < cost.time / 10
+                 ? ""
+                 : fmt::format(", and about {} more on the logger's own thread",
+                               format_time(cost.in_background / own.endpoint->requests.size())),
+             is_own ? "Log less there, or at a level that is off, and with a message template."
+                    : "Raise the log level of that library's category."),
          cost.time});
 }
 
@@ -247,7 +322,8 @@ void find_costly_calls(const Service& service, std::vector<Finding>& out) {
         Nanos generating = 0;
         // Logging comes last.
         for (const auto& [key, cost] : own.calls) {
-            if (cost.samples < kFewestSamples || cost.periods.size() < kFewestPeriods) {
+            if (cost.samples < kFewestSamples || cost.periods.size() < kFewestPeriods ||
+                (cost.lines.empty() && cost.makers.empty())) {
                 continue;
             }
             if (key.first != Costly::Logging && cost.time >= own.cpu / kShareOfCpu) {

@@ -62,7 +62,16 @@ Nanos jit_time_in_requests(const Service& service) {
     return time;
 }
 
-// How memory is used, and warm-up, matter to a service by what they cost its requests.
+bool is_in_a_request(const Service& service, const Finding& finding) {
+    return std::ranges::any_of(service.endpoints, [&](const EndpointTime& endpoint) {
+        return std::ranges::any_of(endpoint.by_site | std::views::keys, [&](const Site& site) {
+            return service.profile.functions[site.function].name == finding.function;
+        });
+    });
+}
+
+// How memory is used, warm-up, and the locks of a library's own threads matter to a service by what
+// they cost its requests.
 void drop_what_costs_little(const Service& service, std::vector<Finding>& findings) {
     constexpr size_t kFewestRequests = 20;
     constexpr Nanos kShare = 20;
@@ -76,6 +85,10 @@ void drop_what_costs_little(const Service& service, std::vector<Finding>& findin
         duration += endpoint.duration;
         paused += endpoint[TimePart::Gc];
     }
+    std::erase_if(findings, [&](const Finding& each) {
+        return requests >= kFewestRequests && each.kind == "lock-contention" && each.line == 0 &&
+               !is_in_a_request(service, each);
+    });
     const bool knows_pauses = service.analysis.has_metric(kGcMetric);
     std::erase_if(findings, [&](const Finding& each) {
         return requests >= kFewestRequests &&
