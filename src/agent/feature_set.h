@@ -63,6 +63,7 @@ public:
         contexts_ =
             add<Contexts>(wanted & (wire::kContexts | wire::kRequests | wire::kAwaits | wire::kIo),
                           context, (wanted & wire::kRequests) != 0);
+        quick_end_ = count_;
         add<Requests>(wanted & wire::kRequests, context, contexts_);
         add<Awaits>(wanted & wire::kAwaits, context, contexts_);
         add<QueuedWork>((wanted & wire::kRequests) != 0 ? wanted & wire::kThreadPool : 0, context);
@@ -76,7 +77,11 @@ public:
     // Those that can take seconds to start come first. The recording begins after them, so that all
     // its figures are of the same period.
     std::span<Feature* const> slow() const { return {begin(), slow_count_}; }
-    std::span<Feature* const> quick() const { return {begin() + slow_count_, end()}; }
+    std::span<Feature* const> quick() const {
+        return {begin() + slow_count_, begin() + quick_end_};
+    }
+    // Those that must not miss a context start once the classes for that have been learnt.
+    std::span<Feature* const> late() const { return {begin() + quick_end_, end()}; }
     // Those that get callbacks and events.
     std::span<Feature* const> listening() const { return {begin(), listening_.load()}; }
     void let_listen(size_t more) { listening_ += more; }
@@ -109,6 +114,7 @@ private:
     Contexts* contexts_ = nullptr;
     size_t count_ = 0;
     size_t slow_count_ = 0;
+    size_t quick_end_ = 0;
     std::atomic<size_t> listening_{0};
 };
 

@@ -118,6 +118,12 @@ void Session::start() {
     start_features(features_.quick());
     with_features(
         [this] { std::ranges::for_each(features_.quick(), &Feature::sync_with_runtime); });
+    if (!features_.late().empty()) {
+        features_.contexts()->before_drain();
+        start_features(features_.late());
+        with_features(
+            [this] { std::ranges::for_each(features_.late(), &Feature::sync_with_runtime); });
+    }
     slot_->started();
     send_status(monotonic_now());
     channel_->send_some();

@@ -50,7 +50,8 @@ void ShapeLearner::find_names(clr::ModuleId module, std::string_view file) {
         const clr::Token type = clr::make_token(Table::TypeDef, row);
         clr::TableNames(*metadata).type(type, name);
         for (size_t role = 1; role < kNamedRoles; ++role) {
-            if (named_[role].module == 0 && kClasses[role].name == name.view() &&
+            // A static class can have the same name.
+            if (named_[role].method == 0 && kClasses[role].name == name.view() &&
                 kClasses[role].file == file) {
                 named_[role] = {module, metadata->find_member(type, Table::MethodDef, ".ctor"),
                                 type};
@@ -158,6 +159,7 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
         if (learnt.is_lasting && shape.role <= Role::Task) {
             learnt.has_method = learn_generic(type, shape);
             learnt.is_box = shape.is_box;
+            learnt.is_loop_worker = shape.loop != 0;
             shape.is_learnt = true;
             learnt.number = shape.role != Role::None ? source_->shapes.add(shape) : learnt.number;
         } else if (learnt.is_lasting && shape.role == Role::TaskSource && is_loop_state(type)) {
@@ -273,6 +275,10 @@ void ShapeLearner::complete(wire::Link& link) {
     } else if (learnt.is_box || (learnt.is_collectible && link.kind != LinkKind::Work)) {
         link.kind = LinkKind::Machine;
         link.type = learnt.has_method ? link.type : 0;
+        // Until its class was learnt, the way to its loop was not known.
+        if (learnt.is_loop_worker && link.awaiter == wire::Link::kNobody) {
+            link.awaiter = wire::Link::kLost;
+        }
     }
 }
 

@@ -32,6 +32,7 @@ private:
         bool is_collectible = false;
         bool is_box = false;
         bool has_method = false;
+        bool is_loop_worker = false;
     };
 
     void find_names(clr::ModuleId module, std::string_view file);

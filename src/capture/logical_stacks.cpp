@@ -215,7 +215,12 @@ std::optional<size_t> LogicalStacks::link_of_root(const Frames& frames, size_t r
     }
     if (own.runs_job) {
         return held_by(frames, root - std::min<size_t>(root, 1), root,
-                       [](const wire::Link& link) { return link.kind == LinkKind::Job; });
+                       [&links = frames.context->links](const wire::Link& link) {
+                           // A dead word can point to one whose task has ended.
+                           return link.kind == LinkKind::Job &&
+                                  (link.awaiter >= links.size() ||
+                                   links[link.awaiter].awaiter != wire::Link::kLost);
+                       });
     }
     if (own.dispatches) {
         // Its task is in other words of the frame too, without the methods.

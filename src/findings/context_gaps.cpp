@@ -39,8 +39,14 @@ void find_context_gaps(const Analysis& analysis, std::vector<Finding>& out) {
     if (std::ranges::all_of(requests, [&](const Request& request) {
             return profile.texts[request.endpoint] == kUnreadEndpoint;
         })) {
-        out.push_back(
-            {"no-requests", "No request of Kestrel ended, and no sample had an Activity."});
+        // `--io` and `--all` ask for requests in any program.
+        const bool is_service = std::ranges::any_of(profile.modules, [](const Module& module) {
+            return contains(module.path, "Microsoft.AspNetCore.");
+        });
+        if (is_service || !analysis.has_metric(kIoMetric)) {
+            out.push_back(
+                {"no-requests", "No request of Kestrel ended, and no sample had an Activity."});
+        }
     } else if (std::ranges::none_of(requests, [](const Request& request) {
                    return (request.trace_high | request.trace_low) != 0;
                })) {

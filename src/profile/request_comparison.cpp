@@ -200,9 +200,11 @@ std::optional<RequestComparison> RequestComparison::of(const Analysis& before,
     ServiceSide old_side(before);
     ServiceSide new_side(after);
     RequestComparison result;
-    // A faster build changes only one of the two, whichever way its clients send requests.
-    result.load_ratio = std::min(ratio_of(old_side.rate, new_side.rate),
-                                 ratio_of(old_side.concurrency, new_side.concurrency));
+    // More load raises both. A faster build raises the rate, or lowers the concurrency, or both.
+    if ((new_side.rate > old_side.rate) == (new_side.concurrency > old_side.concurrency)) {
+        result.load_ratio = std::min(ratio_of(old_side.rate, new_side.rate),
+                                     ratio_of(old_side.concurrency, new_side.concurrency));
+    }
     const double of_durations = (1 + std::max(noise, kNoiseOfDurations)) * result.load_ratio - 1;
     const Metric& metric = after.metric();
     result.noise = metric.unit != Unit::Nanoseconds ? noise

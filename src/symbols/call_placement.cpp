@@ -71,6 +71,16 @@ std::vector<Frames> paths_through_callees(const Frames& own, const Called& calle
             break;
         }
     }
+    // Other ways end in a method that may allocate any type.
+    const auto ends_in_new = [](const Frames& path) {
+        const auto& [code, token] = path.back().method;
+        const IlStep* step =
+            code != nullptr ? step_from(code->steps_of(token), path.back().il_offset) : nullptr;
+        return step != nullptr && step->kind == IlStep::Kind::NewObject;
+    };
+    if (called.method == nullptr && std::ranges::any_of(paths, ends_in_new)) {
+        std::erase_if(paths, std::not_fn(ends_in_new));
+    }
     return paths;
 }
 
@@ -256,7 +266,9 @@ Placement place_call(const CompiledBody& body, uint32_t offset, const Called& ca
             mapped.frames,
             called.allocates == Object ? Called{nullptr, false, Object, called.type} : called,
             assemblies);
-        return paths.empty() ? mapped : common_part(paths, is_same_line);
+        Placement found = paths.empty() ? mapped : common_part(paths, is_same_line);
+        found.has_gap = found.has_gap && called.allocates == Nothing;
+        return found;
     }
     if (mapped.frames.back().known->steps().empty() ||
         (callee == nullptr && !called.is_import && called.allocates == Nothing)) {

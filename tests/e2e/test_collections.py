@@ -28,7 +28,7 @@ def test_collections_match_the_runtimes_account(profile, collector):
     # The server collector may announce a background collection and then block, and its API keeps the announcement.
     announced = collections[truth["background"] - 1]
     assert announced["kind"] == "background" or (
-        "DOTNET_gcServer" in variables and announced["reason"] == "induced, not forced")
+        "DOTNET_gcServer" in variables and announced["pause_seconds"] >= announced["duration_seconds"])
     background = [item for item in collections[:truth["background"]] if item["kind"] == "background"][-1]
     assert background["pause_seconds"] < background["duration_seconds"]
     assert 1e6 < background["promoted"] <= background["before"] and background["after"] > 30e6

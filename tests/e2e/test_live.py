@@ -127,9 +127,9 @@ def test_every_metric_is_reported_and_exported(profile):
     recording = profile("retention", "native-leak", 1, options=["--all", "--nativemem", "--callbacks"],
                         env=environment(**SMALL_GEN0))
     metrics = recording.report()["recording"]["metrics"]
-    assert metrics == ["cpu", "wall", "alloc", "live", "nativemem", "locks", "exceptions", "gc", "jit"]
-    # This program neither waits nor throws.
-    for metric in set(metrics) - {"locks", "exceptions"}:
+    assert metrics == ["cpu", "wall", "alloc", "live", "nativemem", "io", "locks", "exceptions", "gc", "jit"]
+    # This program neither waits nor throws, and calls nothing.
+    for metric in set(metrics) - {"io", "locks", "exceptions"}:
         report = recording.report("--metric", metric)
         assert report["unit"] == ("bytes" if metric in ("alloc", "live", "nativemem") else "nanoseconds")
         assert report["total"] == sum(weight for _, weight in recording.stacks("--metric", metric)) > 0

@@ -74,7 +74,7 @@ def test_the_events_that_clrscope_asks_for_are_its_own_work(planted):
 
 
 def test_a_program_that_only_starts(profile):
-    recording = profile("purposes", "reflection", 0, options=["--rate", 2000])
+    recording = profile("purposes", "reflection", 0, options=["--rate", 10_000])
     report = recording.report()
     assert report["total"] / 3 < sum(report["start_up"].values()) <= report["total"]
     assert all(report["start_up"][part] > 0 for part in ("jit", "types", "runtime"))

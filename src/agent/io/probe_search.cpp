@@ -23,6 +23,9 @@ public:
         const Token subject = wanted.subject.empty() ? type : type_named(wanted.subject);
         clr::ProbedBody::Probe probe = marks_of(wanted);
         probe.text = member(subject, wanted.text, clr::element::String);
+        if (probe.text == 0 && wanted.how == Probing::Starts) {
+            probe.text = member(subject, clr::kOldRedisText, clr::element::String);
+        }
         probe.key = member(subject, wanted.key, clr::element::Class);
         if (wanted.io == wire::Io::Await) {
             probe.get_id = member(type_named(clr::bcl::class_name(clr::bcl::Role::Task)), "Id",
