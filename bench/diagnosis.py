@@ -90,9 +90,10 @@ def record(folder: Path) -> None:
         routes = {route for _, route in FAULTS.values()} - {without}
         clients = [threading.Thread(target=client, args=(route, 0.5 if route == "search" else 0.04, seconds))
                    for route in [*routes, "audit/{id}", "audit/{id}"]]
-        for step in (threading.Thread.start, threading.Thread.join):
-            for each in clients:
-                step(each)
+        for each in clients:
+            each.start()
+        for each in clients:
+            each.join()
 
     with subprocess.Popen([DOTNET, "Shop.dll"], cwd=folder, stdout=subprocess.DEVNULL) as shop:
         try:
@@ -127,8 +128,8 @@ def main() -> None:
     rows = []
     for mark, (kind, route) in FAULTS.items():
         line = next(number for number, each in enumerate(text.splitlines(), 1) if f"FAULT {mark}" in each)
-        named = min((each["line"] for each in before if each["kind"] == kind), key=lambda own: abs(own - line),
-                    default="not found")
+        lines = sorted((abs(each["line"] - line), each["line"]) for each in before if each["kind"] == kind)
+        named = lines[0][1] if lines else "not found"
         change = changes[f"GET /api/{route}"]
         duration = change["duration"]
         gains = [name for name in ("duration", "per_request") if change[name]["verdict"] == "less"]

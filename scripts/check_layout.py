@@ -29,6 +29,7 @@ PUBLIC_NAMES = r"""(?x:
   | Microsoft\.Win32\.SafeHandles\.SafeWaitHandle
   # Settings, event sources, counters and files.
   | System\.(GC\.\w*|Runtime(/[\w-]+)?|Diagnostics\.Metrics|Threading\.Tasks\.TplEventSource|Private\.CoreLib\.dll)
+  | System\.Net\.(Http|NameResolution|Sockets|Security) | Microsoft\.Data\.SqlClient\.EventSource
   | Microsoft\.(NETCore\.App|AspNetCore\.Hosting(\.HttpRequestIn)?)
 )"""
 MAJOR = r"(\bmajor\b|\bstrtou?l\([^;()]*runtime[^;]*?10\))"

@@ -57,7 +57,8 @@ uint64_t flagged_of(const Sampling& sampling) {
            when(!sampling.hooked.empty(), wire::kCalls) |
            when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kGc | wire::kLocks |
                                   wire::kExceptions) |
- when(sampling.all && (sampling.flagged & wire::kAllocExact) == 0, wire::kContexts | wire::kRequests | wire::kIo) |
+           when(sampling.all && (sampling.flagged & wire::kAllocExact) == 0,
+                wire::kContexts | wire::kRequests | wire::kIo) |
            when(sampling.all && !sampling.is_continuous, wire::kLive);
 }
 

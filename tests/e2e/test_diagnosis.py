@@ -71,7 +71,8 @@ def test_options_that_are_made_for_each_request(faulty):
 
 
 def test_consequences_do_not_stand_beside_their_causes(faulty):
-    assert not {"lock-contention", "exception-storm", "jit-heavy", "boxing"} & {each["kind"] for each in of_program(faulty)}
+    kinds = {each["kind"] for each in of_program(faulty)}
+    assert not {"lock-contention", "exception-storm", "jit-heavy", "boxing"} & kinds
 
 
 @pytest.mark.alone
@@ -124,7 +125,8 @@ def test_the_page(faulty, browser):
         [row] = [row for row in page.rows("#times") if row["name"] == "GET /quote"]
         assert row["http"] == pytest.approx(quote["part_seconds"]["http"] / quote["mean_seconds"])
         page.show(view="details", metric="io", endpoint="GET /quote")
-        assert [row["text"].split("/")[3] for row in page.rows("#waterfall") if row["part"] == "HTTP"] == ["tax", "wait"]
+        calls = [row["text"] for row in page.rows("#waterfall") if row["part"] == "HTTP"]
+        assert [text.split("/")[3] for text in calls] == ["tax", "wait"]
         for view in page.views():
             page.show(view=view, metric="io").assert_is_sound()
 

@@ -125,8 +125,8 @@ def test_the_parts_of_a_request(everything):
     assert parts["cpu"] > 0
     for part, measured in [("sql", "postgres"), ("http", "http"), ("blocked", "blocked")]:
         assert parts[part] * TURNS == roughly(everything.parts[measured]), parts
-    assert everything.seconds("System.Threading.Thread.Sleep", "--metric", "wall", "--endpoint", "GET /parts") == roughly(
-        everything.parts["blocked"])
+    asleep = everything.seconds("System.Threading.Thread.Sleep", "--metric", "wall", "--endpoint", "GET /parts")
+    assert asleep == roughly(everything.parts["blocked"])
 
 
 def test_the_waterfall(everything):

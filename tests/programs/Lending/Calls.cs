@@ -10,6 +10,7 @@ namespace Lending;
 public sealed class Calls(Backends backends)
 {
     private readonly Lazy<GrpcChannel> _channel = new(() => GrpcChannel.ForAddress(backends.Http2));
+    private readonly SemaphoreSlim _notes = new(1);
 
     public async Task Statements(string database)
     {
@@ -100,6 +101,7 @@ public sealed class Calls(Backends backends)
 
     public async Task Files()
     {
+        await _notes.WaitAsync();
         using (var file = new FileStream($"{backends.Folder}/notes", FileMode.Create, FileAccess.Write, FileShare.None, 0)) // creates
         {
             for (int turn = 0; turn < 100; ++turn)
@@ -109,6 +111,7 @@ public sealed class Calls(Backends backends)
             file.Flush(true); // flushes
         }
         await File.ReadAllBytesAsync($"{backends.Folder}/notes"); // reads
+        _notes.Release();
     }
 
     /// <summary>About 30 ms of each part.</summary>
