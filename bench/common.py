@@ -26,6 +26,8 @@ SCRATCH.mkdir(exist_ok=True)
 RECORDING = SCRATCH / "bench.clrscope"
 TRACE = SCRATCH / "bench.nettrace"
 CORE = SCRATCH / "bench.core"
+# Thread samples, and GC with allocations, contention, exceptions, threads and wait handles.
+SAME_EVENTS = "Microsoft-Windows-DotNETRuntime:0x4000001C001:5"
 
 Words = Sequence[object]
 Stacks = list[tuple[list[str], float]]

@@ -14,7 +14,7 @@ import threading
 import time
 from pathlib import Path
 
-from common import BUILD, CLRSCOPE, DOTNET, RECORDING, SCRATCH, ours, report, run, table
+from common import BUILD, CLRSCOPE, DOTNET, RECORDING, SAME_EVENTS, SCRATCH, interval, ours, peer, run, table
 from lending import ask_for
 from servers import postgres
 
@@ -78,7 +78,29 @@ def built(name: str, text: str) -> Path:
     return folder / "out"
 
 
-def record(folder: Path) -> None:
+def overhead(pid: int) -> None:
+    """Of the mended service's CPU time for the same requests, in rounds that take turns."""
+    paths = [f"/api/{route.format(id=number + 1)}?q=abc" for number in range(150)
+             for route in sorted({route for _, route in FAULTS.values()})]
+
+    def cpu_seconds(profiler: contextlib.AbstractContextManager[object]) -> float:
+        with profiler:
+            ask_for(URL, paths[:100], 2)
+            start = time.clock_gettime(-8 * (pid + 1) + 2)
+            ask_for(URL, paths, 2)
+            return time.clock_gettime(-8 * (pid + 1) + 2) - start
+
+    for _ in range(15):
+        ask_for(URL, paths, 2)
+    rounds = [(cpu_seconds(contextlib.nullcontext()), cpu_seconds(ours(pid, "--all")),
+               cpu_seconds(peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers", SAME_EVENTS)))
+              for _ in range(9)]
+    table("The mended service's CPU time", ["For a request", "Added by clrscope --all", "Added by dotnet-trace"],
+          [[interval([1e6 * each[0] / len(paths) for each in rounds], " µs", 0),
+            *(interval([100 * (each[column] / each[0] - 1) for each in rounds], "%", 0) for column in (1, 2))]])
+
+
+def record(folder: Path, keep_as: Path, measures_overhead: bool = False) -> None:
     def client(route: str, pause: float, seconds: float) -> None:
         end, number = time.monotonic() + seconds, 0
         while time.monotonic() < end:
@@ -101,6 +123,9 @@ def record(folder: Path) -> None:
             traffic(8, without="stock/{id}")
             with ours(shop.pid, "--all"):
                 traffic(SECONDS)
+            RECORDING.replace(keep_as)
+            if measures_overhead:
+                overhead(shop.pid)
         finally:
             shop.kill()
 
@@ -113,18 +138,17 @@ def main() -> None:
     for pattern, replacement in MENDS:
         mended, count = re.subn(pattern, replacement, mended)
         assert count, pattern
-    faulty = SCRATCH / "faulty.clrscope"
+    faulty, healthy = SCRATCH / "faulty.clrscope", SCRATCH / "mended.clrscope"
     with (postgres(18232, logs=False) as server,
           http.server.ThreadingHTTPServer(("127.0.0.1", 18201), Pricing) as pricing):
         threading.Thread(target=pricing.serve_forever, daemon=True).start()
         run(["psql", "-h", server.folder, "-p", 18232, "-U", "postgres", "-c", TABLES])
-        record(built("faulty", text))
-        before = [each for each in report()["findings"] if each["about"] == "program"]
-        RECORDING.replace(faulty)
-        record(built("mended", mended))
-        after = [each["kind"] for each in report()["findings"] if each["about"] == "program"]
+        record(built("faulty", text), faulty)
+        record(built("mended", mended), healthy, measures_overhead=True)
+    before, after = ([each for each in json.loads(run([CLRSCOPE, "report", file, "--json"]))["findings"]
+                      if each["about"] == "program"] for file in (faulty, healthy))
     changes = {each["name"]: each
-               for each in json.loads(run([CLRSCOPE, "diff", faulty, RECORDING, "--json"]))["endpoints"]}
+               for each in json.loads(run([CLRSCOPE, "diff", faulty, healthy, "--json"]))["endpoints"]}
     rows = []
     for mark, (kind, route) in FAULTS.items():
         line = next(number for number, each in enumerate(text.splitlines(), 1) if f"FAULT {mark}" in each)
@@ -139,7 +163,7 @@ def main() -> None:
                      ", ".join(gains) or "nothing"])
     table("Nine faults", ["Fault", "Finding", "Marked line", "Named line", "Median duration", "Less in `diff`"],
           rows)
-    print(f"\n{len(before)} findings. Once mended: {', '.join(after) or 'none'}.")
+    print(f"\n{len(before)} findings. Once mended: {', '.join(each['kind'] for each in after) or 'none'}.")
 
 
 main()

@@ -4,11 +4,8 @@ import signal
 import time
 from collections.abc import Iterator
 
-from common import CLRSCOPE, DOTNET, PROBE, WEB, Process, interval, load_on, ours, peer, report, table
+from common import CLRSCOPE, DOTNET, PROBE, SAME_EVENTS, WEB, Process, interval, load_on, ours, peer, report, table
 from twins import HEADS, PINNED, ROUNDS, Profiler, compare, requests
-
-# Thread samples, and GC with allocations, contention, exceptions, threads and wait handles.
-SAME_EVENTS = "Microsoft-Windows-DotNETRuntime:0x4000001C001:5"
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 #include "capture/exception_recorder.h"
 
 #include "base/short_text.h"
-#include "capture/redaction.h"
 #include "clr/bcl/methods.h"
 
 namespace clrscope::capture {
@@ -33,10 +32,11 @@ void ExceptionRecorder::on_thrown(const Note& note, ByteReader& fields) {
             context_.stacks->thrower(note.stack, context_.stacks->type(note.subject).location)
                 .with_context;
         std::string message = message_of(note.blob);
-        if (!keeps_literals_ &&
-            clr::bcl::starts_with_any(context_.stacks->code().class_of(note.subject).name,
-                                      clr::bcl::kQuotingExceptions)) {
-            message = without_quotations(message);
+        if (!keeps_literals_) {
+            message = clr::bcl::starts_with_any(context_.stacks->code().class_of(note.subject).name,
+                                                clr::bcl::kQuotingExceptions)
+                          ? messages_.of_quoting(message)
+                          : messages_.of_other(message);
         }
         flying_[serial] = {note.time, note.thread, stack, count, builder.text(message), is_sample};
     }

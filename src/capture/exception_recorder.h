@@ -1,6 +1,7 @@
 #pragma once
 
 #include "capture/note.h"
+#include "capture/redaction.h"
 
 namespace clrscope::capture {
 
@@ -18,6 +19,7 @@ public:
 private:
     ProcessContext context_;
     bool keeps_literals_;
+    MessageFilter messages_;
     std::map<uint64_t, profile::Throw> flying_; // by serial, which is also by time
 };
 

@@ -93,10 +93,24 @@ private:
         return end != kNone ? end + 1 : kNone;
     }
 
-    // Whether a backslash escapes a quote is a setting of the server.
+    size_t end_with_escapes(size_t open) const {
+        for (size_t end = open + 1; end < text_.size(); ++end) {
+            const bool is_quote = text_[end] == text_[open];
+            if (is_quote && at(end + 1) != text_[open]) {
+                return end + 1;
+            }
+            end += is_quote || text_[end] == '\\' ? 1 : 0;
+        }
+        return kNone;
+    }
+
     size_t end_of_string(size_t open) const {
+        if (open != 0 && dialect_ == Client::Npgsql && contains("Ee", text_.substr(0, 1))) {
+            return end_with_escapes(open);
+        }
+        // For MySQL, whether a backslash escapes is a setting of the server.
         const size_t end = end_of_quoted(open, text_[open]);
-        return text_.substr(0, end).find(std::string{'\\', text_[open]}) != kNone ? kNone : end;
+        return !is_mysql() || end == end_with_escapes(open) ? end : kNone;
     }
 
     size_t size_of_literal() const {
@@ -114,7 +128,7 @@ private:
                 return end != kNone ? end + close + 1 : kNone;
             }
         }
-        if (!absl::ascii_isdigit(first) && !(first == '.' && absl::ascii_isdigit(at(1)))) {
+        if (!absl::ascii_isdigit(first) && (first != '.' || !absl::ascii_isdigit(at(1)))) {
             return 0;
         }
         size_t end = 1;
@@ -219,6 +233,30 @@ std::string with_single_spaces(std::string_view text) {
     std::string single(text);
     absl::RemoveExtraAsciiWhitespace(&single);
     return single;
+}
+
+std::string MessageFilter::of_quoting(std::string_view message) {
+    constexpr size_t kMostKnown = 64;
+    constexpr size_t kStart = 24;
+    std::string kept = without_quotations(message);
+    const std::string start(message.substr(0, kStart));
+    if (kept != message && std::ranges::count(starts_, start) == 0) {
+        if (starts_.size() == kMostKnown) {
+            starts_.pop_front();
+        }
+        starts_.push_back(start);
+    }
+    return kept;
+}
+
+std::string MessageFilter::of_other(std::string_view message) const {
+    size_t first = kNone;
+    for (const std::string& start : starts_) {
+        first = std::min(first, message.find(start));
+    }
+    return first == kNone
+               ? std::string(message)
+               : std::string(message.substr(0, first)) + without_quotations(message.substr(first));
 }
 
 std::string without_quotations(std::string_view message) {

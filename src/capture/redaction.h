@@ -7,6 +7,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <deque>
 #include <string>
 
 namespace clrscope::capture {
@@ -17,6 +18,16 @@ std::string with_single_spaces(std::string_view text);
 
 // Of an exception's message: all from its first quote, URL or bracketed value on.
 std::string without_quotations(std::string_view message);
+
+// The program can put such a message into that of an exception of its own.
+class MessageFilter {
+public:
+    std::string of_quoting(std::string_view message);
+    std::string of_other(std::string_view message) const;
+
+private:
+    std::deque<std::string> starts_; // of the latest that were cut
+};
 
 // Of lines of IL.
 std::string without_strings(std::string_view il);

@@ -9,6 +9,38 @@ namespace clrscope::findings {
 
 using namespace profile;
 
+namespace {
+
+void find_unrouted_requests(const Profile& profile, std::vector<Finding>& out) {
+    constexpr long kFewest = 20;
+    const long timed = std::ranges::count(profile.requests, true, &Request::is_timed);
+    const long unrouted = std::ranges::count_if(profile.requests, [&](const Request& request) {
+        return request.is_timed && profile.texts[request.endpoint] == kNoRoute;
+    });
+    if (timed >= kFewest && unrouted == timed) {
+        out.push_back({"no-routes", fmt::format("No request had an endpoint, so all stand under "
+                                                "{}. Middleware and UseMvc() set none. "
+                                                "With MapControllers() they are told apart.",
+                                                kNoRoute)});
+    }
+}
+
+void find_overhead(const Analysis& analysis, std::vector<Finding>& out) {
+    const uint64_t own =
+        analysis.selection.metric == kCpuMetric ? weight_under(analysis, symbols::kAgentMarker) : 0;
+    if (own > std::max<uint64_t>(analysis.total() / 10, 100 * kMillisecond)) {
+        out.push_back(
+            {"high-overhead",
+             fmt::format(
+                 "Recording took {} of the CPU time, under {}, so requests were slower than they "
+                 "are without it. Its cost grows with the number of operations, waits and "
+                 "requests.",
+                 format_share(own, analysis.total()), symbols::kAgentMarker)});
+    }
+}
+
+} // namespace
+
 void find_context_gaps(const Analysis& analysis, std::vector<Finding>& out) {
     const Profile& profile = analysis.profile;
     const Following following = following_of(analysis);
@@ -29,6 +61,8 @@ void find_context_gaps(const Analysis& analysis, std::vector<Finding>& out) {
     if (!profile.settings.has_requests || !has_contexts(profile, analysis.selection.metric)) {
         return;
     }
+    find_unrouted_requests(profile, out);
+    find_overhead(analysis, out);
     if (following.lost_requests != 0) {
         out.push_back(
             {"lost-requests",

@@ -100,6 +100,10 @@ std::vector<WaitSite::Activity> activities_of(const Analysis& analysis, const Wa
         const auto [stack, blocked] = key;
         const Site site = analysis.sites.of(stack).line_alone();
         const auto blocker = blocked ? std::optional(blocking.of(stack).blocker) : std::nullopt;
+        // It has let go of the lock, and the next owner has not woken yet.
+        if (blocker == Blocker::PoolIdle) {
+            continue;
+        }
         merged.try_emplace({site, blocker}, WaitSite::Activity{site, blocker, 0, stack})
             .first->second.time += time;
     }

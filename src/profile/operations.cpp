@@ -4,6 +4,7 @@
 #include "support/text.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
 
 namespace clrscope::profile {
 namespace {
@@ -72,6 +73,7 @@ void add_rows(const Analysis& analysis, CallingWays& ways, OperationSite& own) {
         own.reading += row->reading;
         if (ways.is_blocking(*row)) {
             own.blocking += row->count;
+            own.blocking_time += time;
             own.on_pool_threads += profile.threads[row->thread].name == kPoolThread ? time : 0;
         }
         if (const RequestId request = profile.context_of(row->stack).request;
@@ -108,9 +110,46 @@ void join_unknown_lines(std::map<Site, OperationSite>& by_site) {
     }
 }
 
+// The recorder keeps the first few dozen words at one place of a path, before it knows that they
+// are names of things.
+void join_path_templates(Profile& profile) {
+    constexpr size_t kFewestNames = 12;
+    const std::string prefix = fmt::format("[{}] ", kIoKindNames[index_of(IoKind::Http)]);
+    std::map<std::string, std::vector<FunctionId>> by_template;
+    profile.functions.for_each([&](FunctionId id, const Function& function) {
+        const std::string& name = function.name;
+        const size_t host = name.starts_with(prefix) ? name.find("://") : std::string::npos;
+        for (size_t slash = host != std::string::npos ? name.find('/', host + 3) : host;
+             slash != std::string::npos;) {
+            const size_t end = name.find('/', slash + 1);
+            by_template[name.substr(0, slash) + "/{id}" + name.substr(std::min(end, name.size()))]
+                .push_back(id);
+            slash = end;
+        }
+    });
+    std::map<FunctionId, FunctionId> joined;
+    for (const auto& [name, ids] : by_template) {
+        const auto own = std::ranges::find_if(
+            ids, [&](FunctionId id) { return profile.functions[id].name == name; });
+        for (size_t index = 0; own != ids.end() && ids.size() > kFewestNames && index < ids.size();
+             ++index) {
+            joined.try_emplace(ids[index], *own);
+        }
+    }
+    for (Location& location : profile.locations) {
+        if (const auto found = joined.find(location.frames[0].function); found != joined.end()) {
+            location.frames[0].function = found->second;
+        }
+    }
+}
+
 } // namespace
 
 void add_operation_samples(Profile& profile) {
+    if (profile.operations.empty()) {
+        return;
+    }
+    join_path_templates(profile);
     std::vector<Sample> samples;
     for (const Operation& row : profile.operations) {
         if (row.role != IoRole::Hold) {
@@ -147,13 +186,21 @@ std::vector<OperationSite> operation_sites(const Analysis& analysis) {
 }
 
 std::string short_operation_text(std::string_view text, size_t most) {
-    const std::string lower = to_lower(text);
-    const size_t from = lower.starts_with("select ") ? lower.find(" from ") : std::string::npos;
     constexpr size_t kShortList = 24;
-    return text.size() > most && from != std::string::npos && from > kShortList
-               ? printable(fmt::format("{} …{}", text.substr(0, text.find(' ')), text.substr(from)),
-                           most)
-               : printable(text, most);
+    constexpr std::string_view kSelect = "select ";
+    const std::string lower = text.size() > most ? to_lower(text) : "";
+    std::string shorter;
+    size_t done = 0;
+    for (size_t select = lower.find(kSelect); select != std::string::npos;
+         select = lower.find(kSelect, select + 1)) {
+        const size_t list = select + kSelect.size();
+        const size_t from = lower.find(" from ", list);
+        if (from < lower.find(kSelect, list) && from > select + kShortList) {
+            shorter.append(text.substr(done, list - done)).append("…");
+            done = from;
+        }
+    }
+    return printable(shorter.append(text.substr(done)), most);
 }
 
 } // namespace clrscope::profile

@@ -27,13 +27,18 @@ struct OperationSite {
     Nanos connect = 0;
     Nanos tls = 0;
     Nanos reading = 0;
-    Nanos on_pool_threads = 0; // the time of the blocking ones there
+    Nanos blocking_time = 0;
+    Nanos on_pool_threads = 0; // the part of that
     // Of the timed requests that made any.
     uint64_t requests = 0;
     uint64_t in_requests = 0;
     uint64_t median_per_request = 0;
     std::vector<const Operation*> rows = {};
 
+    // An async operation also ends within its call now and then, if it is quick.
+    bool is_synchronous() const {
+        return blocking >= count - count / 20 && blocking_time > total / 2;
+    }
     double per_request() const {
         return requests == 0 ? 0 : static_cast<double>(in_requests) / static_cast<double>(requests);
     }

@@ -70,8 +70,12 @@ std::vector<findings::Finding> comparison_findings(const DiffView& view) {
         found.push_back(
             {"coarse-gate",
              fmt::format("A growth of the total below about {} cannot be told from noise "
-                         "here, and would pass. Record for longer, or lower --noise.",
-                         format_share(static_cast<uint64_t>(unseen), comparison.old_total()))});
+                         "here, and would pass. {}",
+                         format_share(static_cast<uint64_t>(unseen), comparison.old_total()),
+                         comparison.requests && comparison.requests->load_ratio > 1.2
+                             ? "The two were under unequal load, which widens that margin. Record "
+                               "both under the same."
+                             : "Record for longer, or lower --noise.")});
     }
     add_of_side(before, "old", found);
     add_of_side(after, "new", found);

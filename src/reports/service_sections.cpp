@@ -41,7 +41,7 @@ std::string remarks_on(const OperationSite& each) {
                 fmt::format("{} {}", format_share(std::min(time, each.total), each.total), what));
         }
     }
-    if (each.blocking >= each.count - each.count / 20) {
+    if (each.is_synchronous()) {
         remarks.emplace_back("synchronous");
     }
     return remarks.empty() ? "" : fmt::format("  [{}]", fmt::join(remarks, ", "));
@@ -158,9 +158,8 @@ void write_waterfall(const Analysis& analysis, size_t rows, Output& out) {
     write_parts(std::span(&waterfall->time, 1), "", out);
     out.print("\n{:>9} {:>9}  {:30}  # is timed, ~ is sampled\n", "at", "for", "");
     std::span<const Waterfall::Step> steps = waterfall->steps;
-    const bool joins = steps.size() > rows;
     for (size_t written = 0; !steps.empty() && written < rows; ++written) {
-        const auto like = steps.first(joins ? like_steps(steps) : 1);
+        const auto like = steps.first(like_steps(steps));
         const auto& longest = *std::ranges::max_element(
             like, {}, [](const auto& each) { return each.span.length(); });
         const Span span{like.front().span.start, like.back().span.end};
@@ -202,26 +201,26 @@ Json waterfall_json(const Analysis& analysis) {
             {"steps", array_of(waterfall->steps, step_json)}};
 }
 
-Json operation_json(const Analysis& analysis, const OperationSite& each) {
-    Json json{{"kind", kIoKindNames[index_of(each.kind)]},
-              {"text", leaf_of(analysis.profile, each.site)},
-              {"count", each.count},
-              {"total", each.total},
-              {"per_request", each.per_request()},
-              {"function", analysis.name_of(each.site.function)}};
-    json.update(line_json(analysis, each.site.file, each.site.line));
-    json.update({{"requests", each.requests},
-                 {"median", each.median},
-                 {"longest", each.longest},
-                 {"failed", each.failures},
-                 {"unfinished", each.unfinished},
-                 {"blocking", each.blocking},
-                 {"connections", each.connections},
-                 {"connection_wait", each.queue},
-                 {"dns", each.dns},
-                 {"connect", each.connect},
-                 {"tls", each.tls},
-                 {"reading", each.reading}});
+Json operation_json(const Analysis& analysis, const OperationSite& operation) {
+    Json json{{"kind", kIoKindNames[index_of(operation.kind)]},
+              {"text", leaf_of(analysis.profile, operation.site)},
+              {"count", operation.count},
+              {"total", operation.total},
+              {"per_request", operation.per_request()},
+              {"function", analysis.name_of(operation.site.function)}};
+    json.update(line_json(analysis, operation.site.file, operation.site.line));
+    json.update({{"requests", operation.requests},
+                 {"median", operation.median},
+                 {"longest", operation.longest},
+                 {"failed", operation.failures},
+                 {"unfinished", operation.unfinished},
+                 {"blocking", operation.blocking},
+                 {"connections", operation.connections},
+                 {"connection_wait", operation.queue},
+                 {"dns", operation.dns},
+                 {"connect", operation.connect},
+                 {"tls", operation.tls},
+                 {"reading", operation.reading}});
     return json;
 }
 

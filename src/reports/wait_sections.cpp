@@ -16,6 +16,13 @@ constexpr size_t kActivitiesListed = 2;
 constexpr size_t kBlockersListed = 3;
 constexpr size_t kFramesListed = 8;
 
+std::string_view remark_on(const WaitSite& site) {
+    return site.is_idle        ? "  [idle]"
+           : site.sampled == 0 ? ""
+           : site.count != 0   ? "  [partly sampled]"
+                               : "  [sampled]";
+}
+
 void write_holders(const Profile& profile, const WaitSite& site, Output& out) {
     std::vector<std::string> names;
     for (const WaitSite::Holder& holder : first_of(site.holders, kHoldersListed)) {
@@ -104,11 +111,7 @@ void write_wait_sites(const Analysis& analysis, size_t rows, Output& out) {
                       timed ? format_count(site.count) : "-",
                       timed ? format_time(site.longest) : "-",
                       kBlockerNames[index_of(site.blocker)],
-                      name_text(place_of(analysis.profile, site.site)),
-                      site.is_idle        ? "  [idle]"
-                      : site.sampled == 0 ? ""
-                      : timed             ? "  [partly sampled]"
-                                          : "  [sampled]");
+                      name_text(place_of(analysis.profile, site.site)), remark_on(site));
             write_holders(analysis.profile, site, out);
         }
     }

@@ -84,6 +84,21 @@ std::vector<Frames> paths_through_callees(const Frames& own, const Called& calle
     return paths;
 }
 
+Placement place_in_dynamic(const Placement& mapped, const Called& called, Assemblies& assemblies,
+                           const IsSameLine& is_same_line) {
+    // Its own boxes and arrays are not known.
+    if (called.allocates != Object && (called.allocates != Nothing || called.method == nullptr)) {
+        return mapped;
+    }
+    const std::vector<Frames> paths = paths_through_callees(
+        mapped.frames,
+        called.allocates == Object ? Called{nullptr, false, Object, called.type} : called,
+        assemblies);
+    Placement found = paths.empty() ? mapped : common_part(paths, is_same_line);
+    found.has_gap = found.has_gap && called.allocates == Nothing;
+    return found;
+}
+
 // The runtime puts one in front of an async method that it suspends itself. It has no IL of its
 // own.
 bool is_thunk_of(const Method& caller, const Method& callee) {
@@ -259,16 +274,8 @@ Placement place_call(const CompiledBody& body, uint32_t offset, const Called& ca
                      Assemblies& assemblies, const IsSameLine& is_same_line) {
     Placement mapped = place_statement(body, offset);
     const Method* callee = called.method;
-    // Its own boxes and arrays are not known.
-    if (!body.has_tree && !mapped.frames[0].known->callees.empty() &&
-        (called.allocates == Object || (called.allocates == Nothing && callee != nullptr))) {
-        const std::vector<Frames> paths = paths_through_callees(
-            mapped.frames,
-            called.allocates == Object ? Called{nullptr, false, Object, called.type} : called,
-            assemblies);
-        Placement found = paths.empty() ? mapped : common_part(paths, is_same_line);
-        found.has_gap = found.has_gap && called.allocates == Nothing;
-        return found;
+    if (!body.has_tree && !mapped.frames[0].known->callees.empty()) {
+        return place_in_dynamic(mapped, called, assemblies, is_same_line);
     }
     if (mapped.frames.back().known->steps().empty() ||
         (callee == nullptr && !called.is_import && called.allocates == Nothing)) {

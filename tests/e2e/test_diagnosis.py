@@ -15,7 +15,7 @@ from watching import watching
 
 # Each endpoint, how often it is asked for, and by how many clients.
 TRAFFIC = [("/loans/mariadb", 30, 1), ("/search/postgres", 8, 2), ("/member", 600, 1), ("/rules", 150, 1),
-           ("/quote", 8, 2), ("/shipping", 40, 1), ("/audit", 400, 6), ("/burst", 1, 1)]
+           ("/quote", 8, 2), ("/shipping", 40, 1), ("/audit", 400, 6), ("/fee", 20, 1), ("/burst", 1, 1)]
 # A pool that cannot grow, so that a burst starves it on any machine.
 FEW_THREADS = {"DOTNET_ThreadPool_ForceMinWorkerThreads": 4, "DOTNET_ThreadPool_ForceMaxWorkerThreads": 4}
 
@@ -68,6 +68,12 @@ def test_options_that_are_made_for_each_request(faulty):
     [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Describe"]
     assert own["kind"] == "repeated-compilation" and "JsonSerializerOptions" in own["message"]
     assert own["line"] == marked_line("Faults.cs", "fault: options")
+
+
+def test_a_call_that_is_waited_for_with_result(faulty):
+    [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Fee"]
+    assert (own["kind"], own["line"]) == ("blocking-io", marked_line("Faults.cs", "fault: result"))
+    assert ".Result" in own["message"]
 
 
 def test_consequences_do_not_stand_beside_their_causes(faulty):

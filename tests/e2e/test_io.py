@@ -160,7 +160,7 @@ def test_no_output_has_a_secret(everything, tmp_path):
         data = (tmp_path / name).read_bytes()
         outputs.append(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
         assert b"as dapper" in outputs[-1], name
-    assert b"as dapper" in outputs[0] and b"ldstr" in outputs[0] and b"syntax" in outputs[0]
+    assert b"as dapper" in outputs[0] and b"ldstr" in outputs[0] and b"It failed: " in outputs[0]
     for secret in (b"hunter", "hunter".encode("utf-16-le"), b"77197719"):
         assert [index for index, output in enumerate(outputs) if secret in output] == []
 

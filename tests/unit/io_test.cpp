@@ -5,6 +5,7 @@
 #include "formats/recording_writer.h"
 #include "profile/request_times.h"
 
+#include "profile/operations.h"
 #include <numeric>
 
 namespace clrscope::test {
@@ -32,6 +33,22 @@ TEST(Redaction, KeepsTheFormOfAStatement) {
               "select `a`, ?, ?");
     EXPECT_EQ(without_literals("select [it's], N'text' from [t]", Client::SqlClient),
               "select [it's], ? from [t]");
+}
+
+TEST(Redaction, TakesABackslashAsItsDialectDoes) {
+    EXPECT_EQ(without_literals(R"(like 'a' escape '\' or E'b\'c' = d)", Client::Npgsql),
+              "like ? escape ? or ? = d");
+    EXPECT_EQ(without_literals(R"(like 'a' escape '\' or d)", Client::Sqlite),
+              "like ? escape ? or d");
+    EXPECT_EQ(without_literals(R"(like 'a' escape '\\' or d)", Client::MySqlConnector),
+              "like ? escape ? or d");
+}
+
+TEST(Operations, ALongStatementKeepsItsTablesAndConditions) {
+    EXPECT_EQ(profile::short_operation_text("SELECT a.first_column, a.second_column FROM ( SELECT "
+                                            "b.first_column, b.second_column FROM b WHERE c ) AS a",
+                                            60),
+              "SELECT … FROM ( SELECT … FROM b WHERE c ) AS a");
 }
 
 TEST(Redaction, LeavesNoLiteralWhereverAStatementIsCutOff) {

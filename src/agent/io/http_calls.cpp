@@ -35,7 +35,7 @@ std::u16string_view path_in(Bytes payload) {
     const Bytes bytes = take_wide_text(fields);
     const std::u16string_view path(reinterpret_cast<const char16_t*>(bytes.data()),
                                    std::min(bytes.size() / 2, kEnough));
-    return {path.data(), std::min(path.find(u'?'), path.size())};
+    return path.substr(0, path.find(u'?'));
 }
 
 } // namespace

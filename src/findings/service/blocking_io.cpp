@@ -16,9 +16,22 @@ struct BlockingMethod {
     uint64_t requests = 0;
 };
 
-// An async operation also ends within its call now and then.
-bool is_synchronous(const OperationSite& each) {
-    return each.role == IoRole::Call && each.blocking >= each.count - each.count / 20;
+// As by `.Result` on the same line.
+bool is_waited_for(const OperationSite& operation, std::span<const WaitSite> waits) {
+    return std::ranges::any_of(waits, [&](const WaitSite& each) {
+        return each.blocker == Blocker::Task && each.site == operation.site.line_alone() &&
+               each.total > operation.total / 2;
+    });
+}
+
+std::string_view cure_for(const Profile& profile, const OperationSite& operation,
+                          bool is_under_lock) {
+    if (is_under_lock || (operation.kind == IoKind::File &&
+                          leaf_of(profile, operation.site).starts_with("flush "))) {
+        return "Hand that work to one background task, such as through a Channel.";
+    }
+    return operation.is_synchronous() ? "Call the async method, and await it."
+                                      : "Await it, in place of .Result or .Wait().";
 }
 
 // For a lock whose owners were much in those operations.
@@ -46,20 +59,21 @@ void find_blocking_io(const Service& service, std::vector<Finding>& out) {
     constexpr Nanos kLeastInRequest = kMillisecond / 10;
     constexpr Nanos kLeastWithoutRequests = kSecond;
     const Profile& profile = service.profile;
+    const std::vector<WaitSite> waits =
+        service.operations.empty() ? std::vector<WaitSite>() : wait_sites(service.analysis);
     std::map<FunctionId, BlockingMethod> methods;
     for (const OperationSite& each : service.operations) {
-        if (is_synchronous(each) &&
+        const bool blocks_on_task = each.requests != 0 && is_waited_for(each, waits);
+        if (each.role == IoRole::Call && (each.is_synchronous() || blocks_on_task) &&
             own_category(profile, profile.functions[each.site.function]) == Category::User) {
             BlockingMethod& method = methods[each.site.function];
             method.operations.push_back(&each);
             method.sites.push_back(each.site);
             method.total += each.total;
-            method.on_pool_threads += each.on_pool_threads;
+            method.on_pool_threads += blocks_on_task ? each.total : each.on_pool_threads;
             method.requests = std::max(method.requests, each.requests);
         }
     }
-    const std::vector<WaitSite> waits =
-        methods.empty() ? std::vector<WaitSite>() : wait_sites(service.analysis);
     for (auto& [function, method] : methods) {
         const WaitSite* lock = lock_around(waits, method.sites);
         const Nanos waited = lock != nullptr ? lock->total : 0;
@@ -79,7 +93,7 @@ void find_blocking_io(const Service& service, std::vector<Finding>& out) {
         out.push_back(at_site(
             profile, first.site,
             {"blocking-io",
-             fmt::format("Synchronous I/O{}{}: {} blocks for {} each time, in {}.{}{} {}",
+             fmt::format("Synchronous I/O{}{}: {} blocks for {} on average, in {}.{}{} {}",
                          is_on_pool ? " on a thread pool thread" : "",
                          lock != nullptr ? " under a lock" : "", service.text_of(first),
                          format_time(first.total / first.count), place_of(profile, first.site),
@@ -88,9 +102,7 @@ void find_blocking_io(const Service& service, std::vector<Finding>& out) {
                                            format_time(waited), place_of(profile, lock->site))
                              : "",
                          loss.endpoint != nullptr ? " That is " + loss.text() + "." : "",
-                         lock != nullptr
-                             ? "Hand the data to one background writer, such as through a Channel."
-                             : "Call the async method, and await it."),
+                         cure_for(profile, first, lock != nullptr)),
              std::max(loss.everywhere, waited)}));
     }
 }

@@ -32,6 +32,7 @@ struct PoolUse {
     uint64_t leaked = 0;
     Nanos waited = 0;
     Nanos longest = 0;
+    bool has_selected_leak = false;
 };
 
 bool is_leaked(const Profile& profile, const Operation& hold) {
@@ -56,6 +57,7 @@ std::map<std::pair<ProcessId, uint32_t>, PoolUse> pools_of(const Service& servic
             const uint64_t leaked = is_leaked(profile, row) ? 1 : 0;
             holder = {holder.leaked + leaked, holder.count + 1, holder.time + row.duration};
             pool.leaked += leaked;
+            pool.has_selected_leak |= leaked != 0 && selection.takes(profile.context_of(row.stack));
             continue;
         }
         pool.taken += row.failures == 0 && !row.is_unfinished ? 1 : 0;
@@ -124,7 +126,7 @@ void add_database_pool(const Service& service, const PoolUse& pool, std::vector<
                                  loss.endpoint == nullptr ? "" : " That is " + loss.text() + ".",
                                  holders_text(profile, pool)),
                      pool.waited}));
-    } else if (pool.leaked >= kFewestLeaked) {
+    } else if (pool.leaked >= kFewestLeaked && pool.has_selected_leak) {
         out.push_back(at_site(
             profile, holders[0].first,
             {"pool-exhausted",

@@ -137,7 +137,7 @@ std::string Service::text_of(const OperationSite& operation) const {
 }
 
 std::string Service::place_and_caller(const OperationSite& operation) const {
-    const std::string place = place_of(profile, operation.site);
+    std::string place = place_of(profile, operation.site);
     for (const std::vector<Frame> frames = frames_of(profile, operation.stack);
          const Frame& frame : frames | std::views::reverse) {
         if (frame.function != operation.site.function && frame.line != 0 &&

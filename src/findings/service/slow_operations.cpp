@@ -11,19 +11,36 @@ bool is_slow(const OperationSite& each) {
     constexpr uint64_t kFewest = 3;
     constexpr Nanos kUsuallySlow = 20 * kMillisecond;
     constexpr Nanos kOftenSlow = 250 * kMillisecond;
-    return each.count >= kFewest && (each.median >= kUsuallySlow || each.p90 >= kOftenSlow) &&
+    // Most can be quick while a few wait for a lock.
+    constexpr Nanos kSlow = 100 * kMillisecond;
+    uint64_t slow_ones = 0;
+    Nanos their_time = 0;
+    for (const Operation* row : each.rows) {
+        slow_ones += row->duration >= kSlow ? 1 : 0;
+        their_time += row->duration >= kSlow ? row->duration : 0;
+    }
+    const bool has_tail =
+        slow_ones >= std::max(3 * kFewest, each.count / 100) && their_time > each.total / 2;
+    return each.count >= kFewest &&
+           (each.median >= kUsuallySlow || each.p90 >= kOftenSlow || has_tail) &&
            each.queue < each.total / 2;
 }
 
-std::string_view cure_for(const OperationSite& each) {
+std::string_view cure_for(const OperationSite& each, const std::string& text) {
     if (each.kind != IoKind::Sql) {
         return "The time is the other server's: make that faster, cache its answer, or do other "
                "work meanwhile.";
     }
+    if (const std::string lower = to_lower(text);
+        lower.starts_with("begin") || lower.starts_with("commit") || lower.starts_with("lock ")) {
+        return "It waits for the database's locks or its disk. Keep transactions short, and begin "
+               "none for reads.";
+    }
     return each.reading > each.total / 2
                ? "Most of that is after its first row, while its reader is open: fetch fewer rows, "
                  "or do less for each."
-               : "Look at its plan with EXPLAIN, and add an index or rewrite it.";
+               : "Look at its plan with EXPLAIN, and add an index or rewrite it. `--metric io "
+                 "--json` has its whole text.";
 }
 
 } // namespace
@@ -44,10 +61,11 @@ void find_slow_operations(const Service& service, std::vector<Finding>& out) {
             service.profile, each.site,
             {each.kind == IoKind::Sql ? "slow-query" : "slow-call",
              fmt::format(
-                 "Slow {}: {} takes {} (the median of {}, and up to {}), in {}. That is {}. {}",
+                 "Slow {}: {} takes {} (the mean of {}, and up to {}), in {}. That is {}. {}",
                  each.kind == IoKind::Sql ? "query" : "call", service.text_of(each),
-                 format_time(each.median), format_count(each.count), format_time(each.longest),
-                 place_of(service.profile, each.site), loss.text(), cure_for(each)),
+                 format_time(each.total / each.count), format_count(each.count),
+                 format_time(each.longest), place_of(service.profile, each.site), loss.text(),
+                 cure_for(each, std::string(leaf_of(service.profile, each.site)))),
              loss.everywhere}));
     }
 }

@@ -33,9 +33,18 @@ public sealed class Calls(Backends backends)
         {
             await command.ExecuteNonQueryAsync(); // fails
         }
-        catch (DbException)
+        catch (DbException failure)
         {
             Clock.Add("failures", 1);
+            Task wrapped = Task.FromException(new InvalidOperationException($"It failed: {failure.Message}"));
+            try
+            {
+                await wrapped;
+            }
+            catch (InvalidOperationException)
+            {
+                Clock.Add("wrapped failures", 1);
+            }
         }
     }
 

@@ -77,6 +77,15 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
         await backends.Client.GetStringAsync($"{backends.Http}/wait/{(mended ? 0 : 60)}"); // fault: slow-call
     }
 
+    public Task<string> Fee()
+    {
+        if (mended)
+        {
+            return backends.Client.GetStringAsync($"{backends.Http}/wait/5");
+        }
+        return Task.FromResult(backends.Client.GetStringAsync($"{backends.Http}/wait/5").Result); // fault: result
+    }
+
     public async Task Shipping()
     {
         using HttpClient? own = mended ? null : new();

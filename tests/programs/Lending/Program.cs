@@ -49,6 +49,7 @@ app.MapGet("/stock/{database}", faults.Stock);
 app.MapGet("/member", faults.Member);
 app.MapGet("/rules", faults.Rules);
 app.MapGet("/quote", faults.Quote);
+app.MapGet("/fee", faults.Fee);
 app.MapGet("/shipping", faults.Shipping);
 app.MapGet("/audit", faults.Audit);
 app.MapGet("/burst", faults.Burst);
