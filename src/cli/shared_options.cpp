@@ -66,7 +66,7 @@ void Options::sampling(capture::Sampling& what) {
               what.providers.push_back(capture::parse_provider(text));
           });
     flag("--all", what.all,
-         "All that is cheap: --cpu --wall --alloc --live --gc --locks --exceptions --async "
+         "The same as --cpu --wall --alloc --live --gc --locks --exceptions --async "
          "--requests --io");
     number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, what.rate,
            wire::kHighestRate);

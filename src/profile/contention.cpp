@@ -134,7 +134,9 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
         const StackId shown =
             analysis.selection.shown(wait.stack, analysis.profile.context_of(wait.stack));
         WaitSums& sums = by_site[{analysis.sites.of(shown).line_alone(), wait.blocker}];
-        sums.site.is_idle = sums.site.is_idle && !is_lock(wait.blocker) && idleness.of(wait.whole);
+        sums.site.is_idle = sums.site.is_idle && !is_lock(wait.blocker) &&
+                            analysis.profile.context_of(wait.stack).request == RequestId::None &&
+                            idleness.of(wait.whole);
         sums.site.total += span.length();
         sums.site.sampled += wait.is_timed() ? 0 : span.length();
         sums.site.count += wait.is_timed() ? 1 : 0;

@@ -17,7 +17,8 @@ public:
     explicit CallingWays(const Profile& profile) : profile_(&profile) {}
 
     bool is_blocking(const Operation& row) {
-        const auto [place, is_new] = known_.try_emplace(profile_->stacks[row.stack].parent);
+        const auto [place, is_new] =
+            known_.try_emplace(profile_->stacks[logical_stack(*profile_, row.stack)].parent);
         if (is_new) {
             place->second = way_of(place->first);
         }
@@ -28,8 +29,19 @@ public:
 private:
     Calling way_of(StackId stack) const {
         namespace bcl = clr::bcl;
+        // An async call also ends before it returns, if the answer comes quickly.
+        bool follows_user = false;
+        bool is_async_call = false;
         for (const Frame& frame : frames_of(*profile_, stack)) {
-            const std::string_view name = profile_->functions[frame.function].name;
+            const Function& function = profile_->functions[frame.function];
+            const std::string_view name = function.name;
+            if (function.kind == FunctionKind::Managed) {
+                const bool is_user = own_category(*profile_, function) == Category::User;
+                if (std::exchange(follows_user, is_user) && !is_user) {
+                    is_async_call = name.ends_with("Async") || contains(name, "Async<") ||
+                                    contains(name, "Async(");
+                }
+            }
             if (std::ranges::count(bcl::kBlockingCalls, name.substr(0, name.find('<'))) != 0) {
                 return Calling::Blocking;
             }
@@ -38,7 +50,7 @@ private:
                 return Calling::NotBlocking;
             }
         }
-        return Calling::AsRecorded;
+        return is_async_call ? Calling::NotBlocking : Calling::AsRecorded;
     }
 
     const Profile* profile_;

@@ -78,8 +78,19 @@ std::vector<Frames> paths_through_callees(const Frames& own, const Called& calle
             code != nullptr ? step_from(code->steps_of(token), path.back().il_offset) : nullptr;
         return step != nullptr && step->kind == IlStep::Kind::NewObject;
     };
-    if (called.method == nullptr && std::ranges::any_of(paths, ends_in_new)) {
-        std::erase_if(paths, std::not_fn(ends_in_new));
+    // Every async method calls the same builder, which has the method's name in its type argument.
+    const auto has_its_method = [&](const Frames& path) {
+        return std::ranges::any_of(path, [&](const PlacedFrame& frame) {
+            const auto& [code, token] = frame.method;
+            return code != nullptr &&
+                   called.method->function.name.ends_with("." + code->target_of(token).name + ">");
+        });
+    };
+    const auto is_likely = [&](const Frames& path) {
+        return called.method == nullptr ? ends_in_new(path) : has_its_method(path);
+    };
+    if (std::ranges::any_of(paths, is_likely)) {
+        std::erase_if(paths, std::not_fn(is_likely));
     }
     return paths;
 }

@@ -34,20 +34,30 @@ std::string_view cure_for(const Profile& profile, const OperationSite& operation
                                       : "Await it, in place of .Result or .Wait().";
 }
 
-// For a lock whose owners were much in those operations.
-const WaitSite* lock_around(std::span<const WaitSite> waits, std::span<const Site> sites) {
-    const auto found = std::ranges::find_if(waits, [&](const WaitSite& each) {
-        Nanos all = 0;
-        Nanos there = 0;
-        for (const WaitSite::Activity& activity : each.activities) {
-            all += activity.time;
-            there += std::ranges::count(sites, activity.site, &Site::line_alone) != 0
-                         ? activity.time
-                         : 0;
+// The lock whose owner was often in one of the method's operations as another thread began to wait.
+const WaitSite* lock_around(const Analysis& analysis, std::span<const WaitSite> locks,
+                            const BlockingMethod& method) {
+    const Profile& profile = analysis.profile;
+    std::map<std::pair<uint32_t, Nanos>, Nanos> ends; // by thread and start
+    for (const OperationSite* operation : method.operations) {
+        for (const Operation* row : operation->rows) {
+            ends[{profile.threads[row->thread].tid, row->time}] = row->time + row->duration;
         }
-        return is_lock(each.blocker) && there > all / 4;
+    }
+    std::map<Site, uint64_t> hits;
+    for (const Waited& wait : analysis.waits) {
+        auto last = ends.upper_bound({wait.holder, wait.span.start});
+        if (wait.lock != 0 && last != ends.begin() && (--last)->first.first == wait.holder &&
+            last->second > wait.span.start) {
+            const StackId shown =
+                analysis.selection.shown(wait.stack, profile.context_of(wait.stack));
+            ++hits[analysis.sites.of(shown).line_alone()];
+        }
+    }
+    const auto found = std::ranges::find_if(locks, [&](const WaitSite& each) {
+        return is_lock(each.blocker) && hits[each.site] > each.count / 20;
     });
-    return found != waits.end() ? &*found : nullptr;
+    return found != locks.end() ? &*found : nullptr;
 }
 
 } // namespace
@@ -75,7 +85,7 @@ void find_blocking_io(const Service& service, std::vector<Finding>& out) {
         }
     }
     for (auto& [function, method] : methods) {
-        const WaitSite* lock = lock_around(waits, method.sites);
+        const WaitSite* lock = lock_around(service.analysis, waits, method);
         const Nanos waited = lock != nullptr ? lock->total : 0;
         if (lock != nullptr) {
             method.sites.push_back(lock->site);

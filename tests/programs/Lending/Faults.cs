@@ -1,4 +1,5 @@
 using System.Data.Common;
+using System.Runtime.CompilerServices;
 using System.Text.Json;
 using System.Text.Json.Serialization;
 using System.Text.RegularExpressions;
@@ -77,6 +78,7 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
         await backends.Client.GetStringAsync($"{backends.Http}/wait/{(mended ? 0 : 60)}"); // fault: slow-call
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public Task<string> Fee()
     {
         if (mended)
