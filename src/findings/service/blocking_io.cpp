@@ -46,9 +46,10 @@ const WaitSite* lock_around(const Analysis& analysis, std::span<const WaitSite> 
     }
     std::map<Site, uint64_t> hits;
     for (const Waited& wait : analysis.waits) {
-        auto last = ends.upper_bound({wait.holder, wait.span.start});
-        if (wait.lock != 0 && last != ends.begin() && (--last)->first.first == wait.holder &&
-            last->second > wait.span.start) {
+        const auto after = ends.upper_bound({wait.holder, wait.span.start});
+        if (wait.lock != 0 && after != ends.begin() &&
+            std::prev(after)->first.first == wait.holder &&
+            std::prev(after)->second > wait.span.start) {
             const StackId shown =
                 analysis.selection.shown(wait.stack, profile.context_of(wait.stack));
             ++hits[analysis.sites.of(shown).line_alone()];
@@ -60,17 +61,9 @@ const WaitSite* lock_around(const Analysis& analysis, std::span<const WaitSite> 
     return found != locks.end() ? &*found : nullptr;
 }
 
-} // namespace
-
-void find_blocking_io(const Service& service, std::vector<Finding>& out) {
-    constexpr double kLeastShare = 0.25;
-    constexpr uint64_t kFewestRequests = 5;
-    // A read from the page cache is quicker than a change of threads.
-    constexpr Nanos kLeastInRequest = kMillisecond / 10;
-    constexpr Nanos kLeastWithoutRequests = kSecond;
+std::map<FunctionId, BlockingMethod> blocking_methods(const Service& service,
+                                                      std::span<const WaitSite> waits) {
     const Profile& profile = service.profile;
-    const std::vector<WaitSite> waits =
-        service.operations.empty() ? std::vector<WaitSite>() : wait_sites(service.analysis);
     std::map<FunctionId, BlockingMethod> methods;
     for (const OperationSite& each : service.operations) {
         const bool blocks_on_task = each.requests != 0 && is_waited_for(each, waits);
@@ -84,7 +77,21 @@ void find_blocking_io(const Service& service, std::vector<Finding>& out) {
             method.requests = std::max(method.requests, each.requests);
         }
     }
-    for (auto& [function, method] : methods) {
+    return methods;
+}
+
+} // namespace
+
+void find_blocking_io(const Service& service, std::vector<Finding>& out) {
+    constexpr double kLeastShare = 0.25;
+    constexpr uint64_t kFewestRequests = 5;
+    // A read from the page cache is quicker than a change of threads.
+    constexpr Nanos kLeastInRequest = kMillisecond / 10;
+    constexpr Nanos kLeastWithoutRequests = kSecond;
+    const Profile& profile = service.profile;
+    const std::vector<WaitSite> waits =
+        service.operations.empty() ? std::vector<WaitSite>() : wait_sites(service.analysis);
+    for (auto& [function, method] : blocking_methods(service, waits)) {
         const WaitSite* lock = lock_around(service.analysis, waits, method);
         const Nanos waited = lock != nullptr ? lock->total : 0;
         if (lock != nullptr) {
