@@ -15,11 +15,12 @@ from watching import watching
 
 # Each endpoint, how often it is asked for, and by how many clients.
 TRAFFIC = [("/loans/mariadb", 30, 1), ("/search/postgres", 8, 2), ("/member", 600, 1), ("/rules", 150, 1),
-           ("/quote", 8, 2), ("/shipping", 40, 1), ("/audit", 400, 6), ("/fee", 20, 1), ("/burst", 1, 1)]
+           ("/quote", 8, 2), ("/shipping", 40, 1), ("/audit", 400, 6), ("/fee", 8, 1), ("/burst", 1, 1)]
 # A pool that cannot grow, so that a burst starves it on any machine.
 FEW_THREADS = {"DOTNET_ThreadPool_ForceMinWorkerThreads": 4, "DOTNET_ThreadPool_ForceMaxWorkerThreads": 4}
 
 
+# The rules go by shares of time, so the tests of these recordings run alone.
 def recorded_under(traffic, servers, folder, *arguments, stock=0):
     with lending(RUNTIMES[-1], servers, folder, *arguments, env=environment(**FEW_THREADS)) as service:
         load(service, [path for path, _, _ in traffic if path != "/burst"] * 3)
@@ -44,6 +45,7 @@ def of_program(recording):
     return [each for each in recording.report()["findings"] if each["about"] == "program"]
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("kind, method, evidence", [
     ("n-plus-one", "Loans", "`select ? as loan where ? = ?` runs 20 times in each request"),
     ("slow-query", "Search", "select pg_sleep(?)"),
@@ -64,18 +66,22 @@ def test_each_fault_is_named_at_its_line(faulty, kind, method, evidence):
     assert f"Lending.Faults.{method} (Faults.cs:{own['line']})" in own["message"] and evidence in own["message"]
 
 
+@pytest.mark.alone
 def test_options_that_are_made_for_each_request(faulty):
     [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Describe"]
     assert own["kind"] == "repeated-compilation" and "JsonSerializerOptions" in own["message"]
     assert own["line"] == marked_line("Faults.cs", "fault: options")
 
 
+@pytest.mark.alone
 def test_a_call_that_is_waited_for_with_result(faulty):
-    [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Fee"]
-    assert (own["kind"], own["line"]) == ("blocking-io", marked_line("Faults.cs", "fault: result"))
-    assert ".Result" in own["message"]
+    found = {each["kind"]: each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Fee"}
+    line = marked_line("Faults.cs", "fault: result")
+    assert {kind: each["line"] for kind, each in found.items()} == {"blocking-io": line, "slow-call": line}
+    assert ".Result" in found["blocking-io"]["message"]
 
 
+@pytest.mark.alone
 def test_consequences_do_not_stand_beside_their_causes(faulty):
     kinds = {each["kind"] for each in of_program(faulty)}
     assert not {"lock-contention", "exception-storm", "jit-heavy", "boxing"} & kinds
@@ -120,6 +126,7 @@ def test_one_build_under_unequal_load_has_not_changed(servers, tmp_path):
     assert "The total has grown" in clrscope("diff", tmp_path / "light", tmp_path / "heavy", "--physical").stdout
 
 
+@pytest.mark.alone
 def test_the_page(faulty, browser):
     report = faulty.report("--metric", "io")
     with page_of(browser, faulty.path) as page:

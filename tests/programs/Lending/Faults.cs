@@ -83,9 +83,9 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
     {
         if (mended)
         {
-            return backends.Client.GetStringAsync($"{backends.Http}/wait/5");
+            return backends.Client.GetStringAsync($"{backends.Http}/wait/0");
         }
-        return Task.FromResult(backends.Client.GetStringAsync($"{backends.Http}/wait/5").Result); // fault: result
+        return Task.FromResult(backends.Client.GetStringAsync($"{backends.Http}/wait/40").Result); // fault: result
     }
 
     public async Task Shipping()
