@@ -97,7 +97,7 @@ void ProbedBody::write_statement(uint64_t mark) {
     code_.load(mark);
     write_subject();
     write_member(probe_.key);
-    code_.with_token(il::Call, probe_.get_id != 0 ? probe_.get_id : probe_.get_hash_code);
+    code_.with_token(il::Call, probe_.get_hash_code);
     if ((probe_.text != 0 || probe_.get_id != 0) && mark == probe_.at_start) {
         write_subject();
         write_member(probe_.text);

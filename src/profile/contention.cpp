@@ -127,16 +127,15 @@ std::vector<WaitSite> wait_sites(const Analysis& analysis) {
     const Nanos longest_sample = 2 * kSecond / std::max(analysis.profile.settings.rate, 1U);
     for (const Waited& wait : analysis.waits) {
         const Span span = wait.span.within({analysis.selection.from, analysis.selection.to});
+        const Context context = analysis.profile.context_of(wait.stack);
         if (analysis.selection.threads[wait.thread] == 0 || span.length() == 0 ||
-            !analysis.selection.takes(analysis.profile.context_of(wait.stack))) {
+            !analysis.selection.takes(context)) {
             continue;
         }
-        const StackId shown =
-            analysis.selection.shown(wait.stack, analysis.profile.context_of(wait.stack));
+        const StackId shown = analysis.selection.shown(wait.stack, context);
         WaitSums& sums = by_site[{analysis.sites.of(shown).line_alone(), wait.blocker}];
         sums.site.is_idle = sums.site.is_idle && !is_lock(wait.blocker) &&
-                            analysis.profile.context_of(wait.stack).request == RequestId::None &&
-                            idleness.of(wait.whole);
+                            context.request == RequestId::None && idleness.of(wait.whole);
         sums.site.total += span.length();
         sums.site.sampled += wait.is_timed() ? 0 : span.length();
         sums.site.count += wait.is_timed() ? 1 : 0;

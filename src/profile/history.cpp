@@ -37,6 +37,7 @@ Nanos Spans::overlap(Span other) const {
     return sum;
 }
 
+// When the second pause of a background collection came is not known.
 Spans pauses_of(const Profile& profile, ProcessId process) {
     std::vector<Span> spans;
     for (const Collection& each : profile.collections) {

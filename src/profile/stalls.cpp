@@ -11,7 +11,6 @@ namespace {
 // A thread whose first sample is later than this has started during the recording.
 constexpr Nanos kFirstRound = 50 * kMillisecond;
 
-// When the second pause of a background collection came is not known.
 Spans lock_waits_of(const std::vector<Waited>& waits, ThreadId thread) {
     std::vector<Span> spans;
     for (const Waited& wait : waits) {

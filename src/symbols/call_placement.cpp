@@ -45,6 +45,13 @@ Placement common_part(const std::vector<Frames>& paths, const IsSameLine& is_sam
     return {std::move(common), has_gap};
 }
 
+// Leaves the items as they are if none passes.
+void prefer(auto& items, const auto& passes) {
+    if (std::ranges::any_of(items, passes)) {
+        std::erase_if(items, std::not_fn(passes));
+    }
+}
+
 Frames along(Frames frames, const Way& way) {
     for (const Between& each : way) {
         frames.push_back({nullptr, each.method, each.il_offset, !each.is_inlined});
@@ -86,11 +93,10 @@ std::vector<Frames> paths_through_callees(const Frames& own, const Called& calle
                    called.method->function.name.ends_with("." + code->target_of(token).name + ">");
         });
     };
-    const auto is_likely = [&](const Frames& path) {
-        return called.method == nullptr ? ends_in_new(path) : has_its_method(path);
-    };
-    if (std::ranges::any_of(paths, is_likely)) {
-        std::erase_if(paths, std::not_fn(is_likely));
+    if (called.method == nullptr) {
+        prefer(paths, ends_in_new);
+    } else {
+        prefer(paths, has_its_method);
     }
     return paths;
 }
@@ -115,13 +121,6 @@ Placement place_in_dynamic(const Placement& mapped, const Called& called, Assemb
 bool is_thunk_of(const Method& caller, const Method& callee) {
     return &caller != &callee && caller.token == callee.token &&
            caller.function.name == callee.function.name;
-}
-
-// Leaves the sites as they are if none passes.
-void prefer(Sites& sites, const IlStretch::Test& passes) {
-    if (std::ranges::any_of(sites, passes)) {
-        std::erase_if(sites, std::not_fn(passes));
-    }
 }
 
 class Placer {

@@ -108,6 +108,8 @@ struct CallCost {
     std::map<Site, Nanos> lines;
     std::map<Site, uint64_t> makers;
     std::set<size_t> periods;
+
+    bool is_mostly_direct() const { return direct > time / 2; }
 };
 
 using CallKey = std::pair<Costly, FunctionId>;
@@ -272,17 +274,15 @@ Finding compilation_finding(const Profile& profile, const EndpointCosts& own, Co
 // Beside what the endpoint would take without the code that it generates in vain.
 bool is_much_logging(const EndpointCosts& own, const CallCost& cost, Nanos generating) {
     constexpr Nanos kLeastInRequest = 150'000;
-    const bool is_own = cost.direct > cost.time / 2;
     const Nanos time = cost.time + cost.in_background;
     return time >= kLeastInRequest * own.endpoint->requests.size() &&
            (time >= elapsed(generating, own.endpoint->duration) / 3 ||
-            (is_own && time >= elapsed(generating, own.cpu) / 6));
+            (cost.is_mostly_direct() && time >= elapsed(generating, own.cpu) / 6));
 }
 
 Finding logging_finding(const Profile& profile, const EndpointCosts& own, const CallCost& cost) {
-    const Site site =
-        ranked(cost.lines.empty() ? cost.makers : cost.lines, std::identity{})[0].first;
-    const bool is_own = cost.direct > cost.time / 2;
+    const Site site = ranked(cost.lines, std::identity{})[0].first;
+    const bool is_own = cost.is_mostly_direct();
     return at_site(
         profile, site,
         {"excessive-logging",

@@ -85,17 +85,19 @@ void drop_what_costs_little(const Service& service, std::vector<Finding>& findin
         duration += endpoint.duration;
         paused += endpoint[TimePart::Gc];
     }
+    if (requests < kFewestRequests) {
+        return;
+    }
+    const bool has_short_pauses =
+        service.analysis.has_metric(kGcMetric) && paused < duration / kShare;
     std::erase_if(findings, [&](const Finding& each) {
-        return requests >= kFewestRequests && each.kind == "lock-contention" && each.line == 0 &&
-               !is_in_a_request(service, each);
-    });
-    const bool knows_pauses = service.analysis.has_metric(kGcMetric);
-    std::erase_if(findings, [&](const Finding& each) {
-        return requests >= kFewestRequests &&
-               (each.kind == "jit-heavy"
-                    ? jit_time_in_requests(service) < duration / (kShare / 4)
-                    : knows_pauses && std::ranges::count(kOfPauses, each.kind) != 0 &&
-                          paused < duration / kShare);
+        if (each.kind == "lock-contention") {
+            return each.line == 0 && !is_in_a_request(service, each);
+        }
+        if (each.kind == "jit-heavy") {
+            return jit_time_in_requests(service) < duration / (kShare / 4);
+        }
+        return has_short_pauses && std::ranges::count(kOfPauses, each.kind) != 0;
     });
 }
 

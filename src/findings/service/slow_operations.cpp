@@ -48,13 +48,15 @@ std::string_view cure_for(const OperationSite& each, const std::string& text) {
 void find_slow_operations(const Service& service, std::vector<Finding>& out) {
     constexpr double kLeastShare = 0.3;
     for (const OperationSite& each : service.operations) {
+        if (each.kind == IoKind::File || each.role != IoRole::Call || !is_slow(each)) {
+            continue;
+        }
         const Service::Loss loss = service.loss_at(each.site);
         const bool is_repeated = std::ranges::any_of(out, [&](const Finding& other) {
             return other.kind == "n-plus-one" && other.line == each.site.line &&
                    other.function == service.analysis.name_of(each.site.function);
         });
-        if (each.kind == IoKind::File || each.role != IoRole::Call || !is_slow(each) ||
-            loss.share() < kLeastShare || is_repeated) {
+        if (loss.share() < kLeastShare || is_repeated) {
             continue;
         }
         out.push_back(at_site(
@@ -65,7 +67,7 @@ void find_slow_operations(const Service& service, std::vector<Finding>& out) {
                  each.kind == IoKind::Sql ? "query" : "call", service.text_of(each),
                  format_time(each.total / each.count), format_count(each.count),
                  format_time(each.longest), place_of(service.profile, each.site), loss.text(),
-                 cure_for(each, std::string(leaf_of(service.profile, each.site)))),
+                 cure_for(each, leaf_of(service.profile, each.site))),
              loss.everywhere}));
     }
 }
