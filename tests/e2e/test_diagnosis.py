@@ -168,10 +168,11 @@ def check_attaches(runtime, servers, folder, attaches):
             summary = traffic.communicate(timeout=60)[0]
         assert "requests in" in summary and "Non-2xx" not in summary and "Socket errors" not in summary, summary
         assert leftovers(service.process.pid) == IDLE_AGENT
+        # Requests of the load can still be running, so this statement is none of theirs.
         with recording_of(service.process.pid, folder / "out", "--all"):
-            load(service, ["/sql/mariadb"] * 5)
+            load(service, ["/loans/mariadb"] * 5)
     operations = Recording(folder / "out").report("--metric", "io")["operations"]
-    assert [each["count"] for each in operations if "dapper" in each["text"]] == [5]
+    assert [each["count"] for each in operations if "as loan" in each["text"]] == [5 * 20]
 
 
 @pytest.mark.also_on(8)
