@@ -46,7 +46,7 @@ void Options::sampling(capture::Sampling& what) {
     flag("--no-messages", what.no_messages,
          "Leave out exceptions' messages, which can hold secrets");
     flag("--literals", what.keeps_literals,
-         "Keep the literals of SQL statements and IL, and whole URLs; they can be secrets");
+         "Keep the literals of SQL statements, and whole URLs; they can be secrets");
     flag("--no-code", what.no_code, "Leave out the machine code and IL that `report --asm` shows");
     texts({"--stalls", "THREAD_GLOB",
            "When these threads do not return to their wait, and why; implies --locks and --gc"},
