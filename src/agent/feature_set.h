@@ -17,6 +17,7 @@
 
 #include "agent/features/queued_work.h"
 #include "agent/io/client_probes.h"
+#include "agent/io/ef_core_events.h"
 #include "agent/io/file_operations.h"
 #include "agent/io/http_calls.h"
 #include "agent/io/probed_calls.h"
@@ -46,6 +47,8 @@ public:
         const uint64_t wanted = request.features;
         add<ExactCalls>(wanted & wire::kCalls, context, request.methods);
         add<ClientProbes>(wanted & (wire::kIo | wire::kAwaits), context, wanted);
+        const uint64_t io_without_probes = g_main_profiler.is_loaded() ? 0 : wanted & wire::kIo;
+        add<EfCoreSubscription>(io_without_probes, context);
         slow_count_ = count_;
         auto* live = add<LiveObjects>(wanted & wire::kLive, context);
         add<SampledAllocations>(wanted & wire::kAlloc, context, live);
@@ -70,6 +73,7 @@ public:
         add<ProbedCalls>(wanted & wire::kIo, context);
         add<HttpCalls>(wanted & wire::kIo, context, contexts_);
         add<StatementEvents>(wanted & wire::kIo, context, contexts_);
+        add<EfCoreEvents>(io_without_probes, context);
         add<FileOperations>(wanted & wire::kIo, context);
     }
 
@@ -109,7 +113,7 @@ private:
     Places<LiveObjects, SampledAllocations, ExactAllocations, NativeMemory, Collections,
            CallbackLog, ProviderEvents, LockWaits, Exceptions, ThreadPool, Inventory, ExactCalls,
            ThrowTrap, Contexts, Requests, Awaits, JitHook, QueuedWork, ClientProbes, ProbedCalls,
-           HttpCalls, StatementEvents, FileOperations>
+           HttpCalls, StatementEvents, EfCoreSubscription, EfCoreEvents, FileOperations>
         places_;
     Contexts* contexts_ = nullptr;
     size_t count_ = 0;

@@ -79,6 +79,18 @@ std::string_view Subscriptions::add(size_t slot, const Needs& needs) {
     return {};
 }
 
+bool Subscriptions::add_one(size_t slot, const Subscription& wanted) {
+    const Lock lock(mutex_);
+    return subscribe(lock, slot, wanted).empty();
+}
+
+bool Subscriptions::has(std::string_view provider) {
+    const Lock lock(mutex_);
+    return std::ranges::any_of(running_, [&](const Running& each) {
+        return each.users != 0 && each.subscription.provider.view() == provider;
+    });
+}
+
 std::string_view Subscriptions::subscribe(const Lock&, size_t slot, const Subscription& wanted) {
     for (Running& running : running_) {
         if (running.users != 0 && overlap(running.subscription, wanted)) {

@@ -47,6 +47,10 @@ public:
 
     // Returns why not, or nothing. Call `remove` in either case.
     std::string_view add(size_t slot, const Needs& needs);
+    // Once, after that. False if it is refused.
+    bool add_one(size_t slot, const Subscription& wanted);
+    // Whether any session has asked for its events.
+    bool has(std::string_view provider);
     void remove(size_t slot);
     // Before the rest, unless it was merged with another.
     void remove_one(size_t slot, std::string_view provider, uint64_t keywords);
@@ -67,7 +71,7 @@ private:
     clr::EventMask always_ = 0;
     clr::EventMask current_ = 0;
     std::array<clr::EventMask, kMostSessions> masks_{};
-    std::array<Running, kMostSessions * Needs::kMostSubscriptions> running_{};
+    std::array<Running, kMostSessions*(Needs::kMostSubscriptions + 1)> running_{};
 };
 
 } // namespace clrscope::agent

@@ -30,8 +30,7 @@ void CodeRecorder::count(Version& version, Address address, bool is_innermost, b
             version.points >= kEnough ? code_->compiled_at(address) : std::nullopt) {
         profile::Code row{kIsArm64, compiled->start, std::string(compiled->bytes), {}};
         for (auto& [offset, place, il] : code_->statements_of(*compiled)) {
-            row.statements.push_back({offset, builder_->location(place),
-                                      keeps_literals_ ? std::move(il) : without_strings(il)});
+            row.statements.push_back({offset, builder_->location(place), std::move(il)});
         }
         builder_->writer().add(version.id, row);
     }

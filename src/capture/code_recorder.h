@@ -15,8 +15,8 @@ public:
         bool is_of_project = false;
     };
 
-    CodeRecorder(RecordingBuilder& builder, symbols::CodeMap& code, bool keeps_literals)
-        : builder_(&builder), code_(&code), keeps_literals_(keeps_literals) {}
+    CodeRecorder(RecordingBuilder& builder, symbols::CodeMap& code)
+        : builder_(&builder), code_(&code) {}
 
     // Gives the location of an address its place in the code. Null if the code is not at hand.
     Version* place(Address address, symbols::Location& location);
@@ -27,7 +27,6 @@ public:
 private:
     RecordingBuilder* builder_;
     symbols::CodeMap* code_;
-    bool keeps_literals_;
     std::map<size_t, Version> versions_; // by fingerprint
 };
 

@@ -109,39 +109,49 @@ void IoRecorder::on_start(const Note& note, ByteReader& fields) {
               parent};
     if (io == Io::Open) {
         open.row.role = IoRole::Open;
+        open.are_connects_unseen = detail == wire::kConnectsUnseen;
         open.row.pool = pools_.try_emplace(parent, pools_.size() + 1).first->second;
     }
     open_[key] = std::move(open);
 }
 
 // It mostly follows at once on the same thread. Otherwise a pool has room again, and serves the
-// first that waits.
-IoRecorder::Opens::iterator IoRecorder::open_for_connect(const Note& note) {
-    constexpr Nanos kAtOnce = 100 * kMillisecond;
+// first that waits. For a client without probes, a name lookup or a socket stands for it.
+IoRecorder::Opens::iterator IoRecorder::open_for_connect(Io io, const Note& note) {
+    constexpr Nanos kAtOnce = 500 * kMillisecond;
+    const auto is_own = [&](const Operation& row) {
+        return row.thread == note.thread && note.time - row.time < kAtOnce;
+    };
+    const auto fits = [&](const Open& open) {
+        return open.row.role == IoRole::Open &&
+               (io == Io::Connect || (open.are_connects_unseen && is_own(open.row)));
+    };
     const auto rank = [&](const Opens::value_type& entry) {
         const Operation& row = entry.second.row;
-        const bool is_own = row.thread == note.thread && note.time - row.time < kAtOnce;
-        return std::tuple(row.role != IoRole::Open, row.connections != 0, !is_own,
-                          is_own ? ~row.time : row.time);
+        return std::tuple(!fits(entry.second), row.connections != 0, !is_own(row),
+                          is_own(row) ? ~row.time : row.time);
     };
     const auto found = std::ranges::min_element(open_, {}, rank);
-    return found != open_.end() && found->second.row.role == IoRole::Open ? found : open_.end();
+    return found != open_.end() && fits(found->second) ? found : open_.end();
 }
 
 void IoRecorder::start_part(Io io, const Note& note, uint64_t key, uint64_t parent) {
     const auto outer = parts_.find(parent);
-    const auto whole = io == Io::Connect
-                           ? open_for_connect(note)
-                           : open_.find(outer != parts_.end() ? outer->second.whole : parent);
-    if (whole == open_.end() || (io != Io::Connect && whole->second.io != Io::Http) || key == 0) {
+    const auto whole = open_.find(outer != parts_.end() ? outer->second.whole : parent);
+    if (io == Io::Connect || whole == open_.end() || whole->second.io != Io::Http) {
+        // All that follows belongs to the connect, such as the loading of types.
+        if (const auto open = open_for_connect(io, note);
+            open != open_.end() && std::exchange(open->second.row.connections, 1) == 0) {
+            open->second.row.queue = elapsed(open->second.row.time, note.time);
+        }
+        return;
+    }
+    if (key == 0) {
         return;
     }
     whole->second.parts.push_back(key);
-    if (io == Io::Connect || io == Io::Socket) {
+    if (io == Io::Socket) {
         whole->second.row.connections = 1;
-    }
-    if (io == Io::Connect && whole->second.parts.size() == 1) {
-        whole->second.row.queue = elapsed(whole->second.row.time, note.time);
     }
     parts_[key] = {whole->first,
                    io == Io::Dns   ? &Operation::dns
@@ -186,13 +196,16 @@ void IoRecorder::on_step(const Note& note, ByteReader& fields) {
         return;
     }
     Open& open = found->second;
-    open.row.failures = step == IoStep::Failed || step == IoStep::WillFail ? 1 : open.row.failures;
+    const bool is_given_up = step == IoStep::Closed && open.io == Io::Open;
+    if (step == IoStep::Failed || step == IoStep::WillFail || is_given_up) {
+        open.row.failures = 1;
+    }
     if (step == IoStep::LeftQueue) {
         open.row.queue += detail;
     } else if (step == IoStep::Closed && open.returned != 0) {
         open.row.reading = elapsed(open.returned, note.time);
         write(found, note.time);
-    } else if (step != IoStep::Closed && step != IoStep::WillFail) {
+    } else if (is_given_up || (step != IoStep::Closed && step != IoStep::WillFail)) {
         open.row.is_blocking =
             detail != 0 || (stack_pointer != 0 && note.thread == open.row.thread &&
                             stack_pointer == open.stack_pointer);
@@ -234,7 +247,6 @@ void IoRecorder::write(Opens::iterator open, Nanos end) {
     if (row.role != IoRole::Open) {
         row.queue = elapsed(row.dns + row.connect + row.tls, std::min(row.queue, row.duration));
     } else {
-        // What follows a connect, such as the loading of types, belongs to it.
         row.queue = row.connections != 0 ? std::min(row.queue, row.duration) : row.duration;
         row.connect = row.duration - row.queue;
     }

@@ -27,6 +27,7 @@ private:
         uint64_t parent = 0;
         Nanos returned = 0; // of a query
         bool may_be_outer = false;
+        bool are_connects_unseen = false;
         std::vector<uint64_t> parts = {};
     };
     struct Part {
@@ -40,7 +41,7 @@ private:
     profile::LocationId label_of(wire::Io io, const Note& note, uint64_t detail);
     std::string http_text(Bytes payload, uint64_t method);
     void start_part(wire::Io io, const Note& note, uint64_t key, uint64_t parent);
-    Opens::iterator open_for_connect(const Note& note);
+    Opens::iterator open_for_connect(wire::Io io, const Note& note);
     Opens::iterator http_request(uint64_t key);
     void on_end(Opens::iterator open, uint64_t key, Nanos time);
     void write(Opens::iterator open, Nanos end);

@@ -265,16 +265,6 @@ std::string without_quotations(std::string_view message) {
     return start == kNone ? std::string(message) : std::string(message.substr(0, start)) + "…";
 }
 
-std::string without_strings(std::string_view il) {
-    constexpr std::string_view kLoad = ": ldstr ";
-    std::string kept;
-    for (size_t at = 0; (at = il.find(kLoad)) != kNone;) {
-        kept.append(il.substr(0, at + kLoad.size())).append("\"…\"");
-        il.remove_prefix(std::min(il.find('\n', at), il.size()));
-    }
-    return kept.append(il);
-}
-
 std::string PathTemplates::of(std::string_view host, std::string_view path_and_query) {
     // With more after one start, they are names of things.
     constexpr size_t kMostWords = 32;

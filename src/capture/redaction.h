@@ -29,9 +29,6 @@ private:
     std::deque<std::string> starts_; // of the latest that were cut
 };
 
-// Of lines of IL.
-std::string without_strings(std::string_view il);
-
 // Makes "/orders/{id}/lines" of "/orders/17/lines?token=x".
 class PathTemplates {
 public:

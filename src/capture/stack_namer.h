@@ -26,8 +26,7 @@ public:
     StackNamer(RecordingBuilder& builder, symbols::SymbolStore& store, os::FileRoot root,
                const Sampling& sampling)
         : builder_(&builder), code_(store, std::move(root), sampling.stores_code()),
-          machine_code_(builder, code_, sampling.keeps_literals),
-          enables_event_sources_(sampling.enables_event_sources()) {}
+          machine_code_(builder, code_), enables_event_sources_(sampling.enables_event_sources()) {}
     StackNamer(const StackNamer&) = delete;
     StackNamer& operator=(const StackNamer&) = delete;
 

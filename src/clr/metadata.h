@@ -92,10 +92,17 @@ private:
     std::array<TableLayout, kTableCount> tables_{};
 };
 
-// It has a body, and is no native or runtime code, no internal call, and no async method that the
-// runtime transforms.
+// Of a method's implementation flags: the runtime suspends it itself. Its IL returns the result of
+// its task.
+constexpr uint32_t kRuntimeAsync = 0x2000;
+
+inline bool is_runtime_async(const Metadata& metadata, uint32_t method_row) {
+    return (metadata.cell(Table::MethodDef, method_row, 1) & kRuntimeAsync) != 0;
+}
+
+// It has a body, and is no native or runtime code, no internal call, and not runtime async.
 inline bool has_plain_il(const Metadata& metadata, uint32_t method_row) {
-    constexpr uint32_t kNotPlain = 0x3 | 0x1000 | 0x2000;
+    constexpr uint32_t kNotPlain = 0x3 | 0x1000 | kRuntimeAsync;
     return metadata.cell(Table::MethodDef, method_row, 0) != 0 &&
            (metadata.cell(Table::MethodDef, method_row, 1) & kNotPlain) == 0;
 }

@@ -4,9 +4,6 @@
 
 namespace clrscope::clr {
 
-// Before StackExchange.Redis 2.7, only this has a message's command. The recorder drops the key.
-constexpr std::string_view kOldRedisText = "CommandAndKey";
-
 // Adds up to three statements to a method, for when it begins, succeeds and fails. Each is
 //
 //     if (*is_on != 0 && subject != null) {

@@ -45,11 +45,15 @@ Locals with_more_locals(const OwnedComPointer& emit, Token method, Token old_loc
     const OwnedComPointer import(emit.query(kIMetaDataImport));
     const uint8_t* signature = nullptr;
     uint32_t size = 0;
+    uint32_t flags = 0;
     if (!import || !succeeded(import.call(kGetMethodProps, method, nullptr, nullptr, 0U, nullptr,
-                                          nullptr, &signature, &size, nullptr, nullptr))) {
+                                          nullptr, &signature, &size, nullptr, &flags))) {
         return {};
     }
-    const auto result = return_type_of({signature, size});
+    auto result = return_type_of({signature, size});
+    if (result && (flags & kRuntimeAsync) != 0) {
+        result = result_of_task(*result);
+    }
     size = 0;
     if (!result || (row_of(old_locals) != 0 &&
                     !succeeded(import.call(kGetSigFromToken, old_locals, &signature, &size)))) {

@@ -100,6 +100,16 @@ std::optional<Bytes> return_type_of(Bytes method) {
                    : std::nullopt;
 }
 
+Bytes result_of_task(Bytes type) {
+    ByteReader in(type);
+    if (in.byte() != Instantiation) {
+        return {};
+    }
+    skip_type(in, 0);
+    read_compressed(in);
+    return in.take(in.remaining());
+}
+
 std::optional<uint16_t> add_locals(Bytes locals, Bytes type, ByteWriter& out) {
     ByteReader in(locals);
     if (!in.at_end() && in.byte() != kLocals) {

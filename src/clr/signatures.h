@@ -55,6 +55,8 @@ MethodShape shape_of_method(Bytes method);
 
 // Empty for void. Nothing if the signature makes no sense.
 std::optional<Bytes> return_type_of(Bytes method);
+// The T of a Task<T> or a ValueTask<T>. Empty for a task without a result.
+Bytes result_of_task(Bytes type);
 
 // Writes `locals`, which may be empty, with a long after them, and then one of `type` if that is
 // not empty. Returns the number of the long.

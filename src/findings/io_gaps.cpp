@@ -6,19 +6,28 @@
 namespace clrscope::findings {
 namespace {
 
+std::string missing_without_probes(const std::string& library) {
+    using clr::bcl::Client;
+    const auto is = [&](Client client) {
+        return clr::bcl::kClientLibraries[profile::index_of(client)] == library + ".dll";
+    };
+    if (is(Client::Redis)) {
+        return fmt::format("The operations of {} are not recorded", library);
+    }
+    return fmt::format(
+        is(Client::Npgsql) || is(Client::SqlClient)
+            ? fmt::runtime("The statements of {} are recorded. Its commits and its waits for a "
+                           "connection are missing unless EF Core announced them")
+            : fmt::runtime("The operations of {} are missing unless EF Core announced them"),
+        library);
+}
+
 std::string why_unrecorded(const profile::UnrecordedClient& client) {
     using profile::IoGap;
     if (client.why == IoGap::NoMainSlot) {
-        const bool has_events =
-            clr::bcl::kClientLibraries[profile::index_of(clr::bcl::Client::Npgsql)].starts_with(
-                client.library);
-        return fmt::format(
-            "{} not recorded, because clrscope does not have the process's main profiler "
-            "slot. If an APM agent has it, start the process without that. Otherwise "
-            "record again.",
-            has_events
-                ? "Npgsql's statements are recorded. Its commits and its waits for a connection are"
-                : "The operations of " + client.library + " are");
+        return missing_without_probes(client.library) +
+               ", because clrscope does not have the process's main profiler slot. If an APM agent "
+               "has it, start the process without that. Otherwise record again.";
     }
     return fmt::format(
         "The operations of {} are not recorded, or not all of them: {}", client.library,

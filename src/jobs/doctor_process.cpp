@@ -102,11 +102,12 @@ Check check_native_memory(const os::Process& target) {
 }
 
 Check check_calls(const os::Process& target) {
-    if (target.variable("CORECLR_ENABLE_PROFILING") == "1" &&
-        target.variable("CORECLR_PROFILER") != wire::kMainClassText) {
+    if (target::is_main_slot_given_away(
+            [&](const std::string& name) { return target.variable(name); })) {
         return {"--calls", Check::Fails,
-                "Another profiler holds the main profiler slot. --io then misses MySqlConnector, "
-                "SQLite, Redis and Npgsql's pool, and --awaits does not work on .NET 11.",
+                "Another profiler holds the main profiler slot. --io then misses Redis, and "
+                "outside EF Core also MySqlConnector, SQLite and the waits for a connection. "
+                "--awaits does not work on .NET 11.",
                 "Start the process without CORECLR_ENABLE_PROFILING."};
     }
     return {"--calls", Check::Works, "No other profiler was given the main profiler slot."};

@@ -5,8 +5,6 @@
 namespace clrscope::profile {
 namespace {
 
-constexpr double kUsualDeviations = 1.96;
-
 bool has_weight(const Pair& pair) {
     return pair.sides[0].total != 0 || pair.sides[1].total != 0;
 }

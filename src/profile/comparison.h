@@ -5,6 +5,9 @@
 
 namespace clrscope::profile {
 
+// Of a 95% interval.
+constexpr double kUsualDeviations = 1.96;
+
 struct Change {
     Pair measured;
     Pair net; // with what has only moved counted to its caller on both sides

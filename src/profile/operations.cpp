@@ -42,7 +42,8 @@ private:
                                     contains(name, "Async(");
                 }
             }
-            if (std::ranges::count(bcl::kBlockingCalls, name.substr(0, name.find('<'))) != 0) {
+            if (std::ranges::count(bcl::kBlockingCalls, name.substr(0, name.find_first_of("<("))) !=
+                0) {
                 return Calling::Blocking;
             }
             if (name.starts_with(bcl::kAsyncFileWork) ||

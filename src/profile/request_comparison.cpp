@@ -3,13 +3,13 @@
 #include "profile/operations.h"
 #include "profile/request_choice.h"
 
+#include "profile/comparison.h"
 #include <cmath>
 
 namespace clrscope::profile {
 namespace {
 
 constexpr size_t kFewestRequests = 5;
-constexpr double kDeviationsOfError = 1.96;
 // Durations depend on the other servers and on the scheduler too.
 constexpr double kNoiseOfDurations = 0.25;
 constexpr double kNoiseOfCounts = 0.05;
@@ -141,7 +141,7 @@ public:
 
 private:
     Figure judged(std::array<double, 2> sides, double deviation, double noise) const {
-        Figure figure{sides, kDeviationsOfError * deviation};
+        Figure figure{sides, kUsualDeviations * deviation};
         if (std::abs(figure.change()) >
             deviations_ * deviation + noise * std::min(sides[0], sides[1])) {
             figure.verdict = figure.change() > 0 ? Verdict::More : Verdict::Less;
@@ -183,7 +183,7 @@ double deviations_for(size_t rows) {
     // That any row of a table is called changed although nothing is.
     constexpr double kChanceOfFalseChange = 0.01;
     constexpr double kStep = 0.01;
-    double deviations = kDeviationsOfError;
+    double deviations = kUsualDeviations;
     while (std::erfc(deviations / std::sqrt(2.0)) * static_cast<double>(rows) >
            kChanceOfFalseChange) {
         deviations += kStep;

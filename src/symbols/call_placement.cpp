@@ -60,20 +60,28 @@ Frames along(Frames frames, const Way& way) {
 }
 
 // Of a dynamic method it is known what it calls, and not where.
+std::vector<Frames> paths_from_callees(const Frames& own, const auto& ways_from) {
+    std::vector<Frames> paths;
+    for (const auto& [code, token] : own.front().known->callees) {
+        const bool makes_object = code->target_of(token).name == ".ctor";
+        const IlStep call{.kind =
+                              makes_object ? IlStep::Kind::NewObject : IlStep::Kind::VirtualCall,
+                          .token = token};
+        for (const Way& way : ways_from(*code, call)) {
+            paths.push_back(along(own, way));
+        }
+    }
+    return paths;
+}
+
 std::vector<Frames> paths_through_callees(const Frames& own, const Called& called,
                                           Assemblies& assemblies) {
     const CallReach reach(assemblies, called, true, false);
     std::vector<Frames> paths;
     for (const Reach how : {Reach::Direct, Reach::Inlined, Reach::TailCall}) {
-        for (const auto& [code, token] : own.front().known->callees) {
-            const bool makes_object = code->target_of(token).name == ".ctor";
-            const IlStep call{.kind = makes_object ? IlStep::Kind::NewObject
-                                                   : IlStep::Kind::VirtualCall,
-                              .token = token};
-            for (const Way& way : reach.ways_from(*code, call, how)) {
-                paths.push_back(along(own, way));
-            }
-        }
+        paths = paths_from_callees(own, [&](AssemblyCode& code, const IlStep& call) {
+            return reach.ways_from(code, call, how);
+        });
         if (!paths.empty()) {
             break;
         }
@@ -101,6 +109,23 @@ std::vector<Frames> paths_through_callees(const Frames& own, const Called& calle
     return paths;
 }
 
+// A library's own methods can be inlined too deeply to follow, or through delegates. The call that
+// leads into the library still tells the frames outside it. Any IL can call the core library's
+// helpers.
+Placement place_before_assembly(const Placement& mapped, const Called& called,
+                                Assemblies& assemblies, const IsSameLine& is_same_line) {
+    if (is_runtime_helper(*called.method)) {
+        return mapped;
+    }
+    const CallReach reach(assemblies, called, true, false);
+    const std::vector<Frames> paths =
+        paths_from_callees(mapped.frames, [&](AssemblyCode& code, const IlStep& call) {
+            return reach.ways_into_assembly(code, call);
+        });
+    const Frames common = paths.empty() ? mapped.frames : common_part(paths, is_same_line).frames;
+    return {common, common.size() > mapped.frames.size()};
+}
+
 Placement place_in_dynamic(const Placement& mapped, const Called& called, Assemblies& assemblies,
                            const IsSameLine& is_same_line) {
     // Its own boxes and arrays are not known.
@@ -111,6 +136,9 @@ Placement place_in_dynamic(const Placement& mapped, const Called& called, Assemb
         mapped.frames,
         called.allocates == Object ? Called{nullptr, false, Object, called.type} : called,
         assemblies);
+    if (paths.empty() && called.allocates == Nothing) {
+        return place_before_assembly(mapped, called, assemblies, is_same_line);
+    }
     Placement found = paths.empty() ? mapped : common_part(paths, is_same_line);
     found.has_gap = found.has_gap && called.allocates == Nothing;
     return found;

@@ -37,6 +37,7 @@ bool is_runtime_helper(const Method& method) {
 
 struct CallReach::Search {
     Reach reach;
+    bool ends_at_assembly = false;
     Way way = {};
     std::vector<Way> found = {};
     size_t searched = 0;
@@ -131,6 +132,12 @@ bool CallReach::arrives(AssemblyCode& code, const IlStep& step, Reach reach) con
                   : step.kind == IlStep::Kind::IndirectCall;
 }
 
+bool CallReach::enters_assembly(AssemblyCode& code, const IlStep& step) const {
+    const Definition target =
+        step.names_method() ? assemblies_->find(code, step.token) : Definition();
+    return target && target.code == called_->method->code && can_vanish(code, step);
+}
+
 bool CallReach::is_inlinable(const Definition& method) const {
     const AssemblyCode::Traits traits = method.code->traits_of(method.token);
     const IlSteps& steps = method.code->steps_of(method.token);
@@ -150,7 +157,7 @@ bool CallReach::can_vanish(AssemblyCode& code, const IlStep& step) const {
 
 void CallReach::follow(AssemblyCode& code, const IlStep& step, Search& search) const {
     const bool has_left = !search.way.empty() && !search.way.back().is_inlined;
-    if (arrives(code, step, search.reach)) {
+    if (search.ends_at_assembly ? enters_assembly(code, step) : arrives(code, step, search.reach)) {
         search.found.push_back(search.way);
         return;
     }
@@ -180,6 +187,12 @@ void CallReach::follow(AssemblyCode& code, const IlStep& step, Search& search) c
 
 std::vector<Way> CallReach::ways_from(AssemblyCode& code, const IlStep& step, Reach reach) const {
     Search search{reach};
+    follow(code, step, search);
+    return std::move(search.found);
+}
+
+std::vector<Way> CallReach::ways_into_assembly(AssemblyCode& code, const IlStep& step) const {
+    Search search{Reach::Inlined, true};
     follow(code, step, search);
     return std::move(search.found);
 }

@@ -43,6 +43,9 @@ public:
 
     // The first few. A direct call has one, which is empty.
     std::vector<Way> ways_from(AssemblyCode& code, const IlStep& step, Reach reach) const;
+    // Through inlined methods, up to a call into the assembly of what is called. It is not known
+    // how they go on.
+    std::vector<Way> ways_into_assembly(AssemblyCode& code, const IlStep& step) const;
     // Even where the constructor that it calls is inlined.
     bool allocates_itself(AssemblyCode& code, const IlStep& step) const {
         return allocates(code, step, Reach::Direct);
@@ -60,6 +63,7 @@ private:
     bool calls_method(AssemblyCode& code, const IlStep& step, Reach reach) const;
     bool allocates(AssemblyCode& code, const IlStep& step, Reach reach) const;
     bool arrives(AssemblyCode& code, const IlStep& step, Reach reach) const;
+    bool enters_assembly(AssemblyCode& code, const IlStep& step) const;
     bool is_inlinable(const Definition& method) const;
     void follow(AssemblyCode& code, const IlStep& step, Search& search) const;
 

@@ -5,6 +5,7 @@
 #include "os/waiting.h"
 #include "support/text.h"
 
+#include "wire/launch.h"
 #include <filesystem>
 
 namespace clrscope::target {
@@ -200,8 +201,15 @@ bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit) {
     return reply && reply->succeeded;
 }
 
-std::string
-disabling_variable(const std::function<std::optional<std::string>(const std::string&)>& variable) {
+bool is_main_slot_given_away(const VariableReader& variable) {
+    return std::ranges::any_of(std::array<std::string, 2>{"CORECLR_", "DOTNET_"},
+                               [&](const auto& prefix) {
+                                   return variable(prefix + "ENABLE_PROFILING") == "1" &&
+                                          variable(prefix + "PROFILER") != wire::kMainClassText;
+                               });
+}
+
+std::string disabling_variable(const VariableReader& variable) {
     for (const std::string_view name : {"EnableDiagnostics", "EnableDiagnostics_Profiler"}) {
         for (const std::string_view prefix : {"DOTNET_", "COMPlus_"}) {
             const std::string whole = fmt::format("{}{}", prefix, name);

@@ -33,8 +33,12 @@ void ask_to_resume(const Fd& socket, Nanos limit);
 // Has the runtime's createdump write a core with the heap, at a path as the process sees it.
 bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit);
 
+using VariableReader = std::function<std::optional<std::string>(const std::string&)>;
+
 // The variable, with its value, that keeps a profiler out of a process. Empty if there is none.
-std::string
-disabling_variable(const std::function<std::optional<std::string>(const std::string&)>& variable);
+std::string disabling_variable(const VariableReader& variable);
+
+// Whether a process with these variables loads another profiler into the main slot.
+bool is_main_slot_given_away(const VariableReader& variable);
 
 } // namespace clrscope::target

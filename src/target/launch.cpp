@@ -24,19 +24,11 @@ os::Variables with_way_back(const os::Variables& ours) {
     return all;
 }
 
-bool is_main_slot_given_away() {
-    return std::ranges::any_of(std::array<std::string, 2>{"CORECLR_", "DOTNET_"},
-                               [](const auto& prefix) {
-                                   return own_variable(prefix + "ENABLE_PROFILING") == "1" &&
-                                          own_variable(prefix + "PROFILER") != wire::kMainClassText;
-                               });
-}
-
 } // namespace
 
 Launcher::Launcher(MainSlot main_slot)
     : library_(agent_path_to_load()),
-      with_main_slot_(main_slot != MainSlot::Unwanted && !is_main_slot_given_away()) {
+      with_main_slot_(main_slot != MainSlot::Unwanted && !is_main_slot_given_away(own_variable)) {
     if (const std::string variable = disabling_variable(own_variable); !variable.empty()) {
         fail("diagnostics are off: {} keeps every profiler out. Unset it.", variable);
     }

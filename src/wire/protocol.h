@@ -195,6 +195,8 @@ constexpr size_t kLossKinds = 6;
 using clr::bcl::Io;
 // A request is told to fail before it stops, and a stop does not always have its key.
 enum class IoStep : uint8_t { Succeeded, Failed, Closed, LeftQueue, WillFail, HttpStopped };
+// The detail of an open whose source does not tell when it makes a new connection.
+constexpr uint64_t kConnectsUnseen = 1;
 enum class IoCoverage : uint8_t { NotLoaded, Recorded, NoMainSlot, NotSupported, NotRequested };
 
 enum class WaitStep : uint8_t { LockStart = 0, LockEnd = 1, HandleStart = 2, HandleEnd = 3 };

@@ -7,8 +7,8 @@ from service import Service
 
 
 @contextlib.contextmanager
-def lending(runtime, servers, folder, *arguments, prefix=(), **launch):
-    with started(*prefix, dotnet(runtime), LENDING, *servers.arguments(folder), *arguments, **launch) as process:
+def lending(runtime, servers, folder, *arguments, prefix=(), program=LENDING, **launch):
+    with started(*prefix, dotnet(runtime), program, *servers.arguments(folder), *arguments, **launch) as process:
         yield Service(process, folder / "out.clrscope")
         assert finish(process)[0] == 0
 

@@ -1,5 +1,6 @@
 """The findings about a service, and what `diff`, the page, `top` and `watch` show of it."""
 import json
+import re
 import signal
 import time
 
@@ -15,7 +16,8 @@ from watching import watching
 
 # Each endpoint, how often it is asked for, and by how many clients.
 TRAFFIC = [("/loans/mariadb", 30, 1), ("/search/postgres", 8, 2), ("/member", 600, 1), ("/rules", 150, 1),
-           ("/quote", 8, 2), ("/shipping", 40, 1), ("/audit", 400, 6), ("/fee", 8, 1), ("/burst", 1, 1)]
+           ("/quote", 8, 2), ("/shipping", 40, 1), ("/audit", 400, 6), ("/fee", 8, 1), ("/burst", 1, 1),
+           ("/notices", 300, 1)]
 # A pool that cannot grow, so that a burst starves it on any machine.
 FEW_THREADS = {"DOTNET_ThreadPool_ForceMinWorkerThreads": 4, "DOTNET_ThreadPool_ForceMaxWorkerThreads": 4}
 
@@ -71,6 +73,14 @@ def test_options_that_are_made_for_each_request(faulty):
     [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Describe"]
     assert own["kind"] == "repeated-compilation" and "JsonSerializerOptions" in own["message"]
     assert own["line"] == marked_line("Faults.cs", "fault: options")
+
+
+@pytest.mark.alone
+def test_messages_to_the_console_are_counted(faulty):
+    [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Notices"]
+    assert (own["kind"], own["line"]) == ("excessive-logging", marked_line("Faults.cs", "fault: console"))
+    # From about 250 samples.
+    assert int(re.search(r"About (\d+) messages", own["message"])[1]) == pytest.approx(40, rel=0.3)
 
 
 @pytest.mark.alone

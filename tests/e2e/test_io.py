@@ -2,18 +2,20 @@
 import contextlib
 import gzip
 import json
+import shutil
 import subprocess
 import time
 
 import pytest
 from conftest import RUNTIMES
 from harness import CLRSCOPE, MAIN_PROFILER, Recording, clrscope, environment, kinds_of, recording_of, roughly
-from lending import ask_for, marked_line
+from lending import LENDING, ask_for, marked_line
 from lent import lending, load
 from service import endpoints_of
 
 DATABASES = ["postgres", "mariadb", "sqlite"]
 TURNS = 10
+ENTITIES = [f"/entities/{name}" for name in DATABASES]
 EXACT = [*(f"/sql/{name}" for name in DATABASES), "/http", "/tls", "/nested", "/grpc", "/redis", "/files"]
 OPEN = "(wait for a connection)"
 
@@ -45,6 +47,15 @@ def assert_has_statements(report, count):
     assert counts_at(report, "Dapper") == {"select @name as dapper": count}
 
 
+def assert_has_entities(report):
+    assert counts_at(report, "opens a context")[OPEN] == 2 * TURNS
+    assert counts_at(report, "maps") == {"select ? as mapped": 3 * TURNS}
+    assert [(each["count"], each["blocking"]) for each in made_at(report, "changes").values()] == [
+        (3 * TURNS, 2 * TURNS)]
+    assert sum(counts_at(report, "commits").values()) == 3 * TURNS
+    assert [each["count"] for each in made_at(report, "is refused").values()] == [3 * TURNS]
+
+
 def assert_has_http(report, servers):
     http, https, http2 = servers.partner.split()
     assert counts_at(report, "gets") == {f"GET {http}/books/{{id}}/copies": TURNS}
@@ -67,14 +78,15 @@ def assert_has_http(report, servers):
 def test_every_operation_is_counted_at_its_line(runtime, attaches, servers, tmp_path, out):
     with lending(runtime, servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--")
                  ) as service:
-        load(service, EXACT * attaches)
+        load(service, (EXACT + ENTITIES) * attaches)
         before = [server.logged("as three") for server in (servers.postgres, servers.mariadb)]
         with recording_of(service.process.pid, out, "--io") if attaches else contextlib.nullcontext():
-            load(service, EXACT * TURNS)
+            load(service, (EXACT + ENTITIES) * TURNS)
     report = Recording(out).report()
     assert (report["metric"], report["lost"]) == ("io", 0) and "unrecorded-io" not in kinds_of(report)
     assert report["total"] == sum(each["total"] for each in report["operations"])
     assert_has_statements(report, 3 * TURNS)
+    assert_has_entities(report)
     assert [each["failed"] for each in made_at(report, "fails").values()] == [3 * TURNS]
     assert counts_at(report, "opens")[OPEN] == 2 * TURNS
     assert [each["blocking"] for each in made_at(report, "synchronous").values()] == [2 * TURNS]
@@ -179,13 +191,63 @@ def test_literals_on_request(servers, tmp_path, out):
 def test_beside_another_main_profiler(runtime, attaches, servers, tmp_path, out):
     with lending(runtime, servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--"),
                  env=environment(**MAIN_PROFILER)) as service:
+        load(service, ENTITIES * attaches)
         with recording_of(service.process.pid, out, "--io") if attaches else contextlib.nullcontext():
-            load(service, EXACT * TURNS)
+            load(service, (EXACT + ENTITIES) * TURNS)
     report = Recording(out).report()
     assert_has_statements(report, TURNS)
+    assert_has_entities(report)
+    assert made_at(report, "is refused")["select from from"]["failed"] >= 2 * TURNS
+    assert attaches or made_at(report, "opens a context")[OPEN]["connections"] <= 2 * 3
+    assert b"hunter" not in unpacked(out) and b"77197719" not in unpacked(out)
     assert_has_http(report, servers)
     gaps = " ".join(each["message"] for each in report["findings"] if each["kind"] == "unrecorded-io")
     assert all(name in gaps for name in ("Npgsql", "MySqlConnector", "Microsoft.Data.Sqlite", "StackExchange.Redis"))
+
+
+def test_another_tools_diagnostic_source_filter_is_left_alone(servers, tmp_path, out):
+    theirs = "Microsoft-Diagnostics-DiagnosticSource:0x802:4:FilterAndPayloadSpecs=Microsoft.EntityFrameworkCore/" \
+             "Microsoft.EntityFrameworkCore.Database.Command.CommandError"
+    with lending(RUNTIMES[-1], servers, tmp_path, env=environment(
+            **MAIN_PROFILER, DOTNET_EnableEventPipe=1, DOTNET_EventPipeConfig=theirs,
+            DOTNET_EventPipeOutputPath=tmp_path / "theirs.nettrace")) as service:
+        load(service, ["/entities/sqlite"])
+        with recording_of(service.process.pid, out, "--io"):
+            load(service, ["/entities/sqlite"])
+        load(service, ["/entities/sqlite"])
+    trace = (tmp_path / "theirs.nettrace").read_bytes()
+    names = [f"Command.{name}".encode("utf-16-le") for name in ("CommandError", "CommandExecuting")]
+    # An event has its name twice.
+    assert [trace.count(name) for name in names] == [2 * 3, 0]
+
+
+@pytest.mark.parametrize("attaches", [False, True])
+def test_a_client_with_runtime_async(attaches, servers, tmp_path, out):
+    copy = shutil.copytree(LENDING.parent, tmp_path / "program")
+    shutil.copy(copy / "net11.0/MySqlConnector.dll", copy)
+    with lending("11.0.0", servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--"),
+                 program=copy / LENDING.name) as service:
+        load(service, ["/sql/mariadb"] * 100 * attaches)
+        with recording_of(service.process.pid, out, "--io") if attaches else contextlib.nullcontext():
+            load(service, ["/sql/mariadb", "/sleep/mariadb"] * TURNS)
+    report = Recording(out).report()
+    assert_has_statements(report, TURNS)
+    assert [(each["failed"], each["unfinished"]) for each in made_at(report, "fails").values()] == [(TURNS, 0)]
+    assert counts_at(report, "opens")[OPEN] == TURNS and "unrecorded-io" not in kinds_of(report)
+    assert made_at(report, "sleeps")["select sleep(?)"]["total"] >= TURNS * 30e6
+
+
+def test_sql_client_without_a_server(servers, tmp_path, out):
+    paths = ["/sqlserver/true", "/sqlserver/false"]
+    with lending(RUNTIMES[-1], servers, tmp_path, env=environment(DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=0)) as service:
+        load(service, paths)
+        with recording_of(service.process.pid, out, "--io"):
+            load(service, paths * 2, 4)
+    report = Recording(out).report()
+    opens = [made_at(report, f"{verb} SQL Server")[OPEN] for verb in ("blocks for", "awaits")]
+    assert [(each["count"], each["failed"], each["blocking"], each["unfinished"]) for each in opens] == [
+        (2, 2, 2, 0), (2, 2, 0, 0)]
+    assert "unrecorded-io" not in kinds_of(report)
 
 
 @pytest.mark.parametrize("traced", ["false", "true"])

@@ -132,6 +132,8 @@ TEST(Signatures, GiveTheReturnTypeAndTakeMoreLocals) {
     EXPECT_EQ(add_locals(Data{0x07, 1, 0x08}, type, locals), 1);
     EXPECT_EQ(data_of(locals.bytes()),
               (Data{0x07, 3, 0x08, 0x0A, 0x10, 0x15, 0x12, 0x49, 1, 0x08}));
+    EXPECT_EQ(data_of(clr::result_of_task(type.subspan(1))), (Data{0x08}));
+    EXPECT_TRUE(clr::result_of_task(Data{0x12, 0x49}).empty());
     EXPECT_TRUE(return_type_of(kVoidFromLong).value_or(method).empty());
     EXPECT_FALSE(return_type_of(Bytes(method).first(6)));
 }

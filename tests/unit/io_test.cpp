@@ -93,12 +93,10 @@ TEST(Redaction, MakesTemplatesOfPaths) {
     EXPECT_TRUE(names.size() == 33 && names.contains("h/names/{id}"));
 }
 
-TEST(Redaction, CutsMessagesAndIl) {
+TEST(Redaction, CutsMessages) {
     EXPECT_EQ(capture::without_quotations("Duplicate entry 'it's' for key 'a'"),
               "Duplicate entry …");
     EXPECT_EQ(capture::without_quotations("Key (mail)=(a@b) exists"), "Key (mail)…");
-    EXPECT_EQ(capture::without_strings("IL_0000: ldstr \"a\"\nIL_0005: ret\n"),
-              "IL_0000: ldstr \"…\"\nIL_0005: ret\n");
 }
 
 // One request of 1,000 ns from 100 on, with anything in it and around it.

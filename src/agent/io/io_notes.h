@@ -69,7 +69,7 @@ private:
 };
 
 // Keys of different origins never meet.
-enum class KeyOrigin : uint8_t { Probe = 1, SqlClient, Npgsql, Activity };
+enum class KeyOrigin : uint8_t { Probe = 1, SqlClient, Npgsql, Activity, EfCore };
 constexpr uint64_t io_key(KeyOrigin origin, uint64_t number) {
     return (number << 4U) | static_cast<uint64_t>(origin);
 }
@@ -78,6 +78,15 @@ constexpr uint64_t io_key(KeyOrigin origin, uint64_t number) {
 constexpr uint64_t kUnusedKeyword = uint64_t{1} << 40U;
 
 using wire::take_wide_text;
+
+// FNV-1a
+inline uint64_t hash_of_text(Bytes text) {
+    uint64_t hash = 0;
+    for (const uint8_t byte : text) {
+        hash = (hash ^ byte) * 0x100000001B3ULL;
+    }
+    return hash;
+}
 
 inline Bytes cut_statement(Bytes utf16) {
     return utf16.first(std::min(utf16.size(), sizeof(char16_t) * wire::kLongestStatement));

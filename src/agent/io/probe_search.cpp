@@ -22,9 +22,10 @@ public:
         const Token type = type_named(wanted.type);
         const Token subject = wanted.subject.empty() ? type : type_named(wanted.subject);
         clr::ProbedBody::Probe probe = marks_of(wanted);
-        probe.text = member(subject, wanted.text, clr::element::String);
-        if (probe.text == 0 && wanted.how == Probing::Starts) {
-            probe.text = member(subject, clr::kOldRedisText, clr::element::String);
+        const size_t bar = std::min(wanted.text.find('|'), wanted.text.size());
+        probe.text = member(subject, wanted.text.substr(0, bar), clr::element::String);
+        if (probe.text == 0 && bar != wanted.text.size()) {
+            probe.text = member(subject, clr::part_of(wanted.text, bar + 1), clr::element::String);
         }
         probe.key = member(subject, wanted.key, clr::element::Class);
         if (wanted.io == wire::Io::Await) {
@@ -39,7 +40,7 @@ public:
         if (wanted.how == Probing::Async || wanted.how == Probing::Closes) {
             add_state_machines(type, wanted.name, probe);
         }
-        if (wanted.how != Probing::Async && out_->size() == before) {
+        if (out_->size() == before) {
             add_methods(type, subject, wanted, probe);
         }
         return out_->size() != before;
@@ -58,7 +59,7 @@ private:
             probe.at_success = mark(false, Succeeded);
             probe.at_failure = mark(false, Failed);
         }
-        probe.argument = wanted.how == Probing::Starts ? 1 : 0;
+        probe.argument = wanted.subject.empty() ? 0 : 1;
         return probe;
     }
 
@@ -144,18 +145,30 @@ private:
         for (auto [row, end] = metadata_->members(clr::row_of(type), Table::MethodDef); row < end;
              ++row) {
             const Token method = clr::make_token(Table::MethodDef, row);
-            if (metadata_->name_of(method).view() != wanted.name) {
-                continue;
-            }
-            const clr::MethodShape shape = clr::shape_of_method(signature_of(method));
-            const bool fits = wanted.how == Probing::Blocking ? shape.parameters == 1
-                              : wanted.how == Probing::Starts
-                                  ? shape.first_class == clr::row_of(subject)
-                                  : true;
-            if (fits && shape.has_this && clr::has_plain_il(*metadata_, row)) {
+            if (is_wanted(method, subject, wanted)) {
                 out_->push({method, scope_, probe});
             }
         }
+    }
+
+    bool is_wanted(Token method, Token subject, const ProbedMethod& wanted) {
+        const clr::Name name = metadata_->name_of(method);
+        const bool is_async = clr::is_runtime_async(*metadata_, clr::row_of(method));
+        const bool is_local_function =
+            is_async &&
+            name.view().starts_with(clr::Name().append("<").append(wanted.name).append(">").view());
+        if (name.view() != wanted.name && !is_local_function) {
+            return false;
+        }
+        const clr::MethodShape shape = clr::shape_of_method(signature_of(method));
+        const bool ends_transaction =
+            wanted.io == wire::Io::Commit || wanted.io == wire::Io::Rollback;
+        const bool fits = wanted.how == Probing::Async ? is_async
+                          : wanted.how == Probing::Blocking
+                              ? shape.parameters == (ends_transaction ? 0U : 1U)
+                              : wanted.subject.empty() || shape.first_class == clr::row_of(subject);
+        return fits && shape.has_this &&
+               (is_async || clr::has_plain_il(*metadata_, clr::row_of(method)));
     }
 
     Memory* memory_;

@@ -25,10 +25,7 @@ public:
         if (call.step) {
             notes_.step(*call.step, key, 0, call.stack_pointer);
         } else if (call.io == wire::Io::Open) {
-            uint64_t pool = 0;
-            for (const char16_t letter : text) {
-                pool = (pool ^ letter) * 0x100000001B3ULL;
-            }
+            const uint64_t pool = hash_of_text(bytes_of_items(std::span(text)));
             notes_.start({call.io, key, pool, 0, call.stack_pointer}, {});
         } else {
             notes_.start({call.io, key, 0, static_cast<uint64_t>(call.client), call.stack_pointer},

@@ -19,7 +19,7 @@ struct Installed {
 };
 
 // Enough for a few copies of each client.
-constexpr size_t kMostProbes = 128;
+constexpr size_t kMostProbes = 160;
 
 constinit std::array<std::atomic<int32_t>, 2> g_listeners{}; // by Use
 constinit Mutex g_mutex;

@@ -8,6 +8,9 @@ constexpr uint32_t kEndExecute = 2;
 // In the state of that.
 constexpr uint32_t kHasSucceeded = 1;
 constexpr uint32_t kWasSynchronous = 4;
+// As the stack pointer of a start and its end, so that only the thread and the call stack tell
+// whether it blocked.
+constexpr Address kAnyDepth = 1;
 
 // Npgsql's events describe themselves, and have no ids.
 bool is_named(const Event& event, std::u16string_view name) {
@@ -90,10 +93,10 @@ void StatementEvents::on_npgsql_event(const Event& event, bool starts) {
     }
     if (ByteReader fields(event.payload); starts) {
         notes_.start({wire::Io::Statement, io_key(KeyOrigin::Npgsql, process), 0,
-                      static_cast<uint64_t>(bcl::Client::Npgsql)},
+                      static_cast<uint64_t>(bcl::Client::Npgsql), kAnyDepth},
                      cut_statement(take_wide_text(fields)));
     } else {
-        notes_.step(wire::IoStep::Succeeded, io_key(KeyOrigin::Npgsql, process));
+        notes_.step(wire::IoStep::Succeeded, io_key(KeyOrigin::Npgsql, process), 0, kAnyDepth);
     }
 }
 

@@ -34,19 +34,20 @@ enum class Io : uint8_t {
     Await,
 };
 
-enum class Client : uint8_t { Npgsql, MySqlConnector, Sqlite, Redis, RuntimeAsync, SqlClient };
+enum class Client : uint8_t { Npgsql, MySqlConnector, Sqlite, Redis, SqlClient, RuntimeAsync };
 
 // By Client for those with probes, and then those whose operations cannot be recorded.
 constexpr auto kClientLibraries = std::to_array<std::string_view>(
     {"Npgsql.dll", "MySqlConnector.dll", "Microsoft.Data.Sqlite.dll", "StackExchange.Redis.dll",
-     kCoreLibrary, "MySql.Data.dll", "System.Data.SQLite.dll", "System.Data.SqlClient.dll",
-     "Oracle.ManagedDataAccess.dll", "FirebirdSql.Data.FirebirdClient.dll", "MongoDB.Driver.dll"});
-constexpr size_t kProbedClients = 5;
+     "Microsoft.Data.SqlClient.dll", kCoreLibrary, "MySql.Data.dll", "System.Data.SQLite.dll",
+     "System.Data.SqlClient.dll", "Oracle.ManagedDataAccess.dll",
+     "FirebirdSql.Data.FirebirdClient.dll", "MongoDB.Driver.dll"});
+constexpr size_t kProbedClients = static_cast<size_t>(Client::RuntimeAsync) + 1;
 
 enum class Probing : uint8_t {
     Async,    // from the start to the end of each async method of this name
-    Blocking, // likewise of the method with one parameter
-    Starts,   // as it is called, with the subject as its first argument
+    Blocking, // likewise of the method with one parameter, or none if it ends a transaction
+    Starts,   // as it is called
     Ends,     // as it is called
     Closes,   // likewise: the reader of a query, or a connection
 };
@@ -59,14 +60,18 @@ struct ProbedMethod {
     Io io;
     // Fields or properties of the subject. Without a key the subject itself tells the operation.
     // The text of a connection only tells its pool from others, and does not leave the process.
+    // After a '|' comes the name that older releases have.
     std::string_view text = {};
     std::string_view key = {};
-    std::string_view subject = {}; // its class, for Probing::Starts
+    std::string_view subject = {}; // its class, if it is the first argument and not `this`
     bool is_required = true;
 };
 
 constexpr std::string_view kRuntimeTaskInMetadata = "RuntimeAsyncTask`1";
 constexpr std::string_view kRedisMessage = "StackExchange.Redis.Message";
+// The recorder drops the key.
+constexpr std::string_view kRedisText = "CommandString|CommandAndKey";
+constexpr std::string_view kSqlConnection = "Microsoft.Data.SqlClient.SqlConnection";
 
 // clang-format off
 constexpr auto kProbedMethods = std::to_array<ProbedMethod>({
@@ -94,9 +99,18 @@ constexpr auto kProbedMethods = std::to_array<ProbedMethod>({
     {Client::Sqlite, "Microsoft.Data.Sqlite.SqliteCommand", "ExecuteReader", Probing::Blocking, Io::Query, "CommandText"},
     {Client::Sqlite, "Microsoft.Data.Sqlite.SqliteDataReader", "Dispose", Probing::Closes, Io::Query, "", "_command"},
 
-    {Client::Redis, "StackExchange.Redis.ConnectionMultiplexer", "PrepareToPushMessageToBridge", Probing::Starts, Io::Redis, "CommandString", "", kRedisMessage},
-    {Client::Redis, "StackExchange.Redis.RedisBatch", "ExecuteAsync", Probing::Starts, Io::Redis, "CommandString", "", kRedisMessage, false},
+    {Client::Redis, "StackExchange.Redis.ConnectionMultiplexer", "PrepareToPushMessageToBridge", Probing::Starts, Io::Redis, kRedisText, "", kRedisMessage},
+    {Client::Redis, "StackExchange.Redis.RedisBatch", "ExecuteAsync", Probing::Starts, Io::Redis, kRedisText, "", kRedisMessage, false},
     {Client::Redis, kRedisMessage, "Complete", Probing::Ends, Io::Redis},
+
+    // Its statements come from its event source. An open that fails is closed.
+    {Client::SqlClient, kSqlConnection, "Open", Probing::Blocking, Io::Open, "_connectionString"},
+    {Client::SqlClient, kSqlConnection, "InternalOpenAsync", Probing::Starts, Io::Open, "_connectionString"},
+    {Client::SqlClient, kSqlConnection, "SetInnerConnectionEvent", Probing::Ends, Io::Open},
+    {Client::SqlClient, kSqlConnection, "CloseInnerConnection", Probing::Closes, Io::Open},
+    {Client::SqlClient, "Microsoft.Data.SqlClient.TdsParser", "Connect", Probing::Starts, Io::Connect},
+    {Client::SqlClient, "Microsoft.Data.SqlClient.SqlTransaction", "Commit", Probing::Blocking, Io::Commit},
+    {Client::SqlClient, "Microsoft.Data.SqlClient.SqlTransaction", "Rollback", Probing::Blocking, Io::Rollback},
 
     // The task library announces these only to a debugger.
     {Client::RuntimeAsync, kRuntimeTaskInMetadata, "HandleSuspended", Probing::Ends, Io::Await},
@@ -105,9 +119,10 @@ constexpr auto kProbedMethods = std::to_array<ProbedMethod>({
 // clang-format on
 
 // Under these a thread waits for an operation, although another thread may end it.
-constexpr std::array<std::string_view, 3> kBlockingCalls{
+constexpr std::array<std::string_view, 4> kBlockingCalls{
     "System.Net.Http.HttpClient.Send", "System.Net.Http.HttpMessageInvoker.Send",
-    "StackExchange.Redis.ConnectionMultiplexer.ExecuteSyncImpl"};
+    "StackExchange.Redis.ConnectionMultiplexer.ExecuteSyncImpl",
+    "Microsoft.Data.SqlClient.SqlConnection.Open"};
 // Under this a pool thread does a file operation that the program awaits.
 constexpr std::string_view kAsyncFileWork =
     "Microsoft.Win32.SafeHandles.SafeFileHandle.ThreadPoolValueTaskSource.";

@@ -56,4 +56,19 @@ constexpr auto kCostlyCalls = std::to_array<CostlyCall>({
     {"System.IO.TextWriter.SyncTextWriter.Write", Costly::Logging},
 });
 
+// A logger allocates one of these for each message that it writes. Where the type does not tell it,
+// a method allocates it, which another calls.
+struct LogMessage {
+    std::string_view allocated;
+    std::string_view by = {};
+    std::string_view from = {};
+};
+constexpr auto kLogMessages = std::to_array<LogMessage>({
+    {"[type] System.String", "System.Text.StringBuilder.ToString",
+     "Microsoft.Extensions.Logging.Console.ConsoleLogger.Log"},
+    {"[type] Serilog.Events.LogEvent"},
+    {"[type] NLog.LogEventInfo"},
+    {"[type] log4net.Core.LoggingEvent"},
+});
+
 } // namespace clrscope::clr::bcl

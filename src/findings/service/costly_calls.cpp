@@ -5,6 +5,7 @@
 #include "findings/service/service.h"
 #include "profile/start_up.h"
 #include "support/text.h"
+#include <cmath>
 
 namespace clrscope::findings {
 namespace {
@@ -16,6 +17,7 @@ using clr::bcl::CostlyCall;
 // Warm-up happens in the first requests only.
 constexpr size_t kPeriods = 6;
 constexpr size_t kFewestPeriods = 4;
+constexpr uint64_t kFewestSamples = 8;
 
 struct Advice {
     std::string_view what;
@@ -50,8 +52,23 @@ struct CallVerdict {
     Costly what;
     Site site;
     bool makes = false;
-    bool is_direct = false; // the user's line calls it itself
+    bool is_direct = false;  // the user's line calls it itself
+    bool is_message = false; // a logger allocates this once for each
 };
+
+bool allocates_message(const Profile& profile, StackId stack) {
+    std::vector<std::string_view> names;
+    for (const Frame& frame : frames_of(profile, stack)) {
+        names.emplace_back(profile.functions[frame.function].name);
+    }
+    return std::ranges::any_of(clr::bcl::kLogMessages, [&](const clr::bcl::LogMessage& each) {
+        const auto is_call = [&](std::string_view caller, std::string_view callee) {
+            return caller.starts_with(each.from) && callee.starts_with(each.by);
+        };
+        return names.back() == each.allocated &&
+               std::ranges::adjacent_find(names, is_call) != names.end();
+    });
+}
 
 class CallClassifier {
 public:
@@ -85,7 +102,9 @@ private:
             if (own && is_known && call->kind != CostlyCall::Uses) {
                 const bool is_part = used && call->what == Costly::Expression;
                 return CallVerdict{is_part ? *used : call->what, *own,
-                                   call->kind == CostlyCall::Makes && !is_part, is_direct};
+                                   call->kind == CostlyCall::Makes && !is_part, is_direct,
+                                   call->what == Costly::Logging &&
+                                       allocates_message(*profile_, stack)};
             }
             if (own && compiles_generated_code(function)) {
                 return CallVerdict{used.value_or(Costly::GeneratedCode), *own};
@@ -100,16 +119,38 @@ private:
     std::unordered_map<StackId, std::optional<CallVerdict>> known_;
 };
 
-struct CallCost {
+// Samples of time are too few to tell the loggers of a request apart, where each message takes
+// microseconds. Those of allocations also count the messages.
+struct Amount {
     Nanos time = 0;
-    Nanos direct = 0;
+    double messages = 0;
+
+    Amount& operator+=(const Amount& other) {
+        time += other.time;
+        messages += other.messages;
+        return *this;
+    }
+    // By the messages, if the whole has any.
+    double share_of(const Amount& whole) const {
+        return whole.messages != 0
+                   ? messages / whole.messages
+                   : static_cast<double>(time) / std::max(static_cast<double>(whole.time), 1.);
+    }
+};
+
+struct CallCost : Amount {
+    Amount direct;
     Nanos in_background = 0; // its share of the time of the loggers' own threads
     uint64_t samples = 0;
-    std::map<Site, Nanos> lines;
+    uint64_t message_samples = 0;
+    std::map<Site, Amount> lines;
     std::map<Site, uint64_t> makers;
     std::set<size_t> periods;
 
-    bool is_mostly_direct() const { return direct > time / 2; }
+    bool is_mostly_direct() const { return direct.share_of(*this) > 0.5; }
+    Site heaviest_line() const {
+        return ranked(lines, [&](const Amount& each) { return each.share_of(*this); })[0].first;
+    }
 };
 
 using CallKey = std::pair<Costly, FunctionId>;
@@ -150,8 +191,14 @@ public:
                 if (key.first == Costly::Expression) {
                     take_over(own, {Costly::GeneratedCode, key.second}, cost);
                 }
-                if (!cost.makers.empty()) {
-                    take_from_request_delegates(own, key, cost);
+            }
+            const auto made = [](const CallCost& cost) {
+                return cost.makers.empty() ? 0 : ranked(cost.makers, std::identity{})[0].second;
+            };
+            for (const auto& [key, cost] : ranked(own.calls, made)) {
+                if (const auto left = own.calls.find(key);
+                    left != own.calls.end() && made(cost) != 0) {
+                    take_from_request_delegates(own, key, left->second);
                 }
             }
         }
@@ -179,51 +226,50 @@ private:
     }
 
     void share_out_background() {
-        std::vector<CallCost*> logging;
-        double all = 0;
         for (EndpointCosts& own : costs_) {
             for (auto& [key, cost] : own.calls) {
                 if (key.first == Costly::Logging) {
-                    logging.push_back(&cost);
-                    all += static_cast<double>(cost.time);
+                    cost.in_background = static_cast<Nanos>(static_cast<double>(of_loggers_) *
+                                                            cost.share_of(all_logging_));
                 }
             }
         }
-        for (CallCost* cost : logging) {
-            cost->in_background = static_cast<Nanos>(
-                static_cast<double>(of_loggers_) * static_cast<double>(cost->time) /
-                std::max(all + static_cast<double>(logging_elsewhere_), 1.));
-        }
     }
 
-    // Of a CPU sample outside the timed requests.
-    void add_other(const Selected& each) {
-        const Profile& profile = service_->profile;
-        if (const std::optional<CallVerdict>& verdict = classifier_.of(each.stack)) {
-            logging_elsewhere_ += verdict->what == Costly::Logging ? each.weight.total : 0;
-        } else if (each.context.request == RequestId::None) {
-            bool logs = false;
-            bool is_agent = false;
-            for (const Frame& frame : frames_of(profile, each.stack)) {
-                const Function& function = profile.functions[frame.function];
-                const CostlyCall* call = costly_call_of(function);
-                logs = logs || (call != nullptr && call->what == Costly::Logging);
-                is_agent = is_agent || own_category(profile, function) == Category::Agent;
-            }
-            of_loggers_ += logs && !is_agent ? each.weight.total : 0;
+    bool is_on_loggers_thread(StackId stack) {
+        const auto [place, is_new] = of_loggers_thread_.try_emplace(stack, false);
+        if (!is_new) {
+            return place->second;
         }
+        const Profile& profile = service_->profile;
+        for (const Frame& frame : frames_of(profile, stack)) {
+            const Function& function = profile.functions[frame.function];
+            if (own_category(profile, function) == Category::Agent) {
+                return place->second = false;
+            }
+            const CostlyCall* call = costly_call_of(function);
+            place->second = place->second || (call != nullptr && call->what == Costly::Logging);
+        }
+        return place->second;
     }
 
     void add(std::string_view metric, const Selected& each) {
         const auto [own, period] = places_[each.context.request];
+        const std::optional<CallVerdict>& verdict = classifier_.of(each.stack);
+        const Amount amount{
+            metric != kAllocMetric ? each.weight.total : 0,
+            metric == kAllocMetric && verdict && verdict->is_message ? each.weight.objects : 0};
+        if (verdict && verdict->what == Costly::Logging) {
+            all_logging_ += amount;
+        }
         if (own == nullptr) {
-            if (metric == kCpuMetric) {
-                add_other(each);
+            if (metric == kCpuMetric && !verdict && each.context.request == RequestId::None &&
+                is_on_loggers_thread(each.stack)) {
+                of_loggers_ += amount.time;
             }
             return;
         }
-        own->cpu += metric == kCpuMetric ? each.weight.total : 0;
-        const std::optional<CallVerdict>& verdict = classifier_.of(each.stack);
+        own->cpu += metric == kCpuMetric ? amount.time : 0;
         if (!verdict) {
             return;
         }
@@ -231,11 +277,11 @@ private:
         if (verdict->makes) {
             ++cost.makers[verdict->site];
         }
-        if (metric != kAllocMetric) {
-            cost.time += each.weight.total;
-            cost.direct += verdict->is_direct ? each.weight.total : 0;
-            cost.samples += each.weight.samples;
-            cost.lines[verdict->site] += each.weight.total;
+        if (metric != kAllocMetric || verdict->is_message) {
+            cost += amount;
+            cost.direct += verdict->is_direct ? amount : Amount{};
+            (metric != kAllocMetric ? cost.samples : cost.message_samples) += each.weight.samples;
+            cost.lines[verdict->site] += amount;
             cost.periods.insert(period);
         }
     }
@@ -245,7 +291,8 @@ private:
     Table<RequestId, std::pair<EndpointCosts*, size_t>> places_;
     std::vector<EndpointCosts> costs_;
     Nanos of_loggers_ = 0;
-    Nanos logging_elsewhere_ = 0;
+    Amount all_logging_;
+    std::unordered_map<StackId, bool> of_loggers_thread_;
 };
 
 std::string cost_text(const EndpointCosts& own, const CallCost& cost) {
@@ -257,8 +304,8 @@ std::string cost_text(const EndpointCosts& own, const CallCost& cost) {
 Finding compilation_finding(const Profile& profile, const EndpointCosts& own, Costly what,
                             const CallCost& cost) {
     const Site made =
-        ranked(cost.makers.empty() ? cost.lines : cost.makers, std::identity{})[0].first;
-    const Site heaviest = cost.lines.empty() ? made : ranked(cost.lines, std::identity{})[0].first;
+        cost.makers.empty() ? cost.heaviest_line() : ranked(cost.makers, std::identity{})[0].first;
+    const Site heaviest = cost.lines.empty() ? made : cost.heaviest_line();
     const auto& [subject, cure] = kAdvice[index_of(what)];
     return at_site(
         profile, made,
@@ -281,20 +328,31 @@ bool is_much_logging(const EndpointCosts& own, const CallCost& cost, Nanos gener
 }
 
 Finding logging_finding(const Profile& profile, const EndpointCosts& own, const CallCost& cost) {
-    const Site site = ranked(cost.lines, std::identity{})[0].first;
+    const Site site = cost.heaviest_line();
     const bool is_own = cost.is_mostly_direct();
+    const size_t requests = own.endpoint->requests.size();
+    const std::string where =
+        fmt::format("{} {}", is_own ? "in" : "by what is called from", place_of(profile, site));
+    const auto messages =
+        static_cast<uint64_t>(std::llround(cost.messages / static_cast<double>(requests)));
+    const std::string head = cost.message_samples >= kFewestSamples && messages > 1
+                                 ? fmt::format("About {} are logged for each request {}",
+                                               counted(messages, "message"), where)
+                                 : "Much is logged " + where;
+    const std::string evidence =
+        cost.in_background < cost.time / 10
+            ? cost_text(own, cost)
+            : fmt::format("With the logger's own thread, that takes about {} for each request to "
+                          "{}, which takes {}",
+                          format_time((cost.time + cost.in_background) / requests),
+                          own.endpoint->name, format_time(own.endpoint->duration / requests));
     return at_site(
         profile, site,
         {"excessive-logging",
-         fmt::format(
-             "Much is logged {} {}. {}{}. {}", is_own ? "in" : "by what is called from",
-             place_of(profile, site), cost_text(own, cost),
-             cost.in_background < cost.time / 10
-                 ? ""
-                 : fmt::format(", and about {} more on the logger's own thread",
-                               format_time(cost.in_background / own.endpoint->requests.size())),
-             is_own ? "Log less there, or at a level that is off, and with a message template."
-                    : "Raise the log level of that library's category."),
+         fmt::format("{}. {}. {}", head, evidence,
+                     is_own
+                         ? "Log less there, or at a level that is off, and with a message template."
+                         : "Raise the log level of that library's category."),
          cost.time});
 }
 
@@ -314,7 +372,6 @@ void add_once(Finding finding, std::vector<Finding>& found) {
 } // namespace
 
 void find_costly_calls(const Service& service, std::vector<Finding>& out) {
-    constexpr uint64_t kFewestSamples = 8;
     constexpr Nanos kShareOfCpu = 25;
     std::vector<Finding> found;
     for (const EndpointCosts& own :
@@ -322,7 +379,8 @@ void find_costly_calls(const Service& service, std::vector<Finding>& out) {
         Nanos generating = 0;
         // Logging comes last.
         for (const auto& [key, cost] : own.calls) {
-            if (cost.samples < kFewestSamples || cost.periods.size() < kFewestPeriods ||
+            if (cost.samples + cost.message_samples < kFewestSamples ||
+                cost.periods.size() < kFewestPeriods ||
                 (cost.lines.empty() && cost.makers.empty())) {
                 continue;
             }

@@ -3,6 +3,8 @@ using System.Diagnostics;
 using Dapper;
 using Grpc.Core;
 using Grpc.Net.Client;
+using Microsoft.Data.SqlClient;
+using Microsoft.EntityFrameworkCore;
 
 namespace Lending;
 
@@ -45,6 +47,47 @@ public sealed class Calls(Backends backends)
             {
                 Clock.Add("wrapped failures", 1);
             }
+        }
+    }
+
+    /// <summary>SQLite's provider passes plain SQL on to any connection.</summary>
+    public async Task Entities(string database)
+    {
+        await using var context = new DbContext(new DbContextOptionsBuilder().UseSqlite(backends.Connect(database), true).Options);
+        await context.Database.OpenConnectionAsync(); // opens a context
+        await context.Database.SqlQueryRaw<int>("select 77197719 as mapped").ToListAsync(); // maps
+        await using (var transaction = await context.Database.BeginTransactionAsync())
+        {
+            context.Database.ExecuteSqlRaw("select 'hunter' as changed"); // changes
+            await transaction.CommitAsync(); // commits
+        }
+        try
+        {
+            await context.Database.ExecuteSqlRawAsync("select from from"); // is refused
+        }
+        catch (DbException)
+        {
+            Clock.Add("failures", 1);
+        }
+    }
+
+    /// <summary>The partner is no SQL Server, and does not answer.</summary>
+    public async Task SqlServer(bool blocks)
+    {
+        await using var connection = new SqlConnection($"Server=tcp:127.0.0.1,{new Uri(backends.Https).Port};"
+            + "User Id=reader;Password=hunter;Connect Timeout=1;ConnectRetryCount=0;Pooling=false");
+        long start = Stopwatch.GetTimestamp();
+        try
+        {
+            if (blocks)
+            {
+                connection.Open(); // blocks for SQL Server
+            }
+            await connection.OpenAsync(); // awaits SQL Server
+        }
+        catch (DbException)
+        {
+            Clock.Since("sql server", start);
         }
     }
 

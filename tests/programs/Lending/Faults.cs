@@ -14,7 +14,13 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
     private const string Address = @"^[\w.+-]+@([\w-]+\.)+[a-z]{2,}$";
     private static readonly Regex KeptPattern = new(Address, RegexOptions.Compiled);
     private static readonly JsonSerializerOptions KeptOptions = new() { Converters = { new JsonStringEnumConverter() } };
+    private static readonly string Notice = new('n', 1000);
 
+    private readonly Lazy<ILogger> _console = new(() =>
+    {
+        Console.SetError(new StreamWriter("/dev/null") { AutoFlush = true });
+        return LoggerFactory.Create(all => all.AddConsole(own => own.LogToStandardErrorThreshold = LogLevel.Trace)).CreateLogger("notices");
+    });
     private readonly object _journal = new();
     private readonly Channel<string> _entries = Channel.CreateUnbounded<string>();
     private readonly List<DbConnection> _forgotten = [];
@@ -69,6 +75,14 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
         for (int rule = 0; rule < (mended ? 1 : 2000); ++rule)
         {
             log.LogInformation("Rule {Rule} holds for {Name}", rule, "reader"); // fault: excessive-logging
+        }
+    }
+
+    public void Notices()
+    {
+        for (int notice = 0; notice < (mended ? 0 : 40); ++notice)
+        {
+            _console.Value.LogWarning("Notice {Number}: {Text}", notice, Notice); // fault: console
         }
     }
 

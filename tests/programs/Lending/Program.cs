@@ -32,6 +32,8 @@ if (builder.Configuration.GetValue<bool>("traced"))
 }
 
 app.MapGet("/sql/{database}", calls.Statements);
+app.MapGet("/entities/{database}", calls.Entities);
+app.MapGet("/sqlserver/{blocks}", calls.SqlServer);
 app.MapGet("/sleep/{database}", calls.Sleep);
 app.MapGet("/http", calls.Http);
 app.MapGet("/tls", calls.Tls);
@@ -48,6 +50,7 @@ app.MapGet("/search/{database}", faults.Search);
 app.MapGet("/stock/{database}", faults.Stock);
 app.MapGet("/member", faults.Member);
 app.MapGet("/rules", faults.Rules);
+app.MapGet("/notices", faults.Notices);
 app.MapGet("/quote", faults.Quote);
 app.MapGet("/fee", faults.Fee);
 app.MapGet("/shipping", faults.Shipping);
