@@ -177,6 +177,18 @@ def test_no_output_has_a_secret(everything, tmp_path):
         assert [index for index, output in enumerate(outputs) if secret in output] == []
 
 
+@pytest.mark.also_on(8)
+def test_operations_have_their_request_without_activities(runtime, servers, tmp_path, out):
+    with lending(runtime, servers, tmp_path, "--quiet=true") as service:
+        load(service, ["/loans/sqlite", "/quote"])
+        with recording_of(service.process.pid, out, "--io"):
+            load(service, ["/loans/sqlite", "/quote"] * TURNS)
+    report = Recording(out).report()
+    assert "no-activities" in kinds_of(report)
+    assert [(each["requests"], each["per_request"]) for each in report["operations"] if "as loan" in each["text"]] == [
+        (TURNS, 20)]
+
+
 def test_literals_on_request(servers, tmp_path, out):
     with lending(RUNTIMES[-1], servers, tmp_path, prefix=(CLRSCOPE, "run", "--io", "--literals", "-o", out, "--")
                  ) as service:

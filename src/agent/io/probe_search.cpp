@@ -13,20 +13,24 @@ using clr::Token;
 using clr::bcl::ProbedMethod;
 using clr::bcl::Probing;
 
+// By the first of two names that `find` knows.
+Token by_either(std::string_view names, const auto& find) {
+    const size_t bar = names.find('|');
+    const Token token = find(names.substr(0, bar));
+    return token != 0 || bar == std::string_view::npos ? token : find(clr::part_of(names, bar + 1));
+}
+
 class ProbeSearch {
 public:
     ProbeSearch(Memory& memory, const clr::Metadata& metadata, Vec<FoundProbe>& out)
         : memory_(&memory), metadata_(&metadata), out_(&out), scope_(scope_of_object()) {}
 
     bool add(const ProbedMethod& wanted) {
-        const Token type = type_named(wanted.type);
+        const Token type = by_either(wanted.type, [&](auto name) { return type_named(name); });
         const Token subject = wanted.subject.empty() ? type : type_named(wanted.subject);
         clr::ProbedBody::Probe probe = marks_of(wanted);
-        const size_t bar = std::min(wanted.text.find('|'), wanted.text.size());
-        probe.text = member(subject, wanted.text.substr(0, bar), clr::element::String);
-        if (probe.text == 0 && bar != wanted.text.size()) {
-            probe.text = member(subject, clr::part_of(wanted.text, bar + 1), clr::element::String);
-        }
+        probe.text = by_either(
+            wanted.text, [&](auto name) { return member(subject, name, clr::element::String); });
         probe.key = member(subject, wanted.key, clr::element::Class);
         if (wanted.io == wire::Io::Await) {
             probe.get_id = member(type_named(clr::bcl::class_name(clr::bcl::Role::Task)), "Id",

@@ -38,9 +38,8 @@ std::optional<Address> current_activity(ObjectReader& objects, Address execution
     const ContextSource& source = objects.source();
     const Address map = objects.field(execution_context, Field::Locals);
     const Address key = objects.window().get(source.activity_key.load());
-    if (map == 0 || key == 0) {
-        return map == 0 || !source.shapes.knows(Role::Activity) ? std::optional(Address{0})
-                                                                : std::nullopt;
+    if (map == 0 || !source.shapes.knows(Role::Activity)) {
+        return 0;
     }
     const Shape& shape = objects.shape_of(map);
     const bool is_dictionary = shape.role == Role::DictionaryOfLocals;
@@ -58,8 +57,15 @@ std::optional<Address> current_activity(ObjectReader& objects, Address execution
     const size_t size = array != 0 ? item * objects.at<uint32_t>(array, clr::layout::kLength)
                                    : objects.size_of(map) - 2 * kWord;
     for (size_t at = 0; at + item <= std::min(size, kLargestMap); at += item) {
-        if (objects.window().get(start + at) == key) {
+        const auto activity = [&] {
             return objects.as(Role::Activity, objects.window().get(start + at + kWord));
+        };
+        if (key != 0 && objects.window().get(start + at) == key) {
+            return activity();
+        }
+        // The key is made with the first Activity, if ever, and is learnt a moment later.
+        if (key == 0 && activity() != 0) {
+            return std::nullopt;
         }
     }
     return size <= kLargestMap ? std::optional(Address{0}) : std::nullopt;

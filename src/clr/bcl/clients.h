@@ -52,6 +52,7 @@ enum class Probing : uint8_t {
     Closes,   // likewise: the reader of a query, or a connection
 };
 
+// After a '|' in a type or a text comes the name that older releases have.
 struct ProbedMethod {
     Client client;
     std::string_view type;
@@ -60,7 +61,6 @@ struct ProbedMethod {
     Io io;
     // Fields or properties of the subject. Without a key the subject itself tells the operation.
     // The text of a connection only tells its pool from others, and does not leave the process.
-    // After a '|' comes the name that older releases have.
     std::string_view text = {};
     std::string_view key = {};
     std::string_view subject = {}; // its class, if it is the first argument and not `this`
@@ -72,6 +72,8 @@ constexpr std::string_view kRedisMessage = "StackExchange.Redis.Message";
 // The recorder drops the key.
 constexpr std::string_view kRedisText = "CommandString|CommandAndKey";
 constexpr std::string_view kSqlConnection = "Microsoft.Data.SqlClient.SqlConnection";
+constexpr std::string_view kTdsParser =
+    "Microsoft.Data.SqlClient.Parser.TdsParser|Microsoft.Data.SqlClient.TdsParser";
 
 // clang-format off
 constexpr auto kProbedMethods = std::to_array<ProbedMethod>({
@@ -108,7 +110,7 @@ constexpr auto kProbedMethods = std::to_array<ProbedMethod>({
     {Client::SqlClient, kSqlConnection, "InternalOpenAsync", Probing::Starts, Io::Open, "_connectionString"},
     {Client::SqlClient, kSqlConnection, "SetInnerConnectionEvent", Probing::Ends, Io::Open},
     {Client::SqlClient, kSqlConnection, "CloseInnerConnection", Probing::Closes, Io::Open},
-    {Client::SqlClient, "Microsoft.Data.SqlClient.TdsParser", "Connect", Probing::Starts, Io::Connect},
+    {Client::SqlClient, kTdsParser, "Connect", Probing::Starts, Io::Connect},
     {Client::SqlClient, "Microsoft.Data.SqlClient.SqlTransaction", "Commit", Probing::Blocking, Io::Commit},
     {Client::SqlClient, "Microsoft.Data.SqlClient.SqlTransaction", "Rollback", Probing::Blocking, Io::Rollback},
 

@@ -3,6 +3,7 @@
 #include "clr/bcl/costly_calls.h"
 #include "clr/bcl/dynamic_methods.h"
 #include "findings/service/service.h"
+#include "profile/comparison.h"
 #include "profile/start_up.h"
 #include "support/text.h"
 #include <cmath>
@@ -327,17 +328,27 @@ bool is_much_logging(const EndpointCosts& own, const CallCost& cost, Nanos gener
             (cost.is_mostly_direct() && time >= elapsed(generating, own.cpu) / 6));
 }
 
+// The 95% interval of an estimate from this many random samples.
+std::string range_text(double estimate, uint64_t samples) {
+    const auto bound = [&](double count, double side) {
+        return estimate * std::pow(std::sqrt(count) + side * kUsualDeviations / 2, 2) /
+               static_cast<double>(samples);
+    };
+    return fmt::format(
+        "{} to {}", format_count(static_cast<uint64_t>(bound(static_cast<double>(samples), -1))),
+        format_count(static_cast<uint64_t>(std::ceil(bound(static_cast<double>(samples + 1), 1)))));
+}
+
 Finding logging_finding(const Profile& profile, const EndpointCosts& own, const CallCost& cost) {
     const Site site = cost.heaviest_line();
     const bool is_own = cost.is_mostly_direct();
     const size_t requests = own.endpoint->requests.size();
     const std::string where =
         fmt::format("{} {}", is_own ? "in" : "by what is called from", place_of(profile, site));
-    const auto messages =
-        static_cast<uint64_t>(std::llround(cost.messages / static_cast<double>(requests)));
-    const std::string head = cost.message_samples >= kFewestSamples && messages > 1
-                                 ? fmt::format("About {} are logged for each request {}",
-                                               counted(messages, "message"), where)
+    const double messages = cost.messages / static_cast<double>(requests);
+    const std::string head = cost.message_samples >= kFewestSamples && messages > 2
+                                 ? fmt::format("{} messages are logged for each request {}",
+                                               range_text(messages, cost.message_samples), where)
                                  : "Much is logged " + where;
     const std::string evidence =
         cost.in_background < cost.time / 10

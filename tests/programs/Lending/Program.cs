@@ -5,12 +5,17 @@
 //   --folder=PATH    for its files, and for SQLite
 //   --partner=URLS   what a second process with --is-partner=true has printed
 //   --mended=true    without the faults
+//   --quiet=true     no logger, and so no Activity
 //   --traced=true    it counts the Activities of all sources, as OpenTelemetry would export them
 using System.Diagnostics;
 using Lending;
 
 var builder = WebApplication.CreateBuilder(args);
 builder.Logging.ClearProviders().AddProvider(new DiscardingLogger()).AddFilter("Microsoft", LogLevel.Warning);
+if (builder.Configuration.GetValue<bool>("quiet"))
+{
+    builder.Logging.ClearProviders();
+}
 if (builder.Configuration.GetValue<bool>("is-partner"))
 {
     await Partner.Run(builder);
