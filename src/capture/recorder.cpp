@@ -117,6 +117,8 @@ bool Recorder::handle(Agent& agent, wire::Type type, ByteReader& fields) {
         on_started(agent, fields);
     } else if (agent.recorder) {
         agent.recorder->handle(type, fields);
+    } else {
+        agent.early.emplace_back(type, text_of(fields.take(fields.remaining())));
     }
     return type != wire::Type::Refused && type != wire::Type::Stopped;
 }
@@ -177,6 +179,10 @@ void Recorder::on_started(Agent& agent, ByteReader& fields) {
     agent.recorder.emplace(
         ProcessRecorder::Shared{&*builder_, &symbols_, &tally_, &sampling_, origin_}, agent.target,
         std::move(agent.root), std::move(process), fields);
+    for (const auto& [type, bytes] : std::exchange(agent.early, {})) {
+        ByteReader earlier(bytes_of(bytes));
+        agent.recorder->handle(type, earlier);
+    }
     ++process_count_;
 }
 

@@ -47,6 +47,8 @@ private:
         std::string runtime;
         profile::Labels labels;
         std::optional<ProcessRecorder> recorder;
+        // What the agent has described while it prepared. It does not do so again.
+        std::vector<std::pair<wire::Type, std::string>> early;
     };
 
     // False when the agent is done.

@@ -26,6 +26,7 @@ public:
     StatementScanner(std::string_view text, Client dialect) : text_(text), dialect_(dialect) {}
 
     bool at_end() const { return text_.empty(); }
+    bool goes_on_with(char letter) const { return text_.starts_with(letter); }
 
     Token next() {
         const char first = text_[0];
@@ -144,6 +145,30 @@ private:
 };
 
 // Lists of any length come out alike.
+// Tells the tokens that stand where a value usually does.
+class ValuePlaces {
+public:
+    bool is_value(const StatementScanner::Token& token) {
+        constexpr std::array kBeforeValue{"=", "<", ">", "|", "like", "glob", "then", "else"};
+        if (token.kind == StatementScanner::Kind::Space) {
+            return false;
+        }
+        const std::string word = to_lower(token.text);
+        const bool is_there = follows_operator_ || (is_in_list_ && follows_separator_);
+        follows_operator_ = std::ranges::count(kBeforeValue, word) != 0;
+        follows_separator_ = word == "(" || word == ",";
+        if (token.kind == StatementScanner::Kind::Other && is_in_word(word[0]) && word != "null") {
+            is_in_list_ = word == "values" || word == "in";
+        }
+        return is_there;
+    }
+
+private:
+    bool follows_operator_ = false;
+    bool follows_separator_ = false;
+    bool is_in_list_ = false;
+};
+
 class StatementWriter {
 public:
     void add(const StatementScanner::Token& token) {
@@ -223,8 +248,15 @@ bool is_word_of_route(std::string_view segment) {
 
 std::string without_literals(std::string_view statement, Client dialect) {
     StatementWriter out;
+    ValuePlaces places;
     for (StatementScanner scanner(statement, dialect); !scanner.at_end();) {
-        out.add(scanner.next());
+        StatementScanner::Token token = scanner.next();
+        // SQLite takes it for a string if there is no such column.
+        if (dialect == Client::Sqlite && places.is_value(token) && token.text.starts_with('"') &&
+            !scanner.goes_on_with('.')) {
+            token.kind = StatementScanner::Kind::Literal;
+        }
+        out.add(token);
     }
     return out.finish();
 }

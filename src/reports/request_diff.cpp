@@ -79,7 +79,7 @@ void write_request_diff(const DiffView& view, const RequestComparison& requests,
                 : "In the tables of functions, the old side is scaled to the new one's requests.",
             requests.left_out.empty()
                 ? ""
-                : fmt::format(" A side has too few requests to: {}.",
+                : fmt::format(" Not compared, as one recording has too few requests or none: {}.",
                               fmt::join(first_of(requests.left_out, view.rows), ", "))));
     if (rows.empty()) {
         return;

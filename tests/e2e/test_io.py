@@ -211,6 +211,7 @@ def test_beside_another_main_profiler(runtime, attaches, servers, tmp_path, out)
     assert_has_entities(report)
     assert made_at(report, "is refused")["select from from"]["failed"] >= 2 * TURNS
     assert attaches or made_at(report, "opens a context")[OPEN]["connections"] <= 2 * 3
+    assert not any("[unknown]" in frames for frames, _ in Recording(out).stacks())
     assert b"hunter" not in unpacked(out) and b"77197719" not in unpacked(out)
     assert_has_http(report, servers)
     gaps = " ".join(each["message"] for each in report["findings"] if each["kind"] == "unrecorded-io")

@@ -35,6 +35,16 @@ TEST(Redaction, KeepsTheFormOfAStatement) {
               "select [it's], ? from [t]");
 }
 
+TEST(Redaction, TakesSqlitesDoubleQuotesForAStringWhereAValueStands) {
+    EXPECT_EQ(without_literals(R"(select "a", "b" from "t" where "a" <> "Z" and "a" = "t"."b")",
+                               Client::Sqlite),
+              R"(select "a", "b" from "t" where "a" <> ? and "a" = "t"."b")");
+    EXPECT_EQ(
+        without_literals(R"(insert into "t" ("a", "b") values ("Z", null, "Z") returning "a", "b")",
+                         Client::Sqlite),
+        R"(insert into "t" ("a", "b") values (?, null, ?) returning "a", "b")");
+}
+
 TEST(Redaction, TakesABackslashAsItsDialectDoes) {
     EXPECT_EQ(without_literals(R"(like 'a' escape '\' or E'b\'c' = d)", Client::Npgsql),
               "like ? escape ? or ? = d");

@@ -346,10 +346,11 @@ Finding logging_finding(const Profile& profile, const EndpointCosts& own, const 
     const std::string where =
         fmt::format("{} {}", is_own ? "in" : "by what is called from", place_of(profile, site));
     const double messages = cost.messages / static_cast<double>(requests);
-    const std::string head = cost.message_samples >= kFewestSamples && messages > 2
-                                 ? fmt::format("{} messages are logged for each request {}",
-                                               range_text(messages, cost.message_samples), where)
-                                 : "Much is logged " + where;
+    const std::string head =
+        cost.message_samples >= kFewestSamples && messages > 2
+            ? fmt::format("An estimated {} messages are logged for each request {}",
+                          range_text(messages, cost.message_samples), where)
+            : "Much is logged " + where;
     const std::string evidence =
         cost.in_background < cost.time / 10
             ? cost_text(own, cost)

@@ -26,15 +26,24 @@ bool is_slow(const OperationSite& each) {
            each.queue < each.total / 2;
 }
 
-std::string_view cure_for(const OperationSite& each, const std::string& text) {
+std::string cure_for(const OperationSite& each, const std::string& text) {
     if (each.kind != IoKind::Sql) {
         return "The time is the other server's: make that faster, cache its answer, or do other "
                "work meanwhile.";
     }
-    if (const std::string lower = to_lower(text);
-        lower.starts_with("begin") || lower.starts_with("commit") || lower.starts_with("lock ")) {
+    const std::string lower = to_lower(text);
+    if (lower.starts_with("begin") || lower.starts_with("commit") || lower.starts_with("lock ")) {
         return "It waits for the database's locks or its disk. Keep transactions short, and begin "
                "none for reads.";
+    }
+    constexpr Nanos kUneven = 4;
+    if (each.median * kUneven < each.total / each.count &&
+        (lower.starts_with("insert") || lower.starts_with("update") ||
+         lower.starts_with("delete"))) {
+        return fmt::format(
+            "Its median is only {}, so the slow ones probably wait for the locks of other "
+            "writers. Keep transactions short, or have fewer writers at a time.",
+            format_time(each.median));
     }
     return each.reading > each.total / 2
                ? "Most of that is after its first row, while its reader is open: fetch fewer rows, "
