@@ -8,7 +8,7 @@
 # The stages:
 #   runtimes  the unit tests and all end-to-end tests, on an early and a late patch of each runtime
 #   soak      hundreds of attaches, and long runs of CLRSCOPE_SOAK_SECONDS (600)
-#   install   an install from a git URL
+#   install   the packages, and an install from a git URL
 #   lint      scripts/lint.sh
 #   sanitize  scripts/sanitize.sh
 #   fuzz      scripts/fuzz.sh

@@ -14,8 +14,8 @@ ASAN_OPTIONS=suppressions=$PWD/build/sanitize/suppressions build/sanitize/unit_t
 # cover the agent's unwinder, queue and caches, and the collector's tables.
 # The exception storm is left out: it needs a clrscope that keeps up with the program.
 cp build/libclrscope_{agent,gc}.so build/sanitize/
-CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
-    "$PYTHON" -m pytest -q --deselect tests/e2e/test_exceptions.py::test_a_storm_has_true_totals \
+CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=1 CLRSCOPE_TEST_RUNTIMES=${CLRSCOPE_TEST_RUNTIMES##* } \
+    "$PYTHON" -m pytest -q -m "not soak" --deselect tests/e2e/test_exceptions.py::test_a_storm_has_true_totals \
     tests/e2e/test_{errors,events,exceptions,heap_commands,listings,names,reading,service,stalls,symbols}.py \
     tests/e2e/test_top.py::test_a_meter_that_comes_later_and_a_process_that_ends \
     tests/e2e/test_heap_faults.py::test_{verify_names_the_corrupt_object,a_core_that_lacks_part_of_the_heap,a_cut_core} \
@@ -23,7 +23,7 @@ CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=0 CLRSCOPE_TEST_RUNTIME
     tests/e2e/test_dump_{commands,faults}.py tests/e2e/test_dump_diagnoses.py::test_a_{deadlock,crash} \
     tests/e2e/test_dump_capture.py::test_{a_captured_core_holds_the_heap,dump_on_an_exception} \
     tests/e2e/test_view_{server,recording,heap,imports}.py tests/e2e/test_{nettrace,gcdump,exports,diff}.py \
-    tests/e2e/test_requests.py tests/e2e/test_async.py::test_each_way_in_which_a_chain_ends_or_goes_on \
+    tests/e2e/test_{io,requests}.py tests/e2e/test_async.py::test_each_way_in_which_a_chain_ends_or_goes_on \
     tests/e2e/test_{watch,fleet,push}.py \
     tests/e2e/test_gc_run.py tests/e2e/test_gc_check.py::test_a_bug_is_caught \
     tests/e2e/test_harmless.py::test_launch_under_churn \

@@ -16,6 +16,7 @@ def bytes_of(stacks, site):
     return weight_of(own, f"Probe.Allocations.{site}")
 
 
+@pytest.mark.slow
 @pytest.mark.one_runtime
 @pytest.mark.parametrize("pattern, server_gc", [("periodic", 0), ("random", 1)])
 def test_samples_are_unbiased_and_know_their_error(profile, pattern, server_gc):

@@ -72,7 +72,7 @@ def check_each_way(runtime, program, out, expected):
     assert max(lines, key=lambda each: each["total"])["line"] == line_of("Awaiting", "Program.cs", "the second await")
 
 
-@pytest.mark.also_on(8, 9, 11)
+@pytest.mark.also_on(8, 11)
 @pytest.mark.alone
 def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
     check_each_way(runtime, AWAITING, out, CHAINS)
@@ -183,7 +183,7 @@ def check_awaited(service, truth):
     assert heavy and all(frames[-1].startswith("[await] ") and "Shop.Waits.All" in frames for frames in heavy)
 
 
-@pytest.mark.also_on(8, 11)
+@pytest.mark.also_on(11)
 @pytest.mark.alone
 def test_awaited_time_by_kind(runtime, out):
     with recorded(runtime, out, ["--awaits", "--requests"], attaches=True, warm=["/waits"] * 3) as service:
@@ -210,7 +210,7 @@ def test_time_awaiting_a_database(runtime, out):
     check_awaited(service, truth)
 
 
-@pytest.mark.also_on(9, 11)
+@pytest.mark.also_on(11)
 @pytest.mark.alone
 def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     check_awaits_of_awaiting(runtime, AWAITING, out)

@@ -93,6 +93,7 @@ def test_a_volume_without_exec(public, volume, out):
         assert f"clrscope doctor {pid}" in clrscope("record", pid, "-o", out, status=1, **hidden).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.root
 def test_watch_as_an_ordinary_user(public, newest):
     with ready(*AS_NOBODY, public / "runtime/dotnet", public / "probe/Probe.dll",

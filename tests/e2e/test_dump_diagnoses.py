@@ -71,6 +71,7 @@ def test_a_hang_live_and_in_a_core(runtime, plant, tmp_path):
     (tmp_path / "core").unlink()
 
 
+@pytest.mark.slow
 def test_a_thread_holds_up_a_collection_while_the_runtime_signals_it(runtime):
     """The runtime repeats its signal. More of them make it likely that a look finds the thread in the handler."""
     # Without a limit they fill the queue that all of a user's processes share, and other tests get no timer.

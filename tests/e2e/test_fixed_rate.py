@@ -38,6 +38,7 @@ def test_without_perf_events_the_interval_covers_the_truth(profile, hertz):
     assert f"error is ±{100 * report['share_error']:.1f}" in " ".join(clrscope("report", recording.path).stdout.split())
 
 
+@pytest.mark.slow
 def test_without_perf_events_diff_takes_the_step_for_no_change(profile, tmp_path):
     old = profile("fixedrate", 50, 2, prefix=FILTERED).path.rename(tmp_path / "old")
     new = profile("fixedrate", 50, 2, prefix=FILTERED).path

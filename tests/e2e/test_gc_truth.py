@@ -97,6 +97,7 @@ def test_none_obeys_the_stock_collectors_limit(runtime):
            env=environment(DOTNET_GCHeapHardLimit=f"{50_000_000:x}"))
 
 
+@pytest.mark.slow
 @collecting
 @pytest.mark.needs(GCDUMP_PEER)
 def test_dotnet_gcdump_walks_the_heap(mode, newest, tmp_path):
@@ -110,6 +111,7 @@ def test_dotnet_gcdump_walks_the_heap(mode, newest, tmp_path):
     assert [each["count"] for each in stats["types"] if each["name"] == "Collected.Parcel"] == [12_345]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files", [2, pytest.param(40, marks=pytest.mark.soak)])
 def test_the_compiler_writes_the_same_bytes(files, newest, tmp_path):
     command = compile_command(newest, tmp_path, files)

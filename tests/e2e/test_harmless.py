@@ -48,7 +48,7 @@ def attach_cycles(runtime, out, cycles, seconds):
     assert not any("Session::run" in function["name"] for function in report["functions"])
 
 
-@pytest.mark.also_on(8)
+@pytest.mark.slow
 def test_attach_cycles_under_churn(runtime, out):
     attach_cycles(runtime, out, cycles=15, seconds=4)
 
@@ -59,7 +59,7 @@ def test_soak(runtime, out):
     attach_cycles(runtime, out, cycles=200, seconds=SOAK_SECONDS)
 
 
-@pytest.mark.also_on(11, server_gc=1)
+@pytest.mark.slow
 @pytest.mark.parametrize("server_gc", [0, 1])
 def test_launch_under_churn(runtime, profile, server_gc):
     recording = profile("churn", 3, options=EVERYTHING, status=42, env=environment(DOTNET_gcServer=server_gc))
@@ -144,6 +144,7 @@ def waiting_cycles(runtime, out, cycles, **variables):
     assert "deadlock" not in kinds_of(reports[0])
 
 
+@pytest.mark.also_on(8)
 def test_attach_cycles_under_churn_with_everything_on(runtime, out):
     waiting_cycles(runtime, out, cycles=8)
 

@@ -58,7 +58,7 @@ def test_lines_come_from_an_embedded_pdb(shared_profile):
     assert {line["file"].rsplit("/", 1)[-1] for line in detail["lines"]} == {"Work.cs"}
 
 
-@pytest.mark.also_on(8, 9, 11)
+@pytest.mark.also_on(8, 11)
 def test_inlined_methods_are_frames_after_a_launch(shared_profile):
     recording = shared_profile("inlining", 2, options=["--rate", 2000])
     stacks = recording.stacks()

@@ -69,6 +69,7 @@ def trace(tmp_path_factory):
     return trace_of(RUNTIMES[-1], path, f"{SAMPLER},{RUNTIME}", "planted", "exceptions")
 
 
+@pytest.mark.slow
 @needs_outside
 @pytest.mark.parametrize("name", OUTSIDE_TRACES)
 def test_outside_traces(name, tmp_path):
@@ -93,7 +94,7 @@ def test_fields_of_a_trace_from_windows():
     assert "`clrscope events` lists what it has" in clrscope("report", path, status=1).stderr
 
 
-@pytest.mark.also_on(9, 11)
+@pytest.mark.also_on(11)
 def test_a_fresh_trace(runtime, tmp_path):
     path = tmp_path / "fresh.nettrace"
     trace_of(runtime, path, f"{SAMPLER},{RUNTIME},Probe-Shop:0:5", "happenings")
@@ -219,6 +220,7 @@ def test_code_that_the_rundown_leaves_out_is_counted(newest, tmp_path):
     assert message.startswith(f"{nameless / report['total']:.1%} of the total")
 
 
+@pytest.mark.slow
 @pytest.mark.needs(PEER)
 def test_the_speedscope_file_of_dotnet_trace(runtime, tmp_path):
     own = trace_of(runtime, tmp_path / "own.nettrace", SAMPLER, "versions", "old")

@@ -9,7 +9,8 @@ import yaml
 from harness import HEAPS, PROBE, ROOT, Recording, clrscope, environment, output_of, ready
 from watching import checks_of
 
-pytestmark = pytest.mark.skipif("CLRSCOPE" in os.environ, reason="packages are made of the usual build")
+pytestmark = [pytest.mark.install,
+              pytest.mark.skipif("CLRSCOPE" in os.environ, reason="packages are made of the usual build")]
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +76,6 @@ def test_the_dotnet_tool(packages, newest, tmp_path):
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-@pytest.mark.install
 def test_an_install_from_a_git_url(newest, tmp_path):
     output_of("git", "clone", f"file://{ROOT}", tmp_path / "clone")
     output_of(tmp_path / "clone/install.sh", tmp_path / "prefix")

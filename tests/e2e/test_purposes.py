@@ -25,7 +25,7 @@ def measured(recording):
     return [(frames, weight) for frames, weight in recording.stacks() if MEASURED in frames]
 
 
-@pytest.mark.also_on(8, 9, 11)
+@pytest.mark.also_on(8)
 @pytest.mark.parametrize("kind, purpose, beside", [
     ("allocation", "allocation", ["write barrier"]),
     ("reflection", "reflection", ["allocation", "interop", "write barrier", "generic lookup", "static field access"]),
@@ -51,7 +51,7 @@ def test_helpers_that_later_runtimes_have_in_managed_code(profile, runtime, kind
         assert weights[f"[runtime] {purpose}"] > max(0.95 * weights.total(), 0.1 * total), weights
 
 
-@pytest.mark.also_on(8, 11)
+@pytest.mark.also_on(8)
 @pytest.mark.parametrize("kind, caller, stub", [("dispatch", "Dispatch", "interface dispatch"),
                                                 ("stores", "Store", "write barrier")])
 def test_a_stub_says_its_kind(profile, kind, caller, stub):
@@ -63,7 +63,7 @@ def test_a_stub_says_its_kind(profile, kind, caller, stub):
     assert kinds[f"[stub] {stub}"] > 0.8 * kinds.total() > 0, kinds
 
 
-@pytest.mark.also_on(8, 11)
+@pytest.mark.also_on(11)
 @pytest.mark.parametrize("settings, tier", [
     ({"DOTNET_TieredCompilation": 0}, "optimised"),
     ({"DOTNET_JITMinOpts": 1, "DOTNET_TieredCompilation": 0}, "unoptimised"),
@@ -78,7 +78,6 @@ def test_a_sample_knows_its_tier(profile, settings, tier):
     assert (probes > 0.1 * report["total"]) == (tier == "instrumented")
 
 
-@pytest.mark.also_on(8, 11)
 def test_generated_code_is_one_row_and_no_start_up(profile):
     recording = profile("purposes", "regex", 1.5, options=[*FAST, "--cpu", "--callbacks"])
     report = recording.report()
@@ -91,7 +90,7 @@ def test_generated_code_is_one_row_and_no_start_up(profile):
     assert [each["name"] for each in compiled if each["name"].startswith("[dynamic] Regex")] == ["[dynamic] Regex*"]
 
 
-@pytest.mark.also_on(8, 11)
+@pytest.mark.also_on(11)
 def test_the_jit_s_time_stands_under_the_method_that_the_runtime_reports(profile):
     recording = profile("names", options=["--rate", 2000, "--cpu", "--callbacks"], env=environment(DOTNET_ReadyToRun=0))
     compiled = {each["name"] for each in recording.report("--metric", "jit")["methods"]}

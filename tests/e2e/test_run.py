@@ -43,6 +43,7 @@ def test_a_script_with_two_programs(newest, out):
     assert recording.seconds("Probe.Shares.CallerA") > 0.6
 
 
+@pytest.mark.slow
 def test_dotnet_run_shows_the_program_and_not_the_sdk(tmp_path, out):
     project = tmp_path / "Orders"
     shutil.copytree(ROOT / "examples/Orders", project)

@@ -6,6 +6,7 @@ import pytest
 from harness import PEER, PROBE, WEB, dotnet, ready, record, started
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_stacks_are_whole_and_named(runtime, out):
     with started(dotnet(runtime), WEB) as service:
@@ -21,6 +22,7 @@ def test_stacks_are_whole_and_named(runtime, out):
     assert recording.seconds("Catalog.Search") > 0
 
 
+@pytest.mark.slow
 @pytest.mark.needs(PEER)
 def test_blocked_stacks_agree_with_dotnet_trace(newest, out, tmp_path):
     with ready(newest, PROBE, "serve") as target:

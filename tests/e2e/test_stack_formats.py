@@ -29,6 +29,7 @@ func main() {
 """
 
 
+@pytest.mark.slow
 @pytest.mark.root
 @pytest.mark.parametrize("options, fields", [(["-g"], []), ([], ["--header", "-F", "+pid"])])
 def test_perf_script(newest, tmp_path, options, fields):

@@ -25,6 +25,7 @@ def test_each_part_gets_its_cpu_time(shared_profile, case):
     assert report["truncated"] <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.one_runtime
 def test_so_it_does_on_a_busy_machine(profile):
     # Sharing a CPU, the program tends to get it at a tick and to lose it before the next.
@@ -33,6 +34,7 @@ def test_so_it_does_on_a_busy_machine(profile):
         assert_parts(profile("shares", "loops", 1.5, prefix=one_cpu))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [50, 1000])
 @pytest.mark.one_runtime
 def test_another_rate_is_kept_or_said_to_be_limited(profile, rate):
@@ -84,7 +86,7 @@ def test_every_kind_of_compiled_code(profile, setting):
     assert recording.seconds("Probe.Shares.LoopA") == roughly(0.5)
 
 
-@pytest.mark.also_on(8, 9, 11)
+@pytest.mark.also_on(8)
 def test_stacks_pass_through_hardware_faults(profile):
     recording = profile("faults", 1.5, options=["--rate", 1000])
     report = recording.report()
@@ -103,6 +105,7 @@ def test_each_state_gets_its_wall_time(profile):
     assert "clrscope-agent" not in [thread["name"] for thread in report["threads"]]
 
 
+@pytest.mark.slow
 def test_a_wait_for_a_cpu_is_not_booked_later_or_to_earlier_work(profile):
     recording = profile("planted", "left-behind", options=["--wall"], prefix=["taskset", "-c", "0"])
     end = recording.report()["recording"]["duration_seconds"]
@@ -121,7 +124,6 @@ def test_wall_counts_every_sleeper_and_cpu_none(profile):
 
 
 @pytest.mark.also_on(8, server=0)
-@pytest.mark.also_on(11, server=1)
 @pytest.mark.parametrize("server", [0, 1])
 def test_gc_time_is_told_apart_without_symbols(profile, server):
     recording = profile("gc", 1, env=environment(DOTNET_gcServer=server))

@@ -182,6 +182,7 @@ def test_a_core_has_merged_stacks_and_a_lock_graph(browser, tmp_path):
         page.assert_is_sound()
 
 
+@pytest.mark.slow
 def test_a_live_process(browser, runtime, out):
     with ready(dotnet(runtime), WAREHOUSE) as target:
         with page_of(browser, target.pid, "-o", out) as page:

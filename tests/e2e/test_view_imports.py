@@ -14,6 +14,7 @@ def visit_all(page, **state):
     return views
 
 
+@pytest.mark.slow
 def test_a_nettrace(browser, tmp_path):
     trace = trace_of(RUNTIMES[-1], tmp_path / "trace", f"{SAMPLER},{RUNTIME}", "happenings")
     with page_of(browser, trace.path) as page:

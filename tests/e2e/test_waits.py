@@ -108,6 +108,7 @@ def test_starvation_names_the_blocking_call(planted):
     assert "Thread pool" in text and "TaskAwaiter" in text
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_busy_pool_is_not_starved(planted):
     recording, truth = planted("backlog", "--locks")

@@ -156,6 +156,7 @@ def test_every_kind_of_row_is_counted_once(runtime, tmp_path, out):
     assert "live" not in watch.window.report()["recording"]["metrics"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["monitor", "handles"])
 @pytest.mark.alone
 def test_a_wait_that_a_cut_falls_into_counts_once(newest, tmp_path, kind):
@@ -197,6 +198,7 @@ def test_an_idle_process_is_hardly_woken(newest, tmp_path):
         assert wakes() - before < 4 * (time.monotonic() - start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind, finding", [("starvation", "thread-pool-starvation"), ("backlog", None)])
 @pytest.mark.alone
 def test_starvation_keeps_a_recording(newest, tmp_path, kind, finding):
