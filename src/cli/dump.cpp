@@ -180,6 +180,8 @@ std::vector<Command> dump_commands() {
          simple("locks", Subject::Locks, reports::write_locks)},
         {"dump async", "Show the stacks of pending awaits",
          simple("stacks", Subject::Awaits, reports::write_awaits)},
+        {"dump requests", "List the HTTP requests in flight, with their ages and stacks",
+         simple("requests", Subject::Requests, reports::write_requests_in_flight)},
         {"dump async-locals", "Show the async locals of threads and pending tasks",
          simple("tasks", Subject::AsyncLocals, reports::write_async_locals)},
         {"dump exceptions", "Show the exceptions of threads and in the heap",

@@ -22,6 +22,9 @@ void for_each_frame(Dump& dump, const std::function<void(Frame&)>& visit) {
     for (AsyncStack& stack : dump.process.awaits) {
         std::ranges::for_each(stack.frames, visit);
     }
+    for (AwaitPlace& place : dump.process.pending.places) {
+        std::ranges::for_each(place.frames, visit);
+    }
     for (ExceptionGroup& group : dump.process.exceptions) {
         for_each_frame(group.first, visit);
     }

@@ -4,9 +4,19 @@
 
 namespace clrscope::process {
 
-const Thread* Process::thread(uint32_t os_id) const {
-    const auto found = std::ranges::lower_bound(threads, os_id, {}, &Thread::os_id);
-    return found != threads.end() && found->os_id == os_id ? &*found : nullptr;
+const Thread* Process::thread(Party party) const {
+    const auto found = std::ranges::lower_bound(
+        threads, party, {}, [](const Thread& each) { return Party{each.os_id}; });
+    return found != threads.end() && found->os_id == party ? &*found : nullptr;
+}
+
+const PendingTask* PendingWork::task(Party party) const {
+    const auto found = std::ranges::lower_bound(tasks, party, {}, &PendingTask::address);
+    return found != tasks.end() && found->address == party ? &*found : nullptr;
+}
+
+std::span<const TaskLink> PendingWork::awaited_by(Address waiter) const {
+    return std::ranges::equal_range(links, waiter, {}, &TaskLink::waiter);
 }
 
 const Module* Process::module(Address id) const {

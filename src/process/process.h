@@ -67,6 +67,8 @@ struct Wait {
     bool has_timeout = false; // as far as the stack tells
     Address object = 0;       // zero if it was not found
     uint32_t joined = 0;      // a managed id
+    // If it waits for that thread to run this type's initializer, and not to end.
+    std::string initialized_type = {};
 };
 
 // An instruction that the processor refused.
@@ -136,6 +138,19 @@ struct Tally {
     uint64_t count = 0;
 };
 
+// What can wait or be waited for: a thread by its id, or a task or a semaphore by its address.
+using Party = uint64_t;
+
+// Who has a semaphore, as far as the methods' IL and state tell.
+struct Holders {
+    std::vector<Party> parties;
+    bool are_all = false;
+    // Those who take it also release it, so it is no signal.
+    bool is_used_as_lock = false;
+    // A thread has taken some semaphore, and it is not known which.
+    bool may_be_a_thread = false;
+};
+
 struct Lock {
     LockKind kind = LockKind::Monitor;
     ObjectSummary object;
@@ -144,7 +159,9 @@ struct Lock {
     std::vector<uint32_t> waiters;
     uint64_t waiter_count = 0; // by its own count
     std::vector<Tally> async_waiters;
-    int64_t free_count = 0; // of a semaphore
+    int64_t free_count = 0;                 // of a semaphore
+    std::vector<Address> queued_tasks = {}; // of a semaphore, the next first
+    Holders holders = {};
 };
 
 // Pending awaits that stand at the same places.
@@ -155,6 +172,56 @@ struct AsyncStack {
     std::string awaited;
     Stack frames;
     std::vector<uint32_t> blocked_threads;
+    bool is_ready = false; // its await has ended, and it waits for a thread
+};
+
+// Where suspended methods stand, and what the innermost awaits.
+struct AwaitPlace {
+    Stack frames;
+    std::string awaited;
+};
+
+// An async method that has not ended, or a task that stands for others.
+struct PendingTask {
+    enum State : uint8_t {
+        Awaiting,
+        Running,      // on `thread`
+        Posted,       // to the SynchronizationContext of `thread`
+        AwaitsSource, // a task that some code has to complete, as through a TaskCompletionSource
+        Forsaken,     // such a task, which no code can reach
+    };
+
+    Address address = 0;
+    uint32_t place = 0;
+    uint32_t thread = 0;
+    State state = Awaiting;
+    bool has_timeout = false;
+    bool needs_all = true; // of the tasks that it awaits
+};
+
+struct TaskLink {
+    Address waiter = 0;
+    Address awaited = 0;
+
+    auto operator<=>(const TaskLink&) const = default;
+};
+
+// One that ASP.NET Core has not answered yet. A thread works on it, or else it has a task.
+struct Request {
+    std::string method;
+    std::string path;
+    std::optional<Nanos> age;
+    Party party = 0;
+};
+
+struct PendingWork {
+    std::vector<AwaitPlace> places;
+    std::vector<PendingTask> tasks; // by address
+    std::vector<TaskLink> links;    // sorted
+    std::vector<Request> requests;  // the oldest first
+
+    const PendingTask* task(Party party) const;
+    std::span<const TaskLink> awaited_by(Address waiter) const;
 };
 
 struct TaskLocals {
@@ -224,6 +291,7 @@ struct Process {
     std::vector<Thread> threads; // by id
     std::vector<Lock> locks;
     std::vector<AsyncStack> awaits;
+    PendingWork pending;
     std::vector<TaskLocals> task_locals;
     std::vector<ExceptionGroup> exceptions;
     std::optional<Pool> pool;
@@ -233,7 +301,7 @@ struct Process {
     // On the thread of the cause.
     std::optional<Fault> fault;
 
-    const Thread* thread(uint32_t os_id) const;
+    const Thread* thread(Party party) const;
     const Module* module(Address id) const;
 };
 

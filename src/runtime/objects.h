@@ -33,6 +33,8 @@ public:
     Address address() const { return address_; }
     Address method_table() const { return *this ? class_->layout.method_table : 0; }
     std::string_view type() const { return *this ? class_->lineage[0] : std::string_view(); }
+    // Without the items of an array or a string, and from its method table on.
+    uint64_t size() const { return *this ? class_->layout.base_size - sizeof(Address) : 0; }
     // Or is derived from it.
     bool is(std::string_view name) const { return *this && class_->is(name); }
     bool is(Role role) const { return is(class_name(role)); }

@@ -5,6 +5,7 @@
 #include "reports/dump/dump_parts.h"
 #include "reports/heap_reports.h"
 
+#include "process/logical_stacks.h"
 #include <set>
 
 namespace clrscope::serve {
@@ -49,7 +50,7 @@ Json stacks_json(const Process& process) {
              array_of(groups, [&](const auto& group) { return stack_json(process, group); })}};
 }
 
-// Threads and locks, with an edge from each to what it waits for.
+// Threads, tasks and locks, with an edge from each to what it waits for.
 class LockGraph {
 public:
     explicit LockGraph(const Process& process) : process_(&process) {
@@ -79,6 +80,12 @@ public:
 
 private:
     void add(const Dependency& each, bool in_cycle) {
+        if (each.lock != nullptr && each.lock->kind == LockKind::Semaphore) {
+            const std::string lock = lock_node(*each.lock);
+            return each.waiter == each.lock->object.address
+                       ? add_edge(lock, thread_node(each.holder), "owned by", in_cycle)
+                       : add_edge(thread_node(each.waiter), lock, "waits for", in_cycle);
+        }
         const std::string waiter = thread_node(each.waiter);
         const std::string holder = thread_node(each.holder);
         if (each.lock == nullptr) {
@@ -94,13 +101,13 @@ private:
             {from, to}, Json{{"from", from}, {"to", to}, {"label", label}, {"deadlock", in_cycle}});
     }
 
-    std::string thread_node(uint32_t os_id) {
-        std::string id = std::to_string(os_id);
-        const Thread* thread = process_->thread(os_id);
+    std::string thread_node(Party party) {
+        std::string id = std::to_string(party);
+        const Thread* thread = process_->thread(party);
         const Frame* frame = thread != nullptr ? newest_own_frame(thread->frames) : nullptr;
         nodes_[id] = {{"id", id},
                       {"kind", "thread"},
-                      {"name", label_of(*process_, os_id)},
+                      {"name", label_of_party(*process_, party)},
                       {"detail", frame != nullptr ? place_of(*frame) : ""}};
         return id;
     }

@@ -160,6 +160,16 @@ const AssemblyCode::Target& AssemblyCode::target_of(uint32_t token) {
     return target;
 }
 
+AssemblyCode::Target AssemblyCode::field_of(uint32_t token) const {
+    constexpr size_t kFieldList = 4;
+    const uint32_t owner =
+        table_of(token) == Table::Field
+            ? make_token(Table::TypeDef,
+                         metadata_.rows_below(Table::TypeDef, kFieldList, row_of(token) + 1))
+            : owner_of(token);
+    return {type_name(owner), std::string(metadata_.name_of(token).view())};
+}
+
 RawMethod AssemblyCode::method(uint32_t token) {
     const uint32_t method = without_instantiation(token);
     const clr::TableNames names(metadata_);

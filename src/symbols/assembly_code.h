@@ -50,6 +50,8 @@ public:
     // Zero unless the token itself is that of a definition, or of its instantiation.
     uint32_t definition_of(uint32_t token) const;
 
+    // Only its owner and its name.
+    Target field_of(uint32_t token) const;
     // As Target::owner. Empty for an array or a type parameter.
     std::string type_name(uint32_t token) const;
     // The token of its definition, or zero if that is not here.

@@ -51,10 +51,13 @@ HANGS = {
     "abandon": ("abandoned-lock", ["Teller"], "Bank.Deadlocks.Checking"),
     "starve": ("thread-pool-starvation", None, "all in Bank.Hangs.Serve"),
     "finalizer": ("blocked-finalizer", [".NET Finalizer"], "Bank.Statement.Finalize"),
+    "exit": ("blocked-finalizer", [".NET Finalizer"], "the ProcessExit handler Bank."),
+    "initializer": ("deadlock", None, "the type initializer of Bank.Rates, which 'Teller'"),
     "hold-up=blocked": ("gc-held-up", ["Holder"], "[SuppressGCTransition]")}
 
 
 @pytest.mark.also_on(8, plant="starve")
+@pytest.mark.also_on(8, 11, plant="initializer")
 @pytest.mark.also_on(9, plant="finalizer")
 @pytest.mark.also_on(11, plant="abandon")
 @pytest.mark.also_on(11, plant="hold-up=blocked")

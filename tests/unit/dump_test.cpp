@@ -8,6 +8,7 @@
 
 #include <elf.h>
 
+#include <ranges>
 #include <set>
 
 namespace clrscope::process {
@@ -39,10 +40,10 @@ Process pick_process() {
 }
 
 // What is left once every thread that waits for none of the others has gone on.
-std::set<uint32_t> stuck_among(const WaitGraph& graph, std::set<uint32_t> threads) {
+std::set<Party> stuck_among(const WaitGraph& graph, std::set<Party> threads) {
     for (size_t round = threads.size(); round > 0; --round) {
-        const std::set<uint32_t> before = threads;
-        std::erase_if(threads, [&](uint32_t thread) {
+        const std::set<Party> before = threads;
+        std::erase_if(threads, [&](Party thread) {
             return std::ranges::none_of(graph.of(thread), [&](const Dependency& edge) {
                 return before.contains(edge.holder);
             });
@@ -61,19 +62,19 @@ TEST(WaitGraph, CyclesAndThoseBehindThemAreAllThatCannotGoOn) {
     for_all([] {
         const Process process = pick_process();
         const WaitGraph graph(process);
-        std::set<uint32_t> all;
+        std::set<Party> all;
         for (const Thread& thread : process.threads) {
             all.insert(thread.os_id);
         }
-        std::vector<uint32_t> in_cycles;
+        std::vector<Party> in_cycles;
         for (const auto& cycle : graph.cycles()) {
             expect_closed(cycle);
             std::ranges::transform(cycle, std::back_inserter(in_cycles), &Dependency::waiter);
         }
-        std::vector<uint32_t> found = graph.stuck_behind(in_cycles);
+        std::vector<Party> found = graph.stuck_behind(in_cycles);
         found.insert(found.end(), in_cycles.begin(), in_cycles.end());
         std::ranges::sort(found);
-        const std::set<uint32_t> stuck = stuck_among(graph, all);
+        const std::set<Party> stuck = stuck_among(graph, all);
         EXPECT_EQ(found, std::vector(stuck.begin(), stuck.end()));
     });
 }
@@ -93,7 +94,43 @@ TEST(WaitGraph, AReaderWaitsForAWriterInLineButNotForAReader) {
     const WaitGraph graph(process);
     ASSERT_EQ(graph.of(3).size(), 1U);
     EXPECT_EQ(graph.of(3)[0].holder, 2U);
-    EXPECT_EQ(graph.stuck_behind({1}), (std::vector<uint32_t>{2, 3}));
+    EXPECT_EQ(graph.stuck_behind({1}), (std::vector<Party>{2, 3}));
+}
+
+// Each task has one unit of a semaphore, and may wait for one of another.
+TEST(WaitGraph, ASemaphoreIsInACycleOnlyIfNoneOfItsHoldersCanGoOn) {
+    for_all([] {
+        constexpr Party kFirstTask = Party{1} << 40U;
+        Process process;
+        process.locks.resize(pick(1, 4));
+        std::vector<std::optional<size_t>> wanted(pick(1, 8));
+        for (size_t index = 0; index < process.locks.size(); ++index) {
+            process.locks[index].kind = LockKind::Semaphore;
+            process.locks[index].object.address = 2 * kFirstTask + index;
+            process.locks[index].holders.are_all = true;
+        }
+        for (size_t task = 0; task < wanted.size(); ++task) {
+            process.locks[pick(0, process.locks.size() - 1)].holders.parties.push_back(kFirstTask +
+                                                                                       task);
+            if (pick(0, 3) != 0) {
+                wanted[task] = pick(0, process.locks.size() - 1);
+                process.locks[wanted[task].value_or(0)].queued_tasks.push_back(kFirstTask + task);
+            }
+        }
+        std::vector<bool> ends(wanted.size());
+        for (size_t turn = 0; turn < wanted.size() * wanted.size(); ++turn) {
+            const size_t task = turn % wanted.size();
+            const auto& holders = process.locks[wanted[task].value_or(0)].holders.parties;
+            ends[task] =
+                !wanted[task] || holders.empty() ||
+                std::ranges::any_of(holders, [&](Party each) { return ends[each - kFirstTask]; });
+        }
+        const auto cycles = WaitGraph(process).cycles();
+        EXPECT_EQ(cycles.empty(), std::ranges::count(ends, false) == 0);
+        for (const Dependency& each : cycles | std::views::join) {
+            EXPECT_TRUE(each.waiter >= 2 * kFirstTask || !ends[each.waiter - kFirstTask]);
+        }
+    });
 }
 
 Stack stack_of(const std::string& letters) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "process/process.h"
+#include "process/wait_graph.h"
 
 namespace clrscope::findings {
 
@@ -14,6 +14,8 @@ struct Diagnosis {
     uint64_t progress = 0;
     // False if one look cannot tell, and says so.
     bool is_certain = true;
+    // Whose logical stacks show it.
+    std::vector<Address> tasks = {};
 };
 using Diagnoses = std::vector<Diagnosis>;
 
@@ -27,10 +29,15 @@ void keep_lasting(Diagnoses& found, const Diagnoses& earlier);
 void find_crash(const process::Process& process, Diagnoses& out);
 void find_memory_shortage(const process::Process& process, Diagnoses& out);
 void find_deadlocks(const process::Process& process, Diagnoses& out);
+// Those that no deadlock explains.
+void find_stuck_awaits(const process::Process& process, Diagnoses& out);
 void find_held_up_collection(const process::Process& process, bool is_looked_at_again,
                              Diagnoses& out);
 void find_starved_pool(const process::Process& process, Diagnoses& out);
 void find_stuck_finalizer(const process::Process& process, Diagnoses& out);
+
+// " 2 more threads and 3 requests wait behind.", or nothing.
+std::string behind_text(size_t threads, const process::Sufferers& sufferers);
 
 // "System.FormatException ("Bad input")".
 std::string summary_of(const process::Exception& exception);

@@ -45,7 +45,9 @@ public:
                             ? tasks_.name_of_work(awaited)
                             : std::string(awaited.type());
         stack.is_reachable = inspector_->is_reachable(first);
+        stack.is_ready = Tasks::is_ready(first);
         std::string key = stack.is_reachable ? "reachable" : "dead";
+        process::add_to_key(stack.is_ready ? "ready" : "", key);
         process::add_to_key(stack.awaited, key);
         absl::flat_hash_set<Address> seen;
         add_blocked(awaited, stack);
@@ -101,15 +103,10 @@ private:
 
 std::vector<AsyncStack> read_awaits(Inspector& inspector) {
     Chains chains(inspector);
-    std::vector<Object> boxes;
-    inspector.for_each(
-        [](const Object::Class& type) { return bcl::holds_methods(type.lineage[0]); },
-        [&](const Object& box) {
-            if (Tasks::is_pending(box)) {
-                boxes.push_back(box);
-                chains.note(box);
-            }
-        });
+    const std::vector<Object> boxes = Tasks(inspector).pending_methods();
+    for (const Object& box : boxes) {
+        chains.note(box);
+    }
     for (const Object& box : boxes) {
         if (!chains.follows_another(box)) {
             chains.add_stack(box);

@@ -11,9 +11,10 @@ public:
     CallLines(Dac& dac, Code& code) : dac_(&dac), code_(&code) {}
 
     void place(process::Stack& frames);
+    // Without code if it is not of an assembly.
+    symbols::Method method_of(const process::Frame& frame);
 
 private:
-    symbols::Method method_of(const process::Frame& frame);
     const symbols::CompiledBody* body_of(const process::Frame& frame, Address& start);
     uint32_t offset_of_call(const process::Frame& caller, const process::Frame& callee);
 

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "process/wait_graph.h"
 #include <ranges>
 
 namespace clrscope::inspect {
@@ -23,6 +24,7 @@ bool is_about_threads(Subject subject) {
 std::optional<Depth> depth_for(Subject subject) {
     switch (subject) {
     case Subject::Locks:
+    case Subject::Requests:
         return Depth::Objects;
     case Subject::Awaits:
     case Subject::AsyncLocals:
@@ -61,6 +63,17 @@ bool is_short_of_memory(const process::Process& process) {
            std::ranges::any_of(process.threads, [](const Thread& thread) {
                return thread.is_throwing && process::is_out_of_memory(thread.exceptions[0]);
            });
+}
+
+// Something waits for a task that only the heap's graph can show to be beyond completion.
+bool has_doubtful_await(const process::Process& process) {
+    std::vector<process::Party> doubtful;
+    for (const process::PendingTask& task : process.pending.tasks) {
+        if (task.state == process::PendingTask::AwaitsSource) {
+            doubtful.push_back(task.address);
+        }
+    }
+    return !process::Sufferers(process, process::WaitGraph(process), doubtful).empty();
 }
 
 } // namespace
@@ -156,6 +169,8 @@ process::Dump DumpReader::read(const DumpQuery& query) {
     }
     if (query.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
         add_largest_types();
+    } else if (query.subject == Subject::Analysis) {
+        look_for_async_hang();
     }
     name_types(query.types, dump);
     name_gaps();
@@ -236,7 +251,11 @@ void DumpReader::read_heap(Depth depth) {
 void DumpReader::read_subject(const DumpQuery& query) {
     process::Process& process = known_.process;
     Round round(*this);
-    round.fill("the locks", process.locks, read_locks);
+    round.fill("the locks", process.locks,
+               [&](Inspector& own) { return read_locks(own, query.subject == Subject::Locks); });
+    if (query.subject == Subject::Locks || query.subject == Subject::Requests) {
+        round.fill("the pending tasks", process.pending, read_pending_work);
+    }
     if (query.subject == Subject::Analysis || query.subject == Subject::Pool) {
         // Without these it would seem never to have been used.
         if (has_heap_ && !known_.statics.empty()) {
@@ -250,6 +269,50 @@ void DumpReader::read_subject(const DumpQuery& query) {
         round.fill("the exceptions in the heap", process.exceptions, read_heap_exceptions);
     }
     round.ask();
+}
+
+void DumpReader::read_pending() {
+    Round round(*this);
+    round.fill("the locks", known_.process.locks,
+               [](Inspector& own) { return read_locks(own, false); });
+    round.fill("the pending tasks", known_.process.pending, read_pending_work);
+    round.ask();
+}
+
+// Nothing leads to a suspended method but the heap, so that is read only if the threads tell no
+// cause. A running process stands still meanwhile.
+void DumpReader::look_for_async_hang() {
+    constexpr uint64_t kLargestLiveHeap = 2'000'000'000;
+    constexpr uint64_t kLargestLiveGraph = kLargestLiveHeap / 4;
+    process::Process& process = known_.process;
+    if (process.cause.thread != 0 || process.collector.is_suspending || !has_heap_ ||
+        is_in_motion_ || image_->has_own_collector() ||
+        !process::WaitGraph(process).cycles().empty()) {
+        return;
+    }
+    uint64_t live_bytes = 0;
+    for (const heap::Region& region : known_.layout.regions) {
+        live_bytes += process.origin.source != heap::Source::Core ? region.end - region.start : 0;
+    }
+    if (live_bytes > kLargestLiveHeap) {
+        process.gaps.push_back(
+            {"unread-awaits",
+             fmt::format("Async methods and requests were left out, because reading {} of heap "
+                         "would stop the "
+                         "process for seconds. Analyse a core from `clrscope dump capture`.",
+                         format_bytes(live_bytes))});
+        return;
+    }
+    read_heap(Depth::Objects);
+    read_pending();
+    if (live_bytes <= kLargestLiveGraph && has_doubtful_await(process)) {
+        read_heap(Depth::Graph);
+        if (known_.heap) {
+            known_.heap->first_edges.share_with_forks();
+            known_.heap->targets.share_with_forks();
+        }
+        read_pending();
+    }
 }
 
 // A dynamic method is found by its name only in the heap, which takes far longer to read.

@@ -15,6 +15,7 @@ enum class Subject : uint8_t {
     StackObjects,
     Locks,
     Awaits,
+    Requests,
     AsyncLocals,
     Exceptions,
     Pool,
@@ -50,6 +51,8 @@ private:
     void read_states(bool with_objects);
     void read_heap(Depth depth);
     void read_subject(const DumpQuery& query);
+    void read_pending();
+    void look_for_async_hang();
     void read_code(const DumpQuery& query, process::Dump& dump);
     void read_memory(Range range, process::Dump& dump);
     void name_types(const std::vector<Address>& types, process::Dump& dump);

@@ -47,6 +47,7 @@ public:
     Objects objects;
     Code code;
     CallLines calls;
+    std::optional<std::map<Address, uint32_t>> initializers; // for `read_wait`
 
 private:
     std::multimap<std::pair<std::string_view, uint32_t>, Address> slots_;
@@ -72,8 +73,11 @@ process::Thread read_thread_state(Inspector& inspector, uint32_t os_id);
 std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
                                                      const process::Thread& thread);
 process::Wait read_wait(Inspector& inspector, const process::Thread& thread);
-// Those that threads wait for, and the inflated monitors. With the heap, all that are held.
-std::vector<process::Lock> read_locks(Inspector& inspector);
+// Those that threads wait for, and the inflated monitors. With the heap, all that are held, but
+// thin monitors only if asked for.
+std::vector<process::Lock> read_locks(Inspector& inspector, bool with_thin_monitors);
+// Of the semaphores that are exhausted and waited for. The heap must have been walked.
+void infer_holders(Inspector& inspector, std::vector<process::Lock>& locks);
 
 process::Exception read_exception(Inspector& inspector, const Object& exception);
 std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector);
@@ -81,6 +85,11 @@ std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector);
 std::vector<process::AsyncLocal> read_async_locals(Inspector& inspector, const Object& context);
 std::vector<process::TaskLocals> read_task_locals(Inspector& inspector);
 std::vector<process::AsyncStack> read_awaits(Inspector& inspector);
+// The heap must have been walked, and with its graph this also tells what nothing can complete.
+process::PendingWork read_pending_work(Inspector& inspector);
+std::vector<process::Request> read_requests(Inspector& inspector, const std::vector<Object>& boxes);
+// The objects that a thread's frames refer to.
+std::vector<Object> live_objects_of(Inspector& inspector, uint32_t os_id);
 process::Pool read_pool(Inspector& inspector);
 
 std::vector<process::Pointer> read_pointers(Inspector& inspector, Range range);

@@ -220,6 +220,7 @@ private:
         for (Object node = object[bcl::kSemaphoreFirstAsync];
              node && lock.waiter_count < kLongestList; node = node[bcl::kSemaphoreNextAsync]) {
             ++lock.waiter_count;
+            lock.queued_tasks.push_back(node.address());
             ++waiters[tasks_.name_of_waiter(node)];
         }
         lock.async_waiters = sorted_tallies(waiters);
@@ -234,10 +235,10 @@ private:
 
 } // namespace
 
-std::vector<Lock> read_locks(Inspector& inspector) {
+std::vector<Lock> read_locks(Inspector& inspector, bool with_thin_monitors) {
     Locks locks(inspector);
     locks.add_inflated_monitors();
-    if (const auto& heap = inspector.known.heap) {
+    if (const auto& heap = inspector.known.heap; heap && with_thin_monitors) {
         locks.add_thin_monitors(*heap);
     }
     inspector.for_each(
@@ -251,7 +252,11 @@ std::vector<Lock> read_locks(Inspector& inspector) {
             locks.add_waiter(thread);
         }
     }
-    return locks.take();
+    std::vector<Lock> all = locks.take();
+    if (inspector.known.heap) {
+        infer_holders(inspector, all);
+    }
+    return all;
 }
 
 } // namespace clrscope::inspect

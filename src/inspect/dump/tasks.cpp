@@ -31,6 +31,18 @@ public:
 
     Object field(const std::string& name) const { return holder_[field_path(prefix_, name)]; }
 
+    std::vector<std::pair<std::string, Object>> references() const {
+        std::vector<std::pair<std::string, Object>> all;
+        for (const heap::Field& field : holder_.fields()) {
+            if (const Object object =
+                    field.name.starts_with(prefix_) ? holder_[field.name] : Object()) {
+                all.emplace_back(field.name.substr(prefix_.empty() ? 0 : prefix_.size() + 1),
+                                 object);
+            }
+        }
+        return all;
+    }
+
     // The others have been cleared.
     Object in_awaiter() const {
         for (const heap::Field& field : holder_.fields()) {
@@ -136,6 +148,38 @@ Object Tasks::awaited(const Object& box) {
     const Object first = box[Field::TaskState];
     return first[bcl::kContinuationTask] ? first[bcl::kContinuationTask]
                                          : first[bcl::kContinuationSource];
+}
+
+Object Tasks::local(const Object& box, std::string_view name) {
+    return Machine(box).field(std::string(clr::source_field_name(name)));
+}
+
+std::vector<std::pair<std::string, Object>> Tasks::locals(const Object& box) {
+    return bcl::is_box(box.type()) ? Machine(box).references()
+                                   : std::vector<std::pair<std::string, Object>>();
+}
+
+bool Tasks::is_suspended(const Object& box) {
+    return bcl::is_box(box.type()) ? Machine(box).state() > kRunning
+                                   : static_cast<bool>(box[Field::TaskState]);
+}
+
+bool Tasks::is_ready(const Object& box) {
+    const Object task = awaited(box);
+    return is_suspended(box) && task.is(Role::Task) &&
+           (task.pointer(field_name(Field::TaskFlags)) & bcl::kTaskEnded) != 0;
+}
+
+std::vector<Object> Tasks::pending_methods() const {
+    std::vector<Object> all;
+    inspector_->for_each(
+        [](const Object::Class& type) { return bcl::holds_methods(type.lineage[0]); },
+        [&](const Object& box) {
+            if (is_pending(box)) {
+                all.push_back(box);
+            }
+        });
+    return all;
 }
 
 // A box that is a task keeps it in the place of a task's state.

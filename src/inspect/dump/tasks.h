@@ -16,6 +16,16 @@ public:
     static std::vector<Object> continuations(const Object& task);
     // What a box awaits, if that is an object.
     static Object awaited(const Object& box);
+    // A field of a box's state machine, by its path.
+    static Object local(const Object& box, std::string_view name);
+    // Those of them that are references, with their paths.
+    static std::vector<std::pair<std::string, Object>> locals(const Object& box);
+    // It is at an await, and is not running.
+    static bool is_suspended(const Object& box);
+    // Its await has ended, and it has not gone on yet.
+    static bool is_ready(const Object& box);
+    // The boxes and runtime tasks in the heap that are pending.
+    std::vector<Object> pending_methods() const;
 
     // The execution context in which it goes on.
     Object context_of(const Object& task) const;

@@ -50,6 +50,22 @@ process::Thread read_thread_state(Inspector& inspector, uint32_t os_id) {
     return thread;
 }
 
+std::vector<Object> live_objects_of(Inspector& inspector, uint32_t os_id) {
+    std::vector<Object> all;
+    for (const abi::StackReference& reference : inspector.dac.stack_references(os_id)) {
+        // A state machine is referred to inside its box.
+        const heap::ObjectId id = inspector.known.heap
+                                      ? inspector.known.heap->object_around(reference.object)
+                                      : heap::kNoObject;
+        if (const Object object = id != heap::kNoObject
+                                      ? inspector.objects.at(inspector.known.heap->address(id))
+                                      : Object()) {
+            all.push_back(object);
+        }
+    }
+    return all;
+}
+
 std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
                                                      const process::Thread& thread) {
     constexpr Address kLargestFrame = Address{16} << 20U;

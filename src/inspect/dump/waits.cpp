@@ -24,6 +24,60 @@ Wait native_wait(Inspector& inspector, const process::Thread& thread) {
                : Wait();
 }
 
+// The type whose static constructor it is, or zero.
+Address initialized_by(Inspector& inspector, const process::Frame& frame) {
+    const clr::Metadata* metadata =
+        frame.token != 0 ? inspector.dac.metadata_of(frame.module) : nullptr;
+    const auto body = metadata != nullptr && metadata->name_of(frame.token).view() == ".cctor"
+                          ? inspector.code.body_at(frame.address)
+                          : std::nullopt;
+    const auto method = body ? inspector.dac.method_data(body->method) : std::nullopt;
+    return method ? method->type : 0;
+}
+
+// Types, with the managed ids of the threads.
+const std::map<Address, uint32_t>& running_initializers(Inspector& inspector) {
+    if (!inspector.initializers) {
+        auto& all = inspector.initializers.emplace();
+        for (const process::Thread& thread : inspector.known.process.threads) {
+            for (const process::Frame& frame : thread.frames) {
+                if (const Address type =
+                        process::is_of_program(frame) ? initialized_by(inspector, frame) : 0) {
+                    all.emplace(type, thread.managed_id);
+                }
+            }
+        }
+    }
+    return *inspector.initializers;
+}
+
+// The runtime's frames have no names, but they hold the type whose lock they wait for.
+Wait initializer_wait(Inspector& inspector, const process::Thread& thread) {
+    constexpr Address kMostBytes = 65'536;
+    const auto newest =
+        std::ranges::find(thread.frames, process::FrameKind::Managed, &process::Frame::kind);
+    if (!thread.is_blocked || !thread.is_in_runtime || thread.managed_id == 0 ||
+        std::any_of(newest, std::ranges::find_if(thread.frames, process::is_of_program),
+                    [](const process::Frame& frame) {
+                        return bcl::find_blocking_method(frame.name) != nullptr;
+                    })) {
+        return {};
+    }
+    const Address start = thread.frames[0].stack_pointer;
+    const Address end =
+        (newest != thread.frames.end() ? *newest : thread.frames.back()).stack_pointer;
+    for (const auto& [type, runner] : running_initializers(inspector)) {
+        for (Address at = start;
+             runner != thread.managed_id && at < std::min(end, start + kMostBytes);
+             at += sizeof at) {
+            if (inspector.dac.word_at(at) == type) {
+                return {.joined = runner, .initialized_type = inspector.dac.type_name(type)};
+            }
+        }
+    }
+    return {};
+}
+
 Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::string_view type) {
     for (const abi::StackReference& reference : inspector.dac.stack_references(os_id)) {
         const Address place = reference.source_kind == abi::StackReference::kFromFrame
@@ -53,7 +107,10 @@ Object joined_by_handle(Inspector& inspector, const Object& handle) {
 } // namespace
 
 Wait read_wait(Inspector& inspector, const process::Thread& thread) {
-    if (const Wait native = native_wait(inspector, thread); native.kind != WaitKind::None) {
+    if (Wait wait = initializer_wait(inspector, thread); wait.joined != 0) {
+        return wait;
+    }
+    if (Wait native = native_wait(inspector, thread); native.kind != WaitKind::None) {
         return native;
     }
     const process::Stack& frames = thread.frames;

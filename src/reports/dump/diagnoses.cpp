@@ -11,6 +11,10 @@ constexpr size_t kStacksShown = 4;
 constexpr size_t kLinesShown = 24;
 
 void write_evidence(const DumpView& view, const findings::Diagnosis& diagnosis) {
+    for (const Party task : first_of(diagnosis.tasks, view.most(kStacksShown))) {
+        view.out->print("{}\n", printable(label_of_party(view.process(), task)));
+        write_logical_stack(view, logical_stack_of(view.process(), task), kLinesShown);
+    }
     Threads threads;
     for (const uint32_t id : diagnosis.threads) {
         threads.push_back(view.process().thread(id));
@@ -23,17 +27,56 @@ void write_evidence(const DumpView& view, const findings::Diagnosis& diagnosis) 
     }
 }
 
+// Each chain of awaits by its innermost method of the program.
+void write_pending(const DumpView& view) {
+    const Process& process = view.process();
+    std::map<uint32_t, std::pair<Address, size_t>> by_place;
+    for (const PendingTask& task : process.pending.tasks) {
+        if (task.state != PendingTask::Running && own_frame_of(process, task) != nullptr) {
+            ++by_place.try_emplace(task.place, task.address, 0).first->second.second;
+        }
+    }
+    std::vector<std::pair<size_t, std::string>> rows;
+    for (const auto& [place, tasks] : by_place) {
+        const LogicalStack stack = logical_stack_of(process, tasks.first);
+        const std::string own = label_of_party(process, tasks.first);
+        if (const Frame* frame = newest_calling_frame(stack.frames);
+            frame != nullptr && place_of(*frame) == own) {
+            const std::string awaited = awaited_text(process, stack);
+            rows.emplace_back(
+                tasks.second,
+                fmt::format("{}: {}", own, awaited.empty() ? "a task that runs" : awaited));
+        }
+    }
+    std::ranges::stable_sort(rows, std::greater(), &decltype(rows)::value_type::first);
+    const size_t most = view.most(10);
+    view.out->write(rows.empty() ? "" : "These async methods of the program wait, and for what:\n");
+    for (const auto& [count, text] : first_of(rows, most)) {
+        write_paragraph(*view.out, fmt::format("{:>5}  ", count), text);
+    }
+    write_left_out(view, rows.size(), most, "place");
+    view.out->write(rows.empty() ? "" : "\n");
+    if (const auto& requests = process.pending.requests; !requests.empty()) {
+        view.out->print("{} in flight{}.\n\n", counted(requests.size(), "request"),
+                        requests[0].age ? ", the oldest for " + format_time(*requests[0].age) : "");
+    }
+}
+
 void write_overview(const DumpView& view) {
     const Process& process = view.process();
-    write_paragraph(*view.out, "",
-                    fmt::format("{}: no crash, deadlock, starved thread pool, blocked finalizer, "
-                                "blocked GC or lack of memory.",
-                                process.gaps.empty() ? "Nothing was found"
-                                                     : "In what could be read, nothing was found"));
+    write_paragraph(
+        *view.out, "",
+        fmt::format("{}: no crash, deadlock, stuck await, starved thread pool, blocked finalizer, "
+                    "blocked GC or lack of memory.",
+                    process.gaps.empty() ? "Nothing was found"
+                                         : "In what could be read, nothing was found"));
     std::map<std::string, std::vector<uint32_t>> places;
     for (const Thread& thread : process.threads) {
         if (std::ranges::any_of(thread.frames, is_of_program)) {
-            places[(thread.is_blocked ? "blocked" : "running") + in_own_frame(thread.frames)]
+            const std::string awaited =
+                awaited_text(process, logical_stack_of(process, thread.os_id));
+            places[(thread.is_blocked ? "blocked" : "running") + in_own_frame(thread.frames) +
+                   (thread.is_blocked && !awaited.empty() ? ", waiting for: " + awaited : "")]
                 .push_back(thread.os_id);
         }
     }
@@ -46,10 +89,12 @@ void write_overview(const DumpView& view) {
     const size_t most = view.most(10);
     for (const auto& [place, threads] : first_of(rows, most)) {
         write_paragraph(*view.out, fmt::format("{:>5}  ", threads.size()),
-                        threads.size() == 1 ? place + ": " + label_of(process, threads[0]) : place);
+                        threads.size() == 1 ? label_of(process, threads[0]) + " is " + place
+                                            : place);
     }
     write_left_out(view, rows.size(), most, "place");
     view.out->write("\n");
+    write_pending(view);
 }
 
 } // namespace
@@ -71,7 +116,7 @@ void write_diagnoses(const DumpView& view, const findings::Diagnoses& found,
     if (found.empty()) {
         write_overview(view);
     }
-    view.out->print("Next: clrscope dump threads|locks|async|exceptions|threadpool {}\n",
+    view.out->print("Next: clrscope dump threads|locks|async|requests|exceptions|threadpool {}\n",
                     printable(target));
 }
 

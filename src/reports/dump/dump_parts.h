@@ -2,6 +2,7 @@
 
 // What the dump reports share.
 
+#include "process/logical_stacks.h"
 #include "reports/dump/dump_reports.h"
 #include "reports/json_parts.h"
 #include "reports/text_table.h"
@@ -27,6 +28,9 @@ Json frame_json(const process::Process& process, const process::Frame& frame);
 // With recursion folded, and at most `most` lines.
 void write_stack(const DumpView& view, const process::Stack& frames, size_t indent,
                  size_t most = SIZE_MAX);
+// With what it waits for.
+void write_logical_stack(const DumpView& view, const process::LogicalStack& stack,
+                         size_t most_lines);
 Json frames_json(const process::Process& process, const process::Stack& frames);
 // Those in the program's own code first.
 std::vector<Threads> ranked_stacks(const Threads& threads);

@@ -28,6 +28,7 @@ void write_threads(const DumpView& view, const Threads& threads);
 void write_stack_objects(const DumpView& view, const Threads& threads);
 void write_locks(const DumpView& view);
 void write_awaits(const DumpView& view);
+void write_requests_in_flight(const DumpView& view);
 void write_async_locals(const DumpView& view);
 void write_dump_exceptions(const DumpView& view);
 void write_pool(const DumpView& view);

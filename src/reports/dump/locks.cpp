@@ -33,6 +33,9 @@ Json lock_json(const Process& process, const Lock& lock) {
                                    [](const Tally& each) {
                                        return Json{{"method", each.name}, {"count", each.count}};
                                    })},
+        {"inferred_holders",
+         array_of(lock.holders.parties,
+                  [&](Party each) { return Json(label_of_party(process, each)); })},
         {"free", lock.kind == LockKind::Semaphore ? Json(lock.free_count) : Json()}};
 }
 
@@ -56,6 +59,10 @@ void write_lock(const DumpView& view, const Lock& lock) {
     }
     if (lock.kind == LockKind::Semaphore) {
         view.out->print("  {} free; a semaphore does not record who took it\n", lock.free_count);
+        for (const Party holder : first_of(lock.holders.parties, view.most(10))) {
+            write_paragraph(*view.out, "  ",
+                            "held (inferred) by " + label_of_party(process, holder));
+        }
     }
     std::map<std::string, std::vector<uint32_t>> places;
     uint64_t named = lock.waiters.size();

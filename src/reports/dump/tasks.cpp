@@ -79,6 +79,7 @@ void write_awaits(const DumpView& view) {
                   return Json{{"count", stack.count},
                               {"tasks", array_of(stack.tasks, format_address)},
                               {"reachable", stack.is_reachable},
+                              {"ready", stack.is_ready},
                               {"awaited", stack.awaited.empty() ? Json() : Json(stack.awaited)},
                               {"frames", frames_json(process, stack.frames)},
                               {"blocked_threads", array_of(stack.blocked_threads, [&](uint32_t id) {
@@ -97,7 +98,10 @@ void write_awaits(const DumpView& view) {
             "{} pending, {}{:#x}{}\n", format_count(stack.count), stack.count > 1 ? "such as " : "",
             stack.tasks.empty() ? 0 : stack.tasks[0],
             stack.is_reachable ? "" : "; nothing refers to it any more, so it will never go on");
-        if (!stack.awaited.empty()) {
+        if (stack.is_ready) {
+            view.out->write("    its await has ended, and it waits for the thread pool or for its "
+                            "SynchronizationContext\n");
+        } else if (!stack.awaited.empty()) {
             view.out->print("    awaiting {}\n", printable(stack.awaited));
         }
         write_stack(view, stack.frames, 4);

@@ -24,6 +24,8 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
     private readonly object _journal = new();
     private readonly Channel<string> _entries = Channel.CreateUnbounded<string>();
     private readonly List<DbConnection> _forgotten = [];
+    private readonly SemaphoreSlim _desks = new(2);
+    private readonly TaskCompletionSource _opening = new();
     private int _turns;
 
     public async Task Loans(string database)
@@ -63,6 +65,30 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
             _forgotten.Add(connection);
         }
     }
+
+    public async Task Keep(string database)
+    {
+        DbConnection connection = backends.Connect(database);
+        connection.ConnectionString += ";Maximum Pool Size=1";
+        _forgotten.Add(connection);
+        await connection.OpenAsync(); // keeps
+    }
+
+    public async Task<int> Desk(int reader)
+    {
+        await _desks.WaitAsync(); // queues
+        try
+        {
+            await _opening.Task; // serves
+            return reader;
+        }
+        finally
+        {
+            _desks.Release();
+        }
+    }
+
+    public void OpenDesks() => _opening.SetResult();
 
     public string Member()
     {

@@ -43,6 +43,19 @@ public static unsafe class Hangs
         Thread.Sleep(100);
     }
 
+    public static void BlockInitializer()
+    {
+        Threads.Park("Teller", () => Console.Write(Rates.Today));
+        Thread.Sleep(300);
+    }
+
+    public static void BlockExit()
+    {
+        AppDomain.CurrentDomain.ProcessExit += Flush;
+        Threads.Start("Teller", () => Environment.Exit(0));
+        Statement.Entered.Wait();
+    }
+
     // A thread that never reaches a safe point.
     public static void StartHolder(string kind)
     {
@@ -60,6 +73,12 @@ public static unsafe class Hangs
         StartHolder(kind);
         Console.WriteLine("ready");
         GC.Collect();
+    }
+
+    private static void Flush(object? sender, EventArgs arguments)
+    {
+        Statement.Entered.Set();
+        Threads.Rest();
     }
 
     // No thread is left for the timer by the time that it is due.

@@ -20,6 +20,9 @@ static string Obey(string[] words)
     {
         case "healthy": Healthy.KeepWorking(); break;
         case "deadlock": Deadlocks.Plant(words[1]); break;
+        case "async": AsyncHangs.Plant(words[1]); break;
+        case "initializer": Hangs.BlockInitializer(); break;
+        case "exit": Hangs.BlockExit(); break;
         case "abandon": Deadlocks.Abandon(); break;
         case "starve": Hangs.Starve(); break;
         case "finalizer": Hangs.BlockFinalizer(); break;
