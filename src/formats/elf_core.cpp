@@ -7,8 +7,10 @@
 #include <elf.h>
 #include <sys/procfs.h>
 
+#include "support/text.h"
 #include <bit>
 #include <csignal>
+#include <ranges>
 
 namespace clrscope::formats {
 namespace {
@@ -115,9 +117,44 @@ void ElfCore::read_usual_note(uint32_t type, Bytes note) {
         const auto process = ByteReader(note).fixed<elf_prpsinfo>();
         pid_ = static_cast<uint32_t>(process.pr_pid);
         command_.assign(process.pr_psargs, strnlen(process.pr_psargs, ELF_PRARGSZ));
+    } else if (type == NT_AUXV) {
+        for (ByteReader in(note); !in.at_end() && in.ok();) {
+            const auto [key, value] = in.fixed<std::array<uint64_t, 2>>();
+            top_of_stack_ = key == AT_RANDOM ? value : top_of_stack_;
+        }
     } else if (type == NT_FILE) {
         read_mappings(note);
     }
+}
+
+// The kernel puts their number on the stack, then a pointer to each, then a null. The texts lie
+// above.
+std::vector<std::string> ElfCore::arguments() {
+    constexpr Address kFarthest = Address{1} << 20U;
+    constexpr size_t kLongest = 4096;
+    std::vector<Address> pointers; // the last first
+    for (Address at = top_of_stack_ / sizeof at * sizeof at - sizeof at;
+         top_of_stack_ - at < kFarthest; at -= sizeof at) {
+        const auto word = get<Address>(at);
+        if (!word) {
+            break;
+        }
+        if (*word > top_of_stack_) {
+            pointers.push_back(*word);
+        } else if (*word != pointers.size() || get<Address>(at + (*word + 1) * sizeof at) != 0 ||
+                   *word == 0) {
+            pointers.clear();
+        } else {
+            std::vector<std::string> all;
+            for (const Address pointer : pointers | std::views::reverse) {
+                std::array<uint8_t, kLongest> text{};
+                all.emplace_back(
+                    ByteReader(Bytes(text).first(read_some(pointer, text))).zero_terminated());
+            }
+            return all;
+        }
+    }
+    return split(command_, ' ');
 }
 
 void ElfCore::read_own_note(uint32_t type, Bytes note) {

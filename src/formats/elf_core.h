@@ -35,7 +35,9 @@ public:
     const std::vector<os::ThreadRegisters>& threads() const { return threads_; }
     uint32_t pid() const { return pid_; }
     const process::Cause& cause() const { return cause_; }
-    const std::string& command() const { return command_; }
+    // From the main thread's first frame, or else from a note, which createdump fills with a name
+    // alone.
+    std::vector<std::string> arguments();
     uint64_t file_size() const { return file_size_; }
     // More than its size if it has been cut.
     uint64_t whole_size() const { return whole_size_; }
@@ -63,6 +65,7 @@ private:
     uint32_t pid_ = 0;
     process::Cause cause_;
     std::string command_;
+    Address top_of_stack_ = 0;
 };
 
 } // namespace clrscope::formats

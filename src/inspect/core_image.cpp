@@ -96,11 +96,11 @@ void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const os::FileRo
     }
 }
 
-// createdump does not keep the command line. The executable is mapped lowest.
-std::string program_of(const ElfCore& core) {
-    const auto words = split(core.command(), ' ');
+// The executable is mapped lowest.
+std::string program_of(ElfCore& core) {
+    const auto words = core.arguments();
     return profile::program_name(
-        words.size() > 1 && words[1].ends_with(".dll")
+        !words.empty() && !words[0].empty()
             ? words
             : profile::Arguments{without_deleted(core.mappings().front().path)});
 }

@@ -230,11 +230,13 @@ struct TaskLocals {
     std::vector<AsyncLocal> locals;
 };
 
-// Those in the heap with one type, message and trace.
+// Those in the heap with one type, that were thrown at one place or never.
 struct ExceptionGroup {
     Exception first;
     uint64_t count = 0;
     uint64_t reachable = 0;
+    std::vector<Tally> messages = {}; // the commonest
+    uint64_t message_count = 0;
 };
 
 struct Timers {

@@ -125,8 +125,10 @@ def test_exceptions(runtime):
         assert "caused by" in Dump(target.pid).text("exceptions")
     [thread] = [thread for thread in answer["threads"] if thread["throwing"]]
     assert (thread["name"], thread["exceptions"][0]["message"]) == ("Handler", "in hand")
-    groups = {group["message"]: group for group in answer["exceptions"]}
-    assert (groups["kept"]["count"], groups["kept"]["reachable"]) == (5, 5)
+    groups = {group["messages"][0]["message"]: group for group in answer["exceptions"]}
+    assert (groups["kept"]["count"], groups["kept"]["reachable"]) == (7, 7)
+    assert {each["message"]: each["count"] for each in groups["kept"]["messages"]} == {
+        "kept": 5, "one": 1, "in hand": 1}
     top = groups["kept"]["frames"][0]
     assert (top["name"], top["line"]) == ("Bank.Errors.Refuse", line_of("Errors.cs", "throw"))
     assert [(inner["type"], inner["message"], bool(inner["frames"])) for inner in groups["both"]["inner"]] == [

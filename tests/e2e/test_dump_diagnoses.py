@@ -145,7 +145,8 @@ def test_a_crash(runtime, plant, writer, tmp_path):
     assert finding["threads"] == ["Teller"]
     for words in phrases:
         assert words in finding["message"]
-    assert len(dump.text("analyze").splitlines()) < 70
+    lines = dump.text("analyze").splitlines()
+    assert len(lines) < 70 and lines[0].startswith("Troubles (pid ")
     dump.target.unlink()
 
 

@@ -94,7 +94,7 @@ def test_a_deadlock_is_diagnosed(newest):
             found = json.loads(clrscope("dump", "analyze", target, "--json").stdout)
         finally:
             os.kill(target, signal.SIGKILL)
-    assert "deadlock" in [finding["kind"] for finding in found["findings"]]
+    assert [finding["kind"] for finding in found["findings"]] == ["deadlock"]
 
 
 @pytest.mark.parametrize("mode", ["collect", "check"])

@@ -87,7 +87,9 @@ process::Collector read_collector(Inspector& inspector) {
     for (const Range& gap : layout.allocation_gaps) {
         collector.progress = collector.progress * 31 + gap.start;
     }
-    collector.refused = last_refusal(inspector.dac);
+    if (!inspector.dac.image().has_own_collector()) {
+        collector.refused = last_refusal(inspector.dac);
+    }
     return collector;
 }
 

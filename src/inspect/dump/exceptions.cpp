@@ -2,14 +2,13 @@
 #include "inspect/dump/inspector.h"
 #include "process/stacks.h"
 
-#include <fmt/format.h>
-
 namespace clrscope::inspect {
 namespace {
 
 using process::Exception;
 
 constexpr unsigned kDeepestInner = 16;
+constexpr size_t kMostMessages = 5;
 constexpr size_t kMostInner = 100;
 constexpr size_t kLongestTrace = 65'536;
 
@@ -57,18 +56,15 @@ Exception read_with_inner(Inspector& inspector, const Object& object, unsigned d
     return exception;
 }
 
+// By the newest frame of the program, since the library throws for many callers.
 void add_key(const Exception& exception, std::string& key) {
     process::add_to_key(exception.object.type, key);
-    process::add_to_key(exception.message, key);
-    process::add_to_key(exception.earlier_trace, key);
-    process::add_to_key(fmt::format("{} {} {} {}", exception.result, exception.trace.size(),
-                                    exception.inner.size(), exception.inner_count),
-                        key);
-    for (const process::Frame& frame : exception.trace) {
-        process::add_to_key(frame, key);
+    if (const process::Frame* site = process::newest_own_frame(exception.trace)) {
+        process::add_to_key(*site, key);
     }
-    for (const Exception& inner : exception.inner) {
-        add_key(inner, key);
+    process::add_to_key("", key);
+    if (!exception.inner.empty()) {
+        add_key(exception.inner[0], key);
     }
 }
 
@@ -89,6 +85,7 @@ Exception read_exception(Inspector& inspector, const Object& exception) {
 std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector) {
     std::vector<process::ExceptionGroup> groups;
     std::map<std::string, size_t> numbers;
+    std::vector<std::map<std::string, uint64_t>> messages;
     inspector.for_each([](const Object::Class& type) { return type.is("System.Exception"); },
                        [&](const Object& object) {
                            if (is_spare(object)) {
@@ -99,6 +96,8 @@ std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector) 
                            add_key(exception, key);
                            const auto [entry, is_new] =
                                numbers.try_emplace(std::move(key), groups.size());
+                           messages.resize(numbers.size());
+                           ++messages[entry->second][exception.message];
                            if (is_new) {
                                groups.push_back({std::move(exception), 0, 0});
                            }
@@ -106,6 +105,11 @@ std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector) 
                            groups[entry->second].reachable +=
                                inspector.is_reachable(object) ? 1 : 0;
                        });
+    for (size_t index = 0; index < groups.size(); ++index) {
+        groups[index].messages = sorted_tallies(messages[index]);
+        groups[index].message_count = messages[index].size();
+        groups[index].messages.resize(std::min(messages[index].size(), kMostMessages));
+    }
     std::ranges::stable_sort(groups, std::greater(), [](const process::ExceptionGroup& group) {
         return std::pair(group.reachable, group.count);
     });

@@ -51,14 +51,19 @@ void write_as_json(const DumpView& view, size_t most) {
             });
         }
     }
-    end_dump_json(view,
-                  {{"threads", std::move(threads)},
-                   {"exceptions",
-                    array_of(first_of(process.exceptions, most), [&](const ExceptionGroup& group) {
-                        Json json = exception_json(process, group.first);
-                        json.update({{"count", group.count}, {"reachable", group.reachable}});
-                        return json;
-                    })}});
+    end_dump_json(
+        view, {{"threads", std::move(threads)},
+               {"exceptions",
+                array_of(first_of(process.exceptions, most), [&](const ExceptionGroup& group) {
+                    Json json = exception_json(process, group.first);
+                    json.update({{"count", group.count},
+                                 {"reachable", group.reachable},
+                                 {"message_count", group.message_count},
+                                 {"messages", array_of(group.messages, [](const Tally& each) {
+                                      return Json{{"message", each.name}, {"count", each.count}};
+                                  })}});
+                    return json;
+                })}});
 }
 
 } // namespace
@@ -86,6 +91,13 @@ void write_dump_exceptions(const DumpView& view) {
         view.out->print("{} in the heap, {} alive{}\n", format_count(group.count),
                         format_count(group.reachable), group.count > 1 ? ", such as" : "");
         write_exception(view, group.first, 2);
+        if (group.message_count > 1) {
+            view.out->print("  {}, most often:\n",
+                            counted(group.message_count, "different message"));
+            for (const Tally& each : group.messages) {
+                view.out->print("  {:>7}  {}\n", format_count(each.count), printable(each.name));
+            }
+        }
         view.out->write("\n");
     }
     write_left_out(view, process.exceptions.size(), most, "kind");
