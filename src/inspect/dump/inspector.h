@@ -10,6 +10,8 @@ namespace clrscope::inspect {
 
 // The answers so far. Each new worker is forked with them.
 struct Known {
+    // Since 1970. A running process has just been stopped then.
+    Nanos start_of_reading = read_clock(CLOCK_REALTIME);
     HeapLayout layout;
     std::vector<process::Module> libraries; // by address
     std::vector<StaticSlot> statics;

@@ -11,7 +11,7 @@ namespace {
 // Since 1970. A core has no clock, and its file's date changes with every copy.
 std::optional<Nanos> time_of_dump(Inspector& inspector) {
     if (inspector.known.process.origin.source != heap::Source::Core) {
-        return read_clock(CLOCK_REALTIME);
+        return inspector.known.start_of_reading;
     }
     std::optional<Nanos> latest;
     inspector.for_each(
