@@ -19,6 +19,7 @@ constexpr Nanos kSuspendLimit = 20 * kSecond;
 constexpr Nanos kRetryPause = 200'000;
 constexpr Nanos kCopyLimit = 5 * kSecond;
 constexpr Nanos kWatchPeriod = 5 * kMillisecond;
+constexpr std::string_view kShortage = "memory ran short while its copy was being read";
 
 // With no exit signal, the program sees no SIGCHLD and its own waits do not find the child.
 class Child {
@@ -78,8 +79,9 @@ std::string_view guard_copy(const Freezer::Context& context, Freezer::Limits lim
         if (const auto renewal = context.channel->receive(kWatchPeriod)) {
             limits.bytes = Freezer::Limits(renewal->fields).bytes;
             faulted = bytes_faulted();
-        } else if (bytes_faulted() - faulted > limits.bytes) {
-            return "memory ran short while its copy was being read";
+        }
+        if (bytes_faulted() - faulted >= limits.bytes) {
+            return kShortage;
         }
         if (monotonic_now() > deadline) {
             return "its copy was not read in time";
@@ -142,12 +144,18 @@ std::string_view Freezer::keep_copy(const Context& context, Limits limits) {
     }
     wire::Message(context.channel->out(), wire::Type::Frozen).numbers(pause);
     context.channel->send_all(kCopyLimit);
-    if (const std::string_view loss = guard_copy(context, limits, faulted); !loss.empty()) {
+    const std::string_view loss = guard_copy(context, limits, faulted);
+    if (!loss.empty()) {
         context.channel->refuse(loss);
     }
     // The copy frees its memory before it exits, which it could not do if it were killed.
     shutdown(context.channel->fd(), SHUT_RDWR);
+    // The program can double pages faster than the copy frees them. During a GC this fails at once.
+    const bool is_held = loss == kShortage && clr::succeeded(context.runtime.suspend());
     has_news(from_child.get(), kCopyLimit);
+    if (is_held) {
+        context.runtime.resume();
+    }
     return "";
 }
 

@@ -13,6 +13,23 @@ constexpr Nanos kGreetingLimit = 3 * kSecond;
 // Longer than the agent tries to suspend the runtime. Another snapshot may come first.
 constexpr Nanos kForkLimit = 60 * kSecond;
 
+using Flag = std::shared_ptr<std::atomic<bool>>;
+
+// A read keeps the copy's pages from being freed, even once the OOM killer has ended it.
+class CopyMemory final : public Memory {
+public:
+    CopyMemory(Fd file, Flag has_ended)
+        : file_(std::move(file)), has_ended_(std::move(has_ended)) {}
+
+    size_t read_some(Address address, std::span<uint8_t> out) override {
+        return *has_ended_ ? 0 : file_.read_some(address, out);
+    }
+
+private:
+    os::FileMemory file_;
+    Flag has_ended_;
+};
+
 class ForkedImage final : public Image {
 public:
     ForkedImage(Fd socket, MemoryWatch& watch) : link_(std::move(socket)), watch_(&watch) {}
@@ -30,17 +47,18 @@ public:
         link_.send(wire::Type::Freeze, lifetime,
                    elapsed(cost + kMemoryReserve, watch_->room().left()));
         watch_->guard_copy([this, lifetime](uint64_t bytes) {
-            if (bytes == 0) {
-                was_ended_ = true;
-                shutdown(link_.socket().get(), SHUT_RDWR);
-            } else if (exists_) {
+            if (exists_) {
                 link_.send(wire::Type::Freeze, lifetime, bytes);
+            }
+            if (bytes == 0) {
+                *was_ended_ = true;
+                shutdown(link_.socket().get(), SHUT_RDWR);
             }
         });
         origin.pause = expect(wire::Type::Frozen, kForkLimit).varint();
         exists_ = true;
         origin.source = heap::Source::Fork;
-        memory = std::make_shared<os::FileMemory>(link_.take_descriptor());
+        memory = std::make_shared<CopyMemory>(link_.take_descriptor(), was_ended_);
     }
 
     void check_still_there() const override {
@@ -59,7 +77,7 @@ private:
             message && message->type == wire::Type::Refused) {
             loss_ = ByteReader(message->fields).text();
         }
-        throw CannotFork(was_ended_ ? "memory ran short while its copy was being read" : loss_);
+        throw CannotFork(*was_ended_ ? "memory ran short while its copy was being read" : loss_);
     }
 
     ByteReader expect(wire::Type type, Nanos limit) {
@@ -89,7 +107,7 @@ private:
     mutable std::string loss_ = "its copy ended before it had been read";
     MemoryWatch* watch_;
     std::atomic<bool> exists_{false};
-    std::atomic<bool> was_ended_{false};
+    Flag was_ended_ = std::make_shared<std::atomic<bool>>(false);
 };
 
 Fd connect(const os::Process& target) {

@@ -8,6 +8,7 @@
 #include "reports/dump/dump_reports.h"
 #include "wire/protocol.h"
 
+#include "support/text.h"
 #include <filesystem>
 
 namespace clrscope::jobs {
@@ -110,7 +111,8 @@ void DumpTriggers::finish() {
         }
     }
     if (const auto log = os::read_file(stem_ + ".log"); log && new_.empty()) {
-        note("no dump of the crash was written: {}", *log);
+        note("no dump of the crash was written. createdump said: {}",
+             fmt::join(split(*log, '\n'), "; "));
     }
     fs::remove(stem_ + ".log", error);
     analyse_new();

@@ -109,6 +109,8 @@ def run_with(runtime, folder, triggers, *parts, **more):
     ("overflow", "The stack of 'Teller'", signal.SIGABRT)])
 def test_dump_on_a_crash(runtime, plant, words, ending, tmp_path):
     text, kinds = run_with(runtime, tmp_path, ["crash"], f"crash={plant}", status=128 + ending)
+    if plant == "overflow" and runtime.startswith("8.") and "FAILED No such process" in text:
+        pytest.skip(".NET 8's createdump gave up, as the thread that prints the overflow ended meanwhile")
     assert kinds == ["crash"] and words in text
 
 

@@ -1,5 +1,6 @@
 #include "findings/dump/dump_findings.h"
 #include "support/text.h"
+#include <fmt/format.h>
 
 namespace clrscope::findings {
 

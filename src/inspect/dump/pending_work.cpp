@@ -30,8 +30,8 @@ public:
         inspector_->for_each([](const Object::Class& type) { return type.is(bcl::kSemaphoreNode); },
                              [this](const Object& node) { add_with_followers(node); });
         add_threads();
-        if (inspector_->known.reachable) {
-            mark_forsaken(*inspector_->known.heap, *inspector_->known.reachable);
+        if (const Known& known = inspector_->known; known.heap && known.reachable) {
+            mark_forsaken(*known.heap, *known.reachable);
         }
         std::ranges::sort(work_.tasks, {}, &PendingTask::address);
         std::ranges::sort(work_.links);

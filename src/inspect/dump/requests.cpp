@@ -51,30 +51,32 @@ std::optional<Nanos> start_of(Inspector& inspector, const Object& connection) {
     return ticks > kTicksTo1970 ? std::optional((ticks - kTicksTo1970) * kTick) : std::nullopt;
 }
 
+Object connection_of(Inspector& inspector, const Object& box) {
+    if (!bcl::is_runtime_task(box.type())) {
+        return Tasks::local(box, clr::kThisField);
+    }
+    // The runtime keeps a method's locals without their names.
+    for (Object each = box[Field::TaskState]; each; each = each[Field::ContinuationNext]) {
+        for (Address at = each.address(); at < each.address() + each.size(); at += sizeof at) {
+            if (const Object connection = inspector.objects.in(at);
+                connection.is(Role::Connection)) {
+                return connection;
+            }
+        }
+    }
+    return {};
+}
+
 // By connection.
 std::map<Address, process::Party> workers_of(Inspector& inspector,
                                              const std::vector<Object>& boxes) {
     std::map<Address, process::Party> workers;
     Tasks tasks(inspector);
     for (const Object& box : boxes) {
-        const auto is_loop = [](const process::Frame& frame) {
-            return frame.name.starts_with(bcl::kRequestLoop);
-        };
-        if (!std::ranges::any_of(tasks.frames_of(box), is_loop)) {
-            continue;
-        }
-        if (const Object connection = Tasks::local(box, clr::kThisField)) {
+        if (const Object connection = process::has_frame(tasks.frames_of(box), bcl::kRequestLoop)
+                                          ? connection_of(inspector, box)
+                                          : Object()) {
             workers.emplace(connection.address(), box.address());
-        }
-        // The runtime keeps a method's locals without their names.
-        for (Object each = bcl::is_runtime_task(box.type()) ? box[Field::TaskState] : Object();
-             each; each = each[Field::ContinuationNext]) {
-            for (Address at = each.address(); at < each.address() + each.size(); at += sizeof at) {
-                if (const Object connection = inspector.objects.in(at);
-                    connection.is(Role::Connection)) {
-                    workers.emplace(connection.address(), box.address());
-                }
-            }
         }
     }
     for (const process::Thread& thread : inspector.known.process.threads) {

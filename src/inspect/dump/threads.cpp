@@ -51,15 +51,16 @@ process::Thread read_thread_state(Inspector& inspector, uint32_t os_id) {
 }
 
 std::vector<Object> live_objects_of(Inspector& inspector, uint32_t os_id) {
+    const auto& heap = inspector.known.heap;
     std::vector<Object> all;
+    if (!heap) {
+        return all;
+    }
     for (const abi::StackReference& reference : inspector.dac.stack_references(os_id)) {
         // A state machine is referred to inside its box.
-        const heap::ObjectId id = inspector.known.heap
-                                      ? inspector.known.heap->object_around(reference.object)
-                                      : heap::kNoObject;
-        if (const Object object = id != heap::kNoObject
-                                      ? inspector.objects.at(inspector.known.heap->address(id))
-                                      : Object()) {
+        const heap::ObjectId id = heap->object_around(reference.object);
+        if (const Object object =
+                id != heap::kNoObject ? inspector.objects.at(heap->address(id)) : Object()) {
             all.push_back(object);
         }
     }

@@ -57,8 +57,9 @@ void write_pending(const DumpView& view) {
     write_left_out(view, rows.size(), most, "place");
     view.out->write(rows.empty() ? "" : "\n");
     if (const auto& requests = process.pending.requests; !requests.empty()) {
+        const auto age = requests[0].age;
         view.out->print("{} in flight{}.\n\n", counted(requests.size(), "request"),
-                        requests[0].age ? ", the oldest for " + format_time(*requests[0].age) : "");
+                        age ? ", the oldest for " + format_time(*age) : "");
     }
 }
 
