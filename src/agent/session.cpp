@@ -106,6 +106,9 @@ void Session::start() {
     start_features(features_.slow());
     slot_->while_ignoring_unloads(
         [this] { std::ranges::for_each(features_.slow(), &Feature::sync_with_runtime); });
+    if (!features_.late().empty()) {
+        features_.contexts()->learn_loaded_classes();
+    }
 
     const Nanos now = monotonic_now();
     wire::Message(channel_->out(), wire::Type::Started)

@@ -41,7 +41,8 @@ def test_collections_match_the_runtimes_account(profile, collector):
         assert [last["generations"][name][field] for name in GENERATIONS] == truth[field]
     assert last["promoted"] == pytest.approx(truth["promoted"], rel=0.01)
     assert last["pinned_objects"] == truth["pinned_objects"] >= 500
-    assert 500_000 <= last["generations"]["gen0"]["pinned"] < 550_000
+    # A collection can come while they are being pinned.
+    assert 500_000 <= last["generations"]["gen0"]["pinned"] + last["generations"]["gen1"]["pinned"] < 550_000
     used = {name: sum(region["used"] for region in last["regions"] if region["generation"] == name)
             for name in [*GENERATIONS, "frozen"]}
     assert used["frozen"] > 0 and used["large"] >= 5e6 and used["pinned"] >= 3e6

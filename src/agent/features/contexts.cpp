@@ -98,6 +98,11 @@ void Contexts::sync_with_runtime() {
     }
 }
 
+void Contexts::learn_loaded_classes() {
+    has_new_modules_ = true;
+    before_drain();
+}
+
 void Contexts::before_drain() {
     ++learning_steps_;
     Sampler& sampler = context_.notes->sampler();

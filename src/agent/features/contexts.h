@@ -18,6 +18,8 @@ public:
     // Listing the threads takes a lock that an unload can hold.
     bool waits_for_program() const override { return true; }
     void before_drain() override;
+    // Before the recording begins, since requests are counted only once their classes are known.
+    void learn_loaded_classes();
 
     // For a reading that a thread of the target makes in an event of managed code, and that must
     // not be missed: calls `read(reader, stack)` again if a collection comes between, or once a new
