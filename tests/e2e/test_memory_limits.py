@@ -76,7 +76,7 @@ def test_a_copy_that_gets_little_cpu_does_not_cost_the_process_its_life(tmp_path
             os.sched_setscheduler(copies[0], os.SCHED_IDLE, os.sched_param(0))
             for thread in (copies[0], target.pid):
                 os.sched_setaffinity(thread, {min(os.sched_getaffinity(0))})
-            assert ask(target, "fill=800") == "done\n"
+            assert ask(target, "fill=800") == "done\n" and kills_in(limit) == 0
             reader.send_signal(signal.SIGCONT)
             assert "memory ran short" in reader.communicate()[1] and reader.returncode == 0
     assert Heap(tmp_path / "heap").held() == HELD
