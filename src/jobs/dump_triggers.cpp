@@ -10,6 +10,7 @@
 
 #include "support/text.h"
 #include <filesystem>
+#include <fmt/format.h>
 
 namespace clrscope::jobs {
 namespace {
