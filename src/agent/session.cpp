@@ -103,12 +103,12 @@ void Session::start_features(std::span<Feature* const> features) {
 
 void Session::start() {
     slot_->open(*sampler_);
-    start_features(features_.slow());
-    slot_->while_ignoring_unloads(
-        [this] { std::ranges::for_each(features_.slow(), &Feature::sync_with_runtime); });
     if (!features_.late().empty()) {
         features_.contexts()->learn_loaded_classes();
     }
+    start_features(features_.slow());
+    slot_->while_ignoring_unloads(
+        [this] { std::ranges::for_each(features_.slow(), &Feature::sync_with_runtime); });
 
     const Nanos now = monotonic_now();
     wire::Message(channel_->out(), wire::Type::Started)

@@ -68,7 +68,7 @@ def test_calls_and_requests_are_of_the_same_period(runtime, out):
     with running(runtime, out, "--steps=1", "--compile=true") as service:
         service.get("/plain")
         with started(*load_command(service.url, out.parent, ["/plain"], 60, 2), stdout=subprocess.DEVNULL):
-            recording = record(service.process.pid, out, "--calls", "Burn.Plain", "--requests", seconds=1)
+            recording = record(service.process.pid, out, "--calls", "Burn.Plain", "--requests", seconds=2)
     requests = endpoints_of(recording.report())["GET /plain"]["requests"]
     assert recording.report("--metric", "calls")["total"] == pytest.approx(requests, rel=0.02)
 

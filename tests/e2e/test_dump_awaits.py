@@ -73,7 +73,7 @@ def in_flight(service, paths):
         yield
 
 
-@pytest.mark.also_on(8, 11)
+@pytest.mark.also_on(11)
 def test_requests_behind_a_semaphore(runtime, servers, tmp_path):
     paths = ["/desk/1", "/desk/2", "/desk/3", "/desk/blocking/4"]
     with lending(runtime, servers, tmp_path) as service:

@@ -102,7 +102,8 @@ def test_random_damage_never_crashes(copy, rounds):
 def test_code_is_never_loaded_on_the_word_of_a_dump(whole, tmp_path):
     alone = Heap(whole.target)
     message = alone.run("stats", status=1, env=NO_RUNTIMES).stderr
-    assert f".NET {NEWEST} (build id" in message and str(runtime_folder(NEWEST)) in message and "--runtime" in message
+    assert f".NET {NEWEST} (build id" in message and "--runtime" in message
+    assert str(runtime_folder(NEWEST).resolve()) in message
     assert alone.json("stats", env={**NO_RUNTIMES, "DOTNET_ROOT": str(dotnet(NEWEST).parent)})["objects"] > 50_000
     other = os.environ["CLRSCOPE_TEST_OLD_RUNTIME"]
     assert f"holds .NET {other}" in alone.run("stats", "--runtime", runtime_folder(other), status=1).stderr
