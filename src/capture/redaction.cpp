@@ -144,7 +144,6 @@ private:
     Client dialect_;
 };
 
-// Lists of any length come out alike.
 // Tells the tokens that stand where a value usually does.
 class ValuePlaces {
 public:
@@ -169,6 +168,7 @@ private:
     bool is_in_list_ = false;
 };
 
+// Lists of any length come out alike.
 class StatementWriter {
 public:
     void add(const StatementScanner::Token& token) {

@@ -91,12 +91,11 @@ std::string awaited_text(const Process& process, const LogicalStack& stack) {
     if (pool_wait_in(stack.frames) != nullptr) {
         return "database connection";
     }
-    if (const auto own = std::ranges::find_if(stack.frames, is_of_program);
-        std::ranges::any_of(stack.frames.begin(), own, bcl::runs_host, &Frame::name)) {
+    const auto own = std::ranges::find_if(stack.frames, is_of_program);
+    if (std::ranges::any_of(stack.frames.begin(), own, bcl::runs_host, &Frame::name)) {
         return "shutdown";
     }
     if (const Thread* thread = process.thread(stack.innermost)) {
-        const auto own = std::ranges::find_if(stack.frames, is_of_program);
         const bool calls_library = own != stack.frames.begin() && own != stack.frames.end();
         return !thread->is_blocked                   ? ""
                : thread->wait.kind != WaitKind::None ? std::string(name_of(thread->wait.kind))

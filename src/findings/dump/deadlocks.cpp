@@ -144,8 +144,7 @@ Diagnosis diagnosis_of(const Process& process, const WaitGraph& graph, const Lik
 
 } // namespace
 
-void find_deadlocks(const Process& process, Diagnoses& out) {
-    const WaitGraph graph(process);
+void find_deadlocks(const Process& process, const WaitGraph& graph, Diagnoses& out) {
     std::map<std::multiset<Party>, LikeCycles> by_places;
     for (const auto& cycle : graph.cycles()) {
         std::multiset<Party> places;

@@ -5,14 +5,15 @@
 namespace clrscope::findings {
 
 Diagnoses diagnose(const process::Process& process, bool is_looked_at_again) {
+    const process::WaitGraph graph(process);
     Diagnoses found;
     find_crash(process, found);
     find_memory_shortage(process, found);
-    find_deadlocks(process, found);
-    find_stuck_awaits(process, found);
+    find_deadlocks(process, graph, found);
+    find_stuck_awaits(process, graph, found);
     find_held_up_collection(process, is_looked_at_again, found);
     find_starved_pool(process, found);
-    find_stuck_finalizer(process, found);
+    find_stuck_finalizer(process, graph, found);
     return found;
 }
 

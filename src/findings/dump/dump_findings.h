@@ -28,13 +28,16 @@ void keep_lasting(Diagnoses& found, const Diagnoses& earlier);
 // The rules, each in a file of its own.
 void find_crash(const process::Process& process, Diagnoses& out);
 void find_memory_shortage(const process::Process& process, Diagnoses& out);
-void find_deadlocks(const process::Process& process, Diagnoses& out);
+void find_deadlocks(const process::Process& process, const process::WaitGraph& graph,
+                    Diagnoses& out);
 // Those that no deadlock explains.
-void find_stuck_awaits(const process::Process& process, Diagnoses& out);
+void find_stuck_awaits(const process::Process& process, const process::WaitGraph& graph,
+                       Diagnoses& out);
 void find_held_up_collection(const process::Process& process, bool is_looked_at_again,
                              Diagnoses& out);
 void find_starved_pool(const process::Process& process, Diagnoses& out);
-void find_stuck_finalizer(const process::Process& process, Diagnoses& out);
+void find_stuck_finalizer(const process::Process& process, const process::WaitGraph& graph,
+                          Diagnoses& out);
 
 // " 2 more threads and 3 requests wait behind.", or nothing.
 std::string behind_text(size_t threads, const process::Sufferers& sufferers);

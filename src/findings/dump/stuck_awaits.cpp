@@ -19,9 +19,9 @@ std::string in_calling_frame(const Stack& frames) {
 
 class StuckAwaits {
 public:
-    StuckAwaits(const Process& process, Diagnoses& out)
-        : process_(&process), graph_(process), out_(&out) {
-        for (const auto& cycle : graph_.cycles()) {
+    StuckAwaits(const Process& process, const WaitGraph& graph, Diagnoses& out)
+        : process_(&process), graph_(&graph), out_(&out) {
+        for (const auto& cycle : graph_->cycles()) {
             std::vector<Party> parties;
             std::ranges::transform(cycle, std::back_inserter(parties), &Dependency::waiter);
             explain(parties);
@@ -36,7 +36,7 @@ public:
             }
         }
         for (const auto& [place, tasks] : by_place) {
-            const Sufferers sufferers(*process_, graph_, tasks);
+            const Sufferers sufferers(*process_, *graph_, tasks);
             if (!sufferers.empty()) {
                 add("stuck-await", tasks, sufferers, place,
                     fmt::format(
@@ -58,7 +58,7 @@ public:
             }
         }
         for (const auto& [caller, parties] : by_caller) {
-            const Sufferers sufferers(*process_, graph_, parties);
+            const Sufferers sufferers(*process_, *graph_, parties);
             if (!sufferers.requests.empty()) {
                 add("pool-exhausted", parties, sufferers, std::hash<std::string>()(caller),
                     fmt::format("A pool of database connections is exhausted: a connection is "
@@ -79,7 +79,7 @@ public:
             return;
         }
         const Holders& holders = lock.holders;
-        const Sufferers sufferers(*process_, graph_, {lock.object.address});
+        const Sufferers sufferers(*process_, *graph_, {lock.object.address});
         const bool is_lost =
             holders.is_used_as_lock && holders.parties.empty() && !holders.may_be_a_thread;
         if (!is_lost &&
@@ -100,7 +100,7 @@ public:
 
 private:
     void explain(const std::vector<Party>& parties) {
-        const std::vector<Party> behind = graph_.stuck_behind(parties);
+        const std::vector<Party> behind = graph_->stuck_behind(parties);
         explained_.insert(parties.begin(), parties.end());
         explained_.insert(behind.begin(), behind.end());
     }
@@ -119,7 +119,7 @@ private:
 
     // The nearest that has a frame of the program.
     Party own_waiter_of(Party first) const {
-        std::vector<Party> all = graph_.stuck_behind({first});
+        std::vector<Party> all = graph_->stuck_behind({first});
         all.insert(all.begin(), first);
         const auto own = std::ranges::find_if(all, [&](Party each) {
             return newest_calling_frame(logical_stack_of(*process_, each).frames) != nullptr;
@@ -149,15 +149,15 @@ private:
     }
 
     const Process* process_;
-    WaitGraph graph_;
+    const WaitGraph* graph_;
     Diagnoses* out_;
     std::set<Party> explained_;
 };
 
 } // namespace
 
-void find_stuck_awaits(const Process& process, Diagnoses& out) {
-    StuckAwaits stuck(process, out);
+void find_stuck_awaits(const Process& process, const WaitGraph& graph, Diagnoses& out) {
+    StuckAwaits stuck(process, graph, out);
     // With roots missing, a source can seem to be out of reach.
     if (process.gaps.empty()) {
         stuck.add_forsaken();

@@ -36,7 +36,7 @@ uint64_t hash_of(const Stack& frames) {
 
 } // namespace
 
-void find_stuck_finalizer(const Process& process, Diagnoses& out) {
+void find_stuck_finalizer(const Process& process, const WaitGraph& graph, Diagnoses& out) {
     const auto thread = std::ranges::find(process.threads, true, &Thread::is_finalizer);
     if (thread == process.threads.end() || !thread->is_blocked ||
         thread->os_id == process.cause.thread || !has_asked_to_wait(*thread)) {
@@ -59,7 +59,6 @@ void find_stuck_finalizer(const Process& process, Diagnoses& out) {
         std::find_if(std::make_reverse_iterator(own), frames.rend(),
                      [](const Frame& frame) { return frame.kind != FrameKind::Stub; });
     std::string wait = call == frames.rend() ? "" : " in " + call->name;
-    const WaitGraph graph(process);
     if (const auto& edges = graph.of(thread->os_id);
         !edges.empty() && edges[0].lock != nullptr && edges[0].lock->kind != LockKind::Semaphore) {
         wait = fmt::format(" for {}, which {} holds,", label_of(*edges[0].lock),

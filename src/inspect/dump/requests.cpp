@@ -56,7 +56,7 @@ Object connection_of(Inspector& inspector, const Object& box) {
         return Tasks::local(box, clr::kThisField);
     }
     // The runtime keeps a method's locals without their names.
-    for (Object each = box[Field::TaskState]; each; each = each[Field::ContinuationNext]) {
+    for (const Object& each : Tasks::suspensions_of(box)) {
         for (Address at = each.address(); at < each.address() + each.size(); at += sizeof at) {
             if (const Object connection = inspector.objects.in(at);
                 connection.is(Role::Connection)) {

@@ -105,8 +105,9 @@ void add_continuations(const Object& object, unsigned depth, std::vector<Object>
     }
 }
 
-// One object for each method that a runtime task has suspended.
-std::vector<Object> suspensions_of(const Object& task) {
+} // namespace
+
+std::vector<Object> Tasks::suspensions_of(const Object& task) {
     constexpr size_t kMost = 1'000'000;
     std::vector<Object> all;
     for (Object each = bcl::is_runtime_task(task.type()) ? task[Field::TaskState] : Object();
@@ -115,8 +116,6 @@ std::vector<Object> suspensions_of(const Object& task) {
     }
     return all;
 }
-
-} // namespace
 
 bool Tasks::is_pending(const Object& task) {
     // An iterator that has yielded has a state below that of one that runs.

@@ -16,6 +16,8 @@ public:
     static std::vector<Object> continuations(const Object& task);
     // What a box awaits, if that is an object.
     static Object awaited(const Object& box);
+    // One object for each method that a runtime task has suspended.
+    static std::vector<Object> suspensions_of(const Object& task);
     // A field of a box's state machine, by its path.
     static Object local(const Object& box, std::string_view name);
     // Those of them that are references, with their paths.
