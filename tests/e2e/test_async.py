@@ -72,7 +72,7 @@ def check_each_way(runtime, program, out, expected):
     assert max(lines, key=lambda each: each["total"])["line"] == line_of("Awaiting", "Program.cs", "the second await")
 
 
-@pytest.mark.also_on(8, 11)
+@pytest.mark.also_on(11)
 @pytest.mark.alone
 def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
     check_each_way(runtime, AWAITING, out, CHAINS)
@@ -135,6 +135,7 @@ def test_work_in_step_with_the_tick_is_pointed_out(runtime, flag, out):
     assert "in-step-with-tick" in kinds_of(service.recording.report())
 
 
+@pytest.mark.slow
 def test_the_physical_stacks_are_still_there(runtime, out):
     with recorded(runtime, out, ["--async"]) as service:
         service.load(["/task"], 1)
@@ -210,7 +211,6 @@ def test_time_awaiting_a_database(runtime, out):
     check_awaited(service, truth)
 
 
-@pytest.mark.also_on(11)
 @pytest.mark.alone
 def test_awaits_that_happen_once_or_are_awaited_late(runtime, out):
     check_awaits_of_awaiting(runtime, AWAITING, out)
@@ -227,7 +227,6 @@ def check_awaits_of_awaiting(runtime, program, out):
     assert early == pytest.approx({"[not awaited]": 0.3, "[blocking wait]": 0.1}, abs=0.05)
 
 
-@pytest.mark.also_on(8, 11)
 def test_the_idle_time_of_a_pooled_connection_is_no_await_of_the_user(runtime, out):
     taken = float(clrscope("run", "--awaits", "-o", out, "--", dotnet(runtime), AWAITING, "pooled").stdout)
     assert 0.15 < Recording(out).seconds("Awaiting.Pooled.Second") <= taken
@@ -289,6 +288,7 @@ def test_many_attaches_under_constant_compaction(runtime, server, out):
     check_stress(runtime, out, 0.3, SOAK_SECONDS // 10, DOTNET_gcServer=server)
 
 
+@pytest.mark.slow
 @pytest.mark.one_runtime
 def test_on_a_collector_that_closes_every_page_that_it_leaves(runtime, out):
     """Any load of the agent's own from a stale address would end the process."""

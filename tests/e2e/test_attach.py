@@ -63,6 +63,7 @@ def test_four_recordings_at_once_and_no_fifth(newest, tmp_path):
         assert_sees_busy_thread(Recording(tmp_path / f"{rate}.clrscope"))
 
 
+@pytest.mark.slow
 @pytest.mark.root
 def test_the_named_socket_of_a_sidecar_is_made_again_and_cleared_away(newest, out, tmp_path):
     sidecar = {"prefix": ["unshare", "--pid", "--fork", "--mount-proc"], "env": environment(TMPDIR=tmp_path)}
@@ -128,7 +129,6 @@ def test_another_users_process_is_refused(newest, public):
 
 
 @pytest.mark.root
-@pytest.mark.also_on(8)
 def test_across_mount_pid_and_network_namespaces(runtime, out):
     # Inside, the program and the runtime are at other paths, and clrscope is at none.
     script = (f'mount -t tmpfs none /mnt && mkdir /mnt/net /mnt/app && mount --bind "{dotnet(runtime).parent}" /mnt/net'

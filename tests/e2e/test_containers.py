@@ -55,6 +55,7 @@ def test_from_inside(public, volume):
     assert "Shop.BySpinner" in clrscope("heap", "stats", volume / "heap", "--json").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.root
 def test_from_a_sidecar_that_shares_only_a_volume(public, volume):
     sidecar = {"prefix": container(volume, "/srv", folder=public), "executable": "/mnt/clrscope"}

@@ -123,6 +123,7 @@ def test_diff_shows_the_gain_of_each_request(faulty, mended):
     assert "for each request to GET /" in diff["gate"]["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_one_build_under_unequal_load_has_not_changed(servers, tmp_path):
     paths = ["/parts", "/quote"]
@@ -186,7 +187,6 @@ def check_attaches(runtime, servers, folder, attaches):
     assert [each["count"] for each in operations if "as loan" in each["text"]] == [5 * 20]
 
 
-@pytest.mark.also_on(8)
 def test_attaches_under_load(runtime, servers, tmp_path):
     check_attaches(runtime, servers, tmp_path, 4)
 

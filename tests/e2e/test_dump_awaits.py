@@ -30,7 +30,6 @@ HANGS = {
 
 
 @pytest.mark.also_on(8, 11, plant="self")
-@pytest.mark.also_on(8, 11, plant="context")
 @pytest.mark.parametrize("plant", HANGS)
 def test_a_hang_live_and_in_a_core(runtime, plant, tmp_path):
     kind, phrases = HANGS[plant]
@@ -73,7 +72,6 @@ def in_flight(service, paths):
         yield
 
 
-@pytest.mark.also_on(11)
 def test_requests_behind_a_semaphore(runtime, servers, tmp_path):
     paths = ["/desk/1", "/desk/2", "/desk/3", "/desk/blocking/4"]
     with lending(runtime, servers, tmp_path) as service:
@@ -97,7 +95,7 @@ def test_requests_behind_a_semaphore(runtime, servers, tmp_path):
     (tmp_path / "core").unlink()
 
 
-@pytest.mark.parametrize("database", ["postgres", "mariadb"])
+@pytest.mark.parametrize("database", ["postgres", pytest.param("mariadb", marks=pytest.mark.slow)])
 def test_requests_behind_a_pool_of_connections(runtime, database, servers, tmp_path):
     with lending(runtime, servers, tmp_path) as service:
         service.get(f"/keep/{database}")

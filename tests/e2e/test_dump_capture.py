@@ -48,6 +48,7 @@ def test_a_thread_that_allocates_leaves_no_damage_at_any_moment(runtime, tmp_pat
         check_cores(runtime, target.pid, tmp_path / "core", 200)
 
 
+@pytest.mark.slow
 def test_without_the_right_to_trace_the_runtime_is_asked(runtime, tmp_path):
     with troubled(runtime, "deadlock=monitor", TMPDIR=tmp_path) as target:
         done = Dump(target.pid).run("analyze", prefix=refusing(PTRACE))

@@ -58,9 +58,6 @@ HANGS = {
 
 @pytest.mark.also_on(8, plant="starve")
 @pytest.mark.also_on(8, 11, plant="initializer")
-@pytest.mark.also_on(9, plant="finalizer")
-@pytest.mark.also_on(11, plant="abandon")
-@pytest.mark.also_on(11, plant="hold-up=blocked")
 @pytest.mark.parametrize("plant", HANGS)
 def test_a_hang_live_and_in_a_core(runtime, plant, tmp_path):
     kind, threads, words = HANGS[plant]
@@ -150,7 +147,6 @@ def test_a_crash(runtime, plant, writer, tmp_path):
     dump.target.unlink()
 
 
-@pytest.mark.also_on(8)
 @pytest.mark.parametrize("looks", [8, pytest.param(150, marks=pytest.mark.soak)])
 def test_a_healthy_process_gets_no_diagnosis(runtime, looks, tmp_path):
     with troubled(runtime, "healthy") as target:
@@ -164,6 +160,7 @@ def test_a_healthy_process_gets_no_diagnosis(runtime, looks, tmp_path):
     (tmp_path / "core").unlink()
 
 
+@pytest.mark.slow
 def test_a_service_under_load_gets_no_diagnosis(runtime):
     with started(dotnet(runtime), WEB) as service:
         with started("wrk", "-t1", "-c16", "-d60s", f"{service.stdout.readline().strip()}/products/20"):

@@ -43,6 +43,7 @@ def test_no_diagnostics_socket(newest, out):
         assert "has no diagnostics socket" in refusal("record", target.pid, "-o", out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resident", [False, True])
 def test_a_socket_that_never_answers(newest, out, resident):
     with ready(newest, PROBE, "serve") as target:

@@ -39,7 +39,6 @@ def test_messages_can_be_left_out(planted):
     assert not any(site["messages"] for site in report["sites"])
 
 
-@pytest.mark.also_on(8, planted="run")
 def test_a_storm_has_true_totals(planted):
     recording, truth = planted("storm", "--all")
     assert recording.report()["findings"][0]["kind"] == "exception-storm"

@@ -164,6 +164,7 @@ def test_an_outage_and_a_kill(pair, newest, tmp_path):
     assert_has_all(server.url, watch)
 
 
+@pytest.mark.slow
 def test_a_full_spool_drops_the_oldest_and_says_so(pair, newest, tmp_path):
     server = pair[1]
     server.kill()

@@ -41,7 +41,8 @@ def check_profile(recording):
     assert lines[heaviest["line"] - 1].endswith("// the call")
 
 
-@pytest.mark.parametrize("form", ["self-contained", "single-file", pytest.param("composite", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("form", ["single-file", pytest.param("self-contained", marks=pytest.mark.slow),
+                                  pytest.param("composite", marks=pytest.mark.slow)])
 def test_all_works(form, tmp_path, out):
     program = published(form)
     clrscope("run", "-o", out, "--", program, env=PRECOMPILED)
@@ -61,6 +62,7 @@ def test_all_works(form, tmp_path, out):
         assert finish(target)[0] == 0
 
 
+@pytest.mark.slow
 def test_native_aot_gets_a_clear_message(out):
     program = published("aot")
     assert "NativeAOT" in clrscope("run", "-o", out, "--", program, status=125).stderr

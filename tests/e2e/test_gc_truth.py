@@ -146,6 +146,7 @@ def serve_under_load(mode, runtime, seconds, **launch):
     return sizes, messages
 
 
+@pytest.mark.slow
 @collecting
 def test_a_service_under_load(mode, runtime):
     serve_under_load(mode, runtime, 3)

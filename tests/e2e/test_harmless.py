@@ -106,7 +106,7 @@ def memory_cycles(runtime, out, cycles, seconds, **variables):
     return [account["parts"]["agent"] for account in recording.report("--metric", "nativemem")["resident"]]
 
 
-@pytest.mark.parametrize("server_gc", [0, 1])
+@pytest.mark.parametrize("server_gc", [pytest.param(0, marks=pytest.mark.slow), 1])
 def test_memory_attach_cycles_under_churn(runtime, out, server_gc):
     memory_cycles(runtime, out, cycles=8, seconds=2, DOTNET_gcServer=server_gc)
 
@@ -117,7 +117,6 @@ def test_memory_soak(runtime, out):
     assert max(agent) < 32e6
 
 
-@pytest.mark.also_on(8)
 def test_memory_launch_under_churn(runtime, profile):
     recording = profile("churn", 2, options=[*MEMORY, *EVERYTHING, "--alloc-exact"], status=42)
     assert recording.output == "ready\n" + churn_result(dotnet(runtime))[1]
@@ -162,7 +161,7 @@ def test_launch_under_churn_with_everything_on(runtime, profile):
 
 
 @pytest.mark.one_runtime
-@pytest.mark.parametrize("option", ["--alloc", "--alloc-exact"])
+@pytest.mark.parametrize("option", ["--alloc", pytest.param("--alloc-exact", marks=pytest.mark.slow)])
 def test_a_stalled_clrscope_loses_allocations_and_counts_them(runtime, out, option):
     with ready(CLRSCOPE, "run", "-o", out, option, "--", dotnet(runtime), PROBE, "loop", 50_000, 2000,
                stderr=subprocess.DEVNULL) as run:

@@ -77,6 +77,7 @@ def test_a_core_without_the_heap(runtime, tmp_path):
     assert "corrupt" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_core_taken_during_a_collection(runtime, tmp_path):
     with planted(runtime, "store", "chain=1000000", "collecting=compacting") as target:
         for _ in range(40):
@@ -115,6 +116,7 @@ def test_code_is_never_loaded_on_the_word_of_a_dump(whole, tmp_path):
     assert "of another build" in alone.run("stats", "--runtime", tmp_path, status=1).stderr
 
 
+@pytest.mark.slow
 def test_a_core_from_another_machine(tmp_path):
     """Its files are gone from where it names them, and only in a sysroot."""
     there, sysroot = tmp_path / "there", tmp_path / "sysroot"

@@ -84,6 +84,7 @@ def test_no_progress_in_a_redirected_stderr(large, tmp_path):
         assert reader.communicate()[1] == "" and reader.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_stopped_run_holds_one_throw_and_takes_no_late_dump(tmp_path):
     with ready(*NO_CORE, CLRSCOPE, "run", "--dump-on", "exception:*", "--", dotnet(NEWEST), TROUBLES, cwd=tmp_path,
                stderr=subprocess.PIPE) as run:

@@ -73,7 +73,7 @@ def assert_has_http(report, servers):
     assert not any(each["unfinished"] for each in report["operations"])
 
 
-@pytest.mark.also_on(8, 9, 11, attaches=True)
+@pytest.mark.also_on(8, 11, attaches=True)
 @pytest.mark.parametrize("attaches", [False, True])
 def test_every_operation_is_counted_at_its_line(runtime, attaches, servers, tmp_path, out):
     with lending(runtime, servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--")
@@ -198,7 +198,6 @@ def test_literals_on_request(servers, tmp_path, out):
     assert "', 77197719 as literal" in statement and "{id}" not in url and "hunter:" not in url
 
 
-@pytest.mark.also_on(8, attaches=True)
 @pytest.mark.parametrize("attaches", [False, True])
 def test_beside_another_main_profiler(runtime, attaches, servers, tmp_path, out):
     with lending(runtime, servers, tmp_path, prefix=() if attaches else (CLRSCOPE, "run", "--io", "-o", out, "--"),

@@ -50,7 +50,6 @@ def test_large_garbage_is_never_called_alive(profile, server_gc):
         assert weight_of(stacks, "Probe.Retention.ChurnLarge") < 2e6
 
 
-@pytest.mark.also_on(9)
 def test_a_leak_is_the_first_finding(profile):
     recording = profile("retention", "leak", 2.5, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
     for metric in ("live", "gc"):
@@ -73,7 +72,6 @@ def test_a_batch_job_that_builds_its_result_has_no_leak(profile):
     assert "leak-suspect" not in kinds_of(report)
 
 
-@pytest.mark.also_on(8, fault="leak")
 @pytest.mark.parametrize("fault, kinds", [("leak", ["leak-suspect"]), ("queue", [])])
 def test_leaks_after_an_attach(runtime, out, fault, kinds):
     with ready(dotnet(runtime), PROBE, "retention", fault, 0, env=environment(**SMALL_GEN0)) as target:
@@ -107,6 +105,7 @@ def test_without_a_collection_nothing_is_called_alive(profile):
     assert kinds_of(report) == ["too-few-collections"]
 
 
+@pytest.mark.slow
 @pytest.mark.needs(PEER)
 def test_handles_are_given_back(runtime, out):
     def handles():

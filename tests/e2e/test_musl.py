@@ -29,6 +29,7 @@ def test_stacks_are_whole(out):
     assert report["truncated"] <= report["samples"] // 200
 
 
+@pytest.mark.slow
 def test_attach_cycles_under_churn(out):
     test_harmless.attach_cycles(MUSL, out, cycles=8, seconds=2)
 

@@ -58,6 +58,7 @@ def test_dotnet_run_shows_the_program_and_not_the_sdk(tmp_path, out):
     assert everything["truncated"] <= everything["samples"] / 200
 
 
+@pytest.mark.slow
 def test_dotnet_test_shows_the_tests(out):
     clrscope("run", "-o", out, "--", "dotnet", "test", BUILD / "dotnet/bin/Suite/release/Suite.dll", timeout=300)
     assert Recording(out).seconds("Suite.SlowTests.Spins") > 0

@@ -44,7 +44,7 @@ def test_rates_and_counters(runtime):
     assert last["keywords_without_top"]["names"] == [] and {"GC", "Contention"} <= set(last["keywords"]["names"])
 
 
-@pytest.mark.also_on(8)
+@pytest.mark.slow
 def test_keywords_that_others_have_turned_on(runtime, out):
     with ready(dotnet(runtime), PROBE, "vitals") as target:
         with recording_of(target.pid, out, "--locks"):

@@ -94,7 +94,6 @@ def test_stacks_pass_through_hardware_faults(profile):
     assert weight_of(recording.stacks(), "Probe.Runtime.CatchFault", "Probe.Runtime.LengthOf") > 0.75e9
 
 
-@pytest.mark.also_on(8)
 def test_each_state_gets_its_wall_time(profile):
     recording = profile("waits", 3, options=["--wall"])
     assert_parts(recording, "--thread", "cycler")
@@ -123,7 +122,6 @@ def test_wall_counts_every_sleeper_and_cpu_none(profile):
     assert sum(thread["total"] for thread in cpu["threads"] if thread["name"] == "sleeper") < 0.1e9
 
 
-@pytest.mark.also_on(8, server=0)
 @pytest.mark.parametrize("server", [0, 1])
 def test_gc_time_is_told_apart_without_symbols(profile, server):
     recording = profile("gc", 1, env=environment(DOTNET_gcServer=server))

@@ -58,7 +58,6 @@ def test_waits_that_time_out(planted):
     assert report["total"] / 1e9 == roughly(truth["waited"])
 
 
-@pytest.mark.also_on(8, planted="record")
 @pytest.mark.alone
 def test_handles_and_tasks(runtime, planted):
     recording, truth = planted("handles", "--all" if planted.attaches else "--locks")

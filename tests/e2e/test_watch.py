@@ -175,6 +175,7 @@ def test_a_wait_that_a_cut_falls_into_counts_once(newest, tmp_path, kind):
     assert [whole / 1e9, parts / 1e9] == pytest.approx([truth] * 2, rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_a_full_journal_starts_a_new_session(newest, tmp_path):
     with busy(newest) as target, watching(tmp_path / "store", target.pid, "--size", "3MB", "--wall", "--rate",
@@ -210,6 +211,7 @@ def test_starvation_keeps_a_recording(newest, tmp_path, kind, finding):
     assert [finding in kinds for kinds in kept] == ([True] if finding else [])
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_cpu_and_pauses_keep_a_recording_once(newest, tmp_path):
     with busy(newest) as target, watching(tmp_path / "store", target.pid, "--keep-on", "cpu:20%", "--keep-on",
