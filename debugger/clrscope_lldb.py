@@ -10,8 +10,8 @@ from typing import Any
 
 import lldb
 
-COMMANDS = ("analyze", "threads", "stack-objects", "locks", "async", "async-locals", "exceptions", "threadpool",
-            "il", "disassemble", "memory", "modules")
+COMMANDS = ("analyze", "threads", "frames", "stack-objects", "locks", "async", "requests", "async-locals",
+            "exceptions", "threadpool", "il", "disassemble", "memory", "modules")
 # In the order of the kernel's user_regs_struct.
 REGISTERS = ([*(f"x{number}" for number in range(29)), "fp", "lr", "sp", "pc", "cpsr"]
              if os.uname().machine == "aarch64" else
@@ -24,7 +24,7 @@ HELP = f"""Diagnoses the .NET process or core that is being debugged.
     clrscope use CORE                      before LLDB 19, which does not tell its core
 
 They take what the commands of `clrscope dump` and `clrscope heap` take, without the TARGET.
-`stack-objects` starts from the selected thread, and `il` and `disassemble` from the selected frame."""
+`frames` and `stack-objects` start from the selected thread, and `il` and `disassemble` from the selected frame."""
 
 
 class Refusal(Exception):
@@ -65,7 +65,7 @@ def state_of(process: Any) -> str:
 
 def selected(command: str, context: Any) -> list[str]:
     """What a command without arguments is about."""
-    if command == "stack-objects":
+    if command in ("frames", "stack-objects"):
         return [str(context.GetThread().GetThreadID())]
     if command in ("il", "disassemble"):
         frame = context.GetFrame()

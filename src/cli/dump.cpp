@@ -20,6 +20,7 @@ struct DumpArguments {
     bool json = false;
     bool addresses = false;
     uint32_t limit = 0;
+    uint32_t depth = 0;
 };
 using SharedDump = std::shared_ptr<DumpArguments>;
 
@@ -55,23 +56,30 @@ auto simple(const std::string& rows, Subject subject, void (*write)(const DumpVi
     };
 }
 
+void declare_thread(Options& options, DumpArguments& arguments, const std::string& usual) {
+    options.text(
+        {"THREAD", " ",
+         fmt::format("An OS id, a managed id or a name; * matches anything (default: {})", usual)},
+        arguments.subject);
+}
+
+reports::Threads choose_threads(const DumpView& view, const std::string& wanted) {
+    reports::Threads threads = process::find_threads(view.process(), wanted);
+    if (threads.empty()) {
+        fail("no thread has the id or name '{}'. `clrscope dump threads` lists them, and * matches "
+             "anything.",
+             wanted);
+    }
+    return threads;
+}
+
 Action for_threads(Options& options, const SharedDump& arguments, Subject subject,
                    void (*write)(const DumpView&, const reports::Threads&)) {
-    options.text(
-        {"THREAD", " ", "An OS id, a managed id or a name; * matches anything (default: all)"},
-        arguments->subject);
+    declare_thread(options, *arguments, "all");
     return [=] {
-        return show(*arguments, jobs::read_dump(arguments->source, {subject}),
-                    [&](const DumpView& view) {
-                        const reports::Threads threads =
-                            process::find_threads(view.process(), arguments->subject);
-                        if (threads.empty()) {
-                            fail("no thread has the id or name '{}'. `clrscope dump threads` lists "
-                                 "them, and * matches anything.",
-                                 arguments->subject);
-                        }
-                        write(view, threads);
-                    });
+        return show(
+            *arguments, jobs::read_dump(arguments->source, {subject}),
+            [&](const DumpView& view) { write(view, choose_threads(view, arguments->subject)); });
     };
 }
 
@@ -133,11 +141,36 @@ Action dump_stack_objects_command(Options options) {
                        Subject::StackObjects, reports::write_stack_objects);
 }
 
+Action dump_frames_command(Options options) {
+    constexpr uint32_t kFramesShown = 40;
+    constexpr uint32_t kDeepest = 100;
+    const SharedDump arguments = declare_dump(options, "frames of each thread (default 40)");
+    declare_thread(options, *arguments, "the one that crashed, or else all");
+    options.number({"--depth", "N", "Open the objects in variables this many references deep"},
+                   arguments->depth, kDeepest);
+    return [arguments] {
+        const std::string& wanted = arguments->subject;
+        const process::Dump dump = jobs::read_dump(
+            arguments->source, {.subject = Subject::Variables,
+                                .wanted = wanted,
+                                .most = arguments->limit != 0 ? arguments->limit : kFramesShown,
+                                .depth = arguments->depth});
+        return show(*arguments, dump, [&](const DumpView& view) {
+            reports::write_variables(view, wanted.empty() ? threads_of_interest(view.process())
+                                                          : choose_threads(view, wanted));
+        });
+    };
+}
+
 Action dump_memory_command(Options options) {
     const SharedDump arguments = declare_dump(options, "");
-    options.required_text({"ADDRESS", " ", "Where to start"}, arguments->subject);
+    options.text({"ADDRESS", " ", "Show the bytes from here on"}, arguments->subject);
     options.text({"SIZE", " ", "How many bytes (default 128)"}, arguments->size);
     return [arguments] {
+        if (arguments->subject.empty()) {
+            return show(*arguments, jobs::read_dump(arguments->source, {Subject::Resident}),
+                        reports::write_resident_memory);
+        }
         const runtime::Range range = range_of(*arguments);
         const process::Dump dump =
             jobs::read_dump(arguments->source, {Subject::Memory, "", 0, range});
@@ -176,6 +209,7 @@ std::vector<Command> dump_commands() {
         {"dump analyze", "Name the cause of a hang or a crash", dump_analyze_command},
         {"dump threads", "Show the stacks of the threads, with equal ones merged",
          dump_threads_command},
+        {"dump frames", "Show the arguments and locals of a thread's frames", dump_frames_command},
         {"dump locks", "Show who holds each lock, and who waits",
          simple("locks", Subject::Locks, reports::write_locks)},
         {"dump async", "Show the stacks of pending awaits",
@@ -194,7 +228,8 @@ std::vector<Command> dump_commands() {
         {"dump il", "Show the IL of a method", for_methods(Subject::Il, reports::write_il)},
         {"dump disassemble", "Show the machine code of a function",
          for_methods(Subject::MachineCode, reports::write_machine_code)},
-        {"dump memory", "Show raw bytes, and what they point to", dump_memory_command},
+        {"dump memory", "Show what resident memory is used for, or the bytes at an address",
+         dump_memory_command},
         {"dump capture", "Write a core of a running process", dump_capture_command},
     };
 }

@@ -13,11 +13,13 @@ struct HeapArguments {
     jobs::HeapSource source;
     std::string method;
     std::string subject;
+    std::string path;
     bool json = false;
     bool reachable = false;
     bool retained = false;
     bool values = false;
     uint32_t limit = 0;
+    uint32_t depth = 1;
 
     jobs::HeapSource source_of(const std::string& target) const {
         using inspect::Method;
@@ -98,13 +100,39 @@ Action heap_objects_command(Options options) {
     };
 }
 
+void declare_depth(Options& options, HeapArguments& arguments) {
+    constexpr uint32_t kDeepest = 100;
+    options.number({"--depth", "N", "Open objects this many references deep (default 1)"},
+                   arguments.depth, kDeepest);
+}
+
 Action heap_inspect_command(Options options) {
     const SharedHeap arguments = declare_heap(options, "items");
-    options.required_text({"OBJECT", " ", "An address, or a type for its object that retains most"},
-                          arguments->subject);
+    options.required_text(
+        {"OBJECT", " ", "An address, a static field, or a type for its object that retains most"},
+        arguments->subject);
+    options.text({"PATH", " ", "Fields and items to follow from there, like Lines[2].Product"},
+                 arguments->path);
+    declare_depth(options, *arguments);
     return [arguments] {
         return show(*arguments, Depth::Graph, true, [&](const HeapView& view) {
-            reports::write_heap_object(view, choose_object(*view.analysis, arguments->subject));
+            heap::HeapValues values(view.heap());
+            reports::write_heap_value(
+                view, choose_value(*view.analysis, values, arguments->subject, arguments->path),
+                arguments->depth);
+        });
+    };
+}
+
+Action heap_statics_command(Options options) {
+    const SharedHeap arguments = declare_heap(options, "items");
+    options.required_text({"TYPE", " ", "A type's name or its end; * matches anything"},
+                          arguments->subject);
+    declare_depth(options, *arguments);
+    return [arguments] {
+        return show(*arguments, Depth::Graph, true, [&](const HeapView& view) {
+            reports::write_heap_statics(view, choose_statics(view.heap(), arguments->subject),
+                                        arguments->depth);
         });
     };
 }
@@ -201,6 +229,8 @@ std::vector<Command> heap_commands() {
         {"heap diff", "Show what grew, and who holds it", heap_diff_command},
         {"heap objects", "List the objects of a type", heap_objects_command},
         {"heap inspect", "Show the fields and items of an object", heap_inspect_command},
+        {"heap statics", "Show the static and thread-static fields of a type",
+         heap_statics_command},
         {"heap strings", "List duplicate strings",
          simple("texts", Depth::Contents, true, reports::write_heap_strings)},
         {"heap regions", "Show generations, regions and free space",

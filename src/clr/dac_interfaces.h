@@ -119,6 +119,9 @@ struct SyncBlockData {
 static_assert(sizeof(SyncBlockData) == 0x48);
 
 struct OomData {
+    // For a small object. The size is then that of a budget, and not of the object.
+    static constexpr int32_t kOutOfBudget = 1;
+
     int32_t reason;
     uint64_t size;
     std::array<uint64_t, 5> rest;
@@ -158,7 +161,8 @@ struct GcHeapDetails {
     std::array<Address, 3> background;
     std::array<GenerationData, 4> generations;
     Address ephemeral_segment;
-    std::array<Address, 10> rest;
+    std::array<Address, 7> fill_pointers;
+    Address lowest, highest, card_table;
 };
 static_assert(sizeof(GcHeapDetails) == 0x120);
 

@@ -15,8 +15,11 @@ enum class Table : uint8_t {
     Field = 0x04,
     MethodPtr = 0x05,
     MethodDef = 0x06,
+    Param = 0x08,
     MemberRef = 0x0A,
+    Constant = 0x0B,
     CustomAttribute = 0x0C,
+    ClassLayout = 0x0F,
     StandAloneSig = 0x11,
     TypeSpec = 0x1B,
     Assembly = 0x20,
@@ -25,6 +28,8 @@ enum class Table : uint8_t {
     MethodSpec = 0x2B,
     Document = 0x30,
     MethodDebugInformation = 0x31,
+    LocalScope = 0x32,
+    LocalVariable = 0x33,
     CustomDebugInformation = 0x37,
     UserString = 0x70, // no table: its tokens are offsets in a heap
 };

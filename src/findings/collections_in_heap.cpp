@@ -1,5 +1,4 @@
 #include "findings/heap_findings.h"
-#include "heap/contents.h"
 #include "support/text.h"
 
 #include <set>
@@ -29,9 +28,15 @@ void find_large_collections(const HeapContext& context, std::vector<Finding>& ou
             large.insert(object);
         }
     }
+    std::set<ObjectId> explained;
+    for (const Finding& finding : out) {
+        if (finding.kind != "sparse-arrays" && finding.kind != "duplicate-strings") {
+            explained.insert(heap.object_at(finding.object));
+        }
+    }
     for (const ObjectId object : large) {
-        ObjectId above = dominators.dominator[object];
-        while (above != heap::kNoObject && !large.contains(above)) {
+        ObjectId above = explained.contains(object) ? object : dominators.dominator[object];
+        while (above != heap::kNoObject && !large.contains(above) && !explained.contains(above)) {
             above = dominators.dominator[above];
         }
         if (above == heap::kNoObject) {

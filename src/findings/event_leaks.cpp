@@ -71,16 +71,13 @@ void find_event_leaks(const HeapContext& context, std::vector<Finding>& out) {
         if (event.forgotten.count < kFewestForgotten) {
             continue;
         }
-        const auto commonest = std::ranges::max_element(
-            event.types, {}, [](const auto& entry) { return entry.second; });
         out.push_back(
             {"event-handler-leak",
-             fmt::format("The event {} has {}. Only events hold {} of its subscribers ({}{}), "
+             fmt::format("The event {} has {}. Only events hold {} of its subscribers ({}), "
                          "which retain {}. Unsubscribe each with -= when its work is done.",
                          context.path_to(event.delegate), counted(event.handlers, "handler"),
-                         format_count(event.forgotten.count),
-                         event.types.size() == 1 ? "" : "mostly ",
-                         heap.types[commonest->first].name, format_bytes(event.forgotten.bytes)),
+                         format_count(event.forgotten.count), commonest_type(heap, event.types),
+                         format_bytes(event.forgotten.bytes)),
              event.forgotten.bytes, false, heap.address(event.delegate)});
     }
 }

@@ -1,6 +1,8 @@
 #include "findings/heap_findings.h"
 #include "support/text.h"
 
+#include "clr/bcl/holders.h"
+#include "symbols/csharp_names.h"
 #include <map>
 
 namespace clrscope::findings {
@@ -10,6 +12,7 @@ using heap::ObjectId;
 
 // A list starts with room for four, and doubles.
 constexpr uint64_t kShortest = 16;
+constexpr uint64_t kLeastWaste = 3'000'000;
 
 struct Waste {
     ObjectId example = heap::kNoObject;
@@ -33,13 +36,33 @@ uint64_t bytes_of_null_items(const heap::Heap& heap, ObjectId array) {
     return count * heap.type(array).item_size;
 }
 
-std::string_view advice_for(const heap::Heap& heap, const heap::Holders& holders,
-                            heap::Holders::NodeId node) {
-    const heap::Holders::NodeId parent = holders.nodes()[node].parent;
-    return parent != heap::Holders::kNoNode && heap.type(holders.nodes()[parent].example)
-                                                   .name.starts_with("System.Collections.")
-               ? "Start smaller, or call TrimExcess after items have left."
-               : "Allocate less, or only when it is needed.";
+enum class Keeper : uint8_t { Collection, Program, Other };
+
+// A buffer is empty until it is used, and the class library sizes its tables and pools itself.
+Keeper keeper_of(const heap::Heap& heap, const heap::Holders& holders, heap::Holders::NodeId node) {
+    const auto& nodes = holders.nodes();
+    const heap::Type& array = heap.types[nodes[node].type];
+    const auto path = holders.path_to(node);
+    const auto holder = std::find_if(path.rbegin(), path.rend(), [&](heap::Holders::NodeId step) {
+        return heap.types[nodes[step].type].shape == heap::Shape::Plain;
+    });
+    const heap::Type* type = holder != path.rend() ? &heap.types[nodes[*holder].type] : nullptr;
+    if (type != nullptr && *holder == nodes[node].parent &&
+        std::ranges::any_of(clr::bcl::kGrowingCollections,
+                            [&](auto name) { return type->is(name); })) {
+        return Keeper::Collection;
+    }
+    const std::string& root = holders.step_name(path[0]);
+    const bool is_buffer = array.slots.empty() && array.item_size <= 2;
+    const bool is_of_program =
+        type != nullptr ? type->name.starts_with("System.Collections.Generic.") ||
+                              !symbols::has_framework_name(type->name)
+                        : heap.roots[nodes[node].root].kind != heap::RootKind::Handle &&
+                              !symbols::has_framework_name(root.substr(root.rfind(' ') + 1));
+    return is_of_program && !is_buffer &&
+                   heap.generation(nodes[node].example) != heap::Generation::Pinned
+               ? Keeper::Program
+               : Keeper::Other;
 }
 
 } // namespace
@@ -66,7 +89,10 @@ void find_sparse_arrays(const HeapContext& context, std::vector<Finding>& out) {
         }
     }
     for (const auto& [node, waste] : by_path) {
-        if (context.matters(waste.empty_bytes)) {
+        const Keeper keeper = context.matters(waste.empty_bytes) && waste.empty_bytes >= kLeastWaste
+                                  ? keeper_of(heap, context.analysis->holders(), node)
+                                  : Keeper::Other;
+        if (keeper != Keeper::Other) {
             const heap::Type& type = heap.type(waste.example);
             out.push_back(
                 {"sparse-arrays",
@@ -75,7 +101,9 @@ void find_sparse_arrays(const HeapContext& context, std::vector<Finding>& out) {
                              counted(waste.arrays.count, "array"), type.name,
                              context.path_to(waste.example),
                              type.slots.empty() ? "zeros" : "items that refer to nothing",
-                             advice_for(heap, context.analysis->holders(), node)),
+                             keeper == Keeper::Collection
+                                 ? "Start smaller, or call TrimExcess after items have left."
+                                 : "Allocate less, or only when it is needed."),
                  waste.empty_bytes, false, heap.address(waste.example)});
         }
     }

@@ -10,7 +10,6 @@
 #include "support/text.h"
 #include <bit>
 #include <csignal>
-#include <ranges>
 
 namespace clrscope::formats {
 namespace {
@@ -129,32 +128,46 @@ void ElfCore::read_usual_note(uint32_t type, Bytes note) {
 
 // The kernel puts their number on the stack, then a pointer to each, then a null. The texts lie
 // above.
-std::vector<std::string> ElfCore::arguments() {
+Address ElfCore::find_arguments() {
     constexpr Address kFarthest = Address{1} << 20U;
-    constexpr size_t kLongest = 4096;
-    std::vector<Address> pointers; // the last first
+    uint64_t pointers = 0;
     for (Address at = top_of_stack_ / sizeof at * sizeof at - sizeof at;
          top_of_stack_ - at < kFarthest; at -= sizeof at) {
         const auto word = get<Address>(at);
         if (!word) {
             break;
         }
-        if (*word > top_of_stack_) {
-            pointers.push_back(*word);
-        } else if (*word != pointers.size() || get<Address>(at + (*word + 1) * sizeof at) != 0 ||
-                   *word == 0) {
-            pointers.clear();
-        } else {
-            std::vector<std::string> all;
-            for (const Address pointer : pointers | std::views::reverse) {
-                std::array<uint8_t, kLongest> text{};
-                all.emplace_back(
-                    ByteReader(Bytes(text).first(read_some(pointer, text))).zero_terminated());
-            }
-            return all;
+        if (*word == pointers && *word != 0 && get<Address>(at + (*word + 1) * sizeof at) == 0) {
+            return at;
         }
+        pointers = *word > top_of_stack_ ? pointers + 1 : 0;
     }
-    return split(command_, ' ');
+    return 0;
+}
+
+std::vector<std::string> ElfCore::texts_at(Address pointers) {
+    constexpr size_t kLongest = 4096;
+    constexpr size_t kMostTexts = 100'000;
+    std::vector<std::string> all;
+    for (Address text = 0;
+         all.size() < kMostTexts && (text = get<Address>(pointers).value_or(0)) != 0;
+         pointers += sizeof text) {
+        std::array<uint8_t, kLongest> bytes{};
+        all.emplace_back(ByteReader(Bytes(bytes).first(read_some(text, bytes))).zero_terminated());
+    }
+    return all;
+}
+
+std::vector<std::string> ElfCore::arguments() {
+    const Address count = find_arguments();
+    return count != 0 ? texts_at(count + sizeof count) : split(command_, ' ');
+}
+
+// Its pointers follow those of the arguments.
+std::vector<std::string> ElfCore::environment() {
+    const Address count = find_arguments();
+    return count != 0 ? texts_at(count + (get<uint64_t>(count).value_or(0) + 2) * sizeof count)
+                      : std::vector<std::string>();
 }
 
 void ElfCore::read_own_note(uint32_t type, Bytes note) {

@@ -38,17 +38,23 @@ public:
     // From the main thread's first frame, or else from a note, which createdump fills with a name
     // alone.
     std::vector<std::string> arguments();
+    // "NAME=value", as the process was started. Empty if the core lacks that frame.
+    std::vector<std::string> environment();
     uint64_t file_size() const { return file_size_; }
     // More than its size if it has been cut.
     uint64_t whole_size() const { return whole_size_; }
 
-private:
     struct Segment {
         Address start;
         Address end;
         uint64_t offset;
     };
+    const std::vector<Segment>& segments() const { return segments_; }
 
+private:
+    // The place of the number of the arguments, or zero.
+    Address find_arguments();
+    std::vector<std::string> texts_at(Address pointers);
     void read_notes(uint64_t offset, uint64_t size);
     void read_usual_note(uint32_t type, Bytes note);
     void read_own_note(uint32_t type, Bytes note);

@@ -45,6 +45,12 @@ enum class RecordKind : uint8_t {
     BlankArray = 11,
     Damage = 12,
     Gap = 13,
+    KeptNumber = 14,
+    UnloadingContext = 15,
+    Enumeration = 16,
+    Name = 17,
+    Statics = 18,
+    NativeMemory = 19,
 };
 
 // Calls `visit(kind, list)` for each list of which every item is a record.
@@ -61,6 +67,12 @@ template <Is<heap::Heap> Heap, class Visit> void for_each_list(Heap& heap, const
     visit(RecordKind::BlankArray, heap.blank_arrays);
     visit(RecordKind::Damage, heap.damage);
     visit(RecordKind::Gap, heap.gaps);
+    visit(RecordKind::KeptNumber, heap.kept_numbers);
+    visit(RecordKind::UnloadingContext, heap.unloading_contexts);
+    visit(RecordKind::Enumeration, heap.enumerations);
+    visit(RecordKind::Name, heap.names);
+    visit(RecordKind::Statics, heap.statics);
+    visit(RecordKind::NativeMemory, heap.native);
 }
 
 // Goes through a run of edges with the object that each is most likely near to: the last target of
@@ -94,10 +106,13 @@ void fields_of(Is<heap::Field> auto& it, const auto& visit) {
 void fields_of(Is<symbols::Spellings> auto& it, const auto& visit) {
     visit(it.usual, it.qualified, it.assembly);
 }
-// The first release wrote no spellings.
+void fields_of(Is<heap::StructField> auto& it, const auto& visit) {
+    visit(it.name, it.type, it.enumeration, it.length);
+}
+// The first release wrote none of the optional ones.
 void fields_of(Is<heap::Type> auto& it, const auto& visit) {
     visit(it.name, it.method_table, it.shape, it.base_size, it.item_size, it.is_collectible,
-          it.slots, it.fields, Optional{}, it.spellings);
+          it.slots, it.fields, Optional{}, it.spellings, it.bases, it.structs);
 }
 void fields_of(Is<heap::Region> auto& it, const auto& visit) {
     visit(it.start, it.end, it.committed, it.generation, it.gc_heap);
@@ -125,6 +140,36 @@ void fields_of(Is<heap::Damage> auto& it, const auto& visit) {
 }
 void fields_of(Is<heap::Gap> auto& it, const auto& visit) {
     visit(it.kind, it.message);
+}
+void fields_of(Is<heap::KeptNumber> auto& it, const auto& visit) {
+    visit(it.address, it.bits);
+}
+void fields_of(Is<heap::UnloadingContext> auto& it, const auto& visit) {
+    visit(it.context, it.loader);
+}
+void fields_of(Is<heap::NativeOwner> auto& it, const auto& visit) {
+    visit(it.type, it.field, it.blocks, it.bytes, it.dead_bytes, it.example);
+}
+void fields_of(Is<heap::NativeBlocks> auto& it, const auto& visit) {
+    visit(it.size, it.count, it.bytes);
+}
+void fields_of(Is<heap::NativeMemory> auto& it, const auto& visit) {
+    visit(it.used_bytes, it.owners, it.unowned, it.unowned_bytes);
+}
+void fields_of(Is<heap::Enumerator> auto& it, const auto& visit) {
+    visit(it.bits, it.name);
+}
+void fields_of(Is<heap::Enumeration> auto& it, const auto& visit) {
+    visit(it.method_table, it.is_flags, it.members);
+}
+void fields_of(Is<heap::NamedAddress> auto& it, const auto& visit) {
+    visit(it.address, it.name);
+}
+void fields_of(Is<heap::StaticField> auto& it, const auto& visit) {
+    visit(it.name, it.kind, it.bits, it.enumeration, it.is_struct);
+}
+void fields_of(Is<heap::Statics> auto& it, const auto& visit) {
+    visit(it.type, it.thread, it.awaits_initializer, it.fields);
 }
 
 } // namespace clrscope::formats

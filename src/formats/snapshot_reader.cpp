@@ -37,19 +37,22 @@ void read_facts(File& file, Heap& heap) {
     }
 }
 
+bool has_sound_fields(const auto& owner) {
+    return std::ranges::all_of(
+        owner.fields, [](const auto& field) { return field.kind <= heap::FieldKind::Opaque; });
+}
+
 bool is_sound(const heap::Type& type) {
     const uint32_t room = type.item_size != 0 ? type.item_size : type.base_size;
     return type.shape <= heap::Shape::String && type.base_size > 2 * kWord &&
            (type.shape == heap::Shape::Plain) == (type.item_size == 0) &&
-           type.slots.size() <= room / kWord &&
-           std::ranges::all_of(type.fields, [](const heap::Field& field) {
-               return field.kind <= heap::FieldKind::Opaque;
-           });
+           type.slots.size() <= room / kWord && has_sound_fields(type);
 }
 
 void check_types(const File& file, Heap& heap) {
     if (heap.types.size() < heap::kFirstRealType || heap.types.size() > UINT32_MAX / kWord ||
-        !std::all_of(heap.types.begin() + heap::kFirstRealType, heap.types.end(), is_sound)) {
+        !std::all_of(heap.types.begin() + heap::kFirstRealType, heap.types.end(), is_sound) ||
+        !std::ranges::all_of(heap.statics, has_sound_fields<heap::Statics>)) {
         file.reject("its types");
     }
     std::ranges::move(heap::filler_types(), heap.types.begin());
@@ -188,6 +191,8 @@ void check_links(const File& file, const Heap& heap) {
         !all_of(heap.damage, is_sound_damage) || !all_of(heap.twins, exists, &heap::Twin::string) ||
         !all_of(heap.twins, exists, &heap::Twin::first) ||
         !all_of(heap.blank_arrays, exists, &heap::BlankArray::array) ||
+        !all_of(heap.unloading_contexts, exists, &heap::UnloadingContext::context) ||
+        !all_of(heap.unloading_contexts, exists, &heap::UnloadingContext::loader) ||
         !all_of(heap.named_edges,
                 [&](const auto& edge) { return edge.name < heap.texts.size(); })) {
         file.reject("its roots");

@@ -33,6 +33,14 @@ struct Region {
     uint32_t gc_heap = 0;
 };
 
+inline uint64_t size_of(const std::vector<Region>& regions) {
+    uint64_t size = 0;
+    for (const Region& region : regions) {
+        size += region.end - region.start;
+    }
+    return size;
+}
+
 // In the order in which they explain best why an object is alive.
 enum class RootKind : uint8_t {
     Static,
@@ -108,6 +116,60 @@ struct Twin {
 struct BlankArray {
     ObjectId array = 0;
     uint64_t zero_bytes = 0;
+};
+
+struct Enumerator {
+    uint64_t bits = 0; // without a sign
+    std::string name;
+};
+
+struct Enumeration {
+    Address method_table = 0;
+    bool is_flags = false;
+    std::vector<Enumerator> members; // by their bits
+};
+
+// The code that a delegate calls, or the type that a System.Type stands for.
+struct NamedAddress {
+    Address address = 0;
+    std::string name;
+};
+
+// A field of the class library that a finding needs, in a heap without values.
+struct KeptNumber {
+    Address address = 0;
+    uint64_t bits = 0;
+};
+
+// An AssemblyLoadContext that is to unload. The runtime holds it for as long as its loader lives.
+struct UnloadingContext {
+    ObjectId context = kNoObject;
+    ObjectId loader = kNoObject;
+};
+
+// Blocks from malloc that one field of one type points to.
+struct NativeOwner {
+    std::string type;
+    std::string field;
+    uint64_t blocks = 0;
+    uint64_t bytes = 0;
+    uint64_t dead_bytes = 0; // of owners that the next GC will finalize or drop
+    Address example = 0;
+};
+
+// Blocks of one size that no managed object points to.
+struct NativeBlocks {
+    uint64_t size = 0;
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+};
+
+// What glibc's malloc has handed out. Only resident bytes count.
+struct NativeMemory {
+    uint64_t used_bytes = 0;
+    std::vector<NativeOwner> owners = {};   // the largest first
+    std::vector<NativeBlocks> unowned = {}; // likewise, the first few
+    uint64_t unowned_bytes = 0;
 };
 
 enum class DamageKind : uint8_t { MethodTable, Size, Reference, Missing };

@@ -1,6 +1,8 @@
 #include "heap/growth.h"
 
+#include "symbols/csharp_names.h"
 #include <absl/container/flat_hash_map.h>
+#include <bit>
 
 namespace clrscope::heap {
 namespace {
@@ -39,7 +41,8 @@ Paths total_by_path(Analysis& analysis, bool by_spelling) {
         const Holders::Node& node = nodes[id];
         const uint64_t above = node.parent == Holders::kNoNode ? 0 : totals[node.parent].key;
         const Amount own{node.count, node.bytes};
-        totals[id] = {absl::HashOf(above, holders.step_name(id), keys[node.type]), own, own};
+        totals[id] = {absl::HashOf(above, holders.step_name(id), keys[node.type]),
+                      absl::HashOf(keys[node.type]), own, own};
     }
     Paths paths;
     for (size_t id = nodes.size(); id-- > 0;) {
@@ -49,6 +52,7 @@ Paths total_by_path(Analysis& analysis, bool by_spelling) {
         auto& [node, total] = paths[totals[id].key];
         node = static_cast<Holders::NodeId>(id);
         total.key = totals[id].key;
+        total.type = totals[id].type;
         total.own.add(totals[id].own);
         total.below.add(totals[id].below);
     }
@@ -73,7 +77,7 @@ std::vector<TypeChange> compare_types(const Totals& before, const Totals& after,
             const auto [place, is_new] =
                 numbers.try_emplace(key_of(row, by_spelling), result.size());
             if (is_new) {
-                result.push_back({by_spelling ? row.name : place->first, {}, place->first});
+                result.push_back({by_spelling ? row.name : place->first, {}});
                 spellings.push_back(by_spelling ? row.spellings : symbols::Spellings());
             }
             Change& change = result[place->second].change;
@@ -95,31 +99,64 @@ std::vector<TypeChange> compare_types(const Totals& before, const Totals& after,
     return result;
 }
 
-void share_out_growth(Analysis& after, Growth& growth, bool by_spelling) {
-    const std::vector<std::string> keys = keys_of(after.heap(), by_spelling);
+// What all paths together have gained and lost, of objects of one type and about one size.
+class Movements {
+public:
+    void add(uint64_t type, const Change& change) {
+        if (const auto key = key_of_change(type, change)) {
+            Sums& sums = sums_[*key];
+            (change.bytes() > 0 ? sums.gained : sums.lost) +=
+                static_cast<double>(std::abs(change.bytes()));
+        }
+    }
+
+    // Of a gain. An array that is larger than the one before it is new.
+    double new_share(uint64_t type, const Change& change) const {
+        const auto key = key_of_change(type, change);
+        const auto found = key ? sums_.find(*key) : sums_.end();
+        return found == sums_.end() ? 1
+                                    : std::max(0.0, 1 - found->second.lost / found->second.gained);
+    }
+
+private:
+    using Key = std::pair<uint64_t, uint64_t>;
+    struct Sums {
+        double gained = 0;
+        double lost = 0;
+    };
+
+    static std::optional<Key> key_of_change(uint64_t type, const Change& change) {
+        const int64_t size = change.count() != 0 ? change.bytes() / change.count() : 0;
+        return size > 0 ? std::optional(Key{type, std::bit_width(static_cast<uint64_t>(size))})
+                        : std::nullopt;
+    }
+
+    absl::flat_hash_map<Key, Sums> sums_;
+};
+
+void find_what_is_new(Analysis& after, const Movements& movements, Growth& growth,
+                      bool by_spelling) {
+    const Heap& heap = after.heap();
+    const std::vector<std::string> keys = keys_of(heap, by_spelling);
     const auto& nodes = after.holders().nodes();
-    struct Gains {
-        double of_type = 0;
-        double of_paths = 0;
-    };
-    absl::flat_hash_map<std::string_view, Gains> gains;
-    const auto gain_of = [](const Change& change) {
-        return static_cast<double>(std::max<int64_t>(change.bytes(), 0));
-    };
-    const auto gains_of = [&](const PathChange& path) -> Gains& {
-        return gains[keys[nodes[path.node].type]];
-    };
-    for (const TypeChange& row : growth.types) {
-        gains[row.key].of_type = gain_of(row.change);
-    }
-    for (const PathChange& path : growth.paths) {
-        gains_of(path).of_paths += gain_of(path.own);
-    }
+    std::vector<double> shares(nodes.size());
     std::vector<uint64_t> below(nodes.size());
+    std::ranges::sort(growth.paths, {}, &PathChange::node);
     for (PathChange& path : growth.paths) {
-        const Gains& own = gains_of(path);
+        const Holders::Node& node = nodes[path.node];
+        if (path.own.bytes() <= 0) {
+            continue;
+        }
+        double& share = shares[path.node] =
+            movements.new_share(absl::HashOf(keys[node.type]), path.own);
+        // Strings and arrays come and go everywhere. The class that holds them tells more.
+        if (node.parent != Holders::kNoNode && heap.types[node.type].shape != Shape::Plain &&
+            heap.types[nodes[node.parent].type].shape == Shape::Plain &&
+            !symbols::has_framework_name(heap.types[nodes[node.parent].type].name)) {
+            share = std::max(share, shares[node.parent]);
+        }
         below[path.node] = path.own_new_bytes =
-            static_cast<uint64_t>(gain_of(path.own) * (own.of_type / std::max(own.of_paths, 1.0)));
+            static_cast<uint64_t>(static_cast<double>(path.own.bytes()) * share);
     }
     for (size_t id = nodes.size(); id-- > 0;) {
         if (nodes[id].parent != Holders::kNoNode) {
@@ -145,14 +182,22 @@ Growth compare(const Baseline& before, Analysis& after) {
     Growth growth{{before.totals.counted, totals.counted},
                   compare_types(before.totals, totals, by_spelling),
                   {}};
-    for (const auto& [key, entry] : total_by_path(after, by_spelling)) {
+    const Paths new_paths = total_by_path(after, by_spelling);
+    Movements movements;
+    for (const Baseline::PathTotal& old : old_paths) {
+        if (!new_paths.contains(old.key)) {
+            movements.add(old.type, {old.own, {}});
+        }
+    }
+    for (const auto& [key, entry] : new_paths) {
         const auto found = std::ranges::lower_bound(old_paths, key, {}, &Baseline::PathTotal::key);
         const auto old =
             found != old_paths.end() && found->key == key ? *found : Baseline::PathTotal();
         growth.paths.push_back(
             {entry.first, {old.own, entry.second.own}, {old.below, entry.second.below}, 0, 0});
+        movements.add(entry.second.type, growth.paths.back().own);
     }
-    share_out_growth(after, growth, by_spelling);
+    find_what_is_new(after, movements, growth, by_spelling);
     std::erase_if(growth.paths, [](const PathChange& path) { return path.below_new_bytes == 0; });
     std::ranges::sort(growth.paths, [](const PathChange& one, const PathChange& other) {
         return std::pair(other.own_new_bytes, one.node) < std::pair(one.own_new_bytes, other.node);

@@ -7,7 +7,8 @@ namespace clrscope::heap {
 // What is kept of a heap to compare it with a later one, so that only one is in memory at a time.
 struct Baseline {
     struct PathTotal {
-        uint64_t key = 0; // a hash of the path's names
+        uint64_t key = 0;  // a hash of the path's names
+        uint64_t type = 0; // and of its last type
         Amount own;
         Amount below; // with all that is reached through it
     };
@@ -34,11 +35,10 @@ struct Change {
 struct TypeChange {
     std::string name;
     Change change;
-    std::string key = {};
 };
 
-// A path also gains the objects that had another before. What is new is estimated by sharing out
-// each type's growth among the paths that gained.
+// A path also gains the objects that had another before, and objects have no identity from one heap
+// to the next. What is new is what no other path's loss of like objects can account for.
 struct PathChange {
     Holders::NodeId node = 0; // in the later heap
     Change own;

@@ -49,10 +49,18 @@ struct Heap {
     std::vector<NamedEdge> named_edges; // by edge
     std::vector<std::string> texts{""};
     std::vector<std::string> finalizer_stack; // leaf first
+    std::vector<UnloadingContext> unloading_contexts;
 
     // Empty unless the contents were asked for.
     std::vector<Twin> twins; // by their first
     std::vector<BlankArray> blank_arrays;
+    std::vector<KeptNumber> kept_numbers; // by address
+    std::vector<NativeMemory> native;     // one, if there is much of it
+
+    // Empty unless the values were asked for.
+    std::vector<Enumeration> enumerations; // by method table
+    std::vector<NamedAddress> names;       // by address
+    std::vector<Statics> statics;
 
     std::vector<Damage> damage; // by object
     std::vector<Gap> gaps;

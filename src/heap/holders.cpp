@@ -23,8 +23,8 @@ void append_step(std::string& text, const std::string& step) {
 
 class Holders::Builder {
 public:
-    Builder(const Heap& heap, Holders& result)
-        : heap_(&heap), result_(&result), progress_("finding paths", heap.count()),
+    Builder(const Heap& heap, const ObjectSet* cut, Holders& result)
+        : heap_(&heap), cut_(cut), result_(&result), progress_("finding paths", heap.count()),
           slot_steps_(heap.types.size()) {}
 
     void run() {
@@ -73,7 +73,9 @@ private:
         }
         node.bytes += heap_->size(object);
         result_->node_of_[object] = id;
-        queue_.push(object);
+        if (cut_ == nullptr || !cut_->has(object)) {
+            queue_.push(object);
+        }
     }
 
     uint32_t step_named(const std::string& name) {
@@ -138,6 +140,7 @@ private:
     }
 
     const Heap* heap_;
+    const ObjectSet* cut_;
     Holders* result_;
     ProgressLine progress_;
     os::Column<ObjectId> queue_;
@@ -148,8 +151,8 @@ private:
     std::array<Recent, 1024> recent_;
 };
 
-Holders::Holders(const Heap& heap) : node_of_(heap.count(), kNoNode) {
-    Builder(heap, *this).run();
+Holders::Holders(const Heap& heap, const ObjectSet* cut) : node_of_(heap.count(), kNoNode) {
+    Builder(heap, cut, *this).run();
     std::ranges::stable_sort(loops_, {}, &Loop::to);
 }
 

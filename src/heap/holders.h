@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heap/heap.h"
+#include "heap/reachable.h"
 
 namespace clrscope::heap {
 
@@ -30,7 +30,8 @@ public:
         uint32_t step;
     };
 
-    explicit Holders(const Heap& heap);
+    // No path goes on from the objects of `cut`.
+    explicit Holders(const Heap& heap, const ObjectSet* cut = nullptr);
 
     // Each after its parent.
     const std::vector<Node>& nodes() const { return nodes_; }

@@ -1,4 +1,5 @@
 #include "heap/paths.h"
+#include <map>
 
 namespace clrscope::heap {
 namespace {
@@ -76,9 +77,54 @@ private:
     os::Column<Onward> onward_;
 };
 
+// The runtime lets go of an unloading context when its loader dies. So what holds the loader is
+// what holds the context.
+void lead_on_to_context(const Heap& heap, const UnloadingContext& unloading, Path& path) {
+    path.steps.push_back({"[its load context]", unloading.context, path.count, {}, 1});
+    path.bytes = path.count * heap.size(unloading.context);
+}
+
+std::vector<Path> paths_to_unloading_contexts(Analysis& analysis, Holders::NodeId node) {
+    const Holders& holders = analysis.holders();
+    // By the text of the path, since each context has types of its own.
+    std::map<std::string, std::vector<UnloadingContext>> by_loader;
+    uint64_t count = 0;
+    for (const UnloadingContext& each : analysis.heap().unloading_contexts) {
+        if (holders.node_of(each.context) == node &&
+            holders.node_of(each.loader) != Holders::kNoNode) {
+            by_loader[holders.path_text(holders.node_of(each.loader))].push_back(each);
+            ++count;
+        }
+    }
+    std::vector<Path> paths;
+    for (const auto& [text, contexts] : by_loader) {
+        Path& path = paths.emplace_back(
+            merged_path(analysis.heap(), holders, holders.node_of(contexts[0].loader)));
+        path.count = contexts.size();
+        lead_on_to_context(analysis.heap(), contexts[0], path);
+    }
+    std::ranges::stable_sort(paths, std::greater(), &Path::count);
+    if (const uint64_t rest = holders.nodes()[node].count - count; count != 0 && rest != 0) {
+        Path& path = paths.emplace_back(merged_path(analysis.heap(), holders, node));
+        path.bytes = path.bytes / path.count * rest;
+        path.count = path.steps.back().count = rest;
+    }
+    return paths;
+}
+
 } // namespace
 
 std::vector<Path> paths_to_object(Analysis& analysis, ObjectId object, size_t most) {
+    const auto& contexts = analysis.heap().unloading_contexts;
+    if (const auto unloading = std::ranges::find(contexts, object, &UnloadingContext::context);
+        unloading != contexts.end() && analysis.reachable().has(unloading->loader) &&
+        std::ranges::count(contexts, unloading->loader, &UnloadingContext::context) == 0) {
+        std::vector<Path> paths = paths_to_object(analysis, unloading->loader, most);
+        for (Path& path : paths) {
+            lead_on_to_context(analysis.heap(), *unloading, path);
+        }
+        return paths;
+    }
     const BackwardSearch search(analysis, object);
     const std::vector<Root>& roots = analysis.heap().roots;
     std::vector<std::tuple<bool, uint32_t, size_t>> ranked;
@@ -101,10 +147,9 @@ std::vector<Path> paths_to_object(Analysis& analysis, ObjectId object, size_t mo
     return paths;
 }
 
-Path merged_path(Analysis& analysis, Holders::NodeId node) {
-    const Holders& holders = analysis.holders();
+Path merged_path(const Heap& heap, const Holders& holders, Holders::NodeId node) {
     const Holders::Node& end = holders.nodes()[node];
-    Path path{analysis.heap().roots[end.root], {}, end.count, end.bytes};
+    Path path{heap.roots[end.root], {}, end.count, end.bytes};
     for (const Holders::NodeId id : holders.path_to(node)) {
         const Holders::Node& each = holders.nodes()[id];
         path.steps.push_back({path.steps.empty() ? "" : holders.step_name(id), each.example,
@@ -131,9 +176,17 @@ TypePaths paths_to_types(Analysis& analysis, const std::vector<bool>& types, siz
     result.dead -= result.alive;
     result.path_count = ends.size();
     std::ranges::stable_sort(ends, std::greater(), [&](auto id) { return nodes[id].bytes; });
+    constexpr size_t kPathsLookedInto = 3;
     for (size_t at = 0; at < std::min(most, ends.size()); ++at) {
-        result.paths.push_back(merged_path(analysis, ends[at]));
+        std::vector<Path> paths = paths_to_unloading_contexts(analysis, ends[at]);
+        if (paths.empty()) {
+            paths.push_back(merged_path(heap, analysis.holders(), ends[at]));
+            add_ownership(analysis, ends[at], at < kPathsLookedInto, paths[0]);
+        }
+        result.path_count += paths.size() - 1;
+        std::ranges::move(paths, std::back_inserter(result.paths));
     }
+    result.paths.resize(std::min(most, result.paths.size()));
     return result;
 }
 

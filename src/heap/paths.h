@@ -19,6 +19,12 @@ struct Path {
     std::vector<Step> steps;
     uint64_t count = 1;
     uint64_t bytes = 0;
+    // Of a merged path. An object that retains all its objects: if possible, the nearest that is a
+    // collection or of the program.
+    ObjectId retainer = kNoObject;
+    // How many of its objects stay alive without it, if that was looked into, and through what.
+    std::optional<uint64_t> shared = {};
+    std::vector<Path> others = {};
 };
 
 // The shortest path from each root that holds the object: lasting roots first, and then by length.
@@ -34,6 +40,8 @@ struct TypePaths {
 };
 
 TypePaths paths_to_types(Analysis& analysis, const std::vector<bool>& types, size_t most);
-Path merged_path(Analysis& analysis, Holders::NodeId node);
+Path merged_path(const Heap& heap, const Holders& holders, Holders::NodeId node);
+// Adds the retainer. With `with_others`, it searches the heap once more if the objects are shared.
+void add_ownership(Analysis& analysis, Holders::NodeId node, bool with_others, Path& path);
 
 } // namespace clrscope::heap

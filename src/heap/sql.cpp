@@ -4,14 +4,20 @@
 #include "support/error.h"
 #include "support/text.h"
 
+#include "heap/type_aliases.h"
 #include <sqlite3.h>
 
 namespace clrscope::heap {
 namespace {
 
+// The collation in which a short name equals the whole name of its type.
+constexpr const char* kTypeNames = "type_name";
+
 // What the tables and functions of one query share.
 struct Shared {
     Analysis* analysis = nullptr;
+    std::unique_ptr<sql::Functions> functions;
+    std::unique_ptr<sql::TypeAliases> aliases;
     bool needs_values = false;
     std::exception_ptr failure;
 
@@ -87,8 +93,9 @@ int choose_key(sqlite3_vtab* base, sqlite3_index_info* plan) {
     for (int index = 0; index < plan->nConstraint; ++index) {
         const auto& constraint = plan->aConstraint[index];
         const bool by_address = std::ranges::count(table.address_keys, constraint.iColumn) != 0;
+        const std::string collation = to_lower(sqlite3_vtab_collation(plan, index));
         const bool by_name = constraint.iColumn == table.name_key &&
-                             sqlite3_stricmp(sqlite3_vtab_collation(plan, index), "BINARY") == 0;
+                             (collation == "binary" || collation == kTypeNames);
         // A search by name still passes every object.
         const double cost = by_address ? 1 + constraint.iColumn : kAllRows / 10;
         if (constraint.usable != 0 && constraint.op == SQLITE_INDEX_CONSTRAINT_EQ &&
@@ -115,8 +122,13 @@ int start(sqlite3_vtab_cursor* base, int key, const char*, int count, sqlite3_va
     auto& cursor = *static_cast<Cursor*>(base);
     Shared& shared = *cursor.owner().shared;
     return shared.guard([&] {
-        cursor.rows = cursor.owner().table->rows(*shared.analysis, key,
-                                                 count > 0 ? cell_of(values[0]) : Cell());
+        const sql::Table& table = *cursor.owner().table;
+        Cell value = count > 0 ? cell_of(values[0]) : Cell();
+        if (auto* text = std::get_if<std::string>(&value);
+            text != nullptr && key == table.name_key && contains(table.columns, kTypeNames)) {
+            *text = std::string(shared.aliases->whole_name(*text));
+        }
+        cursor.rows = table.rows(*shared.analysis, key, value);
         cursor.has_row = cursor.rows(cursor.row);
     });
 }
@@ -158,16 +170,29 @@ sqlite3_module make_module() {
     return module;
 }
 
-// field(address, path) and text(address).
+int compare_type_names(void* own, int size, const void* text, int other_size, const void* other) {
+    Shared& shared = *static_cast<Shared*>(own);
+    const auto whole = [&](const void* start, int count) {
+        return shared.aliases->whole_name(
+            {static_cast<const char*>(start), static_cast<size_t>(count)});
+    };
+    int order = 0;
+    shared.guard([&] { order = whole(text, size).compare(whole(other, other_size)); });
+    return order;
+}
+
+// Each takes an address, and some a path.
+template <auto Function>
 void call_function(sqlite3_context* context, int count, sqlite3_value** values) {
     Shared& shared = *static_cast<Shared*>(sqlite3_user_data(context));
     const int result = shared.guard([&] {
-        const Heap& heap = shared.analysis->heap();
         const auto* path = count == 2 ? sqlite3_value_text(values[1]) : nullptr;
-        give(context, count == 1 ? sql::text_function(heap, cell_of(values[0]))
-                                 : sql::field_function(
-                                       heap, cell_of(values[0]),
-                                       path == nullptr ? "" : reinterpret_cast<const char*>(path)));
+        if constexpr (std::is_invocable_v<decltype(Function), sql::Functions&, Cell>) {
+            give(context, std::invoke(Function, *shared.functions, cell_of(values[0])));
+        } else {
+            give(context, std::invoke(Function, *shared.functions, cell_of(values[0]),
+                                      path == nullptr ? "" : reinterpret_cast<const char*>(path)));
+        }
     });
     if (result != SQLITE_OK) {
         sqlite3_result_error_code(context, result);
@@ -180,7 +205,8 @@ int authorize(void* shared, int action, const char* first, const char* second, c
         return word != nullptr && sqlite3_stricmp(word, other) == 0;
     };
     if ((action == SQLITE_READ && is(first, "fields") && is(second, "value")) ||
-        (action == SQLITE_FUNCTION && (is(second, "field") || is(second, "text")))) {
+        (action == SQLITE_FUNCTION &&
+         (is(second, "field") || is(second, "display") || is(second, "text")))) {
         static_cast<Shared*>(shared)->needs_values = true;
     }
     return action == SQLITE_ATTACH || action == SQLITE_PRAGMA || is(second, "load_extension")
@@ -222,8 +248,15 @@ Query::Query(const std::string& text) : state_(std::make_unique<State>()) {
         sqlite3_create_module(database, table.name, &kModule, shared);
     }
     constexpr int kFlags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-    sqlite3_create_function(database, "field", 2, kFlags, shared, call_function, nullptr, nullptr);
-    sqlite3_create_function(database, "text", 1, kFlags, shared, call_function, nullptr, nullptr);
+    const auto define = [&](const char* name, int arguments, auto* function) {
+        sqlite3_create_function(database, name, arguments, kFlags, shared, function, nullptr,
+                                nullptr);
+    };
+    define("field", 2, call_function<&sql::Functions::field>);
+    define("display", 1, call_function<&sql::Functions::display>);
+    define("display", 2, call_function<&sql::Functions::display>);
+    define("text", 1, call_function<&sql::Functions::text>);
+    sqlite3_create_collation(database, kTypeNames, SQLITE_UTF8, shared, compare_type_names);
     sqlite3_set_authorizer(database, authorize, shared);
 
     sqlite3_stmt* statement = nullptr;
@@ -232,7 +265,7 @@ Query::Query(const std::string& text) : state_(std::make_unique<State>()) {
     state_->statement.reset(statement);
     if (prepared != SQLITE_OK) {
         fail("the query is wrong: {}. The tables are {}, and there are the functions "
-             "field(address, name) and text(address).",
+             "field(address, path), display(address, path) and text(address).",
              sqlite3_errmsg(database), schema_text());
     }
     sqlite3_stmt* second = nullptr;
@@ -267,7 +300,13 @@ std::vector<std::string> Query::columns() const {
 void Query::run(Analysis& analysis, const std::function<void(const std::vector<Cell>&)>& take_row,
                 std::function<bool()> is_enough) {
     constexpr int kStepsBetweenAsking = 100;
-    state_->shared.analysis = &analysis;
+    // So that a misspelt field gives an error, and no rows before it.
+    constexpr size_t kMostRowsHeldBack = 100'000;
+    Shared& shared = state_->shared;
+    shared.analysis = &analysis;
+    shared.functions = std::make_unique<sql::Functions>(analysis.heap());
+    shared.aliases =
+        std::make_unique<sql::TypeAliases>(analysis.heap(), sqlite3_sql(state_->statement.get()));
     const auto ask = [](void* own) {
         return (*static_cast<std::function<bool()>*>(own))() ? 1 : 0;
     };
@@ -276,18 +315,32 @@ void Query::run(Analysis& analysis, const std::function<void(const std::vector<C
     sqlite3_stmt* statement = state_->statement.get();
     std::vector<Cell> row(static_cast<size_t>(sqlite3_column_count(statement)));
     int result = SQLITE_OK;
-    while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+    std::vector<std::vector<Cell>> held;
+    const auto hand_over = [&] {
+        for (const auto& each : std::exchange(held, {})) {
+            take_row(each);
+            if (is_enough && is_enough()) {
+                return false;
+            }
+        }
+        return true;
+    };
+    while ((result = sqlite3_step(statement)) == SQLITE_ROW && !shared.failure) {
         for (size_t column = 0; column < row.size(); ++column) {
             row[column] = cell_of(sqlite3_column_value(statement, static_cast<int>(column)));
         }
-        take_row(row);
-        if (is_enough && is_enough()) {
+        held.push_back(row);
+        if ((!shared.functions->has_doubts() || held.size() == kMostRowsHeldBack) && !hand_over()) {
             return;
         }
     }
-    if (state_->shared.failure) {
-        std::rethrow_exception(state_->shared.failure);
+    if (shared.failure) {
+        std::rethrow_exception(shared.failure);
     }
+    if (result == SQLITE_DONE) {
+        shared.functions->check_paths();
+    }
+    hand_over();
     if (result != SQLITE_DONE && result != SQLITE_INTERRUPT) {
         fail("the query failed: {}.", sqlite3_errmsg(state_->database.get()));
     }

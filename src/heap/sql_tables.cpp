@@ -1,6 +1,7 @@
 #include "heap/sql_tables.h"
 
 #include "heap/values.h"
+#include "support/error.h"
 #include "support/text.h"
 
 namespace clrscope::heap::sql {
@@ -31,15 +32,7 @@ Cell text_cell(const Heap& heap, ObjectId object) {
 }
 
 struct ToCell {
-    const Heap* heap;
-
     Cell operator()(Unknown) const { return {}; }
-    Cell operator()(Reference reference) const {
-        const ObjectId object = reference.object;
-        return object != kNoObject && heap->type(object).shape == Shape::String
-                   ? text_cell(*heap, object)
-                   : address_cell(*heap, object);
-    }
     Cell operator()(bool value) const { return number(value ? 1 : 0); }
     Cell operator()(int64_t value) const { return value; }
     Cell operator()(uint64_t value) const {
@@ -51,6 +44,26 @@ struct ToCell {
     }
     Cell operator()(const std::string& text) const { return text; }
 };
+
+// A struct has no value but its text.
+Cell place_cell(const Place& place) {
+    if (place.state() == Place::State::Inner) {
+        return place.as_scalar() != nullptr ? std::visit(ToCell(), place.value())
+                                            : brief_text(place);
+    }
+    if (auto text = place.text(kLongestText)) {
+        return std::move(*text);
+    }
+    return place && !place.is_string() ? Cell(format_address(place.address())) : Cell();
+}
+
+std::vector<std::string> names_of_fields(const Heap& heap) {
+    std::vector<std::string> names;
+    for (const Type& type : heap.types) {
+        std::ranges::transform(type.fields, std::back_inserter(names), &Field::name);
+    }
+    return names;
+}
 
 // The one at an address, or all.
 std::pair<ObjectId, ObjectId> chosen_objects(const Heap& heap, bool by_address, const Cell& value) {
@@ -154,6 +167,11 @@ Rows field_rows(Analysis& analysis, int key, const Cell& value) {
     const Heap& heap = analysis.heap();
     const auto* name = key == 1 ? std::get_if<std::string>(&value) : nullptr;
     const bool by_name = name != nullptr && !name->starts_with('[');
+    if (by_name && std::ranges::none_of(heap.types, [&](const Type& type) {
+            return type.field(*name) != nullptr;
+        })) {
+        fail("no type has a field '{}'. {}", *name, nearest_fields(names_of_fields(heap), *name));
+    }
     return [&heap, range = chosen_objects(heap, key == 0, value), part = uint64_t{0}, by_name,
             name = by_name ? *name : ""](Row& row) mutable {
         for (auto& [object, end] = range; object < end; ++object, part = 0) {
@@ -181,7 +199,8 @@ Cell field_cell(Analysis& analysis, const Row& row, int column) {
         return address_cell(heap, row.object);
     }
     if (column == 2) {
-        return std::visit(ToCell{&heap}, read_field(heap, row.object, field, item));
+        HeapValues values(heap);
+        return place_cell(values[row.object].stored_field(row.part % type.fields.size(), item));
     }
     return type.shape == Shape::Array
                ? fmt::format("[{}]{}{}", item, field.name.empty() ? "" : ".", field.name)
@@ -231,8 +250,8 @@ Cell handle_cell(Analysis& analysis, const Row& row, int column) {
 
 constexpr std::array<Table, 5> kTables{{
     {"objects",
-     "address TEXT, type TEXT, size INT, retained INT, generation INT, reachable INT, length INT, "
-     "dominator TEXT",
+     "address TEXT, type TEXT COLLATE type_name, size INT, retained INT, generation INT, "
+     "reachable INT, length INT, dominator TEXT",
      {0, kNoKey},
      1,
      object_rows,
@@ -264,26 +283,59 @@ std::span<const Table> tables() {
     return kTables;
 }
 
-Cell field_function(const Heap& heap, const Cell& address, const std::string& path) {
-    ObjectId object = object_named(heap, address);
-    std::string_view rest = path;
-    while (object != kNoObject && heap.type(object).shape == Shape::Plain) {
-        if (const Field* field = heap.type(object).field(rest)) {
-            return std::visit(ToCell{&heap}, read_field(heap, object, *field));
-        }
-        size_t dot = rest.find('.');
-        while (dot != std::string_view::npos && !heap.type(object).slot_of(rest.substr(0, dot))) {
-            dot = rest.find('.', dot + 1);
-        }
-        object =
-            dot == std::string_view::npos ? kNoObject : heap.follow(object, rest.substr(0, dot));
-        rest.remove_prefix(dot + 1);
+// An object that lacks the field is passed over, since a query may run over many types.
+std::optional<PathEnd> Functions::follow(const Cell& address, const std::string& path) {
+    constexpr size_t kMostOwners = 2000;
+    const PathEnd end = follow_path(values_[object_named(values_.heap(), address)], path);
+    Doubt& doubt = paths_[path];
+    const bool was_in_doubt = !doubt.is_cleared && !doubt.owners.empty();
+    doubt.is_cleared = doubt.is_cleared || end.failed.empty();
+    if (!doubt.is_cleared && end.followed > doubt.followed) {
+        doubt = {false, end.followed};
     }
-    return {};
+    // A null or a missing item on the way tells nothing about the rest.
+    if (!doubt.is_cleared && end.followed == doubt.followed && end.place &&
+        !end.failed.starts_with('[') && doubt.owners.size() < kMostOwners) {
+        doubt.step = end.failed;
+        doubt.owners.try_emplace(end.place.type_name(), end.place);
+    }
+    doubts_ += (!doubt.is_cleared && !doubt.owners.empty() ? 1 : 0) - (was_in_doubt ? 1 : 0);
+    return end.failed.empty() ? std::optional(end) : std::nullopt;
 }
 
-Cell text_function(const Heap& heap, const Cell& address) {
-    return text_cell(heap, object_named(heap, address));
+void Functions::check_paths() const {
+    for (const auto& [path, doubt] : paths_) {
+        if (doubt.is_cleared || doubt.owners.empty()) {
+            continue;
+        }
+        std::vector<std::string> names;
+        for (const auto& [type, owner] : doubt.owners) {
+            for (const auto& [name, field] : owner.fields()) {
+                names.emplace_back(name);
+            }
+        }
+        fail("{} field '{}'. {}",
+             doubt.owners.size() == 1 ? doubt.owners.begin()->first + " has no"
+                                      : "none of the objects of the query has a",
+             doubt.step, nearest_fields(names, doubt.step));
+    }
+}
+
+Cell Functions::field(const Cell& address, const std::string& path) {
+    const auto end = follow(address, path);
+    return !end ? Cell() : end->count ? number(*end->count) : place_cell(end->place);
+}
+
+Cell Functions::display(const Cell& address, const std::string& path) {
+    const auto end = follow(address, path);
+    return !end         ? Cell()
+           : end->count ? Cell(std::to_string(*end->count))
+           : end->place ? Cell(brief_text(end->place))
+                        : Cell();
+}
+
+Cell Functions::text(const Cell& address) const {
+    return text_cell(values_.heap(), object_named(values_.heap(), address));
 }
 
 } // namespace clrscope::heap::sql

@@ -2,7 +2,10 @@
 
 // The tables and functions of a query, as views of the heap. They know nothing of SQLite.
 
+#include "heap/heap_values.h"
 #include "heap/sql.h"
+#include "heap/variable.h"
+#include <map>
 
 namespace clrscope::heap::sql {
 
@@ -30,8 +33,34 @@ struct Table {
 
 std::span<const Table> tables();
 
-// Through structs and references, as in "Customer.Address.City".
-Cell field_function(const Heap& heap, const Cell& address, const std::string& path);
-Cell text_function(const Heap& heap, const Cell& address);
+// The functions of one query.
+class Functions {
+public:
+    explicit Functions(const Heap& heap) : values_(heap) {}
+
+    // Through structs, references and collections, as in "Customer.Orders[0].Total".
+    Cell field(const Cell& address, const std::string& path);
+    Cell display(const Cell& address, const std::string& path);
+    Cell text(const Cell& address) const;
+
+    // Some path has not led to a field of any object yet.
+    bool has_doubts() const { return doubts_ != 0; }
+    // Fails for such a path.
+    void check_paths() const;
+
+private:
+    struct Doubt {
+        bool is_cleared = false;
+        size_t followed = 0;
+        std::string step = {};
+        std::map<std::string, Place> owners = {}; // by their types
+    };
+
+    std::optional<PathEnd> follow(const Cell& address, const std::string& path);
+
+    HeapValues values_;
+    std::map<std::string, Doubt> paths_;
+    int doubts_ = 0;
+};
 
 } // namespace clrscope::heap::sql

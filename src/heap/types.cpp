@@ -1,5 +1,6 @@
 #include "heap/types.h"
 
+#include "clr/names.h"
 #include "support/text.h"
 #include "symbols/csharp_names.h"
 
@@ -37,7 +38,58 @@ std::string without_last_arguments(const std::string& name) {
     return name;
 }
 
+struct KindFacts {
+    std::string_view name;
+    size_t size;
+};
+// clang-format off
+constexpr std::array<KindFacts, 19> kKinds{{
+    {"", 8}, {"bool", 1}, {"char", 2}, {"sbyte", 1}, {"byte", 1}, {"short", 2}, {"ushort", 2},
+    {"int", 4}, {"uint", 4}, {"long", 8}, {"ulong", 8}, {"float", 4}, {"double", 8}, {"nint", 8},
+    {"decimal", 16}, {"DateTime", 8}, {"TimeSpan", 8}, {"Guid", 16}, {"", 0}}};
+// clang-format on
+
 } // namespace
+
+std::string_view name_of(FieldKind kind) {
+    return kKinds.at(static_cast<size_t>(kind)).name;
+}
+
+std::optional<FieldKind> kind_named(std::string_view name) {
+    const auto* found = std::ranges::find(kKinds, name, &KindFacts::name);
+    return found != kKinds.end() && !name.empty()
+               ? std::optional(static_cast<FieldKind>(found - kKinds.begin()))
+               : std::nullopt;
+}
+
+size_t size_of(FieldKind kind) {
+    return kKinds.at(static_cast<size_t>(kind)).size;
+}
+
+std::string without_type_arguments(std::string_view name) {
+    std::string plain;
+    clr::append_without_type_arguments(plain, name);
+    return plain;
+}
+
+std::vector<std::string> Type::lineage() const {
+    std::vector all{without_type_arguments(spellings.usual.empty() ? name : spellings.usual)};
+    std::ranges::transform(bases, std::back_inserter(all), without_type_arguments);
+    return all;
+}
+
+bool Type::is(std::string_view plain_name) const {
+    return std::ranges::count(lineage(), plain_name) != 0;
+}
+
+bool is_collection(const Type& type) {
+    // Its own parts are nested in it, as in "LinkedList<int>.Enumerator".
+    const std::string_view outer = std::string_view(type.name).substr(0, type.name.find('<'));
+    const size_t arguments_end = type.name.rfind('>');
+    return type.shape == Shape::Plain && type.name.starts_with("System.Collections.") &&
+           (arguments_end == std::string::npos || arguments_end + 1 == type.name.size()) &&
+           !outer.ends_with("Node") && !outer.ends_with("Segment") && !outer.ends_with("Comparer");
+}
 
 const Field* Type::field(std::string_view wanted) const {
     // A class's own field hides one of its base.

@@ -4,14 +4,12 @@
 #include "clr/managed_layout.h"
 #include "support/text.h"
 
+#include "heap/place.h"
 #include <charconv>
 #include <chrono>
 
 namespace clrscope::heap {
 namespace {
-
-constexpr uint64_t kTicksPerSecond = 10'000'000;
-constexpr uint64_t kTicksPerDay = kTicksPerSecond * 86'400;
 
 struct Decimal {
     uint32_t flags;
@@ -25,23 +23,6 @@ Value from_decimal(const Decimal& value) {
     std::string digits = fmt::format("{:0>{}}", (Wide{value.high} << 64U) | value.low, scale + 1);
     digits.insert(digits.size() - scale, scale == 0 ? 0 : 1, '.');
     return Digits{(value.flags >> 31U != 0 ? "-" : "") + digits};
-}
-
-std::string clock_text(uint64_t ticks) {
-    const uint64_t seconds = ticks / kTicksPerSecond;
-    const uint64_t rest = ticks % kTicksPerSecond;
-    return fmt::format("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
-                       rest == 0 ? "" : fmt::format(".{:07}", rest));
-}
-
-// The top two bits are its kind, and 1 is UTC.
-Value from_date(uint64_t data) {
-    using namespace std::chrono;
-    const uint64_t ticks = data & (UINT64_MAX >> 2U);
-    const year_month_day date(sys_days(year(1) / 1 / 1) + days(ticks / kTicksPerDay));
-    return fmt::format("{:04}-{:02}-{:02}T{}{}", static_cast<int>(date.year()),
-                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                       clock_text(ticks % kTicksPerDay), data >> 62U == 1 ? "Z" : "");
 }
 
 Value from_span(int64_t signed_ticks) {
@@ -71,6 +52,23 @@ template <class Stored, class Wide = int64_t> Value number(Memory& memory, Addre
 }
 
 } // namespace
+
+std::string clock_text(uint64_t ticks) {
+    const uint64_t seconds = ticks / kTicksPerSecond;
+    const uint64_t rest = ticks % kTicksPerSecond;
+    return fmt::format("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60,
+                       rest == 0 ? "" : fmt::format(".{:07}", rest));
+}
+
+// The top two bits are its kind, and 1 is UTC.
+std::string date_text(uint64_t data) {
+    using namespace std::chrono;
+    const uint64_t ticks = data & (UINT64_MAX >> 2U);
+    const year_month_day date(sys_days(year(1) / 1 / 1) + days(ticks / kTicksPerDay));
+    return fmt::format("{:04}-{:02}-{:02}T{}{}", static_cast<int>(date.year()),
+                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                       clock_text(ticks % kTicksPerDay), data >> 62U == 1 ? "Z" : "");
+}
 
 Value decode(FieldKind kind, Memory& memory, Address address) {
     switch (kind) {
@@ -104,7 +102,7 @@ Value decode(FieldKind kind, Memory& memory, Address address) {
     case FieldKind::Decimal:
         return converted<Decimal>(memory, address, from_decimal);
     case FieldKind::DateTime:
-        return converted<uint64_t>(memory, address, from_date);
+        return converted<uint64_t>(memory, address, date_text);
     case FieldKind::TimeSpan:
         return converted<int64_t>(memory, address, from_span);
     case FieldKind::Guid:
@@ -116,44 +114,26 @@ Value decode(FieldKind kind, Memory& memory, Address address) {
     return {};
 }
 
-Value read_field(const Heap& heap, ObjectId object, const Field& field, uint64_t item) {
-    const Type& type = heap.type(object);
-    const bool in_array = type.shape == Shape::Array;
-    if (in_array && item >= heap.length(object)) {
-        return {};
-    }
-    if (field.kind == FieldKind::Reference) {
-        const auto slot = std::ranges::find(type.slots, field.offset);
-        if (slot == type.slots.end()) {
-            return {};
-        }
-        return Reference{heap.edges(object)[(in_array ? item * type.slots.size() : 0) +
-                                            static_cast<size_t>(slot - type.slots.begin())]};
-    }
-    const uint64_t start = in_array ? type.items_offset() + item * type.item_size : 0;
-    return heap.values
-               ? decode(field.kind, *heap.values, heap.address(object) + start + field.offset)
-               : Value();
-}
-
-std::optional<int64_t> read_integer(const Heap& heap, ObjectId object, std::string_view field,
-                                    uint64_t item) {
-    const Field* found = heap.type(object).field(field);
-    const Value value = found != nullptr ? read_field(heap, object, *found, item) : Value();
-    const auto* integer = std::get_if<int64_t>(&value);
-    return integer != nullptr ? std::optional(*integer) : std::nullopt;
+std::string value_text(const Value& value) {
+    return std::visit(
+        []<class T>(const T& own) -> std::string {
+            if constexpr (std::is_same_v<T, Unknown>) {
+                return "?";
+            } else if constexpr (std::is_same_v<T, Digits>) {
+                return own.text;
+            } else {
+                return fmt::format("{}", own);
+            }
+        },
+        value);
 }
 
 std::optional<std::string> read_text(const Heap& heap, ObjectId string, uint64_t most) {
     if (!heap.values || heap.type(string).shape != Shape::String) {
         return std::nullopt;
     }
-    std::u16string text(std::min(heap.length(string), most), u'\0');
-    if (!heap.values->read(heap.address(string) + clr::layout::kCharacters, text.data(),
-                           text.size() * sizeof(char16_t))) {
-        return std::nullopt;
-    }
-    return to_utf8(text);
+    return read_characters(*heap.values, heap.address(string) + clr::layout::kCharacters,
+                           std::min(heap.length(string), most));
 }
 
 std::string guid_text(const clr::Guid& guid) {

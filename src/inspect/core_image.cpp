@@ -96,6 +96,21 @@ void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const os::FileRo
     }
 }
 
+std::vector<Range> pages_with_content(ElfCore& core, Range range) {
+    std::vector<Range> pages;
+    std::vector<uint8_t> block(size_t{1} << 20U);
+    for (Address at = range.start; at < range.end; at += block.size()) {
+        const Bytes bytes = Bytes(block).first(
+            core.read_some(at, std::span(block).first(std::min(block.size(), range.end - at))));
+        for (size_t page = 0; page + kPage <= bytes.size(); page += kPage) {
+            if (bytes[page] != 0 || std::memcmp(&bytes[page], &bytes[page + 1], kPage - 1) != 0) {
+                add_page(pages, at + page);
+            }
+        }
+    }
+    return pages;
+}
+
 // The executable is mapped lowest.
 std::string program_of(ElfCore& core) {
     const auto words = core.arguments();
@@ -155,6 +170,18 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
     image->main_thread = core->pid();
     image->cause = core->cause();
     image->mappings = core->mappings();
+    for (const ElfCore::Segment& segment : core->segments()) {
+        image->areas.push_back({segment.start, segment.end});
+    }
+    image->resident_in = [core](Range range) { return pages_with_content(*core, range); };
+    image->variable = [core](std::string_view name) -> std::optional<std::string> {
+        for (const std::string& entry : core->environment()) {
+            if (entry.starts_with(fmt::format("{}=", name))) {
+                return entry.substr(name.size() + 1);
+            }
+        }
+        return std::nullopt;
+    };
     image->runtime_base = mapping->start;
     image->dac = std::move(runtime.dac);
     image->memory = core;

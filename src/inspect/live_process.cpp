@@ -41,6 +41,21 @@ private:
     std::unique_ptr<os::StoppedProcess> stopped_;
 };
 
+std::vector<Range> resident_pages(const os::Process& target, Range range) {
+    constexpr size_t kPagesAtOnce = 65'536;
+    os::PageMap map(target);
+    std::vector<Range> pages;
+    for (Address at = range.start; at < range.end; at += kPagesAtOnce * kPage) {
+        const auto states = map.states(at, std::min(kPagesAtOnce, (range.end - at) / kPage));
+        for (size_t page = 0; page < states.size(); ++page) {
+            if (states[page] == os::PageState::Resident) {
+                add_page(pages, at + page * kPage);
+            }
+        }
+    }
+    return pages;
+}
+
 } // namespace
 
 LiveProcess::LiveProcess(const os::Process& target, std::string runtime_folder)
@@ -93,7 +108,12 @@ void LiveProcess::describe(Image& image) const {
         if (mapping.is_file || mapping.path == "[vdso]") {
             image.mappings.push_back(static_cast<const os::MappedFile&>(mapping));
         }
+        if (mapping.access.starts_with('r')) {
+            image.areas.push_back({mapping.start, mapping.end});
+        }
     }
+    image.resident_in = [target = *target_](Range range) { return resident_pages(target, range); };
+    image.variable = [target = *target_](std::string_view name) { return target.variable(name); };
 }
 
 std::unique_ptr<Image> LiveProcess::glance() const {

@@ -14,11 +14,14 @@
 namespace clrscope::jobs {
 namespace {
 
-heap::Heap read_core(Fd file, const HeapSource& source, inspect::Depth depth,
+heap::Heap read_core(Fd file, const HeapSource& source, inspect::Depth depth, bool with_values,
                      const std::function<inspect::ValueSink()>& begin_values = nullptr) {
     const auto image = inspect::open_core(std::move(file), source.target, source.files);
     inspect::HeapReader reader(*image, depth);
     reader.read(*image);
+    if (with_values) {
+        reader.read_meanings(*image);
+    }
     if (begin_values) {
         reader.copy_values(*image, begin_values());
     }
@@ -73,7 +76,7 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
     }
     return {nullptr, std::make_unique<heap::Analysis>(
                          kind == TargetFile::Kind::Core
-                             ? read_core(std::move(file), source, depth)
+                             ? read_core(std::move(file), source, depth, with_values)
                              : formats::read_snapshot(std::move(file), source.target,
                                                       depth != inspect::Depth::Objects))};
 }
@@ -108,7 +111,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
     heap::Analysis analysis(
         target ? inspect::read_live_heap(
                      *target, {kDepth, source.method, source.files.runtime, begin_values}, *watch)
-               : read_core(std::move(core.file), source, kDepth, begin_values));
+               : read_core(std::move(core.file), source, kDepth, with_values, begin_values));
     writer->finish(analysis.heap());
     const uint64_t size = os::size_of(file.file());
     file.commit();

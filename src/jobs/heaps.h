@@ -21,7 +21,7 @@ struct OpenHeap {
     std::unique_ptr<heap::Analysis> analysis;
 };
 
-// A core has its values in any case, and a snapshot if it was taken with them.
+// A snapshot has values if it was taken with them. A core has their bytes in any case.
 OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_values);
 
 void export_gcdump(const HeapSource& source, formats::Output& out);

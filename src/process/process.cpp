@@ -70,6 +70,17 @@ bool is_out_of_memory(const Exception& exception) {
            std::ranges::any_of(exception.inner, is_out_of_memory);
 }
 
+std::vector<const Thread*> threads_of_interest(const Process& process) {
+    if (const Thread* cause = process.thread(process.cause.thread)) {
+        return {cause};
+    }
+    std::vector<const Thread*> found = find_threads(process, "");
+    std::erase_if(found, [](const Thread* thread) {
+        return std::ranges::count(thread->frames, FrameKind::Managed, &Frame::kind) == 0;
+    });
+    return found;
+}
+
 std::vector<const Thread*> find_threads(const Process& process, const std::string& wanted) {
     std::vector<const Thread*> found;
     // In a container the two kinds of id overlap, and both threads are meant.

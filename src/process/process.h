@@ -33,6 +33,7 @@ struct Frame {
     Address module = 0;
     uint32_t token = 0;
     uint32_t il_offset = symbols::kNoIlOffset;
+    bool is_inlined = false; // into the next frame, whose address and stack pointer it has
     // These three are filled in from files, after the process has been let go.
     bool is_nameless = false;
     std::string file = {};
@@ -71,6 +72,11 @@ struct Wait {
     std::string initialized_type = {};
 };
 
+struct Register {
+    std::string name;
+    uint64_t value = 0;
+};
+
 // An instruction that the processor refused.
 struct Fault {
     int signal = 0;
@@ -79,6 +85,19 @@ struct Fault {
     std::optional<Address> address;
     MemoryAccess access = MemoryAccess::Unknown;
     bool is_overflow = false;
+    std::vector<Register> registers = {};
+};
+
+// The expressions of which one was null, as C# writes them.
+struct NullSuspects {
+    std::vector<std::string> expressions;
+    bool is_certain = false; // that it was one of them
+};
+
+// As the code that asked for it tells.
+struct Allocation {
+    std::string type;
+    uint64_t size = 0; // zero if it depends on a length that is not known
 };
 
 struct Exception {
@@ -89,6 +108,8 @@ struct Exception {
     std::string earlier_trace; // as text, from where it was first thrown
     std::vector<Exception> inner;
     uint64_t inner_count = 0;
+    NullSuspects null = {};  // of a NullReferenceException
+    Allocation refused = {}; // of an OutOfMemoryException
 };
 
 struct AsyncLocal {
@@ -264,7 +285,7 @@ struct Collector {
     uint64_t due_finalizers = 0;
     // It changes whenever a thread allocates.
     uint64_t progress = 0;
-    // The size of the last allocation that it refused.
+    // The size of the last allocation that it refused. It is zero for any small object.
     std::optional<uint64_t> refused;
 };
 
@@ -272,6 +293,20 @@ struct TypeTotal {
     std::string name;
     uint64_t count = 0;
     uint64_t bytes = 0;
+};
+
+struct HeapLimit {
+    uint64_t bytes = 0;  // zero if there is none, or it is not known
+    std::string setting; // "DOTNET_GCHeapHardLimit=0x10000000"; empty if none sets it
+};
+
+// What the managed heap holds, where memory is short.
+struct Shortage {
+    HeapLimit limit;
+    uint64_t alive_bytes = 0;
+    uint64_t dead_bytes = 0;
+    std::vector<TypeTotal> alive = {}; // the largest types
+    std::vector<TypeTotal> dead = {};
 };
 
 // Why a core was written.
@@ -297,9 +332,9 @@ struct Process {
     std::vector<TaskLocals> task_locals;
     std::vector<ExceptionGroup> exceptions;
     std::optional<Pool> pool;
-    // Of the objects that are alive, if memory is short.
-    std::vector<TypeTotal> largest_types;
-    uint64_t alive_bytes = 0;
+    Shortage shortage;
+    uint64_t managed_bytes = 0; // up to the ends of the regions' objects
+    std::optional<heap::NativeMemory> native;
     // On the thread of the cause.
     std::optional<Fault> fault;
 
@@ -320,6 +355,8 @@ std::string label_of(const Lock& lock);
 
 bool is_out_of_memory(const Exception& exception);
 
+// The one that the core was written for, or else those that run managed code.
+std::vector<const Thread*> threads_of_interest(const Process& process);
 // By its OS id, its managed id, or a pattern for its name. All if `wanted` is empty.
 std::vector<const Thread*> find_threads(const Process& process, const std::string& wanted);
 

@@ -2,6 +2,7 @@
 
 #include "heap/retainers.h"
 #include "reports/heap_parts.h"
+#include "reports/wording.h"
 
 namespace clrscope::reports {
 namespace {
@@ -56,7 +57,8 @@ Json growth_json(const HeapView& view, const heap::Growth& growth,
         return json;
     };
     const auto holder_json = [&](const heap::PathChange& path) {
-        Json json = path_json(view.heap(), heap::merged_path(*view.analysis, path.node));
+        Json json = path_json(view.heap(),
+                              heap::merged_path(view.heap(), view.analysis->holders(), path.node));
         json.update(heap_change_json(path.own));
         json["new_bytes"] = path.own_new_bytes;
         return json;
@@ -85,13 +87,54 @@ void write_type_changes(const HeapView& view, const heap::Growth& growth) {
     write_rest(view, rows.size(), growth.types.size(), "type");
 }
 
+void write_ownership(const HeapView& view, const heap::Path& path) {
+    const std::string retainer =
+        path.retainer == heap::kNoObject ? "" : object_text(view.heap(), path.retainer);
+    if (!retainer.empty()) {
+        write_paragraph(
+            *view.out, "  ",
+            fmt::format("Retained by {}: every path to them goes through it.", retainer));
+    } else if (path.steps.size() > 1 && !path.shared && !path.steps.back().field.starts_with('[')) {
+        view.out->write("  No single object retains them.\n");
+    }
+    if (path.shared.value_or(0) == 0) {
+        return;
+    }
+    const std::string which =
+        path.shared == path.count ? "They" : format_count(path.shared.value_or(0)) + " of them";
+    write_paragraph(*view.out, "  ",
+                    fmt::format("{}{} would stay alive without this path.",
+                                retainer.empty() ? "Several roots share them. " : "", which));
+    for (const heap::Path& other : path.others) {
+        view.out->print("  {} also held by\n",
+                        other.count == 1 ? "One is" : format_count(other.count) + " are");
+        write_path(view, other, true, 4);
+    }
+}
+
+// The nearest first.
+std::vector<ObjectId> dominators_of(heap::Analysis& analysis, ObjectId object) {
+    std::vector<ObjectId> chain;
+    while ((object = analysis.dominators().dominator[object]) != heap::kNoObject) {
+        if (chain.empty() ||
+            analysis.heap().type_id(chain.back()) != analysis.heap().type_id(object)) {
+            chain.push_back(object);
+        }
+        chain.resize(std::min(chain.size(), kHolderRows));
+    }
+    return chain;
+}
+
 } // namespace
 
 void write_paths_to_object(const HeapView& view, ObjectId object) {
     const heap::Heap& heap = view.heap();
     const auto paths = heap::paths_to_object(*view.analysis, object, view.most(kPaths));
+    const std::vector<ObjectId> retainers = dominators_of(*view.analysis, object);
     if (view.json) {
         Json json = object_json(heap, object);
+        json["dominators"] =
+            array_of(retainers, [&](ObjectId each) { return object_json(heap, each); });
         json["reachable"] = !paths.empty();
         json["paths"] =
             array_of(paths, [&](const heap::Path& path) { return path_json(heap, path); });
@@ -103,6 +146,15 @@ void write_paths_to_object(const HeapView& view, ObjectId object) {
     for (const heap::Path& path : paths) {
         view.out->write("\n");
         write_path(view, path, false);
+    }
+    if (!retainers.empty()) {
+        view.out->write(
+            "\nEvery path goes through these, which retain it. The nearest is first.\n");
+    } else if (paths.size() > 1) {
+        view.out->write("\nSeveral roots share it, so no single object retains it.\n");
+    }
+    for (const ObjectId each : retainers) {
+        view.out->print("  {}\n", printable(object_text(heap, each)));
     }
 }
 
@@ -124,6 +176,7 @@ void write_paths_to_types(const HeapView& view, const std::vector<bool>& types) 
         view.out->print("\n{} in {} ({})\n", format_bytes(path.bytes),
                         counted(path.count, "object"), format_share(path.bytes, found.alive_bytes));
         write_path(view, path, true);
+        write_ownership(view, path);
     }
     view.out->write(found.path_count > found.paths.size() ? "\n" : "");
     write_rest(view, found.paths.size(), found.path_count, "path");
@@ -187,13 +240,15 @@ void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
     for (const heap::PathChange& path : paths) {
         const bool has_moved =
             path.own_new_bytes < static_cast<uint64_t>(path.own.bytes()) / 10 * 9;
-        view.out->print(
-            "\n{} and {} objects{}\n", signed_bytes(path.own.bytes()),
-            signed_count(path.own.count()),
-            has_moved ? fmt::format(", of which about {} is new, and the rest had another path",
-                                    format_bytes(path.own_new_bytes))
-                      : "");
-        write_path(view, heap::merged_path(*view.analysis, path.node), true);
+        view.out->print("\n{} and {} objects{}\n", signed_bytes(path.own.bytes()),
+                        signed_count(path.own.count()),
+                        has_moved
+                            ? fmt::format(". Other paths lost objects of this type and size, so up "
+                                          "to {} may only have moved.",
+                                          format_bytes(static_cast<uint64_t>(path.own.bytes()) -
+                                                       path.own_new_bytes))
+                            : "");
+        write_path(view, heap::merged_path(view.heap(), view.analysis->holders(), path.node), true);
     }
 }
 

@@ -1,111 +1,16 @@
-// The reports about single objects: a list of them, the inside of one, and damaged ones.
+// The reports about single objects: a list of them, and damaged ones.
 
-#include "heap/contents.h"
 #include "reports/heap_parts.h"
 
 #include <fmt/format.h>
-
-#include <cmath>
 
 namespace clrscope::reports {
 namespace {
 
 using heap::kNoObject;
-using heap::Member;
 using heap::ObjectId;
 
 constexpr size_t kObjectRows = 25;
-constexpr size_t kCharactersPerRow = 400;
-
-struct ValueText {
-    const heap::Heap* heap;
-
-    std::string operator()(heap::Unknown) const { return "?"; }
-    std::string operator()(heap::Reference reference) const {
-        return reference.object == kNoObject ? "null" : object_text(*heap, reference.object);
-    }
-    std::string operator()(const heap::Digits& digits) const { return digits.text; }
-    std::string operator()(const auto& value) const { return fmt::format("{}", value); }
-};
-
-struct ValueJson {
-    const heap::Heap* heap;
-
-    Json operator()(heap::Unknown) const { return {{"unknown", true}}; }
-    Json operator()(heap::Reference reference) const {
-        return object_json(*heap, reference.object);
-    }
-    Json operator()(const heap::Digits& digits) const { return digits.text; }
-    Json operator()(double value) const {
-        return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value));
-    }
-    Json operator()(const auto& value) const { return value; }
-};
-
-bool is_whole(const std::vector<Member>& members) {
-    return members.size() == 1 && members[0].name.empty();
-}
-
-std::string members_text(const heap::Heap& heap, const std::vector<Member>& members) {
-    std::vector<std::string> parts;
-    parts.reserve(members.size());
-    for (const Member& member : members) {
-        parts.push_back((is_whole(members) ? "" : member.name + " = ") +
-                        std::visit(ValueText{&heap}, member.value));
-    }
-    return is_whole(members) ? parts[0] : fmt::format("{{ {} }}", fmt::join(parts, ", "));
-}
-
-Json members_json(const heap::Heap& heap, const std::vector<Member>& members) {
-    if (is_whole(members)) {
-        return std::visit(ValueJson{&heap}, members[0].value);
-    }
-    Json json = Json::object();
-    for (const Member& member : members) {
-        // A class may hide a private field of its base, which lies before its own.
-        std::string name = member.name;
-        for (int number = 2; json.contains(name); ++number) {
-            name = fmt::format("{}:{}", member.name, number);
-        }
-        json[name] = std::visit(ValueJson{&heap}, member.value);
-    }
-    return json;
-}
-
-Json contents_json(const HeapView& view, ObjectId object, const heap::Contents& contents) {
-    const heap::Heap& heap = view.heap();
-    Json json = placed_object_json(*view.analysis, object);
-    json["has_values"] = heap.values != nullptr;
-    if (const auto text = heap::read_text(heap, object, heap.length(object))) {
-        json["text"] = *text;
-    }
-    json[is_whole(contents.fields) ? "value" : "fields"] = members_json(heap, contents.fields);
-    if (contents.is_collection) {
-        json["count"] = contents.count ? Json(*contents.count) : Json();
-        json["items"] = array_of(contents.items, [&](const heap::Item& item) {
-            const Json value = members_json(heap, item.value);
-            return item.key.empty() ? value
-                                    : Json{{"key", members_json(heap, item.key)}, {"value", value}};
-        });
-    }
-    return json;
-}
-
-void write_items(const HeapView& view, const heap::Contents& contents) {
-    view.out->print("\n{}\n", contents.count ? counted(*contents.count, "item")
-                                             : "The items that hold a reference");
-    for (size_t index = 0; index < contents.items.size(); ++index) {
-        const heap::Item& item = contents.items[index];
-        const std::string key = !item.key.empty() ? members_text(view.heap(), item.key)
-                                : contents.count  ? std::to_string(index)
-                                                  : "";
-        view.out->print("  [{}]  {}\n", printable(key),
-                        printable(members_text(view.heap(), item.value)));
-    }
-    if (contents.has_more) {
-        view.out->write("-n shows more\n");
-    }
-}
 
 std::string damage_text(const heap::Heap& heap, const heap::Damage& damage) {
     const Address address = heap.address(damage.object);
@@ -167,15 +72,11 @@ void write_damage(const HeapView& view, const std::vector<heap::Damage>& damage)
     write_rest(view, shown.size(), damage.size(), "place");
 }
 
+} // namespace
+
 std::string generation_text(const heap::Heap& heap, ObjectId object, std::string_view prefix) {
     const auto generation = heap.generation(object);
     return generation ? fmt::format("{}{}", prefix, name_of(*generation)) : "";
-}
-
-} // namespace
-
-Json value_json(const heap::Heap& heap, const heap::Value& value) {
-    return std::visit(ValueJson{&heap}, value);
 }
 
 Json placed_object_json(heap::Analysis& analysis, ObjectId object) {
@@ -218,38 +119,6 @@ void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bo
     }
     table.finish();
     write_rest(view, shown.size(), all.count, "object");
-}
-
-void write_heap_object(const HeapView& view, ObjectId object) {
-    const heap::Heap& heap = view.heap();
-    const heap::Contents contents = heap::contents_of(heap, object, view.most(kObjectRows));
-    if (view.json) {
-        return end_heap_json(view, contents_json(view, object, contents));
-    }
-    begin_heap_text(view);
-    const uint64_t retained = view.analysis->dominators().retained[object];
-    view.out->print(
-        "{:#x} {}: {}{}, {}\n{}", heap.address(object), printable(heap.type(object).name),
-        format_bytes(heap.size(object)), generation_text(heap, object, " in "),
-        retained == 0 ? "dead" : "retains " + format_bytes(retained),
-        heap.values ? "" : fmt::format("{}\n", heap.is_only_graph() ? kNoFields : kNoValues));
-    if (heap.type(object).shape == heap::Shape::String) {
-        const size_t most = view.most(kObjectRows) * kCharactersPerRow;
-        view.out->print("{}\n{}\n{}", counted(heap.length(object), "character"),
-                        printable(heap::read_text(heap, object, most).value_or("")),
-                        heap.values && heap.length(object) > most ? "-n shows more\n" : "");
-    }
-    if (!contents.fields.empty()) {
-        view.out->write("\n");
-        TextTable table(*view.out, "<<", {"FIELD", "VALUE"});
-        for (const Member& member : contents.fields) {
-            table.add({member.name, std::visit(ValueText{&heap}, member.value)});
-        }
-        table.finish();
-    }
-    if (contents.is_collection) {
-        write_items(view, contents);
-    }
 }
 
 bool write_heap_verdict(const HeapView& view) {

@@ -156,9 +156,9 @@ Json object_json(const heap::Heap& heap, ObjectId object) {
     return json;
 }
 
-void write_path(const HeapView& view, const heap::Path& path, bool is_merged) {
+void write_path(const HeapView& view, const heap::Path& path, bool is_merged, size_t indent) {
     const heap::Root& root = path.root;
-    view.out->print("  {}{}{}{}\n", printable(view.heap().root_name(root)),
+    view.out->print("{:{}}{}{}{}{}\n", "", indent, printable(view.heap().root_name(root)),
                     root.is_pinned && root.kind == heap::RootKind::Stack ? ", pinned" : "",
                     root.is_interior ? ", pointing inside" : "",
                     root.thread == 0
@@ -169,10 +169,10 @@ void write_path(const HeapView& view, const heap::Path& path, bool is_merged) {
     const size_t count = path.steps.size();
     for (size_t at = 0; at < count; ++at) {
         if (at < kStepsAtEachEnd || at + kStepsAtEachEnd >= count) {
-            view.out->print("    {}\n",
+            view.out->print("{:{}}  {}\n", "", indent,
                             printable(step_text(view.heap(), path.steps[at], is_merged)));
         } else if (at == kStepsAtEachEnd) {
-            view.out->print("    ({}, which --json has)\n",
+            view.out->print("{:{}}  ({}, which --json has)\n", "", indent,
                             counted(count - 2 * kStepsAtEachEnd, "more step"));
         }
     }
@@ -180,22 +180,27 @@ void write_path(const HeapView& view, const heap::Path& path, bool is_merged) {
 
 Json path_json(const heap::Heap& heap, const heap::Path& path) {
     const heap::Root& root = path.root;
-    return {{"count", path.count},
-            {"bytes", path.bytes},
-            {"root",
-             {{"kind", name_of(root.kind)},
-              {"name", heap.texts[root.name]},
-              {"thread", root.thread == 0 ? Json() : Json(root.thread)},
-              {"pinned", root.is_pinned},
-              {"interior", root.is_interior}}},
-            {"steps", array_of(path.steps, [&](const heap::Step& step) {
-                 return Json{{"field", step.field.empty() ? Json() : Json(step.field)},
-                             {"type", heap.type(step.object).name},
-                             {"address", format_address(heap.address(step.object))},
-                             {"count", step.count},
-                             {"repeats", step.repeats},
-                             {"loops", step.loops}};
-             })}};
+    return {
+        {"count", path.count},
+        {"bytes", path.bytes},
+        {"retainer", object_json(heap, path.retainer)},
+        {"shared", path.shared ? Json(*path.shared) : Json()},
+        {"other_paths",
+         array_of(path.others, [&](const heap::Path& other) { return path_json(heap, other); })},
+        {"root",
+         {{"kind", name_of(root.kind)},
+          {"name", heap.texts[root.name]},
+          {"thread", root.thread == 0 ? Json() : Json(root.thread)},
+          {"pinned", root.is_pinned},
+          {"interior", root.is_interior}}},
+        {"steps", array_of(path.steps, [&](const heap::Step& step) {
+             return Json{{"field", step.field.empty() ? Json() : Json(step.field)},
+                         {"type", heap.type(step.object).name},
+                         {"address", format_address(heap.address(step.object))},
+                         {"count", step.count},
+                         {"repeats", step.repeats},
+                         {"loops", step.loops}};
+         })}};
 }
 
 } // namespace clrscope::reports

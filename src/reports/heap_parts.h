@@ -38,14 +38,15 @@ std::string object_text(const heap::Heap& heap, heap::ObjectId object);
 Json object_json(const heap::Heap& heap, heap::ObjectId object);
 // With its generation and what it retains.
 Json placed_object_json(heap::Analysis& analysis, heap::ObjectId object);
-Json value_json(const heap::Heap& heap, const heap::Value& value);
+// Empty if it is not known.
+std::string generation_text(const heap::Heap& heap, heap::ObjectId object, std::string_view prefix);
 Json origin_json(const heap::Origin& origin);
 Json totals_json(const heap::Totals& totals, size_t most);
 Json cell_json(const heap::Cell& cell);
 // Fails if the query needs values that the heap lacks.
 void check_values(const heap::Query& query, const heap::Heap& heap);
 
-void write_path(const HeapView& view, const heap::Path& path, bool is_merged);
+void write_path(const HeapView& view, const heap::Path& path, bool is_merged, size_t indent = 2);
 Json path_json(const heap::Heap& heap, const heap::Path& path);
 
 } // namespace clrscope::reports

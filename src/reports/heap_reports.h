@@ -6,6 +6,7 @@
 #include "heap/growth.h"
 #include "heap/sql.h"
 
+#include "heap/choice.h"
 #include <nlohmann/json_fwd.hpp>
 
 namespace clrscope::reports {
@@ -32,7 +33,10 @@ void write_heap_regions(const HeapView& view);
 void write_heap_handles(const HeapView& view);
 void write_heap_strings(const HeapView& view);
 void write_heap_objects(const HeapView& view, const std::vector<bool>& types, bool only_reachable);
-void write_heap_object(const HeapView& view, heap::ObjectId object);
+// With a `depth` of one, the objects that it refers to are not opened.
+void write_heap_value(const HeapView& view, const heap::PathEnd& end, uint32_t depth);
+void write_heap_statics(const HeapView& view, const std::vector<heap::Statics>& all,
+                        uint32_t depth);
 void write_heap_dominators(const HeapView& view, heap::ObjectId start);
 void write_paths_to_object(const HeapView& view, heap::ObjectId object);
 void write_paths_to_types(const HeapView& view, const std::vector<bool>& types);

@@ -12,9 +12,11 @@ template <class Rows> auto first_of(const Rows& rows, size_t most) {
 class TextTable {
 public:
     // `sides` has '<' or '>' for each column.
-    TextTable(formats::Output& out, std::string sides, std::vector<std::string> titles)
+    TextTable(formats::Output& out, std::string sides, std::vector<std::string> titles = {})
         : out_(&out), sides_(std::move(sides)), widths_(sides_.size()) {
-        add(std::move(titles));
+        if (!titles.empty()) {
+            add(std::move(titles));
+        }
     }
 
     void set_sides(std::string sides) { sides_ = std::move(sides); }

@@ -26,6 +26,7 @@ struct HeapLayout {
     bool is_walkable = false;
     bool has_all_regions = true;
     bool has_all_threads = true;
+    Range reserved; // for all regions. Empty with segments.
     Address free_table = 0;
     Address string_table = 0;
     std::vector<heap::Region> regions; // by address
@@ -84,6 +85,10 @@ struct StaticSlot {
 
 std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads);
 
+// With `thread`, those of its thread-static fields. A base is zero if it has not been allocated.
+StaticBases bases_of(Dac& dac, Address table, const ManagedThread* thread);
+std::vector<heap::Statics> read_static_values(Dac& dac, const std::vector<ManagedThread>& threads);
+
 // Every type that is loaded, also each instantiation of a generic one.
 std::vector<Address> find_method_tables(Dac& dac);
 
@@ -91,10 +96,14 @@ std::vector<Address> find_method_tables(Dac& dac);
 constexpr size_t kDeepestInheritance = 1000;
 
 struct TypeFacts {
-
     symbols::Spellings name;
     Address loader = 0; // the object that keeps a collectible type loaded
-    std::vector<heap::Field> fields;
+    std::vector<heap::Field> fields = {};
+    std::vector<heap::StructField> structs = {};
+    std::vector<std::string> bases = {};
+
+    // All but its name, which depends on the other types.
+    void move_into(heap::Type& type);
 };
 
 TypeFacts read_type(Dac& dac, const heap::Type& type, bool with_fields);
@@ -103,6 +112,19 @@ TypeFacts read_type(Dac& dac, const heap::Type& type, bool with_fields);
 std::vector<abi::FieldDescData> own_fields(Dac& dac, Address method_table, bool statics);
 // The name of a field inside a struct. Either part may be empty.
 std::string field_path(std::string_view outer, std::string_view inner);
-heap::FieldKind kind_of(const abi::FieldDescData& field);
+heap::FieldKind kind_of_element(uint32_t type);
+inline heap::FieldKind kind_of(const abi::FieldDescData& field) {
+    return kind_of_element(field.element_type);
+}
+// Without a type if the field is no enumeration.
+heap::StructField enumeration_of(Dac& dac, const abi::FieldDescData& field);
+bool is_struct(Dac& dac, Address method_table);
+
+// Empty for a pointer, a reference and a type parameter, which have no method table.
+std::string name_of_type_handle(Dac& dac, Address handle);
+heap::Enumeration read_enumeration(Dac& dac, Address method_table);
+// The arguments of a type's attribute with this name. Nothing if it has none.
+std::optional<std::vector<uint8_t>> attribute_of(Dac& dac, Address method_table,
+                                                 std::string_view name);
 
 } // namespace clrscope::runtime

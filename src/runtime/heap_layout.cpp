@@ -58,6 +58,8 @@ public:
         }
         details_ = *details;
         layout_->has_regions = details_.saved_sweep_segment == abi::GcHeapDetails::kNoSegments;
+        layout_->reserved =
+            layout_->has_regions ? Range{details_.lowest, details_.highest} : Range();
         layout_->finalizer_queues.push_back({fill[kGenerationCount - 1], fill.back()});
         add_allocation_gap(generations_[0].allocation_pointer, generations_[0].allocation_limit,
                            *layout_);

@@ -6,12 +6,26 @@
 #include "wire/collector.h"
 
 #include <bit>
+#include <functional>
 
 namespace clrscope::runtime {
+
+// Adds a page to a sorted list.
+inline void add_page(auto& ranges, Address page) {
+    if (ranges.empty() || ranges.back().end != page) {
+        ranges.push_back({page, page});
+    }
+    ranges.back().end += kPage;
+}
 
 inline auto words_of(const user_regs_struct& registers) {
     return std::bit_cast<std::array<Address, sizeof registers / sizeof(Address)>>(registers);
 }
+
+struct Range {
+    Address start = 0;
+    Address end = 0;
+};
 
 // A process that holds still: a forked copy, a stopped process or a core. It is let go when this
 // ends.
@@ -44,7 +58,12 @@ struct Image {
     uint32_t main_thread = 0;
     process::Cause cause;
     std::vector<os::MappedFile> mappings; // by address
-    os::FileRoot root;                    // where their paths lead
+    std::vector<Range> areas;             // all that can be read, by address
+    // The pages in a range that are resident. In a core, those that hold more than zeros.
+    std::function<std::vector<Range>(Range)> resident_in;
+    // Of the environment with which it was started.
+    std::function<std::optional<std::string>(std::string_view)> variable;
+    os::FileRoot root; // where their paths lead
     Address runtime_base = 0;
     Fd dac; // the runtime's data-access library
     // Why parts may be unreadable, and what to do, as whole sentences.

@@ -11,25 +11,14 @@ namespace layout = clr::layout;
 constexpr uint64_t kLargestBytes = uint64_t{64} << 20U;
 constexpr size_t kLongestGlimpse = 200;
 
-struct AsText {
-    using Text = std::optional<std::string>;
-
-    Text operator()(heap::Unknown) const { return std::nullopt; }
-    Text operator()(heap::Reference) const { return std::nullopt; }
-    Text operator()(const heap::Digits& digits) const { return digits.text; }
-    Text operator()(const auto& value) const { return fmt::format("{}", value); }
-};
-
 } // namespace
 
+const heap::Type& Object::layout() const {
+    return all_->with_fields(*class_);
+}
+
 std::span<const heap::Field> Object::fields() const {
-    if (!*this) {
-        return {};
-    }
-    if (!std::exchange(class_->has_fields, true)) {
-        class_->layout.fields = read_type(all_->dac(), class_->layout, true).fields;
-    }
-    return class_->layout.fields;
+    return *this ? layout().fields : std::span<const heap::Field>();
 }
 
 const heap::Field* Object::find(std::string_view field) const {
@@ -107,8 +96,8 @@ process::ObjectSummary Object::summary() const {
         summary.text = text(kLongestGlimpse);
     } else if (const heap::Field* value = is("System.ValueType") ? find("") : nullptr;
                value != nullptr && value->kind != heap::FieldKind::Reference) {
-        summary.text = std::visit(
-            AsText(), heap::decode(value->kind, all_->dac().memory(), address_ + value->offset));
+        summary.text = heap::value_text(
+            heap::decode(value->kind, all_->dac().memory(), address_ + value->offset));
     }
     return summary;
 }
@@ -123,6 +112,14 @@ Object Objects::at(Address address) {
     dac_->beat();
     Object::Class* type = class_of(dac_->word_at(address) & ~layout::kMarkBits);
     return type != nullptr ? Object(*this, *type, address) : Object();
+}
+
+const heap::Type& Objects::with_fields(Object::Class& type) {
+    if (!std::exchange(type.has_fields, true)) {
+        read_type(*dac_, type.layout, true).move_into(type.layout);
+        type.layout.name = type.lineage[0];
+    }
+    return type.layout;
 }
 
 void Objects::take_names(const std::vector<heap::Type>& types) {

@@ -39,6 +39,8 @@ public:
     bool is(std::string_view name) const { return *this && class_->is(name); }
     bool is(Role role) const { return is(class_name(role)); }
 
+    // Of one that is not null.
+    const heap::Type& layout() const;
     std::span<const heap::Field> fields() const;
     bool has(std::string_view field) const { return find(field) != nullptr; }
     Object operator[](std::string_view field) const { return item(0, field); }
@@ -81,6 +83,7 @@ public:
     // What a handle or another place refers to.
     Object in(Address slot) { return at(dac_->word_at(slot)); }
     Object::Class* class_of(Address method_table);
+    const heap::Type& with_fields(Object::Class& type);
     // Before any is read. A type that has a namesake is then called as it is in the heap.
     void take_names(const std::vector<heap::Type>& types);
 

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "runtime/dac/dac.h"
+#include <variant>
 
 namespace clrscope::runtime {
 
@@ -25,6 +26,7 @@ template <class T> auto members_of(T& value) {
         auto& [__VA_ARGS__] = value; \
         return std::tie(__VA_ARGS__); \
     }
+    CLRSCOPE_TIE(1, a)
     CLRSCOPE_TIE(2, a, b)
     CLRSCOPE_TIE(3, a, b, c)
     CLRSCOPE_TIE(4, a, b, c, d)
@@ -32,9 +34,11 @@ template <class T> auto members_of(T& value) {
     CLRSCOPE_TIE(6, a, b, c, d, e, f)
     CLRSCOPE_TIE(7, a, b, c, d, e, f, g)
     CLRSCOPE_TIE(8, a, b, c, d, e, f, g, h)
+    CLRSCOPE_TIE(9, a, b, c, d, e, f, g, h, i)
     CLRSCOPE_TIE(10, a, b, c, d, e, f, g, h, i, j)
     CLRSCOPE_TIE(11, a, b, c, d, e, f, g, h, i, j, k)
     CLRSCOPE_TIE(12, a, b, c, d, e, f, g, h, i, j, k, l)
+    CLRSCOPE_TIE(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
     CLRSCOPE_TIE(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
 #undef CLRSCOPE_TIE
     // clang-format on
@@ -50,6 +54,9 @@ template <class T> void put(ByteWriter& out, const T& value) {
         if (out.fixed(value.has_value()); value) {
             put(out, *value);
         }
+    } else if constexpr (requires { value.index(); }) {
+        out.varint(value.index());
+        std::visit([&](const auto& own) { put(out, own); }, value);
     } else if constexpr (std::ranges::range<T>) {
         out.varint(value.size());
         for (const auto& item : value) {
@@ -69,6 +76,10 @@ template <class T> void get(ByteReader& in, T& value) {
         if (in.byte() != 0) {
             get(in, value.emplace());
         }
+    } else if constexpr (requires { value.index(); }) {
+        [&]<class... Kinds>(std::variant<Kinds...>& any, uint64_t index) {
+            ((index-- == 0 ? get(in, any.template emplace<Kinds>()) : void()), ...);
+        }(value, in.varint());
     } else if constexpr (std::ranges::range<T>) {
         value.resize(in.count());
         for (auto& item : value) {

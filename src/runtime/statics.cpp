@@ -20,6 +20,24 @@ std::optional<uint64_t> dynamic_id_of(Dac& dac, Address table) {
     return std::nullopt;
 }
 
+// The third word of a thread's block for a module is the handle of its references. The DAC follows
+// it even if there are none, and crashes, so it is shown something that it can follow.
+std::optional<abi::LocalModuleData> thread_block_of(Dac& dac, const ManagedThread& thread,
+                                                    uint64_t module_index) {
+    using Block = std::array<Address, 3>;
+    dac.on_read = [&](Address, std::span<uint8_t> bytes) {
+        if (bytes.size() == sizeof(Block) && ByteReader(bytes).fixed<Block>()[2] == 0) {
+            std::memcpy(&bytes[2 * sizeof(Address)], &thread.address, sizeof(Address));
+        }
+    };
+    auto block = dac.module_statics(thread.address, static_cast<uint32_t>(module_index));
+    dac.on_read = nullptr;
+    if (block && dac.word_at(block->other_statics + 2 * sizeof(Address)) == 0) {
+        block->gc_statics = 0;
+    }
+    return block;
+}
+
 // Where the DAC does not tell the bases, as on .NET 8.
 StaticBases bases_by_module(Dac& dac, Address table, const ManagedThread* thread) {
     Memory& memory = dac.memory();
@@ -29,12 +47,15 @@ StaticBases bases_by_module(Dac& dac, Address table, const ManagedThread* thread
     if (!type || !module_data || dac.loader_of(table) != 0) {
         return {};
     }
-    const auto local =
-        thread == nullptr
-            ? dac.module_statics(module)
-            : dac.module_statics(thread->address, static_cast<uint32_t>(module_data->index));
+    const auto is_initialized = [&](Address flags) {
+        return memory.get<uint8_t>(flags).value_or(0) % 2 != 0;
+    };
+    const auto local = thread == nullptr ? dac.module_statics(module)
+                                         : thread_block_of(dac, *thread, module_data->index);
     if (!local || type->has_dynamic_statics == 0) {
-        return {local ? local->gc_statics : 0, 0};
+        return local ? StaticBases{local->gc_statics, local->other_statics,
+                                   is_initialized(local->class_data + clr::row_of(type->token) - 1)}
+                     : StaticBases();
     }
     // The table's length follows its address in the module's block, which holds the other statics.
     constexpr size_t kEntrySize = 16;
@@ -49,16 +70,13 @@ StaticBases bases_by_module(Dac& dac, Address table, const ManagedThread* thread
     if (!id || *id >= length) {
         return {};
     }
-    const Address entry = dac.word_at(local->dynamic_classes + *id * kEntrySize);
+    const Address row = local->dynamic_classes + *id * kEntrySize;
+    const Address entry = dac.word_at(row);
     const Address first = dac.word_at(entry);
     // For a thread that is a handle to the array.
     const Address array = thread != nullptr ? dac.word_at(first) : 0;
-    return {thread == nullptr ? first : (array == 0 ? 0 : array + clr::layout::kItems), 0};
-}
-
-StaticBases bases_of(Dac& dac, Address table, const ManagedThread* thread) {
-    return dac.has_static_bases() ? dac.static_bases(table, thread != nullptr ? thread->address : 0)
-                                  : bases_by_module(dac, table, thread);
+    return {thread == nullptr ? first : (array == 0 ? 0 : array + clr::layout::kItems), entry,
+            is_initialized(row + sizeof entry)};
 }
 
 constexpr const char* kThreadArray = "storage";
@@ -162,6 +180,11 @@ private:
 };
 
 } // namespace
+
+StaticBases bases_of(Dac& dac, Address table, const ManagedThread* thread) {
+    return dac.has_static_bases() ? dac.static_bases(table, thread != nullptr ? thread->address : 0)
+                                  : bases_by_module(dac, table, thread);
+}
 
 std::vector<StaticSlot> read_statics(Dac& dac, const std::vector<ManagedThread>& threads) {
     std::vector<StaticSlot> slots;

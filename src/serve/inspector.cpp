@@ -1,43 +1,26 @@
 #include "heap/choice.h"
-#include "heap/contents.h"
 #include "reports/heap_parts.h"
 #include "serve/heap_routes.h"
 
 namespace clrscope::serve {
 namespace {
 
-using heap::Member;
 using heap::ObjectId;
 using reports::array_of;
 
 constexpr size_t kMostReferrers = 50;
 constexpr size_t kMostItems = 100'000;
 
-// Wrapped, so that no struct can be taken for a reference by the names of its fields.
-Json value_json(const heap::Heap& heap, const heap::Value& value) {
-    Json json = reports::value_json(heap, value);
-    return std::holds_alternative<heap::Reference>(value) && !json.is_null()
-               ? Json{{"object", json}}
-               : json;
-}
-
-Json members_json(const heap::Heap& heap, const std::vector<Member>& members) {
-    return array_of(members, [&](const Member& member) {
-        return Json::array({member.name, value_json(heap, member.value)});
-    });
-}
-
-Json item_json(const heap::Heap& heap, const heap::Item& item) {
-    const auto whole = [&](const std::vector<Member>& members) {
-        return members.size() == 1 && members[0].name.empty()
-                   ? value_json(heap, members[0].value)
-                   : Json{{"members", members_json(heap, members)}};
-    };
-    Json json{{"value", whole(item.value)}};
-    if (!item.key.empty()) {
-        json["key"] = whole(item.key);
-    }
-    return json;
+// A struct has its members only where its text does not tell them.
+Json shown_json(const heap::Heap& heap, const heap::Variable& variable) {
+    using Form = heap::Variable::Form;
+    const bool has_members = variable.form == Form::Struct && !variable.is_told_in_full;
+    const auto convert = [&](const heap::Variable& each) { return shown_json(heap, each); };
+    return {{"name", variable.name},
+            {"text", variable.form == Form::Unknown ? Json() : Json(variable.text)},
+            {"object", reports::object_json(heap, heap.object_at(variable.address))},
+            {"members", has_members ? array_of(variable.fields, convert) : Json::array()},
+            {"key", variable.key.empty() ? Json() : convert(variable.key[0])}};
 }
 
 void add_holders(heap::Analysis& analysis, ObjectId object, Json& json) {
@@ -65,15 +48,17 @@ Json inside_json(ShownHeap& shown, const Request& request) {
     heap::Analysis& analysis = shown.analysis();
     const heap::Heap& heap = analysis.heap();
     const ObjectId object = choose_object(analysis, request.text("subject"));
-    const heap::Contents contents =
-        contents_of(heap, object, std::min(request.number("limit", 100), kMostItems));
-    const auto convert = [&](const heap::Item& item) { return item_json(heap, item); };
+    heap::HeapValues values(heap);
+    const heap::Variable inside =
+        describe("", values[object], {1, std::min(request.number("limit", 100), kMostItems)});
+    const auto convert = [&](const heap::Variable& each) { return shown_json(heap, each); };
     Json json = reports::placed_object_json(analysis, object);
     json.update({{"has_values", heap.values != nullptr},
-                 {"fields", members_json(heap, contents.fields)},
-                 {"count", contents.count ? Json(*contents.count) : Json()},
-                 {"items", contents.is_collection ? array_of(contents.items, convert) : Json()},
-                 {"more", contents.has_more}});
+                 {"summary", inside.text},
+                 {"fields", array_of(inside.fields, convert)},
+                 {"count", inside.count ? Json(*inside.count) : Json()},
+                 {"items", inside.is_collection ? array_of(inside.items, convert) : Json()},
+                 {"more", inside.has_more}});
     add_holders(analysis, object, json);
     spell_out_large_numbers(json);
     return json;

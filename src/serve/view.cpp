@@ -45,7 +45,7 @@ void open_file(const ViewRequest& request, Shown& shown) {
         shown.recordings.current.set(open_recording(path, request.query, request));
     } else {
         shown.heaps.current.set(std::make_shared<ShownHeap>([&] {
-            return jobs::open_heap({path, request.files}, inspect::Depth::Contents, false);
+            return jobs::open_heap({path, request.files}, inspect::Depth::Contents, true);
         }));
         // A core's threads are worth seeing also if its heap is large, or not in it.
         const auto kind = jobs::open_file(path).kind;

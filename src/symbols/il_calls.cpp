@@ -12,20 +12,6 @@ namespace il = clr::il;
 
 namespace {
 
-std::optional<int64_t> constant_of(const il::Instruction& instruction) {
-    constexpr uint16_t kLoadZero = 0x16;
-    constexpr uint16_t kLoadByte = 0x1F;
-    ByteReader operand(instruction.operand);
-    if (instruction.opcode >= kLoadZero && instruction.opcode < kLoadByte) {
-        return instruction.opcode - kLoadZero;
-    }
-    if (instruction.opcode == kLoadByte) {
-        return operand.fixed<int8_t>();
-    }
-    return instruction.opcode == kLoadByte + 1 ? std::optional(operand.fixed<int32_t>())
-                                               : std::nullopt;
-}
-
 std::optional<IlStep::Kind> kind_of_il(uint16_t opcode, bool is_constrained) {
     using Kind = IlStep::Kind;
     switch (opcode) {
@@ -60,16 +46,6 @@ std::optional<IlStep::Kind> kind_of_il(uint16_t opcode, bool is_constrained) {
         return known.operand == IlOperand::Local ? Kind::StoreLocal : Kind::Discard;
     }
     return std::nullopt;
-}
-
-std::vector<uint32_t> targets_of(const il::Instruction& jump) {
-    std::vector<uint32_t> targets(jump.opcode == il::EndHandler ? 1 : 0, jump.end);
-    for (ByteReader in(jump.operand); !in.at_end();) {
-        const int32_t distance =
-            jump.operand.size() == 1 ? in.fixed<int8_t>() : in.fixed<int32_t>();
-        targets.push_back(jump.end + static_cast<uint32_t>(distance));
-    }
-    return targets;
 }
 
 // The JIT copies a `finally` block to the end of its `try`. Only a handler can follow a `leave`
@@ -117,7 +93,7 @@ IlSteps find_il_steps(Bytes code) {
         const auto kind = kind_of_il(each.opcode, is_constrained);
         is_constrained = each.opcode == il::Constrained || (is_constrained && !kind);
         if (!kind) {
-            constants.add(static_cast<int32_t>(constant_of(each).value_or(0)));
+            constants.add(static_cast<int32_t>(il_constant(each).value_or(0)));
             return;
         }
         IlStep& step = steps.emplace_back(IlStep{each.offset, each.end, *kind});
@@ -125,7 +101,7 @@ IlSteps find_il_steps(Bytes code) {
             step.token = ByteReader(each.operand).fixed<uint32_t>();
             step.is_last = each.opcode == il::Jump;
         } else if (*kind <= IlStep::Kind::Jump) {
-            step.targets = targets_of(each);
+            step.targets = jump_targets(each);
         }
         if (each.opcode == il::Leave || each.opcode == il::ShortLeave) {
             leaves.push_back(steps.size() - 1);
@@ -152,7 +128,7 @@ std::optional<uint32_t> find_await(Bytes code, int64_t state) {
     std::vector<il::Instruction> all;
     il::for_each_instruction(code, [&](const il::Instruction& each) { all.push_back(each); });
     for (size_t at = 0; state >= 0 && at + 3 < all.size(); ++at) {
-        if (constant_of(all[at]) == state && all[at + 1].opcode == kDuplicate &&
+        if (il_constant(all[at]) == state && all[at + 1].opcode == kDuplicate &&
             all[at + 3].opcode == kStoreField) {
             return all[at].offset;
         }

@@ -111,9 +111,7 @@ private:
     }
 
     void check_variable(const il::Instruction& instruction, const IlOpcode& opcode) {
-        const size_t number = instruction.operand.empty()
-                                  ? static_cast<size_t>(opcode.name.back() - '0')
-                                  : unsigned_number(instruction.operand);
+        const size_t number = il_variable(instruction);
         const bool is_local = opcode.operand == IlOperand::Local;
         const auto& shape = method_->shape;
         const size_t count = is_local ? method_->local_count.value_or(SIZE_MAX)

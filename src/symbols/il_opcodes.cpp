@@ -1,9 +1,9 @@
 #include "symbols/il_opcodes.h"
 
-#include "clr/il_instructions.h"
-
 namespace clrscope::symbols {
 namespace {
+
+namespace il = clr::il;
 
 struct Run {
     uint16_t first;
@@ -78,6 +78,42 @@ constexpr auto kOpcodes = [] {
 
 const IlOpcode& il_opcode(uint16_t number) {
     return kOpcodes[place_of(number)];
+}
+
+uint32_t il_variable(const il::Instruction& instruction) {
+    ByteReader in(instruction.operand);
+    return instruction.operand.empty()
+               ? static_cast<uint32_t>(il_opcode(instruction.opcode).name.back() - '0')
+           : instruction.operand.size() == 1 ? in.byte()
+                                             : in.fixed<uint16_t>();
+}
+
+std::optional<int64_t> il_constant(const il::Instruction& instruction) {
+    constexpr uint16_t kLoadZero = 0x16;
+    constexpr uint16_t kLoadByte = 0x1F;
+    ByteReader operand(instruction.operand);
+    if (instruction.opcode >= kLoadZero && instruction.opcode < kLoadByte) {
+        return instruction.opcode - kLoadZero;
+    }
+    if (instruction.opcode == kLoadByte) {
+        return operand.fixed<int8_t>();
+    }
+    return instruction.opcode == kLoadByte + 1 ? std::optional(operand.fixed<int32_t>())
+                                               : std::nullopt;
+}
+
+std::vector<uint32_t> jump_targets(const il::Instruction& jump) {
+    std::vector<uint32_t> targets(jump.opcode == il::EndHandler ? 1 : 0, jump.end);
+    for (ByteReader in(jump.operand); !in.at_end();) {
+        const int32_t distance =
+            jump.operand.size() == 1 ? in.fixed<int8_t>() : in.fixed<int32_t>();
+        targets.push_back(jump.end + static_cast<uint32_t>(distance));
+    }
+    return targets;
+}
+
+std::string local_label(uint32_t number) {
+    return "V_" + std::to_string(number);
 }
 
 } // namespace clrscope::symbols

@@ -1,7 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
+#include "clr/il_instructions.h"
+
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace clrscope::symbols {
 
@@ -36,5 +39,13 @@ struct IlOpcode {
 
 // Without a name if there is no such instruction.
 const IlOpcode& il_opcode(uint16_t number);
+
+// The number of the argument or the local that it names.
+uint32_t il_variable(const clr::il::Instruction& instruction);
+// Of one that loads a 32-bit integer.
+std::optional<int64_t> il_constant(const clr::il::Instruction& instruction);
+std::vector<uint32_t> jump_targets(const clr::il::Instruction& jump);
+// What a local without a name is called, as IL listings do.
+std::string local_label(uint32_t number);
 
 } // namespace clrscope::symbols

@@ -121,6 +121,35 @@ std::vector<PortablePdb::Point> PortablePdb::read_points(const clr::Metadata& me
     return in.ok() ? points : std::vector<Point>();
 }
 
+std::map<uint32_t, std::string> PortablePdb::local_names(uint32_t method_token,
+                                                         uint32_t il_offset) const {
+    constexpr Table kScopes = Table::LocalScope, kVariables = Table::LocalVariable;
+    constexpr size_t kFirstVariable = 2, kStart = 4, kLength = 5;
+    std::map<uint32_t, std::string> names;
+    if (!metadata_) {
+        return names;
+    }
+    const clr::Metadata& tables = *metadata_;
+    const uint32_t method = clr::row_of(method_token);
+    for (uint32_t scope = tables.rows_below(kScopes, 0, method) + 1;
+         scope <= tables.rows(kScopes) && tables.cell(kScopes, scope, 0) == method; ++scope) {
+        if (il_offset < kEpilogue && il_offset - tables.cell(kScopes, scope, kStart) >=
+                                         tables.cell(kScopes, scope, kLength)) {
+            continue;
+        }
+        const uint32_t end = scope < tables.rows(kScopes)
+                                 ? tables.cell(kScopes, scope + 1, kFirstVariable)
+                                 : UINT32_MAX;
+        for (uint32_t row = tables.cell(kScopes, scope, kFirstVariable);
+             row < end && row <= tables.rows(kVariables); ++row) {
+            ShortText<1023> name;
+            tables.string(tables.cell(kVariables, row, 2), name);
+            names[tables.cell(kVariables, row, 1)] = name.view();
+        }
+    }
+    return names;
+}
+
 // The last visible sequence point at or before the offset; before the first one, the first.
 SourceLine PortablePdb::line_at(uint32_t method_token, uint32_t il_offset) {
     const auto [place, is_new] = points_.try_emplace(clr::row_of(method_token));

@@ -24,6 +24,8 @@ public:
 
     // The file lives as long as this does.
     SourceLine line_at(uint32_t method_token, uint32_t il_offset);
+    // Of the locals that are in scope there, by their numbers. Without an offset, of all.
+    std::map<uint32_t, std::string> local_names(uint32_t method_token, uint32_t il_offset) const;
     // The file's bytes, if the compiler has embedded them.
     std::optional<std::string> embedded_source(const SourceFile& file);
     // The JSON that maps paths to addresses. Empty if there is none.

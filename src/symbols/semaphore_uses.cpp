@@ -24,16 +24,17 @@ public:
         } else if (instruction.opcode == il::LoadThis) {
             stack_.emplace_back(FieldChain{});
         } else if (instruction.opcode == il::Duplicate) {
-            stack_.insert(stack_.end(), 2, pop());
+            const Value top = pop();
+            stack_.insert(stack_.end(), 2, top);
         } else if (known.name.starts_with("ldfld")) {
             stack_.push_back(through(pop(), code_->field_of(token).name));
         } else if (known.name.starts_with("ldsfld")) {
             const AssemblyCode::Target field = code_->field_of(token);
             stack_.push_back(from_static(field.owner, field.name));
         } else if (known.name.starts_with("stloc")) {
-            locals_[number_of_local(instruction, known)] = pop();
+            locals_[il_variable(instruction)] = pop();
         } else if (known.name.starts_with("ldloc")) {
-            stack_.push_back(locals_[number_of_local(instruction, known)]);
+            stack_.push_back(locals_[il_variable(instruction)]);
         } else if (!known.goes_on || known.pops == IlOpcode::kBySignature) {
             stack_.clear();
         } else {
@@ -45,13 +46,6 @@ public:
     std::vector<SemaphoreUse> uses;
 
 private:
-    static uint32_t number_of_local(const il::Instruction& instruction, const IlOpcode& known) {
-        ByteReader in(instruction.operand);
-        return instruction.operand.empty()       ? static_cast<uint32_t>(known.name.back() - '0')
-               : instruction.operand.size() == 1 ? in.byte()
-                                                 : in.fixed<uint16_t>();
-    }
-
     static Value through(Value object, std::string field) {
         if (object) {
             object->fields.push_back(std::move(field));

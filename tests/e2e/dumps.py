@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ROOT, TROUBLES, clrscope, dotnet, environment, ready
+from harness import DUMP_PEER, ROOT, TROUBLES, clrscope, dotnet, environment, ready
 from heaps import Reader, core, runtime_folder
 
 # A crash leaves no core but the one that is asked for.
@@ -56,19 +56,26 @@ def captured(version, pid, path):
     return of_file(version, path)
 
 
-def crashed(version, kind, folder, writer="createdump"):
+def crashed(version, kind, folder, writer="createdump", host_options=(), **more):
     """The core of a planted crash."""
-    variables = {"DOTNET_GCHeapHardLimit": "4000000"}
+    variables = {"DOTNET_GCHeapHardLimit": "4000000", **more}
     if writer == "createdump":
         variables |= {"DOTNET_DbgEnableMiniDump": 1, "DOTNET_DbgMiniDumpName": folder / "core"}
     elif (not Path("/proc/sys/kernel/core_pattern").read_text().startswith("core")
           or resource.getrlimit(resource.RLIMIT_CORE)[1] != resource.RLIM_INFINITY):
         pytest.skip("this system does not write cores into the working folder")
     limit = NO_CORE if writer == "createdump" else ["prlimit", "--core=unlimited"]
-    done = subprocess.run([*limit, dotnet(version), TROUBLES, f"crash={kind}"], env=environment(**variables),
-                          cwd=folder, capture_output=True, stdin=subprocess.DEVNULL, timeout=120)
+    done = subprocess.run([*limit, dotnet(version), *host_options, TROUBLES, f"crash={kind}"],
+                          env=environment(**variables), cwd=folder, capture_output=True, stdin=subprocess.DEVNULL,
+                          timeout=120)
     assert done.returncode < 0
     return of_file(version, next(folder.glob("core*")))
+
+
+def ask_peer(dump, *commands):
+    words = [word for command in ("setsymbolserver -disable", *commands, "exit") for word in ("-c", command)]
+    return subprocess.run([DUMP_PEER, "analyze", dump.target, *words], capture_output=True, text=True, check=True,
+                          stdin=subprocess.DEVNULL).stdout
 
 
 def about_the_program(findings):

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import pytest
-from dumps import Dump, about_the_program, captured, line_of, names_of, taken_by_runtime, troubled
+from dumps import Dump, ask_peer, about_the_program, captured, line_of, names_of, taken_by_runtime, troubled
 from harness import DUMP_PEER, PROBE, TROUBLES, ask, dotnet, major, ready, record, recording_of
 
 
@@ -198,12 +198,6 @@ def test_machine_code_memory_and_modules(runtime):
     assert [modules[name]["kind"] for name in (TROUBLES.name, "System.Private.CoreLib.dll", "libcoreclr.so")] == [
         "il", "precompiled", "native"]
     assert modules["System.Private.CoreLib.dll"]["version"].split(".")[0] == runtime.split(".")[0]
-
-
-def ask_peer(dump, *commands):
-    words = [word for command in ("setsymbolserver -disable", *commands, "exit") for word in ("-c", command)]
-    return subprocess.run([DUMP_PEER, "analyze", dump.target, *words], capture_output=True, text=True, check=True,
-                          stdin=subprocess.DEVNULL).stdout
 
 
 @pytest.mark.also_on(8, take=captured)

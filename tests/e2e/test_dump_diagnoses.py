@@ -1,5 +1,6 @@
 """Every planted hang and crash is named, and a healthy process gets nothing."""
 import ctypes
+import json
 import os
 import signal
 import threading
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from dumps import Dump, about_the_program, captured, crashed, place_of, taken_by_runtime, troubled
-from harness import WEB, clrscope, dotnet, finish, started, wait_until
+from harness import TROUBLES, WEB, clrscope, dotnet, finish, started, wait_until
 from heaps import stopped_threads
 
 
@@ -124,7 +125,11 @@ CRASHES = {
     "null": ("unhandled-exception", ["System.NullReferenceException", "Bank.Crashes.Touch"]),
     "divide": ("unhandled-exception", ["System.DivideByZeroException"]),
     "overflow": ("stack-overflow", ["Bank.Crashes.Ping", "Bank.Crashes.Pong", "under Bank.Crashes.Crash"]),
-    "memory": ("out-of-memory", ["Bank.Crashes.Hoard", "most of all System.Int64[]"]),
+    "memory": ("out-of-memory", ["Bank.Crashes.Hoard", "1.00 MB for a System.Int64[]", "most of all System.Int64[]",
+                                 "limit is 67.1 MB, set by DOTNET_GCHeapHardLimit=4000000"]),
+    "small-objects": ("out-of-memory", ["Bank.Crashes.HoardInLocal", "allocate 2.02 kB for a System.Object[]",
+                                        "has left the methods", "most of all System.Object[]"]),
+    "reference": ("unhandled-exception", ["because `loan.Client.Home` was null"]),
     "managed": ("access-violation", ["0xdead0000", "with `mov qword ptr",
                                      "Bank.Crashes.Touch " + place_of("Crashes.cs", "write")]),
     "native": ("access-violation", ["0xbeef0000", "libc.so.6", "nearest managed frame is Bank.Crashes.",
@@ -142,9 +147,28 @@ def test_a_crash(runtime, plant, writer, tmp_path):
     assert finding["threads"] == ["Teller"]
     for words in phrases:
         assert words in finding["message"]
+    if kind == "access-violation":
+        assert f"at {finding['registers']['rip']} in" in finding["message"]
     lines = dump.text("analyze").splitlines()
     assert len(lines) < 70 and lines[0].startswith("Troubles (pid ")
     dump.target.unlink()
+
+
+@pytest.mark.slow
+def test_an_overflow_of_a_large_stack(runtime, tmp_path):
+    finding = only(crashed(runtime, "overflow-of-main", tmp_path, "kernel").findings(), "stack-overflow")
+    assert "Bank.Crashes.Ping" in finding["message"]
+
+
+@pytest.mark.slow
+def test_a_heap_limit_from_the_settings_file(runtime, tmp_path):
+    settings = json.loads(TROUBLES.with_suffix(".runtimeconfig.json").read_text())
+    settings["runtimeOptions"].setdefault("configProperties", {})["System.GC.HeapHardLimit"] = 50_331_648
+    (tmp_path / "limited.json").write_text(json.dumps(settings))
+    dump = crashed(runtime, "memory", tmp_path, host_options=["exec", "--runtimeconfig", tmp_path / "limited.json"],
+                   DOTNET_GCHeapHardLimit=0)
+    assert ("limit is 50.3 MB, set by System.GC.HeapHardLimit=50331648 in runtimeconfig.json"
+            in only(dump.findings(), "out-of-memory")["message"])
 
 
 @pytest.mark.parametrize("looks", [8, pytest.param(150, marks=pytest.mark.soak)])

@@ -10,7 +10,7 @@ from harness import clrscope, kinds_of
 from heaps import overwrite, runtime_folder, segments
 
 NEWEST = RUNTIMES[-1]
-COMMANDS = (["analyze"], ["threads"], ["stack-objects"], ["locks"], ["async"], ["async-locals"], ["exceptions"],
+COMMANDS = (["analyze"], ["threads"], ["frames"], ["memory"], ["stack-objects"], ["locks"], ["async"], ["async-locals"], ["exceptions"],
             ["threadpool"], ["modules"], ["il", "Bank.*"], ["disassemble", "Bank.*"])
 
 

@@ -10,10 +10,9 @@ from heaps import Heap, snapshot
 from watching import checks_of
 
 SINGLE, READY = "PublishSingleFile=true", "PublishReadyToRun=true"
-# Otherwise each commit makes it compile again.
-WITHOUT_COMMIT = "EnableSourceControlManagerQueries=false"
 # The last takes minutes: it compiles the whole framework into one image.
-FORMS = {"self-contained": [READY], "single-file": [SINGLE], "aot": ["PublishAot=true"], "composite": [SINGLE, READY]}
+FORMS = {"self-contained": [READY], "single-file": [SINGLE], "aot": ["PublishAot=true"],
+         "compressed": [SINGLE, "EnableCompressionInSingleFile=true"], "composite": [SINGLE, READY]}
 WORK = ("Deployed.Program.Work", "Deployed.Program.Spin")
 # The precompiled code then stays in use.
 PRECOMPILED = environment(DOTNET_TieredCompilation=0)
@@ -22,7 +21,7 @@ PRECOMPILED = environment(DOTNET_TieredCompilation=0)
 def published(form):
     """Into the build folder, so that only the first run compiles it."""
     folder = BUILD / "published" / form
-    properties = [f"-property:{each}" for each in [*FORMS[form], f"ArtifactsPath={folder}/work", WITHOUT_COMMIT]]
+    properties = [f"-property:{each}" for each in [*FORMS[form], f"ArtifactsPath={folder}/work"]]
     done = subprocess.run(["dotnet", "publish", ROOT / "tests/programs/Deployed", "--runtime", "linux-x64",
                            "--self-contained",
                            "--output", folder, "--disable-build-servers", *properties], capture_output=True, text=True)
@@ -42,6 +41,7 @@ def check_profile(recording):
 
 
 @pytest.mark.parametrize("form", ["single-file", pytest.param("self-contained", marks=pytest.mark.slow),
+                                  pytest.param("compressed", marks=pytest.mark.slow),
                                   pytest.param("composite", marks=pytest.mark.slow)])
 def test_all_works(form, tmp_path, out):
     program = published(form)

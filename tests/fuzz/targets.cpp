@@ -11,7 +11,7 @@
 #include "formats/recording_reader.h"
 #include "formats/snapshot.h"
 #include "formats/stack_readers.h"
-#include "heap/contents.h"
+#include "heap/choice.h"
 #include "heap/totals.h"
 #include "support/error.h"
 #include "symbols/portable_pdb.h"
@@ -61,7 +61,8 @@ void analyse(heap::Heap source) {
     const heap::Heap& heap = analysis.heap();
     for (heap::ObjectId object = 0; object < std::min(heap.count(), kLookedInto); ++object) {
         if (!heap.is_filler(object)) {
-            heap::contents_of(heap, object, kLookedInto);
+            heap::HeapValues values(heap);
+            heap::describe("", values[object], {2, kLookedInto});
         }
     }
 }

@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "symbols/reflection_names.h"
 
+#include "heap/choice.h"
 #include <map>
 #include <set>
 
@@ -163,6 +164,49 @@ TEST(Paths, MergedOnesAndTheTreeOfRetainersAddUpToWhatIsAlive) {
         EXPECT_EQ(merged.bytes, totals.counted.bytes);
         EXPECT_EQ(retained, totals.counted.bytes);
         EXPECT_EQ(all.dead, totals.dead.count);
+    });
+}
+
+TEST(Paths, ARetainerRetainsAllObjectsOfItsPathAndOtherPathsAreReal) {
+    for_all([] {
+        Analysis analysis(random_heap());
+        const Heap& heap = analysis.heap();
+        const Holders& holders = analysis.holders();
+        for (Holders::NodeId node = 0; node < holders.nodes().size(); ++node) {
+            Path path = merged_path(heap, holders, node);
+            add_ownership(analysis, node, true, path);
+            const Objects retained =
+                path.retainer != kNoObject ? retained_by(heap, path.retainer) : Objects();
+            for (ObjectId object = 0; path.retainer != kNoObject && object < heap.count();
+                 ++object) {
+                EXPECT_TRUE(holders.node_of(object) != node || retained.contains(object));
+            }
+            uint64_t on_others = 0;
+            for (const Path& other : path.others) {
+                on_others += other.count;
+                EXPECT_EQ(heap.type_id(other.steps.back().object), holders.nodes()[node].type);
+            }
+            EXPECT_LE(on_others, path.shared.value_or(0));
+            EXPECT_LE(path.shared.value_or(0), path.count);
+        }
+    });
+}
+
+TEST(Values, AReferenceIsThatOfTheGraphAndAnyObjectCanBeDescribed) {
+    for_all([] {
+        const Heap heap = random_heap();
+        HeapValues values(heap);
+        for (ObjectId object = 0; object < heap.count(); ++object) {
+            if (heap.is_filler(object)) {
+                continue;
+            }
+            const ObjectId next = heap.follow(object, "Next");
+            EXPECT_EQ(follow_path(values[object], "Next").place.address(),
+                      !values[object].has("Next") ? heap.address(object)
+                      : next == kNoObject         ? 0
+                                                  : heap.address(next));
+            EXPECT_EQ(describe("", values[object], {9, 9}).type, heap.type(object).name);
+        }
     });
 }
 

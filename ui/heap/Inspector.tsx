@@ -7,37 +7,41 @@ import { adjust, useUrl } from "../url";
 import { GENERATIONS, ObjectLink, WORKING, type HeapObject, type Placed } from "./objects";
 import { Subject } from "./Paths";
 
-/** A struct is its members. */
-type Value =
-  null | boolean | number | string | { unknown: true } | { object: HeapObject } | { members: [string, Value][] };
+/** As a debugger shows it. Its text is null if it is not known. */
+interface Value {
+  name: string;
+  text: string | null;
+  object: HeapObject | null;
+  members: Value[];
+  key: Value | null;
+}
 
 interface Inside extends Placed {
   has_values: boolean;
-  fields: [string, Value][];
+  summary: string;
+  fields: Value[];
   count: number | null;
-  items: { key: Value | undefined; value: Value }[] | null;
+  items: Value[] | null;
   more: boolean;
   referrer_count: number;
   referrers: { object: HeapObject; field: string; reachable: boolean }[];
   roots: string[];
 }
 
-function Shown({ value }: { value: Value }): VNode {
-  if (value === null || typeof value !== "object") {
-    return <code>{String(value)}</code>;
+function Shown({ value: { text, object, members } }: { value: Value }): VNode {
+  if (text === null) {
+    return <span class="muted">not known</span>;
   }
-  if ("members" in value) {
-    return (
-      <>
-        {value.members.map(([name, member]) => (
-          <div>
-            {name} = <Shown value={member} />
-          </div>
-        ))}
-      </>
-    );
-  }
-  return "object" in value ? <ObjectLink object={value.object} /> : <span class="muted">not known</span>;
+  return (
+    <>
+      {object && <ObjectLink object={object} />} {object?.type !== "System.String" && <code>{text}</code>}
+      {members.map((member) => (
+        <div>
+          {member.name} = <Shown value={member} />
+        </div>
+      ))}
+    </>
+  );
 }
 
 function Items({ inside }: { inside: Inside }): VNode {
@@ -47,11 +51,11 @@ function Items({ inside }: { inside: Inside }): VNode {
       <h2>{inside.count === null ? "The items that hold a reference" : counted(inside.count, "item")}</h2>
       <table id="items">
         <tbody>
-          {inside.items?.map(({ key, value }, index) => (
+          {inside.items?.map((item) => (
             <tr>
-              <td>{key !== undefined ? <Shown value={key} /> : inside.count !== null && `[${index}]`}</td>
+              <td>{item.key ? <Shown value={item.key} /> : inside.count !== null && item.name}</td>
               <td>
-                <Shown value={value} />
+                <Shown value={item} />
               </td>
             </tr>
           ))}
@@ -129,6 +133,7 @@ export function Inspector(): VNode {
                 {!inside.has_values && (
                   <p class="muted">The snapshot was taken without the values of strings and fields.</p>
                 )}
+                {inside.text === undefined && inside.summary && <pre id="summary">{inside.summary}</pre>}
                 {inside.text !== undefined && <pre id="text">{inside.text}</pre>}
                 {inside.text !== undefined && inside.text.length < (inside.length ?? 0) && (
                   <p class="muted">
@@ -140,11 +145,11 @@ export function Inspector(): VNode {
                     <h2>Fields</h2>
                     <table id="fields">
                       <tbody>
-                        {inside.fields.map(([name, value]) => (
+                        {inside.fields.map((field) => (
                           <tr>
-                            <td>{name}</td>
+                            <td>{field.name}</td>
                             <td>
-                              <Shown value={value} />
+                              <Shown value={field} />
                             </td>
                           </tr>
                         ))}

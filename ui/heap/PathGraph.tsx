@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { bytes, count, shortType } from "../format";
 import { Graph, type GraphEdge, type GraphNode } from "../parts/Graph";
+import type { HeapObject } from "./objects";
 
 interface Step {
   field: string | null;
@@ -16,6 +17,9 @@ export interface Path {
   bytes: number;
   root: { kind: string; name: string; thread: number | null };
   steps: Step[];
+  retainer: HeapObject | null;
+  shared: number | null;
+  other_paths: Path[];
 }
 
 const STEPS_AT_EACH_END = 12;

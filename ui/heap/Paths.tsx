@@ -17,6 +17,26 @@ export function Subject(): VNode {
   );
 }
 
+function Ownership({ path }: { path: Path | undefined }): VNode | null {
+  if (!path?.retainer && !path?.shared) {
+    return null;
+  }
+  return (
+    <p id="ownership">
+      Of the objects on the first path:{" "}
+      {path.retainer && (
+        <>
+          all are retained by <ObjectLink object={path.retainer} />.{" "}
+        </>
+      )}
+      {Boolean(path.shared) &&
+        `${count(path.shared ?? 0)} would stay alive without it, through ${path.other_paths
+          .map(({ root }) => `${root.kind} ${root.name}`)
+          .join(", ")}.`}
+    </p>
+  );
+}
+
 export function Paths(): VNode {
   const { subject, most = "6" } = useUrl();
   const answer = useAnswer<Found>(subject ? "heap/paths" : null, { subject, limit: most });
@@ -46,6 +66,7 @@ export function Paths(): VNode {
                     <button onClick={() => adjust({ most: String(Number(most) * 2) })}>Show more paths</button>
                   )}
                 </p>
+                {!("address" in found) && <Ownership path={found.paths[0]} />}
                 {found.paths.length > 0 && (
                   <PathGraph paths={found.paths} ending={"address" in found ? undefined : amountOf} />
                 )}

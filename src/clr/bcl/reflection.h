@@ -14,6 +14,7 @@ namespace clrscope::clr::bcl {
 constexpr std::array<std::string_view, 2> kDelegateCode{"_methodPtrAux", "_methodPtr"};
 // The later name and the earlier one.
 constexpr std::array<std::string_view, 2> kDelegateHandlers{"_helperObject", "_invocationList"};
+constexpr std::array<std::string_view, 2> kDelegateHandlerCounts{"_extraData", "_invocationCount"};
 
 constexpr std::string_view kDynamicMethodType = "System.Reflection.Emit.DynamicMethod";
 constexpr std::string_view kMethodName = "_name";

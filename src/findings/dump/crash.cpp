@@ -95,11 +95,18 @@ bool is_unhandled(const Thread& thread) {
 
 } // namespace
 
+std::string null_text(const Exception& exception) {
+    const auto& [expressions, is_certain] = exception.null;
+    return fmt::format("{}`{}` was null", is_certain ? "" : "probably ",
+                       fmt::join(expressions, "` or `"));
+}
+
 std::string summary_of(const Exception& exception) {
     std::string text = exception.object.type;
     text += exception.message.empty()
                 ? ""
                 : fmt::format(" (\"{}\")", printable(exception.message, kLongestMessage));
+    text += exception.null.expressions.empty() ? "" : ", because " + null_text(exception);
     const Exception* root = &exception;
     while (!root->inner.empty()) {
         root = root->inner.data();

@@ -14,6 +14,7 @@ Diagnoses diagnose(const process::Process& process, bool is_looked_at_again) {
     find_held_up_collection(process, is_looked_at_again, found);
     find_starved_pool(process, found);
     find_stuck_finalizer(process, graph, found);
+    find_native_memory(process, found);
     return found;
 }
 

@@ -28,6 +28,7 @@ void keep_lasting(Diagnoses& found, const Diagnoses& earlier);
 // The rules, each in a file of its own.
 void find_crash(const process::Process& process, Diagnoses& out);
 void find_memory_shortage(const process::Process& process, Diagnoses& out);
+void find_native_memory(const process::Process& process, Diagnoses& out);
 void find_deadlocks(const process::Process& process, const process::WaitGraph& graph,
                     Diagnoses& out);
 // Those that no deadlock explains.
@@ -42,6 +43,8 @@ void find_stuck_finalizer(const process::Process& process, const process::WaitGr
 // " 2 more threads and 3 requests wait behind.", or nothing.
 std::string behind_text(size_t threads, const process::Sufferers& sufferers);
 
+// "`order.Customer` was null", of an exception that has such expressions.
+std::string null_text(const process::Exception& exception);
 // "System.FormatException ("Bad input")".
 std::string summary_of(const process::Exception& exception);
 // Where it was thrown, as in `in_own_frame`.

@@ -1,8 +1,11 @@
 #include "inspect/dump/call_lines.h"
 
+#include "clr/code_header.h"
 #include "clr/method_body.h"
+#include "clr/rich_debug_info.h"
 #include "inspect/dump/methods.h"
 #include "process/stacks.h"
+#include "support/text.h"
 
 namespace clrscope::inspect {
 namespace {
@@ -58,41 +61,101 @@ const symbols::CompiledBody* CallLines::body_of(const process::Frame& frame, Add
         }
         dac_->beat();
     }
+    add_inline_tree(*header, body);
     return &body;
 }
 
-uint32_t CallLines::offset_of_call(const process::Frame& caller, const process::Frame& callee) {
-    const bool is_managed = callee.kind == process::FrameKind::Managed;
-    const bool is_import = callee.kind == process::FrameKind::Native
-                               ? !code_->is_in_runtime(callee.address)
-                               : callee.name.starts_with("ILStubClass.IL_STUB_PInvoke");
-    Address start = 0;
-    const symbols::CompiledBody* body = is_managed || is_import ? body_of(caller, start) : nullptr;
-    if (body == nullptr || body->statements.empty()) {
-        return caller.il_offset;
+// The runtime keeps one only if it was started with DOTNET_RichDebugInfo=1, as `run` does.
+void CallLines::add_inline_tree(const abi::CodeHeaderData& header, symbols::CompiledBody& body) {
+    const std::string& version = dac_->image().origin.runtime;
+    const auto own = clr::read_code_header(dac_->memory(), header.start, header.method);
+    clr::RichDebugInfo info;
+    if (!own ||
+        !clr::read_rich_debug_info(
+            dac_->memory(),
+            clr::nearest_version(parse_number(version.substr(0, version.find('.'))).value_or(0)),
+            own->debug_info, header.method, info)) {
+        return;
     }
-    const symbols::Method method = method_of(callee);
-    return symbols::place_call(*body, static_cast<uint32_t>(caller.address - start),
-                               {is_managed ? &method : nullptr, is_import}, assemblies_)
-        .frames[0]
-        .il_offset;
+    std::vector<symbols::StoredInlineNode> stored;
+    for (const clr::InlineNode& node : info.nodes) {
+        stored.push_back(
+            {std::make_shared<symbols::Method>(method_of(code_->frame_of_method(node.function))),
+             node.call_il_offset, node.child, node.sibling});
+    }
+    body.statements.clear();
+    for (const clr::InlineMapping& mapping : info.mappings) {
+        body.statements.push_back({mapping.native_offset, mapping.node, mapping.il_offset});
+    }
+    body.order_statements();
+    body.nodes = symbols::link_inline_tree(stored);
+    body.has_tree = true;
+}
+
+process::Stack CallLines::placed(const process::Frame& frame, const process::Frame* callee) {
+    Address start = 0;
+    const symbols::CompiledBody* body = body_of(frame, start);
+    const bool is_managed = callee != nullptr && callee->kind == process::FrameKind::Managed;
+    const bool is_import =
+        callee != nullptr && (callee->kind == process::FrameKind::Native
+                                  ? !code_->is_in_runtime(callee->address)
+                                  : callee->name.starts_with("ILStubClass.IL_STUB_PInvoke"));
+    if (body == nullptr || body->statements.empty() ||
+        !(is_managed || is_import || body->has_tree)) {
+        return {frame};
+    }
+    const auto offset = static_cast<uint32_t>(frame.address - start);
+    const symbols::Method method = is_managed ? method_of(*callee) : symbols::Method();
+    const symbols::Placement placement =
+        is_managed || is_import
+            ? symbols::place_call(*body, offset, {is_managed ? &method : nullptr, is_import},
+                                  assemblies_)
+            : symbols::place_statement(*body, offset);
+    process::Stack frames{frame};
+    frames[0].il_offset = placement.frames[0].il_offset;
+    for (const symbols::PlacedFrame& each : std::span(placement.frames).subspan(1)) {
+        const auto module = std::ranges::find(modules_, each.method.code,
+                                              [](auto& entry) { return &entry.second; });
+        if (each.has_left || module == modules_.end()) {
+            continue;
+        }
+        process::Frame inlined = frame;
+        inlined.name = each.known != nullptr
+                           ? each.known->function.name
+                           : symbols::csharp_name(each.method.code->method(each.method.token));
+        inlined.module = module->first;
+        inlined.token = each.method.token;
+        inlined.il_offset = each.il_offset;
+        inlined.is_inlined = true;
+        if (process::is_of_program(inlined)) {
+            frames.insert(frames.begin(), std::move(inlined));
+        }
+    }
+    return frames;
 }
 
 void CallLines::place(process::Stack& frames) {
-    for (size_t index = 1; index < frames.size(); ++index) {
-        process::Frame& frame = frames[index];
-        const process::Frame& callee = frames[index - 1];
+    process::Stack all;
+    all.reserve(frames.size());
+    for (size_t index = 0; index < frames.size(); ++index) {
+        const process::Frame& frame = frames[index];
+        const process::Frame* callee = index > 0 ? &frames[index - 1] : nullptr;
         // The class library has no lines, and the process may be stopped meanwhile.
         if (frame.address == 0 || frame.token == 0 || !process::is_of_program(frame)) {
+            all.push_back(frame);
             continue;
         }
         const auto [place, is_new] =
-            offsets_.try_emplace({frame.address, callee.module, callee.token});
+            places_.try_emplace({frame.address, callee != nullptr ? callee->module : 0,
+                                 callee != nullptr ? callee->token : 0});
         if (is_new) {
-            place->second = offset_of_call(frame, callee);
+            place->second = placed(frame, callee);
         }
-        frame.il_offset = place->second;
+        for (const process::Frame& each : place->second) {
+            all.emplace_back(each).stack_pointer = frame.stack_pointer;
+        }
     }
+    frames = std::move(all);
 }
 
 } // namespace clrscope::inspect

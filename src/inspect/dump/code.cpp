@@ -15,6 +15,8 @@ using process::Frame;
 using process::FrameKind;
 using unwind::Rule;
 
+constexpr std::string_view kStubClass = "ILStubClass.";
+
 // The stub in front of a method loads the method's description into x12, within a few instructions.
 Address method_behind_arm64_stub(Memory& memory, Address stub) {
     for (Address at = stub; at < stub + 16; at += 4) {
@@ -38,6 +40,10 @@ Address method_behind_x64_stub(Memory& memory, Address stub) {
         }
     }
     return 0;
+}
+
+Address method_behind_stub(Memory& memory, Address stub) {
+    return kIsArm64 ? method_behind_arm64_stub(memory, stub) : method_behind_x64_stub(memory, stub);
 }
 
 // On x86-64 a thread that is to stop may return into a function of the runtime, which pushes a word
@@ -93,7 +99,7 @@ const Frame& Code::frame_at(Address address) {
 Frame Code::frame_of_method(Address method) {
     Frame frame;
     frame.name = dac_->method_name(method);
-    frame.kind = frame.name.starts_with("ILStubClass.") ? FrameKind::Stub : FrameKind::Managed;
+    frame.kind = frame.name.starts_with(kStubClass) ? FrameKind::Stub : FrameKind::Managed;
     if (frame.name.empty()) {
         frame.name = fmt::format("[method {:#x}]", method);
     }
@@ -106,9 +112,8 @@ Frame Code::frame_of_method(Address method) {
 
 Frame Code::frame_of_target(Address address) {
     Frame frame = frame_at(address);
-    const Address method = frame.kind != FrameKind::Stub ? 0
-                           : kIsArm64 ? method_behind_arm64_stub(dac_->memory(), address)
-                                      : method_behind_x64_stub(dac_->memory(), address);
+    const Address method =
+        frame.kind == FrameKind::Stub ? method_behind_stub(dac_->memory(), address) : 0;
     if (method != 0 && dac_->method_data(method)) {
         frame = frame_of_method(method);
         frame.address = address;
@@ -116,11 +121,19 @@ Frame Code::frame_of_target(Address address) {
     return frame;
 }
 
+// By the name alone, which a forked copy and a dump without the code have too.
+std::string Code::name_of_method_at(Address address) {
+    const Address method =
+        dac_->method_at(address).value_or(method_behind_stub(dac_->memory(), address));
+    const std::string name = method != 0 ? dac_->method_name(method) : "";
+    return name.starts_with(kStubClass) ? "" : name;
+}
+
 std::string Code::name_of_delegate(const Object& delegate) {
     for (const std::string_view field : bcl::kDelegateCode) {
         if (const Address code = delegate.pointer(field); code != 0) {
-            const Frame frame = frame_of_target(code);
-            return frame.kind == FrameKind::Managed ? frame.name : std::string(delegate.type());
+            const std::string name = name_of_method_at(code);
+            return name.empty() ? std::string(delegate.type()) : name;
         }
     }
     return std::string(delegate.type());

@@ -24,6 +24,8 @@ public:
     process::Frame frame_of_method(Address method);
     // The same for where a call goes, which may be the stub in front of a method.
     process::Frame frame_of_target(Address address);
+    // Empty if no managed method is there.
+    std::string name_of_method_at(Address address);
     // The method of a delegate, or its type if that is not found.
     std::string name_of_delegate(const Object& delegate);
 

@@ -68,7 +68,7 @@ std::optional<uint64_t> last_refusal(Dac& dac) {
     heaps.insert(heaps.begin(), 0);
     for (const Address heap : heaps) {
         if (const auto each = dac.last_refusal(heap); each && each->reason != 0) {
-            return each->size;
+            return each->reason != abi::OomData::kOutOfBudget ? each->size : 0;
         }
     }
     return std::nullopt;

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "process/wait_graph.h"
-#include <ranges>
 
 namespace clrscope::inspect {
 namespace {
@@ -149,6 +148,7 @@ DumpReader::DumpReader(const Image& image) : image_(&image) {
     process.origin.during_collection = is_in_motion();
     process.gaps = image.gaps;
     process.cause = image.cause;
+    process.managed_bytes = layout ? heap::size_of(known_.layout.regions) : 0;
     process.threads = list_threads(image, known_.layout);
 }
 
@@ -162,15 +162,26 @@ process::Dump DumpReader::read(const DumpQuery& query) {
             read_heap(*depth);
         }
         read_subject(query);
+        if (query.subject == Subject::Variables) {
+            read_frames(query, dump);
+        }
+    } else if (query.subject == Subject::Resident) {
+        AddressSpace space = divide_address_space(*image_, known_.layout);
+        dump.resident = std::move(space.parts);
+        read_native_owners(std::move(space.blocks));
     } else if (query.subject == Subject::Memory) {
         read_memory(query.memory, dump);
     } else if (query.subject != Subject::Modules) {
         read_code(query, dump);
     }
     if (query.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
-        add_largest_types();
+        read_shortage();
     } else if (query.subject == Subject::Analysis) {
         look_for_async_hang();
+    }
+    if (query.subject == Subject::Analysis && has_heap_ && !is_in_motion_ &&
+        !image_->has_own_collector()) {
+        read_native_owners(find_malloc_blocks_if_many(*image_, known_.layout));
     }
     name_types(query.types, dump);
     name_gaps();
@@ -229,11 +240,41 @@ void DumpReader::read_states(bool with_objects) {
     round.ask();
 }
 
-void DumpReader::read_heap(Depth depth) {
+void DumpReader::read_frames(const DumpQuery& query, process::Dump& dump) {
+    constexpr size_t kItemsShown = 25;
+    Round round(*this);
+    for (const Thread* thread : query.wanted.empty()
+                                    ? process::threads_of_interest(known_.process)
+                                    : process::find_threads(known_.process, query.wanted)) {
+        if (thread->managed_id != 0) {
+            round.add(
+                fmt::format("the variables of thread {}", thread->os_id),
+                [&, thread](Inspector& own) {
+                    return read_variables(own, *thread, query.most, {query.depth, kItemsShown});
+                },
+                [&](std::vector<process::FrameVariables>&& found) {
+                    std::ranges::move(found, std::back_inserter(dump.variables));
+                });
+        }
+    }
+    round.ask();
+}
+
+void DumpReader::read_native_owners(std::vector<MallocBlock> blocks) {
+    if (!blocks.empty()) {
+        read_heap(Depth::Graph, std::move(blocks));
+    }
+    if (known_.heap && !known_.heap->native.empty()) {
+        known_.process.native = known_.heap->native[0];
+    }
+}
+
+void DumpReader::read_heap(Depth depth, std::vector<MallocBlock> blocks) {
     std::vector<heap::Gap>& gaps = known_.process.gaps;
     try {
         HeapReader reader(*image_, depth);
         reader.read(*image_);
+        reader.read_native_owners(*image_, std::move(blocks));
         heap::Heap& heap = known_.heap.emplace(reader.finish());
         gaps = heap.gaps;
         heap.tags.share_with_forks();
@@ -290,10 +331,8 @@ void DumpReader::look_for_async_hang() {
         !process::WaitGraph(process).cycles().empty()) {
         return;
     }
-    uint64_t live_bytes = 0;
-    for (const heap::Region& region : known_.layout.regions) {
-        live_bytes += process.origin.source != heap::Source::Core ? region.end - region.start : 0;
-    }
+    const uint64_t live_bytes =
+        process.origin.source != heap::Source::Core ? heap::size_of(known_.layout.regions) : 0;
     if (live_bytes > kLargestLiveHeap) {
         process.gaps.push_back(
             {"unread-awaits",
@@ -320,18 +359,17 @@ void DumpReader::read_code(const DumpQuery& query, process::Dump& dump) {
     const auto look = [&] {
         Round round(*this);
         if (query.subject == Subject::Il) {
-            round.fill("the method", dump.il, [&](Inspector& own) {
-                return read_il(own, query.method, query.most_methods);
-            });
+            round.fill("the method", dump.il,
+                       [&](Inspector& own) { return read_il(own, query.wanted, query.most); });
         } else {
             round.fill("the method", dump.machine_code, [&](Inspector& own) {
-                return read_machine_code(own, query.method, query.most_methods);
+                return read_machine_code(own, query.wanted, query.most);
             });
         }
         round.ask();
         return dump.il.count + dump.machine_code.count != 0;
     };
-    if (!look() && !parse_address(query.method)) {
+    if (!look() && !parse_address(query.wanted)) {
         read_heap(Depth::Objects);
         look();
     }
@@ -369,27 +407,41 @@ void DumpReader::read_memory(Range range, process::Dump& dump) {
 void DumpReader::name_types(const std::vector<Address>& types, process::Dump& dump) {
     Round round(*this);
     for (const Address type : types) {
-        round.fill("the name of a type", dump.type_names[type], [type](Inspector& own) {
-            return clr::layout::is_method_table(own.dac.memory(), type) ? own.dac.type_name(type)
-                                                                        : "";
-        });
+        round.fill("the name of a type", dump.type_names[type],
+                   [type](Inspector& own) { return name_of_type_handle(own.dac, type); });
     }
     if (!types.empty()) {
         round.ask();
     }
 }
 
-void DumpReader::add_largest_types() {
+void DumpReader::read_shortage() {
+    process::Shortage& shortage = known_.process.shortage;
+    Round round(*this);
+    round.fill("the limit of the heap", shortage.limit, read_heap_limit);
+    round.ask();
     read_heap(Depth::Graph);
-    if (known_.heap) {
-        heap::Analysis analysis(std::move(*known_.heap));
-        const heap::Totals totals = heap::total_by_type(analysis, true, false);
-        for (const heap::TypeTotal& type : totals.types | std::views::take(kLargestTypes)) {
-            known_.process.largest_types.push_back(
-                {type.name, type.amount.count, type.amount.bytes});
-        }
-        known_.process.alive_bytes = totals.counted.bytes;
+    if (!known_.heap) {
+        return;
     }
+    heap::Analysis analysis(std::move(*known_.heap));
+    known_.heap.reset();
+    const heap::Totals alive = heap::total_by_type(analysis, true, false);
+    std::map<std::string, heap::Amount> kept;
+    for (const heap::TypeTotal& type : alive.types) {
+        kept[type.name] = type.amount;
+        shortage.alive.push_back({type.name, type.amount.count, type.amount.bytes});
+    }
+    for (const heap::TypeTotal& type : heap::total_by_type(analysis, false, false).types) {
+        const heap::Amount& own = kept[type.name];
+        shortage.dead.push_back(
+            {type.name, type.amount.count - own.count, type.amount.bytes - own.bytes});
+    }
+    std::ranges::stable_sort(shortage.dead, std::greater(), &process::TypeTotal::bytes);
+    shortage.alive.resize(std::min(shortage.alive.size(), kLargestTypes));
+    shortage.dead.resize(std::min(shortage.dead.size(), kLargestTypes));
+    shortage.alive_bytes = alive.counted.bytes;
+    shortage.dead_bytes = alive.dead.bytes;
 }
 
 void DumpReader::name_gaps() {

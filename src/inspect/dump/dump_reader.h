@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/address_space.h"
 #include "inspect/dump/inspector.h"
 #include "inspect/heap/walk.h"
 #include "os/files.h"
@@ -13,6 +14,7 @@ enum class Subject : uint8_t {
     Analysis,
     Threads,
     StackObjects,
+    Variables,
     Locks,
     Awaits,
     Requests,
@@ -23,14 +25,16 @@ enum class Subject : uint8_t {
     MachineCode,
     Memory,
     Modules,
+    Resident,
 };
 
 struct DumpQuery {
     Subject subject = Subject::Analysis;
-    std::string method = {}; // a pattern or an address
-    size_t most_methods = 0;
+    std::string wanted = {}; // methods by a pattern or an address, or threads
+    size_t most = 0;         // methods, or frames of each thread
     Range memory = {};
     std::vector<Address> types = {}; // method tables to name
+    uint32_t depth = 0;              // to which the objects in variables are opened
 };
 
 // Reads a process in rounds of questions, each of which builds on the answers before it.
@@ -49,14 +53,16 @@ private:
     void read_modules();
     void read_stacks();
     void read_states(bool with_objects);
-    void read_heap(Depth depth);
+    void read_heap(Depth depth, std::vector<MallocBlock> blocks = {});
+    void read_frames(const DumpQuery& query, process::Dump& dump);
+    void read_native_owners(std::vector<MallocBlock> blocks);
     void read_subject(const DumpQuery& query);
     void read_pending();
     void look_for_async_hang();
     void read_code(const DumpQuery& query, process::Dump& dump);
     void read_memory(Range range, process::Dump& dump);
     void name_types(const std::vector<Address>& types, process::Dump& dump);
-    void add_largest_types();
+    void read_shortage();
     void name_gaps();
 
     const Image* image_;

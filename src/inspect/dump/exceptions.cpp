@@ -25,7 +25,14 @@ process::Stack trace_of(Inspector& inspector, const Object& exception) {
     const auto count = in.fixed<std::array<uint32_t, 4>>()[0];
     process::Stack frames;
     while (frames.size() < count && in.remaining() >= sizeof(Element)) {
-        const auto element = in.fixed<Element>();
+        constexpr uint64_t kIsOneShort = 2;
+        auto element = in.fixed<Element>();
+        // The runtime takes one off the address after a call, and .NET 8 off that of a fault too.
+        if (frames.empty() && (element.flags & kIsOneShort) != 0 &&
+            exception.is("System.NullReferenceException") &&
+            starts_access(inspector, element.instruction + 1)) {
+            ++element.instruction;
+        }
         const process::Frame& frame = inspector.code.frame_at(element.instruction);
         frames.push_back(frame.kind == process::FrameKind::Managed
                              ? frame
@@ -42,6 +49,11 @@ Exception read_with_inner(Inspector& inspector, const Object& object, unsigned d
     exception.message = object[bcl::kExceptionMessage].text();
     exception.result = static_cast<uint32_t>(object.number(bcl::kExceptionResult));
     exception.trace = trace_of(inspector, object);
+    if (!exception.trace.empty() && object.is("System.NullReferenceException")) {
+        exception.null = find_null(inspector, exception.trace[0]);
+    } else if (!exception.trace.empty() && object.is("System.OutOfMemoryException")) {
+        exception.refused = find_allocation(inspector, exception.trace[0]);
+    }
     exception.earlier_trace = object[bcl::kExceptionEarlierTrace].text(kLongestTrace);
     std::vector<Object> inner = object[bcl::kAggregateInner].items();
     if (inner.empty() && object[bcl::kExceptionInner]) {
@@ -62,7 +74,8 @@ void add_key(const Exception& exception, std::string& key) {
     if (const process::Frame* site = process::newest_own_frame(exception.trace)) {
         process::add_to_key(*site, key);
     }
-    process::add_to_key("", key);
+    process::add_to_key(exception.null.expressions.empty() ? "" : exception.null.expressions[0],
+                        key);
     if (!exception.inner.empty()) {
         add_key(exception.inner[0], key);
     }

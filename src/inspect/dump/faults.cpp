@@ -6,6 +6,7 @@
 #include "process/stacks.h"
 #include "symbols/disassembly.h"
 
+#include "support/text.h"
 #include <csignal>
 
 namespace clrscope::inspect {
@@ -32,6 +33,19 @@ Fault fault_of(int signal, int code, Address address, size_t frame) {
     return fault;
 }
 
+std::vector<process::Register> named_registers(const unwind::Registers& registers) {
+    static const auto kNames = split("rax rdx rcx rbx rsi rdi rbp rsp", ' ');
+    std::vector<process::Register> all;
+    for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
+        all.push_back({kIsArm64 ? (number == unwind::kSp ? "sp" : fmt::format("x{}", number))
+                       : number < kNames.size() ? kNames[number]
+                                                : fmt::format("r{}", number),
+                       registers.values[number]});
+    }
+    all.push_back({kIsArm64 ? "pc" : "rip", registers.pc});
+    return all;
+}
+
 std::optional<Fault> in_signal_frame(Memory& memory, const Stack& frames, size_t index) {
     const Address start = frames[index].stack_pointer;
     const auto info = memory.get<siginfo_t>(start + kInfoOfSignal);
@@ -43,6 +57,10 @@ std::optional<Fault> in_signal_frame(Memory& memory, const Stack& frames, size_t
     Fault fault = fault_of(info->si_signo, info->si_code, address_of(info->si_addr), index + 1);
     if (const MemoryAccess access = faulting_access(*saved); access != MemoryAccess::Unknown) {
         fault.access = access;
+    }
+    if (const auto registers = memory.get<unwind::SavedRegisters>(start + kContextOfSignal +
+                                                                  unwind::kSavedRegistersAt)) {
+        fault.registers = named_registers(unwind::Registers::from(*registers));
     }
     return fault;
 }
@@ -61,9 +79,13 @@ std::optional<Fault> find_fault(Inspector& inspector, const Stack& frames) {
         }
     }
     const process::Cause& cause = inspector.dac.image().cause;
-    return is_fault(cause.signal, cause.code) && !frames.empty()
-               ? std::optional(fault_of(cause.signal, cause.code, cause.address, 0))
-               : std::nullopt;
+    const user_regs_struct* registers = inspector.dac.image().registers_of(cause.thread);
+    if (!is_fault(cause.signal, cause.code) || frames.empty() || registers == nullptr) {
+        return std::nullopt;
+    }
+    Fault fault = fault_of(cause.signal, cause.code, cause.address, 0);
+    fault.registers = named_registers(unwind::Registers::from(*registers));
+    return fault;
 }
 
 } // namespace

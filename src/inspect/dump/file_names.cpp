@@ -1,6 +1,7 @@
 #include "inspect/dump/dump_reader.h"
 
 #include "base/short_text.h"
+#include "symbols/dereferences.h"
 #include "symbols/symbol_store.h"
 
 namespace clrscope::inspect {
@@ -8,6 +9,37 @@ namespace {
 
 using process::Frame;
 using process::FrameKind;
+
+symbols::PortablePdb* pdb_of(const process::Module& module, symbols::SymbolStore& store,
+                             const os::FileRoot& root) {
+    return store.pdb({symbols::ModuleKind::Managed, module.path, module.build_id, module.pdb_path},
+                     root);
+}
+
+void name_locals(process::Dump& dump, symbols::SymbolStore& store, const os::FileRoot& root) {
+    const auto names_at = [&](const Frame& frame) {
+        const process::Module* module = dump.process.module(frame.module);
+        const auto* pdb = module != nullptr ? pdb_of(*module, store, root) : nullptr;
+        return pdb != nullptr ? pdb->local_names(frame.token, frame.il_offset)
+                              : std::map<uint32_t, std::string>();
+    };
+    for (process::FrameVariables& own : dump.variables) {
+        const Frame& frame = dump.process.thread(own.thread)->frames[own.frame];
+        const auto names = names_at(frame);
+        for (auto& [value, role, number] : own.variables) {
+            if (const auto name = names.find(number);
+                role == process::FrameVariable::Temporary && name != names.end()) {
+                value.name = name->second;
+                role = process::FrameVariable::Local;
+            }
+        }
+    }
+    process::for_each_exception(dump, [&](process::Exception& exception) {
+        for (std::string& text : exception.null.expressions) {
+            text = symbols::with_local_names(text, names_at(exception.trace[0]));
+        }
+    });
+}
 
 void look_up(Frame& frame, const process::Module& module, symbols::SymbolStore& store,
              const os::FileRoot& root) {
@@ -19,8 +51,7 @@ void look_up(Frame& frame, const process::Module& module, symbols::SymbolStore& 
         frame.is_nameless = !name;
         frame.name = name.value_or(std::string(base_name(module.path)) + "!?");
         std::tie(frame.file, frame.line) = library.line_at(frame.address - module.bias);
-    } else if (auto* pdb = store.pdb(
-                   {ModuleKind::Managed, module.path, module.build_id, module.pdb_path}, root)) {
+    } else if (auto* pdb = pdb_of(module, store, root)) {
         const symbols::SourceLine source = pdb->line_at(frame.token, frame.il_offset);
         frame.file = source.file != nullptr ? source.file->path : "";
         frame.line = source.file != nullptr ? source.line : 0;
@@ -50,6 +81,7 @@ void add_names_from_files(process::Dump& dump, const os::FileRoot& root,
         frame.file = known.file;
         frame.line = known.line;
     });
+    name_locals(dump, store, root);
 }
 
 } // namespace clrscope::inspect

@@ -4,6 +4,7 @@
 
 #include "heap/reachable.h"
 #include "inspect/dump/call_lines.h"
+#include "inspect/dump/runtime_values.h"
 #include "process/dump.h"
 
 namespace clrscope::inspect {
@@ -49,7 +50,10 @@ public:
     Objects objects;
     Code code;
     CallLines calls;
+    RuntimeValues values{objects, code};
     std::optional<std::map<Address, uint32_t>> initializers; // for `read_wait`
+    std::map<Address, process::NullSuspects> nulls;          // for `find_null`
+    std::map<Address, bool> accesses;                        // for `starts_access`
 
 private:
     std::multimap<std::pair<std::string_view, uint32_t>, Address> slots_;
@@ -68,6 +72,13 @@ process::Collector read_collector(Inspector& inspector);
 
 // Adds its frames, and what they tell about it.
 process::Thread with_stack(Inspector& inspector, process::Thread thread);
+// By the stack pointer and the address of each frame.
+using FrameRegisters = std::map<std::pair<Address, Address>, unwind::Registers>;
+FrameRegisters read_frame_registers(Inspector& inspector, uint32_t os_id);
+// Of its newest `most` managed frames.
+std::vector<process::FrameVariables> read_variables(Inspector& inspector,
+                                                    const process::Thread& thread, size_t most,
+                                                    heap::Extent extent);
 std::optional<process::Fault> read_fault(Inspector& inspector, const process::Thread& thread);
 Object object_of(Inspector& inspector, const ManagedThread& thread);
 // Its name, its task, its exceptions and its async locals.
@@ -82,6 +93,12 @@ std::vector<process::Lock> read_locks(Inspector& inspector, bool with_thin_monit
 void infer_holders(Inspector& inspector, std::vector<process::Lock>& locks);
 
 process::Exception read_exception(Inspector& inspector, const Object& exception);
+// An instruction of a managed method starts there that reads or writes through a pointer.
+bool starts_access(Inspector& inspector, Address address);
+// These two take the frame that has thrown.
+process::NullSuspects find_null(Inspector& inspector, const process::Frame& frame);
+process::Allocation find_allocation(Inspector& inspector, const process::Frame& frame);
+process::HeapLimit read_heap_limit(Inspector& inspector);
 std::vector<process::ExceptionGroup> read_heap_exceptions(Inspector& inspector);
 
 std::vector<process::AsyncLocal> read_async_locals(Inspector& inspector, const Object& context);

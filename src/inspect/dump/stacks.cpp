@@ -32,6 +32,9 @@ public:
         : memory_(&inspector.dac.memory()), inspector_(&inspector),
           managed_(inspector.known.managed_thread(os_id)) {}
 
+    // If set, it gets the registers of each frame.
+    FrameRegisters* seen = nullptr;
+
     // From these registers on. False if it breaks off.
     bool unwind(Registers registers, process::Stack& frames) {
         Address return_slot = 0;
@@ -53,6 +56,9 @@ public:
             frames.push_back(rule.kind == Rule::Kind::Signal ? marker(process::kSignalFrame)
                                                              : code.frame_at(address));
             frames.back().stack_pointer = registers.sp();
+            if (seen != nullptr) {
+                seen->emplace(std::pair(registers.sp(), address), registers);
+            }
             if (rule.kind == Rule::Kind::Root) {
                 return true;
             }
@@ -165,10 +171,14 @@ void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& wa
             continue;
         }
         // On arm64 a function without a frame has its caller's stack pointer.
-        const auto caller = std::find_if(frames.rbegin(), frames.rend(), [&](const Frame& frame) {
-            return frame.stack_pointer == each.stack_pointer && frame.kind != FrameKind::Marker;
-        });
-        if (each.method != 0 && called != 0 && called != each.method && caller != frames.rend()) {
+        const auto caller =
+            each.method == 0 || called == 0 || called == each.method
+                ? frames.rend()
+                : std::find_if(frames.rbegin(), frames.rend(), [&](const Frame& frame) {
+                      return frame.stack_pointer == each.stack_pointer &&
+                             frame.kind != FrameKind::Marker;
+                  });
+        if (caller != frames.rend()) {
             Frame frame = inspector.code.frame_of_method(called);
             frame.stack_pointer = each.stack_pointer;
             frames.insert(caller.base() - 1, std::move(frame));
@@ -177,7 +187,40 @@ void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& wa
     }
 }
 
+Registers registers_of(Inspector& inspector, const WalkedFrame& walked) {
+    // Calls keep these: rbx, rbp and r12 to r15, or x19 to x29.
+    constexpr uint32_t kKept = kIsArm64 ? 0x3FF80000 : 0xF048;
+    constexpr uint32_t kPointers = 1U << unwind::kSp | 1U << unwind::kFp;
+    return {walked.instruction, walked.registers, kPointers | (walked.lacks_registers ? 0 : kKept),
+            unwind::follows_call(inspector.dac.memory(), walked.instruction)};
+}
+
 } // namespace
+
+FrameRegisters read_frame_registers(Inspector& inspector, uint32_t os_id) {
+    FrameRegisters all;
+    if (const user_regs_struct* registers = inspector.dac.image().registers_of(os_id)) {
+        Unwinder unwinder(inspector, os_id);
+        unwinder.seen = &all;
+        process::Stack frames;
+        unwinder.unwind(Registers::from(*registers), frames);
+    }
+    for (const WalkedFrame& each : inspector.dac.newest_frames(os_id, kMostWalked)) {
+        if (!each.is_code) {
+            continue;
+        }
+        const Registers theirs = registers_of(inspector, each);
+        Registers& own = all.try_emplace({theirs.sp(), theirs.place()}, theirs).first->second;
+        const bool agrees = kIsArm64 || !own.has(unwind::kThird) ||
+                            own.values[unwind::kThird] == theirs.values[unwind::kThird];
+        for (uint8_t number = 0; agrees && number < unwind::kRegisterCount; ++number) {
+            if (theirs.has(number) && !own.has(number)) {
+                own.set(number, theirs.values[number]);
+            }
+        }
+    }
+    return all;
+}
 
 process::Thread with_stack(Inspector& inspector, process::Thread thread) {
     const uint32_t os_id = thread.os_id;
@@ -193,19 +236,18 @@ process::Thread with_stack(Inspector& inspector, process::Thread thread) {
                             : std::vector<WalkedFrame>();
     bool is_at_root = thread.is_whole;
     for (const WalkedFrame& each : walked) {
+        if (is_at_root) {
+            break;
+        }
         // A signal's handler has a stack of its own, anywhere.
         const auto newest = std::ranges::find(thread.frames.rbegin(), thread.frames.rend(),
                                               FrameKind::Managed, &Frame::kind);
-        if (is_at_root || !each.is_code || each.method == 0 ||
+        if (!each.is_code || each.method == 0 ||
             (newest != thread.frames.rend() && each.stack_pointer <= newest->stack_pointer)) {
             continue;
         }
-        Registers registers;
-        registers.pc = each.instruction;
-        registers.after_call = unwind::follows_call(inspector.dac.memory(), each.instruction);
-        registers.set(unwind::kSp, each.stack_pointer);
-        registers.set(unwind::kFp, each.fp);
-        registers.set(unwind::kThird, each.third);
+        Registers registers = registers_of(inspector, each);
+        registers.set(unwind::kThird, each.registers[unwind::kThird]);
         thread.frames.push_back(marker(process::kMissingFrames));
         is_at_root = unwinder.unwind(registers, thread.frames);
     }

@@ -61,6 +61,29 @@ void HeapReader::read(const Image& image) {
     image.check_still_there();
     heap_.types = std::move(walk_.types);
     name_types(image);
+    if (depth_ != Depth::Objects) {
+        unloading_ = find_unloading_contexts(image, walk_, heap_.types);
+    }
+    if (depth_ == Depth::Contents) {
+        heap_.kept_numbers = read_needed_numbers(image, walk_, heap_.types);
+        read_native_owners(image, find_malloc_blocks_if_many(image, layout_));
+    }
+}
+
+void HeapReader::read_native_owners(const Image& image, std::vector<MallocBlock> blocks) {
+    blocks_ = std::move(blocks);
+    native_pointers_ = find_native_pointers(image, walk_, heap_.types, blocks_);
+}
+
+void HeapReader::read_meanings(const Image& image) {
+    const std::string trouble = inspect::read_meanings(image, layout_, walk_, heap_);
+    if (!trouble.empty()) {
+        has_dac_failed_ = true;
+        heap_.gaps.push_back(
+            {"unnamed-values", fmt::format("Static fields, or the names of enumerations and of the "
+                                           "methods of delegates, may be missing ({}).",
+                                           trouble)});
+    }
 }
 
 void HeapReader::name_types(const Image& image) {
@@ -77,14 +100,12 @@ void HeapReader::name_types(const Image& image) {
     loaders_.resize(types.size());
     size_t unnamed = 0;
     for (heap::TypeId id = heap::kFirstRealType; id < types.size(); ++id) {
-        const TypeFacts own = std::move(facts[id]).value_or(TypeFacts());
+        TypeFacts own = std::move(facts[id]).value_or(TypeFacts());
         heap::Type& type = types[id];
         unnamed += own.name.usual.empty() ? 1 : 0;
         type.name = fmt::format("[type {:#x}]", type.method_table);
-        type.spellings = own.name;
-        type.fields = own.fields;
-        type.is_collectible = own.loader != 0;
         loaders_[id] = own.loader;
+        own.move_into(type);
     }
     heap::name_types(types);
     if (unnamed != 0) {
@@ -127,10 +148,7 @@ void HeapReader::copy_values(const Image& image, const ValueSink& sink) const {
 }
 
 void HeapReader::name_damage() {
-    uint64_t total = 0;
-    for (const heap::Region& region : heap_.regions) {
-        total += region.end - region.start;
-    }
+    const uint64_t total = heap::size_of(heap_.regions);
     uint64_t missing = 0;
     uint64_t corrupt = 0;
     size_t corrupt_places = 0;
@@ -189,6 +207,12 @@ heap::Heap HeapReader::finish() {
         link_objects(walk_, loaders, heap_);
         add_roots(roots_, layout_, heap_);
         find_duplicate_strings(walk_, heap_);
+        for (const auto& [context, loader] : unloading_) {
+            heap_.unloading_contexts.push_back({heap_.object_at(context), heap_.object_at(loader)});
+        }
+        if (!blocks_.empty()) {
+            heap_.native = {sum_native_memory(heap_, blocks_, std::move(native_pointers_))};
+        }
     }
     return std::move(heap_);
 }

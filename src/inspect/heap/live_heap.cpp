@@ -26,7 +26,7 @@ public:
             try {
                 process_.describe(*image);
                 HeapReader reader(*image, request_->depth);
-                reader.read(*image);
+                read(reader, *image);
                 if (is_last || !reader.has_dac_failed()) {
                     copy_values(reader, *image);
                     return reader;
@@ -47,7 +47,7 @@ public:
             if (!is_last && reader->is_in_motion()) {
                 return false;
             }
-            reader->read(image);
+            read(*reader, image);
             if (!is_last && (reader->has_met_damage() || reader->has_dac_failed()) &&
                 ++walks < kMostWalks) {
                 return false;
@@ -59,6 +59,13 @@ public:
     }
 
 private:
+    void read(HeapReader& reader, const Image& image) const {
+        reader.read(image);
+        if (request_->begin_values) {
+            reader.read_meanings(image);
+        }
+    }
+
     void copy_values(const HeapReader& reader, const Image& image) const {
         if (request_->begin_values) {
             reader.copy_values(image, request_->begin_values());

@@ -20,10 +20,17 @@ void write_evidence(const DumpView& view, const findings::Diagnosis& diagnosis) 
         threads.push_back(view.process().thread(id));
     }
     write_merged_stacks(view, threads, view.most(kStacksShown), kLinesShown);
-    if (threads.size() == 1 && threads[0]->is_throwing &&
-        !threads[0]->exceptions[0].inner.empty()) {
-        write_exception(view, threads[0]->exceptions[0], 0);
-        view.out->write("\n");
+    // Its own trace tells more than the stack if it has been thrown again since.
+    if (threads.size() == 1 && threads[0]->is_throwing) {
+        const Exception& thrown = threads[0]->exceptions[0];
+        if (!thrown.inner.empty() ||
+            (!thrown.trace.empty() && !has_frame(threads[0]->frames, thrown.trace[0].name))) {
+            write_exception(view, thrown, 0);
+            view.out->write("\n");
+        }
+    }
+    if (const Fault* fault = fault_of(view.process(), diagnosis)) {
+        write_registers(view, *fault);
     }
 }
 
@@ -117,8 +124,9 @@ void write_diagnoses(const DumpView& view, const findings::Diagnoses& found,
     if (found.empty()) {
         write_overview(view);
     }
-    view.out->print("Next: clrscope dump threads|locks|async|requests|exceptions|threadpool {}\n",
-                    printable(target));
+    view.out->print(
+        "Next: clrscope dump frames|threads|locks|async|requests|exceptions|threadpool {}\n",
+        printable(target));
 }
 
 } // namespace clrscope::reports

@@ -47,6 +47,30 @@ std::vector<std::string> lines_of(const DumpView& view, const Stack& frames) {
 
 } // namespace
 
+const Fault* fault_of(const Process& process, const findings::Diagnosis& diagnosis) {
+    return process.fault && diagnosis.threads == std::vector{process.cause.thread} ? &*process.fault
+                                                                                   : nullptr;
+}
+
+Json registers_json(const Fault* fault) {
+    Json json;
+    for (const Register& each :
+         fault != nullptr ? std::span(fault->registers) : std::span<const Register>()) {
+        json[each.name] = format_address(each.value);
+    }
+    return json;
+}
+
+void write_registers(const DumpView& view, const Fault& fault) {
+    constexpr size_t kInOneRow = 4;
+    view.out->write("The registers at the fault\n");
+    for (size_t at = 0; at < fault.registers.size(); ++at) {
+        view.out->print("  {:>3} {:016x}{}", fault.registers[at].name, fault.registers[at].value,
+                        (at + 1) % kInOneRow == 0 || at + 1 == fault.registers.size() ? "\n" : "");
+    }
+    view.out->write("\n");
+}
+
 void begin_dump_text(const DumpView& view) {
     view.out->print("{}\n", heap_title(view.process().origin));
     for (const heap::Gap& gap : view.process().gaps) {
@@ -63,7 +87,8 @@ Json diagnoses_json(const Process& process, const findings::Diagnoses& found) {
             {"threads",
              array_of(each.threads, [&](uint32_t id) { return name_of(*process.thread(id)); })},
             {"thread_ids", each.threads},
-            {"about", each.is_certain ? "program" : "measurement"}};
+            {"about", each.is_certain ? "program" : "measurement"},
+            {"registers", registers_json(fault_of(process, each))}};
     });
     for (const heap::Gap& gap : process.gaps) {
         json.push_back({{"kind", gap.kind},
@@ -99,7 +124,7 @@ std::string frame_text(const Process& process, const Frame& frame) {
                                 ? process.module(frame.module)
                                 : nullptr;
     return library != nullptr ? fmt::format("{}!{}", base_name(library->path), place_of(frame))
-                              : place_of(frame);
+                              : place_of(frame) + (frame.is_inlined ? " [inlined]" : "");
 }
 
 Json frame_json(const Process& process, const Frame& frame) {
@@ -107,6 +132,7 @@ Json frame_json(const Process& process, const Frame& frame) {
     const Module* module = process.module(frame.module);
     return {{"name", frame.name},
             {"kind", kKinds.at(static_cast<size_t>(frame.kind))},
+            {"inlined", frame.is_inlined},
             {"module", module != nullptr ? Json(base_name(module->path)) : Json()},
             {"address", frame.address != 0 ? Json(format_address(frame.address)) : Json()},
             {"stack_pointer",

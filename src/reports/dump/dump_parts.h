@@ -22,6 +22,13 @@ void write_left_out(const DumpView& view, uint64_t total, size_t most, std::stri
 // "No lock is held." from "lock is held", unless something could not be read.
 void write_none(const DumpView& view, std::string_view claim);
 
+// Null unless it is about the thread that has one.
+const process::Fault* fault_of(const process::Process& process,
+                               const findings::Diagnosis& diagnosis);
+// Null without a fault.
+Json registers_json(const process::Fault* fault);
+void write_registers(const DumpView& view, const process::Fault& fault);
+
 // With its library if it is native, and its source line.
 std::string frame_text(const process::Process& process, const process::Frame& frame);
 Json frame_json(const process::Process& process, const process::Frame& frame);

@@ -26,6 +26,8 @@ void write_diagnoses(const DumpView& view, const findings::Diagnoses& found,
                      const std::string& target);
 void write_threads(const DumpView& view, const Threads& threads);
 void write_stack_objects(const DumpView& view, const Threads& threads);
+void write_variables(const DumpView& view, const Threads& threads);
+void write_resident_memory(const DumpView& view);
 void write_locks(const DumpView& view);
 void write_awaits(const DumpView& view);
 void write_requests_in_flight(const DumpView& view);

@@ -7,6 +7,10 @@ using namespace process;
 void write_exception(const DumpView& view, const Exception& exception, size_t indent) {
     view.out->print("{:{}}{}{}\n", "", indent, printable(thing_text(exception.object)),
                     exception.message.empty() ? "" : ": " + printable(exception.message));
+    if (!exception.null.expressions.empty()) {
+        view.out->print("{:{}}because {}\n", "", indent + 2,
+                        printable(findings::null_text(exception)));
+    }
     for (const std::string& line : split(exception.earlier_trace, '\n')) {
         if (const size_t start = line.find_first_not_of(" \r"); start != std::string::npos) {
             view.out->print("{:{}}{}\n", "", indent + 4, printable(line.substr(start)));
@@ -28,6 +32,10 @@ Json exception_json(const Process& process, const Exception& exception) {
         {"address", format_address(exception.object.address)},
         {"type", exception.object.type},
         {"message", exception.message},
+        {"null", exception.null.expressions.empty()
+                     ? Json()
+                     : Json{{"expressions", exception.null.expressions},
+                            {"certain", exception.null.is_certain}}},
         {"hresult", format_address(exception.result)},
         {"frames", frames_json(process, exception.trace)},
         {"earlier_trace", exception.earlier_trace.empty() ? Json() : Json(exception.earlier_trace)},

@@ -54,6 +54,43 @@ OwnedComPointer task_of(ComPointer process, uint32_t os_id) {
     return make(process, kGetTaskByOsThreadId, os_id);
 }
 
+constexpr size_t kCreateStackWalk = 11;
+
+bool read_context(ComPointer walk, abi::Context& context) {
+    constexpr size_t kGetContext = 3;
+    uint32_t size = 0;
+    return walk && walk.call(kGetContext, abi::Context::kControlAndIntegers,
+                             uint32_t{sizeof context}, &size, &context) == kOk;
+}
+
+// The library tells the value of a register, but not which one it is. So it is given a frame in
+// which each register's lowest byte is that of the frame pointer, plus its number, plus one.
+VariableHome home_of(ComPointer value, uint8_t first_mark) {
+    constexpr size_t kGetFlags = 3, kGetAddress = 4, kGetBytes = 6, kGetType = 8, kGetName = 16;
+    constexpr uint32_t kIsStruct = 2;
+    constexpr size_t kLongestName = 4096;
+    VariableHome home;
+    uint32_t flags = 0;
+    if (!value || value.call(kGetFlags, &flags) != kOk) {
+        return home;
+    }
+    std::array<char16_t, kLongestName> name{};
+    if (const OwnedComPointer type = make(value, kGetType)) {
+        uint32_t length = 0;
+        type.call(kGetName, 0U, uint32_t{name.size() - 1}, &length, name.data());
+    }
+    home.type = to_utf8(name.data());
+    std::array<uint8_t, sizeof(Address)> bytes{};
+    // It crashes on a struct that a register points to, which only arm64 has.
+    if (uint32_t size = 0;
+        value.call(kGetAddress, &home.address) != kOk && !(kIsArm64 && (flags & kIsStruct) != 0) &&
+        value.call(kGetBytes, uint32_t{bytes.size()}, &size, bytes.data()) == kOk) {
+        const auto number = static_cast<uint8_t>(bytes[0] - first_mark);
+        home.number = number == UINT8_MAX ? unwind::kFp : number;
+    }
+    return home;
+}
+
 } // namespace
 
 void Dac::flush() const {
@@ -78,26 +115,67 @@ Address Dac::stack_base(Address thread) const {
 }
 
 std::vector<WalkedFrame> Dac::newest_frames(uint32_t os_id, size_t most) const {
-    constexpr size_t kCreateStackWalk = 11, kGetContext = 3, kNext = 5, kRequest = 9;
+    constexpr size_t kNext = 5, kRequest = 9, kGetFrameName = 43;
     constexpr uint32_t kAllKinds = 0xF, kAskForRecord = 0xF0000000;
     const OwnedComPointer walk = make(task_of(process_, os_id), kCreateStackWalk, kAllKinds);
     std::vector<WalkedFrame> frames;
+    bool is_under_native_call = false;
     do {
         abi::Context context{};
-        uint32_t size = 0;
-        if (!walk || walk.call(kGetContext, abi::Context::kControlAndIntegers,
-                               uint32_t{sizeof context}, &size, &context) != kOk) {
+        if (!read_context(walk, context)) {
             break;
         }
         Address record = 0;
         walk.call(kRequest, kAskForRecord, 0U, nullptr, uint32_t{sizeof record}, &record);
         const auto method = record == 0 ? method_at(context.instruction) : method_of_record(record);
-        frames.push_back({context.instruction, context.by_dwarf_number(unwind::kSp),
-                          context.by_dwarf_number(unwind::kFp),
-                          context.by_dwarf_number(unwind::kThird), method.value_or(0),
-                          record == 0});
+        frames.push_back({context.instruction,
+                          context.by_dwarf_number(unwind::kSp),
+                          {},
+                          method.value_or(0),
+                          record == 0,
+                          is_under_native_call});
+        for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
+            frames.back().registers[number] = context.by_dwarf_number(number);
+        }
+        is_under_native_call =
+            record != 0 && (is_under_native_call ||
+                            text(kGetFrameName, image_->memory->get<Address>(record).value_or(0)) ==
+                                "InlinedCallFrame");
     } while (frames.size() < most && walk.call(kNext) == kOk);
     return frames;
+}
+
+std::vector<VariableHome> Dac::variables_at(uint32_t os_id, Address code, Address sp,
+                                            Address fp) const {
+    constexpr size_t kGetFrame = 8, kSetContext2 = 10, kGetNumArguments = 6, kGetNumLocals = 8;
+    constexpr uint32_t kManagedOnly = 2, kAsUnwound = 0;
+    const auto first_mark = static_cast<uint8_t>(fp + 1);
+    abi::Context context{};
+    context.flags = abi::Context::kControlAndIntegers;
+    for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
+        context.by_dwarf_number(number) = static_cast<uint8_t>(first_mark + number);
+    }
+    context.by_dwarf_number(unwind::kSp) = sp;
+    context.by_dwarf_number(unwind::kFp) = fp;
+    context.instruction = code;
+    beat();
+    const OwnedComPointer walk = make(task_of(process_, os_id), kCreateStackWalk, kManagedOnly);
+    const bool is_set =
+        walk && walk.call(kSetContext2, kAsUnwound, uint32_t{sizeof context}, &context) == kOk &&
+        read_context(walk, context) && context.instruction == code;
+    const OwnedComPointer frame = make(is_set ? ComPointer(walk) : ComPointer(), kGetFrame);
+    std::vector<VariableHome> homes;
+    // After each of the two comes the method that gives one by its number.
+    for (const size_t slot : {kGetNumArguments, kGetNumLocals}) {
+        uint32_t count = 0;
+        for (uint32_t index = 0; frame && succeeded(frame.call(slot, &count)) && index < count;
+             ++index) {
+            void* value = nullptr;
+            frame.call(slot + 1, index, &value, 0U, nullptr, nullptr);
+            homes.push_back(home_of(OwnedComPointer(ComPointer(value)), first_mark));
+        }
+    }
+    return homes;
 }
 
 std::vector<abi::StackReference> Dac::stack_references(uint32_t os_id, bool* is_complete) const {
@@ -219,13 +297,16 @@ bool Dac::has_static_bases() const {
 }
 
 StaticBases Dac::static_bases(Address table, Address thread) const {
-    constexpr size_t kGetStaticBase = 3, kGetThreadStaticBase = 4;
+    constexpr size_t kGetStaticBase = 3, kGetThreadStaticBase = 4, kGetInitializationFlags = 5;
     const ComPointer sos14 = sos().query(kISos14);
     StaticBases bases;
     const auto result =
         thread == 0
             ? sos14.call(kGetStaticBase, table, &bases.others, &bases.references)
             : sos14.call(kGetThreadStaticBase, table, thread, &bases.others, &bases.references);
+    uint32_t flags = 0;
+    bases.is_initialized =
+        succeeded(sos14.call(kGetInitializationFlags, table, &flags)) && (flags & 1U) != 0;
     return succeeded(result) ? bases : StaticBases();
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/image.h"
 #include "symbols/distinct_names.h"
 
+#include "unwind/registers.h"
 #include <atomic>
 #include <functional>
 #include <map>
@@ -16,25 +17,29 @@ namespace clrscope::runtime {
 
 namespace abi = clr::dac;
 
-struct Range {
-    Address start = 0;
-    Address end = 0;
-};
-
 // As the runtime's own walk sees it: managed code, and the records of calls out of it.
 struct WalkedFrame {
     Address instruction = 0;
     Address stack_pointer = 0;
-    uint64_t fp = 0;
-    uint64_t third = 0; // see unwind::kThird
+    std::array<uint64_t, unwind::kRegisterCount> registers{};
     Address method = 0;
     bool is_code = false;
+    // It has called native code directly, and only its stack and frame pointers were saved.
+    bool lacks_registers = false;
+};
+
+// Where the JIT keeps an argument or a local at one instruction.
+struct VariableHome {
+    Address address = 0;           // on the stack
+    std::optional<uint8_t> number; // or else of a register, as DWARF numbers them
+    std::string type;              // as the runtime spells it. Empty for a class.
 };
 
 // Where the static fields of a type lie, for the process or for one thread.
 struct StaticBases {
     Address references = 0;
     Address others = 0;
+    bool is_initialized = false; // the type's static constructor has run, if it has one
 };
 
 // The runtime's data-access library, loaded into this process. Only a worker makes one. A call that
@@ -78,6 +83,9 @@ public:
     auto thread_data(Address thread) const { return get<abi::ThreadData>(17, thread); }
     Address stack_base(Address thread) const;
     std::vector<WalkedFrame> newest_frames(uint32_t os_id, size_t most) const;
+    // The arguments and then the locals, of a frame that is at `code`, inside an instruction.
+    std::vector<VariableHome> variables_at(uint32_t os_id, Address code, Address sp,
+                                           Address fp) const;
     // Throws if the stack cannot be walked. `is_complete` is cleared if the walk had errors.
     std::vector<abi::StackReference> stack_references(uint32_t os_id,
                                                       bool* is_complete = nullptr) const;
@@ -142,13 +150,13 @@ public:
     // As C# spells them. Empty if they are not known.
     std::string type_name(Address method_table, unsigned depth = 0);
     symbols::Spellings spellings_of(Address method_table);
+    std::string reflection_name(Address table) const { return text(36, table); }
     std::string method_name(Address method);
     std::string field_name(const abi::FieldDescData& field);
     // Null if it cannot be read, as that of emitted code.
     const clr::Metadata* metadata_of(Address module);
 
 private:
-    std::string reflection_name(Address table) const { return text(36, table); }
     std::string name_from_parts(Address method_table, unsigned depth);
 
     const Image* image_;

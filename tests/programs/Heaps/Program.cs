@@ -32,6 +32,10 @@ static string Obey(string[] words)
         case "fill": Stress.Fill(Number()); break;
         case "stalls": return Stress.LongestStall();
         case "leaks": Leaks.Plant(); break;
+        case "values": return Values.Describe();
+        case "owners": Owners.Plant(); break;
+        case "native": Owners.HoldNativeMemory(); break;
+        case "replace": Owners.Replace(); break;
         case "corrupt": return Corruption.Plant(words[1]);
         case "forest": Large.Forest(Number()); break;
         case "chain": Large.Chain(Number()); break;

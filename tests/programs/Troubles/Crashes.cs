@@ -67,12 +67,25 @@ public static unsafe class Crashes
             case "divide": Console.WriteLine(100 / zero); break;
             case "overflow": Ping(0); break;
             case "memory": Hoard(int.MaxValue); break;
+            case "small-objects": Task.Run(HoardInLocal).GetAwaiter().GetResult(); break;
+            case "reference": Nulls.Crash(); break;
             case "managed": Touch((long*)0xDEAD_0000); break;
             case "native": Measure(0xBEEF_0000); break;
             case "fail-fast": Environment.FailFast("The books do not balance"); break;
             case "abort": abort(); break;
         }
         zero++;
+    }
+
+    // Its task catches the exception, and the chain is dead by the time that it is thrown again.
+    private static void HoardInLocal()
+    {
+        for (object[]? chain = null; ;)
+        {
+            object[] next = new object[250];
+            next[0] = chain!;
+            chain = next;
+        }
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -98,7 +111,7 @@ public static unsafe class Crashes
     private static void Measure(ulong text) => zero += (int)strlen(text); // line of the call
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static int Ping(int depth) => Pong(depth + 1) + 1;
+    public static int Ping(int depth) => Pong(depth + 1) + 1;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static int Pong(int depth) => Ping(depth + 1) + 1;

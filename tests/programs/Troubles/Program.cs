@@ -30,6 +30,7 @@ static string Obey(string[] words)
         case "holder": Hangs.StartHolder(words[1]); break;
         case "variable": Children.SetVariable(words[1], words[2]); break;
         case "child-variables": return Children.Variables();
+        case "crash" when words[1] == "overflow-of-main": Crashes.Ping(0); break;
         case "crash": Crashes.Plant(words[1]); break;
         case "throw": Crashes.ThrowAndCatch(); break;
         case "hoard": Crashes.Hoard(Number()); break;
@@ -37,6 +38,8 @@ static string Obey(string[] words)
         case "locks": HeldLocks.Plant(); break;
         case "awaits": Awaits.Plant(); break;
         case "errors": Errors.Plant(); break;
+        case "frames": Frames.Plant(); break;
+        case "nulls": Nulls.Plant(); break;
         case "code": return Code.Plant();
         case "": break;
         default: throw new ArgumentException(words[0]);

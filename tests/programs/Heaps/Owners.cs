@@ -1,0 +1,120 @@
+using System.Collections.Concurrent;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Runtime.Loader;
+using System.Threading.Channels;
+
+namespace Shop;
+
+public class Parcel
+{
+    public readonly byte[] Content = new byte[2000];
+
+    public void Drop() => Content[0] = 0;
+}
+
+public sealed class Listed : Parcel;
+
+public sealed class Indexed : Parcel;
+
+public sealed class Picture : SafeHandle
+{
+    public const int Size = 60_000;
+
+    public Picture() : base(0, true) => handle = Owners.Filled(Size);
+
+    public override bool IsInvalid => handle == 0;
+
+    protected override bool ReleaseHandle()
+    {
+        Marshal.FreeHGlobal(handle);
+        return true;
+    }
+}
+
+// Leaks that belong to an owner, each beside a healthy case that looks like it.
+public static class Owners
+{
+    private static readonly CancellationTokenSource Stopping = new(), Linking = new(), Healthy = new();
+    private static readonly List<object> InUse = [];
+    private static readonly Channel<Parcel> Outbox = Channel.CreateUnbounded<Parcel>();
+    private static readonly ConcurrentQueue<long> Readings = new();
+    private static readonly ConcurrentQueue<Parcel> ParcelPool = new();
+    private static readonly byte[] Buffer = new byte[8_000_000];
+    private static readonly List<Parcel> Recent = [];
+    private static readonly Dictionary<int, Parcel> Index = [];
+    private static readonly List<Type> KnownTypes = [];
+    private static readonly List<byte[]> Pages = [];
+    private static byte[]? scratch = new byte[4_000_000];
+
+    public static void Plant()
+    {
+        var thread = new Thread(PlantAll);
+        thread.Start();
+        thread.Join();
+        for (int count = 0; count < 3; count++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+    }
+
+    // As many bytes of one type come as go, and none has moved.
+    public static void Replace()
+    {
+        Pages.AddRange(Enumerable.Range(0, scratch!.Length / 4000).Select(_ => new byte[4000]));
+        scratch = null;
+    }
+
+    public static void HoldNativeMemory()
+    {
+        InUse.AddRange(Enumerable.Range(0, 1000).Select(_ => new Picture()));
+        var other = new Thread(() => InUse.AddRange([.. Enumerable.Range(0, 300).Select(_ => new Picture())]));
+        other.Start();
+        other.Join();
+        for (int count = 0; count < 30; count++)
+        {
+            Filled(1_000_000);
+        }
+    }
+
+    public static unsafe nint Filled(int size)
+    {
+        nint block = Marshal.AllocHGlobal(size);
+        NativeMemory.Fill((void*)block, (nuint)size, 7);
+        return block;
+    }
+
+    private static void PlantAll()
+    {
+        for (int count = 0; count < 2000; count++)
+        {
+            Stopping.Token.Register(new Parcel().Drop);
+            CancellationTokenSource.CreateLinkedTokenSource(Linking.Token);
+            var used = CancellationTokenSource.CreateLinkedTokenSource(Healthy.Token);
+            InUse.Add(used);
+            Outbox.Writer.TryWrite(new Parcel());
+            ParcelPool.Enqueue(new Parcel());
+        }
+        for (int count = 0; count < 150_000; count++)
+        {
+            Readings.Enqueue(Buffer[count]);
+        }
+        for (int count = 0; count < 100; count++)
+        {
+            Recent.Add(new Indexed());
+            Index[count] = count < 60 ? Recent[^1] : new Listed();
+        }
+        KnownTypes.AddRange([LoadAndUnload(), LoadAndUnload()]);
+        LoadAndUnload();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static Type LoadAndUnload()
+    {
+        var context = new AssemblyLoadContext("plugin", isCollectible: true);
+        Type type = context.LoadFromAssemblyPath(Path.Combine(AppContext.BaseDirectory, "Plugin.dll")).GetType("Plugin.Keeper")!;
+        context.Unload();
+        return type;
+    }
+}
