@@ -168,6 +168,21 @@ const clr::PeImage* Code::image_at(Address address) {
     return nullptr;
 }
 
+// A compressed assembly of a single-file program is unpacked into memory that is of no file.
+const clr::PeImage* Code::unpacked_image_at(Address address) {
+    for (const Address id : dac_->modules()) {
+        const auto module = dac_->module_data(id);
+        const auto image =
+            module && module->image <= address
+                ? clr::PeImage::open(dac_->memory(), module->image, clr::PeImage::Layout::Mapped)
+                : std::nullopt;
+        if (image && image->contains(address) && image->ready_to_run_header()) {
+            return &images_.emplace_back(*image);
+        }
+    }
+    return nullptr;
+}
+
 Rule Code::rule_at(Address address, bool is_interrupted) {
     const auto [entry, is_new] = rules_.try_emplace({address, is_interrupted});
     if (const process::Module* library = is_new ? library_at(address) : nullptr) {
@@ -192,7 +207,9 @@ Rule Code::managed_rule_at(Address address, bool is_interrupted) {
     Memory& memory = dac_->memory();
     const auto body = body_at(address);
     auto header = body ? clr::read_code_header(memory, body->start, body->method) : std::nullopt;
-    if (const clr::PeImage* image = header ? nullptr : image_at(address)) {
+    const clr::PeImage* image = header ? nullptr : image_at(address);
+    image = image == nullptr && body && !header ? unpacked_image_at(address) : image;
+    if (image != nullptr) {
         header = {0, image->runtime_functions().value_or(clr::Region{}), image->base()};
     }
     if (!header) {

@@ -34,6 +34,7 @@ public:
 
 private:
     const clr::PeImage* image_at(Address address);
+    const clr::PeImage* unpacked_image_at(Address address);
     unwind::Rule managed_rule_at(Address address, bool is_interrupted);
 
     Dac* dac_;

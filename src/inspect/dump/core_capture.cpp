@@ -28,8 +28,14 @@ using os::Mapping;
 constexpr Address kBlock = Address{1} << 20U;
 
 // Libraries and assemblies are kept whole, so that the core opens anywhere. A data file can be
-// huge, and reading shared memory would make the pages that it lacks.
-std::vector<Mapping> choose_mappings(std::vector<Mapping> all) {
+// huge, and reading shared memory would make the pages that it lacks. A single-file program unpacks
+// its compressed assemblies into shared memory.
+std::vector<Mapping> choose_mappings(Memory& memory, std::vector<Mapping> all) {
+    const auto is_unpacked_assembly = [&](const Mapping& mapping) {
+        return without_deleted(mapping.path) == "/dev/zero" &&
+               mapping.resident == mapping.end - mapping.start &&
+               clr::PeImage::open(memory, mapping.start, clr::PeImage::Layout::File);
+    };
     std::set<std::string> code;
     for (const Mapping& mapping : all) {
         if (mapping.access[2] == 'x' || without_deleted(mapping.path).ends_with(".dll")) {
@@ -39,7 +45,8 @@ std::vector<Mapping> choose_mappings(std::vector<Mapping> all) {
     std::erase_if(all, [&](const Mapping& mapping) {
         return mapping.access[0] != 'r' ||
                ((mapping.is_kept_out_of_dumps || mapping.is_device) && mapping.path != "[vdso]") ||
-               (mapping.is_file && !mapping.has_own_pages && !code.contains(mapping.path));
+               (mapping.is_file && !mapping.has_own_pages && !code.contains(mapping.path) &&
+                !is_unpacked_assembly(mapping));
     });
     return all;
 }
@@ -108,7 +115,8 @@ public:
         std::erase_if(contents_.mappings,
                       [](const auto& each) { return !each.path.starts_with('/'); });
         os::PageMap page_map(target);
-        for (const Mapping& mapping : choose_mappings(os::read_mappings_with_usage(target))) {
+        for (const Mapping& mapping :
+             choose_mappings(*image.memory, os::read_mappings_with_usage(target))) {
             add(mapping, touched_parts(page_map, mapping));
         }
     }
