@@ -55,7 +55,7 @@ Keeper keeper_of(const heap::Heap& heap, const heap::Holders& holders, heap::Hol
     const std::string& root = holders.step_name(path[0]);
     const bool is_buffer = array.slots.empty() && array.item_size <= 2;
     const bool is_of_program =
-        type != nullptr ? type->name.starts_with("System.Collections.Generic.") ||
+        type != nullptr ? type->name.starts_with(clr::bcl::kOfGenericCollections) ||
                               !symbols::has_framework_name(type->name)
                         : heap.roots[nodes[node].root].kind != heap::RootKind::Handle &&
                               !symbols::has_framework_name(root.substr(root.rfind(' ') + 1));

@@ -1,7 +1,6 @@
 """Each `dump` command shows what was planted, and agrees with dotnet-dump."""
 import json
 import re
-import subprocess
 import time
 
 import pytest

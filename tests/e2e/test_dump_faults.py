@@ -10,8 +10,8 @@ from harness import clrscope, kinds_of
 from heaps import overwrite, runtime_folder, segments
 
 NEWEST = RUNTIMES[-1]
-COMMANDS = (["analyze"], ["threads"], ["frames"], ["memory"], ["stack-objects"], ["locks"], ["async"], ["async-locals"], ["exceptions"],
-            ["threadpool"], ["modules"], ["il", "Bank.*"], ["disassemble", "Bank.*"])
+COMMANDS = (["analyze"], ["threads"], ["frames"], ["memory"], ["stack-objects"], ["locks"], ["async"],
+            ["async-locals"], ["exceptions"], ["threadpool"], ["modules"], ["il", "Bank.*"], ["disassemble", "Bank.*"])
 
 
 @pytest.fixture(scope="module")

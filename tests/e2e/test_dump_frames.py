@@ -14,7 +14,8 @@ VARIABLES = {
     "Bank.Amount.Convert": {
         "this": '{ Cents = 1999, Currency = Yen, Note = "gift" }', "tag": "4", "text": '"17"', "tries": "3"},
     "Bank.Frames.Begin.lambda#0": {
-        "amount": '{ Cents = 1999, Currency = Yen, Note = "gift" }', "name": '"order 17"', "captured": "5", "tries": "3"},
+        "amount": '{ Cents = 1999, Currency = Yen, Note = "gift" }', "name": '"order 17"', "captured": "5",
+        "tries": "3"},
     "Bank.Frames.Block": {"number": "11"}}
 
 

@@ -36,7 +36,8 @@ def test_each_owner_is_named_and_no_healthy_one(runtime, taken, tmp_path):
                 ("queue-backlog", "Owners.Readings has 150,000 items"),
                 ("load-context-leak", "on 2 AssemblyLoadContexts", "static Shop.Owners.KnownTypes")]
     for kind, *parts in expected:
-        assert sum(each["kind"] == kind and all(part in each["message"] for part in parts) for each in found) == 1, found
+        messages = [each["message"] for each in found if each["kind"] == kind]
+        assert sum(all(part in message for part in parts) for message in messages) == 1, found
     assert len(found) == len(expected), found
     [path] = heap.json("why", "AssemblyLoadContext")["paths"]
     assert (path["root"]["name"], path["count"]) == ("Shop.Owners.KnownTypes", 2)
@@ -96,7 +97,8 @@ def test_native_memory_by_its_owners(runtime, take, tmp_path):
     assert live["total"] == pytest.approx(resident, rel=0.02)
     [in_core] = dump.findings()
     for finding in (in_heap, in_core):
-        assert finding["kind"] == "native-memory" and "78.0 MB in 1,300 blocks belong to Shop.Picture" in finding["message"]
+        assert finding["kind"] == "native-memory"
+        assert "78.0 MB in 1,300 blocks belong to Shop.Picture" in finding["message"]
     for account in (live, dump.whole("memory")):
         owner, unowned = account["owners"][0], account["unowned"][0]
         assert (owner["type"], owner["field"], owner["blocks"]) == ("Shop.Picture", "handle", PICTURES)

@@ -11,6 +11,7 @@
 #include <zstd.h>
 
 #include <csignal>
+#include <fmt/format.h>
 
 namespace clrscope::formats {
 namespace {
@@ -47,7 +48,9 @@ std::string every_report(heap::Heap heap) {
     reports::write_heap_objects(view, types, false);
     reports::write_heap_dominators(view, heap::kNoObject);
     reports::write_paths_to_types(view, types);
-    reports::write_heap_object(view, 0);
+    heap::HeapValues values(analysis.heap());
+    const std::string first = fmt::format("{:#x}", analysis.heap().address(0));
+    reports::write_heap_value(view, heap::choose_value(analysis, values, first, ""), 2);
     reports::write_heap_verdict(view);
     heap::Query query("select * from refs");
     reports::write_query_result(view, query);

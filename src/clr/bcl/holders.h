@@ -33,6 +33,7 @@ constexpr std::array<std::string_view, 5> kQueues{
     "System.Collections.Concurrent.ConcurrentQueue", "System.Collections.Generic.PriorityQueue",
     "System.Collections.Generic.Queue"};
 
+constexpr std::string_view kOfGenericCollections = "System.Collections.Generic.";
 // Their arrays have room for more items than they hold, and their user chooses how much.
 constexpr std::array<std::string_view, 5> kGrowingCollections{
     "System.Collections.Generic.Dictionary", "System.Collections.Generic.HashSet",
@@ -70,6 +71,9 @@ constexpr std::array<NeededNumber, 12> kNeededNumbers{{
     {"System.Collections.Generic.Queue", "_head"},
     {"System.Collections.Generic.Queue", "_size"},
 }};
+
+// In the name of the class that holds the variables which lambdas capture.
+constexpr std::string_view kOfClosure = "<>c__DisplayClass";
 
 // The settings of runtimeconfig.json, as a dictionary.
 constexpr std::string_view kAppContext = "System.AppContext", kAppSettings = "s_dataStore";

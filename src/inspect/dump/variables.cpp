@@ -8,6 +8,7 @@
 #include "symbols/declared_variables.h"
 #include "symbols/il_opcodes.h"
 
+#include "clr/bcl/holders.h"
 #include "clr/names.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
@@ -22,7 +23,7 @@ using process::FrameVariable;
 using symbols::DeclaredVariable;
 
 bool is_closure(std::string_view type) {
-    return type.find("<>c__DisplayClass") != std::string_view::npos;
+    return type.find(clr::bcl::kOfClosure) != std::string_view::npos;
 }
 
 // Of a closure or a state machine, whose fields are variables of the source.
@@ -155,7 +156,7 @@ private:
                                                : declared_arguments(declared.type));
         case element::TypeParameter:
         case element::MethodParameter:
-            if (home.type.empty() || home.type.starts_with("System.__Canon")) {
+            if (home.type.empty() || home.type.starts_with(clr::kSharedType)) {
                 return of_kind(FieldKind::Reference);
             }
             return told ? values_->box_of_struct(told->names, plain_arguments(*told)) : nullptr;
