@@ -175,9 +175,9 @@ Action heap_diff_command(Options options) {
     declare_output(options, *arguments, "types and paths");
     return [arguments] {
         const heap::Baseline before = heap::make_baseline(
-            *jobs::open_heap(arguments->source_of(arguments->subject), Depth::Graph, false)
+            *jobs::open_heap(arguments->source_of(arguments->subject), Depth::Contents, false)
                  .analysis);
-        return show(*arguments, Depth::Graph, false,
+        return show(*arguments, Depth::Contents, false,
                     [&](const HeapView& view) { reports::write_heap_diff(view, before); });
     };
 }

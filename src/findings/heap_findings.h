@@ -9,7 +9,8 @@ namespace clrscope::findings {
 
 // In these the cost is bytes. The heap must have been read with its contents.
 std::vector<Finding> find_in_heap(heap::Analysis& analysis);
-std::vector<Finding> find_growing_collections(heap::Analysis& after, const heap::Growth& growth);
+std::vector<Finding> find_in_growth(const heap::Baseline& before, heap::Analysis& after,
+                                    const heap::Growth& growth);
 // What could not be read.
 std::vector<Finding> gaps_as_findings(const std::vector<heap::Gap>& gaps);
 

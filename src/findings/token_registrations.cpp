@@ -32,6 +32,20 @@ ObjectId subscriber_of(const heap::Heap& heap, ObjectId node) {
     return own != kNoObject && heap.type(own).slot_of(target) ? heap.follow(own, target) : own;
 }
 
+// A reference into the middle of the list leaves it without one dominator.
+uint64_t retained_by_all(const heap::Dominators& dominators, std::vector<ObjectId> nodes) {
+    std::ranges::sort(nodes);
+    uint64_t bytes = 0;
+    for (const ObjectId node : nodes) {
+        ObjectId above = dominators.dominator[node];
+        while (above != kNoObject && !std::ranges::binary_search(nodes, above)) {
+            above = dominators.dominator[above];
+        }
+        bytes += above == kNoObject ? dominators.retained[node] : 0;
+    }
+    return bytes;
+}
+
 } // namespace
 
 void find_forgotten_registrations(const HeapContext& context, std::vector<Finding>& out) {
@@ -64,8 +78,7 @@ void find_forgotten_registrations(const HeapContext& context, std::vector<Findin
         if (forgotten < kFewestRegistrations) {
             continue;
         }
-        const uint64_t bytes =
-            context.analysis->dominators().retained[heap.follow(source, bcl::kRegistrations)];
+        const uint64_t bytes = retained_by_all(context.analysis->dominators(), nodes);
         out.push_back(
             {"token-registration-leak",
              fmt::format(

@@ -171,8 +171,13 @@ void find_what_is_new(Analysis& after, const Movements& movements, Growth& growt
 } // namespace
 
 Baseline make_baseline(Analysis& analysis) {
-    return {analysis.heap().origin, analysis.heap().gaps, total_by_type(analysis, true, false),
-            sorted_paths(analysis, false), sorted_paths(analysis, true)};
+    const Heap& heap = analysis.heap();
+    return {heap.origin,
+            heap.gaps,
+            total_by_type(analysis, true, false),
+            sorted_paths(analysis, false),
+            sorted_paths(analysis, true),
+            heap.native.empty() ? std::nullopt : std::optional(heap.native[0].used_bytes)};
 }
 
 Growth compare(const Baseline& before, Analysis& after) {

@@ -20,6 +20,7 @@ struct Baseline {
     // spellings where both heaps have those.
     std::vector<PathTotal> paths_by_name;
     std::vector<PathTotal> paths_by_spelling;
+    std::optional<uint64_t> native_bytes;
 };
 
 Baseline make_baseline(Analysis& analysis);

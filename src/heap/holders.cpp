@@ -5,7 +5,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "clr/bcl/holders.h"
 #include <array>
+#include <utility>
 
 namespace clrscope::heap {
 namespace {
@@ -25,7 +27,11 @@ class Holders::Builder {
 public:
     Builder(const Heap& heap, const ObjectSet* cut, Holders& result)
         : heap_(&heap), cut_(cut), result_(&result), progress_("finding paths", heap.count()),
-          slot_steps_(heap.types.size()) {}
+          slot_steps_(heap.types.size()) {
+        for (const Type& type : heap.types) {
+            is_registration_.push_back(type.name == clr::bcl::kRegistration);
+        }
+    }
 
     void run() {
         for (uint32_t index = 0; index < heap_->roots.size(); ++index) {
@@ -50,15 +56,44 @@ private:
     };
 
     void spread() {
+        follow_queue();
+        while (!put_off_.empty()) {
+            for (const auto& [object, edge] : std::exchange(put_off_, {})) {
+                if (result_->node_of_[heap_->targets[edge]] == kNoNode) {
+                    follow(object, edge);
+                }
+            }
+            follow_queue();
+        }
+    }
+
+    // Whoever can dispose of a registration points into the middle of its token source's list, but
+    // it is the source that keeps the list.
+    bool is_side_entrance(ObjectId from, ObjectId to) const {
+        return is_registration_[heap_->type_id(to)] &&
+               !heap_->type(from).name.starts_with(clr::bcl::kPartOfTokenSource);
+    }
+
+    void follow(ObjectId object, EdgeId edge) {
+        const NodeId node = result_->node_of_[object];
+        const ObjectId target = heap_->targets[edge];
+        reach(target, node_for({node, step_of(object, edge), heap_->type_id(target)}),
+              result_->nodes_[node].root);
+    }
+
+    void follow_queue() {
         for (; next_ < queue_.size(); ++next_) {
             const ObjectId object = queue_[next_];
-            const NodeId node = result_->node_of_[object];
             for (EdgeId edge = heap_->first_edges[object]; edge < heap_->first_edges[object + 1];
                  ++edge) {
                 const ObjectId target = heap_->targets[edge];
-                if (target != kNoObject && result_->node_of_[target] == kNoNode) {
-                    reach(target, node_for({node, step_of(object, edge), heap_->type_id(target)}),
-                          result_->nodes_[node].root);
+                if (target == kNoObject || result_->node_of_[target] != kNoNode) {
+                    continue;
+                }
+                if (is_side_entrance(object, target)) {
+                    put_off_.emplace_back(object, edge);
+                } else {
+                    follow(object, edge);
                 }
             }
             progress_.tick();
@@ -145,7 +180,9 @@ private:
     ProgressLine progress_;
     os::Column<ObjectId> queue_;
     size_t next_ = 0;
+    std::vector<std::pair<ObjectId, EdgeId>> put_off_;
     std::vector<std::vector<uint32_t>> slot_steps_;
+    std::vector<bool> is_registration_; // by type
     absl::flat_hash_map<std::string, uint32_t> step_ids_;
     absl::flat_hash_map<Key, NodeId> children_;
     std::array<Recent, 1024> recent_;

@@ -438,7 +438,10 @@ Summary summary_of(const Place& place, unsigned level) {
     if (level > kDeepestLevel) {
         return {it.address() != 0 ? "" : "{...}", false};
     }
-    if (Known known = by_its_type(it, level); known || (known = by_its_entries(it, level))) {
+    if (const Known known = by_its_type(it, level)) {
+        return *known;
+    }
+    if (const Known known = by_its_entries(it, level)) {
         return *known;
     }
     return it.address() != 0 ? Summary{"", false} : by_its_fields(it, level);

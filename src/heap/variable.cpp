@@ -163,6 +163,14 @@ size_t edit_distance(std::string_view one, std::string_view other) {
     return row.back();
 }
 
+std::optional<uint64_t> count_of(const Place& place) {
+    if (place.is_string()) {
+        return place.length();
+    }
+    const Entries entries(place, 0);
+    return entries.is_collection ? entries.count : std::nullopt;
+}
+
 } // namespace
 
 Variable describe(std::string name, const Place& place, Extent extent) {
@@ -188,10 +196,7 @@ PathEnd follow_path(Place start, std::string_view path) {
                        : field_of(end.place, step);
         }
         if (is_last && (step == "Count" || step == "Length") && !end.place.has(step)) {
-            const Entries entries(end.place, 0);
-            end.count = end.place.is_string()   ? end.place.length()
-                        : entries.is_collection ? entries.count
-                                                : std::nullopt;
+            end.count = count_of(end.place);
         }
         if (next.state() == Place::State::Missing && !end.count) {
             end.failed = step.empty() ? "." : step;

@@ -136,6 +136,7 @@ Address end_of_stack_in(Memory& memory, Range rest) {
 template <class Visit>
 void for_each_use(const Image& image, const HeapLayout& layout, const Visit& visit) {
     std::vector<std::pair<Range, ResidentPart>> known;
+    known.reserve(image.mappings.size());
     for (const os::MappedFile& file : image.mappings) {
         known.push_back(
             {{file.start, file.end},

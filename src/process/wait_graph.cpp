@@ -176,10 +176,14 @@ Sufferers::Sufferers(const Process& process, const WaitGraph& graph,
     std::set<Party> serving;
     for (const Request& request : process.pending.requests) {
         serving.insert(request.party);
-        if (std::ranges::binary_search(all, request.party) &&
-            request.age.value_or(kLeastAge) >= kLeastAge) {
+        if (std::ranges::binary_search(all, request.party)) {
             requests.push_back(&request);
         }
+    }
+    if (std::ranges::none_of(requests, [&](const Request* request) {
+            return request->age.value_or(kLeastAge) >= kLeastAge;
+        })) {
+        requests.clear();
     }
     for (const Thread& thread : process.threads) {
         if (std::ranges::binary_search(all, Party{thread.os_id}) &&

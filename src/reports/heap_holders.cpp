@@ -102,9 +102,13 @@ void write_ownership(const HeapView& view, const heap::Path& path) {
     }
     const std::string which =
         path.shared == path.count ? "They" : format_count(path.shared.value_or(0)) + " of them";
-    write_paragraph(*view.out, "  ",
-                    fmt::format("{}{} would stay alive without this path.",
-                                retainer.empty() ? "Several roots share them. " : "", which));
+    const bool has_other_root = std::ranges::any_of(path.others, [&](const heap::Path& other) {
+        return other.root.object != path.root.object;
+    });
+    write_paragraph(
+        *view.out, "  ",
+        fmt::format("{}{} would stay alive without this path.",
+                    retainer.empty() && has_other_root ? "Several roots share them. " : "", which));
     for (const heap::Path& other : path.others) {
         view.out->print("  {} also held by\n",
                         other.count == 1 ? "One is" : format_count(other.count) + " are");
@@ -213,7 +217,7 @@ void write_heap_dominators(const HeapView& view, ObjectId start) {
 
 void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
     const heap::Growth growth = heap::compare(before, *view.analysis);
-    Findings found = findings::find_growing_collections(*view.analysis, growth);
+    Findings found = findings::find_in_growth(before, *view.analysis, growth);
     for (findings::Finding gap : findings::gaps_as_findings(before.gaps)) {
         gap.message.insert(0, "Of the old heap: ");
         found.push_back(gap);

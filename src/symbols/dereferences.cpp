@@ -159,6 +159,21 @@ private:
         }
     }
 
+    static std::string call_text(const std::string& name, bool is_getter,
+                                 const std::string& arguments) {
+        return !is_getter          ? fmt::format(".{}({})", name, arguments)
+               : arguments.empty() ? "." + name
+                                   : fmt::format("[{}]", arguments);
+    }
+
+    // The JIT always reads the length of a string itself, from where an array has it.
+    static Use use_by_call(std::string_view owner, std::string_view name, bool is_property) {
+        return is_property && owner == "System.String" ? Use::Array
+               : name == "Invoke"                      ? Use::Delegate
+               : is_property                           ? Use::Getter
+                                                       : Use::Call;
+    }
+
     void call(uint16_t opcode, const AssemblyCode::Target& target) {
         constexpr std::string_view kGetter = "get_";
         const bool has_this = target.signature % 2 != 0;
@@ -176,12 +191,8 @@ private:
         }
         const bool is_getter = target.name.starts_with(kGetter);
         const std::string name = target.name.substr(is_getter ? kGetter.size() : 0);
-        // The JIT always reads the length of a string itself, from where an array has it.
-        const MemberUse use{is_getter && target.owner == "System.String" ? Use::Array
-                            : name == "Invoke"                           ? Use::Delegate
-                            : is_getter && count == 0                    ? Use::Getter
-                                                                         : Use::Call,
-                            target.owner, name};
+        const bool is_property = is_getter && (count == 0 || target.owner == "System.String");
+        const MemberUse use{use_by_call(target.owner, name, is_property), target.owner, name};
         const Expression object =
             has_this ? pop() : Expression{std::string(last_name_of(target.owner))};
         if (opcode == il::CallVirtual) {
@@ -190,13 +201,10 @@ private:
                        use);
         }
         if (target.has_result) {
-            push(member_of(object, use,
-                           !is_getter   ? fmt::format(".{}({})", name,
-                                                    count == 0                ? ""
-                                                      : count == 1 && !has_this ? argument.text
-                                                                                : "...")
-                           : count == 0 ? "." + name
-                                        : fmt::format("[{}]", count == 1 ? argument.text : "...")));
+            const std::string arguments = count == 0                               ? ""
+                                          : count == 1 && (is_getter || !has_this) ? argument.text
+                                                                                   : "...";
+            push(member_of(object, use, call_text(name, is_getter, arguments)));
         }
     }
 
@@ -230,13 +238,13 @@ private:
             result = member_of(taken[0], {},
                                name == "ldlen" ? ".Length" : fmt::format("[{}]", taken[1].text));
             result.may_be_null = name != "ldelema";
-        } else if (name.starts_with("unbox") || name == "throw" || name == "ldvirtftn") {
+        } else if (name.starts_with("unbox") || name == "throw" || name == "ldvirtftn" ||
+                   name.starts_with("stind") ||
+                   (name.starts_with("ldind") && name != "ldind.ref")) {
             go_through(taken[0], {});
         } else if (name == "castclass" || name == "isinst" || name == "ldind.ref" ||
                    name.starts_with("conv.")) {
             result = member_of(taken[0], {}, "");
-        } else if (name.starts_with("ldind") || name.starts_with("stind")) {
-            go_through(taken[0], {});
         } else if (name == "dup") {
             push(result = taken[0]);
         } else if (const auto constant = il_constant(instruction)) {

@@ -1,5 +1,6 @@
 #include "symbols/machine_accesses.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -30,7 +31,18 @@ struct Provenance {
 class Provenances {
 public:
     void forget_frame() { slots_.clear(); }
-    void forget_registers() { registers_ = {}; }
+    void forget_registers(uint32_t but_constants_in) {
+        for (size_t number = 0; number < registers_.size(); ++number) {
+            if ((but_constants_in >> number) % 2 == 0 || !registers_[number].constant) {
+                registers_[number] = {};
+            }
+        }
+    }
+
+    bool has_constants() const {
+        return std::ranges::any_of(registers_,
+                                   [](const auto& each) { return each.constant.has_value(); });
+    }
 
     void step(const MachineMove& move, std::vector<MachineAccess>& out) {
         using Kind = MachineMove::Kind;
@@ -87,6 +99,25 @@ private:
     std::map<std::pair<uint8_t, int64_t>, Provenance> slots_;
 };
 
+// The JIT loads constants before a loop. These are the registers that the loop at `head` does not
+// change, if the only way into it is from the instruction before.
+uint32_t kept_by_loop(const std::vector<MachineMove>& moves, uint32_t head) {
+    uint32_t end = head;
+    for (const MachineMove& move : moves) {
+        end = move.kind == MachineMove::Kind::Jump && move.number == head ? move.end : end;
+    }
+    uint32_t kept = end > head ? kKeptByCalls : 0;
+    for (const MachineMove& move : moves) {
+        if (move.offset >= head && move.offset < end) {
+            kept &= move.written < 32 ? ~(1U << move.written) : kept;
+        } else if (move.kind == MachineMove::Kind::Jump && move.number >= head &&
+                   move.number < end) {
+            return 0;
+        }
+    }
+    return kept;
+}
+
 } // namespace
 
 std::vector<MachineAccess> find_accesses(const std::vector<MachineMove>& moves,
@@ -104,7 +135,7 @@ std::vector<MachineAccess> find_accesses(const std::vector<MachineMove>& moves,
             known.forget_frame();
         }
         if (targets.contains(move.offset)) {
-            known.forget_registers();
+            known.forget_registers(known.has_constants() ? kept_by_loop(moves, move.offset) : 0);
         }
         known.step(move, accesses);
     }

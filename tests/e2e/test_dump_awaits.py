@@ -15,7 +15,7 @@ def at(method, remark):
     return f"Bank.AsyncHangs.{method} {place_of('AsyncHangs.cs', remark)}"
 
 
-BEHIND = "1 more thread waits behind"
+BEHIND = "1 more thread is held up"
 HANGS = {
     "ring": ("deadlock", ["of 5 async methods", f"which {at('Move', 'second door')} holds (inferred)", BEHIND]),
     "self": ("deadlock", [f"{at('Post', 'post')} awaits {at('Check', 'check')}", "Bank.AsyncHangs.Ledger",

@@ -123,6 +123,13 @@ def test_dump_on_an_exception(runtime, tmp_path):
     assert f'threw in Bank.Crashes.Withdraw {place}: Bank.OverdraftException ("Card 1")' in text
 
 
+@pytest.mark.also_on(8)
+def test_a_dump_at_the_throw_says_what_was_null(runtime, tmp_path):
+    text, _ = run_with(runtime, tmp_path, ["exception:NullReferenceException"], "crash=reference",
+                       status=128 + signal.SIGABRT)
+    assert "because `loan.Client.Home` was null" in text
+
+
 def test_dump_on_memory(runtime, tmp_path):
     text, kinds = run_with(runtime, tmp_path, ["memory:150MB"], "hoard=300")
     assert kinds == ["memory"] and "most of all System.Int64[]" in text

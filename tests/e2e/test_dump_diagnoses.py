@@ -43,7 +43,7 @@ def test_a_deadlock(runtime, kind):
         finding = only(Dump(target.pid).findings(), "deadlock")
         assert finish(target)[0] == 0
     assert sorted(finding["threads"]) == ["Auditor", "Teller"]
-    for words in (*DEADLOCKS[kind], "1 more thread waits behind"):
+    for words in (*DEADLOCKS[kind], "1 more thread is held up"):
         assert words in finding["message"]
     assert ("time limit" in finding["message"]) == (kind == "timed")
 

@@ -201,8 +201,8 @@ def test_each_planted_leak_is_found(runtime, tmp_path):
     assert "Healthy" not in messages["event-handler-leak"] and "Kingdom" not in messages["duplicate-strings"]
 
 
-def test_a_healthy_heap_has_no_findings(plain):
-    assert plain.json("findings")["findings"] == []
+def test_a_store_with_every_kind_of_root_has_no_finding_but_its_plugin(plain):
+    assert [each["kind"] for each in plain.json("findings")["findings"]] == ["load-context-leak"]
 
 
 def test_diff_names_what_grew_and_who_holds_it(runtime, tmp_path):

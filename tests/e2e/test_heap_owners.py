@@ -30,7 +30,8 @@ def test_each_owner_is_named_and_no_healthy_one(runtime, taken, tmp_path):
         with planted(runtime, "owners") as target:
             heap = snapshot(target.pid, tmp_path / "heap")
     found = heap.json("findings")["findings"]
-    expected = [("token-registration-leak", "Owners.Stopping has 2,000 reg", "2,000 objects (Shop.Parcel)"),
+    expected = [("token-registration-leak", "Owners.Stopping has 2,001 registrations, which retain 4.38 MB",
+                 "2,000 objects (Shop.Parcel)"),
                 ("token-registration-leak", "Owners.Linking", "2,000 token sources from CreateLinkedTokenSource"),
                 ("queue-backlog", "Owners.Outbox has 2,000 items"),
                 ("queue-backlog", "Owners.Readings has 150,000 items"),
@@ -77,7 +78,14 @@ def test_new_objects_are_new_though_others_of_their_type_have_died(taken):
     diff = taken[0].json("diff", taken[1].target)
     path = diff["paths"][0]
     assert (path["root"]["name"], path["count"], path["new_bytes"]) == ("Shop.Owners.Pages", 1000, 1000 * 4024)
-    assert kinds_of(diff) == ["growing-collection"]
+    assert kinds_of(diff) == ["growing-collection", "token-registration-leak"]
+    assert "They have grown by 2.19 MB" in diff["findings"][1]["message"]
+
+
+def test_registrations_are_held_by_their_source(taken):
+    paths = taken[1].json("why", "CallbackNode", "-n", 100)["paths"]
+    assert "Shop.Owners.FirstRegistration" not in {path["root"]["name"] for path in paths}
+    assert sum(path["count"] for path in paths if path["root"]["name"] == "Shop.Owners.Stopping") == 3001
 
 
 def test_static_references_without_values(taken):

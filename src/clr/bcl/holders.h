@@ -10,6 +10,9 @@
 namespace clrscope::clr::bcl {
 
 constexpr std::string_view kTokenSource = "System.Threading.CancellationTokenSource";
+// The start of the names of the list of registrations, and of its nodes.
+constexpr std::string_view kPartOfTokenSource = "System.Threading.CancellationTokenSource.";
+constexpr std::string_view kRegistration = "System.Threading.CancellationTokenSource.CallbackNode";
 constexpr std::string_view kRegistrations = "_registrations";
 constexpr std::string_view kFirstRegistration = "Callbacks", kNextRegistration = "Next";
 constexpr std::string_view kRegisteredState = "CallbackState", kRegisteredCallback = "Callback";

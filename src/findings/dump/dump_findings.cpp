@@ -31,8 +31,8 @@ std::string behind_text(size_t threads, const process::Sufferers& sufferers) {
                                     oldest.age ? ", for " + format_time(*oldest.age) : ""));
     }
     return parts.empty() ? ""
-                         : fmt::format(" {} {} behind.", fmt::join(parts, " and "),
-                                       threads + sufferers.requests.size() == 1 ? "waits" : "wait");
+                         : fmt::format(" {} {} held up.", fmt::join(parts, " and "),
+                                       threads + sufferers.requests.size() == 1 ? "is" : "are");
 }
 
 void keep_lasting(Diagnoses& found, const Diagnoses& earlier) {

@@ -21,6 +21,14 @@ std::vector<process::Exception> exceptions_of(Inspector& inspector, const Manage
     return all;
 }
 
+// As the runtime starts to throw, the exception has no trace yet.
+process::NullSuspects null_at_fault(Inspector& inspector, const process::Stack& frames) {
+    const auto signal = std::ranges::find(frames, process::kSignalFrame, &process::Frame::name);
+    return frames.end() - signal >= 2 && signal[1].kind == process::FrameKind::Managed
+               ? find_null(inspector, signal[1])
+               : process::NullSuspects();
+}
+
 } // namespace
 
 // The runtime's record of a thread has a handle to its object, which points back.
@@ -46,6 +54,11 @@ process::Thread read_thread_state(Inspector& inspector, uint32_t os_id) {
         thread.exceptions = exceptions_of(inspector, *managed);
         thread.is_throwing =
             !thread.exceptions.empty() && inspector.dac.has_exception_in_flight(os_id);
+        const process::Thread* own = inspector.known.process.thread(os_id);
+        if (thread.is_throwing && own != nullptr && thread.exceptions[0].trace.empty() &&
+            thread.exceptions[0].object.type == "System.NullReferenceException") {
+            thread.exceptions[0].null = null_at_fault(inspector, own->frames);
+        }
     }
     return thread;
 }

@@ -66,6 +66,7 @@ std::vector<heap::NamedAddress> read_names(Dac& dac, const std::set<Address>& me
     const std::vector<process::Module> no_libraries;
     Code code(dac, no_libraries);
     std::vector<heap::NamedAddress> names;
+    names.reserve(methods.size() + types.size());
     for (const Address address : methods) {
         names.push_back({address, code.name_of_method_at(address)});
     }

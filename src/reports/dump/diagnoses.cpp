@@ -57,7 +57,9 @@ void write_pending(const DumpView& view) {
     }
     std::ranges::stable_sort(rows, std::greater(), &decltype(rows)::value_type::first);
     const size_t most = view.most(10);
-    view.out->write(rows.empty() ? "" : "These async methods of the program wait, and for what:\n");
+    view.out->write(
+        rows.empty() ? ""
+                     : "These async methods of the program or its packages wait, and for what:\n");
     for (const auto& [count, text] : first_of(rows, most)) {
         write_paragraph(*view.out, fmt::format("{:>5}  ", count), text);
     }
@@ -91,7 +93,7 @@ void write_overview(const DumpView& view) {
     std::vector<std::pair<std::string, std::vector<uint32_t>>> rows(places.begin(), places.end());
     std::ranges::stable_sort(rows, std::greater(),
                              [](const auto& row) { return row.second.size(); });
-    view.out->print("\nOf {}, {} in the program's own code{}\n",
+    view.out->print("\nOf {}, {} in the code of the program or its packages{}\n",
                     counted(process.threads.size(), "thread"),
                     rows.empty() ? "none is" : "these are", rows.empty() ? "." : ":");
     const size_t most = view.most(10);

@@ -83,7 +83,7 @@ VariableHome home_of(ComPointer value, uint8_t first_mark) {
     std::array<uint8_t, sizeof(Address)> bytes{};
     // It crashes on a struct that a register points to, which only arm64 has.
     if (uint32_t size = 0;
-        value.call(kGetAddress, &home.address) != kOk && !(kIsArm64 && (flags & kIsStruct) != 0) &&
+        value.call(kGetAddress, &home.address) != kOk && (!kIsArm64 || (flags & kIsStruct) == 0) &&
         value.call(kGetBytes, uint32_t{bytes.size()}, &size, bytes.data()) == kOk) {
         const auto number = static_cast<uint8_t>(bytes[0] - first_mark);
         home.number = number == UINT8_MAX ? unwind::kFp : number;

@@ -45,6 +45,7 @@ public static class Owners
     private static readonly Dictionary<int, Parcel> Index = [];
     private static readonly List<Type> KnownTypes = [];
     private static readonly List<byte[]> Pages = [];
+    private static readonly List<CancellationTokenRegistration> FirstRegistration = [];
     private static byte[]? scratch = new byte[4_000_000];
 
     public static void Plant()
@@ -64,6 +65,10 @@ public static class Owners
     {
         Pages.AddRange(Enumerable.Range(0, scratch!.Length / 4000).Select(_ => new byte[4000]));
         scratch = null;
+        for (int count = 0; count < 1000; count++)
+        {
+            Stopping.Token.Register(new Parcel().Drop);
+        }
     }
 
     public static void HoldNativeMemory()
@@ -87,6 +92,7 @@ public static class Owners
 
     private static void PlantAll()
     {
+        FirstRegistration.Add(Stopping.Token.Register(() => { }));
         for (int count = 0; count < 2000; count++)
         {
             Stopping.Token.Register(new Parcel().Drop);
