@@ -22,11 +22,13 @@ std::vector<process::Exception> exceptions_of(Inspector& inspector, const Manage
 }
 
 // As the runtime starts to throw, the exception has no trace yet.
-process::NullSuspects null_at_fault(Inspector& inspector, const process::Stack& frames) {
+void add_fault(Inspector& inspector, const process::Stack& frames, process::Exception& exception) {
     const auto signal = std::ranges::find(frames, process::kSignalFrame, &process::Frame::name);
-    return frames.end() - signal >= 2 && signal[1].kind == process::FrameKind::Managed
-               ? find_null(inspector, signal[1])
-               : process::NullSuspects();
+    if (exception.trace.empty() && exception.object.type == "System.NullReferenceException" &&
+        frames.end() - signal >= 2 && signal[1].kind == process::FrameKind::Managed) {
+        exception.trace = {signal[1]};
+        exception.null = find_null(inspector, signal[1]);
+    }
 }
 
 } // namespace
@@ -55,9 +57,8 @@ process::Thread read_thread_state(Inspector& inspector, uint32_t os_id) {
         thread.is_throwing =
             !thread.exceptions.empty() && inspector.dac.has_exception_in_flight(os_id);
         const process::Thread* own = inspector.known.process.thread(os_id);
-        if (thread.is_throwing && own != nullptr && thread.exceptions[0].trace.empty() &&
-            thread.exceptions[0].object.type == "System.NullReferenceException") {
-            thread.exceptions[0].null = null_at_fault(inspector, own->frames);
+        if (thread.is_throwing && own != nullptr) {
+            add_fault(inspector, own->frames, thread.exceptions[0]);
         }
     }
     return thread;
