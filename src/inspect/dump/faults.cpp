@@ -36,6 +36,7 @@ Fault fault_of(int signal, int code, Address address, size_t frame) {
 std::vector<process::Register> named_registers(const unwind::Registers& registers) {
     static const auto kNames = split("rax rdx rcx rbx rsi rdi rbp rsp", ' ');
     std::vector<process::Register> all;
+    all.reserve(unwind::kRegisterCount);
     for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
         all.push_back({kIsArm64 ? (number == unwind::kSp ? "sp" : fmt::format("x{}", number))
                        : number < kNames.size() ? kNames[number]
