@@ -10,6 +10,23 @@ using heap::ObjectId;
 
 constexpr uint64_t kSmallestLarge = 10'000'000;
 
+// A collection that owes nearly all its size to another inside it is not to blame.
+ObjectId innermost(const heap::Dominators& dominators, const std::set<ObjectId>& large,
+                   ObjectId outer) {
+    ObjectId best = outer;
+    for (const ObjectId inner : large) {
+        if (dominators.retained[inner] >= dominators.retained[outer] / 10 * 9 &&
+            dominators.retained[inner] < dominators.retained[best]) {
+            ObjectId above = inner;
+            while (above != heap::kNoObject && above != outer) {
+                above = dominators.dominator[above];
+            }
+            best = above == outer ? inner : best;
+        }
+    }
+    return best;
+}
+
 } // namespace
 
 // One snapshot shows no growth, so this only points at the likeliest place for it.
@@ -28,12 +45,14 @@ void find_large_collections(const HeapContext& context, std::vector<Finding>& ou
             explained.insert(heap.object_at(finding.object));
         }
     }
-    for (const ObjectId object : large) {
-        ObjectId above = explained.contains(object) ? object : dominators.dominator[object];
+    for (const ObjectId outer : large) {
+        ObjectId above = explained.contains(outer) ? outer : dominators.dominator[outer];
         while (above != heap::kNoObject && !large.contains(above) && !explained.contains(above)) {
             above = dominators.dominator[above];
         }
-        if (above == heap::kNoObject) {
+        const ObjectId object =
+            above == heap::kNoObject ? innermost(dominators, large, outer) : outer;
+        if (above == heap::kNoObject && !explained.contains(object)) {
             const uint64_t bytes = dominators.retained[object];
             out.push_back(
                 {"large-collection",

@@ -93,6 +93,9 @@ public:
                             (lock.waiter_count == 1 ? " waits" : " wait"),
                         in_calling_frame(logical_stack_of(*process_, waiter).frames),
                         behind_text(sufferers.threads.size(), sufferers), holders_text(holders)));
+        if (!is_lost && process_->origin.source == heap::Source::Core) {
+            out_->back().message += " A dump shows one moment, so the queue may still be moving.";
+        }
         if (!holders.parties.empty()) {
             out_->back().tasks.push_back(holders.parties[0]);
         }
