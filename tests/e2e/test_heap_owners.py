@@ -79,6 +79,7 @@ def test_new_objects_are_new_though_others_of_their_type_have_died(taken):
     path = diff["paths"][0]
     assert (path["root"]["name"], path["count"], path["new_bytes"]) == ("Shop.Owners.Pages", 1000, 1000 * 4024)
     assert kinds_of(diff) == ["growing-collection", "token-registration-leak"]
+    assert "Shop.Owners.Observed" in {each["root"]["name"] for each in diff["paths"]}
     assert "They have grown by 2.19 MB" in diff["findings"][1]["message"]
 
 

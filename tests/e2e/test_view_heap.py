@@ -88,10 +88,10 @@ def test_paths_and_the_inspector(page, heap):
         step["field"] for step in truth["paths"][0]["steps"][1:]]
     page.click(".node.goal")
     inside = heap.json("inspect", page.state()["subject"])
-    fields = {row["0"]: row["1"] for row in page.rows("#fields")}
+    fields = {row["0"]: row["1"].strip() for row in page.rows("#fields")}
     assert list(fields) == [each["name"] for each in inside["members"]]
     assert page.value("#object") == inside["retained"]
-    assert fields["Status"].strip() == ("New", "Paid", "Packed", "Shipped")[inside["fields"]["id"] % 4]
+    assert fields["Status"] == ("New", "Paid", "Packed", "Shipped")[inside["fields"]["id"] % 4]
     assert fields["Serial"] == str(2**64 - 1) and fields["Total"] == inside["fields"]["Total"]
     page.follow("Shop.Customer")
     assert "customer " in page.text("#fields q") and "Shop.Order" in page.text("#referrers")

@@ -17,6 +17,11 @@ public sealed class Listed : Parcel;
 
 public sealed class Indexed : Parcel;
 
+public sealed class Hop(object? next)
+{
+    public object? Next = next;
+}
+
 public sealed class Picture : SafeHandle
 {
     public const int Size = 60_000;
@@ -46,6 +51,9 @@ public static class Owners
     private static readonly List<Type> KnownTypes = [];
     private static readonly List<byte[]> Pages = [];
     private static readonly List<CancellationTokenRegistration> FirstRegistration = [];
+    // The list is on the shortest path to a chain that grows, but it neither grows nor retains it.
+    private static readonly List<Hop> Observed = [new(null)];
+    private static readonly Hop Owner = new(new Hop(new Hop(new Hop(Observed[0]))));
     private static byte[]? scratch = new byte[4_000_000];
 
     public static void Plant()
@@ -69,6 +77,11 @@ public static class Owners
         {
             Stopping.Token.Register(new Parcel().Drop);
         }
+        for (int count = 0; count < 50_000; count++)
+        {
+            Observed[0].Next = new Hop(Observed[0].Next);
+        }
+        GC.KeepAlive(Owner);
     }
 
     public static void HoldNativeMemory()
