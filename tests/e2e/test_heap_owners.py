@@ -30,7 +30,9 @@ def test_each_owner_is_named_and_no_healthy_one(runtime, taken, tmp_path):
         with planted(runtime, "owners") as target:
             heap = snapshot(target.pid, tmp_path / "heap")
     found = heap.json("findings")["findings"]
-    expected = [("token-registration-leak", "Owners.Stopping has 2,001 registrations, which retain 4.38 MB",
+    # Each has a node, a delegate, a parcel and its array. .NET 11's delegates are 8 bytes smaller.
+    retained = "4.37 MB" if runtime.startswith("11.") else "4.38 MB"
+    expected = [("token-registration-leak", f"Owners.Stopping has 2,001 registrations, which retain {retained}",
                  "2,000 objects (Shop.Parcel)"),
                 ("token-registration-leak", "Owners.Linking", "2,000 token sources from CreateLinkedTokenSource"),
                 ("queue-backlog", "Owners.Outbox has 2,000 items"),
@@ -80,7 +82,8 @@ def test_new_objects_are_new_though_others_of_their_type_have_died(taken):
     assert (path["root"]["name"], path["count"], path["new_bytes"]) == ("Shop.Owners.Pages", 1000, 1000 * 4024)
     assert kinds_of(diff) == ["growing-collection", "token-registration-leak"]
     assert "Shop.Owners.Observed" in {each["root"]["name"] for each in diff["paths"]}
-    assert "They have grown by 2.19 MB" in diff["findings"][1]["message"]
+    grown = "2.18 MB" if RUNTIMES[-1].startswith("11.") else "2.19 MB"
+    assert f"They have grown by {grown}" in diff["findings"][1]["message"]
 
 
 def test_registrations_are_held_by_their_source(taken):
