@@ -58,7 +58,8 @@ def captured(version, pid, path):
 
 def crashed(version, kind, folder, writer="createdump", host_options=(), **more):
     """The core of a planted crash."""
-    variables = {"DOTNET_GCHeapHardLimit": "4000000", **more}
+    # Any value of the variable, 0 too, overrides a limit in the settings file.
+    variables = ({} if host_options else {"DOTNET_GCHeapHardLimit": "4000000"}) | more
     if writer == "createdump":
         variables |= {"DOTNET_DbgEnableMiniDump": 1, "DOTNET_DbgMiniDumpName": folder / "core"}
     elif (not Path("/proc/sys/kernel/core_pattern").read_text().startswith("core")

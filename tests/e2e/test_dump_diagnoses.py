@@ -165,8 +165,7 @@ def test_a_heap_limit_from_the_settings_file(runtime, tmp_path):
     settings = json.loads(TROUBLES.with_suffix(".runtimeconfig.json").read_text())
     settings["runtimeOptions"].setdefault("configProperties", {})["System.GC.HeapHardLimit"] = 50_331_648
     (tmp_path / "limited.json").write_text(json.dumps(settings))
-    dump = crashed(runtime, "memory", tmp_path, host_options=["exec", "--runtimeconfig", tmp_path / "limited.json"],
-                   DOTNET_GCHeapHardLimit=0)
+    dump = crashed(runtime, "memory", tmp_path, host_options=["exec", "--runtimeconfig", tmp_path / "limited.json"])
     assert ("limit is 50.3 MB, set by System.GC.HeapHardLimit=50331648 in runtimeconfig.json"
             in only(dump.findings(), "out-of-memory")["message"])
 
