@@ -50,9 +50,11 @@ void find_large_collections(const HeapContext& context, std::vector<Finding>& ou
         while (above != heap::kNoObject && !large.contains(above) && !explained.contains(above)) {
             above = dominators.dominator[above];
         }
-        const ObjectId object =
-            above == heap::kNoObject ? innermost(dominators, large, outer) : outer;
-        if (above == heap::kNoObject && !explained.contains(object)) {
+        if (above != heap::kNoObject) {
+            continue;
+        }
+        if (const ObjectId object = innermost(dominators, large, outer);
+            !explained.contains(object)) {
             const uint64_t bytes = dominators.retained[object];
             out.push_back(
                 {"large-collection",

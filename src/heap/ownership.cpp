@@ -2,6 +2,7 @@
 
 #include "heap/paths.h"
 
+#include "heap/totals.h"
 #include "symbols/csharp_names.h"
 #include <map>
 
@@ -60,23 +61,23 @@ void add_other_paths(Analysis& analysis, NodeId cut, NodeId end, Path& path) {
         }
     }
     const Holders without(heap, &blocked);
-    std::map<NodeId, std::pair<uint64_t, uint64_t>> found; // their count and their bytes
+    std::map<NodeId, Amount> found;
     for (ObjectId object = 0; object < heap.count(); ++object) {
         if (holders.node_of(object) == end && without.node_of(object) != Holders::kNoNode) {
-            auto& [count, bytes] = found[without.node_of(object)];
-            ++count;
-            bytes += heap.size(object);
+            found[without.node_of(object)].add({1, heap.size(object)});
         }
     }
-    std::vector<std::pair<NodeId, std::pair<uint64_t, uint64_t>>> ranked(found.begin(),
-                                                                         found.end());
-    std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second; });
+    std::vector<std::pair<NodeId, Amount>> ranked(found.begin(), found.end());
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) {
+        return std::pair(each.second.count, each.second.bytes);
+    });
     uint64_t shared = 0;
     for (const auto& [node, amount] : ranked) {
-        shared += amount.first;
+        shared += amount.count;
         if (path.others.size() < kMostOthers) {
             Path& other = path.others.emplace_back(merged_path(heap, without, node));
-            std::tie(other.count, other.bytes) = amount;
+            other.count = amount.count;
+            other.bytes = amount.bytes;
         }
     }
     path.shared = shared;

@@ -40,7 +40,7 @@ void find_starved_pool(const process::Process& process, Diagnoses& out);
 void find_stuck_finalizer(const process::Process& process, const process::WaitGraph& graph,
                           Diagnoses& out);
 
-// " 2 more threads and 3 requests wait behind.", or nothing.
+// " 2 more threads and 3 requests are held up.", or nothing.
 std::string behind_text(size_t threads, const process::Sufferers& sufferers);
 
 // "`order.Customer` was null", of an exception that has such expressions.
