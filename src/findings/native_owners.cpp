@@ -6,8 +6,7 @@
 namespace clrscope::findings {
 
 std::string native_memory_text(const heap::NativeMemory& native, uint64_t managed_bytes) {
-    constexpr uint64_t kLeastNative = 100'000'000;
-    if (native.used_bytes < std::max(kLeastNative, managed_bytes)) {
+    if (native.used_bytes < heap::NativeMemory::least_of_interest(managed_bytes)) {
         return "";
     }
     std::string text = fmt::format("Native memory from malloc takes {}, and the managed heap {}.",

@@ -166,6 +166,11 @@ struct NativeBlocks {
 
 // What glibc's malloc has handed out. Only resident bytes count.
 struct NativeMemory {
+    // Less than this beside a managed heap is not worth a finding.
+    static constexpr uint64_t least_of_interest(uint64_t managed_bytes) {
+        return managed_bytes > 100'000'000 ? managed_bytes : 100'000'000;
+    }
+
     uint64_t used_bytes = 0;
     std::vector<NativeOwner> owners = {};   // the largest first
     std::vector<NativeBlocks> unowned = {}; // likewise, the first few

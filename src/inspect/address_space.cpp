@@ -205,8 +205,7 @@ AddressSpace divide_address_space(const Image& image, const HeapLayout& layout) 
 }
 
 std::vector<MallocBlock> find_malloc_blocks_if_many(const Image& image, const HeapLayout& layout) {
-    constexpr uint64_t kLeastOfInterest = 100'000'000;
-    const uint64_t least = std::max(kLeastOfInterest, heap::size_of(layout.regions));
+    const uint64_t least = heap::NativeMemory::least_of_interest(heap::size_of(layout.regions));
     std::vector<Range> others;
     std::vector<Address> borders;
     for_each_use(image, layout, [&](Range range, ResidentPart use) {

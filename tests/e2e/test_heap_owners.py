@@ -117,3 +117,11 @@ def test_native_memory_by_its_owners(runtime, take, tmp_path):
         assert (owner["bytes"], owner["dead_bytes"]) == (PICTURES * PICTURE_SIZE, 0)
         assert (unowned["blocks"], unowned["bytes"]) == (BLOCKS, BLOCKS * BLOCK_SIZE)
         assert 0 < account["parts"]["malloc_used"] - owner["bytes"] - unowned["bytes"] < 20e6
+
+
+@pytest.mark.parametrize("megabytes, kinds", [
+    (200, ["native-memory"]), (600, ["unread-native-memory"]),
+    pytest.param(2100, ["unread-awaits", "unread-native-memory"], marks=pytest.mark.slow)])
+def test_a_large_running_heap_is_not_read_for_its_native_memory(megabytes, kinds):
+    with planted(RUNTIMES[-1], f"bulk={megabytes}") as target:
+        assert sorted(finding["kind"] for finding in Dump(target.pid).findings()) == kinds

@@ -15,6 +15,9 @@ namespace {
 using process::Thread;
 
 constexpr size_t kLargestTypes = 5;
+// A running process stands still while its heap is read.
+constexpr uint64_t kLargestLiveHeap = 2'000'000'000;
+constexpr uint64_t kLargestLiveGraph = kLargestLiveHeap / 4;
 
 bool is_about_threads(Subject subject) {
     return subject < Subject::Il;
@@ -168,20 +171,17 @@ process::Dump DumpReader::read(const DumpQuery& query) {
     } else if (query.subject == Subject::Resident) {
         AddressSpace space = divide_address_space(*image_, known_.layout);
         dump.resident = std::move(space.parts);
-        read_native_owners(std::move(space.blocks));
+        malloc_blocks_ = std::move(space.blocks);
+        if (!malloc_blocks_.empty()) {
+            read_heap(Depth::Graph);
+        }
     } else if (query.subject == Subject::Memory) {
         read_memory(query.memory, dump);
     } else if (query.subject != Subject::Modules) {
         read_code(query, dump);
     }
-    if (query.subject == Subject::Analysis && is_short_of_memory(known_.process)) {
-        read_shortage();
-    } else if (query.subject == Subject::Analysis) {
-        look_for_async_hang();
-    }
-    if (query.subject == Subject::Analysis && has_heap_ && !is_in_motion_ &&
-        !image_->has_own_collector()) {
-        read_native_owners(find_malloc_blocks_if_many(*image_, known_.layout));
+    if (query.subject == Subject::Analysis) {
+        read_for_diagnosis();
     }
     name_types(query.types, dump);
     name_gaps();
@@ -260,23 +260,22 @@ void DumpReader::read_frames(const DumpQuery& query, process::Dump& dump) {
     round.ask();
 }
 
-void DumpReader::read_native_owners(std::vector<MallocBlock> blocks) {
-    if (!blocks.empty()) {
-        read_heap(Depth::Graph, std::move(blocks));
-    }
-    if (known_.heap && !known_.heap->native.empty()) {
-        known_.process.native = known_.heap->native[0];
-    }
-}
-
-void DumpReader::read_heap(Depth depth, std::vector<MallocBlock> blocks) {
-    std::vector<heap::Gap>& gaps = known_.process.gaps;
+void DumpReader::read_heap(Depth depth) {
     try {
         HeapReader reader(*image_, depth);
         reader.read(*image_);
-        reader.read_native_owners(*image_, std::move(blocks));
+        if (depth == Depth::Graph) {
+            reader.read_native_owners(*image_, std::exchange(malloc_blocks_, {}));
+        }
         heap::Heap& heap = known_.heap.emplace(reader.finish());
-        gaps = heap.gaps;
+        for (const heap::Gap& gap : heap.gaps) {
+            if (std::ranges::count(known_.process.gaps, gap.message, &heap::Gap::message) == 0) {
+                known_.process.gaps.push_back(gap);
+            }
+        }
+        if (!heap.native.empty()) {
+            known_.process.native = heap.native[0];
+        }
         heap.tags.share_with_forks();
         heap.positions.share_with_forks();
         if (depth != Depth::Objects) {
@@ -284,8 +283,7 @@ void DumpReader::read_heap(Depth depth, std::vector<MallocBlock> blocks) {
         }
     } catch (const Error& error) {
         image_->check_still_there();
-        gaps.push_back(
-            {"missing-heap", fmt::format("What lies in the heap is left out: {}", error.what())});
+        add_gap("missing-heap", fmt::format("What lies in the heap is left out: {}", error.what()));
     }
 }
 
@@ -320,38 +318,62 @@ void DumpReader::read_pending() {
     round.ask();
 }
 
-// Nothing leads to a suspended method but the heap, so that is read only if the threads tell no
-// cause. A running process stands still meanwhile.
-void DumpReader::look_for_async_hang() {
-    constexpr uint64_t kLargestLiveHeap = 2'000'000'000;
-    constexpr uint64_t kLargestLiveGraph = kLargestLiveHeap / 4;
-    process::Process& process = known_.process;
-    if (process.cause.thread != 0 || process.collector.is_suspending || !has_heap_ ||
-        is_in_motion_ || image_->has_own_collector() ||
-        !process::WaitGraph(process).cycles().empty()) {
+bool DumpReader::can_walk_heap() const {
+    return has_heap_ && !is_in_motion_ && !image_->has_own_collector();
+}
+
+// Gives false, and says that `what` is left out, if the process would stand still for too long.
+bool DumpReader::may_read_heap(uint64_t most_bytes, const std::string& gap, std::string_view what) {
+    if (live_bytes() > most_bytes) {
+        add_gap(gap, fmt::format("{} were left out, because reading {} of heap would stop the "
+                                 "process for seconds. Analyse a core from `clrscope dump "
+                                 "capture`.",
+                                 what, format_bytes(live_bytes())));
+    }
+    return live_bytes() <= most_bytes;
+}
+
+uint64_t DumpReader::live_bytes() const {
+    return image_->origin.source == heap::Source::Core ? 0 : known_.process.managed_bytes;
+}
+
+void DumpReader::read_for_diagnosis() {
+    if (can_walk_heap()) {
+        malloc_blocks_ = find_malloc_blocks_if_many(*image_, known_.layout);
+    }
+    if (is_short_of_memory(known_.process)) {
+        read_shortage();
         return;
     }
-    const uint64_t live_bytes =
-        process.origin.source != heap::Source::Core ? heap::size_of(known_.layout.regions) : 0;
-    if (live_bytes > kLargestLiveHeap) {
-        process.gaps.push_back(
-            {"unread-awaits",
-             fmt::format("Async methods and requests were left out, because reading {} of heap "
-                         "would stop the "
-                         "process for seconds. Analyse a core from `clrscope dump capture`.",
-                         format_bytes(live_bytes))});
-        return;
-    }
-    read_heap(Depth::Objects);
-    read_pending();
-    if (live_bytes <= kLargestLiveGraph && has_doubtful_await(process)) {
+    if (!malloc_blocks_.empty() && may_read_heap(kLargestLiveGraph, "unread-native-memory",
+                                                 "The objects that own native memory")) {
         read_heap(Depth::Graph);
-        if (known_.heap) {
-            known_.heap->first_edges.share_with_forks();
-            known_.heap->targets.share_with_forks();
-        }
-        read_pending();
     }
+    look_for_async_hang();
+}
+
+// Nothing leads to a suspended method but the heap, so that is read only if the threads tell no
+// cause.
+void DumpReader::look_for_async_hang() {
+    process::Process& process = known_.process;
+    if (process.cause.thread != 0 || process.collector.is_suspending || !can_walk_heap() ||
+        !process::WaitGraph(process).cycles().empty() ||
+        !may_read_heap(kLargestLiveHeap, "unread-awaits", "Async methods and requests")) {
+        return;
+    }
+    if (!known_.heap) {
+        read_heap(Depth::Objects);
+        read_pending();
+        if (live_bytes() > kLargestLiveGraph || !has_doubtful_await(process)) {
+            return;
+        }
+        read_heap(Depth::Graph);
+    }
+    if (known_.heap) {
+        known_.heap->first_edges.share_with_forks();
+        known_.heap->targets.share_with_forks();
+    }
+    read_pending();
 }
 
 // A dynamic method is found by its name only in the heap, which takes far longer to read.
@@ -444,52 +466,53 @@ void DumpReader::read_shortage() {
     shortage.dead_bytes = alive.dead.bytes;
 }
 
-void DumpReader::name_gaps() {
-    std::vector<heap::Gap>& gaps = known_.process.gaps;
-    const auto add = [&](const std::string& kind, const std::string& message,
+void DumpReader::add_gap(const std::string& kind, const std::string& message,
                          const std::string& advice) {
-        if (std::ranges::count(gaps, kind, &heap::Gap::kind) == 0) {
-            gaps.push_back({kind, advice.empty() ? message : message + " " + advice});
-        }
-    };
+    std::vector<heap::Gap>& gaps = known_.process.gaps;
+    if (std::ranges::count(gaps, kind, &heap::Gap::kind) == 0) {
+        gaps.push_back({kind, advice.empty() ? message : message + " " + advice});
+    }
+}
+
+void DumpReader::name_gaps() {
     const auto& threads = known_.process.threads;
     if (!known_.layout.has_all_threads) {
-        add("missing-threads",
-            "The runtime's list of threads is broken, so some lack their managed state.", "");
+        add_gap("missing-threads",
+                "The runtime's list of threads is broken, so some lack their managed state.");
     }
     if (const auto broken = std::ranges::count(threads, false, &Thread::is_whole);
         has_stacks_ && broken != 0) {
-        add("truncated-stacks",
-            fmt::format("Frames are missing in {} of {}; {} marks the place.", broken,
-                        counted(threads.size(), "stack"), process::kMissingFrames),
-            image_->known_lack.empty() && image_->origin.source == heap::Source::Core
-                ? "If the core is from another machine, name a copy of its libraries with "
-                  "--sysroot."
-                : "");
+        add_gap("truncated-stacks",
+                fmt::format("Frames are missing in {} of {}; {} marks the place.", broken,
+                            counted(threads.size(), "stack"), process::kMissingFrames),
+                image_->known_lack.empty() && image_->origin.source == heap::Source::Core
+                    ? "If the core is from another machine, name a copy of its libraries with "
+                      "--sysroot."
+                    : "");
     }
     if (has_stacks_ && is_in_motion()) {
-        add("during-collection",
-            "It was taken while a GC was moving objects, so names of threads, locks and other "
-            "objects may be missing or wrong.",
-            "Take another.");
+        add_gap("during-collection",
+                "It was taken while a GC was moving objects, so names of threads, locks and other "
+                "objects may be missing or wrong.",
+                "Take another.");
     }
     if (has_stacks_ && !has_heap_) {
-        add("missing-heap",
+        add_gap(
+            "missing-heap",
             "The heap is not there, or not whole, so the owners of locks, the thread pool and some "
             "names are missing.",
             image_->known_lack.empty() ? "`clrscope dump capture` takes a dump that has it." : "");
     }
     if (!image_->lack_of_names.empty()) {
-        add("missing-files", image_->lack_of_names, "");
+        add_gap("missing-files", image_->lack_of_names);
     }
     if (!unanswered_.empty()) {
-        add("unanswered",
-            fmt::format("Could not read {}{}: {}.", unanswered_[0],
-                        unanswered_.size() > 1
-                            ? " and " + counted(unanswered_.size() - 1, "more part")
-                            : "",
-                        trouble_),
-            "");
+        add_gap("unanswered",
+                fmt::format("Could not read {}{}: {}.", unanswered_[0],
+                            unanswered_.size() > 1
+                                ? " and " + counted(unanswered_.size() - 1, "more part")
+                                : "",
+                            trouble_));
     }
 }
 

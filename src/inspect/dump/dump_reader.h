@@ -53,20 +53,29 @@ private:
     void read_modules();
     void read_stacks();
     void read_states(bool with_objects);
-    void read_heap(Depth depth, std::vector<MallocBlock> blocks = {});
+    void read_heap(Depth depth);
     void read_frames(const DumpQuery& query, process::Dump& dump);
-    void read_native_owners(std::vector<MallocBlock> blocks);
     void read_subject(const DumpQuery& query);
     void read_pending();
+    bool can_walk_heap() const;
+    bool may_read_heap(uint64_t most_bytes, const std::string& gap, std::string_view what);
+    // The size of the heap of a running process. 0 for a core.
+    uint64_t live_bytes() const;
+    void read_for_diagnosis();
     void look_for_async_hang();
     void read_code(const DumpQuery& query, process::Dump& dump);
     void read_memory(Range range, process::Dump& dump);
     void name_types(const std::vector<Address>& types, process::Dump& dump);
     void read_shortage();
+    // Of several with one kind, the first stands.
+    void add_gap(const std::string& kind, const std::string& message,
+                 const std::string& advice = "");
     void name_gaps();
 
     const Image* image_;
     Known known_;
+    // The next reading of the heap's graph finds the owners of these.
+    std::vector<MallocBlock> malloc_blocks_;
     bool has_heap_ = false;
     bool is_in_motion_ = false;
     bool has_stacks_ = false;

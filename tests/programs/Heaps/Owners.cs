@@ -103,6 +103,16 @@ public static class Owners
         return block;
     }
 
+    // So many megabytes of heap, and a quarter more of native memory.
+    public static void HoldBulk(int megabytes)
+    {
+        for (int held = 0; held < megabytes; held += 100)
+        {
+            InUse.Add(new byte[100_000_000]);
+            Filled(125_000_000);
+        }
+    }
+
     private static void PlantAll()
     {
         FirstRegistration.Add(Stopping.Token.Register(() => { }));

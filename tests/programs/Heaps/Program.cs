@@ -35,6 +35,7 @@ static string Obey(string[] words)
         case "values": return Values.Describe();
         case "owners": Owners.Plant(); break;
         case "native": Owners.HoldNativeMemory(); break;
+        case "bulk": Owners.HoldBulk(Number()); break;
         case "replace": Owners.Replace(); break;
         case "corrupt": return Corruption.Plant(words[1]);
         case "forest": Large.Forest(Number()); break;
