@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/quantities.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "version.h"
 
 namespace clrscope::cli {

@@ -1,5 +1,6 @@
 // The text that `perf script` prints: a line for each sample, and under it one for each frame.
 
+#include "base/short_text.h"
 #include "formats/frame_names.h"
 #include "formats/stack_readers.h"
 #include "formats/text_lines.h"

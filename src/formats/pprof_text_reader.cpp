@@ -1,6 +1,7 @@
 // pprof's text formats, which gperftools writes, and Go with debug=1: heap profiles, contention
 // profiles, and counts of stacks. A sample is a line with its values, "@" and its addresses.
 
+#include "base/short_text.h"
 #include "formats/frame_names.h"
 #include "formats/stack_readers.h"
 #include "formats/text_lines.h"

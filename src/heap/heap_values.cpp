@@ -1,5 +1,7 @@
 #include "heap/heap_values.h"
 
+#include "base/bytes.h"
+
 namespace clrscope::heap {
 namespace {
 

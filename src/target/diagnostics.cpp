@@ -4,8 +4,9 @@
 #include "os/descriptors.h"
 #include "os/waiting.h"
 #include "support/text.h"
-
 #include "wire/launch.h"
+#include "wire/protocol.h"
+
 #include <filesystem>
 
 namespace clrscope::target {
