@@ -69,7 +69,7 @@ public:
         } else if (move.kind == Kind::Constant) {
             result.constant = move.number;
         }
-        if (move.written < registers_.size()) {
+        if (move.written < registers_.size() && move.written != kStackRegister) {
             registers_[move.written] = std::move(result);
         }
     }
@@ -80,19 +80,22 @@ private:
     }
 
     void call(const MachineMove& move, std::vector<MachineAccess>& out) {
-        const Provenance first = of(kFirstArgument);
+        const bool is_special = move.source != MachineMove::kNone;
+        const Provenance first = of(is_special ? move.source : kFirstArgument);
         out.push_back({move.offset,
                        move.end,
                        true,
                        first.hops,
                        first.added,
-                       {first.constant, of(kSecondArgument).constant}});
+                       {of(kFirstArgument).constant, of(kSecondArgument).constant}});
         for (size_t number = 0; number < registers_.size(); ++number) {
             if ((kKeptByCalls >> number) % 2 == 0) {
                 registers_[number] = {};
             }
         }
-        registers_[kResultRegister] = first.through(MachineAccess::kByCall);
+        if (!is_special) {
+            registers_[kResultRegister] = first.through(MachineAccess::kByCall);
+        }
     }
 
     std::array<Provenance, 32> registers_;

@@ -18,18 +18,23 @@ struct MachineMove {
     uint32_t end = 0;
     Kind kind = Kind::Other;
     uint8_t written = kNone;
-    uint8_t source = kNone; // of a store, or of a copy, which adds `number` to it
-    uint8_t base = kNone;   // of the memory that it touches, at a distance of `number`
+    // Of a store, or of a copy, which adds `number` to it. Of the call of a helper that does not
+    // take its pointer as the first argument, the register that has it.
+    uint8_t source = kNone;
+    uint8_t base = kNone; // of the memory that it touches, at a distance of `number`
     bool has_index = false;
     int64_t number = 0; // or else a constant, or the offset that a jump goes to
 };
 
-// They end where the bytes are no longer code.
+// They end where the bytes are no longer code. An instruction can have several.
 std::vector<MachineMove> find_moves_x64(Bytes code);
 std::vector<MachineMove> find_moves_arm64(Bytes code);
 inline std::vector<MachineMove> find_moves(Bytes code) {
     return kIsArm64 ? find_moves_arm64(code) : find_moves_x64(code);
 }
+
+// Such code stores its first argument in its frame, and keeps no argument in a register.
+bool looks_unoptimised_arm64(const std::vector<MachineMove>& moves);
 
 // An instruction that goes through a pointer. That of a call is its first argument.
 struct MachineAccess {

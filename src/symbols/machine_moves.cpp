@@ -1,8 +1,10 @@
 #include "base/bit_fields.h"
+#include "base/bytes.h"
 #include "symbols/machine_accesses.h"
 
-#include "base/bytes.h"
 #include <Zydis/Zydis.h>
+
+#include <algorithm>
 #include <utility>
 
 namespace clrscope::symbols {
@@ -38,6 +40,7 @@ void read_x64_move(const ZydisDecodedInstruction& instruction,
         operands.empty() ? ZYDIS_OPERAND_TYPE_UNUSED : operands.back().type;
     if (instruction.mnemonic == ZYDIS_MNEMONIC_CALL) {
         move.kind = MoveKind::Call;
+        move.source = MachineMove::kNone;
     } else if (instruction.raw.imm[0].is_relative != 0) {
         move.kind = MoveKind::Jump;
         move.number = move.end + instruction.raw.imm[0].value.s;
@@ -72,10 +75,69 @@ void read_arm64_access(uint32_t code, MachineMove& move) {
     move.written = loads ? own : MachineMove::kNone;
     move.source = own;
     move.base = static_cast<uint8_t>(bits(code, 5, 5));
-    move.has_index = !is_scaled && bits(code, 21, 1) != 0;
-    move.number = is_scaled        ? int64_t{bits(code, 10, 12)} << scale
-                  : move.has_index ? 0
-                                   : signed_bits(code, 12, 9);
+    const bool has_no_distance = !is_scaled && bits(code, 21, 1) != 0;
+    move.has_index = has_no_distance && bits(code, 10, 2) == 2;
+    move.number = is_scaled         ? int64_t{bits(code, 10, 12)} << scale
+                  : has_no_distance ? 0
+                                    : signed_bits(code, 12, 9);
+    if (has_no_distance && !move.has_index) { // an atomic change
+        move.kind = MoveKind::Other;
+        move.written = own;
+    }
+}
+
+// The two low bits of `mode` say whether the base moves on (1), and whether it does so first (2).
+void add_change_of_base(unsigned mode, size_t first, std::vector<MachineMove>& moves) {
+    if (mode % 2 == 0) {
+        return;
+    }
+    const MachineMove access = moves[first];
+    const int64_t step = std::min(access.number, moves.back().number);
+    for (MachineMove& each : std::span(moves).subspan(first)) {
+        each.number -= mode == 1 ? step : 0;
+    }
+    moves.push_back({access.offset, access.end, MoveKind::Copy, access.base, access.base,
+                     MachineMove::kNone, false, step});
+}
+
+// One move for each of its two registers.
+void add_arm64_pair(uint32_t code, const MachineMove& place, std::vector<MachineMove>& moves) {
+    const bool is_general = bits(code, 26, 1) == 0;
+    const bool loads = bits(code, 22, 1) != 0;
+    const int64_t size = int64_t{4} << (is_general ? bits(code, 31, 1) : bits(code, 30, 2));
+    const auto base = static_cast<uint8_t>(bits(code, 5, 5));
+    const size_t first = moves.size();
+    for (const unsigned half : {0U, 1U}) {
+        const auto own = static_cast<uint8_t>(bits(code, 10 * half, 5));
+        const uint8_t general = is_general && own != 31 ? own : MachineMove::kNone;
+        moves.push_back({place.offset, place.end, loads ? MoveKind::Load : MoveKind::Store,
+                         loads ? general : MachineMove::kNone, general, base, false,
+                         (signed_bits(code, 15, 7) + int64_t{half}) * size});
+    }
+    if (moves[first].written == base) {
+        std::swap(moves[first], moves.back());
+    }
+    add_change_of_base(bits(code, 23, 2), first, moves);
+}
+
+// The write barrier takes the address in x14 and the reference in x15. The helper that copies a
+// reference takes two addresses, in x13 and x14, of which neither is known to be the bad one.
+uint8_t pointer_of_helper(bool is_direct, std::span<const MachineMove> before) {
+    constexpr uint32_t kOfTarget = 1U << 11U | 1U << 12U | 1U << 16U | 1U << 17U;
+    constexpr uint32_t kOfBarrier = 3U << 14U;
+    constexpr uint32_t kOfCopy = 3U << 13U;
+    uint32_t written = 0;
+    uint32_t last = 0;
+    for (auto move = before.rbegin(); move != before.rend() && move->kind != MoveKind::Call;
+         ++move) {
+        const uint32_t own = move->written < 32 ? 1U << move->written : 0;
+        written |= own;
+        last = last == 0 ? own & ~kOfTarget : last;
+    }
+    const auto takes = [&](uint32_t both) {
+        return (written & both) == both && (is_direct || (last & both) != 0);
+    };
+    return takes(kOfBarrier) ? 14 : takes(kOfCopy) ? 31 : MachineMove::kNone;
 }
 
 // `last` is the instruction before it.
@@ -139,10 +201,40 @@ std::vector<MachineMove> find_moves_arm64(Bytes code) {
     for (ByteReader in(code); in.remaining() >= sizeof(uint32_t);) {
         const auto at = static_cast<uint32_t>(in.position());
         MachineMove move{at, at + uint32_t{sizeof at}};
-        read_arm64_move(in.fixed<uint32_t>(), moves.empty() ? MachineMove() : moves.back(), move);
+        const auto word = in.fixed<uint32_t>();
+        if (bits(word, 27, 3) == 5 && bits(word, 25, 1) == 0) {
+            add_arm64_pair(word, move, moves);
+            continue;
+        }
+        read_arm64_move(word, moves.empty() ? MachineMove() : moves.back(), move);
+        if (move.kind == MoveKind::Call) {
+            move.source = pointer_of_helper(word >> 26U == 0x25, moves);
+        }
         moves.push_back(move);
+        if (move.base != MachineMove::kNone && bits(word, 24, 1) + bits(word, 21, 1) == 0) {
+            add_change_of_base(bits(word, 10, 2), moves.size() - 1, moves);
+        }
     }
     return moves;
+}
+
+bool looks_unoptimised_arm64(const std::vector<MachineMove>& moves) {
+    constexpr uint8_t kFrame = 29;
+    const auto first_use = std::ranges::find_if(moves, [](const MachineMove& move) {
+        return move.written == 0 || move.source == 0 || move.base == 0 ||
+               move.kind == MoveKind::Call;
+    });
+    if (first_use == moves.end() || first_use->kind != MoveKind::Store ||
+        first_use->base != kFrame) {
+        return false;
+    }
+    const auto next_use = std::find_if(first_use + 1, moves.end(), [](const MachineMove& move) {
+        return move.written == 0 || move.source == 0 || move.base == 0;
+    });
+    return (next_use == moves.end() || (next_use->written == 0 && next_use->base != 0)) &&
+           std::none_of(moves.begin(), next_use, [](const MachineMove& move) {
+               return move.kind == MoveKind::Copy && move.written >= 19 && move.written < kFrame;
+           });
 }
 
 } // namespace clrscope::symbols

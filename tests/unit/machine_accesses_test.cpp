@@ -24,6 +24,29 @@ TEST(MachineAccesses, FollowLoadsCopiesAndTheFrame) {
               std::tuple(MachineMove::Kind::Load, 2, 2, 16));
 }
 
+TEST(MachineAccesses, Arm64PairsChangesOfTheBaseAndTheWriteBarrier) {
+    using Kind = MachineMove::Kind;
+    // ldp x0, x20, [x0, #8]; ldr x1, [x20], #8; add x14, x0, #8; mov x15, x1; bl; bl
+    const std::vector<uint32_t> code{0xA940D000, 0xF8408681, 0x9100200E,
+                                     0xAA0103EF, 0x94000010, 0x94000010};
+    std::vector<std::tuple<Kind, int, int, int64_t>> found;
+    for (const MachineMove& move : find_moves_arm64(bytes_of_items(std::span(code)))) {
+        const bool is_call = move.kind == Kind::Call;
+        found.emplace_back(move.kind, move.written,
+                           move.kind == Kind::Load ? move.base : move.source,
+                           is_call ? 0 : move.number);
+    }
+    constexpr int kNone = MachineMove::kNone;
+    EXPECT_EQ(found, (decltype(found){{Kind::Load, 20, 0, 16},
+                                      {Kind::Load, 0, 0, 8},
+                                      {Kind::Load, 1, 20, 0},
+                                      {Kind::Copy, 20, 20, 8},
+                                      {Kind::Copy, 14, 0, 8},
+                                      {Kind::Copy, 15, 1, 0},
+                                      {Kind::Call, kNone, 14, 0},
+                                      {Kind::Call, kNone, kNone, 0}}));
+}
+
 TEST(MachineAccesses, OfAnyBytesLieInsideThem) {
     test::for_all([] {
         const test::Data bytes = test::pick_bytes(200);
