@@ -7,6 +7,7 @@
 
 #include "clr/bcl/holders.h"
 #include <array>
+#include <deque>
 #include <utility>
 
 namespace clrscope::heap {
@@ -55,12 +56,18 @@ private:
         NodeId node = kNoNode;
     };
 
+    // From `start` on, the objects in the queue were reached from this root.
+    struct Run {
+        size_t start;
+        uint32_t root;
+    };
+
     void spread() {
         follow_queue();
         while (!put_off_.empty()) {
-            for (const auto& [object, edge] : std::exchange(put_off_, {})) {
+            for (const auto& [object, edge, root] : std::exchange(put_off_, {})) {
                 if (result_->node_of_[heap_->targets[edge]] == kNoNode) {
-                    follow(object, edge);
+                    follow(object, edge, root);
                 }
             }
             follow_queue();
@@ -74,16 +81,19 @@ private:
                !heap_->type(from).name.starts_with(clr::bcl::kPartOfTokenSource);
     }
 
-    void follow(ObjectId object, EdgeId edge) {
+    void follow(ObjectId object, EdgeId edge, uint32_t root) {
         const NodeId node = result_->node_of_[object];
         const ObjectId target = heap_->targets[edge];
-        reach(target, node_for({node, step_of(object, edge), heap_->type_id(target)}),
-              result_->nodes_[node].root);
+        reach(target, node_for({node, step_of(object, edge), heap_->type_id(target)}), root);
     }
 
     void follow_queue() {
         for (; next_ < queue_.size(); ++next_) {
             const ObjectId object = queue_[next_];
+            if (runs_.size() > 1 && runs_[1].start == next_) {
+                runs_.pop_front();
+            }
+            const uint32_t root = runs_.front().root;
             for (EdgeId edge = heap_->first_edges[object]; edge < heap_->first_edges[object + 1];
                  ++edge) {
                 const ObjectId target = heap_->targets[edge];
@@ -91,9 +101,9 @@ private:
                     continue;
                 }
                 if (is_side_entrance(object, target)) {
-                    put_off_.emplace_back(object, edge);
+                    put_off_.emplace_back(object, edge, root);
                 } else {
-                    follow(object, edge);
+                    follow(object, edge, root);
                 }
             }
             progress_.tick();
@@ -106,9 +116,15 @@ private:
             node.example = object;
             node.root = root;
         }
+        if (root != node.root && heap_->roots[root].thread != heap_->roots[node.root].thread) {
+            node.is_of_several_threads = true;
+        }
         node.bytes += heap_->size(object);
         result_->node_of_[object] = id;
         if (cut_ == nullptr || !cut_->has(object)) {
+            if (runs_.empty() || runs_.back().root != root) {
+                runs_.push_back({queue_.size(), root});
+            }
             queue_.push(object);
         }
     }
@@ -180,7 +196,8 @@ private:
     ProgressLine progress_;
     os::Column<ObjectId> queue_;
     size_t next_ = 0;
-    std::vector<std::pair<ObjectId, EdgeId>> put_off_;
+    std::deque<Run> runs_; // from that of `next_` on
+    std::vector<std::tuple<ObjectId, EdgeId, uint32_t>> put_off_;
     std::vector<std::vector<uint32_t>> slot_steps_;
     std::vector<bool> is_registration_; // by type
     absl::flat_hash_map<std::string, uint32_t> step_ids_;

@@ -21,6 +21,7 @@ public:
         uint32_t root = 0; // of the example
         uint32_t count = 0;
         uint64_t bytes = 0;
+        bool is_of_several_threads = false; // whose stacks or thread-static fields are the roots
     };
 
     // From the objects of `from`, this field leads back to those of `to`.

@@ -150,6 +150,7 @@ std::vector<Path> paths_to_object(Analysis& analysis, ObjectId object, size_t mo
 Path merged_path(const Heap& heap, const Holders& holders, Holders::NodeId node) {
     const Holders::Node& end = holders.nodes()[node];
     Path path{heap.roots[end.root], {}, end.count, end.bytes};
+    path.is_of_several_threads = end.is_of_several_threads;
     for (const Holders::NodeId id : holders.path_to(node)) {
         const Holders::Node& each = holders.nodes()[id];
         path.steps.push_back({path.steps.empty() ? "" : holders.step_name(id), each.example,

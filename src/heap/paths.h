@@ -25,6 +25,8 @@ struct Path {
     // How many of its objects stay alive without it, if that was looked into, and through what.
     std::optional<uint64_t> shared = {};
     std::vector<Path> others = {};
+    // The root is then one of several with its name.
+    bool is_of_several_threads = false;
 };
 
 // The shortest path from each root that holds the object: lasting roots first, and then by length.

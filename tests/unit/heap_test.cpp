@@ -167,6 +167,32 @@ TEST(Paths, MergedOnesAndTheTreeOfRetainersAddUpToWhatIsAlive) {
     });
 }
 
+TEST(Paths, TheRootOfAMergedOneLeadsToItsExample) {
+    for_all([] {
+        Heap made = random_heap();
+        // One thread-static field, of several threads.
+        for (uint32_t thread = 0; Root & root : made.roots) {
+            root = {root.object, RootKind::ThreadStatic, false, false, ++thread};
+        }
+        Analysis analysis(std::move(made));
+        const Heap& heap = analysis.heap();
+        for (Holders::NodeId node = 0; node < analysis.holders().nodes().size(); ++node) {
+            const Path path = merged_path(heap, analysis.holders(), node);
+            Objects reached{path.root.object};
+            for (size_t round = 0; round < heap.count(); ++round) {
+                for (const ObjectId object : Objects(reached)) {
+                    for (EdgeId edge = heap.first_edges[object];
+                         edge < heap.first_edges[object + 1]; ++edge) {
+                        reached.insert(heap.targets[edge] != kNoObject ? heap.targets[edge]
+                                                                       : object);
+                    }
+                }
+            }
+            EXPECT_TRUE(reached.contains(path.steps.back().object));
+        }
+    });
+}
+
 TEST(Paths, ARetainerRetainsAllObjectsOfItsPathAndOtherPathsAreReal) {
     for_all([] {
         Analysis analysis(random_heap());
