@@ -27,10 +27,30 @@ Finding deadlock_of(const Analysis& analysis, const std::vector<const Waited*>& 
             place_of(profile, analysis.sites.of(wait.stack)), kBlockerNames[index_of(wait.blocker)],
             describe(profile.threads[cycle[(index + 1) % cycle.size()]->thread])));
     }
-    return {"deadlock",
-            fmt::format("Deadlock, for the last {}: {}. Take these locks in one order everywhere.",
-                        format_time(shortest), fmt::join(steps, "; ")),
-            kFatal};
+    return at_site(
+        profile, analysis.sites.of(cycle[0]->stack),
+        {"deadlock",
+         fmt::format("Deadlock, for the last {}: {}. Take these locks in one order everywhere.",
+                     format_time(shortest), fmt::join(steps, "; ")),
+         kFatal});
+}
+
+Finding possible_deadlock(const Analysis& analysis, const std::vector<const Waited*>& waits) {
+    const Profile& profile = analysis.profile;
+    std::vector<std::string> steps;
+    for (const Waited* wait : std::span(waits).first(std::min(waits.size(), kMostLocks))) {
+        steps.push_back(fmt::format("{} in {}", describe(profile.threads[wait->thread]),
+                                    place_of(profile, analysis.sites.of(wait->stack))));
+    }
+    return at_site(
+        profile, analysis.sites.of(waits[0]->stack),
+        {"possible-deadlock",
+         fmt::format("{} waited for a lock throughout the recording, and never got it: {}{}. That "
+                     "is a deadlock, or a lock that is not released. `clrscope dump analyze` "
+                     "names the lock owners.",
+                     counted(waits.size(), "thread"), fmt::join(steps, "; "),
+                     waits.size() > steps.size() ? "; and others" : ""),
+         kFatal});
 }
 
 std::string holders_of(const Profile& profile, const WaitSite& site) {
@@ -58,6 +78,12 @@ void find_deadlocks_and_contention(const Analysis& analysis, std::vector<Finding
     for (const auto& cycle : deadlocks(analysis)) {
         out.push_back(deadlock_of(analysis, cycle));
         for (const Waited* wait : cycle) {
+            deadlocked.insert(analysis.sites.of(wait->stack).line_alone());
+        }
+    }
+    if (const auto unending = unending_waits(analysis); !unending.empty()) {
+        out.push_back(possible_deadlock(analysis, unending));
+        for (const Waited* wait : unending) {
             deadlocked.insert(analysis.sites.of(wait->stack).line_alone());
         }
     }

@@ -1,8 +1,9 @@
 #include "profile/contention.h"
 
+#include "profile/idle.h"
+
 #include <fmt/core.h>
 
-#include "profile/idle.h"
 #include <set>
 
 namespace clrscope::profile {
@@ -215,6 +216,54 @@ std::vector<std::vector<const Waited*>> deadlocks(const Analysis& analysis) {
         }
     }
     return cycles;
+}
+
+std::vector<const Waited*> unending_waits(const Analysis& analysis) {
+    struct Candidate {
+        const Waited* first;
+        Nanos waited = 0;
+        Nanos otherwise = 0;
+        Nanos until = 0;
+    };
+    const Profile& profile = analysis.profile;
+    // Before .NET 10 the program's own code calls the runtime to wait for a Monitor.
+    const auto is_for_lock = [&](const Waited& wait) {
+        const FunctionId last = frames_of(profile, wait.stack).back().function;
+        return is_lock(wait.blocker) ||
+               (wait.blocker == Blocker::Native &&
+                is_of_program(own_category(profile, profile.functions[last])));
+    };
+    std::map<ThreadId, Candidate> candidates;
+    for (const Waited& wait : analysis.waits) {
+        Candidate& own = candidates.try_emplace(wait.thread, Candidate{&wait}).first->second;
+        (wait.is_timed() ? own.otherwise : own.waited) += wait.span.length();
+        own.until = std::max(own.until, wait.span.end);
+    }
+    std::erase_if(candidates, [&](const auto& entry) {
+        const Candidate& own = entry.second;
+        // A live recording's samples are a moment behind.
+        const Nanos end = profile.processes[profile.threads[entry.first].process].totals.end;
+        return own.until + 2 * kSecond < end || own.otherwise != 0 || own.waited < kSecond ||
+               !is_for_lock(*own.first) || analysis.selection.threads[entry.first] == 0;
+    });
+    Blocking blocking(profile);
+    for_each_sample(profile, candidates.empty() ? "" : kWallMetric, [&](const Sample& each) {
+        if (const auto found = candidates.find(each.thread); found != candidates.end()) {
+            const Frame waiter = blocking.of(each.stack).waiter;
+            if (profile.functions[waiter.function].kind != FunctionKind::Marker &&
+                (!each.blocked || waiter != blocking.of(found->second.first->whole).waiter)) {
+                found->second.otherwise += each.weight;
+            }
+        }
+    });
+    std::vector<const Waited*> unending;
+    for (const auto& [thread, own] : candidates) {
+        // A signal, or a timeout of the runtime's own, wakes it for a moment.
+        if (own.otherwise <= own.waited / 1000) {
+            unending.push_back(own.first);
+        }
+    }
+    return unending;
 }
 
 } // namespace clrscope::profile

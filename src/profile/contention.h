@@ -41,4 +41,8 @@ std::string describe(const Thread& thread);
 // Threads that at the end wait for each other's locks, each for that of the next.
 std::vector<std::vector<const Waited*>> deadlocks(const Analysis& analysis);
 
+// For each thread that has waited for one lock from the start of its recording to the end, the
+// first part of that wait. The runtime has told no owner of such a lock.
+std::vector<const Waited*> unending_waits(const Analysis& analysis);
+
 } // namespace clrscope::profile

@@ -104,6 +104,29 @@ private:
                                                                    : kNever;
     }
 
+    // Of the one that it was in at the attach, or else zero. A signal or a debugger's stop wakes
+    // the thread for a moment, so the wait lasts until the thread is seen somewhere else.
+    Nanos end_of_first_wait(ThreadId thread, const Process& process) {
+        const History::Samples samples = history_.blocked(thread);
+        const Nanos blur = process.labels.empty() ? kSampleBlur : kSeamBlur;
+        if (profile_->settings.launched || samples.empty() ||
+            span_of(*samples.front()).start > process.start + blur) {
+            return 0;
+        }
+        const Blocking::Verdict first = blocking_.of(samples.front()->stack);
+        Nanos end = kNever;
+        history_.for_each_in(
+            thread, {samples.front()->time, kNever}, [&](const Sample& sample, Nanos) {
+                const Blocking::Verdict& now = blocking_.of(sample.stack);
+                const bool has_stack =
+                    profile_->functions[now.waiter.function].kind != FunctionKind::Marker;
+                if (has_stack && (now.waiter != first.waiter || now.blocker != first.blocker)) {
+                    end = std::min(end, sample.time - 1);
+                }
+            });
+        return std::max(end, samples.front()->time);
+    }
+
     // .NET 8 announces no wait for a handle, and no runtime one that began before the attach.
     void add_sampled(ThreadId thread, const Process& process) {
         const bool announces_handles =
@@ -114,13 +137,10 @@ private:
         const Nanos first_announced =
             announced.all().empty() ? UINT64_MAX : announced.all()[0].start;
         const Nanos open_since = start_of_open_wait(samples, announced, process);
-        Nanos unmoved_until = process.start + (process.labels.empty() ? kSampleBlur : kSeamBlur);
+        const Nanos unmoved_until = std::min(end_of_first_wait(thread, process), first_announced);
         for (const Sample* sample : samples) {
             const Span span = span_of(*sample);
-            const bool from_before = !profile_->settings.launched && span.start <= unmoved_until &&
-                                     sample->stack == samples.front()->stack &&
-                                     sample->time <= first_announced;
-            unmoved_until = from_before ? sample->time : 0;
+            const bool from_before = sample->time <= unmoved_until;
             const Blocking::Verdict& verdict = blocking_.of(sample->stack);
             // Before .NET 10 a wait for a Monitor can have no frame that names it.
             const bool is_unnamed = verdict.blocker == Blocker::Native && verdict.is_in_runtime &&
