@@ -107,13 +107,12 @@ Sum part_within(const Sample& sample, Nanos from, Nanos to) {
     return {part, part, static_cast<uint64_t>(std::ceil(share * sample.count))};
 }
 
-// Gives each stack that has a sample its place, and returns the number of samples.
-size_t add_sampled_stacks(const Profile& profile, const SampleBlocks& blocks,
-                          Selection& selection) {
+// Gives each stack that has a sample its place. Returns for each stack the place of its samples,
+// which is zero if they are of other requests.
+Table<StackId, uint32_t> add_sampled_stacks(const Profile& profile, const SampleBlocks& blocks,
+                                            Selection& selection) {
     std::vector<std::atomic<bool>> is_sampled(profile.stacks.size());
-    std::atomic<size_t> count = 0;
     os::in_parallel(blocks.size(), [&](size_t block, size_t) {
-        count += blocks[block].size();
         for (const Sample& sample : blocks[block]) {
             // Writing each time would pass the line from one processor's cache to the next.
             if (auto& flag = is_sampled[index_of(sample.stack)];
@@ -122,12 +121,14 @@ size_t add_sampled_stacks(const Profile& profile, const SampleBlocks& blocks,
             }
         }
     });
+    Table<StackId, uint32_t> places(profile.stacks.size());
     profile.stacks.for_each([&](StackId id, const Stack&) {
-        if (is_sampled[index_of(id)]) {
-            selection.by_stack.add(selection.shown(id, profile.context_of(id)));
+        if (const Context context = profile.context_of(id);
+            is_sampled[index_of(id)] && selection.takes(context)) {
+            places[id] = selection.by_stack.add(selection.shown(id, context));
         }
     });
-    return count;
+    return places;
 }
 
 void add_samples(const Profile& profile, Selection& selection) {
@@ -139,26 +140,27 @@ void add_samples(const Profile& profile, Selection& selection) {
     if (blocks == profile.samples.end()) {
         return;
     }
-    const size_t samples = add_sampled_stacks(profile, blocks->second, selection);
+    const auto place_of = add_sampled_stacks(profile, blocks->second, selection);
+    size_t samples = 0;
+    for (const auto& block : blocks->second) {
+        samples += block.size();
+    }
     const size_t places = selection.by_stack.place_count();
     // Each part has sums of its own, and those must take less room than its samples.
     std::vector<Sums> parts(std::clamp<size_t>(samples / places / 4, 1, os::lane_count()));
     const auto add_block = [&](size_t block, Sums& sums) {
         const Nanos from = selection.from;
         const Nanos to = selection.to;
-        const bool has_contexts = profile.contexts.size() != 0 || selection.requests.size() != 0;
         for (const Sample& sample : blocks->second[block]) {
+            const uint32_t place = place_of[sample.stack];
             // Threads take turns at random, so a branch on them would mostly be guessed wrong.
-            uint64_t passes = selection.threads[sample.thread];
-            StackId stack = sample.stack;
-            if (has_contexts) {
-                const Context context = profile.context_of(stack);
-                passes *= selection.takes(context) ? 1 : 0;
-                stack = selection.shown(stack, context);
-            }
-            const Sum own = part_within(sample, from, to);
+            const uint64_t passes =
+                uint64_t{selection.threads[sample.thread]} * std::min(place, 1U);
+            const Sum own = !sample.blocked && sample.time >= from && sample.time < to
+                                ? Sum{sample.weight, 0, sample.count}
+                                : part_within(sample, from, to);
             const Sum part{own.total * passes, own.blocked * passes, own.samples * passes};
-            sums.by_stack[selection.by_stack.place_of(stack)].add(part);
+            sums.by_stack[place].add(part);
             sums.by_thread[sample.thread].add(part);
         }
     };
