@@ -53,8 +53,8 @@ def first_picture(driver: Any, path: Path, view: str, selector: str, command: Wo
             driver.get(f"{address}#view={view}")
             driver.execute_async_script(APPEARS, selector)
             times.append(time.monotonic() - start)
-        ratios.append(times[-1] / measured([CLRSCOPE, *command, path])[0])
-    return [path.suffix, view, interval(times, " s"), f"{' '.join(map(str, command))}: {interval(ratios, '', 1)}"]
+        ratios.append(times[-1] / measured([CLRSCOPE, *command[:2], path, *command[2:]])[0])
+    return [path.suffix, view, interval(times, " s"), f"{' '.join(map(str, command[:2]))}: {interval(ratios, '', 1)}"]
 
 
 def follows(driver: Any, address: str, name: str, state: Callable[[], State]) -> Words:
@@ -62,6 +62,8 @@ def follows(driver: Any, address: str, name: str, state: Callable[[], State]) ->
     show(driver, address, **state())
     times: list[float] = []
     while len(times) < 2 * ROUNDS:
+        # Chromium drops changes of the address that come faster than a user's.
+        time.sleep(0.1)
         wanted = urlencode(state())
         if not driver.current_url.endswith(f"#{wanted}"):
             times.append(driver.execute_async_script(FOLLOWS, wanted))
@@ -96,7 +98,11 @@ def in_samples(driver: Any, pick: random.Random) -> list[Words]:
             "Flame graph: just my code, and a fold": lambda: {"view": "flame", "mine": 1, "fold": pick.choice(names)},
             "Flame graph: a thread": lambda: {"view": "flame", "thread": pick.choice(report["threads"])["tid"]},
             "Call tree: that range": lambda: {"view": "tree", **span()},
+            "Call tree: search": lambda: {"view": "tree", "search": pick.choice(names)},
             "Functions: that range": lambda: {"view": "functions", **span()},
+            "Functions: sort and turn the page": lambda: {"view": "functions", "functions_first": pick.randrange(500),
+                                                          "functions_sort": pick.choice(["name", "-total"])},
+            "Overview: that range": lambda: {"view": "overview", **span()},
             "Timeline: zoom to that range": lambda: {"view": "timeline", "start": span()["from"], "end": span()["to"]}}
         return [follows(driver, address, name, state) for name, state in cases.items()]
 
@@ -107,12 +113,14 @@ def in_objects(driver: Any, pick: random.Random) -> list[Words]:
         tiles = [asked(driver, "heap/treemap")["tile"]]
         for tile in tiles:
             tiles += tile["children"]
-        names = [row["name"] for row in asked(driver, "heap/types")["types"] if row["bytes"] > 1000]
+        names = [row["name"] for row in asked(driver, "heap/types")["types"]["rows"] if row["bytes"] > 1000]
         addresses = [row["address"] for row in json.loads(run(
             [CLRSCOPE, "heap", "objects", SNAPSHOT, "Item", "-n", 1000, "--json"]))["objects"]]
         cases: dict[str, Callable[[], State]] = {
             "Treemap: zoom": lambda: {"view": "treemap", "node": pick.choice(tiles)["id"]},
-            "Types: search": lambda: {"view": "types", "type": pick.choice(names)[:pick.randint(1, 12)]},
+            "Types: search": lambda: {"view": "types", "types_search": pick.choice(names)[:pick.randint(1, 12)]},
+            "Objects: sort": lambda: {"view": "objects", "subject": "Item", "objects_first": pick.randrange(500),
+                                      "objects_sort": pick.choice(["size", "-retained"])},
             "Paths of a type": lambda: {"view": "paths", "subject": pick.choice(names)},
             "Paths of an object": lambda: {"view": "paths", "subject": pick.choice(addresses)},
             "Inspector": lambda: {"view": "object", "subject": pick.choice(addresses)}}
@@ -126,7 +134,14 @@ def main() -> None:
             first_picture(driver, SAMPLES, "overview", "#functions", ["report"]),
             first_picture(driver, SAMPLES, "flame", ".flame canvas", ["report"]),
             first_picture(driver, SNAPSHOT, "overview", "#types", ["heap", "stats"]),
-            first_picture(driver, SNAPSHOT, "treemap", ".treemap a", ["heap", "dominators"])])
+            first_picture(driver, SNAPSHOT, "treemap", ".treemap a", ["heap", "dominators"]),
+            first_picture(driver, SNAPSHOT, "types", "#types", ["heap", "stats"]),
+            first_picture(driver, SNAPSHOT, "objects&subject=Item", "#objects", ["heap", "objects", "Item"]),
+            first_picture(driver, SNAPSHOT, "paths&subject=Item", ".graph", ["heap", "why", "Item"]),
+            first_picture(driver, SNAPSHOT, "object&subject=Order", "#fields", ["heap", "inspect", "Order"]),
+            first_picture(driver, SNAPSHOT, "statics", "#statics", ["heap", "statics", "Shop.*"]),
+            first_picture(driver, SNAPSHOT, "space", "#generations", ["heap", "regions"]),
+            first_picture(driver, SNAPSHOT, "strings", "#strings", ["heap", "strings"])])
         pick = random.Random(1)
         table("Following the user", ["Step", "Time", "Longest"], in_samples(driver, pick) + in_objects(driver, pick))
     SAMPLES.unlink()

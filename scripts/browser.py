@@ -1,4 +1,4 @@
-"""Drives `clrscope view` in a headless Chromium, for the tests, the benchmarks and the README's pictures."""
+"""Drives `clrscope view` in a headless browser, for the tests, the benchmarks and the README's pictures."""
 import contextlib
 import os
 import shutil
@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.firefox.service import Service as GeckoService
 
 # Calls back once no request is under way and the result is on the screen.
 WHEN_IDLE = """const done = arguments[arguments.length - 1];
@@ -28,6 +29,16 @@ def chromium() -> Any:
         options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    driver.set_script_timeout(120)
+    return driver
+
+
+def firefox(geckodriver: object) -> Any:
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr") or "firefox"
+    for flag in ["--headless", "--width=1400", "--height=900"]:
+        options.add_argument(flag)
+    driver = webdriver.Firefox(service=GeckoService(str(geckodriver), log_path=os.devnull), options=options)
     driver.set_script_timeout(120)
     return driver
 

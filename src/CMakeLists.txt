@@ -85,7 +85,7 @@ add_folder(findings USES profile heap process)
 add_folder(reports USES findings formats nlohmann_json::nlohmann_json)
 add_folder(store USES findings formats PRIVATE messages PkgConfig::XXHASH)
 add_folder(jobs USES capture inspect reports store)
-add_folder(serve USES jobs PRIVATE PkgConfig::HTTPLIB)
+add_folder(serve USES jobs PRIVATE PkgConfig::HTTPLIB absl::strings)
 add_folder(cli USES serve PRIVATE CLI11::CLI11 absl::strings absl::time)
 # CLI11 takes as long to compile as the rest of the folder.
 set_source_files_properties(cli/parser.cpp PROPERTIES UNITY_GROUP parser)
@@ -112,7 +112,7 @@ target_compile_definitions(target PRIVATE CLRSCOPE_LIBRARY_FOLDER="${library_fol
 
 set(page ${PROJECT_BINARY_DIR}/ui)
 set(page_files ${page}/index.html ${page}/app.js ${page}/app.css ${page}/licences.txt
-               ${page}/flame_graph.html)
+               ${page}/flame_graph.html ${page}/page.html)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ui/*)
 add_custom_command(OUTPUT ${page_files}
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_ui.sh ${page}
@@ -120,8 +120,8 @@ add_custom_command(OUTPUT ${page_files}
   COMMENT "Bundling the page")
 add_custom_target(page DEPENDS ${page_files})
 add_dependencies(formats page)
-set_source_files_properties(serve/server.cpp formats/flame_graph.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
-                            COMPILE_DEFINITIONS CLRSCOPE_PAGE="${page}")
+set_source_files_properties(serve/server.cpp serve/page_export.cpp formats/flame_graph.cpp
+                            PROPERTIES OBJECT_DEPENDS "${page_files}" COMPILE_DEFINITIONS CLRSCOPE_PAGE="${page}")
 
 add_executable(clrscope cli/main.cpp)
 target_link_libraries(clrscope PRIVATE cli)

@@ -1,15 +1,18 @@
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { useAbout } from "./about";
 
 const KEYS = [
   ["[  ]", "The previous and the next view"],
   ["/", "Search"],
-  ["x", "Clear the range and the thread"],
+  ["n  N", "The next and the previous match; in the search box, Enter and Shift+Enter"],
+  ["x", "Clear the selection"],
   ["t", "Light or dark"],
   ["Tab", "The next link, control or picture"],
-  ["← → ↑ ↓", "Move in a flame graph or a call tree, and open and close rows"],
+  ["← → ↑ ↓", "Move in a flame graph, a call tree or a chart, and open and close rows"],
   ["Enter", "Zoom into a frame or a tile; open a row's function"],
   ["f", "Open the function of a frame"],
+  ["F  m  d  r", "Focus on that function, merge it, drop its samples, collapse its recursion"],
   ["Backspace  Esc", "Zoom out by one step, and all the way"],
   ["Ctrl+Enter", "Run a query; Esc cancels it"],
   ["Alt+←", "Back, as for any page: all that you choose is in the address"],
@@ -51,9 +54,11 @@ export function Help({ dialog }: { dialog: RefObject<HTMLDialogElement | null> }
       </table>
       <p class="row">
         <button onClick={() => dialog.current?.close()}>Close</button>
-        <a href="licences.txt" target="_blank">
-          Licences of the libraries in this page
-        </a>
+        {!useAbout().exported && (
+          <a href="licences.txt" target="_blank">
+            Licences of the libraries in this page
+          </a>
+        )}
       </p>
     </dialog>
   );

@@ -1,17 +1,17 @@
 // The header, the menu, and the chosen view in what its part needs around it.
 import { Fragment, type VNode } from "preact";
-import { useContext, useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { useContext, useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { useAbout } from "./about";
 import { messageOf } from "./api";
 import { DumpGaps } from "./dump/DumpOverview";
 import { Gaps } from "./heap/objects";
 import { Help, useShortcuts } from "./Help";
-import { Following, Taken } from "./live";
-import { Link } from "./parts/controls";
+import { Following, LiveStatus, Taken, useLiveStatus } from "./live";
+import { Link, Reachable, type Reach } from "./parts/controls";
 import { Empty, Failure } from "./parts/notices";
 import { WithSelection } from "./recording/WithSelection";
 import { Theme } from "./theme";
-import { adjust, go, useUrl } from "./url";
+import { adjust, cleared, FILTER, go, useUrl } from "./url";
 import { viewsOf, type View } from "./views";
 
 function Content({ view }: { view: View }): VNode {
@@ -23,8 +23,8 @@ function Content({ view }: { view: View }): VNode {
   }
   if (view.part === "heap" || view.part === "dump") {
     return (
-      <Taken part={view.part}>
-        {view.part === "heap" ? <Gaps /> : <DumpGaps />}
+      <Taken part={view.part === "heap" ? "heap" : (view.reads ?? "analyze")}>
+        {view.part === "heap" ? <Gaps /> : !view.reads && <DumpGaps />}
         {shown}
       </Taken>
     );
@@ -38,7 +38,7 @@ function Content({ view }: { view: View }): VNode {
   );
 }
 
-export function Shell(): VNode {
+function Layout(): VNode {
   const about = useAbout();
   const url = useUrl();
   const views = viewsOf(about);
@@ -53,7 +53,7 @@ export function Shell(): VNode {
     "]": step(1),
     "/": () => document.querySelector<HTMLElement>("input[type=search], .search, textarea")?.focus(),
     t: () => adjust({ theme: otherTheme }),
-    x: () => go({ from: "", to: "", thread: "" }),
+    x: () => go(cleared(FILTER)),
     "?": () => help.current?.showModal(),
   });
   useLayoutEffect(() => {
@@ -64,7 +64,13 @@ export function Shell(): VNode {
       <header>
         <b>clrscope</b>
         <h1>{about.name}</h1>
-        {about.live && <Following ended={about.live.ended} />}
+        {about.is_live && <Following />}
+        {about.exported && (
+          <span id="exported" class="muted">
+            An exported file{about.exported.selection && `, of ${about.exported.selection}`}. The{" "}
+            <Link to={{ view: "overview" }}>overview</Link> says what it leaves out.
+          </span>
+        )}
         <span class="spring" />
         <button id="theme" onClick={() => adjust({ theme: otherTheme })}>
           {otherTheme === "dark" ? "Dark" : "Light"}
@@ -83,7 +89,12 @@ export function Shell(): VNode {
       </nav>
       <main>
         {view ? (
-          <Content key={view.id} view={view} />
+          <>
+            <div class="purpose">
+              <h2>{view.title}</h2> <span class="muted">{view.purpose}</span>
+            </div>
+            <Content key={view.id} view={view} />
+          </>
         ) : (
           <Empty>
             {about.name} has no view “{url.view}”. Choose one from the menu.
@@ -92,5 +103,22 @@ export function Shell(): VNode {
       </main>
       <Help dialog={help} />
     </div>
+  );
+}
+
+export function Shell({ holds }: { holds: Reach }): VNode {
+  const about = useAbout();
+  const ids = viewsOf(about).map((each) => each.id);
+  const metrics = about.recording?.metrics ?? [];
+  const reach = useMemo(
+    (): Reach => (to) =>
+      (!to.view || ids.includes(to.view)) && (!to.metric || metrics.includes(to.metric)) && holds(to),
+    [ids.join(), metrics.join()],
+  );
+  const layout = useMemo(() => <Layout />, []);
+  return (
+    <Reachable.Provider value={reach}>
+      <LiveStatus.Provider value={useLiveStatus()}>{layout}</LiveStatus.Provider>
+    </Reachable.Provider>
   );
 }

@@ -8,6 +8,7 @@ export interface Metric {
   unit: Unit;
   /** Whether its samples know their awaiters and their request. */
   has_contexts: boolean;
+  has_blocked_time: boolean;
   /** The tables that it has. */
   sections: string[];
 }
@@ -21,6 +22,9 @@ export interface AboutRecording {
   has_awaiters: boolean;
   /** Null if requests were not recorded. */
   endpoints: string[] | null;
+  baseline: { name: string; metrics: string[] } | null;
+  /** What a thread can wait for, by its key. */
+  blocker_names: Record<string, string>;
   duration_seconds: number;
   unix_start_seconds: number;
   processes: { pid: number; name: string; command: string; runtime: string; selected: boolean }[];
@@ -31,19 +35,22 @@ export interface AboutRecording {
 export interface About {
   name: string;
   recording: AboutRecording | null;
-  has_baseline: boolean;
   heap: { taken: boolean; only_graph: boolean; baselines: string[] } | null;
-  dump: { taken: boolean } | null;
-  live: { ended: string | null } | null;
+  /** Of a process: when each part was read, and for how long that stopped it. */
+  dump: { times: Record<string, { time: number; pause: number }> } | null;
+  is_live: boolean;
+  exported: { selection: string; left_out: string[] } | null;
+  resident_names: Record<string, string>;
 }
 
 export const AboutContext = createContext<About>({
   name: "",
   recording: null,
-  has_baseline: false,
   heap: null,
   dump: null,
-  live: null,
+  is_live: false,
+  exported: null,
+  resident_names: {},
 });
 
 export function useAbout(): About {

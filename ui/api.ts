@@ -1,5 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { countBusy } from "./busy";
 import type { State } from "./url";
 
 export interface Answer<T> {
@@ -15,7 +16,13 @@ export const Editions = createContext<Record<string, number>>({});
 // They would reorder the text around a name.
 const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
 
-export async function call<T>(route: string, parameters: State = {}): Promise<T> {
+export function parsed<T>(text: string): T {
+  return JSON.parse(text.replace(DIRECTION_MARKS, (mark) => `\\\\u${mark.charCodeAt(0).toString(16)}`) || "{}");
+}
+
+type Source = (route: string, parameters: State) => Promise<unknown>;
+
+let source: Source = async (route, parameters) => {
   let response: Response;
   let text: string;
   try {
@@ -24,29 +31,30 @@ export async function call<T>(route: string, parameters: State = {}): Promise<T>
   } catch {
     throw new Error("clrscope no longer answers. Start `clrscope view` again, and open the address that it prints.");
   }
-  const answer = JSON.parse(text.replace(DIRECTION_MARKS, (mark) => `\\\\u${mark.charCodeAt(0).toString(16)}`) || "{}");
+  const answer = parsed<{ error?: string }>(text);
   if (!response.ok) {
     throw new Error(answer.error ?? `clrscope answered with status ${response.status}.`);
   }
   return answer;
+};
+
+/** For a page that has no server. */
+export function answerFrom(other: Source): void {
+  source = other;
+}
+
+export function call<T>(route: string, parameters: State = {}): Promise<T> {
+  return source(route, parameters) as Promise<T>;
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-let busy = 0;
-
-// An answer may start further requests as it is shown, so the page is idle only after that.
-function countBusy(change: number): void {
-  busy += change;
-  queueMicrotask(() => document.body.setAttribute("aria-busy", String(busy > 0)));
-}
-
 /** Asks again when the parameters change, one request at a time. A null route asks nothing. */
 export function useAnswer<T>(route: string | null, parameters: State = {}): Answer<T> {
   const edition = useContext(Editions)[route?.split("/")[0] ?? ""];
-  const question = JSON.stringify([route, parameters]);
+  const question = JSON.stringify([route, Object.entries(parameters).filter(([, value]) => value)]);
   const key = `${edition} ${question}`;
   const [last, setLast] = useState<{ key?: string; question?: string; data?: T; error?: string }>({});
   const isAsking = useRef(false);

@@ -1,5 +1,5 @@
-// Writes the viewer's page, its script and style, the licences of the libraries in them, and the page of an exported
-// flame graph into a folder.
+// Writes the viewer's page, its script and style, the licences of the libraries in them, and the two pages of
+// exports into a folder.
 import { build } from "esbuild";
 import { copyFileSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 
@@ -26,14 +26,16 @@ function licencesOf({ metafile }) {
   return licences.join(`\n${"-".repeat(80)}\n\n`);
 }
 
-writeFileSync(`${folder}/licences.txt`, licencesOf(await build({ ...options, entryPoints: { app: "ui/main.tsx" } })));
+writeFileSync(`${folder}/licences.txt`, licencesOf(await build({ ...options, entryPoints: { app: "ui/main.ts" } })));
 copyFileSync("ui/index.html", `${folder}/index.html`);
 
-const exported = await build({ ...options, entryPoints: ["ui/export/main.tsx"], write: false });
-const part = (ending) => exported.outputFiles.find(({ path }) => path.endsWith(ending)).text;
-writeFileSync(
-  `${folder}/flame_graph.html`,
-  readFileSync("ui/export/flame_graph.html", "utf8")
-    .replace("@STYLE@", () => part(".css"))
-    .replace("@SCRIPT@", () => `/*\n${licencesOf(exported)}*/\n${part(".js")}`),
-);
+for (const [name, entry] of Object.entries({ "flame_graph.html": "main.tsx", "page.html": "page.ts" })) {
+  const exported = await build({ ...options, entryPoints: [`ui/export/${entry}`], write: false });
+  const part = (ending) => exported.outputFiles.find(({ path }) => path.endsWith(ending)).text;
+  writeFileSync(
+    `${folder}/${name}`,
+    readFileSync(`ui/export/${name}`, "utf8")
+      .replace("@STYLE@", () => part(".css"))
+      .replace("@SCRIPT@", () => `/*\n${licencesOf(exported)}*/\n${part(".js")}`),
+  );
+}

@@ -36,6 +36,15 @@ export function amount(unit: Unit, value: number): string {
   return unit === "count" ? count(value) : unit === "bytes" ? bytes(value) : seconds(value / 1e9);
 }
 
+/** A mean need not be whole. */
+export function mean(unit: Unit, value: number): string {
+  return unit === "count" ? String(Number(value.toPrecision(3))) : amount(unit, Math.round(value));
+}
+
+export function moment(time: number): string {
+  return `${time.toFixed(3)} s`;
+}
+
 export function share(part: number, whole: number): string {
   return `${(whole === 0 ? 0 : (100 * part) / whole).toFixed(1)}%`;
 }
@@ -68,6 +77,11 @@ export function shortMethod(name: string): string {
   }
   const plain = bare.split(".");
   return plain.slice(/^(get|set|lambda.*|MoveNext)$/.test(plain.at(-1) ?? "") ? -3 : -2).join(".");
+}
+
+/** Its end, where that says more than its start. */
+export function clippedStart(text: string, most: number): string {
+  return text.length <= most ? text : `…${text.slice(1 - most)}`;
 }
 
 export function clipped(text: string, most: number): string {

@@ -35,6 +35,7 @@ public:
     // Writes the counters and settings if they have changed.
     void update(Nanos now);
     void thread_ended(profile::ThreadId thread, Nanos now) { waits_.thread_ended(thread, now); }
+    const WaitRecorder& waits() const { return waits_; }
     // Writes what is still open.
     void finish(Nanos now);
     uint64_t lost() const {

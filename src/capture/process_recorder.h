@@ -40,6 +40,9 @@ public:
     void handle(wire::Type type, ByteReader& fields);
     // Nothing more comes from the agent.
     void finish() { notes_->finish(std::max(totals_.end, latest_)); }
+    std::vector<profile::Wait> open_waits() const {
+        return notes_->waits().open_waits(std::max(totals_.end, latest_));
+    }
     std::vector<HeldThrow> take_held_throws() { return std::exchange(held_throws_, {}); }
 
 private:

@@ -74,6 +74,16 @@ void Recorder::flush() {
     }
 }
 
+std::vector<profile::Wait> Recorder::open_waits() const {
+    std::vector<profile::Wait> waits;
+    for (const Agent& agent : agents_) {
+        if (agent.recorder) {
+            std::ranges::copy(agent.recorder->open_waits(), std::back_inserter(waits));
+        }
+    }
+    return waits;
+}
+
 std::list<Recorder::Agent>::iterator Recorder::drop(std::list<Agent>::iterator agent) {
     if (auto& recorder = agent->recorder) {
         recorder->finish();

@@ -33,6 +33,8 @@ public:
     std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
     // The processes that are being recorded.
     std::vector<os::Process> targets() const;
+    // The file has a wait only once it has ended.
+    std::vector<profile::Wait> open_waits() const;
     // Each thread goes on once `look` has returned.
     void release_throws(const std::function<void(const os::Process&, const HeldThrow&)>& look);
 

@@ -55,15 +55,26 @@ bool WaitRecorder::is_part_of(const Open& open, const Note& note, StackId stack)
     return place->second;
 }
 
+Wait WaitRecorder::ended(const Open& open, Nanos time, WaitEnd end) {
+    Wait wait = open.wait;
+    const bool gave_up = end == WaitEnd::Unseen && open.woken;
+    wait.end = gave_up ? WaitEnd::GaveUp : end;
+    wait.duration = elapsed(wait.time, gave_up ? open.woken.value_or(time) : time);
+    return wait;
+}
+
 void WaitRecorder::close(ThreadId thread, Nanos time, WaitEnd end) {
     if (const auto node = open_.extract(thread)) {
-        Wait wait = node.mapped().wait;
-        const std::optional<Nanos> woken = node.mapped().woken;
-        const bool gave_up = end == WaitEnd::Unseen && woken;
-        wait.end = gave_up ? WaitEnd::GaveUp : end;
-        wait.duration = elapsed(wait.time, gave_up ? woken.value_or(time) : time);
-        context_.builder->writer().add(wait);
+        context_.builder->writer().add(ended(node.mapped(), time, end));
     }
+}
+
+std::vector<Wait> WaitRecorder::open_waits(Nanos now) const {
+    std::vector<Wait> waits;
+    for (const auto& [thread, open] : open_) {
+        waits.push_back(ended(open, now, WaitEnd::Unseen));
+    }
+    return waits;
 }
 
 void WaitRecorder::thread_ended(ThreadId thread, Nanos now) {

@@ -12,6 +12,8 @@ public:
     void on_wait(const Note& note, ByteReader& fields);
     void thread_ended(profile::ThreadId thread, Nanos now);
     void finish(Nanos now);
+    // As `finish` would write them.
+    std::vector<profile::Wait> open_waits(Nanos now) const;
 
 private:
     struct Open {
@@ -22,6 +24,7 @@ private:
         std::optional<Nanos> woken;
     };
 
+    static profile::Wait ended(const Open& open, Nanos time, profile::WaitEnd end);
     bool is_part_of(const Open& open, const Note& note, profile::StackId stack);
     void close(profile::ThreadId thread, Nanos time, profile::WaitEnd end);
 

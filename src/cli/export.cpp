@@ -4,6 +4,7 @@
 #include "jobs/heaps.h"
 #include "os/output_file.h"
 #include "reports/wording.h"
+#include "serve/page_export.h"
 #include "version.h"
 
 #include <filesystem>
@@ -20,6 +21,8 @@ struct ExportArguments {
     runtime::FileChoice files;
     std::string format;
     std::string output;
+    bool with_source = false;
+    symbols::SourceChoice sources;
 
     bool goes_to_file() const { return !output.empty() && output != "-"; }
 };
@@ -90,8 +93,14 @@ void export_profile(const jobs::AnalysisRequest& request, const Format& format, 
 
 int export_file(const ExportArguments& arguments) {
     const Format* format = std::ranges::find(kFormats, arguments.format, &Format::name);
-    const bool is_heap = format == kFormats.end();
-    check_output(arguments, is_heap || format->is_binary);
+    const bool is_heap = arguments.format == "gcdump";
+    const bool is_page = arguments.format == "page";
+    const bool names_sources = !arguments.sources.folders.empty() || arguments.sources.may_download;
+    if (arguments.with_source ? !is_page : names_sources) {
+        throw UsageError("only `--format page --with-source` writes source text. Give both, or "
+                         "leave out the options about source files.");
+    }
+    check_output(arguments, is_heap || (!is_page && format->is_binary));
     std::optional<os::OutputFile> file;
     if (arguments.goes_to_file()) {
         file.emplace(arguments.output, os::OutputFile::Export);
@@ -99,6 +108,10 @@ int export_file(const ExportArguments& arguments) {
     Output out = file ? Output(file->file().get(), arguments.output) : Output();
     if (is_heap) {
         jobs::export_gcdump({arguments.request.path, arguments.files}, out);
+    } else if (is_page) {
+        serve::export_page(arguments.request,
+                           arguments.with_source ? std::optional(arguments.sources) : std::nullopt,
+                           out);
     } else {
         export_profile(arguments.request, *format, out);
     }
@@ -113,9 +126,9 @@ int export_file(const ExportArguments& arguments) {
 
 Action export_command(Options options) {
     const auto arguments = std::make_shared<ExportArguments>();
-    std::vector<std::string> names{"gcdump"};
+    std::vector<std::string> names{"page", "gcdump"};
     for (const Format& format : kFormats) {
-        names.emplace(names.end() - 1, format.name);
+        names.emplace(names.end() - 2, format.name);
     }
     options.required_text(
         {"FILE", " ",
@@ -124,10 +137,13 @@ Action export_command(Options options) {
     options.required_choice(
         {"--format", "FORMAT",
          "folded, html (a flame graph in one page), pprof, speedscope, firefox, "
-         "perfetto, otlp, or gcdump"},
+         "perfetto, otlp, page (the views of `view` in one file), or gcdump"},
         arguments->format, names);
     options.text({"-o,--output", "FILE", "Where to write (default: standard output)"},
                  arguments->output);
+    options.flag("--with-source", arguments->with_source,
+                 "With --format page: include the source lines around the costly ones");
+    options.sources(arguments->sources);
     options.analysis(arguments->request);
     options.file_choice(arguments->files);
     return [arguments] { return export_file(*arguments); };

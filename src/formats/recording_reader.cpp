@@ -158,12 +158,15 @@ private:
         if (header.body_checksum != checksum_of(stored)) {
             return Outcome::Damaged;
         }
-        return !is_wanted(header) || unpack(header, stored, profile) ? Outcome::Read
-                                                                     : Outcome::Damaged;
+        return !is_wanted(header, profile) || unpack(header, stored, profile) ? Outcome::Read
+                                                                              : Outcome::Damaged;
     }
 
-    bool is_wanted(const ChunkHeader& header) const {
-        const bool in_range = header.last_time >= options_.from && header.first_time <= options_.to;
+    // A stall and a thread's idle wait are told from all of the thread's samples.
+    bool is_wanted(const ChunkHeader& header, const profile::Profile& profile) const {
+        const bool in_range =
+            !profile.settings.watched.empty() ||
+            (header.last_time >= options_.from && header.first_time <= options_.to);
         return header.version == 1 &&
                (header.kind == ChunkKind::Tables || header.kind == ChunkKind::Timeline ||
                 (header.kind == ChunkKind::Samples && in_range));

@@ -70,9 +70,11 @@ void attach(capture::Recorder& recorder, const os::Process& target, const profil
     }
     fail_on_problem(recorder);
     if (recorder.process_count() == 0) {
-        fail("the agent in process {} does not answer: the process is stopped, hung or ending. "
-             "Continue it (kill -CONT) or restart it, and try again.",
-             target.pid);
+        throw target::NoAnswer(fmt::format(
+            "the agent in process {} does not answer: the process is stopped, hung or ending. "
+            "`clrscope dump analyze {}` shows where it stands, and `kill -CONT` continues a "
+            "stopped one.",
+            target.pid, target.pid));
     }
 }
 

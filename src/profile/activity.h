@@ -20,12 +20,15 @@ struct Activity {
 
     Series total;
     std::map<ThreadId, Series> by_thread;
+    // In the selection's range, whatever the steps cover.
+    Table<ThreadId, uint64_t> in_range;
 };
 
-// The weight of a metric in each step, as a range of that step has it. Of `wall` only the running
-// part counts. Nothing counts of the metrics of what stays alive.
-Activity activity_of(const Profile& profile, std::string_view metric,
-                     const Table<ThreadId, uint8_t>& threads, const Steps& steps);
+// The weight of a metric in each step, for the selected threads and requests, as a range of that
+// step has it. Of `wall` only the running part counts. Nothing counts of the metrics of what stays
+// alive.
+Activity activity_of(const Profile& profile, std::string_view metric, const Selection& selection,
+                     const Steps& steps);
 
 // The bytes of objects after the last collection in or before each step, of the given processes
 // together. Nothing before the first.

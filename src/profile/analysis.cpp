@@ -56,7 +56,7 @@ std::optional<Metric> metric_of(const Profile& profile, std::string_view name) {
 
 Prepared::Prepared(Profile source, const Filter& filter)
     : profile(with_equal_functions_merged(std::move(source), filter.overloads)),
-      waits(derive_waits(profile)), stalls(derive_stalls(profile, waits, filter)),
+      waits(derive_waits(profile)), busy_periods(derive_stalls(profile, waits, filter)),
       sites(sites_with_endpoints(profile)), only_mine(filter.only_mine) {
     // Last, since waits and sites are told from the frames that go.
     drop_explained_frames(profile);
@@ -73,7 +73,8 @@ Analysis::Analysis(const std::shared_ptr<const Prepared>& source, const Filter& 
 
 Analysis::Analysis(std::shared_ptr<const Prepared> source, Selection chosen)
     : prepared(std::move(source)), profile(prepared->profile), waits(prepared->waits),
-      stalls(prepared->stalls), sites(prepared->sites), selection(std::move(chosen)),
+      sites(prepared->sites), selection(std::move(chosen)),
+      stalls(stalls_within(prepared->busy_periods, {selection.from, selection.to})),
       tree(build_call_tree(profile, selection)), functions(function_totals(profile, tree)),
       totals(totals_of(profile, selection)), tracking(tracking_of(profile, selection)),
       metric_(known_metric(profile, selection.metric)) {}

@@ -12,12 +12,12 @@ std::optional<Metric> metric_of(const Profile& profile, std::string_view name);
 
 // A profile with all that follows from it under any metric, range and thread.
 struct Prepared {
-    // Of the filter it takes only what defines stalls, and which frames are shown.
+    // Of the filter it takes only what defines stalls, and which frames and overloads are shown.
     Prepared(Profile source, const Filter& filter);
 
     Profile profile;
     std::vector<Waited> waits;
-    Stalls stalls;
+    BusyPeriods busy_periods;
     Sites sites;
     bool only_mine; // the frames that tell categories and tiers are gone
 };
@@ -97,9 +97,9 @@ struct Analysis {
     std::shared_ptr<const Prepared> prepared;
     const Profile& profile;
     const std::vector<Waited>& waits;
-    const Stalls& stalls;
     const Sites& sites;
     Selection selection;
+    Stalls stalls;
     CallTree tree;
     Table<FunctionId, FunctionTotals> functions;
     ProcessTotals totals;

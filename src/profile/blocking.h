@@ -13,6 +13,12 @@ constexpr std::array<std::string_view, 12> kBlockerNames{
     "Monitor",     "Lock",         "ReaderWriterLockSlim", "SemaphoreSlim", "Task.Wait",
     "wait handle", "Monitor.Wait", "Thread.Join",          "I/O",           "sleep",
     "idle",        "native wait"};
+// As JSON has them.
+constexpr std::array<std::string_view, kBlockerNames.size()> kBlockerKeys{
+    "monitor",      "lock", "reader_writer_lock",
+    "semaphore",    "task", "handle",
+    "monitor_wait", "join", "io",
+    "sleep",        "idle", "native"};
 
 constexpr bool is_lock(Blocker blocker) {
     return blocker <= Blocker::ReaderWriterLock;

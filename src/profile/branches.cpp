@@ -21,7 +21,8 @@ Table<FunctionId, FunctionKey> function_keys(const Profile& profile) {
     Table<FunctionId, FunctionKey> keys;
     for (const Function& function : profile.functions) {
         const uint64_t hash = hash_on(0xCBF29CE484222325U, function.name) + index_of(function.kind);
-        keys.add(hash_on(hash, base_name(profile.modules[function.module].path)));
+        const uint64_t key = hash_on(hash, base_name(profile.modules[function.module].path));
+        keys.add((key ^ (key >> 48U)) & 0xFFFF'FFFF'FFFFU);
     }
     return keys;
 }
@@ -91,15 +92,24 @@ std::vector<Branch> Branches::split(const Branch& branch) const {
     return children;
 }
 
-uint64_t weight_through(const CallTree& tree, const Table<FunctionId, uint8_t>& functions) {
-    Table<NodeId, uint8_t> inside(tree.nodes.size());
-    uint64_t weight = 0;
-    tree.nodes.for_each([&](NodeId id, const Node& node) {
+Table<NodeId, uint8_t> nodes_leading_to(const CallTree& tree,
+                                        const Table<FunctionId, uint8_t>& functions, bool upwards) {
+    Table<NodeId, uint8_t> leads(tree.nodes.size());
+    const auto visit = [&](NodeId id, const Node& node) {
         if (id != NodeId::Root) {
-            inside[id] = inside[node.parent] | functions[node.function];
-            weight += inside[id] != 0 ? node.self : 0;
+            leads[id] |= functions[node.function];
+            (upwards ? leads[id] : leads[node.parent]) |= leads[upwards ? node.parent : id];
         }
-    });
+    };
+    upwards ? tree.nodes.for_each(visit) : tree.nodes.for_each_backwards(visit);
+    return leads;
+}
+
+uint64_t weight_through(const CallTree& tree, const Table<FunctionId, uint8_t>& functions) {
+    const auto inside = nodes_leading_to(tree, functions, true);
+    uint64_t weight = 0;
+    tree.nodes.for_each(
+        [&](NodeId id, const Node& node) { weight += inside[id] != 0 ? node.self : 0; });
     return weight;
 }
 

@@ -8,7 +8,7 @@
 
 namespace clrscope::profile {
 
-// The same for a function in every recording.
+// The same for a function in every recording. It has 48 bits, to keep URLs short.
 using FunctionKey = uint64_t;
 Table<FunctionId, FunctionKey> function_keys(const Profile& profile);
 
@@ -56,6 +56,9 @@ private:
     bool from_leaves_;
 };
 
+// For each node: whether one of the functions is at it or below it, or with `upwards` above it.
+Table<NodeId, uint8_t> nodes_leading_to(const CallTree& tree,
+                                        const Table<FunctionId, uint8_t>& functions, bool upwards);
 // The weight of the stacks that hold any of the functions.
 uint64_t weight_through(const CallTree& tree, const Table<FunctionId, uint8_t>& functions);
 

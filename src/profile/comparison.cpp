@@ -18,6 +18,35 @@ double usual_noise(const Analysis& analysis) {
                : 0;
 }
 
+bool differ_in_duration(const Analysis& before, const Analysis& after) {
+    const auto [shorter, longer] = std::minmax({before.process_time(), after.process_time()});
+    const bool are_whole_runs = before.profile.settings.launched && after.profile.settings.launched;
+    return !are_whole_runs && shorter != 0 && longer - shorter > longer / 10;
+}
+
+CallTree tree_by_request(const Analysis& side, const EndpointScales& scales, bool is_old) {
+    CallTree tree;
+    Table<NodeId, NodeId> moved(side.tree.nodes.size());
+    Table<NodeId, double> factors(side.tree.nodes.size());
+    side.tree.nodes.for_each([&](NodeId id, Node node) {
+        if (node.parent != NodeId::Root) {
+            factors[id] = factors[node.parent];
+        } else if (id != NodeId::Root) {
+            const auto found = scales.find(side.name_of(node.function));
+            factors[id] = found != scales.end() ? found->second : 0;
+        }
+        if (factors[id] != 0) {
+            node.parent = moved[node.parent];
+            node.self = is_old ? static_cast<uint64_t>(factors[id] * static_cast<double>(node.self))
+                               : node.self;
+            node.total = 0;
+            moved[id] = tree.nodes.add(node);
+        }
+    });
+    sum_up(tree);
+    return tree;
+}
+
 SignificanceTest::SignificanceTest(size_t rows, double noise)
     : deviations_(deviations_for(std::max<size_t>(rows, 1))), noise_(noise) {}
 
@@ -37,9 +66,9 @@ Verdict SignificanceTest::direction(const Pair& pair) const {
 }
 
 PartComparison::PartComparison(const Analysis& before, const Analysis& after, size_t rows,
-                               double scale)
-    : test_(rows, usual_noise(after)), scale_(scale),
-      variances_{variance_per_unit(before), variance_per_unit(after)} {}
+                               double scale, double earlier_scale, double noise)
+    : test_(rows, noise), scale_(scale),
+      variances_{earlier_scale * variance_per_unit(before), variance_per_unit(after)} {}
 
 Change PartComparison::of(uint64_t old_total, uint64_t new_total) const {
     const double scaled = scale_ * static_cast<double>(old_total);

@@ -20,6 +20,12 @@ struct Change {
 // The share by which two runs of one program differ on a usual machine.
 double usual_noise(const Analysis& analysis);
 
+// Their totals say little, since one covers more time than the other and neither is a whole run.
+bool differ_in_duration(const Analysis& before, const Analysis& after);
+
+// Only the stacks of these endpoints, as a comparison by request has them.
+CallTree tree_by_request(const Analysis& side, const EndpointScales& scales, bool is_old);
+
 // Whether a row of a table has changed by more than sampling error and noise explain.
 class SignificanceTest {
 public:
@@ -35,10 +41,12 @@ private:
 };
 
 // For parts that a Comparison has no row for, such as a group of functions or a node of a call
-// tree. The old side is multiplied by `scale`.
+// tree.
 class PartComparison {
 public:
-    PartComparison(const Analysis& before, const Analysis& after, size_t rows, double scale);
+    // The old side is multiplied by `scale`, and has already been by `earlier_scale`.
+    PartComparison(const Analysis& before, const Analysis& after, size_t rows, double scale,
+                   double earlier_scale, double noise);
 
     Change of(uint64_t old_total, uint64_t new_total) const;
 

@@ -126,8 +126,12 @@ void choose_requests(const Profile& profile, const Filter& filter, Selection& se
                             matches_glob(filter.endpoint, name);
             names.insert(name);
         }
-        selection.requests[id] = match->second && (trace.empty() || trace == trace_text(request));
+        selection.requests[id] = match->second && (trace.empty() || trace == trace_text(request)) &&
+                                 (filter.request == RequestId::None || filter.request == id);
     });
+    if (filter.request != RequestId::None && std::ranges::count(selection.requests, 1) == 0) {
+        fail("the selection has no request {}.", index_of(filter.request));
+    }
     if (std::ranges::count(selection.requests, 1) == 0 && !trace.empty()) {
         fail("no request has the trace id '{}'. `report --json` lists that of each endpoint's "
              "slowest request.",

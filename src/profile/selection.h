@@ -28,9 +28,11 @@ struct Filter {
     bool only_mine = false;   // stacks have only the frames of the user's projects
     // Where overloads are told apart: a function of the framework for which they are too.
     std::optional<std::string> overloads = {};
+    RequestId request = RequestId::None; // only this one
 
     bool limits_requests() const {
-        return !endpoint.empty() || !trace.empty() || !span.empty() || speed != Speed::Any;
+        return !endpoint.empty() || !trace.empty() || !span.empty() || speed != Speed::Any ||
+               request != RequestId::None;
     }
     bool limits_time() const { return from != 0 || to != UINT64_MAX; }
 };

@@ -35,14 +35,16 @@ void drop_explained_frames(Profile& profile) {
     }
 }
 
+bool stays_with_own_code(const Profile& profile, const Function& function) {
+    const auto category = own_category(profile, function);
+    return category == Category::User || category == Category::Agent || function.is_label() ||
+           function.name == kTruncatedMarker;
+}
+
 void keep_own_code(Profile& profile) {
     Table<FunctionId, uint8_t> stays;
     for (const Function& function : profile.functions) {
-        const auto category = own_category(profile, function);
-        stays.add(category == Category::User || category == Category::Agent ||
-                          function.is_label() || function.name == kTruncatedMarker
-                      ? 1
-                      : 0);
+        stays.add(stays_with_own_code(profile, function) ? 1 : 0);
     }
     Table<LocationId, std::optional<LocationId>> own_parts;
     for (size_t index = 0, count = profile.locations.size(); index < count; ++index) {

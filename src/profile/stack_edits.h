@@ -15,4 +15,7 @@ void drop_explained_frames(Profile& profile);
 // weight as its own. Types, other labels and clrscope's own work stay.
 void keep_own_code(Profile& profile);
 
+// Whether that keeps the function's frames.
+bool stays_with_own_code(const Profile& profile, const Function& function);
+
 } // namespace clrscope::profile

@@ -16,7 +16,7 @@ struct Stall {
     uint32_t number = 0; // from 1, in the order of time
     ThreadId thread{};
     Span span;
-    bool is_cut = false; // by the start or the end of the recording
+    bool is_cut = false; // by the start or the end of the recording, or of the range
     std::array<Nanos, kCauseKeys.size()> by_cause{};
     std::vector<std::pair<StackId, Nanos>> stacks; // heaviest first
     StackId culprit = StackId::Empty;              // the heaviest of its main cause
@@ -48,10 +48,41 @@ struct Stalls {
     uint32_t only = 0; // the one that was asked for
 };
 
-// In the order of time.
-std::vector<const Stall*> selected_stalls(const Stalls& stalls, const Selection& selection);
+// When the watched threads were away from their waits, in the whole recording.
+struct BusyPeriods {
+    // What one wall sample says about a stall.
+    struct Piece {
+        Span span; // empty for a running sample, which counts at its end
+        Nanos time = 0;
+        Cause cause = Cause::Cpu;
+        StackId stack = StackId::Empty;
+    };
+    struct Long {
+        ThreadId thread{};
+        Span span;
+        bool is_cut = false;
+        std::vector<Piece> pieces;
+    };
+    struct OfThread {
+        ThreadId thread{};
+        std::optional<StackId> wait;
+        Span life;
+        std::vector<Span> busy;
+    };
+
+    Nanos threshold = 0;
+    uint32_t only = 0;
+    std::vector<OfThread> threads;
+    std::vector<Long> stalls; // in the order of time
+};
 
 // Also gives the profile the samples of the metric `stalls`: the wall samples inside them.
-Stalls derive_stalls(Profile& profile, const std::vector<Waited>& waits, const Filter& filter);
+BusyPeriods derive_stalls(Profile& profile, const std::vector<Waited>& waits, const Filter& filter);
+
+// Those that reach into the range, each with its part there.
+Stalls stalls_within(const BusyPeriods& periods, Span range);
+
+// In the order of time.
+std::vector<const Stall*> selected_stalls(const Stalls& stalls, const Selection& selection);
 
 } // namespace clrscope::profile

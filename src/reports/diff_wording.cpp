@@ -50,9 +50,7 @@ std::vector<findings::Finding> comparison_findings(const DiffView& view) {
     const Analysis& before = comparison.before;
     const Analysis& after = comparison.after;
     std::vector<findings::Finding> found;
-    const auto [shorter, longer] = std::minmax({before.process_time(), after.process_time()});
-    const bool are_whole_runs = before.profile.settings.launched && after.profile.settings.launched;
-    if (!comparison.requests && !are_whole_runs && shorter != 0 && longer - shorter > longer / 10) {
+    if (!comparison.requests && differ_in_duration(before, after)) {
         found.push_back(
             {"different-durations",
              fmt::format("The old profile covers {} and the new one {}. Unless both hold "

@@ -51,22 +51,13 @@ Json heap_change_json(const heap::Change& change) {
 
 Json growth_json(const HeapView& view, const heap::Growth& growth,
                  std::span<const heap::PathChange> paths) {
-    const auto type_json = [](const heap::TypeChange& row) {
-        Json json{{"name", row.name}};
-        json.update(heap_change_json(row.change));
-        return json;
-    };
-    const auto holder_json = [&](const heap::PathChange& path) {
-        Json json = path_json(view.heap(),
-                              heap::merged_path(view.heap(), view.analysis->holders(), path.node));
-        json.update(heap_change_json(path.own));
-        json["new_bytes"] = path.own_new_bytes;
-        return json;
-    };
     return {{"objects", growth.total.count()},
             {"bytes", growth.total.bytes()},
-            {"types", array_of(first_of(growth.types, view.most_in_text(0)), type_json)},
-            {"paths", array_of(paths, holder_json)}};
+            {"types", array_of(first_of(growth.types, view.most_in_text(0)), type_change_json)},
+            {"path_count", grown_paths(growth).size()},
+            {"paths", array_of(paths, [&](const heap::PathChange& path) {
+                 return path_change_json(*view.analysis, path);
+             })}};
 }
 
 void write_type_changes(const HeapView& view, const heap::Growth& growth) {
@@ -215,13 +206,38 @@ void write_heap_dominators(const HeapView& view, ObjectId start) {
     table.finish();
 }
 
-void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
-    const heap::Growth growth = heap::compare(before, *view.analysis);
-    Findings found = findings::find_in_growth(before, *view.analysis, growth);
+Json type_change_json(const heap::TypeChange& row) {
+    Json json{{"name", row.name}};
+    json.update(heap_change_json(row.change));
+    return json;
+}
+
+Json path_change_json(heap::Analysis& analysis, const heap::PathChange& path) {
+    Json json = path_json(analysis.heap(),
+                          heap::merged_path(analysis.heap(), analysis.holders(), path.node));
+    json.update(heap_change_json(path.own));
+    json["new_bytes"] = path.own_new_bytes;
+    return json;
+}
+
+std::span<const heap::PathChange> grown_paths(const heap::Growth& growth) {
+    return {growth.paths.begin(),
+            std::ranges::find(growth.paths, 0, &heap::PathChange::own_new_bytes)};
+}
+
+Findings growth_findings(const heap::Baseline& before, heap::Analysis& after,
+                         const heap::Growth& growth) {
+    Findings found = findings::find_in_growth(before, after, growth);
     for (findings::Finding gap : findings::gaps_as_findings(before.gaps)) {
         gap.message.insert(0, "Of the old heap: ");
         found.push_back(gap);
     }
+    return found;
+}
+
+void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
+    const heap::Growth growth = heap::compare(before, *view.analysis);
+    const Findings found = growth_findings(before, *view.analysis, growth);
     auto paths = first_of(growth.paths, view.most(kPaths));
     // Beside the path that grew most, those that grew a hundred times less are noise.
     while (!paths.empty() &&
@@ -254,6 +270,8 @@ void write_heap_diff(const HeapView& view, const heap::Baseline& before) {
                             : "");
         write_path(view, heap::merged_path(view.heap(), view.analysis->holders(), path.node), true);
     }
+    view.out->write(grown_paths(growth).size() > paths.size() ? "\n" : "");
+    write_rest(view, paths.size(), grown_paths(growth).size(), "path");
 }
 
 } // namespace clrscope::reports

@@ -163,8 +163,8 @@ void write_path(const HeapView& view, const heap::Path& path, bool is_merged, si
                     root.is_interior ? ", pointing inside" : "",
                     root.thread == 0
                         ? ""
-                        : fmt::format(", {}on thread {}",
-                                      is_merged && path.steps[0].count > 1 ? "as " : "",
+                        : fmt::format(", on {}thread {}",
+                                      path.is_of_several_threads ? "several threads, such as " : "",
                                       root.thread));
     const size_t count = path.steps.size();
     for (size_t at = 0; at < count; ++at) {
@@ -191,6 +191,7 @@ Json path_json(const heap::Heap& heap, const heap::Path& path) {
          {{"kind", name_of(root.kind)},
           {"name", heap.texts[root.name]},
           {"thread", root.thread == 0 ? Json() : Json(root.thread)},
+          {"several_threads", path.is_of_several_threads},
           {"pinned", root.is_pinned},
           {"interior", root.is_interior}}},
         {"steps", array_of(path.steps, [&](const heap::Step& step) {

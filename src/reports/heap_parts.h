@@ -48,5 +48,14 @@ void check_values(const heap::Query& query, const heap::Heap& heap);
 
 void write_path(const HeapView& view, const heap::Path& path, bool is_merged, size_t indent = 2);
 Json path_json(const heap::Heap& heap, const heap::Path& path);
+Json duplicates_json(heap::Analysis& analysis, const heap::Duplicates& group);
+
+// Those whose own objects have grown.
+std::span<const heap::PathChange> grown_paths(const heap::Growth& growth);
+// With what could not be read of the old heap.
+Findings growth_findings(const heap::Baseline& before, heap::Analysis& after,
+                         const heap::Growth& growth);
+Json type_change_json(const heap::TypeChange& row);
+Json path_change_json(heap::Analysis& analysis, const heap::PathChange& path);
 
 } // namespace clrscope::reports

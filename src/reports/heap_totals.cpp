@@ -216,6 +216,14 @@ void write_heap_handles(const HeapView& view) {
     write_rest(view, view.most(kTotalRows), rows.size(), "row");
 }
 
+Json duplicates_json(heap::Analysis& analysis, const heap::Duplicates& group) {
+    Json json = object_json(analysis.heap(), group.example);
+    json.update({{"count", group.count},
+                 {"wasted", group.wasted},
+                 {"path", findings::HeapContext{&analysis, 0}.path_to(group.example)}});
+    return json;
+}
+
 void write_heap_strings(const HeapView& view) {
     need_more_than_graph(view.heap(), "the text of its strings");
     const heap::Heap& heap = view.heap();
@@ -224,17 +232,14 @@ void write_heap_strings(const HeapView& view) {
     const findings::HeapContext context{view.analysis, 0};
     if (view.json) {
         const auto group_json = [&](const heap::Duplicates& group) {
-            Json json = object_json(heap, group.example);
-            json.update({{"count", group.count},
-                         {"wasted", group.wasted},
-                         {"path", context.path_to(group.example)}});
-            return json;
+            return duplicates_json(*view.analysis, group);
         };
         return end_heap_json(view, {{"strings", totals.alive.count},
                                     {"bytes", totals.alive.bytes},
                                     {"copies", totals.wasted.count},
                                     {"wasted", totals.wasted.bytes},
                                     {"has_values", heap.values != nullptr},
+                                    {"duplicate_count", totals.groups.size()},
                                     {"duplicates", array_of(groups, group_json)}});
     }
     begin_heap_text(view);

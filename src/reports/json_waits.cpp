@@ -1,4 +1,5 @@
 #include "base/latency.h"
+#include "profile/blocked_time.h"
 #include "profile/calls.h"
 #include "profile/contention.h"
 #include "profile/exceptions.h"
@@ -13,12 +14,7 @@ namespace {
 
 using namespace profile;
 
-// In the orders of Blocker and clr::Unhooked.
-constexpr std::array<std::string_view, kBlockerNames.size()> kBlockerKeys{
-    "monitor",      "lock", "reader_writer_lock",
-    "semaphore",    "task", "handle",
-    "monitor_wait", "join", "io",
-    "sleep",        "idle", "native"};
+// In the order of clr::Unhooked.
 constexpr std::array<std::string_view, clr::kUnhookedKinds> kUnhookedKeys{
     "no_il", "of_runtime", "collectible", "too_many", "failed"};
 constexpr size_t kStacksOfAStall = 5;
@@ -189,6 +185,12 @@ void add_waiting_fields(const Analysis& analysis, Json& json) {
         add_stalls(analysis, json);
     } else if (analysis.is_of_calls()) {
         add_calls(analysis, json);
+    }
+    if (analysis.is_sampled_time() && analysis.metric().has_blocked_time) {
+        json["blocked_sites"] = array_of(blocked_sites(analysis), [&](const BlockedSite& each) {
+            return merged(site_json(analysis, each.site),
+                          {{"kind", kBlockerKeys[index_of(each.blocker)]}, {"total", each.time}});
+        });
     }
     if (analysis.has(Section::ThreadPool)) {
         json["thread_pools"] = array_of(

@@ -18,7 +18,6 @@ using reports::array_of;
 
 constexpr uint32_t kLinesAround = 4;
 constexpr size_t kLongestLine = 400;
-constexpr size_t kMostNeighbours = 500;
 constexpr size_t kMostInAColumn = 10;
 
 struct Row {
@@ -35,7 +34,7 @@ struct Row {
     const Module& module() const { return grouped->analysis->profile.modules[function().module]; }
 };
 
-std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
+std::vector<Row> rows_of(const Subject& subject) {
     std::vector<Row> rows;
     absl::flat_hash_map<FunctionKey, size_t> places;
     for (size_t side = 0; side < (subject.baseline ? 2U : 1U); ++side) {
@@ -43,8 +42,7 @@ std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
         grouped.functions.for_each([&](FunctionId id, const FunctionTotals& totals) {
             const Row own{&grouped, id};
             if (totals.total == 0 || own.function().is_label() ||
-                own.function().stands_for_missing_calls() ||
-                (!search.empty() && !is_found(search, own.function(), own.module()))) {
+                own.function().stands_for_missing_calls()) {
                 return;
             }
             const auto [place, is_new] = places.try_emplace((*grouped.side.keys)[id], rows.size());
@@ -54,12 +52,17 @@ std::vector<Row> rows_of(const Subject& subject, const std::string& search) {
             row.inlined += side == 0 ? totals.inlined : 0;
         });
     }
+    // Rows with equal values keep this order, which is that of `report`.
+    std::ranges::sort(rows, [](const Row& one, const Row& other) {
+        return std::tie(other.total, other.self, one.function()) <
+               std::tie(one.total, one.self, other.function());
+    });
     return rows;
 }
 
 // They are the figures of `diff`, unless the functions are grouped or the baseline is scaled.
-void add_changes(const Subject& subject, bool is_grouped, std::vector<Row>& rows) {
-    if (is_grouped || subject.scale != 1) {
+void add_changes(const Subject& subject, std::vector<Row>& rows) {
+    if (!subject.grouping.changes_nothing() || !subject.is_as_diff) {
         const PartComparison parts = subject.parts();
         for (Row& row : rows) {
             row.self_change = parts.of(row.self[1], row.self[0]);
@@ -67,7 +70,7 @@ void add_changes(const Subject& subject, bool is_grouped, std::vector<Row>& rows
         }
         return;
     }
-    const auto difference = subject.recording->difference(*subject.baseline, *subject.grouped);
+    const auto difference = subject.difference();
     for (Row& row : rows) {
         const FunctionChange& change =
             difference->of(row.grouped == subject.grouped.get() ? 1 : 0, row.id);
@@ -76,66 +79,52 @@ void add_changes(const Subject& subject, bool is_grouped, std::vector<Row>& rows
     }
 }
 
-// By `sort`, which is a column, with a minus before it for the largest first.
-void sort_rows(std::vector<Row>& rows, const Request& request) {
-    std::string column = request.has("sort") ? request.text("sort") : "-self";
-    const bool descends = column.starts_with('-');
-    column.erase(0, descends ? 1 : 0);
-    const auto sort_by = [&](const auto& value_of) {
-        std::ranges::sort(rows, [&](const Row& one, const Row& other) {
-            const auto order = value_of(one) <=> value_of(other);
-            return order != 0 ? (order > 0) == descends
-                              : std::tie(other.total, one.function()) <
-                                    std::tie(one.total, other.function());
-        });
-    };
-    if (column == "name" || column == "module") {
-        return sort_by([&, by_name = column == "name"](const Row& row) {
-            return by_name ? std::string_view(row.function().name) : base_name(row.module().path);
-        });
-    }
-    sort_by([is_total = column.starts_with("total"),
-             is_change = column.ends_with("_change")](const Row& row) {
-        return is_change ? (is_total ? row.total_change : row.self_change).net.change()
-                         : static_cast<double>((is_total ? row.total : row.self)[0]);
-    });
-}
-
-Json functions_json(const Subject& subject, const Request& request) {
-    std::vector<Row> rows = rows_of(subject, to_lower(request.text("search")));
-    if (subject.baseline) {
-        add_changes(subject, !grouping_of(request).changes_nothing(), rows);
-    }
-    sort_rows(rows, request);
-    const auto shown = std::span(rows).first(std::min(rows.size(), request.number("limit", 100)));
-    return {{"total", subject.grouped->analysis->total()},
-            {"count", rows.size()},
-            {"functions", array_of(shown, [](const Row& row) {
-                 Json json = function_json(*row.grouped, row.id);
-                 json.update({{"self", row.self[0]},
-                              {"total", row.total[0]},
-                              {"inlined", row.inlined},
-                              {"self_change", change_json(row.self_change)},
-                              {"total_change", change_json(row.total_change)}});
-                 return json;
-             })}};
+bool is_significant(const Change& change) {
+    return change.verdict == Verdict::More || change.verdict == Verdict::Less;
 }
 
 // By `key`, or else by `name`. Of several, the heaviest.
-FunctionId wanted_function(const Grouped& grouped, const Request& request) {
-    const std::string key = request.text("key");
+std::optional<FunctionId> wanted_function(const Grouped& grouped, const Request& request) {
+    const auto key = parse_number(request.text("key"), 16);
     const std::string name = request.text("name");
     std::optional<FunctionId> best;
     grouped.analysis->profile.functions.for_each([&](FunctionId id, const Function& function) {
-        if ((key.empty() ? function.name == name : key_text((*grouped.side.keys)[id]) == key) &&
+        if ((key ? (*grouped.side.keys)[id] == *key : function.name == name) &&
             (!best || grouped.functions[id].total > grouped.functions[*best].total)) {
             best = id;
         }
     });
-    if (!best) {
+    return best;
+}
+
+// Where a function has weight: in the stacks as they are shown, in those without grouping, or in
+// the baseline's.
+struct Located {
+    std::shared_ptr<const Grouped> grouped;
+    FunctionId id;
+    std::string_view where;
+};
+
+Located locate(Recordings& recordings, const Request& request) {
+    const Subject subject(recordings, request);
+    // A comparison by request has scaled its trees, and their lines are not.
+    const Filter filter = subject.recording->filter_of(request);
+    std::optional<Located> found;
+    for (const std::string_view where : {"selection", "ungrouped", "baseline"}) {
+        const auto grouped = where == "baseline" ? subject.baseline
+                             : where == "ungrouped"
+                                 ? subject.recording->grouped(filter, {})
+                                 : subject.recording->grouped(filter, subject.grouping);
+        const auto id = grouped ? wanted_function(*grouped, request) : std::nullopt;
+        if (id && grouped->functions[*id].total != 0) {
+            return {grouped, *id, where};
+        }
+        found = id && !found ? Located{grouped, *id, where} : found;
+    }
+    if (!found) {
         fail("the recording has no such function. Choose one from the table of functions.");
     }
-    return *best;
+    return *found;
 }
 
 Json file_json(const SourceFile& file, const std::map<uint32_t, LineWeight>& weights,
@@ -159,20 +148,22 @@ Json file_json(const SourceFile& file, const std::map<uint32_t, LineWeight>& wei
         {"path", file.path}, {"problem", source.problem}, {"lines", array_of(shown, line_json)}};
 }
 
-Json detail_json(const Grouped& grouped, const Request& request, symbols::SourceFinder& sources) {
+Json detail_json(const Located& located, const Request& request, symbols::SourceFinder* sources) {
+    const Grouped& grouped = *located.grouped;
+    const FunctionId id = located.id;
     const Profile& profile = grouped.analysis->profile;
-    const FunctionId id = wanted_function(grouped, request);
     const FunctionDetail detail =
         function_detail(profile, grouped.analysis->selection, grouped.tree, grouped.functions, id);
-    const auto neighbours = [&](std::span<const Neighbour> all) {
-        return array_of(
-            all.first(std::min(all.size(), kMostNeighbours)), [&](const Neighbour& each) {
+    const auto neighbours = [&](const std::string& name, std::span<const Neighbour> all) {
+        return table_json(
+            request, {name, "-total", 12}, array_of(all, [&](const Neighbour& each) {
                 Json json = function_json(grouped, each.function);
                 json.update({{"total", each.weight}, {"inlined", each.inlined ? each.weight : 0}});
                 json["indirect"] = each.is_indirect;
                 return json;
-            });
+            }));
     };
+    const symbols::SourceText withheld{{}, "this file was exported without source text"};
     const auto inlined = [&](const InlinedHere& each) {
         Json json = function_json(grouped, each.function);
         json["certain"] = each.certain;
@@ -183,20 +174,19 @@ Json detail_json(const Grouped& grouped, const Request& request, symbols::Source
         files[place.first][place.second] = weight;
     }
     Json json = function_json(grouped, id);
-    json.update({{"whole", grouped.analysis->total()},
+    json.update({{"where", located.where},
+                 {"whole", grouped.total()},
                  {"self", grouped.functions[id].self},
                  {"total", grouped.functions[id].total},
-                 {"callers", neighbours(detail.callers)},
-                 {"caller_count", detail.callers.size()},
-                 {"callees", neighbours(detail.callees)},
-                 {"callee_count", detail.callees.size()},
+                 {"callers", neighbours("callers", detail.callers)},
+                 {"callees", neighbours("callees", detail.callees)},
                  {"has_code", !profile.code.empty()},
                  {"inlined_here", array_of(grouped.analysis->functions[id].inlined_here, inlined)},
                  {"files", array_of(files, [&](const auto& row) {
                       const SourceFile& file = profile.files[row.first];
-                      return file_json(
-                          file, row.second,
-                          sources.find(file, profile.modules[profile.functions[id].module]));
+                      const Module& module = profile.modules[profile.functions[id].module];
+                      return file_json(file, row.second,
+                                       sources != nullptr ? sources->find(file, module) : withheld);
                   })}});
     return json;
 }
@@ -223,19 +213,56 @@ Json flows_json(const Grouped& grouped, const Request& request) {
 
 } // namespace
 
+Json function_table(const Subject& subject, const Request& request, const TableForm& form,
+                    bool only_changed) {
+    std::vector<Row> rows = rows_of(subject);
+    if (subject.baseline) {
+        add_changes(subject, rows);
+    }
+    std::erase_if(rows, [&](const Row& row) {
+        return only_changed && !is_significant(row.self_change) &&
+               !(is_significant(row.total_change) && row.function().kind == FunctionKind::Managed);
+    });
+    TableSource source{rows.size(), [&](size_t index) {
+                           const Row& row = rows[index];
+                           Json json = function_json(*row.grouped, row.id);
+                           json.update({{"self", row.self[0]},
+                                        {"total", row.total[0]},
+                                        {"inlined", row.inlined},
+                                        {"self_change", change_json(row.self_change)},
+                                        {"total_change", change_json(row.total_change)}});
+                           return json;
+                       }};
+    // Gains and losses are both of interest, so changes go by their size.
+    source.numbers = {
+        {"self", [&](size_t row) { return static_cast<double>(rows[row].self[0]); }},
+        {"total", [&](size_t row) { return static_cast<double>(rows[row].total[0]); }},
+        {"self_change.0", [&](size_t row) { return std::abs(rows[row].self_change.net.change()); }},
+        {"total_change.0",
+         [&](size_t row) { return std::abs(rows[row].total_change.net.change()); }}};
+    source.texts = {
+        {"name", [&](size_t row) { return rows[row].function().name; }},
+        {"module", [&](size_t row) { return std::string(base_name(rows[row].module().path)); }}};
+    return table_json(request, form, source);
+}
+
 void add_function_routes(Recordings& recordings, Routes& routes) {
     routes["recording/functions"] = [&](const Request& request) {
-        return functions_json({recordings, request}, request);
+        const Subject subject(recordings, request);
+        const std::string order = subject.baseline ? "-self_change.0" : "-self";
+        const TableForm form = request.has("brief") ? TableForm{"functions", order, 10}
+                                                    : TableForm{"functions", order, 100, "search"};
+        return Json{{"total", subject.grouped->total()},
+                    {"functions", function_table(subject, request, form, false)}};
     };
     routes["recording/function"] = [&](const Request& request) {
-        return detail_json(*Subject(recordings, request).grouped, request, *recordings.sources);
+        return detail_json(locate(recordings, request), request, recordings.sources.get());
     };
     routes["recording/code"] = [&](const Request& request) {
-        const Subject subject(recordings, request);
-        const Analysis& analysis = *subject.grouped->analysis;
-        const FunctionId function = wanted_function(*subject.grouped, request);
+        const Located located = locate(recordings, request);
+        const Analysis& analysis = *located.grouped->analysis;
         return reports::listings_json(analysis,
-                                      listings_of(analysis.profile, analysis.selection, function),
+                                      listings_of(analysis.profile, analysis.selection, located.id),
                                       *recordings.sources);
     };
     routes["recording/flows"] = [&](const Request& request) {

@@ -16,6 +16,7 @@ constexpr uint32_t kDeepestRetainer = 40;
 constexpr uint64_t kSmallestTile = 2000;
 constexpr size_t kMostTilesInOne = 60;
 constexpr uint32_t kTileLevels = 14;
+constexpr size_t kSearchedCharacters = 4096;
 
 // What a `heap` command prints with --json.
 Json report(ShownHeap& shown, uint64_t limit, const std::function<void(const HeapView&)>& write) {
@@ -41,8 +42,11 @@ Json tile_json(const heap::Heap& heap, const heap::Retainer& node) {
 // Under `node` of the tree from the object `start`, or else from the top.
 Json treemap_json(ShownHeap& shown, const Request& request) {
     const heap::Heap& heap = shown.analysis().heap();
-    const auto tree = shown.retainers(
-        request.has("start") ? choose_object(shown.analysis(), request.text("start")) : kNoObject);
+    const ObjectId start =
+        request.has("start") ? choose_object(shown.analysis(), request.text("start")) : kNoObject;
+    const auto tree = shown.trees.get(std::to_string(start), [&] {
+        return heap::RetainerTree(shown.analysis(), start, kDeepestRetainer);
+    });
     const auto id = static_cast<uint32_t>(request.number("node", 0, tree->size() - 1));
     std::vector<heap::Retainer> path;
     for (uint32_t at = id; at != 0;) {
@@ -66,27 +70,52 @@ Json paths_json(ShownHeap& shown, const Request& request) {
 }
 
 Json types_json(ShownHeap& shown, const Request& request) {
-    const heap::Totals totals =
-        total_by_type(shown.analysis(), request.has("reachable"), request.has("retained"));
-    return reports::totals_json(totals, SIZE_MAX);
+    const auto totals = shown.answers.get("totals" + request.key_without_tables(), [&] {
+        Json json = reports::totals_json(
+            total_by_type(shown.analysis(), request.has("reachable"), request.has("retained")),
+            SIZE_MAX);
+        for (Json& row : json["types"]) {
+            row.erase("method_tables");
+        }
+        return json;
+    });
+    return with_tables(request, *totals, {{"types", "-bytes", request.has("brief") ? 10U : 100U}});
 }
 
-Json objects_json(ShownHeap& shown, const Request& request) {
-    return report(shown, request.number("limit", 100), [&](const HeapView& view) {
-        write_heap_objects(view, choose_types(view.heap(), request.text("subject")), false);
-    });
+Json strings_json(ShownHeap& shown, const Request& request) {
+    heap::Analysis& analysis = shown.analysis();
+    reports::need_more_than_graph(analysis.heap(), "the text of its strings");
+    const heap::StringTotals& totals =
+        shown.duplicates.get([&] { return heap::find_duplicates(analysis); });
+    const auto& groups = totals.groups;
+    TableSource source{groups.size(),
+                       [&](size_t row) { return reports::duplicates_json(analysis, groups[row]); }};
+    source.numbers = {
+        {"wasted", [&](size_t row) { return static_cast<double>(groups[row].wasted); }},
+        {"count", [&](size_t row) { return static_cast<double>(groups[row].count); }}};
+    source.texts["text"] = [&](size_t row) {
+        return read_text(analysis.heap(), groups[row].example, kSearchedCharacters).value_or("");
+    };
+    source.texts["path"] = [&](size_t row) {
+        return findings::HeapContext{&analysis, 0}.path_to(groups[row].example);
+    };
+    return {{"strings", totals.alive.count},
+            {"bytes", totals.alive.bytes},
+            {"copies", totals.wasted.count},
+            {"wasted", totals.wasted.bytes},
+            {"duplicates", table_json(request, {"strings", "-wasted", 100}, source)}};
+}
+
+Json heap_summary_json(ShownHeap& shown, const Request& /*request*/) {
+    const heap::Heap& heap = shown.analysis().heap();
+    return {{"title", reports::heap_title(heap.origin)},
+            {"time", heap.origin.time},
+            {"has_values", heap.values != nullptr},
+            {"schema", heap::schema_text()},
+            {"gaps", array_of(findings::gaps_as_findings(heap.gaps), reports::finding_json)}};
 }
 
 } // namespace
-
-std::shared_ptr<const heap::RetainerTree> ShownHeap::retainers(ObjectId start) {
-    return trees_.get(std::to_string(start),
-                      [&] { return heap::RetainerTree(analysis(), start, kDeepestRetainer); });
-}
-
-Json ShownHeap::remembered(const std::string& key, const std::function<Json()>& make) {
-    return *answers_.get(key, make);
-}
 
 std::shared_ptr<ShownHeap> Heaps::shown() const {
     auto heap = current.get();
@@ -120,38 +149,27 @@ void add_heap_routes(Heaps& heaps, Routes& routes) {
     const auto add = [&](const std::string& name, auto answer) {
         routes["heap/" + name] = [&heaps, name, answer](const Request& request) {
             const auto shown = heaps.shown();
-            return shown->remembered(name + request.key(), [&] { return answer(*shown, request); });
+            return *shown->answers.get(name + request.key(),
+                                       [&] { return answer(*shown, request); });
         };
     };
-    const auto add_report = [&](const std::string& name, uint64_t limit, auto* write) {
-        add(name, [=](ShownHeap& shown, const Request&) { return report(shown, limit, write); });
+    const auto add_report = [&](const std::string& name, auto* write) {
+        add(name, [=](ShownHeap& shown, const Request&) { return report(shown, 0, write); });
     };
-    add("summary", [](ShownHeap& shown, const Request&) {
-        const heap::Heap& heap = shown.analysis().heap();
-        return Json{
-            {"title", reports::heap_title(heap.origin)},
-            {"has_values", heap.values != nullptr},
-            {"schema", heap::schema_text()},
-            {"gaps", array_of(findings::gaps_as_findings(heap.gaps), reports::finding_json)}};
-    });
+    add("summary", heap_summary_json);
     add("types", types_json);
     add("objects", objects_json);
     add("object", inside_json);
+    add("statics", statics_json);
     add("paths", paths_json);
     add("treemap", treemap_json);
-    add_report("findings", 0, reports::write_heap_findings);
-    add_report("regions", 0, reports::write_heap_regions);
-    add_report("strings", 100, reports::write_heap_strings);
+    add("strings", strings_json);
+    add_report("findings", reports::write_heap_findings);
+    add_report("regions", reports::write_heap_regions);
     add("comparison", [&heaps](ShownHeap& shown, const Request& request) {
-        const auto baselines = heaps.baselines.get();
-        if (!baselines) {
-            fail("there is no earlier heap. Name one with --baseline.");
-        }
-        const size_t last = baselines->size() - 1;
-        return report(shown, 0, [&](const HeapView& view) {
-            write_heap_diff(view, *(*baselines)[request.number("baseline", last, last)]);
-        });
+        return growth_json(heaps, shown, request);
     });
+    add_sql_routes(heaps, routes);
 }
 
 } // namespace clrscope::serve

@@ -4,11 +4,17 @@
 #include "heap/retainers.h"
 #include "jobs/heaps.h"
 #include "serve/recent.h"
-#include "serve/request.h"
-
-#include <nlohmann/json.hpp>
+#include "serve/table.h"
 
 namespace clrscope::serve {
+
+// The first rows of a query's result.
+struct QueryResult {
+    std::vector<std::string> columns;
+    Json rows = Json::array();
+    std::optional<uint64_t> count; // nothing if it was not run to its end
+    Nanos time = 0;
+};
 
 // A heap that is asked again and again. It is read when it is first needed.
 class ShownHeap {
@@ -16,15 +22,18 @@ public:
     explicit ShownHeap(std::function<jobs::OpenHeap()> open) : open_(std::move(open)) {}
 
     heap::Analysis& analysis() { return *opened_.get(open_).analysis; }
-    std::shared_ptr<const heap::RetainerTree> retainers(heap::ObjectId start);
-    // For answers that take a pass over all objects.
-    Json remembered(const std::string& key, const std::function<Json()>& make);
+
+    // What takes a pass over all objects.
+    Recent<heap::RetainerTree> trees{2};
+    Recent<heap::Growth> growths{1};
+    Recent<QueryResult> results{2};
+    Recent<Json> answers{32};
+    Lazy<heap::StringTotals> duplicates;
+    Lazy<std::vector<heap::Statics>> statics;
 
 private:
     std::function<jobs::OpenHeap()> open_;
     Lazy<jobs::OpenHeap> opened_;
-    Recent<heap::RetainerTree> trees_{2};
-    Recent<Json> answers_{32};
 };
 
 struct Heaps {
@@ -41,10 +50,15 @@ struct Heaps {
 };
 
 Json about_heaps(const Heaps& heaps);
-// An object with its fields, its items and what refers to it.
-Json inside_json(ShownHeap& shown, const Request& request);
 void add_heap_routes(Heaps& heaps, Routes& routes);
 void add_sql_routes(Heaps& heaps, Routes& routes);
+
+// The objects of a type, an object with its members and what refers to it, and all static fields.
+Json objects_json(ShownHeap& shown, const Request& request);
+Json inside_json(ShownHeap& shown, const Request& request);
+Json statics_json(ShownHeap& shown, const Request& request);
+// What has grown since the earlier heap with the number `baseline`, or else the last.
+Json growth_json(const Heaps& heaps, ShownHeap& shown, const Request& request);
 
 // A page's numbers are doubles, so whole numbers beyond those become texts.
 void spell_out_large_numbers(Json& json);

@@ -1,11 +1,14 @@
 #include "serve/live.h"
 
+#include "inspect/live_process.h"
 #include "jobs/analyse.h"
 #include "jobs/targets.h"
 #include "os/own_process.h"
+#include "profile/contention.h"
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/attach.h"
 
 #include <nlohmann/json.hpp>
 
@@ -30,33 +33,69 @@ jobs::RecordingRequest with_default(jobs::RecordingRequest request) {
 } // namespace
 
 Live::Live(const ViewRequest& request, Shown& shown)
-    : request_(&request), shown_(&shown), target_(jobs::find_process(request.target)),
-      recording_(target_, with_default(request.recording)),
-      end_(monotonic_now() + request.duration.value_or(kUsualDuration)) {
+    : request_(&request), shown_(&shown), target_(jobs::find_process(request.target)) {
     shown.name = fmt::format("{} (pid {})", profile::program_name(target_.arguments), target_.pid);
+    shown.dumps.emplace(
+        jobs::DumpSource{std::to_string(target_.pid), request.files, request.recording.symbols, ""},
+        true);
+    begin_recording();
+    end_ = monotonic_now() + request.duration.value_or(kUsualDuration);
     refresh();
 }
 
+void Live::begin_recording() {
+    const jobs::RecordingRequest& asked = request_->recording;
+    try {
+        recording_.emplace(target_, with_default(asked));
+    } catch (const Error& error) {
+        if (!asked.output.empty() || asked.sampling.asks_for_any() || !is_running()) {
+            throw;
+        }
+        const bool is_hung = dynamic_cast<const target::NoAnswer*>(&error) != nullptr;
+        try {
+            const inspect::LiveProcess readable(target_, request_->files.runtime);
+            if (is_hung) {
+                shown_->dumps->read_anew("analyze");
+            }
+        } catch (const Error&) {
+            throw error;
+        }
+        const std::string why =
+            is_hung
+                ? "the process does not answer, so it is hung or stopped. It is not recorded, "
+                  "but its threads and its heap can be read."
+                : fmt::format("the process is not recorded, but its threads and its heap can be "
+                              "read: {}",
+                              error.what());
+        print_note(why);
+        ended_.set(std::make_shared<const std::string>(why));
+    }
+}
+
 void Live::add_routes(Routes& routes) {
+    routes["live/status"] = [this](const Request&) { return status(); };
     routes["live/refresh"] = [this](const Request&) {
         refresh();
-        return Json::object();
+        return status();
     };
     routes["live/snapshot"] = [this](const Request& request) {
         take_snapshot(request.has("values"));
         return Json::object();
     };
-    routes["live/threads"] = [this](const Request&) {
+    routes["live/dump"] = [this](const Request& request) {
         const auto lock = hands_off();
-        shown_->dumps.set(std::make_shared<const jobs::Diagnosed>(
-            jobs::diagnose({same_process(), request_->files, request_->recording.symbols, ""})));
+        check_running();
+        shown_->dumps->read_anew(request.text("part"));
         return Json::object();
     };
 }
 
-Json Live::about() {
+Json Live::status() {
     const auto ended = ended_.get();
-    return {{"ended", ended ? Json(*ended) : Json()}};
+    return {{"ended", ended ? Json(*ended) : Json()},
+            {"is_running", is_running()},
+            {"has_heap", shown_->heaps.current.get() != nullptr},
+            {"dump_times", shown_->dumps->times()}};
 }
 
 void Live::record_until(os::Waitable& stop) {
@@ -65,7 +104,7 @@ void Live::record_until(os::Waitable& stop) {
             std::this_thread::yield();
         }
         const std::lock_guard lock(recording_mutex_);
-        capture::Recorder& recorder = recording_.recorder();
+        capture::Recorder& recorder = recording_->recorder();
         recorder.poll({&stop, 1}, monotonic_now() + kLongestTurn);
         if (const auto problems = recorder.take_problems(); !problems.empty()) {
             end_recording(problems[0]);
@@ -74,7 +113,7 @@ void Live::record_until(os::Waitable& stop) {
         } else if (monotonic_now() >= end_) {
             end_recording(fmt::format("the recording has ended after {}; -d sets that time.",
                                       format_time(request_->duration.value_or(kUsualDuration))));
-        } else if (recording_.size() > kLargestRecording) {
+        } else if (recording_->size() > kLargestRecording) {
             end_recording(
                 fmt::format("the recording has ended at {}; `clrscope record` has no limit.",
                             format_bytes(kLargestRecording)));
@@ -92,7 +131,7 @@ bool Live::is_short_of_memory() {
         return false;
     }
     room_due_ = monotonic_now() + kRoomInterval;
-    return room_.shared() < inspect::kMemoryReserve / 2 + recording_.size();
+    return room_.shared() < inspect::kMemoryReserve / 2 + recording_->size();
 }
 
 void Live::drop_snapshots() {
@@ -109,39 +148,72 @@ void Live::drop_snapshots() {
 }
 
 void Live::end_recording(std::string why) {
-    recording_.finish();
+    recording_->finish();
     print_note(why);
     ended_.set(std::make_shared<const std::string>(std::move(why)));
 }
 
 void Live::finish_recording() {
     const std::lock_guard lock(recording_mutex_);
-    recording_.finish();
+    if (recording_) {
+        recording_->finish();
+    }
 }
 
 void Live::refresh() {
+    if (!recording_) {
+        return;
+    }
     const std::lock_guard one_at_a_time(refreshing_);
     ++waiting_;
     std::unique_lock lock(recording_mutex_);
     --waiting_;
-    const profile::Profile& so_far = recording_.read();
+    const profile::Profile& so_far = recording_->read();
+    const std::vector<profile::Wait> open_waits = recording_->recorder().open_waits();
     lock.unlock();
     profile::Profile copy = so_far;
+    std::ranges::copy(open_waits, std::back_inserter(copy.waits));
     jobs::add_names(copy, {"", {}, request_->recording.symbols});
-    shown_->recordings.current.set(std::make_shared<Recording>(std::move(copy)));
+    const auto recording = std::make_shared<Recording>(std::move(copy), outer_filter(*request_));
+    shown_->recordings.current.set(recording);
+    look_at_stuck_threads(*recording);
 }
 
-std::string Live::same_process() const {
+// Only their stacks tell who owns the locks that they waited for before the recording began.
+void Live::look_at_stuck_threads(Recording& recording) {
+    const std::unique_lock untouched(touching_, std::try_to_lock);
+    if (!untouched || ended_.get()) {
+        return;
+    }
+    const size_t known = stuck_.size();
+    const auto analysis = recording.analysis({recording.profile().settings.metrics.at(0)});
+    for (const profile::Waited* wait : profile::unending_waits(*analysis)) {
+        stuck_.insert(wait->thread);
+    }
+    try {
+        if (stuck_.size() != known && is_running()) {
+            shown_->dumps->look_for_deadlock();
+        }
+    } catch (const Error& error) {
+        note("cannot read the threads that wait for a lock: {}", error.what());
+    }
+}
+
+bool Live::is_running() const {
     const auto now = os::Process::find(target_.pid);
-    if (!now || now->start_ticks != target_.start_ticks) {
+    return now && now->start_ticks == target_.start_ticks && now->is_alive();
+}
+
+void Live::check_running() const {
+    if (!is_running()) {
         fail("process {} has ended.", target_.pid);
     }
-    return std::to_string(target_.pid);
 }
 
 void Live::take_snapshot(bool with_values) {
     const auto lock = hands_off();
-    jobs::HeapSource source{same_process(), request_->files};
+    check_running();
+    jobs::HeapSource source{std::to_string(target_.pid), request_->files};
     if (!watch_) {
         watch_.emplace(target_, [this] { drop_snapshots(); });
     }

@@ -13,7 +13,8 @@ public:
     Live(const ViewRequest& request, Shown& shown);
 
     void add_routes(Routes& routes);
-    Json about();
+    // One that is hung or has no diagnostics socket is not, but can still be read.
+    bool is_recorded() const { return recording_.has_value(); }
 
     // Drains the agent until `stop` is readable.
     void record_until(os::Waitable& stop);
@@ -22,13 +23,17 @@ public:
     [[nodiscard]] std::unique_lock<std::mutex> hands_off() { return std::unique_lock(touching_); }
 
 private:
+    void begin_recording();
+    Json status();
     void refresh();
+    void look_at_stuck_threads(Recording& recording);
     void take_snapshot(bool with_values);
     void drop_snapshots();
     bool is_short_of_memory();
     void end_recording(std::string why);
-    // Its id, which must not have passed to another process.
-    std::string same_process() const;
+    // And its id has not passed to another process.
+    bool is_running() const;
+    void check_running() const;
 
     const ViewRequest* request_;
     Shown* shown_;
@@ -38,10 +43,11 @@ private:
     // The recorder is busy nearly all the time, so it is asked to let go.
     std::atomic<int> waiting_{0};
     std::mutex recording_mutex_;
-    jobs::LiveRecording recording_;
-    Nanos end_;
+    std::optional<jobs::LiveRecording> recording_;
+    Nanos end_ = 0;
     Current<const std::string> ended_; // why, or null
     std::mutex refreshing_;
+    std::set<profile::ThreadId> stuck_; // those that have been looked at
     os::MemoryRoom room_{target_};
     Nanos room_due_ = 0;
     std::optional<inspect::MemoryWatch> watch_; // from the first snapshot on

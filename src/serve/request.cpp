@@ -14,7 +14,8 @@ Request::Request(const std::string& body) {
     if (!json.is_object() || !std::ranges::all_of(json, &Json::is_string)) {
         fail("the request must be a JSON object of strings.");
     }
-    values_ = json.get<decltype(values_)>();
+    values_ = json.get<Values>();
+    std::erase_if(values_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 std::string Request::text(const std::string& name) const {
@@ -32,6 +33,16 @@ uint64_t Request::number(const std::string& name, uint64_t usual, uint64_t most)
 
 std::string Request::key() const {
     return Json(values_).dump();
+}
+
+std::string Request::key_without_tables() const {
+    Values others = values_;
+    std::erase_if(others, [](const auto& entry) {
+        return std::ranges::any_of(
+            std::array{"sort", "search", "first", "rows"},
+            [&](const char* part) { return entry.first.ends_with(parameter_of("", part)); });
+    });
+    return Json(others).dump();
 }
 
 std::optional<Nanos> Request::time(const std::string& name) const {

@@ -76,6 +76,25 @@ void refuse(httplib::Response& response, Status status, std::string_view message
     send_json(response, {{"error", message}});
 }
 
+// Each start has a new token, so this is what a tab of an earlier one gets.
+void refuse_old_address(const httplib::Request& request, httplib::Response& response) {
+    constexpr std::string_view kWhy =
+        "This address is not that of the clrscope which is running now. Each start of clrscope "
+        "view "
+        "has a new one, so that only you can see your data. Open the whole address that it has "
+        "printed in the terminal.";
+    if (request.method == "POST") {
+        return refuse(response, Forbidden, kWhy);
+    }
+    response.status = Forbidden;
+    send(response,
+         fmt::format("<!doctype html><html lang=en><meta name=color-scheme content='light dark'>"
+                     "<title>clrscope</title><main><h1>clrscope has been restarted, or the address "
+                     "is incomplete</h1><p>{}</p></main></html>",
+                     kWhy),
+         "text/html; charset=utf-8");
+}
+
 } // namespace
 
 struct Server::State {
@@ -87,7 +106,7 @@ struct Server::State {
             return response.set_redirect(root, Found);
         }
         if (!starts_with_secret(request.path, root)) {
-            return refuse(response, Forbidden, "Open the whole address that clrscope printed.");
+            return refuse_old_address(request, response);
         }
         const std::string name = request.path.substr(root.size());
         if (request.method == "POST") {

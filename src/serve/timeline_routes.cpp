@@ -2,6 +2,7 @@
 
 #include "profile/activity.h"
 #include "profile/collections.h"
+#include "profile/request_choice.h"
 #include "reports/json_parts.h"
 #include "serve/recording_routes.h"
 #include "support/text.h"
@@ -23,11 +24,23 @@ bool has_metric(const Profile& profile, std::string_view metric) {
     return std::ranges::count(profile.settings.metrics, metric) != 0;
 }
 
-// The filter's range is what is shown.
-Steps steps_of(const Profile& profile, const Selection& selection, const Request& request) {
-    return Steps::over(
-        {selection.from, std::min(selection.to, totals_of(profile, selection).end + 1)},
-        std::max<size_t>(request.number("steps", kUsualSteps, kMostSteps), 1));
+// From `start` to `end`, whichever range is selected.
+Steps steps_of(const Recording& recording, const Selection& selection, const Request& request) {
+    const Filter outer = recording.filter_of(Request(Request::Values()));
+    const Span shown{request.time("start").value_or(outer.from),
+                     request.time("end").value_or(outer.to)};
+    return Steps::over(shown.within({0, totals_of(recording.profile(), selection).end + 1}),
+                       std::max<size_t>(request.number("steps", kUsualSteps, kMostSteps), 1));
+}
+
+// What is not known by request has all the work of the selected threads.
+Selection selection_for(const Profile& profile, const Filter& filter, std::string_view metric) {
+    Selection selection = select_threads(profile, filter);
+    selection.metric = metric;
+    if (has_contexts(profile, metric)) {
+        choose_requests(profile, filter, selection);
+    }
+    return selection;
 }
 
 Json steps_json(const Steps& steps) {
@@ -37,27 +50,34 @@ Json steps_json(const Steps& steps) {
 }
 
 // `series` names the metrics, and "heap". Those that were not recorded are left out.
-Json series_json(const Profile& profile, const Request& request) {
-    const Selection selection = select_threads(profile, filter_of(request));
-    const Steps steps = steps_of(profile, selection, request);
-    Json series = Json::object();
+Json series_json(const Recording& recording, const Request& request) {
+    const Profile& profile = recording.profile();
+    const Filter filter = recording.filter_of(request);
+    const Selection selection = select_threads(profile, filter);
+    const Steps steps = steps_of(recording, selection, request);
+    Json json = steps_json(steps);
+    json["series"] = json["totals"] = Json::object();
     for (const std::string& name : split(request.text("series"), '.')) {
         if (name == "heap" && has_metric(profile, kGcMetric)) {
-            series[name] = array_of(heap_sizes(profile, selection.processes, steps),
-                                    [](const auto& size) { return size ? Json(*size) : Json(); });
+            json["series"][name] =
+                array_of(heap_sizes(profile, selection.processes, steps),
+                         [](const auto& size) { return size ? Json(*size) : Json(); });
         } else if (has_metric(profile, name)) {
-            series[name] = activity_of(profile, name, selection.threads, steps).total;
+            const Activity activity =
+                activity_of(profile, name, selection_for(profile, filter, name), steps);
+            json["series"][name] = activity.total;
+            json["totals"][name] = std::reduce(activity.in_range.begin(), activity.in_range.end());
         }
     }
-    Json json = steps_json(steps);
-    json["series"] = std::move(series);
     return json;
 }
 
-// The busiest first. Their values are hundredths of a step, and at least one if there is any.
-Json threads_json(const Profile& profile, const Request& request) {
-    const Selection selection = select_threads(profile, filter_of(request));
-    const Steps steps = steps_of(profile, selection, request);
+// The busiest first, and in any case those that `chosen` names. Their values are hundredths of a
+// step, and at least one if there is any.
+Json threads_json(const Recording& recording, const Request& request) {
+    const Profile& profile = recording.profile();
+    Filter filter = recording.filter_of(request);
+    const Steps steps = steps_of(recording, select_threads(profile, filter), request);
     const std::map<std::string, std::string_view> kinds{
         {"running", has_metric(profile, kCpuMetric) ? kCpuMetric : kWallMetric},
         {"locks", kLocksMetric},
@@ -65,7 +85,8 @@ Json threads_json(const Profile& profile, const Request& request) {
     std::map<std::string, Activity> activities;
     std::map<ThreadId, std::map<std::string, uint64_t>> sums;
     for (const auto& [kind, metric] : kinds) {
-        activities[kind] = activity_of(profile, metric, selection.threads, steps);
+        activities[kind] =
+            activity_of(profile, metric, selection_for(profile, filter, metric), steps);
         for (const auto& [thread, series] : activities[kind].by_thread) {
             sums[thread][kind] = std::reduce(series.begin(), series.end());
         }
@@ -74,12 +95,24 @@ Json threads_json(const Profile& profile, const Request& request) {
         // Many threads wait for a lock that one holds.
         return own["stalls"] + own["running"] + own["locks"] / 16;
     });
-    order.resize(std::min(order.size(), request.number("limit", 30)));
+    filter.thread = request.text("chosen");
+    const auto chosen = select_threads(profile, filter).threads;
+    const auto is_chosen = [&](ThreadId id) { return !filter.thread.empty() && chosen[id] != 0; };
+    const size_t most = request.number("limit", 30);
+    size_t others = 0;
+    size_t of_chosen = 0;
+    std::erase_if(order, [&](const auto& row) {
+        const bool is_among_chosen = is_chosen(row.first) && ++of_chosen <= most;
+        return ++others > most && !is_among_chosen;
+    });
     Json json = steps_json(steps);
     json["thread_count"] = sums.size();
     json["threads"] = array_of(order, [&](const auto& row) {
         const Thread& thread = profile.threads[row.first];
-        Json lane{{"tid", thread.tid}, {"name", thread.name}, {"totals", row.second}};
+        Json lane{{"tid", thread.tid},
+                  {"name", thread.name},
+                  {"is_chosen", is_chosen(row.first)},
+                  {"running_time", activities["running"].in_range[row.first]}};
         for (const auto& [kind, sum] : row.second) {
             lane[kind] = array_of(activities[kind].by_thread[row.first], [&](uint64_t weight) {
                 return (weight * 100 + steps.length - 1) / steps.length;
@@ -126,15 +159,16 @@ Json regions_json(const Analysis& analysis, const Request& request) {
 
 void add_timeline_routes(Recordings& recordings, Routes& routes) {
     routes["recording/series"] = [&](const Request& request) {
-        return series_json(recordings.current.get()->profile(), request);
+        return series_json(*recordings.current.get(), request);
     };
     routes["recording/threads"] = [&](const Request& request) {
-        return threads_json(recordings.current.get()->profile(), request);
+        return threads_json(*recordings.current.get(), request);
     };
     routes["recording/regions"] = [&](const Request& request) {
-        Filter filter = filter_of(request);
+        const auto recording = recordings.current.get();
+        Filter filter = recording->filter_of(request);
         filter.metric = kGcMetric;
-        return regions_json(*recordings.current.get()->analysis(filter), request);
+        return regions_json(*recording->analysis(filter), request);
     };
 }
 

@@ -19,8 +19,22 @@ constexpr size_t kMostNodes = 50'000;
 constexpr uint64_t kOpenFrom = 5;
 constexpr size_t kMostRowsUnderOne = 200;
 
+constexpr size_t kMostMatches = 1000;
+
+// A branch, with an id for the functions that lead to it.
+struct Pending {
+    Branch branch;
+    int64_t parent = -1;
+    uint64_t id = 0;
+};
+
+uint64_t id_under(uint64_t parent, FunctionKey key) {
+    return ((std::rotl(parent, 23) ^ key) * 0x9E3779B97F4A7C15U) >> 16U;
+}
+
 // Each node follows its parent, and is [parent, function, category, total, self, inlined,
-// the baseline's total, the baseline's self]. With a baseline, each also has its change.
+// the baseline's total, the baseline's self, id, number of children]. With a baseline, each also
+// has its change.
 class Nodes {
 public:
     Nodes(const Subject& subject, std::string search)
@@ -29,7 +43,8 @@ public:
 
     size_t size() const { return nodes_.size(); }
 
-    Json& add(const Branch& branch, int64_t parent, const std::vector<Branch>& children) {
+    void add(const Pending& node, const std::vector<Branch>& children) {
+        const Branch& branch = node.branch;
         std::array<uint64_t, 2> self = branch.total;
         for (const Branch& child : children) {
             self = {self[0] - child.total[0], self[1] - child.total[1]};
@@ -37,9 +52,9 @@ public:
         if (parts_) {
             changes_.push_back(change_json(parts_->of(branch.total[1], branch.total[0])));
         }
-        return nodes_.emplace_back(
-            Json::array({parent, place_of(branch), index_of(branch.category), branch.total[0],
-                         self[0], branch.inlined[0], branch.total[1], self[1]}));
+        nodes_.push_back(Json::array({node.parent, place_of(branch), index_of(branch.category),
+                                      branch.total[0], self[0], branch.inlined[0], branch.total[1],
+                                      self[1], key_text(node.id), children.size()}));
     }
 
     Json finish() {
@@ -70,12 +85,6 @@ private:
     Json changes_ = Json::array();
 };
 
-struct Pending {
-    Branch branch;
-    int64_t parent;
-    uint64_t id; // of its path
-};
-
 // The heaviest last.
 void rank(std::vector<Branch>& branches) {
     std::ranges::sort(branches, [](const Branch& one, const Branch& other) {
@@ -84,95 +93,199 @@ void rank(std::vector<Branch>& branches) {
     });
 }
 
-// It counts frames that are too narrow to be sent too.
-uint64_t weight_found(const Grouped& grouped, const std::string& search) {
-    const Profile& profile = grouped.analysis->profile;
-    Table<FunctionId, uint8_t> found(profile.functions.size());
-    profile.functions.for_each([&](FunctionId id, const Function& function) {
-        found[id] = grouped.functions[id].total != 0 &&
-                    is_found(search, function, profile.modules[function.module]);
-    });
-    return weight_through(grouped.tree, found);
-}
+// The outermost frames under `top` whose function has the text, heaviest first. They count also if
+// they are too narrow to be sent.
+class Search {
+public:
+    Search(const Subject& subject, const Request& request, const Branches& branches,
+           const Pending& top)
+        : text(to_lower(request.text("search"))) {
+        if (text.empty()) {
+            return;
+        }
+        const Grouped& grouped = *subject.grouped;
+        const Profile& profile = subject.profile();
+        Table<FunctionId, uint8_t> found(profile.functions.size());
+        profile.functions.for_each([&](FunctionId id, const Function& function) {
+            found[id] = grouped.functions[id].total != 0 &&
+                        is_found(text, function, profile.modules[function.module]);
+        });
+        weight_ = weight_through(grouped.tree, found);
+        walk(branches, top, nodes_leading_to(grouped.tree, found, request.has("leaves")));
+        if (!matches_.empty()) {
+            index_ = std::min<size_t>(request.number("match", 0), matches_.size() - 1);
+            for (int64_t at = matches_[index_]; at >= 0;
+                 at = seen_[static_cast<size_t>(at)].parent) {
+                path_.insert(seen_[static_cast<size_t>(at)].id);
+            }
+        }
+    }
 
-Json finished(Nodes& nodes, const Subject& subject, const std::string& search) {
-    Json json = nodes.finish();
-    json["found"] = search.empty() ? Json() : Json(weight_found(*subject.grouped, search));
-    return json;
-}
+    // Whether the match that `match` asks for is this node, or below it.
+    bool leads_through(uint64_t id) const { return path_.contains(id); }
+    bool is_above_match(uint64_t id) const { return leads_through(id) && id != match_id(); }
 
-// It follows `focus`, a path of keys, as far as the selection has it.
+    Json json() const {
+        return text.empty() ? Json()
+                            : Json{{"total", weight_},
+                                   {"count", matches_.size()},
+                                   {"has_more", has_more_},
+                                   {"index", index_},
+                                   {"id", matches_.empty() ? "" : key_text(match_id())}};
+    }
+
+    std::string text;
+
+private:
+    struct Seen {
+        int64_t parent;
+        uint64_t id;
+    };
+
+    uint64_t match_id() const { return seen_[static_cast<size_t>(matches_[index_])].id; }
+
+    void walk(const Branches& branches, const Pending& top, const Table<NodeId, uint8_t>& leads) {
+        const auto is_lighter = [](const Pending& one, const Pending& other) {
+            return std::pair(one.branch.total[0], one.id) <
+                   std::pair(other.branch.total[0], other.id);
+        };
+        std::vector<Pending> queue{{top.branch, -1, top.id}};
+        while (!queue.empty() && matches_.size() < kMostMatches && seen_.size() < kMostNodes) {
+            std::ranges::pop_heap(queue, is_lighter);
+            const Pending own = std::move(queue.back());
+            queue.pop_back();
+            const auto place = static_cast<int64_t>(seen_.size());
+            seen_.push_back({own.parent, own.id});
+            if (place != 0 && is_found(text, *own.branch.function, *own.branch.module)) {
+                matches_.push_back(place);
+                continue;
+            }
+            for (Branch& child : branches.split(own.branch)) {
+                if (std::ranges::any_of(child.parts, [&](const Branch::Part& part) {
+                        return part.side == 0 && leads[part.node] != 0;
+                    })) {
+                    const uint64_t id = id_under(own.id, child.key);
+                    queue.push_back({std::move(child), place, id});
+                    std::ranges::push_heap(queue, is_lighter);
+                }
+            }
+        }
+        has_more_ = !queue.empty();
+    }
+
+    uint64_t weight_ = 0;
+    std::vector<Seen> seen_;
+    std::vector<int64_t> matches_; // among those
+    bool has_more_ = false;
+    size_t index_ = 0;
+    std::set<uint64_t> path_;
+};
+
+// It follows `focus`, a path of keys, as far as the selection has it. A frame has at least one
+// part in `narrowest` of that.
 Json flame_json(const Subject& subject, const Request& request) {
     const Branches branches = subject.branches(request.has("leaves"));
-    const std::string search = to_lower(request.text("search"));
-    Nodes nodes(subject, search);
-    Branch focus = branches.root();
+    Nodes nodes(subject, to_lower(request.text("search")));
+    Pending focus{branches.root()};
     for (const std::string& key : split(request.text("focus"), '.')) {
-        std::vector<Branch> children = branches.split(focus);
+        std::vector<Branch> children = branches.split(focus.branch);
         const auto next =
             std::ranges::find(children, key, [](const Branch& each) { return key_text(each.key); });
         if (next == children.end()) {
             break;
         }
-        nodes.add(focus, static_cast<int64_t>(nodes.size()) - 1, children);
-        focus = std::move(*next);
+        nodes.add(focus, children);
+        const uint64_t id = id_under(focus.id, next->key);
+        focus = {std::move(*next), focus.parent + 1, id};
     }
-    const auto depth = static_cast<int64_t>(nodes.size());
-    const std::array least{focus.total[0] / formats::kNarrowestFrame,
-                           focus.total[1] / formats::kNarrowestFrame};
+    const size_t depth = nodes.size();
+    const Search search(subject, request, branches, focus);
+    const uint64_t narrowest =
+        std::max<uint64_t>(request.number("narrowest", formats::kNarrowestFrame), 1);
+    const std::array least{focus.branch.total[0] / narrowest, focus.branch.total[1] / narrowest};
     // Level by level, so that only the deepest frames are lost at the limit.
-    std::deque<Pending> pending{{std::move(focus), depth - 1, 0}};
-    for (; !pending.empty() && nodes.size() < kMostNodes; pending.pop_front()) {
-        std::vector<Branch> children = branches.split(pending.front().branch);
+    std::deque<Pending> pending{std::move(focus)};
+    bool is_cut = false;
+    for (; !pending.empty(); pending.pop_front()) {
+        const Pending& own = pending.front();
+        if (nodes.size() >= kMostNodes && !search.leads_through(own.id)) {
+            is_cut = true;
+            continue;
+        }
+        std::vector<Branch> children = branches.split(own.branch);
         const auto place = static_cast<int64_t>(nodes.size());
-        nodes.add(pending.front().branch, pending.front().parent, children);
+        nodes.add(own, children);
         std::erase_if(children, [&](const Branch& child) {
-            return child.total[0] <= least[0] && child.total[1] <= least[1];
+            return child.total[0] <= least[0] && child.total[1] <= least[1] &&
+                   !search.leads_through(id_under(own.id, child.key));
         });
         rank(children);
-        std::ranges::reverse(children);
-        for (Branch& child : children) {
-            pending.push_back({std::move(child), place, 0});
+        for (Branch& child : children | std::views::reverse) {
+            const uint64_t id = id_under(own.id, child.key);
+            pending.push_back({std::move(child), place, id});
         }
     }
-    Json json = finished(nodes, subject, search);
-    json["focus"] = depth;
-    json["cut"] = !pending.empty();
+    Json json = nodes.finish();
+    json.update({{"found", search.json()}, {"focus", depth}, {"cut", is_cut}});
     return json;
 }
 
-// In the order of its rows. A node also has its id, and how many children it has. `toggled` has the
-// ids of those that are not as they are from the start.
+std::set<uint64_t> ids_in(const Request& request, const std::string& name) {
+    std::set<uint64_t> ids;
+    for (const std::string& text : split(request.text(name), '.')) {
+        if (const auto id = parse_number(text, 16)) {
+            ids.insert(*id);
+        }
+    }
+    return ids;
+}
+
+// In the order of its rows. `opened` and `closed` have the ids of those that the user has opened
+// and closed, and `whole` of those that are to have all their children.
 Json tree_json(const Subject& subject, const Request& request) {
     const Branches branches = subject.branches(request.has("leaves"));
-    const std::string search = to_lower(request.text("search"));
-    const std::vector<std::string> ids = split(request.text("toggled"), '.');
-    const std::set<std::string> toggled(ids.begin(), ids.end());
-    Nodes nodes(subject, search);
-    std::vector<Pending> pending{{branches.root(), -1, 0}};
-    const uint64_t whole = pending[0].branch.total[0];
+    const auto opened = ids_in(request, "opened");
+    const auto closed = ids_in(request, "closed");
+    const auto whole = ids_in(request, "whole");
+    std::vector<Pending> pending{{branches.root()}};
+    const Search search(subject, request, branches, pending[0]);
+    Nodes nodes(subject, search.text);
+    const uint64_t total = pending[0].branch.total[0];
+    std::set<uint64_t> only_children;
+    bool is_cut = false;
     while (!pending.empty()) {
         const Pending row = std::move(pending.back());
         pending.pop_back();
         std::vector<Branch> children = branches.split(row.branch);
         const auto place = static_cast<int64_t>(nodes.size());
-        Json& node = nodes.add(row.branch, row.parent, children);
-        node.push_back(key_text(row.id));
-        node.push_back(children.size());
+        nodes.add(row, children);
         // From the leaves, the callers of a hot function are many rows that say little.
-        const bool starts_open = !request.has("leaves") && row.branch.total[0] > whole / kOpenFrom;
-        if ((place != 0 && starts_open == toggled.contains(key_text(row.id))) ||
-            nodes.size() + pending.size() >= kMostNodes) {
+        const bool is_hot = !request.has("leaves") && row.branch.total[0] > total / kOpenFrom;
+        const bool is_open = is_hot || opened.contains(row.id) || only_children.contains(row.id) ||
+                             search.is_above_match(row.id);
+        if (place != 0 && (!is_open || closed.contains(row.id))) {
+            continue;
+        }
+        if (nodes.size() + pending.size() >= kMostNodes) {
+            is_cut = true;
             continue;
         }
         rank(children);
-        for (Branch& child :
-             std::span(children).last(std::min(children.size(), kMostRowsUnderOne))) {
-            const uint64_t id = (std::rotl(row.id, 23) ^ child.key) * 0x9E3779B97F4A7C15U;
-            pending.push_back({std::move(child), place, id});
+        const size_t left_out =
+            elapsed(whole.contains(row.id) ? kMostNodes / 10 : kMostRowsUnderOne, children.size());
+        for (size_t at = 0; at < children.size(); ++at) {
+            const uint64_t id = id_under(row.id, children[at].key);
+            if (at >= left_out || search.leads_through(id)) {
+                pending.push_back({std::move(children[at]), place, id});
+            }
+        }
+        if (children.size() == 1) {
+            only_children.insert(pending.back().id);
         }
     }
-    return finished(nodes, subject, search);
+    Json json = nodes.finish();
+    json.update({{"found", search.json()}, {"cut", is_cut}});
+    return json;
 }
 
 } // namespace

@@ -15,19 +15,23 @@
 namespace clrscope::serve {
 namespace {
 
+std::string short_name(const std::string& path) {
+    return base_name(path).empty() ? path : std::string(base_name(path));
+}
+
 std::shared_ptr<Recording> open_recording(const std::string& path, const store::Query& query,
                                           const ViewRequest& request) {
-    return std::make_shared<Recording>(jobs::read_profile({path,
-                                                           {},
-                                                           request.recording.symbols,
-                                                           false,
-                                                           request.salvage,
-                                                           formats::EventUse::None,
-                                                           query}));
+    return std::make_shared<Recording>(jobs::read_profile({.path = path,
+                                                           .filter = {},
+                                                           .symbols = request.recording.symbols,
+                                                           .salvage = request.salvage,
+                                                           .query = query}),
+                                       outer_filter(request));
 }
 
 void open_baseline(const ViewRequest& request, Shown& shown) {
     if (!jobs::holds_heap(request.baseline)) {
+        shown.recordings.baseline_name = short_name(request.baseline);
         shown.recordings.baseline = open_recording(
             request.baseline, request.query.overruled_by(request.old_query), request);
         return;
@@ -40,7 +44,7 @@ void open_baseline(const ViewRequest& request, Shown& shown) {
 
 void open_file(const ViewRequest& request, Shown& shown) {
     const std::string& path = request.target;
-    shown.name = base_name(path).empty() ? path : base_name(path);
+    shown.name = short_name(path);
     if (!jobs::holds_heap(path)) {
         shown.recordings.current.set(open_recording(path, request.query, request));
     } else {
@@ -51,8 +55,10 @@ void open_file(const ViewRequest& request, Shown& shown) {
         const auto kind = jobs::open_file(path).kind;
         shown.heaps.is_only_graph = kind == jobs::TargetFile::Kind::Gcdump;
         if (kind == jobs::TargetFile::Kind::Core) {
-            shown.dumps.set(std::make_shared<const jobs::Diagnosed>(
-                jobs::diagnose({path, request.files, request.recording.symbols, ""})));
+            shown.dumps
+                .emplace(jobs::DumpSource{path, request.files, request.recording.symbols, ""},
+                         false)
+                .get("analyze");
         } else {
             shown.heaps.shown()->analysis();
         }
@@ -72,39 +78,6 @@ void check_file_request(const ViewRequest& request) {
         throw UsageError("--baseline must be of the same kind: a recording for a recording, and a "
                          "snapshot or a core for either of those.");
     }
-}
-
-Routes routes_of(Shown& shown, Live* live) {
-    Routes routes;
-    const bool has_recording = shown.recordings.current.get() != nullptr;
-    const bool has_heap = live != nullptr || shown.heaps.current.get();
-    const bool has_dump = live != nullptr || shown.dumps.get();
-    if (has_recording) {
-        for (const auto add :
-             {add_summary_routes, add_tree_routes, add_function_routes, add_timeline_routes}) {
-            add(shown.recordings, routes);
-        }
-    }
-    if (has_heap) {
-        add_heap_routes(shown.heaps, routes);
-        add_sql_routes(shown.heaps, routes);
-    }
-    if (has_dump) {
-        add_dump_routes(shown.dumps, routes);
-    }
-    if (live != nullptr) {
-        live->add_routes(routes);
-    }
-    routes["about"] = [=, &shown](const Request&) {
-        return Json{{"name", shown.name},
-                    {"recording",
-                     has_recording ? about_recording(*shown.recordings.current.get()) : Json()},
-                    {"has_baseline", shown.recordings.baseline != nullptr},
-                    {"heap", has_heap ? about_heaps(shown.heaps) : Json()},
-                    {"dump", has_dump ? Json{{"taken", shown.dumps.get() != nullptr}} : Json()},
-                    {"live", live != nullptr ? live->about() : Json()}};
-    };
-    return routes;
 }
 
 // Ctrl-Z must not leave the process stopped, so it waits for a snapshot under way.
@@ -127,6 +100,11 @@ void wait_for_end(const os::Signals& signals, Live* live) {
 }
 
 } // namespace
+
+profile::Filter outer_filter(const ViewRequest& request) {
+    // `report` tells the program's overloads apart. `diff` does not, as a side may have only one.
+    return {.overloads = request.baseline.empty() ? std::optional("") : std::nullopt};
+}
 
 void view(const ViewRequest& request) {
     const bool is_live = !jobs::is_store(request.target) && jobs::names_a_process(request.target);
@@ -157,14 +135,18 @@ void view(const ViewRequest& request) {
     // Before any thread starts, so that all of them block these.
     const os::Signals signals(os::Signals::EndingOrSuspending);
     Live* process = live ? &*live : nullptr;
-    server.serve(routes_of(shown, process));
+    Routes routes = routes_of(shown, is_live);
+    if (live) {
+        live->add_routes(routes);
+    }
+    server.serve(std::move(routes));
     formats::Output out;
     out.print("{}\n", server.address());
     out.flush();
     const bool has_browser =
         !request.no_browser && os::open_browser(server.single_use_address(), signals);
-    note("{} {} until Ctrl-C{}", is_live ? "recording and showing" : "showing", shown.name,
-         has_browser ? "" : ": open that address in a browser");
+    note("{} {} until Ctrl-C{}", live && live->is_recorded() ? "recording and showing" : "showing",
+         shown.name, has_browser ? "" : ": open that address in a browser");
     wait_for_end(signals, process);
     std::unique_lock<std::mutex> lock;
     if (live) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/recording.h"
+#include "profile/selection.h"
 #include "runtime/dac_search.h"
 #include "store/query.h"
 
@@ -20,6 +21,9 @@ struct ViewRequest {
     jobs::RecordingRequest recording;
     std::optional<Nanos> duration;
 };
+
+// What its recordings are prepared with.
+profile::Filter outer_filter(const ViewRequest& request);
 
 // Until a signal asks to stop. Then it ends the program, and waits for no analysis under way.
 [[noreturn]] void view(const ViewRequest& request);

@@ -62,11 +62,12 @@ void check_obstacles(const os::Process& target) {
              "try again.",
              target.pid, os::process_label(tracer));
     }
-    fail("the diagnostics socket of process {} does not answer: {}", target.pid,
-         now->state != os::Process::State::Running
-             ? "the process is stopped. Continue it (kill -CONT) and try again."
-             : "the process is hung, or another tool is using the socket. Try again, or restart "
-               "it.");
+    throw NoAnswer(fmt::format(
+        "the diagnostics socket of process {} does not answer: {}", target.pid,
+        now->state != os::Process::State::Running
+            ? "the process is stopped. Continue it (kill -CONT) and try again."
+            : "the process is hung, or another tool is using the socket. `clrscope dump analyze` "
+              "shows where it stands."));
 }
 
 [[noreturn]] void reject_missing_socket(const os::Process& target, const os::SocketFolder& folder) {

@@ -2,8 +2,15 @@
 
 #include "os/files.h"
 #include "os/process.h"
+#include "support/error.h"
 
 namespace clrscope::target {
+
+// The process is hung or stopped.
+class NoAnswer : public Error {
+public:
+    using Error::Error;
+};
 
 // Fails for the process of another user.
 void check_readable(const os::Process& target);

@@ -156,6 +156,19 @@ def browser():
         yield driver
 
 
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def each_browser(request):
+    if request.param == "chromium":
+        yield request.getfixturevalue("browser")
+        return
+    from browser import firefox
+    geckodriver = BUILD / "consumers/firefox/bin/geckodriver"
+    if not geckodriver.exists():
+        lacking("geckodriver is not installed")
+    with firefox(geckodriver) as driver:
+        yield driver
+
+
 @pytest.fixture(scope="session")
 def sample():
     """One recording with both metrics, hostile names and several threads."""

@@ -6,6 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from browser import settle, show, viewer
 from harness import CLRSCOPE
+from selenium.webdriver import ActionChains
+from selenium.webdriver.support.select import Select
 
 # For each row, its cells by their columns: the exact number where there is one, and otherwise the text.
 ROWS = """return [...document.querySelectorAll(`${arguments[0]} tbody tr`)].map(row => Object.fromEntries(
@@ -14,6 +16,11 @@ ROWS = """return [...document.querySelectorAll(`${arguments[0]} tbody tr`)].map(
         const name = cell.querySelector(".name > a, mark");
         return [cell.dataset.column ?? index, value ? Number(value) : (name ?? cell).textContent];
     })))"""
+# Its text, what its controls hold, and how far it is scrolled.
+SCREEN = """const all = selector => [...document.querySelectorAll(selector)];
+    return [document.querySelector("main").innerText.split("\\n"),
+            all("main :is(input, select, textarea)").map(each => each.type == "checkbox" ? each.checked : each.value),
+            all("main, .page, .flame").map(each => Math.round(each.scrollTop))]"""
 
 
 class Page:
@@ -47,6 +54,30 @@ class Page:
     def rows(self, selector):
         return self.driver.execute_script(ROWS, selector)
 
+    def count(self, table):
+        """How many rows it says that it has."""
+        return int(self.find(f"[data-table={table}] .count").get_attribute("data-count"))
+
+    def screen(self):
+        return self.driver.execute_script(SCREEN)
+
+    def reload(self):
+        self.driver.refresh()
+        settle(self.driver)
+
+    def back(self):
+        self.driver.back()
+        settle(self.driver)
+
+    def choose(self, name, value):
+        Select(self.find(f"select[name={name}]")).select_by_value(value)
+        settle(self.driver)
+
+    def point_at(self, selector):
+        """The tooltip."""
+        ActionChains(self.driver).move_to_element(self.find(selector)).perform()
+        return self.find("#tooltip").text
+
     def click(self, selector):
         self.find(selector).click()
         settle(self.driver)
@@ -69,8 +100,10 @@ class Page:
     def assert_is_sound(self):
         """No error is shown, no script has failed, and no text has become an element."""
         assert self.texts(".failure") == [], self.state()
-        assert self.all("img, body script") == [] and self.driver.title.endswith("clrscope")
-        assert [each for each in self.driver.get_log("browser") if each["source"] != "network"] == []
+        assert self.all("img, .shell script") == [] and self.driver.title.endswith("clrscope")
+        # Firefox does not hand out its log.
+        assert self.driver.name == "firefox" or [
+            each for each in self.driver.get_log("browser") if each["source"] != "network"] == []
 
 
 @contextlib.contextmanager

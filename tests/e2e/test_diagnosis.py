@@ -143,14 +143,17 @@ def test_the_page(faulty, browser):
     report = faulty.report("--metric", "io")
     with page_of(browser, faulty.path) as page:
         assert "Lending.Faults.Loans" in page.show().text('[data-kind="n-plus-one"]')
-        page.click('[data-kind="n-plus-one"] > a')
+        page.click('[data-kind="n-plus-one"] .evidence a')
         assert [(row["text"], row["count"], row["total"]) for row in page.rows("#operations")][:10] == [
             (each["text"], each["count"], each["total"]) for each in report["operations"][:10]]
         quote = endpoints_of(report)["GET /quote"]
-        [row] = [row for row in page.rows("#times") if row["name"] == "GET /quote"]
-        assert row["http"] == pytest.approx(quote["part_seconds"]["http"] / quote["mean_seconds"])
-        page.show(view="details", metric="io", endpoint="GET /quote")
-        calls = [row["text"] for row in page.rows("#waterfall") if row["part"] == "HTTP"]
+        [row] = [row for row in page.show(view="endpoints").rows("#times") if row["name"] == "GET /quote"]
+        assert row["part_seconds.http"] == pytest.approx(quote["part_seconds"]["http"])
+        page.follow("GET /quote")
+        assert len(page.rows("#operations")) == len(
+            faulty.report("--metric", "io", "--endpoint", "GET /quote")["operations"]) > 0
+        page.follow("Waterfall")
+        calls = [row["text"] for row in page.rows("#steps") if row["part"] == "HTTP"]
         assert [text.split("/")[3] for text in calls] == ["tax", "wait"]
         for view in page.views():
             page.show(view=view, metric="io").assert_is_sound()

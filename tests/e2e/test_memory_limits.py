@@ -101,12 +101,12 @@ def test_view_gives_up_a_snapshot_and_keeps_its_recording(out):
             leave_room(limit, 80_000_000)
             assert "gave up" in asked(address, "live/snapshot", status=400)["error"]
             leave_room(limit, 1_000_000_000)
-            wait_until(lambda: asked(address, "live/refresh") == {} and Recording(out).report()["samples"] > 0)
+            wait_until(lambda: asked(address, "live/refresh")["is_running"] and Recording(out).report()["samples"] > 0)
             asked(address, "live/snapshot")
             assert asked(address, "about")["heap"]["taken"]
             leave_room(limit, 15_000_000)
             wait_until(lambda: not asked(address, "about")["heap"]["taken"])
-            assert asked(address, "about")["live"]["ended"] is None
+            assert asked(address, "live/status")["ended"] is None
         assert kills_in(limit) == 0 and finish(target)[0] == 0
     assert "incomplete" not in clrscope("report", out).stderr
 
@@ -119,7 +119,7 @@ def test_view_ends_a_recording_that_has_no_room():
         leave_room(limit, 1_000_000_000)
         with viewer(CLRSCOPE, target.pid, "--cpu", preexec_fn=enter) as (address, _):
             leave_room(limit, 15_000_000)
-            wait_until(lambda: "short of" in (asked(address, "about")["live"]["ended"] or ""))
+            wait_until(lambda: "short of" in (asked(address, "live/status")["ended"] or ""))
         assert finish(target)[0] == 0
 
 

@@ -116,13 +116,16 @@ def test_otlp_links(shop, tmp_path, monkeypatch):
 def test_the_page(shop, browser):
     report = shop.report()
     with page_of(browser, shop.path) as page:
-        assert {row["name"]: row["total"] for row in page.show(view="details").rows("#endpoints")} == {
+        assert {row["name"]: row["total"] for row in page.show(view="endpoints").rows("#endpoints")} == {
             name: each["total"] for name, each in endpoints_of(report).items()}
         page.follow(SPIKY)
         assert page.value("#totals") == endpoints_of(report)[SPIKY]["total"]
         page.follow("Compare their stacks")
         assert page.value("#totals") == shop.report("--endpoint", SPIKY, "--speed", "slowest")["total"]
         assert "the other 99%" in page.text("#comparing")
+        slowest, rest = (endpoints_of(report)[SPIKY][side] for side in ("slowest", "rest"))
+        more = slowest["metrics"]["cpu"]["per_request"] - rest["metrics"]["cpu"]["per_request"]
+        assert page.values("#frame")[-1] == pytest.approx(more * slowest["requests"], rel=0.01)
         for state, options in [({}, []), ({"physical": "1"}, ["--physical"])]:
             rows = page.show(view="functions", search="Shop.Chains.Spiky", **state).rows("#functions")
             # The JIT's time for the method is found too, if it has a sample.

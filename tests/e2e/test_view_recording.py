@@ -19,8 +19,8 @@ def whole():
 
 
 @pytest.fixture(scope="module")
-def page(browser, whole, sample):
-    with page_of(browser, whole.path, "--baseline", sample.path) as opened:
+def page(browser, whole):
+    with page_of(browser, whole.path) as opened:
         yield opened
 
 
@@ -50,7 +50,7 @@ def test_each_metric_has_the_figures_of_the_report(page, whole, metric):
     rows = page.show(view="functions", metric=metric).rows("#functions")
     assert page.value("#totals") == report["total"]
     assert f"{report['lost']:,} lost · {report['truncated']:,} truncated" in page.text("#totals")
-    assert weights(rows) == weights(report["functions"][:100])
+    assert weights(rows) == weights(report["functions"][:100]) and page.count("functions") == len(report["functions"])
     assert rows[0]["name"][:100] == report["functions"][0]["name"][:100]
     assert page.show(view="flame", metric=metric).value("#frame") == report["total"]
     threads = page.show(view="details", metric=metric).rows("#threads")
@@ -73,7 +73,7 @@ def test_trees_in_both_directions_agree_with_the_folded_stacks(page, whole, metr
     assert flame == {path: truth[path] for path in flame}
     assert {path for path, weight in truth.items() if weight > truth[()] / 1000} <= set(flame)
 
-    page.show(view="tree", metric=metric, leaves=leaves)
+    page.show(view="tree", metric=metric, leaves=leaves, trunks=1)
     path, shown = [], collections.Counter()
     levels = page.driver.execute_script("""return [...document.querySelectorAll("#tree tbody tr")]
         .map(row => [Number(row.ariaLevel), row.querySelector("a").title])""")
@@ -87,14 +87,19 @@ def test_findings_lead_and_link_to_their_evidence(page, whole):
     kinds = kinds_of(whole.report())
     assert [each.get_attribute("data-kind") for each in page.show().all(".findings [data-kind]")] == kinds
     for kind in set(kinds):
-        page.show().click(f"[data-kind={kind}] a")
+        assert "`" not in page.show().text(f"[data-kind={kind}]")
+        page.click(f"[data-kind={kind}] .evidence a")
         assert page.state()["view"] != "overview" and page.all(".empty") == []
         page.assert_is_sound()
-    page.show().click("[data-kind=lock-contention] a")
-    assert page.rows("#sites")[0]["site"] == "Warehouse.Stock.Take"
-    assert "saver" in page.text("#sites [data-column=holders]")
+    page.show().click("[data-kind=lock-contention] .evidence a")
+    assert page.rows("#sites")[0]["function"] == "Warehouse.Stock.Take"
+    assert "saver" in page.text("#sites [data-column='holders.0.name']")
+    owner = whole.report("--metric", "locks")["sites"][0]["holders_were"][0]
+    page.click("#sites .owner a")
+    assert page.text(".subject").strip() == owner["function"] == "Warehouse.Stock.Save"
+    assert page.text(".source [aria-current] [data-column=line]") == str(owner["line"])
 
-    page.show().click("[data-kind=stalls] a")
+    page.show().click("[data-kind=stalls] .evidence a")
     longest = max(whole.report("--metric", "stalls")["stalls"], key=lambda each: each["duration_seconds"])
     page.follow(f"Stall {longest['number']}")
     assert page.value("#frame") == pytest.approx(whole.report("--stall", longest["number"])["total"], abs=10)
@@ -108,7 +113,9 @@ def test_a_range_and_a_thread_filter_every_view(page, whole):
     ActionChains(page.driver).move_to_element_with_offset(brush, -200, 0).click_and_hold() \
         .move_by_offset(500, 0).release().perform()
     settle(page.driver)
-    page.follow("packer-1")
+    lane = f"[data-thread='{next(each['tid'] for each in whole.report()['threads'] if each['name'] == 'packer-1')}']"
+    assert "packer-1" in page.point_at(f"{lane} canvas") and " s to " in page.point_at("[data-series=cpu] .chart")
+    page.click(f"{lane} canvas")
     state = page.state()
     duration = whole.report()["recording"]["duration_seconds"]
     assert float(state["to"]) - float(state["from"]) == pytest.approx(duration * 500 / brush.rect["width"], abs=0.02)
@@ -151,28 +158,26 @@ def test_callers_callees_and_source_lines(browser, newest, out):
 
 def test_the_flame_graph_zooms_and_searches_by_mouse_and_keys(page, whole):
     stacks = whole.stacks("--metric", "alloc")
-    page.show(view="flame", metric="alloc")
-    page.press("body", "/")
-    page.press(None, "printlabel")
-    assert page.value("#found") == weight_of(stacks, LABEL)
-    page.click("[name=mine]")
+    page.show(view="flame", metric="alloc", mine=1, trunks=1)
     page.press(".flame canvas", *[Keys.DOWN] * 2)
     assert page.text("#frame .name a").startswith("Warehouse.Program.Main")
     weight = page.value("#frame")
     page.press(".flame canvas", Keys.ENTER)
     assert page.state()["focus"].count(".") == 1
-    page.driver.refresh()
-    settle(page.driver)
+    page.press("body", "/")
+    page.press(None, "printlabel")
+    assert page.value("#found") == weight_of(stacks, LABEL)
+    page.reload()
     assert page.value("#frame") == weight and page.find("[name=search]").get_attribute("value") == "printlabel"
 
     canvas = page.find(".flame canvas")
-    ActionChains(page.driver).move_to_element_with_offset(canvas, 0, 19 * 5 + 9 - canvas.rect["height"] // 2) \
+    ActionChains(page.driver).move_to_element_with_offset(canvas, 0, 19 * 4 + 9 - canvas.rect["height"] // 2) \
         .click().perform()
     settle(page.driver)
-    assert page.text("#frame .name a") == LABEL and page.state()["focus"].count(".") == 4
-    page.driver.back()
-    settle(page.driver)
+    assert page.text("#frame .name a") == LABEL and page.state()["focus"].count(".") == 3
+    page.back()
     assert page.value("#frame") == weight
+    page.press("[name=search]", Keys.CONTROL + "a", Keys.DELETE)
     page.press(".flame canvas", Keys.ESCAPE, Keys.DOWN, "f")
     assert page.text(".subject").strip() == "Warehouse.Program.Repeat.Loop"
 
@@ -182,12 +187,12 @@ def test_the_call_tree_and_the_menu_follow_the_keys(page):
     page.press("#tree tbody tr", Keys.LEFT)
     assert len(page.rows("#tree")) < count
     page.press(None, Keys.RIGHT, Keys.DOWN)
-    assert len(page.rows("#tree")) == count and "toggled" not in page.state()
+    assert len(page.rows("#tree")) == count
     name = page.rows("#tree")[1]["name"]
     page.press(None, Keys.ENTER)
     assert page.text(".subject").strip() == name
     page.press("body", "]")
-    assert page.state() == {"view": "timeline", "mine": "1"}
+    assert page.state() == {"view": "timeline", "mine": "1", "metric": "cpu"}
     light = page.find("body").value_of_css_property("background-color")
     page.press("body", "t")
     assert page.state()["theme"] == "dark" and page.find("body").value_of_css_property("background-color") != light
@@ -212,7 +217,7 @@ def test_grouping_and_folding_keep_the_total(page, whole):
     stacks = whole.stacks("--metric", "wall")
 
     def shown(**state):
-        rows = page.show(view="functions", metric="wall", rows=10_000, **state).rows("#functions")
+        rows = page.show(view="functions", metric="wall", functions_rows=10_000, **state).rows("#functions")
         assert sum(row["self"] for row in rows) == report["total"]
         return {row["name"]: row for row in rows}
 
@@ -228,26 +233,14 @@ def test_grouping_and_folding_keep_the_total(page, whole):
     assert [name for name in namespaces if name.startswith("Warehouse.")] == []
 
     mine = shown(mine=1)
-    assert mine["Warehouse.Stock.Save"]["total"] == weight_of(stacks, "Warehouse.Stock.Save")
-    assert "System.Threading.Thread.Sleep" in mine and "start_thread" not in mine and "[not my code]" in mine
+    assert weights(mine.values()) == weights(whole.report("--metric", "wall", "--mine")["functions"])
     folded = shown(fold="System; lib*")
     assert not any(name.startswith("System.") and row["module"] != "" and row["total"] != row["self"]
                    for name, row in folded.items())
     assert folded["Warehouse.Stock.Save"]["self"] > 0.9 * mine["Warehouse.Stock.Save"]["total"]
 
 
-def test_differences_between_files_and_between_ranges(page, whole, sample):
-    page.show(view="flame").click("#compare-file")
-    assert page.values("#frame") == [whole.report()["total"], whole.report()["total"] - sample.report()["total"]]
-    page.follow("Functions")
-    page.press("[name=search]", "Probe.Burn.Repeat")
-    [row] = page.rows("#functions")
-    assert (row["total"], row["total_change"]) == (0, -sample.functions()["Probe.Burn.Repeat"]["total"])
-    assert page.all("[data-column=total_change] .shrank")
-    # `diff` takes the loss of its dozen samples for noise.
-    [row] = page.show(**{**page.state(), "search": "Probe.Names.Run.Local"}).rows("#functions")
-    assert row["total_change"] < 0 and page.all("[data-column=total_change] .shrank") == []
-
+def test_differences_between_ranges(page, whole):
     # Counted from the end, as the program can be slow to start.
     middle = round(whole.report()["recording"]["duration_seconds"] - 1.5, 2)
     page.show(view="flame", metric="exceptions", to=middle).click("#compare-self")
@@ -255,7 +248,6 @@ def test_differences_between_files_and_between_ranges(page, whole, sample):
     page.show(**{**page.state(), "from": middle, "to": "", "scale": ""})
     before, after = (whole.report("--metric", "exceptions", end, f"{middle}s")["total"] for end in ("--to", "--from"))
     assert page.values("#frame") == [after, after - before]
-    assert "in the baseline" in page.show(view="flame", metric="alloc", base="file").text(".failure").lower()
 
 
 def test_memory_views(page, whole):

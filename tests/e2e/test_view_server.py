@@ -31,6 +31,12 @@ def test_it_wants_a_random_token(address, sample):
             assert request(address, start + "api/about", "{}").status == 403
 
 
+def test_an_address_of_an_earlier_run_gets_a_page_that_says_so(address):
+    response = request(address, f"/{'0' * 32}/")
+    assert response.getheader("Content-Type").startswith("text/html") and "clrscope view" in response.body
+    assert "Open the whole address" in asked(address.replace(urlsplit(address).path, "/0/"), "about", 403)["error"]
+
+
 def test_it_checks_host_and_origin(address):
     own = urlsplit(address).netloc
     for host in (own, "localhost:9000", "localhost"):
@@ -54,11 +60,11 @@ def test_it_serves_no_other_file_and_the_page_needs_none(address, sample):
 def test_a_bad_request_is_explained(address):
     for body in ("[", "[]", '{"from": 1}', "[" * 100_000):
         assert "JSON object of strings" in request(address, "api/about", body).body
-    assert "no whole number" in asked(address, "recording/functions", 400, limit="-1")["error"]
+    assert "no whole number" in asked(address, "recording/functions", 400, functions_rows="-1")["error"]
     assert "no number of seconds" in asked(address, "recording/flame", 400, to="nan")["error"]
     assert "must start before" in asked(address, "recording/series", 400, to=0)["error"]
     assert "Record again with --gc" in asked(address, "recording/regions", 400)["error"]
-    assert asked(address, "recording/series", series="cpu", **{"from": 1000})["series"] == {"cpu": []}
+    assert asked(address, "recording/series", series="cpu", start=1000)["series"] == {"cpu": []}
     asked(address, "heap/sql", 404, query="SELECT 1")
 
 

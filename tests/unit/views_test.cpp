@@ -7,11 +7,14 @@
 #include "profile/flows.h"
 #include "profile/grouping.h"
 #include "profile/merging.h"
+#include "profile/stalls.h"
+#include "serve/table.h"
 
 namespace clrscope::test {
 namespace {
 
 using namespace profile;
+using serve::Json;
 using Names = std::vector<std::string>;
 using Weights = std::map<Names, uint64_t>;
 
@@ -125,11 +128,111 @@ TEST(Grouping, OfOneStack) {
     using Level = Grouping::Level;
     EXPECT_EQ(shown({Level::Module, false, {}}),
               (Names{"[truncated]", "libc.so.6", "Shop.dll", "System.Linq.dll", "libc.so.6"}));
-    EXPECT_EQ(shown({Level::Namespace, true, {}}),
-              (Names{"[truncated]", "Shop", "Shop.Tax", "System.Linq"}));
+    EXPECT_EQ(shown({Level::Namespace, true, {}}), (Names{"[truncated]", "Shop", "Shop.Tax"}));
     EXPECT_EQ(shown({Level::Function, false, {"System", "libc*", "*.Add"}}),
               (Names{"[truncated]", "Shop.Tax.Cart.Sum"}));
     EXPECT_EQ(shown({Level::Function, false, {"*"}}), Names{"[truncated]"});
+}
+
+// What the transform means for one stack. Nothing is left of one that it leaves out.
+Names transformed(Names stack, Transform::Kind kind, const std::string& name) {
+    const auto first = std::ranges::find(stack, name);
+    if (first == stack.end()) {
+        return kind == Transform::Focus ? Names() : stack;
+    }
+    const std::string last = stack.back();
+    switch (kind) {
+    case Transform::Focus:
+        return {first, stack.end()};
+    case Transform::Drop:
+        return {};
+    case Transform::Merge:
+        std::erase(stack, name);
+        return stack.empty() ? Names{last} : stack;
+    case Transform::Recursion:
+        stack.erase(first, std::find(stack.rbegin(), stack.rend(), name).base() - 1);
+    }
+    return stack;
+}
+
+TEST(Transforms, DoToEachStackWhatTheirNameSays) {
+    for_all([] {
+        Profile made = pick_profile();
+        const FunctionId function = pick_id(made.functions);
+        const Groups groups = add_groups(made);
+        const Analysis analysis(made, {});
+        const Transform transform{pick<Transform::Kind>(0, 3), groups.keys[function]};
+        Weights expected;
+        for (const auto& [stack, weight] : stacks_of(made, analysis.tree)) {
+            expected[transformed(stack, transform.kind, made.functions[function].name)] += weight;
+        }
+        expected.erase(Names());
+        const Grouping grouping{Grouping::Level::Function, false, {}, {transform}};
+        const CallTree tree =
+            build_call_tree(made, narrowed(made, groups, analysis.selection, grouping));
+        EXPECT_EQ(stacks_of(made, regroup(made, groups, tree, grouping)), expected);
+    });
+}
+
+TEST(Stalls, OfTwoRangesAddUpToThoseOfBoth) {
+    for_all([] {
+        BusyPeriods periods;
+        periods.threads.push_back({ThreadId{}, StackId::Empty, {0, 2 * kLatestPickedTime}, {}});
+        for (Nanos start = pick(0, 300); start < kLatestPickedTime; start += pick(301, 400)) {
+            const Span span{start, start + pick(1, 300)};
+            periods.threads[0].busy.push_back(span);
+            periods.stalls.push_back(
+                {ThreadId{}, span, false, {{span, span.length(), Cause::Lock}}});
+        }
+        const Nanos middle = pick(1, kLatestPickedTime);
+        std::map<uint32_t, Nanos> lengths;
+        for (const Span range : {Span{0, middle}, Span{middle, 2 * kLatestPickedTime}}) {
+            for (const Stall& stall : stalls_within(periods, range).all) {
+                const Span whole = periods.stalls.at(stall.number - 1).span;
+                EXPECT_TRUE(stall.span.start >= range.start && stall.span.end <= range.end);
+                EXPECT_EQ(stall.is_cut, stall.span.length() != whole.length());
+                lengths[stall.number] += stall.by_cause[index_of(Cause::Lock)];
+            }
+        }
+        for (uint32_t number = 1; number <= periods.stalls.size(); ++number) {
+            EXPECT_EQ(lengths[number], periods.stalls[number - 1].span.length());
+        }
+    });
+}
+
+TEST(Tables, ThePagesOfAnyOrderAndSearchAreThoseOfTheWholeList) {
+    for_all([] {
+        std::vector<Json> rows(pick(0, 30));
+        for (size_t index = 0; index < rows.size(); ++index) {
+            rows[index] = {{"id", index},
+                           {"in", {{"size", pick(0, 5)}}},
+                           {"name", pick_flag() ? "Cart" : "bill"}};
+        }
+        const bool by_size = pick_flag();
+        const bool descends = pick_flag();
+        const std::string search = pick_flag() ? "" : "cAR";
+        const size_t size = pick(1, 12);
+        Json paged = Json::array();
+        std::vector<Json> expected = rows;
+        std::erase_if(expected,
+                      [&](const Json& row) { return !search.empty() && row["name"] != "Cart"; });
+        const auto key = [&](const Json& row) {
+            return (descends ? -1 : 1) *
+                   (by_size ? row["in"]["size"].get<int>() : int{row["name"] == "Cart"});
+        };
+        std::ranges::stable_sort(expected, {}, key);
+        for (size_t first = 0; first < expected.size(); first += size) {
+            const serve::Request request(serve::Request::Values{
+                {"all_sort", std::string(descends ? "-" : "") + (by_size ? "in.size" : "name")},
+                {"all_search", search},
+                {"all_first", std::to_string(first)}});
+            const Json page = serve::table_json(request, {"all", "", size}, Json(rows));
+            EXPECT_EQ(page["count"], rows.size());
+            EXPECT_EQ(page["matched"], expected.size());
+            paged.insert(paged.end(), page["rows"].begin(), page["rows"].end());
+        }
+        EXPECT_EQ(paged, Json(expected));
+    });
 }
 
 TEST(Activity, EachStepHasWhatARangeOfItHas) {
@@ -144,7 +247,7 @@ TEST(Activity, EachStepHasWhatARangeOfItHas) {
         const Steps steps = Steps::over(span, pick(1, 6));
         EXPECT_GE(steps.length * steps.count, span.length());
         const Activity activity =
-            activity_of(made, metric, select_threads(made, {metric, "", thread}).threads, steps);
+            activity_of(made, metric, select(made, {metric, "", thread}), steps);
         for (size_t step = 0; step < steps.count; ++step) {
             const Nanos from = start + step * steps.length;
             const Selection range = select(made, {metric, "", thread, from, from + steps.length});

@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
-import { counted } from "../format";
-import { Legend } from "../parts/controls";
+import { clippedStart, counted } from "../format";
+import { Legend, Page } from "../parts/controls";
 import { Graph, type GraphEdge, type GraphNode } from "../parts/Graph";
 import { Empty, Loaded } from "../parts/notices";
+import type { State } from "../url";
+import { useObjectPlace } from "./parts";
 
 interface Waits {
   nodes: { id: string; kind: string; name: string; detail: string }[];
@@ -11,7 +13,10 @@ interface Waits {
 }
 
 /** Threads that wait alike, and that nobody waits for, become one node. */
-function merged({ nodes, edges }: Waits): { nodes: GraphNode[]; edges: GraphEdge[] } {
+function merged(
+  { nodes, edges }: Waits,
+  placeOf: (address: string) => State | undefined,
+): { nodes: GraphNode[]; edges: GraphEdge[] } {
   const wanted = new Set(edges.map((edge) => edge.to));
   const targets = new Map<string, string>();
   edges.forEach((edge) => targets.set(edge.from, `${targets.get(edge.from) ?? ""} ${edge.to}`));
@@ -22,21 +27,24 @@ function merged({ nodes, edges }: Waits): { nodes: GraphNode[]; edges: GraphEdge
     groups.get(key)?.push(node);
   }
   const firsts = new Set([...groups.values()].map(([first]) => first.id));
-  const end = (text: string): string => (text.length > 44 ? `…${text.slice(-43)}` : text);
   return {
     nodes: [...groups.values()].map((group) => {
       const [{ id, kind, name, detail }] = group;
       return {
         id,
-        kind: kind === "thread" ? "" : "root",
-        lines: [group.length > 1 ? counted(group.length, "thread") : name, detail].filter(Boolean).map(end),
+        kind: kind.endsWith("lock") ? "root" : "",
+        lines: [group.length > 1 ? counted(group.length, kind) : name, detail]
+          .filter(Boolean)
+          .map((text) => clippedStart(text, 44)),
         title: [...group.slice(0, 20).map((each) => each.name), detail].join("\n"),
         to:
           kind === "thread"
             ? { view: "stacks", threads: group.map((each) => each.id).join(".") }
             : kind === "lock"
-              ? { view: "object", subject: id }
-              : undefined,
+              ? placeOf(id)
+              : kind === "task"
+                ? { view: "awaits" }
+                : undefined,
       };
     }),
     edges: edges
@@ -68,8 +76,9 @@ function apart({ nodes, edges }: Waits): Waits[] {
 }
 
 export function LockGraph(): VNode {
+  const placeOf = useObjectPlace();
   return (
-    <div class="page">
+    <Page>
       <Loaded answer={useAnswer<Waits>("dump/locks")}>
         {(waits) =>
           waits.edges.length === 0 ? (
@@ -86,13 +95,13 @@ export function LockGraph(): VNode {
               </p>
               <div class="graphs">
                 {apart(waits).map((part) => (
-                  <Graph {...merged(part)} label="Who waits for whom" />
+                  <Graph {...merged(part, placeOf)} label="Who waits for whom" />
                 ))}
               </div>
             </>
           )
         }
       </Loaded>
-    </div>
+    </Page>
   );
 }

@@ -1,39 +1,20 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
-import { count, counted, fileName } from "../format";
-import { Check, Link, Search } from "../parts/controls";
+import { count, counted } from "../format";
+import { Check, Chip, Link, Page } from "../parts/controls";
+import { Message } from "../parts/Message";
 import { Empty, Loaded } from "../parts/notices";
-import { useUrl } from "../url";
-
-interface Frame {
-  name: string;
-  kind: string;
-  module: string | null;
-  file: string | null;
-  line: number | null;
-  mine: boolean;
-}
+import { Cards, type Paged } from "../parts/paging";
+import { Some } from "../parts/Some";
+import { itemsOf, ofTables, pick, useUrl } from "../url";
+import { FrameLine, type Frame, type Thread } from "./parts";
 
 interface Stack {
-  threads: { os_id: number; name: string | null }[];
+  threads: (Thread & { label: string })[];
   states: string[];
   /** Frames that stand so many times in a row. */
   runs: { repeats: number; frames: Frame[] }[];
   cut: boolean;
-}
-
-const MOST_NAMED = 12;
-
-function Line({ frame }: { frame: Frame }): VNode {
-  return (
-    <div class={frame.mine ? "mine" : frame.kind === "managed" ? "" : "muted"}>
-      {frame.name}
-      <span class="muted">
-        {" "}
-        {frame.file ? `${fileName(frame.file)}:${frame.line}` : !frame.name.endsWith("!?") && frame.module}
-      </span>
-    </div>
-  );
 }
 
 function Card({ stack, onlyMine }: { stack: Stack; onlyMine: boolean }): VNode {
@@ -46,35 +27,40 @@ function Card({ stack, onlyMine }: { stack: Stack; onlyMine: boolean }): VNode {
     .filter((run) => run.frames.length > 0);
   const repeatsNameless = (index: number): boolean =>
     runs[index].frames[0].name.endsWith("!?") && runs[index].frames[0].name === runs[index - 1]?.frames.at(-1)?.name;
+  const hasVariables = stack.runs.some((run) => run.frames.some((frame) => frame.kind === "managed"));
   return (
     <section class="stack" data-threads={threads.map((each) => each.os_id).join(" ")}>
-      <h2>
+      <div class="row">
         <span class="badge">{counted(threads.length, "thread")}</span>
-        {threads
-          .slice(0, MOST_NAMED)
-          .map((each) => `${each.name ?? "thread"} ${each.os_id}`)
-          .join(", ")}
-        {threads.length > MOST_NAMED && " …"}
-      </h2>
-      {states.slice(0, MOST_NAMED).map((state) => (
-        <p class="warning">{state}</p>
-      ))}
+        <Some items={threads}>
+          {({ label, os_id: id }) =>
+            hasVariables ? (
+              <Link to={{ view: "frames", tid: String(id) }} title="Its variables">
+                {label}{" "}
+              </Link>
+            ) : (
+              <span>{label} </span>
+            )
+          }
+        </Some>
+      </div>
+      <Some items={states}>{(state) => <p class="warning">{state}</p>}</Some>
       <div class="frames">
         {runs.map((run, index) =>
           run.repeats > 1 ? (
             <div class="repeated">
               <b>{count(run.repeats)} times:</b>
               {run.frames.map((frame) => (
-                <Line frame={frame} />
+                <FrameLine frame={frame} />
               ))}
             </div>
           ) : (
-            !repeatsNameless(index) && run.frames.map((frame) => <Line frame={frame} />)
+            !repeatsNameless(index) && run.frames.map((frame) => <FrameLine frame={frame} />)
           ),
         )}
         {stack.cut && (
           <div class="warning">
-            Older frames are left out. <code>dump threads</code> prints all.
+            <Message text="Older frames are left out. `clrscope dump threads` prints all." />
           </div>
         )}
       </div>
@@ -83,37 +69,38 @@ function Card({ stack, onlyMine }: { stack: Stack; onlyMine: boolean }): VNode {
 }
 
 export function Stacks(): VNode {
-  const { threads, mine, text = "" } = useUrl();
-  const answer = useAnswer<{ stacks: Stack[] }>("dump/stacks");
-  const ids = threads?.split(".").map(Number);
-  const isWanted = (stack: Stack): boolean => {
-    const frames = stack.runs.flatMap((run) => run.frames);
-    const names = [...frames.map((frame) => frame.name), ...stack.threads.map((each) => `${each.name} ${each.os_id}`)];
-    return (
-      (!ids || stack.threads.some((each) => ids.includes(each.os_id))) &&
-      (!mine || frames.some((frame) => frame.mine)) &&
-      names.some((name) => name.toLowerCase().includes(text.toLowerCase()))
-    );
-  };
+  const url = useUrl();
+  const answer = useAnswer<{ thread_count: number; stacks: Paged<Stack> }>("dump/stacks", {
+    ...pick(url, "threads", "mine"),
+    ...ofTables(url),
+  });
+  const ids = itemsOf(url.threads);
   return (
     <>
       <div class="toolbar">
-        <Search name="text" hint="Search frames and threads  /" />
         <Check name="mine" label="Just my code" />
-        {ids && <Link to={{ threads: "" }}>Show all threads</Link>}
-        <span class="muted">Threads with the same stack stand together. The newest frame is first.</span>
+        {ids.length > 0 && (
+          <Chip remove={{ threads: "" }}>{ids.length === 1 ? `Thread ${ids[0]}` : counted(ids.length, "thread")}</Chip>
+        )}
       </div>
-      <div class="page">
+      <Page>
         <Loaded answer={answer}>
-          {({ stacks }) =>
-            stacks.some(isWanted) ? (
-              stacks.filter(isWanted).map((stack) => <Card stack={stack} onlyMine={Boolean(mine)} />)
+          {({ thread_count: threads, stacks }) =>
+            threads > 0 ? (
+              <>
+                <p id="thread-count">
+                  <b data-value={threads}>{counted(threads, "thread")}</b>
+                </p>
+                <Cards list={stacks} noun="stack">
+                  {(stack) => <Card stack={stack} onlyMine={Boolean(url.mine)} />}
+                </Cards>
+              </>
             ) : (
               <Empty>No thread fits this choice.</Empty>
             )
           }
         </Loaded>
-      </div>
+      </Page>
     </>
   );
 }

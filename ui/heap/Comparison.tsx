@@ -1,61 +1,117 @@
 import type { VNode } from "preact";
 import { useAbout } from "../about";
 import { useAnswer } from "../api";
-import { bytes, count, signed } from "../format";
-import { Select } from "../parts/controls";
+import { bytes, count, share, signed } from "../format";
+import { Page, Select } from "../parts/controls";
 import { Findings, type Finding } from "../parts/Findings";
+import { Message } from "../parts/Message";
 import { Empty, Loaded } from "../parts/notices";
+import type { Paged } from "../parts/paging";
 import { Table, type Column } from "../parts/Table";
-import { useUrl } from "../url";
-import { heapEvidence } from "./HeapOverview";
+import { ofTables, useUrl } from "../url";
+import { heapEvidence } from "./evidence";
 import { TypeLink, WORKING } from "./objects";
 import { PathGraph, type Path } from "./PathGraph";
 
-interface Row {
-  name: string;
+interface Change {
   count: number;
   bytes: number;
-  new: { count: number; bytes: number };
 }
 
-interface Growth {
+interface Answer {
   objects: number;
   bytes: number;
-  types: Row[];
-  paths: Path[];
+  old_bytes: number;
   findings: Finding[];
+  changes: Paged<Change & { name: string; new: Change }>;
+  paths: Paged<Path & { new_bytes: number; text: string; type: string }>;
 }
 
-function change(id: "bytes" | "count", title: string, format: (size: number) => string): Column<Row> {
+// More make a picture that cannot be read.
+const MOST_DRAWN = 20;
+
+function change<Row extends Change>(id: "bytes" | "count", title: string): Column<Row> {
   return {
     id,
     title,
     numeric: true,
-    value: (row) => row[id],
     cell: (row) => (
       <span class={row[id] > 0 ? "grew" : "shrank"} data-value={row[id]}>
-        {signed(row[id], format)}
+        {signed(row[id], id === "bytes" ? bytes : count)}
       </span>
     ),
   };
 }
 
+function GrownPaths({ paths }: Pick<Answer, "paths">): VNode {
+  return (
+    <>
+      <h2>The paths to what has grown</h2>
+      <Table
+        list={paths}
+        noun="path"
+        columns={(of) => [
+          { ...of.numbers("new_bytes", "New", bytes), hint: "The growth that is counted on this path alone" },
+          change("bytes", "Bytes"),
+          change("count", "Count"),
+          { id: "type", title: "Type", cell: (row) => <TypeLink name={row.type} /> },
+          { id: "text", title: "Path" },
+        ]}
+      />
+      {paths.rows.length > MOST_DRAWN && <p class="muted">The first {MOST_DRAWN} of these rows:</p>}
+      <PathGraph
+        paths={paths.rows.slice(0, MOST_DRAWN)}
+        ending={(path) => `${signed(path.count, count)}, ${signed(path.bytes, bytes)}`}
+      />
+    </>
+  );
+}
+
+export function Growth({ brief }: { brief?: boolean }): VNode {
+  const url = useUrl();
+  const answer = useAnswer<Answer>("heap/comparison", { baseline: url.baseline, ...ofTables(url, "changes", "paths") });
+  return (
+    <Loaded answer={answer} what={WORKING}>
+      {(growth) => (
+        <>
+          <p id="growth">
+            Alive: <b data-value={growth.bytes}>{signed(growth.bytes, bytes)}</b>, which is{" "}
+            {signed(growth.bytes, (size) => share(size, growth.old_bytes))}, and {signed(growth.objects, count)} objects
+          </p>
+          <Findings findings={growth.findings} evidence={heapEvidence} />
+          {growth.changes.count === 0 ? (
+            <Empty>No type has changed.</Empty>
+          ) : (
+            <Table
+              list={growth.changes}
+              noun="changed type"
+              columns={(of) => [
+                change("bytes", "Bytes"),
+                change("count", "Count"),
+                of.numbers("new.bytes", "Bytes now", bytes),
+                of.numbers("new.count", "Count now"),
+                { id: "name", title: "Type", cell: (row) => (row.new.count ? <TypeLink name={row.name} /> : row.name) },
+              ]}
+            />
+          )}
+          {!brief && growth.paths.count > 0 && <GrownPaths paths={growth.paths} />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
 export function Comparison(): VNode {
-  const { heap, live } = useAbout();
+  const { heap, is_live: isLive } = useAbout();
   const baselines = heap?.baselines ?? [];
   const baseline = useUrl().baseline ?? String(baselines.length - 1);
-  const answer = useAnswer<Growth>(baselines.length > 0 ? "heap/comparison" : null, { baseline });
   if (baselines.length === 0) {
+    const advice = isLive
+      ? "Let the process run for a while, and take a snapshot again."
+      : "Open two with `clrscope view NEW --baseline OLD`.";
     return (
       <Empty>
-        There is no earlier heap to compare with.{" "}
-        {live ? (
-          "Let the process run for a while, and take a snapshot again."
-        ) : (
-          <>
-            Open two with <code>clrscope view NEW --baseline OLD</code>.
-          </>
-        )}
+        <Message text={`There is no earlier heap to compare with. ${advice}`} />
       </Empty>
     );
   }
@@ -64,55 +120,14 @@ export function Comparison(): VNode {
       <div class="toolbar">
         <Select
           name="baseline"
-          label="Since"
+          label="Baseline"
           value={baseline}
           options={baselines.map((title, index) => [String(index), title])}
         />
       </div>
-      <div class="page">
-        <Loaded answer={answer} what={WORKING}>
-          {(growth) => (
-            <>
-              <p id="growth">
-                Alive: <b data-value={growth.bytes}>{signed(growth.bytes, bytes)}</b> and{" "}
-                {signed(growth.objects, count)} objects
-              </p>
-              <Findings findings={growth.findings} evidence={heapEvidence} />
-              {growth.types.length === 0 ? (
-                <Empty>No type has changed.</Empty>
-              ) : (
-                <Table
-                  name="changes"
-                  rows={growth.types}
-                  sort="-bytes"
-                  page={10}
-                  columns={(of) => [
-                    change("bytes", "Bytes", bytes),
-                    change("count", "Count", count),
-                    of.numbers("now", "Bytes now", (row) => row.new.bytes, bytes),
-                    of.numbers("count_now", "Count now", (row) => row.new.count),
-                    {
-                      id: "name",
-                      title: "Type",
-                      value: (row) => row.name,
-                      cell: (row) => <TypeLink name={row.name} />,
-                    },
-                  ]}
-                />
-              )}
-              {growth.paths.length > 0 && (
-                <>
-                  <h2>Who holds what grew</h2>
-                  <PathGraph
-                    paths={growth.paths}
-                    ending={(path) => `${signed(path.count, count)}, ${signed(path.bytes, bytes)}`}
-                  />
-                </>
-              )}
-            </>
-          )}
-        </Loaded>
-      </div>
+      <Page>
+        <Growth />
+      </Page>
     </>
   );
 }

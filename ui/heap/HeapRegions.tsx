@@ -3,8 +3,9 @@ import { useMemo } from "preact/hooks";
 import { useAnswer } from "../api";
 import { bytes, counted } from "../format";
 import { AddressMap, type Block } from "../parts/AddressMap";
-import { Legend } from "../parts/controls";
+import { Legend, Page } from "../parts/controls";
 import { Loaded } from "../parts/notices";
+import { allOf } from "../parts/paging";
 import { Table } from "../parts/Table";
 import { WORKING } from "./objects";
 
@@ -46,17 +47,16 @@ function Shown({ answer: { generations, regions } }: { answer: Answer }): VNode 
   return (
     <>
       <Table
-        name="generations"
-        rows={generations}
+        list={allOf("generations", generations)}
         columns={(of) => [
-          { id: "name", title: "Generation", value: (row) => row.name },
-          of.numbers("regions", "Regions", (row) => row.regions),
-          of.numbers("committed", "Committed", (row) => row.committed, bytes),
-          of.numbers("live", "Alive", (row) => row.live_bytes, bytes),
-          of.numbers("dead", "Dead", (row) => row.dead_bytes, bytes),
-          of.numbers("free", "Free", (row) => row.free_bytes, bytes),
-          of.numbers("largest", "Largest free", (row) => row.largest_free, bytes),
-          of.numbers("pinned", "Pinned objects", (row) => row.pinned_objects),
+          { id: "name", title: "Generation" },
+          of.numbers("regions", "Regions"),
+          of.numbers("committed", "Committed", bytes),
+          of.numbers("live_bytes", "Alive", bytes),
+          of.numbers("dead_bytes", "Dead", bytes),
+          of.numbers("free_bytes", "Free", bytes),
+          of.numbers("largest_free", "Largest free", bytes),
+          of.numbers("pinned_objects", "Pinned objects"),
         ]}
       />
       <h2>By address, with each region's parts sorted</h2>
@@ -77,10 +77,10 @@ function Shown({ answer: { generations, regions } }: { answer: Answer }): VNode 
 export function HeapRegions(): VNode {
   const answer = useAnswer<Answer>("heap/regions");
   return (
-    <div class="page">
+    <Page>
       <Loaded answer={answer} what={WORKING}>
         {(data) => <Shown answer={data} />}
       </Loaded>
-    </div>
+    </Page>
   );
 }

@@ -1,168 +1,160 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
-import { bytes, count, counted } from "../format";
-import { Link } from "../parts/controls";
+import { bytes, counted } from "../format";
+import { Onward, Page } from "../parts/controls";
+import { Message } from "../parts/Message";
 import { Empty, Loaded } from "../parts/notices";
-import { adjust, useUrl } from "../url";
-import { GENERATIONS, ObjectLink, WORKING, type HeapObject, type Placed } from "./objects";
+import type { Paged } from "../parts/paging";
+import { Table } from "../parts/Table";
+import { ofTables, useUrl } from "../url";
+import { GENERATIONS, ObjectLink, ThreadLink, ValueText, WORKING } from "./objects";
+import type { HeapObject, Placed, Value } from "./objects";
 import { Subject } from "./Paths";
 
-/** As a debugger shows it. Its text is null if it is not known. */
-interface Value {
+interface Root {
   name: string;
-  text: string | null;
-  object: HeapObject | null;
-  members: Value[];
-  key: Value | null;
+  thread: number | null;
 }
 
 interface Inside extends Placed {
   has_values: boolean;
   summary: string;
-  fields: Value[];
+  fields: Paged<Value>;
   count: number | null;
-  items: Value[] | null;
-  more: boolean;
-  referrer_count: number;
-  referrers: { object: HeapObject; field: string; reachable: boolean }[];
-  roots: string[];
+  items: Paged<Value> | null;
+  referrers: Paged<{ object: HeapObject; field: string; reachable: boolean }>;
+  roots: Paged<Root>;
 }
 
-function Shown({ value: { text, object, members } }: { value: Value }): VNode {
-  if (text === null) {
-    return <span class="muted">not known</span>;
-  }
+function Items({ items, isCounted }: { items: Paged<Value>; isCounted: boolean }): VNode {
+  const hasKeys = items.rows.some((item) => item.key);
   return (
     <>
-      {object && <ObjectLink object={object} />} {object?.type !== "System.String" && <code>{text}</code>}
-      {members.map((member) => (
-        <div>
-          {member.name} = <Shown value={member} />
-        </div>
-      ))}
+      <h2>{isCounted ? (hasKeys ? "Entries" : "Items") : "The items that hold a reference"}</h2>
+      <Table
+        list={items}
+        noun="item"
+        columns={() => [
+          (hasKeys || isCounted) && {
+            id: "key.text",
+            title: hasKeys ? "Key" : "Index",
+            cell: (item) => (item.key ? <ValueText value={item.key} /> : item.name),
+          },
+          { id: "text", title: "Value", cell: (item) => <ValueText value={item} /> },
+        ]}
+      />
     </>
   );
 }
 
-function Items({ inside }: { inside: Inside }): VNode {
-  const { rows = "100" } = useUrl();
+function Holders({ inside: { roots, referrers } }: { inside: Inside }): VNode {
   return (
     <>
-      <h2>{inside.count === null ? "The items that hold a reference" : counted(inside.count, "item")}</h2>
-      <table id="items">
-        <tbody>
-          {inside.items?.map((item) => (
-            <tr>
-              <td>{item.key ? <Shown value={item.key} /> : inside.count !== null && item.name}</td>
-              <td>
-                <Shown value={item} />
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {inside.more && (
-        <p>
-          <button onClick={() => adjust({ rows: String(Number(rows) * 4) })}>Show more</button>
+      <h2>Referenced by</h2>
+      {roots.count > 0 && (
+        <Table<Root>
+          list={roots}
+          noun="root"
+          columns={() => [
+            { id: "name", title: "Root" },
+            roots.rows.some((root) => root.thread) && {
+              id: "thread",
+              title: "Of",
+              cell: ({ thread }) => thread && <ThreadLink id={thread} />,
+            },
+          ]}
+        />
+      )}
+      {referrers.count > 0 && (
+        <Table
+          list={referrers}
+          noun="reference"
+          columns={() => [
+            { id: "field", title: "Field" },
+            {
+              id: "object.type",
+              title: "Object",
+              cell: ({ object, reachable }) => (
+                <>
+                  <ObjectLink object={object} />
+                  {!reachable && <span class="tag">dead</span>}
+                </>
+              ),
+            },
+          ]}
+        />
+      )}
+      {referrers.count + roots.count === 0 && <p class="muted">Nothing.</p>}
+    </>
+  );
+}
+
+function Contents({ inside }: { inside: Inside }): VNode {
+  const { address, text, length = 0 } = inside;
+  return (
+    <>
+      <h2 class="subject">
+        {address} {inside.type}
+      </h2>
+      <p class="row" id="object">
+        <span>
+          {bytes(inside.size)}
+          {inside.generation !== null && ` in ${GENERATIONS[inside.generation]}`}
+        </span>
+        {inside.reachable ? (
+          <>
+            <span>
+              retains <b data-value={inside.retained}>{bytes(inside.retained)}</b>
+            </span>
+            <Onward to={{ view: "paths", subject: address }}>Paths to roots</Onward>
+            <Onward to={{ view: "treemap", root: address }}>What it retains</Onward>
+          </>
+        ) : (
+          <b>dead</b>
+        )}
+        <Onward to={{ view: "objects", subject: inside.type }}>Others of its type</Onward>
+      </p>
+      {!inside.has_values && <p class="muted">The snapshot was taken without the values of strings and fields.</p>}
+      {text === undefined ? inside.summary && <pre id="summary">{inside.summary}</pre> : <pre id="text">{text}</pre>}
+      {text !== undefined && text.length < length && (
+        <p class="muted">
+          <Message text={`The start of ${counted(length, "character")}. \`clrscope heap inspect\` prints all.`} />
         </p>
       )}
-    </>
-  );
-}
-
-function Holders({ inside: { roots, referrers, referrer_count: all } }: { inside: Inside }): VNode {
-  return (
-    <>
-      <h2>Referred to by</h2>
-      <table id="referrers">
-        <tbody>
-          {roots.map((root) => (
-            <tr>
-              <td>root</td>
-              <td>{root}</td>
-            </tr>
-          ))}
-          {referrers.map(({ object, field, reachable }) => (
-            <tr>
-              <td>{field}</td>
-              <td>
-                <ObjectLink object={object} />
-                {!reachable && <span class="tag">dead</span>}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {all > referrers.length && <p class="muted">and {count(all - referrers.length)} more</p>}
-      {all + roots.length === 0 && <p class="muted">Nothing.</p>}
+      {inside.items && <Items items={inside.items} isCounted={inside.count !== null} />}
+      {inside.fields.count > 0 && (
+        <>
+          <h2>Fields</h2>
+          <Table
+            list={inside.fields}
+            noun="field"
+            columns={() => [
+              { id: "name", title: "Field" },
+              { id: "text", title: "Value", cell: (field) => <ValueText value={field} /> },
+            ]}
+          />
+        </>
+      )}
+      <Holders inside={inside} />
     </>
   );
 }
 
 export function Inspector(): VNode {
-  const { subject, rows } = useUrl();
-  const answer = useAnswer<Inside>(subject ? "heap/object" : null, { subject, limit: rows });
+  const url = useUrl();
+  const { subject } = url;
+  const answer = useAnswer<Inside>(subject ? "heap/object" : null, { subject, ...ofTables(url) });
   return (
     <>
       <Subject />
-      {!subject && <Empty>Name an address, or a type for its object that retains most.</Empty>}
-      {subject && (
-        <div class="page">
+      {subject ? (
+        <Page>
           <Loaded answer={answer} what={WORKING}>
-            {(inside) => (
-              <>
-                <h2 class="subject">
-                  {inside.address} {inside.type}
-                </h2>
-                <p class="row" id="object">
-                  <span>
-                    {bytes(inside.size)}
-                    {inside.generation !== null && ` in ${GENERATIONS[inside.generation]}`}
-                  </span>
-                  {inside.reachable ? (
-                    <span>
-                      retains <b data-value={inside.retained}>{bytes(inside.retained)}</b>
-                    </span>
-                  ) : (
-                    <b>dead</b>
-                  )}
-                  <Link to={{ view: "paths", subject: inside.address }}>What holds it →</Link>
-                  <Link to={{ view: "treemap", root: inside.address }}>What it retains →</Link>
-                  <Link to={{ view: "objects", subject: inside.type }}>Others of its type →</Link>
-                </p>
-                {!inside.has_values && (
-                  <p class="muted">The snapshot was taken without the values of strings and fields.</p>
-                )}
-                {inside.text === undefined && inside.summary && <pre id="summary">{inside.summary}</pre>}
-                {inside.text !== undefined && <pre id="text">{inside.text}</pre>}
-                {inside.text !== undefined && inside.text.length < (inside.length ?? 0) && (
-                  <p class="muted">
-                    The first of {counted(inside.length ?? 0, "character")}. <code>heap inspect</code> prints all.
-                  </p>
-                )}
-                {inside.fields.length > 0 && (
-                  <>
-                    <h2>Fields</h2>
-                    <table id="fields">
-                      <tbody>
-                        {inside.fields.map((field) => (
-                          <tr>
-                            <td>{field.name}</td>
-                            <td>
-                              <Shown value={field} />
-                            </td>
-                          </tr>
-                        ))}
-                      </tbody>
-                    </table>
-                  </>
-                )}
-                {inside.items && <Items inside={inside} />}
-                <Holders inside={inside} />
-              </>
-            )}
+            {(inside) => <Contents inside={inside} />}
           </Loaded>
-        </div>
+        </Page>
+      ) : (
+        <Empty>Name an address, or a type for its object that retains most.</Empty>
       )}
     </>
   );

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { bytes, count, shortType } from "../format";
+import { bytes, clippedStart, count, shortType } from "../format";
 import { Graph, type GraphEdge, type GraphNode } from "../parts/Graph";
 import type { HeapObject } from "./objects";
 
@@ -15,7 +15,7 @@ interface Step {
 export interface Path {
   count: number;
   bytes: number;
-  root: { kind: string; name: string; thread: number | null };
+  root: { kind: string; name: string; thread: number | null; several_threads: boolean };
   steps: Step[];
   retainer: HeapObject | null;
   shared: number | null;
@@ -35,11 +35,16 @@ export function PathGraph({ paths, ending }: { paths: Path[]; ending?: (path: Pa
   const edges = new Map<string, GraphEdge>();
   const heaviest = Math.max(...paths.map((path) => path.bytes));
   paths.forEach((path, index) => {
-    const { kind, name, thread } = path.root;
-    const title = `${kind}${thread ? ` of thread ${thread}` : ""}`;
+    const { kind, name, thread, several_threads: isOfSeveral } = path.root;
+    const title = `${kind}${isOfSeveral ? " of several threads" : thread ? ` of thread ${thread}` : ""}`;
     let from = `${title} ${name}`;
-    const end = name.length > 44 ? `…${name.slice(-43)}` : name;
-    nodes.set(from, { id: from, lines: name ? [title, end] : [title], title: from, kind: "root" });
+    nodes.set(from, {
+      id: from,
+      lines: name ? [title, clippedStart(name, 44)] : [title],
+      title: from,
+      kind: "root",
+      to: thread && !isOfSeveral ? { view: "stacks", threads: String(thread) } : undefined,
+    });
     const link = (to: string, label: string): void => {
       const width = ending ? 1.5 + (4 * path.bytes) / heaviest : undefined;
       edges.set(`${from} ${to} ${label}`, edges.get(`${from} ${to} ${label}`) ?? { from, to, label, width });
@@ -48,7 +53,12 @@ export function PathGraph({ paths, ending }: { paths: Path[]; ending?: (path: Pa
     for (const step of abridged(path.steps)) {
       if (typeof step === "number") {
         const id = `gap ${index}`;
-        nodes.set(id, { id, lines: [`${count(step)} more steps`], title: "heap why --json has them", kind: "gap" });
+        nodes.set(id, {
+          id,
+          lines: [`${count(step)} more steps`],
+          title: "Inspect an object next to these to follow them",
+          kind: "gap",
+        });
         link(id, "");
         continue;
       }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
 import { bytes, count, counted } from "../format";
-import { Entry } from "../parts/controls";
+import { Entry, Page } from "../parts/controls";
 import { Empty, Loaded } from "../parts/notices";
 import { adjust, useUrl } from "../url";
 import { ObjectLink, WORKING, type HeapObject } from "./objects";
@@ -45,7 +45,7 @@ export function Paths(): VNode {
       <Subject />
       {!subject && <Empty>Name a type or an address, or choose one under Types, to see what keeps it alive.</Empty>}
       {subject && (
-        <div class="page">
+        <Page>
           <Loaded answer={answer} what={WORKING}>
             {(found) => (
               <>
@@ -53,7 +53,7 @@ export function Paths(): VNode {
                   {"address" in found ? (
                     <span>
                       <ObjectLink object={found} /> is{" "}
-                      {found.paths.length > 0 ? "held by" : "dead: no root leads to it."}
+                      {found.paths.length > 0 ? "kept alive by" : "dead: no root leads to it."}
                     </span>
                   ) : (
                     <span>
@@ -62,8 +62,12 @@ export function Paths(): VNode {
                       {count(found.paths.length)} of {counted(found.path_count, "path")}.
                     </span>
                   )}
-                  {found.paths.length === Number(most) && (
-                    <button onClick={() => adjust({ most: String(Number(most) * 2) })}>Show more paths</button>
+                  {("address" in found
+                    ? found.paths.length === Number(most)
+                    : found.paths.length < found.path_count) && (
+                    <button class="more" onClick={() => adjust({ most: String(Number(most) * 2) })}>
+                      Show more paths
+                    </button>
                   )}
                 </p>
                 {!("address" in found) && <Ownership path={found.paths[0]} />}
@@ -73,7 +77,7 @@ export function Paths(): VNode {
               </>
             )}
           </Loaded>
-        </div>
+        </Page>
       )}
     </>
   );

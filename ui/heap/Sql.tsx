@@ -1,32 +1,39 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call, messageOf } from "../api";
-import { counted, seconds } from "../format";
-import { Link } from "../parts/controls";
+import { countBusy } from "../busy";
+import { seconds } from "../format";
+import { Link, Page } from "../parts/controls";
 import { Failure } from "../parts/notices";
+import type { Paged } from "../parts/paging";
 import { Table, type Column } from "../parts/Table";
-import { go, useUrl } from "../url";
+import { adjust, go, ofTables, useUrl } from "../url";
 import { useHeapSummary } from "./objects";
 
-type Cell = null | number | string;
+type Row = Record<string, null | number | string>;
 
 interface Result {
   columns: string[];
-  rows: Cell[][];
-  more: boolean;
+  has_count: boolean;
   seconds: number;
+  table: Paged<Row>;
+}
+
+interface Status {
+  runs?: boolean;
+  result?: Result;
+  error?: string;
 }
 
 const EXAMPLE =
   "SELECT type, count(*) AS objects, sum(size) AS bytes\nFROM objects WHERE reachable\n" +
   "GROUP BY type ORDER BY bytes DESC LIMIT 20";
 
-function columnsOf({ columns, rows }: Result): Column<Cell[]>[] {
+function columnsOf({ columns, table }: Result): Column<Row>[] {
   return columns.map((title, index) => ({
-    id: `c${index}`,
+    id: String(index),
     title,
-    numeric: rows.some((row) => typeof row[index] === "number"),
-    value: (row) => row[index] ?? "",
+    numeric: table.rows.some((row) => typeof row[index] === "number"),
     cell: ({ [index]: cell }) =>
       cell === null ? (
         <span class="muted">NULL</span>
@@ -42,16 +49,17 @@ function cancel(): void {
   navigator.sendBeacon("api/heap/cancel");
 }
 
-export function Sql(): VNode {
-  const { query } = useUrl();
-  const schema = useHeapSummary().data?.schema;
-  const [typed, setTyped] = useState(query ?? EXAMPLE);
-  const [status, setStatus] = useState<{ runs?: boolean; result?: Result; error?: string }>({});
+/** Unlike other requests, a new query does not wait for the last, which the server then ends. */
+function useQuery(): [Status, () => void] {
+  const url = useUrl();
+  const parameters = { query: url.query, ...ofTables(url) };
+  const [status, setStatus] = useState<Status>({});
   const latest = useRef<object | null>(null);
-  const run = (text: string): void => {
+  const run = (): void => {
     const own = (latest.current = {});
-    setStatus({ runs: true });
-    void call<Result>("heap/sql", { query: text })
+    setStatus(({ result }) => ({ runs: true, result }));
+    countBusy(1);
+    void call<Result>("heap/sql", parameters)
       .then(
         (result) => ({ result }),
         (error) => ({ error: messageOf(error) }),
@@ -61,14 +69,10 @@ export function Sql(): VNode {
           latest.current = null;
           setStatus(outcome);
         }
+        setTimeout(countBusy, 0, -1);
       });
   };
-  useLayoutEffect(() => {
-    if (query) {
-      setTyped(query);
-      run(query);
-    }
-  }, [query]);
+  useLayoutEffect(() => (url.query ? run() : setStatus({})), [JSON.stringify(parameters)]);
   // Nobody waits for the answer once the view is gone.
   useLayoutEffect(() => {
     const leave = (): void => (latest.current ? cancel() : undefined);
@@ -78,41 +82,45 @@ export function Sql(): VNode {
       leave();
     };
   }, []);
-  const submit = (): void => (typed === query ? run(typed) : go({ query: typed, result_sort: "" }));
-  const { result } = status;
+  return [status, run];
+}
+
+export function Sql(): VNode {
+  const { query, draft } = useUrl();
+  const schema = useHeapSummary().data?.schema;
+  // The URL has no empty values, so a draft starts with a mark.
+  const typed = draft?.slice(1) ?? query ?? EXAMPLE;
+  const [{ runs, result, error }, run] = useQuery();
+  const submit = (): void => (typed === query ? run() : go({ query: typed, draft: "" }));
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      submit();
+    } else if (event.key === "Escape" && runs) {
+      cancel();
+    }
+  };
   return (
-    <div
-      class="page"
-      onKeyDown={(event) => {
-        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-          submit();
-        } else if (event.key === "Escape" && status.runs) {
-          cancel();
-        }
-      }}
-    >
-      <textarea
-        aria-label="Query"
-        rows={6}
-        spellcheck={false}
-        value={typed}
-        onInput={(event) => setTyped(event.currentTarget.value)}
-      />
-      <p class="row">
-        <button id="run" class="primary" onClick={submit}>
-          Run
-        </button>
-        <button id="cancel" disabled={!status.runs} onClick={cancel}>
-          Cancel
-        </button>
-        <span id="outcome" class="muted" role="status">
-          {status.runs
-            ? "Running…"
-            : result
-              ? `${result.more ? "The first " : ""}${counted(result.rows.length, "row")}, in ${seconds(result.seconds)}`
-              : "One SELECT. Ctrl+Enter runs it."}
-        </span>
-      </p>
+    <Page>
+      <div onKeyDown={onKeyDown}>
+        <textarea
+          aria-label="Query"
+          rows={6}
+          spellcheck={false}
+          value={typed}
+          onInput={(event) => adjust({ draft: `-${event.currentTarget.value}` })}
+        />
+        <p class="row">
+          <button id="run" class="primary" onClick={submit}>
+            Run
+          </button>
+          <button id="cancel" disabled={!runs} onClick={cancel}>
+            Cancel
+          </button>
+          <span id="outcome" class="muted" role="status">
+            {runs ? "Running…" : result ? `It took ${seconds(result.seconds)}.` : "Ctrl+Enter runs it."}
+          </span>
+        </p>
+      </div>
       <details class="muted" open={!query}>
         <summary>Tables and functions</summary>
         <pre>
@@ -120,8 +128,12 @@ export function Sql(): VNode {
           {"\n\nfield(address, name)\ntext(address)"}
         </pre>
       </details>
-      {status.error && <Failure message={status.error} />}
-      {result && <Table name="result" rows={result.rows} columns={() => columnsOf(result)} page={250} />}
-    </div>
+      {error && <Failure message={error} />}
+      {result && (
+        <div class={runs ? "stale" : ""}>
+          <Table list={result.table} isUncounted={!result.has_count} columns={() => columnsOf(result)} />
+        </div>
+      )}
+    </Page>
   );
 }

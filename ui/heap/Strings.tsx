@@ -1,8 +1,11 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
 import { bytes, count, counted } from "../format";
+import { Page } from "../parts/controls";
 import { Loaded } from "../parts/notices";
+import type { Paged } from "../parts/paging";
 import { Table } from "../parts/Table";
+import { ofTables, useUrl } from "../url";
 import { ObjectLink, WORKING, type HeapObject } from "./objects";
 
 interface Answer {
@@ -10,39 +13,32 @@ interface Answer {
   bytes: number;
   copies: number;
   wasted: number;
-  duplicates: (HeapObject & { count: number; wasted: number; path: string })[];
+  duplicates: Paged<HeapObject & { count: number; wasted: number; path: string }>;
 }
 
 export function Strings(): VNode {
-  const answer = useAnswer<Answer>("heap/strings");
   return (
-    <div class="page">
-      <Loaded answer={answer} what={WORKING}>
+    <Page>
+      <Loaded answer={useAnswer<Answer>("heap/strings", ofTables(useUrl()))} what={WORKING}>
         {(all) => (
           <>
-            <p>
+            <p id="wasted">
               {bytes(all.bytes)} in {counted(all.strings, "live string")}. Copies of others waste{" "}
-              <b>{bytes(all.wasted)}</b> in {count(all.copies)}.
+              <b data-value={all.wasted}>{bytes(all.wasted)}</b> in {count(all.copies)}.
             </p>
             <Table
-              name="strings"
-              rows={all.duplicates}
-              sort="-wasted"
+              list={all.duplicates}
+              noun="duplicated text"
               columns={(of) => [
-                of.portions("wasted", "Wasted", (row) => row.wasted, all.wasted, bytes),
-                of.numbers("count", "Count", (row) => row.count),
-                {
-                  id: "text",
-                  title: "One of them",
-                  value: (row) => row.text ?? "",
-                  cell: (row) => <ObjectLink object={row} />,
-                },
-                { id: "path", title: "It is at", value: (row) => row.path },
+                of.portions("wasted", "Wasted", all.wasted, bytes),
+                of.numbers("count", "Count"),
+                { id: "text", title: "One of them", cell: (row) => <ObjectLink object={row} /> },
+                { id: "path", title: "Its path" },
               ]}
             />
           </>
         )}
       </Loaded>
-    </div>
+    </Page>
   );
 }

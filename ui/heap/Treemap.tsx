@@ -1,11 +1,12 @@
 import { hierarchy, treemap, type HierarchyRectangularNode } from "d3-hierarchy";
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { useAnswer } from "../api";
 import { bytes, counted, share, shortMethod, shortType } from "../format";
 import { Link } from "../parts/controls";
 import { Empty, Loaded } from "../parts/notices";
 import { useSize, type Size } from "../parts/size";
+import { hideTip, showTip } from "../parts/tooltip";
 import { go, hrefOf, useUrl } from "../url";
 import { WORKING } from "./objects";
 
@@ -60,10 +61,16 @@ function labelOf({ holder, type, count }: Tile): string {
   return `${count.toLocaleString("en-US")} × ${shortType(type)}${field ? `, as in ${field}` : ""}`;
 }
 
+function textOf({ count, type, holder }: Tile): string {
+  return `${counted(count, "object")} of ${type},${count > 1 ? " the largest" : ""} in ${holder || "several holders"}`;
+}
+
 function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
   const { root } = useUrl();
   const [box, size] = useSize();
-  const [pointed, setPointed] = useState<Tile>();
+  const whole = (path[0] ?? top).retained;
+  const bare = top.children.reduce((rest, child) => rest - child.retained, top.retained - top.bytes);
+  const tipOf = (tile: Tile): string[] => [`${bytes(tile.retained)}, ${share(tile.retained, whole)}`, textOf(tile)];
   const nodes = useMemo(() => layOut(top, size), [top, size]);
   const tiles = useMemo(
     () =>
@@ -74,9 +81,13 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
             key={node.data.id}
             href={hrefOf({ node: String(node.data.id) })}
             data-value={node.data.retained}
-            aria-label={labelOf(node.data)}
-            onMouseEnter={() => setPointed(node.data)}
-            onFocus={() => setPointed(node.data)}
+            aria-label={`${bytes(node.data.retained)} ${labelOf(node.data)}`}
+            onPointerMove={(event) => showTip(tipOf(node.data), event.clientX, event.clientY)}
+            onFocus={(event) => {
+              const { left, top } = event.currentTarget.getBoundingClientRect();
+              showTip(event.currentTarget.matches(":focus-visible") ? tipOf(node.data) : undefined, left, top);
+            }}
+            onBlur={hideTip}
             style={{
               left: `${node.x0}px`,
               top: `${node.y0}px`,
@@ -95,8 +106,6 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
       }),
     [nodes, hrefOf({})],
   );
-  const current = nodes.some((node) => node.data === pointed) && pointed ? pointed : top;
-  const whole = (path[0] ?? top).retained;
   return (
     <>
       <div class="toolbar crumbs">
@@ -118,12 +127,15 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
         ref={box}
         class="fills treemap"
         tabIndex={-1}
+        onPointerLeave={hideTip}
         onKeyDown={(event) => {
-          if (["Enter", "Backspace", "Escape"].includes(event.key)) {
-            const id = event.key === "Enter" ? current.id : event.key === "Backspace" ? path.at(-1)?.id : 0;
+          if (event.key === "Enter") {
+            // The link that has the focus is about to go.
+            setTimeout(() => box.current?.focus());
+          } else if (event.key === "Backspace" || event.key === "Escape") {
             event.preventDefault();
             box.current?.focus();
-            go({ node: id ? String(id) : "" });
+            go({ node: event.key === "Backspace" ? String(path.at(-1)?.id || "") : "" });
           }
         }}
       >
@@ -131,17 +143,16 @@ function Picture({ top, path }: { top: Tile; path: Tile[] }): VNode {
       </div>
       <p class="readout row" id="tile" role="status">
         <span>
-          <b data-value={current.retained}>{bytes(current.retained)}</b> {share(current.retained, whole)}
+          <b data-value={top.retained}>{bytes(top.retained)}</b> {share(top.retained, whole)}
         </span>
-        {current.id === 0 ? (
-          <span class="muted">A tile stands for all objects of one type there, and holds what they retain.</span>
+        {bare > 0 && <span class="muted">The bare area is {bytes(bare)} in tiles that are too small or too many.</span>}
+        {top.id === 0 ? (
+          <span class="muted">Click a tile for the links to its objects.</span>
         ) : (
           <>
-            <Link to={{ view: "object", subject: current.address }}>Inspect the largest</Link>
-            <Link to={{ view: "paths", subject: current.address }}>Paths</Link>
-            <span class="name">
-              {counted(current.count, "object")} of {current.type}, the largest in {current.holder || "several holders"}
-            </span>
+            <Link to={{ view: "object", subject: top.address }}>Inspect{top.count > 1 && " the largest"}</Link>
+            <Link to={{ view: "paths", subject: top.address }}>Paths to roots</Link>
+            <span class="name">{textOf(top)}</span>
           </>
         )}
       </p>

@@ -1,40 +1,30 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
 import { useAnswer } from "../api";
 import { bytes, counted } from "../format";
-import { Check, Link, Search } from "../parts/controls";
-import { Empty, Loaded } from "../parts/notices";
+import { Check, Onward, Page } from "../parts/controls";
+import { Loaded } from "../parts/notices";
+import type { Paged } from "../parts/paging";
 import { Table } from "../parts/Table";
-import { adjust, useUrl } from "../url";
+import { ofTables, useUrl } from "../url";
 import { GENERATIONS, ObjectLink, TypeLink, WORKING, type Placed } from "./objects";
-
-interface Row {
-  name: string;
-  count: number;
-  bytes: number;
-  retained?: number;
-}
 
 interface Totals {
   objects: number;
   bytes: number;
   free_bytes: number | null;
   dead?: { objects: number; bytes: number };
-  types: Row[];
+  types: Paged<{ name: string; count: number; bytes: number; retained?: number }>;
 }
 
-export function TypeTable({ page }: { page: number }): VNode {
-  const { reachable, type = "" } = useUrl();
+export function TypeTable({ brief }: { brief?: boolean }): VNode {
+  const url = useUrl();
+  const asked = { reachable: url.reachable, brief: brief ? "1" : "", ...ofTables(url, "types") };
   // The sizes are there at once, and what the types retain follows.
-  const quick = useAnswer<Totals>("heap/types", { reachable });
-  const full = useAnswer<Totals>(quick.data ? "heap/types" : null, { reachable, retained: "1" });
-  const answer = (full.data && !full.pending) || full.error ? full : quick;
-  const rows = useMemo(
-    () => answer.data?.types.filter((row) => row.name.toLowerCase().includes(type.toLowerCase())) ?? [],
-    [answer.data, type],
-  );
+  const needsRetained = url.types_sort?.endsWith("retained");
+  const quick = useAnswer<Totals>(needsRetained ? null : "heap/types", asked);
+  const full = useAnswer<Totals>(quick.data || needsRetained ? "heap/types" : null, { ...asked, retained: "1" });
   return (
-    <Loaded answer={answer} what="Reading the heap">
+    <Loaded answer={full.data || full.error || needsRetained ? full : quick} what="Reading the heap">
       {(totals) => (
         <>
           <p id="heap-totals">
@@ -44,30 +34,16 @@ export function TypeTable({ page }: { page: number }): VNode {
               : `${counted(totals.objects, "object")}, dead ones too`}
             .{totals.free_bytes !== null && ` ${bytes(totals.free_bytes)} between them is free.`}
           </p>
-          {rows.length === 0 ? (
-            <Empty>No type has “{type}” in its name.</Empty>
-          ) : (
-            <Table
-              name="types"
-              rows={rows}
-              sort="-bytes"
-              page={page}
-              columns={(of) => [
-                of.portions("bytes", "Bytes", (row) => row.bytes, totals.bytes, bytes),
-                of.numbers("count", "Count", (row) => row.count),
-                {
-                  ...of.numbers(
-                    "retained",
-                    "Retained",
-                    (row) => row.retained ?? -1,
-                    (size) => (size < 0 ? "…" : bytes(size)),
-                  ),
-                  hint: "What would be freed with them",
-                },
-                { id: "name", title: "Type", value: (row) => row.name, cell: (row) => <TypeLink name={row.name} /> },
-              ]}
-            />
-          )}
+          <Table
+            list={totals.types}
+            noun="type"
+            columns={(of) => [
+              of.portions("bytes", "Bytes", totals.bytes, bytes),
+              of.numbers("count", "Count"),
+              { ...of.numbers("retained", "Retained", bytes), hint: "What would be freed with them" },
+              { id: "name", title: "Type", cell: (row) => <TypeLink name={row.name} /> },
+            ]}
+          />
         </>
       )}
     </Loaded>
@@ -78,66 +54,59 @@ export function Types(): VNode {
   return (
     <>
       <div class="toolbar">
-        <Search name="type" hint="Search types  /" />
         <Check name="reachable" label="Leave dead objects out" />
       </div>
-      <div class="page">
-        <TypeTable page={100} />
-      </div>
+      <Page>
+        <TypeTable />
+      </Page>
     </>
   );
 }
 
 export function Objects(): VNode {
-  const { subject = "*", rows = "100" } = useUrl();
-  const answer = useAnswer<{ count: number; bytes: number; objects: Placed[] }>("heap/objects", {
+  const url = useUrl();
+  const { subject = "*" } = url;
+  const answer = useAnswer<{ bytes: number; objects: Paged<Placed & { display: string }> }>("heap/objects", {
     subject,
-    limit: rows,
+    ...ofTables(url),
   });
   return (
-    <div class="page">
+    <Page>
       <h2 class="subject">{subject}</h2>
       <Loaded answer={answer} what={WORKING}>
-        {(found) => (
+        {({ objects, bytes: size }) => (
           <>
-            <p class="row">
-              {bytes(found.bytes)} in {counted(found.count, "object")}. These retain most.
-              <Link to={{ view: "paths", subject }}>What holds them →</Link>
+            <p class="row" id="of-type">
+              <span>
+                <b data-value={size}>{bytes(size)}</b> in {counted(objects.count, "object")}
+              </span>
+              <Onward to={{ view: "paths", subject }}>Paths to roots</Onward>
             </p>
             <Table
-              name="objects"
-              rows={found.objects}
-              page={Infinity}
-              sort="-retained"
+              list={objects}
+              noun="object"
               columns={(of) => [
-                of.numbers(
-                  "retained",
-                  "Retained",
-                  (row) => row.retained,
-                  (size) => (size === 0 ? "dead" : bytes(size)),
-                ),
-                of.numbers("size", "Size", (row) => row.size, bytes),
+                of.numbers("retained", "Retained", (size) => (size === 0 ? "dead" : bytes(size))),
+                of.numbers("size", "Size", bytes),
                 {
                   id: "generation",
                   title: "In",
-                  value: (row) => (row.generation === null ? "" : GENERATIONS[row.generation]),
+                  cell: (row) => row.generation !== null && GENERATIONS[row.generation],
                 },
                 {
-                  id: "object",
+                  id: "address",
                   title: "Object",
-                  value: (row) => row.address,
-                  cell: (row) => <ObjectLink object={row} />,
+                  cell: (row) => (
+                    <>
+                      <ObjectLink object={row} /> {row.text === undefined && <code>{row.display}</code>}
+                    </>
+                  ),
                 },
               ]}
             />
-            {found.count > found.objects.length && (
-              <p>
-                <button onClick={() => adjust({ rows: String(Number(rows) * 4) })}>Show more</button>
-              </p>
-            )}
           </>
         )}
       </Loaded>
-    </div>
+    </Page>
   );
 }

@@ -4,6 +4,7 @@ import { useAnswer, type Answer } from "../api";
 import { clipped, counted } from "../format";
 import { Link } from "../parts/controls";
 import type { Finding } from "../parts/Findings";
+import { Warning } from "../parts/notices";
 
 export interface HeapObject {
   address: string;
@@ -20,7 +21,7 @@ export interface Placed extends HeapObject {
 }
 
 export const GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned", "frozen"];
-export const WORKING = "Working out what holds what";
+export const WORKING = "Computing retained sizes";
 
 export function ObjectLink({ object }: { object: HeapObject }): VNode {
   const { address, type, length, text } = object;
@@ -45,14 +46,45 @@ export function TypeLink({ name }: { name: string }): VNode {
     <span class="name">
       <Link to={{ view: "objects", subject: name }}>{name}</Link>
       <span class="aside">
-        <Link to={{ view: "paths", subject: name }}>what holds them</Link>
+        <Link to={{ view: "paths", subject: name }}>paths to roots</Link>
       </span>
     </span>
   );
 }
 
+/** As a debugger shows it. Its text is null if it is not known. */
+export interface Value {
+  name: string;
+  text: string | null;
+  object: HeapObject | null;
+  members: Value[];
+  key: Value | null;
+}
+
+export function ValueText({ value: { text, object, members } }: { value: Value }): VNode {
+  if (text === null) {
+    return <span class="muted">not known</span>;
+  }
+  return (
+    <>
+      {object && <ObjectLink object={object} />} {object?.type !== "System.String" && <code>{text}</code>}
+      {members.map((member) => (
+        <div>
+          {member.name} = <ValueText value={member} />
+        </div>
+      ))}
+    </>
+  );
+}
+
+export function ThreadLink({ id }: { id: number }): VNode {
+  return <Link to={{ view: "stacks", threads: String(id) }}>thread {id}</Link>;
+}
+
 export interface HeapSummary {
   title: string;
+  /** When it was taken, in seconds since 1970. */
+  time: number;
   has_values: boolean;
   schema: string;
   gaps: Finding[];
@@ -67,7 +99,7 @@ export function Gaps(): VNode {
   return (
     <>
       {useHeapSummary().data?.gaps.map((gap) => (
-        <p class="totals warning">{gap.message}</p>
+        <Warning text={gap.message} />
       ))}
     </>
   );

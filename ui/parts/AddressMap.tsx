@@ -103,6 +103,7 @@ export function AddressMap({ extents, blocks }: { extents: [number, number][]; b
     <div ref={box} class="map">
       <canvas
         ref={canvas}
+        role="img"
         tabIndex={0}
         aria-label="Regions by address. The arrow keys go through them."
         onKeyDown={step}

@@ -20,6 +20,8 @@ export function Bars({
       height={190}
       data={[places, bars.map(([, value]) => value)]}
       shape={bars.map(([name]) => name).join()}
+      steps={bars.length}
+      tipOf={(step) => [format(bars[step][1]), bars[step][0]]}
       options={(axis, colours) => ({
         cursor: { show: false },
         scales: { x: { time: false, range: [-0.5, bars.length - 0.5] }, y: { range: (_, __, most) => [0, most || 1] } },

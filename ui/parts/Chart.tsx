@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { useColours } from "../theme";
 import { useSize } from "./size";
+import { tipsOfSteps } from "./tooltip";
 
 /** Room for the labels of the vertical axis, and at the right for half a label of the other. */
 export const MARGINS = { left: 72, right: 24 };
@@ -13,10 +14,12 @@ interface Props {
   data: uPlot.AlignedData;
   /** The chart is made anew when this changes, and otherwise only gets the new data. */
   shape: string;
+  steps: number;
+  tipOf: (step: number) => string[];
   options: (axis: uPlot.Axis, colour: (name: string) => string) => Omit<uPlot.Options, "width" | "height">;
 }
 
-export function Chart({ label, height, data, shape, options }: Props): VNode {
+export function Chart({ label, height, data, shape, steps, tipOf, options }: Props): VNode {
   const [box, { width }] = useSize();
   const colour = useColours();
   const plot = useRef<uPlot | null>(null);
@@ -39,5 +42,15 @@ export function Chart({ label, height, data, shape, options }: Props): VNode {
     return () => made.destroy();
   }, [width, height, colour, shape]);
   useLayoutEffect(() => plot.current?.setData(data), [data]);
-  return <div ref={box} class="chart" role="img" aria-label={label} style={{ height: `${height}px` }} />;
+  return (
+    <div
+      ref={box}
+      class="chart"
+      role="img"
+      tabIndex={0}
+      aria-label={`${label}. The arrow keys go through its values.`}
+      style={{ height: `${height}px` }}
+      {...tipsOfSteps(steps, tipOf, MARGINS.left, MARGINS.right)}
+    />
+  );
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { State } from "../url";
-import { Link } from "./controls";
-import { Message } from "./notices";
+import { Onward } from "./controls";
+import { Message } from "./Message";
 
 export interface Finding {
   kind: string;
@@ -10,27 +10,31 @@ export interface Finding {
   object?: string;
   thread_ids?: number[];
   function?: string;
+  file?: string | null;
+  line?: number | null;
   consequences?: Finding[];
 }
 
-/** The link's text, and where it leads. */
+/** A link's text, and where it leads. */
 export type Evidence = [string, State];
 
-export function Findings({
-  findings,
-  evidence,
-  none,
-}: {
+interface Props {
   findings: Finding[];
-  evidence: (finding: Finding) => Evidence;
+  evidence: (finding: Finding) => Evidence[];
+  /** What to say if none is about the program. */
   none?: string;
-}): VNode {
+  /** What was looked at may have changed since, so that the lack of findings is no good news. */
+  isOutdated?: boolean;
+}
+
+export function Findings({ findings, evidence, none, isOutdated }: Props): VNode {
   return (
     <ul class="findings">
-      {none && !findings.some((each) => each.about === "program") && <li class="none">{none}</li>}
+      {none && !findings.some((each) => each.about === "program") && (
+        <li class={isOutdated ? "outdated" : "none"}>{none}</li>
+      )}
       {findings.map((finding) => {
-        const [title, to] = evidence(finding);
-        const kind = finding.kind.replaceAll("-", " ").replace(/\b(gc|cpu|jit)\b/, (word) => word.toUpperCase());
+        const kind = finding.kind.replaceAll("-", " ").replace(/\b(gc|cpu|jit|io)\b/, (word) => word.toUpperCase());
         const repeatsKind = finding.message.toLowerCase().startsWith(`${kind}: `);
         return (
           <li class={finding.about} data-kind={finding.kind}>
@@ -39,9 +43,13 @@ export function Findings({
               {kind}
             </b>
             <p>
-              <Message text={finding.message.slice(repeatsKind ? kind.length + 2 : 0)} />
+              <Message text={finding.message.slice(repeatsKind ? kind.length + 2 : 0)} subject={finding.object} />
             </p>
-            <Link to={to}>{title} →</Link>
+            <div class="row evidence">
+              {evidence(finding).map(([title, to]) => (
+                <Onward to={to}>{title}</Onward>
+              ))}
+            </div>
             {finding.consequences && (
               <>
                 <p class="muted">As a result:</p>

@@ -1,8 +1,9 @@
 import { Graph as Layout, layout } from "@dagrejs/dagre";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
 import { clipped } from "../format";
 import { hrefOf, type State } from "../url";
+import { Reachable } from "./controls";
 
 export interface GraphNode {
   id: string;
@@ -59,9 +60,10 @@ export function Graph({ nodes, edges, label }: { nodes: GraphNode[]; edges: Grap
     layout(graph);
     return graph;
   }, [JSON.stringify([nodes, edges])]);
+  const reach = useContext(Reachable);
   const { width, height } = placed.graph();
   return (
-    <div class="graph">
+    <div class="graph" tabIndex={0}>
       <svg width={width} height={height} role="group" aria-label={label}>
         <marker
           id="arrow"
@@ -101,7 +103,7 @@ export function Graph({ nodes, edges, label }: { nodes: GraphNode[]; edges: Grap
               ))}
             </g>
           );
-          return node.to ? <a href={hrefOf(node.to)}>{shape}</a> : shape;
+          return node.to && reach(node.to) ? <a href={hrefOf(node.to)}>{shape}</a> : shape;
         })}
       </svg>
     </div>

@@ -1,23 +1,19 @@
-import {
-  createSortedRowModel,
-  rowSortingFeature,
-  tableFeatures,
-  useTable,
-  type ColumnDef,
-} from "@tanstack/preact-table";
 import type { ComponentChildren, VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import { count, counted, share } from "../format";
+import { count, share } from "../format";
 import { adjust, useUrlPart } from "../url";
+import { Pager, usePage, valueAt, type Paged } from "./paging";
+
+/** Where a value is in a row, such as "site.function". The server sorts by it. */
+type Path<Row> = (keyof Row & string) | `${keyof Row & string}.${string}`;
 
 export interface Column<Row> {
-  id: string;
+  id: Path<Row>;
   title: string;
-  /** What it is sorted by, and shows unless it has a `cell`. */
-  value: (row: Row) => number | string;
+  /** Without it, the value is shown as it is. */
   cell?: (row: Row) => ComponentChildren;
   numeric?: boolean;
   hint?: string;
+  isUnsorted?: boolean;
 }
 
 export function Portion({ part, whole, text }: { part: number; whole: number; text: string }): VNode {
@@ -32,118 +28,78 @@ export function Portion({ part, whole, text }: { part: number; whole: number; te
 type Format = (size: number) => string;
 
 export interface Makers<Row> {
-  numbers: (id: string, title: string, value: (row: Row) => number, format?: Format) => Column<Row>;
+  /** A row that lacks the value has an empty cell. */
+  numbers: (id: Path<Row>, title: string, format?: Format) => Column<Row>;
   /** An amount, and its share of a whole as a number and a bar. */
-  portions: (id: string, title: string, value: (row: Row) => number, whole: number, format: Format) => Column<Row>;
+  portions: (id: Path<Row>, title: string, whole: number, format: Format) => Column<Row>;
 }
 
 function makers<Row>(): Makers<Row> {
+  const column = (id: Path<Row>, title: string, show: (value: number) => VNode): Column<Row> => ({
+    id,
+    title,
+    numeric: true,
+    cell: (row) => typeof valueAt(row, id) === "number" && show(valueAt(row, id) as number),
+  });
   return {
-    numbers: (id, title, value, format = count) => ({
-      id,
-      title,
-      value,
-      numeric: true,
-      cell: (row) => <span data-value={value(row)}>{format(value(row))}</span>,
-    }),
-    portions: (id, title, value, whole, format) => ({
-      id,
-      title,
-      value,
-      numeric: true,
-      cell: (row) => <Portion part={value(row)} whole={whole} text={format(value(row))} />,
-    }),
+    numbers: (id, title, format = count) =>
+      column(id, title, (value) => <span data-value={value}>{format(value)}</span>),
+    portions: (id, title, whole, format) =>
+      column(id, title, (value) => <Portion part={value} whole={whole} text={format(value)} />),
   };
 }
 
-const features = tableFeatures({ rowSortingFeature, sortedRowModel: createSortedRowModel() });
-
 interface Props<Row> {
-  /** Its order is in the URL as NAME_sort: a column, with a minus before it for the largest first. */
-  name: string;
-  rows: Row[];
-  columns: (of: Makers<Row>) => Column<Row>[];
-  sort?: string;
-  page?: number;
-  /** How many there are, if the rows are only the largest. */
-  total?: number;
-  /** The rows come sorted, and this asks for more. */
-  more?: () => void;
+  list: Paged<Row>;
+  columns: (of: Makers<Row>) => (Column<Row> | false)[];
+  noun?: string;
+  isUncounted?: boolean;
 }
 
-export function Table<Row extends object>(props: Props<Row>): VNode {
-  const { name, rows, sort, page = 100, total, more } = props;
-  const columns = props.columns(makers());
-  const order = useUrlPart(`${name}_sort`) ?? sort ?? "";
-  const [most, setMost] = useState(page);
-  const definitions = useMemo(
-    () =>
-      columns.map((column): ColumnDef<typeof features, object> => ({
-        id: column.id,
-        accessorFn: (row) => column.value(row as Row),
-        sortFn: (one, other) => {
-          const [first, second] = [one, other].map((row) => column.value(row.original as Row));
-          return first < second ? -1 : first > second ? 1 : 0;
-        },
-      })),
-    [columns.map((column) => column.id).join(), rows],
-  );
-  const sorting = useMemo(
-    () =>
-      columns
-        .filter((column) => column.id === order.replace(/^-/, ""))
-        .map((column) => ({ id: column.id, desc: order.startsWith("-") })),
-    [order, definitions],
-  );
-  const table = useTable({
-    features,
-    columns: definitions,
-    data: rows as object[],
-    state: { sorting },
-    manualSorting: Boolean(more),
-  });
-  const shown = table.getRowModel().rows.slice(0, more ? undefined : most);
+export function Table<Row>(props: Props<Row>): VNode {
+  const page = usePage(props.list);
+  const { name, sort } = page;
+  const chosen = useUrlPart(`${name}_sort`);
+  const columns = props.columns(makers()).filter((column) => column !== false);
   const heading = (column: Column<Row>): VNode => {
     const [up, down] = [column.id, `-${column.id}`];
-    const next = order === down || (order !== up && !column.numeric) ? up : down;
+    const [first, second] = column.numeric ? [down, up] : [up, down];
+    // The third click brings back the usual order.
+    const next = sort === first ? second : chosen === second ? "" : first;
+    const isSorted = !column.isUnsorted && (sort === up || sort === down);
     return (
       <th
-        key={column.id}
+        key={column.id + column.title}
         class={column.numeric ? "number" : ""}
         title={column.hint}
-        aria-sort={order === up ? "ascending" : order === down ? "descending" : undefined}
+        aria-sort={!isSorted ? undefined : sort === up ? "ascending" : "descending"}
       >
-        <button onClick={() => adjust({ [`${name}_sort`]: next })}>{column.title}</button>
+        {column.isUnsorted ? (
+          column.title
+        ) : (
+          <button onClick={() => adjust({ [`${name}_sort`]: next })}>{column.title}</button>
+        )}
       </th>
     );
   };
-  const all = total ?? rows.length;
   return (
-    <div class="table">
-      <table id={name}>
+    <Pager page={page} noun={props.noun} isUncounted={props.isUncounted}>
+      <table id={name} hidden={page.count === 0}>
         <thead>
           <tr>{columns.map(heading)}</tr>
         </thead>
         <tbody>
-          {shown.map(({ original }) => (
+          {page.rows.map((row) => (
             <tr>
               {columns.map((column) => (
-                <td class={column.numeric ? "number" : ""} data-column={column.id}>
-                  {(column.cell ?? column.value)(original as Row)}
+                <td class={column.numeric ? "number" : ""} data-column={column.isUnsorted ? undefined : column.id}>
+                  {column.cell ? column.cell(row) : String(valueAt(row, column.id) ?? "")}
                 </td>
               ))}
             </tr>
           ))}
         </tbody>
       </table>
-      {shown.length < all && (
-        <p class="muted row">
-          {count(shown.length)} of {counted(all, "row")}
-          {(more || shown.length < rows.length) && (
-            <button onClick={more ?? (() => setMost(most * 4))}>Show more</button>
-          )}
-        </p>
-      )}
-    </div>
+    </Pager>
   );
 }

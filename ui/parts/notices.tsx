@@ -2,29 +2,32 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Answer } from "../api";
-import { sentence } from "../format";
-
-/** A message of clrscope's, in which commands stand between backticks. */
-export function Message({ text }: { text: string }): VNode {
-  const parts = text.split(/`((?:clrscope|report|record|run|--)[^`]*)`/);
-  return <>{parts.map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
-}
+import { Message } from "./Message";
 
 export function Empty({ children }: { children: ComponentChildren }): VNode {
   return <p class="empty">{children}</p>;
 }
 
+/** Something that bears on the figures below it. */
+export function Warning({ text, children }: { text: string; children?: ComponentChildren }): VNode {
+  return (
+    <p class="totals warning">
+      <Message text={text} /> {children}
+    </p>
+  );
+}
+
 export function Failure({ message }: { message: string }): VNode {
   return (
     <p class="failure" role="alert">
-      <Message text={sentence(message)} />
+      <Message text={message} />
     </p>
   );
 }
 
 export function Loaded<T>({
   answer,
-  what = "Summing up",
+  what = "Loading",
   children,
 }: {
   answer: Answer<T>;

@@ -1,8 +1,9 @@
 import { sankey, sankeyLinkHorizontal, sankeyRight } from "d3-sankey";
 import type { VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { useAnswer } from "../api";
 import { clipped, share, shortMethod } from "../format";
-import { Search, Select } from "../parts/controls";
+import { Reachable, Search, Select } from "../parts/controls";
 import { Empty, Loaded } from "../parts/notices";
 import { useSize } from "../parts/size";
 import { hrefOf, useUrl } from "../url";
@@ -26,7 +27,8 @@ const LETTER = 7.2;
 
 function Picture({ flows }: { flows: Flows }): VNode {
   const [box, { width, height }] = useSize();
-  const { format } = useSelection();
+  const { format, metric } = useSelection();
+  const reach = useContext(Reachable);
   const whole = flows.places.reduce((sum, place) => sum + (place.column === 0 ? place.total : 0), 0);
   const columns = Math.max(...flows.places.map((place) => place.column));
   const { nodes, links } = sankey<Place, object>()
@@ -44,7 +46,7 @@ function Picture({ flows }: { flows: Flows }): VNode {
   const fillOf = (place: Place): string =>
     `var(--${!place.function ? "native" : place.function.kind === "marker" ? "type" : CATEGORIES[place.category]})`;
   return (
-    <div ref={box} class="fills flows">
+    <div ref={box} class="fills flows" tabIndex={0}>
       <svg width={width} height={Math.max(height, 310)}>
         {links.map((link) => {
           const [source, target] = [link.source, link.target] as Place[];
@@ -61,9 +63,10 @@ function Picture({ flows }: { flows: Flows }): VNode {
         {nodes.map(({ x0 = 0, y0 = 0, y1 = 0, ...place }) => {
           const room = (place.column === 0 ? LAST_LABELS : (width - LAST_LABELS) / columns - 10) / LETTER - 11;
           const name = place.function ? shortMethod(place.function.name).replace("[type] ", "") : "(others)";
+          const to = { view: "function", key: place.function?.key, metric };
           return (
             <a
-              href={place.function ? hrefOf({ view: "function", key: place.function.key }) : undefined}
+              href={place.function && reach(to) ? hrefOf(to) : undefined}
               data-place={place.column}
               data-name={nameOf(place)}
               data-value={place.total}
@@ -87,14 +90,13 @@ export function AllocationGraph(): VNode {
   return (
     <>
       <div class="toolbar">
-        <Search name="type" hint="Only these types  /" />
+        <Search name="type" hint="Only these types" />
         <Select
           name="columns"
           label="Frames"
           value={columns}
           options={[2, 3, 4, 5, 6, 8].map((many) => [String(many), String(many - 1)])}
         />
-        <span class="muted">The last frames of each stack lead to what it allocates. A band's width is its bytes.</span>
       </div>
       <Loaded answer={answer}>
         {(flows) =>

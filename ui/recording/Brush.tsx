@@ -1,46 +1,60 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { MARGINS } from "../parts/Chart";
+import { useOffered } from "../parts/controls";
 import { go, useUrl } from "../url";
 import { timeText } from "./selection";
 
 const SHORTEST_DRAG = 3;
 
-/** Selects a range by dragging over charts that show the time from `start` to `end`, and shades the rest. */
+/**
+ * Selects a range by dragging over charts that show the time from `start` to `end`, and shades the rest. A click on a
+ * thread's lane selects the thread, and one elsewhere clears the range.
+ */
 export function Brush({ start, end, children }: { start: number; end: number; children: ComponentChildren }): VNode {
   const url = useUrl();
-  const [drag, setDrag] = useState<[number, number]>();
-  const partAt = (event: PointerEvent): number => {
-    const { left, width } = (event.currentTarget as HTMLElement).getBoundingClientRect();
-    return Math.min(Math.max((event.clientX - left) / width, 0), 1);
+  const isOffered = useOffered("from");
+  const area = useRef<HTMLDivElement>(null);
+  const [drag, setDrag] = useState<{ parts: [number, number]; thread?: string }>();
+  const partAt = ({ clientX }: PointerEvent): number => {
+    const { left = 0, width = 1 } = area.current?.getBoundingClientRect() ?? {};
+    return (clientX - left) / width;
   };
-  const finish = (event: PointerEvent): void => {
-    const pixel = 1 / (event.currentTarget as HTMLElement).clientWidth;
-    const parts = [drag?.[0] ?? NaN, partAt(event)].sort((one, other) => one - other);
-    const [from, to] = parts.map((part) => timeText(start + part * (end - start), pixel * (end - start)));
-    setDrag(undefined);
-    if (drag) {
-      go(parts[1] - parts[0] < SHORTEST_DRAG * pixel ? { from: "", to: "" } : { from, to });
+  const within = (part: number): number => Math.min(Math.max(part, 0), 1);
+  const begin = (event: PointerEvent): void => {
+    const part = partAt(event);
+    if (isOffered && event.button === 0 && part === within(part)) {
+      (event.currentTarget as Element).setPointerCapture(event.pointerId);
+      const lane = (event.target as Element).closest<HTMLElement>("[data-thread]");
+      setDrag({ parts: [part, part], thread: lane?.dataset.thread });
     }
   };
-  const [left, right] =
-    drag?.toSorted((one, other) => one - other) ??
-    [url.from ?? start, url.to ?? end].map((time) => Math.min(Math.max((Number(time) - start) / (end - start), 0), 1));
+  const finish = (event: PointerEvent): void => {
+    const pixel = 1 / (area.current?.clientWidth ?? 1);
+    const parts = [drag?.parts[0] ?? NaN, within(partAt(event))].sort((one, other) => one - other);
+    const [from, to] = parts.map((part) => timeText(start + part * (end - start), pixel * (end - start)));
+    const click = drag?.thread ? { thread: drag.thread === url.thread ? "" : drag.thread } : { from: "", to: "" };
+    setDrag(undefined);
+    if (drag) {
+      go(parts[1] - parts[0] < SHORTEST_DRAG * pixel ? click : { from, to });
+    }
+  };
+  const isDragged = drag && drag.parts[0] !== drag.parts[1];
+  const [left, right] = isDragged
+    ? drag.parts.toSorted((one, other) => one - other)
+    : [url.from ?? start, url.to ?? end].map((time) => within((Number(time) - start) / (end - start)));
   return (
-    <div class="brushed">
+    <div
+      class="brushed"
+      onPointerDown={begin}
+      onPointerMove={(event) => drag && setDrag({ ...drag, parts: [drag.parts[0], within(partAt(event))] })}
+      onPointerUp={finish}
+    >
       {children}
       <div
+        ref={area}
         class="brush"
-        title="Drag to select a range, and click to clear it"
         style={{ left: `calc(var(--names) + ${MARGINS.left}px)`, right: `${MARGINS.right}px` }}
-        onPointerDown={(event) => {
-          if (event.button === 0) {
-            event.currentTarget.setPointerCapture(event.pointerId);
-            setDrag([partAt(event), partAt(event)]);
-          }
-        }}
-        onPointerMove={(event) => drag && setDrag([drag[0], partAt(event)])}
-        onPointerUp={finish}
       >
         {left > 0 && <i class="before" style={{ width: `${100 * left}%` }} />}
         {right < 1 && <i class="after" style={{ width: `${100 - 100 * right}%` }} />}

@@ -1,55 +1,126 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { useAnswer } from "../api";
 import { counted } from "../format";
+import { Page, Reachable, useOffered } from "../parts/controls";
 import { Loaded } from "../parts/notices";
 import { Portion } from "../parts/Table";
-import { adjust, go, pick, useUrl } from "../url";
-import { Direction, Found } from "./FlameGraph";
+import { adjust, go, itemsOf, pick, useUrl, useUrlPart, withItem } from "../url";
 import { CATEGORIES, ChangeText, FunctionName } from "./names";
-import { unpack, type Node, type Packed } from "./nodes";
+import type { Node, Packed } from "./nodes";
 import { useSelection } from "./selection";
+import { collapsedText, Readout, TreeToolbar, useNodes, useUnfold } from "./treeParts";
 
 const INDENT = 8;
 
+function LeftOut({ node, isTabbed }: { node: Node; isTabbed: boolean }): VNode | null {
+  const whole = useUrlPart("whole");
+  const canShow = useOffered("whole") && !itemsOf(whole).includes(node.id);
+  const left = node.childCount - node.children.length;
+  return node.collapsed || node.children.length === 0 || left <= 0 ? null : (
+    <span class="muted">
+      {" "}
+      {counted(left, "lighter row")} not shown{" "}
+      {canShow && (
+        <button tabIndex={isTabbed ? 0 : -1} onClick={() => adjust({ whole: withItem(whole, node.id) })}>
+          Show more
+        </button>
+      )}
+    </span>
+  );
+}
+
+function Cells({
+  node,
+  whole,
+  isCurrent,
+  toggle,
+}: {
+  node: Node;
+  whole: number;
+  isCurrent: boolean;
+  toggle: () => void;
+}): VNode {
+  const { format } = useSelection();
+  return (
+    <>
+      <td class="number" data-column="total">
+        <Portion part={node.total} whole={whole} text={format(node.total)} />
+      </td>
+      {node.change && (
+        <td class="number" data-column="change">
+          <ChangeText change={node.change} />
+        </td>
+      )}
+      {!useUrlPart("leaves") && (
+        <td class="number" data-column="self">
+          <span data-value={node.self}>{node.self > 0 && format(node.self)}</span>
+        </td>
+      )}
+      <td data-column="name" style={{ paddingLeft: `${node.depth * INDENT - INDENT}px` }}>
+        <button
+          class="twist"
+          tabIndex={-1}
+          disabled={node.childCount === 0}
+          aria-label="Open or close"
+          onClick={toggle}
+        />
+        {node.named && <i class="dot" style={{ background: `var(--${CATEGORIES[node.category]})` }} />}
+        {node.named && <FunctionName named={node.named} inlined={node.inlined / node.total} inRow />}
+        {node.collapsed && (
+          <button class="collapsed" tabIndex={-1} onClick={toggle}>
+            {collapsedText(node.collapsed)}
+          </button>
+        )}
+        <LeftOut node={node} isTabbed={isCurrent} />
+      </td>
+    </>
+  );
+}
+
 function Rows({ tree }: { tree: Packed }): VNode {
   const url = useUrl();
-  const { format } = useSelection();
-  const [root, ...nodes] = useMemo(() => unpack(tree), [tree]);
-  const [currentId, setCurrentId] = useState("");
-  const current = nodes.find((node) => node.id === currentId) ?? nodes[0];
-  const toggle = ({ id }: Node): void => {
-    const ids = url.toggled?.split(".") ?? [];
-    adjust({ toggled: (ids.includes(id) ? ids.filter((each) => each !== id) : [...ids, id]).join(".") });
-  };
+  const { metric } = useSelection();
+  const reach = useContext(Reachable);
+  const [root, ...nodes] = useNodes(tree);
+  const unfold = useUnfold();
+  const [currentId, setCurrentId] = useState(tree.found?.id);
+  const current = nodes.find((node) => node.id === currentId) ?? nodes[0] ?? root;
+  const rowOf = (id?: string): HTMLElement | null => document.getElementById(`row-${id}`);
+  useLayoutEffect(() => {
+    setCurrentId(tree.found?.id || currentId);
+    rowOf(tree.found?.id)?.scrollIntoView({ block: "center" });
+  }, [tree.found?.id]);
+  const isOpen = (node: Node): boolean => node.children.length > 0 && !node.collapsed;
+  const toggle = (node: Node): void =>
+    node.collapsed
+      ? unfold(node)
+      : adjust({
+          opened: withItem(url.opened, node.id, !isOpen(node)),
+          closed: withItem(url.closed, node.id, isOpen(node)),
+        });
   const onKeyDown = (event: KeyboardEvent): void => {
-    const isOpen = current.children.length > 0;
-    const moveTo = (node?: Node): void => document.getElementById(`row-${node?.id}`)?.focus();
+    const moveTo = (node?: Node): void => rowOf(node?.id)?.focus();
+    const place = { view: "function", key: current.named?.key, metric };
     const action = {
       ArrowUp: () => moveTo(nodes[nodes.indexOf(current) - 1]),
       ArrowDown: () => moveTo(nodes[nodes.indexOf(current) + 1]),
-      ArrowLeft: () => (isOpen ? toggle(current) : moveTo(current.parent)),
-      ArrowRight: () => (isOpen || current.childCount === 0 ? moveTo(current.children[0]) : toggle(current)),
-      Enter: () => go({ view: "function", key: current.named?.key }),
+      ArrowLeft: () => (isOpen(current) ? toggle(current) : moveTo(current.parent)),
+      ArrowRight: () => (isOpen(current) || current.childCount === 0 ? moveTo(current.children[0]) : toggle(current)),
+      Enter: () => (current.collapsed ? toggle(current) : reach(place) && go(place)),
     }[event.key];
-    if (action && !event.altKey) {
+    if (action && !event.altKey && !(event.key === "Enter" && event.target instanceof HTMLButtonElement)) {
       event.preventDefault();
       action();
     }
   };
-  const leftOut = (node: Node): VNode | false =>
-    node.children.length > 0 &&
-    node.childCount > node.children.length && (
-      <span class="muted"> {counted(node.childCount - node.children.length, "lighter row")} not shown</span>
-    );
   return (
     <>
-      <div class="toolbar">
-        <Direction />
-        <Found found={tree.found} whole={root.total} />
-        {leftOut(root)}
-      </div>
-      <div class="page">
+      <TreeToolbar packed={tree}>
+        <LeftOut node={root} isTabbed />
+        {tree.cut && <span class="warning">There are too many rows to show. Close some.</span>}
+      </TreeToolbar>
+      <Page>
         <table id="tree" role="treegrid" aria-label="Call tree" onKeyDown={onKeyDown}>
           <thead>
             <tr>
@@ -65,40 +136,18 @@ function Rows({ tree }: { tree: Packed }): VNode {
                 key={node.id}
                 id={`row-${node.id}`}
                 aria-level={node.depth}
-                aria-expanded={node.childCount > 0 ? node.children.length > 0 : undefined}
+                aria-expanded={node.childCount > 0 ? isOpen(node) : undefined}
+                aria-selected={node === current}
                 tabIndex={node === current ? 0 : -1}
-                onFocus={() => setCurrentId(node.id)}
+                onFocusIn={() => setCurrentId(node.id)}
               >
-                <td class="number" data-column="total">
-                  <Portion part={node.total} whole={root.total} text={format(node.total)} />
-                </td>
-                {node.change && (
-                  <td class="number">
-                    <ChangeText change={node.change} />
-                  </td>
-                )}
-                {!url.leaves && (
-                  <td class="number" data-column="self">
-                    <span data-value={node.self}>{node.self > 0 && format(node.self)}</span>
-                  </td>
-                )}
-                <td data-column="name" style={{ paddingLeft: `${node.depth * INDENT - INDENT}px` }}>
-                  <button
-                    class="twist"
-                    tabIndex={-1}
-                    disabled={node.childCount === 0}
-                    aria-label="Open or close"
-                    onClick={() => toggle(node)}
-                  />
-                  <i class="dot" style={{ background: `var(--${CATEGORIES[node.category]})` }} />
-                  {node.named && <FunctionName named={node.named} inlined={node.inlined / node.total} inRow />}
-                  {leftOut(node)}
-                </td>
+                <Cells node={node} whole={root.total} isCurrent={node === current} toggle={() => toggle(node)} />
               </tr>
             ))}
           </tbody>
         </table>
-      </div>
+      </Page>
+      <Readout node={current} whole={root.total} />
     </>
   );
 }
@@ -106,7 +155,7 @@ function Rows({ tree }: { tree: Packed }): VNode {
 export function CallTree(): VNode {
   const answer = useAnswer<Packed>("recording/tree", {
     ...useSelection().stacks,
-    ...pick(useUrl(), "leaves", "toggled", "search"),
+    ...pick(useUrl(), "leaves", "opened", "closed", "whole", "search", "match"),
   });
   return <Loaded answer={answer}>{(tree) => <Rows tree={tree} />}</Loaded>;
 }

@@ -1,7 +1,8 @@
 // A flame graph that can be pointed at and zoomed, in the viewer and in an exported file.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { prepareCanvas, useSize } from "../parts/size";
+import { hideTip, showTip } from "../parts/tooltip";
 import { useColours } from "../theme";
 import { ROW, paint, type Frame } from "./flame";
 import type { Named } from "./names";
@@ -37,23 +38,37 @@ interface Props {
   searches: boolean;
   zoom: (node: Node) => void;
   open?: (named: Named) => void;
-  /** Of the frame that is pointed at. */
+  /** The id of a node to start at. */
+  selected?: string;
+  /** With this, the pointer shows a tooltip and selects nothing, so that it can be moved to the readout's links. */
+  tipOf?: (node: Node) => string[];
+  /** Of the frame that is selected. */
   readout: (node: Node) => VNode;
 }
 
-export function FlameCanvas({ rows, focus, searches, zoom, open, readout }: Props): VNode {
+export function FlameCanvas({ rows, focus, searches, selected, zoom, open, tipOf, readout }: Props): VNode {
   const colour = useColours();
   const [box, size] = useSize();
   const canvas = useRef<HTMLCanvasElement>(null);
   const [top, setTop] = useState(0);
   const [pointed, setPointed] = useState<Frame>();
   const widest = rows[focus][0];
-  const current = pointed && rows[pointed.node.depth]?.includes(pointed) ? pointed : undefined;
+  const start = useMemo(
+    () => (selected ? rows.flat().find(({ node }) => node.id === selected) : undefined),
+    [rows, selected],
+  );
+  // A live recording brings new frames for the same nodes.
+  const current = (pointed && rows[pointed.node.depth]?.find(({ node }) => node.id === pointed.node.id)) ?? start;
   const scrollTo = (to: number): void => {
     box.current?.scrollTo({ top: to });
     setTop(box.current?.scrollTop ?? 0);
   };
-  useLayoutEffect(() => scrollTo((focus - ROWS_ABOVE_FOCUS) * ROW), [pathOf(widest.node)]);
+  const reveal = ({ node }: Frame, from: number, below = 1): void =>
+    scrollTo(Math.min(Math.max(from, (node.depth + below) * ROW - (box.current?.clientHeight ?? 0)), node.depth * ROW));
+  useLayoutEffect(() => {
+    setPointed(undefined);
+    reveal(start ?? widest, (focus - ROWS_ABOVE_FOCUS) * ROW, ROWS_ABOVE_FOCUS);
+  }, [pathOf(widest.node), selected]);
   useLayoutEffect(() => {
     const context = prepareCanvas(canvas.current, size);
     if (context) {
@@ -74,9 +89,8 @@ export function FlameCanvas({ rows, focus, searches, zoom, open, readout }: Prop
       open?.(from.node.named);
     } else if (event.key.startsWith("Arrow") && !event.altKey) {
       event.preventDefault();
-      const y = (next ?? from).node.depth * ROW;
       setPointed(next ?? from);
-      scrollTo(Math.min(Math.max(top, y + ROW - size.height), y));
+      reveal(next ?? from, top);
     }
   };
   return (
@@ -85,10 +99,15 @@ export function FlameCanvas({ rows, focus, searches, zoom, open, readout }: Prop
         <div style={{ height: `${Math.max(rows.length * ROW, size.height)}px` }}>
           <canvas
             ref={canvas}
+            role="img"
             tabIndex={0}
             onKeyDown={onKeyDown}
             aria-label={`Flame graph. The arrow keys move, Enter zooms${open ? ", and f opens a function" : ""}.`}
-            onMouseMove={(event) => setPointed(frameAt(event))}
+            onMouseMove={(event) => {
+              const frame = frameAt(event);
+              return tipOf ? showTip(frame && tipOf(frame.node), event.clientX, event.clientY) : setPointed(frame);
+            }}
+            onMouseLeave={hideTip}
             onClick={(event) => {
               const frame = frameAt(event);
               if (frame) {

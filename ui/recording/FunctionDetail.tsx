@@ -1,13 +1,18 @@
 import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useAbout } from "../about";
 import { useAnswer } from "../api";
 import { fileName, share } from "../format";
-import { Link } from "../parts/controls";
+import { Onward, Page } from "../parts/controls";
+import { Message } from "../parts/Message";
 import { Loaded } from "../parts/notices";
+import type { Paged } from "../parts/paging";
 import { Table } from "../parts/Table";
-import { pick, useUrl } from "../url";
+import { ofTables, pick, useUrl, useUrlPart, withItem } from "../url";
 import { MachineCode, ShareCell } from "./MachineCode";
 import { FunctionName, isNative, type Named } from "./names";
 import { useSelection } from "./selection";
+import { TransformButtons } from "./transforms";
 
 interface Neighbour extends Named {
   total: number;
@@ -25,78 +30,75 @@ interface Detail extends Named {
   whole: number;
   self: number;
   total: number;
-  callers: Neighbour[];
-  caller_count: number;
-  callees: Neighbour[];
-  callee_count: number;
+  /** The first of these in which it has weight. */
+  where: "selection" | "ungrouped" | "baseline";
+  callers: Paged<Neighbour>;
+  callees: Paged<Neighbour>;
   inlined_here: (Named & { certain: boolean })[];
   files: SourceFile[];
   has_code: boolean;
 }
 
-function Neighbours({
-  name,
-  rows,
-  count,
-  whole,
-}: {
-  name: "callers" | "callees";
-  rows: Neighbour[];
-  count: number;
-  whole: number;
-}): VNode {
+const ELSEWHERE = {
+  selection: "",
+  ungrouped: "Just my code, a group, a fold or a transform hides this function. These are its figures without them.",
+  baseline: "Only the baseline has this function, so these are the baseline's figures.",
+};
+
+function Neighbours({ list, whole }: { list: Paged<Neighbour>; whole: number }): VNode {
   const { format } = useSelection();
+  const areCallees = list.name === "callees";
   return (
     <section>
-      <h2>{name === "callers" ? "Called by" : "Calls"}</h2>
-      {rows.length === 0 ? (
-        <p class="muted">Nothing, in this selection.</p>
-      ) : (
-        <Table
-          name={name}
-          rows={rows}
-          total={count}
-          sort="-total"
-          page={12}
-          columns={(of) => [
-            of.portions("total", "Total", (row) => row.total, whole, format),
-            {
-              id: "name",
-              title: "Function",
-              value: (row) => row.name,
-              cell: (row) => (
-                <>
-                  <FunctionName named={row} inlined={name === "callees" ? row.inlined / row.total : 0} />
-                  {row.indirect && <span class="muted"> through inlined or tail calls</span>}
-                </>
-              ),
-            },
-          ]}
-        />
-      )}
+      <h2>{areCallees ? "Calls" : "Called by"}</h2>
+      <Table
+        list={list}
+        noun="function"
+        columns={(of) => [
+          of.portions("total", "Total", whole, format),
+          {
+            id: "name",
+            title: "Function",
+            cell: (row) => (
+              <>
+                <FunctionName named={row} inlined={areCallees ? row.inlined / row.total : 0} />
+                {row.indirect && <span class="muted"> through inlined or tail calls</span>}
+              </>
+            ),
+          },
+        ]}
+      />
     </section>
   );
 }
 
 function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
   const heaviest = file.lines.reduce((most, line) => Math.max(most, line.total), 1);
+  const wanted = Number(useUrlPart("line"));
+  const table = useRef<HTMLTableElement>(null);
+  useLayoutEffect(() => table.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }), [wanted]);
   return (
     <>
       <h2 title={file.path}>Lines of {fileName(file.path)}</h2>
-      {file.problem && <p class="muted">No text, as {file.problem}.</p>}
-      <table class="source">
+      {file.problem && (
+        <p class="muted">
+          <Message text={`No text, as ${file.problem}.`} />
+        </p>
+      )}
+      <table class="source" ref={table}>
         <thead>
           <tr>
             <th class="number">Self</th>
             <th class="number">Total</th>
             <th class="number">Line</th>
-            <th />
+            <th>Source</th>
           </tr>
         </thead>
         <tbody>
           {file.lines.map((line, index) => (
             <tr
               class={index > 0 && file.lines[index - 1].line + 1 < line.line ? "apart" : ""}
+              aria-current={line.line === wanted ? "true" : undefined}
               style={{ "--heat": share(line.total * 0.6, heaviest) }}
             >
               <ShareCell column="self" weight={line.self} whole={whole} />
@@ -116,9 +118,10 @@ function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
 export function FunctionDetail(): VNode {
   const url = useUrl();
   const { stacks, format } = useSelection();
-  const answer = useAnswer<Detail>("recording/function", { ...stacks, ...pick(url, "key", "name") });
+  const answer = useAnswer<Detail>("recording/function", { ...stacks, ...pick(url, "key", "name"), ...ofTables(url) });
+  const { exported } = useAbout();
   return (
-    <div class="page">
+    <Page>
       <Loaded answer={answer}>
         {(detail) => (
           <>
@@ -133,21 +136,26 @@ export function FunctionDetail(): VNode {
                 <b data-value={detail.self}>{format(detail.self)}</b> self, {share(detail.self, detail.whole)}
               </span>
               <span class="muted">{detail.module}</span>
-              <Link to={{ view: "flame", search: detail.name }}>In the flame graph →</Link>
-              {detail.has_code && detail.kind === "managed" && !url.group && (
-                <Link to={{ asm: url.asm ? undefined : "1" }}>{url.asm ? "Callers and lines" : "Machine code"} →</Link>
+              <Onward to={{ view: "flame", search: detail.name }}>In the flame graph</Onward>
+              {stacks.base && detail.where !== "ungrouped" && (
+                <Onward to={{ view: "tree", leaves: "", transforms: withItem(url.transforms, `focus-${detail.key}`) }}>
+                  What has changed in it
+                </Onward>
               )}
+              {detail.has_code && detail.kind === "managed" && !url.group && !exported && (
+                <Onward to={{ asm: url.asm ? "" : "1" }}>{url.asm ? "Callers and lines" : "Machine code"}</Onward>
+              )}
+              {detail.where !== "ungrouped" && <TransformButtons named={detail} then={{ view: "flame" }} />}
             </p>
+            {detail.total > 0 && ELSEWHERE[detail.where] && <p class="warning">{ELSEWHERE[detail.where]}</p>}
             {detail.total === 0 && (
-              <p class="warning">
-                It has no frame in this selection and grouping. It may be inlined, which does not make it free.
-              </p>
+              <p class="warning">It has no frame in this selection. It may be inlined, which does not make it free.</p>
             )}
             {url.asm && <MachineCode name={detail.name} whole={detail.whole} />}
             <div class="columns" hidden={Boolean(url.asm)}>
               <div>
-                <Neighbours name="callers" rows={detail.callers} count={detail.caller_count} whole={detail.whole} />
-                <Neighbours name="callees" rows={detail.callees} count={detail.callee_count} whole={detail.whole} />
+                <Neighbours list={detail.callers} whole={detail.whole} />
+                <Neighbours list={detail.callees} whole={detail.whole} />
                 {detail.inlined_here.length > 0 && (
                   <p class="muted name">
                     Its self weight includes what is inlined here without a frame:{" "}
@@ -165,13 +173,14 @@ export function FunctionDetail(): VNode {
             </div>
             {detail.files.length === 0 && detail.kind === "managed" && detail.total > 0 && !url.group && (
               <p class="muted">
-                No source lines: they need the portable PDB of {detail.module}. Give its folder with{" "}
-                <code>--symbols DIR</code>.
+                <Message
+                  text={`No source lines: they need the portable PDB of ${detail.module}. Give its folder with --symbols DIR.`}
+                />
               </p>
             )}
           </>
         )}
       </Loaded>
-    </div>
+    </Page>
   );
 }

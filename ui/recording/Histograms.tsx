@@ -1,9 +1,12 @@
 import type { VNode } from "preact";
 import { useAbout } from "../about";
 import { useAnswer } from "../api";
-import { bytes, count, seconds } from "../format";
+import { bytes, seconds } from "../format";
 import { Bars } from "../parts/Bars";
+import { Page } from "../parts/controls";
+import { Message } from "../parts/Message";
 import { Empty, Loaded } from "../parts/notices";
+import { allOf } from "../parts/paging";
 import { Table } from "../parts/Table";
 import type { Details } from "./fields";
 import { useSelection } from "./selection";
@@ -28,12 +31,11 @@ function Sizes({ details: { sizes = [], total } }: { details: Details }): VNode 
         bars={classes.map((size) => [powerOfTwo(size), known.get(size)?.total ?? 0])}
       />
       <Table
-        name="sizes"
-        rows={sizes}
+        list={allOf("sizes", sizes)}
         columns={(of) => [
-          of.numbers("size", "Size up to", (row) => row.up_to, powerOfTwo),
-          of.portions("total", "Bytes", (row) => row.total, total, bytes),
-          of.numbers("objects", "Count", (row) => row.objects, count),
+          of.numbers("up_to", "Size up to", powerOfTwo),
+          of.portions("total", "Bytes", total, bytes),
+          of.numbers("objects", "Count"),
         ]}
       />
     </>
@@ -52,11 +54,13 @@ function Ages({ lifetimes }: { lifetimes: NonNullable<Details["lifetimes"]> }): 
   ];
   const table = (name: string, title: string, rows: [string, number][]): VNode => (
     <Table
-      name={name}
-      rows={rows}
+      list={allOf(
+        name,
+        rows.map(([label, total], place) => ({ label, total, place })),
+      )}
       columns={(of) => [
-        { id: "class", title, value: (row) => rows.indexOf(row), cell: ([label]) => label },
-        of.portions("total", "Bytes", ([, size]) => size, lifetimes.followed, bytes),
+        { id: "place", title, cell: (row) => row.label },
+        of.portions("total", "Bytes", lifetimes.followed, bytes),
       ]}
     />
   );
@@ -76,11 +80,19 @@ export function Histograms(): VNode {
   const sizes = useAnswer<Details>("recording/details", filter);
   const ages = useAnswer<Details>(hasAges ? "recording/details" : null, { ...filter, metric: "live" });
   return (
-    <div class="page columns">
+    <Page columns>
       <section>
         <h2>By size</h2>
         <Loaded answer={sizes}>
-          {(details) => (details.sizes?.length ? <Sizes details={details} /> : <Empty>{summary?.if_empty}</Empty>)}
+          {(details) =>
+            details.sizes?.length ? (
+              <Sizes details={details} />
+            ) : (
+              <Empty>
+                <Message text={summary?.if_empty ?? ""} />
+              </Empty>
+            )
+          }
         </Loaded>
       </section>
       <section>
@@ -97,10 +109,10 @@ export function Histograms(): VNode {
           </Loaded>
         ) : (
           <Empty>
-            Ages are known of managed objects, in a recording with <code>--live</code>.
+            <Message text="Ages are known of managed objects, in a recording with --live." />
           </Empty>
         )}
       </section>
-    </div>
+    </Page>
   );
 }

@@ -103,7 +103,7 @@ function Listing({ version, name, whole }: { version: Version; name: string; who
               <th>IL</th>
               <th class="number">Self</th>
               <th class="number">Total</th>
-              <th />
+              <th class="number">Offset</th>
               <th>Machine code</th>
             </tr>
           </thead>

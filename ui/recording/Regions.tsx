@@ -3,8 +3,9 @@ import { useMemo } from "preact/hooks";
 import { useAnswer } from "../api";
 import { bytes, count, seconds } from "../format";
 import { AddressMap } from "../parts/AddressMap";
-import { Legend } from "../parts/controls";
+import { Legend, Page, useOffered } from "../parts/controls";
 import { Empty, Loaded } from "../parts/notices";
+import { allOf } from "../parts/paging";
 import { Table } from "../parts/Table";
 import { adjust, useUrl } from "../url";
 import type { Collection } from "./fields";
@@ -35,8 +36,8 @@ function After({ answer }: { answer: Answer }): VNode {
   const generations = Object.entries(collection.generations).filter(([, own]) => own.regions > 0);
   return (
     <>
-      <label class="slider">
-        Collection
+      <label class="slider" hidden={!useOffered("index")}>
+        GC
         {/* At its end it stays with the newest. */}
         <input
           type="range"
@@ -52,23 +53,25 @@ function After({ answer }: { answer: Answer }): VNode {
         {count(index + 1)} of {count(answer.count)}
       </label>
       <p id="collection">
-        After collection <b data-value={collection.number}>{collection.number}</b> at{" "}
-        {collection.start_seconds.toFixed(3)} s: generation {collection.generation}, {collection.kind},{" "}
-        {collection.reason}. It paused for {seconds(collection.pause_seconds)} and left {bytes(collection.after)} of{" "}
-        {bytes(collection.before)}. Set off by <SiteLink site={collection.site} />
+        After GC <b data-value={collection.number}>{collection.number}</b> at {collection.start_seconds.toFixed(3)} s:
+        generation {collection.generation}, {collection.kind}, {collection.reason}. It paused for{" "}
+        {seconds(collection.pause_seconds)} and left {bytes(collection.after)} of {bytes(collection.before)}. Triggered
+        by <SiteLink site={collection.site} />
       </p>
       <Legend
         items={[...generations.map(([name]): [string, string] => [name, name]), ["unused", "reserved, and not used"]]}
       />
       <AddressMap extents={extents} blocks={blocks} />
       <Table
-        name="generations"
-        rows={generations}
+        list={allOf(
+          "generations",
+          generations.map(([name, own]) => ({ name, ...own })),
+        )}
         columns={(of) => [
-          { id: "name", title: "Generation", value: ([name]) => name },
-          of.numbers("regions", "Regions", ([, own]) => own.regions),
-          of.numbers("used", "Used", ([, own]) => own.used, bytes),
-          of.numbers("reserved", "Reserved", ([, own]) => own.reserved, bytes),
+          { id: "name", title: "Generation" },
+          of.numbers("regions", "Regions"),
+          of.numbers("used", "Used", bytes),
+          of.numbers("reserved", "Reserved", bytes),
         ]}
       />
     </>
@@ -78,10 +81,10 @@ function After({ answer }: { answer: Answer }): VNode {
 export function Regions(): VNode {
   const answer = useAnswer<Answer>("recording/regions", { ...useSelection().filter, index: useUrl().index });
   return (
-    <div class="page">
+    <Page>
       <Loaded answer={{ ...answer, pending: false }}>
         {(data) => (data.count > 0 ? <After answer={data} /> : <Empty>No GC ran in this selection.</Empty>)}
       </Loaded>
-    </div>
+    </Page>
   );
 }

@@ -5,21 +5,18 @@ import { useAbout, useMetricTable } from "../about";
 import { useAnswer } from "../api";
 import { amount, bytes, counted, seconds } from "../format";
 import { Chart, MARGINS } from "../parts/Chart";
-import { Legend, Link } from "../parts/controls";
+import { Legend, Link, Page, useOffered } from "../parts/controls";
 import { Loaded } from "../parts/notices";
-import { adjust, go, pick, useUrl, type State } from "../url";
+import { adjust, FILTER, go, OF_REQUESTS, pick, useUrl, without } from "../url";
 import { Brush } from "./Brush";
 import { timeText, useSelection } from "./selection";
-import { ThreadLane, type Lane } from "./ThreadLane";
-
-interface Steps {
-  start: number;
-  step: number;
-  count: number;
-}
+import { endOf, stepText, type Steps } from "./steps";
+import { STATES, ThreadLane, type Lane } from "./ThreadLane";
 
 interface Series extends Steps {
   series: Record<string, (number | null)[]>;
+  /** Of the selected range. */
+  totals: Record<string, number>;
 }
 
 const plain = (value: number): string => String(Number(value.toPrecision(3)));
@@ -48,17 +45,16 @@ const KINDS: Record<string, { title: string; colour: string; scale: (step: numbe
     },
   };
 
-function Row({
-  name,
-  answer,
-  hasAxis,
-  height,
-}: {
+interface RowProps {
   name: string;
   answer: Series;
   hasAxis: boolean;
-  height: number;
-}): VNode {
+  /** It is the one chart above another view. */
+  isAlone?: boolean;
+}
+
+function Row({ name, answer, hasAxis, isAlone }: RowProps): VNode {
+  const url = useUrl();
   const { start, step, count } = answer;
   const kind = KINDS[name];
   const table = useMetricTable();
@@ -70,22 +66,29 @@ function Row({
     ],
     [answer],
   );
-  const total = own.reduce((sum: number, value) => sum + (value ?? 0), 0);
+  const total = answer.totals[name];
+  const isOfAllWork = OF_REQUESTS.some((each) => url[each]) && !table[name]?.has_contexts;
   return (
     <div class="lane" data-series={name}>
       <span class="names">
-        {name === "heap" ? kind.title : <Link to={{ view: "flame", metric: name }}>{kind.title}</Link>}
-        {name !== "heap" && (
+        {isAlone || !total ? kind.title : <Link to={{ view: "flame", metric: name }}>{kind.title}</Link>}
+        {total !== undefined && !isAlone && (
           <small class="muted" data-value={total}>
-            {amount(table[name].unit, total)} in all
+            {amount(table[name].unit, total)} {url.from || url.to ? "in the range" : "in all"}
           </small>
         )}
+        {(isOfAllWork || (name === "heap" && url.thread)) && <small class="warning">of all work</small>}
       </span>
       <Chart
         label={kind.title}
-        height={height + (hasAxis ? 20 : 0)}
+        height={(isAlone ? 44 : 54) + (hasAxis ? 20 : 0)}
         data={data}
-        shape={name}
+        shape={`${name} ${hasAxis} ${own.some(Boolean)}`}
+        steps={count}
+        tipOf={(index) => [
+          `${kind.title}: ${own[index] === null ? "not known" : kind.format(own[index] * kind.scale(step))}`,
+          stepText(answer, index),
+        ]}
         options={(axis, colour) => ({
           cursor: { show: false },
           padding: [8, MARGINS.right, hasAxis ? 0 : 6, 0],
@@ -101,7 +104,7 @@ function Row({
               ...axis,
               size: MARGINS.left,
               splits: (_, __, ___, most) => [0, most],
-              values: (_, values) => values.map((value) => (value > 0 && total > 0 ? kind.format(value) : "")),
+              values: (_, values) => values.map((value) => (value > 0 && own.some(Boolean) ? kind.format(value) : "")),
             },
           ],
           series: [
@@ -119,27 +122,20 @@ function Row({
   );
 }
 
-/** What is shown of the recording, which is apart from what is selected. */
-function useWindow(): State {
-  const url = useUrl();
-  return { process: url.process, from: url.start, to: url.end };
-}
-
 export function Strip(): VNode {
-  const { metric } = useSelection();
+  const { metric, filter } = useSelection();
   const recorded = useAbout().recording?.metrics ?? [];
   const name = [metric === "live" ? "heap" : metric, ...recorded].find((each) => Object.hasOwn(KINDS, each)) ?? "";
   const { data } = useAnswer<Series>(name ? "recording/series" : null, {
-    ...useWindow(),
-    ...pick(useUrl(), "thread"),
+    ...without(filter, "metric", "physical", "from", "to"),
     series: name,
     steps: "250",
   });
   return (
     <div class={name && "strip"}>
       {data?.series[name] && (
-        <Brush start={data.start} end={data.start + data.count * data.step}>
-          <Row name={name} answer={data} hasAxis height={44} />
+        <Brush start={data.start} end={endOf(data)}>
+          <Row name={name} answer={data} hasAxis isAlone />
         </Brush>
       )}
     </div>
@@ -148,55 +144,52 @@ export function Strip(): VNode {
 
 export function Timeline(): VNode {
   const url = useUrl();
-  const recorded = useAbout().recording?.metrics ?? [];
-  const names = Object.keys(KINDS).filter((name) => name !== "wall" || !recorded.includes("cpu"));
+  const { recording, exported } = useAbout();
+  const names = Object.keys(KINDS).filter((name) => name !== "wall" || !recording?.metrics.includes("cpu"));
   const most = Number(url.lanes ?? 24);
-  const answer = useAnswer<Series>("recording/series", { ...useWindow(), thread: url.thread, series: names.join(".") });
-  const lanes = useAnswer<{ thread_count: number; threads: Lane[] }>("recording/threads", {
-    ...useWindow(),
+  const shown = pick(url, ...FILTER, "start", "end");
+  const answer = useAnswer<Series>("recording/series", { ...shown, series: names.join(".") });
+  const lanes = useAnswer<Steps & { thread_count: number; threads: Lane[] }>("recording/threads", {
+    ...without(shown, "thread"),
+    chosen: url.thread,
     limit: String(most),
   });
   const hidden = lanes.data ? lanes.data.thread_count - lanes.data.threads.length : 0;
   return (
     <>
       <div class="toolbar">
-        <button id="zoom" disabled={!url.from && !url.to} onClick={() => go({ start: url.from, end: url.to })}>
-          Zoom to the range
-        </button>
+        {useOffered("start") && (
+          <button id="zoom" disabled={!url.from && !url.to} onClick={() => go({ start: url.from, end: url.to })}>
+            Zoom to the range
+          </button>
+        )}
         {(url.start || url.end) && <button onClick={() => go({ start: "", end: "" })}>Zoom out</button>}
-        <span class="muted">Drag to select a range, or click a thread. Either filters every view.</span>
+        {!exported && <span class="muted">Drag to select a range, or click a lane to select its thread.</span>}
         <span class="spring" />
-        <Legend
-          items={[
-            ["running", "running"],
-            ["locks", "waiting for a lock or task"],
-            ["stalls", "stalled"],
-          ]}
-        />
+        <Legend items={STATES} />
       </div>
-      <div class="page">
+      <Page>
         <Loaded answer={answer}>
           {(data) => (
-            <>
-              <Brush start={data.start} end={data.start + data.count * data.step}>
-                {Object.keys(data.series).map((name, index, all) => (
-                  <Row key={name} name={name} answer={data} hasAxis={index === all.length - 1} height={54} />
+            <Brush start={data.start} end={endOf(data)}>
+              {names
+                .filter((name) => data.series[name])
+                .map((name, index, all) => (
+                  <Row key={name} name={name} answer={data} hasAxis={index === all.length - 1} />
                 ))}
-                <Loaded answer={lanes}>{({ threads }) => threads.map((lane) => <ThreadLane lane={lane} />)}</Loaded>
-              </Brush>
-              <p class="muted row">
-                A step is {seconds(data.step)}.{" "}
-                {hidden > 0 && (
-                  <>
-                    {counted(hidden, "less busy thread")} not shown.
-                    <button onClick={() => adjust({ lanes: String(most * 4) })}>Show more</button>
-                  </>
-                )}
-              </p>
-            </>
+              <Loaded answer={lanes}>
+                {(own) => own.threads.map((lane) => <ThreadLane lane={lane} steps={own} />)}
+              </Loaded>
+            </Brush>
           )}
         </Loaded>
-      </div>
+        {answer.data && lanes.data && (
+          <p class="muted row">
+            A step is {seconds(answer.data.step)}. {hidden > 0 && `${counted(hidden, "less busy thread")} not shown.`}
+            {hidden > 0 && !exported && <button onClick={() => adjust({ lanes: String(most * 4) })}>Show more</button>}
+          </p>
+        )}
+      </Page>
     </>
   );
 }

@@ -1,4 +1,5 @@
 // The fields of `report --json` that belong to a metric, as far as the page shows them.
+import type { Paged } from "../parts/paging";
 
 export interface Site {
   function: string;
@@ -61,7 +62,7 @@ export interface Pool {
   most_threads: number;
   most_queued: number;
   starved_seconds: number;
-  blocked: (Site & { kind: string; seconds: number })[];
+  blocked: Paged<Site & { kind: string; seconds: number }>;
 }
 
 export interface Method {
@@ -72,14 +73,25 @@ export interface Method {
   longest_seconds: number;
   p50_seconds: number | null;
   p99_seconds: number | null;
+  /** Of a compilation. */
+  tier: string;
+  total: number;
 }
 
-export interface Details<OwnSite = Site & Weighed> {
-  /** Of a long list only the largest rows are sent. */
-  counts: Record<string, number>;
+export interface Awaited {
   total: number;
-  sites?: OwnSite[];
-  types?: (Weighed & { name: string })[];
+  count: number;
+  idle: number;
+}
+
+/** A metric has only the tables of its sections. */
+export interface Details<OwnSite = Site & Weighed> {
+  total: number;
+  threads: Paged<Thread & { total: number }>;
+  sites: Paged<OwnSite>;
+  blocked_sites?: Paged<Site & { kind: string; total: number }>;
+  awaited: Paged<Awaited & { kind: string }>;
+  types?: Paged<Weighed & { name: string }>;
   sizes?: (Weighed & { up_to: number })[];
   lifetimes?: {
     followed: number;
@@ -92,9 +104,9 @@ export interface Details<OwnSite = Site & Weighed> {
   timeline?: { seconds: number[]; total: number[] };
   resident?: { pid: number; seconds: number; total: number; parts: Record<string, number>; limit: number | null }[];
   pauses?: { count: number; p50_seconds: number; p99_seconds: number; p100_seconds: number };
-  collections?: Collection[];
-  stalls?: Stall[];
-  watched?: (Thread & { stalls: number; responsiveness: number; longest_seconds: number })[];
-  thread_pools?: Pool[];
-  methods?: Method[];
+  collections: Paged<Collection>;
+  stalls: Paged<Stall>;
+  watched: Paged<Thread & { stalls: number; responsiveness: number; longest_seconds: number }>;
+  thread_pools: Pool[];
+  methods: Paged<Method>;
 }

@@ -98,8 +98,9 @@ export function paint(context: CanvasRenderingContext2D, painting: Painting): vo
       context.globalAlpha = fade === 1 ? 1 : 0.7;
       const letters = Math.floor((width - 6) / LETTER);
       if (letters >= 3) {
-        const whole = named?.name ?? "all";
-        const name = whole.length <= letters ? whole : shortMethod(whole);
+        const whole =
+          named?.name ?? (frame.node.collapsed ? `⋯ ${frame.node.collapsed.length} frames collapsed` : "all");
+        const name = whole.length <= letters || !named ? whole : shortMethod(whole);
         context.fillStyle = colour("text");
         context.fillText(name.length <= letters ? name : `${name.slice(0, letters - 1)}…`, x + 3, y + ROW / 2);
       }

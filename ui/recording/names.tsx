@@ -35,7 +35,11 @@ export function FunctionName({
   const name = named.found ? <mark>{text}</mark> : text;
   return (
     <span class="name">
-      <Link to={{ view: "function", key: named.key }} title={named.name} untabbed={inRow}>
+      <Link
+        to={{ view: "function", key: named.key, metric: useSelection().metric }}
+        title={named.name}
+        untabbed={inRow}
+      >
         {name}
       </Link>
       {inlined > 0 && <span class="tag">{inlined < 1 ? "partly inlined" : "inlined"}</span>}
@@ -44,12 +48,16 @@ export function FunctionName({
   );
 }
 
-export function ChangeText({ change: [amount, error, strength, moved] }: { change: Change }): VNode {
-  const { format } = useSelection();
+export function changeText([amount, error, , moved]: Change, format: (amount: number) => string): string {
+  const inlining = moved === 0 ? "" : `, ${signed(moved, format)} moved`;
+  return signed(amount, format) + (error > 0 ? ` ± ${format(error)}` : "") + inlining;
+}
+
+export function ChangeText({ change }: { change: Change }): VNode {
+  const [amount, , strength] = change;
   return (
     <span class={strength === 0 ? "muted" : amount > 0 ? "grew" : "shrank"} data-value={amount}>
-      {signed(amount, format) + (error > 0 ? ` ± ${format(error)}` : "")}
-      {moved !== 0 && `, ${signed(moved, format)} moved`}
+      {changeText(change, useSelection().format)}
     </span>
   );
 }

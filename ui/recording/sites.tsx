@@ -1,17 +1,21 @@
 import type { VNode } from "preact";
 import { fileName } from "../format";
 import { Link } from "../parts/controls";
+import { valueAt } from "../parts/paging";
 import type { Column } from "../parts/Table";
+import type { State } from "../url";
 import type { Site } from "./fields";
+import { useSelection } from "./selection";
 
-export function MethodLink({ name }: { name: string }): VNode {
-  return <Link to={{ view: "function", name, group: "" }}>{name}</Link>;
+/** The line in its function's view, under the metric in which it has weight. */
+export function placeOfSite(site: Site, metric?: string): State {
+  return { view: "function", name: site.function, line: site.file ? String(site.line) : "", ...(metric && { metric }) };
 }
 
-export function SiteLink({ site }: { site: Site }): VNode {
+export function SiteLink({ site, also }: { site: Site; also?: State }): VNode {
   return (
     <span class="name">
-      <MethodLink name={site.function} />
+      <Link to={{ ...placeOfSite(site, useSelection().metric), ...also }}>{site.function}</Link>
       {site.file && (
         <span class="muted">
           {" "}
@@ -22,14 +26,23 @@ export function SiteLink({ site }: { site: Site }): VNode {
   );
 }
 
-export function siteColumn<Row>(title: string, siteOf: (row: Row) => Site | null): Column<Row> {
-  return {
-    id: "site",
-    title,
-    value: (row) => siteOf(row)?.function ?? "",
-    cell: (row) => {
-      const site = siteOf(row);
-      return site && <SiteLink site={site} />;
-    },
+export function MethodLink({ name, text = name }: { name: string; text?: string }): VNode {
+  return (
+    <span class="name">
+      <Link to={{ view: "function", name, metric: useSelection().metric }}>{text}</Link>
+    </span>
+  );
+}
+
+/** The site is the row itself, or else its field `site`. */
+export function siteColumn<Row extends Site | { site: Site | null }>(
+  id: "function" | "site.function",
+  title: string,
+  also?: State,
+): Column<Row> {
+  const cell = (row: Row): VNode | null => {
+    const site = (id === "function" ? row : valueAt(row, "site")) as Site | null;
+    return site && <SiteLink site={site} also={also} />;
   };
+  return { id, title, cell } as Column<Row>;
 }

@@ -1,26 +1,43 @@
+// What threads and async methods waited for.
 import type { VNode } from "preact";
-import { count, counted, seconds, share } from "../format";
-import { Link } from "../parts/controls";
-import { Table } from "../parts/Table";
-import type { Details, Pool, ThrowSite, WaitSite } from "./fields";
-import { timeText } from "./selection";
-import { MethodLink, SiteLink, siteColumn } from "./sites";
-
-const SHOWN_IN_A_CELL = 3;
+import { useAbout } from "../about";
+import { count, counted, moment, seconds, share } from "../format";
+import { Link, Onward } from "../parts/controls";
+import { Some } from "../parts/Some";
+import { Table, type Column } from "../parts/Table";
+import { cleared, OF_REQUESTS } from "../url";
+import type { Awaited, Details, Pool, Site, Thread, WaitSite } from "./fields";
+import { timeText, useSelection } from "./selection";
+import { SiteLink, siteColumn } from "./sites";
 
 const time = (nanoseconds: number): string => seconds(nanoseconds / 1e9);
-const spaced = (key: string): string => key.replaceAll("_", " ");
+const THREAD: Column<Thread> = { id: "name", title: "Thread", cell: (row) => `${row.name} ${row.tid}` };
 
-function some<Item>(items: Item[], show: (item: Item) => VNode): VNode {
-  return (
+function useBlockerName(): (key: string) => string {
+  const names = useAbout().recording?.blocker_names ?? {};
+  return (key) => names[key] ?? key.replaceAll("_", " ");
+}
+
+export function BlockedDetails({ details: { blocked_sites: sites, total } }: { details: Details }): VNode | null {
+  const nameOf = useBlockerName();
+  return !sites?.count ? null : (
     <>
-      {items.slice(0, SHOWN_IN_A_CELL).map(show)}
-      {items.length > SHOWN_IN_A_CELL && <div class="muted">and {count(items.length - SHOWN_IN_A_CELL)} more</div>}
+      <h2>What the threads waited for</h2>
+      <Table
+        list={sites}
+        columns={(of) => [
+          of.portions("total", "Blocked", total, time),
+          { id: "kind", title: "Waiting for", cell: (row) => nameOf(row.kind) },
+          { id: "what", title: "In" },
+          siteColumn("function", "Where"),
+        ]}
+      />
     </>
   );
 }
 
-export function PoolDetails({ pools = [] }: { pools?: Pool[] }): VNode {
+export function PoolDetails({ pools }: { pools: Pool[] }): VNode {
+  const nameOf = useBlockerName();
   return (
     <>
       {pools
@@ -33,16 +50,13 @@ export function PoolDetails({ pools = [] }: { pools?: Pool[] }): VNode {
               {counted(pool.most_queued, "work item")} queued.
               {pool.starved_seconds > 0 && <b> It was starved for {seconds(pool.starved_seconds)}.</b>}
             </p>
-            {pool.blocked.length > 0 && (
+            {pool.blocked.count > 0 && (
               <Table
-                name="blocked"
-                rows={pool.blocked}
-                sort="-time"
-                page={10}
+                list={pool.blocked}
                 columns={(of) => [
-                  of.numbers("time", "Blocked", (row) => row.seconds, seconds),
-                  { id: "kind", title: "On", value: (row) => spaced(row.kind) },
-                  siteColumn("Where", (row) => row),
+                  of.numbers("seconds", "Blocked", seconds),
+                  { id: "kind", title: "Waiting for", cell: (row) => nameOf(row.kind) },
+                  siteColumn("function", "Where"),
                 ]}
               />
             )}
@@ -52,141 +66,100 @@ export function PoolDetails({ pools = [] }: { pools?: Pool[] }): VNode {
   );
 }
 
+function Owners({ site }: { site: WaitSite }): VNode {
+  const nameOf = useBlockerName();
+  const recorded = useAbout().recording?.metrics;
+  const whole = site.holders_were.reduce((sum, { total }) => sum + total, 0);
+  // An owner does not wait for the lock, and is not among the selected threads or requests.
+  const metric = ["wall", "cpu"].find((each) => recorded?.includes(each));
+  const ofOwners = { ...cleared(["thread", ...OF_REQUESTS]), metric };
+  return (
+    <>
+      <Some items={site.holders}>
+        {(each) => (
+          <div>
+            <Link to={{ view: "timeline", thread: String(each.tid) }}>
+              {each.name} {each.tid}
+            </Link>{" "}
+            {time(each.total)}
+          </div>
+        )}
+      </Some>
+      <Some items={site.holders_were}>
+        {(each) => (
+          <div class="owner">
+            {share(each.total, whole)} {each.state === "running" ? "running" : `blocked (${nameOf(each.state)})`} in{" "}
+            <SiteLink site={each} also={ofOwners} />
+          </div>
+        )}
+      </Some>
+    </>
+  );
+}
+
 export function LockDetails({ details }: { details: Details<WaitSite> }): VNode {
+  const nameOf = useBlockerName();
   return (
     <>
       <h2>Who waits, and for whom</h2>
       <Table
-        name="sites"
-        rows={details.sites ?? []}
-        total={details.counts.sites}
-        sort="-total"
-        page={15}
+        list={details.sites}
         columns={(of) => [
-          of.portions("total", "Waited", (row) => row.total, details.total, time),
-          { ...of.numbers("count", "Timed", (row) => row.count), hint: "Waits that the runtime announced" },
-          of.numbers("longest", "Longest", (row) => row.longest, time),
-          { id: "kind", title: "For", value: (row) => spaced(row.kind) },
-          siteColumn("Where", (row) => row),
+          of.portions("total", "Waited", details.total, time),
           {
-            id: "holders",
-            title: "Lock owners, and what they did",
-            value: (row) => row.holders[0]?.name ?? "",
-            cell: (row) => (
-              <>
-                {some(row.holders, (each) => (
-                  <div>
-                    <Link to={{ view: "timeline", thread: String(each.tid) }}>
-                      {each.name} {each.tid}
-                    </Link>{" "}
-                    {time(each.total)}
-                  </div>
-                ))}
-                {some(row.holders_were, (each) => (
-                  <div>
-                    {share(
-                      each.total,
-                      row.holders_were.reduce((sum, { total }) => sum + total, 0),
-                    )}{" "}
-                    {spaced(each.state)} in <SiteLink site={each} />
-                  </div>
-                ))}
-              </>
-            ),
+            ...of.numbers("count", "Timed", (many) => (many ? count(many) : "sampled")),
+            hint: "Waits that the runtime announced",
           },
+          of.numbers("longest", "Longest", (longest) => (longest ? time(longest) : "")),
+          { id: "kind", title: "Waiting for", cell: (row) => nameOf(row.kind) },
+          siteColumn("function", "Where"),
+          { id: "holders.0.name", title: "Lock owners, and what they did", cell: (row) => <Owners site={row} /> },
         ]}
       />
-      <PoolDetails pools={details.thread_pools} />
     </>
   );
 }
 
-export function ExceptionDetails({ details }: { details: Details<ThrowSite> }): VNode {
-  return (
-    <Table
-      name="sites"
-      rows={details.sites ?? []}
-      total={details.counts.sites}
-      sort="-total"
-      columns={(of) => [
-        of.portions("total", "Thrown", (row) => row.total, details.total, count),
-        {
-          id: "what",
-          title: "Type and messages",
-          value: (row) => row.what ?? "",
-          cell: (row) => (
-            <>
-              {row.what}
-              {some(row.messages, (each) => (
-                <div class="muted">“{each.text}”</div>
-              ))}
-            </>
-          ),
-        },
-        siteColumn("Thrown in", (row) => row),
-        {
-          id: "catchers",
-          title: "Caught in",
-          value: (row) => row.catchers[0]?.function ?? "",
-          cell: (row) =>
-            some(row.catchers, (each) => <div>{each.function ? <MethodLink name={each.function} /> : "not seen"}</div>),
-        },
-      ]}
-    />
-  );
-}
-
-export function StallDetails({ details: { watched = [], stalls = [], counts } }: { details: Details }): VNode {
+export function StallDetails({ details: { watched, stalls } }: { details: Details }): VNode {
   return (
     <>
       <h2>Watched threads</h2>
       <Table
-        name="watched"
-        rows={watched}
+        list={watched}
+        noun="thread"
         columns={(of) => [
-          of.numbers(
-            "responsive",
-            "Responsive",
-            (row) => row.responsiveness,
-            (part) => share(part, 1),
-          ),
-          of.numbers("stalls", "Stalls", (row) => row.stalls),
-          of.numbers("longest", "Longest", (row) => row.longest_seconds, seconds),
-          { id: "name", title: "Thread", value: (row) => `${row.name} ${row.tid}` },
+          of.numbers("responsiveness", "Responsive", (part) => share(part, 1)),
+          of.numbers("stalls", "Stalls"),
+          of.numbers("longest_seconds", "Longest", seconds),
+          THREAD,
         ]}
       />
       <h2>Stalls</h2>
       <Table
-        name="stalls"
-        rows={stalls}
-        total={counts.stalls}
-        sort="-duration"
+        list={stalls}
+        noun="stall"
         columns={(of) => [
-          of.numbers(
-            "start",
-            "At",
-            (row) => row.start_seconds,
-            (start) => `${start.toFixed(3)} s`,
-          ),
-          of.numbers("duration", "For", (row) => row.duration_seconds, seconds),
-          { id: "cause", title: "Cause", value: (row) => row.cause ?? "not sampled" },
-          { id: "name", title: "Thread", value: (row) => `${row.name} ${row.tid}` },
-          siteColumn("Mostly in", (row) => row.site),
+          of.numbers("number", "No."),
+          of.numbers("start_seconds", "At", moment),
+          of.numbers("duration_seconds", "For", seconds),
+          { id: "cause", title: "Cause", cell: (row) => row.cause ?? "not sampled" },
+          THREAD,
+          siteColumn("site.function", "Mostly in"),
           {
-            id: "number",
-            title: "Stacks",
-            value: (row) => row.number,
-            cell: (row) => (
-              <Link
+            id: "tid",
+            title: "Call stacks",
+            isUnsorted: true,
+            cell: ({ number, tid, start_seconds: start, duration_seconds: length }) => (
+              <Onward
                 to={{
                   view: "flame",
-                  thread: String(row.tid),
-                  from: timeText(row.start_seconds, 1e-9),
-                  to: timeText(row.start_seconds + row.duration_seconds + 1e-9, 1e-9),
+                  thread: String(tid),
+                  from: timeText(start, 1e-9),
+                  to: timeText(start + length + 1e-9, 1e-9),
                 }}
               >
-                Stall {row.number} →
-              </Link>
+                Stall {number}
+              </Onward>
             ),
           },
         ]}
@@ -195,23 +168,31 @@ export function StallDetails({ details: { watched = [], stalls = [], counts } }:
   );
 }
 
-export function CallDetails({ details: { methods = [], counts } }: { details: Details }): VNode {
-  const known = (value: number): string => (value < 0 ? "" : seconds(value));
+export function AwaitDetails({ details }: { details: Details<Site & Awaited> }): VNode {
+  const { format } = useSelection();
   return (
-    <Table
-      name="methods"
-      rows={methods}
-      total={counts.methods}
-      sort="-total"
-      columns={(of) => [
-        of.numbers("calls", "Calls", (row) => row.calls),
-        of.numbers("total", "Total", (row) => row.total_seconds, seconds),
-        of.numbers("self", "Self", (row) => row.self_seconds, seconds),
-        of.numbers("p50", "Median", (row) => row.p50_seconds ?? -1, known),
-        of.numbers("p99", "99%", (row) => row.p99_seconds ?? -1, known),
-        of.numbers("longest", "Longest", (row) => row.longest_seconds, seconds),
-        { id: "name", title: "Method", value: (row) => row.name, cell: (row) => <MethodLink name={row.name} /> },
-      ]}
-    />
+    <>
+      <h2>What was awaited</h2>
+      <Table
+        list={details.awaited}
+        columns={(of) => [
+          of.portions("total", "Awaited", details.total, format),
+          of.numbers("idle", "Of that idle", format),
+          of.numbers("count", "Awaits"),
+          { id: "kind", title: "Waiting for" },
+        ]}
+      />
+      <h2>Where it was awaited</h2>
+      <Table
+        list={details.sites}
+        columns={(of) => [
+          of.portions("total", "Awaited", details.total, format),
+          of.numbers("idle", "Of that idle", format),
+          of.numbers("count", "Awaits"),
+          { id: "what", title: "Waiting for" },
+          siteColumn("function", "Awaited in"),
+        ]}
+      />
+    </>
   );
 }

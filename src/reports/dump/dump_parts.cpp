@@ -103,6 +103,10 @@ Json diagnoses_json(const Process& process, const findings::Diagnoses& found) {
 void end_dump_json(const DumpView& view, Json json, const findings::Diagnoses& found) {
     json["source"] = origin_json(view.process().origin);
     json["findings"] = diagnoses_json(view.process(), found);
+    if (view.taken != nullptr) {
+        *view.taken = std::move(json);
+        return;
+    }
     std::ranges::for_each(view.process().gaps, print_note, &heap::Gap::message);
     write_json(json, *view.out);
 }
@@ -133,6 +137,7 @@ Json frame_json(const Process& process, const Frame& frame) {
     return {{"name", frame.name},
             {"kind", kKinds.at(static_cast<size_t>(frame.kind))},
             {"inlined", frame.is_inlined},
+            {"mine", is_of_program(frame)},
             {"module", module != nullptr ? Json(base_name(module->path)) : Json()},
             {"address", frame.address != 0 ? Json(format_address(frame.address)) : Json()},
             {"stack_pointer",

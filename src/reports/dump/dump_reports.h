@@ -6,6 +6,8 @@
 #include "formats/output.h"
 #include "process/dump.h"
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace clrscope::reports {
 
 struct DumpView {
@@ -13,7 +15,8 @@ struct DumpView {
     formats::Output* out;
     bool json = false;
     bool addresses = false;
-    uint32_t limit = 0; // zero if the user gave none
+    uint32_t limit = 0;                      // zero if the user gave none
+    nlohmann::ordered_json* taken = nullptr; // gets the JSON, in place of `out`
 
     const process::Process& process() const { return dump->process; }
     // Scripts get a list whole.

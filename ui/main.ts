@@ -1,0 +1,3 @@
+import { showApp } from "./App";
+
+showApp(() => true);
