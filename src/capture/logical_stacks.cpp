@@ -322,6 +322,9 @@ void LogicalStacks::add_folded(std::span<const LocationId> physical, std::span<c
                                         (own.folded == id && !traits((&id)[1]).is_task_library))) {
             result_.locations.insert(result_.locations.end(), lost.begin(), lost.end());
             last = nullptr;
+        } else if (!lost.empty() && lost.back() == builder_->marker(symbols::kAgentMarker)) {
+            result_.locations.push_back(lost.back());
+            last = nullptr;
         }
     }
 }

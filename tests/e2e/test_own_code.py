@@ -64,6 +64,7 @@ def test_the_events_that_clrscope_asks_for_are_its_own_work(planted):
     recording, _ = planted("yields", "--cpu", "--awaits", "--alloc", "--rate", 2000)
     report = recording.report()
     assert report["categories"]["clrscope"] > report["total"] / 10
+    assert report["categories"]["clrscope"] == recording.report("--physical")["categories"]["clrscope"]
     assert sum(each["total"] for each in report["mine"]) <= report["total"] - report["categories"]["clrscope"]
     for metric in ("cpu", "alloc"):
         stacks = recording.stacks("--metric", metric, "--physical")

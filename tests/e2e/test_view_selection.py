@@ -89,7 +89,8 @@ def test_a_trunk_is_collapsed_until_it_is_opened(browser):
         rows = len(page.show(view="tree", physical=1).rows("#tree"))
         frames = int(page.text(".collapsed").split()[0])
         page.click(".collapsed")
-        assert rows + frames - 1 == len(page.rows("#tree")) <= all_rows
+        # The light branches of those frames come with them.
+        assert rows + frames - 1 <= len(page.rows("#tree")) <= all_rows
 
 
 def test_transforms(page, whole):
