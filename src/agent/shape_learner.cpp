@@ -266,6 +266,9 @@ void ShapeLearner::complete(wire::Link& link) {
     }
     if (link.kind == LinkKind::Resumption) {
         resolver_->describe_code(link.type);
+        if (const Address type = source_->class_to_learn.exchange(0)) {
+            learn_class(type);
+        }
         return;
     }
     const Learnt learnt = learn_class(link.type);

@@ -292,6 +292,9 @@ void LogicalStacks::add_chain(const RawContext& context, size_t first, bool with
             result_.request = &context.requests[link.request - 1];
         }
     }
+    // The agent may not know the way to the loop yet.
+    const bool is_in_loop = !chain_names_.empty() && clr::bcl::is_loop_worker(chain_names_.back());
+    end = end == wire::Link::kNobody && is_in_loop ? wire::Link::kLost : end;
     result_.locations.push_back(builder_->marker(marker_for(end)));
     std::ranges::reverse(result_.locations);
 }

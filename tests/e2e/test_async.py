@@ -78,6 +78,14 @@ def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
     check_each_way(runtime, AWAITING, out, CHAINS)
 
 
+@pytest.mark.also_on(11)
+@pytest.mark.alone
+def test_a_loop_whose_start_has_no_sample(runtime, out):
+    clrscope("run", "--async", "--rate", 50, "-o", out, "--", dotnet(runtime), AWAITING)
+    roots = {frames[0] for frames, _ in Recording(out).stacks() if "Awaiting.Burn.Item" in frames}
+    assert roots - {"[lost awaiter]"} == {"[blocking wait]"}
+
+
 @pytest.mark.parametrize("version", THAT_SUSPEND)
 @pytest.mark.alone
 def test_the_same_where_the_runtime_suspends_methods(version, out):

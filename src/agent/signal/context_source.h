@@ -94,7 +94,9 @@ struct ContextSource {
     std::atomic<size_t> handle_offset; // of the managed thread, in the runtime's record
     std::atomic<Address> activity_key; // the place of the static that names the current Activity
 
-    std::atomic<bool> has_met_loop; // the state of a Parallel.ForEachAsync
+    std::atomic<bool> has_met_loop;                          // the state of a Parallel.ForEachAsync
+    std::array<std::atomic<Address>, 256> searched_for_loop; // places of resumption
+    std::atomic<Address> class_to_learn;                     // it may be that of such a state
 
     // What the thread that runs a collection was doing as it began.
     std::atomic<int> collector;

@@ -60,12 +60,21 @@ uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
 // Of the outermost method of a task, if that is a worker of Parallel.ForEachAsync.
 Address ContextReader::loop_state_in(Address continuation) {
     constexpr size_t kLargestWorker = 256;
-    const size_t size = source_->has_met_loop.load() ? objects().size_of(continuation) : 0;
+    // No sample may ever see the state on a stack, so each place is searched once for its class.
+    const Address info = objects().field(continuation, Field::ContinuationInfo);
+    auto& searched = source_->searched_for_loop[mix_bits(info) % source_->searched_for_loop.size()];
+    const bool is_new = searched.load() != info && searched.exchange(info) != info;
+    const size_t size =
+        is_new || source_->has_met_loop.load() ? objects().size_of(continuation) : 0;
     for (size_t offset = kFirstLocal; offset + sizeof(Address) < size && size <= kLargestWorker;
          offset += sizeof(Address)) {
-        if (const Address state =
-                objects().as(Role::LoopState, objects().at(continuation, offset))) {
-            return state;
+        const Address local = objects().at(continuation, offset);
+        const Role role = objects().shape_of(local).role;
+        if (role == Role::LoopState) {
+            return local;
+        }
+        if (is_new && role == Role::TaskSource) {
+            source_->class_to_learn.store(objects().type_of(local));
         }
     }
     return 0;

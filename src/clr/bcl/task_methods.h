@@ -76,4 +76,9 @@ inline bool serves_requests(std::string_view name) {
     return name.find(".HttpProtocol.ProcessRequests") != name.npos;
 }
 
+inline bool is_loop_worker(std::string_view name) {
+    return name.starts_with("System.Threading.Tasks.Parallel.ForEachAsync.") ||
+           name.starts_with("System.Threading.Tasks.Parallel.ForAsync.");
+}
+
 } // namespace clrscope::clr::bcl
