@@ -221,7 +221,7 @@ Json function_table(const Subject& subject, const Request& request, const TableF
     }
     std::erase_if(rows, [&](const Row& row) {
         return only_changed && !is_significant(row.self_change) &&
-               !(is_significant(row.total_change) && row.function().kind == FunctionKind::Managed);
+               (!is_significant(row.total_change) || row.function().kind != FunctionKind::Managed);
     });
     TableSource source{rows.size(), [&](size_t index) {
                            const Row& row = rows[index];

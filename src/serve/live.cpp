@@ -35,7 +35,7 @@ jobs::RecordingRequest with_default(jobs::RecordingRequest request) {
 Live::Live(const ViewRequest& request, Shown& shown)
     : request_(&request), shown_(&shown), target_(jobs::find_process(request.target)) {
     shown.name = fmt::format("{} (pid {})", profile::program_name(target_.arguments), target_.pid);
-    shown.dumps.emplace(
+    shown.dumps = std::make_unique<Dumps>(
         jobs::DumpSource{std::to_string(target_.pid), request.files, request.recording.symbols, ""},
         true);
     begin_recording();
@@ -46,7 +46,7 @@ Live::Live(const ViewRequest& request, Shown& shown)
 void Live::begin_recording() {
     const jobs::RecordingRequest& asked = request_->recording;
     try {
-        recording_.emplace(target_, with_default(asked));
+        recording_ = std::make_unique<jobs::LiveRecording>(target_, with_default(asked));
     } catch (const Error& error) {
         if (!asked.output.empty() || asked.sampling.asks_for_any() || !is_running()) {
             throw;

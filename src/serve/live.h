@@ -14,7 +14,7 @@ public:
 
     void add_routes(Routes& routes);
     // One that is hung or has no diagnostics socket is not, but can still be read.
-    bool is_recorded() const { return recording_.has_value(); }
+    bool is_recorded() const { return recording_ != nullptr; }
 
     // Drains the agent until `stop` is readable.
     void record_until(os::Waitable& stop);
@@ -43,7 +43,7 @@ private:
     // The recorder is busy nearly all the time, so it is asked to let go.
     std::atomic<int> waiting_{0};
     std::mutex recording_mutex_;
-    std::optional<jobs::LiveRecording> recording_;
+    std::unique_ptr<jobs::LiveRecording> recording_;
     Nanos end_ = 0;
     Current<const std::string> ended_; // why, or null
     std::mutex refreshing_;

@@ -8,6 +8,7 @@
 #include "support/embed.h"
 
 #include <absl/strings/escaping.h>
+#include <fmt/format.h>
 
 EMBED(exported_page, "page.html");
 
@@ -124,8 +125,8 @@ std::vector<std::string> busiest_endpoints(const Analysis& analysis) {
 
 std::string selection_text(const Filter& filter) {
     std::vector<std::string> parts;
-    const auto add = [&](bool is_given, std::string text) {
-        parts.insert(parts.end(), is_given ? 1 : 0, std::move(text));
+    const auto add = [&](bool is_given, const std::string& text) {
+        parts.insert(parts.end(), is_given ? 1 : 0, text);
     };
     add(!filter.process.empty(), "process " + filter.process);
     add(!filter.thread.empty(), "thread " + filter.thread);

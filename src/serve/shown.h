@@ -11,7 +11,7 @@ struct Shown {
     std::string name;
     Recordings recordings;
     Heaps heaps;
-    std::optional<Dumps> dumps;
+    std::unique_ptr<Dumps> dumps;
 };
 
 // With "about", which says what there is.

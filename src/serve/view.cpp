@@ -55,10 +55,9 @@ void open_file(const ViewRequest& request, Shown& shown) {
         const auto kind = jobs::open_file(path).kind;
         shown.heaps.is_only_graph = kind == jobs::TargetFile::Kind::Gcdump;
         if (kind == jobs::TargetFile::Kind::Core) {
-            shown.dumps
-                .emplace(jobs::DumpSource{path, request.files, request.recording.symbols, ""},
-                         false)
-                .get("analyze");
+            shown.dumps = std::make_unique<Dumps>(
+                jobs::DumpSource{path, request.files, request.recording.symbols, ""}, false);
+            shown.dumps->get("analyze");
         } else {
             shown.heaps.shown()->analysis();
         }

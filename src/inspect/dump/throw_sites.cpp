@@ -38,13 +38,18 @@ struct Statement {
     std::optional<MachineAccess> thrower;
 };
 
+bool looks_optimised(Bytes code, const std::vector<symbols::MachineMove>& moves,
+                     bool has_arguments) {
+    return kIsArm64 ? !has_arguments || !symbols::looks_unoptimised_arm64(moves)
+                    : symbols::is_optimised(code, has_arguments).value_or(true);
+}
+
 Statement statement_at(Inspector& inspector, const process::Frame& frame, bool has_arguments) {
     Statement statement;
     const auto [first, code] = bytes_of_method_at(inspector, frame.address);
     const auto place = static_cast<uint32_t>(frame.address - first);
     const std::vector<symbols::MachineMove> moves = symbols::find_moves(code);
-    statement.is_optimised = kIsArm64 ? !has_arguments || !symbols::looks_unoptimised_arm64(moves)
-                                      : symbols::is_optimised(code, has_arguments).value_or(true);
+    statement.is_optimised = looks_optimised(code, moves, has_arguments);
     const uint32_t own = inspector.dac.il_offset_at(frame.address);
     statement.il_start = frame.is_inlined ? frame.il_offset : own < symbols::kEpilogue ? own : 0;
     uint32_t start = 0;
