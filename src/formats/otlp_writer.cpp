@@ -1,6 +1,5 @@
-#include "formats/export_parts.h"
-#include "formats/exports.h"
 #include "formats/protobuf/serialized.h"
+#include "formats/push_parts.h"
 #include "otlp.pb.h"
 #include "profile/process_names.h"
 
@@ -20,6 +19,12 @@ std::string big_endian(uint64_t value) {
     return {bytes.rbegin(), bytes.rend()};
 }
 
+void add_link(otlp::Dictionary& dictionary, const Link& link) {
+    otlp::Link& own = *dictionary.add_links();
+    own.set_trace(big_endian(link[0]) + big_endian(link[1]));
+    own.set_span(big_endian(link[2]));
+}
+
 void set_value(otlp::Value& value, const Attribute& attribute) {
     if (const auto& [key, text, number] = attribute; text.empty()) {
         value.set_number(number);
@@ -35,16 +40,15 @@ public:
         strings_.of("");
     }
 
-    std::string write(const ExportText& text) {
+    std::string write(const ExportText& text, const ExportPart& part) {
         otlp::Request request;
-        const Pieces pieces = pieces_by_stack(*analysis_, WithSpans::Yes);
         for (const ProcessId process : analysis_->selection.processes) {
             otlp::ResourceProfiles& resource = *request.add_resources();
-            describe(*resource.mutable_resource(), profile_->processes[process]);
+            describe(*resource.mutable_resource(), profile_->processes[process], part);
             otlp::ScopeProfiles& scope = *resource.add_scopes();
             scope.mutable_scope()->set_name("clrscope");
             scope.mutable_scope()->set_version(text.version);
-            fill_profile(*scope.add_profiles(), process, pieces);
+            fill_profile(*scope.add_profiles(), process, part);
         }
         fill_dictionary(*request.mutable_dictionary());
         return serialized(request);
@@ -53,10 +57,10 @@ public:
 private:
     uint32_t string(std::string_view text) { return strings_.of(printable(text)); }
 
-    static void describe(otlp::Resource& resource, const Process& process) {
+    static void describe(otlp::Resource& resource, const Process& process, const ExportPart& part) {
         std::vector<Attribute> attributes{{"process.pid", "", process.pid},
                                           {"process.runtime.version", process.runtime, 0}};
-        Labels labels = process.labels;
+        Labels labels = part.labels != nullptr ? *part.labels : process.labels;
         labels.emplace(label::kService, program_name(process.arguments));
         for (const auto& [name, value] : labels) {
             const auto* known = std::ranges::find(kOtelNames, name, &OtelName::label);
@@ -74,17 +78,21 @@ private:
         }
     }
 
-    void fill_profile(otlp::Profile& profile, ProcessId process, const Pieces& pieces) {
+    void fill_profile(otlp::Profile& profile, ProcessId process, const ExportPart& part) {
         profile.mutable_sample_type()->set_type(string(analysis_->selection.metric));
         profile.mutable_sample_type()->set_unit(
             string(kUnitNames[index_of(analysis_->metric().unit)]));
-        for (const auto& [id, own] : pieces) {
+        // Pyroscope names a profile after the type of its period, and drops one without.
+        *profile.mutable_period_type() = profile.sample_type();
+        const Weight& all = analysis_->selection.weight;
+        profile.set_period(std::max<uint64_t>(all.total / std::max<uint64_t>(all.samples, 1), 1));
+        for (const auto& [id, own] : part.pieces) {
             if (profile_->threads[id].process == process) {
                 add_samples(profile, profile_->threads[id], own);
             }
         }
         const auto [start, end] = analysis_->period();
-        profile.set_time(profile_->settings.unix_start + start);
+        profile.set_time(profile_->settings.unix_start + start + part.delay);
         profile.set_duration(end - start);
     }
 
@@ -127,7 +135,8 @@ private:
         dictionary.add_mappings();
         dictionary.add_locations();
         dictionary.add_functions();
-        dictionary.add_links();
+        // Some decoders want ids of their full length also in the empty link.
+        add_link(dictionary, {});
         dictionary.add_attributes();
         dictionary.add_stacks();
         stacks_.for_each([&](uint32_t, StackId stack) {
@@ -148,11 +157,7 @@ private:
         mappings_.for_each([&](uint32_t, ModuleId id) {
             dictionary.add_mappings()->set_file(string(profile_->modules[id].path));
         });
-        links_.for_each([&](uint32_t, const Link& link) {
-            otlp::Link& own = *dictionary.add_links();
-            own.set_trace(big_endian(link[0]) + big_endian(link[1]));
-            own.set_span(big_endian(link[2]));
-        });
+        links_.for_each([&](uint32_t, const Link& link) { add_link(dictionary, link); });
         attributes_.for_each([&](uint32_t, const Attribute& attribute) {
             otlp::Attribute& own = *dictionary.add_attributes();
             own.set_key(string(std::get<0>(attribute)));
@@ -174,8 +179,12 @@ private:
 
 } // namespace
 
+std::string otlp_of(const Analysis& analysis, const ExportText& text, const ExportPart& part) {
+    return OtlpWriter(analysis).write(text, part);
+}
+
 void write_otlp(const Analysis& analysis, const ExportText& text, Output& out) {
-    out.write(OtlpWriter(analysis).write(text));
+    out.write(otlp_of(analysis, text, {pieces_by_stack(analysis, WithSpans::Yes)}));
 }
 
 } // namespace clrscope::formats

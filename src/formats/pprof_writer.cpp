@@ -1,7 +1,6 @@
-#include "formats/export_parts.h"
-#include "formats/exports.h"
 #include "formats/gzip.h"
 #include "formats/protobuf/serialized.h"
+#include "formats/push_parts.h"
 #include "pprof.pb.h"
 #include "profile/endpoints.h"
 
@@ -17,7 +16,7 @@ public:
         strings_.of("");
     }
 
-    const pprof::Profile& write(const ExportText& text) {
+    const pprof::Profile& write(const ExportText& text, const ExportPart& part) {
         const Metric& metric = analysis_->metric();
         const bool has_counts =
             analysis_->selection.weight.samples != 0 && metric.name != "samples";
@@ -27,7 +26,7 @@ public:
         for (pprof::ValueType* type : {file_.add_sample_types(), file_.mutable_period_type()}) {
             set_type(*type, metric.name, kUnitNames[index_of(metric.unit)]);
         }
-        for (const auto& [thread, pieces] : pieces_by_stack(*analysis_, WithSpans::Yes)) {
+        for (const auto& [thread, pieces] : part.pieces) {
             for (const Piece& piece : pieces) {
                 add_sample(profile_->threads[thread], piece, has_counts);
             }
@@ -36,8 +35,9 @@ public:
             [&](uint32_t id, LocationId own) { add_location(id, profile_->locations[own]); });
         add_functions_and_mappings();
         const auto [start, end] = analysis_->period();
-        file_.set_time(profile_->settings.unix_start != 0 ? profile_->settings.unix_start + start
-                                                          : 0);
+        file_.set_time(profile_->settings.unix_start != 0
+                           ? profile_->settings.unix_start + start + part.delay
+                           : 0);
         file_.set_duration(end - start);
         file_.add_comments(string(text.title));
         for (const std::string& note : text.notes) {
@@ -130,8 +130,12 @@ private:
 
 } // namespace
 
+std::string pprof_of(const Analysis& analysis, const ExportText& text, const ExportPart& part) {
+    return serialized(PprofWriter(analysis).write(text, part));
+}
+
 void write_pprof(const Analysis& analysis, const ExportText& text, Output& out) {
-    out.write(gzip(serialized(PprofWriter(analysis).write(text))));
+    out.write(gzip(pprof_of(analysis, text, {pieces_by_stack(analysis, WithSpans::Yes)})));
 }
 
 } // namespace clrscope::formats

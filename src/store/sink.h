@@ -31,6 +31,14 @@ public:
     using Error::Error;
 };
 
+// The server has answered, so another segment may fare better.
+class Postponement : public Error {
+public:
+    Postponement(const std::string& text, Nanos least_wait) : Error(text), wait(least_wait) {}
+
+    Nanos wait;
+};
+
 // Takes segments, one metric at a time.
 class Sink {
 public:

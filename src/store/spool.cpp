@@ -15,6 +15,7 @@ using std::chrono::nanoseconds;
 
 constexpr Nanos kFirstRetry = kSecond;
 constexpr Nanos kLongestRetry = 30 * kSecond;
+constexpr uint32_t kMostTimesPassed = 10;
 
 nanoseconds about(Nanos time) {
     std::random_device random;
@@ -28,7 +29,7 @@ Spool::Spool(fs::path folder, uint64_t limit, Nanos gathering, std::unique_ptr<S
     make_folder(folder_);
     for (const std::string& name : os::names_in(folder_)) {
         if (const auto segment = Segment::named(name)) {
-            size_ += waiting_[*segment] = disk_size(folder_ / name);
+            size_ += waiting_[*segment].size = disk_size(folder_ / name);
         }
     }
     sink_->server.is_cancelled = &is_ending_;
@@ -42,6 +43,10 @@ Spool::~Spool() {
     }
     changed_.notify_all();
     thread_.join();
+    if (lost_ != 0) {
+        note("{} did not reach {}, wholly or in part", counted(lost_, "segment"),
+             sink_->server.url);
+    }
     if (!waiting_.empty()) {
         note("{} for {} will be sent by the next `watch` of this folder",
              counted(waiting_.size(), "segment"), sink_->server.url);
@@ -51,7 +56,7 @@ Spool::~Spool() {
 void Spool::remove(const std::unique_lock<std::mutex>&, const Segment& segment) {
     unlink((folder_ / segment.file_name()).c_str());
     const auto node = waiting_.extract(segment);
-    size_ -= node ? node.mapped() : 0;
+    size_ -= node ? node.mapped().size : 0;
 }
 
 void Spool::add(const Segment& segment, const fs::path& file) {
@@ -63,9 +68,10 @@ void Spool::add(const Segment& segment, const fs::path& file) {
         fail("cannot write {}: {}. Make room, or lower --spool-size.", path.string(),
              error.message());
     }
-    size_ += waiting_[segment] = disk_size(path);
+    size_ += waiting_[segment].size = disk_size(path);
     while (size_ > limit_ && waiting_.size() > 1) {
         remove(lock, Segment(waiting_.begin()->first));
+        ++lost_;
         if (dropped_++ == 0) {
             note(
                 "the spool for {} is full, so its oldest segments are dropped. Raise --spool-size.",
@@ -96,6 +102,8 @@ void Spool::pack(const Segment& segment) {
     } catch (const Error& error) {
         if (fs::exists(folder_ / segment.file_name())) {
             note("a segment is not sent: {}", error.what());
+            const std::scoped_lock lock(mutex_);
+            ++lost_;
         }
         return;
     }
@@ -111,20 +119,55 @@ void Spool::pack(const Segment& segment) {
     }
 }
 
+void Spool::put_off(const std::unique_lock<std::mutex>& lock, const Segment& segment,
+                    const std::string& why) {
+    last_put_off_ = segment;
+    const auto found = waiting_.find(segment);
+    if (found != waiting_.end() && std::exchange(found->second.taken_before, taken_) != taken_ &&
+        ++found->second.times_passed == kMostTimesPassed) {
+        note("{} takes other segments, but has put one off {} times, which is dropped: {}",
+             sink_->server.url, kMostTimesPassed, why);
+        ++lost_;
+        remove(lock, segment);
+    }
+}
+
 void Spool::send_batch() {
     sink_->begin();
     std::vector<Segment> batch;
-    for (auto next = first_after(std::nullopt); next && (batch.empty() || !sink_->is_full());
+    last_put_off_ = first_after(last_put_off_) ? last_put_off_ : std::nullopt;
+    for (auto next = first_after(last_put_off_); next && (batch.empty() || !sink_->is_full());
          next = first_after(next)) {
         pack(batch.emplace_back(*next));
     }
+    std::unique_lock lock(mutex_, std::defer_lock);
     try {
         sink_->send();
+        lock.lock();
+        ++taken_;
     } catch (const Refusal& refusal) {
+        lock.lock();
         note("{} has refused a segment, which is dropped: {}", sink_->server.url, refusal.what());
+        ++lost_;
+    } catch (const Postponement& postponement) {
+        lock.lock();
+        not_before_ = monotonic_now() + postponement.wait;
+        put_off(lock, batch.at(0), postponement.what());
+        throw;
     }
-    const std::unique_lock lock(mutex_);
     std::ranges::for_each(batch, [&](const Segment& each) { remove(lock, each); });
+}
+
+std::string Spool::try_to_send() {
+    try {
+        send_batch();
+        return "";
+    } catch (const Postponement& postponement) {
+        return postponement.what();
+    } catch (const std::exception& error) {
+        last_put_off_.reset();
+        return error.what();
+    }
 }
 
 void Spool::work() {
@@ -135,17 +178,15 @@ void Spool::work() {
         changed_.wait(lock, [&] { return !waiting_.empty() || is_ending_; });
         changed_.wait_for(lock, about(was_empty ? gathering_ : retry),
                           [&] { return is_draining_ || is_ending_; });
+        changed_.wait_for(lock, nanoseconds(elapsed(monotonic_now(), not_before_)),
+                          [&] { return is_ending_.load(); });
         if (is_ending_) {
             return;
         }
-        const bool is_last_try = is_draining_;
-        std::string failure;
+        const bool was_draining = is_draining_;
         lock.unlock();
-        try {
-            send_batch();
-        } catch (const std::exception& error) {
-            failure = error.what();
-        }
+        const std::string failure = try_to_send();
+        const bool is_last_try = was_draining && !(last_put_off_ && first_after(last_put_off_));
         lock.lock();
         if (failure.empty() && !problem.empty()) {
             note("{} takes segments again. {} were dropped.", sink_->server.url,

@@ -9,6 +9,7 @@
 namespace clrscope::store {
 
 // The segments that one server has not taken yet, and the thread that sends them, oldest first.
+// After one that the server has put off it goes on with the next, and comes back to it later.
 class Spool {
 public:
     // A batch waits for up to `gathering`, so that the hosts of a fleet do not all send at once.
@@ -23,7 +24,11 @@ public:
 
 private:
     void work();
+    // Why it has failed, or else nothing.
+    std::string try_to_send();
     void send_batch();
+    void put_off(const std::unique_lock<std::mutex>& lock, const Segment& segment,
+                 const std::string& why);
     void pack(const Segment& segment);
     std::optional<Segment> first_after(const std::optional<Segment>& segment);
     void remove(const std::unique_lock<std::mutex>&, const Segment& segment);
@@ -34,9 +39,19 @@ private:
     std::unique_ptr<Sink> sink_;
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::map<Segment, uint64_t> waiting_; // with their sizes
+    struct Waiting {
+        uint64_t size = 0;
+        // How often the server has put it off although it has taken others since the time before.
+        uint32_t times_passed = 0;
+        uint64_t taken_before = 0;
+    };
+    std::map<Segment, Waiting> waiting_;
+    std::optional<Segment> last_put_off_; // in this round
+    Nanos not_before_ = 0;                // as the server has asked
+    uint64_t taken_ = 0;
     uint64_t size_ = 0;
-    uint64_t dropped_ = 0; // since the last success
+    uint64_t dropped_ = 0; // for lack of room, since the last success
+    uint64_t lost_ = 0;    // wholly or in part, for any cause
     bool is_draining_ = false;
     std::atomic<bool> is_ending_ = false;
     std::thread thread_;

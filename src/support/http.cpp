@@ -5,6 +5,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace clrscope {
@@ -86,6 +87,11 @@ HttpResponse send_http(const HttpRequest& request) {
                  : "");
     }
     curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &transfer.response.status);
+    constexpr curl_off_t kLongestWait = 3600;
+    curl_off_t wait = 0;
+    curl_easy_getinfo(handle.get(), CURLINFO_RETRY_AFTER, &wait);
+    transfer.response.retry_after =
+        static_cast<Nanos>(std::clamp<curl_off_t>(wait, 0, kLongestWait)) * kSecond;
     return std::move(transfer.response);
 }
 

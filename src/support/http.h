@@ -24,6 +24,7 @@ struct HttpRequest {
 struct HttpResponse {
     long status = 0;
     std::string body;
+    Nanos retry_after = 0;
 
     bool is_success() const { return status / 100 == 2; }
 };

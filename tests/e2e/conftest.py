@@ -6,14 +6,13 @@ import os
 import shutil
 import signal
 import tempfile
-import threading
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching", "lent")
 from harness import (BUILD, CLRSCOPE, COLLECTED, FULL, HEAPS, PATIENCE, PROBE, SOAK_SECONDS, TROUBLES,  # noqa: E402
-                     Recording, ask, clrscope, dotnet, finish, lacking, major, ready, recording_of)
+                     Recording, ask, clrscope, dotnet, finish, lacking, major, ready, recording_of, serving)
 from lending import backends  # noqa: E402
 from shop import SHOP  # noqa: E402
 from stored import stored  # noqa: E402
@@ -136,10 +135,8 @@ def file_server(tmp_path, monkeypatch):
         def log_message(self, *_):
             asked.append(self.path)
 
-    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as http_server:
-        threading.Thread(target=http_server.serve_forever, daemon=True).start()
-        yield folder, f"http://127.0.0.1:{http_server.server_port}", asked
-        http_server.shutdown()
+    with serving(functools.partial(Handler, directory=folder)) as url:
+        yield folder, url, asked
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,11 @@
 """Starts programs on real runtimes, and reads what clrscope makes of them."""
 import contextlib
+import http.server
 import json
 import os
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -46,6 +48,17 @@ def dotnet(version):
 
 def major(version):
     return int(version.split(".")[0])
+
+
+@contextlib.contextmanager
+def serving(handler):
+    """The address of an HTTP server on loopback."""
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def lacking(reason):

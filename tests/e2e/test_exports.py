@@ -130,8 +130,9 @@ def test_otlp(case, monkeypatch):
     request.DiscardUnknownFields()
     assert request.ByteSize() == size
     tables = request.dictionary
-    for _, table in tables.ListFields():
-        assert table[0] in ("", type(table[0])())
+    for field, table in tables.ListFields():
+        zeros = {"trace_id": bytes(16), "span_id": bytes(8)} if field.name == "link_table" else {}
+        assert table[0] == type(table[0])(**zeros)
 
     def names(sample):
         return [tables.string_table[tables.function_table[line.function_index].name_strindex]
