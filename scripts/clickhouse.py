@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PROGRAM = Path(__file__).resolve().parents[1] / "build/consumers/clickhouse/usr/sbin/clickhouse-server"
+ZOOKEEPER = Path("/usr/share/java/zookeeper.jar")
 CLUSTER = "pair"
 USERS = "".join(f"<{name}><password>{password}</password><networks><ip>127.0.0.1</ip></networks>"
                 f"<profile>{profile}</profile><quota>default</quota></{name}>"
@@ -27,7 +28,7 @@ def free_ports(count: int) -> list[int]:
 
 
 class Server:
-    def __init__(self, folder: Path, ports: list[int], cluster: list[int]) -> None:
+    def __init__(self, folder: Path, ports: list[int], cluster: list[int], keeper: int | None) -> None:
         self.folder = folder
         self.url = f"http://127.0.0.1:{ports[1]}"
         self.secure_url = f"https://127.0.0.1:{ports[2]}"
@@ -37,8 +38,15 @@ class Server:
         subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1", "-addext",
                         "subjectAltName=IP:127.0.0.1", "-keyout", "key", "-out", "certificate"], cwd=folder, check=True,
                        capture_output=True)
-        shards = "".join(f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>"
-                         for port in cluster)
+        members = [f"<replica><host>127.0.0.1</host><port>{port}</port></replica>" for port in cluster]
+        shards = "".join(f"<shard>{each}</shard>" for each in members)
+        replication = ""
+        if keeper:
+            shards = f"<shard><internal_replication>true</internal_replication>{''.join(members)}</shard>"
+            replication = f"""<zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node></zookeeper>
+                <macros><shard>1</shard><replica>{folder.name}</replica></macros>
+                <interserver_http_host>127.0.0.1</interserver_http_host>
+                <interserver_http_port>{ports[3]}</interserver_http_port>"""
         (folder / "config.xml").write_text(f"""<yandex>
             <logger><level>warning</level><log>{folder}/log</log></logger>
             <listen_host>127.0.0.1</listen_host><timezone>Asia/Kolkata</timezone>
@@ -47,7 +55,7 @@ class Server:
                 <privateKeyFile>{folder}/key</privateKeyFile>
                 <verificationMode>none</verificationMode></server></openSSL>
             <path>{folder}/data/</path><mark_cache_size>100000000</mark_cache_size>
-            <remote_servers><{CLUSTER}>{shards}</{CLUSTER}></remote_servers>
+            <remote_servers><{CLUSTER}>{shards}</{CLUSTER}></remote_servers>{replication}
             <users_config>config.xml</users_config><users>{USERS}</users><quotas><default/></quotas>
             <profiles><default/><reading><readonly>1</readonly></reading></profiles>
         </yandex>""")
@@ -77,11 +85,32 @@ class Server:
 
 
 @contextlib.contextmanager
-def servers(count: int = 1) -> Iterator[list[Server]]:
-    """They are the shards of one cluster."""
-    ports = free_ports(3 * count)
+def zookeeper(folder: Path, port: int) -> Iterator[None]:
+    (folder / "zoo.cfg").write_text(f"dataDir={folder}/zoo\nclientPort={port}\nclientPortAddress=127.0.0.1\n"
+                                    "admin.enableServer=false\nforceSync=no\n")
+    with subprocess.Popen(["java", "-cp", ZOOKEEPER, "org.apache.zookeeper.server.ZooKeeperServerMain",
+                           folder / "zoo.cfg"]) as process:
+        try:
+            while process.poll() is None:
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)) as connection:
+                    connection.sendall(b"srvr")
+                    if b"standalone" in connection.makefile("rb").read():
+                        break
+                time.sleep(0.1)
+            yield
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def servers(count: int = 1, are_replicas: bool = False) -> Iterator[list[Server]]:
+    """They are the shards of one cluster, or else the replicas of its one shard."""
+    keeper, *ports = free_ports(4 * count + 1)
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
-        made = [Server(Path(folder) / str(index), ports[3 * index:], ports[::3]) for index in range(count)]
+        if are_replicas:
+            stack.enter_context(zookeeper(Path(folder), keeper))
+        made = [Server(Path(folder) / str(index), ports[4 * index:], ports[::4], keeper if are_replicas else None)
+                for index in range(count)]
         for server in made:
             stack.callback(server.kill)
             server.start()

@@ -7,14 +7,16 @@ namespace clrscope::cli {
 Action schema_command(Options options) {
     struct Arguments {
         std::string database = "clrscope";
-        std::string cluster;
+        store::clickhouse::Cluster cluster;
     };
     const auto arguments = std::make_shared<Arguments>();
     options.text({"--database", "NAME", "Make them in this database (default clrscope)"},
                  arguments->database);
     options.text(
         {"--cluster", "NAME", "Distributed tables over this cluster; run it on each server"},
-        arguments->cluster);
+        arguments->cluster.name);
+    options.flag("--unreplicated", arguments->cluster.is_unreplicated,
+                 "For a cluster in which each shard is one server");
     return [arguments] {
         store::clickhouse::check_name(arguments->database);
         formats::Output out;

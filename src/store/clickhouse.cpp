@@ -35,17 +35,23 @@ void check_name(const std::string& name) {
     }
 }
 
-std::vector<std::string> schema(const std::string& database, const std::string& cluster) {
+std::vector<std::string> schema(const std::string& database, const Cluster& cluster) {
     std::vector<std::string> statements{"CREATE DATABASE IF NOT EXISTS " + database};
     for (const Table* table : {&kLocations, &kStacks, &kSamples, &kSegments}) {
-        const std::string local = fmt::format("{}{}", table->name, cluster.empty() ? "" : "_local");
+        const std::string local =
+            fmt::format("{}{}", table->name, cluster.name.empty() ? "" : "_local");
+        const std::string engine =
+            cluster.name.empty() || cluster.is_unreplicated
+                ? fmt::format("{}()", table->engine)
+                : fmt::format("Replicated{}('/clickhouse/tables/{{shard}}/{}/{}', '{{replica}}')",
+                              table->engine, database, local);
         statements.push_back(fmt::format(
-            "CREATE TABLE IF NOT EXISTS {}.{} ({}) ENGINE = {}() PARTITION BY day ORDER BY {}",
-            database, local, table->columns, table->engine, table->order));
-        if (!cluster.empty()) {
+            "CREATE TABLE IF NOT EXISTS {}.{} ({}) ENGINE = {} PARTITION BY day ORDER BY {}",
+            database, local, table->columns, engine, table->order));
+        if (!cluster.name.empty()) {
             statements.push_back(fmt::format("CREATE TABLE IF NOT EXISTS {0}.{1} AS {0}.{2} ENGINE "
                                              "= Distributed({3}, {0}, {2}, {4})",
-                                             database, table->name, local, literal(cluster),
+                                             database, table->name, local, literal(cluster.name),
                                              table->shard_key));
         }
     }
@@ -82,15 +88,25 @@ std::string Database::checked(HttpResponse response) const {
     if (response.is_success()) {
         return std::move(response.body);
     }
-    if (response.body.starts_with("Code: 60") || response.body.starts_with("Code: 81")) {
+    if (response.body.starts_with("Code: 81")) {
+        throw MissingDatabase(server_.complaint(response));
+    }
+    if (response.body.starts_with("Code: 60")) {
         throw MissingTable(server_.complaint(response));
     }
     throw Error(server_.complaint(response));
 }
 
+// Even with IF NOT EXISTS, making a database needs the right to do so.
 void Database::create() const {
-    for (const std::string& statement : schema(name_, "")) {
-        checked(server_.post("/", statement));
+    const std::vector<std::string> statements = schema(name_, {});
+    for (const std::string& statement : std::span(statements).subspan(1)) {
+        try {
+            checked(server_.post("/", statement));
+        } catch (const MissingDatabase&) {
+            checked(server_.post("/", statements[0]));
+            checked(server_.post("/", statement));
+        }
     }
 }
 

@@ -24,12 +24,22 @@ extern const Table kSegments;
 
 // Throws UsageError.
 void check_name(const std::string& name);
-// With a cluster, each table is a Distributed one over NAME_local.
-std::vector<std::string> schema(const std::string& database, const std::string& cluster);
+struct Cluster {
+    std::string name;
+    bool is_unreplicated = false;
+};
+// The first statement makes the database. With a cluster, each table is a Distributed one over
+// NAME_local.
+std::vector<std::string> schema(const std::string& database, const Cluster& cluster);
 
 class MissingTable : public Error {
 public:
     using Error::Error;
+};
+
+class MissingDatabase : public MissingTable {
+public:
+    using MissingTable::MissingTable;
 };
 
 // The database that is the last part of an address, or else `clrscope`.

@@ -2,7 +2,6 @@
 import contextlib
 import http.server
 import json
-import threading
 import time
 import urllib.error
 import urllib.parse
@@ -11,7 +10,7 @@ import urllib.request
 import pytest
 from clickhouse import CLUSTER, PROGRAM, servers
 from conftest import RUNTIMES
-from harness import Recording, clrscope, dotnet, environment, kinds_of
+from harness import Recording, clrscope, dotnet, environment, kinds_of, serving
 from pages import page_of
 from watching import busy, refill, summed, watching
 
@@ -96,10 +95,35 @@ def test_tls_and_passwords(pair, sent, tmp_path):
     assert json.loads(report.stdout)["total"] == sent.window.report()["total"]
 
 
+def make_tables(server, *options):
+    for statement in clrscope("schema", *options).stdout.splitlines():
+        server.query(statement)
+
+
+@pytest.mark.slow
+def test_each_replica_has_all(sent, tmp_path):
+    with servers(2, are_replicas=True) as replicas:
+        for server in replicas:
+            make_tables(server, "--cluster", CLUSTER)
+        resend(sent, tmp_path / "store", replicas[0].url)
+        for server in replicas:
+            for table in ("locations", "stacks", "samples", "segments"):
+                server.query(f"SYSTEM SYNC REPLICA clrscope.{table}_local")
+        replicas[0].kill()
+        assert_has_all(replicas[1].url, sent)
+
+
+def test_a_database_that_exists_is_not_made(pair, sent, tmp_path):
+    pair[0].query("CREATE DATABASE given")
+    with forgetful_proxy(pair[0].url, []) as url:
+        assert "cannot" not in resend(sent, tmp_path / "store", f"{url}/given")
+        assert "Not enough privileges" in resend(sent, tmp_path / "store", f"{url}/not_given")
+    assert_has_all(f"{pair[0].url}/given", sent)
+
+
 def test_a_distributed_table_over_two_servers(pair, sent, tmp_path):
     for server in pair:
-        for statement in clrscope("schema", "--database", "spread", "--cluster", CLUSTER).stdout.splitlines():
-            server.query(statement)
+        make_tables(server, "--database", "spread", "--cluster", CLUSTER, "--unreplicated")
     for server in pair:
         resend(sent, tmp_path / "store", f"{server.url}/spread")
     for server in pair:
@@ -111,13 +135,18 @@ def test_a_distributed_table_over_two_servers(pair, sent, tmp_path):
     assert "incomplete" in kinds_of(report) and report["truncated"] > 0
 
 
-@contextlib.contextmanager
 def forgetful_proxy(url, tables):
-    """It passes on every request, and keeps back the answer to the first insert into each of these tables."""
+    """It keeps back the answer to the first insert into each of these tables. Like a server with rights for each user,
+    which 18.16 lacks, it lets no database be made."""
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             request = urllib.request.Request(url + self.path, self.rfile.read(int(self.headers["Content-Length"])),
                                              dict(self.headers))
+            if request.data.startswith(b"CREATE DATABASE"):
+                self.send_response(403)
+                self.end_headers()
+                self.wfile.write(b"Code: 497. DB::Exception: Not enough privileges.")
+                return
             try:
                 response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
             except urllib.error.HTTPError as error:
@@ -129,16 +158,12 @@ def forgetful_proxy(url, tables):
             self.end_headers()
             self.wfile.write(response.read())
 
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as proxy:
-        threading.Thread(target=proxy.serve_forever, args=[0.05]).start()
-        try:
-            yield f"http://127.0.0.1:{proxy.server_port}"
-        finally:
-            proxy.shutdown()
+    return serving(Handler)
 
 
 def test_what_is_stored_twice_counts_once(pair, sent, tmp_path):
     tables = ["samples", "segments"]
+    pair[0].query("CREATE DATABASE twice")
     refill(sent, tmp_path / "store", "clickhouse")
     with forgetful_proxy(pair[0].url, tables) as url, watching(tmp_path / "store", "none", "--clickhouse",
                                                                f"{url}/twice") as watch:
