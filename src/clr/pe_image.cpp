@@ -11,7 +11,6 @@ constexpr uint16_t kPe32Magic = 0x10B;
 constexpr uint32_t kDebugDirectory = 6;
 constexpr uint32_t kCliDirectory = 14;
 constexpr uint32_t kCodeViewEntry = 2;
-constexpr uint32_t kEmbeddedPdbEntry = 17;
 constexpr uint16_t kPortableCodeView = 0x504D;
 
 } // namespace
@@ -138,8 +137,8 @@ std::optional<PdbReference> PeImage::pdb_reference() const {
     return reference;
 }
 
-std::optional<Region> PeImage::embedded_pdb() const {
-    const auto entry = debug_entry(kEmbeddedPdbEntry);
+std::optional<Region> PeImage::debug_data(uint32_t type) const {
+    const auto entry = debug_entry(type);
     const auto address = entry ? address_of(entry->rva) : std::nullopt;
     return entry && address ? std::optional(Region{*address, entry->size}) : std::nullopt;
 }

@@ -41,7 +41,9 @@ public:
     std::optional<Region> ready_to_run_header() const;
     std::optional<PdbReference> pdb_reference() const;
     // "MPDB", the plain size, and a deflate stream.
-    std::optional<Region> embedded_pdb() const;
+    std::optional<Region> embedded_pdb() const { return debug_data(17); }
+    // The algorithm's name, a zero, and the checksum.
+    std::optional<Region> pdb_checksum() const { return debug_data(19); }
 
 private:
     struct Section {
@@ -54,6 +56,7 @@ private:
     std::optional<Region> region_at(Address descriptor) const;
     std::optional<Region> directory(uint32_t index) const;
     std::optional<DebugEntry> debug_entry(uint32_t type) const;
+    std::optional<Region> debug_data(uint32_t type) const;
 
     Memory* memory_ = nullptr;
     Address base_ = 0;

@@ -42,6 +42,17 @@ std::string AssemblyFile::pdb_id() const {
     return reference ? to_hex(reference->id) : "";
 }
 
+std::string AssemblyFile::pdb_checksum() {
+    constexpr size_t kLongest = 128;
+    const clr::Region region = image_.pdb_checksum().value_or(clr::Region{});
+    std::vector<uint8_t> bytes(std::min<size_t>(region.size, kLongest));
+    ByteReader reader(Bytes(bytes).first(file_.read_some(region.address, bytes)));
+    const std::string_view algorithm = reader.zero_terminated();
+    return algorithm == "SHA256" || algorithm == "SHA384" || algorithm == "SHA512"
+               ? std::string(algorithm) + ":" + to_hex(reader.take(reader.remaining()))
+               : "";
+}
+
 std::optional<std::string> AssemblyFile::embedded_pdb() {
     const clr::Region region = image_.embedded_pdb().value_or(clr::Region{});
     std::vector<uint8_t> bytes(region.size <= kLargestPdb ? region.size : 0);

@@ -19,6 +19,8 @@ public:
 
     std::string mvid() const;
     std::string pdb_id() const;
+    // Like "SHA256:0a1b…", or empty.
+    std::string pdb_checksum();
     std::optional<std::string> embedded_pdb();
     AssemblyCode* code() { return code_ ? &*code_ : nullptr; }
 

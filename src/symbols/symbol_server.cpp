@@ -11,15 +11,27 @@
 namespace clrscope::symbols {
 namespace {
 
-// False if there is no such file.
-bool download(const std::string& url, const Fd& file) {
-    const HttpResponse response = send_http({.url = url, .take = [&](std::string_view part) {
-                                                 return os::write_all(file.get(), bytes_of(part));
-                                             }});
-    if (!response.is_success() && response.status != 404 && response.status != 400) {
+enum class Answer : uint8_t { Found, Missing, OnlyDebuginfod };
+
+Answer download(const std::string& url, const std::string& checksum, const Fd& file) {
+    HttpRequest request{.url = url, .take = [&](std::string_view part) {
+                            return os::write_all(file.get(), bytes_of(part));
+                        }};
+    if (!checksum.empty()) {
+        request.headers.push_back("SymbolChecksum: " + checksum);
+    }
+    const HttpResponse response = send_http(request);
+    // It says so to every path that is not of its own protocol.
+    if (response.status == 503 && response.body.starts_with("webapi error")) {
+        return Answer::OnlyDebuginfod;
+    }
+    // NuGet's server forbids what comes without a checksum.
+    const bool is_missing = response.status == 404 || response.status == 400 ||
+                            (response.status == 403 && checksum.empty());
+    if (!response.is_success() && !is_missing) {
         fail("HTTP status {}", response.status);
     }
-    return response.is_success();
+    return is_missing ? Answer::Missing : Answer::Found;
 }
 
 } // namespace
@@ -34,8 +46,8 @@ SymbolServer::SymbolServer(std::string url) : url_(std::move(url)) {
     url_.erase(url_.find_last_not_of('/') + 1);
 }
 
-Fd SymbolServer::fetch(const std::string& key) {
-    if (broken_) {
+Fd SymbolServer::fetch(const std::string& key, const std::string& checksum) {
+    if (broken_ || (is_debuginfod_ && !key.starts_with(kDebuginfodKeys))) {
         return {};
     }
     const std::filesystem::path folder = symbol_cache_folder();
@@ -43,7 +55,9 @@ Fd SymbolServer::fetch(const std::string& key) {
         std::filesystem::create_directories(folder);
         // It gets its own folder only once it is known to exist.
         os::ReplacementFile file(folder / key, folder);
-        if (!download(url_ + "/" + key, file.file())) {
+        const Answer answer = download(url_ + "/" + key, checksum, file.file());
+        is_debuginfod_ = is_debuginfod_ || answer == Answer::OnlyDebuginfod;
+        if (answer != Answer::Found) {
             return {};
         }
         std::filesystem::create_directories((folder / key).parent_path());

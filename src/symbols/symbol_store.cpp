@@ -113,7 +113,7 @@ bool SymbolStore::search(const Wanted& wanted, const Accept& accept) {
         }
     }
     for (const std::string& key : wanted.keys) {
-        if (const Fd file = server_ ? server_->fetch(key) : Fd()) {
+        if (const Fd file = server_ ? server_->fetch(key, wanted.checksum) : Fd()) {
             if (accept(file)) {
                 return true;
             }
@@ -149,7 +149,7 @@ const ElfSymbols& SymbolStore::native(const Module& module, const os::FileRoot& 
     }
     // Microsoft's protocol pads the id to 20 bytes; the second key is debuginfod's.
     search({{fmt::format("_.debug/elf-buildid-sym-{:0<40}/_.debug", module.id),
-             fmt::format("buildid/{}/debuginfo", module.id)},
+             fmt::format("{}{}/debuginfo", kDebuginfodKeys, module.id)},
             {by_id, module.id + ".debug", name + ".dbg", name + ".debug", name}},
            accept);
     return symbols;
@@ -179,8 +179,13 @@ PortablePdb* SymbolStore::pdb(const Module& module, const os::FileRoot& root) {
         pdb = bytes ? PortablePdb::parse(std::move(*bytes), module.id) : nullptr;
         return pdb != nullptr;
     };
+    Wanted wanted;
     const auto take_embedded = [&](Fd file) {
         const auto assembly = file ? AssemblyFile::open(std::move(file)) : nullptr;
+        // The search sees the assembly before it asks a server.
+        if (assembly && assembly->pdb_id().starts_with(module.id)) {
+            wanted.checksum = assembly->pdb_checksum();
+        }
         return assembly && take(assembly->embedded_pdb());
     };
     const Accept accept = [&](const Fd& file) {
@@ -191,7 +196,7 @@ PortablePdb* SymbolStore::pdb(const Module& module, const os::FileRoot& root) {
     if (!accept(root.open_regular(fs::path(module.path).replace_filename(name))) &&
         !take_embedded(root.open_regular(module.path)) &&
         !accept(root.open_regular(module.pdb_path))) {
-        Wanted wanted{{}, {name, file_name(module.path)}};
+        wanted.names = {name, file_name(module.path)};
         if (is_plain_name(name)) {
             wanted.keys.push_back(pdb_key(name, module.id));
         }

@@ -28,6 +28,7 @@ private:
     struct Wanted {
         std::vector<std::string> keys;  // on a server, and in folders laid out like one
         std::vector<std::string> names; // anywhere in the user's folders
+        std::string checksum = {};
     };
     using Accept = std::function<bool(const Fd&)>;
 

@@ -1,10 +1,15 @@
 """Symbols that are not beside the program: from a folder or a server, during or after recording."""
+import contextlib
+import hashlib
+import http.server
 import re
 import shutil
 import subprocess
+import urllib.request
 
 import pytest
-from harness import PROBE, Recording, clrscope, environment
+from clickhouse import free_ports
+from harness import PROBE, Recording, clrscope, environment, serving, started, wait_until
 
 MIX = "unsigned long probe::mix_first<unsigned long>(unsigned long)"
 
@@ -80,6 +85,39 @@ def test_a_server_is_asked_once_and_only_when_given(record_stripped, stripped, f
     assert MIX in recording.functions("--symbol-server", url)
     assert MIX in recording.functions("--symbol-server", url)
     assert asked.count(f"/{key}") == 1
+
+
+@pytest.mark.slow
+def test_debuginfod(record_stripped, stripped, tmp_path):
+    [port] = free_ports(1)
+    url = f"http://127.0.0.1:{port}"
+
+    def is_indexed():
+        with contextlib.suppress(OSError):
+            return urllib.request.urlopen(f"{url}/buildid/{stripped[2]}/debuginfo").status == 200
+
+    with started("debuginfod", "-p", port, "-d", tmp_path / "index", "-F", stripped[1]):
+        wait_until(is_indexed)
+        done = clrscope("report", record_stripped().path, "--symbol-server", url)
+    assert MIX in done.stdout and "cannot get symbols" not in done.stderr
+
+
+def test_a_server_that_wants_the_checksum_of_a_pdb(record_stripped, stripped):
+    """As NuGet's does. The checksum is that of the file with zeros in place of its id."""
+    pdb = (stripped[1] / "Probe.pdb").read_bytes()
+    start = int.from_bytes(pdb[pdb.index(b"#Pdb") - 8:][:4], "little")
+    checksum = f"SHA256:{hashlib.sha256(pdb[:start] + bytes(20) + pdb[start + 20:]).hexdigest()}"
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            given = self.headers["SymbolChecksum"]
+            self.send_response(403 if not given else 200 if given == checksum else 404)
+            self.end_headers()
+            self.wfile.write(pdb if given == checksum else b"")
+
+    recording = record_stripped()
+    with serving(Handler) as url:
+        assert recording.report("--function", "Burn.Spin", "--symbol-server", url)["function"]["lines"] != []
 
 
 def test_a_server_while_recording_puts_the_names_in_the_file(record_stripped, stripped, file_server, tmp_path):
