@@ -55,18 +55,19 @@ def event_block(rows, is_compressed):
     return block(EVENTS, b"".join(content))
 
 
-def of_universal_events(events, pid, stack):
-    """Events of one thread, a millisecond apart: each is its provider's last word, id, name and fields."""
-    blocks = [thread_block(1, pid, pid), block(STACKS, struct.pack(f"<3I{len(stack)}Q", 1, 1, 8 * len(stack), *stack))]
+def of_universal_events(events, stack):
+    """Events a millisecond apart: each is its process, its provider's last word, id, name and fields."""
+    blocks = [*(thread_block(pid, pid, pid) for pid in sorted({event[0] for event in events})),
+              block(STACKS, struct.pack(f"<3I{len(stack)}Q", 1, 1, 8 * len(stack), *stack))]
     keys, rows = {}, []
-    for at, (provider, number, name, fields) in enumerate(events, 1):
+    for at, (pid, provider, number, name, fields) in enumerate(events, 1):
         if name not in keys:
             keys[name] = at
             types = [(field, 23 if isinstance(value, str) else 21) for field, value in fields.items()]
             blocks.append(kind_block(at, f"Universal.{provider}", number, name, types))
         payload = b"".join(sized(value.encode()) if isinstance(value, str) else varint(value)
                            for value in fields.values())
-        rows.append((keys[name], at, 1, 1, 1, at * 10**6, payload))
+        rows.append((keys[name], at, pid, events[0][0], 1, at * 10**6, payload))
     clock = struct.pack("<8HQQI", 2025, 1, 3, 1, 0, 0, 0, 0, 0, 10**9, 8)
     return file_of(clock, {"ExpectedCPUSamplingRate": 10**6}, [*blocks, event_block(rows, True)])
 

@@ -150,16 +150,34 @@ def test_version_6(trace, tmp_path):
     assert Recording(path).stacks("--metric", "wall") == trace.stacks("--metric", "wall")
 
 
+def linux_process(pid, program, functions):
+    """Each function has 256 bytes, in a mapping with the id 1."""
+    return [(pid, "System", 1, "ProcessCreate", {"NamespaceId": pid, "Name": program, "NamespaceName": "Unknown"}),
+            (pid, "System", 3, "ProcessMapping", {"Id": 1, "StartAddress": 0x1000, "EndAddress": 0x11ff,
+                                                  "FileOffset": 0, "FileName": "/lib/libc.so.6", "MetadataId": 0}),
+            *((pid, "System", 4, "ProcessSymbol", {"Id": pid + start, "MappingId": 1, "StartAddress": start,
+                                                   "EndAddress": start + 0xff, "Name": name})
+              for start, name in zip([0x1000, 0x1100], functions))]
+
+
+def test_waits_and_symbols_of_collect_linux(tmp_path):
+    events = [*linux_process(7, "shop", ["main", "read"]), *linux_process(8, "bank", ["start", "poll"]),
+              (7, "Events", 2, "cswitch", {"Value": 5 * 10**6}), (8, "Events", 2, "cswitch", {"Value": 10**6}),
+              *[(7, "Events", 1, "cpu", {"Value": 1})] * 9]
+    trace = Recording(tmp_path / "linux.nettrace")
+    trace.path.write_bytes(nettrace6.of_universal_events(events, stack=[0x11ff, 0x10ff]))
+    assert trace.stacks("--metric", "wall", "--process", 8) == [(["start", "poll"], 10**6)]
+    assert trace.stacks("--metric", "cpu") == [(["main", "read"], 9 * 10**6)]
+    # The first wait lasts from 9 ms to 14 ms.
+    for end, blocked in [("9ms", 0), ("12ms", 3 * 10**6)]:
+        threads = trace.report("--metric", "wall", "--process", 7, "--to", end)["threads"]
+        assert sum(each["blocked"] for each in threads) == blocked
+
+
 def test_the_samples_of_collect_linux(tmp_path):
-    events = [("System", 1, "ProcessCreate", {"NamespaceId": 7, "Name": "shop", "NamespaceName": "Unknown"}),
-              ("System", 3, "ProcessMapping", {"Id": 1, "StartAddress": 0x1000, "EndAddress": 0x2000, "FileOffset": 0,
-                                               "FileName": "/lib/libc.so.6", "MetadataId": 0}),
-              *(("System", 4, "ProcessSymbol", {"Id": start, "MappingId": 1, "StartAddress": start,
-                                                "EndAddress": start + 0x100, "Name": name})
-                for start, name in [(0x1000, "main"), (0x1100, "memcpy")]),
-              *[("Events", 1, "cpu", {"Value": 1})] * 5]
+    events = [*linux_process(7, "shop", ["main", "memcpy"]), *[(7, "Events", 1, "cpu", {"Value": 1})] * 5]
     path = tmp_path / "linux.nettrace"
-    path.write_bytes(nettrace6.of_universal_events(events, pid=7, stack=[0x1110, 0x1010]))
+    path.write_bytes(nettrace6.of_universal_events(events, stack=[0x1110, 0x1010]))
     assert_equal_to_trace_event(path, tmp_path)
     assert Recording(path).stacks() == [(["main", "memcpy"], 5 * 10**6)]
     assert 'Name="memcpy"' in clrscope("events", path).stdout

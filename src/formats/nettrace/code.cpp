@@ -125,30 +125,23 @@ void Code::on_module(Happening& event) {
     module.id = module.pdb_path.empty() ? "" : to_hex(pdb);
 }
 
+// Here and in a symbol, the end is the last byte. Ids are unique only within a process.
 void Code::on_mapping(Happening& event) {
     ByteReader& in = event.fields;
-    const uint64_t id = in.varint();
+    in.varint(); // its id
     const Key start{event.process, in.varint()};
-    mappings_[start] = {in.varint(), in.varint(), event.counted_text()};
-    if (auto& owners = mapping_owners_[id]; owners.empty() || owners.back() != event.process) {
-        owners.push_back(event.process);
-    }
+    mappings_[start] = {in.varint() + 1, in.varint(), event.counted_text()};
 }
 
 void Code::on_symbol(Happening& event) {
     ByteReader& in = event.fields;
     in.varint(); // its id
-    const std::vector<ProcessId>& owners = mapping_owners_[in.varint()];
-    Method method;
+    in.varint(); // that of its mapping
+    Method& method = methods_.emplace_back();
     method.is_symbol = true;
-    method.start.second = in.varint();
-    method.end = in.varint();
+    method.start = {event.process, in.varint()};
+    method.end = in.varint() + 1;
     method.name = event.counted_text();
-    for (const ProcessId owner :
-         std::span(owners).first(std::min(owners.size(), kMostCandidates))) {
-        method.start.first = owner;
-        methods_.push_back(method);
-    }
 }
 
 // The one that is next to be unloaded there; or else the last that was loaded; or else one that the

@@ -91,7 +91,6 @@ private:
     std::map<Key, IlMap> early_maps_;
     std::map<Key, profile::Module> modules_;
     std::map<Key, Mapping> mappings_;
-    std::map<uint64_t, std::vector<profile::ProcessId>> mapping_owners_;
     std::vector<Place> places_;
     absl::btree_map<Key, profile::LocationId> locations_;
     absl::flat_hash_map<size_t, profile::StackId> stacks_; // by the hash of the addresses

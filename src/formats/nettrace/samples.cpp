@@ -91,10 +91,11 @@ void Samples::on_cpu_sample(Happening& event, StackId stack) {
     add(wall_, of(event.thread).wall, sample);
 }
 
+// The event has the time at which the thread left its processor.
 void Samples::on_switch(Happening& event, StackId stack) {
     is_from_kernel_ = has_switches_ = true;
     if (const Nanos away = header_->duration_of(event.fields.varint()); away != 0) {
-        builder_->add(wall_, {event.time, away, stack, event.thread, 1, true});
+        builder_->add(wall_, {event.time + away, away, stack, event.thread, 1, true});
     }
 }
 
