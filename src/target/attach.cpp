@@ -183,8 +183,8 @@ Fd load_and_connect(const os::Process& target, const os::SocketFolder& folder,
                             static_cast<char>(naming) + folder.own_path(agent_socket_name(target)));
         return connect_to_agent_socket(target, folder);
     };
-    if (target.variable("CORECLR_ENABLE_PROFILING") == "1" ||
-        target.variable("DOTNET_ENABLE_PROFILING") == "1") {
+    if (is_switched_on(target.variable("CORECLR_ENABLE_PROFILING")) ||
+        is_switched_on(target.variable("DOTNET_ENABLE_PROFILING"))) {
         load_agent(target, folder, library, wire::kSpareClass, "");
     }
     // A sandbox may show descriptors, but not let one connect through them.

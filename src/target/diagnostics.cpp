@@ -202,12 +202,19 @@ bool ask_for_dump(const Fd& socket, const std::string& path, Nanos limit) {
     return reply && reply->succeeded;
 }
 
+bool is_switched_on(const std::optional<std::string>& value) {
+    return value && std::strtoul(value->c_str(), nullptr, 16) != 0;
+}
+
 bool is_main_slot_given_away(const VariableReader& variable) {
-    return std::ranges::any_of(std::array<std::string, 2>{"CORECLR_", "DOTNET_"},
-                               [&](const auto& prefix) {
-                                   return variable(prefix + "ENABLE_PROFILING") == "1" &&
-                                          variable(prefix + "PROFILER") != wire::kMainClassText;
-                               });
+    return std::ranges::any_of(std::array{"CORECLR_", "DOTNET_"}, [&](const std::string& prefix) {
+        const auto value = [&](const std::string& name) {
+            const auto own = variable(prefix + name);
+            return own ? own : variable("CORECLR_" + name);
+        };
+        return is_switched_on(value("ENABLE_PROFILING")) &&
+               value("PROFILER") != wire::kMainClassText;
+    });
 }
 
 std::string disabling_variable(const VariableReader& variable) {

@@ -38,6 +38,8 @@ using VariableReader = std::function<std::optional<std::string>(const std::strin
 // The variable, with its value, that keeps a profiler out of a process. Empty if there is none.
 std::string disabling_variable(const VariableReader& variable);
 
+// The runtime reads such a variable as a hexadecimal number.
+bool is_switched_on(const std::optional<std::string>& value);
 // Whether a process with these variables loads another profiler into the main slot.
 bool is_main_slot_given_away(const VariableReader& variable);
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import (BUILD, CLRSCOPE, MAIN_PROFILER, PROBE, ROOT, Recording, assert_sees_busy_thread, children_of,
-                     clrscope, dotnet, environment, finish, ready, record, sees_spinning)
+                     clrscope, dotnet, environment, finish, major, ready, record, sees_spinning)
 
 
 def test_input_output_arguments_and_status_pass_through(newest, out):
@@ -76,6 +76,27 @@ def test_beside_a_main_profiler(runtime, out, tmp_path):
     clrscope("run", "--alloc-exact", "--live", "--callbacks", "-o", out, "--", dotnet(runtime), PROBE, "shapes", 1000,
              env=environment(**MAIN_PROFILER))
     assert ("Probe.Point", 3000) in [(item["name"], item["objects"]) for item in Recording(out).report()["types"]]
+
+
+@pytest.mark.also_on(11)
+@pytest.mark.parametrize("prefix", ["CORECLR_", "DOTNET_"])
+def test_beside_profilers_in_any_of_the_variables(runtime, out, prefix):
+    """Only .NET 11 reads those that start with DOTNET_."""
+    def loads(variables, *options):
+        done = clrscope("run", "-o", out, *options, "--", dotnet(runtime), PROBE, "shares", "loops", 0.2,
+                        env=environment(**{prefix + name: value for name, value in variables.items()}))
+        assert "Probe.Shares.LoopA" in Recording(out).functions()
+        return "main profiler loaded" in done.stderr
+
+    is_read = prefix == "CORECLR_" or major(runtime) >= 11
+    library, key = MAIN_PROFILER["CORECLR_PROFILER_PATH"], MAIN_PROFILER["CORECLR_PROFILER"]
+    main = {"PROFILER": key, "PROFILER_PATH_64": library}
+    assert loads({**main, "ENABLE_PROFILING": 1}) == is_read
+    assert not loads({**main, "ENABLE_PROFILING": 0}, "--cpu", "--calls", "Probe.Shares.LoopA")
+    assert Recording(out).report("--metric", "calls")["total"] > 0
+    listed = {"NOTIFICATION_PROFILERS_64": f"{library}={key};"}
+    assert loads({**listed, "ENABLE_NOTIFICATION_PROFILERS": 1}) == is_read
+    assert not loads({**listed, "ENABLE_NOTIFICATION_PROFILERS": 0})
 
 
 def test_record_during_run(newest, out, tmp_path):
