@@ -67,8 +67,8 @@ Check check_high_rates(const os::Process& process) {
 Check check_tracing() {
     if (const auto refusal = os::why_no_tracing()) {
         return {"dump", Check::Limited,
-                refusal->cause + ", so the runtime is asked to write a core. That is slow, and "
-                                 "fails under the same ban.",
+                refusal->cause + ", so the runtime is asked to write a core. That is slow" +
+                    (refusal->spares_runtime ? "." : ", and fails under the same ban."),
                 refusal->fix + " Snapshots and `heap` work without it."};
     }
     return {"dump", Check::Works, "A live process can be stopped and read."};

@@ -57,17 +57,27 @@ std::optional<Refusal> why_only_ticks(const Process& process) {
     return std::nullopt;
 }
 
-std::optional<Refusal> why_no_tracing() {
-    const std::string fix = "Run clrscope with CAP_SYS_PTRACE (--cap-add SYS_PTRACE).";
-    if (is_ptrace_filtered()) {
-        return Refusal{"A seccomp filter forbids ptrace", fix};
-    }
-    const long scope = kernel_setting("yama/ptrace_scope").value_or(0);
-    if (scope == 0 || (scope < 3 && has_capability(read_file("/proc/self/status").value_or(""),
-                                                   CAP_SYS_PTRACE))) {
+std::optional<Refusal> refusal_by_yama(long scope, bool may_trace_any) {
+    if (scope <= 0 || (scope < 3 && may_trace_any)) {
         return std::nullopt;
     }
-    return Refusal{fmt::format("kernel.yama.ptrace_scope is {}", scope), fix};
+    // A process lets the runtime's own dump writer trace it, which counts only with scope 1.
+    return Refusal{fmt::format("kernel.yama.ptrace_scope is {}", scope),
+                   scope >= 3 ? "No capability lifts that, and it can be lowered only by a reboot. "
+                                "Have the kernel write a core instead."
+                              : "Run clrscope as root with CAP_SYS_PTRACE, or set `sysctl "
+                                "kernel.yama.ptrace_scope=0` on the host.",
+                   scope == 1};
+}
+
+std::optional<Refusal> why_no_tracing() {
+    if (is_ptrace_filtered()) {
+        return Refusal{"A seccomp filter forbids ptrace",
+                       "Run clrscope with CAP_SYS_PTRACE (--cap-add SYS_PTRACE)."};
+    }
+    return refusal_by_yama(
+        kernel_setting("yama/ptrace_scope").value_or(0),
+        has_capability(read_file("/proc/self/status").value_or(""), CAP_SYS_PTRACE));
 }
 
 } // namespace clrscope::os

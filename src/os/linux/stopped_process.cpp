@@ -1,6 +1,7 @@
 #include "os/stopped_process.h"
 
 #include "base/unix_socket.h"
+#include "os/permissions.h"
 #include "os/signals.h"
 #include "os/waiting.h"
 #include "support/text.h"
@@ -154,9 +155,10 @@ private:
              "Detach that debugger, or have it write a core.",
              target.pid, process_label(tracer));
     }
-    throw CannotStop(fmt::format("cannot stop process {}: {}. Run clrscope as root or with "
-                                 "CAP_SYS_PTRACE (see kernel.yama.ptrace_scope).",
-                                 target.pid, errno_text(cause)));
+    const Refusal refusal = why_no_tracing().value_or(Refusal{
+        errno_text(cause), "Run clrscope as the process's user, or as root with CAP_SYS_PTRACE."});
+    throw CannotStop(
+        fmt::format("cannot stop process {}: {}. {}", target.pid, refusal.cause, refusal.fix));
 }
 
 // When a tracer ends, however it ends, the kernel lets every thread go, also one that has not
