@@ -132,7 +132,8 @@ def test_otlp(case, monkeypatch):
     tables = request.dictionary
     for field, table in tables.ListFields():
         zeros = {"trace_id": bytes(16), "span_id": bytes(8)} if field.name == "link_table" else {}
-        assert table[0] == type(table[0])(**zeros)
+        empty = type(table[0])(**zeros)
+        assert table[0] == empty
 
     def names(sample):
         return [tables.string_table[tables.function_table[line.function_index].name_strindex]

@@ -1,5 +1,4 @@
 """`watch` sends to real ClickHouse servers, which `report`, `diff` and `view` query."""
-import contextlib
 import http.server
 import json
 import time
