@@ -23,6 +23,10 @@ export function seconds(value: number): string {
   return `${(value * 1000).toFixed(value === 0 || value >= 0.01 ? 0 : 1)} ms`;
 }
 
+export function time(nanoseconds: number): string {
+  return seconds(nanoseconds / 1e9);
+}
+
 export function bytes(value: number): string {
   let unit = 0;
   for (; value >= 999.5; value /= 1000) {
@@ -33,7 +37,7 @@ export function bytes(value: number): string {
 }
 
 export function amount(unit: Unit, value: number): string {
-  return unit === "count" ? count(value) : unit === "bytes" ? bytes(value) : seconds(value / 1e9);
+  return unit === "count" ? count(value) : unit === "bytes" ? bytes(value) : time(value);
 }
 
 /** A mean need not be whole. */
@@ -41,8 +45,8 @@ export function mean(unit: Unit, value: number): string {
   return unit === "count" ? String(Number(value.toPrecision(3))) : amount(unit, Math.round(value));
 }
 
-export function moment(time: number): string {
-  return `${time.toFixed(3)} s`;
+export function moment(at: number): string {
+  return `${at.toFixed(3)} s`;
 }
 
 export function share(part: number, whole: number): string {

@@ -56,6 +56,11 @@ def captured(version, pid, path):
     return of_file(version, path)
 
 
+def core_for_every_view(version, folder):
+    with troubled(version, "locks", "deadlock=monitor", "errors", "awaits", "frames") as target:
+        return captured(version, target.pid, folder / "core")
+
+
 def crashed(version, kind, folder, writer="createdump", host_options=(), **more):
     """The core of a planted crash."""
     # Any value of the variable, 0 too, overrides a limit in the settings file.

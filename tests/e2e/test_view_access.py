@@ -1,7 +1,7 @@
 """axe-core finds no serious fault in any view, and the keyboard reaches every control."""
 import pytest
 from conftest import RUNTIMES
-from dumps import captured, troubled
+from dumps import core_for_every_view
 from harness import FULL, ROOT
 from pages import page_of
 from selenium.webdriver import ActionChains, Keys
@@ -43,8 +43,7 @@ def test_the_views_of_a_recording(browser, name):
 
 @pytest.mark.slow
 def test_the_views_of_a_core(browser, tmp_path):
-    with troubled(RUNTIMES[-1], "locks", "deadlock=monitor", "errors", "awaits", "frames") as target:
-        core = captured(RUNTIMES[-1], target.pid, tmp_path / "core")
+    core = core_for_every_view(RUNTIMES[-1], tmp_path)
     with page_of(browser, core.target, *core.options, "--baseline", STORED / "store.clrheap") as page:
         assert faults_of(page, [{"view": view} for view in page.show().views()] + STATES["core"]) == {}
 

@@ -1,14 +1,13 @@
 """The page shows of a core what the `dump` commands say."""
 import pytest
 from conftest import RUNTIMES
-from dumps import captured, troubled
+from dumps import core_for_every_view
 from pages import page_of
 
 
 @pytest.fixture(scope="module")
 def dump(tmp_path_factory):
-    with troubled(RUNTIMES[-1], "locks", "deadlock=monitor", "errors", "awaits", "frames") as target:
-        return captured(RUNTIMES[-1], target.pid, tmp_path_factory.mktemp("view") / "core")
+    return core_for_every_view(RUNTIMES[-1], tmp_path_factory.mktemp("view"))
 
 
 @pytest.fixture(scope="module")

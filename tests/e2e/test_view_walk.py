@@ -6,7 +6,7 @@ import random
 
 import pytest
 from conftest import RUNTIMES
-from dumps import captured, troubled
+from dumps import core_for_every_view
 from harness import FULL, clrscope
 from pages import page_of, settle
 from stored import stored
@@ -122,8 +122,7 @@ def test_through_a_recording(each_browser, name):
 
 @pytest.fixture(scope="module")
 def core(tmp_path_factory):
-    with troubled(RUNTIMES[-1], "locks", "deadlock=monitor", "errors", "awaits", "frames") as target:
-        return captured(RUNTIMES[-1], target.pid, tmp_path_factory.mktemp("walk") / "core")
+    return core_for_every_view(RUNTIMES[-1], tmp_path_factory.mktemp("walk"))
 
 
 def check_core(core, page):

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useAbout, useMetricTable } from "../about";
 import { useAnswer } from "../api";
-import { mean, seconds, share, signed } from "../format";
+import { mean, share, signed, time } from "../format";
 import { Link, Onward } from "../parts/controls";
 import { Findings, type Finding } from "../parts/Findings";
 import { Loaded } from "../parts/notices";
@@ -61,7 +61,6 @@ function Requests({ requests }: { requests: ByRequest }): VNode {
     hasWallTime && own.unit === "nanoseconds" && Math.abs(cost.change) < Math.abs(duration.change) / 4
       ? "wall"
       : metric;
-  const time = (value: number): string => seconds(value / 1e9);
   return (
     <>
       <h3>For each request</h3>

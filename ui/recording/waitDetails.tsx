@@ -1,7 +1,7 @@
 // What threads and async methods waited for.
 import type { VNode } from "preact";
 import { useAbout } from "../about";
-import { count, counted, moment, seconds, share } from "../format";
+import { count, counted, moment, seconds, share, time } from "../format";
 import { Link, Onward } from "../parts/controls";
 import { Some } from "../parts/Some";
 import { Table, type Column } from "../parts/Table";
@@ -10,7 +10,6 @@ import type { Awaited, Details, Pool, Site, Thread, WaitSite } from "./fields";
 import { timeText, useSelection } from "./selection";
 import { SiteLink, siteColumn } from "./sites";
 
-const time = (nanoseconds: number): string => seconds(nanoseconds / 1e9);
 const THREAD: Column<Thread> = { id: "name", title: "Thread", cell: (row) => `${row.name} ${row.tid}` };
 
 function useBlockerName(): (key: string) => string {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useAnswer } from "../api";
-import { count, mean, seconds } from "../format";
+import { count, mean, time } from "../format";
 import { Page } from "../parts/controls";
 import { Message } from "../parts/Message";
 import { Empty, Loaded } from "../parts/notices";
@@ -32,8 +32,6 @@ interface Fields {
 }
 
 const LONGEST_AT_FIRST = 70;
-
-const time = (nanoseconds: number): string => seconds(nanoseconds / 1e9);
 
 // A table has these only if one of its rows has a value.
 const OPTIONAL: [keyof Operation, string, (value: number) => string][] = [
