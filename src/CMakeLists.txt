@@ -45,6 +45,8 @@ endfunction()
 set(in_target_options $<$<CONFIG:Development>:-O2> -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions
                       -fno-rtti -fno-threadsafe-statics -ffunction-sections -fdata-sections)
 
+include(old_glibc.cmake)
+
 if(CLRSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -g1 -O1)
   add_link_options(-fsanitize=address,undefined)
@@ -135,8 +137,8 @@ set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 foreach(folder agent gc)
   add_library(clrscope_${folder} MODULE ${folder}/entry.cpp)
   target_compile_options(clrscope_${folder} PRIVATE ${in_target_options})
-  target_link_libraries(clrscope_${folder} PRIVATE ${folder})
-  set_target_properties(clrscope_${folder} PROPERTIES LINKER_LANGUAGE C)
+  target_link_libraries(clrscope_${folder} PRIVATE ${folder} old_glibc)
+  set_target_properties(clrscope_${folder} PROPERTIES LINKER_LANGUAGE C SKIP_BUILD_RPATH ON)
   target_link_options(clrscope_${folder} PRIVATE -static-libgcc
     "LINKER:-z,defs,-z,now,-z,nodelete,--gc-sections,--as-needed,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map")
 endforeach()

@@ -4,8 +4,9 @@
 /busybox mkdir -p /tools /new
 /busybox --install -s /tools
 export PATH=/tools
+# The kernels of kernel.sh have these built in.
 for module in /modules/*; do
-    insmod "$module"
+    insmod "$module" 2>/dev/null
 done
 share() {
     mkdir -p "/new$2"

@@ -15,10 +15,10 @@ inline clr::CodeRange anonymous_run_around(Address address, const char* maps_pat
     Address end = 0;
     std::array<char, 4352> line{};
     while (maps != nullptr && fgets(line.data(), line.size(), maps) != nullptr) {
-        char* rest = nullptr;
-        const Address from = strtoull(line.data(), &rest, 16);
-        const Address to = strtoull(rest + 1, &rest, 16);
-        const bool is_anonymous = strchr(rest, '/') == nullptr;
+        const std::string_view text = line.data();
+        const Address from = leading_number(text, 16);
+        const Address to = leading_number(&line[text.find('-') + 1], 16);
+        const bool is_anonymous = text.find('/') == std::string_view::npos;
         if (from > address && (from > end || !is_anonymous)) {
             break;
         }

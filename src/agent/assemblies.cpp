@@ -69,7 +69,8 @@ const clr::PeImage* Assemblies::find_image(Address address) {
     if (const clr::PeImage* known = known_image(address)) {
         return known;
     }
-    for (Address base = address / kPage * kPage; address - base < kLargestImage; base -= kPage) {
+    for (Address base = address / kSmallestPage * kSmallestPage; address - base < kLargestImage;
+         base -= kSmallestPage) {
         if (const auto image = clr::PeImage::find(*images_, base, address)) {
             return code_images_.push(*image) ? known_image(address) : nullptr;
         }

@@ -14,8 +14,8 @@ unwind::Registers parse_position(std::string_view line) {
     const size_t pc_at = line.rfind(' ');
     const size_t sp_at = pc_at == std::string_view::npos ? pc_at : line.rfind(' ', pc_at - 1);
     if (sp_at != std::string_view::npos) {
-        registers.pc = std::strtoull(&line[pc_at], nullptr, 16);
-        registers.set(unwind::kSp, std::strtoull(&line[sp_at], nullptr, 16));
+        registers.pc = leading_number(&line[pc_at], 16);
+        registers.set(unwind::kSp, leading_number(&line[sp_at], 16));
     }
     return registers;
 }

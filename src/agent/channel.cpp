@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "base/system_calls.h"
 #include "clr/names.h"
 #include <cerrno>
 
@@ -51,7 +52,7 @@ void Channel::send_rest_as_file() {
         largest.rlim_cur < out_.size()) {
         return;
     }
-    const Fd file(memfd_create("clrscope", MFD_CLOEXEC));
+    const Fd file = make_memory_file("clrscope");
     const Bytes rest = out_.bytes().subspan(1);
     // The socket is full. The kernel gives it twice its usual room at most.
     const int room = INT32_MAX;

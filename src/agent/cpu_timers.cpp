@@ -3,6 +3,7 @@
 #include "agent/proc_file.h"
 #include "agent/signal/signal_stack.h"
 #include "agent/thread_stacks.h"
+#include "base/system_calls.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -41,9 +42,9 @@ int64_t signal_budget() {
 
 // A stack starts as zeros, and every call leaves a return address on it.
 bool has_reserve(const StackExtent& stack, Memory& memory) {
-    std::array<uint8_t, kPage> page{};
-    for (Address at = stack.low; at < stack.low + kStackReserve; at += kPage) {
-        if (memory.read_some(at, page) != kPage || std::ranges::max(page) != 0) {
+    std::array<uint8_t, kSmallestPage> page{};
+    for (Address at = stack.low; at < stack.low + kStackReserve; at += kSmallestPage) {
+        if (memory.read_some(at, page) != kSmallestPage || std::ranges::max(page) != 0) {
             return false;
         }
     }
@@ -56,7 +57,7 @@ bool reads_signal_itself(int tid, int signal) {
     // While it waits, the signal is not shown as blocked.
     return signal != 0 && (((status_number(tid, "SigBlk:", 16) >> (signal - 1)) & 1U) != 0 ||
                            (!read_task_file(tid, "syscall", call).empty() &&
-                            std::strtol(call.data(), nullptr, 10) == SYS_rt_sigtimedwait));
+                            leading_number(call.data()) == SYS_rt_sigtimedwait));
 }
 
 } // namespace
@@ -93,7 +94,7 @@ void CpuTimers::start(uint32_t index, int tid) {
     sampler_->threads[index].perf_fd = -1;
     sampler_->threads[index].has_signal_stack = false;
     const auto stack = stack_of_thread(tid, memory_);
-    const bool is_own = tid == gettid();
+    const bool is_own = tid == ask_own_tid();
     const bool has_room = !stack || (is_own && room_on_own_stack() >= kRoomOfNewThread) ||
                           (stack->size() >= kLargeStack && has_reserve(*stack, memory_));
     if (has_room && (is_own || !reads_signal_itself(tid, numbers_.usual))) {

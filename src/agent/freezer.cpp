@@ -1,6 +1,7 @@
 #include "agent/freezer.h"
 
 #include "agent/frozen_copy.h"
+#include "base/page_size.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -67,7 +68,7 @@ bool suspend(const Freezer::Context& context) {
 uint64_t bytes_faulted() {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    return static_cast<uint64_t>(usage.ru_minflt) * kPage;
+    return static_cast<uint64_t>(usage.ru_minflt) * page_size();
 }
 
 // The client knows the memory limit, but it may be stopped. So the process may take only what the

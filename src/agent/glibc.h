@@ -3,18 +3,15 @@
 // The agent also loads under musl, which takes the place of libc.so.6 and ignores the versions of
 // symbols. What only glibc has is null there.
 
-#include <malloc.h>
-
 namespace clrscope::agent {
 
-[[gnu::weak, gnu::visibility("default")]] struct mallinfo2 malloc_totals() asm("mallinfo2");
 // What pthread_atfork calls.
 [[gnu::weak, gnu::visibility("default")]] int
 register_at_fork(void (*prepare)(), void (*parent)(), void (*child)(),
                  void* library) asm("__register_atfork");
 
 inline bool is_on_glibc() {
-    return &register_at_fork != nullptr && &malloc_totals != nullptr;
+    return &register_at_fork != nullptr;
 }
 
 } // namespace clrscope::agent

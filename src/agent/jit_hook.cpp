@@ -66,8 +66,8 @@ Compiler* find_compiler() {
 bool put_in_place(Compiler& compiler) {
     void* const* methods = compiler.methods;
     if (g_copy == nullptr) {
-        void* page =
-            mmap(nullptr, kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void* page = mmap(nullptr, kSmallestPage, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (page == MAP_FAILED) {
             return false;
         }

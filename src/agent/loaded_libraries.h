@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/page_size.h"
 #include "clr/profiler_info.h"
 
 #include <link.h>
@@ -34,7 +35,7 @@ inline clr::CodeRange relocated_constants_of(const dl_phdr_info& library) {
     for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
         if (const Address start = library.dlpi_addr + segment.p_vaddr;
             segment.p_type == PT_GNU_RELRO) {
-            return {start, elapsed(start, (start + segment.p_memsz) / kPage * kPage)};
+            return {start, elapsed(start, (start + segment.p_memsz) / page_size() * page_size())};
         }
     }
     return {};

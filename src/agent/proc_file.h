@@ -6,7 +6,6 @@
 #include <fcntl.h>
 
 #include <array>
-#include <cstdlib>
 #include <span>
 
 namespace clrscope::agent {
@@ -29,8 +28,7 @@ inline std::string_view read_task_file(int tid, std::string_view name, std::span
 inline uint64_t status_number(int tid, std::string_view label, int base) {
     std::array<char, 4096> buffer{};
     const size_t at = read_task_file(tid, "status", buffer).find(label);
-    return at != std::string_view::npos ? std::strtoull(&buffer[at + label.size()], nullptr, base)
-                                        : 0;
+    return at != std::string_view::npos ? leading_number(&buffer[at + label.size()], base) : 0;
 }
 
 } // namespace clrscope::agent

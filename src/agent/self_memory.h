@@ -2,6 +2,7 @@
 
 #include "base/fd.h"
 #include "base/memory.h"
+#include "base/page_size.h"
 
 #include <array>
 #include <fcntl.h>
@@ -30,7 +31,8 @@ public:
             // with those being read.
             const Address at = address + done;
             const size_t left = out.size() - done;
-            const size_t wanted = at % kPage == 0 ? left : std::min(left, kPage - at % kPage);
+            const size_t wanted =
+                at % page_size() == 0 ? left : std::min(left, page_size() - at % page_size());
             const ssize_t written = write(write_end_.get(), pointer_to(at), wanted);
             if (written <= 0 ||
                 ::read(read_end_.get(), &out[done], static_cast<size_t>(written)) != written) {

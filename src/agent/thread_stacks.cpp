@@ -3,6 +3,7 @@
 #include "agent/glibc.h"
 #include "agent/self_memory.h"
 #include "base/processor.h"
+#include "base/system_calls.h"
 
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -36,7 +37,7 @@ Address robust_list_of(int tid) {
 }
 
 Address record_of(int tid, Memory& memory) {
-    if (tid == gettid()) {
+    if (tid == ask_own_tid()) {
         return own_record();
     }
     if (is_on_glibc()) {

@@ -2,6 +2,7 @@
 
 #include "agent/own_thread.h"
 #include "agent/proc_file.h"
+#include "base/system_calls.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -17,7 +18,7 @@ constexpr Nanos kNameInterval = kSecond;
 
 size_t count_threads(const Fd& folder) {
     struct stat status{};
-    return fstat(folder.get(), &status) == 0 ? status.st_nlink - 2 : 0;
+    return read_status(folder, status) ? status.st_nlink - 2 : 0;
 }
 
 } // namespace
@@ -107,7 +108,7 @@ void ThreadTable::scan() {
         const Lock lock(mutex_);
         for (long at = 0; at < size;) {
             const auto* item = reinterpret_cast<const dirent64*>(buffer.data() + at);
-            const auto tid = static_cast<int>(std::strtol(item->d_name, nullptr, 10));
+            const auto tid = static_cast<int>(leading_number(item->d_name));
             if (Slot* slot = find(lock, tid)) {
                 slot->seen_in_scan = scans_;
             } else if (tid > 0) {

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/pages.h"
 #include "base/patterns.h"
+#include "base/system_calls.h"
 
 namespace clrscope::agent {
 
@@ -64,7 +65,7 @@ private:
     CpuTimers* timers_;
     ManagedThreads* names_;
     Fd tasks_;
-    int own_tid_ = gettid();
+    int own_tid_ = ask_own_tid();
     Mutex mutex_;
     Pages<std::array<Slot, kMostThreads>> slots_;
     KeyMap<uint32_t> by_tid_;

@@ -13,8 +13,9 @@ namespace clrscope {
 using Address = uint64_t;
 using Bytes = std::span<const uint8_t>;
 
-// The size of a page of memory. Kernels with another are refused.
-constexpr uint64_t kPage = 4096;
+// A kernel's pages are this or a multiple, so such a piece of memory can be read wholly or not at
+// all. System calls need `page_size()`.
+constexpr uint64_t kSmallestPage = 4096;
 
 // An address space in which a bad address gives a failed read, never a fault.
 class Memory {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdint>
 #include <string_view>
 
@@ -75,6 +76,16 @@ private:
     std::array<char, Capacity + 1> chars_{};
     size_t size_ = 0;
 };
+
+// The number that the text starts with, after blanks and any "0x", or zero. Unlike strtoull, it
+// does not bind to a version of glibc.
+inline uint64_t leading_number(std::string_view text, int base = 10) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    text.remove_prefix(base == 16 && text.starts_with("0x") ? 2 : 0);
+    uint64_t number = 0;
+    std::from_chars(text.data(), text.data() + text.size(), number, base);
+    return number;
+}
 
 inline std::string_view base_name(std::string_view path) {
     path.remove_prefix(path.find_last_of('/') + 1);

@@ -12,7 +12,7 @@ using profile::ResidentPart;
 constexpr uint64_t kArenaSize = uint64_t{64} << 20U;
 constexpr uint64_t kSmallestRegion = uint64_t{1} << 20U;
 // Above the thread's own data, which libc keeps at the top of its stack.
-constexpr uint64_t kStackTopSlack = 2 * kPage;
+constexpr uint64_t kStackTopSlack = 2 * kSmallestPage;
 
 bool is_anonymous(const Mapping& mapping) {
     return mapping.path.empty() || mapping.path.starts_with("[anon");

@@ -12,9 +12,11 @@ ResidentAccount::ResidentAccount(const os::Process& target) : target_(target), l
 
 uint64_t ResidentAccount::resident_between(Address start, Address end) const {
     constexpr uint64_t kMostPages = 1U << 20U;
-    const uint64_t pages = std::min((end - start) / kPage + 1, kMostPages);
-    const auto states = os::PageMap(target_).states((end / kPage + 1 - pages) * kPage, pages);
-    return kPage * static_cast<uint64_t>(std::ranges::count(states, os::PageState::Resident));
+    const uint64_t pages = std::min((end - start) / kSmallestPage + 1, kMostPages);
+    const auto states =
+        os::PageMap(target_).states((end / kSmallestPage + 1 - pages) * kSmallestPage, pages);
+    return kSmallestPage *
+           static_cast<uint64_t>(std::ranges::count(states, os::PageState::Resident));
 }
 
 std::optional<profile::Resident> ResidentAccount::take(MemoryFacts facts, bool last) {

@@ -2,7 +2,6 @@
 
 #include "cli/commands.h"
 #include "os/descriptors.h"
-#include "os/own_process.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -11,12 +10,6 @@ int main(int count, char** arguments) {
     os::occupy_standard_streams();
     int failure_status = cli::kFailed;
     try {
-        if (os::page_size() != kPage) {
-            fail("this kernel has pages of {} KB, and clrscope counts in pages of 4 KB. Boot a "
-                 "kernel "
-                 "that has those.",
-                 os::page_size() / 1024);
-        }
         return cli::dispatch({arguments, static_cast<size_t>(count)}, failure_status);
     } catch (const UsageError& error) {
         print_note(error.what());

@@ -53,17 +53,22 @@ std::optional<PeImage> PeImage::open(Memory& memory, Address base, Layout layout
 
 std::optional<PeImage> PeImage::find(Memory& memory, Address page, Address inside) {
     constexpr size_t kAlignment = 16;
-    std::array<uint8_t, 4096> bytes{};
+    std::array<uint8_t, kSmallestPage> bytes{};
     const size_t size = memory.read_some(page, bytes);
     for (size_t at = 0; at + kAlignment <= size; at += kAlignment) {
         const bool is_marked = bytes[at] == kDosMagic % 256 && bytes[at + 1] == kDosMagic / 256;
         if (const auto image = is_marked ? open(memory, page + at, Layout::Mapped) : std::nullopt;
             image && image->contains(inside)) {
             // A section that begins in the file's first page is mapped with a copy of the header.
-            const Section& first = image->sections_[0];
-            const auto real =
-                open(memory, page + at - (first.rva - first.file_offset), Layout::Mapped);
-            return real && real->size() == image->size() && real->contains(inside) ? real : image;
+            for (const Section& section : image->sections_) {
+                const Address base = page + at - (section.rva - section.file_offset);
+                if (const auto real = open(memory, base, Layout::Mapped);
+                    base != page + at && real && real->size() == image->size() &&
+                    real->contains(inside)) {
+                    return real;
+                }
+            }
+            return image;
         }
     }
     return std::nullopt;

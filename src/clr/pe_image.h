@@ -26,8 +26,8 @@ public:
     enum class Layout : uint8_t { File, Mapped };
 
     static std::optional<PeImage> open(Memory& memory, Address base, Layout layout);
-    // The mapped one that starts in this page and reaches to `inside`. One from a single-file
-    // program starts as far into the page as it does in that file.
+    // The mapped one that starts in the kSmallestPage bytes at `page`, and reaches to `inside`. One
+    // from a single-file program starts as far into the page as it does in that file.
     static std::optional<PeImage> find(Memory& memory, Address page, Address inside);
 
     Address base() const { return base_; }

@@ -204,7 +204,10 @@ constexpr auto kLibraryPurposes = std::to_array<NamePatterns>({
 // They work for whoever calls them.
 constexpr std::string_view kSystemLibraries =
     "libc.so* libc.musl* libm.so* libdl.so* libpthread.so* libstdc++.so* ld-* linux-vdso* "
-    "libSystem.Native.so";
+    "libc-2.* libm-2.* libdl-2.* libpthread-2.* libSystem.Native.so";
+// They allocate for whoever calls them.
+constexpr std::string_view kAllocatorWrappers =
+    "libc.so* libc-2.* libpthread* libdl* libstdc++* libc++* libSystem.Native*";
 // Exported functions that managed code calls.
 constexpr auto kExportPurposes = std::to_array<NamePatterns>({
     {purpose::kMemoryCopy, "*memcpy* *memmove* *memset* SystemNative_MemSet"},

@@ -69,7 +69,7 @@ inline std::string_view stub_kind(Memory& memory, Address address) {
     Address low = address - kBefore;
     size_t size = memory.read_some(low, bytes);
     if (size == 0) {
-        low = address / kPage * kPage;
+        low = address / kSmallestPage * kSmallestPage;
         size = memory.read_some(low, bytes);
     }
     using Shapes = std::span<const detail::StubShape>;

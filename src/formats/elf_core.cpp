@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <sys/procfs.h>
 
+#include "base/page_size.h"
 #include "support/text.h"
 #include <bit>
 #include <csignal>
@@ -120,6 +121,9 @@ void ElfCore::read_usual_note(uint32_t type, Bytes note) {
         for (ByteReader in(note); !in.at_end() && in.ok();) {
             const auto [key, value] = in.fixed<std::array<uint64_t, 2>>();
             top_of_stack_ = key == AT_RANDOM ? value : top_of_stack_;
+            if (key == AT_PAGESZ) {
+                page_size_ = std::bit_floor(std::clamp(value, kSmallestPage, kLargestPage));
+            }
         }
     } else if (type == NT_FILE) {
         read_mappings(note);
@@ -181,15 +185,15 @@ void ElfCore::read_own_note(uint32_t type, Bytes note) {
 }
 
 void ElfCore::read_mappings(Bytes note) {
-    using Entry = std::array<uint64_t, 3>; // start, end, offset in pages
+    using Entry = std::array<uint64_t, 3>; // start, end, offset in units
     ByteReader reader(note);
-    const auto [count, page_size] = reader.fixed<std::array<uint64_t, 2>>();
+    const auto [count, unit] = reader.fixed<std::array<uint64_t, 2>>();
     ByteReader entries(reader.take(std::min<uint64_t>(count, note.size()) * sizeof(Entry)));
     while (!entries.at_end() && reader.ok()) {
         const auto [start, end, page] = entries.fixed<Entry>();
         const std::string_view path = reader.zero_terminated();
         if (start < end && end < kLargestOffset) {
-            mappings_.push_back({start, end, page * page_size, std::string(path)});
+            mappings_.push_back({start, end, page * unit, std::string(path)});
         }
     }
 }
@@ -246,7 +250,8 @@ size_t ElfCore::read_piece(Address address, std::span<uint8_t> out) {
         return got;
     }
     // The last page of a file is filled up with zeros.
-    const uint64_t page_end = (os::size_of(file->file()) + kPage - 1) / kPage * kPage;
+    const uint64_t page_end =
+        (os::size_of(file->file()) + page_size_ - 1) / page_size_ * page_size_;
     const auto zeros =
         wanted.first(offset < page_end ? std::min(wanted.size(), page_end - offset) : 0);
     std::ranges::fill(zeros, 0);

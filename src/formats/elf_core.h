@@ -40,6 +40,8 @@ public:
     std::vector<std::string> arguments();
     // "NAME=value", as the process was started. Empty if the core lacks that frame.
     std::vector<std::string> environment();
+    // Of the kernel that the process ran on.
+    uint64_t page_size() const { return page_size_; }
     uint64_t file_size() const { return file_size_; }
     // More than its size if it has been cut.
     uint64_t whole_size() const { return whole_size_; }
@@ -72,6 +74,7 @@ private:
     process::Cause cause_;
     std::string command_;
     Address top_of_stack_ = 0;
+    uint64_t page_size_ = kSmallestPage;
 };
 
 } // namespace clrscope::formats

@@ -26,9 +26,9 @@ void add_note(ByteWriter& out, std::string_view owner, uint32_t type, Bytes note
 
 void add_mappings(ByteWriter& out, const std::vector<os::MappedFile>& mappings) {
     ByteWriter note;
-    note.fixed(std::array<uint64_t, 2>{mappings.size(), kPage});
+    note.fixed(std::array<uint64_t, 2>{mappings.size(), kSmallestPage});
     for (const os::MappedFile& mapping : mappings) {
-        note.fixed(std::array{mapping.start, mapping.end, mapping.offset / kPage});
+        note.fixed(std::array{mapping.start, mapping.end, mapping.offset / kSmallestPage});
     }
     for (const os::MappedFile& mapping : mappings) {
         note.raw(bytes_of({mapping.path.c_str(), mapping.path.size() + 1}));
@@ -89,10 +89,11 @@ std::vector<uint64_t> write_core_outline(const Fd& file, const std::string& name
     const uint64_t notes_at = out.size() + count * sizeof(Elf64_Phdr);
     out.fixed(Elf64_Phdr{PT_NOTE, 0, notes_at, 0, 0, notes.size(), 0, 4});
     std::vector<uint64_t> offsets;
-    uint64_t end = (notes_at + notes.size() + kPage - 1) / kPage * kPage;
+    uint64_t end = (notes_at + notes.size() + kSmallestPage - 1) / kSmallestPage * kSmallestPage;
     for (const CoreContents::Segment& segment : contents.segments) {
         const uint64_t size = segment.end - segment.start;
-        out.fixed(Elf64_Phdr{PT_LOAD, segment.flags, end, segment.start, 0, size, size, kPage});
+        out.fixed(
+            Elf64_Phdr{PT_LOAD, segment.flags, end, segment.start, 0, size, size, kSmallestPage});
         offsets.push_back(std::exchange(end, end + size));
     }
     out.raw(notes.bytes());

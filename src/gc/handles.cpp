@@ -1,13 +1,16 @@
 #include "gc/handles.h"
 
+#include "base/page_size.h"
+
 namespace clrscope::gc {
 
 bool Handles::add_page() {
     if (spare_.empty()) {
         spare_ = reserve(kHugePage);
     }
-    const Range room{spare_.start, spare_.start + kPage};
-    if (spare_.empty() || !open_pages(room) || !pages_.push(pointer_to<Page>(room.start))) {
+    const Range room{spare_.start, spare_.start + kSmallestPage};
+    if (spare_.empty() || !open_pages(room.outer(page_size())) ||
+        !pages_.push(pointer_to<Page>(room.start))) {
         return false;
     }
     spare_.start = room.end;
@@ -40,13 +43,13 @@ void Handles::destroy(Handle& handle) {
 }
 
 void Handles::touch(Handle& handle) {
-    at<Page>(round_down(address_of(&handle), kPage))
+    at<Page>(round_down(address_of(&handle), kSmallestPage))
         .is_touched.store(true, std::memory_order_relaxed);
 }
 
 bool Handles::holds(const Handle* handle) {
     const Lock lock(mutex_);
-    const Page* page = pointer_to<Page>(round_down(address_of(handle), kPage));
+    const Page* page = pointer_to<Page>(round_down(address_of(handle), kSmallestPage));
     return std::ranges::find(pages_, page) != pages_.end();
 }
 

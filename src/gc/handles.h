@@ -53,8 +53,8 @@ public:
     void forget_touches();
 
 private:
-    struct alignas(kPage) Page {
-        std::array<Handle, (kPage - kWord) / sizeof(Handle)> handles;
+    struct alignas(kSmallestPage) Page {
+        std::array<Handle, (kSmallestPage - kWord) / sizeof(Handle)> handles;
         std::atomic<bool> is_touched;
     };
 

@@ -1,6 +1,7 @@
 #include "gc/link.h"
 
 #include "base/short_text.h"
+#include "base/system_calls.h"
 #include "base/unix_socket.h"
 #include "gc/memory.h"
 
@@ -37,10 +38,11 @@ void introduce() {
     shared_counts = &unshared_counts;
     const char* name = secure_getenv(wire::gc::kSocketVariable);
     socket_name.append(name != nullptr ? name : "");
-    const Fd page(memfd_create("clrscope-gc", MFD_CLOEXEC));
-    void* mapped = page && ftruncate(page.get(), kPage) == 0
-                       ? mmap(nullptr, kPage, PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0)
-                       : MAP_FAILED;
+    const Fd page = make_memory_file("clrscope-gc");
+    void* mapped =
+        page && ftruncate(page.get(), kSmallestPage) == 0
+            ? mmap(nullptr, kSmallestPage, PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0)
+            : MAP_FAILED;
     if (mapped != MAP_FAILED) {
         shared_counts = static_cast<wire::gc::Counts*>(mapped);
         Message started;
@@ -53,7 +55,7 @@ wire::gc::Counts& counts() {
 }
 
 bool tell(Message& message) {
-    message.thread = static_cast<uint32_t>(gettid());
+    message.thread = static_cast<uint32_t>(ask_own_tid());
     message.time = monotonic_now();
     const Fd socket = connect_unix(socket_name.view());
     if (!socket || send(socket.get(), &message, sizeof message, MSG_NOSIGNAL) != sizeof message) {
@@ -65,7 +67,7 @@ bool tell(Message& message) {
 
 void report_and_abort(Message message) {
     pid_t first = 0;
-    if (!reporting_thread.compare_exchange_strong(first, gettid())) {
+    if (!reporting_thread.compare_exchange_strong(first, ask_own_tid())) {
         wait_if_reporting();
     } else if (!tell(message)) {
         constexpr std::string_view kText =
@@ -81,7 +83,7 @@ bool is_reporting() {
 }
 
 void wait_if_reporting() {
-    while (is_reporting() && reporting_thread != gettid()) {
+    while (is_reporting() && reporting_thread != ask_own_tid()) {
         pause();
     }
 }

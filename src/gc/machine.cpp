@@ -1,6 +1,8 @@
 #include "gc/machine.h"
 
 #include "base/fd.h"
+#include "base/page_size.h"
+#include "base/short_text.h"
 #include "gc/link.h"
 
 #include <fcntl.h>
@@ -9,7 +11,7 @@ namespace clrscope::gc {
 namespace {
 
 uint64_t physical_memory() {
-    return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * kPage;
+    return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_size();
 }
 
 // The number after `label` near the start of a file, or zero.
@@ -18,7 +20,7 @@ uint64_t number_in(const char* path, const char* label) {
     const Fd file(open(path, O_RDONLY | O_CLOEXEC));
     const char* found =
         read(file.get(), text.data(), text.size() - 1) > 0 ? strstr(text.data(), label) : nullptr;
-    return found != nullptr ? std::strtoull(found + std::strlen(label), nullptr, 10) : 0;
+    return found != nullptr ? leading_number(found + std::strlen(label)) : 0;
 }
 
 } // namespace
@@ -56,7 +58,7 @@ bool Machine::refresh(uint64_t used) {
 uint64_t Machine::used_memory() const {
     const uint64_t all = memory_;
     return all < physical_memory()
-               ? std::min(all, number_in("/proc/self/statm", " ") * kPage)
+               ? std::min(all, number_in("/proc/self/statm", " ") * page_size())
                : all - std::min(all, number_in("/proc/meminfo", "MemAvailable:") * kKiB);
 }
 

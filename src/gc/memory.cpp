@@ -1,5 +1,7 @@
 #include "gc/memory.h"
 
+#include "base/page_size.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -46,10 +48,14 @@ bool close_pages(Range pages) {
            MAP_FAILED;
 }
 
-void discard_pages(Range pages) {
+void discard(Range bytes) {
+    const Range pages = bytes.inner(page_size());
     // Locked pages cannot be discarded.
-    if (!pages.empty() && madvise(pointer_to(pages.start), pages.size(), MADV_DONTNEED) != 0) {
-        fill(pages, 0);
+    if (pages.empty() || madvise(pointer_to(pages.start), pages.size(), MADV_DONTNEED) != 0) {
+        fill(bytes, 0);
+    } else {
+        fill({bytes.start, pages.start}, 0);
+        fill({pages.end, bytes.end}, 0);
     }
 }
 

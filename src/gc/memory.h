@@ -39,7 +39,9 @@ template <class T = Address> T& at(Address address) {
 }
 
 inline void fill(Range range, uint8_t byte) {
-    std::memset(pointer_to(range.start), byte, range.size());
+    if (!range.empty()) {
+        std::memset(pointer_to(range.start), byte, range.size());
+    }
 }
 
 // Addresses that fault until they are opened, aligned to a huge page. Empty if there are none.
@@ -49,8 +51,8 @@ Address map_table(size_t size);
 bool open_pages(Range pages);
 // They lose their contents, and fault again.
 bool close_pages(Range pages);
-// They go back to the system, and read as zeros.
-void discard_pages(Range pages);
+// They read as zeros, and their whole pages go back to the system.
+void discard(Range bytes);
 void prefer_huge_pages(Range pages);
 // Takes their page faults all at once, which is cheaper.
 void populate_pages(Range pages);

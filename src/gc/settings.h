@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/short_text.h"
 #include "wire/collector.h"
 
 #include <cstdlib>
@@ -20,7 +21,7 @@ struct Settings {
 private:
     static uint64_t number(const char* variable) {
         const char* text = secure_getenv(variable);
-        return text != nullptr ? std::strtoull(text, nullptr, 10) : 0;
+        return text != nullptr ? leading_number(text) : 0;
     }
 };
 

@@ -23,7 +23,8 @@ uint64_t total_size(std::span<const Range> ranges) {
 uint64_t size_of_mapped_block(Memory& memory, Address page) {
     const auto [before, size] =
         memory.get<std::array<uint64_t, 2>>(page).value_or(std::array<uint64_t, 2>{});
-    return before == 0 && size % kPage == kMapped && size < kLargestBlock ? size - kMapped : 0;
+    return before == 0 && size % kSmallestPage == kMapped && size < kLargestBlock ? size - kMapped
+                                                                                  : 0;
 }
 
 // Reads the headers of glibc's blocks. Each holds its size, with flags in the low bits.
@@ -36,7 +37,8 @@ public:
             for (Address page = std::max(range.start, done); page < range.end; page = done) {
                 const Address end = walk_from(page);
                 resident += end != 0 ? resident_between(page, end) : 0;
-                done = std::max(page + kPage, (end + kPage - 1) / kPage * kPage);
+                done = std::max(page + kSmallestPage,
+                                (end + kSmallestPage - 1) / kSmallestPage * kSmallestPage);
             }
         }
     }
@@ -47,7 +49,6 @@ public:
 private:
     static constexpr uint64_t kHeader = 16;
     static constexpr uint64_t kArenaSize = uint64_t{64} << 20U;
-    static constexpr uint64_t kStateOfArena = 0x8A0;
     // Other data passes for a few headers by chance.
     static constexpr size_t kFewestInMainArena = 32;
 
@@ -90,6 +91,12 @@ private:
         return next == borders_->end() || start + size <= *next;
     }
 
+    // The state grew in glibc 2.27, and has padding where the first block had its size before.
+    Address block_after_state(Address state) {
+        constexpr uint64_t kOldSize = 0x890, kSize = 0x8A0;
+        return state + (word_at(state + kOldSize + sizeof state) != 0 ? kOldSize : kSize);
+    }
+
     // The end of what malloc has from this page on, or zero.
     Address walk_from(Address page) {
         const auto [first, second, third] =
@@ -97,7 +104,8 @@ private:
         // Another thread's arena starts with a pointer to its state, and its size is third.
         if (const uint64_t header = first % kArenaSize;
             page % kArenaSize == 0 && (header == 0x20 || header == 0x30) && third <= kArenaSize) {
-            walk_blocks(page + header + (first - header == page ? kStateOfArena : 0), page + third);
+            walk_blocks(first - header == page ? block_after_state(first) : page + header,
+                        page + third);
             return page + third;
         }
         if (const uint64_t size = size_of_mapped_block(memory_, page);
@@ -109,7 +117,7 @@ private:
         const Address end = first == 0 && (second & kFlags) == kFollowsUsed
                                 ? walk_blocks(page, page + kLargestBlock)
                                 : 0;
-        if (end % kPage == 0 && blocks.size() - before >= kFewestInMainArena) {
+        if (end % kSmallestPage == 0 && blocks.size() - before >= kFewestInMainArena) {
             return end;
         }
         blocks.resize(before);
@@ -122,12 +130,12 @@ private:
 };
 
 // The kernel joins a stack with a like mapping just above it.
-Address end_of_stack_in(Memory& memory, Range rest) {
+Address end_of_stack_in(const Image& image, Range rest) {
     constexpr Address kLargestStack = Address{64} << 20U;
-    Address page = (rest.start / kPage + 1) * kPage;
+    Address page = (rest.start / image.page_size + 1) * image.page_size;
     while (page < std::min(rest.end, rest.start + kLargestStack) &&
-           size_of_mapped_block(memory, page) == 0) {
-        page += kPage;
+           size_of_mapped_block(*image.memory, page) == 0) {
+        page += image.page_size;
     }
     return page;
 }
@@ -135,6 +143,7 @@ Address end_of_stack_in(Memory& memory, Range rest) {
 // Cuts an area where its use changes.
 template <class Visit>
 void for_each_use(const Image& image, const HeapLayout& layout, const Visit& visit) {
+    const uint64_t page = image.page_size;
     std::vector<std::pair<Range, ResidentPart>> known;
     known.reserve(image.mappings.size());
     for (const os::MappedFile& file : image.mappings) {
@@ -146,7 +155,7 @@ void for_each_use(const Image& image, const HeapLayout& layout, const Visit& vis
     for (const heap::Region& region : layout.regions) {
         if (region.start - layout.reserved.start >= layout.reserved.end - layout.reserved.start) {
             known.push_back(
-                {{region.start / kPage * kPage, (region.committed + kPage - 1) / kPage * kPage},
+                {{region.start / page * page, (region.committed + page - 1) / page * page},
                  ResidentPart::ManagedUndivided});
         }
     }
@@ -154,8 +163,8 @@ void for_each_use(const Image& image, const HeapLayout& layout, const Visit& vis
         const Address top = stack_pointer(thread.registers);
         if (const auto area = std::ranges::upper_bound(image.areas, top, {}, &Range::end);
             area != image.areas.end() && area->start <= top) {
-            known.push_back({{area->start, end_of_stack_in(*image.memory, {top, area->end})},
-                             ResidentPart::Stacks});
+            known.push_back(
+                {{area->start, end_of_stack_in(image, {top, area->end})}, ResidentPart::Stacks});
         }
     }
     std::ranges::sort(known, {}, [](const auto& each) { return each.first.start; });

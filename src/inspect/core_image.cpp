@@ -97,14 +97,15 @@ void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const os::FileRo
 }
 
 std::vector<Range> pages_with_content(ElfCore& core, Range range) {
+    const uint64_t size = core.page_size();
     std::vector<Range> pages;
     std::vector<uint8_t> block(size_t{1} << 20U);
     for (Address at = range.start; at < range.end; at += block.size()) {
         const Bytes bytes = Bytes(block).first(
             core.read_some(at, std::span(block).first(std::min(block.size(), range.end - at))));
-        for (size_t page = 0; page + kPage <= bytes.size(); page += kPage) {
-            if (bytes[page] != 0 || std::memcmp(&bytes[page], &bytes[page + 1], kPage - 1) != 0) {
-                add_page(pages, at + page);
+        for (size_t page = 0; page + size <= bytes.size(); page += size) {
+            if (bytes[page] != 0 || std::memcmp(&bytes[page], &bytes[page + 1], size - 1) != 0) {
+                add_page(pages, at + page, size);
             }
         }
     }
@@ -168,6 +169,7 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
     image->origin.runtime = runtime.version;
     image->threads = core->threads();
     image->main_thread = core->pid();
+    image->page_size = core->page_size();
     image->cause = core->cause();
     image->mappings = core->mappings();
     for (const ElfCore::Segment& segment : core->segments()) {

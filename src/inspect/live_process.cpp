@@ -45,11 +45,12 @@ std::vector<Range> resident_pages(const os::Process& target, Range range) {
     constexpr size_t kPagesAtOnce = 65'536;
     os::PageMap map(target);
     std::vector<Range> pages;
-    for (Address at = range.start; at < range.end; at += kPagesAtOnce * kPage) {
-        const auto states = map.states(at, std::min(kPagesAtOnce, (range.end - at) / kPage));
+    for (Address at = range.start; at < range.end; at += kPagesAtOnce * kSmallestPage) {
+        const auto states =
+            map.states(at, std::min(kPagesAtOnce, (range.end - at) / kSmallestPage));
         for (size_t page = 0; page < states.size(); ++page) {
             if (states[page] == os::PageState::Resident) {
-                add_page(pages, at + page * kPage);
+                add_page(pages, at + page * kSmallestPage, kSmallestPage);
             }
         }
     }

@@ -61,11 +61,6 @@ Check check_loading(const os::Process& target, const std::string& runtime) {
             fmt::format("The agent cannot be copied to {}: {}.", folder.own_path(""), errno_text()),
             "Mount that volume writable for clrscope, and run it as the process's user."};
     }
-    if (const std::string libc = os::mapped_name_starting(target, "libc-2."); !libc.empty()) {
-        return {"record, watch", Check::Fails,
-                fmt::format("It uses {}, and the agent needs glibc 2.34 or musl.", libc),
-                "Run it on a newer base image, such as Debian 12, Ubuntu 22.04 or Alpine."};
-    }
     return {"record, watch", Check::Works, description(target, runtime)};
 }
 

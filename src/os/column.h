@@ -13,8 +13,8 @@ namespace clrscope::os {
 // Zeroed pages that a forked child lacks. It throws std::bad_alloc, and may move them.
 void* resize_pages(void* start, size_t old_size, size_t new_size);
 void free_pages(void* start, size_t size);
-// They stay addressable, but lose their contents.
-void discard_pages(void* start, size_t size);
+// The whole pages in between stay addressable, but lose their contents.
+void discard_pages(Address start, Address end);
 void share_pages_with_forks(void* start, size_t size);
 
 // An array with an item for each of many millions of objects. It starts as zeros, grows without a
@@ -53,11 +53,7 @@ public:
 
     // Gives back the whole pages of these items, which are not read again.
     void release(size_t first, size_t end) {
-        const size_t from = (first * kItem + kPage - 1) / kPage * kPage;
-        const size_t to = end * kItem / kPage * kPage;
-        if (from < to) {
-            discard_pages(reinterpret_cast<char*>(items_) + from, to - from);
-        }
+        discard_pages(address_of(items_) + first * kItem, address_of(items_) + end * kItem);
     }
 
     // Children that are forked from now on have it too.
@@ -81,7 +77,7 @@ private:
     static constexpr size_t kHugePage = size_t{2} << 20U;
 
     void reserve(size_t size) {
-        const size_t step = size * kItem < kHugePage ? kPage : kHugePage;
+        const size_t step = size * kItem < kHugePage ? kSmallestPage : kHugePage;
         const size_t bytes = (size * kItem + step - 1) / step * step;
         if (bytes <= bytes_) {
             return;

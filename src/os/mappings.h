@@ -50,7 +50,7 @@ class PageMap {
 public:
     explicit PageMap(const Process& process);
 
-    // Empty if it cannot be read.
+    // In steps of kSmallestPage. Empty if it cannot be read.
     std::vector<PageState> states(Address start, size_t pages);
 
 private:

@@ -13,7 +13,6 @@ std::string own_folder();
 // A path that starts this very executable again.
 std::string own_executable();
 std::string host_name();
-uint64_t page_size();
 // False if the system has none to give.
 bool fill_with_random(std::span<uint8_t> bytes);
 

@@ -1,7 +1,9 @@
 #include "profile/sites.h"
 
 #include "base/short_text.h"
+#include "clr/purposes.h"
 #include "profile/category.h"
+#include "symbols/runtime_functions.h"
 
 #include <fmt/core.h>
 
@@ -21,10 +23,9 @@ Blame blame_of(const Profile& profile, const Function& function) {
     if (function.name == symbols::kAgentMarker) {
         return Blame::Agent;
     }
-    const std::string_view module = base_name(profile.modules[function.module].path);
-    return function.kind < FunctionKind::Native || module.starts_with("libc.so") ||
-                   module.starts_with("libstdc++") || module.starts_with("libc++") ||
-                   module.starts_with("libSystem.Native")
+    const std::string module(base_name(profile.modules[function.module].path));
+    return function.kind < FunctionKind::Native ||
+                   symbols::matches_any(clr::kAllocatorWrappers, module)
                ? Blame::None
                : Blame::Native;
 }

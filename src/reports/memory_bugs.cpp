@@ -70,12 +70,14 @@ Wording word(const process::Dump& dump, const Message& message) {
     case News::Overrun:
         // Its size counts its header, which lies before its address.
         return {"write past a buffer",
-                fmt::format("Something wrote past the end of a {} at {:#x}, by {} or more. A write "
-                            "like this is found afterwards, so there is no stack.",
-                            type, object.address,
+                fmt::format("Something wrote past the end of a {} at {:#x}, by {} or more.{}", type,
+                            object.address,
                             counted(message.address + message.value -
                                         (object.address + object.size - sizeof(Address)),
-                                    "byte")),
+                                    "byte"),
+                            message.is_write
+                                ? ""
+                                : " A write like this is found afterwards, so there is no stack."),
                 "Check the lengths that go with such buffers into native or unsafe code."};
     case News::DamagedHeader:
         return {"damaged object",
@@ -129,7 +131,7 @@ void write_finalized(formats::Output& out, const process::Dump& dump, const Mess
 
 bool has_guilty_stack(const Message& message) {
     return message.news == News::StalePointer || message.news == News::DeadDelegate ||
-           message.news == News::Crash;
+           message.news == News::Crash || (message.news == News::Overrun && message.is_write);
 }
 
 void write_memory_bug(formats::Output& out, const CollectedProcess& process, const Message& message,

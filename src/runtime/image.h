@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/page_size.h"
 #include "base/short_text.h"
 #include "formats/elf_core.h"
 #include "heap/facts.h"
@@ -11,11 +12,11 @@
 namespace clrscope::runtime {
 
 // Adds a page to a sorted list.
-inline void add_page(auto& ranges, Address page) {
+inline void add_page(auto& ranges, Address page, uint64_t size) {
     if (ranges.empty() || ranges.back().end != page) {
         ranges.push_back({page, page});
     }
-    ranges.back().end += kPage;
+    ranges.back().end += size;
 }
 
 inline auto words_of(const user_regs_struct& registers) {
@@ -56,6 +57,7 @@ struct Image {
     std::shared_ptr<Memory> memory;
     std::vector<os::ThreadRegisters> threads;
     uint32_t main_thread = 0;
+    uint64_t page_size = clrscope::page_size();
     process::Cause cause;
     std::vector<os::MappedFile> mappings; // by address
     std::vector<Range> areas;             // all that can be read, by address

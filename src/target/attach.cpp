@@ -202,8 +202,8 @@ Fd load_and_connect(const os::Process& target, const os::SocketFolder& folder,
 [[noreturn]] void reject_attach(const os::Process& target, const os::SocketFolder& folder,
                                 clr::HResult result) {
     if (result == clr::kModuleNotFound) {
-        fail("process {} cannot load the agent library: {} is mounted noexec, or the process has a "
-             "glibc older than 2.34. `clrscope doctor {}` tells which, and the fix.",
+        fail("process {} cannot load the agent library: {} is mounted noexec, or a security policy "
+             "forbids it. `clrscope doctor {}` checks the mount.",
              target.pid, folder.own_path(""), target.pid);
     }
     if (result == clr::kRuntimeUninitialized) {

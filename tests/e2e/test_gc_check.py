@@ -46,6 +46,12 @@ def test_a_bug_is_caught(kind, runtime):
     check_caught(kind, runtime)
 
 
+def test_an_overrun_that_faults_is_no_stale_pointer(runtime):
+    text = unwrapped(gc_run("check", runtime, "bug", "overrun-past-the-page", status=ABORTED).stderr)
+    assert "past the end of a System.Byte[]" in text and "stale" not in text
+    assert "Collected.Native.memset Collected.Bugs.OverrunPastThePage" in text
+
+
 @pytest.mark.also_on(8, kind="stale-write")
 @pytest.mark.also_on(9, kind="delegate")
 @pytest.mark.also_on(11, kind="overrun-by-one")

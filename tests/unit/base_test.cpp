@@ -6,6 +6,7 @@
 #include "agent/signal/rule_cache.h"
 #include "agent/signal/sample_queue.h"
 #include "base/key_map.h"
+#include "base/page_size.h"
 #include "base/pages.h"
 #include "base/short_text.h"
 #include "cli/quantities.h"
@@ -444,17 +445,18 @@ TEST_F(RuleCacheTest, ForgetsButNeverMixesUpWhenFull) {
 
 TEST(SelfMemory, ReadsUpToAnUnreadablePage) {
     // More than a pipe holds.
-    constexpr size_t kReadable = 20 * kPage;
-    const Zeroed<std::array<uint8_t, kReadable + kPage>> pages;
+    constexpr size_t kReadable = 20 * kLargestPage;
+    const Zeroed<std::array<uint8_t, kReadable + kLargestPage>> pages;
     const auto readable = std::span(*pages).first(kReadable);
     for (size_t at = 0; at < kReadable; ++at) {
         readable[at] = static_cast<uint8_t>(at % 251);
     }
     // Not munmap, since another mapping could take its place.
-    ASSERT_EQ(mprotect(pages->data() + kReadable, kPage, PROT_NONE), 0);
+    ASSERT_EQ(mprotect(pages->data() + kReadable, page_size(), PROT_NONE), 0);
     const Address end = address_of(readable.data()) + kReadable;
     SelfMemory memory;
-    for (const size_t size : {size_t{0}, size_t{1}, kPage - 1, kPage, kPage + 1, kReadable - 7}) {
+    for (const size_t size :
+         {size_t{0}, size_t{1}, page_size() - 1, page_size(), page_size() + 1, kReadable - 7}) {
         Data out(size + 100);
         ASSERT_EQ(memory.read_some(end - size, out), size);
         EXPECT_TRUE(std::ranges::equal(Bytes(out).first(size), readable.last(size))) << size;

@@ -4,6 +4,7 @@
 
 #include "agent/features/native_blocks.h"
 #include "agent/subscriptions.h"
+#include "base/page_size.h"
 #include "capture/collection_recorder.h"
 #include "capture/memory_map.h"
 #include "capture/sampling.h"
@@ -187,13 +188,13 @@ TEST(NativeBlocks, EachPageIsUnmappedOnce) {
         for (int step = 0; step < 12; ++step) {
             const size_t first = pick(0, pages.size() - 1);
             const auto range = std::span(pages).subspan(first, pick(1, pages.size() - first));
-            const uint64_t size = range.size() * kPage - pick(0, kPage - 1);
+            const uint64_t size = range.size() * page_size() - pick(0, page_size() - 1);
             const auto known = static_cast<uint64_t>(std::ranges::count(range, true));
-            EXPECT_EQ(blocks.unmapped(first * kPage, size), known != 0);
-            EXPECT_EQ(bytes_unmapped(notes), known * kPage);
+            EXPECT_EQ(blocks.unmapped(first * page_size(), size), known != 0);
+            EXPECT_EQ(bytes_unmapped(notes), known * page_size());
             std::ranges::fill(range, pick_flag());
             if (range[0]) {
-                blocks.mapped(first * kPage, size);
+                blocks.mapped(first * page_size(), size);
             }
         }
     });

@@ -2,6 +2,7 @@
 
 #include "property.h"
 
+#include "base/page_size.h"
 #include "gc/check/history.h"
 #include "gc/check/ring.h"
 #include "gc/sweep/space.h"
@@ -147,23 +148,23 @@ bool is_open(Address page) {
 TEST(Ring, OnlyWhatIsKeptStaysOpen) {
     for_all([] {
         constexpr size_t kPages = 40;
-        const Range addresses = reserve(kPages * kPage);
+        const Range addresses = reserve(kPages * page_size());
         Ring ring(addresses);
         std::set<Address> open;
         for (size_t round = pick(1, 8); round != 0; --round) {
             for (size_t count = pick(1, 4); count != 0; --count) {
-                const Range room = ring.open(pick(1, 5 * kPage), kPage);
-                for (Address page = room.start; page < room.end; page += kPage) {
+                const Range room = ring.open(pick(1, 5 * page_size()), page_size());
+                for (Address page = room.start; page < room.end; page += page_size()) {
                     ASSERT_TRUE(addresses.contains(page) && open.insert(page).second);
                     ASSERT_EQ(std::exchange(at(page), page), 0U);
                 }
             }
             std::erase_if(open, [](Address) { return pick(0, 3) != 0; });
             Vec<Range> kept;
-            std::ranges::for_each(open,
-                                  [&](Address page) { append_joined(kept, {page, page + kPage}); });
+            std::ranges::for_each(
+                open, [&](Address page) { append_joined(kept, {page, page + page_size()}); });
             EXPECT_EQ(ring.close_all_but(kept), 0U);
-            for (Address page = addresses.start; page < addresses.end; page += kPage) {
+            for (Address page = addresses.start; page < addresses.end; page += page_size()) {
                 ASSERT_EQ(is_open(page), open.contains(page));
                 ASSERT_TRUE(!open.contains(page) || at(page) == page);
             }
@@ -173,14 +174,15 @@ TEST(Ring, OnlyWhatIsKeptStaysOpen) {
 }
 
 TEST(Ring, GoesRoundBeforeItUsesAnAddressAgain) {
-    const Range addresses = reserve(4 * kPage);
+    const Range addresses = reserve(4 * page_size());
     Ring ring(addresses);
     for (size_t step = 0; step < 9; ++step) {
-        EXPECT_EQ(ring.open(kPage, kPage).start, addresses.start + step % 4 * kPage);
+        EXPECT_EQ(ring.open(page_size(), page_size()).start,
+                  addresses.start + step % 4 * page_size());
         ring.close_all_but({});
     }
     EXPECT_EQ(ring.laps(), 2U);
-    EXPECT_TRUE(ring.open(5 * kPage, kPage).empty());
+    EXPECT_TRUE(ring.open(5 * page_size(), page_size()).empty());
 }
 
 TEST(History, FindsTheNewestObjectAtAnAddress) {

@@ -2,6 +2,7 @@
 
 #include "agent/anonymous_run.h"
 #include "agent/signal/heap_window.h"
+#include "base/page_size.h"
 #include "clr/bcl/await_kinds.h"
 #include "formats/recording_reader.h"
 #include "formats/recording_writer.h"
@@ -36,17 +37,19 @@ struct WindowOnPages {
     static constexpr size_t kPages = 4;
 
     WindowOnPages() {
-        for (Address word = pages.at(0); word < pages.at(kPages * kPage); word += sizeof word) {
+        for (Address word = pages.at(0); word < pages.at(kPages * page_size());
+             word += sizeof word) {
             *pointer_to<Address>(word) = word;
         }
     }
     void set_open(size_t page, bool is_open) const {
-        mprotect(pointer_to(pages.at(page * kPage)), kPage, is_open ? PROT_READ : PROT_NONE);
+        mprotect(pointer_to(pages.at(page * page_size())), page_size(),
+                 is_open ? PROT_READ : PROT_NONE);
     }
 
     MemoryFile file{Data(HeapWindow::kSize)};
     Mapping copy{HeapWindow::kSize, MAP_SHARED, file.fd()};
-    Mapping pages{kPages * kPage, MAP_PRIVATE | MAP_ANONYMOUS, -1};
+    Mapping pages{kPages * page_size(), MAP_PRIVATE | MAP_ANONYMOUS, -1};
     HeapWindow window{file.fd(), 0, pointer_to<uint8_t>(copy.at(0))};
 };
 
@@ -60,8 +63,8 @@ TEST(HeapWindow, ReadsWhatIsOpenAndGivesZeroForTheRest) {
         std::vector<iovec> parts;
         std::vector<Address> truth;
         for (size_t count = pick(1, HeapWindow::kMostAtOnce); count > 0; --count) {
-            const size_t offset = pick(0, is_open.size() * kPage / 8 - 1) * 8;
-            truth.push_back(is_open[offset / kPage] ? own.pages.at(offset) : 0);
+            const size_t offset = pick(0, is_open.size() * page_size() / 8 - 1) * 8;
+            truth.push_back(is_open[offset / page_size()] ? own.pages.at(offset) : 0);
             parts.push_back({pointer_to(own.pages.at(offset)), 8});
             EXPECT_EQ(own.window.get(own.pages.at(offset)), truth.back());
         }
@@ -78,12 +81,13 @@ TEST(HeapWindow, ExpectingChangesNothingThatIsRead) {
         own.set_open(closed, false);
         for (size_t round = 0; round < 12; ++round) {
             std::array<Address, 3> places{};
-            std::ranges::generate(places, [&] { return own.pages.at(pick(0, 3 * kPage / 8) * 8); });
+            std::ranges::generate(places,
+                                  [&] { return own.pages.at(pick(0, 3 * page_size() / 8) * 8); });
             own.window.expect(places);
             for (const Address place : places) {
                 const Address word = place + pick(0, 50) * 8;
                 EXPECT_EQ(own.window.get(word),
-                          (word - own.pages.at(0)) / kPage != closed ? word : 0);
+                          (word - own.pages.at(0)) / page_size() != closed ? word : 0);
             }
         }
     });
@@ -107,7 +111,7 @@ TEST(HeapWindow, SurvivesPagesThatAreClosedMeanwhile) {
             own.set_open(0, turn % 2 == 0);
         }
     });
-    const Address word = own.pages.at(kPage - 8);
+    const Address word = own.pages.at(page_size() - 8);
     for (std::array<size_t, 2> seen{}; std::ranges::min(seen) < 1000;) {
         own.window.forget();
         const Address value = own.window.get(word);

@@ -4,6 +4,7 @@
 #include "agent/calls/stack_guard.h"
 #include "agent/notes.h"
 #include "agent/thread_stacks.h"
+#include "base/page_size.h"
 #include "clr/hooked_body.h"
 
 #include <sched.h>
@@ -22,7 +23,7 @@ struct Thread {
     Thread* next;
     StackGuard guard;
     Nanos waits_until; // for a hook to go; zero while it does not
-    alignas(4096) ThreadCalls calls;
+    alignas(kLargestPage) ThreadCalls calls;
 };
 
 constinit std::atomic<uint32_t> g_counting{0}; // the epoch, or zero

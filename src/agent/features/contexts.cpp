@@ -2,6 +2,7 @@
 
 #include "agent/anonymous_run.h"
 #include "agent/unload_hold.h"
+#include "base/system_calls.h"
 
 #include <sys/resource.h>
 
@@ -26,7 +27,7 @@ std::string_view Contexts::claim() {
         return "its limit on the size of files is too low to follow awaits and requests";
     }
     for (size_t index = 0; index < files_.size(); ++index) {
-        files_[index].reset(memfd_create("clrscope", MFD_CLOEXEC));
+        files_[index] = make_memory_file("clrscope");
         void* mapping =
             source_ && files_[index] && ftruncate(files_[index].get(), kFileSize) == 0
                 ? mmap(nullptr, kFileSize, PROT_READ, MAP_SHARED, files_[index].get(), 0)

@@ -1,6 +1,7 @@
 #include "agent/features/import_tables.h"
 
 #include "agent/loaded_libraries.h"
+#include "base/page_size.h"
 #include "base/processor.h"
 #include "base/short_text.h"
 #include "base/sync.h"
@@ -150,12 +151,12 @@ private:
 
 bool write_read_only(Address slot, Address value) {
     const Lock lock(g_writing);
-    void* page = pointer_to(slot / kPage * kPage);
-    if (mprotect(page, kPage, PROT_READ | PROT_WRITE) != 0) {
+    void* page = pointer_to(slot / page_size() * page_size());
+    if (mprotect(page, page_size(), PROT_READ | PROT_WRITE) != 0) {
         return false;
     }
     std::atomic_ref(*pointer_to<Address>(slot)).store(value);
-    mprotect(page, kPage, PROT_READ);
+    mprotect(page, page_size(), PROT_READ);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "agent/features/native_blocks.h"
 
 #include "agent/features/allocation_note.h"
+#include "base/page_size.h"
 
 namespace clrscope::agent {
 namespace {
@@ -80,7 +81,7 @@ void NativeBlocks::relax(Nanos now) {
 }
 
 void NativeBlocks::mapped(Address start, uint64_t size) {
-    size = (size + kPage - 1) / kPage * kPage;
+    size = (size + page_size() - 1) / page_size() * page_size();
     const uint64_t id = notes_->new_block();
     if (!notes_->add_with_stack(AllocationNote({0, wire::Heap::Mapping, size}, id).note(),
                                 Notes::Frames::All)) {
@@ -96,7 +97,7 @@ void NativeBlocks::mapped(Address start, uint64_t size) {
 }
 
 bool NativeBlocks::unmapped(Address start, uint64_t size) {
-    const Address end = start + (size + kPage - 1) / kPage * kPage;
+    const Address end = start + (size + page_size() - 1) / page_size() * page_size();
     const Lock lock(mutex_);
     auto at = static_cast<size_t>(std::ranges::upper_bound(mappings_, start, {}, &Mapping::end) -
                                   mappings_.begin());

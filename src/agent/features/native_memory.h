@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/feature.h"
+#include "agent/features/malloc_totals.h"
 #include "agent/features/native_hooks.h"
 #include "agent/glibc.h"
 
@@ -60,12 +61,12 @@ private:
 
     void send_totals(bool last) {
         const Nanos before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-        const struct mallinfo2 totals = malloc_totals();
+        const MallocTotals totals = malloc_totals();
         const Nanos cost = elapsed(before, read_clock(CLOCK_THREAD_CPUTIME_ID));
         const Nanos now = monotonic_now();
         totals_due_ = now + std::max(kTotalsInterval, cost * kTotalsCostShare);
         wire::Message(*context_.out, wire::Type::MallocTotals)
-            .numbers(now, totals.uordblks, totals.hblkhd, last);
+            .numbers(now, totals.in_arenas, totals.mapped, last);
     }
 
     FeatureContext context_;

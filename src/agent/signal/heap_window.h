@@ -41,7 +41,8 @@ public:
         }
         const size_t index = turn_++ % kLines;
         // What follows is likely to be wanted too, and the same page cannot fault.
-        const size_t wanted = std::max(size, std::min(kAhead, kPage - address % kPage));
+        const size_t wanted =
+            std::max(size, std::min(kAhead, kSmallestPage - address % kSmallestPage));
         const long copied = syscall(SYS_pwrite64, file_, address, wanted, offset_ + index * kLine);
         starts_[index] = address;
         sizes_[index] = static_cast<uint16_t>(std::max(copied, 0L));

@@ -1,6 +1,7 @@
 #include "agent/signal/signal_stack.h"
 
 #include "agent/signal/sampler.h"
+#include "base/page_size.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -43,9 +44,9 @@ bool provide_signal_stack(ucontext_t& context, int tid) {
         if (start == -1) {
             return false;
         }
-        syscall(SYS_mprotect, start, kPage, PROT_NONE);
-        const Address low = static_cast<Address>(start) + kPage;
-        const size_t size = kSignalStackMapping - kPage - sizeof(StackOwner);
+        syscall(SYS_mprotect, start, page_size(), PROT_NONE);
+        const Address low = static_cast<Address>(start) + page_size();
+        const size_t size = kSignalStackMapping - page_size() - sizeof(StackOwner);
         auto* owner = pointer_to<StackOwner>(low + size);
         owner->tid = tid;
         add_owner(owner);

@@ -9,7 +9,7 @@ namespace clrscope::agent {
 namespace {
 
 constexpr Address kLargestStack = Address{1} << 30U;
-constexpr Address kForeignStackPiece = 16 * kPage;
+constexpr Address kForeignStackPiece = 16 * kSmallestPage;
 
 // The kernel copies the mask in before it checks the operation, so an invalid one changes nothing
 // and fails with EFAULT or EINVAL.
@@ -22,7 +22,7 @@ bool is_readable(Address page) {
 
 // The first unreadable page at or after `from`, or `limit`.
 Address readable_until(Address from, Address limit) {
-    for (Address page = from / kPage * kPage; page < limit; page += kPage) {
+    for (Address page = from / kSmallestPage * kSmallestPage; page < limit; page += kSmallestPage) {
         if (!is_readable(page)) {
             return page;
         }
@@ -46,7 +46,7 @@ unwind::StackView StackBounds::view(Address sp, Address top) {
     if (low < proved_from_ && low > hole_ && top - low <= kLargestStack) {
         const Address end = readable_until(low, proved_from_);
         if (end == proved_from_) {
-            proved_from_ = low / kPage * kPage;
+            proved_from_ = low / kSmallestPage * kSmallestPage;
         } else {
             hole_ = end;
         }

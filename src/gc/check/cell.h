@@ -38,6 +38,11 @@ public:
     // size of some objects up before it asks, and those bytes are zeros.
     Range damage(size_t exact_size) const;
 
+    // A write has reached the last byte of its red zone.
+    bool is_breached(size_t exact_size) const {
+        return damage(exact_size).end == start() + size_with(round_up(exact_size, kWord));
+    }
+
     bool never_moves() const { return note().never_moves; }
     // It is a copy that the last collection made, or one that it left in place.
     bool is_settled() const { return note().is_settled; }

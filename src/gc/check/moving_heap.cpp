@@ -1,5 +1,7 @@
 #include "gc/check/moving_heap.h"
 
+#include "base/clock.h"
+#include "base/page_size.h"
 #include "base/processor.h"
 #include "gc/link.h"
 
@@ -14,6 +16,31 @@ History::Kind kind_of(const MethodTable& type) {
     return has_references(type)            ? History::Any
            : has_items(type) && !is_string ? History::Buffer
                                            : History::WithoutReferences;
+}
+
+// A write past a buffer may have gone on into the next cell, so each is checked before the next is
+// trusted.
+template <class Visit> std::optional<Message> first_damage_in(Range run, const Visit& visit) {
+    for (Address object = run.start + kHeader;
+         object - kHeader + Cell::kSmallest <= run.end && at(object) != 0;) {
+        __builtin_prefetch(pointer_to(object + kKiB), 1);
+        const Cell cell(object);
+        const bool has_type = at(object) % kWord == 0 && at(object) >> kAddressBits == 0;
+        const size_t exact_size = has_type ? exact_size_of(object) : 0;
+        const size_t size = round_up(exact_size, kWord);
+        if (!cell.is_sealed_for(size) || cell.start() + cell.size_with(size) > run.end) {
+            return Message{.news = News::DamagedHeader, .object = {object, 0, at(object)}};
+        }
+        if (const Range damage = cell.damage(exact_size); !damage.empty()) {
+            return Message{.news = News::Overrun,
+                           .address = damage.start,
+                           .value = damage.size(),
+                           .object = {object, exact_size, at(object)}};
+        }
+        visit(object, exact_size);
+        object += cell.size_with(size);
+    }
+    return std::nullopt;
 }
 
 } // namespace
@@ -42,8 +69,8 @@ Range MovingHeap::take(size_t size, size_t unit) {
         // One is meant to hold the survivors and all up to the next collection.
         const size_t usual = kept_committed_ + std::min<uint64_t>(2 * budget(), 64 * kMiB);
         const bool is_huge = usual >= kHugePage;
-        Range slab = ring_.open(std::max(size, usual), is_huge ? kHugePage : kPage);
-        slab = slab.empty() ? ring_.open(size, kPage) : slab;
+        Range slab = ring_.open(std::max(size, usual), is_huge ? kHugePage : page_size());
+        slab = slab.empty() ? ring_.open(size, page_size()) : slab;
         if (slab.empty()) {
             return {};
         }
@@ -57,7 +84,7 @@ Range MovingHeap::take(size_t size, size_t unit) {
     const Address start = round_up(slab_.start, unit);
     slab_.start = start + size;
     if (slab_.start > populated_) {
-        const Address from = round_down(slab_.start, kPage);
+        const Address from = round_down(slab_.start, page_size());
         populated_ = std::min(from + kAhead, slab_.end);
         populate_pages({from, populated_});
     }
@@ -76,7 +103,7 @@ Range MovingHeap::take_run(size_t size, size_t unit, uint64_t limit) {
 // `unit` is a page for what never moves, so that it shares no page with what does.
 Address MovingHeap::take_cell(std::array<Address, 2>& buffer, size_t size, size_t unit,
                               uint64_t limit) {
-    const size_t buffer_size = unit == kPage ? 64 * kKiB : 8 * kKiB;
+    const size_t buffer_size = unit == page_size() ? 64 * kKiB : 8 * kKiB;
     const Lock lock(mutex_);
     auto& [next, end] = buffer;
     if (size > end - next && size > buffer_size / 4) {
@@ -99,7 +126,7 @@ Address MovingHeap::allocate(abi::AllocationContext& context, size_t exact_size,
     const size_t zone = (flags & abi::kHasReferences) != 0 ? 0 : Cell::zone_for(size);
     const bool never_moves = (flags & abi::kPinned) != 0;
     auto& [next, end] = context.own;
-    const Address start = never_moves ? take_cell(pinned_buffer_, size + zone, kPage, limit)
+    const Address start = never_moves ? take_cell(pinned_buffer_, size + zone, page_size(), limit)
                           : size + zone <= end - next
                               ? std::exchange(next, next + size + zone)
                               : take_cell(context.own, size + zone, kWord, limit);
@@ -111,29 +138,11 @@ Address MovingHeap::allocate(abi::AllocationContext& context, size_t exact_size,
     return start + kHeader;
 }
 
-// A write past a buffer may have gone on into the next cell, so each is checked before the next is
-// trusted.
 template <class Visit> void MovingHeap::survey(const Visit& visit) {
     std::ranges::sort(runs_, {}, &Range::start);
     for (const Range run : runs_) {
-        for (Address object = run.start + kHeader;
-             object - kHeader + Cell::kSmallest <= run.end && at(object) != 0;) {
-            __builtin_prefetch(pointer_to(object + kKiB), 1);
-            const Cell cell(object);
-            const bool has_type = at(object) % kWord == 0 && at(object) >> kAddressBits == 0;
-            const size_t exact_size = has_type ? exact_size_of(object) : 0;
-            const size_t size = round_up(exact_size, kWord);
-            if (!cell.is_sealed_for(size) || cell.start() + cell.size_with(size) > run.end) {
-                report_and_abort({.news = News::DamagedHeader, .object = {object, 0, at(object)}});
-            }
-            if (const Range damage = cell.damage(exact_size); !damage.empty()) {
-                report_and_abort({.news = News::Overrun,
-                                  .address = damage.start,
-                                  .value = damage.size(),
-                                  .object = {object, exact_size, at(object)}});
-            }
-            visit(object, exact_size);
-            object += cell.size_with(size);
+        if (const auto damage = first_damage_in(run, visit)) {
+            report_and_abort(*damage);
         }
     }
     for (const Range range : poisoned_) {
@@ -259,7 +268,7 @@ void MovingHeap::keep_pinned_pages(Vec<Range>& pages) {
     }
     poisoned_.clear();
     for (size_t index = 0; index < cells.size(); ++index) {
-        const Range own = cells[index].outer(kPage);
+        const Range own = cells[index].outer(page_size());
         const Address next = index + 1 < cells.size() ? cells[index + 1].start : own.end;
         if (pages.empty() || pages[pages.size() - 1].end <= own.start) {
             push(poisoned_, {own.start, cells[index].start});
@@ -297,6 +306,32 @@ uint64_t MovingHeap::finish() {
     return kept_bytes_;
 }
 
+// A write that runs off the end of a buffer goes through its red zone, and faults at the first
+// closed page. A collection on another thread is waited for, but the fault may be in one.
+std::optional<Message> MovingHeap::overrun_into(Address address) {
+    for (const Nanos deadline = monotonic_now() + kSecond; !mutex_.try_lock();
+         sleep_for(kMillisecond)) {
+        if (monotonic_now() > deadline) {
+            return std::nullopt;
+        }
+    }
+    const Range open = ring_.open_before(round_down(address, page_size()));
+    std::optional<Message> overrun;
+    for (const Range run : runs_) {
+        const auto damage =
+            open.contains(run.start) ? first_damage_in(run, [](Address, size_t) {}) : std::nullopt;
+        if (damage && damage->news == News::Overrun &&
+            Cell(damage->object.address).is_breached(damage->object.size) &&
+            (!overrun || damage->address < overrun->address)) {
+            overrun = damage;
+            overrun->value = address + 1 - damage->address;
+            overrun->is_write = true;
+        }
+    }
+    mutex_.unlock();
+    return overrun;
+}
+
 bool MovingHeap::explain(wire::gc::Message& fault) {
     if (tombstones_.holds(fault.address)) {
         fault.news = News::DeadDelegate;
@@ -304,8 +339,11 @@ bool MovingHeap::explain(wire::gc::Message& fault) {
     } else if (holds(fault.address)) {
         fault.news = News::StalePointer;
         fault.object = history_.find(fault.address);
+        fault = fault.is_write ? overrun_into(fault.address).value_or(fault) : fault;
+    } else {
+        return false;
     }
-    return tombstones_.holds(fault.address) || holds(fault.address);
+    return true;
 }
 
 } // namespace clrscope::gc

@@ -48,6 +48,7 @@ private:
     Range take_run(size_t size, size_t unit, uint64_t limit);
     Address take_cell(std::array<Address, 2>& buffer, size_t size, size_t unit, uint64_t limit);
     template <class Visit> void survey(const Visit& visit);
+    std::optional<wire::gc::Message> overrun_into(Address address);
     Address evacuate(Address object);
     void keep_pinned_pages(Vec<Range>& pages);
 

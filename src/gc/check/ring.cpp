@@ -28,6 +28,15 @@ Range Ring::open(size_t size, size_t unit) {
     return room;
 }
 
+Range Ring::open_before(Address page) const {
+    Range stretch{page, page};
+    for (const Range* next = std::ranges::upper_bound(open_, page, {}, &Range::end);
+         next != open_.begin() && next[-1].end == stretch.start; --next) {
+        stretch.start = next[-1].start;
+    }
+    return stretch;
+}
+
 // An island takes two of the 65,530 mappings that a process has by default. Small gaps are given up
 // first.
 uint64_t Ring::close_all_but(const Vec<Range>& kept) {
@@ -39,7 +48,7 @@ uint64_t Ring::close_all_but(const Vec<Range>& kept) {
     const auto close = [&](Range gap) {
         const size_t most = gap.size() < kSmallGap ? kManyIslands : kMostIslands;
         if (!gap.empty() && (islands.size() >= most || !close_pages(gap))) {
-            discard_pages(gap);
+            discard(gap);
             append_joined(islands, gap);
             unprotected += gap.size();
         }

@@ -15,6 +15,9 @@ public:
     // against that wish, and read as zeros: the system allows only so many mappings.
     uint64_t close_all_but(const Vec<Range>& kept);
 
+    // The open pages that reach up to this one without a gap.
+    Range open_before(Address page) const;
+
     uint64_t laps() const { return laps_; }
 
 private:

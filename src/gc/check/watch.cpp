@@ -1,6 +1,7 @@
 #include "gc/check/watch.h"
 
 #include "base/signal_frame.h"
+#include "base/system_calls.h"
 #include "gc/link.h"
 
 #include <csignal>
@@ -18,14 +19,14 @@ constinit bool is_exiting = false;
 
 // The signal stack is small, and the thread may hold any lock of libc or of the runtime.
 void on_fault(int number, siginfo_t* info, void* context) {
-    Message message{.address = address_of(info->si_addr)};
+    const MemoryAccess access = faulting_access(static_cast<ucontext_t*>(context)->uc_mcontext);
+    Message message{.is_write = access == MemoryAccess::Write,
+                    .address = address_of(info->si_addr)};
     if (info->si_code > 0 && watched_heap->explain(message)) {
-        message.is_write =
-            faulting_access(static_cast<ucontext_t*>(context)->uc_mcontext) == MemoryAccess::Write;
         report_and_abort(message);
     }
     // In .NET 8.0.0 the handler of SIGABRT faults on a thread that the runtime does not know.
-    if (gettid() == timer_thread && is_reporting()) {
+    if (ask_own_tid() == timer_thread && is_reporting()) {
         sigset_t none;
         sigemptyset(&none);
         static_cast<void>(std::signal(SIGABRT, SIG_DFL));
@@ -54,7 +55,7 @@ void on_crash(int number) {
 void* keep_time(void*) {
     constexpr Nanos kShortest = 2 * kMillisecond;
     pthread_setname_np(pthread_self(), "clrscope-gc");
-    timer_thread = gettid();
+    timer_thread = ask_own_tid();
     for (;;) {
         const Record last = watched->records.last();
         const Nanos period = std::max(kShortest, 2 * last.pause);

@@ -63,7 +63,7 @@ void Marks::forget_runs(Range range) {
 }
 
 void Marks::clear(Range range) {
-    discard_pages({address_of(&group(range.start)), address_of(&group(range.end))});
+    discard({address_of(&group(range.start)), address_of(&group(range.end))});
 }
 
 } // namespace clrscope::gc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/page_size.h"
 #include "gc/memory.h"
 
 #include <atomic>
@@ -10,6 +11,7 @@ namespace clrscope::gc {
 class Residence {
 public:
     static constexpr size_t kUnit = 64 * kKiB;
+    static_assert(kUnit % kLargestPage == 0);
 
     // `table` is zeroed, with a byte for each unit from `start` on.
     Residence(Address table, Address start) : states_(table - start / kUnit) {}
@@ -62,7 +64,7 @@ public:
             bytes_.fetch_sub(kUnit, std::memory_order_relaxed);
             freed = {freed.empty() ? unit : freed.start, unit + kUnit};
         }
-        discard_pages(freed);
+        discard(freed);
     }
 
 private:

@@ -1,5 +1,7 @@
 #include "gc/sweep/sweep_heap.h"
 
+#include "base/page_size.h"
+
 namespace clrscope::gc {
 namespace {
 
@@ -26,10 +28,8 @@ Range bytes_of(Range run) {
 }
 
 void zero(Range bytes, bool is_mostly_fresh) {
-    if (const Range pages = bytes.inner(kPage); is_mostly_fresh && bytes.size() > kMiB) {
-        fill({bytes.start, pages.start}, 0);
-        discard_pages(pages);
-        fill({pages.end, bytes.end}, 0);
+    if (is_mostly_fresh && bytes.size() > kMiB) {
+        discard(bytes);
     } else {
         fill(bytes, 0);
     }
@@ -38,9 +38,9 @@ void zero(Range bytes, bool is_mostly_fresh) {
 } // namespace
 
 bool SweepHeap::Tables::map(size_t heap_size) {
-    const size_t marks_size = round_up(Marks::table_size(heap_size), kPage);
-    const size_t residence_size = round_up(heap_size / Residence::kUnit + 1, kPage);
-    const size_t cards_size = round_up(heap_size >> abi::kCardShift, kPage);
+    const size_t marks_size = round_up(Marks::table_size(heap_size), page_size());
+    const size_t residence_size = round_up(heap_size / Residence::kUnit + 1, page_size());
+    const size_t cards_size = round_up(heap_size >> abi::kCardShift, page_size());
     marks = map_table(marks_size + residence_size + cards_size + (heap_size >> abi::kBundleShift));
     residence = marks + marks_size;
     cards = residence + residence_size;

@@ -153,15 +153,18 @@ const clr::PeImage* Code::image_at(Address address) {
         return nullptr;
     }
     const os::MappedFile& own = at[-1];
+    const uint64_t page = dac_->image().page_size;
     for (; at != mappings.begin() && at[-1].path == own.path; --at) {
-        const auto image = clr::PeImage::find(dac_->memory(), at[-1].start, address);
+        std::optional<clr::PeImage> image;
+        for (Address part = 0; !image && part < page; part += kSmallestPage) {
+            image = clr::PeImage::find(dac_->memory(), at[-1].start + part, address);
+        }
         const auto file =
             image ? clr::PeImage::open(dac_->memory(), image->base(), clr::PeImage::Layout::File)
                   : std::nullopt;
         if (file && image &&
             file->address_of(static_cast<uint32_t>(address - image->base())) ==
-                image->base() / kPage * kPage - at[-1].offset + own.offset +
-                    (address - own.start)) {
+                image->base() / page * page - at[-1].offset + own.offset + (address - own.start)) {
             return &images_.emplace_back(*image);
         }
     }

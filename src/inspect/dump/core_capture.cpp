@@ -55,19 +55,19 @@ std::vector<Mapping> choose_mappings(Memory& memory, std::vector<Mapping> all) {
 std::vector<Range> touched_parts(os::PageMap& page_map, const Mapping& mapping) {
     std::vector<Range> parts;
     for (Address block = mapping.start; block < mapping.end; block += kBlock) {
-        const size_t pages = std::min(kBlock, mapping.end - block) / kPage;
+        const size_t pages = std::min(kBlock, mapping.end - block) / kSmallestPage;
         const auto states = mapping.is_file || mapping.path == "[vdso]"
                                 ? std::vector<os::PageState>()
                                 : page_map.states(block, pages);
         for (size_t page = 0; page < pages; ++page) {
-            const Address at = block + page * kPage;
+            const Address at = block + page * kSmallestPage;
             if (!states.empty() && states[page] == os::PageState::Untouched) {
                 continue;
             }
             if (page == 0 || parts.empty() || parts.back().end != at) {
                 parts.push_back({at, at});
             }
-            parts.back().end += kPage;
+            parts.back().end += kSmallestPage;
         }
     }
     return parts;

@@ -408,7 +408,7 @@ void DumpReader::read_code(const DumpQuery& query, process::Dump& dump) {
 
 void DumpReader::read_memory(Range range, process::Dump& dump) {
     for (Address at = range.start; at < range.end;) {
-        std::vector<uint8_t> bytes(std::min(range.end - at, kPage - at % kPage));
+        std::vector<uint8_t> bytes(std::min(range.end - at, kSmallestPage - at % kSmallestPage));
         const size_t asked = bytes.size();
         bytes.resize(image_->memory->read_some(at, bytes));
         if (!bytes.empty() && (dump.memory.empty() ||

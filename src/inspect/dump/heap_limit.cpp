@@ -39,10 +39,10 @@ uint64_t limit_behind_reservation(Inspector& inspector) {
         return 0;
     }
     const Address last = (library->base + library->size) / sizeof(Address) * sizeof(Address);
-    for (Address at = last - std::min(kLargestData, library->size / kPage * kPage); at < last;
-         at += sizeof at) {
+    for (Address at = last - std::min(kLargestData, library->size / kSmallestPage * kSmallestPage);
+         at < last; at += sizeof at) {
         if (const uint64_t word = inspector.dac.word_at(at);
-            word < end - start && end - start - word * kFactor < kPage) {
+            word < end - start && end - start - word * kFactor < kSmallestPage) {
             return word;
         }
     }

@@ -31,13 +31,13 @@ Address first_break(Memory& memory, TypeTable& types, const HeapLayout& layout,
 // A whole dump lacks pages too, but only those that were never touched, where no object starts.
 bool lacks_heap(Memory& memory, const HeapLayout& layout) {
     constexpr size_t kRegionsTried = 16;
-    constexpr Address kNear = 64 * kPage;
+    constexpr Address kNear = 64 * kSmallestPage;
     TypeTable types(memory, layout.free_table, layout.string_table);
     const size_t step = layout.regions.size() / kRegionsTried + 1;
     for (size_t index = 0; index < layout.regions.size(); index += step) {
         const heap::Region& region = layout.regions[index];
         const Address start = first_break(memory, types, layout, region);
-        for (Address at = start; at < std::min(start + kNear, region.end); at += kPage) {
+        for (Address at = start; at < std::min(start + kNear, region.end); at += kSmallestPage) {
             if (!memory.get<uint8_t>(at)) {
                 return true;
             }

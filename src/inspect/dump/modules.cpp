@@ -19,7 +19,7 @@ std::optional<Module> library_at(Memory& memory, Address base, std::string path)
     if (first == segments.end()) {
         return std::nullopt;
     }
-    library.bias = base - first->p_vaddr / kPage * kPage;
+    library.bias = base - (first->p_vaddr - first->p_offset);
     library.build_id = build_id_at(memory, base);
     for (const Elf64_Phdr& segment : segments) {
         if (segment.p_type == PT_LOAD) {
@@ -33,8 +33,9 @@ std::optional<Module> library_at(Memory& memory, Address base, std::string path)
 
 // A core does not list it, but it matters only if a thread is in it.
 std::optional<Module> vdso_around(Memory& memory, Address address) {
-    constexpr Address kLargest = 4 * kPage;
-    for (Address base = address / kPage * kPage; address - base < kLargest; base -= kPage) {
+    constexpr Address kLargest = 4 * kSmallestPage;
+    for (Address base = address / kSmallestPage * kSmallestPage; address - base < kLargest;
+         base -= kSmallestPage) {
         if (auto library = library_at(memory, base, std::string(kVdso))) {
             return library;
         }

@@ -146,7 +146,7 @@ private:
             bytes_.resize(is_wide ? kWidest : kUsual);
             asked_end_ = low_ + bytes_.size();
             while (low_ < asked_end_ && !memory_->get<uint8_t>(low_)) {
-                low_ = (low_ / kPage + 1) * kPage;
+                low_ = (low_ / kSmallestPage + 1) * kSmallestPage;
             }
             bytes_.resize(inspector_->dac.image().memory->read_some(low_, bytes_));
         }

@@ -140,7 +140,7 @@ void HeapReader::copy_values(const Image& image, const ValueSink& sink) const {
             if (got != 0) {
                 sink(at, Bytes(buffers[lane]).first(got));
             }
-            at = got != 0 ? at + got : (at / kPage + 1) * kPage;
+            at = got != 0 ? at + got : (at / kSmallestPage + 1) * kSmallestPage;
         }
         progress.add(1);
     });

@@ -172,7 +172,7 @@ private:
             damage.push_back({DamageKind::Missing, last_object(), 0, 0});
         }
         hole_start_ = slot;
-        hole_end_ = (slot / kPage + 1) * kPage;
+        hole_end_ = (slot / kSmallestPage + 1) * kSmallestPage;
         return 0;
     }
 
@@ -246,7 +246,7 @@ private:
                 break;
             }
             is_missing = is_missing || (!word && at == start + kWord);
-            at = word ? at + kWord : std::min((at / kPage + 1) * kPage, limit_);
+            at = word ? at + kWord : std::min((at / kSmallestPage + 1) * kSmallestPage, limit_);
         }
         const Address table = first.value_or(0) & ~clr::layout::kMarkBits;
         if (!is_missing && table == 0 && !job_.at_safe_point && is_being_made(start, at)) {
@@ -279,8 +279,9 @@ private:
     }
 
     bool lacks_pages_near(Address at) const {
-        constexpr Address kNear = 16 * kPage;
-        for (Address page = at + kPage; page < std::min(limit_, at + kNear); page += kPage) {
+        constexpr Address kNear = 16 * kSmallestPage;
+        for (Address page = at + kSmallestPage; page < std::min(limit_, at + kNear);
+             page += kSmallestPage) {
             if (!job_.memory->get<uint8_t>(page)) {
                 return true;
             }

@@ -1,5 +1,7 @@
 #include "os/column.h"
 
+#include "base/page_size.h"
+
 #include <sys/mman.h>
 
 #include <new>
@@ -23,8 +25,11 @@ void free_pages(void* start, size_t size) {
     munmap(start, size);
 }
 
-void discard_pages(void* start, size_t size) {
-    madvise(start, size, MADV_DONTNEED);
+void discard_pages(Address start, Address end) {
+    const Address first = (start + page_size() - 1) / page_size();
+    if (const Address last = end / page_size(); first < last) {
+        madvise(pointer_to(first * page_size()), (last - first) * page_size(), MADV_DONTNEED);
+    }
 }
 
 void share_pages_with_forks(void* start, size_t size) {

@@ -1,5 +1,6 @@
 #include "os/mappings.h"
 
+#include "base/page_size.h"
 #include "os/linux/proc.h"
 #include "support/text.h"
 
@@ -113,16 +114,21 @@ PageMap::PageMap(const Process& process)
     : file_(open_regular_file(proc_path(process, "pagemap"))) {}
 
 std::vector<PageState> PageMap::states(Address start, size_t pages) {
-    std::vector<uint64_t> entries(pages);
-    if (!file_.read(start / kPage * sizeof(uint64_t), entries.data(), pages * sizeof(uint64_t))) {
+    const uint64_t first = start / page_size();
+    const auto index_of = [&](size_t page) {
+        return (start + page * kSmallestPage) / page_size() - first;
+    };
+    std::vector<uint64_t> entries(pages != 0 ? index_of(pages - 1) + 1 : 0);
+    if (!file_.read(first * sizeof(uint64_t), entries.data(), entries.size() * sizeof(uint64_t))) {
         return {};
     }
     std::vector<PageState> all(pages);
-    std::ranges::transform(entries, all.begin(), [](uint64_t entry) {
-        return entry >> 63U != 0   ? PageState::Resident
-               : entry >> 62U != 0 ? PageState::Swapped
-                                   : PageState::Untouched;
-    });
+    for (size_t page = 0; page < pages; ++page) {
+        const uint64_t entry = entries[index_of(page)];
+        all[page] = entry >> 63U != 0   ? PageState::Resident
+                    : entry >> 62U != 0 ? PageState::Swapped
+                                        : PageState::Untouched;
+    }
     return all;
 }
 

@@ -26,10 +26,6 @@ std::string host_name() {
     return name.data();
 }
 
-uint64_t page_size() {
-    return static_cast<uint64_t>(getpagesize());
-}
-
 bool fill_with_random(std::span<uint8_t> bytes) {
     return getrandom(bytes.data(), bytes.size(), 0) == static_cast<ssize_t>(bytes.size());
 }

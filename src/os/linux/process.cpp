@@ -1,5 +1,6 @@
 #include "os/process.h"
 
+#include "base/page_size.h"
 #include "os/linux/proc.h"
 #include "os/own_process.h"
 #include "os/sockets.h"

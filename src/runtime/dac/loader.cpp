@@ -1,5 +1,6 @@
 #include "runtime/dac/dac.h"
 
+#include "base/page_size.h"
 #include "clr/thread_context.h"
 #include "runtime/dac_search.h"
 #include "support/error.h"
@@ -98,10 +99,10 @@ void* data_target() {
 // For a thread that is throwing, the library of .NET 10 takes an address of the target for one of
 // its own. It gets a copy of that page there.
 void supply_page(int, siginfo_t* fault, void*) {
-    const Address page = address_of(fault->si_addr) / kPage * kPage;
-    if (mmap(pointer_to(page), kPage, PROT_READ | PROT_WRITE,
+    const Address page = address_of(fault->si_addr) / page_size() * page_size();
+    if (mmap(pointer_to(page), page_size(), PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(page) ||
-        !g_dac->image().memory->read(page, pointer_to(page), kPage)) {
+        !g_dac->image().memory->read(page, pointer_to(page), page_size())) {
         _exit(1);
     }
 }

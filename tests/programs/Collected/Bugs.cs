@@ -51,6 +51,7 @@ internal static unsafe class Bugs
             "overrun" => () => Overrun(64, 8, 0x41),
             "overrun-by-one" => () => Overrun(13, 1, 0),
             "overrun-far" => () => Overrun(64, 200, 0x41),
+            "overrun-past-the-page" => OverrunPastThePage,
             "overrun-string" => OverrunString,
             "overrun-at-exit" => () => Overrun(64, 1, 0x41, thenAllocate: 0),
             "underrun" => Underrun,
@@ -174,6 +175,16 @@ internal static unsafe class Bugs
             Native.memset(start, value, (nuint)(length + beyond));
         }
         Garbage.Make(thenAllocate);
+    }
+
+    // After a collection only the page of a pinned buffer stays open.
+    private static void OverrunPastThePage()
+    {
+        fixed (byte* start = new byte[64])
+        {
+            GC.Collect();
+            Native.memset(start, 0x41, 1 << 20);
+        }
     }
 
     private static void OverrunString()
