@@ -8,16 +8,18 @@
 # The stages:
 #   runtimes  the unit tests and all end-to-end tests, on an early and a late patch of each runtime
 #   soak      hundreds of attaches, and long runs of CLRSCOPE_SOAK_SECONDS (600)
-#   install   the packages, and an install from a git URL
+#   install   the packages, also on old hosts, the manifests, and an install from a git URL
 #   lint      scripts/lint.sh
 #   sanitize  scripts/sanitize.sh
 #   fuzz      scripts/fuzz.sh
 #   arm64     scripts/arm64/test.sh
+#   pages     scripts/arm64/test.sh --pages
+#   vm        scripts/vm/test.sh
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/test_setup.sh
 
-STAGES=(runtimes soak install lint sanitize fuzz arm64)
+STAGES=(runtimes soak install lint sanitize fuzz arm64 pages vm)
 
 is_stage() {
     [[ " ${STAGES[*]} " == *" $1 "* ]]
@@ -36,7 +38,8 @@ run_stage() {
     runtimes) build/unit_tests --gtest_brief=1 && end_to_end 'not soak and not install' ;;
     soak) "$PYTHON" -m pytest -q tests/e2e -m soak --numprocesses 2 --dist loadfile ;;
     install) "$PYTHON" -m pytest -q tests/e2e -m install ;;
-    arm64) scripts/arm64/test.sh ;;
+    arm64 | vm) "scripts/$1/test.sh" ;;
+    pages) scripts/arm64/test.sh --pages ;;
     *) "scripts/$1.sh" ;;
     esac
 }
@@ -61,6 +64,9 @@ need_packages python3-pytest python3-pytest-timeout python3-pytest-xdist lldb-19
 # shellcheck disable=SC2086 # a list of words
 prepare_programs $CLRSCOPE_TEST_RUNTIMES $CLRSCOPE_TEST_OLD_RUNTIME $MUSL_RUNTIME
 scripts/install_consumers.sh
+# shellcheck disable=SC2086 # likewise
+((!CLRSCOPE_TEST_FULL)) || scripts/install_runtimes.sh $OLD_GLIBC_RUNTIMES ||
+    echo "The old glibcs could not be installed with micromamba: the checks on them fail." >&2
 
 if ((${#stages[@]} == 0)); then
     build/unit_tests --gtest_brief=1

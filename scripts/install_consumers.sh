@@ -29,4 +29,5 @@ install() {
 }
 install node nodejs=24
 install firefox geckodriver=0.37.1 --no-deps
+[[ ${CLRSCOPE_TEST_FULL:-0} == 0 ]] || install kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd
 install files viztracer=0.17.1 opentelemetry-proto=1.45.1 --no-deps

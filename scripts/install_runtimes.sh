@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Lays out each given .NET runtime as a root of its own, build/runtimes/VERSION, from the runtime
 # packs on NuGet. A version that ends in -musl is the build for Alpine, and one that ends in -arm64 is
-# for the emulated machine, in build/arm64/build/runtimes.
+# for the emulated machine, in build/arm64/build/runtimes. One that ends in -glibc2.N runs on that glibc.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
@@ -21,6 +21,20 @@ add_musl_host() {
     patchelf --set-rpath '$ORIGIN:$ORIGIN/../../../lib' "$root/shared/Microsoft.NETCore.App/$version/createdump"
 }
 
+# The system's libraries are those of CentOS 7 or AlmaLinux 8, as conda-forge has them.
+add_old_glibc_host() {
+    local root=$1 version=$2 glibc=$3 system=$PWD/$1/system
+    micromamba create -q -y -p "$system" -c conda-forge "sysroot_linux-64=$glibc" libstdcxx libgcc >&2
+    local sysroot=$system/x86_64-conda-linux-gnu/sysroot lib=$PWD/${root%.partial}/lib
+    mkdir "$root/lib"
+    cp -a "$sysroot"/lib64/{ld,libc,libdl,libm,libpthread,librt}[-.]*so* "$root/lib"
+    cp -L "$system"/lib/{libstdc++.so.6,libgcc_s.so.1} "$root/lib"
+    gcc -O2 --sysroot="$sysroot" -B"$sysroot/usr/lib64" tests/programs/host/dotnet.c -o "$root/dotnet" \
+        -L"$sysroot/usr/lib64" -Wl,--no-as-needed -lpthread -ldl -lrt \
+        -Wl,--dynamic-linker="$lib/ld-linux-x86-64.so.2",--disable-new-dtags,-rpath,"$lib:$lib/../host/fxr/$version"
+    rm -rf "$system"
+}
+
 add_arm64_host() {
     need_packages g++-aarch64-linux-gnu
     # shellcheck disable=SC2016 # the loader expands it
@@ -31,6 +45,7 @@ packs=$(dotnet nuget locals global-packages --list | sed 's/^[^:]*: //')
 for name in "$@"; do
     root=build/runtimes/$name version=${name%-*}
     platform=linux${name#"$version"}-x64
+    [[ $name != *-glibc* ]] || platform=linux-x64
     [[ $name != *-arm64 ]] || root=build/arm64/build/runtimes/$version platform=linux-arm64
     [[ -e $root ]] && continue
     echo "Installing .NET $name into $root" >&2
@@ -45,7 +60,11 @@ for name in "$@"; do
     mkdir -p "$root.partial/host/fxr/$version"
     mv "$root.partial/shared/Microsoft.NETCore.App/$version/libhostfxr.so" "$root.partial/host/fxr/$version"
     cp "$(realpath "$(command -v dotnet)")" "$root.partial/dotnet"
-    [[ $name == "$version" ]] || "add_${name##*-}_host" "$root.partial" "$version"
+    if [[ $name == *-glibc* ]]; then
+        add_old_glibc_host "$root.partial" "$version" "${name##*-glibc}"
+    elif [[ $name != "$version" ]]; then
+        "add_${name##*-}_host" "$root.partial" "$version"
+    fi
     chmod -R a+rX "$root.partial"
     mv "$root.partial" "$root"
 done

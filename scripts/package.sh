@@ -57,6 +57,8 @@ make_tarball() {
     mv "$tree/bin/clrscope" "$own/clrscope.bin"
     cp "$build/launcher" "$tree/bin/clrscope"
     mapfile -t libraries < <(needed_by "$own/clrscope.bin")
+    # A runtime's DAC asks for these, and those of the host would not fit this glibc.
+    libraries+=("$system/usr/lib/$triplet/"{libdl.so.2,libpthread.so.0,librt.so.1})
     mapfile -t libraries < <(with_all_needed "${libraries[@]}")
     mkdir "$own/system" "$licences"
     cp -L "${libraries[@]}" "$own/system"

@@ -12,7 +12,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching", "lent")
 from harness import (BUILD, CLRSCOPE, COLLECTED, FULL, HEAPS, PATIENCE, PROBE, SOAK_SECONDS, TROUBLES,  # noqa: E402
-                     Recording, ask, clrscope, dotnet, finish, lacking, major, ready, recording_of, serving)
+                     Recording, ask, clrscope, dotnet, finish, lacking, launcher, major, ready, recording_of,
+                     serving)
 from lending import backends  # noqa: E402
 from shop import SHOP  # noqa: E402
 from stored import stored  # noqa: E402
@@ -83,11 +84,7 @@ def copy(whole, tmp_path):
 
 @pytest.fixture
 def profile(runtime, out):
-    """Runs one workload of the probe under `clrscope run`."""
-    def launch(*workload, options=(), **more):
-        done = clrscope("run", "-o", out, *options, "--", dotnet(runtime), PROBE, *workload, **more)
-        return Recording(out, done.stdout)
-    return launch
+    return launcher(runtime, out)
 
 
 @pytest.fixture(scope="module")

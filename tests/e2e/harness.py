@@ -115,6 +115,14 @@ class Recording:
         return self.functions(*options).get(name, {"total": 0})["total"] / 1e9
 
 
+def launcher(version, out):
+    """A function that runs one workload of the probe under `clrscope run`."""
+    def launch(*workload, options=(), **more):
+        done = clrscope("run", "-o", out, *options, "--", dotnet(version), PROBE, *workload, **more)
+        return Recording(out, done.stdout)
+    return launch
+
+
 def weight_of(stacks, *chain):
     """The weight of the stacks that hold these frames one directly under the other."""
     def holds(frames):

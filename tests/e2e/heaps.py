@@ -19,7 +19,7 @@ COLLECTORS = {"workstation": {},
 
 
 def runtime_folder(version):
-    return BUILD / "runtimes" / version / "shared/Microsoft.NETCore.App" / version.removesuffix("-musl")
+    return BUILD / "runtimes" / version / "shared/Microsoft.NETCore.App" / version.split("-")[0]
 
 
 def planted(version, *parts, collector="workstation", prefix=(), **variables):

@@ -9,6 +9,10 @@ from harness import AWAITING, BUILD, PROBE, Recording, clrscope, dotnet, weight_
 pytestmark = pytest.mark.skipif(os.uname().machine != "aarch64", reason="needs arm64: runs with --full")
 
 
+def test_the_kernel_has_the_pages_that_were_asked_for():
+    assert os.sysconf("SC_PAGESIZE") == int(os.environ["ARM64_PAGE"]) * 1024
+
+
 def test_stacks_pass_through_every_kind_of_code(profile):
     """The probe's library signs its return addresses, where the processor can."""
     recording = profile("shares", "native", 6, options=["--rate", 1000])

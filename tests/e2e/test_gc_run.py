@@ -81,12 +81,6 @@ def test_under_a_limit_on_addresses(mode, newest):
     assert json.loads(done.stdout)["unloaded"] == 1
 
 
-def test_the_library_needs_libc_alone():
-    dynamic = subprocess.run(["readelf", "--dynamic", CLRSCOPE.parent / "libclrscope_gc.so"],
-                             capture_output=True, text=True, check=True).stdout
-    assert [line.split()[-1] for line in dynamic.splitlines() if "NEEDED" in line] == ["[libc.so.6]"]
-
-
 def test_a_deadlock_is_diagnosed(newest):
     with ready(CLRSCOPE, "gc-run", "--", newest, TROUBLES, "deadlock=monitor") as run:
         target = children_of(run.pid)[0]

@@ -284,10 +284,3 @@ def test_the_signal_handler_calls_only_safe_functions():
     allowed = {"syscall", "clock_gettime", "memcpy", "memset", "__errno_location", "_GLOBAL_OFFSET_TABLE_",
                "__stack_chk_fail", "getpid", "getauxval"}
     assert set().union(*map(undefined_symbols, objects)) <= allowed
-
-
-def test_the_agent_needs_libc_alone():
-    dynamic = subprocess.run(["readelf", "--dynamic", CLRSCOPE.parent / "libclrscope_agent.so"],
-                             capture_output=True, text=True, check=True).stdout
-    assert [line.split()[-1] for line in dynamic.splitlines() if "(NEEDED)" in line] == ["[libc.so.6]"]
-    assert "NODELETE" in dynamic and "BIND_NOW" in dynamic

@@ -9,23 +9,17 @@ import test_dump_capture
 import test_dump_diagnoses
 import test_harmless
 import test_truth
-from harness import HEAPS, PROBE, Recording, clrscope, dotnet, ready
+from harness import HEAPS, PROBE, clrscope, dotnet, launcher, ready
 from heaps import Heap, core, snapshot
 from watching import checks_of
 
 MUSL = os.environ["MUSL_RUNTIME"]
 
 
-def launch(out):
-    def profile(*workload, options=()):
-        return Recording(out, clrscope("run", "-o", out, *options, "--", dotnet(MUSL), PROBE, *workload).stdout)
-    return profile
-
-
 def test_stacks_are_whole(out):
     test_attach.test_code_and_threads_from_before_the_attach(MUSL, out)
-    test_truth.test_stacks_pass_through_hardware_faults(launch(out))
-    report = launch(out)("jit", 1, options=["--rate", 2000]).report()
+    test_truth.test_stacks_pass_through_hardware_faults(launcher(MUSL, out))
+    report = launcher(MUSL, out)("jit", 1, options=["--rate", 2000]).report()
     assert report["truncated"] <= report["samples"] // 200
 
 

@@ -129,6 +129,12 @@ def test_the_account_of_an_idle_process(runtime, out):
     assert 50e6 < account["parts"]["other"] < 58e6
 
 
+def test_malloc_is_counted_beyond_32_bits(runtime, out):
+    with ready(dotnet(runtime), PROBE, "huge-block") as target:
+        parts = record(target.pid, out, "--nativemem", seconds=0.5).report()["resident"][-1]["parts"]
+    assert 200e6 < parts["malloc_used"] < 220e6
+
+
 @pytest.mark.root
 def test_the_distance_to_the_limit(newest, out):
     limit = 460 * 2**20

@@ -6,7 +6,12 @@ import subprocess
 
 import pytest
 import yaml
-from harness import HEAPS, PROBE, ROOT, Recording, clrscope, environment, output_of, ready
+from confines import after
+from dumps import Dump
+from harness import (HEAPS, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment, finish, kinds_of,
+                     output_of, ready)
+from heaps import Heap
+from roots import make_root
 from watching import checks_of
 
 pytestmark = [pytest.mark.install,
@@ -54,6 +59,29 @@ def test_the_tarball_needs_no_library_of_the_host(tree, sample, tmp_path):
              "executable": "/opt/bin/clrscope"}
     assert json.loads(clrscope("report", "/recording", "--json", **alone).stdout) == sample.report()
     assert checks_of(**alone)["run"]["works"] == "yes"
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("system", [pytest.param(name, marks=pytest.mark.needs(dotnet(name)))
+                                    for name in [*os.environ["OLD_GLIBC_RUNTIMES"].split(), os.environ["MUSL_RUNTIME"]]])
+def test_the_tarball_in_the_root_folder_of_another_system(tree, system, tmp_path):
+    root = make_root(tmp_path / "root", system)
+    shutil.copytree(tree, root / "opt")
+    enter = ["unshare", "--mount", "--pid", "--kill-child",
+             *after(f"mount --rbind /dev {root}/dev && mount -t proc proc {root}/proc"), "chroot", root]
+    with ready(*enter, dotnet(system), "/app/Troubles.dll", "deadlock=monitor") as outer:
+        inside = {"prefix": ["nsenter", "--mount", "--pid", "--root", "--wd", "--target", str(*children_of(outer.pid))],
+                  "executable": "/opt/bin/clrscope"}
+        assert checks_of(1, **inside)["record, watch"]["works"] == "yes"
+        clrscope("record", 1, "--wall", "-d", "1s", "-o", "/tmp/waits", **inside)
+        assert "Bank.Deadlocks." in clrscope("report", "/tmp/waits", "--thread", "Teller", **inside).stdout
+        clrscope("snapshot", 1, "-o", "/tmp/heap", **inside)
+        assert "Bank.Account" in Heap("/tmp/heap").text("stats", "--json", **inside)
+        clrscope("dump", "capture", 1, "-o", "/tmp/core", **inside)
+        assert kinds_of(Dump("/tmp/core").json("analyze", **inside)) == ["deadlock"]
+        clrscope("run", "-o", "/tmp/out", "--", dotnet(system), "/app/Probe.dll", "lookalike", **inside)
+        assert Recording(root / "tmp/out").seconds("Probe.LookAlike.Run") > 0.4
+        assert finish(outer)[0] == 0
 
 
 def test_the_deb(packages, newest, tmp_path):

@@ -63,7 +63,8 @@ Image image_at(Address bias) {
 
 // A single-file program has the runtime and the class library's native part in its executable.
 uint8_t kinds_of(const Image& image, std::string_view name, Address in_runtime) {
-    if (image.holds(reinterpret_cast<Address>(&malloc))) {
+    // Before glibc 2.34 a library of its own maps the stacks of threads.
+    if (image.holds(reinterpret_cast<Address>(&malloc)) || name.starts_with("libpthread")) {
         return Redirection::Allocator;
     }
     const bool is_runtime = image.holds(in_runtime);

@@ -31,6 +31,17 @@ std::optional<Module> library_at(Memory& memory, Address base, std::string path)
     return library;
 }
 
+// The kernel leaves the gap between the loader's code and its data unmapped. Where segments are
+// aligned to 2 MB, as in older distributions, other libraries come to lie in it.
+void end_before_other_files(const Image& image, const std::string& own_path, Module& library) {
+    for (const os::MappedFile& mapping : image.mappings) {
+        if (mapping.start > library.base && mapping.path != own_path) {
+            library.size = std::min(library.size, mapping.start - library.base);
+            return;
+        }
+    }
+}
+
 // A core does not list it, but it matters only if a thread is in it.
 std::optional<Module> vdso_around(Memory& memory, Address address) {
     constexpr Address kLargest = 4 * kSmallestPage;
@@ -77,6 +88,7 @@ std::vector<Module> find_libraries(const Image& image) {
             mapping.path == "[vdso]" ? std::string(kVdso) : without_deleted(mapping.path);
         if (mapping.offset == 0 && !is_known(mapping.start)) {
             if (auto library = library_at(*image.memory, mapping.start, path)) {
+                end_before_other_files(image, mapping.path, *library);
                 libraries.push_back(std::move(*library));
             }
         }

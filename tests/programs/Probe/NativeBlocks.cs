@@ -91,6 +91,14 @@ public static unsafe class NativeBlocks
         GC.KeepAlive(objects);
     }
 
+    // Its size has nothing in the low 32 bits. 200 MB of it are resident.
+    public static void HugeBlock()
+    {
+        NativeMemory.Fill(NativeMemory.Alloc((nuint)1 << 32), 200_000_000, 1);
+        Console.WriteLine("ready");
+        Console.In.ReadToEnd();
+    }
+
     [MethodImpl(NoInlining | NoOptimization)]
     private static void FillStack(CountdownEvent filled)
     {

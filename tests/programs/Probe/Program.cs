@@ -28,6 +28,7 @@ switch (args[0])
     case "blocks": NativeBlocks.Run(); break;
     case "storm": NativeBlocks.Storm((int)Number(1)); break;
     case "resident": NativeBlocks.Resident(); break;
+    case "huge-block": NativeBlocks.HugeBlock(); break;
     case "happenings": Happenings.Run(); break;
     case "planted": Planted.Run(args[1]); break;
     case "hookloop": Hooked.Loop((int)Number(1)); break;

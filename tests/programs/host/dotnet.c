@@ -1,5 +1,5 @@
-// The `dotnet` command for musl and for arm64, since runtime packs have none. It only calls the
-// real host.
+// The `dotnet` command for musl, old glibcs and arm64, since runtime packs have none. It only calls
+// the real host.
 #include <dlfcn.h>
 #include <stdio.h>
 

@@ -2,6 +2,8 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/dotnet/bin/Probe/release)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_compile_options(-O2)
+link_libraries(old_glibc)
+set(CMAKE_SKIP_BUILD_RPATH ON)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   # Signed return addresses, as several distributions have them.
   add_compile_options(-mbranch-protection=pac-ret)

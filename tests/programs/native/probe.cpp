@@ -100,7 +100,7 @@ EXPORT int native_take_empty_signals(int rate) {
     attributes.config = PERF_COUNT_SW_TASK_CLOCK;
     attributes.sample_period = 1'000'000'000 / static_cast<uint64_t>(rate);
     attributes.exclude_kernel = 1;
-    const f_owner_ex owner{F_OWNER_TID, gettid()};
+    const f_owner_ex owner{F_OWNER_TID, static_cast<pid_t>(syscall(SYS_gettid))};
     event = static_cast<int>(
         syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
     const bool started =
