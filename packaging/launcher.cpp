@@ -6,8 +6,25 @@
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <vector>
+
+namespace {
+
+// The bundled libcurl knows only where Debian and Alpine keep them. Red Hat and SUSE follow.
+void name_certificates() {
+    for (const char* path :
+         {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+          "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem"}) {
+        if (access(path, R_OK) == 0) {
+            setenv("CLRSCOPE_SYSTEM_CERTIFICATES", path, 1); // NOLINT(concurrency-mt-unsafe)
+            return;
+        }
+    }
+}
+
+} // namespace
 
 int main(int count, char** arguments) {
     std::array<char, PATH_MAX> own{};
@@ -27,6 +44,7 @@ int main(int count, char** arguments) {
         words.push_back(word.data());
     }
     words.insert(words.end(), arguments + 1, arguments + count + 1);
+    name_certificates();
     execv(words[0], words.data());
     std::perror(("clrscope: unpack the whole tarball, and link to bin/clrscope in it: " + start[0])
                     .c_str());

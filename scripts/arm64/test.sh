@@ -26,7 +26,7 @@ if [[ ${1:-} == --pages ]]; then
     mapfile -t tests < <(chosen p)
     for size in 16 64; do
         export ARM64_PAGE=$size
-        scripts/arm64/run.sh build/unit_tests --gtest_brief=1 --gtest_filter='*Memory*:*Window*:Ring*:Marks*:Column*:NativeBlocks*:*Core*' || status=$?
+        scripts/arm64/run.sh build/unit_tests --gtest_brief=1 --gtest_filter='*Memory*:HeapWindow*:Ring*:Marks*:Column*:NativeBlocks*:*Core*' || status=$?
         emulated "${ARM64_RUNTIMES##* }" "${tests[@]}" || status=$?
     done
     exit $status

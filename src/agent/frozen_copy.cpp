@@ -15,22 +15,12 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/system_calls.h"
 #include <charconv>
 #include <csignal>
 
 namespace clrscope::agent {
 namespace {
-
-void close_between(unsigned first, unsigned end) {
-    if (first >= end || syscall(SYS_close_range, first, end - 1, 0U) == 0) {
-        return;
-    }
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    for (unsigned fd = first; fd < std::min<rlim_t>(end, limit.rlim_cur); ++fd) {
-        close(static_cast<int>(fd));
-    }
-}
 
 // A connection that the program closes would otherwise stay open.
 void close_all_but(int one, int other) {

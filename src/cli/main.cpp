@@ -5,6 +5,8 @@
 #include "support/error.h"
 #include "support/text.h"
 
+#include <system_error>
+
 int main(int count, char** arguments) {
     using namespace clrscope;
     os::occupy_standard_streams();
@@ -17,6 +19,15 @@ int main(int count, char** arguments) {
     } catch (const std::bad_alloc&) {
         print_note(
             "out of memory. Use a larger machine, or narrow a recording with --from and --to.");
+    } catch (const std::system_error& error) {
+        // What std::thread throws says no more than its code.
+        print_note(
+            error.what() != error.code().message()
+                ? std::string(error.what())
+                : fmt::format("cannot start a thread: {}. Raise the limit on processes or memory. "
+                              "In Docker "
+                              "before 20.10.10, the seccomp profile forbids clone3: upgrade it.",
+                              error.what()));
     } catch (const std::exception& error) {
         print_note(error.what());
     }

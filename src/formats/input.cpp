@@ -110,7 +110,9 @@ void Input::read_as_text() {
     if (start == "\xEF\xBB\xBF") {
         take(3);
     } else if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-        source_ = std::make_unique<Utf16>(rest(), path_, is_cut_);
+        const auto order = start[0] == '\xFF' ? std::endian::little : std::endian::big;
+        take(2);
+        source_ = std::make_unique<Utf16>(rest(), path_, is_cut_, order);
     }
 }
 

@@ -7,10 +7,11 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <iconv.h>
 #include <minizip/unzip.h>
 #include <zlib.h>
 #include <zstd.h>
+
+#include <bit>
 
 namespace clrscope::formats {
 
@@ -126,32 +127,30 @@ private:
     ZSTD_DStream* stream_ = ZSTD_createDStream();
 };
 
-// The text must start with a byte order mark.
+// Not with iconv, which needs the host's glibc modules that the tarball cannot load.
 class Utf16 final : public Decoder {
 public:
-    using Decoder::Decoder;
-    ~Utf16() override { iconv_close(converter_); }
+    Utf16(SourcePointer from, std::string path, bool& is_cut, std::endian order)
+        : Decoder(std::move(from), std::move(path), is_cut),
+          high_byte_(order == std::endian::little ? 1 : 0) {}
 
 private:
     // A character may not fit in what is left of the reader's buffer.
     Step decode(std::span<uint8_t> in, std::span<uint8_t> out) override {
-        size_t unread = in.size();
-        if (text_.empty() && !in.empty()) {
-            text_.resize(2 * in.size());
-            auto* from = reinterpret_cast<char*>(in.data());
-            char* to = text_.data();
-            size_t room = text_.size();
-            if (iconv(converter_, &from, &unread, &to, &room) == SIZE_MAX && errno != EINVAL) {
-                reject("UTF-16 text");
-            }
-            text_.resize(text_.size() - room);
+        std::u16string units(text_.empty() ? in.size() / 2 : 0, u'\0');
+        for (size_t at = 0; at < units.size(); ++at) {
+            units[at] =
+                static_cast<char16_t>(in[2 * at + high_byte_] << 8U | in[2 * at + 1 - high_byte_]);
         }
+        // The first half of a pair waits for the second.
+        units.resize(units.size() - (!units.empty() && units.back() >> 10U == 0x36 ? 1 : 0));
+        text_ += to_utf8(units);
         const size_t written = text_.copy(reinterpret_cast<char*>(out.data()), out.size());
         text_.erase(0, written);
-        return {in.size() - unread, written, true};
+        return {2 * units.size(), written, true};
     }
 
-    iconv_t converter_ = iconv_open("UTF-8", "UTF-16");
+    size_t high_byte_;
     std::string text_;
 };
 

@@ -5,6 +5,7 @@
 #include "profile/process_names.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "target/discovery.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -112,6 +113,27 @@ std::vector<Range> pages_with_content(ElfCore& core, Range range) {
     return pages;
 }
 
+// gcore on a host gives the threads of a container the host's ids, and the runtime knows their own.
+// On x86-64 a register leads to the C library's record of each, which starts with its own address.
+void use_own_thread_ids([[maybe_unused]] ElfCore& core, [[maybe_unused]] Image& image) {
+#if defined(__x86_64__)
+    const bool is_on_musl = std::ranges::any_of(
+        core.mappings(), [](const os::MappedFile& each) { return target::is_musl(each.path); });
+    const Address id_offset = is_on_musl ? 48 : 720;
+    std::map<uint32_t, uint32_t> own_ids;
+    for (os::ThreadRegisters& thread : image.threads) {
+        const Address record = thread.registers.fs_base;
+        const uint32_t id = core.get<uint32_t>(record + id_offset).value_or(0);
+        if (core.get<Address>(record) == record && id != 0) {
+            own_ids[std::exchange(thread.os_id, id)] = id;
+        }
+    }
+    for (uint32_t* id : {&image.main_thread, &image.cause.thread}) {
+        *id = own_ids.contains(*id) ? own_ids[*id] : *id;
+    }
+#endif
+}
+
 // The executable is mapped lowest.
 std::string program_of(ElfCore& core) {
     const auto words = core.arguments();
@@ -171,6 +193,7 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
     image->main_thread = core->pid();
     image->page_size = core->page_size();
     image->cause = core->cause();
+    use_own_thread_ids(*core, *image);
     image->mappings = core->mappings();
     for (const ElfCore::Segment& segment : core->segments()) {
         image->areas.push_back({segment.start, segment.end});

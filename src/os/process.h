@@ -61,8 +61,10 @@ struct Process {
     std::optional<std::string> variable(std::string_view name) const;
     // What the kernel gave the program as it started, which a core file holds.
     std::string auxiliary_vector() const;
-    // Empty outside a container.
+    // In its short form. Empty outside a container.
     std::string container_id() const;
+    // False if its container has a host name of its own, or that cannot be told.
+    bool has_name_of_host() const;
 
     std::vector<pid_t> thread_ids() const;
     std::string thread_name(pid_t tid) const;
@@ -80,6 +82,9 @@ struct Process {
     // Waits until no other clrscope holds this lock on the process, or until the deadline.
     Fd lock(Nanos deadline) const;
 };
+
+// From the list of a process's control groups.
+std::string container_in(std::string_view groups);
 
 std::vector<pid_t> all_process_ids();
 bool is_descendant_of_this_process(pid_t pid);

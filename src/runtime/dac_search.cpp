@@ -2,6 +2,7 @@
 
 #include "base/short_text.h"
 #include "clr/versions.h"
+#include "runtime/dac/symbol_versions.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/discovery.h"
@@ -43,7 +44,7 @@ public:
             }
             stamp = stamp_at(runtime, 0, true);
         }
-        const auto dac = os::read_all(open_in(opened, kDacLibrary), kLargestLibrary);
+        auto dac = os::read_all(open_in(opened, kDacLibrary), kLargestLibrary);
         if (!dac) {
             return std::nullopt;
         }
@@ -58,6 +59,8 @@ public:
         }
         if (contains(*dac, kMuslLibrary)) {
             dlopen(target::find_library("libclrscope_musl.so").c_str(), RTLD_NOW);
+        } else {
+            accept_older_symbols(*dac);
         }
         // What is loaded is what was checked, whoever may read the file and however it is mounted.
         Fd copy(os::memory_file("dac"));

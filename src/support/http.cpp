@@ -76,14 +76,19 @@ HttpResponse send_http(const HttpRequest& request) {
     if (!request.credentials.empty()) {
         set(CURLOPT_USERPWD, request.credentials.c_str());
     }
-    if (const std::string file = own_variable("SSL_CERT_FILE").value_or(""); !file.empty()) {
-        set(CURLOPT_CAINFO, file.c_str());
+    // The tarball's launcher sets the first.
+    for (const char* variable : {"CLRSCOPE_SYSTEM_CERTIFICATES", "SSL_CERT_FILE"}) {
+        if (const std::string file = own_variable(variable).value_or(""); !file.empty()) {
+            set(CURLOPT_CAINFO, file.c_str());
+        }
     }
     const CURLcode result = curl_easy_perform(handle.get());
     if (result != CURLE_OK) {
         fail("{}{}", curl_easy_strerror(result),
              result == CURLE_PEER_FAILED_VERIFICATION
                  ? " (SSL_CERT_FILE can name the certificate of a private authority)"
+             : result == CURLE_SSL_CACERT_BADFILE
+                 ? " (install ca-certificates, or name a file of certificates in SSL_CERT_FILE)"
                  : "");
     }
     curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &transfer.response.status);

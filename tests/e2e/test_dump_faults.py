@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import RUNTIMES
 from dumps import Dump, names_of, of_file, taken_by_runtime, troubled
-from harness import clrscope, kinds_of
+from harness import children_of, clrscope, kinds_of
 from heaps import overwrite, runtime_folder, segments
 
 NEWEST = RUNTIMES[-1]
@@ -27,6 +27,18 @@ def test_a_core_of_gcore(runtime, tmp_path):
         subprocess.run(["gcore", "-o", tmp_path / "core", str(target.pid)], check=True, capture_output=True)
     dump = of_file(runtime, tmp_path / f"core.{target.pid}")
     assert kinds_of(dump.json("analyze")) == ["deadlock"]
+    dump.target.unlink()
+
+
+@pytest.mark.root
+def test_a_core_that_gcore_took_from_outside_a_pid_namespace(tmp_path):
+    with troubled(NEWEST, "deadlock=mixed", DOTNET_GCHeapHardLimit="4000000",
+                  prefix=["unshare", "--pid", "--kill-child", "--mount-proc"]) as outer:
+        [pid] = children_of(outer.pid)
+        count = len(Dump(pid).whole("threads")["threads"])
+        subprocess.run(["gcore", "-o", tmp_path / "core", str(pid)], check=True, capture_output=True)
+    dump = of_file(NEWEST, tmp_path / f"core.{pid}")
+    assert kinds_of(dump.json("analyze")) == ["deadlock"] and len(dump.whole("threads")["threads"]) == count
     dump.target.unlink()
 
 

@@ -1,4 +1,6 @@
 """Leaks are named by what holds them."""
+import math
+import mmap
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,8 @@ from dumps import Dump, captured, taken_by_runtime
 from harness import WEB, ask, dotnet, kinds_of, started
 from heaps import Heap, planted, snapshot
 
-PICTURES, PICTURE_SIZE, BLOCKS, BLOCK_SIZE = 1300, 60_016, 30, 1_003_520
+PICTURES, PICTURE_SIZE, BLOCKS = 1300, 60_016, 30
+BLOCK_SIZE = math.ceil(1_000_016 / mmap.PAGESIZE) * mmap.PAGESIZE
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,10 @@
 """A real API server accepts the manifests."""
 import json
-import socket
 import subprocess
 
 import pytest
 import yaml
+from clickhouse import free_ports
 from harness import BUILD, ROOT, output_of, started, wait_until
 
 TOOLS = BUILD / "consumers/kubernetes/bin"
@@ -13,17 +13,13 @@ DAEMON_SET, SIDECAR = yaml.safe_load_all((ROOT / "packaging/kubernetes.yaml").re
 pytestmark = [pytest.mark.install, pytest.mark.needs(TOOLS / "kube-apiserver")]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 @pytest.fixture(scope="module")
 def kubectl(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kubernetes")
     output_of("openssl", "genrsa", "-out", folder / "key", 2048)
     (folder / "tokens").write_text("test,admin,1,system:masters\n")
-    store, peer, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
+    port, *others = free_ports(3)
+    store, peer = (f"http://127.0.0.1:{each}" for each in others)
 
     def run(*arguments, manifest=None):
         return subprocess.run(

@@ -1,6 +1,7 @@
 """Native blocks that are not freed, and the account of resident memory."""
 import contextlib
 import os
+import struct
 import subprocess
 from pathlib import Path
 
@@ -46,13 +47,16 @@ def test_the_same_after_an_attach(runtime, out):
 
 
 def import_tables(pid):
-    """The relocated, read-only data of a library that imports malloc, which follows its code."""
-    lines = [line.split() for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
-             if line.endswith("libSystem.Native.so")]
-    start, end = (int(word, 16) for word in [line for line in lines if line[1] == "r--p"][-1][0].split("-"))
+    """The relocated constants of a library that imports malloc, as its program header PT_GNU_RELRO gives them."""
+    first = next(line.split() for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
+                 if line.endswith("libSystem.Native.so"))
+    library = Path(first[-1]).read_bytes()
+    table, count = struct.unpack_from("32xQ16xH", library)
+    [(start, size)] = [(start, size) for kind, start, size in
+                       struct.iter_unpack("I12xQ16xQ8x", library[table:table + 56 * count]) if kind == 0x6474E552]
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        memory.seek(start)
-        return memory.read(end - start)
+        memory.seek(int(first[0].split("-")[0], 16) + start)
+        return memory.read(size)
 
 
 @pytest.mark.also_on(9, fault="native-leak")

@@ -6,13 +6,16 @@ import subprocess
 
 import pytest
 import yaml
+from clickhouse import PROGRAM, servers
 from confines import after
 from dumps import Dump
 from harness import (HEAPS, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment, finish, kinds_of,
                      output_of, ready)
-from heaps import Heap
+from heaps import Heap, runtime_folder
 from roots import make_root
 from watching import checks_of
+
+SYSTEMS = [*os.environ["OLD_GLIBC_RUNTIMES"].split(), os.environ["MUSL_RUNTIME"]]
 
 pytestmark = [pytest.mark.install,
               pytest.mark.skipif("CLRSCOPE" in os.environ, reason="packages are made of the usual build")]
@@ -51,7 +54,8 @@ def test_the_tarball(tree, newest, tmp_path):
 
 
 @pytest.mark.root
-def test_the_tarball_needs_no_library_of_the_host(tree, sample, tmp_path):
+@pytest.mark.needs(PROGRAM)
+def test_the_tarball_needs_no_file_of_the_host(tree, sample, tmp_path):
     shutil.copytree(tree, tmp_path / "opt")
     shutil.copy(sample.path, tmp_path / "recording")
     (tmp_path / "proc").mkdir()
@@ -59,11 +63,17 @@ def test_the_tarball_needs_no_library_of_the_host(tree, sample, tmp_path):
              "executable": "/opt/bin/clrscope"}
     assert json.loads(clrscope("report", "/recording", "--json", **alone).stdout) == sample.report()
     assert checks_of(**alone)["run"]["works"] == "yes"
+    (tmp_path / "folded").write_text("Größe;😀 7\n", encoding="utf-16")
+    assert clrscope("export", "/folded", "--format", "folded", **alone).stdout.startswith("Größe;😀 7")
+    with servers() as [server]:
+        assert "install ca-certificates" in clrscope("report", server.secure_url, status=1, **alone).stderr
+        (tmp_path / "etc/pki/tls/certs").mkdir(parents=True)
+        shutil.copy(server.certificate, tmp_path / "etc/pki/tls/certs/ca-bundle.crt")
+        assert "no tables of clrscope" in clrscope("report", server.secure_url, status=1, **alone).stderr
 
 
 @pytest.mark.root
-@pytest.mark.parametrize("system", [pytest.param(name, marks=pytest.mark.needs(dotnet(name)))
-                                    for name in [*os.environ["OLD_GLIBC_RUNTIMES"].split(), os.environ["MUSL_RUNTIME"]]])
+@pytest.mark.parametrize("system", [pytest.param(name, marks=pytest.mark.needs(dotnet(name))) for name in SYSTEMS])
 def test_the_tarball_in_the_root_folder_of_another_system(tree, system, tmp_path):
     root = make_root(tmp_path / "root", system)
     shutil.copytree(tree, root / "opt")
@@ -78,7 +88,7 @@ def test_the_tarball_in_the_root_folder_of_another_system(tree, system, tmp_path
         clrscope("snapshot", 1, "-o", "/tmp/heap", **inside)
         assert "Bank.Account" in Heap("/tmp/heap").text("stats", "--json", **inside)
         clrscope("dump", "capture", 1, "-o", "/tmp/core", **inside)
-        assert kinds_of(Dump("/tmp/core").json("analyze", **inside)) == ["deadlock"]
+        assert kinds_of(Dump("/tmp/core", "--runtime", runtime_folder(system)).json("analyze", **inside)) == ["deadlock"]
         clrscope("run", "-o", "/tmp/out", "--", dotnet(system), "/app/Probe.dll", "lookalike", **inside)
         assert Recording(root / "tmp/out").seconds("Probe.LookAlike.Run") > 0.4
         assert finish(outer)[0] == 0

@@ -42,6 +42,17 @@ def two(tmp_path_factory):
     return watch
 
 
+@pytest.mark.root
+def test_the_name_of_a_node_is_not_that_of_a_pod(newest, tmp_path):
+    variables = environment(KUBERNETES_SERVICE_HOST="127.0.0.1", HOSTNAME="cart-1")
+    with ready("unshare", "--uts", newest, PROBE, "serve", env=variables) as in_pod, \
+            ready(newest, PROBE, "serve", env=variables) as on_node:
+        clrscope("watch", in_pod.pid, on_node.pid, "-o", tmp_path / "window", "-d", "1.5s")
+    pods = {each["pid"]: each["labels"].get("pod") for each in Recording(tmp_path / "window").report()["processes"]}
+    is_host = os.readlink("/proc/self/ns/uts") == "uts:[4026531838]"
+    assert pods == {in_pod.pid: "cart-1", on_node.pid: None if is_host else "cart-1"}
+
+
 def test_processes_come_and_go_with_their_labels(two):
     report = two.window.report()
     common = {"host": socket.gethostname(), "zone": "z", "runtime": RUNTIMES[-1]}

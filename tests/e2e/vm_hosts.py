@@ -13,8 +13,8 @@ from conftest import RUNTIMES
 from dumps import Dump
 from harness import (BUILD, ROOT, Recording, ask, assert_sees_busy_thread, clrscope, dotnet, finish, kinds_of,
                      output_of, ready, wait_until)
-from heaps import BUSY, Heap
-from roots import make_root
+from heaps import BUSY, Heap, runtime_folder
+from roots import copy_into, make_root
 from watching import checks_of
 
 assert Path("/job/command").exists(), "run this with scripts/vm/test.sh"
@@ -33,10 +33,12 @@ def installed():
     assert Path("/run/systemd/system").is_dir() and Path("/sys/fs/cgroup/cgroup.controllers").exists()
     output_of("dpkg", "--install", *PACKAGES.glob("*.deb"))
     shop, tool = make_root(Path("/srv/shop"), RUNTIMES[-1]), Path("/srv/tool")
+    copy_into(shop, "/usr/bin/busybox")
     (tool / "usr").mkdir(parents=True)
     output_of("tar", "-C", tool / "usr", "--strip-components=1", "-xf", *PACKAGES.glob("*.tar.gz"))
-    for name, folders in [("shop", f"-C {shop} ."), ("clrscope", f"-C {tool} ."), ("both", f"-C {shop} . -C {tool} usr")]:
-        output_of("sh", "-c", f"tar -c {folders} | podman import --quiet - localhost/{name}")
+    images = {"shop": f"-C {shop} .", "clrscope": f"-C {tool} .", "both": f"-C {shop} . -C {tool} usr"}
+    for name, folders in images.items():
+        output_of("sh", "-c", f"tar -c {folders} | podman import --quiet --change ENV=PATH=/usr/bin - localhost/{name}")
 
 
 @contextlib.contextmanager
@@ -55,14 +57,15 @@ def service(image, *arguments, options=()):
 
 
 def record_snapshot_and_dump(pid, folder, **place):
+    runtime = f"/proc/{pid}/root{runtime_folder(RUNTIMES[-1])}"
     clrscope("record", pid, "--all", "-d", "4s", "-o", f"{folder}/out", **place)
     report = json.loads(clrscope("report", f"{folder}/out", "--metric", "cpu", "--json", **place).stdout)
     assert report["samples"] > 100 and report["truncated"] <= report["samples"] / 100
-    assert any(function["name"].startswith("Shop.") and function.get("file") for function in report["functions"])
+    assert "Roots.cs" in clrscope("report", f"{folder}/out", "--function", "Shop.Roots.Spin", **place).stdout
     clrscope("snapshot", pid, "-o", f"{folder}/heap", **place)
     clrscope("dump", "capture", pid, "-o", f"{folder}/core", **place)
-    for name, method in [("heap", "fork"), ("core", "core")]:
-        stats = Heap(f"{folder}/{name}").json("stats", "--reachable", **place)
+    for name, method, options in [("heap", "fork", []), ("core", "core", ["--runtime", runtime])]:
+        stats = Heap(f"{folder}/{name}", *options).json("stats", "--reachable", **place)
         counts = {row["name"].removeprefix("Shop."): row["count"] for row in stats["types"]}
         assert {name: counts.get(name) for name in BUSY} == BUSY and stats["source"]["method"] == method
     assert "Program.Main" in Dump(pid).text("threads", **place)
@@ -108,7 +111,7 @@ def test_throttling_is_found(out):
 def unit(name, *properties):
     """A busy service of another user."""
     output_of("systemd-run", f"--unit={name}", "--service-type=exec", *[f"--property={each}" for each in properties],
-              "sh", "-c", f"sleep infinity | {DOTNET} /srv/shop/app/Probe.dll serve")
+              "sh", "-c", f"sleep infinity | /srv/shop{DOTNET} /srv/shop/app/Probe.dll serve")
     try:
         yield
         assert output_of("systemctl", "is-active", name) == "active\n"
@@ -117,7 +120,7 @@ def unit(name, *properties):
 
 
 def watched(window):
-    """The ids of the processes that are in it, with their busy thread."""
+    """The ids of the processes that are in it."""
     if not list(window.glob("window/*/*.clrscope")):
         return []
     return [process["pid"] for process in Recording(window).report()["processes"]]
@@ -130,7 +133,7 @@ def test_the_unit_watches_services_and_containers():
             service("shop", "/app/Probe.dll", "serve"):
         output_of("systemctl", "enable", "--now", "clrscope-watch")
         try:
-            wait_until(lambda: len(set(watched(window))) == 2 and len(list(window.glob("kept/*.clrheap"))) == 2, 40)
+            wait_until(lambda: len(set(watched(window))) == 2 and len(list(window.glob("kept/*.clrheap"))) == 2)
         finally:
             output_of("systemctl", "disable", "--now", "clrscope-watch")
             print(output_of("journalctl", "--unit=clrscope-watch"))
@@ -148,20 +151,21 @@ def played(pod, tmp_path):
             container["command"] = [word.replace("//clickhouse", "//127.0.0.1") for word in container["command"]]
             container["command"] += ["--segment", "3s"]
         else:
-            container.update(command=[str(DOTNET), "/app/Probe.dll", "serve"], stdin=True)
+            # It runs until its input ends.
+            container["command"] = ["busybox", "sh", "-c", f"busybox sleep 1d | {DOTNET} /app/Probe.dll serve"]
     (tmp_path / "pod.yaml").write_text(yaml.safe_dump(pod))
     try:
         output_of("podman", "kube", "play", "--network=none", tmp_path / "pod.yaml")
         yield
     finally:
         subprocess.run(["podman", "pod", "logs", pod["metadata"]["name"]])
-        output_of("podman", "pod", "rm", "--force", "--time=20", pod["metadata"]["name"])
+        output_of("podman", "pod", "rm", "--force", "--time=0", pod["metadata"]["name"])
 
 
 def test_the_pod_with_a_sidecar(tmp_path):
     with played(SIDECAR, tmp_path):
         window = Path(output_of("podman", "volume", "inspect", "--format={{.Mountpoint}}", "window").strip()) / "own"
-        wait_until(lambda: watched(window), 40)
+        wait_until(lambda: watched(window))
         assert_sees_busy_thread(Recording(window))
 
 

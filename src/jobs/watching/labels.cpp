@@ -14,7 +14,6 @@ using namespace profile;
 
 constexpr size_t kMostAttributes = 32;
 constexpr size_t kLongestValue = 256;
-constexpr size_t kContainerDigits = 12;
 
 std::string without_escapes(std::string_view text) {
     std::string plain;
@@ -39,8 +38,11 @@ Labels labels_for(const os::Process& target, const WatchRequest& request) {
         }
     };
     set(label::kService, program_name(target.arguments));
-    set(label::kContainer, target.container_id().substr(0, kContainerDigits));
-    set(label::kPod, target.variable("KUBERNETES_SERVICE_HOST") ? target.variable("HOSTNAME") : "");
+    set(label::kContainer, target.container_id());
+    // With `hostNetwork`, a pod has the name of its node.
+    if (target.variable("KUBERNETES_SERVICE_HOST") && !target.has_name_of_host()) {
+        set(label::kPod, target.variable("HOSTNAME"));
+    }
     const auto attributes = split(target.variable("OTEL_RESOURCE_ATTRIBUTES").value_or(""), ',');
     for (const std::string_view entry : attributes | std::views::take(kMostAttributes)) {
         if (const size_t equals = entry.find('='); equals != std::string::npos) {

@@ -128,19 +128,34 @@ std::string Process::auxiliary_vector() const {
     return read_proc(*this, "auxv");
 }
 
-// Every container runtime names a container's control group after its id.
 std::string Process::container_id() const {
-    constexpr size_t kDigits = 64;
-    const std::string groups = read_proc(*this, "cgroup");
-    for (size_t at = 0; at < groups.size();) {
+    return container_in(read_proc(*this, "cgroup"));
+}
+
+// The kernel's first namespaces have fixed numbers.
+bool Process::has_name_of_host() const {
+    constexpr ino_t kFirstNamespace = 0xEFFF'FFFE;
+    struct stat status{};
+    return stat(proc_path(*this, "ns/uts").c_str(), &status) == 0 &&
+           status.st_ino == kFirstNamespace;
+}
+
+// A container runtime names the group after the id, and an inner container comes later in the path.
+// Fargate has the id of the task, and then a number for each container.
+std::string container_in(std::string_view groups) {
+    constexpr size_t kDigits = 64, kShown = 12, kDigitsOfTask = 32;
+    std::string found;
+    for (size_t at = 0; at < groups.size() && (found.empty() || groups[at - 1] != '\n');) {
         const size_t end =
             std::min(groups.find_first_not_of("0123456789abcdef", at), groups.size());
         if (end - at == kDigits) {
-            return groups.substr(at, kDigits);
+            found = groups.substr(at, kShown);
+        } else if (end - at == kDigitsOfTask && groups.substr(end).starts_with('-')) {
+            found = groups.substr(at, groups.find_first_not_of("0123456789", end + 1) - at);
         }
         at = end + 1;
     }
-    return "";
+    return found;
 }
 
 std::vector<pid_t> Process::thread_ids() const {

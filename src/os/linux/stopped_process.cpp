@@ -1,5 +1,6 @@
 #include "os/stopped_process.h"
 
+#include "base/system_calls.h"
 #include "base/unix_socket.h"
 #include "os/permissions.h"
 #include "os/signals.h"
@@ -138,8 +139,8 @@ private:
     prctl(PR_SET_NAME, "clrscope-tracer");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const auto kept = static_cast<unsigned>(socket.get());
-    syscall(SYS_close_range, 0U, kept - 1, 0U);
-    syscall(SYS_close_range, kept + 1, ~0U, 0U);
+    close_between(0, kept);
+    close_between(kept + 1, UINT32_MAX);
     try {
         Tracing(target, std::move(socket), SIGKILL).run(deadline);
     } catch (...) {
