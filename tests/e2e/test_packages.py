@@ -60,7 +60,7 @@ def test_the_tarball_needs_no_file_of_the_host(tree, sample, tmp_path):
     shutil.copy(sample.path, tmp_path / "recording")
     (tmp_path / "proc").mkdir()
     alone = {"prefix": ["unshare", "--mount", "--pid", "--fork", f"--root={tmp_path}", "--mount-proc"],
-             "executable": "/opt/bin/clrscope"}
+             "executable": "/opt/bin/clrscope", "env": environment(SSL_CERT_FILE="")}
     assert json.loads(clrscope("report", "/recording", "--json", **alone).stdout) == sample.report()
     assert checks_of(**alone)["run"]["works"] == "yes"
     (tmp_path / "folded").write_text("Größe;😀 7\n", encoding="utf-16")
