@@ -31,7 +31,7 @@ add_old_glibc_host() {
     cp -L "$system"/lib/{libstdc++.so.6,libgcc_s.so.1} "$root/lib"
     gcc -O2 --sysroot="$sysroot" -B"$sysroot/usr/lib64" tests/programs/host/dotnet.c -o "$root/dotnet" \
         -L"$sysroot/usr/lib64" -Wl,--no-as-needed -lpthread -ldl -lrt \
-        -Wl,--dynamic-linker="$lib/ld-linux-x86-64.so.2",--disable-new-dtags,-rpath,"$lib:$lib/../host/fxr/$version"
+        "-Wl,--dynamic-linker=$lib/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$lib:$lib/../host/fxr/$version"
     rm -rf "$system"
 }
 

@@ -9,7 +9,7 @@ import test_dump_capture
 import test_dump_diagnoses
 import test_harmless
 import test_truth
-from harness import HEAPS, PROBE, clrscope, dotnet, launcher, ready
+from harness import HEAPS, clrscope, dotnet, launcher, ready
 from heaps import Heap, core, snapshot
 from watching import checks_of
 

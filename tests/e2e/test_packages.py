@@ -88,7 +88,8 @@ def test_the_tarball_in_the_root_folder_of_another_system(tree, system, tmp_path
         clrscope("snapshot", 1, "-o", "/tmp/heap", **inside)
         assert "Bank.Account" in Heap("/tmp/heap").text("stats", "--json", **inside)
         clrscope("dump", "capture", 1, "-o", "/tmp/core", **inside)
-        assert kinds_of(Dump("/tmp/core", "--runtime", runtime_folder(system)).json("analyze", **inside)) == ["deadlock"]
+        core = Dump("/tmp/core", "--runtime", runtime_folder(system))
+        assert kinds_of(core.json("analyze", **inside)) == ["deadlock"]
         clrscope("run", "-o", "/tmp/out", "--", dotnet(system), "/app/Probe.dll", "lookalike", **inside)
         assert Recording(root / "tmp/out").seconds("Probe.LookAlike.Run") > 0.4
         assert finish(outer)[0] == 0

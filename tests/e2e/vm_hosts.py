@@ -4,6 +4,7 @@ These change the machine, so pytest does not find them by itself: scripts/vm/tes
 """
 import contextlib
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from dumps import Dump
 from harness import (BUILD, ROOT, Recording, ask, assert_sees_busy_thread, clrscope, dotnet, finish, kinds_of,
                      output_of, ready, wait_until)
 from heaps import BUSY, Heap, runtime_folder
-from roots import copy_into, make_root
+from roots import make_root
 from watching import checks_of
 
 assert Path("/job/command").exists(), "run this with scripts/vm/test.sh"
@@ -33,7 +34,7 @@ def installed():
     assert Path("/run/systemd/system").is_dir() and Path("/sys/fs/cgroup/cgroup.controllers").exists()
     output_of("dpkg", "--install", *PACKAGES.glob("*.deb"))
     shop, tool = make_root(Path("/srv/shop"), RUNTIMES[-1]), Path("/srv/tool")
-    copy_into(shop, "/usr/bin/busybox")
+    shutil.copy("/usr/bin/busybox", shop / "app")
     (tool / "usr").mkdir(parents=True)
     output_of("tar", "-C", tool / "usr", "--strip-components=1", "-xf", *PACKAGES.glob("*.tar.gz"))
     images = {"shop": f"-C {shop} .", "clrscope": f"-C {tool} .", "both": f"-C {shop} . -C {tool} usr"}
@@ -152,7 +153,8 @@ def played(pod, tmp_path):
             container["command"] += ["--segment", "3s"]
         else:
             # It runs until its input ends.
-            container["command"] = ["busybox", "sh", "-c", f"busybox sleep 1d | {DOTNET} /app/Probe.dll serve"]
+            container["command"] = ["/app/busybox", "sh", "-c",
+                                    f"/app/busybox sleep 1d | {DOTNET} /app/Probe.dll serve"]
     (tmp_path / "pod.yaml").write_text(yaml.safe_dump(pod))
     try:
         output_of("podman", "kube", "play", "--network=none", tmp_path / "pod.yaml")
