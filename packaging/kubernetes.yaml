@@ -4,11 +4,12 @@
 #   ADD clrscope-VERSION-linux-x64.tar.gz /opt/
 #   RUN ln -s /opt/clrscope-*/bin/clrscope /usr/local/bin/
 #
-# and, if the server asks for one, a secret:
+# Put its name in place of `image: clrscope`, and your server in place of `http://clickhouse:8123`.
+# If the server asks for a password, make a secret:
 #
 #   kubectl create secret generic clrscope --from-literal=CLRSCOPE_CLICKHOUSE_AUTH=USER:PASSWORD
 
-# One for each node. It sees every pod, which needs no change.
+# One for each node. It sees every pod, which needs no change. Its namespace must allow hostPID.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -21,6 +22,8 @@ spec:
       labels: {app: clrscope}
     spec:
       hostPID: true
+      tolerations:
+        - {operator: Exists, effect: NoSchedule}
       containers:
         - name: watch
           image: clrscope
@@ -44,7 +47,8 @@ spec:
         - name: window
           hostPath: {path: /var/lib/clrscope, type: DirectoryOrCreate}
 ---
-# A sidecar without any privilege. It shares only /tmp, and the user, with the service.
+# A sidecar without any privilege. It shares only /tmp, and the user, with the service. So it
+# records, but takes no snapshots or dumps: for those, add `shareProcessNamespace: true` to the pod.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -72,6 +76,8 @@ spec:
       envFrom:
         - secretRef: {name: clrscope, optional: true}
       securityContext: *locked
+      resources:
+        requests: {cpu: 50m, memory: 256Mi}
       volumeMounts:
         - {name: tmp, mountPath: /tmp}
         - {name: window, mountPath: /window}

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/quantities.h"
+#include "inspect/live_process.h"
 #include "jobs/dumps.h"
 #include "jobs/recording_steps.h"
 #include "reports/dump/dump_reports.h"
@@ -196,8 +197,10 @@ Action dump_capture_command(Options options) {
         const std::string path = arguments->subject.empty()
                                      ? jobs::fresh_path(target.arguments, ".core")
                                      : arguments->subject;
+        const std::string runtime = inspect::LiveProcess(target, "").runtime_to_name();
         jobs::capture_dump(target, path, {});
-        note("next: clrscope dump analyze {}", path);
+        note("next: clrscope dump analyze {}{}{}", path, runtime.empty() ? "" : " --runtime ",
+             runtime);
         return 0;
     };
 }

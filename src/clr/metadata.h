@@ -22,6 +22,7 @@ enum class Table : uint8_t {
     ClassLayout = 0x0F,
     StandAloneSig = 0x11,
     TypeSpec = 0x1B,
+    ImplMap = 0x1C,
     Assembly = 0x20,
     NestedClass = 0x29,
     GenericParam = 0x2A,

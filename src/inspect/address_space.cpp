@@ -140,6 +140,18 @@ Address end_of_stack_in(const Image& image, Range rest) {
     return page;
 }
 
+// The agent reads the far end of each stack. The kernel then shows its one page of zeros as present
+// there, which takes no memory.
+bool is_only_read(Memory& memory, Range range) {
+    using Page = std::array<uint64_t, kSmallestPage / sizeof(uint64_t)>;
+    for (Address at = range.start; at < range.end; at += sizeof(Page)) {
+        if (memory.get<Page>(at) != Page{}) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // Cuts an area where its use changes.
 template <class Visit>
 void for_each_use(const Image& image, const HeapLayout& layout, const Visit& visit) {
@@ -197,7 +209,11 @@ AddressSpace divide_address_space(const Image& image, const HeapLayout& layout) 
             borders.push_back(range.start);
         }
         if (use != ResidentPart::Files || image.origin.source != heap::Source::Core) {
-            const std::vector<Range> pages = image.resident_in(range);
+            std::vector<Range> pages = image.resident_in(range);
+            if (use == ResidentPart::Stacks && !pages.empty() &&
+                is_only_read(*image.memory, pages[0])) {
+                pages.erase(pages.begin());
+            }
             part(use) += total_size(pages);
             others.insert(others.end(), pages.begin(),
                           use == ResidentPart::Other ? pages.end() : pages.begin());

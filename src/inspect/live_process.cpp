@@ -93,15 +93,35 @@ void LiveProcess::find_files() const {
     }
 }
 
+std::string LiveProcess::runtime_to_name() const {
+    os::FileMemory file(target_->root().open_regular(runtime_.path));
+    if (!file.file() || base_name(runtime_.path) != kRuntimeLibrary) {
+        return "";
+    }
+    try {
+        find_runtime(file, 0, runtime_.path, "", nullptr);
+        return "";
+    } catch (const Error&) {
+        return (target_->sees_same_file(runtime_.path) ? "" : target_->root_path()) +
+               std::filesystem::path(runtime_.path).parent_path().string();
+    }
+}
+
 void LiveProcess::describe(Image& image) const {
     image.runtime_base = runtime_.start;
     image.check_still_there();
     image.root = target_->root();
-    RuntimeFiles files = find_runtime(*image.memory, runtime_.start, runtime_.path, runtime_folder_,
-                                      &image.root, true);
-    image.dac = std::move(files.dac);
+    try {
+        RuntimeFiles files = find_runtime(*image.memory, runtime_.start, runtime_.path,
+                                          runtime_folder_, &image.root, true);
+        image.dac = std::move(files.dac);
+        image.origin.runtime = files.version;
+    } catch (const Error&) {
+        if (needs_dac_) {
+            throw;
+        }
+    }
     image.main_thread = static_cast<uint32_t>(target_->own_pid);
-    image.origin.runtime = files.version;
     image.origin.pid = static_cast<uint32_t>(target_->pid);
     image.origin.program = profile::program_name(target_->arguments);
     image.origin.time = read_clock(CLOCK_REALTIME) / kSecond;

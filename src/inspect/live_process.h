@@ -21,6 +21,10 @@ public:
     void describe(Image& image) const;
     // Fails if the files of its runtime are not to be had.
     void find_files() const;
+    // Its images then lack the DAC where that is not to be had, which will do for copying memory.
+    void do_without_dac() { needs_dac_ = false; }
+    // What --runtime must name for a core of it. Empty if that runtime is installed here.
+    std::string runtime_to_name() const;
     // As it runs, which will do for what never changes.
     std::unique_ptr<Image> glance() const;
     // A stop comes at any moment, also when a collection has the heap in disorder. So this stops it
@@ -35,6 +39,7 @@ private:
     const os::Process* target_;
     std::string runtime_folder_;
     os::MappedFile runtime_;
+    bool needs_dac_ = true;
 };
 
 // A suspension of the runtime cannot be called off: every thread waits until the last has reached a

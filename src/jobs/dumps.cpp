@@ -108,7 +108,8 @@ Diagnosed diagnose(const DumpSource& source) {
 
 void capture_dump(const os::Process& target, const std::string& path, const process::Cause& cause,
                   Nanos latest) {
-    const inspect::LiveProcess process(target, "");
+    inspect::LiveProcess process(target, "");
+    process.do_without_dac();
     os::OutputFile file(path, os::OutputFile::Dump);
     const Nanos start = monotonic_now();
     inspect::Captured captured;

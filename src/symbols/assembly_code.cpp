@@ -71,6 +71,19 @@ AssemblyCode::Traits AssemblyCode::traits_of(uint32_t definition) const {
             .demands_inlining = (of_code & 0x100U) != 0};
 }
 
+std::string AssemblyCode::import_name_of(uint32_t definition) const {
+    // The table is sorted by the member, whose lowest bit tells a method from a field.
+    const uint32_t member = row_of(definition) << 1U | 1U;
+    const auto member_in = [&](uint32_t row) { return metadata_.cell(Table::ImplMap, row, 1); };
+    const auto rows = std::views::iota(1U, metadata_.rows(Table::ImplMap) + 1);
+    const auto found = std::ranges::lower_bound(rows, member, {}, member_in);
+    ShortText<1023> name;
+    if (found != rows.end() && member_in(*found) == member) {
+        metadata_.string(metadata_.cell(Table::ImplMap, *found, 2), name);
+    }
+    return std::string(name.view());
+}
+
 uint32_t AssemblyCode::without_instantiation(uint32_t token) const {
     if (table_of(token) != Table::MethodSpec) {
         return token;

@@ -41,6 +41,8 @@ public:
     // Without the text of string literals, which can be secrets.
     std::vector<IlLine> listing_of(uint32_t definition) const;
     Traits traits_of(uint32_t definition) const;
+    // The native function that a P/Invoke calls.
+    std::string import_name_of(uint32_t definition) const;
     // "(int, string)", if its type has overloads of it.
     const std::string& overload_of(uint32_t definition);
 

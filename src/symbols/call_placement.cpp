@@ -324,6 +324,12 @@ Placement place_call(const CompiledBody& body, uint32_t offset, const Called& ca
         mapped.frames.resize(1);
         return mapped;
     }
+    // No import has the name if the function that it calls has jumped on to another.
+    if (called.entry_point != 0) {
+        if (const auto paths = Placer(body, group, called, assemblies).paths(); !paths.empty()) {
+            return {common_part(paths, is_same_line).frames};
+        }
+    }
     // An allocation comes first, as the helper that makes it may have a name that the IL has too.
     for (const bool as_allocation : {true, false}) {
         const Called own = as_allocation ? Called{nullptr, false, called.allocates, called.type}

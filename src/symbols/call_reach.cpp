@@ -52,7 +52,8 @@ bool CallReach::is_virtual(AssemblyCode& code, const IlStep& step) const {
 }
 
 bool CallReach::is_certain(AssemblyCode& code, const IlStep& step) const {
-    return called_->method != nullptr ? !is_virtual(code, step) : !called_->is_import;
+    return called_->method != nullptr ? !is_virtual(code, step)
+                                      : !called_->is_import || called_->entry_point != 0;
 }
 
 bool CallReach::calls_method(AssemblyCode& code, const IlStep& step, Reach reach) const {
@@ -128,6 +129,10 @@ bool CallReach::arrives(AssemblyCode& code, const IlStep& step, Reach reach) con
     }
     const Definition target =
         step.names_method() ? assemblies_->find(code, step.token) : Definition();
+    if (called_->entry_point != 0) {
+        return target && target.code->traits_of(target.token).is_import &&
+               entry_point_named(target.code->import_name_of(target.token)) == called_->entry_point;
+    }
     return target ? target.code->traits_of(target.token).is_import
                   : step.kind == IlStep::Kind::IndirectCall;
 }

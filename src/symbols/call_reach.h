@@ -13,7 +13,13 @@ struct Called {
     bool is_import = false;        // a library that the program calls by P/Invoke
     Allocates allocates = Nothing; // the runtime, for this
     std::string type = {};         // which is, or whose items are, as AssemblyCode names it
+    size_t entry_point = 0;        // the library's function, if it has a name
 };
+
+// A hash, which is cheaper to pass along a stack. Zero for no name.
+inline size_t entry_point_named(std::string_view name) {
+    return name.empty() ? 0 : std::hash<std::string_view>()(name);
+}
 
 // Whether the JIT calls it for instructions that name no method, such as a cast or a box.
 bool is_runtime_helper(const Method& method);

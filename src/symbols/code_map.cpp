@@ -349,11 +349,17 @@ Callee CodeMap::as_callee(Address address, const Callee& below) const {
     Callee callee{0, below.type, below.allocates};
     if (const auto* library = std::get_if<Library>(what)) {
         callee.is_import = below.allocates == Nothing && !is_of_runtime(*library->module);
+        if (callee.is_import) {
+            callee.entry_point = entry_point_named(store_->native(*library->module, root_)
+                                                       .name_at(address - library->bias)
+                                                       .value_or(""));
+        }
     } else if (const auto* body = std::get_if<Body>(what)) {
         const Method& method = *body->nodes.front().method;
         if (method.function.kind == FunctionKind::Stub) {
             // Others only pass a call on.
-            return method.raw_name.starts_with("IL_STUB_PInvoke") ? Callee{.is_import = true}
+            return method.raw_name.starts_with("IL_STUB_PInvoke")
+                       ? Callee{.is_import = true, .entry_point = below.entry_point}
                    : method.raw_name == "IL_STUB_InstantiatingStub" ||
                            method.raw_name == "IL_STUB_UnboxingStub"
                        ? below
@@ -396,16 +402,17 @@ Location CodeMap::await_in(uint64_t function, int32_t state) {
 
 Location CodeMap::resolve_in(const Body& body, uint64_t offset, const Callee& callee) {
     const auto method = callee.function != 0 ? method_of(callee.function) : nullptr;
-    const Placement placement =
-        place_call(body, static_cast<uint32_t>(offset),
-                   {method.get(), callee.is_import, callee.allocates, class_of(callee.type).in_il},
-                   readable_, [&](PlacedFrame frame, uint32_t other) {
-                       const SourceLine line = frame_at(frame).source;
-                       frame.il_offset = other;
-                       const SourceLine other_line = frame_at(frame).source;
-                       return line.file != nullptr && line.file == other_line.file &&
-                              line.line == other_line.line;
-                   });
+    const Placement placement = place_call(body, static_cast<uint32_t>(offset),
+                                           {method.get(), callee.is_import, callee.allocates,
+                                            class_of(callee.type).in_il, callee.entry_point},
+                                           readable_, [&](PlacedFrame frame, uint32_t other) {
+                                               const SourceLine line = frame_at(frame).source;
+                                               frame.il_offset = other;
+                                               const SourceLine other_line = frame_at(frame).source;
+                                               return line.file != nullptr &&
+                                                      line.file == other_line.file &&
+                                                      line.line == other_line.line;
+                                           });
     const Frame marker{{kMissingCallsMarker, FunctionKind::Marker, nullptr}, 0, kNoIlOffset, {}};
     Location location;
     for (const PlacedFrame& frame : placement.frames) {

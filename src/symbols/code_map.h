@@ -16,11 +16,13 @@ struct Callee {
     uint64_t type = 0;             // of what is allocated
     Allocates allocates = Nothing; // by the runtime
     bool is_import = false;        // a library of the program
+    size_t entry_point = 0;        // as Called::entry_point
 
     bool operator==(const Callee&) const = default;
     // NOLINTNEXTLINE(readability-identifier-naming): Abseil looks for this name
     template <class Hash> friend Hash AbslHashValue(Hash hash, const Callee& own) {
-        return Hash::combine(std::move(hash), own.function, own.type, own.allocates, own.is_import);
+        return Hash::combine(std::move(hash), own.function, own.type, own.allocates, own.is_import,
+                             own.entry_point);
     }
 };
 

@@ -3,6 +3,7 @@ import re
 import shutil
 from pathlib import Path
 
+from confines import after
 from harness import HEAPS, PROBE, TROUBLES, dotnet, output_of
 
 
@@ -10,6 +11,12 @@ def copy_into(root, path):
     inside = root / Path(path).relative_to("/")
     inside.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(path, inside)
+
+
+def entering(root):
+    """A prefix that runs a command there, in namespaces of its own."""
+    return ["unshare", "--mount", "--pid", "--kill-child",
+            *after(f"mount --rbind /dev {root}/dev && mount -t proc proc {root}/proc"), "chroot", root]
 
 
 def make_root(root, version):

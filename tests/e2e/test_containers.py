@@ -6,9 +6,12 @@ import signal
 import subprocess
 
 import pytest
+from conftest import RUNTIMES
+from dumps import place_of
 from filtered import FILTERED
-from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, assert_sees_busy_thread, children_of, clrscope,
+from harness import (BUILD, MAIN_PROFILER, PROBE, Recording, assert_sees_busy_thread, children_of, clrscope, dotnet,
                      environment, finish, ready, started, wait_until)
+from roots import entering, make_root
 from test_attach import AS_NOBODY
 from watching import checks_of, watching
 
@@ -84,6 +87,18 @@ def test_from_the_host_with_the_capabilities_of_the_unit(public, volume, tmp_pat
         watch.wait_for_segments(2)
         wait_until(lambda: list(watch.folder.glob("kept/*.clrheap")))
     assert_sees_busy_thread(watch.window)
+
+
+@pytest.mark.root
+def test_a_process_under_chroot(tmp_path):
+    root = make_root(tmp_path / "root", RUNTIMES[-1])
+    with ready(*entering(root), dotnet(RUNTIMES[-1]), "/app/Troubles.dll", "deadlock=monitor") as outer:
+        [pid] = children_of(outer.pid)
+        assert "Bank.Account" in clrscope("heap", "stats", pid, "--json").stdout
+        hint = clrscope("dump", "capture", pid, "-o", tmp_path / "core").stderr.split("next: clrscope ")[1]
+        for command in (["dump", "analyze", pid], hint.split()):
+            assert "Deadlock of 2 threads" in clrscope(*command).stdout
+        assert place_of("Deadlocks.cs", "wait") in clrscope("dump", "threads", pid).stdout
 
 
 @pytest.mark.root

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from dumps import Dump
 from harness import (CLRSCOPE, PROBE, Recording, clrscope, dotnet, environment, finish, kinds_of, ready, record,
                      recording_of, started, wait_until, weight_of)
 
@@ -128,6 +129,8 @@ def test_the_account_of_an_idle_process(runtime, out):
     with ready(dotnet(runtime), PROBE, "resident") as target:
         account = record(target.pid, out, "--nativemem", seconds=0.5).report()["resident"][-1]
         resident = int(Path(f"/proc/{target.pid}/smaps_rollup").read_text().split("Rss:")[1].split()[0]) * 1024
+        stacks = Dump(target.pid).whole("memory")["parts"]["stacks"]
+    assert stacks == pytest.approx(account["parts"]["stacks"], abs=150_000)
     assert account["total"] - account["parts"]["agent"] == pytest.approx(resident, rel=0.01)
     assert account["parts"]["managed_used"] == 0 and account["parts"]["managed_undivided"] > 100e6
     assert 50e6 < account["parts"]["other"] < 58e6

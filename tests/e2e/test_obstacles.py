@@ -136,6 +136,9 @@ def test_a_runtime_that_an_update_has_removed(runtime, update, tmp_path, out):
         assert recording.seconds("Probe.Burn.Spin") > 0 and recording.report()["truncated"] == 0
         assert recording.seconds("System.Threading.Thread.Sleep", "--metric", "wall") > 0
         assert Heap(target.pid, "--runtime", runtime_folder(runtime)).json("stats")["objects"] > 100
+        clrscope("dump", "capture", target.pid, "-o", tmp_path / "core", **alone)
+        assert Heap(tmp_path / "core", "--runtime", runtime_folder(runtime)).json("stats")["objects"] > 100
+        (tmp_path / "core").unlink()
         assert finish(target)[0] == 0
     shutil.rmtree(installed, ignore_errors=True)
 

@@ -7,12 +7,11 @@ import subprocess
 import pytest
 import yaml
 from clickhouse import PROGRAM, servers
-from confines import after
 from dumps import Dump
 from harness import (HEAPS, PROBE, ROOT, Recording, children_of, clrscope, dotnet, environment, finish, kinds_of,
                      output_of, ready)
 from heaps import Heap, runtime_folder
-from roots import make_root
+from roots import entering, make_root
 from watching import checks_of
 
 SYSTEMS = [*os.environ["OLD_GLIBC_RUNTIMES"].split(), os.environ["MUSL_RUNTIME"]]
@@ -77,9 +76,7 @@ def test_the_tarball_needs_no_file_of_the_host(tree, sample, tmp_path):
 def test_the_tarball_in_the_root_folder_of_another_system(tree, system, tmp_path):
     root = make_root(tmp_path / "root", system)
     shutil.copytree(tree, root / "opt")
-    enter = ["unshare", "--mount", "--pid", "--kill-child",
-             *after(f"mount --rbind /dev {root}/dev && mount -t proc proc {root}/proc"), "chroot", root]
-    with ready(*enter, dotnet(system), "/app/Troubles.dll", "deadlock=monitor") as outer:
+    with ready(*entering(root), dotnet(system), "/app/Troubles.dll", "deadlock=monitor") as outer:
         inside = {"prefix": ["nsenter", "--mount", "--pid", "--root", "--wd", "--target", str(*children_of(outer.pid))],
                   "executable": "/opt/bin/clrscope"}
         assert checks_of(1, **inside)["record, watch"]["works"] == "yes"

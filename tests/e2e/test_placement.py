@@ -61,6 +61,16 @@ def test_waits_and_dump_frames_are_on_the_line_of_their_call(runtime, out):
     assert re.search(rf"Waits\.Fails .*Waits\.cs:{line_of('fails')}\b", errors)
 
 
+@pytest.mark.also_on(8, tree=0)
+@TREES
+def test_a_native_function_is_under_the_method_that_imports_it(runtime, out, tree):
+    with ready(dotnet(runtime), PLACED, "waits", env=environment(DOTNET_RichDebugInfo=tree)) as target:
+        stacks = record(target.pid, out, "--wall", seconds=0.3).stacks("--thread", "importer")
+    frames = [frame.removesuffix("_[i]") for frame in max(stacks, key=lambda stack: stack[1])[0]]
+    between = frames[frames.index("Placed.Waits.Imports") + 1:frames.index("sleep")]
+    assert between[:1] == ["Placed.Waits.Naps"] and "Placed.Waits.Parent" not in between
+
+
 def test_calls_in_a_trace_are_on_their_own_lines(runtime, tmp_path):
     trace = tmp_path / "waits.nettrace"
     variables = environment(DOTNET_EnableEventPipe=1, DOTNET_EventPipeOutputPath=trace,

@@ -106,11 +106,13 @@ process::Stack CallLines::placed(const process::Frame& frame, const process::Fra
     }
     const auto offset = static_cast<uint32_t>(frame.address - start);
     const symbols::Method method = is_managed ? method_of(*callee) : symbols::Method();
+    const symbols::Called called{.method = is_managed ? &method : nullptr,
+                                 .is_import = is_import,
+                                 .entry_point =
+                                     is_import ? symbols::entry_point_named(callee->name) : 0};
     const symbols::Placement placement =
-        is_managed || is_import
-            ? symbols::place_call(*body, offset, {is_managed ? &method : nullptr, is_import},
-                                  assemblies_)
-            : symbols::place_statement(*body, offset);
+        is_managed || is_import ? symbols::place_call(*body, offset, called, assemblies_)
+                                : symbols::place_statement(*body, offset);
     process::Stack frames{frame};
     frames[0].il_offset = placement.frames[0].il_offset;
     for (const symbols::PlacedFrame& each : std::span(placement.frames).subspan(1)) {

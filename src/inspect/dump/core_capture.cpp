@@ -79,7 +79,9 @@ bool is_collecting(const Image& image) {
     Questions questions;
     questions.add(layout, read_heap_layout);
     try {
-        questions.ask(image);
+        if (image.dac) {
+            questions.ask(image);
+        }
     } catch (const os::CannotDropPrivileges&) {
         return false;
     }

@@ -48,6 +48,14 @@ void parse_usage(std::string_view line, Mapping& mapping) {
     }
 }
 
+std::vector<Mapping> with_own_paths(const Process& process, std::vector<Mapping> mappings) {
+    const OwnPaths own(process);
+    for (Mapping& mapping : mappings) {
+        mapping.path = own(std::move(mapping.path));
+    }
+    return mappings;
+}
+
 } // namespace
 
 std::vector<Mapping> parse_mappings(const std::string& text) {
@@ -65,11 +73,11 @@ std::vector<Mapping> parse_mappings(const std::string& text) {
 }
 
 std::vector<Mapping> read_mappings(const Process& process) {
-    return parse_mappings(read_proc(process, "maps"));
+    return with_own_paths(process, parse_mappings(read_proc(process, "maps")));
 }
 
 std::vector<Mapping> read_mappings_with_usage(const Process& process) {
-    return parse_mappings(read_proc(process, "smaps"));
+    return with_own_paths(process, parse_mappings(read_proc(process, "smaps")));
 }
 
 MappedFile mapping_of(const Process& process, std::string_view name) {
@@ -82,6 +90,7 @@ MappedFile mapping_of(const Process& process, std::string_view name) {
             if (Mapping mapping =
                     parse_heading(std::string_view(maps).substr(line, at + 1 + name.size() - line));
                 mapping.offset == 0) {
+                mapping.path = OwnPaths(process)(mapping.path);
                 return mapping;
             }
         }

@@ -21,4 +21,19 @@ std::vector<pid_t> numbered_entries(const std::string& folder);
 // The folder that the process would open by this path, which may be relative.
 Fd open_folder(const Process& process, const std::string& path);
 
+// /proc shows the paths of a process under chroot with its root folder before them. This turns them
+// into those that the process uses.
+class OwnPaths {
+public:
+    explicit OwnPaths(const Process& process) : root_(link_text(process.root_path())) {}
+
+    std::string operator()(std::string path) const {
+        const bool is_inside = root_.size() > 1 && (path + "/").starts_with(root_ + "/");
+        return !is_inside ? std::move(path) : path == root_ ? "/" : path.substr(root_.size());
+    }
+
+private:
+    std::string root_;
+};
+
 } // namespace clrscope::os

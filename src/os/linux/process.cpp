@@ -174,7 +174,7 @@ pid_t Process::own_thread_id(pid_t tid) const {
 }
 
 std::string Process::executable_path() const {
-    return link_text(proc_path(*this, "exe"));
+    return OwnPaths(*this)(link_text(proc_path(*this, "exe")));
 }
 
 Fd Process::open_executable() const {
@@ -182,7 +182,7 @@ Fd Process::open_executable() const {
 }
 
 std::string Process::working_folder() const {
-    return link_text(proc_path(*this, "cwd"));
+    return OwnPaths(*this)(link_text(proc_path(*this, "cwd")));
 }
 
 FileRoot Process::root() const {

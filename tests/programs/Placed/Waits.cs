@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 namespace Placed;
@@ -21,6 +22,7 @@ public static class Waits
         {
             kept = error;
         }
+        new Thread(Imports) { Name = "importer", IsBackground = true }.Start();
         var thread = new Thread(Sleeps) { Name = "sleeper", IsBackground = true };
         thread.Start();
         SpinWait.SpinUntil(() => thread.ThreadState.HasFlag(ThreadState.WaitSleepJoin));
@@ -42,6 +44,20 @@ public static class Waits
         sink += Pass(never);
         sink += Fail(always); // fails
     }
+
+    // One statement makes two native calls, through methods that are inlined.
+    [MethodImpl(NoInlining | AggressiveOptimization)]
+    private static void Imports() => sink += Naps(Parent());
+
+    private static int Parent() => getppid() + 1_000_000;
+
+    private static int Naps(int seconds) => Nap(seconds) + 1;
+
+    [DllImport("libc")]
+    private static extern int getppid();
+
+    [DllImport("libc", EntryPoint = "sleep")]
+    private static extern int Nap(int seconds);
 
     [MethodImpl(NoInlining)]
     private static long Sleep(int when)
