@@ -7,6 +7,8 @@
 #include "symbols/overloads.h"
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace clrscope::symbols {
 namespace {
 
