@@ -89,8 +89,8 @@ Nanos CpuTimers::period() const {
 }
 
 void CpuTimers::start(uint32_t index, int tid) {
-    (*timers_)[index] = {Stage::Waiting, tid, -1, 0,
-                         read_clock(thread_clock(tid, CpuClock::Exact))};
+    (*timers_)[index] = {Stage::Waiting, tid, -1, 0, read_clock(thread_clock(tid, CpuClock::Exact)),
+                         false};
     sampler_->threads[index].perf_fd = -1;
     sampler_->threads[index].has_signal_stack = false;
     const auto stack = stack_of_thread(tid, memory_);
@@ -202,6 +202,14 @@ void CpuTimers::set_signal(uint32_t index, int signal) {
     }
 }
 
+void CpuTimers::mark_as_managed(uint32_t index) {
+    Timer& timer = (*timers_)[index];
+    timer.is_managed = true;
+    if (timer.signal != 0 && timer.signal == numbers_.on_signal_stack) {
+        set_signal(index, numbers_.usual);
+    }
+}
+
 void CpuTimers::stop(uint32_t index) {
     Timer& timer = (*timers_)[index];
     timer.stage = Stage::Off;
@@ -238,7 +246,8 @@ void CpuTimers::follow_signals(const SamplingSignals::Numbers& numbers, uint32_t
         if (signal == 0) {
             continue;
         }
-        const bool has_stack = sampler_->threads[index].has_signal_stack;
+        const bool has_stack =
+            sampler_->threads[index].has_signal_stack && !(*timers_)[index].is_managed;
         needs_signal_stack_ = needs_signal_stack_ || has_stack;
         const int wanted =
             has_stack && numbers_.on_signal_stack != 0 ? numbers_.on_signal_stack : numbers_.usual;

@@ -34,6 +34,9 @@ public:
     const Gaps& gaps() const { return gaps_; }
 
     void start(uint32_t index, int tid);
+    // Before the thread runs managed code. It is then not sampled on its signal stack, which the
+    // runtime uses for faults.
+    void mark_as_managed(uint32_t index);
     void stop(uint32_t index);
     // For each batch. The first can wait for another session, so no lock may be held; the second
     // takes the end of the indices that are in use.
@@ -53,6 +56,7 @@ private:
         int id;
         int signal; // zero while there is no timer
         Nanos first_cpu;
+        bool is_managed;
     };
 
     void advance(uint32_t index);

@@ -42,6 +42,11 @@ public:
         return tid;
     }
 
+    bool knows(int tid) {
+        const Lock lock(mutex_);
+        return by_tid_.find(static_cast<uint64_t>(tid)) != nullptr;
+    }
+
     ThreadName name_of(int tid) {
         const Lock lock(mutex_);
         const clr::ThreadId* thread = by_tid_.find(static_cast<uint64_t>(tid));

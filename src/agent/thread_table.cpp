@@ -51,6 +51,9 @@ ThreadTable::Slot* ThreadTable::add(const Lock& lock, int tid) {
     // Our signal mask is no protection: .NET 9 unblocks the signal on any thread that calls it.
     if (tid != own_tid_ && timers_->is_on()) {
         timers_->start(index, tid);
+        if (names_->knows(tid)) {
+            timers_->mark_as_managed(index);
+        }
     }
     return &slot;
 }
@@ -73,6 +76,7 @@ void ThreadTable::thread_started(int tid) {
     } else {
         // A native thread may enter the runtime more than once.
         slot->ending = false;
+        timers_->mark_as_managed(slot->entry.index);
         take_managed_name(lock, *slot);
     }
     // It may be gone before the session's thread can read its name.

@@ -120,7 +120,8 @@ def test_an_install_from_a_git_url(newest, tmp_path):
 
 
 @pytest.mark.parametrize("line, wanted",
-                         [("wa", ["watch"]), ("heap st", ["stats", "strings"]), ("watch --snap", ["--snapshot-on"]),
+                         [("wa", ["watch"]), ("heap st", ["statics", "stats", "strings"]),
+                          ("watch --snap", ["--snapshot-on"]),
                           ("dump threads 12 --js", ["--json"])])
 def test_completion(tree, line, wanted):
     share = tree / "share"

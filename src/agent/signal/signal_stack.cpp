@@ -18,6 +18,7 @@ constexpr size_t kSignalStackMapping = size_t{256} << 10U;
 struct alignas(64) StackOwner {
     StackOwner* next;
     int tid;
+    const void* agent; // two versions can be loaded
 };
 
 constinit std::atomic<StackOwner*> g_stack_owners{nullptr};
@@ -38,6 +39,7 @@ void prepare_signal_stacks() {
 
 // sigaltstack would be undone as the handler returns, when the kernel restores this setting.
 bool provide_signal_stack(ucontext_t& context, int tid) {
+    const size_t size = kSignalStackMapping - page_size() - sizeof(StackOwner);
     if (context.uc_stack.ss_size == 0) {
         const long start = syscall(SYS_mmap, 0L, kSignalStackMapping, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0L);
@@ -46,13 +48,15 @@ bool provide_signal_stack(ucontext_t& context, int tid) {
         }
         syscall(SYS_mprotect, start, page_size(), PROT_NONE);
         const Address low = static_cast<Address>(start) + page_size();
-        const size_t size = kSignalStackMapping - page_size() - sizeof(StackOwner);
         auto* owner = pointer_to<StackOwner>(low + size);
         owner->tid = tid;
+        owner->agent = &g_stack_owners;
         add_owner(owner);
         context.uc_stack = {pointer_to(low), 0, size};
     }
-    return context.uc_stack.ss_size >= g_least_signal_stack;
+    return context.uc_stack.ss_size == size && size >= g_least_signal_stack &&
+           pointer_to<StackOwner>(address_of(context.uc_stack.ss_sp) + size)->agent ==
+               &g_stack_owners;
 }
 
 void free_unused_signal_stacks() {

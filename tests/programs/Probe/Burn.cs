@@ -12,6 +12,7 @@ public static unsafe class Native
     [DllImport(Library)] public static extern ulong native_spin(ulong rounds);
     [DllImport(Library)] public static extern ulong native_call_back(delegate* unmanaged<ulong, ulong> callback, ulong rounds);
     [DllImport(Library)] public static extern void native_spin_on_own_thread(ulong rounds);
+    [DllImport(Library)] public static extern void native_call_back_on_own_thread(delegate* unmanaged<void> callback, ulong rounds);
     [DllImport(Library)] public static extern int native_count_disturbed_calls(int rounds);
     [DllImport(Library)] public static extern int native_take_empty_signals(int rate);
     [DllImport(Library)] public static extern long native_wait_in_leaf(long seconds);

@@ -25,6 +25,11 @@ public static class Runtime
 
     public static void Fault(double seconds) => Burn.Repeat(seconds, () => Burn.Sink += CatchFault());
 
+    public static unsafe void FaultOnNativeThread() => Native.native_call_back_on_own_thread(&CalledBack, 300_000_000);
+
+    [System.Runtime.InteropServices.UnmanagedCallersOnly]
+    private static void CalledBack() => Fault(1);
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int CatchFault()
     {

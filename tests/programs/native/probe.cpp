@@ -54,6 +54,23 @@ EXPORT void native_spin_on_own_thread(uint64_t rounds) {
     pthread_join(thread, nullptr);
 }
 
+// The thread works for a while before it first enters the runtime.
+EXPORT void native_call_back_on_own_thread(void (*callback)(), uint64_t rounds) {
+    struct Work {
+        void (*callback)();
+        uint64_t rounds;
+    } work{callback, rounds};
+    const auto run = [](void* argument) -> void* {
+        auto* own = static_cast<Work*>(argument);
+        own->rounds = native_spin(own->rounds);
+        own->callback();
+        return nullptr;
+    };
+    pthread_t thread{};
+    pthread_create(&thread, nullptr, run, &work);
+    pthread_join(thread, nullptr);
+}
+
 // libc's `syscall` calls nothing, and has no frame.
 EXPORT long native_wait_in_leaf(long seconds) {
     const timespec pause{seconds, 0};
