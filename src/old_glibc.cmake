@@ -2,7 +2,7 @@
 # there would demand. Linked with these stand-ins first, it asks for them where glibc 2.17 has them,
 # which every later glibc still serves. The versions are those of x86-64.
 function(add_stand_in system name soname)
-  set(source "")
+  set(source "// NOLINTBEGIN: glibc's names\n")
   set(script "")
   foreach(group ${ARGN})
     separate_arguments(functions UNIX_COMMAND ${group})
@@ -16,7 +16,7 @@ function(add_stand_in system name soname)
     set(script "GLIBC_2.17 { *; };\n")
   endif()
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/old_glibc)
-  file(CONFIGURE OUTPUT ${folder}/${name}.c CONTENT "${source}")
+  file(CONFIGURE OUTPUT ${folder}/${name}.c CONTENT "${source}// NOLINTEND\n")
   file(CONFIGURE OUTPUT ${folder}/${name}.map CONTENT "${script}")
   add_library(${name} SHARED ${folder}/${name}.c)
   target_compile_options(${name} PRIVATE -fno-builtin)

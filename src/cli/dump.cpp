@@ -197,8 +197,9 @@ Action dump_capture_command(Options options) {
         const std::string path = arguments->subject.empty()
                                      ? jobs::fresh_path(target.arguments, ".core")
                                      : arguments->subject;
-        const std::string runtime = inspect::LiveProcess(target, "").runtime_to_name();
+        const inspect::LiveProcess process(target, "");
         jobs::capture_dump(target, path, {});
+        const std::string runtime = process.runtime_to_name();
         note("next: clrscope dump analyze {}{}{}", path, runtime.empty() ? "" : " --runtime ",
              runtime);
         return 0;

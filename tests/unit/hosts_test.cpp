@@ -14,7 +14,7 @@ TEST(ContainerId, IsTheInnermostOfEachRuntime) {
          {"0::/system.slice/docker-" + inner + ".scope\n",
           "5:cpu:/\n4:memory:/docker/" + inner + "\n0::/\n",
           "0::/machine.slice/libpod-" + inner + ".scope/container\n",
-          "1:cpu:/ecs/" + task + "/" + inner,
+          fmt::format("1:cpu:/ecs/{}/{}", task, inner),
           fmt::format("0::/docker/{}/kubepods/pod12-34/cri-containerd-{}.scope\n", outer, inner)}) {
         EXPECT_EQ(container_in(groups), "0123456789ab") << groups;
     }
