@@ -187,13 +187,13 @@ def test_no_system_call_is_disturbed(profile, options):
     assert recording.seconds("native_count_disturbed_calls") > 0.1
 
 
-@pytest.mark.one_runtime
 @pytest.mark.also_on(8)
 def test_faults_on_a_native_thread_that_was_sampled_before_it_called_back(profile):
     recording = profile("faults-on-native-thread", options=["--rate", 2000], timeout=60)
     assert recording.seconds("native_spin") > 0.1 and recording.seconds("Probe.Runtime.CalledBack") == roughly(1)
 
 
+@pytest.mark.one_runtime
 def test_a_low_limit_on_pending_signals(profile):
     recording = profile("shares", "sleepers", 0.5, options=EVERYTHING, prefix=["prlimit", "--sigpending=400"])
     assert "skipped-threads" in [finding["kind"] for finding in recording.report()["findings"]]
