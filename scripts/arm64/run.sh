@@ -5,6 +5,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source scripts/setup.sh
+source scripts/emulator.sh
 need_packages qemu-system-arm
 
 top=$PWD/build/arm64
@@ -15,15 +16,11 @@ if [[ ${ARM64_PAGE:-} ]]; then
     kernel=("$top/linux-${ARM64_PAGE}k")
 fi
 mkdir -p "$job"
-rm -f "$job/status"
 echo "$PWD" >"$job/project"
-printf 'cd %q && exec %s\n' "$PWD" "${*@Q}" >"$job/command"
-shares=(-virtfs "local,security_model=none,mount_tag=job,path=$job")
+shares=()
 for share in usr="$top/root/usr" etc="$top/root/etc" project="$PWD" build="$top/build"; do
     shares+=(-virtfs "local,security_model=none,multidevs=remap,readonly=on,mount_tag=${share%%=*},path=${share#*=}")
 done
-qemu-system-aarch64 -machine virt -cpu "${ARM64_CPU:-neoverse-n1}" -smp 2 -m 8G \
-    -accel tcg,tb-size=2048 -nodefaults -display none -serial stdio -no-reboot "${shares[@]}" \
-    -kernel "${kernel[0]}" -initrd "$top/initrd" \
-    -append 'console=ttyAMA0 loglevel=0 panic=-1 mitigations=off TERM=dumb' </dev/null | stdbuf --output=0 tr -d '\r'
-exit "$(cat "$job/status")"
+emulate "$job" "cd ${PWD@Q} && exec ${*@Q}" \
+    qemu-system-aarch64 -machine virt -cpu "${ARM64_CPU:-neoverse-n1}" -m 8G "${shares[@]}" \
+    -kernel "${kernel[0]}" -initrd "$top/initrd" -append 'console=ttyAMA0 loglevel=0 panic=-1 mitigations=off TERM=dumb'

@@ -7,8 +7,6 @@
 #include "symbols/overloads.h"
 #include <fmt/format.h>
 
-#include <ranges>
-
 namespace clrscope::symbols {
 namespace {
 
@@ -76,12 +74,10 @@ AssemblyCode::Traits AssemblyCode::traits_of(uint32_t definition) const {
 std::string AssemblyCode::import_name_of(uint32_t definition) const {
     // The table is sorted by the member, whose lowest bit tells a method from a field.
     const uint32_t member = row_of(definition) << 1U | 1U;
-    const auto member_in = [&](uint32_t row) { return metadata_.cell(Table::ImplMap, row, 1); };
-    const auto rows = std::views::iota(1U, metadata_.rows(Table::ImplMap) + 1);
-    const auto found = std::ranges::lower_bound(rows, member, {}, member_in);
+    const uint32_t row = metadata_.rows_below(Table::ImplMap, 1, member) + 1;
     ShortText<1023> name;
-    if (found != rows.end() && member_in(*found) == member) {
-        metadata_.string(metadata_.cell(Table::ImplMap, *found, 2), name);
+    if (row <= metadata_.rows(Table::ImplMap) && metadata_.cell(Table::ImplMap, row, 1) == member) {
+        metadata_.string(metadata_.cell(Table::ImplMap, row, 2), name);
     }
     return std::string(name.view());
 }

@@ -91,8 +91,7 @@ def profile(runtime, out):
 def recordings(tmp_path_factory):
     @functools.cache
     def launch(version, workload, options):
-        path = tmp_path_factory.mktemp("shared") / "out.clrscope"
-        return Recording(path, clrscope("run", "-o", path, *options, "--", dotnet(version), PROBE, *workload).stdout)
+        return launcher(version, tmp_path_factory.mktemp("shared") / "out.clrscope")(*workload, options=options)
     return launch
 
 

@@ -5,9 +5,9 @@
 #include "agent/signal/sample_weight.h"
 #include "agent/signal/signal_stack.h"
 #include "agent/signal/stack_walk.h"
+#include "base/system_calls.h"
 
 #include <sys/auxv.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -64,7 +64,7 @@ bool sample_thread(Sampler& sampler, uint32_t index, int perf_fd, bool is_last,
                    ucontext_t& context) {
     index %= kMostThreads;
     SampledThread& thread = sampler.threads[index];
-    const int tid = static_cast<int>(syscall(SYS_gettid));
+    const int tid = ask_own_tid();
     const bool is_perf = perf_fd >= 0;
     if (thread.tid.load() != tid || (is_perf && thread.perf_fd != perf_fd)) {
         return false;

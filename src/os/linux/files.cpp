@@ -1,5 +1,6 @@
 #include "os/files.h"
 
+#include "base/system_calls.h"
 #include "os/linux/confined_path.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -95,7 +96,7 @@ std::string link_text(const std::string& path) {
 }
 
 Fd memory_file(const char* label) {
-    return Fd(memfd_create(label, MFD_CLOEXEC));
+    return make_memory_file(label);
 }
 
 DiskSpace disk_space(const Fd& file) {
