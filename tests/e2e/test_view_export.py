@@ -45,6 +45,18 @@ def test_every_view_has_the_figures_of_the_served_page(each_browser, tmp_path, n
     assert "leaves that out" in page.show(view="flame", thread="main").text(".failure")
 
 
+def test_the_page_is_busy_until_its_data_is_unpacked(browser, sample, tmp_path):
+    slowly = """const text = Response.prototype.text;
+        Response.prototype.text = function () {
+            return new Promise(done => setTimeout(done, 500)).then(() => text.call(this));
+        }"""
+    script = browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": slowly})
+    try:
+        assert figures(exported(browser, sample.path, tmp_path / "page.html"), {"view": "overview"})
+    finally:
+        browser.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", script)
+
+
 def test_names_stay_text_and_links_lead_somewhere(browser, sample, tmp_path):
     page = exported(browser, sample.path, tmp_path / "page.html", "--metric", "wall", "--to", "1.5s")
     assert "to 1.50 s" in page.show().text("#exported")

@@ -2,6 +2,7 @@
 import type { About } from "../about";
 import { answerFrom, parsed } from "../api";
 import { showApp } from "../App";
+import { countBusy } from "../busy";
 import { Stored, type Entry } from "./stored";
 
 async function open(): Promise<void> {
@@ -14,4 +15,5 @@ async function open(): Promise<void> {
   showApp((to) => stored.holds(to, new URLSearchParams(location.hash.slice(1)).get("metric") ?? first));
 }
 
-void open();
+countBusy(1);
+void open().finally(() => countBusy(-1));
