@@ -1,4 +1,5 @@
 """One selection holds for every view of the page, and its tools lead to the answer."""
+import itertools
 import json
 
 import pytest
@@ -85,12 +86,22 @@ def test_search_goes_from_match_to_match(page, whole):
 
 def test_a_trunk_is_collapsed_until_it_is_opened(browser):
     with page_of(browser, stored("shop").path) as page:
-        all_rows = len(page.show(view="tree", physical=1, trunks=1).rows("#tree"))
-        rows = len(page.show(view="tree", physical=1).rows("#tree"))
-        frames = int(page.text(".collapsed").split()[0])
+        def depths():
+            return [int(row.get_attribute("aria-level")) for row in page.all("#tree tbody tr")]
+
+        page.show(view="tree", physical=1, trunks=1)
+        whole = depths()
+        page.show(view="tree", physical=1)
+        first = next(index for index, row in enumerate(page.rows("#tree")) if "collapsed" in row["name"])
+        frames, before = int(page.text(".collapsed").split()[0]), depths()
         page.click(".collapsed")
-        # The light branches of those frames come with them.
-        assert rows + frames - 1 <= len(page.rows("#tree")) <= all_rows
+        after = depths()
+        # A trunk is the heaviest child of each row, and so the first. The light branches of its frames follow it.
+        trunk = list(range(before[first], before[first] + frames + 1))
+        assert after[first:first + frames + 1] == whole[first:first + frames + 1] == trunk
+        below = itertools.takewhile(lambda depth: depth > trunk[0], whole[first + frames + 1:])
+        branches = sum(depth <= trunk[-1] for depth in below)
+        assert len(after) == len(before) + frames - 1 + branches
 
 
 def test_transforms(page, whole):
