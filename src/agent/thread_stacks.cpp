@@ -2,6 +2,7 @@
 
 #include "agent/glibc.h"
 #include "agent/self_memory.h"
+#include "base/musl.h"
 #include "base/processor.h"
 #include "base/system_calls.h"
 
@@ -21,10 +22,6 @@ constinit std::atomic<size_t> g_mapping_at{0};
 constinit std::atomic<size_t> g_guard_at{0};
 // glibc gives the kernel the address of a list inside the record.
 constinit std::atomic<size_t> g_robust_list_at{0};
-
-// musl links its records in a ring.
-constexpr size_t kMuslNextAt = kIsArm64 ? 16 : 24;
-constexpr size_t kMuslTidAt = kIsArm64 ? 32 : 48;
 
 Address own_record() {
     return static_cast<Address>(pthread_self());
@@ -47,8 +44,8 @@ Address record_of(int tid, Memory& memory) {
     constexpr size_t kMostSteps = 4096;
     Address record = own_record();
     for (size_t step = 0; step < kMostSteps && record != 0; ++step) {
-        record = memory.get<Address>(record + kMuslNextAt).value_or(0);
-        if (memory.get<int>(record + kMuslTidAt) == tid) {
+        record = memory.get<Address>(record + musl::kNextAt).value_or(0);
+        if (memory.get<int>(record + musl::kTidAt) == tid) {
             return record;
         }
         record = record != own_record() ? record : 0;

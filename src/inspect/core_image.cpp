@@ -1,5 +1,6 @@
 #include "inspect/core_image.h"
 
+#include "base/musl.h"
 #include "base/short_text.h"
 #include "os/descriptors.h"
 #include "profile/process_names.h"
@@ -119,7 +120,7 @@ void use_own_thread_ids([[maybe_unused]] ElfCore& core, [[maybe_unused]] Image& 
 #if defined(__x86_64__)
     const bool is_on_musl = std::ranges::any_of(
         core.mappings(), [](const os::MappedFile& each) { return target::is_musl(each.path); });
-    const Address id_offset = is_on_musl ? 48 : 720;
+    const Address id_offset = is_on_musl ? musl::kTidAt : 720;
     std::map<uint32_t, uint32_t> own_ids;
     for (os::ThreadRegisters& thread : image.threads) {
         const Address record = thread.registers.fs_base;
