@@ -29,6 +29,8 @@ struct Version {
     bool suspends_async_methods = false; // itself, without state machines or the tasks' events
     bool has_debug_info_in_parts = false;
     bool has_counter_interval_in_ticks = false; // and not in milliseconds
+    // Its DAC takes an address in the stack of a throwing thread for one in its own process.
+    bool dac_confuses_addresses = false;
 };
 
 // The oldest first.
@@ -42,7 +44,8 @@ inline constexpr std::array kVersions{
             .announces_handle_waits = true},
     Version{.major = 10, .gc = {4, 5, 5}, .collectible_flag = 0x00200000,
             .critical_finalizer_flag = 0x00000002, .interop_of_sync_block = 56,
-            .announces_handle_waits = true, .samples_allocations = true},
+            .announces_handle_waits = true, .samples_allocations = true,
+            .dac_confuses_addresses = true},
     Version{.major = 11, .gc = {5, 9, 9}, .collectible_flag = 0x00200000,
             .critical_finalizer_flag = 0x00000002, .interop_of_sync_block = 16,
             .managed_id_of_thread = 16, .announces_handle_waits = true,

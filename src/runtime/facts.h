@@ -72,6 +72,8 @@ struct ThreadRoots {
 };
 
 ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread);
+// Only those that the runtime knows of. A native thread, for which `thread` is null, has none.
+std::vector<abi::StackReference> read_stack_references(Dac& dac, const ManagedThread* thread);
 
 // A place in one of the runtime's own arrays.
 struct StaticSlot {

@@ -2,8 +2,10 @@
 
 #include "base/page_size.h"
 #include "base/short_text.h"
+#include "clr/versions.h"
 #include "formats/elf_core.h"
 #include "heap/facts.h"
+#include "support/text.h"
 #include "wire/collector.h"
 
 #include <bit>
@@ -38,6 +40,11 @@ struct Image {
 
     // Every thread is where the collector could run, so the runtime knows all its references.
     bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
+
+    const clr::Version& traits() const {
+        const std::string_view version = origin.runtime;
+        return clr::nearest_version(parse_number(version.substr(0, version.find('.'))).value_or(0));
+    }
 
     // Null if it lacks them.
     const user_regs_struct* registers_of(uint32_t os_id) const {

@@ -1,4 +1,5 @@
 #include "runtime/facts.h"
+#include "support/error.h"
 #include "unwind/walk.h"
 
 namespace clrscope::runtime {
@@ -49,16 +50,47 @@ void guess_while_running(Dac& dac, const ManagedThread& thread, const user_regs_
     add_words(dac, top, end, words);
 }
 
-// The DAC's walk ends at a hijacked return address, and reports no error. The registers of the
-// frames beyond it are saved no deeper than the newest frame or record.
-void guess_while_hijacked(Dac& dac, const ManagedThread& thread, std::vector<Address>& words) {
+// The registers of older frames are saved no deeper than the newest frame or record.
+Range stack_in_use(Dac& dac, const ManagedThread& thread) {
     constexpr size_t kFramesSought = 4;
     const std::vector<WalkedFrame> frames = newest_methods(dac, thread.os_id, kFramesSought);
     const Address top = frames.empty()
                             ? thread.newest_record
                             : std::min(thread.newest_record, frames.front().stack_pointer);
-    if (top != abi::ThreadData::kNoFrame) {
-        add_words(dac, top, end_of_stack(dac, thread, top), words);
+    return top == abi::ThreadData::kNoFrame ? Range{} : Range{top, end_of_stack(dac, thread, top)};
+}
+
+// The record of a dispatch is on the stack for longer than it has an exception.
+bool dispatches_exception(Dac& dac, const ManagedThread& thread, Range stack) {
+    bool has_record = false;
+    dac.flush();
+    dac.on_read = [&](Address address, std::span<uint8_t>) {
+        has_record = has_record || (stack.start <= address && address < stack.end);
+    };
+    const bool has_exception = dac.has_exception_in_flight(thread.os_id);
+    dac.on_read = nullptr;
+    return has_exception || has_record;
+}
+
+bool can_list_references(Dac& dac, const ManagedThread& thread) {
+    if (!dac.image().traits().dac_confuses_addresses) {
+        return true;
+    }
+    const Range stack = stack_in_use(dac, thread);
+    return Dac::supply_stack(stack) || !dispatches_exception(dac, thread, stack);
+}
+
+void add_locals(Dac& dac, const ManagedThread& thread, ThreadRoots& roots) {
+    for (const auto& reference : dac.stack_references(thread.os_id, &roots.is_complete)) {
+        if (reference.object != 0) {
+            const auto method = reference.source_kind == abi::StackReference::kFromCode
+                                    ? dac.method_at(reference.source)
+                                    : dac.method_of_record(reference.source);
+            roots.locals.push_back({reference.object,
+                                    (reference.flags & abi::StackReference::kPinned) != 0,
+                                    (reference.flags & abi::StackReference::kInterior) != 0,
+                                    method ? dac.method_name(*method) : ""});
+        }
     }
 }
 
@@ -76,6 +108,17 @@ std::vector<std::string> method_names(Dac& dac, uint32_t os_id) {
 
 } // namespace
 
+std::vector<abi::StackReference> read_stack_references(Dac& dac, const ManagedThread* thread) {
+    if (thread == nullptr) {
+        return {};
+    }
+    if (!can_list_references(dac, *thread)) {
+        fail("it cannot list the locals of a throwing thread whose stack has the same addresses as "
+             "clrscope's own memory");
+    }
+    return dac.stack_references(thread->os_id);
+}
+
 ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
     ThreadRoots roots;
     const user_regs_struct* registers = dac.image().registers_of(thread.os_id);
@@ -85,19 +128,14 @@ ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
             guess_while_running(dac, thread, *registers, roots.guesses);
         }
     }
-    if (thread.is_hijacked) {
-        guess_while_hijacked(dac, thread, roots.guesses);
+    const bool can_walk = can_list_references(dac, thread);
+    // The DAC's walk ends at a hijacked return address, and reports no error.
+    const Range stack = thread.is_hijacked || !can_walk ? stack_in_use(dac, thread) : Range{};
+    if (stack.end != 0) {
+        add_words(dac, stack.start, stack.end, roots.guesses);
     }
-    for (const auto& reference : dac.stack_references(thread.os_id, &roots.is_complete)) {
-        if (reference.object != 0) {
-            const auto method = reference.source_kind == abi::StackReference::kFromCode
-                                    ? dac.method_at(reference.source)
-                                    : dac.method_of_record(reference.source);
-            roots.locals.push_back({reference.object,
-                                    (reference.flags & abi::StackReference::kPinned) != 0,
-                                    (reference.flags & abi::StackReference::kInterior) != 0,
-                                    method ? dac.method_name(*method) : ""});
-        }
+    if (can_walk) {
+        add_locals(dac, thread, roots);
     }
     if (thread.is_finalizer) {
         roots.methods = method_names(dac, thread.os_id);

@@ -52,9 +52,9 @@ class Heap(Reader):
     def types(self, *options):
         return {row["name"]: row for row in self.json("stats", *options)["types"]}
 
-    def held(self, gaps=()):
+    def held(self, gaps=(), **more):
         """The live objects of the planted kinds. No gaps but the given ones may be named."""
-        stats = self.json("stats", "--reachable")
+        stats = self.json("stats", "--reachable", **more)
         assert {finding["kind"] for finding in stats["findings"]} <= set(gaps), stats["findings"]
         return {row["name"].removeprefix("Shop."): row["count"] for row in stats["types"]
                 if row["name"].startswith(("Shop.By", "Shop.Dead"))}

@@ -2,12 +2,15 @@
 import json
 import resource
 import signal
+import statistics
 import subprocess
 from pathlib import Path
 
 import pytest
 from harness import DUMP_PEER, HEAPS, HEAP_ORACLE, ask, dotnet, finish, ready, wait_until
 from heaps import BUSY, COLLECTORS, HELD, Heap, core, planted, runtime_folder, snapshot
+
+BY_THROWERS = dict.fromkeys(("ByCatch", "ByFinally", "ByFilter", "ByRethrow"), 16)
 
 
 @pytest.mark.also_on(8, collector="server")
@@ -60,8 +63,20 @@ def test_threads_that_throw_hold_their_locals(runtime, method, looks):
     """The DAC misses a hijacked thread's older frames. That is rare, so only the soak is likely to meet it."""
     with planted(runtime, "throwers") as target:
         for _ in range(looks):
-            assert Heap(target.pid, "--method", method).held() == dict.fromkeys(
-                ("ByCatch", "ByFinally", "ByFilter", "ByRethrow"), 16)
+            assert Heap(target.pid, "--method", method).held() == BY_THROWERS
+        assert finish(target)[0] == 0
+
+
+def test_throwing_threads_whose_stacks_lie_where_clrscope_has_memory(runtime):
+    """Without random addresses, the limit on a process's stack decides where its other mappings start."""
+    top_of_memory, fixed = 1 << 47, ("setarch", "--addr-no-randomize")
+    with planted(runtime, "throwers", prefix=fixed, DOTNET_GCRegionRange=f"{1 << 30:x}") as target:
+        mappings = [[int(end, 16) for end in line.split()[0].split("-")]
+                    for line in Path(f"/proc/{target.pid}/maps").read_text().splitlines()]
+        stack_size = statistics.mode(end - start for start, end in mappings if 1 << 20 <= end - start <= 1 << 24)
+        limit = top_of_memory - statistics.median_low(end for start, end in mappings if end - start == stack_size)
+        for _ in range(3):
+            assert Heap(target.pid).held(prefix=("prlimit", f"--stack={limit}", *fixed)) == BY_THROWERS
         assert finish(target)[0] == 0
 
 

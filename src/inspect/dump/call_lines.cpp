@@ -67,14 +67,10 @@ const symbols::CompiledBody* CallLines::body_of(const process::Frame& frame, Add
 
 // The runtime keeps one only if it was started with DOTNET_RichDebugInfo=1, as `run` does.
 void CallLines::add_inline_tree(const abi::CodeHeaderData& header, symbols::CompiledBody& body) {
-    const std::string& version = dac_->image().origin.runtime;
     const auto own = clr::read_code_header(dac_->memory(), header.start, header.method);
     clr::RichDebugInfo info;
-    if (!own ||
-        !clr::read_rich_debug_info(
-            dac_->memory(),
-            clr::nearest_version(parse_number(version.substr(0, version.find('.'))).value_or(0)),
-            own->debug_info, header.method, info)) {
+    if (!own || !clr::read_rich_debug_info(dac_->memory(), dac_->image().traits(), own->debug_info,
+                                           header.method, info)) {
         return;
     }
     std::vector<symbols::StoredInlineNode> stored;

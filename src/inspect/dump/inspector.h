@@ -40,6 +40,9 @@ public:
     // Those in the heap whose class `wanted` accepts. The heap must have been walked.
     void for_each(const std::function<bool(const Object::Class&)>& wanted,
                   const std::function<void(const Object&)>& visit);
+    std::vector<abi::StackReference> stack_references(uint32_t os_id) {
+        return runtime::read_stack_references(dac, known.managed_thread(os_id));
+    }
     bool is_reachable(const Object& object) const;
     // From .NET 11 on, an inflated monitor is a System.Threading.Lock. This has the address of its
     // object by that of the lock.

@@ -70,7 +70,7 @@ std::vector<Object> live_objects_of(Inspector& inspector, uint32_t os_id) {
     if (!heap) {
         return all;
     }
-    for (const abi::StackReference& reference : inspector.dac.stack_references(os_id)) {
+    for (const abi::StackReference& reference : inspector.stack_references(os_id)) {
         // A state machine is referred to inside its box.
         const heap::ObjectId id = heap->object_around(reference.object);
         if (const Object object =
@@ -85,7 +85,7 @@ std::vector<process::StackObject> read_stack_objects(Inspector& inspector,
                                                      const process::Thread& thread) {
     constexpr Address kLargestFrame = Address{16} << 20U;
     std::set<Address> roots;
-    const auto references = inspector.dac.stack_references(thread.os_id);
+    const auto references = inspector.stack_references(thread.os_id);
     for (const abi::StackReference& reference : references) {
         roots.insert(reference.object);
     }

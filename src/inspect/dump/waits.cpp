@@ -79,7 +79,7 @@ Wait initializer_wait(Inspector& inspector, const process::Thread& thread) {
 }
 
 Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::string_view type) {
-    for (const abi::StackReference& reference : inspector.dac.stack_references(os_id)) {
+    for (const abi::StackReference& reference : inspector.stack_references(os_id)) {
         const Address place = reference.source_kind == abi::StackReference::kFromFrame
                                   ? reference.source
                                   : reference.stack_pointer;

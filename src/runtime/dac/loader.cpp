@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 
 #include <csignal>
+#include <set>
 
 namespace clrscope::runtime {
 namespace {
@@ -96,13 +97,30 @@ void* data_target() {
     return static_cast<void*>(&object);
 }
 
-// For a thread that is throwing, the library of .NET 10 takes an address of the target for one of
-// its own. It gets a copy of that page there.
-void supply_page(int, siginfo_t* fault, void*) {
-    const Address page = address_of(fault->si_addr) / page_size() * page_size();
+std::set<Address> g_supplied_pages;
+
+// For a thread that is throwing, the library of .NET 10 takes an address in that thread's stack for
+// one of its own. It gets a copy of that page there. False if this process has other memory there.
+bool supply_page(Address page) {
+    if (g_supplied_pages.contains(page)) {
+        return true;
+    }
     if (mmap(pointer_to(page), page_size(), PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(page) ||
-        !g_dac->image().memory->read(page, pointer_to(page), page_size())) {
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(page)) {
+        return false;
+    }
+    if (g_dac->image().memory->read(page, pointer_to(page), page_size())) {
+        g_supplied_pages.insert(page);
+    } else {
+        munmap(pointer_to(page), page_size());
+    }
+    return true;
+}
+
+void on_fault(int, siginfo_t* fault, void*) {
+    const size_t before = g_supplied_pages.size();
+    supply_page(address_of(fault->si_addr) / page_size() * page_size());
+    if (g_supplied_pages.size() == before) {
         _exit(1);
     }
 }
@@ -125,7 +143,7 @@ Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
         fail("it does not start");
     }
     struct sigaction action{};
-    action.sa_sigaction = supply_page;
+    action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO;
     sigaction(SIGSEGV, &action, nullptr);
     void* process = nullptr;
@@ -135,6 +153,16 @@ Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
         fail("it does not find the runtime's data (error {:#010x})", result);
     }
     process_ = clr::ComPointer(process);
+}
+
+bool Dac::supply_stack(Range stack) {
+    for (Address page = stack.start / page_size() * page_size(); page < stack.end;
+         page += page_size()) {
+        if (!supply_page(page)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 } // namespace clrscope::runtime
