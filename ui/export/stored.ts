@@ -4,7 +4,8 @@ import type { Packed } from "../recording/nodes";
 import { FILTER, OF_BASELINE, ofTables, pick, without, type State } from "../url";
 import { flameOf, treeOf } from "./stored_trees";
 
-export type Entry = [route: string, parameters: State, answer: { error?: string }];
+// An error that is a number is a margin of error, in a good answer.
+export type Entry = [route: string, parameters: State, answer: { error?: string | number }];
 
 // prettier-ignore
 const NEED_THE_RECORDING = [
@@ -68,7 +69,7 @@ export class Stored {
 
   private find(route: string, parameters: State): unknown {
     const answer = this.answers.get(keyOf(route, parameters)) ?? { error: LEFT_OUT };
-    if (answer.error) {
+    if (typeof answer.error === "string") {
       throw new Error(answer.error);
     }
     return answer;
