@@ -2,6 +2,7 @@
 
 #include "base/system_calls.h"
 #include "base/unix_socket.h"
+#include "os/linux/tracee_release.h"
 #include "os/permissions.h"
 #include "os/signals.h"
 #include "os/waiting.h"
@@ -102,6 +103,9 @@ public:
         } while (last_.error == 0 && monotonic_now() < deadline &&
                  wait_readable(socket_, monotonic_now() + 2 * kLongestSilence) &&
                  read(socket_.get(), beats.data(), beats.size()) > 0);
+        socket_.reset();
+        watchdog_.postpone(kLongestSilence);
+        let_signals_pass_faults(known_);
     }
 
 private:
@@ -250,9 +254,13 @@ void Tracer::start(const Process& target, Fd far_end) {
 }
 
 Tracer::Child::~Child() {
-    if (pid > 0 && waitpid(pid, nullptr, WNOHANG) == 0) {
-        kill(pid, SIGKILL);
-        waitpid(pid, nullptr, 0);
+    // It ends by itself once the socket is closed.
+    const Nanos deadline = monotonic_now() + kLongestSilence;
+    while (pid > 0 && waitpid(pid, nullptr, WNOHANG) == 0) {
+        if (monotonic_now() > deadline) {
+            kill(pid, SIGKILL);
+        }
+        std::this_thread::sleep_for(kPollPause);
     }
 }
 
@@ -266,7 +274,7 @@ void Tracer::receive(void* into, size_t size) const {
     }
 }
 
-// A tracer's socket is closed before the kernel lets its threads go.
+// A tracer's socket is closed before any thread goes on.
 void Tracer::check() const {
     if (wait_readable(socket_, 0)) {
         reject_break();
