@@ -140,6 +140,10 @@ def started(*command, **options):
             yield process
             if process.returncode is None:
                 assert process.poll() not in CRASHES, f"{process.args} has crashed"
+        except Exception:
+            if process.poll() is not None:
+                print(f"{process.args} has ended with status {process.returncode}")
+            raise
         finally:
             process.kill()
 
