@@ -5,6 +5,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE cli agent gc unwind GTest::gtest_main rapidcheck
                                          Threads::Threads)
+add_dependencies(unit_tests for_newer_glibc)
 
 if(CLRSCOPE_SANITIZE)
   target_compile_options(unit_tests PRIVATE -fsanitize=address,undefined -fno-sanitize=vptr

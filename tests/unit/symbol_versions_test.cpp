@@ -35,6 +35,7 @@ TEST(SymbolVersions, ALibraryForANewerGlibcLoads) {
 
 TEST(SymbolVersions, ADamagedLibraryKeepsItsSize) {
     const std::string whole = library_for_newer_glibc();
+    ASSERT_FALSE(whole.empty());
     test::for_all([&] {
         // The tables are at its start, and the list of sections at its end.
         std::string library = whole;
