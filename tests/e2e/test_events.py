@@ -51,6 +51,7 @@ def test_callbacks_and_events(runtime, profile, out, attach):
     assert finished - 1 <= report["samples"] <= finished and report["lost"] == 0
 
 
+@pytest.mark.alone
 def test_jit_time_agrees_with_samples(profile):
     recording = profile("jit", 1, options=["--callbacks", "--wall"])
     stacks = [(frames, weight) for frames, weight in recording.stacks() if "Program.Main" in frames]

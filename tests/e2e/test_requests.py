@@ -146,7 +146,9 @@ def test_wrong_filters(shop, options, status, text):
 
 @pytest.mark.also_on(8, 11)
 def test_a_service_without_activities(runtime, out):
-    with recorded(runtime, out, ["--requests", "--wall", "--cpu", "--gc"], "--quiet=true") as service:
+    # With the usual steps, all of Burn.Task is worth five samples, and can get none.
+    with recorded(runtime, out, ["--requests", "--wall", "--cpu", "--gc"], "--quiet=true",
+                  "--steps=4000000") as service:
         for path in ["/task", "/relay"] * 25:
             service.get(path)
     report = service.recording.report()
