@@ -5,6 +5,8 @@
 
 #include "base/short_text.h"
 
+#include <charconv>
+
 namespace clrscope::clr {
 
 // The major version of IGCToCLR, and the minor versions of IGCHeap 5.
@@ -58,6 +60,13 @@ inline constexpr std::array kVersions{
 constexpr const Version& nearest_version(uint64_t major) {
     return *std::ranges::lower_bound(kVersions.begin(), kVersions.end() - 1, major, {},
                                      &Version::major);
+}
+
+// Of a text such as "10.0.1".
+inline const Version& nearest_version(std::string_view text) {
+    uint64_t major = 0;
+    std::from_chars(text.begin(), text.end(), major);
+    return nearest_version(major);
 }
 
 constexpr bool is_supported(uint64_t major) {

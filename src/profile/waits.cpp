@@ -129,9 +129,7 @@ private:
 
     // .NET 8 announces no wait for a handle, and no runtime one that began before the attach.
     void add_sampled(ThreadId thread, const Process& process) {
-        const bool announces_handles =
-            clr::nearest_version(std::strtoul(process.runtime.c_str(), nullptr, 10))
-                .announces_handle_waits;
+        const bool announces_handles = clr::nearest_version(process.runtime).announces_handle_waits;
         const Spans announced(std::move(announced_[thread]));
         const History::Samples samples = history_.blocked(thread);
         const Nanos first_announced =

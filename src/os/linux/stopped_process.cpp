@@ -1,5 +1,6 @@
 #include "os/stopped_process.h"
 
+#include "base/sync.h"
 #include "base/system_calls.h"
 #include "base/unix_socket.h"
 #include "os/linux/tracee_release.h"
@@ -25,7 +26,6 @@ namespace {
 
 // A thread that sleeps deep in the kernel stops before it runs the program again.
 constexpr Nanos kStopLimit = kSecond;
-constexpr auto kPollPause = std::chrono::microseconds(200);
 constexpr auto kHeartbeatPeriod = std::chrono::milliseconds(50);
 // Longer than a CPU limit throttles clrscope for.
 constexpr Nanos kLongestSilence = kSecond;
@@ -73,7 +73,7 @@ void wait_for_stop(pid_t tid, Nanos deadline) {
     while (waitid(P_PID, static_cast<id_t>(tid), &info,
                   WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
            info.si_pid == 0 && monotonic_now() < deadline) {
-        std::this_thread::sleep_for(kPollPause);
+        sleep_for(kPollPause);
     }
 }
 
@@ -260,7 +260,7 @@ Tracer::Child::~Child() {
         if (monotonic_now() > deadline) {
             kill(pid, SIGKILL);
         }
-        std::this_thread::sleep_for(kPollPause);
+        sleep_for(kPollPause);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "os/linux/tracee_release.h"
 
-#include "base/clock.h"
+#include "base/sync.h"
 
 #include <sys/ptrace.h>
 
@@ -8,7 +8,6 @@
 #include <array>
 #include <csignal>
 #include <span>
-#include <thread>
 #include <vector>
 
 namespace clrscope::os {
@@ -70,7 +69,7 @@ void let_signals_pass_faults(const std::set<pid_t>& threads) {
     };
     for (const Nanos deadline = monotonic_now() + kLongestWaitForSignals;
          std::ranges::any_of(faulting, could_take_one) && monotonic_now() < deadline;) {
-        std::this_thread::sleep_for(std::chrono::microseconds(200));
+        sleep_for(kPollPause);
     }
 }
 

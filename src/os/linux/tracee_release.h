@@ -1,10 +1,15 @@
 #pragma once
 
+#include "base/clock.h"
+
 #include <sys/types.h>
 
 #include <set>
 
 namespace clrscope::os {
+
+// Between two looks at the state of a traced thread.
+constexpr Nanos kPollPause = kMillisecond / 5;
 
 // For a tracer that is about to end, which resumes all the threads that it has stopped.
 //
