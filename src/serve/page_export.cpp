@@ -31,25 +31,24 @@ Values with(Values values, const Values& more) {
     return values;
 }
 
-// Each is [route, parameters, answer]. ui/stored.ts looks them up.
+// Each is [route, parameters, answer], with a failure's message as a fourth item. ui/stored.ts
+// looks them up.
 class Answers {
 public:
     explicit Answers(Routes routes) : routes_(std::move(routes)) {}
 
     // `unlisted` are parameters that the page does not give.
-    Json add(const std::string& route, const Values& values, const Values& unlisted = {}) {
-        Json answer;
+    void add(const std::string& route, const Values& values, const Values& unlisted = {}) {
+        Json entry = Json::array({route, values, nullptr});
         try {
-            answer = routes_.at(route)(Request(
+            entry.back() = routes_.at(route)(Request(
                 with(with(values, unlisted), {{kStoredRows, std::to_string(kRowsStored)}})));
         } catch (const Error& error) {
-            answer = {{"error", error.what()}};
+            entry.push_back(error.what());
         }
-        const std::string text = Json::array({route, values, answer})
-                                     .dump(-1, ' ', false, Json::error_handler_t::replace);
+        const std::string text = entry.dump(-1, ' ', false, Json::error_handler_t::replace);
         const std::lock_guard lock(mutex_);
         all_ += (all_.empty() ? "[" : ",") + text;
-        return answer;
     }
 
     std::string text() const { return all_ + "]"; }

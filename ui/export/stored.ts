@@ -4,8 +4,7 @@ import type { Packed } from "../recording/nodes";
 import { FILTER, OF_BASELINE, ofTables, pick, without, type State } from "../url";
 import { flameOf, treeOf } from "./stored_trees";
 
-// An error that is a number is a margin of error, in a good answer.
-export type Entry = [route: string, parameters: State, answer: { error?: string | number }];
+export type Entry = [route: string, parameters: State, answer: unknown, failure?: string];
 
 // prettier-ignore
 const NEED_THE_RECORDING = [
@@ -22,15 +21,20 @@ function keyOf(route: string, parameters: State): string {
 }
 
 export class Stored {
-  private readonly answers = new Map<string, Entry[2]>();
+  private readonly answers = new Map<string, unknown>();
+  private readonly failures = new Map<string, string>();
   /** The key of each function that has its own view, by its metric and its key or name. */
   private readonly functions = new Map<string, string>();
   private readonly endpoints = new Set<string | undefined>();
 
   constructor(entries: Entry[]) {
-    for (const [route, parameters, answer] of entries) {
-      this.answers.set(keyOf(route, parameters), answer);
+    for (const [route, parameters, answer, failure] of entries) {
       this.endpoints.add(parameters.endpoint);
+      if (failure !== undefined) {
+        this.failures.set(keyOf(route, parameters), failure);
+        continue;
+      }
+      this.answers.set(keyOf(route, parameters), answer);
       if (route === "recording/function" && parameters.key) {
         for (const name of [parameters.key, (answer as Named).name]) {
           this.functions.set(`${parameters.metric} ${name}`, parameters.key);
@@ -68,10 +72,10 @@ export class Stored {
   }
 
   private find(route: string, parameters: State): unknown {
-    const answer = this.answers.get(keyOf(route, parameters)) ?? { error: LEFT_OUT };
-    if (typeof answer.error === "string") {
-      throw new Error(answer.error);
+    const key = keyOf(route, parameters);
+    if (!this.answers.has(key)) {
+      throw new Error(this.failures.get(key) ?? LEFT_OUT);
     }
-    return answer;
+    return this.answers.get(key);
   }
 }
