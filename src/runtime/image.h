@@ -5,7 +5,6 @@
 #include "clr/versions.h"
 #include "formats/elf_core.h"
 #include "heap/facts.h"
-#include "support/text.h"
 #include "wire/collector.h"
 
 #include <bit>
@@ -28,6 +27,8 @@ inline auto words_of(const user_regs_struct& registers) {
 struct Range {
     Address start = 0;
     Address end = 0;
+
+    bool contains(Address address) const { return start <= address && address < end; }
 };
 
 // A process that holds still: a forked copy, a stopped process or a core. It is let go when this
@@ -41,10 +42,7 @@ struct Image {
     // Every thread is where the collector could run, so the runtime knows all its references.
     bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
 
-    const clr::Version& traits() const {
-        const std::string_view version = origin.runtime;
-        return clr::nearest_version(parse_number(version.substr(0, version.find('.'))).value_or(0));
-    }
+    const clr::Version& traits() const { return clr::nearest_version(origin.runtime); }
 
     // Null if it lacks them.
     const user_regs_struct* registers_of(uint32_t os_id) const {

@@ -65,19 +65,30 @@ bool dispatches_exception(Dac& dac, const ManagedThread& thread, Range stack) {
     bool has_record = false;
     dac.flush();
     dac.on_read = [&](Address address, std::span<uint8_t>) {
-        has_record = has_record || (stack.start <= address && address < stack.end);
+        has_record = has_record || stack.contains(address);
     };
     const bool has_exception = dac.has_exception_in_flight(thread.os_id);
     dac.on_read = nullptr;
     return has_exception || has_record;
 }
 
-bool can_list_references(Dac& dac, const ManagedThread& thread) {
-    if (!dac.image().traits().dac_confuses_addresses) {
-        return true;
+// The part of a stack whose references the DAC would leave out, with no error.
+struct UnlistedStack {
+    Range range;
+    bool is_whole = false;
+};
+
+UnlistedStack unlisted_stack(Dac& dac, const ManagedThread& thread) {
+    const bool can_be_confused = dac.image().traits().dac_confuses_addresses;
+    if (!can_be_confused && !thread.is_hijacked) {
+        return {};
     }
     const Range stack = stack_in_use(dac, thread);
-    return Dac::supply_stack(stack) || !dispatches_exception(dac, thread, stack);
+    if (can_be_confused && !Dac::reserve_stack(stack) && dispatches_exception(dac, thread, stack)) {
+        return {stack, true};
+    }
+    // The DAC's walk ends at a hijacked return address.
+    return {thread.is_hijacked ? stack : Range{}};
 }
 
 void add_locals(Dac& dac, const ManagedThread& thread, ThreadRoots& roots) {
@@ -112,7 +123,7 @@ std::vector<abi::StackReference> read_stack_references(Dac& dac, const ManagedTh
     if (thread == nullptr) {
         return {};
     }
-    if (!can_list_references(dac, *thread)) {
+    if (unlisted_stack(dac, *thread).is_whole) {
         fail("it cannot list the locals of a throwing thread whose stack has the same addresses as "
              "clrscope's own memory");
     }
@@ -128,13 +139,11 @@ ThreadRoots read_thread_roots(Dac& dac, const ManagedThread& thread) {
             guess_while_running(dac, thread, *registers, roots.guesses);
         }
     }
-    const bool can_walk = can_list_references(dac, thread);
-    // The DAC's walk ends at a hijacked return address, and reports no error.
-    const Range stack = thread.is_hijacked || !can_walk ? stack_in_use(dac, thread) : Range{};
-    if (stack.end != 0) {
-        add_words(dac, stack.start, stack.end, roots.guesses);
+    const auto [unlisted, is_whole] = unlisted_stack(dac, thread);
+    if (unlisted.end != 0) {
+        add_words(dac, unlisted.start, unlisted.end, roots.guesses);
     }
-    if (can_walk) {
+    if (!is_whole) {
         add_locals(dac, thread, roots);
     }
     if (thread.is_finalizer) {

@@ -61,9 +61,9 @@ public:
     void beat() const { ++*pulse_; }
     // Makes the library forget what it has read.
     void flush() const;
-    // False if this process has memory at those addresses. If that thread is throwing, the library
-    // would read it in place of the stack, and leave references out.
-    static bool supply_stack(Range stack);
+    // Keeps the addresses of a thread's stack free in this process. False if it has memory there:
+    // if that thread is throwing, the library would read that in place of the stack.
+    static bool reserve_stack(Range stack);
     // Sees each read of the library, and may change the answer.
     std::function<void(Address, std::span<uint8_t>)> on_read;
 

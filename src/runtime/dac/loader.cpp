@@ -9,8 +9,9 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <csignal>
-#include <set>
+#include <vector>
 
 namespace clrscope::runtime {
 namespace {
@@ -97,30 +98,33 @@ void* data_target() {
     return static_cast<void*>(&object);
 }
 
-std::set<Address> g_supplied_pages;
+std::vector<Range> g_reserved;
 
-// For a thread that is throwing, the library of .NET 10 takes an address in that thread's stack for
-// one of its own. It gets a copy of that page there. False if this process has other memory there.
-bool supply_page(Address page) {
-    if (g_supplied_pages.contains(page)) {
+// False if this process has other memory there.
+bool reserve(Range range) {
+    const Range pages{range.start / page_size() * page_size(),
+                      (range.end + page_size() - 1) / page_size() * page_size()};
+    const auto covers = [&](Range each) {
+        return each.start <= pages.start && pages.end <= each.end;
+    };
+    if (std::ranges::any_of(g_reserved, covers)) {
         return true;
     }
-    if (mmap(pointer_to(page), page_size(), PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(page)) {
+    if (mmap(pointer_to(pages.start), pages.end - pages.start, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(pages.start)) {
         return false;
     }
-    if (g_dac->image().memory->read(page, pointer_to(page), page_size())) {
-        g_supplied_pages.insert(page);
-    } else {
-        munmap(pointer_to(page), page_size());
-    }
+    g_reserved.push_back(pages);
     return true;
 }
 
+// For a thread that is throwing, the library of .NET 10 takes an address in that thread's stack for
+// one of its own. It gets a copy of that page there.
 void on_fault(int, siginfo_t* fault, void*) {
-    const size_t before = g_supplied_pages.size();
-    supply_page(address_of(fault->si_addr) / page_size() * page_size());
-    if (g_supplied_pages.size() == before) {
+    const Address page = address_of(fault->si_addr) / page_size() * page_size();
+    if (!reserve({page, page + 1}) ||
+        mprotect(pointer_to(page), page_size(), PROT_READ | PROT_WRITE) != 0 ||
+        !g_dac->image().memory->read(page, pointer_to(page), page_size())) {
         _exit(1);
     }
 }
@@ -155,14 +159,8 @@ Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
     process_ = clr::ComPointer(process);
 }
 
-bool Dac::supply_stack(Range stack) {
-    for (Address page = stack.start / page_size() * page_size(); page < stack.end;
-         page += page_size()) {
-        if (!supply_page(page)) {
-            return false;
-        }
-    }
-    return true;
+bool Dac::reserve_stack(Range stack) {
+    return stack.end == 0 || reserve(stack);
 }
 
 } // namespace clrscope::runtime
