@@ -19,7 +19,7 @@ using heap::ObjectId;
 class ObjectIndex {
 public:
     ObjectIndex(const Walk& walk, const Heap& heap) {
-        size_t total = 0;
+        size_t total = 1;
         for (const Walk::Piece& piece : walk.pieces) {
             spans_.push_back({piece.start, piece.end - piece.start, total});
             total += (piece.end - piece.start) / kWord / kBits + 1;
@@ -36,27 +36,31 @@ public:
         });
     }
 
-    // It may be a filler. `hint` is the stretch of the last one, which is tried first.
-    ObjectId find(Address address, size_t& hint) const {
-        if (address - spans_[hint].start >= spans_[hint].size) {
-            hint = 0;
-            for (size_t count = spans_.size(); count > 1; count -= count / 2) {
-                hint += spans_[hint + count / 2].start <= address ? count / 2 : 0;
-            }
+    static constexpr size_t kMostAtOnce = 256;
+
+    // They may be fillers. Each can miss the cache, so all are fetched before the first is used.
+    // `hint` is the stretch of the last one, which is tried first.
+    void find(std::span<const Address> addresses, size_t& hint,
+              std::array<ObjectId, kMostAtOnce>& objects) const {
+        std::array<uint64_t, kMostAtOnce> words; // NOLINT(cppcoreguidelines-pro-type-member-init)
+        for (size_t index = 0; index < addresses.size(); ++index) {
+            words[index] = addresses[index] != 0 ? word_of(addresses[index], hint) : kNoWord;
+            __builtin_prefetch(&cells_[words[index] / kBits]);
         }
-        const uint64_t offset = address - spans_[hint].start;
-        if (offset >= spans_[hint].size || offset % kWord != 0) {
-            return kNoObject;
+        for (size_t index = 0; index < addresses.size(); ++index) {
+            const Cell cell = cells_[words[index] / kBits];
+            const uint32_t bit = 1U << (words[index] % kBits);
+            objects[index] =
+                (cell.starts & bit) == 0
+                    ? kNoObject
+                    : cell.first + static_cast<uint32_t>(std::popcount(cell.starts & (bit - 1)));
         }
-        const Cell cell = cells_[spans_[hint].first_cell + offset / kWord / kBits];
-        const uint32_t bit = 1U << (offset / kWord % kBits);
-        return (cell.starts & bit) == 0
-                   ? kNoObject
-                   : cell.first + static_cast<uint32_t>(std::popcount(cell.starts & (bit - 1)));
     }
 
 private:
     static constexpr uint32_t kBits = 32;
+    // The first cell is empty.
+    static constexpr uint64_t kNoWord = 0;
 
     struct Span {
         Address start;
@@ -68,6 +72,20 @@ private:
         uint32_t starts;
         ObjectId first;
     };
+
+    // The number of its bit among all cells.
+    uint64_t word_of(Address address, size_t& hint) const {
+        if (address - spans_[hint].start >= spans_[hint].size) {
+            hint = 0;
+            for (size_t count = spans_.size(); count > 1; count -= count / 2) {
+                hint += spans_[hint + count / 2].start <= address ? count / 2 : 0;
+            }
+        }
+        const uint64_t offset = address - spans_[hint].start;
+        return offset < spans_[hint].size && offset % kWord == 0
+                   ? spans_[hint].first_cell * kBits + offset / kWord
+                   : kNoWord;
+    }
 
     std::vector<Span> spans_;
     os::Column<Cell> cells_;
@@ -107,17 +125,25 @@ public:
     std::vector<heap::Damage> link(size_t stretch, heap::EdgeId edge) const {
         const Walk::Piece& piece = walk_->pieces[stretch];
         os::Column<Address>& references = walk_->lanes[piece.lane].references;
-        const Address* next = references.begin() + piece.from.references;
+        const auto addresses = references.part(piece.from.references, piece.to.references);
+        std::array<ObjectId, ObjectIndex::kMostAtOnce> found{};
+        size_t next = 0;
         std::vector<heap::Damage> damage;
         size_t hint = stretch;
         auto [object, end] = heap_->objects_of(stretch);
         for (auto dependent = first_dependent(object); object < end; ++object) {
             heap_->first_edges[object] = edge;
             for (uint64_t left = heap_->slot_count(object); left > 0; --left, ++edge, ++next) {
-                ObjectId target = *next == 0 ? kNoObject : index_.find(*next, hint);
-                if (*next != 0 && (target == kNoObject || fillers_.has(target))) [[unlikely]] {
+                if (next % found.size() == 0) {
+                    index_.find(
+                        addresses.subspan(next, std::min(found.size(), addresses.size() - next)),
+                        hint, found);
+                }
+                const Address address = addresses[next];
+                ObjectId target = found[next % found.size()];
+                if (address != 0 && (target == kNoObject || fillers_.has(target))) [[unlikely]] {
                     target = kNoObject;
-                    note_damage({heap::DamageKind::Reference, object, edge, *next}, damage);
+                    note_damage({heap::DamageKind::Reference, object, edge, address}, damage);
                 }
                 heap_->targets[edge] = target;
             }
