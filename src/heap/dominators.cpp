@@ -4,6 +4,7 @@
 #include "support/progress_line.h"
 
 #include <deque>
+#include <ranges>
 
 namespace clrscope::heap {
 namespace {
@@ -94,6 +95,9 @@ private:
             objects_.push(object);
             parent_.push(parent);
             semi_.push(heap_->first_edges[object]);
+            for (const ObjectId target : heap_->edges(object) | std::views::take(kAhead)) {
+                fetch(heap_->first_edges, target);
+            }
             progress_.tick();
             return number;
         };
