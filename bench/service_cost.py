@@ -1,0 +1,93 @@
+"""What recording adds to the CPU time and the latency of an EF Core service, on PostgreSQL and on SQLite.
+
+ONLY chooses among the databases, and FLAGS, with commas between them, among clrscope's options.
+"""
+import contextlib
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+
+from common import SAME_EVENTS, SCRATCH, Process, interval, ours, peer, run, table
+from ef_service import MENDS, SOURCE, SQLITE_FILE, Edits, backends, built
+from shop import load_command
+from twins import HEADS, PINNED, ROUNDS, Profiler, compare, requests
+
+ROUTES = ["customers/{id}/orders", "search?q=abc", "customers/{id}", "quote/{id}", "shipping/{id}", "audit/{id}"]
+PATHS = [f"/api/{route.format(id=number + 1)}" for number in range(200) for route in ROUTES]
+# It prints its address, and answers each line with its count of requests.
+COUNTING: Edits = {"Program.cs": [
+    (r"var app = b\.Build\(\);",
+     r"\g<0> long served = 0; app.Use((context, next) => { Interlocked.Increment(ref served); return next(context); });"),
+    (r"app\.Run\(.*", 'app.Urls.Add("http://127.0.0.1:0"); app.Start(); Console.WriteLine(app.Urls.First()); '
+     'while (Console.ReadLine() is not null) { Console.WriteLine($"[{served}]"); }')]}
+DATABASES: dict[str, Edits] = {"PostgreSQL": {}, "SQLite": {
+    "Program.cs": [(r"UseNpgsql\([^)]*\)", f'UseSqlite("Data Source={SQLITE_FILE}")')],
+    "Shop.csproj": [("</ItemGroup>", r'<PackageReference Include="Microsoft.EntityFrameworkCore.Sqlite" '
+                     r'Version="10.0.15" />\g<0>')]}}
+FLAGS = os.environ.get("FLAGS", "--cpu,--all,--cpu --requests --awaits").split(",")
+
+
+def profiler(flags: str) -> Profiler:
+    return lambda pid: ours(pid, *flags.split())
+
+
+PROFILERS: dict[str, Profiler] = {
+    **{f"clrscope {flags}": profiler(flags) for flags in FLAGS},
+    "dotnet-trace": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers", SAME_EVENTS)}
+
+
+@contextlib.contextmanager
+def service(folder: object) -> Iterator[tuple[Process, str]]:
+    quiet = {**os.environ, "Logging__LogLevel__Default": "Warning", "ASPNETCORE_CONTENTROOT": str(folder)}
+    with Process([*PINNED, f"{folder}/Shop.dll"], quiet) as process:
+        yield process, process.line()
+
+
+def load_on(url: str) -> Process:
+    return Process(load_command(url, SCRATCH, PATHS, 36_000, 4))
+
+
+def slowest_percent(url: str) -> float:
+    """The 99th percentile of latency, in seconds."""
+    summary = run([*load_command(url, SCRATCH, PATHS, 3, 4), "--latency"])
+    found = re.search(r"99%\s+([\d.]+)(us|ms|s)", summary)
+    assert found and "Non-2xx" not in summary, summary
+    return float(found[1]) * {"us": 1e-6, "ms": 1e-3, "s": 1}[found[2]]
+
+
+def added_latency(process: Process, url: str, record: Profiler) -> str:
+    changes = []
+    for _ in range(ROUNDS):
+        plain = slowest_percent(url)
+        with record(process.pid):
+            slowest_percent(url)
+            changes.append(100 * (slowest_percent(url) / plain - 1))
+    return interval(changes, "%", 0)
+
+
+def rows_of(name: str) -> list[list[str]]:
+    folder = built(name, {"Services.cs": MENDS}, COUNTING, DATABASES[name])
+    with service(folder) as (one, url), service(folder) as (other, other_url):
+        with load_on(url), load_on(other_url):
+            time.sleep(45)
+            before = json.loads(one.ask())[0], one.cpu_seconds()
+            time.sleep(3)
+            each = (one.cpu_seconds() - before[1]) / (json.loads(one.ask())[0] - before[0])
+            rows = compare(f"{name}, {each * 1e6:,.0f} µs a request", (one, other), requests, PROFILERS)
+        return [[*row, added_latency(one, url, PROFILERS[row[1]])] for row in rows]
+
+
+def main() -> None:
+    if not SOURCE.exists():
+        print(f"Skipped: {SOURCE} is not there.", file=sys.stderr)
+        return
+    with backends():
+        table("Cost on an EF Core service", [*HEADS, "Added to the 99th percentile of latency"],
+              [row for name in DATABASES if os.environ.get("ONLY", "") in name for row in rows_of(name)])
+
+
+if __name__ == "__main__":
+    main()
