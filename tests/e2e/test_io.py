@@ -173,7 +173,7 @@ def test_no_output_has_a_secret(everything, tmp_path):
         outputs.append(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
         assert b"as dapper" in outputs[-1], name
     assert b"as dapper" in outputs[0] and b"ldstr" in outputs[0] and b"It failed: " in outputs[0]
-    for secret in (b"hunter", "hunter".encode("utf-16-le"), b"77197719"):
+    for secret in (b"hunter", "hunter".encode("utf-16-le"), b"7719771977197719"):
         assert [index for index, output in enumerate(outputs) if secret in output] == []
 
 
@@ -195,7 +195,7 @@ def test_literals_on_request(servers, tmp_path, out):
         load(service, ["/sql/sqlite", "/http"])
     report = Recording(out).report()
     [statement], [url] = made_at(report, "synchronous"), made_at(report, "gets")
-    assert "', 77197719 as literal" in statement and "{id}" not in url and "hunter:" not in url
+    assert "', 7719771977197719 as literal" in statement and "{id}" not in url and "hunter:" not in url
 
 
 @pytest.mark.parametrize("attaches", [False, True])
@@ -211,7 +211,7 @@ def test_beside_another_main_profiler(runtime, attaches, servers, tmp_path, out)
     assert made_at(report, "is refused")["select from from"]["failed"] >= 2 * TURNS
     assert attaches or made_at(report, "opens a context")[OPEN]["connections"] <= 2 * 3
     assert not any("[unknown]" in frames for frames, _ in Recording(out).stacks())
-    assert b"hunter" not in unpacked(out) and b"77197719" not in unpacked(out)
+    assert b"hunter" not in unpacked(out) and b"7719771977197719" not in unpacked(out)
     assert_has_http(report, servers)
     gaps = " ".join(each["message"] for each in report["findings"] if each["kind"] == "unrecorded-io")
     assert all(name in gaps for name in ("Npgsql", "MySqlConnector", "Microsoft.Data.Sqlite", "StackExchange.Redis"))

@@ -19,7 +19,7 @@ public sealed class Calls(Backends backends)
         await using DbConnection connection = backends.Connect(database);
         await connection.OpenAsync(); // opens
         await using DbCommand command = connection.CreateCommand();
-        command.CommandText = $"select 'hunter{Random.Shared.Next()}', 77197719 as literal -- hunter";
+        command.CommandText = $"select 'hunter{Random.Shared.Next()}', 7719771977197719 as literal -- hunter";
         command.ExecuteScalar(); // synchronous
         command.CommandText = "select 1 as three union all select 2 union all select 3";
         for (int turn = 0; turn < 3; ++turn)
@@ -55,7 +55,7 @@ public sealed class Calls(Backends backends)
     {
         await using var context = new DbContext(new DbContextOptionsBuilder().UseSqlite(backends.Connect(database), true).Options);
         await context.Database.OpenConnectionAsync(); // opens a context
-        await context.Database.SqlQueryRaw<int>("select 77197719 as mapped").ToListAsync(); // maps
+        await context.Database.SqlQueryRaw<long>("select 7719771977197719 as mapped").ToListAsync(); // maps
         await using (var transaction = await context.Database.BeginTransactionAsync())
         {
             context.Database.ExecuteSqlRaw("select 'hunter' as changed"); // changes
