@@ -34,7 +34,7 @@ def test_names_are_spelt_as_in_csharp(profile):
                  "[dynamic] Generated",
                  f"[dynamic] {HOSTILE}",
                  "Proxies.Outer.Inner.Invoke"]:
-        assert totals.get(name, 0) > 0.03e9, name
+        assert totals.get(name, 0) > 0.06e9, name
     threads = {thread["name"] for thread in report["threads"]}
     assert {"a thread with a long name", HOSTILE, "native-worker"} <= threads
 

@@ -9,7 +9,7 @@ namespace Probe;
 public static class Names
 {
     public const string Hostile = "</script><img src=x onerror=document.title='run'>;\u001b[31m\nñ";
-    private const double Each = 0.05;
+    private const double Each = 0.1;
 
     public static void Run()
     {
