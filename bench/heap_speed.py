@@ -52,9 +52,9 @@ def dominators_row(shape: str, rounds: int) -> Words:
 def main() -> None:
     stats, dominators = [], []
     for shape, objects in (("forest", 2_000_000), ("forest", 20_000_000), ("chain", 20_000_000),
-                           ("dense", 2_000_000), *([("forest", LARGEST)] if LARGEST else [])):
+                           ("dense", 2_000_000), ("dense", 20_000_000), *([("forest", LARGEST)] if LARGEST else [])):
         take_core(HEAPS, f"{shape}={objects}")
-        rounds = ROUNDS if objects <= 20_000_000 else 2
+        rounds = 2 if objects > (2_000_000 if shape == "dense" else 20_000_000) else ROUNDS
         if shape == "forest":
             stats.append(statistics_row(objects, rounds))
         dominators.append(dominators_row(shape, rounds))

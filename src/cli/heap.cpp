@@ -79,7 +79,7 @@ Action heap_stats_command(Options options) {
     return [arguments] {
         const Depth depth = arguments->retained
                                 ? Depth::Contents
-                                : (arguments->reachable ? Depth::Graph : Depth::Objects);
+                                : (arguments->reachable ? Depth::Graph : Depth::Totals);
         return show(*arguments, depth, false, [&](const HeapView& view) {
             reports::write_heap_stats(view, arguments->reachable, arguments->retained);
         });

@@ -27,6 +27,16 @@ constexpr uint32_t make_tag(TypeId type, uint64_t padding) {
     return static_cast<uint32_t>(type * kWord + padding);
 }
 
+struct Amount {
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+
+    void add(const Amount& other) {
+        count += other.count;
+        bytes += other.bytes;
+    }
+};
+
 // The objects of one process at one moment, from any source: 12 bytes an object, and 4 for each
 // place that can hold a reference.
 struct Heap {
@@ -39,6 +49,9 @@ struct Heap {
     os::Column<uint32_t> tags;
     // The words of all objects before it, modulo 2^32. One more follows for the end.
     os::Column<uint32_t> positions = os::Column<uint32_t>(1);
+
+    // By type, the objects that have only been counted. It may be empty.
+    std::vector<Amount> unlisted;
 
     // Empty unless the graph was asked for. An object's edges are its slots, null ones too; then
     // the loader of its type, if that is collectible; then the objects that depend on it.

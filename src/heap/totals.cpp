@@ -24,6 +24,9 @@ std::vector<Amount> amounts_by_type(const Heap& heap, const ObjectSet* reachable
             lanes[0][type].add(lanes[lane][type]);
         }
     }
+    for (size_t type = 0; type < heap.unlisted.size(); ++type) {
+        lanes[0][type].add(heap.unlisted[type]);
+    }
     return std::move(lanes[0]);
 }
 

@@ -4,16 +4,6 @@
 
 namespace clrscope::heap {
 
-struct Amount {
-    uint64_t count = 0;
-    uint64_t bytes = 0;
-
-    void add(const Amount& other) {
-        count += other.count;
-        bytes += other.bytes;
-    }
-};
-
 // Types of one name are one row, such as a type that is loaded twice.
 struct TypeTotal {
     std::string name;

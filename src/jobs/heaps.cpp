@@ -78,7 +78,7 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
                          kind == TargetFile::Kind::Core
                              ? read_core(std::move(file), source, depth, with_values)
                              : formats::read_snapshot(std::move(file), source.target,
-                                                      depth != inspect::Depth::Objects))};
+                                                      depth >= inspect::Depth::Graph))};
 }
 
 void export_gcdump(const HeapSource& source, formats::Output& out) {

@@ -278,7 +278,7 @@ void DumpReader::read_heap(Depth depth) {
         }
         heap.tags.share_with_forks();
         heap.positions.share_with_forks();
-        if (depth != Depth::Objects) {
+        if (depth >= Depth::Graph) {
             known_.reachable.emplace(heap::find_reachable(heap)).share_with_forks();
         }
     } catch (const Error& error) {

@@ -54,14 +54,14 @@ HeapReader::HeapReader(const Image& image, Depth depth)
 }
 
 void HeapReader::read(const Image& image) {
-    if (depth_ != Depth::Objects) {
+    if (depth_ >= Depth::Graph) {
         roots_ = read_roots(image, layout_);
     }
     walk_ = walk_heap(image, layout_, depth_);
     image.check_still_there();
     heap_.types = std::move(walk_.types);
     name_types(image);
-    if (depth_ != Depth::Objects) {
+    if (depth_ >= Depth::Graph) {
         unloading_ = find_unloading_contexts(image, walk_, heap_.types);
     }
     if (depth_ == Depth::Contents) {
@@ -92,7 +92,7 @@ void HeapReader::name_types(const Image& image) {
     Questions questions;
     for (heap::TypeId id = heap::kFirstRealType; id < types.size(); ++id) {
         questions.add(facts[id], [&, id](Dac& dac) {
-            return read_type(dac, types[id], depth_ != Depth::Objects);
+            return read_type(dac, types[id], depth_ >= Depth::Graph);
         });
     }
     const std::string trouble = questions.ask(image);
@@ -199,7 +199,7 @@ heap::Heap HeapReader::finish() {
         throw Error(sentences("no object of the heap can be read.",
                               heap_.gaps.empty() ? lack_ : heap_.gaps.back().message));
     }
-    if (depth_ != Depth::Objects) {
+    if (depth_ >= Depth::Graph) {
         add_handles(roots_, heap_);
         std::vector<heap::ObjectId> loaders(loaders_.size());
         std::ranges::transform(loaders_, loaders.begin(),

@@ -43,6 +43,10 @@ void number_objects(Walk& walk, heap::Heap& heap) {
         lane.words.release(piece.from.objects, piece.to.objects);
     });
     for (Walk::Lane& lane : walk.lanes) {
+        heap.unlisted.resize(heap.types.size());
+        for (size_t type = 0; type < lane.totals.size(); ++type) {
+            heap.unlisted[type].add(lane.totals[type]);
+        }
         lane.tags = {};
         lane.words = {};
     }

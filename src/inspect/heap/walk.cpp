@@ -65,7 +65,9 @@ public:
             at = std::min(gap->end / kWord * kWord, region.end);
             add_filler(heap::kFreeType, limit_, at);
         }
-        end_piece(region.end);
+        if (job_.depth != Depth::Totals) {
+            end_piece(region.end);
+        }
         return std::move(pieces_);
     }
 
@@ -86,9 +88,13 @@ private:
                     at = pass_damage(at);
                     continue;
                 }
-                add_object(at, heap::make_tag(found.entry.id, found.extent() - found.size),
-                           found.extent());
-                if (job_.depth != Depth::Objects) {
+                if (job_.depth == Depth::Totals) {
+                    count(found);
+                } else {
+                    add_object(at, heap::make_tag(found.entry.id, found.extent() - found.size),
+                               found.extent());
+                }
+                if (job_.depth >= Depth::Graph) {
                     read_inside(at, found);
                 }
                 at += found.extent();
@@ -101,6 +107,7 @@ private:
         Cached& cached = cache_[(table / kWord ^ table >> 15U) % cache_.size()];
         if (cached.table != table) [[unlikely]] {
             const TypeTable::Entry entry = job_.types->find(table);
+            lane_->totals.resize(std::max<size_t>(lane_->totals.size(), entry.id + size_t{1}));
             cached = entry.type == nullptr
                          ? Cached{table, entry, 0, 0}
                          : Cached{table, entry, entry.type->base_size, entry.type->item_size};
@@ -120,6 +127,12 @@ private:
         return found.extent() <= std::min(limit_ - at, heap::kLongestStretch) ? found : Found();
     }
 
+    void count(const Found& found) {
+        const bool is_free = found.entry.id == heap::kFreeType;
+        lane_->totals[found.entry.id].add(
+            {1, is_free ? found.extent() : std::max(found.size, heap::kSmallestObject)});
+    }
+
     void add_object(Address at, uint32_t tag, uint64_t extent) {
         if (at + extent - pieces_.back().start > heap::kLongestStretch) [[unlikely]] {
             end_piece(at);
@@ -130,8 +143,15 @@ private:
     }
 
     void add_filler(heap::TypeId type, Address start, Address end) {
+        const bool stands_alone = job_.depth == Depth::Totals && start < end;
+        if (stands_alone) {
+            begin_piece(start, pieces_.back().region);
+        }
         for (Address at = start; at < end; at += heap::kLongestStretch) {
             add_object(at, heap::make_tag(type, 0), std::min(end - at, heap::kLongestStretch));
+        }
+        if (stands_alone) {
+            end_piece(end);
         }
     }
 

@@ -8,9 +8,10 @@ namespace clrscope::inspect {
 
 using namespace runtime;
 
-// What is read beyond the types and sizes of the objects. Each includes those before it.
+// How much is read. Each includes those before it.
 enum class Depth : uint8_t {
-    Objects,
+    Totals,  // by type; only fillers are kept one by one
+    Objects, // their types and sizes
     Graph,
     Contents, // which strings are equal, and which large arrays are blank
 };
@@ -29,6 +30,7 @@ struct Walk {
         os::Column<uint32_t> words;
         os::Column<Address> references;
         os::Column<StringHash> strings;
+        std::vector<heap::Amount> totals; // by type
     };
 
     struct Mark {
