@@ -8,6 +8,7 @@ using namespace profile;
 // New stacks never stop coming, so at this many the known ones are forgotten and written again as
 // they recur. That keeps memory flat. It is what a hash table of 3 MB holds.
 constexpr size_t kMostKnownStacks = 229'000;
+constexpr size_t kMostWholeStacks = 28'000;
 constexpr size_t kMostKnownTexts = 28'000;
 
 } // namespace
@@ -48,11 +49,15 @@ LocationId RecordingBuilder::marker(std::string_view name) {
 }
 
 StackId RecordingBuilder::stack(std::span<const LocationId> locations) {
-    StackId stack = StackId::Empty;
-    for (const LocationId location : locations) {
-        stack = under(stack, location);
+    if (whole_stacks_.size() >= kMostWholeStacks) {
+        whole_stacks_.clear();
     }
-    return stack;
+    const auto [place, is_new] =
+        whole_stacks_.try_emplace(absl::HashOf(text_of(bytes_of_items(locations))), StackId::Empty);
+    for (const LocationId location : locations.first(is_new ? locations.size() : 0)) {
+        place->second = under(place->second, location);
+    }
+    return place->second;
 }
 
 StackId RecordingBuilder::under(StackId parent, LocationId location) {

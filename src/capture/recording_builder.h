@@ -43,6 +43,7 @@ private:
     std::map<profile::Location, profile::LocationId> locations_;
     std::set<profile::Inlining> inlinings_;
     absl::flat_hash_map<std::pair<profile::StackId, profile::LocationId>, profile::StackId> stacks_;
+    absl::flat_hash_map<uint64_t, profile::StackId> whole_stacks_; // by a hash of their locations
     absl::flat_hash_map<std::string, profile::TextId> texts_;
 };
 

@@ -7,6 +7,8 @@ namespace {
 
 // What a hash table of 2 MB holds.
 constexpr size_t kMostRemembered = 114'000;
+// 4 MB
+constexpr size_t kMostFramesInNotes = 200'000;
 
 } // namespace
 
@@ -34,9 +36,7 @@ void StackNamer::learn(wire::Type type, ByteReader& fields) {
     auto stale = known_in_order_.lower_bound(change.start);
     while (stale != known_in_order_.end() && stale->first < change.end) {
         known_.erase(Call(*stale));
-        if (!stacks_.empty()) {
-            stacks_.clear();
-        }
+        forget_stacks();
         stale = known_in_order_.erase(stale);
     }
     types_.erase(change.type);
@@ -141,15 +141,39 @@ StackNamer::Named StackNamer::sampled(const Raw& raw, State state, bool wants_co
 
 StackNamer::Named StackNamer::of_note(const Raw& raw, Leaf leaf, const symbols::Callee& last,
                                       Label label) {
-    auto physical = contexts_ ? stack(raw, leaf, last) : remembered(raw, leaf, last);
-    if (label) {
-        physical = builder_->under(physical, *label);
+    if (!contexts_) {
+        const profile::StackId physical = remembered(raw, leaf, last);
+        const profile::StackId labelled = label ? builder_->under(physical, *label) : physical;
+        return {labelled, labelled};
     }
-    if (contexts_ && label) {
-        locations_.push_back(*label);
-        left_.emplace_back();
+    if (frames_in_notes_ >= kMostFramesInNotes) {
+        forget_stacks();
     }
-    return {physical, contexts_ ? with_context(physical, raw) : physical};
+    const auto [place, is_new] =
+        notes_.try_emplace(absl::HashOf(text_of(raw.addresses), raw.truncated, leaf, last, label));
+    NoteStack& known = place->second;
+    if (is_new) {
+        known.physical = stack(raw, leaf, last);
+        if (label) {
+            known.physical = builder_->under(known.physical, *label);
+            add_frame(*label);
+        }
+        known.locations = locations_;
+        known.left = left_;
+        frames_in_notes_ += locations_.size();
+    }
+    return {known.physical, contexts_->with_context(known.physical,
+                                                    {known.locations, raw.truncated ? 1U : 0U,
+                                                     raw.addresses, raw.context, known.left},
+                                                    false)};
+}
+
+void StackNamer::forget_stacks() {
+    if (!stacks_.empty() || !notes_.empty()) {
+        stacks_.clear();
+        notes_.clear();
+        frames_in_notes_ = 0;
+    }
 }
 
 profile::StackId StackNamer::remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last) {

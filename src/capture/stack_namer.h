@@ -94,6 +94,11 @@ private:
         bool is_tracing_itself = false; // and not by what is inlined or has left
         bool serves_listener = false;   // of the program, which may have asked for them too
     };
+    struct NoteStack {
+        profile::StackId physical = profile::StackId::Empty;
+        std::vector<profile::LocationId> locations;
+        std::vector<LogicalStacks::Left> left;
+    };
     struct AgentFrames;
     using Call = std::pair<Address, symbols::Callee>;
 
@@ -116,6 +121,7 @@ private:
     profile::StackId stack(const Raw& raw, Leaf leaf, const symbols::Callee& last);
     profile::StackId remembered(const Raw& raw, Leaf leaf, const symbols::Callee& last);
     Named of_note(const Raw& raw, Leaf leaf, const symbols::Callee& last, Label label);
+    void forget_stacks();
     // Of the stack that was named last.
     profile::StackId with_context(profile::StackId physical, const Raw& raw,
                                   bool is_blocked = false);
@@ -128,6 +134,8 @@ private:
     absl::flat_hash_map<Call, Known> known_;
     absl::btree_multimap<Address, symbols::Callee> known_in_order_;
     absl::flat_hash_map<uint64_t, profile::StackId> stacks_; // by a hash of the addresses
+    absl::flat_hash_map<uint64_t, NoteStack> notes_;         // likewise, with contexts
+    size_t frames_in_notes_ = 0;
     absl::flat_hash_map<uint64_t, Type> types_;
     // Of the stack that was named last, one for each of its addresses and markers.
     std::vector<profile::LocationId> locations_;
