@@ -57,8 +57,7 @@ public:
         with_own_stack(
             [&](const unwind::Registers& start, unwind::StackView stack, LastWalk* last) {
                 ContextReader reader(frames == Frames::Program ? sampler_->contexts : nullptr);
-                StackWalk walk(*sampler_, start, stack, last,
-                               reader.is_on() ? reader.read(own_tid(), start, stack) : nullptr);
+                StackWalk walk(*sampler_, start, stack, last, reader, own_tid());
                 walk.drop_innermost([&](Address address) {
                     return is_own_code(address) ||
                            (frames == Frames::Program && runtime_code_.contains(address));

@@ -165,9 +165,6 @@ ShapeLearner::Learnt ShapeLearner::learn_class(Address type) {
         } else if (learnt.is_lasting && shape.role == Role::TaskSource && is_loop_state(type)) {
             learnt.number = source_->shapes.add({Role::LoopState});
             source_->has_met_loop = true;
-        } else if (learnt.is_lasting && shape.role == Role::Connection) {
-            shape.size = table->base_size;
-            learnt.number = source_->shapes.add(shape);
         }
     }
     if (learnt_.put(type, learnt) && learnt.is_lasting) {

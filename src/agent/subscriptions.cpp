@@ -119,7 +119,7 @@ void Subscriptions::remove(size_t slot) {
     masks_[slot] = 0;
     apply_mask(lock);
     for (Running& running : running_) {
-        leave(lock, slot, running);
+        leave(lock, slot, running, 1U << slot);
     }
 }
 
@@ -128,14 +128,28 @@ void Subscriptions::remove_one(size_t slot, std::string_view provider, uint64_t 
     for (Running& running : running_) {
         if (running.subscription.provider.view() == provider &&
             running.subscription.keywords == keywords && !running.subscription.sole) {
-            leave(lock, slot, running);
+            leave(lock, slot, running, 0);
         }
     }
 }
 
-void Subscriptions::leave(const Lock&, size_t slot, Running& running) {
+void Subscriptions::leave(const Lock&, size_t slot, Running& running, uint32_t leaving) {
     if (running.users == 1U << slot) {
-        run_on_temporary_thread([&] { runtime_.stop_events(running.session); });
+        const auto stays = [&](const Running& other) {
+            return &other != &running && (other.users & ~leaving) != 0 &&
+                   other.subscription.provider.view() == clr::kRuntimeProvider;
+        };
+        // While it has other sessions, the runtime notices that a keyword is off only as one
+        // starts.
+        const bool needs_start = running.subscription.provider.view() == clr::kRuntimeProvider &&
+                                 std::ranges::any_of(running_, stays);
+        run_on_temporary_thread([&] {
+            runtime_.stop_events(running.session);
+            if (const uint64_t empty =
+                    needs_start ? runtime_.start_events(clr::kRuntimeProvider, 0, 1, "") : 0) {
+                runtime_.stop_events(empty);
+            }
+        });
     }
     running.users &= ~(1U << slot);
 }

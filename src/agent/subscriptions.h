@@ -47,7 +47,7 @@ public:
 
     // Returns why not, or nothing. Call `remove` in either case.
     std::string_view add(size_t slot, const Needs& needs);
-    // Once, after that. False if it is refused.
+    // At most twice, after that. False if it is refused.
     bool add_one(size_t slot, const Subscription& wanted);
     // Whether any session has asked for its events.
     bool has(std::string_view provider);
@@ -63,7 +63,8 @@ private:
     };
 
     bool apply_mask(const Lock&);
-    void leave(const Lock&, size_t slot, Running& running);
+    // `leaving` are the users that are about to leave all others too.
+    void leave(const Lock&, size_t slot, Running& running, uint32_t leaving);
     std::string_view subscribe(const Lock&, size_t slot, const Subscription& wanted);
 
     clr::ProfilerInfo runtime_;
@@ -71,7 +72,7 @@ private:
     clr::EventMask always_ = 0;
     clr::EventMask current_ = 0;
     std::array<clr::EventMask, kMostSessions> masks_{};
-    std::array<Running, kMostSessions*(Needs::kMostSubscriptions + 1)> running_{};
+    std::array<Running, kMostSessions*(Needs::kMostSubscriptions + 2)> running_{};
 };
 
 } // namespace clrscope::agent

@@ -10,8 +10,10 @@ void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
     row.size = fields.varint();
     row.heap = static_cast<Heap>(fields.varint());
     const auto weighing = static_cast<wire::Weighing>(fields.varint());
-    row.bytes = estimated_bytes(weighing, row.size, fields.varint());
+    const uint64_t amount = fields.varint();
     const uint64_t block = fields.varint();
+    const uint64_t factor = uint64_t{1} << (fields.varint() % 32);
+    row.bytes = estimated_bytes(weighing, row.size, amount) * factor;
     if (!fields.ok() || row.size == 0 || row.count == 0 || row.heap > Heap::Mapping) {
         return;
     }
@@ -28,6 +30,10 @@ void AllocationRecorder::on_allocation(const Note& note, ByteReader& fields) {
         row.stack = context_.stacks->of_allocation(note.stack, type).with_context;
         row.boxed = type.made_as == symbols::Box;
         row.counted = weighing != wire::Weighing::FollowedOnly;
+        if (factor != 1) {
+            context_.tracking->widest_distance =
+                std::max(context_.tracking->widest_distance, amount * factor);
+        }
         if (follows_objects_ && !row.followed && weighing != wire::Weighing::Exact) {
             context_.tracking->unfollowed_bytes += row.bytes;
         }

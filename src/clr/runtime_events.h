@@ -23,6 +23,11 @@ constexpr size_t kLongestProviderArguments = 2047;
 // Where the runtime samples allocated bytes at random.
 constexpr uint64_t kMeanBytesPerSample = 102'400;
 
+// Of a GC's reason: a thread has found no room for a small object, or for a large one.
+constexpr bool is_for_allocation(uint32_t reason) {
+    return reason == 0 || reason == 4;
+}
+
 enum class EventId : uint32_t {
     GcStart = 1,
     GcEnd = 2,

@@ -54,7 +54,8 @@ void fields_of(Is<profile::Setting> auto& row, const auto& visit) {
 }
 void fields_of(Is<profile::Tracking> auto& row, const auto& visit) {
     visit(row.method, row.lost_objects, row.lost_object_bytes, row.lost_blocks,
-          row.lost_block_bytes, row.lost_events, row.unfollowed_bytes, row.gc_settings);
+          row.lost_block_bytes, row.lost_events, row.unfollowed_bytes, row.gc_settings, Optional{},
+          row.widest_distance);
 }
 void fields_of(Is<profile::Region> auto& row, const auto& visit) {
     visit(row.start, row.size, row.reserved, row.generation);

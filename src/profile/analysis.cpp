@@ -19,6 +19,7 @@ Tracking tracking_of(const Profile& profile, const Selection& selection) {
     for (const ProcessId id : selection.processes) {
         const Tracking& own = profile.processes[id].tracking;
         sum.method = sum.method == AllocationMethod::Ticks ? sum.method : own.method;
+        sum.widest_distance = std::max(sum.widest_distance, own.widest_distance);
         for (const auto counter :
              {&Tracking::lost_objects, &Tracking::lost_object_bytes, &Tracking::lost_blocks,
               &Tracking::lost_block_bytes, &Tracking::lost_events, &Tracking::unfollowed_bytes}) {

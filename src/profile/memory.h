@@ -174,6 +174,8 @@ struct Tracking {
     uint64_t lost_events = 0;
     uint64_t unfollowed_bytes = 0;
     std::vector<Setting> gc_settings;
+    // The largest mean distance between samples of objects, if it was ever more than the usual.
+    uint64_t widest_distance = 0;
 
     bool operator==(const Tracking&) const = default;
 };

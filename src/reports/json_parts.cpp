@@ -49,6 +49,9 @@ void add_allocations(const Analysis& analysis, Json& json) {
     json = with_weight(analysis, analysis.selection.weight, std::move(json));
     if (analysis.has(Section::Types)) {
         json["method"] = kMethodNames[index_of(analysis.tracking.method) % kMethodNames.size()];
+        json["widest_sample_distance"] = analysis.tracking.widest_distance != 0
+                                             ? Json(analysis.tracking.widest_distance)
+                                             : Json();
         json["types"] = array_of(weight_by_type(analysis), [&](const auto& row) {
             return with_weight(analysis, row.second,
                                {{"name", analysis.name_of(row.first).substr(kTypePrefix.size())}});

@@ -103,9 +103,16 @@ std::string counting_line(const Analysis& analysis) {
         return counted(weight.samples, metric.item) +
                (weight.samples == 0 ? "" : ", each one counted");
     }
-    return fmt::format("{}, picked at random by size; the total's margin of error is ±{}. Errors "
+    const uint64_t widest = analysis.has(Section::Types) ? analysis.tracking.widest_distance : 0;
+    return fmt::format("{}, picked at random by size{}; the total's margin of error is ±{}. Errors "
                        "are 95% confidence intervals",
-                       counted(weight.samples, "sample"), format_share(*error, weight.total));
+                       counted(weight.samples, "sample"),
+                       widest != 0
+                           ? fmt::format(", for common sizes as few as one in {} to keep the "
+                                         "overhead low",
+                                         format_bytes(widest))
+                           : "",
+                       format_share(*error, weight.total));
 }
 
 std::string liveness_line(const Analysis& analysis) {

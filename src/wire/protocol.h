@@ -17,7 +17,7 @@
 namespace clrscope::wire {
 
 // Raise it with every change to a message.
-constexpr uint32_t kVersion = 5;
+constexpr uint32_t kVersion = 6;
 constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
@@ -118,19 +118,19 @@ enum class Type : uint8_t {
     // up to eight letters of an HTTP method, stack pointer. The blob is UTF-16, or for Http the
     // event's payload.
     IoStart = 77,
-    IoStep = 78, // IoStep, key, the time in a queue or whether the thread waited, stack pointer
-    FileIo = 79, // Io, start, count, duration of them all, failures; the blob is the path
-    Allocation =
-        80,         // count, size of them all, Heap, Weighing, amount, block (zero if not followed)
-    GcEvent = 81,   // id, version; the blob is the runtime's payload
-    Regions = 82,   // the size of large objects, at the start; the blob holds clr::GenerationRange
-    Callback = 83,  // its slot, a number; the blob is text
-    Compiled = 84,  // function, size of its code, the runtime's method flags
-    EventKind = 85, // kind, provider's place in Start, id, version; the blob is EventPipe metadata
-    Event = 86,     // kind; the blob is the payload
-    Wait = 87,      // WaitStep, lock, the OS id of its holder
-    Thrown = 88,    // count, serial, whether their messages may differ; the blob is one, in UTF-16
-    Caught = 89,    // count, the serial of their Thrown
+    IoStep = 78,     // IoStep, key, the time in a queue or whether the thread waited, stack pointer
+    FileIo = 79,     // Io, start, count, duration of them all, failures; the blob is the path
+    Allocation = 80, // count, size of them all, Heap, Weighing, amount, block (zero if not
+                     // followed), halvings
+    GcEvent = 81,    // id, version; the blob is the runtime's payload
+    Regions = 82,    // the size of large objects, at the start; the blob holds clr::GenerationRange
+    Callback = 83,   // its slot, a number; the blob is text
+    Compiled = 84,   // function, size of its code, the runtime's method flags
+    EventKind = 85,  // kind, provider's place in Start, id, version; the blob is EventPipe metadata
+    Event = 86,      // kind; the blob is the payload
+    Wait = 87,       // WaitStep, lock, the OS id of its holder
+    Thrown = 88,     // count, serial, whether their messages may differ; the blob is one, in UTF-16
+    Caught = 89,     // count, the serial of their Thrown
     // What has been added since the last one. The blob holds (node, parent, hook, calls, self
     // time)..., and node 0 is the root, and node 1 the root of truncated stacks.
     Calls = 90, // whether the thread has ended

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import (COLLECTORS, PEER, PROBE, ROOT, Recording, clrscope, dotnet, environment, kinds_of, major,
-                     output_of, ready, record, weight_of)
+from harness import (COLLECTORS, PEER, PROBE, ROOT, Recording, ask, clrscope, dotnet, environment, finish, kinds_of,
+                     major, output_of, ready, record, recording_of, weight_of)
 
 TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.String", "Large": "System.Byte[]"}
 SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
@@ -52,6 +52,41 @@ def test_allocations_that_repeat_are_not_biased_on_any_runtime(profile, collecto
 def test_small_objects_between_large_ones_get_their_own_bytes(profile):
     recording = profile("lopsided", 200, options=["--alloc"])
     assert bytes_of(recording.stacks(), "Small") == pytest.approx(json.loads(recording.output)["Small"], rel=0.1)
+
+
+@pytest.mark.also_on(8, 11)
+def test_a_flood_of_allocations_is_sampled_less_often_and_without_bias(profile):
+    rounds, each = 600_000, 30_024 + 30 * 32
+    recording = profile("lopsided", rounds // 1000, options=["--alloc", "--live"])
+    report = recording.report("--metric", "alloc")
+    assert 100_000 < report["samples"] < 0.8 * rounds * each / 102_400 and report["lost"] == 0
+    assert report["method"] == "random" and report["widest_sample_distance"] > 102_400
+    assert abs(report["total"] - rounds * each) < 2.2 * report["error"] < 0.1 * rounds * each
+    (small,) = [site for site in report["sites"] if site["function"] == "Probe.Allocations.Small"]
+    assert abs(small["total"] - json.loads(recording.output)["Small"]) < 2.2 * small["error"] < 0.3 * small["total"]
+    assert "to keep the overhead low" in " ".join(clrscope("report", recording.path, "--metric", "alloc").stdout.split())
+
+
+@pytest.mark.also_on(11, server_gc=0)
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_the_hook_takes_over_from_the_runtimes_sampling_and_leaves_the_heap_whole(runtime, out, server_gc):
+    variables = environment(DOTNET_HeapVerify=1, DOTNET_GCgen0size="4000000", DOTNET_gcServer=server_gc)
+    with ready(dotnet(runtime), PROBE, "loop", 1024, 200, env=variables) as target:
+        def samples_itself():
+            view = clrscope("top", target.pid, "--json", "--no-io", "-d", 2).stdout.splitlines()[0]
+            return "AllocationSampling" in json.loads(view)["keywords_without_top"]["names"]
+
+        with recording_of(target.pid, out, "--alloc", "--live"):
+            assert samples_itself() == (major(runtime) >= 10)
+            rounds = 0
+            while rounds < 5 or samples_itself():
+                assert rounds < 100
+                for _ in range(5):
+                    ask(target)
+                    rounds += 1
+        report = Recording(out).report("--metric", "alloc")
+        assert abs(report["total"] - rounds * 200e6) < 2.2 * report["error"] < 0.1 * report["total"]
+        assert finish(target)[0] == 0
 
 
 @pytest.mark.needs(PEER)

@@ -31,7 +31,8 @@ Profile pick_memory_profile() {
                                             pick_bits(),
                                             pick_bits(),
                                             pick_bits(),
-                                            {{pick_text(), pick_text(), pick_text()}}};
+                                            {{pick_text(), pick_text(), pick_text()}},
+                                            pick_bits()};
     for (size_t count = pick(1, 20); count > 0; --count) {
         Allocation row{pick(0, kLatestPickedTime), pick_id(made.threads), pick_id(made.stacks, 1),
                        pick<uint32_t>(1, 3),       pick<Heap>(0, 4),      pick_flag()};

@@ -83,6 +83,7 @@ TEST(HeapWindow, ExpectingChangesNothingThatIsRead) {
             std::array<Address, 3> places{};
             std::ranges::generate(places,
                                   [&] { return own.pages.at(pick(0, 3 * page_size() / 8) * 8); });
+            own.window.expect_run(places[0] - pick(0, 1) * (places[0] % 256));
             own.window.expect(places);
             for (const Address place : places) {
                 const Address word = place + pick(0, 50) * 8;

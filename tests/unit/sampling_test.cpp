@@ -188,5 +188,14 @@ TEST(StackGuard, StopsADescentButNotASingleDeepCall) {
     EXPECT_EQ(kTop - stack_pointer, (kTop - kEnd) / 16 + 64);
 }
 
+TEST(RandomDistance, IsBeyondWhereTheQuickTestSaysSo) {
+    constexpr uint64_t kMean = 102'400;
+    for (uint64_t bits = 0; bits <= UINT32_MAX; bits += 65'521) {
+        const uint64_t distance = agent::random_distance(bits, kMean);
+        ASSERT_FALSE(agent::is_surely_beyond(bits, kMean, distance + 1)) << bits;
+        ASSERT_TRUE(distance < 9000 || agent::is_surely_beyond(bits, kMean, 8192)) << bits;
+    }
+}
+
 } // namespace
 } // namespace clrscope::test

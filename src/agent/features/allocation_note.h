@@ -15,7 +15,8 @@ public:
         wire::Heap heap = wire::Heap::Small;
         uint64_t size = 0;
         wire::Weighing weighing = wire::Weighing::Exact;
-        uint64_t amount = 0; // as `weighing` says
+        uint64_t amount = 0;   // as `weighing` says
+        unsigned halvings = 0; // of its chance, after it was picked
     };
 
     AllocationNote(const What& what, uint64_t block)
@@ -24,7 +25,8 @@ public:
                                 static_cast<uint64_t>(what.heap),
                                 static_cast<uint64_t>(what.weighing),
                                 what.amount,
-                                block} {}
+                                block,
+                                what.halvings} {}
 
     Note note() const {
         const bool native = what_.heap == wire::Heap::Malloc || what_.heap == wire::Heap::Mapping;
@@ -32,7 +34,7 @@ public:
                 {numbers_},
                 {what_.type, native ? Subject::None : Subject::Class},
                 native ? wire::Loss::NativeBlocks : wire::Loss::Objects,
-                rough_bytes()};
+                rough_bytes() << what_.halvings};
     }
 
 private:
@@ -46,7 +48,7 @@ private:
     }
 
     What what_;
-    std::array<uint64_t, 6> numbers_;
+    std::array<uint64_t, 7> numbers_;
 };
 
 // What an object takes in the heap, and what the runtime counts as allocated.

@@ -24,6 +24,7 @@ constinit std::atomic<Address> g_free_type{0};
 constinit const Suspensions* g_suspensions = nullptr;
 constinit Address g_slot = 0;
 constinit Allocate g_real = nullptr;
+constinit uint64_t g_seed = 0;
 // For each thread: the limit at which its context was cut, and Suspensions::unmoved at that time.
 constinit pthread_key_t g_cut_limit{};
 constinit pthread_key_t g_cut_stops{};
@@ -33,8 +34,10 @@ constinit std::array<Listener*, kMostSessions> g_listeners{};
 constinit Address g_in_runtime = 0;
 constinit int g_searches = 0;
 
-uint64_t next_distance(Address salt) {
-    return random_distance(random_bits(salt), clr::kMeanBytesPerSample);
+// No two objects have one address between two stops. Reading a clock would cost as much as the
+// rest.
+uint64_t bits_for(Address object, uint64_t stops) {
+    return mix_bits(object ^ (mix_bits(stops + g_seed) << 32U));
 }
 
 // Whether the thread has come to a cut.
@@ -73,14 +76,14 @@ void learn_free_type(Address gap) {
     }
 }
 
-[[gnu::noinline]] void tell(Address object, uint64_t size, uint32_t flags) {
+[[gnu::noinline]] void tell(Address object, uint64_t size, uint32_t flags, uint64_t bits) {
     const wire::Heap heap = (flags & clr::gc::kPinned) != 0  ? wire::Heap::Pinned
                             : (flags & clr::gc::kLarge) != 0 ? wire::Heap::Large
                                                              : wire::Heap::Small;
     // An array that needs no zeros may still hold what died there.
     *pointer_to<Address>(object) = 0;
     for (Gate<Listener>& gate : g_gates) {
-        gate.pass([&](Listener& listener) { listener.on_picked(object, size, heap); });
+        gate.pass([&](Listener& listener) { listener.on_picked(object, size, heap, bits); });
     }
 }
 
@@ -104,21 +107,30 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
     if (object == 0) {
         return 0;
     }
-    const int saved_errno = errno;
     const auto stops = g_suspensions->unmoved();
-    if (!works() && gap != 0 && gap != object && stops && stops == stops_before) {
-        learn_free_type(gap);
+    if (!works()) {
+        if (gap != 0 && gap != object && stops && stops == stops_before) {
+            learn_free_type(gap);
+        }
+        return object;
     }
-    if (works()) {
-        const uint64_t distance = next_distance(object);
-        const bool is_picked = is_at_cut || distance < bytes - room;
-        if (is_small) {
-            make_cut(*context, is_picked ? next_distance(~object) : distance - (bytes - room),
-                     stops);
-        }
-        if (is_picked) {
-            tell(object, bytes, flags);
-        }
+    const uint64_t bits = bits_for(object, stops.value_or(0));
+    const uint64_t fresh = bytes - room + (is_small ? context->limit - context->next : 0);
+    if (!is_at_cut && is_surely_beyond(bits, clr::kMeanBytesPerSample, fresh)) {
+        return object;
+    }
+    const int saved_errno = errno;
+    const uint64_t distance = random_distance(bits, clr::kMeanBytesPerSample);
+    const bool is_picked = is_at_cut || distance < bytes - room;
+    if (is_small) {
+        make_cut(*context,
+                 is_picked ? random_distance(bits_for(~object, stops.value_or(0)),
+                                             clr::kMeanBytesPerSample)
+                           : distance - (bytes - room),
+                 stops);
+    }
+    if (is_picked) {
+        tell(object, bytes, flags, bits_for(object + 1, stops.value_or(0)));
     }
     errno = saved_errno;
     return object;
@@ -158,7 +170,7 @@ void disconnect(Listener& listener) {
     apply(lock);
 }
 
-void learn_from_tick(const unwind::StackView& stack) {
+void learn_from_stack(const unwind::StackView& stack) {
     const Lock lock(g_mutex);
     if (g_slot != 0 || g_searches == kMostSearches) {
         return;
@@ -168,6 +180,7 @@ void learn_from_tick(const unwind::StackView& stack) {
     if (slot != 0 && pthread_key_create(&g_cut_limit, nullptr) == 0 &&
         pthread_key_create(&g_cut_stops, nullptr) == 0) {
         g_real = *pointer_to<Allocate>(slot);
+        g_seed = read_counter();
         g_slot = slot;
         apply(lock);
     }

@@ -3,6 +3,7 @@
 #include "agent/calls/main_profiler.h"
 #include "agent/features/contexts.h"
 #include "agent/io/probes.h"
+#include "agent/usual_depths.h"
 
 namespace clrscope::agent {
 
@@ -132,6 +133,7 @@ private:
     struct Method {
         Nanos suspended = 0; // zero while it runs
         bool is_covered = false;
+        bool is_chain_covered = false; // those that await it too, so it need not be read
     };
     // The tasks that run on one thread, the innermost last.
     struct Runs {
@@ -154,6 +156,8 @@ private:
         uint32_t awaiter = 0;         // the id of the nearest method above it
         std::array<Join, 16> joins{}; // innermost first, which is in the order of time
         size_t join_count = 0;
+        std::array<uint32_t, 32> chain{}; // if it counts: the ids of the methods above it
+        size_t chain_length = 0;
     };
 
     Shard& shard_of(uint32_t key) { return shards_[key % shards_.size()]; }
@@ -179,12 +183,14 @@ private:
                 shard.methods.erase(id);
             }
         }
+        if (known && known->is_chain_covered && runtime_task == 0) {
+            return;
+        }
         // One that is not known has been suspended all through the recording, if it is a method at
         // all.
         const Method method = known.value_or(Method{start_});
         Resumed resumed;
         const auto read = [&](ContextReader& reader, const unwind::StackView& stack) {
-            constexpr size_t kBatch = 8;
             ObjectReader& objects = reader.objects();
             resumed = {};
             if (runtime_task != 0) {
@@ -195,16 +201,14 @@ private:
                 }
                 return true;
             }
-            bool has_box = false;
-            reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
-                has_box = shape.role == Role::Task &&
-                          objects.field<uint32_t>(object, Field::TaskId) == id;
-                if (has_box && (known || may_be_box(objects, object, shape))) {
+            return usual_depths_.find(reader, stack, [&](Address object, const Shape& shape) {
+                const bool is_box = shape.role == Role::Task &&
+                                    objects.field<uint32_t>(object, Field::TaskId) == id;
+                if (is_box && (known || may_be_box(objects, object, shape))) {
                     resumed = read_box(reader, object, method, now);
                 }
-                return !has_box;
+                return is_box;
             });
-            return has_box;
         };
         const uint64_t duration = method.suspended != 0 ? elapsed(method.suspended, now) : 0;
         const bool is_told = contexts_->read_surely(read, [&](Context& context) {
@@ -217,7 +221,10 @@ private:
         if (!known && resumed.is_method && runtime_task == 0) {
             put(id, {});
         }
-        cover(resumed.awaiter);
+        cover(resumed.awaiter, false);
+        for (size_t index = 0; is_told && index < resumed.chain_length; ++index) {
+            cover(resumed.chain[index], index + 1 < resumed.chain_length);
+        }
     }
 
     void on_run_start(uint32_t id) {
@@ -254,11 +261,12 @@ private:
         }
     }
 
-    void cover(uint32_t id) {
+    void cover(uint32_t id, bool with_chain) {
         Shard& shard = shard_of(id);
         const Lock lock(shard.mutex);
         if (Method* method = shard.methods.find(id)) {
             method->is_covered = true;
+            method->is_chain_covered = with_chain;
         }
     }
 
@@ -288,6 +296,7 @@ private:
         constexpr Nanos kAtOnce = kMillisecond;
         const Context& context = reader.context();
         uint16_t link = 1;
+        bool is_plain = true;
         for (size_t step = 0;
              step < context.head.links && context.links[link].awaiter < context.head.links;
              ++step) {
@@ -299,6 +308,12 @@ private:
             Shard& shard = shard_of(id);
             const Lock lock(shard.mutex);
             const Method* method = shard.methods.find(id);
+            // Past any other task, the method above need not wait until those below have ended.
+            is_plain = is_plain && method != nullptr &&
+                       context.links[link].kind == wire::LinkKind::Machine;
+            if (is_plain && resumed.chain_length < resumed.chain.size()) {
+                resumed.chain[resumed.chain_length++] = id;
+            }
             // One that still runs has only just begun to await.
             const Nanos joined = method == nullptr        ? 0
                                  : method->suspended != 0 ? std::min(method->suspended, end)
@@ -336,6 +351,7 @@ private:
     Contexts* contexts_;
     const clr::Version* runtime_;
     LastingProvider tasks_;
+    UsualDepths usual_depths_; // of the task that is resumed
     Nanos start_ = 0;
     std::atomic<bool> has_forgotten_{false};
     std::array<Shard, 64> shards_;

@@ -61,4 +61,11 @@ inline uint64_t random_distance(uint64_t bits, uint64_t mean) {
     return static_cast<uint64_t>(((33 - exponent) * kLogOfTwo - log) * static_cast<double>(mean));
 }
 
+// Whether that distance is at least `bytes`, as far as can be told without a logarithm.
+inline bool is_surely_beyond(uint64_t bits, uint64_t mean, uint64_t bytes) {
+    // With a little to spare for the rounding above.
+    const uint64_t safe = bytes + mean / 1000;
+    return safe < mean && (bits + 1) * mean <= (mean - safe) << 32U;
+}
+
 } // namespace clrscope::agent

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/features/allocation_budget.h"
 #include "agent/features/allocation_note.h"
 #include "agent/features/allocator_hook.h"
 #include "agent/features/live_objects.h"
@@ -11,14 +12,21 @@ namespace clrscope::agent {
 class PickedObjects final : allocator_hook::Listener {
 public:
     // `live` may be null.
-    PickedObjects(const FeatureContext& context, LiveObjects* live)
-        : context_(context), live_(live) {}
+    PickedObjects(const FeatureContext& context, LiveObjects* live, AllocationBudget& budget)
+        : context_(context), live_(live), budget_(&budget) {}
 
+    // Nothing is told until `take_over`.
     void start() {
         is_on_ = true;
         allocator_hook::connect(*this, *context_.suspensions,
                                 context_.runtime.address_in_runtime());
     }
+    void take_over() { has_taken_over_ = true; }
+
+    bool is_on() const { return is_on_; }
+    bool has_taken_over() const { return has_taken_over_.load(); }
+    // Whether the hook has ever picked anything for it.
+    bool has_picked() const { return has_picked_.load(); }
 
     // Gives every queued note its type. Call it before the queue is drained.
     // An object lacks its type only for a few instructions, unless its thread has lost the CPU.
@@ -48,16 +56,25 @@ private:
         wire::Heap heap;
     };
 
-    void on_picked(Address object, uint64_t size, wire::Heap heap) override {
+    void on_picked(Address object, uint64_t size, wire::Heap heap, uint64_t bits) override {
+        has_picked_.store(true, std::memory_order_relaxed);
+        const auto halvings = has_taken_over()
+                                  ? budget_->keep(size, bits, context_.notes->is_nearly_full())
+                                  : std::nullopt;
+        if (!halvings) {
+            return;
+        }
+        const Nanos start = monotonic_now();
         const uint64_t block = live_ != nullptr ? live_->reserve_block() : 0;
         const AllocationNote note(
-            {0, heap, size, wire::Weighing::Poisson, clr::kMeanBytesPerSample}, block);
+            {0, heap, size, wire::Weighing::Poisson, clr::kMeanBytesPerSample, *halvings}, block);
         context_.notes->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
             const Lock lock(mutex_);
             if (uint64_t* numbers = is_on_ ? context_.notes->place(note.note(), &walk) : nullptr) {
                 objects_.push({object, numbers, block, heap});
             }
         });
+        budget_->add_cost(monotonic_now() - start);
     }
 
     void on_program_stopped() override {
@@ -89,6 +106,9 @@ private:
 
     FeatureContext context_;
     LiveObjects* live_;
+    AllocationBudget* budget_;
+    std::atomic<bool> has_picked_{false};
+    std::atomic<bool> has_taken_over_{false};
     // A stop of the program waits for it, so no object moves while it is held.
     Mutex mutex_;
     bool is_on_ = false;

@@ -76,8 +76,8 @@ private:
 
     static const wire::RequestFacts* request_of(ContextReader& reader, Address item) {
         ObjectReader& objects = reader.objects();
-        Context& context = reader.context();
-        context.head = {};
+        const Context& context = reader.context();
+        reader.clear();
         const Shape& shape = objects.shape_of(item);
         if (shape.role != Role::Task && shape.role != Role::PooledBox && !shape.is_job()) {
             return nullptr;

@@ -2,6 +2,7 @@
 
 #include "agent/features/contexts.h"
 #include "agent/signal/request_facts.h"
+#include "agent/usual_depths.h"
 
 namespace clrscope::agent {
 
@@ -23,21 +24,10 @@ public:
         }
         const Nanos end = monotonic_now();
         const auto read = [&](ContextReader& reader, const unwind::StackView& stack) {
-            constexpr size_t kBatch = 16;
-            const auto take = [&](Address object, const Shape& shape) {
+            return usual_depths_.find(reader, stack, [&](Address object, const Shape& shape) {
                 return shape.role == Role::Connection && is_ending(reader.objects(), object) &&
                        reader.add_request(object);
-            };
-            if (Address object = 0; stack.read(stack.low() + usual_depth_.load(), object) &&
-                                    take(object, reader.objects().shape_of(object))) {
-                return true;
-            }
-            const Address stop =
-                reader.search({}, stack, kBatch, [&](Address, Address object, const Shape& shape) {
-                    return !take(object, shape);
-                });
-            usual_depth_ = elapsed(stack.low(), stop);
-            return reader.context().head.requests != 0;
+            });
         };
         if (!contexts_->read_surely(read, [&](const Context& context) {
                 return notes_->try_add({wire::Type::RequestEnd, {std::span(&end, 1), {}, &context}},
@@ -65,7 +55,7 @@ private:
     Notes* notes_;
     Contexts* contexts_;
     LastingProvider hosting_;
-    std::atomic<size_t> usual_depth_{0}; // at which the stack has last had the connection
+    UsualDepths usual_depths_; // of the connection
 };
 
 } // namespace clrscope::agent

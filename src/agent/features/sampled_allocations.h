@@ -5,15 +5,16 @@
 
 namespace clrscope::agent {
 
-// A sample of the allocations. From .NET 10 on, the runtime picks them at random. Before that it
-// picks whichever refills a thread's buffer after 100 KB, which favours some stacks, so those ticks
-// only serve until the allocator has been hooked.
+// A sample of the allocations. From .NET 10 on, the runtime picks them at random, and the
+// allocator's hook takes over only if they come too often. Before that the runtime picks whichever
+// refills a thread's buffer after 100 KB, which favours some stacks, so those ticks only serve
+// until the allocator has been hooked.
 class SampledAllocations final : public Feature {
 public:
     // `live` may be null.
     SampledAllocations(const FeatureContext& context, LiveObjects* live)
-        : notes_(context.notes), live_(live), random_(context.runtime.traits().samples_allocations),
-          picked_(context, live) {}
+        : context_(context), live_(live), random_(context.runtime.traits().samples_allocations),
+          picked_(context, live, budget_) {}
 
     void add_needs(Needs& needs) const override {
         if (random_) {
@@ -24,18 +25,53 @@ public:
         }
     }
 
-    // The object has no method table yet, so its type and size come from the payload.
     void on_event(const Event& event) override {
-        if (!event.is(random_ ? clr::EventId::AllocationSampled : clr::EventId::AllocationTick)) {
-            return;
+        if (random_ && event.is(clr::EventId::AllocationSampled) && !picked_.has_taken_over()) {
+            on_allocation(event);
+        } else if (!random_ && event.is(clr::EventId::AllocationTick) && !allocator_hook::works()) {
+            find_allocator();
+            on_allocation(event);
+        } else if (is_seeking_.load() && event.is(clr::EventId::GcTriggered) &&
+                   clr::is_for_allocation(ByteReader(event.payload).fixed<uint32_t>())) {
+            find_allocator();
         }
+    }
+
+    void start() override {
         if (!random_) {
-            if (allocator_hook::works()) {
-                return;
-            }
-            notes_->with_own_stack([](const unwind::Registers&, unwind::StackView stack,
-                                      LastWalk*) { allocator_hook::learn_from_tick(stack); });
+            picked_.take_over();
+            picked_.start();
         }
+    }
+
+    void on_batch(Nanos) override {
+        budget_.review(read_clock(CLOCK_PROCESS_CPUTIME_ID));
+        if (budget_.are_events_costly() && !picked_.is_on()) {
+            // A GC that an allocation sets off shows where the allocator is.
+            picked_.start();
+            is_seeking_ = true;
+            Subscription collections{{}, clr::kGcKeyword, clr::kInformational};
+            collections.provider.append(clr::kRuntimeProvider);
+            context_.subscriptions->add_one(context_.slot, collections);
+        } else if (is_seeking_.load() && picked_.has_picked()) {
+            is_seeking_ = false;
+            picked_.take_over();
+            context_.subscriptions->remove_one(context_.slot, clr::kRuntimeProvider,
+                                               clr::kAllocationSamplingKeyword);
+        }
+    }
+
+    void before_drain() override { picked_.name_all(); }
+    void stop(bool) override { picked_.stop(); }
+
+private:
+    void find_allocator() const {
+        context_.notes->with_own_stack([](const unwind::Registers&, unwind::StackView stack,
+                                          LastWalk*) { allocator_hook::learn_from_stack(stack); });
+    }
+
+    // The object has no method table yet, so its type and size come from the payload.
+    void on_allocation(const Event& event) {
         AllocationNote::What what;
         ByteReader fields(event.payload);
         fields.take(random_ ? 0 : sizeof(uint32_t)); // the amount, cut to 32 bits
@@ -51,34 +87,34 @@ public:
         what.size = padded_size(fields.fixed<uint64_t>());
         what.heap = static_cast<wire::Heap>(kind);
         if (!fields.ok() || event.version != (random_ ? 0 : 4) || what.heap > wire::Heap::Pinned) {
-            notes_->count_loss(wire::Loss::Objects, clr::kMeanBytesPerSample);
+            context_.notes->count_loss(wire::Loss::Objects, clr::kMeanBytesPerSample);
             return;
         }
+        const auto halvings =
+            budget_.keep(what.size, random_bits(object), context_.notes->is_nearly_full());
+        if (!halvings) {
+            return;
+        }
+        what.halvings = *halvings;
+        const Nanos start = monotonic_now();
         const auto tell = [&](uint64_t block) {
-            return notes_->add_with_stack(AllocationNote(what, block).note(),
-                                          Notes::Frames::Program);
+            return context_.notes->add_with_stack(AllocationNote(what, block).note(),
+                                                  Notes::Frames::Program);
         };
         if (live_ != nullptr) {
             live_->follow(object, what.heap, tell);
         } else {
             tell(0);
         }
+        budget_.add_cost(monotonic_now() - start);
     }
 
-    void start() override {
-        if (!random_) {
-            picked_.start();
-        }
-    }
-
-    void before_drain() override { picked_.name_all(); }
-    void stop(bool) override { picked_.stop(); }
-
-private:
-    Notes* notes_;
+    FeatureContext context_;
     LiveObjects* live_;
     bool random_;
+    AllocationBudget budget_{read_clock(CLOCK_PROCESS_CPUTIME_ID)};
     PickedObjects picked_;
+    std::atomic<bool> is_seeking_{false};
 };
 
 } // namespace clrscope::agent

@@ -29,6 +29,8 @@ Address unwrap(ObjectReader& objects, Address continuation, uint16_t& end) {
     constexpr size_t kDeepestWrapping = 8;
     end = continuation == 0 ? Link::kNobody : Link::kLost;
     for (size_t depth = 0; continuation != 0 && depth < kDeepestWrapping; ++depth) {
+        // The methods of a chain are mostly suspended one after the other.
+        objects.window().expect_run(objects.is_in_heap(continuation) ? continuation : 0);
         const Shape& shape = objects.shape_of(continuation);
         if (shape.role == Role::Task || shape.role == Role::PooledBox) {
             return continuation;

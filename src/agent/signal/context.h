@@ -7,6 +7,8 @@ namespace clrscope::agent {
 
 // For whom one thread works at one moment.
 struct Context {
+    static constexpr size_t kMostSightings = 64;
+
     struct Head {
         uint64_t span = 0;     // of the current Activity
         uint32_t activity = 0; // one more than the index of its outermost one among the requests
@@ -18,7 +20,7 @@ struct Context {
 
     Head head;
     std::array<wire::Link, 192> links;
-    std::array<wire::Sighting, 64> sightings;
+    std::array<wire::Sighting, kMostSightings> sightings;
     std::array<wire::RequestFacts, 4> requests;
 
     // A walk calls this for each frame, from the leaf on.
@@ -27,6 +29,20 @@ struct Context {
             if (each.slot >= frame_start) {
                 each.frame = static_cast<uint16_t>(frame);
                 each.offset = static_cast<uint32_t>(each.slot - frame_start);
+            }
+        }
+    }
+
+    // The same for the first frames of a walk at once. Sightings are in the order of their slots.
+    void place_sightings(std::span<const Address> frame_starts) {
+        size_t frames = 0;
+        for (wire::Sighting& each : std::span(sightings).first(head.sightings)) {
+            while (frames < frame_starts.size() && frame_starts[frames] <= each.slot) {
+                ++frames;
+            }
+            if (frames != 0) {
+                each.frame = static_cast<uint16_t>(frames - 1);
+                each.offset = static_cast<uint32_t>(each.slot - frame_starts[frames - 1]);
             }
         }
     }

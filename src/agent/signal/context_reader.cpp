@@ -21,7 +21,8 @@ void ContextReader::take_workspace() {
             const size_t file = number % ContextSource::kFiles;
             const size_t offset = number / ContextSource::kFiles * HeapWindow::kSize;
             objects_.emplace(
-                *source, HeapWindow(source->files[file], offset, source->mappings[file] + offset));
+                *source, HeapWindow(source->files[file], offset, source->mappings[file] + offset),
+                workspace_->types);
             return;
         }
     }
@@ -34,53 +35,115 @@ void ContextReader::leave_workspace() {
     workspace_->is_taken.store(false, std::memory_order_release);
 }
 
+void ContextReader::clear() {
+    context().head = {};
+    outermost_ = 0;
+    served_ = {};
+}
+
 bool ContextReader::begin() {
     if (workspace_ == nullptr || source_->handle_offset.load() == 0) {
         return false;
     }
-    objects().window().forget();
-    context().head = {};
+    objects().forget();
+    clear();
     unmoved_ = source_->suspensions->unmoved();
     return unmoved_.has_value();
 }
 
 Context* ContextReader::read(int tid, const unwind::Registers& registers,
-                             const unwind::StackView& stack) {
+                             const unwind::StackView& stack, uint64_t layout) {
     if (workspace_ == nullptr) {
         return nullptr;
     }
     const bool can_read = begin();
     const Address record = source_->threads.find(tid);
     if (record == 0 && source_->handle_offset.load() != 0) {
-        context().head = {};
+        clear();
         return &context();
     }
     if (!can_read) {
         const bool collects = source_->collector.load() == tid;
         return collects ? &(context() = source_->collectors_context) : nullptr;
     }
-    if (source_->with_requests && !add_activity(execution_context_of(tid))) {
+    if (source_->with_requests && !add_activity(execution_context_of(tid), true)) {
         return nullptr;
     }
-    search_for_tasks(registers, stack.from(registers.sp() - unwind::kRedZone));
+    search_for_tasks(registers, stack.from(registers.sp() - unwind::kRedZone), layout);
     return is_unmoved() ? &context() : nullptr;
 }
 
 Address ContextReader::execution_context_of(int tid) {
-    const Address handle = objects().at(source_->threads.find(tid), source_->handle_offset.load());
-    const Address thread = objects().as(Role::Thread, objects().window().get(handle));
-    return objects().field(thread, Field::ThreadContext);
+    const Address record = source_->threads.find(tid);
+    ContextSource::ManagedThread& known =
+        workspace_->threads[static_cast<size_t>(tid) % workspace_->threads.size()];
+    if (known.unmoved != unmoved_ || known.record != record || known.tid != tid ||
+        known.object == 0) {
+        const Address handle = objects().at(record, source_->handle_offset.load());
+        known = {unmoved_.value_or(0), record, tid,
+                 objects().as(Role::Thread, objects().window().get(handle))};
+    }
+    return objects().field(known.object, Field::ThreadContext);
 }
 
-bool ContextReader::add_activity(Address execution_context) {
-    const auto activity = current_activity(objects(), execution_context);
-    Context::Head& head = context().head;
-    if (activity.value_or(0) != 0 && head.requests < context().requests.size()) {
-        head.span = span_of(objects(), activity.value_or(0));
-        describe_outermost(objects(), activity.value_or(0), context().requests[head.requests]);
-        head.activity = ++head.requests;
+Address ContextReader::activity_key() {
+    ContextSource::ActivityKey& known = workspace_->activity_key;
+    if (known.unmoved != unmoved_ || known.object == 0) {
+        known = {unmoved_.value_or(0), objects().window().get(source_->activity_key.load())};
     }
-    return activity.has_value();
+    return known.object;
+}
+
+// An execution context never changes.
+std::optional<Address> ContextReader::activity_in(Address execution_context, bool is_alive) {
+    ContextSource::Locals& known =
+        workspace_->locals[mix_bits(execution_context) % workspace_->locals.size()];
+    if (known.unmoved == unmoved_ && known.execution_context == execution_context) {
+        return known.activity;
+    }
+    const auto activity = current_activity(objects(), execution_context, activity_key());
+    if (is_alive && activity.value_or(0) != 0) {
+        known = {unmoved_.value_or(0), execution_context, activity.value_or(0)};
+    }
+    return activity;
+}
+
+// An Activity has its ids and its parent before it becomes the current one.
+bool ContextReader::add_activity(Address execution_context, bool is_alive) {
+    const auto current = activity_in(execution_context, is_alive);
+    const Address activity = current.value_or(0);
+    Context::Head& head = context().head;
+    if (activity == 0 || head.requests == context().requests.size()) {
+        return current.has_value();
+    }
+    ContextSource::Activity& known =
+        workspace_->activities[mix_bits(activity) % workspace_->activities.size()];
+    if (known.unmoved != unmoved_ || known.object != activity) {
+        objects().window().expect_run(activity);
+        if (objects().as(Role::Activity, activity) == 0) {
+            return true;
+        }
+        describe_activity(objects(), activity, known);
+        known.unmoved = unmoved_.value_or(0);
+        known.object = is_alive ? activity : 0;
+    }
+    outermost_ = is_alive ? known.outermost : 0;
+    head.span = known.span;
+    context().requests[head.requests] = known.facts;
+    head.activity = ++head.requests;
+    return true;
+}
+
+// One more than its index, or zero.
+uint8_t ContextReader::request_of(Address connection) {
+    if (connection == 0 || !source_->with_requests) {
+        return 0;
+    }
+    if (served_.first != connection) {
+        served_ = {connection,
+                   static_cast<uint8_t>(add_request(connection) ? context().head.requests : 0)};
+    }
+    return served_.second;
 }
 
 bool ContextReader::add_request(Address connection) {
@@ -89,9 +152,23 @@ bool ContextReader::add_request(Address connection) {
         return false;
     }
     wire::RequestFacts& facts = context().requests[head.requests];
+    ContextSource::Request& same =
+        workspace_->requests[mix_bits(outermost_) % workspace_->requests.size()];
+    if (same.unmoved == unmoved_ && same.connection == connection && same.activity == outermost_) {
+        facts = same.facts;
+        ++head.requests;
+        return true;
+    }
     const auto route = describe_request(objects(), connection, facts);
     if (!route) {
         return false;
+    }
+    const bool is_threads_own = outermost_ != 0 && route->activity == outermost_;
+    if (is_threads_own) {
+        facts.span = context().requests[head.activity - 1].span;
+        facts.trace = context().requests[head.activity - 1].trace;
+    } else {
+        read_ids(objects(), route->activity, facts);
     }
     ContextSource::EndpointName& known =
         workspace_
@@ -105,36 +182,83 @@ bool ContextReader::add_request(Address connection) {
     } else if (route->endpoint != 0 && facts.name[0] == 0) {
         return false; // or it would pass for one without a route
     }
+    if (is_threads_own && facts.start != 0 && known.unmoved == unmoved &&
+        known.endpoint == route->endpoint && facts.name[0] != 0) {
+        same = {unmoved, connection, outermost_, facts};
+    }
     ++head.requests;
     return true;
 }
 
+// False if there is no room for it.
+bool ContextReader::sight(const unwind::StackView& stack, Address slot, Address object,
+                          const Shape& shape) {
+    Context::Head& head = context().head;
+    const bool is_wanted =
+        may_be_box(objects(), object, shape) || shape.is_job() ||
+        (shape.role == Role::Connection && source_->with_requests) ||
+        (shape.role == Role::Task && objects().field(object, Field::TaskAction) != 0);
+    if (!is_wanted) {
+        return true;
+    }
+    uint16_t link = link_for(object, shape);
+    if (link != Link::kLost && context().links[link].kind == LinkKind::Promise) {
+        link = link_of_dispatch(stack, slot, link);
+    }
+    if (link == Link::kLost || head.sightings + 1 == context().sightings.size()) {
+        return false;
+    }
+    context().sightings[head.sightings++] = {slot, link, 0};
+    return true;
+}
+
+// As `search` does.
+Address ContextReader::search_usual(const UsualSlots::Places& places,
+                                    const unwind::Registers& registers,
+                                    const unwind::StackView& stack) {
+    size_t count = 0;
+    const auto consider = [&](Address slot, Address word) {
+        if (objects().is_in_heap(word)) {
+            workspace_->slots[count] = slot;
+            workspace_->candidates[count++] = word;
+        }
+    };
+    for (const uint64_t word : registers.values) {
+        consider(0, word);
+    }
+    for (const uint16_t place : places.all()) {
+        const Address slot = stack.low() + place * sizeof(Address);
+        if (Address word = 0; stack.read(slot, word)) {
+            consider(slot, word);
+        }
+    }
+    objects().window().expect(std::span(workspace_->candidates).first(count));
+    for (size_t index = 0; index < count; ++index) {
+        const Address object = workspace_->candidates[index];
+        if (!sight(stack, workspace_->slots[index], object, objects().shape_of(object))) {
+            return std::max(workspace_->slots[index], stack.low());
+        }
+    }
+    return places.end != UsualSlots::kWhole ? stack.low() + places.end * sizeof(Address) : 0;
+}
+
 // Which of them is running is decided later, by the frames that hold them.
 void ContextReader::search_for_tasks(const unwind::Registers& registers,
-                                     const unwind::StackView& stack) {
+                                     const unwind::StackView& stack, uint64_t layout) {
     Context::Head& head = context().head;
-    const Address stop = search(
-        registers.values, stack, HeapWindow::kMostAtOnce,
-        [&](Address slot, Address object, const Shape& shape) {
-            const bool is_wanted =
-                may_be_box(objects(), object, shape) || shape.is_job() ||
-                (shape.role == Role::Connection && source_->with_requests) ||
-                (shape.role == Role::Task && objects().field(object, Field::TaskAction) != 0);
-            if (!is_wanted) {
-                return true;
-            }
-            uint16_t link = link_for(object, shape);
-            if (link != Link::kLost && context().links[link].kind == LinkKind::Promise) {
-                link = link_of_dispatch(stack, slot, link);
-            }
-            if (link == Link::kLost || head.sightings + 1 == context().sightings.size()) {
-                return false;
-            }
-            context().sightings[head.sightings++] = {slot, link, 0};
-            return true;
-        });
+    const uint32_t edition = source_->shapes.edition();
+    const auto* usual = layout != 0 ? workspace_->usual_slots.find(layout, edition) : nullptr;
+    const Address stop = usual != nullptr
+                             ? search_usual(*usual, registers, stack)
+                             : search(registers.values, stack, HeapWindow::kMostAtOnce,
+                                      [&](Address slot, Address object, const Shape& shape) {
+                                          return sight(stack, slot, object, shape);
+                                      });
     if (stop != 0) {
         context().sightings[head.sightings++] = {stop, wire::Sighting::kEndOfSearch, 0};
+    }
+    if (layout != 0 && usual == nullptr && is_unmoved()) {
+        workspace_->usual_slots.learn(layout, edition, context(), stack.low());
     }
     follow_sighted();
 }
@@ -188,9 +312,7 @@ uint16_t ContextReader::link_for(Address object, const Shape& shape) {
                 ? LinkKind::Work
                 : LinkKind::Promise;
     }
-    if (connection != 0 && source_->with_requests && add_request(connection)) {
-        link.request = static_cast<uint8_t>(head.requests);
-    }
+    link.request = request_of(connection);
     workspace_->objects[head.links] = object;
     context().links[head.links] = link;
     return static_cast<uint16_t>(head.links++);

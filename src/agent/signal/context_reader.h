@@ -33,11 +33,15 @@ public:
     bool is_on() const { return workspace_ != nullptr; }
 
     // All the tasks that the stack mentions, with their awaiters, and the current Activity. Null if
-    // that cannot be read now. It lasts as long as this.
-    Context* read(int tid, const unwind::Registers& registers, const unwind::StackView& stack);
+    // that cannot be read now. It lasts as long as this. `layout` is a hash of the calls on the
+    // stack and their places, or zero if the same is not likely to come again.
+    Context* read(int tid, const unwind::Registers& registers, const unwind::StackView& stack,
+                  uint64_t layout = 0);
 
     // The steps of that, for other readings. None but `begin` may be used unless it is true.
     bool begin();
+    // Empties the context, for another reading at the same moment.
+    void clear();
     bool is_unmoved() const { return source_->suspensions->unmoved() == unmoved_; }
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it comes with the workspace
     ObjectReader& objects() { return *objects_; }
@@ -50,7 +54,8 @@ public:
     }
     Address object_of(uint16_t link) const { return workspace_->objects[link]; }
     Address execution_context_of(int tid);
-    bool add_activity(Address execution_context);
+    // Only an execution context that is certainly alive may be remembered.
+    bool add_activity(Address execution_context, bool is_alive = false);
     // False if the connection serves none, or it cannot be read.
     bool add_request(Address connection);
 
@@ -110,12 +115,23 @@ private:
     uint16_t link_of_dispatch(const unwind::StackView& stack, Address slot, uint16_t task);
     void follow_from(uint16_t index);
     void follow_sighted();
-    void search_for_tasks(const unwind::Registers& registers, const unwind::StackView& stack);
+    void search_for_tasks(const unwind::Registers& registers, const unwind::StackView& stack,
+                          uint64_t layout);
+    Address search_usual(const UsualSlots::Places& places, const unwind::Registers& registers,
+                         const unwind::StackView& stack);
+    bool sight(const unwind::StackView& stack, Address slot, Address object, const Shape& shape);
+    uint8_t request_of(Address connection);
+    Address activity_key();
+    std::optional<Address> activity_in(Address execution_context, bool is_alive);
 
     ContextSource* source_;
     ContextSource::Workspace* workspace_ = nullptr;
     std::optional<ObjectReader> objects_;
     std::optional<uint64_t> unmoved_;
+    // In this reading: the thread's outermost Activity, and the last connection with its request's
+    // number.
+    Address outermost_ = 0;
+    std::pair<Address, uint8_t> served_{};
 };
 
 } // namespace clrscope::agent

@@ -3,7 +3,9 @@
 #include "agent/signal/context.h"
 #include "agent/signal/heap_window.h"
 #include "agent/signal/shapes.h"
+#include "agent/signal/usual_slots.h"
 #include "agent/suspensions.h"
+#include "unwind/registers.h"
 
 namespace clrscope::agent {
 
@@ -63,23 +65,69 @@ struct ContextSource {
     static constexpr size_t kWorkspaces = 192;
     // A write locks its file.
     static constexpr size_t kFiles = 8;
+    static constexpr size_t kMostCandidates = Context::kMostSightings + unwind::kRegisterCount;
+    static_assert(kMostCandidates >= HeapWindow::kMostAtOnce);
 
-    // It holds for as long as no object moves.
+    // The first words of a method table.
+    struct TypeStart {
+        Address type;
+        uint32_t edition; // of the shapes, which an unload changes
+        uint32_t flags;
+        uint32_t base_size;
+    };
+    using TypeStarts = std::array<TypeStart, 256>;
+
+    // These hold for as long as no object moves.
     struct EndpointName {
         uint64_t unmoved;
         Address endpoint;
         Address method;
         decltype(wire::RequestFacts::name) text;
     };
-    using EndpointNames = std::array<EndpointName, 32>;
+    struct ManagedThread {
+        uint64_t unmoved;
+        Address record;
+        int tid;
+        Address object;
+    };
+    struct ActivityKey {
+        uint64_t unmoved;
+        Address object;
+    };
+    struct Locals {
+        uint64_t unmoved;
+        Address execution_context;
+        Address activity;
+    };
+    struct Request {
+        uint64_t unmoved;
+        Address connection;
+        Address activity;
+        wire::RequestFacts facts;
+    };
+    struct Activity {
+        uint64_t unmoved;
+        Address object;
+        uint64_t span;
+        Address outermost;
+        wire::RequestFacts facts; // of that one
+    };
 
     struct Workspace {
         std::atomic<bool> is_taken;
-        EndpointNames endpoints;
+        std::array<EndpointName, 32> endpoints;
+        std::array<ManagedThread, 64> threads;
+        std::array<Activity, 32> activities;
+        std::array<Locals, 64> locals;
+        std::array<Request, 32> requests;
+        ActivityKey activity_key;
+        TypeStarts types;
         Context context;
         std::array<Address, 192> objects; // of the links
         std::array<iovec, HeapWindow::kMostAtOnce> words;
-        std::array<Address, HeapWindow::kMostAtOnce> slots;
+        std::array<Address, kMostCandidates> slots;
+        std::array<Address, kMostCandidates> candidates;
+        UsualSlots usual_slots;
     };
 
     const Suspensions* suspensions;

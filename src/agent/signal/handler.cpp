@@ -52,7 +52,7 @@ void take_sample(Sampler& sampler, uint32_t index, int tid, const QueuedRecord& 
     const unwind::StackView stack =
         sampler.threads[index].bounds.view(registers.sp(), stack_top(tid));
     ContextReader reader(sampler.contexts);
-    const StackWalk walk(sampler, registers, stack, nullptr, reader.read(tid, registers, stack));
+    const StackWalk walk(sampler, registers, stack, nullptr, reader, tid);
     if (enqueue(sampler, sample, {}, &walk) == nullptr) {
         ++sampler.lost_samples;
         sampler.lost_cpu += sample.weight;

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 namespace clrscope::agent {
@@ -15,7 +16,7 @@ namespace clrscope::agent {
 // address gives an error and never a fault.
 class HeapWindow {
 public:
-    static constexpr size_t kSize = 8192;
+    static constexpr size_t kSize = 12288;
     static constexpr size_t kMostAtOnce = 64;
 
     // `mapped` is where the part at `offset` of the file can be read.
@@ -49,13 +50,27 @@ public:
         return sizes_[index] >= size ? mapped_ + index * kLine : nullptr;
     }
 
-    // Fetches with one system call what is about to be read at these addresses.
-    template <size_t Count> void expect(const std::array<Address, Count>& addresses) {
-        static_assert(Count <= kLines);
-        std::array<iovec, Count> parts{};
+    // Fetches an object together with those that were allocated just after it.
+    void expect_run(Address address) {
+        if (address >= kLowest && held(address, sizeof(Address)) == nullptr) {
+            const size_t wanted = std::min(kRun, kSmallestPage - address % kSmallestPage);
+            const long copied = syscall(SYS_pwrite64, file_, address, wanted, offset_ + kRunAt);
+            run_start_ = address;
+            run_size_ = static_cast<size_t>(std::max(copied, 0L));
+        }
+    }
+
+    // Fetches with one system call what is about to be read at the first few of these addresses.
+    void expect(std::span<const Address> addresses) {
+        std::array<iovec, kMostExpected> parts{};
         size_t count = 0;
         for (const Address address : addresses) {
-            if (address >= kLowest && held(address, sizeof(Address)) == nullptr) {
+            const auto is_own = [&](const iovec& part) {
+                return address_of(part.iov_base) == address;
+            };
+            if (count < parts.size() && address >= kLowest &&
+                std::ranges::none_of(std::span(parts).first(count), is_own) &&
+                held(address, sizeof(Address)) == nullptr) {
                 parts[count++] = {pointer_to(address), kLine};
             }
         }
@@ -98,16 +113,24 @@ public:
         }
     }
 
-    void forget() { turn_ = 0; }
+    void forget() { turn_ = run_size_ = 0; }
 
 private:
     static constexpr Address kLowest = 0x10000;
     static constexpr size_t kAhead = 320;
     static constexpr size_t kLine = 384;
     static constexpr size_t kLines = 16;
-    static_assert(kLines * kLine + kMostAtOnce * sizeof(Address) <= kSize);
+    static constexpr size_t kMostExpected = 8;
+    static constexpr size_t kRunAt = 8192;
+    static constexpr size_t kRun = 2048;
+    static_assert(kLines * kLine + kMostAtOnce * sizeof(Address) <= kRunAt &&
+                  kRunAt + kRun <= kSize);
 
     const uint8_t* held(Address address, size_t size) const {
+        if (const uint64_t skip = address - run_start_;
+            skip < run_size_ && size <= run_size_ - skip) {
+            return mapped_ + kRunAt + skip;
+        }
         for (size_t age = 1; age <= std::min(turn_, kLines); ++age) {
             const size_t index = (turn_ - age) % kLines;
             const uint64_t skip = address - starts_[index];
@@ -122,6 +145,8 @@ private:
     size_t offset_;
     const uint8_t* mapped_;
     size_t turn_ = 0;
+    Address run_start_ = 0;
+    size_t run_size_ = 0;
     std::array<Address, kLines> starts_{};
     std::array<uint16_t, kLines> sizes_{};
 };

@@ -9,8 +9,15 @@ namespace clrscope::agent {
 // Reads objects through a window. What cannot be read, or is of another class, is null or zero.
 class ObjectReader {
 public:
-    ObjectReader(ContextSource& source, const HeapWindow& window)
-        : source_(&source), window_(window) {}
+    ObjectReader(ContextSource& source, const HeapWindow& window, ContextSource::TypeStarts& types)
+        : source_(&source), window_(window), types_(&types) {}
+
+    // Before each reading.
+    void forget() {
+        window_.forget();
+        heap_start_ = source_->heap_start.load();
+        heap_size_ = source_->heap_end.load() - heap_start_;
+    }
 
     HeapWindow& window() { return window_; }
     ContextSource& source() const { return *source_; }
@@ -20,8 +27,7 @@ public:
     bool take_new_task() { return std::exchange(has_met_new_task_, false); }
 
     bool is_in_heap(Address address) const {
-        return address % sizeof(Address) == 0 && source_->heap_start.load() <= address &&
-               address < source_->heap_end.load();
+        return address - heap_start_ < heap_size_ && address % sizeof(Address) == 0;
     }
 
     Address type_of(Address object) { return is_in_heap(object) ? window_.get(object) : 0; }
@@ -61,9 +67,7 @@ public:
     Address as(Role role, Address object) { return shape_of(object).role == role ? object : 0; }
 
     bool is_array(Address object) {
-        const Address type = type_of(object);
-        return type != 0 &&
-               (window_.get<uint32_t>(type) & clr::layout::MethodTable::kHasItems) != 0;
+        return (start_of(type_of(object)).flags & clr::layout::MethodTable::kHasItems) != 0;
     }
 
     // What the offsets of a box's state machine count from.
@@ -72,12 +76,7 @@ public:
     }
 
     // Of its class alone, without items.
-    size_t size_of(Address object) {
-        const Address type = type_of(object);
-        const size_t known = shape_of_type(type).size;
-        return known != 0 ? known
-                          : at<uint32_t>(type, offsetof(clr::layout::MethodTable, base_size));
-    }
+    size_t size_of(Address object) { return start_of(type_of(object)).base_size; }
 
     // It lasts until the next read. Literals lie outside the heap.
     std::u16string_view text(Address string, size_t longest) {
@@ -89,6 +88,16 @@ public:
     }
 
 private:
+    const ContextSource::TypeStart& start_of(Address type) {
+        ContextSource::TypeStart& known = (*types_)[mix_bits(type) % types_->size()];
+        if (known.type != type || known.edition != source_->shapes.edition() ||
+            known.base_size == 0) {
+            known = {type, source_->shapes.edition(), window_.get<uint32_t>(type),
+                     at<uint32_t>(type, offsetof(clr::layout::MethodTable, base_size))};
+        }
+        return known;
+    }
+
     bool may_be_type(Address word) const {
         return word % sizeof(Address) == 0 && word >> 32U != 0 && word >> kAddressBits == 0 &&
                !is_in_heap(word);
@@ -96,6 +105,9 @@ private:
 
     ContextSource* source_;
     HeapWindow window_;
+    ContextSource::TypeStarts* types_;
+    Address heap_start_ = 0;
+    uint64_t heap_size_ = 0;
     bool has_met_new_class_ = false;
     bool has_met_new_task_ = false;
 };

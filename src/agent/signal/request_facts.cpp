@@ -14,12 +14,14 @@ uint64_t hexadecimal(std::u16string_view digits, size_t first) {
     return value;
 }
 
-void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {
-    objects.window().expect(std::array{objects.field(activity, Field::ActivitySpan),
-                                       objects.field(activity, Field::ActivityTrace)});
-    facts.span = span_of(objects, activity);
-    const auto trace = objects.text(objects.field(activity, Field::ActivityTrace), 32);
-    facts.trace = {hexadecimal(trace, 0), hexadecimal(trace, 16)};
+uint64_t span_of(ObjectReader& objects, Address activity) {
+    return hexadecimal(objects.text(objects.field(activity, Field::ActivitySpan), 16), 0);
+}
+
+// A small map starts with a key. A large one whose class is not learnt yet starts with an array,
+// and gives zero.
+size_t size_of_small_map(ObjectReader& objects, Address map) {
+    return objects.is_array(objects.at(map, kWord)) ? 0 : objects.size_of(map);
 }
 
 // Returns the new length.
@@ -33,11 +35,16 @@ size_t append(wire::RequestFacts& facts, size_t length, std::u16string_view text
 } // namespace
 
 // In each kind of map, a value follows its key.
-std::optional<Address> current_activity(ObjectReader& objects, Address execution_context) {
+std::optional<Address> current_activity(ObjectReader& objects, Address execution_context,
+                                        Address key) {
     constexpr size_t kLargestMap = 4096;
     const ContextSource& source = objects.source();
+    // Its map is mostly made just before it.
+    constexpr size_t kBefore = 128;
+    if (execution_context % kSmallestPage >= kBefore) {
+        objects.window().find(execution_context - kBefore, 2 * kBefore);
+    }
     const Address map = objects.field(execution_context, Field::Locals);
-    const Address key = objects.window().get(source.activity_key.load());
     if (map == 0 || !source.shapes.knows(Role::Activity)) {
         return 0;
     }
@@ -47,36 +54,42 @@ std::optional<Address> current_activity(ObjectReader& objects, Address execution
                           : shape.role == Role::ManyLocals
                               ? objects.field(map, Field::ManyLocalsArray)
                               : 0;
-    // A small map starts with a key. A large one whose class is not learnt yet starts with an
-    // array.
-    if (array == 0 && objects.is_array(objects.at(map, kWord))) {
+    const size_t small_size = array == 0 ? size_of_small_map(objects, map) : 0;
+    if (array == 0 && small_size == 0) {
         return std::nullopt;
     }
     const size_t item = (is_dictionary ? 3 : 2) * kWord;
     const Address start = array != 0 ? array + clr::layout::kItems : map + kWord;
     const size_t size = array != 0 ? item * objects.at<uint32_t>(array, clr::layout::kLength)
-                                   : objects.size_of(map) - 2 * kWord;
+                                   : small_size - 2 * kWord;
     for (size_t at = 0; at + item <= std::min(size, kLargestMap); at += item) {
-        const auto activity = [&] {
-            return objects.as(Role::Activity, objects.window().get(start + at + kWord));
-        };
+        const Address value = objects.window().get(start + at + kWord);
         if (key != 0 && objects.window().get(start + at) == key) {
-            return activity();
+            return value;
         }
         // The key is made with the first Activity, if ever, and is learnt a moment later.
-        if (key == 0 && activity() != 0) {
+        if (key == 0 && objects.as(Role::Activity, value) != 0) {
             return std::nullopt;
         }
     }
     return size <= kLargestMap ? std::optional(Address{0}) : std::nullopt;
 }
 
-uint64_t span_of(ObjectReader& objects, Address activity) {
-    return hexadecimal(objects.text(objects.field(activity, Field::ActivitySpan), 16), 0);
+void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {
+    // They are made as it starts, which is just after it.
+    objects.window().expect_run(activity);
+    objects.window().expect(std::array{objects.field(activity, Field::ActivitySpan),
+                                       objects.field(activity, Field::ActivityTrace)});
+    facts.span = span_of(objects, activity);
+    const auto trace = objects.text(objects.field(activity, Field::ActivityTrace), 32);
+    facts.trace = {hexadecimal(trace, 0), hexadecimal(trace, 16)};
 }
 
-void describe_outermost(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {
+void describe_activity(ObjectReader& objects, Address activity, ContextSource::Activity& out) {
     constexpr size_t kDeepest = 64;
+    wire::RequestFacts& facts = out.facts;
+    out.object = activity;
+    out.span = span_of(objects, activity);
     for (size_t depth = 0; depth < kDeepest; ++depth) {
         const Address parent = objects.field(activity, Field::ActivityParent);
         if (objects.as(Role::Activity, parent) == 0) {
@@ -84,6 +97,7 @@ void describe_outermost(ObjectReader& objects, Address activity, wire::RequestFa
         }
         activity = parent;
     }
+    out.outermost = activity;
     facts = {};
     read_ids(objects, activity, facts);
     append(facts, 0, objects.text(objects.field(activity, Field::ActivityName), facts.name.size()));
@@ -117,9 +131,7 @@ std::optional<Route> describe_request(ObjectReader& objects, Address connection,
         (endpoint == 0 || objects.field(host, Field::HostHttpContext) == 0)) {
         return std::nullopt;
     }
-    const Route route{endpoint, objects.field(connection, Field::ConnectionMethod)};
-    read_ids(objects, activity, facts);
-    return route;
+    return Route{endpoint, objects.field(connection, Field::ConnectionMethod), activity};
 }
 
 bool name_endpoint(ObjectReader& objects, const Route& source, wire::RequestFacts& facts) {

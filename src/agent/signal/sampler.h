@@ -125,6 +125,8 @@ struct Sampler {
     std::array<std::atomic<uint16_t>, kHighestPerfFd + 1> thread_of_fd;
     std::array<std::atomic<bool>, kFrameBuffers> buffer_taken;
     std::array<std::array<Address, wire::kDeepestStack>, kFrameBuffers> buffers;
+    // The stack pointer of each of those frames, where a context needs it.
+    std::array<std::array<Address, wire::kDeepestStack>, kFrameBuffers> frame_starts;
 };
 
 // The handlers. The first stands in front of `runtimes`, and passes on what is not its own.

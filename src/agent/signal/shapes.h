@@ -29,7 +29,6 @@ struct Shape {
     std::array<uint16_t, 8> awaiters{};
     // Always in the object itself: of a pooled box what awaits it, and of the others their array.
     uint16_t own = 0;
-    uint32_t size = 0; // of a connection
 
     bool is_job() const { return role == Role::LoopState || role == Role::FileJob; }
     bool is_continuation() const {
@@ -67,6 +66,9 @@ public:
     size_t offset(Field field) const { return fields_[static_cast<size_t>(field)].load(); }
     const Shape& plain(Role role) const { return shapes_[static_cast<size_t>(role)]; }
 
+    // It changes whenever a class gets another shape than it had.
+    uint32_t edition() const { return edition_.load(); }
+
     // Also asks the session's thread to learn it.
     void suppose(Address type, Role role) {
         const uint32_t place = wanted_end_.fetch_add(1);
@@ -99,7 +101,10 @@ public:
     }
     void set_offset(Field field, uint16_t offset) { fields_[static_cast<size_t>(field)] = offset; }
     // After its offsets.
-    void set_class(Role role, Address type) { classes_[static_cast<size_t>(role)] = type; }
+    void set_class(Role role, Address type) {
+        classes_[static_cast<size_t>(role)] = type;
+        ++edition_;
+    }
 
     // Returns its number, or that of the plain role if there is no room.
     uint32_t add(const Shape& shape) {
@@ -112,13 +117,15 @@ public:
 
     void put(Address type, uint32_t number) {
         std::atomic<uint64_t>* entry = place_for(type);
-        (entry != nullptr ? *entry : index_[mix_bits(type) % kPlaces]) =
-            (type << kNumberBits) | number;
+        const uint64_t before = (entry != nullptr ? *entry : index_[mix_bits(type) % kPlaces])
+                                    .exchange((type << kNumberBits) | number);
+        edition_ += before % kMostShapes != number ? 1 : 0;
     }
 
     // The address of an unloaded class can be used again.
     void forget_classes() {
         std::ranges::for_each(index_, [](auto& entry) { entry = 0; });
+        ++edition_;
     }
 
 private:
@@ -142,6 +149,7 @@ private:
 
     std::array<std::atomic<Address>, kNamedRoles> classes_;
     std::array<std::atomic<uint16_t>, static_cast<size_t>(Field::Count)> fields_;
+    std::atomic<uint32_t> edition_;
     std::atomic<uint32_t> wanted_end_;
     std::array<std::atomic<Address>, 1024> wanted_;
     std::array<std::atomic<uint64_t>, kPlaces> index_; // a method table and the number of a shape

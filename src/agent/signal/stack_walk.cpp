@@ -16,42 +16,87 @@ uint8_t* put(uint8_t* out, const void* from, size_t size) {
 } // namespace
 
 StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
-                     LastWalk* last, Context* context)
-    : sampler_(&sampler), context_(context), registers_(start), stack_(stack) {
-    while (*this && sampler.buffer_taken[buffer_].exchange(true)) {
-        ++buffer_;
+                     LastWalk* last)
+    : sampler_(&sampler), registers_(start), stack_(stack) {
+    if (take_buffer()) {
+        walk(start, last);
     }
-    if (!*this) {
+}
+
+StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
+                     LastWalk* last, ContextReader& reader, int tid)
+    : sampler_(&sampler), registers_(start), stack_(stack) {
+    if (!take_buffer()) {
         return;
     }
-    frames_ = {sampler.buffers[buffer_]};
-    // A repeated walk does not tell where its frames lie.
-    const bool has_sightings = context != nullptr && context->head.sightings != 0;
-    last = has_sightings ? nullptr : last;
-    if (const auto known = last != nullptr ? last->repeat(start, stack, sampler.rules)
-                                           : std::span<const Address>();
+    if (!reader.is_on()) {
+        walk(start, last);
+        return;
+    }
+    const auto [starts, layout] = walk_with_starts();
+    const bool may_recur = last != nullptr && end_ == unwind::WalkEnd::Root;
+    context_ = reader.read(tid, start, stack, may_recur ? layout : 0);
+    if (context_ != nullptr) {
+        context_->place_sightings(starts);
+    }
+}
+
+bool StackWalk::take_buffer() {
+    while (*this && sampler_->buffer_taken[buffer_].exchange(true)) {
+        ++buffer_;
+    }
+    if (*this) {
+        frames_ = {sampler_->buffers[buffer_]};
+    }
+    return static_cast<bool>(*this);
+}
+
+template <class FindRule> void StackWalk::walk_by(const FindRule& find_rule) {
+    // Locals, which the stores of frames cannot alias.
+    unwind::Registers registers = registers_;
+    unwind::Frames walked = frames_;
+    const unwind::StackView stack = stack_;
+    end_ = unwind::walk(registers, stack, walked,
+                        [&](const unwind::Registers& frame, unwind::Rule& rule) {
+                            return find_rule(walked.count, frame, rule);
+                        });
+    registers_ = registers;
+    frames_ = walked;
+}
+
+void StackWalk::walk(const unwind::Registers& start, LastWalk* last) {
+    const RuleCache& rules = sampler_->rules;
+    if (const auto known =
+            last != nullptr ? last->repeat(start, stack_, rules) : std::span<const Address>();
         !known.empty()) {
         std::memcpy(frames_.space.data(), known.data(), known.size_bytes());
         frames_.count = known.size();
         end_ = unwind::WalkEnd::Root;
         return;
     }
-    // Locals, which the stores of frames cannot alias.
-    unwind::Registers registers = start;
-    unwind::Frames walked = frames_;
-    end_ = unwind::walk(
-        registers, stack, walked, [&](const unwind::Registers& frame, unwind::Rule& rule) {
-            if (has_sightings) {
-                context->place_sightings(walked.count, frame.sp());
-            }
-            return last != nullptr ? last->find(walked.count, frame, sampler.rules, rule)
-                                   : sampler.rules.find(frame, Lifetime::UntilMethodUnload, rule);
-        });
-    registers_ = registers;
-    frames_ = walked;
+    walk_by([&](size_t depth, const unwind::Registers& frame, unwind::Rule& rule) {
+        return last != nullptr ? last->find(depth, frame, rules, rule)
+                               : rules.find(frame, Lifetime::UntilMethodUnload, rule);
+    });
     if (last != nullptr && end_ == unwind::WalkEnd::Root) {
         last->reached_root(frames());
     }
+}
+
+StackWalk::Starts StackWalk::walk_with_starts() {
+    const RuleCache& rules = sampler_->rules;
+    const std::span<Address> starts = sampler_->frame_starts[buffer_];
+    const Address lowest = stack_.from(registers_.sp() - unwind::kRedZone).low();
+    size_t count = 0;
+    // Another method can take the addresses of one that is unloaded.
+    uint64_t layout = rules.stamp(Lifetime::UntilMethodUnload).epoch;
+    walk_by([&](size_t, const unwind::Registers& frame, unwind::Rule& rule) {
+        starts[count++] = frame.sp();
+        layout = (std::rotl(layout, 29) ^ frame.pc ^ ((frame.sp() - lowest) << 44U)) *
+                 0x9E3779B97F4A7C15ULL;
+        return rules.find(frame, Lifetime::UntilMethodUnload, rule);
+    });
+    return {starts.first(count), layout};
 }
 
 StackWalk::~StackWalk() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/signal/context.h"
+#include "agent/signal/context_reader.h"
 #include "agent/signal/last_walk.h"
 #include "agent/signal/sampler.h"
 
@@ -11,7 +11,10 @@ namespace clrscope::agent {
 class StackWalk {
 public:
     StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
-              LastWalk* last = nullptr, Context* context = nullptr);
+              LastWalk* last = nullptr);
+    // Likewise with the thread's context, if the reader is on. That must outlive it too.
+    StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
+              LastWalk* last, ContextReader& reader, int tid);
     StackWalk(const StackWalk&) = delete;
     StackWalk& operator=(const StackWalk&) = delete;
     ~StackWalk();
@@ -37,8 +40,18 @@ public:
     unwind::StackView unwalked() const { return stack_.from(registers_.sp() - unwind::kRedZone); }
 
 private:
+    struct Starts {
+        std::span<const Address> of_frames;
+        uint64_t layout; // as ContextReader takes it
+    };
+
+    bool take_buffer();
+    template <class FindRule> void walk_by(const FindRule& find_rule);
+    void walk(const unwind::Registers& start, LastWalk* last);
+    Starts walk_with_starts();
+
     Sampler* sampler_;
-    Context* context_;
+    Context* context_ = nullptr;
     // The thread may have little stack left, so frames are gathered elsewhere.
     size_t buffer_ = 0;
     unwind::Registers registers_;

@@ -27,8 +27,6 @@ uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
     Context::Head& head = context().head;
     uint16_t start = task;
     uint16_t* last = &start;
-    Address served = 0;
-    uint8_t request = 0;
     for (size_t step = 0; first != 0; ++step) {
         if (!objects().shape_of(first).is_continuation() || head.links == context().links.size() ||
             step == 2 * context().links.size()) {
@@ -38,12 +36,9 @@ uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
         const Address info = objects().field(first, Field::ContinuationInfo);
         if (const Address place = objects().at(info, clr::layout::kPlaceOfResumption)) {
             const Address connection = source_->with_requests ? connection_in(first, info) : 0;
-            if (connection != 0 && std::exchange(served, connection) != connection) {
-                request = add_request(connection) ? static_cast<uint8_t>(head.requests) : 0;
-            }
             workspace_->objects[head.links] = first;
             context().links[head.links] = {place, 0, task, LinkKind::Resumption,
-                                           connection != 0 ? request : uint8_t{0}};
+                                           request_of(connection)};
             *last = static_cast<uint16_t>(head.links);
             last = &context().links[head.links++].awaiter;
             ++head.resumptions;

@@ -1,0 +1,119 @@
+#include "agent/features/allocation_budget.h"
+#include "agent/signal/usual_slots.h"
+#include "property.h"
+
+#include <map>
+#include <memory>
+#include <random>
+#include <set>
+
+namespace clrscope::test {
+namespace {
+
+using agent::AllocationBudget;
+using agent::UsualSlots;
+
+constexpr Address kLow = 0x7000'0000;
+
+void fill(agent::Context& context, const std::set<uint16_t>& words) {
+    context.head = {};
+    context.sightings[context.head.sightings++] = {0, 0};
+    for (const uint16_t word : words) {
+        context.sightings[context.head.sightings++] = {kLow + word * sizeof(Address), 0};
+    }
+}
+
+TEST(UsualSlots, KeepWhatEverySearchHasFound) {
+    const auto slots = std::make_unique<UsualSlots>();
+    agent::Context context;
+    uint64_t layout = 0;
+    for_all([&] {
+        ++layout;
+        std::set<uint16_t> in_use;
+        for (size_t count = pick(0, 20); count > 0; --count) {
+            in_use.insert(pick<uint16_t>(0, 999));
+        }
+        size_t searches = 0;
+        for (uint16_t turn = 0; turn < 600; ++turn) {
+            if (const UsualSlots::Places* places = slots->find(layout, 1)) {
+                ASSERT_TRUE(std::ranges::equal(places->all(), in_use));
+                ASSERT_EQ(places->end, UsualSlots::kWhole);
+                continue;
+            }
+            std::set<uint16_t> found = in_use;
+            found.insert(1000 + turn); // stale
+            fill(context, found);
+            slots->learn(layout, 1, context, kLow);
+            ++searches;
+        }
+        EXPECT_GT(searches, 2);
+        EXPECT_LT(searches, 10);
+        EXPECT_EQ(slots->find(layout, 2), nullptr);
+    });
+}
+
+TEST(UsualSlots, LearnNothingFromASearchThatRanOutOfRoom) {
+    const auto slots = std::make_unique<UsualSlots>();
+    std::set<uint16_t> words;
+    for (uint16_t word = 1; word < agent::Context::kMostSightings; ++word) {
+        words.insert(word);
+    }
+    agent::Context context;
+    fill(context, words);
+    for (size_t turn = 0; turn < 5; ++turn) {
+        EXPECT_EQ(slots->find(7, 0), nullptr);
+        slots->learn(7, 0, context, kLow);
+    }
+}
+
+// A process in which some sizes are picked so often in each second of CPU time.
+struct Churn {
+    static constexpr Nanos kCost = 3500; // and the budget adds 1,500
+
+    void run(const std::map<uint64_t, uint64_t>& rates, size_t seconds) {
+        kept = estimates = {};
+        for (size_t step = 0; step < seconds * 10; ++step) {
+            for (const auto& [size, rate] : rates) {
+                for (uint64_t count = 0; count < rate / 10; ++count) {
+                    if (const auto halvings = budget.keep(size, random(), false)) {
+                        budget.add_cost(kCost);
+                        ++kept[size];
+                        estimates[size] += uint64_t{1} << *halvings;
+                    }
+                }
+            }
+            budget.review(cpu += kSecond / 10);
+        }
+    }
+
+    std::mt19937 random{1}; // NOLINT(cert-msc32-c,cert-msc51-cpp): the same each time
+    Nanos cpu = 0;
+    AllocationBudget budget{0};
+    std::map<uint64_t, uint64_t> kept;
+    std::map<uint64_t, uint64_t> estimates;
+};
+
+TEST(AllocationBudget, ThinsOutCommonSizesWithoutBiasAndKeepsRareOnes) {
+    const std::map<uint64_t, uint64_t> rates{{1024, 40'000}, {32, 8000}, {72, 20}};
+    Churn churn;
+    churn.run(rates, 2);
+    EXPECT_EQ(churn.kept[1024], 80'000);
+    churn.run(rates, 8);
+    churn.run(rates, 20);
+    // 1% of 20 s pays for 40,000.
+    EXPECT_LT(churn.kept[1024] + churn.kept[32], 44'000);
+    EXPECT_GT(churn.kept[1024] + churn.kept[32], 16'000);
+    EXPECT_EQ(churn.kept[72], 400);
+    EXPECT_NEAR(static_cast<double>(churn.estimates[1024]), 800'000, 40'000);
+    EXPECT_NEAR(static_cast<double>(churn.estimates[32]), 160'000, 8000);
+    EXPECT_TRUE(churn.budget.are_events_costly());
+
+    const std::map<uint64_t, uint64_t> few{{1024, 500}};
+    churn.run(few, 8);
+    churn.run(few, 2);
+    EXPECT_EQ(churn.kept[1024], 1000);
+    EXPECT_FALSE(churn.budget.are_events_costly());
+}
+
+} // namespace
+} // namespace clrscope::test
