@@ -1,5 +1,9 @@
-"""What recording memory adds to the CPU time of a process."""
+"""What recording memory adds to the CPU time of a process.
+
+ONLY chooses among service, small, large and flood.
+"""
 import json
+import os
 import time
 
 from common import CLRSCOPE, PROBE, RECORDING, WEB, Process, interval, load_on, ours, peer, table
@@ -32,6 +36,21 @@ def of_loop(size: int, megabytes: int) -> list[list[str]]:
     return [*rows, [program, "clrscope --alloc-exact", interval(ratios, " times", 1), ""]]
 
 
+def of_flood() -> list[list[str]]:
+    """Once samples are left out to keep to the budget."""
+    def later_loops(recorded: Process, plain: Process) -> float:
+        for _ in range(250):
+            recorded.ask()
+        return loops(recorded, plain)
+
+    command = [*PINNED, PROBE, "loop", 1024, 200]
+    name = "clrscope --alloc --live --gc"
+    with Process(command) as one, Process(command) as other:
+        assert one.line() == other.line() == "ready"
+        loops(one, other)
+        return compare("Loop, 1024 B objects, after 50 GB", (one, other), later_loops, {name: PROFILERS[name]})
+
+
 def of_service() -> list[list[str]]:
     with Process([*PINNED, WEB]) as one, Process([*PINNED, WEB]) as other, load_on(one), load_on(other):
         time.sleep(30)
@@ -43,7 +62,10 @@ def of_service() -> list[list[str]]:
 
 
 def main() -> None:
-    table("Cost of recording memory", HEADS, [*of_service(), *of_loop(24, 50), *of_loop(1024, 200)])
+    programs = {"service": of_service, "small": lambda: of_loop(24, 50), "large": lambda: of_loop(1024, 200),
+                "flood": of_flood}
+    table("Cost of recording memory", HEADS,
+          [row for name, rows in programs.items() if name in os.environ.get("ONLY", name) for row in rows()])
 
 
 main()

@@ -72,7 +72,7 @@ def rows_of(name: str) -> list[list[str]]:
     folder = built(name, {"Services.cs": MENDS}, COUNTING, DATABASES[name])
     with service(folder) as (one, url), service(folder) as (other, other_url):
         with load_on(url), load_on(other_url):
-            time.sleep(45)
+            time.sleep(150)  # until the JIT has optimised both
             before = json.loads(one.ask())[0], one.cpu_seconds()
             time.sleep(3)
             each = (one.cpu_seconds() - before[1]) / (json.loads(one.ask())[0] - before[0])
