@@ -20,7 +20,8 @@ PATHS = [f"/api/{route.format(id=number + 1)}" for number in range(200) for rout
 # It prints its address, and answers each line with its count of requests.
 COUNTING: Edits = {"Program.cs": [
     (r"var app = b\.Build\(\);",
-     r"\g<0> long served = 0; app.Use((context, next) => { Interlocked.Increment(ref served); return next(context); });"),
+     r"\g<0> long served = 0; "
+     "app.Use((context, next) => { Interlocked.Increment(ref served); return next(context); });"),
     (r"app\.Run\(.*", 'app.Urls.Add("http://127.0.0.1:0"); app.Start(); Console.WriteLine(app.Urls.First()); '
      'while (Console.ReadLine() is not null) { Console.WriteLine($"[{served}]"); }')]}
 DATABASES: dict[str, Edits] = {"PostgreSQL": {}, "SQLite": {

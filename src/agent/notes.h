@@ -105,6 +105,12 @@ public:
                unsent_.load(std::memory_order_relaxed) > kMostUnsent / 8;
     }
 
+    // Notes would be refused once the queue has been drained, unless far fewer come.
+    bool has_large_backlog() const {
+        return sampler_->queue.used() + unsent_.load(std::memory_order_relaxed) >
+               Sampler::kQueueSize / 8 * 7;
+    }
+
     // Only short ones are sure to find room.
     bool is_nearly_full() const {
         return sampler_->queue.used() > Sampler::kQueueSize / 8 * 7 ||

@@ -64,7 +64,8 @@ def test_a_flood_of_allocations_is_sampled_less_often_and_without_bias(profile):
     assert abs(report["total"] - rounds * each) < 2.2 * report["error"] < 0.1 * rounds * each
     (small,) = [site for site in report["sites"] if site["function"] == "Probe.Allocations.Small"]
     assert abs(small["total"] - json.loads(recording.output)["Small"]) < 2.2 * small["error"] < 0.3 * small["total"]
-    assert "to keep the overhead low" in " ".join(clrscope("report", recording.path, "--metric", "alloc").stdout.split())
+    text = clrscope("report", recording.path, "--metric", "alloc").stdout
+    assert "to keep the overhead low" in " ".join(text.split())
 
 
 @pytest.mark.also_on(11, server_gc=0)

@@ -24,15 +24,14 @@ public:
 
     // For an object that has been picked: how often its chance has been halved, or nothing if it is
     // left out. That chance depends only on what came before, so estimates stay unbiased.
-    std::optional<unsigned> keep(uint64_t size, uint64_t random_bits, bool is_queue_full) {
+    std::optional<unsigned> keep(uint64_t size, uint64_t random_bits, bool has_backlog) {
         const uint64_t picked = picked_.fetch_add(1, std::memory_order_relaxed);
         const uint64_t recent =
             recent_[mix_bits(size) % recent_.size()].fetch_add(1, std::memory_order_relaxed);
         // It starts gently, so that the margin of error of a short recording hardly grows.
         const auto by_budget = static_cast<unsigned>(std::min(
             std::bit_width(recent / quota_.load()), 2 * std::bit_width(picked / kFirstSamples)));
-        const unsigned halvings =
-            is_queue_full ? kMostHalvings : std::min(by_budget, kMostHalvings);
+        const unsigned halvings = has_backlog ? kMostHalvings : std::min(by_budget, kMostHalvings);
         return random_bits % (1U << halvings) == 0 ? std::optional(halvings) : std::nullopt;
     }
 

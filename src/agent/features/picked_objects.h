@@ -59,7 +59,7 @@ private:
     void on_picked(Address object, uint64_t size, wire::Heap heap, uint64_t bits) override {
         has_picked_.store(true, std::memory_order_relaxed);
         const auto halvings = has_taken_over()
-                                  ? budget_->keep(size, bits, context_.notes->is_nearly_full())
+                                  ? budget_->keep(size, bits, context_.notes->has_large_backlog())
                                   : std::nullopt;
         if (!halvings) {
             return;

@@ -91,7 +91,7 @@ private:
             return;
         }
         const auto halvings =
-            budget_.keep(what.size, random_bits(object), context_.notes->is_nearly_full());
+            budget_.keep(what.size, random_bits(object), context_.notes->has_large_backlog());
         if (!halvings) {
             return;
         }
