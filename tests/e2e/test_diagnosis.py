@@ -80,8 +80,8 @@ def test_messages_to_the_console_are_counted(faulty):
     [own] = [each for each in of_program(faulty) if each.get("function") == "Lending.Faults.Notices"]
     assert (own["kind"], own["line"]) == ("excessive-logging", marked_line("Faults.cs", "fault: console"))
     low, high = map(int, re.match(r"An estimated (\d+) to (\d+) messages", own["message"]).groups())
-    # From about 250 samples.
-    assert low < high and (low + high) / 2 == pytest.approx(40, rel=0.3)
+    # From about 600 samples.
+    assert low < high and (low + high) / 2 == pytest.approx(100, rel=0.3)
 
 
 @pytest.mark.alone

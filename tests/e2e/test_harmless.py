@@ -161,12 +161,14 @@ def test_launch_under_churn_with_everything_on(runtime, profile):
 
 
 @pytest.mark.one_runtime
-@pytest.mark.parametrize("option", ["--alloc", pytest.param("--alloc-exact", marks=pytest.mark.slow)])
-def test_a_stalled_clrscope_loses_allocations_and_counts_them(runtime, out, option):
+@pytest.mark.parametrize("option, rounds, loses", [
+    ("--alloc", 9, False), pytest.param("--alloc", 250, True, marks=pytest.mark.slow),
+    pytest.param("--alloc-exact", 9, False, marks=pytest.mark.slow)])
+def test_a_stalled_clrscope_gets_fewer_allocations_and_counts_lost_ones(runtime, out, option, rounds, loses):
     with ready(CLRSCOPE, "run", "-o", out, option, "--", dotnet(runtime), PROBE, "loop", 50_000, 2000,
                stderr=subprocess.DEVNULL) as run:
         run.send_signal(signal.SIGSTOP)
-        for _ in range(9):
+        for _ in range(rounds):
             print(file=run.stdin, flush=True)
             assert float(run.stdout.readline()) < 10
         run.send_signal(signal.SIGCONT)
@@ -175,8 +177,8 @@ def test_a_stalled_clrscope_loses_allocations_and_counts_them(runtime, out, opti
     lost = sum(float(match[1]) * 1e9 for finding in report["findings"]
                if (match := re.search(r"worth about ([\d.]+) GB", finding["message"])))
     # Exact counts add up in the agent, so they are too few to fill the socket.
-    assert (report["lost"] > 0) == (option == "--alloc")
-    assert report["total"] + lost == pytest.approx(18e9, rel=0.03)
+    assert (report["lost"] > 0, report["widest_sample_distance"] is not None) == (loses, option == "--alloc")
+    assert report["total"] + lost == pytest.approx(rounds * 2e9, rel=0.03, abs=2.2 * report["error"])
 
 
 @pytest.mark.parametrize("options", [["--cpu"], ["--cpu", "--rate", 10000], ["--wall", "--rate", 1000]], ids=str)

@@ -108,7 +108,7 @@ public static class Program
 
     private static async Task Inlined()
     {
-        await Task.Yield();
+        await Task.Delay(20);
         new Task(Burn.Inlined).RunSynchronously();
     }
 

@@ -106,7 +106,7 @@ public sealed class Faults(Backends backends, ILogger log, bool mended)
 
     public void Notices()
     {
-        for (int notice = 0; notice < (mended ? 0 : 40); ++notice)
+        for (int notice = 0; notice < (mended ? 0 : 100); ++notice)
         {
             _console.Value.LogWarning("Notice {Number}: {Text}", notice, Notice); // fault: console
         }
