@@ -171,18 +171,20 @@ private:
     }
 
     // Nothing tells the end of a runtime task, so it is known only while it is suspended.
-    void on_resume(uint32_t id, Nanos now, Address runtime_task = 0) {
-        std::optional<Method> known;
-        {
-            Shard& shard = shard_of(id);
-            const Lock lock(shard.mutex);
-            if (Method* method = shard.methods.find(id)) {
-                known = std::exchange(*method, {});
-            }
-            if (runtime_task != 0) {
-                shard.methods.erase(id);
-            }
+    std::optional<Method> take(uint32_t id, bool is_runtime_task) {
+        Shard& shard = shard_of(id);
+        const Lock lock(shard.mutex);
+        Method* method = shard.methods.find(id);
+        const auto known =
+            method != nullptr ? std::optional(std::exchange(*method, {})) : std::nullopt;
+        if (is_runtime_task) {
+            shard.methods.erase(id);
         }
+        return known;
+    }
+
+    void on_resume(uint32_t id, Nanos now, Address runtime_task = 0) {
+        const std::optional<Method> known = take(id, runtime_task != 0);
         if (known && known->is_chain_covered && runtime_task == 0) {
             return;
         }
@@ -222,8 +224,8 @@ private:
             put(id, {});
         }
         cover(resumed.awaiter, false);
-        for (size_t index = 0; is_told && index < resumed.chain_length; ++index) {
-            cover(resumed.chain[index], index + 1 < resumed.chain_length);
+        if (is_told) {
+            cover_chain(resumed);
         }
     }
 
@@ -267,6 +269,13 @@ private:
         if (Method* method = shard.methods.find(id)) {
             method->is_covered = true;
             method->is_chain_covered = with_chain;
+        }
+    }
+
+    // The last has still to be read, to cover what lies beyond it.
+    void cover_chain(const Resumed& resumed) {
+        for (size_t index = 0; index < resumed.chain_length; ++index) {
+            cover(resumed.chain[index], index + 1 < resumed.chain_length);
         }
     }
 
