@@ -11,6 +11,12 @@ TYPES = {"Small": "Probe.Parcel", "Medium": "System.Int32[]", "Text": "System.St
 SOURCE = (ROOT / "tests/programs/Probe/Allocations.cs").read_text().splitlines()
 
 
+def verifying(runtime, server_gc, gen0size):
+    """With GC events and a varying number of heaps, .NET 9 can fail its heap check, without clrscope too."""
+    fixed = {"DOTNET_GCDynamicAdaptationMode": 0} if major(runtime) == 9 else {}
+    return environment(DOTNET_HeapVerify=1, DOTNET_GCgen0size=gen0size, DOTNET_gcServer=server_gc, **fixed)
+
+
 def bytes_of(stacks, site):
     own = [(frames, weight) for frames, weight in stacks if frames[-1] == f"[type] {TYPES[site]}"]
     return weight_of(own, f"Probe.Allocations.{site}")
@@ -71,7 +77,7 @@ def test_a_flood_of_allocations_is_sampled_less_often_and_without_bias(profile):
 @pytest.mark.also_on(11, server_gc=0)
 @pytest.mark.parametrize("server_gc", [0, 1])
 def test_the_hook_takes_over_from_the_runtimes_sampling_and_leaves_the_heap_whole(runtime, out, server_gc):
-    variables = environment(DOTNET_HeapVerify=1, DOTNET_GCgen0size="4000000", DOTNET_gcServer=server_gc)
+    variables = verifying(runtime, server_gc, "4000000")
     with ready(dotnet(runtime), PROBE, "loop", 1024, 200, env=variables) as target:
         def samples_itself():
             view = clrscope("top", target.pid, "--json", "--no-io", "-d", 2).stdout.splitlines()[0]
@@ -105,7 +111,7 @@ def test_the_runtimes_ticks_are_marked_as_biased(newest, tmp_path):
 @pytest.mark.also_on(9, server_gc=1)
 @pytest.mark.parametrize("server_gc", [0, 1])
 def test_sampling_leaves_the_heap_and_the_programs_counts_alone(runtime, profile, server_gc):
-    variables = environment(DOTNET_HeapVerify=1, DOTNET_GCgen0size="200000", DOTNET_gcServer=server_gc)
+    variables = verifying(runtime, server_gc, "200000")
     recording = profile("allocations", "random", 40, options=["--alloc", "--live"], env=variables)
     if major(runtime) < 10:
         # The server collector's own counts vary by a few hundred bytes from run to run.
