@@ -3,16 +3,12 @@ import json
 import os
 import time
 
-from common import SCRATCH, Process, ours, table
+from common import SCRATCH, Process, table
 from shop import PATHS, SHOP, load_command
-from twins import HEADS, PINNED, Profiler, compare, requests
+from twins import HEADS, PINNED, compare, profiler, requests
 
 FLAGS = {"endpoints of known cost": ["--cpu", "--async --requests", "--cpu --awaits --requests"],
          "an empty endpoint": ["--async", "--async --requests"]}
-
-
-def profiler(flags: str) -> Profiler:
-    return lambda pid: ours(pid, *flags.split())
 
 
 def rows_of(name: str, paths: list[str]) -> list[list[str]]:

@@ -12,7 +12,7 @@ import statistics
 import time
 from collections.abc import Callable
 
-from common import DOTNET, PEER, Process, interval
+from common import DOTNET, PEER, Process, interval, ours
 
 ROUNDS = int(os.environ.get("ROUNDS", 11))
 CPUS = sorted(os.sched_getaffinity(0))
@@ -24,6 +24,10 @@ Profiler = Callable[[int], contextlib.AbstractContextManager[Process]]
 Measure = Callable[[Process, Process], float]
 
 HEADS = ["Program", "Profiler", "Added to the target's CPU time", "Recorder's own CPU"]
+
+
+def profiler(flags: str) -> Profiler:
+    return lambda pid: ours(pid, *flags.split())
 
 
 def loops(one: Process, other: Process) -> float:
