@@ -63,12 +63,12 @@ std::optional<Address> current_activity(ObjectReader& objects, Address execution
     const size_t size = array != 0 ? item * objects.at<uint32_t>(array, clr::layout::kLength)
                                    : small_size - 2 * kWord;
     for (size_t at = 0; at + item <= std::min(size, kLargestMap); at += item) {
-        const Address value = objects.window().get(start + at + kWord);
+        const auto value = [&] { return objects.window().get(start + at + kWord); };
         if (key != 0 && objects.window().get(start + at) == key) {
-            return value;
+            return value();
         }
         // The key is made with the first Activity, if ever, and is learnt a moment later.
-        if (key == 0 && objects.as(Role::Activity, value) != 0) {
+        if (key == 0 && objects.as(Role::Activity, value()) != 0) {
             return std::nullopt;
         }
     }
@@ -88,7 +88,6 @@ void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts
 void describe_activity(ObjectReader& objects, Address activity, ContextSource::Activity& out) {
     constexpr size_t kDeepest = 64;
     wire::RequestFacts& facts = out.facts;
-    out.object = activity;
     out.span = span_of(objects, activity);
     for (size_t depth = 0; depth < kDeepest; ++depth) {
         const Address parent = objects.field(activity, Field::ActivityParent);

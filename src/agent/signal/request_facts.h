@@ -7,7 +7,7 @@ namespace clrscope::agent {
 // Null if there is none, and nothing if that is not known yet. `key` is its AsyncLocal, or null.
 std::optional<Address> current_activity(ObjectReader& objects, Address execution_context,
                                         Address key);
-// All but `unmoved`.
+// All but `unmoved` and `object`.
 void describe_activity(ObjectReader& objects, Address activity, ContextSource::Activity& out);
 void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts);
 
