@@ -2,9 +2,11 @@
 
 ONLY chooses among service, small, large and flood.
 """
+import contextlib
 import json
 import os
 import time
+from collections.abc import Iterator
 
 from common import CLRSCOPE, PROBE, RECORDING, WEB, Process, interval, load_on, ours, peer, table
 from twins import HEADS, PINNED, ROUNDS, Profiler, compare, loops, requests
@@ -21,14 +23,23 @@ def without(name: str) -> dict[str, Profiler]:
     return {key: profiler for key, profiler in PROFILERS.items() if key != name}
 
 
-def of_loop(size: int, megabytes: int) -> list[list[str]]:
-    command = [*PINNED, PROBE, "loop", size, megabytes]
-    program = f"Loop, {size} B objects"
-    with Process(command) as one, Process(command) as other:
+def loop_command(size: int, megabytes: int) -> list[object]:
+    return [*PINNED, PROBE, "loop", size, megabytes]
+
+
+@contextlib.contextmanager
+def warm_loops(size: int, megabytes: int) -> Iterator[tuple[Process, Process]]:
+    with Process(loop_command(size, megabytes)) as one, Process(loop_command(size, megabytes)) as other:
         assert one.line() == other.line() == "ready"
         loops(one, other)
+        yield one, other
+
+
+def of_loop(size: int, megabytes: int) -> list[list[str]]:
+    program = f"Loop, {size} B objects"
+    with warm_loops(size, megabytes) as (one, other):
         rows = compare(program, (one, other), loops, without("clrscope --nativemem"))
-        with Process([CLRSCOPE, "run", "--alloc-exact", "-o", RECORDING, "--", *command]) as exact:
+        with Process([CLRSCOPE, "run", "--alloc-exact", "-o", RECORDING, "--", *loop_command(size, megabytes)]) as exact:
             exact.line()
             ratios = [float(exact.ask()) / float(one.ask()) for _ in range(ROUNDS)]
             exact.popen.terminate()
@@ -43,12 +54,9 @@ def of_flood() -> list[list[str]]:
             recorded.ask()
         return loops(recorded, plain)
 
-    command = [*PINNED, PROBE, "loop", 1024, 200]
     name = "clrscope --alloc --live --gc"
-    with Process(command) as one, Process(command) as other:
-        assert one.line() == other.line() == "ready"
-        loops(one, other)
-        return compare("Loop, 1024 B objects, after 50 GB", (one, other), later_loops, {name: PROFILERS[name]})
+    with warm_loops(1024, 200) as copies:
+        return compare("Loop, 1024 B objects, after 50 GB", copies, later_loops, {name: PROFILERS[name]})
 
 
 def of_service() -> list[list[str]]:

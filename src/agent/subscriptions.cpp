@@ -114,44 +114,42 @@ std::string_view Subscriptions::subscribe(const Lock&, size_t slot, const Subscr
     return {};
 }
 
-void Subscriptions::remove(size_t slot) {
-    const Lock lock(mutex_);
-    masks_[slot] = 0;
-    apply_mask(lock);
+template <class Matches>
+void Subscriptions::leave(const Lock&, size_t slot, const Matches& matches) {
+    bool has_stopped_one = false; // of the runtime's provider
+    bool has_others = false;
     for (Running& running : running_) {
-        leave(lock, slot, running, 1U << slot);
-    }
-}
-
-void Subscriptions::remove_one(size_t slot, std::string_view provider, uint64_t keywords) {
-    const Lock lock(mutex_);
-    for (Running& running : running_) {
-        if (running.subscription.provider.view() == provider &&
-            running.subscription.keywords == keywords && !running.subscription.sole) {
-            leave(lock, slot, running, 0);
+        const bool is_runtimes = running.subscription.provider.view() == clr::kRuntimeProvider;
+        if (matches(running.subscription)) {
+            if (running.users == 1U << slot) {
+                run_on_temporary_thread([&] { runtime_.stop_events(running.session); });
+                has_stopped_one |= is_runtimes;
+            }
+            running.users &= ~(1U << slot);
         }
+        has_others |= is_runtimes && running.users != 0;
     }
-}
-
-void Subscriptions::leave(const Lock&, size_t slot, Running& running, uint32_t leaving) {
-    if (running.users == 1U << slot) {
-        const auto stays = [&](const Running& other) {
-            return &other != &running && (other.users & ~leaving) != 0 &&
-                   other.subscription.provider.view() == clr::kRuntimeProvider;
-        };
-        // While it has other sessions, the runtime notices that a keyword is off only as one
-        // starts.
-        const bool needs_start = running.subscription.provider.view() == clr::kRuntimeProvider &&
-                                 std::ranges::any_of(running_, stays);
+    // While it has other sessions, the runtime notices that a keyword is off only as one starts.
+    if (has_stopped_one && has_others) {
         run_on_temporary_thread([&] {
-            runtime_.stop_events(running.session);
-            if (const uint64_t empty =
-                    needs_start ? runtime_.start_events(clr::kRuntimeProvider, 0, 1, "") : 0) {
+            if (const uint64_t empty = runtime_.start_events(clr::kRuntimeProvider, 0, 1, "")) {
                 runtime_.stop_events(empty);
             }
         });
     }
-    running.users &= ~(1U << slot);
+}
+
+void Subscriptions::remove(size_t slot) {
+    const Lock lock(mutex_);
+    masks_[slot] = 0;
+    apply_mask(lock);
+    leave(lock, slot, [](const Subscription&) { return true; });
+}
+
+void Subscriptions::remove_one(size_t slot, std::string_view provider, uint64_t keywords) {
+    leave(Lock(mutex_), slot, [&](const Subscription& each) {
+        return each.provider.view() == provider && each.keywords == keywords && !each.sole;
+    });
 }
 
 } // namespace clrscope::agent

@@ -63,8 +63,7 @@ private:
     };
 
     bool apply_mask(const Lock&);
-    // `leaving` are the users that are about to leave all others too.
-    void leave(const Lock&, size_t slot, Running& running, uint32_t leaving);
+    template <class Matches> void leave(const Lock&, size_t slot, const Matches& matches);
     std::string_view subscribe(const Lock&, size_t slot, const Subscription& wanted);
 
     clr::ProfilerInfo runtime_;

@@ -23,9 +23,12 @@ constexpr size_t kLongestProviderArguments = 2047;
 // Where the runtime samples allocated bytes at random.
 constexpr uint64_t kMeanBytesPerSample = 102'400;
 
-// Of a GC's reason: a thread has found no room for a small object, or for a large one.
+// Of a GC's reason: a thread has found no room for an object.
+constexpr bool is_for_large_allocation(uint32_t reason) {
+    return reason == 4 || reason == 6;
+}
 constexpr bool is_for_allocation(uint32_t reason) {
-    return reason == 0 || reason == 4;
+    return reason == 0 || is_for_large_allocation(reason);
 }
 
 enum class EventId : uint32_t {

@@ -1,5 +1,7 @@
 #include "profile/memory.h"
 
+#include "clr/runtime_events.h"
+
 #include <cmath>
 #include <numeric>
 
@@ -31,9 +33,6 @@ constexpr std::array<Reason, 18> kReasons{{{"allocation"},
                                            {"background stepping"},
                                            {"induced, aggressive", true}}};
 
-constexpr uint32_t kLargeAllocation = 4;
-constexpr uint32_t kOutOfLargeSpace = 6;
-
 } // namespace
 
 uint64_t estimated_bytes(clr::Weighing weighing, uint64_t size, uint64_t amount) {
@@ -62,7 +61,7 @@ bool is_induced(uint32_t reason) {
 }
 
 bool Collection::is_for_large_objects() const {
-    return reason == kLargeAllocation || reason == kOutOfLargeSpace;
+    return clr::is_for_large_allocation(reason);
 }
 
 std::string_view Collection::reason_name() const {

@@ -40,7 +40,7 @@ public:
     void stop() {
         {
             const Lock lock(mutex_);
-            if (!std::exchange(is_on_, false)) {
+            if (!is_on_.exchange(false)) {
                 return;
             }
         }
@@ -111,7 +111,7 @@ private:
     std::atomic<bool> has_taken_over_{false};
     // A stop of the program waits for it, so no object moves while it is held.
     Mutex mutex_;
-    bool is_on_ = false;
+    std::atomic<bool> is_on_{false};
     Vec<Object> objects_;
     size_t named_ = 0; // the first so many
 };

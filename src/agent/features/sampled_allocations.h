@@ -31,7 +31,7 @@ public:
         } else if (!random_ && event.is(clr::EventId::AllocationTick) && !allocator_hook::works()) {
             find_allocator();
             on_allocation(event);
-        } else if (is_seeking_.load() && event.is(clr::EventId::GcTriggered) &&
+        } else if (is_seeking() && event.is(clr::EventId::GcTriggered) &&
                    clr::is_for_allocation(ByteReader(event.payload).fixed<uint32_t>())) {
             find_allocator();
         }
@@ -49,12 +49,10 @@ public:
         if (budget_.are_events_costly() && !picked_.is_on()) {
             // A GC that an allocation sets off shows where the allocator is.
             picked_.start();
-            is_seeking_ = true;
             Subscription collections{{}, clr::kGcKeyword, clr::kInformational};
             collections.provider.append(clr::kRuntimeProvider);
             context_.subscriptions->add_one(context_.slot, collections);
-        } else if (is_seeking_.load() && picked_.has_picked()) {
-            is_seeking_ = false;
+        } else if (is_seeking() && picked_.has_picked()) {
             picked_.take_over();
             context_.subscriptions->remove_one(context_.slot, clr::kRuntimeProvider,
                                                clr::kAllocationSamplingKeyword);
@@ -65,6 +63,8 @@ public:
     void stop(bool) override { picked_.stop(); }
 
 private:
+    bool is_seeking() const { return picked_.is_on() && !picked_.has_taken_over(); }
+
     void find_allocator() const {
         context_.notes->with_own_stack([](const unwind::Registers&, unwind::StackView stack,
                                           LastWalk*) { allocator_hook::learn_from_stack(stack); });
@@ -114,7 +114,6 @@ private:
     bool random_;
     AllocationBudget budget_{read_clock(CLOCK_PROCESS_CPUTIME_ID)};
     PickedObjects picked_;
-    std::atomic<bool> is_seeking_{false};
 };
 
 } // namespace clrscope::agent
