@@ -63,10 +63,10 @@ def powershell(host: Path = DOTNET) -> Words:
             SCRATCH / "script.ps1"]
 
 
-def garnet(host: Path = DOTNET) -> Words:
+def garnet(host: Path = DOTNET, port: int = PORT) -> Words:
     version, framework = ("2.1.2", "net8.0") if host == EIGHT else ("2.2.13", "net10.0")
     return [host, tool("garnet-server", version, f"{framework}/any/GarnetServer.dll"), "--bind", "127.0.0.1", "--port",
-            PORT, "-m", "256m"]
+            port, "-m", "256m"]
 
 
 @contextlib.contextmanager
@@ -81,13 +81,13 @@ def serving(command: Words) -> Iterator[int]:
             server.send_signal(signal.SIGTERM)
 
 
-def load_garnet(commands: str, count: int) -> None:
-    run(["redis-benchmark", "-p", PORT, "-n", count, "-r", 100_000, "-t", commands, "-P", 4, "-q"])
+def load_garnet(commands: str, count: int, port: int = PORT) -> None:
+    run(["redis-benchmark", "-p", port, "-n", count, "-r", 100_000, "-t", commands, "-P", 4, "-q"])
 
 
-def sdk(*words: object, host: object = "dotnet") -> Words:
+def sdk(*words: object, host: object = "dotnet", name: str = "tests") -> Words:
     """A command of the SDK, on a new project with one xUnit test."""
-    folder = SCRATCH / f"tests-{run([host, '--version']).strip()}"
+    folder = SCRATCH / f"{name}-{run([host, '--version']).strip()}"
     if not folder.exists():
         run([host, "new", "xunit", "-o", folder, "-n", "Tests", "--no-restore"])
         # It is no part of this repository's build.

@@ -16,7 +16,8 @@ from common import DOTNET, PEER, Process, interval, ours
 
 ROUNDS = int(os.environ.get("ROUNDS", 11))
 CPUS = sorted(os.sched_getaffinity(0))
-PINNED = ["taskset", "-c", CPUS[-1], DOTNET]
+ON_ONE_CPU = ["taskset", "-c", CPUS[-1]]
+PINNED = [*ON_ONE_CPU, DOTNET]
 os.sched_setaffinity(0, CPUS[:-1] or CPUS)
 
 Profiler = Callable[[int], contextlib.AbstractContextManager[Process]]

@@ -4,6 +4,7 @@
 #include "formats/snapshot.h"
 #include "heap/totals.h"
 #include "inspect/core_image.h"
+#include "inspect/pacing.h"
 #include "jobs/recording_steps.h"
 #include "jobs/targets.h"
 #include "os/output_file.h"
@@ -112,6 +113,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
         target ? inspect::read_live_heap(
                      *target, {kDepth, source.method, source.files.runtime, begin_values}, *watch)
                : read_core(std::move(core.file), source, kDepth, with_values, begin_values));
+    const auto pacing = target ? std::make_unique<inspect::Pacing>(*target) : nullptr;
     writer->finish(analysis.heap());
     const uint64_t size = os::size_of(file.file());
     file.commit();

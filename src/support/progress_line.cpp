@@ -16,6 +16,8 @@ constexpr Nanos kProgressPeriod = 100 * kMillisecond;
 
 std::mutex g_interruption_mutex;
 std::string g_interruption;
+std::mutex g_pause_mutex;
+std::function<void()> g_pause;
 
 void fail_if_interrupted() {
     const std::lock_guard lock(g_interruption_mutex);
@@ -31,6 +33,11 @@ void interrupt_long_steps(std::string error) {
     g_interruption = std::move(error);
 }
 
+void pace_long_steps(std::function<void()> pause) {
+    const std::lock_guard lock(g_pause_mutex);
+    g_pause = std::move(pause);
+}
+
 ProgressLine::ProgressLine(std::string step, uint64_t total)
     : step_(std::move(step)), total_(std::max<uint64_t>(total, 1)),
       next_show_(isatty(STDERR_FILENO) != 0 ? monotonic_now() + kProgressDelay : UINT64_MAX) {
@@ -44,6 +51,9 @@ ProgressLine::~ProgressLine() {
 }
 
 void ProgressLine::add(uint64_t amount) {
+    if (const std::lock_guard lock(g_pause_mutex); g_pause) {
+        g_pause();
+    }
     fail_if_interrupted();
     const std::lock_guard lock(mutex_);
     done_ = std::min(done_ + amount, total_);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <functional>
 #include <mutex>
 #include <string>
 
@@ -37,5 +38,8 @@ private:
 
 // Until this is called with an empty text, each step that shows progress fails with `error`.
 void interrupt_long_steps(std::string error);
+// Until this is called with null, each step that shows progress calls `pause` as it goes, on one
+// thread at a time.
+void pace_long_steps(std::function<void()> pause);
 
 } // namespace clrscope

@@ -1,5 +1,7 @@
 #include "agent/features/allocation_budget.h"
 #include "agent/signal/usual_slots.h"
+#include "inspect/cpu_allowance.h"
+#include "os/cpu_pool.h"
 #include "property.h"
 
 #include <map>
@@ -113,6 +115,55 @@ TEST(AllocationBudget, ThinsOutCommonSizesWithoutBiasAndKeepsRareOnes) {
     churn.run(few, 2);
     EXPECT_EQ(churn.kept[1024], 1000);
     EXPECT_FALSE(churn.budget.are_events_costly());
+}
+
+// The CPUs that clrscope gets while it has work for all of them, and the kernel gives it that much.
+double paced_share(double cpus, double wanted_by_target, double wanted_by_others) {
+    inspect::CpuAllowance::Usage usage;
+    inspect::CpuAllowance allowance(cpus, usage);
+    const auto pass = [&](Nanos time, double own) {
+        const auto of = [&](double share) {
+            return static_cast<Nanos>(share * static_cast<double>(time));
+        };
+        const double left = std::min(1.0, (cpus - own) / (wanted_by_target + wanted_by_others));
+        usage = {usage.time + time, usage.own + of(own), usage.target + of(wanted_by_target * left),
+                 usage.all + of(own + (wanted_by_target + wanted_by_others) * left)};
+    };
+    while (usage.time < 30 * kSecond) {
+        if (allowance.is_review_due(usage.time)) {
+            allowance.review(usage);
+        }
+        if (const Nanos wait = allowance.pause(usage.time, usage.own); wait != 0) {
+            pass(std::min(wait, inspect::CpuAllowance::kReviewPeriod), 0);
+        } else {
+            pass(pick(1, 10) * kMillisecond, cpus / 2);
+        }
+    }
+    return to_seconds(usage.own) / to_seconds(usage.time);
+}
+
+TEST(CpuAllowance, LeavesABusyProcessItsCpusAndDoesNotWaitForAnIdleOne) {
+    for_all([] {
+        const double cpus = pick<double>(1, 64);
+        ASSERT_NEAR(paced_share(cpus, cpus, 0), cpus / 10, cpus / 100);
+        ASSERT_NEAR(paced_share(cpus, cpus / 2, cpus / 2), cpus / 10, cpus / 100);
+        ASSERT_NEAR(paced_share(cpus, cpus / 5, 0), cpus / 2, cpus / 100);
+        ASSERT_NEAR(paced_share(cpus, 0.01, cpus), cpus / 2, cpus / 100);
+    });
+}
+
+TEST(CpuPool, CountsThisProcessAmongItsUsers) {
+    const os::CpuPool pool;
+    const os::Process own = os::Process::own();
+    const Nanos start = monotonic_now();
+    const Nanos used = pool.used();
+    const Nanos until = os::cpu_time_of(own) + 100 * kMillisecond;
+    while (read_clock(CLOCK_PROCESS_CPUTIME_ID) < until) {
+    }
+    const double seconds = to_seconds(pool.used() - used);
+    const double rounding = 0.02 * pool.size();
+    EXPECT_GE(seconds, 0.1 - rounding);
+    EXPECT_LE(seconds, pool.size() * to_seconds(monotonic_now() - start) + 0.1 + rounding);
 }
 
 } // namespace

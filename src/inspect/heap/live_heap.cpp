@@ -2,6 +2,8 @@
 
 #include "inspect/live_image.h"
 #include "inspect/live_process.h"
+#include "inspect/pacing.h"
+#include "os/stopped_process.h"
 #include "support/text.h"
 
 namespace clrscope::inspect {
@@ -21,6 +23,7 @@ public:
             throw CannotFork(thread);
         }
         for (bool is_last = false;; is_last = true) {
+            const Pacing pacing(*target_, is_copy_at_risk(watch));
             const auto image = fork_process(*target_, watch);
             pause += image->origin.pause;
             try {
@@ -59,6 +62,15 @@ public:
     }
 
 private:
+    // A copy that is ended for its age or its memory would cost the process a long stop.
+    std::function<bool()> is_copy_at_risk(const MemoryWatch& watch) const {
+        const Nanos deadline = monotonic_now() + os::longest_hold(*target_) / 2;
+        const uint64_t doubled = target_->memory_use().anonymous + kMemoryReserve;
+        return [&watch, deadline, doubled] {
+            return monotonic_now() > deadline || watch.room().left() < doubled;
+        };
+    }
+
     void read(HeapReader& reader, const Image& image) const {
         reader.read(image);
         if (request_->begin_values) {
@@ -108,6 +120,7 @@ heap::Heap read_live_heap(const os::Process& target, const LiveRequest& request,
                           : try_fork(target, process, request.method, watch, pause);
         return forked ? std::move(*forked) : process.read_by_stop(pause);
     }();
+    const Pacing pacing(target);
     heap::Heap heap = reader.finish();
     heap.origin.pause = pause;
     return heap;
