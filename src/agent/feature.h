@@ -90,6 +90,10 @@ public:
     // code.
     virtual bool waits_for_program() const { return false; }
     virtual void on_batch(Nanos) {}
+    // After `on_batch`: true once for each call of `change_events` that it wants.
+    virtual bool take_need_for_other_events() { return false; }
+    // Unlike the rest, it runs on another thread, while the queue is drained.
+    virtual void change_events() {}
     virtual void on_message(const wire::Received&) {}
     // The queue is about to be drained up to a point that has been read already.
     virtual void before_drain() {}

@@ -36,8 +36,9 @@ template <void (*Run)(void*)> bool start_own_thread(void* argument) {
 
 // For a call that may run managed code: on a thread that ends with it, and that takes signals as
 // the runtime's own threads do, since the runtime suspends threads and throws by them. If no
-// thread can be started, `work` is not called.
-template <class Work> void run_on_temporary_thread(Work work) {
+// thread can be started, neither `work` nor `meanwhile` is called.
+template <class Work, class Meanwhile>
+void run_on_temporary_thread(Work work, const Meanwhile& meanwhile) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, kOwnStackSize);
@@ -50,9 +51,14 @@ template <class Work> void run_on_temporary_thread(Work work) {
     };
     pthread_t thread{};
     if (pthread_create(&thread, &attributes, entry, &work) == 0) {
+        meanwhile();
         pthread_join(thread, nullptr);
     }
     pthread_attr_destroy(&attributes);
+}
+
+template <class Work> void run_on_temporary_thread(Work work) {
+    run_on_temporary_thread(work, [] {});
 }
 
 } // namespace clrscope::agent

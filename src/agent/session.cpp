@@ -1,5 +1,7 @@
 #include "agent/session.h"
 
+#include "agent/own_thread.h"
+
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -174,6 +176,9 @@ void Session::work(Nanos now) {
         threads_.refresh(now, exited_);
         for (Feature* feature : features_) {
             feature->on_batch(now);
+            if (feature->take_need_for_other_events()) {
+                change_events(*feature);
+            }
         }
     }
     const bool round = wall_ && now >= wall_->due();
@@ -193,6 +198,22 @@ void Session::work(Nanos now) {
         blocked_output_ = channel_->has_output();
     }
     notes_.set_unsent(channel_->out().size());
+}
+
+// Starting or stopping events runs managed code, which waits for a GC. A GC waits for a thread that
+// unloads a dynamic method, and that waits for the queue to be drained.
+void Session::change_events(Feature& feature) {
+    std::atomic<bool> is_done{false};
+    const auto change = [&] {
+        feature.change_events();
+        is_done = true;
+    };
+    run_on_temporary_thread(change, [&] {
+        while (!is_done) {
+            drain(false);
+            sleep_for(kMillisecond / 4);
+        }
+    });
 }
 
 Nanos Session::batch_interval() {

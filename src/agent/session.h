@@ -35,6 +35,7 @@ private:
     bool wait();
     void work(Nanos now);
     template <class Work> void with_features(const Work& work);
+    void change_events(Feature& feature);
     Nanos batch_interval();
     bool drain(bool with_round);
     void remove_exited();

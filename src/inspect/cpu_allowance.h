@@ -7,7 +7,7 @@
 namespace clrscope::inspect {
 
 // How much CPU time clrscope may take beside a process that is at work: what others leave unused,
-// and at least a tenth of all.
+// and at least a sixteenth of all.
 class CpuAllowance {
 public:
     // Each is a total since some fixed time.
@@ -48,7 +48,7 @@ public:
 
 private:
     static constexpr double kIdle = 0.05;
-    static constexpr double kLeastShare = 0.1;
+    static constexpr double kLeastShare = 1.0 / 16;
     // Others may want more than they get while clrscope runs.
     static constexpr double kHiddenDemand = 1.5;
     static constexpr double kMostCredit = 0.02;

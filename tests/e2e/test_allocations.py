@@ -96,6 +96,19 @@ def test_the_hook_takes_over_from_the_runtimes_sampling_and_leaves_the_heap_whol
         assert finish(target)[0] == 0
 
 
+@pytest.mark.also_on(11)
+def test_the_hook_takes_over_while_dynamic_methods_are_unloaded_and_loses_nothing(runtime, out):
+    with ready(dotnet(runtime), PROBE, "loop-unloading", 1024, 200,
+               env=environment(DOTNET_GCgen0size="400000")) as target:
+        for _ in range(3):
+            with recording_of(target.pid, out, "--alloc"):
+                spent = 0.0
+                while spent < 0.5:
+                    spent += float(ask(target))
+            assert Recording(out).report()["lost"] == 0
+        assert finish(target)[0] == 0
+
+
 @pytest.mark.needs(PEER)
 def test_the_runtimes_ticks_are_marked_as_biased(newest, tmp_path):
     trace = Recording(tmp_path / "ticks.nettrace")

@@ -145,8 +145,8 @@ double paced_share(double cpus, double wanted_by_target, double wanted_by_others
 TEST(CpuAllowance, LeavesABusyProcessItsCpusAndDoesNotWaitForAnIdleOne) {
     for_all([] {
         const double cpus = pick<double>(1, 64);
-        ASSERT_NEAR(paced_share(cpus, cpus, 0), cpus / 10, cpus / 100);
-        ASSERT_NEAR(paced_share(cpus, cpus / 2, cpus / 2), cpus / 10, cpus / 100);
+        ASSERT_NEAR(paced_share(cpus, cpus, 0), cpus / 16, cpus / 100);
+        ASSERT_NEAR(paced_share(cpus, cpus / 2, cpus / 2), cpus / 16, cpus / 100);
         ASSERT_NEAR(paced_share(cpus, cpus / 5, 0), cpus / 2, cpus / 100);
         ASSERT_NEAR(paced_share(cpus, 0.01, cpus), cpus / 2, cpus / 100);
     });

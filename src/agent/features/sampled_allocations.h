@@ -44,16 +44,27 @@ public:
         }
     }
 
-    void on_batch(Nanos) override {
-        budget_.review(read_clock(CLOCK_PROCESS_CPUTIME_ID));
+    void on_batch(Nanos) override { budget_.review(read_clock(CLOCK_PROCESS_CPUTIME_ID)); }
+
+    bool take_need_for_other_events() override {
         if (budget_.are_events_costly() && !picked_.is_on()) {
-            // A GC that an allocation sets off shows where the allocator is.
             picked_.start();
+            return true;
+        }
+        if (is_seeking() && picked_.has_picked()) {
+            picked_.take_over();
+            return true;
+        }
+        return false;
+    }
+
+    void change_events() override {
+        if (is_seeking()) {
+            // A GC that an allocation sets off shows where the allocator is.
             Subscription collections{{}, clr::kGcKeyword, clr::kInformational};
             collections.provider.append(clr::kRuntimeProvider);
             context_.subscriptions->add_one(context_.slot, collections);
-        } else if (is_seeking() && picked_.has_picked()) {
-            picked_.take_over();
+        } else {
             context_.subscriptions->remove_one(context_.slot, clr::kRuntimeProvider,
                                                clr::kAllocationSamplingKeyword);
         }

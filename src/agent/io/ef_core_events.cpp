@@ -66,7 +66,7 @@ bool EfCoreSubscription::is_provider_free() const {
     constexpr int kAttempts = 100;
     ManagedObjects& objects = *context_.objects;
     const clr::ModuleId library = objects.module_named(bcl::kDiagnosticsLibrary);
-    if (library == 0 || context_.subscriptions->has(bcl::kDiagnosticSourceProvider)) {
+    if (library == 0) {
         return true;
     }
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -83,13 +83,15 @@ bool EfCoreSubscription::is_provider_free() const {
 }
 
 void EfCoreSubscription::started() {
-    bool is_in_use = false;
-    {
-        const UnloadHold hold(context_.notes->sampler());
-        if (!is_provider_free()) {
-            return;
-        }
-        is_in_use = context_.objects->module_named(bcl::kEfCoreLibrary) != 0;
+    const bool is_ours = context_.subscriptions->has(bcl::kDiagnosticSourceProvider);
+    const UnloadHold hold(context_.notes->sampler());
+    may_subscribe_ = is_ours || is_provider_free();
+    is_in_use_ = context_.objects->module_named(bcl::kEfCoreLibrary) != 0;
+}
+
+void EfCoreSubscription::sync_with_runtime() {
+    if (!may_subscribe_) {
+        return;
     }
     Subscription wanted{{}, kEventsWithoutShortcuts, clr::kInformational};
     wanted.provider.append(bcl::kDiagnosticSourceProvider);
@@ -100,8 +102,8 @@ void EfCoreSubscription::started() {
         wanted.arguments.append(each.name).append(":-").append(each.fields);
     }
     wanted.arguments.append("\"");
-    if (context_.subscriptions->add_one(context_.slot, wanted) && is_in_use) {
-        complete_from_ = monotonic_now() + kLoggingCacheTime;
+    if (context_.subscriptions->add_one(context_.slot, wanted) && is_in_use_) {
+        sleep_for(kLoggingCacheTime);
     }
 }
 

@@ -15,13 +15,14 @@ public:
     explicit EfCoreSubscription(const FeatureContext& context) : context_(context) {}
 
     void started() override;
-    void sync_with_runtime() override { sleep_for(elapsed(monotonic_now(), complete_from_)); }
+    void sync_with_runtime() override;
 
 private:
     bool is_provider_free() const;
 
     FeatureContext context_;
-    Nanos complete_from_ = 0;
+    bool may_subscribe_ = false;
+    bool is_in_use_ = false;
 };
 
 class EfCoreEvents final : public Feature {

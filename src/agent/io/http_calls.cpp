@@ -56,15 +56,18 @@ void HttpCalls::add_needs(Needs& needs) const {
 }
 
 // While any event of the task library is on, every await is slower. The ids stay on without it.
-void HttpCalls::on_batch(Nanos) {
+bool HttpCalls::take_need_for_other_events() {
     ManagedObjects& objects = *context_.objects;
-    if (!is_tracking_ && objects.begin()) {
-        is_tracking_ =
-            objects.static_field(bcl::kActivityTracker)[bcl::kTrackerCurrent] && objects.is_valid();
-        if (is_tracking_) {
-            context_.subscriptions->remove_one(context_.slot, kTaskLibrary, kFlowActivityIds);
-        }
+    if (is_tracking_ || !objects.begin()) {
+        return false;
     }
+    is_tracking_ =
+        objects.static_field(bcl::kActivityTracker)[bcl::kTrackerCurrent] && objects.is_valid();
+    return is_tracking_;
+}
+
+void HttpCalls::change_events() {
+    context_.subscriptions->remove_one(context_.slot, kTaskLibrary, kFlowActivityIds);
 }
 
 void HttpCalls::on_event(const Event& event) {

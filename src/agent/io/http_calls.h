@@ -13,8 +13,8 @@ public:
 
     void add_needs(Needs& needs) const override;
     void on_event(const Event& event) override;
-    void sync_with_runtime() override { on_batch(monotonic_now()); }
-    void on_batch(Nanos now) override;
+    bool take_need_for_other_events() override;
+    void change_events() override;
 
 private:
     void on_http_event(const Event& event);

@@ -23,6 +23,10 @@ switch (args[0])
     case "lopsided": Allocations.Lopsided((int)Number(1)); break;
     case "shapes": Allocations.Shapes((int)Number(1)); break;
     case "loop": Allocations.Loop((int)Number(1), (int)Number(2)); break;
+    case "loop-unloading":
+        Burn.Start("emitter", Unloading.DynamicMethodsForever);
+        Allocations.Loop((int)Number(1), (int)Number(2));
+        break;
     case "retention": Retention.Run(args[1], Number(2)); break;
     case "generations": Retention.Generations(); break;
     case "collections": Collections.Run(); break;

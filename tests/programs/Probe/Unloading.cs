@@ -58,6 +58,16 @@ public static unsafe class Unloading
         use(method.CreateDelegate<Func<long, long>>());
     }
 
+    public static void DynamicMethodsForever()
+    {
+        while (true)
+        {
+            WithDynamicMethod("Brief", method => method(1));
+            GC.Collect();
+            Thread.Sleep(1);
+        }
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static WeakReference WithPlugin(bool fromMemory, Action<Func<long, long>> use)
     {
