@@ -33,6 +33,8 @@ PROFILERS: dict[str, Profiler] = {
     **{f"clrscope {flags}": profiler(flags) for flags in FLAGS},
     "dotnet-trace": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers", SAME_EVENTS)}
 
+PARTS = {"Agent": "clrscope_agent", "Kernel": r"\[kernel", "Runtime": "libcoreclr", "Managed code and the rest": ""}
+
 
 @contextlib.contextmanager
 def service(folder: object) -> Iterator[tuple[Process, str]]:
@@ -63,6 +65,22 @@ def added_latency(process: Process, url: str, record: Profiler) -> str:
     return interval(changes, "%", 0)
 
 
+def added_by_part(recorded: Process, plain: Process, record: Profiler) -> list[str]:
+    """The microseconds that each part adds to a request, from perf's samples of both copies."""
+    samples = SCRATCH / "perf.data"
+    with record(recorded.pid):
+        time.sleep(3)
+        before = [json.loads(each.ask())[0] for each in (recorded, plain)]
+        run(["perf", "record", "-e", "cpu-clock", "-F", 4000, "-p", f"{recorded.pid},{plain.pid}", "-o", samples, "--",
+             "sleep", 8])
+        weights = {each.pid: sign * 250 / (json.loads(each.ask())[0] - start)
+                   for each, start, sign in zip((recorded, plain), before, (1, -1))}
+    added = dict.fromkeys(PARTS, 0.0)
+    for line in run(["perf", "script", "-i", samples, "-F", "pid,ip,dso"]).splitlines():
+        added[next(part for part, pattern in PARTS.items() if re.search(pattern, line))] += weights[int(line.split()[0])]
+    return [f"{value:.0f} µs" for value in added.values()]
+
+
 def rows_of(name: str) -> list[list[str]]:
     folder = built(name, {"Services.cs": MENDS}, COUNTING, DATABASES[name])
     with service(folder) as (one, url), service(folder) as (other, other_url):
@@ -72,6 +90,8 @@ def rows_of(name: str) -> list[list[str]]:
             time.sleep(3)
             each = (one.cpu_seconds() - before[1]) / (json.loads(one.ask())[0] - before[0])
             rows = compare(f"{name}, {each * 1e6:,.0f} µs a request", (one, other), requests, PROFILERS)
+            table(f"What is added to a request on {name}", ["Profiler", *PARTS],
+                  [[row[1], *added_by_part(one, other, PROFILERS[row[1]])] for row in rows])
         return [[*row, added_latency(one, url, PROFILERS[row[1]])] for row in rows]
 
 
