@@ -39,7 +39,8 @@ def of_loop(size: int, megabytes: int) -> list[list[str]]:
     program = f"Loop, {size} B objects"
     with warm_loops(size, megabytes) as (one, other):
         rows = compare(program, (one, other), loops, without("clrscope --nativemem"))
-        with Process([CLRSCOPE, "run", "--alloc-exact", "-o", RECORDING, "--", *loop_command(size, megabytes)]) as exact:
+        command = loop_command(size, megabytes)
+        with Process([CLRSCOPE, "run", "--alloc-exact", "-o", RECORDING, "--", *command]) as exact:
             exact.line()
             ratios = [float(exact.ask()) / float(one.ask()) for _ in range(ROUNDS)]
             exact.popen.terminate()

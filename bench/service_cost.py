@@ -77,7 +77,8 @@ def added_by_part(recorded: Process, plain: Process, record: Profiler) -> list[s
                    for each, start, sign in zip((recorded, plain), before, (1, -1))}
     added = dict.fromkeys(PARTS, 0.0)
     for line in run(["perf", "script", "-i", samples, "-F", "pid,ip,dso"]).splitlines():
-        added[next(part for part, pattern in PARTS.items() if re.search(pattern, line))] += weights[int(line.split()[0])]
+        part = next(part for part, pattern in PARTS.items() if re.search(pattern, line))
+        added[part] += weights[int(line.split()[0])]
     return [f"{value:.0f} µs" for value in added.values()]
 
 
