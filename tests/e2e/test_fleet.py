@@ -130,8 +130,12 @@ def test_a_distributed_table_over_two_servers(pair, sent, tmp_path):
         assert_has_all(f"{server.url}/spread", sent)
     pair[1].query("TRUNCATE TABLE spread.samples_local")
     pair[1].query("TRUNCATE TABLE spread.stacks_local")
-    report = Recording(f"{pair[0].url}/spread").report("--metric", "wall")
-    assert "incomplete" in kinds_of(report) and report["truncated"] > 0
+    # A segment's rows go to a random shard, so now and then one metric has lost none.
+    pairs = [[source.report("--metric", metric) for source in (Recording(f"{pair[0].url}/spread"), sent.window)]
+             for metric in ("cpu", "wall")]
+    lacks = [rest["total"] < 0.9999 * whole["total"] for rest, whole in pairs]
+    assert any(lacks) and lacks == ["incomplete" in kinds_of(rest) for rest, _ in pairs]
+    assert any(rest["truncated"] for rest, _ in pairs)
 
 
 def forgetful_proxy(url, tables):
