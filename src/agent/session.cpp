@@ -117,6 +117,9 @@ void Session::start() {
         .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), timers_.source(), timers_.period())
         .text(timers_.shortfall())
         .numbers(sampler_->tick);
+    if (wall_) {
+        wall_->start(now);
+    }
     publish_sampler(slot_number_, *sampler_);
     slot_->follow_threads(threads_);
     threads_.refresh(now, exited_);

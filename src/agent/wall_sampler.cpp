@@ -24,6 +24,8 @@ constexpr Nanos kLateWatch = 10 * kMillisecond;
 constexpr Nanos kMatchInterval = 20 * kMillisecond;
 // The kernel can call a thread running that has just blocked, whose clock then stands still.
 constexpr Nanos kStillRunningInterval = 20 * kMillisecond;
+// Far less than any time slice.
+constexpr Nanos kBriefRun = kMillisecond / 5;
 
 int64_t signed_time(Nanos time) {
     return static_cast<int64_t>(time);
@@ -36,8 +38,7 @@ WallSampler::WallSampler(Sampler& sampler, Resolver& resolver, ThreadTable& thre
                          Contexts* contexts)
     : sampler_(&sampler), threads_(&threads), channel_(&channel),
       stacks_(sampler, resolver, channel.out(), contexts), patterns_(watched),
-      period_(kSecond / rate), is_adaptive_(is_adaptive), last_round_(monotonic_now()),
-      due_(last_round_) {}
+      period_(kSecond / rate), is_adaptive_(is_adaptive) {}
 
 WallSampler::State& WallSampler::state_of(const ThreadTable::Entry& thread) {
     State& state = (*states_)[thread.index];
@@ -139,7 +140,11 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
             return;
         }
         const BlockedStacks::Result result = stacks_.send(thread, now, clock, state.copy_size);
-        state.blocked = result != BlockedStacks::Result::Running;
+        const bool was_blocked =
+            std::exchange(state.blocked, result != BlockedStacks::Result::Running);
+        if (clock != state.clock || state.blocked) {
+            follow_spin(state, !was_blocked && clock - state.clock < kBriefRun, now);
+        }
         state.clock = clock - (result == BlockedStacks::Result::SentWithoutContext ? 1 : 0);
         state.moved_at = now;
         state.blocked_sent_at = now;
@@ -153,6 +158,33 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
         state.blocked_sent_at = now;
         send(state, Blocked, now, owed.time);
         send_unsampled(state);
+    }
+}
+
+// For a thread that has run since it was last seen. The time of a spin goes to a sample from within
+// it, or to none.
+void WallSampler::follow_spin(State& state, bool is_brief, Nanos now) {
+    Spin& spin = state.spin;
+    spin.brief_runs += is_brief ? 1 : 0;
+    const auto settle = [&](wire::WallState kind) {
+        const int64_t time = signed_time(std::exchange(spin.time, 0));
+        state.running_time.time += time;
+        send(state, kind, state.ran_at, time);
+    };
+    // One alone can be the edge of a time slice.
+    if (spin.brief_runs >= 2) {
+        const int64_t time = std::clamp<int64_t>(
+            state.running_time.time, 0, signed_time(elapsed(spin.counted_to, state.observed_at)));
+        state.running_time.time -= time;
+        spin.time += static_cast<Nanos>(time);
+        spin.counted_to = state.observed_at;
+    }
+    if (is_brief && spin.has_sample) {
+        settle(Running);
+    }
+    if (!is_brief || state.blocked) {
+        settle(Unsampled);
+        spin = {now, 0, 0, false};
     }
 }
 
@@ -175,12 +207,14 @@ void WallSampler::cpu_sample_sent(const ThreadTable::Entry& thread, Nanos time, 
     const int64_t balance = state.running_time.time - signed_time(cpu);
     const int64_t excess = balance - std::clamp(balance, -2 * noise(), noise());
     state.moved_at = std::max(state.moved_at, std::min(time, last_round_));
+    state.spin.has_sample = state.spin.brief_runs != 0;
     send(state, Running, time, std::max(signed_time(cpu) + excess, signed_time(cpu) / 2));
 }
 
 void WallSampler::thread_ended(const ThreadTable::Entry& thread) {
     State& state = state_of(thread);
     state.watched = false;
+    follow_spin(state, false, state.observed_at);
     send(state, Blocked, state.observed_at, state.blocked_time.time);
     send_unsampled(state);
     send(state, Running, state.ran_at, state.running_time.time);

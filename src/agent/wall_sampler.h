@@ -15,6 +15,7 @@ public:
                 uint32_t rate, const Patterns& watched, bool is_adaptive, Contexts* contexts);
     explicit operator bool() const { return static_cast<bool>(states_); }
 
+    void start(Nanos now) { last_round_ = now; }
     Nanos due() const { return watched_.empty() ? due_ : std::min(due_, watch_due_); }
     void round(Nanos now);
 
@@ -28,6 +29,14 @@ private:
     struct Owed {
         int64_t time;
         uint32_t observations;
+    };
+    // A thread that spins gives its CPU away again and again. On a busy machine it then waits for
+    // long and hardly runs, so its next sample may be of quite other work.
+    struct Spin {
+        Nanos counted_to; // the time before this is dealt with
+        Nanos time;       // that no sample has taken
+        uint32_t brief_runs;
+        bool has_sample;
     };
     struct State {
         uint64_t serial;
@@ -43,6 +52,7 @@ private:
         bool watched;
         Owed blocked_time;
         Owed running_time;
+        Spin spin;
     };
 
     State& state_of(const ThreadTable::Entry& thread);
@@ -50,6 +60,7 @@ private:
     bool saves(Nanos now);
     Nanos unseen_wait(const State& state, Nanos clock, Nanos now) const;
     void observe(const ThreadTable::Entry& thread, State& state, Nanos now);
+    void follow_spin(State& state, bool is_brief, Nanos now);
     int64_t noise() const;
     void send_unsampled(State& state);
     void send(State& state, wire::WallState kind, Nanos time, int64_t amount);
@@ -68,8 +79,8 @@ private:
     bool is_busy_ = false;
     Nanos load_read_at_ = 0;
     Nanos process_cpu_ = 0;
-    Nanos last_round_;
-    Nanos due_;
+    Nanos last_round_ = 0;
+    Nanos due_ = 0;
     Nanos usual_cost_ = 0;
     uint64_t rounds_ = 0;
 };

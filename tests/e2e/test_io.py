@@ -2,13 +2,14 @@
 import contextlib
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import time
 
 import pytest
 from conftest import RUNTIMES
-from harness import CLRSCOPE, MAIN_PROFILER, Recording, clrscope, environment, kinds_of, recording_of, roughly
+from harness import CLRSCOPE, MAIN_PROFILER, Recording, clrscope, environment, kinds_of, recording_of, roughly, started
 from lending import LENDING, ask_for, marked_line
 from lent import lending, load
 from service import endpoints_of
@@ -127,6 +128,22 @@ def test_durations(everything):
         assert own["total"] / 1e9 == roughly(everything.sleeps[name]) and own["total"] / 1e9 <= everything.sleeps[name]
     [hung] = made_at(everything.report("--metric", "io"), "never ends").values()
     assert hung["unfinished"] == 1 and hung["total"] > 1e8
+
+
+@pytest.mark.alone
+def test_an_idle_workers_wait_for_a_cpu_is_not_charged_to_its_next_request(servers, tmp_path):
+    """The workers of the thread pool yield their CPU many times before they block."""
+    with lending(RUNTIMES[-1], servers, tmp_path) as service, contextlib.ExitStack() as others:
+        load(service, ["/parts"])
+        for cpu in os.sched_getaffinity(0):
+            others.enter_context(started("taskset", "-c", cpu, "sh", "-c", "while :; do :; done"))
+        with recording_of(service.process.pid, tmp_path / "out.clrscope", "--requests", "--wall", "--rate", 1000):
+            service.truth()
+            ask_for(service.url, ["/parts"] * TURNS)
+            parts = service.truth()
+    report = service.recording.report("--metric", "wall", "--endpoint", "GET /parts")
+    # The clients of the database and of HTTP run too, and wait for a CPU, which the service does not measure.
+    assert 0.9 < report["total"] / 1e9 / (parts["cpu"] + parts["blocked"]) < 1.5
 
 
 def test_the_parts_of_a_request(everything):
