@@ -20,11 +20,11 @@ def of_garnet() -> list[list[str]]:
         def same_load(recorded: Process, plain: Process) -> float:
             before = recorded.cpu_seconds(), plain.cpu_seconds()
             with concurrent.futures.ThreadPoolExecutor() as pool:
-                list(pool.map(lambda port: load_garnet("set,get", 400_000, port), (PORT, PORT + 1)))
+                list(pool.map(lambda port: load_garnet("set,get", 150_000, port), (PORT, PORT + 1)))
             return (recorded.cpu_seconds() - before[0]) / (plain.cpu_seconds() - before[1])
 
         time.sleep(5)
-        for _ in range(3):
+        for _ in range(6):
             same_load(one, other)
         return compare("Garnet", (one, other), same_load, {
             **{f"clrscope {flags}": profiler(flags) for flags in FLAGS},
