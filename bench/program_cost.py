@@ -5,9 +5,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from common import CLRSCOPE, RECORDING, SAME_EVENTS, SCRATCH, Process, Words, interval, peer, table
+from common import CLRSCOPE, RECORDING, SAME_EVENTS, SCRATCH, Process, Words, interval, table
 from programs import PORT, garnet, load_garnet, sdk
-from twins import HEADS, ON_ONE_CPU, ROUNDS, compare, profiler
+from twins import HEADS, ON_ONE_CPU, ROUNDS, compare, with_peer
 
 FLAGS = ["--cpu", "--all"]
 # dotnet-trace cannot follow child processes, so each one writes the same events to a file of its own.
@@ -26,10 +26,7 @@ def of_garnet() -> list[list[str]]:
         time.sleep(5)
         for _ in range(6):
             same_load(one, other)
-        return compare("Garnet", (one, other), same_load, {
-            **{f"clrscope {flags}": profiler(flags) for flags in FLAGS},
-            "dotnet-trace": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers",
-                                             SAME_EVENTS)})
+        return compare("Garnet", (one, other), same_load, with_peer(FLAGS))
 
 
 def timed(command: Words, file: Path) -> Words:

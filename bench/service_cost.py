@@ -10,10 +10,10 @@ import sys
 import time
 from collections.abc import Iterator
 
-from common import SAME_EVENTS, SCRATCH, Process, interval, peer, run, table
+from common import SCRATCH, Process, interval, run, table
 from ef_service import MENDS, SOURCE, SQLITE_FILE, Edits, backends, built
 from shop import load_command
-from twins import HEADS, PINNED, ROUNDS, Profiler, compare, profiler, requests
+from twins import HEADS, PINNED, ROUNDS, Profiler, compare, requests, with_peer
 
 ROUTES = ["customers/{id}/orders", "search?q=abc", "customers/{id}", "quote/{id}", "shipping/{id}", "audit/{id}"]
 PATHS = [f"/api/{route.format(id=number + 1)}" for number in range(200) for route in ROUTES]
@@ -29,10 +29,7 @@ DATABASES: dict[str, Edits] = {"PostgreSQL": {}, "SQLite": {
     "Shop.csproj": [("</ItemGroup>", r'<PackageReference Include="Microsoft.EntityFrameworkCore.Sqlite" '
                      r'Version="10.0.15" />\g<0>')]}}
 FLAGS = os.environ.get("FLAGS", "--cpu,--all,--cpu --requests --awaits").split(",")
-PROFILERS: dict[str, Profiler] = {
-    **{f"clrscope {flags}": profiler(flags) for flags in FLAGS},
-    "dotnet-trace": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers", SAME_EVENTS)}
-
+PROFILERS = with_peer(FLAGS)
 PARTS = {"Agent": "clrscope_agent", "Kernel": r"\[kernel", "Runtime": "libcoreclr", "Managed code and the rest": ""}
 
 

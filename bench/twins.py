@@ -12,7 +12,7 @@ import statistics
 import time
 from collections.abc import Callable
 
-from common import DOTNET, PEER, Process, interval, ours
+from common import DOTNET, PEER, SAME_EVENTS, Process, interval, ours, peer
 
 ROUNDS = int(os.environ.get("ROUNDS", 11))
 CPUS = sorted(os.sched_getaffinity(0))
@@ -29,6 +29,15 @@ HEADS = ["Program", "Profiler", "Added to the target's CPU time", "Recorder's ow
 
 def profiler(flags: str) -> Profiler:
     return lambda pid: ours(pid, *flags.split())
+
+
+def same_events(pid: int) -> contextlib.AbstractContextManager[Process]:
+    """dotnet-trace, with what it has that is nearest to --all."""
+    return peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers", SAME_EVENTS)
+
+
+def with_peer(all_flags: list[str]) -> dict[str, Profiler]:
+    return {**{f"clrscope {flags}": profiler(flags) for flags in all_flags}, "dotnet-trace": same_events}
 
 
 def loops(one: Process, other: Process) -> float:

@@ -4,8 +4,8 @@ import signal
 import time
 from collections.abc import Iterator
 
-from common import CLRSCOPE, DOTNET, PROBE, SAME_EVENTS, WEB, Process, interval, load_on, ours, peer, report, table
-from twins import HEADS, PINNED, ROUNDS, Profiler, compare, requests
+from common import CLRSCOPE, DOTNET, PROBE, WEB, Process, interval, load_on, ours, report, table
+from twins import HEADS, PINNED, ROUNDS, Profiler, compare, requests, same_events
 
 
 @contextlib.contextmanager
@@ -20,8 +20,7 @@ def top(pid: int) -> Iterator[Process]:
 PROFILERS: dict[str, Profiler] = {
     "clrscope --all": lambda pid: ours(pid, "--all"),
     "clrscope top": top,
-    "dotnet-trace, the same": lambda pid: peer(pid, "--profile", "dotnet-sampled-thread-time", "--providers",
-                                               SAME_EVENTS),
+    "dotnet-trace, the same": same_events,
 }
 
 
