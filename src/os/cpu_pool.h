@@ -4,6 +4,9 @@
 
 namespace clrscope::os {
 
+// The numbers of those on which clrscope may run.
+std::vector<int> allowed_cpus();
+
 // The CPU time for which clrscope competes: that of the CPUs on which it may run, or the quota of
 // its container if that is less.
 class CpuPool {
@@ -18,7 +21,7 @@ public:
 private:
     std::vector<int> cpus_;
     std::string group_; // that has the quota
-    double size_ = 0;
+    double size_;
 };
 
 // Zero if it cannot be read.

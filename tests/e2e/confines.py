@@ -13,9 +13,9 @@ def after(script):
 
 
 @contextlib.contextmanager
-def memory_group():
-    """Gives a prefix that enters it, and the file of its limit."""
-    for base, limit in (("/sys/fs/cgroup/memory", "memory.limit_in_bytes"), ("/sys/fs/cgroup", "memory.max")):
+def control_group(controller, *limits):
+    """Gives a prefix that enters it, and the file of its limit. `limits` names that in version 1 and in version 2."""
+    for base, limit in zip((f"/sys/fs/cgroup/{controller}", "/sys/fs/cgroup"), limits):
         group = Path(base) / f"clrscope-test-{os.getpid()}"
         with contextlib.suppress(OSError):
             group.mkdir()
@@ -27,7 +27,16 @@ def memory_group():
             if group.exists():
                 wait_until(lambda: not (group / "cgroup.procs").read_text())
                 group.rmdir()
-    pytest.skip("no memory control group can be made here")
+    pytest.skip(f"no {controller} control group can be made here")
+
+
+def memory_group():
+    return control_group("memory", "memory.limit_in_bytes", "memory.max")
+
+
+def cpu_group():
+    """Its limit is in microseconds for each 100 ms."""
+    return control_group("cpu", "cpu.cfs_quota_us", "cpu.max")
 
 
 def leave_room(limit, room):

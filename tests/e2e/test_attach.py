@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from confines import cpu_group
 from harness import (CLRSCOPE, IDLE_AGENT, PROBE, Recording, assert_sees_busy_thread, children_of, clrscope, dotnet,
                      environment, finish, leftovers, ready, record, roughly, started, wait_until)
 
@@ -147,23 +148,9 @@ def test_across_mount_pid_and_network_namespaces(runtime, out):
 @pytest.mark.root
 @pytest.mark.alone
 def test_cgroup_throttling_is_the_first_finding(newest, out):
-    limits = [("/sys/fs/cgroup/cpu", "cpu.cfs_quota_us", "20000"), ("/sys/fs/cgroup", "cpu.max", "20000 100000")]
-    for parent, file, quota in limits:
-        group = Path(parent) / f"clrscope-test-{os.getpid()}"
-        with contextlib.suppress(OSError):
-            group.mkdir()
-            if (group / file).exists():
-                break
-            group.rmdir()
-    else:
-        pytest.skip("no control group with a CPU limit can be made here")
-    try:
-        with ready(newest, PROBE, "serve") as target:
-            (group / file).write_text(quota)
-            (group / "cgroup.procs").write_text(str(target.pid))
-            report = record(target.pid, out, seconds=2).report()
-    finally:
-        group.rmdir()
+    with cpu_group() as (inside, limit), ready(*inside, newest, PROBE, "serve") as target:
+        limit.write_text("20000")
+        report = record(target.pid, out, seconds=2).report()
     assert report["findings"][0]["kind"] == "cpu-throttled"
     assert report["recording"]["throttled_periods"] >= 15
     assert report["total"] / 1e9 == pytest.approx(0.4, abs=0.1)

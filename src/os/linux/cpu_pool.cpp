@@ -22,23 +22,38 @@ double quota_of(const std::string& group) {
     return numbers >> quota >> period && quota > 0 && period > 0 ? quota / period : 0;
 }
 
-// Each version has one of the two.
+Nanos cpu_time_of(pid_t pid) {
+    clockid_t clock = 0;
+    return clock_getcpuclockid(pid, &clock) == 0 ? read_clock(clock) : 0;
+}
+
+// Version 1 counts it only if the controller cpuacct is mounted together with cpu.
 Nanos time_used_in(const std::string& group) {
-    return 1000 * number_of(read_file(group + "cpu.stat").value_or(""), "usage_usec ") +
-           number_of(read_file(group + "cpuacct.usage").value_or(""), "");
+    Nanos used = 1000 * number_of(read_file(group + "cpu.stat").value_or(""), "usage_usec ") +
+                 number_of(read_file(group + "cpuacct.usage").value_or(""), "");
+    std::istringstream members(used == 0 ? read_file(group + "cgroup.procs").value_or("") : "");
+    for (pid_t pid = 0; members >> pid;) {
+        used += cpu_time_of(pid);
+    }
+    return used;
 }
 
 } // namespace
 
-CpuPool::CpuPool() {
+std::vector<int> allowed_cpus() {
     cpu_set_t allowed{};
-    sched_getaffinity(0, sizeof allowed, &allowed);
+    // It fails on a machine with more CPUs than the set holds.
+    const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    std::vector<int> cpus;
     for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-        if (CPU_ISSET(cpu, &allowed)) {
-            cpus_.push_back(cpu);
+        if (!is_known || CPU_ISSET(cpu, &allowed)) {
+            cpus.push_back(cpu);
         }
     }
-    size_ = static_cast<double>(cpus_.size());
+    return cpus;
+}
+
+CpuPool::CpuPool() : cpus_(allowed_cpus()), size_(static_cast<double>(cpus_.size())) {
     for (const std::string& group : control_group_folders(Process::own(), "cpu")) {
         if (const double quota = quota_of(group);
             quota > 0 && quota < size_ && time_used_in(group) != 0) {
@@ -68,8 +83,7 @@ Nanos CpuPool::used() const {
 }
 
 Nanos cpu_time_of(const Process& process) {
-    clockid_t clock = 0;
-    return clock_getcpuclockid(process.pid, &clock) == 0 ? read_clock(clock) : 0;
+    return cpu_time_of(process.pid);
 }
 
 } // namespace clrscope::os

@@ -1,6 +1,6 @@
 #include "os/parallel.h"
 
-#include <sched.h>
+#include "os/cpu_pool.h"
 
 #include <algorithm>
 #include <atomic>
@@ -13,12 +13,8 @@ namespace clrscope::os {
 
 size_t lane_count() {
     // More would wait for memory, and take processors from the program under study.
-    static constexpr int kMostLanes = 8;
-    static const size_t count = [] {
-        cpu_set_t allowed;
-        const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-        return static_cast<size_t>(known ? std::min(CPU_COUNT(&allowed), kMostLanes) : kMostLanes);
-    }();
+    static constexpr size_t kMostLanes = 8;
+    static const size_t count = std::min(allowed_cpus().size(), kMostLanes);
     return count;
 }
 
