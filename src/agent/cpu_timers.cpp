@@ -1,6 +1,7 @@
 #include "agent/cpu_timers.h"
 
 #include "agent/proc_file.h"
+#include "agent/signal/sample_weight.h"
 #include "agent/signal/signal_stack.h"
 #include "agent/thread_stacks.h"
 #include "base/system_calls.h"
@@ -123,6 +124,27 @@ void CpuTimers::advance(uint32_t index) {
         start_ticks(index);
     }
     if (timer.stage == Stage::Ticking) {
+        consider_perf_event(index, cpu);
+    }
+}
+
+// A thread that has ever had a perf event stays a little slower to switch.
+void CpuTimers::consider_perf_event(uint32_t index, Nanos cpu) {
+    constexpr Nanos kShortestCount = 10 * kMillisecond;
+    Timer& timer = (*timers_)[index];
+    const Nanos now = monotonic_now();
+    if (elapsed(timer.first_count.time, now) < kShortestCount) {
+        return;
+    }
+    const SwitchCount count{now, cpu,
+                            status_number(timer.tid, "\nvoluntary_ctxt_switches:", 10) +
+                                status_number(timer.tid, "\nnonvoluntary_ctxt_switches:", 10)};
+    if (timer.first_count.time == 0) {
+        timer.first_count = count;
+    } else if (is_perf_event_too_costly(timer.first_count, count)) {
+        timer.stage = Stage::Paused;
+        sampler_->threads[index].perf_paused_at = now;
+    } else {
         start_perf_event(index);
     }
 }
@@ -134,6 +156,9 @@ void CpuTimers::start_ticks(uint32_t index) {
     // Spread evenly over the period, so that short threads get their share.
     thread.until_tick_sample = static_cast<int64_t>(random_below(sampler_->timer_period, index));
     thread.rests_until = 0;
+    thread.reviewed = {};
+    thread.perf_paused_at = 0;
+    thread.is_missed_by_ticks = false;
     thread.ledger = {};
     thread.bounds = {};
     thread.tid.store(timer.tid);
@@ -163,13 +188,29 @@ void CpuTimers::start_perf_event(uint32_t index) {
     SampledThread& thread = sampler_->threads[index];
     thread.perf_period = sampler_->perf_period;
     thread.perf_signals = 0;
-    thread.reviewed_cpu = 0;
-    thread.perf_paused_at = 0;
-    thread.is_missed_by_ticks = false;
     thread.last_user_ticks = read_clock(thread_clock(timer.tid, CpuClock::UserTicks));
     sampler_->thread_of_fd[static_cast<size_t>(event.get())] = static_cast<uint16_t>(index);
     thread.perf_fd = event.release();
     ioctl(thread.perf_fd, PERF_EVENT_IOC_REFRESH, kPerfCredit);
+}
+
+void CpuTimers::close_perf_event(uint32_t index) {
+    if (Fd event(sampler_->threads[index].perf_fd.exchange(-1)); event) {
+        perf_events_.close(std::move(event));
+        signal_budget_ += kPerfCredit;
+    }
+}
+
+// A disabled event still adds 0.6 µs to each context switch.
+void CpuTimers::follow_pause(uint32_t index) {
+    Timer& timer = (*timers_)[index];
+    const bool is_paused = sampler_->threads[index].perf_paused_at != 0;
+    if (timer.stage == Stage::Complete && is_paused) {
+        timer.stage = Stage::Paused;
+        close_perf_event(index);
+    } else if (timer.stage == Stage::Paused && !is_paused) {
+        start_perf_event(index);
+    }
 }
 
 // Zero leaves the thread without a timer.
@@ -184,7 +225,6 @@ void CpuTimers::set_signal(uint32_t index, int signal) {
     event.sigev_signo = signal;
     event.sigev_value = timer_value(session_, index);
     event._sigev_un._tid = timer.tid;
-    std::atomic<int>& perf_fd = sampler_->threads[index].perf_fd;
     if (signal != 0 && signal_budget_ > 0 &&
         syscall(SYS_timer_create, thread_clock(timer.tid, CpuClock::Ticks), &event, &timer.id) ==
             0) {
@@ -193,12 +233,11 @@ void CpuTimers::set_signal(uint32_t index, int signal) {
         // It must fire on every tick, even one that is a little short.
         const itimerspec schedule{to_timespec(sampler_->tick / 4), to_timespec(1)};
         syscall(SYS_timer_settime, timer.id, 0, &schedule, nullptr);
-        if (perf_fd >= 0) {
+        if (const int perf_fd = sampler_->threads[index].perf_fd; perf_fd >= 0) {
             fcntl(perf_fd, F_SETSIG, signal);
         }
-    } else if (perf_fd >= 0) {
-        perf_events_.close(Fd(perf_fd.exchange(-1)));
-        signal_budget_ += kPerfCredit;
+    } else {
+        close_perf_event(index);
     }
 }
 
@@ -266,6 +305,9 @@ void CpuTimers::review(const SamplingSignals::Numbers& numbers, uint32_t end, bo
         return;
     }
     follow_signals(numbers, end);
+    for (uint32_t index = 0; index < end; ++index) {
+        follow_pause(index);
+    }
     for (uint32_t step = 0, clocks = 0; step < end && clocks < kClocksPerReview; ++step) {
         next_reviewed_ = (next_reviewed_ + 1) % end;
         const Stage stage = (*timers_)[next_reviewed_].stage;

@@ -48,6 +48,7 @@ private:
         Off,
         Waiting, // for the thread to run, which shows how much of its small stack it needs
         Ticking, // likewise: an idle thread needs no perf event
+        Paused,  // a perf event would cost too much
         Complete,
     };
     struct Timer {
@@ -57,11 +58,15 @@ private:
         int signal; // zero while there is no timer
         Nanos first_cpu;
         bool is_managed;
+        SwitchCount first_count = {};
     };
 
     void advance(uint32_t index);
     void start_ticks(uint32_t index);
+    void consider_perf_event(uint32_t index, Nanos cpu);
     void start_perf_event(uint32_t index);
+    void close_perf_event(uint32_t index);
+    void follow_pause(uint32_t index);
     void set_signal(uint32_t index, int signal);
     void move_from_taken_signal(uint32_t index, int signal);
     void follow_signals(const SamplingSignals::Numbers& numbers, uint32_t end);

@@ -30,6 +30,11 @@ uint64_t own_switches() {
                : 0;
 }
 
+uint64_t excess_switches(const SwitchCount& from, const SwitchCount& to) {
+    return elapsed(elapsed(from.cpu, to.cpu) / kCpuForFreeSwitch,
+                   elapsed(from.switches, to.switches));
+}
+
 // False if the process has had more than it is allowed.
 bool pay_for_switches(Sampler& sampler, uint64_t count, Nanos now) {
     const Nanos until =
@@ -38,6 +43,7 @@ bool pay_for_switches(Sampler& sampler, uint64_t count, Nanos now) {
     return until <= now + kSecond;
 }
 
+// It may not have been closed yet.
 void resume_perf_event(SampledThread& thread) {
     thread.perf_paused_at = 0;
     syscall(SYS_ioctl, thread.perf_fd.load(), PERF_EVENT_IOC_ENABLE, 0);
@@ -107,28 +113,34 @@ Nanos weigh_sample(Sampler& sampler, SampledThread& thread, bool is_perf, Nanos 
     return weight;
 }
 
+bool is_perf_event_too_costly(const SwitchCount& from, const SwitchCount& to) {
+    return excess_switches(from, to) * kTimeForPaidSwitch > elapsed(from.time, to.time);
+}
+
 // Over the budget, the threads that switch most for their CPU time go back to ticks. Those serve
 // requests, which come at any moment. A loop at a fixed rate switches far less, and keeps its
 // event.
 void review_perf_event(Sampler& sampler, SampledThread& thread, Nanos cpu, Nanos now) {
-    if (!sampler.may_pause_perf || thread.perf_fd < 0 || thread.is_missed_by_ticks ||
-        cpu - thread.reviewed_cpu < kReviewInterval) {
+    const Nanos paused_at = thread.perf_paused_at;
+    if (!sampler.may_pause_perf || (thread.perf_fd < 0 && paused_at == 0) ||
+        thread.is_missed_by_ticks || cpu - thread.reviewed.cpu < kReviewInterval) {
         return;
     }
-    const uint64_t all_switches = own_switches();
-    const uint64_t switches = all_switches - std::exchange(thread.reviewed_switches, all_switches);
-    const Nanos last_cpu = std::exchange(thread.reviewed_cpu, cpu);
-    if (last_cpu == 0) {
+    const SwitchCount count{now, cpu, own_switches()};
+    const SwitchCount last = std::exchange(thread.reviewed, count);
+    if (last.cpu == 0) {
         return;
     }
-    const uint64_t excess = elapsed((cpu - last_cpu) / kCpuForFreeSwitch, switches);
-    if (thread.perf_paused_at != 0) {
-        if (excess == 0 || (now - thread.perf_paused_at > kShortestPause &&
-                            sampler.switches_paid_until.load() < now)) {
+    const uint64_t excess = excess_switches(last, count);
+    if (paused_at != 0) {
+        if (excess == 0 ||
+            (elapsed(paused_at, now) > kShortestPause && sampler.switches_paid_until.load() < now &&
+             !is_perf_event_too_costly(last, count))) {
             resume_perf_event(thread);
         }
     } else if (excess != 0) {
-        const auto own = static_cast<uint32_t>(switches * kReviewInterval / (cpu - last_cpu));
+        const auto own = static_cast<uint32_t>((count.switches - last.switches) * kReviewInterval /
+                                               (cpu - last.cpu));
         const uint32_t usual = sampler.usual_switches;
         sampler.usual_switches = (usual * 7 + own) / 8;
         if (!pay_for_switches(sampler, excess, now) && own >= usual * 3 / 4) {

@@ -33,6 +33,13 @@ inline bool has_exited(int tid) {
     return clock_gettime(thread_clock(tid, CpuClock::Ticks), &unused) != 0;
 }
 
+// How often a thread had left a CPU by some time, and by that of its exact clock.
+struct SwitchCount {
+    Nanos time;
+    Nanos cpu;
+    uint64_t switches;
+};
+
 struct SampledThread {
     std::atomic<int> tid;     // zero while the place is free
     std::atomic<int> perf_fd; // negative without a perf event
@@ -45,10 +52,9 @@ struct SampledThread {
 
     Nanos perf_period; // it varies around the sampler's
     uint32_t perf_signals;
-    // As its perf event was last reviewed: its exact clock, and how often it had left a CPU.
-    Nanos reviewed_cpu;
-    uint64_t reviewed_switches;
-    Nanos perf_paused_at; // zero while the event runs
+    SwitchCount reviewed; // as the cost of a perf event was last reviewed
+    // Zero unless that cost is too high. The session's thread closes and opens the event by it.
+    std::atomic<Nanos> perf_paused_at;
     bool is_missed_by_ticks;
 
     // By its exact clock: when a slow sample began, and until when no other is taken, or zero.

@@ -39,6 +39,7 @@ switch (args[0])
     case "hookloop": Hooked.Loop((int)Number(1)); break;
     case "recursion": Recursion.Serve(); break;
     case "fixedrate": FixedRate.Run((int)Number(1), Number(2)); break;
+    case "switching": Switching.Run((int)Number(1)); break;
     case "takesignal": Neighbours.TakeSignal(ignores: args[1] == "ignore"); break;
     case "sigwait": Console.WriteLine(Neighbours.work_and_read_signals()); break;
     case "smallstack": Neighbours.SmallStack((long)Number(1), (long)Number(2), startsHigh: args.Length > 3); break;
