@@ -54,17 +54,41 @@ TEST(UsualSlots, KeepWhatEverySearchHasFound) {
     });
 }
 
-TEST(UsualSlots, LearnNothingFromASearchThatRanOutOfRoom) {
-    const auto slots = std::make_unique<UsualSlots>();
+// The words from 1 on, and the place at which there was no more room.
+void fill_up(agent::Context& context) {
     std::set<uint16_t> words;
-    for (uint16_t word = 1; word < agent::Context::kMostSightings; ++word) {
+    for (uint16_t word = 1; word <= agent::Context::kMostSightings; ++word) {
         words.insert(word);
     }
+    fill(context, {words.begin(), std::prev(words.end())});
+    context.sightings[context.head.sightings++] = {kLow + *words.rbegin() * sizeof(Address),
+                                                   wire::Sighting::kEndOfSearch, 0};
+}
+
+TEST(UsualSlots, EndWhereEverySearchHasRunOutOfRoom) {
+    const auto slots = std::make_unique<UsualSlots>();
     agent::Context context;
-    fill(context, words);
-    for (size_t turn = 0; turn < 5; ++turn) {
-        EXPECT_EQ(slots->find(7, 0), nullptr);
-        slots->learn(7, 0, context, kLow);
+    fill_up(context);
+    slots->learn(7, 0, context, kLow);
+    slots->learn(7, 0, context, kLow);
+    const UsualSlots::Places* places = slots->find(7, 0);
+    ASSERT_NE(places, nullptr);
+    EXPECT_EQ(places->count, agent::Context::kMostSightings - 1);
+    EXPECT_EQ(places->end, agent::Context::kMostSightings);
+}
+
+TEST(UsualSlots, KeepWhatLiesBeyondOneSearchThatRanOutOfRoom) {
+    for (const bool is_full_first : {true, false}) {
+        const auto slots = std::make_unique<UsualSlots>();
+        for (const bool is_full : {is_full_first, !is_full_first}) {
+            agent::Context context;
+            is_full ? fill_up(context) : fill(context, {0, 5, 64, 900});
+            slots->learn(7, 0, context, kLow);
+        }
+        const UsualSlots::Places* places = slots->find(7, 0);
+        ASSERT_NE(places, nullptr);
+        EXPECT_TRUE(std::ranges::equal(places->all(), std::array{5, 64, 900}));
+        EXPECT_EQ(places->end, UsualSlots::kWhole);
     }
 }
 
@@ -94,6 +118,15 @@ struct Churn {
     std::map<uint64_t, uint64_t> kept;
     std::map<uint64_t, uint64_t> estimates;
 };
+
+TEST(AllocationBudget, BeginsSoonerWhereSamplesReadContexts) {
+    Churn churn;
+    churn.budget.expect_contexts();
+    churn.run({{1024, 20'000}}, 2);
+    EXPECT_GE(churn.kept[1024], AllocationBudget::kFirstSamplesWithContexts);
+    EXPECT_LT(churn.kept[1024], 12'000);
+    EXPECT_NEAR(static_cast<double>(churn.estimates[1024]), 40'000, 3000);
+}
 
 TEST(AllocationBudget, ThinsOutCommonSizesWithoutBiasAndKeepsRareOnes) {
     const std::map<uint64_t, uint64_t> rates{{1024, 40'000}, {32, 8000}, {72, 20}};

@@ -310,10 +310,7 @@ private:
              step < context.head.links && context.links[link].awaiter < context.head.links;
              ++step) {
             const uint16_t under = std::exchange(link, context.links[link].awaiter);
-            const Address object = reader.object_of(link);
-            const uint32_t id = reader.objects().shape_of(object).role == Role::Task
-                                    ? reader.objects().field<uint32_t>(object, Field::TaskId)
-                                    : 0;
+            const uint32_t id = reader.task_id_of(link);
             Shard& shard = shard_of(id);
             const Lock lock(shard.mutex);
             const Method* method = shard.methods.find(id);

@@ -46,8 +46,6 @@ private:
         const Address host = host_context_of(objects, connection);
         const Address is_active =
             objects.place_of(objects.field(host, Field::HostHttpContext), Field::HttpIsActive);
-        objects.window().expect(
-            std::array{is_active, objects.field(host, Field::HostActivityFeature)});
         return objects.field(host, Field::HostStart) != 0 &&
                objects.window().get<uint8_t>(is_active) == 0;
     }

@@ -38,6 +38,9 @@ public:
     }
 
     void start() override {
+        if (context_.notes->sampler().contexts != nullptr) {
+            budget_.expect_contexts();
+        }
         if (!random_) {
             picked_.take_over();
             picked_.start();

@@ -232,8 +232,11 @@ Address ContextReader::search_usual(const UsualSlots::Places& places,
             consider(slot, word);
         }
     }
-    objects().window().expect(std::span(workspace_->candidates).first(count));
-    for (size_t index = 0; index < count; ++index) {
+    for (size_t index = 0, fetched = 0; index < count; ++index) {
+        if (index == fetched) {
+            fetched += objects().window().expect(
+                std::span(workspace_->candidates).first(count).subspan(index));
+        }
         const Address object = workspace_->candidates[index];
         if (!sight(stack, workspace_->slots[index], object, objects().shape_of(object))) {
             return std::max(workspace_->slots[index], stack.low());
@@ -312,6 +315,8 @@ uint16_t ContextReader::link_for(Address object, const Shape& shape) {
                 ? LinkKind::Work
                 : LinkKind::Promise;
     }
+    workspace_->task_ids[head.links] =
+        shape.role == Role::Task ? objects().field<uint32_t>(object, Field::TaskId) : 0;
     link.request = request_of(connection);
     workspace_->objects[head.links] = object;
     context().links[head.links] = link;

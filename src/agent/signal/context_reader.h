@@ -52,7 +52,7 @@ public:
     uint16_t follow_suspended(Address task) {
         return add_resumptions(objects().field(task, Field::TaskState), follow(task));
     }
-    Address object_of(uint16_t link) const { return workspace_->objects[link]; }
+    uint32_t task_id_of(uint16_t link) const { return workspace_->task_ids[link]; }
     Address execution_context_of(int tid);
     // Only an execution context that is certainly alive may be remembered.
     bool add_activity(Address execution_context, bool is_alive = false);

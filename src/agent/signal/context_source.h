@@ -115,7 +115,7 @@ struct ContextSource {
 
     struct Workspace {
         std::atomic<bool> is_taken;
-        std::array<EndpointName, 32> endpoints;
+        std::array<EndpointName, 256> endpoints;
         std::array<ManagedThread, 64> threads;
         std::array<Activity, 32> activities;
         std::array<Locals, 64> locals;
@@ -123,7 +123,8 @@ struct ContextSource {
         ActivityKey activity_key;
         TypeStarts types;
         Context context;
-        std::array<Address, 192> objects; // of the links
+        std::array<Address, 192> objects;   // of the links
+        std::array<uint32_t, 192> task_ids; // likewise; zero for what is no task
         std::array<iovec, HeapWindow::kMostAtOnce> words;
         std::array<Address, kMostCandidates> slots;
         std::array<Address, kMostCandidates> candidates;
@@ -153,6 +154,9 @@ struct ContextSource {
     Shapes shapes;
     // For some suspended methods: their ResumeInfo, and below that the offset of a connection.
     std::array<std::atomic<uint64_t>, 4096> connection_places;
+    // By a hash of a connection: the places that were last read beyond it. They only tell what to
+    // fetch together with it.
+    std::array<std::array<std::atomic<Address>, 3>, 1024> beyond_connections;
     ThreadRecords threads;
     std::array<Workspace, kWorkspaces> workspaces;
 };

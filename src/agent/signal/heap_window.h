@@ -50,32 +50,36 @@ public:
         return sizes_[index] >= size ? mapped_ + index * kLine : nullptr;
     }
 
-    // Fetches an object together with those that were allocated just after it.
+    // Fetches an object together with those that were allocated just before and after it.
     void expect_run(Address address) {
-        if (address >= kLowest && held(address, sizeof(Address)) == nullptr) {
-            const size_t wanted = std::min(kRun, kSmallestPage - address % kSmallestPage);
-            const long copied = syscall(SYS_pwrite64, file_, address, wanted, offset_ + kRunAt);
-            run_start_ = address;
-            run_size_ = static_cast<size_t>(std::max(copied, 0L));
+        const size_t after = std::min(kAfter, kSmallestPage - address % kSmallestPage);
+        if (address >= kLowest && held(address, std::min(after, kAhead)) == nullptr) {
+            const size_t before = std::min(kBefore, address % kSmallestPage);
+            run_start_ = address - before;
+            run_size_ = static_cast<size_t>(std::max(
+                syscall(SYS_pwrite64, file_, run_start_, before + after, offset_ + kRunAt), 0L));
         }
     }
 
     // Fetches with one system call what is about to be read at the first few of these addresses.
-    void expect(std::span<const Address> addresses) {
+    // Returns how many it has dealt with.
+    size_t expect(std::span<const Address> addresses) {
         std::array<iovec, kMostExpected> parts{};
         size_t count = 0;
-        for (const Address address : addresses) {
+        size_t done = 0;
+        for (; done < addresses.size() && count < parts.size(); ++done) {
+            const Address address = addresses[done];
             const auto is_own = [&](const iovec& part) {
                 return address_of(part.iov_base) == address;
             };
-            if (count < parts.size() && address >= kLowest &&
-                std::ranges::none_of(std::span(parts).first(count), is_own) &&
+            if (address >= kLowest && std::ranges::none_of(std::span(parts).first(count), is_own) &&
                 held(address, sizeof(Address)) == nullptr) {
                 parts[count++] = {pointer_to(address), kLine};
+                prefetch(address, kLine);
             }
         }
         if (count < 2) {
-            return;
+            return done;
         }
         while (turn_ % kLines + count > kLines) {
             sizes_[turn_++ % kLines] = 0;
@@ -89,11 +93,15 @@ public:
             sizes_[index] = static_cast<uint16_t>(std::min(left, kLine));
             left -= sizes_[index];
         }
+        return done;
     }
 
     // Puts the first word of each part in the place of its length, or zero.
     void read_words(std::span<iovec> parts) const {
         constexpr size_t kPlace = kLines * kLine;
+        for (const iovec& part : parts) {
+            prefetch(address_of(part.iov_base), sizeof(Address));
+        }
         for (size_t done = 0; done < parts.size();) {
             const long copied =
                 syscall(SYS_pwritev, file_, &parts[done], parts.size() - done, offset_ + kPlace, 0);
@@ -122,9 +130,18 @@ private:
     static constexpr size_t kLines = 16;
     static constexpr size_t kMostExpected = 8;
     static constexpr size_t kRunAt = 8192;
-    static constexpr size_t kRun = 2048;
+    static constexpr size_t kBefore = 1024;
+    static constexpr size_t kAfter = 2048;
     static_assert(kLines * kLine + kMostAtOnce * sizeof(Address) <= kRunAt &&
-                  kRunAt + kRun <= kSize);
+                  kRunAt + kBefore + kAfter <= kSize);
+
+    // The kernel would wait for one part after the other. A prefetch cannot fault.
+    static void prefetch(Address address, size_t size) {
+        constexpr size_t kCacheLine = 64;
+        for (size_t done = 0; done < size; done += kCacheLine) {
+            __builtin_prefetch(pointer_to(address + done));
+        }
+    }
 
     const uint8_t* held(Address address, size_t size) const {
         if (const uint64_t skip = address - run_start_;

@@ -106,12 +106,22 @@ void describe_activity(ObjectReader& objects, Address activity, ContextSource::A
 Address host_context_of(ObjectReader& objects, Address connection) {
     constexpr size_t kLastFields = 3;
     const size_t end = objects.size_of(connection) - kWord;
+    auto& known = objects.source().beyond_connections;
+    auto& [last_host, last_feature, last_active] = known[mix_bits(connection) % known.size()];
     objects.window().expect(std::array{connection + end - kLastFields * kWord,
                                        objects.place_of(connection, Field::ConnectionEndpoint),
-                                       objects.place_of(connection, Field::ConnectionMethod)});
+                                       objects.place_of(connection, Field::ConnectionMethod),
+                                       last_host.load(), last_feature.load(), last_active.load()});
     for (size_t back = 1; back <= kLastFields; ++back) {
         if (const Address host =
                 objects.as(Role::HostContext, objects.at(connection, end - back * kWord))) {
+            const Address feature = objects.field(host, Field::HostActivityFeature);
+            if (host != last_host || feature != last_feature) {
+                last_host = host;
+                last_feature = feature;
+                last_active = objects.place_of(objects.field(host, Field::HostHttpContext),
+                                               Field::HttpIsActive);
+            }
             return host;
         }
     }

@@ -18,7 +18,8 @@ uint16_t ContextReader::link_of_dispatch(const unwind::StackView& stack, Address
         source_->shapes.knows(Role::Continuation) && stack.read(slot - sizeof before, before) &&
         (before[0] == 0 || before[0] - slot < stack.bytes().size()) &&
         objects().shape_of(before[1]).role == Role::Continuation &&
-        (objects().field<uint32_t>(object_of(task), Field::TaskFlags) & bcl::kTaskEnded) == 0;
+        (objects().field<uint32_t>(workspace_->objects[task], Field::TaskFlags) &
+         bcl::kTaskEnded) == 0;
     return is_dispatch ? add_resumptions(before[1], task) : task;
 }
 
@@ -37,6 +38,7 @@ uint16_t ContextReader::add_resumptions(Address first, uint16_t task) {
         if (const Address place = objects().at(info, clr::layout::kPlaceOfResumption)) {
             const Address connection = source_->with_requests ? connection_in(first, info) : 0;
             workspace_->objects[head.links] = first;
+            workspace_->task_ids[head.links] = 0;
             context().links[head.links] = {place, 0, task, LinkKind::Resumption,
                                            request_of(connection)};
             *last = static_cast<uint16_t>(head.links);

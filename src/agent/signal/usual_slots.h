@@ -45,12 +45,7 @@ public:
             entry = {layout, edition, 1, *places};
             return;
         }
-        Places both{{}, 0, std::min(entry.places.end, places->end)};
-        both.count = static_cast<uint16_t>(
-            std::ranges::set_intersection(entry.places.all(), places->all(), both.words.begin())
-                .out -
-            both.words.begin());
-        entry.places = both;
+        entry.places = common_to(entry.places, *places);
         ++entry.uses;
     }
 
@@ -72,12 +67,20 @@ private:
                                                                                           : other;
     }
 
-    static std::optional<Places> places_of(const Context& found, Address low) {
-        // Stale words may have left no room for those that count.
-        if (found.head.sightings == found.sightings.size() ||
-            found.head.links == found.links.size()) {
-            return std::nullopt;
+    // Stale words can fill the room of a search. Beyond its end, the other search alone counts.
+    static Places common_to(const Places& one, const Places& other) {
+        const auto& [shorter, longer] =
+            std::minmax(one, other, [](const Places& a, const Places& b) { return a.end < b.end; });
+        Places both{{}, 0, longer.end};
+        for (const uint16_t word : longer.all()) {
+            if (word >= shorter.end || std::ranges::binary_search(shorter.all(), word)) {
+                both.words[both.count++] = word;
+            }
         }
+        return both;
+    }
+
+    static std::optional<Places> places_of(const Context& found, Address low) {
         Places places{{}, 0, kWhole};
         for (const wire::Sighting& each : std::span(found.sightings).first(found.head.sightings)) {
             const uint64_t word = elapsed(low, each.slot) / sizeof(Address);
