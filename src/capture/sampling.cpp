@@ -33,8 +33,8 @@ constexpr auto kSwitches = std::to_array<Switch>({
     {"--awaits", wire::kAwaits, "Time spent awaiting, and for what; costly, and implies --async"},
     {"--requests", wire::kRequests, "Samples carry their request's endpoint, trace id and span id"},
     {"--io", wire::kIo,
-     "Every SQL statement, HTTP request, Redis command and file operation; implies --async and "
-     "--requests"},
+     "Every SQL statement, HTTP request, Redis command and file operation; costly, and implies "
+     "--async and --requests"},
     {"--callbacks", wire::kCallbacks, "A log of what the runtime does, and JIT time"},
     // These take a pattern, and so are added to the command line on their own.
     {"--stalls THREAD_GLOB", wire::kStalls, ""},

@@ -67,7 +67,7 @@ void Options::sampling(capture::Sampling& what) {
           });
     flag("--all", what.all,
          "The same as --cpu --wall --alloc --live --gc --locks --exceptions --async "
-         "--requests --io");
+         "--requests --io; costly on a busy service");
     number({"--rate", "HZ", "Samples a second for each thread (default 250)"}, what.rate,
            wire::kHighestRate);
 }

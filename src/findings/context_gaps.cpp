@@ -29,13 +29,12 @@ void find_overhead(const Analysis& analysis, std::vector<Finding>& out) {
     const uint64_t own =
         analysis.selection.metric == kCpuMetric ? weight_under(analysis, symbols::kAgentMarker) : 0;
     if (own > std::max<uint64_t>(analysis.total() / 10, 100 * kMillisecond)) {
-        out.push_back(
-            {"high-overhead",
-             fmt::format(
-                 "Recording took {} of the CPU time, under {}, so requests were slower than they "
-                 "are without it. Its cost grows with the number of operations, waits and "
-                 "requests.",
-                 format_share(own, analysis.total()), symbols::kAgentMarker)});
+        out.push_back({"high-overhead",
+                       fmt::format("Recording took at least {} of the CPU time, under {}, so "
+                                   "requests were slower than they are without it. Its cost grows "
+                                   "with the number of operations, waits and "
+                                   "requests.",
+                                   format_share(own, analysis.total()), symbols::kAgentMarker)});
     }
 }
 

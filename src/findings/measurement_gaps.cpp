@@ -27,7 +27,7 @@ void find_work_in_step(const profile::Analysis& analysis, std::vector<Finding>& 
         return;
     }
     std::string_view why =
-        "they are in the kernel, or on threads that switch too often for perf events";
+        "the work is in the kernel, or on threads that switch too often for perf events";
     for (const profile::ProcessId id : analysis.selection.processes) {
         const std::string& shortfall = analysis.profile.processes[id].rate_shortfall;
         why = shortfall.empty() ? why : shortfall;

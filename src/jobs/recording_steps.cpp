@@ -91,8 +91,9 @@ void conclude(const RecordingRequest& request, const std::string& path,
         reports::write_summary(profile::Analysis(formats::read_recording(path), {.overloads = ""}),
                                out);
     } else {
-        out.print("\n{} taken: {} truncated, and {} more lost.\n", counted(tally.stacks, "stack"),
-                  format_count(tally.truncated), format_count(tally.lost));
+        out.print("\n{} taken, {} of them truncated. {} lost.{}\n", counted(tally.stacks, "stack"),
+                  format_count(tally.truncated), format_count(tally.lost),
+                  regular ? " A recording of this size gets no summary here." : "");
     }
     out.print("\nWrote {0}. Next:\n  clrscope report {0}\n  clrscope export {0} --format html -o "
               "flame.html\n",

@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "clr/runtime_events.h"
 #include "symbols/csharp_names.h"
 #include <cmath>
 #include <set>
@@ -31,6 +32,10 @@ std::string sampling_line(const Analysis& analysis) {
     std::string line = fmt::format("{} from {}{}, at {:.0f} Hz", counted(samples, "sample"),
                                    wall ? "thread states and " : "", fmt::join(sources, " or "),
                                    analysis.real_rate());
+    if (const uint32_t rate = analysis.profile.settings.rate;
+        wall && analysis.real_rate() < 0.8 * rate) {
+        line += fmt::format(" instead of {}", rate);
+    }
     if (const auto error = share_error(analysis)) {
         line +=
             fmt::format("; the margin of error is ±{:.1f} percentage points", 100 * error->total());
@@ -107,11 +112,11 @@ std::string counting_line(const Analysis& analysis) {
     return fmt::format("{}, picked at random by size{}; the total's margin of error is ±{}. Errors "
                        "are 95% confidence intervals",
                        counted(weight.samples, "sample"),
-                       widest != 0
-                           ? fmt::format(", for common sizes as few as one in {} to keep the "
-                                         "overhead low",
-                                         format_bytes(widest))
-                           : "",
+                       widest != 0 ? fmt::format(", for common sizes as few as one in {} instead "
+                                                 "of {}, to keep the overhead low",
+                                                 format_bytes(widest),
+                                                 format_bytes(clr::kMeanBytesPerSample))
+                                   : "",
                        format_share(*error, weight.total));
 }
 
@@ -124,8 +129,11 @@ std::string liveness_line(const Analysis& analysis) {
     }
     return fmt::format(
         "Alive is what was allocated in this period, has survived a GC, and has not been found "
-        "dead. Generation 2 {}, and its garbage counts as alive until it is.",
-        checked);
+        "dead. Generation 2 {}, and its garbage counts as alive until it is.{}",
+        checked,
+        analysis.tracking.widest_distance != 0
+            ? " With fewer samples, a leak must be larger to be found."
+            : "");
 }
 
 std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
@@ -133,10 +141,16 @@ std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
     for (const ProcessId id : analysis.selection.processes) {
         before += analysis.profile.processes[id].cpu_before_start;
     }
+    const Nanos in_hooks = weight_under(analysis, symbols::kAgentMarker);
     return fmt::format(
-        "The kernel counted {}, of which {} has no sample and {} is in the agent's thread.{}",
+        "The kernel counted {}, of which {} has no sample and {} is in the agent's thread.{}{}",
         format_time(analysis.totals.kernel_cpu), format_time(unsampled),
         format_time(analysis.totals.agent_cpu),
+        in_hooks != 0 ? fmt::format(" With the samples under {}, recording took at least {} of it.",
+                                    symbols::kAgentMarker,
+                                    format_share(in_hooks + analysis.totals.agent_cpu,
+                                                 analysis.totals.kernel_cpu))
+                      : "",
         analysis.profile.settings.launched
             ? fmt::format(" Another {} came before the recording.", format_time(before))
             : "");
@@ -230,7 +244,7 @@ std::vector<std::string> measurement_lines(const Analysis& analysis) {
     if (analysis.profile.settings.has_awaiters && analysis.selection.is_logical &&
         has_contexts(analysis.profile, analysis.selection.metric)) {
         lines.push_back(fmt::format(
-            "Stacks go through awaits{}, and {} lost an awaiter.",
+            "Stacks go through awaits{}, and {} of the total lost an awaiter.",
             analysis.has(Section::Awaits) ? "" : " (--physical shows the threads' own)",
             format_share(weight_under(analysis, kLostAwaiterMarker), analysis.total())));
     }

@@ -71,7 +71,14 @@ def test_a_flood_of_allocations_is_sampled_less_often_and_without_bias(profile):
     (small,) = [site for site in report["sites"] if site["function"] == "Probe.Allocations.Small"]
     assert abs(small["total"] - json.loads(recording.output)["Small"]) < 2.2 * small["error"] < 0.3 * small["total"]
     text = clrscope("report", recording.path, "--metric", "alloc").stdout
-    assert "to keep the overhead low" in " ".join(text.split())
+    assert "instead of 102 kB, to keep the overhead low" in " ".join(text.split())
+
+
+def test_samples_with_awaiters_are_thinned_out_sooner(profile):
+    rounds, each = 200_000, 30_024 + 30 * 32
+    report = profile("lopsided", rounds // 1000, options=["--alloc", "--async"]).report()
+    assert 2500 < report["samples"] < 0.8 * rounds * each / 102_400 and report["lost"] == 0
+    assert abs(report["total"] - rounds * each) < 2.2 * report["error"] < 0.3 * rounds * each
 
 
 @pytest.mark.also_on(11, server_gc=0)

@@ -66,6 +66,10 @@ def test_the_events_that_clrscope_asks_for_are_its_own_work(planted):
     assert report["categories"]["clrscope"] > report["total"] / 10
     assert report["categories"]["clrscope"] == recording.report("--physical")["categories"]["clrscope"]
     assert sum(each["total"] for each in report["mine"]) <= report["total"] - report["categories"]["clrscope"]
+    counters = report["recording"]
+    cost = (report["categories"]["clrscope"] / 1e9 + counters["agent_cpu_seconds"]) / counters["kernel_cpu_seconds"]
+    said = re.search(r"recording took at least ([\d.]+)%", " ".join(clrscope("report", recording.path).stdout.split()))
+    assert float(said[1]) == pytest.approx(100 * cost, abs=0.1)
     for metric in ("cpu", "alloc"):
         stacks = recording.stacks("--metric", metric, "--physical")
         # An inlined event that calls something else than the event source stays a frame.
