@@ -3,12 +3,14 @@ import json
 import os
 import time
 
-from common import SCRATCH, Process, table
+from common import SCRATCH, Process, peer, table
 from shop import PATHS, SHOP, load_command
-from twins import HEADS, PINNED, compare, profiler, requests
+from twins import HEADS, PINNED, Profiler, compare, profiler, requests
 
 FLAGS = {"endpoints of known cost": ["--cpu", "--async --requests", "--cpu --awaits --requests"],
          "an empty endpoint": ["--async", "--async --requests"]}
+PEERS: dict[str, Profiler] = {
+    "dotnet-trace, the requests' events": lambda pid: peer(pid, "--providers", "Microsoft.AspNetCore.Hosting:1:4")}
 
 
 def rows_of(name: str, paths: list[str]) -> list[list[str]]:
@@ -21,7 +23,7 @@ def rows_of(name: str, paths: list[str]) -> list[list[str]]:
         time.sleep(3)
         each = (one.cpu_seconds() - before[1]) / (json.loads(one.ask())[0] - before[0])
         return compare(f"{name.capitalize()}, {each * 1e6:,.0f} µs a request", (one, other), requests,
-                       {f"`{flags}`": profiler(flags) for flags in FLAGS[name]})
+                       {**{f"`{flags}`": profiler(flags) for flags in FLAGS[name]}, **PEERS})
 
 
 table("Cost of awaiters and requests", HEADS,
