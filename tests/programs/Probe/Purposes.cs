@@ -133,13 +133,19 @@ public static class Purposes
         Burn.Sink += corners;
     }
 
+    // The barrier goes on to the card table only for a young object in an old one. Its other ways are so short that a
+    // processor may take no interrupt there.
     private static void Store()
     {
-        var holder = new StrongBox<object>();
-        Kept = holder;
+        var holder = (StrongBox<object>)(Kept ??= new StrongBox<object>());
+        while (GC.GetGeneration(holder) < GC.MaxGeneration)
+        {
+            GC.Collect();
+        }
+        object young = new();
         for (int round = 0; round < 100_000; round++)
         {
-            holder.Value = Boxes[round % 4];
+            holder.Value = young;
         }
     }
 
