@@ -37,7 +37,7 @@ int64_t signal_budget() {
     rlimit limit{};
     getrlimit(RLIMIT_SIGPENDING, &limit);
     return (static_cast<int64_t>(std::min<uint64_t>(limit.rlim_cur, INT32_MAX)) -
-            static_cast<int64_t>(status_number(getpid(), "SigQ:", 10))) /
+            static_cast<int64_t>(TaskStatus(getpid()).number_after("SigQ:", 10))) /
            4;
 }
 
@@ -56,9 +56,10 @@ bool has_reserve(const StackExtent& stack, Memory& memory) {
 bool reads_signal_itself(int tid, int signal) {
     std::array<char, 32> call{};
     // While it waits, the signal is not shown as blocked.
-    return signal != 0 && (((status_number(tid, "SigBlk:", 16) >> (signal - 1)) & 1U) != 0 ||
-                           (!read_task_file(tid, "syscall", call).empty() &&
-                            leading_number(call.data()) == SYS_rt_sigtimedwait));
+    return signal != 0 &&
+           (((TaskStatus(tid).number_after("SigBlk:", 16) >> (signal - 1)) & 1U) != 0 ||
+            (!read_task_file(tid, "syscall", call).empty() &&
+             leading_number(call.data()) == SYS_rt_sigtimedwait));
 }
 
 } // namespace
@@ -136,9 +137,10 @@ void CpuTimers::consider_perf_event(uint32_t index, Nanos cpu) {
     if (elapsed(timer.first_count.time, now) < kShortestCount) {
         return;
     }
+    const TaskStatus status(timer.tid);
     const SwitchCount count{now, cpu,
-                            status_number(timer.tid, "\nvoluntary_ctxt_switches:", 10) +
-                                status_number(timer.tid, "\nnonvoluntary_ctxt_switches:", 10)};
+                            status.number_after("\nvoluntary_ctxt_switches:", 10) +
+                                status.number_after("\nnonvoluntary_ctxt_switches:", 10)};
     if (timer.first_count.time == 0) {
         timer.first_count = count;
     } else if (is_perf_event_too_costly(timer.first_count, count)) {

@@ -24,11 +24,19 @@ inline std::string_view read_task_file(int tid, std::string_view name, std::span
     return read_small_file(path.append("/").append(name).c_str(), buffer);
 }
 
-// The number after this label in the status of a thread, or zero.
-inline uint64_t status_number(int tid, std::string_view label, int base) {
-    std::array<char, 4096> buffer{};
-    const size_t at = read_task_file(tid, "status", buffer).find(label);
-    return at != std::string_view::npos ? leading_number(&buffer[at + label.size()], base) : 0;
-}
+// The status of a thread, as it was at one moment.
+class TaskStatus {
+public:
+    explicit TaskStatus(int tid) { read_task_file(tid, "status", text_); }
+
+    // Zero if there is no such label.
+    uint64_t number_after(std::string_view label, int base) const {
+        const size_t at = std::string_view(text_.data()).find(label);
+        return at != std::string_view::npos ? leading_number(&text_[at + label.size()], base) : 0;
+    }
+
+private:
+    std::array<char, 4096> text_{};
+};
 
 } // namespace clrscope::agent

@@ -31,7 +31,7 @@ bool is_runtimes_or_agents(const struct sigaction& action, Address in_runtime) {
 // Programs count their signals from either end of the range, so this starts in the middle. One
 // that is read with sigwait has no handler either, but is blocked in the first thread.
 int take_free_signal(int flags) {
-    const uint64_t blocked = status_number(getpid(), "SigBlk:", 16);
+    const uint64_t blocked = TaskStatus(getpid()).number_after("SigBlk:", 16);
     struct sigaction action{};
     action.sa_sigaction = own_signal_handler();
     action.sa_flags = SA_SIGINFO | SA_RESTART | flags;

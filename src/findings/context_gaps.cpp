@@ -32,8 +32,7 @@ void find_overhead(const Analysis& analysis, std::vector<Finding>& out) {
         out.push_back({"high-overhead",
                        fmt::format("Recording took at least {} of the CPU time, under {}, so "
                                    "requests were slower than they are without it. Its cost grows "
-                                   "with the number of operations, waits and "
-                                   "requests.",
+                                   "with the number of operations, waits and requests.",
                                    format_share(own, analysis.total()), symbols::kAgentMarker)});
     }
 }

@@ -1,17 +1,17 @@
 #include "reports/wording.h"
 
 #include "base/short_text.h"
+#include "clr/runtime_events.h"
 #include "profile/calls.h"
 #include "profile/collections.h"
 #include "profile/endpoints.h"
 #include "profile/process_names.h"
 #include "profile/request_choice.h"
 #include "profile/share_error.h"
+#include "symbols/csharp_names.h"
 
 #include <fmt/format.h>
 
-#include "clr/runtime_events.h"
-#include "symbols/csharp_names.h"
 #include <cmath>
 #include <set>
 

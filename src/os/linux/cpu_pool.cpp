@@ -31,7 +31,10 @@ Nanos cpu_time_of(pid_t pid) {
 Nanos time_used_in(const std::string& group) {
     Nanos used = 1000 * number_of(read_file(group + "cpu.stat").value_or(""), "usage_usec ") +
                  number_of(read_file(group + "cpuacct.usage").value_or(""), "");
-    std::istringstream members(used == 0 ? read_file(group + "cgroup.procs").value_or("") : "");
+    if (used != 0) {
+        return used;
+    }
+    std::istringstream members(read_file(group + "cgroup.procs").value_or(""));
     for (pid_t pid = 0; members >> pid;) {
         used += cpu_time_of(pid);
     }
