@@ -8,6 +8,8 @@ export interface Metric {
   unit: Unit;
   /** Whether its samples know their awaiters and their request. */
   has_contexts: boolean;
+  /** Likewise their test, regions and labels, if the recording has any. */
+  has_scopes: boolean;
   has_blocked_time: boolean;
   /** The tables that it has. */
   sections: string[];
@@ -22,6 +24,8 @@ export interface AboutRecording {
   has_awaiters: boolean;
   /** Null if requests were not recorded. */
   endpoints: string[] | null;
+  /** What can be chosen. A label is NAME=VALUE. */
+  scopes: Record<"test" | "region" | "label", string[]>;
   baseline: { name: string; metrics: string[] } | null;
   /** What a thread can wait for, by its key. */
   blocker_names: Record<string, string>;

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countBusy } from "./busy";
+import { editor } from "./editor";
 import type { State } from "./url";
 
 export interface Answer<T> {
@@ -22,17 +23,20 @@ export function parsed<T>(text: string): T {
 
 type Source = (route: string, parameters: State) => Promise<unknown>;
 
+async function askServer(route: string, parameters: State): Promise<{ status: number; text: string }> {
+  const response = await fetch(`api/${route}`, { method: "POST", body: new Blob([JSON.stringify(parameters)]) });
+  return { status: response.status, text: await response.text() };
+}
+
 let source: Source = async (route, parameters) => {
-  let response: Response;
-  let text: string;
+  let response: { status: number; text: string };
   try {
-    response = await fetch(`api/${route}`, { method: "POST", body: new Blob([JSON.stringify(parameters)]) });
-    text = await response.text();
+    response = await (editor?.ask ?? askServer)(route, parameters);
   } catch {
     throw new Error("clrscope no longer answers. Start `clrscope view` again, and open the address that it prints.");
   }
-  const answer = parsed<{ error?: string }>(text);
-  if (!response.ok) {
+  const answer = parsed<{ error?: string }>(response.text);
+  if (response.status !== 200) {
     throw new Error(answer.error ?? `clrscope answered with status ${response.status}.`);
   }
   return answer;

@@ -6,7 +6,7 @@ import { enterEntry, leaveEntry } from "./scroll";
 export type State = Record<string, string | undefined>;
 
 export const OF_REQUESTS = ["endpoint", "speed", "trace", "request"];
-export const FILTER = ["process", "thread", "from", "to", ...OF_REQUESTS];
+export const FILTER = ["process", "thread", "from", "to", "test", "region", "label", ...OF_REQUESTS];
 export const GROUPING = ["group", "mine", "fold", "transforms"];
 export const OF_BASELINE = FILTER.map((name) => `base_${name}`);
 const SELECTION = ["metric", "physical", ...FILTER, ...GROUPING, "base", "scale", ...OF_BASELINE];

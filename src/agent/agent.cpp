@@ -195,6 +195,10 @@ void Agent::notify(const FileCall& call) {
     tell_features(&Feature::on_file_call, call);
 }
 
+void Agent::notify(wire::TestStep step) {
+    tell_features(&Feature::on_test_step, step);
+}
+
 void Agent::notify(Event event) {
     event.is_runtimes_own =
         event.provider == runtime_provider_.load() ||

@@ -33,6 +33,7 @@ public:
     void notify(Event event);
     void notify(const ProbeCall& call);
     void notify(const FileCall& call);
+    void notify(wire::TestStep step);
 
 private:
     struct Client {

@@ -63,8 +63,8 @@ BlockedStacks::Result BlockedStacks::send(const ThreadTable::Entry& thread, Nano
             break;
         }
     }
-    const bool has_context =
-        contexts_ == nullptr || !whole || send_context(thread.tid, clock, position, copy_size);
+    const bool has_context = sampler_->contexts.load() == nullptr || !whole ||
+                             send_context(thread.tid, clock, position, copy_size);
     write_stack(*out_, thread.serial, now, wire::Blocked | (whole ? 0 : wire::Truncated), 0,
                 frames);
     return has_context ? Result::Sent : Result::SentWithoutContext;

@@ -26,7 +26,7 @@ private:
     Sampler* sampler_;
     Resolver* resolver_;
     ByteWriter* out_;
-    Contexts* contexts_; // may be null
+    Contexts* contexts_; // null only if the sampler never has any
     Vec<uint8_t> copy_;
     Vec<Address> frames_;
 };

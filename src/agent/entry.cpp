@@ -6,6 +6,7 @@
 #include "agent/calls/unload_guard.h"
 #include "agent/control_socket.h"
 #include "agent/features/allocator_hook.h"
+#include "agent/features/test_marks.h"
 #include "agent/io/probes.h"
 #include "agent/launch_variables.h"
 #include "wire/launch.h"
@@ -187,7 +188,8 @@ HResult compilation_ends() {
 }
 
 HResult get_rejit_parameters(void*, clr::ModuleId module, clr::Token token, void* control) {
-    bool is_hooked = probes::give_body(module, token, clr::ComPointer(control));
+    bool is_hooked = probes::give_body(module, token, clr::ComPointer(control)) ||
+                     test_marks::give_body(module, token, clr::ComPointer(control));
     g_main_profiler.listener().pass([&](MainProfiler::Listener& listener) {
         if (is_hooked) {
             listener.on_failure(module, token);

@@ -75,6 +75,7 @@ public:
     virtual void on_event(const Event&) {}
     virtual void on_probe(const ProbeCall&) {}
     virtual void on_file_call(const FileCall&) {}
+    virtual void on_test_step(const wire::TestStep&) {}
 
     // On the session's thread.
     // Returns why it cannot run, and maybe on a second line what to do. Or nothing.

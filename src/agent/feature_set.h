@@ -7,11 +7,13 @@
 #include "agent/features/exact_calls.h"
 #include "agent/features/exceptions.h"
 #include "agent/features/inventory.h"
+#include "agent/features/library_regions.h"
 #include "agent/features/lock_waits.h"
 #include "agent/features/native_memory.h"
 #include "agent/features/provider_events.h"
 #include "agent/features/requests.h"
 #include "agent/features/sampled_allocations.h"
+#include "agent/features/tests.h"
 #include "agent/features/thread_pool.h"
 #include "agent/features/throw_trap.h"
 
@@ -51,7 +53,7 @@ public:
         add<EfCoreSubscription>(io_without_probes, context);
         slow_count_ = count_;
         auto* live = add<LiveObjects>(wanted & wire::kLive, context);
-        add<SampledAllocations>(wanted & wire::kAlloc, context, live);
+        add<SampledAllocations>(wanted & wire::kAlloc, context, live, wanted);
         add<ExactAllocations>(wanted & wire::kAllocExact, context, live);
         add<NativeMemory>(wanted & wire::kNativeMemory, context);
         add<JitHook>(wanted & (wire::kCpu | wire::kWall));
@@ -63,9 +65,11 @@ public:
         add<ThreadPool>(wanted & wire::kThreadPool, context);
         add<Inventory>(wanted & wire::kInventory, context);
         add<ThrowTrap>(wanted & wire::kTrap, context);
-        contexts_ =
-            add<Contexts>(wanted & (wire::kContexts | wire::kRequests | wire::kAwaits | wire::kIo),
-                          context, (wanted & wire::kRequests) != 0);
+        contexts_ = add<Contexts>(wanted & (Contexts::kOfTasks | wire::kRegions | wire::kTests),
+                                  context, wanted);
+        regions_ = add<LibraryRegions>(wanted & wire::kRegions, context, contexts_,
+                                       (wanted & wire::kAssertions) != 0);
+        add<Tests>(wanted & wire::kTests, context, contexts_);
         quick_end_ = count_;
         add<Requests>(wanted & wire::kRequests, context, contexts_);
         add<Awaits>(wanted & wire::kAwaits, context, contexts_);
@@ -78,6 +82,7 @@ public:
     }
 
     Contexts* contexts() const { return contexts_; }
+    LibraryRegions* regions() const { return regions_; }
     // Those that can take seconds to start come first. The recording begins after them, so that all
     // its figures are of the same period.
     std::span<Feature* const> slow() const { return {begin(), slow_count_}; }
@@ -113,9 +118,11 @@ private:
     Places<LiveObjects, SampledAllocations, ExactAllocations, NativeMemory, Collections,
            CallbackLog, ProviderEvents, LockWaits, Exceptions, ThreadPool, Inventory, ExactCalls,
            ThrowTrap, Contexts, Requests, Awaits, JitHook, QueuedWork, ClientProbes, ProbedCalls,
-           HttpCalls, StatementEvents, EfCoreSubscription, EfCoreEvents, FileOperations>
+           HttpCalls, StatementEvents, EfCoreSubscription, EfCoreEvents, FileOperations,
+           LibraryRegions, Tests>
         places_;
     Contexts* contexts_ = nullptr;
+    LibraryRegions* regions_ = nullptr;
     size_t count_ = 0;
     size_t slow_count_ = 0;
     size_t quick_end_ = 0;

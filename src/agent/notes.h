@@ -54,16 +54,16 @@ public:
 
     // Calls `use` with a walk of the calling thread's stack.
     template <class Use> void with_stack(Frames frames, const Use& use) {
-        with_own_stack(
-            [&](const unwind::Registers& start, unwind::StackView stack, LastWalk* last) {
-                ContextReader reader(frames == Frames::Program ? sampler_->contexts : nullptr);
-                StackWalk walk(*sampler_, start, stack, last, reader, own_tid());
-                walk.drop_innermost([&](Address address) {
-                    return is_own_code(address) ||
-                           (frames == Frames::Program && runtime_code_.contains(address));
-                });
-                use(walk);
+        with_own_stack([&](const unwind::Registers& start, unwind::StackView stack,
+                           LastWalk* last) {
+            ContextReader reader(frames == Frames::Program ? sampler_->contexts.load() : nullptr);
+            StackWalk walk(*sampler_, start, stack, last, reader, own_tid());
+            walk.drop_innermost([&](Address address) {
+                return is_own_code(address) ||
+                       (frames == Frames::Program && runtime_code_.contains(address));
             });
+            use(walk);
+        });
     }
 
     // Calls `use(registers, stack, last_walk)`, and the last may be null.

@@ -132,6 +132,15 @@ void Session::start() {
         with_features(
             [this] { std::ranges::for_each(features_.late(), &Feature::sync_with_runtime); });
     }
+    // A region that begins once the client has heard of the start must not be missed.
+    if (LibraryRegions* regions = features_.regions();
+        regions != nullptr && regions->take_need_for_other_events()) {
+        if (Contexts* contexts = features_.contexts(); contexts->needs_sync()) {
+            with_features([&] { contexts->sync_with_runtime(); });
+        }
+        drain(false);
+        change_events(*regions);
+    }
     slot_->started();
     send_status(monotonic_now());
     channel_->send_some();
@@ -155,6 +164,10 @@ bool Session::wait() {
         while (const auto message = channel_->receive(0)) {
             if (message->type == wire::Type::Stop) {
                 return false;
+            }
+            if (message->type == wire::Type::Flush) {
+                ++flushes_;
+                batch_due_ = 0;
             }
             for (Feature* feature : features_) {
                 feature->on_message(*message);
@@ -191,6 +204,11 @@ void Session::work(Nanos now) {
     } else if (batch) {
         batch_due_ = now + batch_interval();
         remove_exited();
+        for (; flushes_ != 0; --flushes_) {
+            send_status(now);
+            wire::Message(channel_->out(), wire::Type::Flushed).numbers();
+            send_due_ = 0;
+        }
     }
     if (now >= status_due_ && !channel_->backed_up()) {
         send_status(now);

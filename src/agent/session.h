@@ -65,6 +65,7 @@ private:
     Nanos status_due_ = 0;
     Nanos send_due_ = 0;
     bool blocked_output_ = false;
+    uint32_t flushes_ = 0; // that the client waits for
 };
 
 } // namespace clrscope::agent

@@ -47,7 +47,7 @@ public:
 
     // Returns why not, or nothing. Call `remove` in either case.
     std::string_view add(size_t slot, const Needs& needs);
-    // At most twice, after that. False if it is refused.
+    // At most three times, after that. False if it is refused.
     bool add_one(size_t slot, const Subscription& wanted);
     // Whether any session has asked for its events.
     bool has(std::string_view provider);
@@ -71,7 +71,7 @@ private:
     clr::EventMask always_ = 0;
     clr::EventMask current_ = 0;
     std::array<clr::EventMask, kMostSessions> masks_{};
-    std::array<Running, kMostSessions*(Needs::kMostSubscriptions + 2)> running_{};
+    std::array<Running, kMostSessions*(Needs::kMostSubscriptions + 3)> running_{};
 };
 
 } // namespace clrscope::agent

@@ -70,7 +70,14 @@ void ContextRecorder::on_request_end(const RawContext& context, ByteReader& fiel
     own.id = parts_.builder->writer().put(own.id, own.row);
 }
 
-Context ContextRecorder::context_of(const LogicalStacks::Result& chain, const RawContext* context) {
+ScopeId ContextRecorder::scope_of(const RawContext* context) {
+    return !scopes_             ? ScopeId::None
+           : context == nullptr ? scopes_->unread()
+                                : scopes_->id_of(context->scope_text());
+}
+
+Context ContextRecorder::request_context_of(const LogicalStacks::Result& chain,
+                                            const RawContext* context) {
     if (!parts_.sampling->has(wire::kRequests)) {
         return {};
     }
@@ -95,13 +102,16 @@ StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames
                                       bool is_blocked) {
     RecordingBuilder& builder = *parts_.builder;
     const std::vector<LocationId> physical = frames.whole();
-    const LogicalStacks::Result& chain = logical_.of_thread(frames);
+    const LogicalStacks::Result none;
+    const LogicalStacks::Result& chain =
+        parts_.sampling->has(wire::kContexts | wire::kRequests) ? logical_.of_thread(frames) : none;
     // A thread that a request has started keeps its Activity, and can be idle for good.
     const RawContext* raw = frames.context;
     const bool is_idle_heir = is_blocked && raw != nullptr && !chain.has_root &&
                               chain.request == nullptr && raw->activity != 0 &&
                               name_of(raw->requests[raw->activity - 1]).empty();
-    Context context = is_idle_heir ? Context{} : context_of(chain, raw);
+    Context context = is_idle_heir ? Context{} : request_context_of(chain, raw);
+    context.scope = scope_of(raw);
     request_start_ = chain.request != nullptr ? parts_.local_time(chain.request->start) : 0;
     if (parts_.sampling->has(wire::kContexts) && !std::ranges::equal(chain.locations, physical)) {
         context.logical = builder.stack(chain.locations);
@@ -113,8 +123,9 @@ StackId ContextRecorder::with_context(StackId stack, const LogicalStacks::Frames
         variants_.clear();
     }
     StackId fresh = StackId::Empty;
-    StackId& place =
-        context.request == RequestId::None ? variants_[{stack, context.logical}] : fresh;
+    StackId& place = context.request == RequestId::None
+                         ? variants_[{stack, context.logical, context.scope}]
+                         : fresh;
     return place = place != StackId::Empty ? place : builder.variant(physical, context);
 }
 
@@ -131,7 +142,8 @@ void ContextRecorder::on_await(ThreadId thread, const RawContext& raw, ByteReade
     const Nanos duration = fields.varint();
     const uint32_t count = fields.varint32();
     const LogicalStacks::Result& chain = logical_.of_await(raw);
-    const Context context = context_of(chain, &raw);
+    Context context = request_context_of(chain, &raw);
+    context.scope = scope_of(&raw);
     const StackId stack = context == Context{} ? builder.stack(chain.locations)
                                                : builder.variant(chain.locations, context);
     builder.writer().add(kAwaitsMetric, {end, std::min(duration, end), stack, thread, count, true});

@@ -2,12 +2,13 @@
 
 #include "capture/logical_stacks.h"
 #include "capture/sampling.h"
+#include "capture/scope_recorder.h"
 
 #include <functional>
 
 namespace clrscope::capture {
 
-// Ties one process's stacks to their awaiters and their requests.
+// Ties one process's stacks to their awaiters, their requests and their scopes.
 class ContextRecorder {
 public:
     struct Parts {
@@ -20,6 +21,10 @@ public:
 
     explicit ContextRecorder(const Parts& parts)
         : parts_(parts), logical_(*parts.builder, *parts.code) {}
+
+    // From now on stacks have them.
+    void expect_scopes() { scopes_.emplace(*parts_.builder, parts_.process); }
+    ScopeRecorder* scopes() { return scopes_ ? &*scopes_ : nullptr; }
 
     void meet(profile::LocationId id, const symbols::Location& location) {
         logical_.meet(id, location);
@@ -42,7 +47,9 @@ private:
         bool is_name_written = false;
     };
 
-    profile::Context context_of(const LogicalStacks::Result& chain, const RawContext* context);
+    profile::Context request_context_of(const LogicalStacks::Result& chain,
+                                        const RawContext* context);
+    profile::ScopeId scope_of(const RawContext* context);
     Known& known(const wire::RequestFacts& facts);
     profile::RequestId request_of(const wire::RequestFacts& facts);
 
@@ -51,7 +58,10 @@ private:
     // By span, or else by start. Work can go on after its request has ended.
     absl::flat_hash_map<uint64_t, Known> recent_;
     absl::flat_hash_map<uint64_t, Known> older_;
-    absl::flat_hash_map<std::pair<profile::StackId, profile::StackId>, profile::StackId> variants_;
+    absl::flat_hash_map<std::tuple<profile::StackId, profile::StackId, profile::ScopeId>,
+                        profile::StackId>
+        variants_;
+    std::optional<ScopeRecorder> scopes_;
     Nanos request_start_ = 0;
     profile::RequestId unread_ = profile::RequestId::None;
 };

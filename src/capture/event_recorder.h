@@ -9,8 +9,9 @@ namespace clrscope::capture {
 // The log of the events of the providers that were asked for, in one process.
 class EventRecorder {
 public:
-    EventRecorder(RecordingBuilder& builder, std::vector<Provider> providers)
-        : builder_(&builder), providers_(std::move(providers)) {
+    EventRecorder(RecordingBuilder& builder, const Sampling& sampling)
+        : builder_(&builder), providers_(sampling.providers), during_(sampling.during),
+          is_paused_(!during_.empty()) {
         constexpr std::string_view kKey = "RefreshInterval=";
         for (const Provider& provider : providers_) {
             if (const size_t at = provider.arguments.find(kKey); at != std::string::npos) {
@@ -33,6 +34,11 @@ public:
         if (kind == kinds_.end()) {
             return;
         }
+        if (const std::string_view name = kind->second.name;
+            !during_.empty() && name.starts_with(during_)) {
+            const std::string_view ending = name.substr(during_.size());
+            is_paused_ = ending == "Stop" || (is_paused_ && ending != "Start");
+        }
         builder_->event(note.time, note.thread, kind->second.name,
                         formats::payload_text(kind->second, note.blob));
         for (const auto& reading : formats::counter_readings(kind->second, note.blob, interval_)) {
@@ -42,9 +48,14 @@ public:
         }
     }
 
+    // Samples do not count now: see Sampling::during.
+    bool is_paused() const { return is_paused_; }
+
 private:
     RecordingBuilder* builder_;
     std::vector<Provider> providers_;
+    std::string during_;
+    bool is_paused_;
     double interval_ = 1; // of meters, in seconds
     absl::flat_hash_map<uint64_t, formats::EventKind> kinds_;
 };

@@ -48,7 +48,8 @@ std::string_view marker_for(uint16_t end) {
 RawContext::RawContext(ByteReader& fields)
     : span(fields.varint()), activity(fields.varint()), links(rows_of<wire::Link>(fields.blob())),
       sightings(rows_of<wire::Sighting>(fields.blob())),
-      requests(rows_of<wire::RequestFacts>(fields.blob())) {
+      requests(rows_of<wire::RequestFacts>(fields.blob())),
+      scope(rows_of<char16_t>(fields.blob())) {
     if (activity > requests.size() || std::ranges::any_of(links, [&](const wire::Link& link) {
             return link.request > requests.size();
         })) {

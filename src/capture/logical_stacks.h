@@ -12,11 +12,14 @@ struct RawContext {
     // Leaves `fields` failed if an index is out of range.
     explicit RawContext(ByteReader& fields);
 
+    std::u16string_view scope_text() const { return {scope.data(), scope.size()}; }
+
     uint64_t span = 0;
     uint64_t activity = 0;
     std::vector<wire::Link> links;
     std::vector<wire::Sighting> sightings;
     std::vector<wire::RequestFacts> requests;
+    std::vector<char16_t> scope;
 };
 
 // Replaces the frames under a resumed method by the methods that await it.

@@ -1,18 +1,19 @@
 #include "capture/note_recorder.h"
 
 #include "capture/gc_settings.h"
+#include "support/text.h"
 
 namespace clrscope::capture {
 
 using profile::AllocationMethod;
 
 NoteRecorder::NoteRecorder(const Parts& parts)
-    : builder_(parts.builder), contexts_(parts.stacks->contexts()), process_(parts.process),
+    : builder_(parts.builder), stacks_(parts.stacks), process_(parts.process),
       local_time_(parts.local_time),
       allocations_({builder_, parts.stacks, &tracking_}, parts.sampling->has(wire::kLive)),
       collections_({builder_, parts.stacks, &tracking_}),
-      callbacks_({builder_, parts.stacks, &tracking_}),
-      events_(*builder_, parts.sampling->providers), waits_({builder_, parts.stacks, &tracking_}),
+      callbacks_({builder_, parts.stacks, &tracking_}), events_(*builder_, *parts.sampling),
+      waits_({builder_, parts.stacks, &tracking_}),
       exceptions_({builder_, parts.stacks, &tracking_}, parts.sampling->keeps_literals),
       calls_({builder_, parts.stacks, &tracking_}, process_),
       operations_({builder_, parts.stacks, &tracking_}, parts.sampling->keeps_literals) {
@@ -32,13 +33,13 @@ NoteRecorder::NoteRecorder(const Parts& parts)
 }
 
 bool NoteRecorder::is_note(wire::Type type) {
-    return type >= wire::Type::IoStart && type <= wire::Type::Await;
+    return type >= wire::Type::TestStep && type <= wire::Type::Await;
 }
 
 void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields) {
     switch (type) {
     case wire::Type::Allocation:
-        return allocations_.on_allocation(note, fields);
+        return is_paused() ? void() : allocations_.on_allocation(note, fields);
     case wire::Type::GcEvent:
         return collections_.on_event(note, fields);
     case wire::Type::Regions:
@@ -69,14 +70,22 @@ void NoteRecorder::on_note(wire::Type type, const Note& note, ByteReader& fields
         const auto io = static_cast<wire::Io>(fields.varint());
         return operations_.on_file(note, io, local_time_(fields.varint()), fields);
     }
+    case wire::Type::TestStep:
+        return scopes() == nullptr || note.stack.context == nullptr
+                   ? fields.fail()
+                   : scopes()->on_test_step(note.stack.context->scope_text(),
+                                            static_cast<wire::TestStep>(fields.varint()),
+                                            note.time);
+    case wire::Type::MissedRegion:
+        return on_missed_region(note);
     case wire::Type::RequestEnd:
     case wire::Type::Await:
-        if (contexts_ == nullptr || note.stack.context == nullptr) {
+        if (stacks_->contexts() == nullptr || note.stack.context == nullptr) {
             return fields.fail();
         }
         return type == wire::Type::Await
-                   ? contexts_->on_await(note.thread, *note.stack.context, fields)
-                   : contexts_->on_request_end(*note.stack.context, fields);
+                   ? stacks_->contexts()->on_await(note.thread, *note.stack.context, fields)
+                   : stacks_->contexts()->on_request_end(*note.stack.context, fields);
     default:
         return;
     }
@@ -103,14 +112,27 @@ bool NoteRecorder::on_message(wire::Type type, ByteReader& fields) {
         on_inventory(fields);
     } else if (type == wire::Type::Suspended) {
         following_.still_suspended = fields.varint();
+    } else if (type == wire::Type::UnmarkedTests) {
+        following_.unmarked_tests = fields.varint();
     } else if (type == wire::Type::IoCoverage) {
         on_io_coverage(fields);
-    } else if (type == wire::Type::Queued && contexts_ != nullptr) {
-        contexts_->on_queued(fields);
+    } else if (type == wire::Type::Queued && stacks_->contexts() != nullptr) {
+        stacks_->contexts()->on_queued(fields);
     } else {
         return false;
     }
     return true;
+}
+
+void NoteRecorder::on_missed_region(const Note& note) {
+    constexpr size_t kMostNamed = 20;
+    std::u16string wide(note.blob.size() / sizeof(char16_t), 0);
+    std::memcpy(wide.data(), note.blob.data(), wide.size() * sizeof(char16_t));
+    std::vector<std::string>& names = following_.missed_regions;
+    if (const std::string name = to_utf8(wide);
+        names.size() < kMostNamed && std::ranges::count(names, name) == 0) {
+        names.push_back(name);
+    }
 }
 
 void NoteRecorder::on_fates(ByteReader& fields) {
@@ -188,6 +210,9 @@ void NoteRecorder::finish(Nanos now) {
     waits_.finish(now);
     operations_.finish(now);
     exceptions_.give_up(profile::kNever);
+    if (scopes() != nullptr) {
+        scopes()->finish();
+    }
 }
 
 void NoteRecorder::update(Nanos now) {

@@ -35,7 +35,10 @@ public:
     // Writes the counters and settings if they have changed.
     void update(Nanos now);
     void thread_ended(profile::ThreadId thread, Nanos now) { waits_.thread_ended(thread, now); }
+    bool is_paused() const { return events_.is_paused(); }
     const WaitRecorder& waits() const { return waits_; }
+    // Writes the operations that are under way, so that they are counted.
+    void close_operations(Nanos now) { operations_.finish(now); }
     // Writes what is still open.
     void finish(Nanos now);
     uint64_t lost() const {
@@ -44,6 +47,10 @@ public:
     }
 
 private:
+    ScopeRecorder* scopes() const {
+        return stacks_->contexts() != nullptr ? stacks_->contexts()->scopes() : nullptr;
+    }
+    void on_missed_region(const Note& note);
     void on_fates(ByteReader& fields);
     void on_losses(ByteReader& fields);
     void on_malloc_totals(ByteReader& fields);
@@ -51,7 +58,7 @@ private:
     void on_inventory(ByteReader& fields);
 
     RecordingBuilder* builder_;
-    ContextRecorder* contexts_;
+    StackNamer* stacks_;
     profile::ProcessId process_;
     std::function<Nanos(Nanos)> local_time_;
     profile::Tracking tracking_;

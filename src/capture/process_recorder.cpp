@@ -34,8 +34,9 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const os::Process& target
     process.tick = started.varint();
     id_ = builder_->writer().add(process);
     const auto to_local = [this](Nanos time) { return local_time(time); };
+    context_parts_ = {builder_, nullptr, shared.sampling, id_, to_local};
     if (shared.sampling->has(wire::kContexts | wire::kRequests)) {
-        stacks_.follow({builder_, nullptr, shared.sampling, id_, to_local});
+        stacks_.follow(context_parts_);
     }
     notes_ = std::make_unique<NoteRecorder>(
         NoteRecorder::Parts{builder_, &stacks_, shared.sampling, &target, id_, to_local});
@@ -59,6 +60,12 @@ void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
     case wire::Type::Context:
         context_.emplace(fields);
         break;
+    case wire::Type::ReadsScopes:
+        if (stacks_.contexts() == nullptr) {
+            stacks_.follow(context_parts_);
+        }
+        stacks_.contexts()->expect_scopes();
+        break;
     case wire::Type::Wall:
         on_wall(fields);
         break;
@@ -74,7 +81,7 @@ void ProcessRecorder::handle(wire::Type type, ByteReader& fields) {
 
 void ProcessRecorder::on_status(ByteReader& fields) {
     totals_.end = local_time(fields.varint());
-    totals_.kernel_cpu = elapsed(cpu_at_start_, fields.varint());
+    totals_.kernel_cpu = elapsed(cpu_at_start_ + paused_cpu_, fields.varint());
     totals_.agent_cpu = fields.varint();
     totals_.lost_samples = fields.varint();
     const uint64_t lost = totals_.lost_samples + notes_->lost();
@@ -123,6 +130,10 @@ void ProcessRecorder::on_stack(ByteReader& fields) {
     const Nanos time = local_time(fields.varint());
     const uint64_t flags = fields.varint();
     const Nanos cpu = fields.varint();
+    if (notes_->is_paused()) {
+        paused_cpu_ += cpu;
+        return;
+    }
     const bool blocked = (flags & wire::Blocked) != 0;
     const bool in_gc =
         (flags & wire::Collecting) != 0 || (!blocked && is_gc_thread(thread.row.name));

@@ -40,6 +40,7 @@ public:
     void handle(wire::Type type, ByteReader& fields);
     // Nothing more comes from the agent.
     void finish() { notes_->finish(std::max(totals_.end, latest_)); }
+    void close_operations() { notes_->close_operations(std::max(totals_.end, latest_)); }
     std::vector<profile::Wait> open_waits() const {
         return notes_->waits().open_waits(std::max(totals_.end, latest_));
     }
@@ -73,10 +74,12 @@ private:
     Tally* tally_;
     bool records_cpu_;
     StackNamer stacks_;
+    ContextRecorder::Parts context_parts_{};
     os::CpuLimit limit_;
     profile::ProcessId id_{};
     Nanos agent_origin_ = 0;
     Nanos cpu_at_start_ = 0;
+    Nanos paused_cpu_ = 0; // of the samples that did not count
     profile::ProcessTotals totals_;
     absl::flat_hash_map<uint64_t, Thread> threads_;
     std::unique_ptr<NoteRecorder> notes_;

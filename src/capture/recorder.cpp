@@ -31,7 +31,8 @@ Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
                 sampling_.stall_threshold,
                 sampling_.has(wire::kContexts),
                 sampling_.has(wire::kRequests),
-                sampling_.has(wire::kContexts | wire::kRequests)},
+                sampling_.has(wire::kContexts | wire::kRequests),
+                sampling_.tests},
       symbols_({std::move(symbol_folders), ""}) {}
 
 void Recorder::add_agent(Fd socket) {
@@ -72,6 +73,25 @@ void Recorder::flush() {
             file_.publish();
         }
     }
+}
+
+bool Recorder::catch_up() {
+    constexpr Nanos kPatience = 60 * kSecond;
+    for (Agent& agent : agents_) {
+        agent.owes_flush = true;
+        agent.link.send(wire::Type::Flush);
+    }
+    const size_t asked = agents_.size();
+    const auto is_owed = [&] { return std::ranges::any_of(agents_, &Agent::owes_flush); };
+    for (const Nanos deadline = monotonic_now() + kPatience;
+         is_owed() && monotonic_now() < deadline;) {
+        poll({}, deadline);
+    }
+    flush();
+    if (builder_) {
+        file_.publish();
+    }
+    return !is_owed() && agents_.size() == asked;
 }
 
 std::vector<profile::Wait> Recorder::open_waits() const {
@@ -125,6 +145,9 @@ bool Recorder::handle(Agent& agent, wire::Type type, ByteReader& fields) {
                                         fields.at_end() ? "Try again later" : fields.text()));
     } else if (type == wire::Type::Started) {
         on_started(agent, fields);
+    } else if (type == wire::Type::Flushed && agent.recorder) {
+        agent.recorder->close_operations();
+        agent.owes_flush = false;
     } else if (agent.recorder) {
         agent.recorder->handle(type, fields);
     } else {

@@ -22,6 +22,9 @@ public:
     void poll(std::span<os::Waitable> others, Nanos deadline);
     // Puts all that has come so far into the file.
     void flush();
+    // Likewise all that the agents have so far. Operations that are under way end there. False if
+    // an agent does not answer.
+    bool catch_up();
     // Stops the agents, takes their last samples, and closes the recording.
     void finish();
 
@@ -47,6 +50,7 @@ private:
         os::Process target;
         os::FileRoot root; // opened at once, while the process is surely there
         std::string runtime;
+        bool owes_flush = false;
         profile::Labels labels;
         std::optional<ProcessRecorder> recorder;
         // What the agent has described while it prepared. It does not do so again.

@@ -54,7 +54,7 @@ uint64_t flagged_of(const Sampling& sampling) {
     const auto when = [](bool wanted, uint64_t features) { return wanted ? features : 0; };
     return sampling.flagged | when(!sampling.providers.empty(), wire::kEvents) |
            when(!sampling.watched.empty(), wire::kStalls) |
-           when(!sampling.hooked.empty(), wire::kCalls) |
+           when(!sampling.hooked.empty(), wire::kCalls) | when(sampling.assertions, wire::kLive) |
            when(sampling.all, wire::kCpu | wire::kWall | wire::kAlloc | wire::kGc | wire::kLocks |
                                   wire::kExceptions) |
            when(sampling.all && (sampling.flagged & wire::kAllocExact) == 0,
@@ -72,7 +72,7 @@ uint64_t asked_of(const Sampling& sampling) {
     // report.
     const uint64_t needed =
         (asked & (wire::kContexts | wire::kRequests)) != 0 ? with_contexts : ~wire::kEvents;
-    return (asked & needed) != 0 ? asked : asked | wire::kCpu;
+    return (asked & needed) != 0 ? asked : asked | wire::kCpu | (sampling.tests ? wire::kAlloc : 0);
 }
 
 void add_pattern(std::vector<std::string>& patterns, const std::string& text,
@@ -166,6 +166,10 @@ uint64_t Sampling::features() const {
     features |= (features & wire::kExceptions) != 0 && !no_messages ? wire::kMessages : 0;
     features |= (features & wire::kLive) != 0 ? wire::kAlloc | wire::kGc : 0;
     features |= (features & wire::kNativeMemory) != 0 ? wire::kGc : 0;
+    // Reading a scope for every object would be too slow.
+    features |= (features & wire::kAllocExact) == 0 ? wire::kRegions : 0;
+    features |= tests ? wire::kTests : 0;
+    features |= assertions ? wire::kAssertions : 0;
     return (features & wire::kAllocExact) != 0 ? features & ~wire::kAlloc : features;
 }
 

@@ -36,6 +36,8 @@ struct Sampling {
     bool keeps_literals = false;
     bool trap = false; // hold the first throw of each type
     bool all = false;
+    bool tests = false;
+    bool assertions = false;
     bool is_continuous = false; // for days: at an adaptive rate, and without what follows objects
     std::vector<std::string> watched; // threads
     Nanos stall_threshold = 100 * kMillisecond;
@@ -43,6 +45,8 @@ struct Sampling {
     // In place of the flags: exactly these features.
     uint64_t only = 0;
     std::vector<Provider> providers;
+    // If not empty: samples count only between the events of this name with Start and with Stop.
+    std::string during;
     uint32_t rate = 250;
 
     bool asks_for_any() const;

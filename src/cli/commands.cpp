@@ -21,6 +21,7 @@ std::vector<Command> all_commands() {
         {"dump", "Find out why a process hangs or has crashed", nullptr},
         {"gc-run", "Start a command on a GC that makes memory bugs show", gc_run_command,
          jobs::kOwnFailure},
+        {"mcp", "Serve an assistant, with the Model Context Protocol on stdio", mcp_command},
         {"schema", "Print the SQL that makes the tables in ClickHouse", schema_command},
     };
     for (const auto& [group, members] :

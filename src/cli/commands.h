@@ -99,6 +99,7 @@ Action view_command(Options options);
 Action events_command(Options options);
 Action snapshot_command(Options options);
 Action gc_run_command(Options options);
+Action mcp_command(Options options);
 
 // Parses the command line and runs the command, whose exit status it returns. Before that it sets
 // the status for a failure of that command.

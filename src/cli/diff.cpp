@@ -16,6 +16,7 @@ struct DiffArguments {
     std::string gate;
     std::string noise;
     bool json = false;
+    bool markdown = false;
     uint32_t rows = 12;
 };
 
@@ -46,7 +47,13 @@ Analysis analyse(const std::shared_ptr<const Prepared>& side, const Filter& filt
     }
 }
 
-int compare(const DiffArguments& arguments) {
+int compare(DiffArguments arguments) {
+    if (!jobs::is_store(arguments.old_path)) {
+        jobs::apply_labels_to_file(arguments.request);
+    }
+    if (arguments.json && arguments.markdown) {
+        throw UsageError("--json and --markdown are two forms of output. Choose one.");
+    }
     const auto gate = share_in("--fail-over", arguments.gate);
     const auto noise = share_in("--noise", arguments.noise);
     jobs::AnalysisRequest request = arguments.request;
@@ -67,7 +74,8 @@ int compare(const DiffArguments& arguments) {
     request.filter.metric = request.filter.metric.empty() ? *common : request.filter.metric;
     if (!have_like_contexts(old_side->profile, new_side->profile, request.filter.metric) &&
         !request.filter.is_physical) {
-        note("only one file has --async or --requests, so physical stacks are compared");
+        note("only one file has --async, --requests, tests or regions, so physical stacks are "
+             "compared");
         request.filter.is_physical = true;
     }
     const Analysis before = analyse(old_side, request.filter, arguments.old_path);
@@ -77,7 +85,7 @@ int compare(const DiffArguments& arguments) {
              request.filter.metric);
     }
     const Comparison comparison(before, after, noise.value_or(usual_noise(after)));
-    const reports::DiffView view{&comparison, arguments.rows, gate};
+    const reports::DiffView view{&comparison, arguments.rows, gate, arguments.markdown};
     formats::Output out;
     (arguments.json ? reports::write_diff_json : reports::write_diff)(view, out);
     out.flush();
@@ -97,6 +105,7 @@ Action diff_command(Options options) {
         arguments->old_path);
     options.required_text({"NEW", " ", "A later one of the same work"}, arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
+    options.flag("--markdown", arguments->markdown, "Print Markdown, as for a pull request");
     options.text({"--fail-over", "PERCENT",
                   "Exit with 1 if it has grown by more than this part of the old total"},
                  arguments->gate);

@@ -30,6 +30,9 @@ SharedDump declare_dump(Options& options, const std::string& rows) {
     jobs::DumpSource& source = arguments->source;
     options.required_text({"TARGET", " ", "A core, or the id or name of a process"}, source.target);
     options.flag("--json", arguments->json, "Print JSON");
+    options.flag(
+        "--no-values", source.hides_values,
+        "Show no text of strings, such as messages and URLs, but for the names of threads");
     if (!rows.empty()) {
         options.number({"-n,--limit", "N", "Show this many " + rows}, arguments->limit, UINT32_MAX);
     }

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "heap/choice.h"
+#include "jobs/heap_questions.h"
 #include "jobs/heaps.h"
 #include "reports/heap_reports.h"
 
@@ -25,7 +26,8 @@ struct HeapArguments {
         using inspect::Method;
         return {target, source.files,
                 method.empty() ? Method::ForkOrStop
-                               : (method == "fork" ? Method::Fork : Method::Stop)};
+                               : (method == "fork" ? Method::Fork : Method::Stop),
+                nullptr, source.hides_values};
     }
 };
 
@@ -39,6 +41,8 @@ void declare_reading(Options& options, HeapArguments& arguments) {
 
 void declare_output(Options& options, HeapArguments& arguments, const std::string& rows) {
     options.flag("--json", arguments.json, "Print JSON");
+    options.flag("--no-values", arguments.source.hides_values,
+                 "Show no text of strings and no values of fields");
     if (!rows.empty()) {
         options.number({"-n,--limit", "N", "Show this many " + rows}, arguments.limit, UINT32_MAX);
     }
@@ -202,6 +206,15 @@ Action heap_sql_command(Options options) {
     };
 }
 
+Action heap_batch_command(Options options) {
+    const auto arguments = std::make_shared<HeapArguments>();
+    options.required_text({"TARGET", " ", "A snapshot, a core, or the id or name of a process"},
+                          arguments->source.target);
+    declare_reading(options, *arguments);
+    return
+        [arguments] { return show(*arguments, Depth::Graph, true, jobs::answer_heap_questions); };
+}
+
 } // namespace
 
 Action snapshot_command(Options options) {
@@ -239,6 +252,8 @@ std::vector<Command> heap_commands() {
          simple("rows", Depth::Graph, false, reports::write_heap_handles)},
         {"heap verify", "Look for corrupt objects", heap_verify_command},
         {"heap sql", "Query the heap with SQL", heap_sql_command},
+        {"heap batch", "For programs: answer questions in JSON from stdin, a line each",
+         heap_batch_command},
     };
 }
 

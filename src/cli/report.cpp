@@ -3,6 +3,7 @@
 #include "reports/json_parts.h"
 #include "reports/json_report.h"
 #include "reports/listing_report.h"
+#include "reports/markdown.h"
 #include "reports/sections.h"
 #include "reports/text_report.h"
 #include "support/error.h"
@@ -13,6 +14,7 @@ namespace {
 struct ReportArguments {
     jobs::AnalysisRequest request;
     bool json = false;
+    bool markdown = false;
     bool is_full = false;
     uint32_t rows = 0;
     std::string function;
@@ -56,6 +58,11 @@ int report(ReportArguments arguments, const std::string& command) {
     if (arguments.wants_waterfall && (!arguments.function.empty() || arguments.collection != 0)) {
         throw UsageError("--waterfall shows one request. Leave out --function and --collection.");
     }
+    if (arguments.markdown && (arguments.json || arguments.wants_waterfall ||
+                               !arguments.function.empty() || arguments.collection != 0)) {
+        throw UsageError("--markdown writes the report's summary. Leave out --json, --function, "
+                         "--collection and --waterfall.");
+    }
     // A name without parameters means all its overloads.
     if (const size_t open = arguments.function.find('(');
         arguments.function.empty() || open != std::string::npos) {
@@ -70,7 +77,9 @@ int report(ReportArguments arguments, const std::string& command) {
     const profile::Collection* collection =
         arguments.collection != 0 ? &find_collection(analysis, arguments.collection) : nullptr;
     formats::Output out;
-    if (arguments.wants_waterfall && !arguments.json) {
+    if (arguments.markdown) {
+        reports::write_markdown_report(analysis, view.rows, out);
+    } else if (arguments.wants_waterfall && !arguments.json) {
         constexpr size_t kSteps = 40;
         reports::write_waterfall(analysis, arguments.rows != 0 ? arguments.rows : kSteps, out);
     } else if (!arguments.function.empty() && (arguments.json || collection == nullptr)) {
@@ -100,6 +109,7 @@ Action report_command(Options options) {
                            "of a `watch`; or a ClickHouse address"},
                           arguments->request.path);
     options.flag("--json", arguments->json, "Print JSON, with every function");
+    options.flag("--markdown", arguments->markdown, "Print Markdown, as for a pull request");
     options.flag(
         "--full", arguments->is_full,
         "Also the top functions by total, the hot path and the threads; with --asm, all code");

@@ -1,6 +1,7 @@
 #include "base/patterns.h"
 #include "cli/commands.h"
 #include "cli/quantities.h"
+#include "profile/process_names.h"
 #include "support/error.h"
 
 namespace clrscope::cli {
@@ -38,14 +39,22 @@ Action run_command(Options options) {
         {"--dump-on", "crash|exception:TYPE|memory:SIZE",
          "Take a dump then, and analyse it; may be repeated"},
         [own = arguments.get()](const std::string& text) { add_dump_wish(own->dumps, text); });
+    options.flag("--tests", arguments->request.sampling.tests,
+                 "Time and allocations by test; the default for `dotnet test`");
     options.command_line(arguments->command);
     return [arguments] {
-        const capture::Sampling& what = arguments->request.sampling;
+        capture::Sampling& what = arguments->request.sampling;
+        // A method can be rewritten for only one purpose.
+        const bool excludes_tests = what.has(wire::kAllocExact | wire::kCalls);
+        if (what.tests && excludes_tests) {
+            throw UsageError("--tests does not work with --alloc-exact or --calls. Leave one out.");
+        }
+        what.tests = what.tests || (!excludes_tests && profile::runs_tests(arguments->command));
         if (what.has(wire::kAllocExact) && what.has(wire::kContexts | wire::kRequests)) {
             throw UsageError("--alloc-exact would read the awaiters and the request for every "
                              "object, which is too slow to be of use. Use --alloc.");
         }
-        arguments->request.sampling.trap = !arguments->dumps.exceptions.empty();
+        what.trap = !arguments->dumps.exceptions.empty();
         return jobs::run(arguments->request, arguments->dumps, arguments->command);
     };
 }

@@ -95,8 +95,9 @@ void Options::query(store::Query& query, const std::string& prefix) {
                         prefix.empty() ? help
                                        : fmt::format("In place of --{} for the old side", name)};
     };
-    const Spelling label = spelling("label", "NAME=GLOB",
-                                    "Of a store: only processes with this label; may be repeated");
+    const Spelling label =
+        spelling("label", "NAME=GLOB",
+                 "Only work with this label, or of a store only such processes; may be repeated");
     texts(label, [&query, label](const std::string& text) {
         store::add_label(query.labels, text, label.names);
     });
@@ -140,15 +141,20 @@ void Options::analysis(jobs::AnalysisRequest& request) {
     texts({"--speed", "slowest|rest",
            "Only the slowest 1% of each endpoint's requests, or the others"},
           [&](const std::string& text) { request.filter.speed = profile::parse_speed(text); });
+    text({"--test", "GLOB", "Only the work of these tests"}, request.filter.test);
+    text({"--region", "GLOB", "Only the work in these regions"}, request.filter.region);
+    text({"--group-by", "LABEL", "Put each stack under a frame for its value of this label"},
+         request.filter.group_by);
     flag("--mine", request.filter.only_mine,
          "Charge everything to the nearest frame of your own projects");
     flag("--physical", request.filter.is_physical,
-         "Stacks as the threads had them, without awaiters and endpoints");
+         "Stacks as the threads had them, without awaiters, endpoints, tests and regions");
     number({"--stall", "N", "Only the stacks of this stall"}, request.filter.stall, UINT32_MAX);
     duration({"--stall-threshold", "TIME", "What counts as a stall (default: as recorded)"},
              [&](Nanos time) { request.filter.stall_threshold = checked_threshold(time); });
     text({"--idle", "FUNCTION", "Where watched threads wait for work (default: inferred)"},
          request.filter.idle);
+    flag("--no-messages", request.hides_messages, "Leave out exceptions' messages");
     flag("--addresses", request.addresses, "Show nameless frames as module+0xOFFSET");
     symbols(request.symbols);
 }

@@ -15,6 +15,10 @@ Action view_command(Options options) {
     options.number({"--port", "N", "Listen on this port of 127.0.0.1 (default: a free one)"},
                    request->port, UINT16_MAX);
     options.flag("--no-browser", request->no_browser, "Only print the address");
+    options.text(
+        {"--group-by", "LABEL", "Put each stack under a frame for its value of this label"},
+        request->group_by);
+    options.flag("--control", request->is_controlled, "For programs: end when stdin is closed");
     options.sources(request->sources);
     options.query(request->query, "");
     options.query(request->old_query, "old-");

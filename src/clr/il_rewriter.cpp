@@ -94,6 +94,14 @@ uint32_t IlRewriter::moved(int64_t old_offset) {
     return exists ? found->new_offset : 0;
 }
 
+bool IlRewriter::sets_last_state(size_t index, uint32_t state) const {
+    constexpr int8_t kLastState = -2;
+    return state != 0 && index != 0 && instructions_[index].opcode == il::StoreField &&
+           ByteReader(instructions_[index].operand).fixed<uint32_t>() == state &&
+           instructions_[index - 1].opcode == il::LoadInt8 &&
+           ByteReader(instructions_[index - 1].operand).fixed<int8_t>() == kLastState;
+}
+
 void IlRewriter::close_moves() {
     moves_[0].new_offset = 0;
     moves_.shrink(instructions_.size());

@@ -20,8 +20,8 @@ public:
     void with_number(uint16_t opcode, size_t local_or_argument);
     void load(uint64_t number);
     void branch(uint16_t opcode, uint32_t target);
-    // As if the function were managed, which spares the change of the thread's GC mode. A
-    // collection waits until it returns.
+    // A managed signature spares the change of the thread's GC mode. A collection then waits until
+    // the function returns.
     void call(Address function, uint32_t signature);
 };
 
@@ -40,6 +40,8 @@ protected:
     void copy(const il::Instruction& instruction);
     void copy_clauses(const MethodBody& original, MethodBody& body);
     uint32_t moved(int64_t old_offset);
+    // Whether this instruction ends a state machine whose state is in that field.
+    bool sets_last_state(size_t index, uint32_t state) const;
     // After the last use of `moved`.
     void close_moves();
     bool store(MethodBody& body);

@@ -24,6 +24,7 @@ enum class Table : uint8_t {
     TypeSpec = 0x1B,
     ImplMap = 0x1C,
     Assembly = 0x20,
+    AssemblyRef = 0x23,
     NestedClass = 0x29,
     GenericParam = 0x2A,
     MethodSpec = 0x2B,

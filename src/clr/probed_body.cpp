@@ -56,7 +56,7 @@ void ProbedBody::write_code(const MethodBody& original) {
             continue;
         }
         copy(instruction);
-        if (probe_.at_success != 0 && sets_last_state(index)) {
+        if (probe_.at_success != 0 && sets_last_state(index, probe_.state)) {
             const bool fails =
                 instruction.offset - outermost.handler_offset < outermost.handler_size;
             write_statement(fails ? probe_.at_failure : probe_.at_success);
@@ -77,14 +77,6 @@ void ProbedBody::write_code(const MethodBody& original) {
         }
         code_.opcode(il::Return);
     }
-}
-
-bool ProbedBody::sets_last_state(size_t index) const {
-    constexpr int8_t kLastState = -2;
-    return probe_.state != 0 && index != 0 && instructions_[index].opcode == il::StoreField &&
-           ByteReader(instructions_[index].operand).fixed<uint32_t>() == probe_.state &&
-           instructions_[index - 1].opcode == il::LoadInt8 &&
-           ByteReader(instructions_[index - 1].operand).fixed<int8_t>() == kLastState;
 }
 
 void ProbedBody::write_statement(uint64_t mark) {

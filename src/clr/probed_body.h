@@ -49,7 +49,6 @@ public:
 
 private:
     void write_code(const MethodBody& original);
-    bool sets_last_state(size_t index) const;
     void write_statement(uint64_t mark);
     void write_subject();
     void write_member(uint32_t token);

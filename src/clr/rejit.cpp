@@ -1,7 +1,7 @@
 #include "clr/rejit.h"
 
 #include "clr/metadata.h"
-#include "clr/signatures.h"
+#include "clr/metadata_editor.h"
 
 namespace clrscope::clr {
 namespace {
@@ -16,64 +16,66 @@ constexpr size_t kGetIlFunctionBody = 22;
 constexpr size_t kRequestRevert = 74;
 constexpr size_t kEnumInliningMethods = 83;
 constexpr size_t kRequestRejitWithInliners = 96;
-// IMetaDataImport
-constexpr size_t kGetMethodProps = 30;
-constexpr size_t kGetSigFromToken = 41;
-// IMetaDataEmit
-constexpr size_t kDefineTypeRefByName = 12;
-constexpr size_t kDefineMemberRef = 14;
-constexpr size_t kGetTokenFromSig = 23;
 // ICorProfilerFunctionControl
 constexpr size_t kSetIlFunctionBody = 4;
 constexpr size_t kSetIlInstrumentedCodeMap = 5;
 
-Token token_of(const OwnedComPointer& emit, Bytes signature) {
-    Token token = 0;
-    return succeeded(emit.call(kGetTokenFromSig, signature.data(),
-                               static_cast<uint32_t>(signature.size()), &token))
-               ? token
-               : 0;
+Token reference_to_get_hash_code(const MetadataEditor& editor, Token scope) {
+    return editor.member(editor.type(scope, u"System.Runtime.CompilerServices.RuntimeHelpers"),
+                         u"GetHashCode", kIntFromObject);
 }
 
-struct Locals {
-    Token token = 0;
-    uint16_t added = 0; // a long, which one for the result follows
-    bool has_result = false;
-};
-
-Locals with_more_locals(const OwnedComPointer& emit, Token method, Token old_locals) {
-    const OwnedComPointer import(emit.query(kIMetaDataImport));
-    const uint8_t* signature = nullptr;
-    uint32_t size = 0;
-    uint32_t flags = 0;
-    if (!import || !succeeded(import.call(kGetMethodProps, method, nullptr, nullptr, 0U, nullptr,
-                                          nullptr, &signature, &size, nullptr, &flags))) {
-        return {};
+// False if the module does not take them.
+bool add_test_tokens(const MetadataEditor& editor, Token method, std::u16string_view prefix,
+                     TestBody::Marks& marks) {
+    using namespace element;
+    constexpr uint8_t kOfInstance = 0x20;
+    const Token library = editor.core_library();
+    const auto of_library = [&](const char16_t* name) { return editor.type(library, name); };
+    // Each of its parts is some bytes and then a type, if that is not zero.
+    ByteWriter buffer;
+    using Part = std::pair<std::initializer_list<uint8_t>, Token>;
+    const auto signature = [&](std::initializer_list<Part> parts) {
+        buffer.clear();
+        for (const auto& [bytes, token] : parts) {
+            buffer.raw(bytes);
+            if (token != 0) {
+                write_type_token(buffer, token);
+            }
+        }
+        return buffer.bytes();
+    };
+    const Token local = editor.instantiation(
+        signature({{{Instantiation, Class}, of_library(u"System.Threading.AsyncLocal`1")},
+                   {{1, Object}, 0}}));
+    marks.new_local = editor.member(local, u".ctor", std::array<uint8_t, 3>{kOfInstance, 0, Void});
+    marks.set_value = editor.member(local, u"set_Value",
+                                    std::array<uint8_t, 5>{kOfInstance, 1, Void, TypeParameter, 0});
+    marks.concat = editor.member(of_library(u"System.String"), u"Concat",
+                                 std::array<uint8_t, 6>{0, 3, String, Object, Object, Object});
+    const auto facts = editor.method(method);
+    if (!facts) {
+        return false;
     }
-    auto result = return_type_of({signature, size});
-    if (result && (flags & kRuntimeAsync) != 0) {
-        result = result_of_task(*result);
-    }
-    size = 0;
-    if (!result || (row_of(old_locals) != 0 &&
-                    !succeeded(import.call(kGetSigFromToken, old_locals, &signature, &size)))) {
-        return {};
-    }
-    ByteWriter locals;
-    const auto added = add_locals({signature, size}, *result, locals);
-    return added ? Locals{token_of(emit, locals.bytes()), *added, !result->empty()} : Locals{};
+    const Token type = of_library(u"System.Type");
+    marks.own_class = facts->has_object ? 0 : facts->owner;
+    marks.get_type =
+        facts->has_object
+            ? editor.member(of_library(u"System.Object"), u"GetType",
+                            signature({{{kOfInstance, 0, Class}, type}}))
+            : editor.member(type, u"GetTypeFromHandle",
+                            signature({{{0, 1, Class}, type},
+                                       {{ValueType}, of_library(u"System.RuntimeTypeHandle")}}));
+    marks.prefix = editor.text(prefix);
+    marks.suffix = editor.text(facts->dot_and_name());
+    return std::ranges::count(std::array{marks.new_local, marks.set_value, marks.concat,
+                                         marks.get_type, marks.prefix, marks.suffix},
+                              0U) == 0;
 }
 
-Token reference_to_get_hash_code(const OwnedComPointer& emit, Token scope) {
-    Token type = 0;
-    Token method = 0;
-    return succeeded(emit.call(kDefineTypeRefByName, scope,
-                               u"System.Runtime.CompilerServices.RuntimeHelpers", &type)) &&
-                   succeeded(emit.call(kDefineMemberRef, type, u"GetHashCode",
-                                       kIntFromObject.data(),
-                                       static_cast<uint32_t>(kIntFromObject.size()), &method))
-               ? method
-               : 0;
+// It may be a task, or stand for other work that goes on.
+bool may_go_on(Bytes result) {
+    return !result.empty() && result[0] > element::String;
 }
 
 // The map keeps the lines right, in the program's own stack traces too.
@@ -148,17 +150,17 @@ ComPointer Rejit::open_for_writing(ModuleId module) const {
 bool Rejit::give_hooked_body(ModuleId module, Token method, HookedBody::Hooks hooks,
                              ComPointer control) const {
     MethodBody original;
-    const OwnedComPointer emit(open_for_writing(module));
-    if (!emit || !read_body(module, method, original)) {
+    const MetadataEditor editor(open_for_writing(module));
+    if (!editor || !read_body(module, method, original)) {
         return false;
     }
-    const Locals locals = with_more_locals(emit, method, original.locals);
+    const auto locals = editor.with_more_locals(method, original.locals, element::Long);
     hooks.method = method;
     hooks.locals = locals.token;
     hooks.ticket = locals.added;
     hooks.has_result = locals.has_result;
-    hooks.enter_signature = token_of(emit, kLongFromLong);
-    hooks.leave_signature = token_of(emit, kVoidFromLong);
+    hooks.enter_signature = editor.signature(kLongFromLong);
+    hooks.leave_signature = editor.signature(kVoidFromLong);
     HookedBody body(hooks);
     return hooks.locals != 0 && hooks.enter_signature != 0 && hooks.leave_signature != 0 &&
            body.rewrite(original) && give(body, control);
@@ -167,21 +169,47 @@ bool Rejit::give_hooked_body(ModuleId module, Token method, HookedBody::Hooks ho
 bool Rejit::give_probed_body(ModuleId module, Token method, ProbedBody::Probe probe, Token scope,
                              ComPointer control) const {
     MethodBody original;
-    const OwnedComPointer emit(open_for_writing(module));
-    if (!emit || !read_body(module, method, original)) {
+    const MetadataEditor editor(open_for_writing(module));
+    if (!editor || !read_body(module, method, original)) {
         return false;
     }
     if (probe.needs_try_block()) {
-        const Locals locals = with_more_locals(emit, method, original.locals);
+        const auto locals = editor.with_more_locals(method, original.locals, element::Long);
         probe.locals = locals.token;
         probe.result = static_cast<uint16_t>(locals.has_result ? locals.added + 1 : 0);
     }
-    probe.signature = token_of(emit, kVoidFromMarkHashAndText);
+    probe.signature = editor.signature(kVoidFromMarkHashAndText);
     probe.get_hash_code =
-        probe.get_id != 0 ? probe.get_id : reference_to_get_hash_code(emit, scope);
+        probe.get_id != 0 ? probe.get_id : reference_to_get_hash_code(editor, scope);
     ProbedBody body(probe);
     return (probe.locals != 0 || !probe.needs_try_block()) && probe.signature != 0 &&
            probe.get_hash_code != 0 && body.rewrite(original) && give(body, control);
+}
+
+bool Rejit::give_test_body(ModuleId module, Token method, TestBody::Marks marks,
+                           const TestNaming& naming, ComPointer control) const {
+    constexpr std::array<uint8_t, 4> kNativeVoidFromLong{0x01, 1, element::Void, element::Long};
+    MethodBody original;
+    const MetadataEditor editor(open_for_writing(module));
+    if (!editor || !read_body(module, method, original)) {
+        return false;
+    }
+    marks.signature = editor.signature(kNativeVoidFromLong);
+    if (!marks.is_move_next) {
+        const auto locals = editor.with_more_locals(method, original.locals, element::Object);
+        const auto facts = editor.method(method);
+        if (!facts || locals.token == 0 || !add_test_tokens(editor, method, naming.prefix, marks)) {
+            return false;
+        }
+        marks.locals = locals.token;
+        marks.local = locals.added;
+        marks.has_result = locals.has_result;
+        if (marks.at_end && may_go_on(facts->result)) {
+            marks.at_end = naming.at_return_of_task;
+        }
+    }
+    TestBody body(marks);
+    return marks.signature != 0 && body.rewrite(original) && give(body, control);
 }
 
 } // namespace clrscope::clr

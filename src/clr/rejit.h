@@ -5,6 +5,7 @@
 #include "clr/hooked_body.h"
 #include "clr/probed_body.h"
 #include "clr/profiler_info.h"
+#include "clr/test_body.h"
 
 namespace clrscope::clr {
 
@@ -42,6 +43,13 @@ public:
     // Likewise. `scope` is the reference to the assembly that has System.Object.
     bool give_probed_body(ModuleId module, Token method, ProbedBody::Probe probe, Token scope,
                           ComPointer control) const;
+    struct TestNaming {
+        std::u16string_view prefix;
+        uint64_t at_return_of_task; // in place of `at_end`
+    };
+    // Likewise.
+    bool give_test_body(ModuleId module, Token method, TestBody::Marks marks,
+                        const TestNaming& naming, ComPointer control) const;
     // Likewise, for a method that was optimised and is compiled again without a hook.
     void give_optimised_body(ModuleId module, Token method, ComPointer control) const;
 

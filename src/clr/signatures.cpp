@@ -110,7 +110,18 @@ Bytes result_of_task(Bytes type) {
     return in.take(in.remaining());
 }
 
-std::optional<uint16_t> add_locals(Bytes locals, Bytes type, ByteWriter& out) {
+void write_compressed(ByteWriter& out, uint32_t number) {
+    if (number >= 0x4000) {
+        out.fixed(__builtin_bswap32(number | 0xC000'0000U));
+    } else if (number >= 0x80) {
+        out.fixed(__builtin_bswap16(static_cast<uint16_t>(number | 0x8000U)));
+    } else {
+        out.fixed(static_cast<uint8_t>(number));
+    }
+}
+
+std::optional<uint16_t> add_locals(Bytes locals, Bytes type, ByteWriter& out,
+                                   element::Element first) {
     ByteReader in(locals);
     if (!in.at_end() && in.byte() != kLocals) {
         return std::nullopt;
@@ -118,15 +129,9 @@ std::optional<uint16_t> add_locals(Bytes locals, Bytes type, ByteWriter& out) {
     const uint32_t old_count = locals.empty() ? 0 : read_compressed(in);
     const uint32_t count = old_count + (type.empty() ? 1 : 2);
     out.fixed(kLocals);
-    if (count >= 0x4000) {
-        out.fixed(__builtin_bswap32(count | 0xC000'0000U));
-    } else if (count >= 0x80) {
-        out.fixed(__builtin_bswap16(static_cast<uint16_t>(count | 0x8000U)));
-    } else {
-        out.fixed(static_cast<uint8_t>(count));
-    }
+    write_compressed(out, count);
     out.raw(in.take(in.remaining()));
-    out.fixed(Long);
+    out.fixed(first);
     out.raw(type);
     return in.ok() && out.ok() && count <= kMostLocals
                ? std::optional(static_cast<uint16_t>(old_count))

@@ -58,8 +58,11 @@ std::optional<Bytes> return_type_of(Bytes method);
 // The T of a Task<T> or a ValueTask<T>. Empty for a task without a result.
 Bytes result_of_task(Bytes type);
 
-// Writes `locals`, which may be empty, with a long after them, and then one of `type` if that is
-// not empty. Returns the number of the long.
-std::optional<uint16_t> add_locals(Bytes locals, Bytes type, ByteWriter& out);
+void write_compressed(ByteWriter& out, uint32_t number);
+
+// Writes `locals`, which may be empty, with one of `first` after them, and then one of `type` if
+// that is not empty. Returns the number of the first.
+std::optional<uint16_t> add_locals(Bytes locals, Bytes type, ByteWriter& out,
+                                   element::Element first = element::Long);
 
 } // namespace clrscope::clr

@@ -33,8 +33,9 @@ std::vector<Finding> find_all(const profile::Analysis& analysis) {
     find_in_service(analysis, findings);
     std::ranges::stable_sort(findings, std::greater{}, &Finding::cost);
     const size_t of_program = findings.size();
-    for (const auto rule : {find_measurement_gaps, add_remarks, find_waiting_gaps, find_memory_gaps,
-                            find_context_gaps, find_io_gaps, find_missing_symbols}) {
+    for (const auto rule :
+         {find_measurement_gaps, add_remarks, find_waiting_gaps, find_memory_gaps,
+          find_context_gaps, find_scope_gaps, find_io_gaps, find_missing_symbols}) {
         rule(analysis, findings);
     }
     for (Finding& finding : std::span(findings).subspan(of_program)) {

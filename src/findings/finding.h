@@ -57,6 +57,7 @@ void find_memory_gaps(const profile::Analysis& analysis, std::vector<Finding>& o
 void find_waiting_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_io_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_context_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
+void find_scope_gaps(const profile::Analysis& analysis, std::vector<Finding>& out);
 void find_missing_symbols(const profile::Analysis& analysis, std::vector<Finding>& out);
 
 } // namespace clrscope::findings

@@ -9,7 +9,8 @@ namespace clrscope::formats {
 
 void fields_of(Is<profile::Settings> auto& row, const auto& visit) {
     visit(row.unix_start, row.rate, row.launched, row.metrics, Optional{}, row.watched,
-          row.stall_threshold, row.has_awaiters, row.has_requests, row.has_wall_contexts);
+          row.stall_threshold, row.has_awaiters, row.has_requests, row.has_wall_contexts,
+          row.has_tests);
 }
 void fields_of(Is<profile::Process> auto& row, const auto& visit) {
     visit(row.pid, row.arguments, row.runtime, row.start, row.cpu_before_start, row.cpu_source,
@@ -82,15 +83,19 @@ void fields_of(Is<profile::Request> auto& row, const auto& visit) {
     visit(row.process, row.endpoint, row.trace_high, row.trace_low, row.is_timed, row.start,
           row.duration);
 }
+// Its scope is stored apart.
 void fields_of(Is<profile::Context> auto& row, const auto& visit) {
     visit(row.logical, row.request, row.span);
+}
+void fields_of(Is<profile::Scope> auto& row, const auto& visit) {
+    visit(row.test, row.regions, row.labels, row.is_unread);
 }
 void fields_of(Is<profile::UnrecordedClient> auto& row, const auto& visit) {
     visit(row.library, row.why);
 }
 void fields_of(Is<profile::Following> auto& row, const auto& visit) {
     visit(row.lost_requests, row.lost_awaits, row.lost_await_time, row.still_suspended, Optional{},
-          row.lost_operations, row.unrecorded);
+          row.lost_operations, row.unrecorded, row.unmarked_tests, row.missed_regions);
 }
 
 // The time of these is stored apart.
@@ -125,6 +130,9 @@ void fields_of(Is<profile::Operation> auto& row, const auto& visit) {
 }
 void fields_of(Is<profile::QueuedWork> auto& row, const auto& visit) {
     visit(row.process, row.request, row.weight);
+}
+void fields_of(Is<profile::TestRun> auto& row, const auto& visit) {
+    visit(row.process, row.name, row.is_timed, row.duration);
 }
 void fields_of(Is<profile::CallTimes> auto& row, const auto& visit) {
     visit(row.thread, row.method, row.total, row.longest, row.untimed, row.buckets);

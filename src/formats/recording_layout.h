@@ -55,6 +55,8 @@ enum class RecordKind : uint8_t {
     Following = 18,
     Labels = 19,
     Code = 20,
+    Scope = 21,
+    StackScopes = 22,
 };
 
 // A Timeline chunk is a run of records too, with the change of time after each kind.
@@ -71,6 +73,7 @@ enum class TimelineKind : uint8_t {
     Counter = 10,
     Operation = 11,
     Queued = 12,
+    TestRun = 13,
 };
 
 } // namespace clrscope::formats::recording

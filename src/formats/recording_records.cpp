@@ -96,6 +96,19 @@ bool read_contexts(ByteReader& in, Profile& profile) {
     return true;
 }
 
+// They follow the contexts of the same stacks.
+bool read_stack_scopes(ByteReader& in, Profile& profile) {
+    while (!in.at_end()) {
+        const auto stack = decoded<StackId>(in);
+        const auto scope = decoded<ScopeId>(in);
+        if (stack == StackId::Empty || !profile.contexts.has(stack) || !profile.scopes.has(scope)) {
+            return false;
+        }
+        profile.contexts[stack].scope = scope;
+    }
+    return true;
+}
+
 bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
     switch (kind) {
     case RecordKind::Settings:
@@ -120,6 +133,11 @@ bool read_record(RecordKind kind, ByteReader& in, Profile& profile) {
         return read_request(in, profile);
     case RecordKind::Contexts:
         return read_contexts(in, profile);
+    case RecordKind::Scope:
+        profile.scopes.add(decoded<Scope>(in));
+        return true;
+    case RecordKind::StackScopes:
+        return read_stack_scopes(in, profile);
     case RecordKind::Text:
         profile.texts.add(decoded<std::string>(in));
         return true;

@@ -71,6 +71,11 @@ bool is_valid(const Profile& profile, const QueuedWork& row) {
            row.weight <= kLargestWeight;
 }
 
+bool is_valid(const Profile& profile, const TestRun& row) {
+    return profile.processes.has(row.process) && profile.texts.has(row.name) &&
+           std::max(row.time, row.duration) <= kLargestWeight;
+}
+
 template <class Rows>
 bool read_row(Nanos time, ByteReader& in, const Profile& profile, Rows& rows,
               bool is_wanted = true) {
@@ -142,6 +147,8 @@ bool TimelineReader::read_record(TimelineKind kind, Nanos time, ByteReader& in, 
         return read_row(time, in, profile, profile.operations, time <= to_);
     case TimelineKind::Queued:
         return read_row(time, in, profile, profile.queued_work, is_wanted(time));
+    case TimelineKind::TestRun:
+        return read_row(time, in, profile, profile.test_runs, time <= to_);
     }
     return true; // from a later release
 }

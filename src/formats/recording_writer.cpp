@@ -111,7 +111,16 @@ TextId RecordingWriter::add(const std::string& text) {
 void RecordingWriter::add(StackId stack, const Context& context) {
     encode(contexts_, stack);
     encode(contexts_, context);
+    if (context.scope != ScopeId::None) {
+        encode(stack_scopes_, std::pair(stack, context.scope));
+    }
     flush_if_large();
+}
+
+ScopeId RecordingWriter::add(const Scope& scope) {
+    check_room(next_.scopes, "sets of regions and labels");
+    put(RecordKind::Scope, scope);
+    return ScopeId{next_.scopes++};
 }
 
 RequestId RecordingWriter::put(RequestId id, const Request& request) {
@@ -137,8 +146,9 @@ void RecordingWriter::flush_if_large() {
 
 void RecordingWriter::flush() {
     // These go last: they may use any row so far, and no other record uses them.
-    for (const auto& [kind, rows] :
-         {std::pair(RecordKind::Stacks, &stacks_), {RecordKind::Contexts, &contexts_}}) {
+    for (const auto& [kind, rows] : {std::pair(RecordKind::Stacks, &stacks_),
+                                     {RecordKind::Contexts, &contexts_},
+                                     {RecordKind::StackScopes, &stack_scopes_}}) {
         if (rows->size() != 0) {
             tables_.fixed(kind);
             tables_.blob(rows->bytes());
@@ -177,7 +187,7 @@ void RecordingWriter::write_chunk(ChunkKind kind, const ByteWriter& body, Nanos 
     const auto stored = std::span(chunk_).subspan(sizeof header);
     const size_t size = ZSTD_compressCCtx(compressor_.get(), stored.data(), stored.size(),
                                           body.bytes().data(), body.size(), kCompressionLevel);
-    if (!body.ok() || !record_.ok() || !stacks_.ok() || !contexts_.ok() ||
+    if (!body.ok() || !record_.ok() || !stacks_.ok() || !contexts_.ok() || !stack_scopes_.ok() ||
         ZSTD_isError(size) != 0) {
         throw std::bad_alloc();
     }
@@ -221,6 +231,7 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.texts, 0);
     std::for_each(profile.requests.begin() + 1, profile.requests.end(),
                   [&](const Request& request) { writer.put(RequestId::None, request); });
+    add_all(profile.scopes, 1);
     profile.contexts.for_each([&](StackId stack, const Context& context) {
         if (context != Context{}) {
             writer.add(stack, context);
@@ -236,6 +247,7 @@ void write_recording(int fd, const std::string& path, const Profile& profile) {
     add_all(profile.counters, 0);
     add_all(profile.operations, 0);
     add_all(profile.queued_work, 0);
+    add_all(profile.test_runs, 0);
     for (const Allocation& allocation : profile.allocations) {
         const AllocationId id = writer.add(allocation);
         for (const bool ended : {false, true}) {

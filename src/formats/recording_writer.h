@@ -39,6 +39,8 @@ public:
     void add(const profile::Counter& row) { put(Timeline::Counter, row.time, row); }
     void add(const profile::Operation& row) { put(Timeline::Operation, row.time, row); }
     void add(const profile::QueuedWork& row) { put(Timeline::Queued, row.time, row); }
+    void add(const profile::TestRun& row) { put(Timeline::TestRun, row.time, row); }
+    profile::ScopeId add(const profile::Scope& scope);
     profile::TextId add(const std::string& text);
     void add(profile::StackId stack, const profile::Context& context);
     // A new one if `id` is none.
@@ -105,6 +107,7 @@ private:
     ByteWriter record_;
     ByteWriter stacks_;
     ByteWriter contexts_;
+    ByteWriter stack_scopes_;
     ByteWriter timeline_;
     Nanos timeline_time_ = 0;
     std::map<std::string, PendingSamples, std::less<>> samples_;
@@ -121,6 +124,7 @@ private:
         uint32_t allocations = 0;
         uint32_t texts = 0;
         uint32_t requests = 1;
+        uint32_t scopes = 1;
     } next_;
 };
 

@@ -53,6 +53,7 @@ Totals total_by_type(Analysis& analysis, bool only_reachable, bool with_retained
         totals.types[row].name = type.name;
         totals.types[row].spellings = type.spellings;
         totals.types[row].method_tables.push_back(type.method_table);
+        totals.types[row].is_collectible |= type.is_collectible;
         totals.types[row].amount.add(amounts[id]);
         totals.counted.add(amounts[id]);
         row_of_type[id] = row;

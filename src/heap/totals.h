@@ -11,6 +11,7 @@ struct TypeTotal {
     Amount amount;
     uint64_t retained = 0;
     symbols::Spellings spellings = {};
+    bool is_collectible = false; // any of them
 };
 
 struct Totals {

@@ -19,7 +19,8 @@ profile::Profile read_source(const AnalysisRequest& request) {
         throw UsageError("--since must be before --until.");
     }
     if (is_web_address(request.path)) {
-        if (filter.limits_time() || filter.limits_requests() || filter.is_physical) {
+        if (filter.limits_time() || filter.limits_requests() || filter.limits_scopes() ||
+            filter.is_physical) {
             throw UsageError("the server has sums by stack, without times or requests. Use "
                              "--since, --until and --label.");
         }
@@ -37,6 +38,13 @@ profile::Profile read_source(const AnalysisRequest& request) {
 
 bool is_store(const std::string& path) {
     return is_web_address(path) || store::Layout{path}.is_window();
+}
+
+void apply_labels_to_file(AnalysisRequest& request) {
+    if (std::error_code error;
+        !is_store(request.path) && !std::filesystem::is_directory(request.path, error)) {
+        request.filter.labels = std::exchange(request.query.labels, {});
+    }
 }
 
 void check_query(const store::Query& query, const std::string& path) {
@@ -60,6 +68,10 @@ profile::Profile read_profile(const AnalysisRequest& request) {
              request.path);
     }
     add_names(profile, request);
+    if (request.hides_messages) {
+        const profile::TextId none = profile.texts.add("");
+        std::ranges::for_each(profile.throws, [&](profile::Throw& each) { each.message = none; });
+    }
     return profile;
 }
 
@@ -82,6 +94,7 @@ void check_start(const profile::Filter& filter, Nanos end) {
 }
 
 profile::Analysis analyse(AnalysisRequest request) {
+    apply_labels_to_file(request);
     check_query(request.query, request.path);
     request.is_one_metric_enough = true;
     profile::Analysis analysis(read_profile(request), request.filter);

@@ -16,10 +16,13 @@ struct AnalysisRequest {
     formats::EventUse events = formats::EventUse::None;
     store::Query query = {};
     bool is_one_metric_enough = false;
+    bool hides_messages = false; // of exceptions
 };
 
 // The folder of a `watch`, or the address of a ClickHouse server.
 bool is_store(const std::string& path);
+// In a store, --label chooses processes. In a file it chooses what the program has labelled.
+void apply_labels_to_file(AnalysisRequest& request);
 // Throws UsageError if there is nothing there to query.
 void check_query(const store::Query& query, const std::string& path);
 

@@ -76,7 +76,13 @@ Unnamed read_file(const DumpSource& source, const inspect::DumpQuery& query) {
 
 } // namespace
 
-process::Dump read_dump(const DumpSource& source, const inspect::DumpQuery& query) {
+process::Dump read_dump(const DumpSource& source, inspect::DumpQuery query) {
+    using enum inspect::Subject;
+    if (source.hides_values && (query.subject == Variables || query.subject == Memory ||
+                                query.subject == Il || query.subject == MachineCode)) {
+        throw UsageError("this command shows values, so it does not work with --no-values.");
+    }
+    query.hides_values = source.hides_values;
     Unnamed read =
         names_a_process(source.target) ? read_process(source, query) : read_file(source, query);
     symbols::SymbolSources sources = source.symbols;

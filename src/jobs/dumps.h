@@ -13,9 +13,10 @@ struct DumpSource {
     runtime::FileChoice files;
     symbols::SymbolSources symbols;
     std::string debugger_state; // a file, if a debugger has stopped the process
+    bool hides_values = false;
 };
 
-process::Dump read_dump(const DumpSource& source, const inspect::DumpQuery& query);
+process::Dump read_dump(const DumpSource& source, inspect::DumpQuery query);
 
 struct Diagnosed {
     process::Dump dump;

@@ -67,6 +67,7 @@ OpenHeap open_process(const HeapSource& source, inspect::Depth depth, bool with_
 } // namespace
 
 OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_values) {
+    with_values = with_values && !source.hides_values;
     if (names_a_process(source.target)) {
         return open_process(source, depth, with_values);
     }
@@ -75,11 +76,15 @@ OpenHeap open_heap(const HeapSource& source, inspect::Depth depth, bool with_val
         formats::Input input(source.target);
         return {nullptr, std::make_unique<heap::Analysis>(formats::read_gcdump(input))};
     }
-    return {nullptr, std::make_unique<heap::Analysis>(
-                         kind == TargetFile::Kind::Core
-                             ? read_core(std::move(file), source, depth, with_values)
-                             : formats::read_snapshot(std::move(file), source.target,
-                                                      depth >= inspect::Depth::Graph))};
+    heap::Heap heap = kind == TargetFile::Kind::Core
+                          ? read_core(std::move(file), source, depth, with_values)
+                          : formats::read_snapshot(std::move(file), source.target,
+                                                   depth >= inspect::Depth::Graph);
+    if (source.hides_values) {
+        heap.values = nullptr;
+        heap.statics.clear();
+    }
+    return {nullptr, std::make_unique<heap::Analysis>(std::move(heap))};
 }
 
 void export_gcdump(const HeapSource& source, formats::Output& out) {

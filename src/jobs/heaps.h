@@ -13,6 +13,7 @@ struct HeapSource {
     inspect::Method method = inspect::Method::ForkOrStop;
     // If null, one is made that ends clrscope when the process runs short of memory.
     inspect::MemoryWatch* watch = nullptr;
+    bool hides_values = false; // as if the file had none
 };
 
 struct OpenHeap {

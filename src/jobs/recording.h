@@ -27,8 +27,9 @@ struct DumpConditions {
 int run(const RecordingRequest& request, const DumpConditions& dumps,
         const std::vector<std::string>& command);
 
-// Until the duration is over, the process ends, or a signal asks to stop.
+// Until the duration is over, the process ends, or a signal asks to stop. One that is controlled
+// also answers each line "flush" on stdin, and stops when that is closed.
 void record(const RecordingRequest& request, const std::string& id_or_name,
-            std::optional<Nanos> duration);
+            std::optional<Nanos> duration, bool is_controlled);
 
 } // namespace clrscope::jobs

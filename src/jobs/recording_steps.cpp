@@ -17,6 +17,8 @@ namespace {
 // The full summary reads the file back, which for a long recording would take more memory than
 // recording did.
 constexpr uintmax_t kLargestSummarised = 4U << 20U;
+// Their table is what the run is for.
+constexpr uintmax_t kLargestWithTests = 64U << 20U;
 
 // Downloads take seconds, and would cost samples during the recording.
 void add_downloaded_symbols(const symbols::SymbolSources& sources, const std::string& path) {
@@ -78,15 +80,19 @@ void attach(capture::Recorder& recorder, const os::Process& target, const profil
     }
 }
 
-void conclude(const RecordingRequest& request, const std::string& path,
-              const capture::Tally& tally) {
+void conclude(const RecordingRequest& request, const std::string& path, const capture::Tally& tally,
+              bool summarises) {
     std::error_code error;
     const bool regular = std::filesystem::is_regular_file(path, error);
     if (regular && !request.symbols.server.empty()) {
         add_downloaded_symbols(request.symbols, path);
     }
+    if (!summarises) {
+        return;
+    }
     formats::Output out(STDERR_FILENO);
-    if (regular && std::filesystem::file_size(path, error) <= kLargestSummarised) {
+    if (regular && std::filesystem::file_size(path, error) <=
+                       (request.sampling.tests ? kLargestWithTests : kLargestSummarised)) {
         out.write("\n");
         reports::write_summary(profile::Analysis(formats::read_recording(path), {.overloads = ""}),
                                out);

@@ -15,7 +15,7 @@ void attach(capture::Recorder& recorder, const os::Process& target,
             const profile::Labels& labels = {});
 void fail_on_problem(capture::Recorder& recorder);
 // Adds names from the symbol server, if one was given, and prints the summary.
-void conclude(const RecordingRequest& request, const std::string& path,
-              const capture::Tally& tally);
+void conclude(const RecordingRequest& request, const std::string& path, const capture::Tally& tally,
+              bool summarises = true);
 
 } // namespace clrscope::jobs

@@ -52,9 +52,9 @@ int run(const RecordingRequest& request, const DumpConditions& dumps,
         const os::Signals signals(os::Signals::ForChild);
         using enum target::Launcher::MainSlot;
         auto launcher = std::make_unique<target::Launcher>(
-            request.sampling.has(wire::kCalls)                ? Needed
-            : request.sampling.has(wire::kIo | wire::kAwaits) ? IfFree
-                                                              : Unwanted);
+            request.sampling.has(wire::kCalls)                               ? Needed
+            : request.sampling.has(wire::kIo | wire::kAwaits | wire::kTests) ? IfFree
+                                                                             : Unwanted);
         auto recorder = std::make_unique<capture::Recorder>(path, request.sampling, true,
                                                             request.symbols.folders);
         if (recorder->file().shares(STDOUT_FILENO)) {

@@ -36,6 +36,28 @@ private:
     pid_t pid_;
 };
 
+// A program without input, whose output is kept. One that outlives this is asked to end.
+class CapturedChild {
+public:
+    explicit CapturedChild(const std::vector<std::string>& command);
+    CapturedChild(const CapturedChild&) = delete;
+    CapturedChild& operator=(const CapturedChild&) = delete;
+    ~CapturedChild();
+
+    // Nothing while it runs. 128 + N for signal N.
+    std::optional<int> status();
+    void ask_to_end() const;
+    // Nothing if there is more than `most`.
+    std::optional<std::string> output(size_t most) const;
+    std::optional<std::string> messages(size_t most) const;
+
+private:
+    Fd output_;
+    Fd messages_;
+    pid_t pid_ = 0;
+    std::optional<int> status_;
+};
+
 // For a child that will have the agent, from the moment it starts.
 void ignore_sampling_signal();
 

@@ -1,9 +1,9 @@
 #include "profile/analysis.h"
 
 #include "profile/calls.h"
+#include "profile/context_frames.h"
 #include "profile/endpoints.h"
 #include "profile/merging.h"
-#include "profile/request_choice.h"
 #include "support/error.h"
 
 #include "profile/operations.h"
@@ -37,9 +37,9 @@ Metric known_metric(const Profile& profile, const std::string& name) {
     return *metric;
 }
 
-Sites sites_with_endpoints(Profile& profile) {
+Sites sites_with_contexts(Profile& profile, const Filter& filter) {
     add_operation_samples(profile);
-    add_endpoint_frames(profile);
+    add_context_frames(profile, filter.group_by);
     return Sites(profile);
 }
 
@@ -58,7 +58,7 @@ std::optional<Metric> metric_of(const Profile& profile, std::string_view name) {
 Prepared::Prepared(Profile source, const Filter& filter)
     : profile(with_equal_functions_merged(std::move(source), filter.overloads)),
       waits(derive_waits(profile)), busy_periods(derive_stalls(profile, waits, filter)),
-      sites(sites_with_endpoints(profile)), only_mine(filter.only_mine) {
+      sites(sites_with_contexts(profile, filter)), only_mine(filter.only_mine) {
     // Last, since waits and sites are told from the frames that go.
     drop_explained_frames(profile);
     if (filter.only_mine) {

@@ -116,11 +116,13 @@ uint64_t weight_under(const Analysis& analysis, std::string_view marker) {
 Following following_of(const Analysis& analysis) {
     Following sum;
     for (const ProcessId id : analysis.selection.processes) {
-        for (const auto counter :
-             {&Following::lost_requests, &Following::lost_awaits, &Following::lost_await_time,
-              &Following::still_suspended, &Following::lost_operations}) {
+        for (const auto counter : {&Following::lost_requests, &Following::lost_awaits,
+                                   &Following::lost_await_time, &Following::still_suspended,
+                                   &Following::lost_operations, &Following::unmarked_tests}) {
             sum.*counter += analysis.profile.processes[id].following.*counter;
         }
+        std::ranges::copy(analysis.profile.processes[id].following.missed_regions,
+                          std::back_inserter(sum.missed_regions));
         for (const UnrecordedClient& each : analysis.profile.processes[id].following.unrecorded) {
             if (std::ranges::count(sum.unrecorded, each) == 0) {
                 sum.unrecorded.push_back(each);

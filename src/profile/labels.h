@@ -6,7 +6,7 @@
 
 namespace clrscope::profile {
 
-// What `watch` knows a process by.
+// What `watch` knows a process by, or what a program has labelled its work with.
 using Labels = std::map<std::string, std::string>;
 
 namespace label {

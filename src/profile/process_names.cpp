@@ -52,6 +52,11 @@ bool is_sdk_tool(const Arguments& arguments) {
     return path.empty() ? is_muxer(arguments) : matches_glob("*/sdk/[0-9]*.[0-9]*/*", path);
 }
 
+bool runs_tests(const Arguments& arguments) {
+    return is_muxer(arguments) && arguments.size() > 1 &&
+           (arguments[1] == "test" || arguments[1] == "vstest");
+}
+
 bool matches_process(const std::string& pattern, uint32_t pid, const Arguments& arguments) {
     const std::string name = to_lower(program_name(arguments));
     return pattern == std::to_string(pid) || matches_glob(to_lower(pattern), name) ||

@@ -209,6 +209,7 @@ struct Settings {
     bool has_awaiters = false;
     bool has_requests = false;
     bool has_wall_contexts = false;
+    bool has_tests = false; // they were looked for
 
     bool operator==(const Settings&) const = default;
 };
@@ -242,8 +243,11 @@ struct Profile {
     std::deque<CallTimes> call_times;
     std::deque<Counter> counters;
     Table<RequestId, Request> requests{1};
+    Table<ScopeId, Scope> scopes{1};
+    std::deque<TestRun> test_runs;
     Table<StackId, Context> contexts; // it may end before the stacks do
 
+    bool has_scopes() const { return scopes.size() > 1 || !test_runs.empty(); }
     Context context_of(StackId stack) const {
         return contexts.has(stack) ? contexts[stack] : Context{};
     }

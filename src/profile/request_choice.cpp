@@ -4,7 +4,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 namespace clrscope::profile {
@@ -31,42 +30,6 @@ uint64_t span_in(const std::string& text) {
     }
     return is_id ? std::stoull(text, nullptr, 16) : 0;
 }
-
-class EndpointFrames {
-public:
-    explicit EndpointFrames(Profile& profile) : profile_(&profile) {}
-
-    StackId under(TextId endpoint, StackId stack) {
-        const StackId root = root_of(profile_->texts[endpoint]);
-        std::vector<LocationId> missing;
-        for (; stack != StackId::Empty; stack = profile_->stacks[stack].parent) {
-            missing.push_back(profile_->stacks[stack].location);
-        }
-        StackId copy = root;
-        for (size_t index = missing.size(); index-- != 0;) {
-            StackId& child = children_[{copy, missing[index]}];
-            copy = child =
-                child != StackId::Empty ? child : profile_->stacks.add({copy, missing[index]});
-        }
-        return copy;
-    }
-
-private:
-    StackId root_of(const std::string& name) {
-        StackId& root = roots_[name];
-        if (root == StackId::Empty) {
-            const FunctionId function =
-                profile_->functions.add({std::string(kEndpointPrefix) + name});
-            root =
-                profile_->stacks.add({StackId::Empty, profile_->locations.add({{{function}}, 0})});
-        }
-        return root;
-    }
-
-    Profile* profile_;
-    std::map<std::string, StackId> roots_;
-    absl::flat_hash_map<std::pair<StackId, LocationId>, StackId> children_;
-};
 
 } // namespace
 
@@ -142,22 +105,6 @@ void choose_requests(const Profile& profile, const Filter& filter, Selection& se
     }
     if (filter.speed != Filter::Speed::Any) {
         keep_by_speed(profile, filter.speed, selection);
-    }
-}
-
-void add_endpoint_frames(Profile& profile) {
-    EndpointFrames frames(profile);
-    absl::flat_hash_map<std::tuple<TextId, StackId, LocationId>, StackId> known;
-    for (size_t index = 0; index < profile.contexts.size(); ++index) {
-        const auto id = static_cast<StackId>(index);
-        Context& context = profile.contexts[id];
-        if (context.request != RequestId::None) {
-            const StackId own = context.logical != StackId::Empty ? context.logical : id;
-            const TextId endpoint = profile.requests[context.request].endpoint;
-            StackId& place =
-                known[{endpoint, profile.stacks[own].parent, profile.stacks[own].location}];
-            context.logical = place = place != StackId::Empty ? place : frames.under(endpoint, own);
-        }
     }
 }
 

@@ -21,10 +21,8 @@ void choose_requests(const Profile& profile, const Filter& filter, Selection& se
 inline bool have_like_contexts(const Profile& one, const Profile& other, std::string_view metric) {
     return one.settings.has_awaiters == other.settings.has_awaiters &&
            one.settings.has_requests == other.settings.has_requests &&
+           one.has_scopes() == other.has_scopes() &&
            has_contexts(one, metric) == has_contexts(other, metric);
 }
-
-// Puts the logical stack of each request under a frame for its endpoint.
-void add_endpoint_frames(Profile& profile);
 
 } // namespace clrscope::profile

@@ -3,6 +3,7 @@
 #include "os/parallel.h"
 #include "profile/process_names.h"
 #include "profile/request_choice.h"
+#include "profile/scopes.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -258,6 +259,7 @@ Selection select(const Profile& profile, const Filter& filter) {
     selection.metric = std::move(metric);
     selection.is_logical = !filter.is_physical;
     choose_requests(profile, filter, selection);
+    choose_scopes(profile, filter, selection);
     selection.by_stack = StackValues<Weight>(profile.stacks.size());
     selection.by_thread = Table<ThreadId, Weight>(profile.threads.size());
     const auto add = [&](const Selected& each) {

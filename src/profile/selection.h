@@ -24,16 +24,21 @@ struct Filter {
     std::string trace = {};
     std::string span = {};
     Speed speed = Speed::Any;
-    bool is_physical = false; // stacks as the threads had them, without awaiters and endpoints
+    bool is_physical = false; // stacks as the threads had them, without any frame for their context
     bool only_mine = false;   // stacks have only the frames of the user's projects
     // Where overloads are told apart: a function of the framework for which they are too.
     std::optional<std::string> overloads = {};
     RequestId request = RequestId::None; // only this one
+    std::string test = {};               // a pattern
+    std::string region = {};             // likewise
+    Labels labels = {};                  // patterns for their values
+    std::string group_by = {};           // a label whose values become frames
 
     bool limits_requests() const {
         return !endpoint.empty() || !trace.empty() || !span.empty() || speed != Speed::Any ||
                request != RequestId::None;
     }
+    bool limits_scopes() const { return !test.empty() || !region.empty() || !labels.empty(); }
     bool limits_time() const { return from != 0 || to != UINT64_MAX; }
 };
 
@@ -68,6 +73,8 @@ struct Selection {
     Nanos to = UINT64_MAX;
     Table<RequestId, uint8_t> requests; // those that pass, or empty for all and none
     uint64_t span = 0;
+    Table<ScopeId, uint8_t> scopes; // those that pass, or empty for all
+    std::string test;               // the filter's pattern
     bool is_logical = true;
     Weight weight;
     StackValues<Weight> by_stack;
@@ -78,15 +85,16 @@ struct Selection {
     }
     bool takes(RequestId request) const { return requests.size() == 0 || requests[request] != 0; }
     bool takes(const Context& context) const {
-        return takes(context.request) && (span == 0 || span == context.span);
+        return takes(context.request) && (scopes.size() == 0 || scopes[context.scope] != 0) &&
+               (span == 0 || span == context.span);
     }
     StackId shown(StackId stack, const Context& context) const {
         return is_logical && context.logical != StackId::Empty ? context.logical : stack;
     }
     // The same filter, without sums.
     Selection for_metric(const std::string& other) const {
-        return {other, whole_processes, processes, {}, threads, from, to, requests,
-                span,  is_logical,      {},        {}, {}};
+        return {other, whole_processes, processes, {},         threads, from, to, requests,
+                span,  scopes,          test,      is_logical, {},      {},   {}};
     }
     // Towards the metric. What is alive counts if it was allocated in the range and outlasts it.
     bool counts(const Allocation& allocation) const;

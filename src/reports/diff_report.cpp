@@ -1,4 +1,6 @@
+#include "profile/context_frames.h"
 #include "reports/diff_wording.h"
+#include "reports/markdown.h"
 #include "reports/text_table.h"
 #include "reports/wording.h"
 
@@ -25,22 +27,19 @@ struct Row {
 
 void write_table(const DiffView& view, const std::string& title, const std::vector<Row>& rows,
                  Output& out) {
-    if (rows.empty()) {
-        return;
-    }
     const Comparison& comparison = *view.comparison;
     const Unit unit = comparison.after.metric().unit;
-    out.write("\n");
-    TextTable table(out, ">>>><", {"change", "error", "old", "new", title});
+    Cells cells{{"change", "error", "old", "new", title}};
     for (const auto& [change, label] : first_of(rows, view.rows)) {
-        table.add({change_text(comparison, change->net.change()),
-                   "±" + format_amount(unit, static_cast<uint64_t>(change->error())),
-                   format_amount(unit, change->net.sides[0].total),
-                   format_amount(unit, change->net.sides[1].total), label});
+        cells.rows.push_back({change_text(comparison, change->net.change()),
+                              "±" + format_amount(unit, static_cast<uint64_t>(change->error())),
+                              format_amount(unit, change->net.sides[0].total),
+                              format_amount(unit, change->net.sides[1].total), label});
     }
-    table.finish();
+    write_diff_table(view, cells, out);
     if (rows.size() > view.rows) {
-        out.print("  and {} more (--top)\n", format_count(rows.size() - view.rows));
+        out.print("{}and {} more (--top)\n", view.is_markdown ? "\n" : "  ",
+                  format_count(rows.size() - view.rows));
     }
 }
 
@@ -57,16 +56,23 @@ void write_functions(const DiffView& view, Output& out) {
     std::vector<Row> by_self;
     std::vector<Row> by_total;
     std::vector<Row> labels;
+    std::vector<Row> scopes;
     for (const FunctionChange& each : comparison.functions) {
-        if (has_changed(each.self)) {
+        if (names_a_scope(comparison.name_of(each.name))) {
+            scopes.insert(scopes.end(), has_changed(each.total) ? 1 : 0,
+                          {&each.total, name_text(comparison.name_of(each.name))});
+        } else if (has_changed(each.self)) {
             (comparison.tree.names[each.name].is_label ? labels : by_self)
                 .push_back({&each.self, function_text(comparison, each.name, each.self)});
         } else if (has_changed(each.total) && comparison.tree.names[each.name].is_method) {
             by_total.push_back({&each.total, function_text(comparison, each.name, each.total)});
         }
     }
-    std::ranges::stable_sort(by_total, std::greater(),
-                             [](const Row& row) { return std::abs(row.change->net.change()); });
+    for (std::vector<Row>* rows : {&by_total, &scopes}) {
+        std::ranges::stable_sort(*rows, std::greater(),
+                                 [](const Row& row) { return std::abs(row.change->net.change()); });
+    }
+    write_table(view, "Tests, regions and labels", scopes, out);
     if (by_self.empty() && by_total.empty() && labels.empty()) {
         out.write("\nNo function changed by more than its error.\n");
     }
@@ -110,39 +116,62 @@ void write_total(const Comparison& comparison, Output& out) {
     }
 }
 
+void write_markdown_head(const DiffView& view, Output& out) {
+    const Comparison& comparison = *view.comparison;
+    out.print("### Change in {}\n\n- Old: {}\n- New: {}\n\n",
+              markdown_text(comparison.after.selection.metric),
+              markdown_text(title(comparison.before)), markdown_text(title(comparison.after)));
+    if (const std::string failure = gate_failure(view); !failure.empty()) {
+        out.print("**Failed:** {}.\n\n", markdown_text(failure));
+    } else if (view.gate) {
+        out.print("**Passed:** nothing has clearly grown by more than {:g}% of the old total.\n\n",
+                  *view.gate * 100);
+    }
+}
+
 } // namespace
 
 void write_diff(const DiffView& view, Output& out) {
     const Comparison& comparison = *view.comparison;
-    out.print("old: {}\nnew: {}\n\n", printable(title(comparison.before)),
-              printable(title(comparison.after)));
+    if (view.is_markdown) {
+        write_markdown_head(view, out);
+    } else {
+        out.print("old: {}\nnew: {}\n\n", printable(title(comparison.before)),
+                  printable(title(comparison.after)));
+    }
     if (comparison.requests) {
         write_request_diff(view, *comparison.requests, out);
     } else {
         write_total(comparison, out);
     }
     const auto found = comparison_findings(view);
-    out.write(found.empty() ? "" : "\n");
-    for (const findings::Finding& finding : found) {
-        write_paragraph(out, "! ", finding.message);
+    if (view.is_markdown) {
+        write_markdown_findings(found, out);
+    } else {
+        out.write(found.empty() ? "" : "\n");
+        for (const findings::Finding& finding : found) {
+            write_paragraph(out, "! ", finding.message);
+        }
     }
     write_functions(view, out);
     if (!comparison.moves.empty()) {
         out.write("\nOnly moved, as by inlining, and so neither a gain nor a loss\n");
     }
     for (const Move& move : first_of(comparison.moves, view.rows)) {
-        out.print("  {}\n", move_text(comparison, move));
+        const std::string text = move_text(comparison, move);
+        out.print("{}\n", view.is_markdown ? "- " + markdown_text(text) : "  " + text);
     }
     write_changed_stacks(view, out);
     out.write("\n");
-    write_paragraph(
-        out, "",
+    write_diff_paragraph(
+        view,
         fmt::format("Errors are 95% intervals of sampling. A row is listed if its change is "
                     "beyond what chance gives among so many rows{}.",
                     comparison.noise == 0
                         ? ""
                         : fmt::format(", and {:.3g}% beyond that for the machine (--noise)",
-                                      comparison.noise * 100)));
+                                      comparison.noise * 100)),
+        out);
 }
 
 } // namespace clrscope::reports

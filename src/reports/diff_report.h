@@ -9,6 +9,7 @@ struct DiffView {
     const profile::Comparison* comparison = nullptr;
     size_t rows = 0;
     std::optional<double> gate; // a share of the old total
+    bool is_markdown = false;
 };
 
 void write_diff(const DiffView& view, formats::Output& out);

@@ -1,5 +1,6 @@
 #include "reports/diff_wording.h"
 
+#include "reports/markdown.h"
 #include "reports/wording.h"
 
 #include <cmath>
@@ -78,6 +79,14 @@ std::vector<findings::Finding> comparison_findings(const DiffView& view) {
     add_of_side(before, "old", found);
     add_of_side(after, "new", found);
     return found;
+}
+
+void write_diff_paragraph(const DiffView& view, const std::string& text, formats::Output& out) {
+    view.is_markdown ? out.print("{}\n", markdown_text(text)) : write_paragraph(out, "", text);
+}
+
+void write_diff_table(const DiffView& view, const Cells& cells, formats::Output& out) {
+    (view.is_markdown ? write_markdown_table : write_text_table)(cells, out);
 }
 
 std::string gate_failure(const DiffView& view) {

@@ -14,6 +14,10 @@ std::string move_text(const profile::Comparison& comparison, const profile::Move
 // What makes the two sides hard to compare.
 std::vector<findings::Finding> comparison_findings(const DiffView& view);
 
+// These two write text or Markdown.
+void write_diff_paragraph(const DiffView& view, const std::string& text, formats::Output& out);
+void write_diff_table(const DiffView& view, const Cells& cells, formats::Output& out);
+
 void write_request_diff(const DiffView& view, const profile::RequestComparison& requests,
                         formats::Output& out);
 void add_request_diff(const profile::RequestComparison& requests, Json& json);

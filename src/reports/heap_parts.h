@@ -43,6 +43,8 @@ std::string generation_text(const heap::Heap& heap, heap::ObjectId object, std::
 Json origin_json(const heap::Origin& origin);
 Json totals_json(const heap::Totals& totals, size_t most);
 Json cell_json(const heap::Cell& cell);
+// One value with its exact type, the fields of a struct, and so many items of a collection.
+Json value_tree_json(const heap::Heap& heap, const heap::PathEnd& end, size_t items);
 // Fails if the query needs values that the heap lacks.
 void check_values(const heap::Query& query, const heap::Heap& heap);
 

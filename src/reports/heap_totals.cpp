@@ -69,6 +69,7 @@ Json totals_json(const heap::Totals& totals, size_t most) {
             json["retained"] = row.retained;
         }
         json["method_tables"] = array_of(row.method_tables, format_address);
+        json["collectible"] = row.is_collectible;
         return json;
     };
     Json json{{"objects", totals.counted.count},

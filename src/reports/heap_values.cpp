@@ -142,14 +142,51 @@ std::vector<Variable> variables_of(heap::HeapValues& values, const heap::Statics
     return all;
 }
 
+Variable variable_at(const heap::PathEnd& end, heap::Extent extent) {
+    return end.count ? Variable{"", "int", Form::Scalar, *end.count, std::to_string(*end.count)}
+                     : heap::describe("", end.place, extent);
+}
+
+Json tree_json(const heap::Heap& heap, const Variable& variable) {
+    constexpr std::array kForms{"unknown", "null", "scalar", "struct", "object"};
+    const auto of_inner = [&](const Variable& inner) { return tree_json(heap, inner); };
+    Json json{{"name", variable.name},
+              {"form", kForms.at(static_cast<size_t>(variable.form))},
+              {"type", variable.type},
+              {"display", variable.text}};
+    const heap::ObjectId object = heap.object_at(variable.address);
+    if (variable.form == Form::Scalar) {
+        json["value"] = std::visit(ScalarJson(), variable.value);
+    } else if (variable.form == Form::Struct) {
+        json["fields"] = array_of(variable.fields, of_inner);
+    } else if (variable.form == Form::Object && object != heap::kNoObject) {
+        json["address"] = format_address(variable.address);
+        json["size"] = heap.size(object);
+        if (const auto text = heap::read_text(heap, object, heap.length(object))) {
+            json["value"] = *text;
+        }
+    }
+    if (variable.is_collection) {
+        json["count"] = variable.count ? Json(*variable.count) : Json();
+        json["items"] = array_of(variable.items, of_inner);
+    }
+    if (!variable.key.empty()) {
+        json["key"] = of_inner(variable.key[0]);
+    }
+    return json;
+}
+
 } // namespace
+
+Json value_tree_json(const heap::Heap& heap, const heap::PathEnd& end, size_t items) {
+    return tree_json(heap,
+                     variable_at({end.place.content(), end.count}, {items != 0 ? 1U : 0U, items}));
+}
 
 void write_heap_value(const HeapView& view, const heap::PathEnd& end, uint32_t depth) {
     const heap::Heap& heap = view.heap();
     const heap::ObjectId object = heap.object_at(end.place.address());
-    const Variable variable =
-        end.count ? Variable{"", "int", Form::Scalar, *end.count, std::to_string(*end.count)}
-                  : heap::describe("", end.place, {depth, view.most(kItemRows)});
+    const Variable variable = variable_at(end, {depth, view.most(kItemRows)});
     if (!view.json) {
         begin_heap_text(view);
         if (object != heap::kNoObject) {

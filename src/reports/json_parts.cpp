@@ -254,6 +254,7 @@ void add_metric_fields(const Analysis& analysis, Json& json) {
     }
     add_waiting_fields(analysis, json);
     add_request_fields(analysis, json);
+    add_scope_fields(analysis, json);
     add_service_fields(analysis, json);
 }
 

@@ -33,10 +33,11 @@ Json site_json(const profile::Analysis& analysis, const profile::Site& site);
 // Names, from the root.
 Json stack_json(const profile::Analysis& analysis, profile::StackId stack);
 
-// Those of the metric's sections, and of requests. The three after it add parts of that.
+// Those of the metric's sections, and of requests. The four after it add parts of that.
 void add_metric_fields(const profile::Analysis& analysis, Json& json);
 void add_waiting_fields(const profile::Analysis& analysis, Json& json);
 void add_request_fields(const profile::Analysis& analysis, Json& json);
+void add_scope_fields(const profile::Analysis& analysis, Json& json);
 // The operations, and where the time of each endpoint's requests goes.
 void add_service_fields(const profile::Analysis& analysis, Json& json);
 Json operation_json(const profile::Analysis& analysis, const profile::OperationSite& operation);

@@ -67,8 +67,8 @@ void write_request_diff(const DiffView& view, const RequestComparison& requests,
     for (const EndpointChange& each : requests.endpoints) {
         counts = {counts[0] + each.requests[0], counts[1] + each.requests[1]};
     }
-    write_paragraph(
-        out, "",
+    write_diff_paragraph(
+        view,
         fmt::format(
             "Compared by request: {} old and {} new, to {}. {} Work outside requests is left out "
             "(--physical compares totals).{}",
@@ -80,25 +80,22 @@ void write_request_diff(const DiffView& view, const RequestComparison& requests,
             requests.left_out.empty()
                 ? ""
                 : fmt::format(" Not compared, as one recording has too few requests or none: {}.",
-                              fmt::join(first_of(requests.left_out, view.rows), ", "))));
-    if (rows.empty()) {
-        return;
-    }
-    out.write("\n");
-    TextTable table(out, ">>><", {"change", "old", "new", "For each request"});
+                              fmt::join(first_of(requests.left_out, view.rows), ", "))),
+        out);
+    Cells cells{{"change", "old", "new", "For each request"}};
     const EndpointChange* last = nullptr;
     size_t of_endpoint = 0;
     for (const auto& [endpoint, figure, unit, what] : rows) {
         if (std::exchange(last, endpoint) != endpoint) {
-            table.add({"", "", "", printable(endpoint->name, kLongestName)});
+            cells.rows.push_back({"", "", "", printable(endpoint->name, kLongestName)});
             of_endpoint = 0;
         }
         if (++of_endpoint <= view.rows) {
-            table.add({factor_text(*figure), mean_text(unit, figure->sides[0]),
-                       mean_text(unit, figure->sides[1]), "  " + what});
+            cells.rows.push_back({factor_text(*figure), mean_text(unit, figure->sides[0]),
+                                  mean_text(unit, figure->sides[1]), "  " + what});
         }
     }
-    table.finish();
+    write_diff_table(view, cells, out);
 }
 
 void add_request_diff(const RequestComparison& requests, Json& json) {

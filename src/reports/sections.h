@@ -2,8 +2,8 @@
 
 // The sections of the text report that belong to one metric.
 
-#include "formats/output.h"
 #include "profile/analysis.h"
+#include "reports/text_table.h"
 
 namespace clrscope::reports {
 
@@ -39,6 +39,9 @@ void write_thread_pool(const profile::Analysis& analysis, size_t rows, formats::
 void write_throw_sites(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 void write_responsiveness(const profile::Analysis& analysis, size_t rows, formats::Output& out);
 void write_stalls(const profile::Analysis& analysis, size_t rows, formats::Output& out);
+
+// Of tests, regions and labels, as far as there are any.
+std::vector<Cells> scope_tables(const profile::Analysis& analysis, size_t rows);
 
 // Nothing if requests were not recorded.
 void write_endpoints(const profile::Analysis& analysis, size_t rows, bool compares,

@@ -209,7 +209,8 @@ Json operation_json(const Analysis& analysis, const OperationSite& operation) {
               {"per_request", operation.per_request()},
               {"function", analysis.name_of(operation.site.function)}};
     json.update(line_json(analysis, operation.site.file, operation.site.line));
-    json.update({{"requests", operation.requests},
+    json.update({{"opens_connection", operation.role == IoRole::Open},
+                 {"requests", operation.requests},
                  {"median", operation.median},
                  {"longest", operation.longest},
                  {"failed", operation.failures},

@@ -19,6 +19,7 @@ using namespace profile;
 using formats::Output;
 
 constexpr size_t kSummaryRows = 5;
+constexpr size_t kScopeRowsOfSummary = 20;
 constexpr size_t kMostFindings = 10;
 constexpr size_t kOperationsBesideOtherMetrics = 5;
 constexpr size_t kInlinedListed = 2;
@@ -318,6 +319,9 @@ void write_page(const Analysis& analysis, size_t rows, Length length, Output& ou
         write_operations(analysis, std::min(rows, kOperationsBesideOtherMetrics), out);
     }
     write_endpoints(analysis, rows, !is_summary, out);
+    for (const Cells& cells : scope_tables(analysis, is_summary ? kScopeRowsOfSummary : rows)) {
+        write_text_table(cells, out);
+    }
     if (analysis.has_only_stacks() && !is_summary) {
         write_stacks(analysis, rows, length, out);
     } else {

@@ -58,4 +58,20 @@ private:
     bool has_written_ = false;
 };
 
+// Cells for any kind of output. All columns but the last have figures.
+struct Cells {
+    std::vector<std::string> titles;
+    std::vector<std::vector<std::string>> rows = {};
+};
+
+// After an empty line. Nothing if it has no rows.
+inline void write_text_table(const Cells& cells, formats::Output& out) {
+    if (!cells.rows.empty()) {
+        out.write("\n");
+        TextTable table(out, std::string(cells.titles.size() - 1, '>') + "<", cells.titles);
+        std::ranges::for_each(cells.rows, [&](const auto& row) { table.add(row); });
+        table.finish();
+    }
+}
+
 } // namespace clrscope::reports

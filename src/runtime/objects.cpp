@@ -90,8 +90,15 @@ std::string Object::text(size_t most) const {
                : "";
 }
 
+std::string Object::value_text(size_t most) const {
+    return *this && all_->hides_values() ? "" : text(most);
+}
+
 process::ObjectSummary Object::summary() const {
     process::ObjectSummary summary{address_, std::string(type()), std::nullopt};
+    if (*this && all_->hides_values()) {
+        return summary;
+    }
     if (is("System.String")) {
         summary.text = text(kLongestGlimpse);
     } else if (const heap::Field* value = is("System.ValueType") ? find("") : nullptr;

@@ -58,8 +58,10 @@ public:
     std::vector<Object> items(std::string_view field = "") const;
     void for_each_item(const auto& visit) const { std::ranges::for_each(items(), visit); }
 
-    // Of a string.
+    // Of a string that names a thread or a method.
     std::string text(size_t most = 4096) const;
+    // Of any other string, which can be a secret.
+    std::string value_text(size_t most = 4096) const;
     process::ObjectSummary summary() const;
 
 private:
@@ -73,11 +75,12 @@ private:
 
 class Objects {
 public:
-    Objects(Dac& dac, const HeapLayout& layout)
-        : dac_(&dac), layout_(&layout),
+    Objects(Dac& dac, const HeapLayout& layout, bool hides_values)
+        : hides_values_(hides_values), dac_(&dac), layout_(&layout),
           types_(dac.memory(), layout.free_table, layout.string_table) {}
 
     Dac& dac() const { return *dac_; }
+    bool hides_values() const { return hides_values_; }
     // Null unless the address is in the heap and holds a method table.
     Object at(Address address);
     // What a handle or another place refers to.
@@ -88,6 +91,7 @@ public:
     void take_names(const std::vector<heap::Type>& types);
 
 private:
+    bool hides_values_;
     std::map<Address, std::string> longer_names_;
     Dac* dac_;
     const HeapLayout* layout_;

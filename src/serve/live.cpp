@@ -98,14 +98,14 @@ Json Live::status() {
             {"dump_times", shown_->dumps->times()}};
 }
 
-void Live::record_until(os::Waitable& stop) {
-    while (!stop.is_ready && !ended_.get()) {
+void Live::record_until(std::span<os::Waitable> stop) {
+    while (std::ranges::none_of(stop, &os::Waitable::is_ready) && !ended_.get()) {
         while (waiting_ != 0) {
             std::this_thread::yield();
         }
         const std::lock_guard lock(recording_mutex_);
         capture::Recorder& recorder = recording_->recorder();
-        recorder.poll({&stop, 1}, monotonic_now() + kLongestTurn);
+        recorder.poll(stop, monotonic_now() + kLongestTurn);
         if (const auto problems = recorder.take_problems(); !problems.empty()) {
             end_recording(problems[0]);
         } else if (!recorder.has_agents()) {

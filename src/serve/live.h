@@ -17,7 +17,7 @@ public:
     bool is_recorded() const { return recording_ != nullptr; }
 
     // Drains the agent until `stop` is readable.
-    void record_until(os::Waitable& stop);
+    void record_until(std::span<os::Waitable> stop);
     void finish_recording();
     // While it is held, nothing has the process stopped or forked.
     [[nodiscard]] std::unique_lock<std::mutex> hands_off() { return std::unique_lock(touching_); }

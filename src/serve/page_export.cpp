@@ -4,6 +4,7 @@
 #include "formats/gzip.h"
 #include "os/parallel.h"
 #include "profile/own_code.h"
+#include "profile/scopes.h"
 #include "serve/shown.h"
 #include "support/embed.h"
 
@@ -60,7 +61,7 @@ private:
 };
 
 void add_selection(Answers& answers, const Analysis& whole, const Values& selection) {
-    for (const char* route : {"findings", "mine", "details"}) {
+    for (const char* route : {"findings", "mine", "details", "scopes"}) {
         answers.add(std::string("recording/") + route, selection);
     }
     answers.add("recording/functions", with(selection, {{"brief", "1"}}));
@@ -134,6 +135,11 @@ std::string selection_text(const Filter& filter) {
     add(!filter.endpoint.empty(), "endpoint " + filter.endpoint);
     add(!filter.trace.empty(), "trace " + filter.trace);
     add(!filter.span.empty(), "span " + filter.span);
+    add(!filter.test.empty(), "test " + filter.test);
+    add(!filter.region.empty(), "region " + filter.region);
+    for (const auto& [name, value] : filter.labels) {
+        add(true, fmt::format("label {}={}", name, value));
+    }
     add(filter.speed != Filter::Speed::Any,
         filter.speed == Filter::Speed::Rest ? "all but the slowest 1%" : "the slowest 1%");
     add(filter.stall != 0, fmt::format("stall {}", filter.stall));
@@ -165,6 +171,7 @@ std::vector<std::string> stored_metrics(const Profile& profile, const Filter& fi
     std::vector<std::string> metrics = profile.settings.metrics;
     std::erase_if(metrics, [&](const std::string& name) {
         return !metric_of(profile, name) ||
+               (filter.limits_scopes() && !has_scopes(profile, name)) ||
                (filter.limits_requests() && !has_contexts(profile, name));
     });
     return metrics;
@@ -172,8 +179,9 @@ std::vector<std::string> stored_metrics(const Profile& profile, const Filter& fi
 
 } // namespace
 
-void export_page(const jobs::AnalysisRequest& request,
-                 const std::optional<symbols::SourceChoice>& sources, formats::Output& out) {
+void export_page(jobs::AnalysisRequest request, const std::optional<symbols::SourceChoice>& sources,
+                 formats::Output& out) {
+    jobs::apply_labels_to_file(request);
     jobs::check_query(request.query, request.path);
     Filter outer = request.filter;
     outer.overloads = "";

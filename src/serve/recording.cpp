@@ -2,10 +2,12 @@
 
 #include "profile/merging.h"
 #include "profile/request_choice.h"
+#include "store/query.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace clrscope::serve {
 namespace {
@@ -15,9 +17,10 @@ using namespace profile;
 constexpr size_t kMostTransforms = 100;
 
 std::string key_of(const Filter& filter) {
-    return fmt::format("{:?} {:?} {:?} {} {} {:?} {:?} {} {} {}", filter.metric, filter.process,
-                       filter.thread, filter.from, filter.to, filter.endpoint, filter.trace,
-                       index_of(filter.request), index_of(filter.speed), filter.is_physical);
+    return fmt::format("{:?} {:?} {:?} {} {} {:?} {:?} {} {} {} {:?} {:?} {}", filter.metric,
+                       filter.process, filter.thread, filter.from, filter.to, filter.endpoint,
+                       filter.trace, index_of(filter.request), index_of(filter.speed),
+                       filter.is_physical, filter.test, filter.region, filter.labels);
 }
 
 std::string key_of(const Grouping& grouping, ByRequest by_request) {
@@ -80,6 +83,11 @@ Filter Recording::filter_of(const Request& request, const std::string& prefix) c
     take(filter.thread, prefix + "thread");
     take(filter.endpoint, prefix + "endpoint");
     take(filter.trace, prefix + "trace");
+    take(filter.test, prefix + "test");
+    take(filter.region, prefix + "region");
+    if (request.has(prefix + "label")) {
+        store::add_label(filter.labels, request.text(prefix + "label"), "label");
+    }
     filter.from = request.time(prefix + "from").value_or(filter.from);
     filter.to = request.time(prefix + "to").value_or(filter.to);
     filter.request = static_cast<RequestId>(request.number(prefix + "request", 0));

@@ -1,6 +1,6 @@
 #include "serve/server.h"
 
-#include "os/own_process.h"
+#include "serve/random_token.h"
 #include "support/embed.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -22,14 +22,6 @@ constexpr size_t kLargestRequest = 1 << 20;
 constexpr size_t kThreads = 24;
 
 enum Status { Found = 302, BadRequest = 400, Forbidden = 403, NotFound = 404, Failed = 500 };
-
-std::string random_token() {
-    std::array<uint8_t, 16> bytes{};
-    if (!os::fill_with_random(bytes)) {
-        fail("cannot make a random token: {}.", errno_text());
-    }
-    return to_hex(bytes);
-}
 
 // In a time that does not tell how much of it is right.
 bool starts_with_secret(std::string_view path, std::string_view secret) {

@@ -2,6 +2,7 @@
 
 #include "profile/own_code.h"
 #include "profile/process_names.h"
+#include "profile/scopes.h"
 #include "reports/json_parts.h"
 #include "reports/wording.h"
 #include "serve/recording_routes.h"
@@ -12,7 +13,7 @@ namespace {
 using namespace profile;
 using reports::array_of;
 
-constexpr size_t kMostEndpointsListed = 1000;
+constexpr size_t kMostNamesOffered = 1000;
 
 // The page has a part for each of these sections, under this name.
 constexpr std::array kPageSections{std::pair(Section::Sizes, "sizes"),
@@ -31,6 +32,7 @@ Json metric_json(const Profile& profile, const Metric& metric) {
     Json json{{"title", metric.title.empty() ? metric.name : metric.title},
               {"unit", kUnitNames[index_of(metric.unit)]},
               {"has_contexts", has_contexts(profile, metric.name)},
+              {"has_scopes", has_scopes(profile, metric.name)},
               {"has_blocked_time", metric.has_blocked_time},
               {"sections", Json::array()}};
     for (const auto& [section, name] : kPageSections) {
@@ -63,11 +65,32 @@ Json endpoints_json(const Profile& profile) {
     std::set<std::string_view> names;
     std::for_each(profile.requests.begin() + 1, profile.requests.end(),
                   [&](const profile::Request& request) {
-                      if (names.size() < kMostEndpointsListed) {
+                      if (names.size() < kMostNamesOffered) {
                           names.insert(profile.texts[request.endpoint]);
                       }
                   });
     return names;
+}
+
+Json scope_names_json(const Profile& profile) {
+    const ScopeNames known(profile);
+    const auto offered = [](const std::set<std::string>& all, const std::string& prefix) {
+        return array_of(all | std::views::take(kMostNamesOffered),
+                        [&](const std::string& name) { return prefix + name; });
+    };
+    Json labels = Json::array();
+    for (const auto& [name, values] : known.labels) {
+        std::ranges::copy(offered(values, name + "="), std::back_inserter(labels));
+    }
+    return {{"test", offered(known.tests, "")},
+            {"region", offered(known.regions, "")},
+            {"label", labels}};
+}
+
+Json scopes_json(const Analysis& analysis) {
+    Json json = Json::object();
+    reports::add_scope_fields(analysis, json);
+    return json;
 }
 
 // Each with the name of its function.
@@ -95,6 +118,44 @@ Json own_code_json(const Analysis& analysis) {
     });
 }
 
+// For an editor. A file that is not the compiled one has a problem in place of lines.
+Json lines_json(const Analysis& analysis, symbols::SourceFinder& sources) {
+    const Profile& profile = analysis.profile;
+    struct File {
+        ModuleId module{};
+        std::map<uint32_t, uint64_t> weights;
+    };
+    std::map<FileId, File> files;
+    for (const OwnFunction& function : rank_own_code(analysis)) {
+        for (const OwnFunction::Line& line : function.lines) {
+            File& file = files[line.site.file];
+            file.module = profile.functions[function.function].module;
+            file.weights[line.site.line] += line.weight;
+        }
+    }
+    files.erase(FileId::None);
+    const auto file_json = [&](const auto& entry) {
+        const symbols::SourceFile& file = profile.files[entry.first];
+        const symbols::SourceText& source =
+            sources.find(file, profile.modules[entry.second.module]);
+        Json lines = Json::array();
+        for (const auto& [line, weight] : entry.second.weights) {
+            if (line - 1 < source.lines.size()) {
+                lines.push_back(
+                    {{"line", line}, {"total", weight}, {"text", source.lines[line - 1]}});
+            }
+        }
+        return Json{{"path", file.path},
+                    {"found", source.path},
+                    {"problem", source.problem},
+                    {"lines", lines}};
+    };
+    return {{"title", analysis.metric().title},
+            {"unit", kUnitNames[index_of(analysis.metric().unit)]},
+            {"total", analysis.total()},
+            {"files", array_of(files, file_json)}};
+}
+
 Json findings_json(const Analysis& analysis) {
     return {{"findings", array_of(findings::find_all(analysis), reports::finding_json)}};
 }
@@ -111,6 +172,7 @@ Json about_recording(const Recordings& recordings) {
         {"only_stacks", profile.import.only_stacks},
         {"has_awaiters", profile.settings.has_awaiters},
         {"endpoints", profile.settings.has_requests ? endpoints_json(profile) : Json()},
+        {"scopes", scope_names_json(profile)},
         {"metric_table", Json::object()},
         {"unix_start_seconds", to_seconds(profile.settings.unix_start)},
         {"baseline", recordings.baseline == nullptr
@@ -161,6 +223,20 @@ void add_summary_routes(Recordings& recordings, Routes& routes) {
     routes["recording/findings"] = [&](const Request& request) {
         const auto recording = recordings.current.get();
         return *recording->remembered("findings", recording->filter_of(request), findings_json);
+    };
+    routes["recording/lines"] = [&](const Request& request) {
+        const auto recording = recordings.current.get();
+        return lines_json(*recording->analysis(recording->filter_of(request)), *recordings.sources);
+    };
+    routes["recording/scopes"] = [&](const Request& request) {
+        const auto recording = recordings.current.get();
+        const auto all =
+            recording->remembered("scopes", recording->filter_of(request), scopes_json);
+        Json json;
+        for (const char* name : {"tests", "regions", "labels"}) {
+            json[name] = table_json(request, {name, "-total", 10}, all->value(name, Json::array()));
+        }
+        return json;
     };
     routes["recording/mine"] = [&](const Request& request) {
         const auto recording = recordings.current.get();

@@ -6,6 +6,7 @@
 #include "jobs/targets.h"
 #include "os/child.h"
 #include "os/descriptors.h"
+#include "os/line_input.h"
 #include "os/signals.h"
 #include "serve/live.h"
 #include "serve/server.h"
@@ -80,13 +81,16 @@ void check_file_request(const ViewRequest& request) {
 }
 
 // Ctrl-Z must not leave the process stopped, so it waits for a snapshot under way.
-void wait_for_end(const os::Signals& signals, Live* live) {
-    while (true) {
-        os::Waitable stop{signals.fd()};
+void wait_for_end(const os::Signals& signals, Live* live, bool is_controlled) {
+    for (os::LineInput input; input.is_open();) {
+        std::array<os::Waitable, 2> stop{{{signals.fd()}, {is_controlled ? input.fd() : -1}}};
         if (live != nullptr) {
             live->record_until(stop);
         }
-        os::wait_for_any({&stop, 1});
+        os::wait_for_any(stop);
+        if (stop[1].is_ready) {
+            input.read_some();
+        }
         const auto signal = signals.take();
         if (signal && !signal->asks_to_suspend) {
             return;
@@ -102,7 +106,8 @@ void wait_for_end(const os::Signals& signals, Live* live) {
 
 profile::Filter outer_filter(const ViewRequest& request) {
     // `report` tells the program's overloads apart. `diff` does not, as a side may have only one.
-    return {.overloads = request.baseline.empty() ? std::optional("") : std::nullopt};
+    return {.overloads = request.baseline.empty() ? std::optional("") : std::nullopt,
+            .group_by = request.group_by};
 }
 
 void view(const ViewRequest& request) {
@@ -146,7 +151,7 @@ void view(const ViewRequest& request) {
         !request.no_browser && os::open_browser(server.single_use_address(), signals);
     note("{} {} until Ctrl-C{}", live && live->is_recorded() ? "recording and showing" : "showing",
          shown.name, has_browser ? "" : ": open that address in a browser");
-    wait_for_end(signals, process);
+    wait_for_end(signals, process, request.is_controlled);
     std::unique_lock<std::mutex> lock;
     if (live) {
         live->finish_recording();

@@ -10,10 +10,12 @@ namespace clrscope::serve {
 struct ViewRequest {
     std::string target;
     std::string baseline;
+    std::string group_by; // a label
     store::Query query;
     store::Query old_query; // where the baseline's differs
     uint32_t port = 0;
     bool no_browser = false;
+    bool is_controlled = false; // it ends when stdin is closed
     bool salvage = false;
     symbols::SourceChoice sources;
     runtime::FileChoice files;

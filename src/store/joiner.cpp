@@ -172,6 +172,14 @@ private:
         });
     }
 
+    ScopeId scope(ScopeId id) {
+        if (id == ScopeId::None) {
+            return id;
+        }
+        const auto [place, is_new] = joiner_->scopes_.try_emplace(from_->scopes[id]);
+        return is_new ? place->second = to_->scopes.add(place->first) : place->second;
+    }
+
     // Without its context.
     StackId plain(StackId id) {
         unknown_.clear();
@@ -194,7 +202,8 @@ private:
         }
         const auto [place, is_new] = variants_.try_emplace(id);
         if (is_new) {
-            const Context own{plain(context.logical), request(context.request), context.span};
+            const Context own{plain(context.logical), request(context.request), context.span,
+                              scope(context.scope)};
             place->second = to_->add_variant(to_->stacks[plain(id)], own);
         }
         return place->second;

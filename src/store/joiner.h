@@ -31,6 +31,7 @@ private:
     std::map<std::tuple<profile::ProcessId, uint32_t, std::string>, profile::ThreadId> threads_;
     std::map<profile::ProcessId, profile::RegionMap> regions_;
     std::set<profile::Inlining> inlinings_;
+    std::map<profile::Scope, profile::ScopeId> scopes_;
 };
 
 // Calls `change(counter, the same of other)` for all that a process counts up from its start.

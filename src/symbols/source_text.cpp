@@ -96,6 +96,7 @@ SourceText find_source_text(const SourceFile& file, const std::vector<std::strin
     for (const std::string& candidate : candidates) {
         if (const auto contents = os::read_file(candidate)) {
             if (auto text = as_source_text(file, *contents)) {
+                text->path = candidate;
                 return std::move(*text);
             }
             problem = fmt::format("{} has changed since the build: give the folder of the built "

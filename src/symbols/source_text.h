@@ -6,7 +6,8 @@ namespace clrscope::symbols {
 
 struct SourceText {
     std::vector<std::string> lines;
-    std::string problem; // why there are none
+    std::string problem;   // why there are none
+    std::string path = {}; // of the file on this machine that has them, if one has
 };
 
 // Looks at the file's own path, and for ever shorter ends of that path under `folders`. Only a

@@ -37,9 +37,7 @@ Answer download(const std::string& url, const std::string& checksum, const Fd& f
 } // namespace
 
 std::string symbol_cache_folder() {
-    const std::string cache = own_variable("XDG_CACHE_HOME").value_or("");
-    return (cache.starts_with('/') ? cache : own_variable("HOME").value_or(".") + "/.cache") +
-           "/clrscope/symbols";
+    return cache_folder("symbols");
 }
 
 SymbolServer::SymbolServer(std::string url) : url_(std::move(url)) {

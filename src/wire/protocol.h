@@ -17,7 +17,7 @@
 namespace clrscope::wire {
 
 // Raise it with every change to a message.
-constexpr uint32_t kVersion = 6;
+constexpr uint32_t kVersion = 7;
 constexpr std::string_view kGreeting = "clrscope agent";
 
 constexpr clr::Guid kAgentClass = clr::guid(0x6C1B7A52, 0x93D4, 0x4E0F, 0xA7C8'51F20B9E6D34);
@@ -55,6 +55,11 @@ constexpr uint64_t kContexts = 524'288; // a Context comes before samples and no
 constexpr uint64_t kRequests = 1'048'576;
 constexpr uint64_t kAwaits = 2'097'152;
 constexpr uint64_t kIo = 4'194'304;
+// Contexts have the regions of the Clrscope library, from when a process has loaded that.
+constexpr uint64_t kRegions = 8'388'608;
+constexpr uint64_t kTests = 16'777'216; // likewise the test method, in a process that has one
+// With kAlloc: every object of the threads for which the library asks.
+constexpr uint64_t kAssertions = 33'554'432;
 
 // In a stack, with a function in its other bits: the JIT is compiling that.
 constexpr Address kCompilingFrame = Address{1} << 62U;
@@ -77,6 +82,7 @@ enum class Type : uint8_t {
     // Sent again, it renews the bytes.
     Freeze = 3,  // the longest that the copy may live, the bytes that the process may take
     Release = 4, // the ticket of a Trapped
+    Flush = 5,
 
     // From the agent.
     // greeting, version, whether it supports the runtime, runtime major, minor, patch, has the
@@ -93,6 +99,7 @@ enum class Type : uint8_t {
     Losses = 21, // for each Loss so far: count, bytes
     Frozen = 22, // the pause; a descriptor of the copy's memory has come with Copy before it
     Copy = 23,
+    Flushed = 24, // all that was queued when the Flush came has been sent
 
     Thread = 32,      // thread, OS id, name; sent again when the name changes
     ThreadEnded = 33, // thread
@@ -110,10 +117,13 @@ enum class Type : uint8_t {
     Stack = 64, // thread, time, StackFlags, CPU time, then raw 64-bit addresses, leaf first
     Wall = 65,  // thread, time, WallState, wall time, observations
     // Of the Stack or note that comes next, if it could be read. See context.h.
-    // span, one more than the index of the Activity, blobs of Link, Sighting and RequestFacts
+    // span, one more than the index of the Activity, blobs of Link, Sighting and RequestFacts,
+    // and the scope
     Context = 66,
 
     // Notes. Each starts with thread, time, StackFlags, addresses, a class or function, and a blob.
+    TestStep = 75,     // TestStep; the last test in its Context is the one
+    MissedRegion = 76, // the blob is its name in UTF-16: it has ended, but began unrecorded
     // Io, key, the key of what it is a part of or a hash of an Open's pool, a statement's Client or
     // up to eight letters of an HTTP method, stack pointer. The blob is UTF-16, or for Http the
     // event's payload.
@@ -158,6 +168,8 @@ enum class Type : uint8_t {
     IoCoverage = 104, // a blob with an IoCoverage for each of clr::bcl::kClientLibraries
     // time, for how long, and a blob with the RequestFacts of a work item that waits for a thread
     Queued = 105,
+    ReadsScopes = 106,   // from here on, a stack without a Context may have had a scope
+    UnmarkedTests = 107, // how many test methods so far cannot be told apart
 };
 
 enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
@@ -200,6 +212,9 @@ constexpr uint64_t kConnectsUnseen = 1;
 enum class IoCoverage : uint8_t { NotLoaded, Recorded, NoMainSlot, NotSupported, NotRequested };
 
 enum class WaitStep : uint8_t { LockStart = 0, LockEnd = 1, HandleStart = 2, HandleEnd = 3 };
+
+// A test that returns a task which is not its own may go on after its method has returned.
+enum class TestStep : uint8_t { Begins, Ends, ReturnsTask };
 
 // How a type is written in a Method or Class message.
 //   type       Unknown | Named count name... arguments | Array rank type

@@ -96,6 +96,9 @@ TEST(UsualSlots, KeepWhatLiesBeyondOneSearchThatRanOutOfRoom) {
 struct Churn {
     static constexpr Nanos kCost = 3500; // and the budget adds 1,500
 
+    explicit Churn(uint64_t first_samples = AllocationBudget::kFirstSamples)
+        : budget(0, first_samples) {}
+
     void run(const std::map<uint64_t, uint64_t>& rates, size_t seconds) {
         kept = estimates = {};
         for (size_t step = 0; step < seconds * 10; ++step) {
@@ -114,14 +117,13 @@ struct Churn {
 
     std::mt19937 random{1}; // NOLINT(cert-msc32-c,cert-msc51-cpp): the same each time
     Nanos cpu = 0;
-    AllocationBudget budget{0};
+    AllocationBudget budget;
     std::map<uint64_t, uint64_t> kept;
     std::map<uint64_t, uint64_t> estimates;
 };
 
 TEST(AllocationBudget, BeginsSoonerWhereSamplesReadContexts) {
-    Churn churn;
-    churn.budget.expect_contexts();
+    Churn churn(AllocationBudget::kFirstSamplesWithContexts);
     churn.run({{1024, 20'000}}, 2);
     EXPECT_GE(churn.kept[1024], AllocationBudget::kFirstSamplesWithContexts);
     EXPECT_LT(churn.kept[1024], 12'000);

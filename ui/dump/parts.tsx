@@ -2,6 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useAbout } from "../about";
 import { useAnswer } from "../api";
+import { InSource } from "../editor";
 import { fileName } from "../format";
 import { Link, Page } from "../parts/controls";
 import type { Finding } from "../parts/Findings";
@@ -28,7 +29,11 @@ export function FrameLine({ frame }: { frame: Frame }): VNode {
       {frame.name}
       <span class="muted" title={frame.file ?? undefined}>
         {" "}
-        {frame.file ? `${fileName(frame.file)}:${frame.line}` : !frame.name.endsWith("!?") && frame.module}
+        {frame.file ? (
+          <InSource file={frame.file} line={frame.line ?? 1}>{`${fileName(frame.file)}:${frame.line}`}</InSource>
+        ) : (
+          !frame.name.endsWith("!?") && frame.module
+        )}
       </span>
     </div>
   );

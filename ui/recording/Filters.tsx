@@ -13,6 +13,12 @@ export const SPEEDS: [string, string][] = [
   ["rest", "The other 99%"],
 ];
 
+const SCOPES = [
+  ["test", "Test"],
+  ["region", "Region"],
+  ["label", "Label"],
+] as const;
+
 export function threadsOf({ threads, processes }: AboutRecording, process?: string): AboutRecording["threads"] {
   const pids = processes
     .filter((each) => (process ? ["*", String(each.pid), patternOf(each.name)].includes(process) : each.selected))
@@ -43,7 +49,7 @@ interface Props {
 
 export function Filters({ recording, metrics, metric }: Props): VNode {
   const url = useUrl();
-  const hasContexts = recording.metric_table[metric].has_contexts;
+  const { has_contexts: hasContexts, has_scopes: hasScopes } = recording.metric_table[metric];
   return (
     <div class="toolbar" id="filters">
       <Select
@@ -78,13 +84,23 @@ export function Filters({ recording, metrics, metric }: Props): VNode {
           {url.request && <Chip remove={{ request: "" }}>One request</Chip>}
         </>
       )}
+      {SCOPES.filter(([name]) => recording.scopes[name].length > 0).map(([name, label]) => (
+        <Select
+          name={name}
+          label={label}
+          options={[
+            ["", "All work"],
+            ...recording.scopes[name].map((each): [string, string] => [patternOf(each), each]),
+          ]}
+        />
+      ))}
       {!recording.only_stacks && (
         <>
           <Entry name="from" label="From" hint="0" unit="s" size={6} />
           <Entry name="to" label="to" hint={recording.duration_seconds.toFixed(2)} unit="s" size={6} />
         </>
       )}
-      {hasContexts && (recording.has_awaiters || recording.endpoints) && (
+      {(hasScopes || (hasContexts && (recording.has_awaiters || recording.endpoints))) && (
         <Check name="physical" label="Physical stacks" />
       )}
       {FILTER.some((name) => url[name]) && (

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useAbout } from "../about";
 import { useAnswer } from "../api";
+import { editor, InSource } from "../editor";
 import { fileName, share } from "../format";
 import { Onward, Page } from "../parts/controls";
 import { Message } from "../parts/Message";
@@ -104,7 +105,9 @@ function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
               <ShareCell column="self" weight={line.self} whole={whole} />
               <ShareCell column="total" weight={line.total} whole={whole} />
               <td class="number muted" data-column="line">
-                {line.line}
+                <InSource file={file.path} line={line.line}>
+                  {line.line}
+                </InSource>
               </td>
               <td data-column="text">{line.text}</td>
             </tr>
@@ -115,11 +118,24 @@ function Source({ file, whole }: { file: SourceFile; whole: number }): VNode {
   );
 }
 
+/** Has an editor show the line that was asked for, or else the heaviest. */
+function useEditor(detail: Detail | undefined, wanted: number): void {
+  useLayoutEffect(() => {
+    const lines = detail?.files.flatMap(({ path, lines }) => lines.map((line) => ({ path, ...line }))) ?? [];
+    const shown =
+      lines.find(({ line }) => line === wanted) ?? lines.toSorted((one, other) => other.total - one.total)[0];
+    if (shown) {
+      editor?.open(shown.path, shown.line);
+    }
+  }, [detail?.key]);
+}
+
 export function FunctionDetail(): VNode {
   const url = useUrl();
   const { stacks, format } = useSelection();
   const answer = useAnswer<Detail>("recording/function", { ...stacks, ...pick(url, "key", "name"), ...ofTables(url) });
   const { exported } = useAbout();
+  useEditor(answer.data, Number(url.line));
   return (
     <Page>
       <Loaded answer={answer}>

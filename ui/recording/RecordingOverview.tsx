@@ -9,6 +9,7 @@ import { Split } from "../parts/Split";
 import { Changes } from "./Changes";
 import { evidenceIn } from "./evidence";
 import { FunctionTable, OwnCode } from "./Functions";
+import { Scopes } from "./Scopes";
 import { useSelection } from "./selection";
 
 const MOST_PROCESSES_LISTED = 10;
@@ -31,6 +32,7 @@ export function RecordingOverview(): VNode {
           />
         )}
       </Loaded>
+      <Scopes />
       <OwnCode />
       <h2>Where it goes {Boolean(summary?.total) && <Onward to={{ view: "flame" }}>Flame graph</Onward>}</h2>
       {summary?.categories.some((part) => part.total > 0) && (

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { InSource } from "../editor";
 import { fileName } from "../format";
 import { Link } from "../parts/controls";
 import { valueAt } from "../parts/paging";
@@ -19,7 +20,9 @@ export function SiteLink({ site, also }: { site: Site; also?: State }): VNode {
       {site.file && (
         <span class="muted">
           {" "}
-          {fileName(site.file)}:{site.line}
+          <InSource file={site.file} line={site.line ?? 1}>
+            {fileName(site.file)}:{site.line}
+          </InSource>
         </span>
       )}
     </span>

@@ -22,9 +22,8 @@ public:
     static constexpr unsigned kMostHalvings = 6;
 
     // `cpu` is the process's CPU clock, here and below.
-    explicit AllocationBudget(Nanos cpu) : reviewed_cpu_(cpu) {}
-
-    void expect_contexts() { first_samples_ = kFirstSamplesWithContexts; }
+    explicit AllocationBudget(Nanos cpu, uint64_t first_samples = kFirstSamples)
+        : first_samples_(first_samples), reviewed_cpu_(cpu) {}
 
     // For an object that has been picked: how often its chance has been halved, or nothing if it is
     // left out. That chance depends only on what came before, so estimates stay unbiased.
@@ -33,9 +32,8 @@ public:
         const uint64_t recent =
             recent_[mix_bits(size) % recent_.size()].fetch_add(1, std::memory_order_relaxed);
         // It starts gently, so that the margin of error of a short recording hardly grows.
-        const auto by_budget =
-            static_cast<unsigned>(std::min(std::bit_width(recent / quota_.load()),
-                                           2 * std::bit_width(picked / first_samples_.load())));
+        const auto by_budget = static_cast<unsigned>(std::min(
+            std::bit_width(recent / quota_.load()), 2 * std::bit_width(picked / first_samples_)));
         const unsigned halvings = has_backlog ? kMostHalvings : std::min(by_budget, kMostHalvings);
         return random_bits % (1U << halvings) == 0 ? std::optional(halvings) : std::nullopt;
     }
@@ -83,7 +81,7 @@ private:
     static constexpr uint64_t kSmallestQuota = 4;
     static constexpr uint64_t kNoQuota = UINT64_MAX;
 
-    std::atomic<uint64_t> first_samples_{kFirstSamples};
+    uint64_t first_samples_;
     std::atomic<uint64_t> picked_{0};
     std::atomic<Nanos> cost_{0};
     // Picks by a hash of their size. Each review forgets a quarter of them.

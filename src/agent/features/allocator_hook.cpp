@@ -6,6 +6,7 @@
 #include "agent/features/import_tables.h"
 #include "agent/signal/gate.h"
 
+#include <bit>
 #include <cerrno>
 
 namespace clrscope::agent::allocator_hook {
@@ -28,11 +29,28 @@ constinit uint64_t g_seed = 0;
 // For each thread: the limit at which its context was cut, and Suspensions::unmoved at that time.
 constinit pthread_key_t g_cut_limit{};
 constinit pthread_key_t g_cut_stops{};
+// For each thread: its Every. No thread has one until the flag is set.
+constinit pthread_key_t g_every{};
+constinit std::atomic<bool> g_has_picked_every{false};
 
 constinit Mutex g_mutex;
 constinit std::array<Listener*, kMostSessions> g_listeners{};
 constinit Address g_in_runtime = 0;
 constinit int g_searches = 0;
+
+// How far a thread is in having every object picked.
+struct Every {
+    uint32_t left = 0;
+    uint16_t skips_next = 0;
+    uint16_t has_cut = 0; // its context was cut for that, and not at a picked byte
+
+    static Every own() {
+        return g_has_picked_every.load(std::memory_order_relaxed)
+                   ? std::bit_cast<Every>(pthread_getspecific(g_every))
+                   : Every{};
+    }
+    void keep() const { pthread_setspecific(g_every, std::bit_cast<void*>(*this)); }
+};
 
 // No two objects have one address between two stops. Reading a clock would cost as much as the
 // rest.
@@ -76,15 +94,34 @@ void learn_free_type(Address gap) {
     }
 }
 
-[[gnu::noinline]] void tell(Address object, uint64_t size, uint32_t flags, uint64_t bits) {
+template <class Tell>
+[[gnu::noinline]] void tell(Address object, uint32_t flags, const Tell& call) {
     const wire::Heap heap = (flags & clr::gc::kPinned) != 0  ? wire::Heap::Pinned
                             : (flags & clr::gc::kLarge) != 0 ? wire::Heap::Large
                                                              : wire::Heap::Small;
     // An array that needs no zeros may still hold what died there.
     *pointer_to<Address>(object) = 0;
     for (Gate<Listener>& gate : g_gates) {
-        gate.pass([&](Listener& listener) { listener.on_picked(object, size, heap, bits); });
+        gate.pass([&](Listener& listener) { call(listener, heap); });
     }
+}
+
+// The next object must come here too. Where a stop has begun, its cut is never mended.
+void pick_each(Every every, AllocationContext* small, Address object, uint64_t size,
+               uint32_t flags) {
+    const int saved_errno = errno;
+    if (std::exchange(every.skips_next, 0) == 0) {
+        --every.left;
+        tell(object, flags, [&](Listener& listener, wire::Heap heap) {
+            every.left = listener.on_each(object, size, heap) ? every.left : 0;
+        });
+    }
+    if (small != nullptr) {
+        make_cut(*small, 0, g_suspensions->unmoved().value_or(UINT64_MAX));
+        every.has_cut = 1;
+    }
+    every.keep();
+    errno = saved_errno;
 }
 
 // Every byte has the same chance, whatever came before it. So the bytes of each new context are
@@ -100,7 +137,12 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
         return g_real(heap, context, size, flags);
     }
     const auto stops_before = g_suspensions->unmoved();
-    const bool is_at_cut = is_small && take_cut(*context, stops_before);
+    Every every = Every::own();
+    bool is_at_cut = is_small && take_cut(*context, stops_before);
+    if (is_small && std::exchange(every.has_cut, 0) != 0) {
+        is_at_cut = false;
+        every.keep();
+    }
     const Address gap = is_small ? context->next : 0;
 
     const Address object = g_real(heap, context, size, flags);
@@ -112,6 +154,10 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
         if (gap != 0 && gap != object && stops && stops == stops_before) {
             learn_free_type(gap);
         }
+        return object;
+    }
+    if (every.left != 0) {
+        pick_each(every, is_small ? context : nullptr, object, bytes, flags);
         return object;
     }
     const uint64_t bits = bits_for(object, stops.value_or(0));
@@ -130,7 +176,9 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
                  stops);
     }
     if (is_picked) {
-        tell(object, bytes, flags, bits_for(object + 1, stops.value_or(0)));
+        tell(object, flags, [&](Listener& listener, wire::Heap kind) {
+            listener.on_picked(object, bytes, kind, bits_for(object + 1, stops.value_or(0)));
+        });
     }
     errno = saved_errno;
     return object;
@@ -178,7 +226,8 @@ void learn_from_stack(const unwind::StackView& stack) {
     ++g_searches;
     const Address slot = find_allocator_slot(stack, g_in_runtime);
     if (slot != 0 && pthread_key_create(&g_cut_limit, nullptr) == 0 &&
-        pthread_key_create(&g_cut_stops, nullptr) == 0) {
+        pthread_key_create(&g_cut_stops, nullptr) == 0 &&
+        pthread_key_create(&g_every, nullptr) == 0) {
         g_real = *pointer_to<Allocate>(slot);
         g_seed = read_counter();
         g_slot = slot;
@@ -188,6 +237,15 @@ void learn_from_stack(const unwind::StackView& stack) {
 
 bool works() {
     return g_free_type.load(std::memory_order_relaxed) != 0;
+}
+
+void pick_every_object(bool is_wanted) {
+    // They take about a second.
+    constexpr uint32_t kMostObjects = 100'000;
+    if (works()) {
+        g_has_picked_every = true;
+        Every{is_wanted ? kMostObjects : 0, 1, Every::own().has_cut}.keep();
+    }
 }
 
 void program_stopped() {

@@ -293,8 +293,8 @@ private:
             context.links[0].awaiter =
                 shape.is_runtime_task ? reader.follow_suspended(box) : reader.follow(box);
             find_joins(reader, resumed, method.suspended, now);
-            if (objects.source().with_requests && !shape.is_runtime_task) {
-                reader.add_activity(objects.field(box, Field::TaskState));
+            if (!shape.is_runtime_task) {
+                reader.add_locals(objects.field(box, Field::TaskState));
             }
         }
         return resumed;

@@ -8,12 +8,8 @@
 
 namespace clrscope::agent {
 
-Contexts::Contexts(const FeatureContext& context, bool with_requests)
-    : context_(context), with_requests_(with_requests),
-      learner_(context.runtime, *context.resolver, source_ ? &*source_ : nullptr) {}
-
 Contexts::~Contexts() {
-    for (size_t index = 0; source_ && index < files_.size(); ++index) {
+    for (size_t index = 0; source_ != nullptr && index < files_.size(); ++index) {
         if (source_->mappings[index] != nullptr) {
             munmap(pointer_to(address_of(source_->mappings[index])), kFileSize);
         }
@@ -21,6 +17,21 @@ Contexts::~Contexts() {
 }
 
 std::string_view Contexts::claim() {
+    const std::string_view refusal = with_tasks_ ? open() : std::string_view();
+    context_.notes->sampler().contexts = is_open() ? source_ : nullptr;
+    return refusal;
+}
+
+void Contexts::want_scopes() {
+    if (!wants_scopes_.exchange(true)) {
+        wake_session(context_.notes->sampler());
+    }
+}
+
+std::string_view Contexts::open() {
+    has_tried_to_open_ = true;
+    const Pages<ContextSource>& pages = pages_.emplace();
+    source_ = pages ? &*pages : nullptr;
     // A write past that limit would raise a signal.
     rlimit limit{};
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < kFileSize) {
@@ -29,7 +40,7 @@ std::string_view Contexts::claim() {
     for (size_t index = 0; index < files_.size(); ++index) {
         files_[index] = make_memory_file("clrscope");
         void* mapping =
-            source_ && files_[index] && ftruncate(files_[index].get(), kFileSize) == 0
+            source_ != nullptr && files_[index] && ftruncate(files_[index].get(), kFileSize) == 0
                 ? mmap(nullptr, kFileSize, PROT_READ, MAP_SHARED, files_[index].get(), 0)
                 : MAP_FAILED;
         if (mapping == MAP_FAILED) {
@@ -38,12 +49,13 @@ std::string_view Contexts::claim() {
         source_->files[index] = files_[index].get();
         source_->mappings[index] = static_cast<const uint8_t*>(mapping);
     }
-    Sampler& sampler = context_.notes->sampler();
     source_->suspensions = context_.suspensions;
-    source_->wake_fd = sampler.wake_fd;
+    source_->wake_fd = context_.notes->sampler().wake_fd;
+    source_->with_tasks = with_tasks_;
     source_->with_requests = with_requests_;
     source_->shapes.prepare();
-    sampler.contexts = &*source_;
+    learner_.emplace(context_.runtime, *context_.resolver, source_);
+    is_open_ = true;
     return {};
 }
 
@@ -55,6 +67,9 @@ void Contexts::add_thread(const Lock&, clr::ThreadId thread, int tid) {
 
 void Contexts::on_callback(const Callback& callback) {
     namespace slot = clr::callback;
+    if (!is_open()) {
+        return;
+    }
     const auto [first, second, third] = callback.arguments;
     if (callback.slot == slot::kThreadAssignedToOsThread) {
         add_thread(Lock(mutex_), first, static_cast<int>(second));
@@ -70,7 +85,7 @@ void Contexts::on_callback(const Callback& callback) {
                source_->threads.find(own_tid()) != 0) {
         context_.notes->with_own_stack(
             [&](const unwind::Registers& registers, unwind::StackView stack, LastWalk*) {
-                ContextReader reader(&*source_);
+                ContextReader reader(source_);
                 if (const Context* own = reader.read(own_tid(), registers, stack)) {
                     source_->collectors_context = *own;
                     source_->collector = own_tid();
@@ -84,6 +99,16 @@ void Contexts::on_callback(const Callback& callback) {
 
 // A thread's record lasts until its end has been announced, which waits for the lock.
 void Contexts::sync_with_runtime() {
+    // At the start, the session may have asked `waits_for_program` before scopes were wanted.
+    if (!with_tasks_ && !std::exchange(has_started_, true)) {
+        return;
+    }
+    if (!with_tasks_ && !open().empty()) {
+        // The client then knows that it has no scope of any stack.
+        wire::Message(*context_.out, wire::Type::ReadsScopes).numbers();
+        has_failed_ = true;
+        return;
+    }
     Vec<clr::ThreadId> threads;
     context_.runtime.threads(threads);
     const Lock lock(mutex_);
@@ -105,40 +130,48 @@ void Contexts::learn_loaded_classes() {
 }
 
 void Contexts::before_drain() {
+    if (!is_open()) {
+        return;
+    }
     ++learning_steps_;
     Sampler& sampler = context_.notes->sampler();
     const uint32_t epoch = sampler.rules.stamp(Lifetime::UntilAssemblyUnload).epoch;
     if (std::exchange(unload_epoch_, epoch) != epoch) {
-        learner_.forget_classes();
+        learner_->forget_classes();
     }
     if (has_new_modules_.exchange(false)) {
         const UnloadHold hold(sampler);
-        learner_.look_for_modules();
+        learner_->look_for_modules();
     }
-    learner_.learn();
+    learner_->learn();
     if (source_->handle_offset.load() == 0 && source_->shapes.knows(Role::Thread)) {
         find_thread_handle();
+    }
+    if (wants_scopes_ && !source_->with_scopes) {
+        sampler.contexts = source_;
+        wire::Message(*context_.out, wire::Type::ReadsScopes).numbers();
+        source_->with_scopes = true;
     }
     ++learning_steps_;
 }
 
 void Contexts::send(Context& context, size_t frame_count) {
     for (wire::Link& link : std::span(context.links).first(context.head.links)) {
-        learner_.complete(link);
+        learner_->complete(link);
     }
     for (wire::Sighting& each : std::span(context.sightings).first(context.head.sightings)) {
         each.slot = 0;
         each.frame = static_cast<uint16_t>(elapsed(each.frame + 1U, frame_count));
     }
-    const auto [head, links, sightings, requests] = context.parts();
+    const auto [head, links, sightings, requests, scope] = context.parts();
     wire::Message(*context_.out, wire::Type::Context)
         .numbers(context.head.span, context.head.activity)
         .blob(links)
         .blob(sightings)
-        .blob(requests);
+        .blob(requests)
+        .blob(scope);
 }
 
-// It happens once for each class. False if the session's thread is too busy.
 bool Contexts::wait_for_learning() {
     constexpr Nanos kLongest = 10 * kMillisecond;
     const uint32_t before = learning_steps_.load();

@@ -6,20 +6,43 @@
 
 namespace clrscope::agent {
 
-// Lets each thread read for whom it works, as it takes a sample or makes a note.
+// Lets each thread read for whom it works, as it takes a sample or makes a note. Where only scopes
+// may be wanted, it does nothing until they are.
 class Contexts final : public Feature {
 public:
-    Contexts(const FeatureContext& context, bool with_requests);
+    // The features that follow tasks.
+    static constexpr uint64_t kOfTasks =
+        wire::kContexts | wire::kRequests | wire::kAwaits | wire::kIo;
+
+    Contexts(const FeatureContext& context, uint64_t features)
+        : context_(context), with_tasks_((features & kOfTasks) != 0),
+          with_requests_((features & wire::kRequests) != 0) {}
     ~Contexts();
 
     void on_callback(const Callback& callback) override;
     std::string_view claim() override;
     void sync_with_runtime() override;
+    bool needs_sync() const override { return wants_scopes_ && !has_tried_to_open_; }
     // Listing the threads takes a lock that an unload can hold.
-    bool waits_for_program() const override { return true; }
+    bool waits_for_program() const override { return with_tasks_ || wants_scopes_; }
     void before_drain() override;
     // Before the recording begins, since requests are counted only once their classes are known.
     void learn_loaded_classes();
+
+    // From any thread. They are read a moment later.
+    void want_scopes();
+    bool reads_scopes() const { return is_open() && source_->with_scopes; }
+    // For a thread of the target that is about to run code with a scope. It gives up after a while.
+    template <class Condition> void wait_for_scopes(const Condition& also) const {
+        const Nanos deadline = monotonic_now() + kSecond;
+        while (!(reads_scopes() && also()) && !has_failed_ && !context_.notes->is_closing() &&
+               monotonic_now() < deadline) {
+            sleep_for(kMillisecond / 4);
+        }
+    }
+    bool is_open() const { return is_open_.load(); }
+    // It happens once for each class. False if the session's thread is too busy.
+    bool wait_for_learning();
 
     // For a reading that a thread of the target makes in an event of managed code, and that must
     // not be missed: calls `read(reader, stack)` again if a collection comes between, or once a new
@@ -32,7 +55,7 @@ public:
         }
         context_.notes->with_own_stack(
             [&](const unwind::Registers&, unwind::StackView stack, LastWalk*) {
-                ContextReader reader(&*source_);
+                ContextReader reader(source_);
                 for (Nanos waited = 0, pause = kMillisecond / 20; waited < kPatience;
                      waited += pause, pause += pause / 4) {
                     if (reader.begin()) {
@@ -66,14 +89,22 @@ private:
         ContextSource::kWorkspaces / ContextSource::kFiles * HeapWindow::kSize;
 
     void add_thread(const Lock&, clr::ThreadId thread, int tid);
-    bool wait_for_learning();
+    std::string_view open();
     void find_thread_handle();
 
     FeatureContext context_;
+    bool with_tasks_;
     bool with_requests_;
-    Pages<ContextSource> source_;
+    std::atomic<bool> wants_scopes_{false};
+    bool has_started_ = false;
+    bool has_tried_to_open_ = false;
+    std::atomic<bool> has_failed_{false};
+    // What follows is there once this is set.
+    std::atomic<bool> is_open_{false};
+    std::optional<Pages<ContextSource>> pages_;
+    ContextSource* source_ = nullptr;
     std::array<Fd, ContextSource::kFiles> files_;
-    ShapeLearner learner_;
+    std::optional<ShapeLearner> learner_;
     std::atomic<bool> has_new_modules_{false};
     std::atomic<uint32_t> learning_steps_{0}; // one for each start and each end
     // A process can have events before the session's thread has first looked at it.

@@ -65,16 +65,26 @@ private:
             return;
         }
         const Nanos start = monotonic_now();
+        add(object, {0, heap, size, wire::Weighing::Poisson, clr::kMeanBytesPerSample, *halvings});
+        budget_->add_cost(monotonic_now() - start);
+    }
+
+    bool on_each(Address object, uint64_t size, wire::Heap heap) override {
+        if (has_taken_over()) {
+            add(object, {0, heap, size, wire::Weighing::Exact, size});
+        }
+        return !context_.notes->has_large_backlog();
+    }
+
+    void add(Address object, const AllocationNote::What& what) {
         const uint64_t block = live_ != nullptr ? live_->reserve_block() : 0;
-        const AllocationNote note(
-            {0, heap, size, wire::Weighing::Poisson, clr::kMeanBytesPerSample, *halvings}, block);
+        const AllocationNote note(what, block);
         context_.notes->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
             const Lock lock(mutex_);
             if (uint64_t* numbers = is_on_ ? context_.notes->place(note.note(), &walk) : nullptr) {
-                objects_.push({object, numbers, block, heap});
+                objects_.push({object, numbers, block, what.heap});
             }
         });
-        budget_->add_cost(monotonic_now() - start);
     }
 
     void on_program_stopped() override {

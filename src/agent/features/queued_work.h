@@ -13,7 +13,7 @@ public:
 
     void on_batch(Nanos now) override {
         ManagedObjects& objects = *context_.objects;
-        ContextReader reader(now >= due_ ? context_.notes->sampler().contexts : nullptr);
+        ContextReader reader(now >= due_ ? context_.notes->sampler().contexts.load() : nullptr);
         if (context_.notes->is_client_behind() || !reader.begin() || !objects.begin()) {
             return;
         }

@@ -8,12 +8,17 @@ namespace clrscope::agent {
 // A sample of the allocations. From .NET 10 on, the runtime picks them at random, and the
 // allocator's hook takes over only if they come too often. Before that the runtime picks whichever
 // refills a thread's buffer after 100 KB, which favours some stacks, so those ticks only serve
-// until the allocator has been hooked.
+// until the allocator has been hooked. Assertions need the hook, so they use ticks on any runtime.
 class SampledAllocations final : public Feature {
 public:
     // `live` may be null.
-    SampledAllocations(const FeatureContext& context, LiveObjects* live)
-        : context_(context), live_(live), random_(context.runtime.traits().samples_allocations),
+    SampledAllocations(const FeatureContext& context, LiveObjects* live, uint64_t features)
+        : context_(context), live_(live), random_(context.runtime.traits().samples_allocations &&
+                                                  (features & wire::kAssertions) == 0),
+          budget_(read_clock(CLOCK_PROCESS_CPUTIME_ID),
+                  (features & (wire::kContexts | wire::kRequests)) != 0
+                      ? AllocationBudget::kFirstSamplesWithContexts
+                      : AllocationBudget::kFirstSamples),
           picked_(context, live, budget_) {}
 
     void add_needs(Needs& needs) const override {
@@ -38,9 +43,6 @@ public:
     }
 
     void start() override {
-        if (context_.notes->sampler().contexts != nullptr) {
-            budget_.expect_contexts();
-        }
         if (!random_) {
             picked_.take_over();
             picked_.start();
@@ -126,7 +128,7 @@ private:
     FeatureContext context_;
     LiveObjects* live_;
     bool random_;
-    AllocationBudget budget_{read_clock(CLOCK_PROCESS_CPUTIME_ID)};
+    AllocationBudget budget_;
     PickedObjects picked_;
 };
 

@@ -19,7 +19,7 @@ enum : uint8_t { CountAt = 2, DurationAt, FailuresAt };
 void FileOperations::on_file_call(const FileCall& call) {
     opens_ += call.path != nullptr ? 1 : 0;
     // In a single-file program, the calls of the runtime's own threads come here too.
-    if (context_.notes->sampler().contexts->threads.find(own_tid()) == 0) {
+    if (context_.notes->sampler().contexts.load()->threads.find(own_tid()) == 0) {
         return;
     }
     if (room_on_own_stack() < kLeastRoom) {

@@ -38,13 +38,26 @@ public:
 
     // Returns its numbers, or null.
     uint64_t* add_with_stack(const Note& note) const {
+        constexpr size_t kMostTries = 4;
         uint64_t* numbers = nullptr;
         bool is_new_code = false;
-        notes_->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
-            is_new_code = !walk.is_finished();
-            // Better to lose a stack than to lose count.
-            numbers = notes_->place(note, walk && !notes_->is_nearly_full() ? &walk : nullptr);
-        });
+        for (size_t tries_left = kMostTries; tries_left-- != 0;) {
+            if (tries_left + 1 != kMostTries) {
+                wait_for_gc();
+            }
+            const auto unmoved = suspensions_->unmoved();
+            notes_->with_stack(Notes::Frames::Program, [&](const StackWalk& walk) {
+                // Without its context, it would be missing from the count of its request or region.
+                if (tries_left != 0 && walk.context() == nullptr &&
+                    (!unmoved || unmoved != suspensions_->unmoved())) {
+                    return;
+                }
+                tries_left = 0;
+                is_new_code = !walk.is_finished();
+                // Better to lose a stack than to lose count.
+                numbers = notes_->place(note, walk && !notes_->is_nearly_full() ? &walk : nullptr);
+            });
+        }
         if (is_new_code) {
             wake_session(notes_->sampler());
         }

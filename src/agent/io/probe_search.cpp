@@ -69,7 +69,6 @@ private:
 
     Token scope_of_object() const {
         constexpr uint32_t kIsAssembly = 2;
-        constexpr auto kAssemblyReferences = static_cast<Table>(0x23);
         for (uint32_t row = 1; row <= metadata_->rows(Table::TypeRef); ++row) {
             clr::Name space;
             clr::Name name;
@@ -77,7 +76,7 @@ private:
             metadata_->string(metadata_->cell(Table::TypeRef, row, 2), space);
             const uint32_t scope = metadata_->cell(Table::TypeRef, row, 0);
             if (space.view() == "System" && name.view() == "Object" && scope % 4 == kIsAssembly) {
-                return clr::make_token(kAssemblyReferences, scope / 4);
+                return clr::make_token(Table::AssemblyRef, scope / 4);
             }
         }
         return 0;

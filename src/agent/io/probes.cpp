@@ -3,8 +3,8 @@
 #include "agent/agent.h"
 #include "agent/calls/main_profiler.h"
 #include "agent/io/probe_search.h"
-#include "agent/self_memory.h"
-#include "base/cached_memory.h"
+#include "agent/module_image.h"
+
 #include <bit>
 
 namespace clrscope::agent::probes {
@@ -52,15 +52,9 @@ Installed* find(const Lock&, clr::ModuleId module, clr::Token method) {
 }
 
 bool find_in_image(const clr::ModuleInfo& info, size_t client, Vec<FoundProbe>& found) {
-    SelfMemory live;
-    CachedMemory memory(live);
-    const auto layout = info.has(clr::ModuleInfo::kFlatLayout) ? clr::PeImage::Layout::File
-                                                               : clr::PeImage::Layout::Mapped;
-    const auto image =
-        live && memory ? clr::PeImage::open(memory, info.base, layout) : std::nullopt;
-    const auto region = image ? image->metadata() : std::nullopt;
-    const auto metadata = region ? clr::Metadata::open(memory, *region) : std::nullopt;
-    return metadata && find_probes(memory, *metadata, static_cast<bcl::Client>(client), found);
+    return with_metadata_of(info, [&](Memory& memory, const clr::Metadata& metadata) {
+        return find_probes(memory, metadata, static_cast<bcl::Client>(client), found);
+    });
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "wire/context.h"
+#include "wire/scope.h"
 
 namespace clrscope::agent {
 
@@ -15,13 +16,15 @@ struct Context {
         uint32_t links = 0;
         uint32_t sightings = 0;
         uint32_t requests = 0;
-        uint64_t resumptions = 0; // among the links
+        uint32_t resumptions = 0; // among the links
+        uint32_t scope = 0;
     };
 
     Head head;
     std::array<wire::Link, 192> links;
     std::array<wire::Sighting, kMostSightings> sightings;
     std::array<wire::RequestFacts, 4> requests;
+    std::array<char16_t, wire::kLongestScope> scope;
 
     // A walk calls this for each frame, from the leaf on.
     void place_sightings(size_t frame, Address frame_start) {
@@ -55,11 +58,13 @@ struct Context {
     }
 
     // All that is in use, as it is queued.
-    std::array<Bytes, 4> parts() const {
+    using Parts = std::array<Bytes, 5>;
+    Parts parts() const {
         return {bytes_of_items(std::span(&head, 1)),
                 bytes_of_items(std::span(links).first(head.links)),
                 bytes_of_items(std::span(sightings).first(head.sightings)),
-                bytes_of_items(std::span(requests).first(head.requests))};
+                bytes_of_items(std::span(requests).first(head.requests)),
+                bytes_of_items(std::span(scope).first(head.scope))};
     }
 
     void read(ByteReader& in) {
@@ -71,6 +76,7 @@ struct Context {
         fill(links, head.links);
         fill(sightings, head.sightings);
         fill(requests, head.requests);
+        fill(scope, head.scope);
     }
 };
 

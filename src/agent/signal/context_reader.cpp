@@ -1,5 +1,6 @@
 #include "agent/signal/context_reader.h"
 
+#include "agent/signal/async_locals.h"
 #include "agent/signal/request_facts.h"
 
 namespace clrscope::agent {
@@ -66,10 +67,13 @@ Context* ContextReader::read(int tid, const unwind::Registers& registers,
         const bool collects = source_->collector.load() == tid;
         return collects ? &(context() = source_->collectors_context) : nullptr;
     }
-    if (source_->with_requests && !add_activity(execution_context_of(tid), true)) {
+    if ((source_->with_requests || source_->with_scopes) &&
+        !add_locals(execution_context_of(tid), true)) {
         return nullptr;
     }
-    search_for_tasks(registers, stack.from(registers.sp() - unwind::kRedZone), layout);
+    if (source_->with_tasks) {
+        search_for_tasks(registers, stack.from(registers.sp() - unwind::kRedZone), layout);
+    }
     return is_unmoved() ? &context() : nullptr;
 }
 
@@ -132,6 +136,12 @@ bool ContextReader::add_activity(Address execution_context, bool is_alive) {
     context().requests[head.requests] = known.facts;
     head.activity = ++head.requests;
     return true;
+}
+
+bool ContextReader::add_locals(Address execution_context, bool is_alive) {
+    const bool has_scope =
+        !source_->with_scopes || read_scope(objects(), execution_context, context());
+    return (!source_->with_requests || add_activity(execution_context, is_alive)) && has_scope;
 }
 
 // One more than its index, or zero.

@@ -32,9 +32,9 @@ public:
 
     bool is_on() const { return workspace_ != nullptr; }
 
-    // All the tasks that the stack mentions, with their awaiters, and the current Activity. Null if
-    // that cannot be read now. It lasts as long as this. `layout` is a hash of the calls on the
-    // stack and their places, or zero if the same is not likely to come again.
+    // All the tasks that the stack mentions, with their awaiters, the current Activity and the
+    // scope. Null if that cannot be read now. It lasts as long as this. `layout` is a hash of the
+    // calls on the stack and their places, or zero if the same is not likely to come again.
     Context* read(int tid, const unwind::Registers& registers, const unwind::StackView& stack,
                   uint64_t layout = 0);
 
@@ -56,6 +56,8 @@ public:
     Address execution_context_of(int tid);
     // Only an execution context that is certainly alive may be remembered.
     bool add_activity(Address execution_context, bool is_alive = false);
+    // The Activity and the scope, as far as they are wanted. False if one cannot be read.
+    bool add_locals(Address execution_context, bool is_alive = false);
     // False if the connection serves none, or it cannot be read.
     bool add_request(Address connection);
 

@@ -133,7 +133,9 @@ struct ContextSource {
 
     const Suspensions* suspensions;
     int wake_fd;
+    bool with_tasks;
     bool with_requests;
+    std::atomic<bool> with_scopes;
     std::array<int, kFiles> files;
     std::array<const uint8_t*, kFiles> mappings;
 

@@ -1,5 +1,7 @@
 #include "agent/signal/request_facts.h"
 
+#include "agent/signal/async_locals.h"
+
 namespace clrscope::agent {
 namespace {
 
@@ -18,12 +20,6 @@ uint64_t span_of(ObjectReader& objects, Address activity) {
     return hexadecimal(objects.text(objects.field(activity, Field::ActivitySpan), 16), 0);
 }
 
-// A small map starts with a key. A large one whose class is not learnt yet starts with an array,
-// and gives zero.
-size_t size_of_small_map(ObjectReader& objects, Address map) {
-    return objects.is_array(objects.at(map, kWord)) ? 0 : objects.size_of(map);
-}
-
 // Returns the new length.
 size_t append(wire::RequestFacts& facts, size_t length, std::u16string_view text) {
     for (size_t at = 0; at < text.size() && length < facts.name.size(); ++at) {
@@ -34,37 +30,15 @@ size_t append(wire::RequestFacts& facts, size_t length, std::u16string_view text
 
 } // namespace
 
-// In each kind of map, a value follows its key.
 std::optional<Address> current_activity(ObjectReader& objects, Address execution_context,
                                         Address key) {
-    constexpr size_t kLargestMap = 4096;
-    const ContextSource& source = objects.source();
-    // Its map is mostly made just before it.
-    constexpr size_t kBefore = 128;
-    if (execution_context % kSmallestPage >= kBefore) {
-        objects.window().find(execution_context - kBefore, 2 * kBefore);
-    }
-    const Address map = objects.field(execution_context, Field::Locals);
-    if (map == 0 || !source.shapes.knows(Role::Activity)) {
+    if (!objects.source().shapes.knows(Role::Activity)) {
         return 0;
     }
-    const Shape& shape = objects.shape_of(map);
-    const bool is_dictionary = shape.role == Role::DictionaryOfLocals;
-    const Address array = is_dictionary ? objects.at(map, shape.own)
-                          : shape.role == Role::ManyLocals
-                              ? objects.field(map, Field::ManyLocalsArray)
-                              : 0;
-    const size_t small_size = array == 0 ? size_of_small_map(objects, map) : 0;
-    if (array == 0 && small_size == 0) {
-        return std::nullopt;
-    }
-    const size_t item = (is_dictionary ? 3 : 2) * kWord;
-    const Address start = array != 0 ? array + clr::layout::kItems : map + kWord;
-    const size_t size = array != 0 ? item * objects.at<uint32_t>(array, clr::layout::kLength)
-                                   : small_size - 2 * kWord;
-    for (size_t at = 0; at + item <= std::min(size, kLargestMap); at += item) {
-        const auto value = [&] { return objects.window().get(start + at + kWord); };
-        if (key != 0 && objects.window().get(start + at) == key) {
+    const auto locals = async_locals_of(objects, execution_context);
+    for (size_t index = 0; locals && index < locals->count; ++index) {
+        const auto value = [&] { return objects.window().get(locals->value_place(index)); };
+        if (key != 0 && objects.window().get(locals->key_place(index)) == key) {
             return value();
         }
         // The key is made with the first Activity, if ever, and is learnt a moment later.
@@ -72,7 +46,7 @@ std::optional<Address> current_activity(ObjectReader& objects, Address execution
             return std::nullopt;
         }
     }
-    return size <= kLargestMap ? std::optional(Address{0}) : std::nullopt;
+    return locals && locals->is_whole ? std::optional(Address{0}) : std::nullopt;
 }
 
 void read_ids(ObjectReader& objects, Address activity, wire::RequestFacts& facts) {

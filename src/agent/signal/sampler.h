@@ -119,7 +119,7 @@ struct Sampler {
     std::atomic<Nanos> tick_cpu;
     std::atomic<Nanos> kernel_tick_cpu;
     int wake_fd;
-    ContextSource* contexts; // null if they are not wanted
+    std::atomic<ContextSource*> contexts; // null while they are not wanted
     std::atomic<uint64_t> lost_samples;
     std::atomic<Nanos> lost_cpu;
     // Records that wait for the session's thread. What they mention must not be unloaded before it.

@@ -125,7 +125,7 @@ uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
     record.blob_size = static_cast<uint32_t>(fields.blob.size());
     record.frame_count = static_cast<uint32_t>(frames.size());
     const Context* context = walk != nullptr ? walk->context() : fields.context;
-    const auto context_parts = context != nullptr ? context->parts() : std::array<Bytes, 4>{};
+    const auto context_parts = context != nullptr ? context->parts() : Context::Parts{};
     record.has_context = context != nullptr;
     record.mentions_code = context != nullptr && context->head.resumptions != 0;
     size_t context_size = 0;

@@ -156,6 +156,7 @@ DumpReader::DumpReader(const Image& image) : image_(&image) {
 }
 
 process::Dump DumpReader::read(const DumpQuery& query) {
+    known_.hides_values = query.hides_values;
     process::Dump dump;
     read_modules();
     if (is_about_threads(query.subject)) {

@@ -35,6 +35,7 @@ struct DumpQuery {
     Range memory = {};
     std::vector<Address> types = {}; // method tables to name
     uint32_t depth = 0;              // to which the objects in variables are opened
+    bool hides_values = false;
 };
 
 // Reads a process in rounds of questions, each of which builds on the answers before it.

@@ -46,7 +46,7 @@ Exception read_with_inner(Inspector& inspector, const Object& object, unsigned d
                           size_t& left) {
     Exception exception;
     exception.object = object.summary();
-    exception.message = object[bcl::kExceptionMessage].text();
+    exception.message = object[bcl::kExceptionMessage].value_text();
     exception.result = static_cast<uint32_t>(object.number(bcl::kExceptionResult));
     exception.trace = trace_of(inspector, object);
     if (!exception.trace.empty() && object.is("System.NullReferenceException")) {
@@ -54,7 +54,7 @@ Exception read_with_inner(Inspector& inspector, const Object& object, unsigned d
     } else if (!exception.trace.empty() && object.is("System.OutOfMemoryException")) {
         exception.refused = find_allocation(inspector, exception.trace[0]);
     }
-    exception.earlier_trace = object[bcl::kExceptionEarlierTrace].text(kLongestTrace);
+    exception.earlier_trace = object[bcl::kExceptionEarlierTrace].value_text(kLongestTrace);
     std::vector<Object> inner = object[bcl::kAggregateInner].items();
     if (inner.empty() && object[bcl::kExceptionInner]) {
         inner.push_back(object[bcl::kExceptionInner]);

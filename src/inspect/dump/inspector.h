@@ -19,6 +19,7 @@ struct Known {
     process::Process process;
     std::optional<heap::Heap> heap;
     std::optional<heap::ObjectSet> reachable;
+    bool hides_values = false;
 
     const ManagedThread* managed_thread(uint32_t os_id) const;
 };
@@ -26,8 +27,8 @@ struct Known {
 class Inspector {
 public:
     Inspector(Dac& own_dac, const Known& own_known)
-        : dac(own_dac), known(own_known), objects(dac, known.layout), code(dac, known.libraries),
-          calls(dac, code) {
+        : dac(own_dac), known(own_known), objects(dac, known.layout, known.hides_values),
+          code(dac, known.libraries), calls(dac, code) {
         if (known.heap) {
             objects.take_names(known.heap->types);
         }

@@ -111,7 +111,8 @@ std::vector<process::Request> read_requests(Inspector& inspector,
         requests.push_back(
             {method < bcl::kHttpMethods.size() ? std::string(bcl::kHttpMethods[method])
                                                : connection[Field::ConnectionMethod].text(),
-             connection[bcl::kRequestPathBase].text() + connection[bcl::kRequestPath].text(),
+             connection[bcl::kRequestPathBase].value_text() +
+                 connection[bcl::kRequestPath].value_text(),
              now && start ? std::optional(elapsed(*start, *now)) : std::nullopt, party});
     }
     std::ranges::stable_sort(requests, std::greater(), &process::Request::age);

@@ -59,7 +59,59 @@ pid_t start(const std::vector<std::string>& command, const Variables& variables,
     return pid;
 }
 
+int exit_status_in(int status) {
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+std::optional<std::string> written_to(const Fd& file, size_t most) {
+    lseek(file.get(), 0, SEEK_SET);
+    return read_all(file, most);
+}
+
 } // namespace
+
+CapturedChild::CapturedChild(const std::vector<std::string>& command)
+    : output_(memory_file("output")), messages_(memory_file("messages")) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, messages_.get(), STDERR_FILENO);
+    const int error = output_ && messages_ ? spawn(pid_, command, {}, {}, 0, &files) : EMFILE;
+    posix_spawn_file_actions_destroy(&files);
+    if (error != 0) {
+        fail("cannot start {}: {}. Check the limits on processes and files.", command[0],
+             errno_text(error));
+    }
+}
+
+CapturedChild::~CapturedChild() {
+    if (!status_) {
+        ask_to_end();
+        waitpid(pid_, nullptr, 0);
+    }
+}
+
+std::optional<int> CapturedChild::status() {
+    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+        status_ = exit_status_in(status);
+    }
+    return status_;
+}
+
+void CapturedChild::ask_to_end() const {
+    if (!status_) {
+        kill(pid_, SIGTERM);
+    }
+}
+
+std::optional<std::string> CapturedChild::output(size_t most) const {
+    return written_to(output_, most);
+}
+
+std::optional<std::string> CapturedChild::messages(size_t most) const {
+    return written_to(messages_, most);
+}
 
 BackgroundChild::BackgroundChild(const std::vector<std::string>& command)
     : pid_(start(command, {}, {})) {}
@@ -85,7 +137,7 @@ void Child::handle_signals() {
     }
     int status = 0;
     if (waitpid(pid_, &status, WNOHANG) == pid_) {
-        status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        status_ = exit_status_in(status);
     }
 }
 
