@@ -5,9 +5,9 @@ import typescript from "typescript-eslint";
 export default [
   js.configs.recommended,
   { files: ["ui/*.mjs", "tests/**/*.mjs"], languageOptions: { globals: globals.node } },
-  ...typescript.configs.strict.map((each) => ({ ...each, files: ["ui/**/*.{ts,tsx}"] })),
+  ...typescript.configs.strict.map((each) => ({ ...each, files: ["ui/**/*.{ts,tsx}", "vscode/*.ts"] })),
   {
-    files: ["ui/**/*.{ts,tsx}"],
+    files: ["ui/**/*.{ts,tsx}", "vscode/*.ts"],
     rules: {
       "@typescript-eslint/explicit-module-boundary-types": "error",
       "no-restricted-syntax": ["error", {

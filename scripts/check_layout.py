@@ -39,9 +39,9 @@ RULES = [
     Rule("a comparison of the runtime's version",
          rf"{MAJOR}{COMPARES}(?!abi::kHeapVersion)\w|(?<!-){COMPARES}[\w.>()-]*[.>]major\b|\bk(First|Last)Runtime\w*",
          ("clr/",)),
-    # The two exceptions are suffixes of a column and of a table.
+    # The exceptions are suffixes of a column and of a table, and a field of the Model Context Protocol.
     Rule("a private field of the class library",
-         r'"(?!_(change|local)")(_[A-Za-z]{2,}|[mst]_[A-Za-z]+|<\w*>\w+__\w*)(\.[^"\n]*)?"', ("clr/",)),
+         r'"(?!_(change|local|meta)")(_[A-Za-z]{2,}|[mst]_[A-Za-z]+|<\w*>\w+__\w*)(\.[^"\n]*)?"', ("clr/",)),
     Rule("a private type or method of the class library",
          rf'"(?!{PUBLIC_NAMES}")(System|Microsoft|Interop|Internal)\.[^"\n]*"', ("clr/",)),
     *(Rule("the name of a managed field",

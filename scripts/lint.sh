@@ -16,9 +16,11 @@ sources '*.sh' .ci/run | xargs shellcheck --external-sources
 sources '*.py' | xargs /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy bench debugger scripts
 need_node_modules
-npx --no-install prettier --log-level warn --check "ui/**/*.{ts,tsx,mjs}" "tests/**/*.mjs"
-npx --no-install eslint --max-warnings 0 ui tests
+npx --no-install prettier --log-level warn --check "ui/**/*.{ts,tsx,mjs}" "tests/**/*.mjs" "vscode/*.ts"
+npx --no-install eslint --max-warnings 0 ui tests vscode
 npx --no-install tsc --project ui
+(cd vscode && need_node_modules)
+npx --no-install tsc --project vscode
 # clang-tidy cannot read GCC's precompiled headers.
 cmake -S . -B build/tidy -G Ninja --log-level=WARNING -DCLRSCOPE_TESTS=ON -DCLRSCOPE_STRICT=ON \
     -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null

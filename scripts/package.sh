@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds a tarball, a .deb and a dotnet tool for this machine's processor. It needs Debian.
+# Builds a tarball, a .deb, a dotnet tool, the NuGet libraries and the VS Code extension, for this machine's
+# processor. It needs Debian.
 #   scripts/package.sh [--with-arm64] [FOLDER]
 # The flag also cross-builds them for arm64. The folder is build/packages by default.
 set -euo pipefail
@@ -16,7 +17,7 @@ need_sdk
 version=$(build/clrscope --version | cut -d' ' -f2)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$out" "$work/tool"
+mkdir -p "$out" "$work/trees"
 
 # These functions are about the `build`, the `system` and the `triplet` of package_for.
 install_into() {
@@ -72,7 +73,7 @@ make_tarball() {
     done
     cp -rL /usr/share/common-licenses "$licences"
     tar -C "$work/$processor" --owner=0 --group=0 -czf "$out/clrscope-$version-linux-$processor.tar.gz" "clrscope-$version"
-    mv "$tree" "$work/tool/$processor"
+    mv "$tree" "$work/trees/$processor"
 }
 
 # This one uses the system's libraries, and so gets their updates.
@@ -111,6 +112,9 @@ package_for() {
 
 package_for "$(dotnet_processor)" "$(g++ -dumpmachine)" build ""
 ((!with_arm64)) || package_for arm64 aarch64-linux-gnu build/arm64/build build/arm64/root
-dotnet pack packaging/tool --output "$out" --verbosity quiet --disable-build-servers \
-    "-property:Version=$version" "-property:Trees=$work/tool" "-property:ArtifactsPath=$work/dotnet" >&2
-ls -1 "$out"/clrscope*"$version"*
+for project in packaging/tool dotnet/Clrscope dotnet/Clrscope.BenchmarkDotNet; do
+    dotnet pack "$project" --output "$out" --verbosity quiet --disable-build-servers \
+        "-property:Version=$version" "-property:Trees=$work/trees" "-property:ArtifactsPath=$work/dotnet" >&2
+done
+scripts/package_vscode.sh "$version" "$work/trees" "$out/clrscope-$version.vsix"
+ls -1 "$out"/[Cc]lrscope*"$version"*

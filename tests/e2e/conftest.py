@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching", "lent")
-from harness import (BUILD, CLRSCOPE, COLLECTED, FULL, HEAPS, PATIENCE, PROBE, SOAK_SECONDS, TROUBLES,  # noqa: E402
-                     Recording, ask, clrscope, dotnet, finish, lacking, launcher, major, ready, recording_of,
-                     serving)
+pytest.register_assert_rewrite("harness", "heaps", "dumps", "pages", "collector", "service", "watching", "lent",
+                               "marked")
+from harness import (BUILD, CLRSCOPE, COLLECTED, FULL, HEAPS, PATIENCE, PROBE, ROOT, SOAK_SECONDS,  # noqa: E402
+                     TROUBLES, Recording, ask, clrscope, dotnet, environment, finish, lacking, launcher, major,
+                     output_of, ready, recording_of, serving)
 from lending import backends  # noqa: E402
 from shop import SHOP  # noqa: E402
 from stored import stored  # noqa: E402
@@ -166,6 +167,13 @@ def each_browser(request):
 def sample():
     """One recording with both metrics, hostile names and several threads."""
     return stored("names")
+
+
+@pytest.fixture(scope="session")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    output_of(ROOT / "scripts/package.sh", folder, env=environment(CLRSCOPE_IS_BUILT=1))
+    return folder
 
 
 @pytest.fixture(scope="session")

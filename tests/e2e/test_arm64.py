@@ -42,7 +42,7 @@ def test_stacks_go_through_awaits(runtime, out):
 
 @pytest.mark.parametrize("kind", ["tar.gz", "deb", "nupkg"])
 def test_each_package_profiles_a_program(runtime, kind, tmp_path):
-    [package] = (BUILD / "packages").glob("*.nupkg" if kind == "nupkg" else f"*arm64.{kind}")
+    [package] = (BUILD / "packages").glob("clrscope.tool.*.nupkg" if kind == "nupkg" else f"*arm64.{kind}")
     if kind == "nupkg":
         zipfile.ZipFile(package).extractall(tmp_path)
         command = [dotnet(runtime), *tmp_path.glob("tools/*/any/Tool.dll")]

@@ -288,7 +288,7 @@ def undefined_symbols(path):
 def test_the_signal_handler_calls_only_safe_functions():
     objects = [BUILD / f"src/CMakeFiles/agent.dir/agent/signal/{source.name}.o"
                for source in (ROOT / "src/agent/signal").glob("*.cpp")]
-    assert len(objects) == 9
+    assert len(objects) == 10
     allowed = {"syscall", "clock_gettime", "memcpy", "memset", "__errno_location", "_GLOBAL_OFFSET_TABLE_",
                "__stack_chk_fail", "getpid", "getauxval"}
     assert set().union(*map(undefined_symbols, objects)) <= allowed

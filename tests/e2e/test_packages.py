@@ -21,13 +21,6 @@ pytestmark = [pytest.mark.install,
 
 
 @pytest.fixture(scope="module")
-def packages(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("packages")
-    output_of(ROOT / "scripts/package.sh", folder, env=environment(CLRSCOPE_IS_BUILT=1))
-    return folder
-
-
-@pytest.fixture(scope="module")
 def tree(packages):
     output_of("tar", "-xf", *packages.glob("*.tar.gz"), "-C", packages)
     return next(path for path in packages.iterdir() if path.is_dir())
@@ -103,9 +96,8 @@ def test_the_deb(packages, newest, tmp_path):
 def test_the_dotnet_tool(packages, newest, tmp_path):
     (tmp_path / "nuget.config").write_text(
         f'<configuration><packageSources><clear/><add key="own" value="{packages}"/></packageSources></configuration>')
-    output_of("dotnet", "tool", "install", "clrscope", "--tool-path", "tools", "--configfile", "nuget.config",
-              cwd=tmp_path,
-              env=environment(NUGET_PACKAGES=tmp_path / "cache"))
+    output_of("dotnet", "tool", "install", "clrscope.tool", "--tool-path", "tools", "--configfile", "nuget.config",
+              cwd=tmp_path, env=environment(NUGET_PACKAGES=tmp_path / "cache"))
     check_installed(tmp_path / "tools/clrscope", newest, tmp_path)
     (tmp_path / "tmp").mkdir()
     clrscope("--version", executable=tmp_path / "tools/clrscope", env=environment(TMPDIR=tmp_path / "tmp"))

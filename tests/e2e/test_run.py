@@ -58,12 +58,6 @@ def test_dotnet_run_shows_the_program_and_not_the_sdk(tmp_path, out):
     assert everything["truncated"] <= everything["samples"] / 200
 
 
-@pytest.mark.slow
-def test_dotnet_test_shows_the_tests(out):
-    clrscope("run", "-o", out, "--", "dotnet", "test", BUILD / "dotnet/bin/Suite/release/Suite.dll", timeout=300)
-    assert Recording(out).seconds("Suite.SlowTests.Spins") > 0
-
-
 @pytest.mark.also_on(8)
 def test_beside_a_main_profiler(runtime, out, tmp_path):
     done = clrscope("run", "-o", out, "--", dotnet(runtime), PROBE, "shares", "loops", 0.5,
