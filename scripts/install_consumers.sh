@@ -7,7 +7,7 @@ source scripts/setup.sh
 folder=$PWD/build/consumers
 need_packages golang-go python3-jsonschema python3-protobuf python3-yaml \
     clickhouse-common cmark-gfm openssl man-db zsh fish firefox-esr
-[[ ${CLRSCOPE_TEST_FULL:-0} == 0 ]] || need_packages zookeeper debuginfod
+[[ ${CLRSCOPE_TEST_FULL:-0} == 0 ]] || need_packages zookeeper debuginfod gcab clang-19 lld-19
 # It is only unpacked: installing it would start a service.
 if [[ ! -d $folder/clickhouse ]]; then
     mkdir -p "$folder"

@@ -3,8 +3,8 @@
 
 # shellcheck disable=SC2034 # for the scripts that build
 LIBRARIES=(libabsl-dev libcapstone-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libdw-dev libelf-dev
-    libfmt-dev libmd-dev libminizip-dev libprotobuf-dev libsqlite3-dev libxxhash-dev libzstd-dev libzydis-dev
-    libzycore-dev nlohmann-json3-dev zlib1g-dev)
+    libfmt-dev libmd-dev libminizip-dev libmspack-dev libprotobuf-dev libpugixml-dev libsqlite3-dev libxxhash-dev
+    libzstd-dev libzydis-dev libzycore-dev llvm-19-dev nlohmann-json3-dev zlib1g-dev)
 
 # Installs the Debian packages that are not there yet. Elsewhere it names them and goes on.
 need_packages() {

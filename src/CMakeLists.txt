@@ -71,14 +71,15 @@ target_link_libraries(messages PUBLIC protobuf::libprotobuf-lite)
 target_compile_options(messages PRIVATE -w $<$<CONFIG:Release>:-O1>)
 
 add_folder(support USES base fmt::fmt Threads::Threads PRIVATE PkgConfig::CURL)
-add_folder(os USES support)
+add_folder(os USES support PRIVATE llvm_pdb)
+set_source_files_properties(os/linux/windows_pdb.cpp PROPERTIES UNITY_GROUP llvm)
 add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE}
            nlohmann_json::nlohmann_json)
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
 add_folder(heap USES symbols absl::flat_hash_map PRIVATE absl::flat_hash_set PkgConfig::SQLITE)
 add_folder(process USES heap)
 add_folder(formats USES profile heap process absl::flat_hash_map absl::btree ZLIB::ZLIB
-           PRIVATE messages PkgConfig::MINIZIP PkgConfig::ZSTD nlohmann_json::nlohmann_json)
+           PRIVATE messages PkgConfig::MINIZIP PkgConfig::MSPACK pugixml::pugixml PkgConfig::ZSTD nlohmann_json::nlohmann_json)
 add_folder(target USES profile)
 add_folder(runtime USES formats target unwind)
 add_folder(capture USES formats target PRIVATE nlohmann_json::nlohmann_json absl::flat_hash_set absl::strings)

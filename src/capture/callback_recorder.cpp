@@ -1,5 +1,6 @@
 #include "capture/callback_recorder.h"
 
+#include "clr/runtime_events.h"
 #include "clr/profiler_callback.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
@@ -36,11 +37,6 @@ constexpr std::array<std::string_view, 10> kSuspensionReasons{
     "other", "GC",       "domain shutdown", "code pitching", "shutdown",
     "other", "debugger", "GC preparation",  "ReJIT",         "profiler"};
 
-// By bits 7 to 9 of a method's flags.
-constexpr std::array<std::string_view, 8> kTiers{
-    "unknown tier", "unoptimised", "optimised",           "tier 0",
-    "tier 1",       "tier 1 OSR",  "tier 0 instrumented", "tier 1 instrumented"};
-
 std::string with_result(std::string subject, uint64_t result) {
     return clr::succeeded(static_cast<clr::HResult>(result))
                ? std::move(subject)
@@ -67,7 +63,7 @@ std::string CallbackRecorder::detail_of(const Note& note, size_t slot, uint64_t 
         return with_result(note.subject != 0 ? code.class_of(note.subject).name : "", number);
     case slot::kJitCompilationStarted:
     case slot::kDynamicMethodJitCompilationStarted:
-        compiling_[note.thread].push_back({note.subject, note.time, 0, kTiers[0]});
+        compiling_[note.thread].push_back({note.subject, note.time, 0, clr::tier_name(0)});
         [[fallthrough]];
     case slot::kExceptionCatcherEnter:
         return code.method_of(note.subject)->function.name;
@@ -91,7 +87,7 @@ void CallbackRecorder::on_compiled(const Note& note, ByteReader& fields) {
     const auto thread = compiling_.find(note.thread);
     if (thread != compiling_.end() && thread->second.back().function == function) {
         thread->second.back().code_size = fields.varint();
-        thread->second.back().tier = kTiers[(fields.varint() >> 7U) % kTiers.size()];
+        thread->second.back().tier = clr::tier_name(fields.varint());
     }
 }
 

@@ -5,7 +5,8 @@
 // has the first of them. "=N" stands for the fields of event N.
 //
 // b, h, u, q: unsigned, of 1, 2, 4 and 8 bytes    i, l: signed, of 4 and 8    x: q, in hexadecimal
-// p: pointer    s: string    t: bool of 4 bytes    d: double    g: GUID
+// p: pointer    s: string    t: bool of 4 bytes    d: double    g: GUID    y: u, in hexadecimal
+// a: string of bytes    f: FILETIME    S: SID after two pointers    4, 6: IP address    n: port
 
 #include <string_view>
 
@@ -89,6 +90,7 @@ constexpr std::string_view kRuntimeEventLayouts = R"(
   h:ExceptionFlags h:ClrInstanceID
 81 Contention/Start b:ContentionFlags h:ClrInstanceID p:LockID p:AssociatedObjectID
   q:LockOwnerThreadID
+82 ClrStack/Walk h:ClrInstanceID b:Reserved1 b:Reserved2 u:FrameCount
 83 AppDomainResourceManagement/MemAllocated x:AppDomainID q:Allocated h:ClrInstanceID
 84 AppDomainResourceManagement/MemSurvived x:AppDomainID q:Survived q:ProcessSurvived
   h:ClrInstanceID
@@ -151,8 +153,8 @@ constexpr std::string_view kRuntimeEventLayouts = R"(
 192 Method/InliningFailed s:MethodBeingCompiledNamespace s:MethodBeingCompiledName
   s:MethodBeingCompiledNameSignature s:InlinerNamespace s:InlinerName s:InlinerNameSignature
   s:InlineeNamespace s:InlineeName s:InlineeNameSignature t:FailAlways s:FailReason h:ClrInstanceID
-200 GC/IncreaseMemoryPressure q:BytesAllocated h:ClrInstanceID
-201 GC/DecreaseMemoryPressure q:BytesFreed h:ClrInstanceID
+200 GarbageCollection/IncreaseMemoryPressure q:BytesAllocated h:ClrInstanceID
+201 GarbageCollection/DecreaseMemoryPressure q:BytesFreed h:ClrInstanceID
 202 GC/MarkWithType u:HeapNum h:ClrInstanceID u:Type q:Bytes
 203 GC/Join u:Heap u:JoinTime u:JoinType h:ClrInstanceID u:JoinID
 204 GC/PerHeapHistory h:ClrInstanceID p:FreeListAllocated p:FreeListRejected p:EndOfSegAllocated
@@ -244,6 +246,34 @@ constexpr std::string_view kRundownEventLayouts = R"(
   b:StartupMode s:CommandLine g:ComObjectGuid s:RuntimeDllPath
 280 TieredCompilationRundown/SettingsDCStart h:ClrInstanceID u:Flags
 300 ExecutionCheckpointRundown/ExecutionCheckpointDCEnd h:ClrInstanceID s:Name l:Timestamp
+)";
+
+// Those that PerfView turns on.
+constexpr std::string_view kPrivateEventLayouts = R"(
+1 GC/Decision 2 GC/Settings q:SegmentSize q:LargeObjectSegmentSize t:ServerGC h:ClrInstanceID
+3 GC/Optimized 4 GC/PerHeapHistory
+5 GC/GlobalHeapHistory q:FinalYoungestDesired i:NumHeaps u:CondemnedGeneration u:Gen0ReductionCount
+  u:Reason u:GlobalMechanisms h:ClrInstanceID
+6 GC/Join u:Heap u:JoinTime u:JoinType h:ClrInstanceID
+7 GC/MarkStackRoots u:HeapNum h:ClrInstanceID
+8 GC/MarkFinalizeQueueRoots =7 9 GC/MarkHandles =7 10 GC/MarkCards =7
+11 GC/BGCStart h:ClrInstanceID
+12 GC/BGC1stNonCondStop =11 13 GC/BGC1stConStop =11 14 GC/BGC2ndNonConStart =11
+15 GC/BGC2ndNonConStop =11 16 GC/BGC2ndConStart =11 17 GC/BGC2ndConStop =11 18 GC/BGCPlanStop =11
+19 GC/BGCSweepStop =11 20 GC/BGCDrainMark 21 GC/BGCRevisit 22 GC/BGCOverflow
+23 GC/BGCAllocWaitStart 24 GC/BGCAllocWaitStop 25 GC/FullNotify
+151 ClrStack/Walk h:ClrInstanceID b:Reserved1 b:Reserved2 u:FrameCount
+159 Binding/PolicyPhaseStart u:AppDomainID u:LoadContextID u:FromLoaderCache u:DynamicLoad
+  s:AssemblyCodebase s:AssemblyName h:ClrInstanceID
+160 Binding/PolicyPhaseStop =159 161 Binding/NgenPhaseStart =159 162 Binding/NgenPhaseStop =159
+163 Binding/LoopupAndProbingPhaseStart =159 164 Binding/LookupAndProbingPhaseStop =159
+165 Binding/LoaderPhaseStart =159 166 Binding/LoaderPhaseStop =159 167 Binding/PhaseStart =159
+168 Binding/PhaseStop =159 169 Binding/DownloadPhaseStart =159 170 Binding/DownloadPhaseStop =159
+171 Binding/LoaderAssemblyInitPhaseStart =159 172 Binding/LoaderAssemblyInitPhaseStop =159
+173 Binding/LoaderMappingPhaseStart =159 174 Binding/LoaderMappingPhaseStop =159
+175 Binding/LoaderDeliverEventPhaseStart =159 176 Binding/LoaderDeliverEventsPhaseStop =159
+188 NgenBinder/NgenBind h:ClrInstanceID x:BindingID u:ReasonCode s:AssemblyName
+196 Binding/FusionMessage h:ClrInstanceID t:Prepend s:Message
 )";
 
 constexpr std::string_view kSamplerEventLayouts = "0 Thread/Sample u:Type";

@@ -2,6 +2,7 @@
 
 // The events of the runtime's own EventPipe provider that are in use.
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -9,6 +10,7 @@ namespace clrscope::clr {
 
 constexpr std::string_view kRuntimeProvider = "Microsoft-Windows-DotNETRuntime";
 constexpr std::string_view kRundownProvider = "Microsoft-Windows-DotNETRuntimeRundown";
+constexpr std::string_view kPrivateProvider = "Microsoft-Windows-DotNETRuntimePrivate";
 constexpr std::string_view kSamplerProvider = "Microsoft-DotNETCore-SampleProfiler";
 
 constexpr uint64_t kGcKeyword = 0x1;
@@ -29,6 +31,14 @@ constexpr bool is_for_large_allocation(uint32_t reason) {
 }
 constexpr bool is_for_allocation(uint32_t reason) {
     return reason == 0 || is_for_large_allocation(reason);
+}
+
+// From the flags in the event for a method's load.
+constexpr std::string_view tier_name(uint64_t flags) {
+    constexpr std::array<std::string_view, 8> kTiers{
+        "unknown tier", "unoptimised", "optimised",           "tier 0",
+        "tier 1",       "tier 1 OSR",  "tier 0 instrumented", "tier 1 instrumented"};
+    return kTiers[(flags >> 7U) % kTiers.size()];
 }
 
 enum class EventId : uint32_t {

@@ -148,6 +148,10 @@ void CollectionAssembler::start(const Event& event, ByteReader& fields) {
     Collection started;
     started.time = event.time;
     started.number = fields.fixed<uint32_t>();
+    // .NET Framework sends two versions of this event.
+    if (!running_.empty() && running_.back().collection.number == started.number) {
+        return;
+    }
     started.generation =
         static_cast<uint8_t>(std::min<uint32_t>(fields.fixed<uint32_t>(), kOldestGeneration));
     started.reason = fields.fixed<uint32_t>();

@@ -13,52 +13,23 @@ namespace {
 constexpr unsigned kDeepestField = 8;
 constexpr uint8_t kFieldsWithArraysTag = 2;
 
-struct Layout {
-    std::string name;
-    std::vector<std::string> fields;
-};
-using Layouts = std::map<uint32_t, Layout>;
-
-Layouts parse_layouts(std::string_view text) {
-    Layouts layouts;
-    std::istringstream words{std::string(text)};
-    uint32_t id = 0;
-    for (std::string word; words >> word;) {
-        if (word[0] == '=') {
-            layouts[id].fields = layouts.at(std::stoi(word.substr(1))).fields;
-        } else if (contains(word, ":")) {
-            layouts[id].fields.push_back(word);
-        } else {
-            id = static_cast<uint32_t>(std::stoi(word));
-            words >> layouts[id].name;
-        }
-    }
-    return layouts;
-}
-
-FieldType type_of_letter(char letter, uint32_t pointer_size) {
+EventField field_of(const std::string& word, uint32_t pointer_size) {
     using enum FieldType;
-    constexpr std::string_view kLetters = "bhuqilxstdg";
-    constexpr std::array kTypes{Byte,  UInt16, UInt32,  UInt64, Int32, Int64,
-                                Hex64, String, Boolean, Double, Guid};
-    if (letter == 'p') {
-        return pointer_size == sizeof(uint32_t) ? Hex32 : Hex64;
-    }
-    return kTypes.at(kLetters.find(letter));
+    constexpr std::string_view kLetters = "bhuqilxstdgyfaS46n";
+    constexpr std::array kTypes{Byte,  UInt16,      UInt32,       UInt64, Int32, Int64,
+                                Hex64, String,      Boolean,      Double, Guid,  Hex32,
+                                WindowsTime, NarrowString, Sid,    Ipv4,  Ipv6,  Port};
+    const char letter = word[0] != 'p' ? word[0] : (pointer_size == sizeof(uint32_t) ? 'y' : 'x');
+    return {kTypes.at(kLetters.find(letter)),
+            word.substr(2),
+            {},
+            static_cast<uint16_t>(letter == 'S' ? 2 * pointer_size : 0)};
 }
 
 EventKind completed(const std::string& provider, uint32_t id, EventKind kind,
                     uint32_t pointer_size) {
-    static const std::map<std::string_view, Layouts> known{
-        {clr::kRuntimeProvider, parse_layouts(clr::kRuntimeEventLayouts)},
-        {clr::kRundownProvider, parse_layouts(clr::kRundownEventLayouts)},
-        {clr::kSamplerProvider, parse_layouts(clr::kSamplerEventLayouts)}};
-    if (known.contains(provider) && known.at(provider).contains(id)) {
-        const Layout& layout = known.at(provider).at(id);
-        kind = {layout.name, {}};
-        for (const std::string& field : layout.fields) {
-            kind.fields.push_back({type_of_letter(field[0], pointer_size), field.substr(2)});
-        }
+    if (auto known = runtime_event_kind(provider, id, pointer_size)) {
+        return std::move(*known);
     }
     kind.name = kind.name.empty() ? fmt::format("{}/Event{}", provider, id)
                                   : fmt::format("{}/{}", provider, kind.name);
@@ -125,6 +96,50 @@ private:
 };
 
 } // namespace
+
+EventLayouts::EventLayouts(std::string_view text) {
+    std::istringstream words{std::string(text)};
+    uint32_t id = 0;
+    const auto number = [](const std::string& word) {
+        return static_cast<uint32_t>(std::stoul(word, nullptr, 0));
+    };
+    for (std::string word; words >> word;) {
+        if (word[0] == '=') {
+            layouts_[id].fields = layouts_.at(number(word.substr(1))).fields;
+        } else if (contains(word, ":")) {
+            layouts_[id].fields.push_back(word);
+        } else {
+            id = number(word);
+            words >> layouts_[id].name;
+        }
+    }
+}
+
+std::optional<EventKind> EventLayouts::find(uint32_t id, uint32_t pointer_size) const {
+    const auto found = layouts_.find(id);
+    if (found == layouts_.end()) {
+        return std::nullopt;
+    }
+    EventKind kind{found->second.name, {}};
+    for (const std::string& word : found->second.fields) {
+        kind.fields.push_back(field_of(word, pointer_size));
+    }
+    return kind;
+}
+
+std::optional<EventKind> runtime_event_kind(std::string_view provider, uint32_t id,
+                                            uint32_t pointer_size) {
+    static const std::map<std::string_view, EventLayouts> known{
+        {clr::kRuntimeProvider, EventLayouts(clr::kRuntimeEventLayouts)},
+        {clr::kRundownProvider, EventLayouts(clr::kRundownEventLayouts)},
+        {clr::kPrivateProvider, EventLayouts(clr::kPrivateEventLayouts)},
+        {clr::kSamplerProvider, EventLayouts(clr::kSamplerEventLayouts)}};
+    auto kind = known.contains(provider) ? known.at(provider).find(id, pointer_size) : std::nullopt;
+    if (kind) {
+        kind->name = fmt::format("{}/{}", provider, kind->name);
+    }
+    return kind;
+}
 
 std::string wide_text(ByteReader& in) {
     std::u16string wide;

@@ -1,9 +1,11 @@
 #pragma once
 
-// EventPipe's descriptions of events.
+// The descriptions of events, and how EventPipe stores them.
 
 #include "base/bytes.h"
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +41,14 @@ enum class FieldType : uint32_t {
     Hex32 = 0x100,
     Hex64,
     SystemTime,
+    // Those of ETW.
+    WindowsTime,
+    NarrowString,
+    SizedString, // of UTF-16, after its size in bytes
+    Sid,         // after as many bytes as its `length` says, unless the first four are zeros
+    Ipv4,
+    Ipv6,
+    Port,
 };
 
 struct EventField {
@@ -46,12 +56,34 @@ struct EventField {
     std::string name;
     std::vector<EventField> members = {}; // of an array, its item
     uint16_t length = 0;                  // of a fixed array
+    std::string counted_by = {};          // an earlier field that has that length instead
 };
 
 struct EventKind {
     std::string name; // "Provider/Event"
     std::vector<EventField> fields;
 };
+
+// A table of events in the notation of clr/event_layouts.h.
+class EventLayouts {
+public:
+    explicit EventLayouts(std::string_view text);
+
+    // Its name is without the provider.
+    std::optional<EventKind> find(uint32_t id, uint32_t pointer_size) const;
+
+private:
+    struct Layout {
+        std::string name;
+        std::vector<std::string> fields;
+    };
+
+    std::map<uint32_t, Layout> layouts_;
+};
+
+// Nothing unless it is one of the runtime's own events, which come without a description.
+std::optional<EventKind> runtime_event_kind(std::string_view provider, uint32_t id,
+                                            uint32_t pointer_size);
 
 // From the metadata that the runtime gives a profiler, which .nettrace has too before version 6.
 EventKind read_event_kind(const std::string& provider, uint32_t id, Bytes metadata,

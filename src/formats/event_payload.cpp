@@ -3,6 +3,12 @@
 #include "heap/values.h"
 #include "support/text.h"
 
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <bit>
+#include <ranges>
+
 namespace clrscope::formats {
 namespace {
 
@@ -17,14 +23,51 @@ std::string system_time_text(ByteReader& in) {
                        second, milli);
 }
 
+// Tenths of microseconds since 1601.
+std::string windows_time_text(uint64_t time) {
+    constexpr uint64_t kPerSecond = 10'000'000;
+    constexpr uint64_t kUntil1970 = 11'644'473'600;
+    constexpr uint64_t kUntil3000 = 44'148'153'600;
+    const uint64_t seconds = time / kPerSecond;
+    return seconds < kUntil1970 || seconds > kUntil3000
+               ? std::to_string(time)
+               : fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:07}Z",
+                             fmt::gmtime(static_cast<time_t>(seconds - kUntil1970)),
+                             time % kPerSecond);
+}
+
+std::string sid_text(ByteReader& in, size_t before) {
+    if (before != 0 && in.fixed<uint32_t>() == 0) {
+        return "";
+    }
+    in.take(elapsed(sizeof(uint32_t), before));
+    const auto [revision, count] = in.fixed<std::array<uint8_t, 2>>();
+    std::string text = fmt::format("S-{}-{}", revision, in.fixed<std::array<uint8_t, 6>>().back());
+    for (size_t index = 0; index < count && in.ok(); ++index) {
+        text += fmt::format("-{}", in.fixed<uint32_t>());
+    }
+    return text;
+}
+
+std::string sized_text(ByteReader& in) {
+    ByteReader units(in.take(in.fixed<uint16_t>()));
+    return wide_text(units);
+}
+
+std::string ipv6_text(ByteReader& in) {
+    auto groups = in.fixed<std::array<uint16_t, 8>>();
+    std::ranges::transform(groups, groups.begin(), [](uint16_t each) { return std::rotl(each, 8); });
+    return fmt::format("{:x}", fmt::join(groups, ":"));
+}
+
 template <class T> std::string number_text(ByteReader& in) {
     return fmt::format("{}", in.fixed<T>());
 }
 
 // Nothing for a type whose size is not known.
-std::optional<std::string> scalar_text(FieldType type, ByteReader& in) {
+std::optional<std::string> scalar_text(const EventField& field, ByteReader& in) {
     using enum FieldType;
-    switch (type) {
+    switch (field.type) {
     case Boolean:
         return in.fixed<uint32_t>() != 0 ? "true" : "false";
     case Boolean8:
@@ -67,6 +110,20 @@ std::optional<std::string> scalar_text(FieldType type, ByteReader& in) {
         return wide_text(in);
     case Utf8Unit:
         return std::string(text_of(in.take(1)));
+    case WindowsTime:
+        return windows_time_text(in.fixed<uint64_t>());
+    case NarrowString:
+        return std::string(in.zero_terminated());
+    case SizedString:
+        return sized_text(in);
+    case Sid:
+        return sid_text(in, field.length);
+    case Ipv4:
+        return fmt::format("{}", fmt::join(in.fixed<std::array<uint8_t, 4>>(), "."));
+    case Ipv6:
+        return ipv6_text(in);
+    case Port:
+        return std::to_string(std::rotl(in.fixed<uint16_t>(), 8));
     default:
         return std::nullopt;
     }
@@ -102,20 +159,33 @@ private:
             return append(field.members, in, values);
         }
         const bool is_array = !field.members.empty();
-        const auto text = is_array ? array_text(field, in) : scalar_text(field.type, in);
+        const auto text = is_array ? array_text(field, in, values) : scalar_text(field, in);
         if (text && in.ok()) {
             values.push_back(
                 {field.name, *text,
-                 is_array ? is_character(field.members[0].type) : field.type == FieldType::String});
+                 is_array ? is_character(field.members[0].type) : is_string(field.type)});
         }
         return text && in.ok();
+    }
+
+    static bool is_string(FieldType type) {
+        return type == FieldType::String || type == FieldType::NarrowString ||
+               type == FieldType::SizedString;
     }
 
     static bool is_character(FieldType type) {
         return type == FieldType::Char || type == FieldType::Utf8Unit;
     }
 
-    std::optional<std::string> array_text(const EventField& field, ByteReader& in) {
+    std::optional<std::string> array_text(const EventField& field, ByteReader& in,
+                                          const std::vector<EventValue>& earlier) {
+        if (!field.counted_by.empty()) {
+            const auto found = std::ranges::find(earlier | std::views::reverse, field.counted_by,
+                                                 &EventValue::name);
+            const auto count =
+                found != earlier.rend() ? parse_number<uint32_t>(found->text) : std::nullopt;
+            return count ? items_text(field, in, *count) : std::nullopt;
+        }
         if (field.type == FieldType::Array || field.type == FieldType::FixedArray) {
             return items_text(field, in,
                               field.type == FieldType::Array ? in.fixed<uint16_t>() : field.length);

@@ -1,3 +1,4 @@
+#include "formats/archive.h"
 #include "formats/input_sources.h"
 #include "support/error.h"
 
@@ -10,30 +11,37 @@ constexpr size_t kLeastRead = size_t{256} << 10U;
 // A pprof file is packed itself, and may be in an archive.
 constexpr int kMostLayers = 3;
 
-class FileSource final : public Input::Source {
-public:
-    explicit FileSource(const std::string& path)
-        : path_(path), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-        if (!file_) {
-            fail("cannot open {}: {}.", path, errno_text());
-        }
+SourcePointer source_of_file(const std::string& path) {
+    Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) {
+        fail("cannot open {}: {}.", path, errno_text());
     }
+    return std::make_unique<FileSource>(std::move(file), path);
+}
 
-    size_t read_some(std::span<uint8_t> out) override {
-        while (true) {
-            if (const ssize_t got = read(file_.get(), out.data(), out.size()); got >= 0) {
-                return static_cast<size_t>(got);
-            }
-            if (errno != EINTR) {
-                fail("cannot read {}: {}.", path_, errno_text());
-            }
-        }
+// Its only file, or its only trace or heap. Nothing if it has the files of an ETW trace.
+std::optional<size_t> entry_to_read(const Archive& archive) {
+    const std::vector<std::string>& names = archive.names();
+    const auto ending_in = [](std::vector<const char*> endings) {
+        return [endings = std::move(endings)](const std::string& name) {
+            return std::ranges::any_of(endings, [lower = to_lower(name)](const char* end) {
+                return lower.ends_with(end);
+            });
+        };
+    };
+    const auto is_data = ending_in({".nettrace", ".gcdump", ".clrscope"});
+    if (std::ranges::count_if(names, is_data) == 1) {
+        return std::ranges::find_if(names, is_data) - names.begin();
     }
-
-private:
-    std::string path_;
-    Fd file_;
-};
+    if (std::ranges::any_of(names, ending_in({".etl"}))) {
+        return std::nullopt;
+    }
+    if (names.size() != 1) {
+        fail("{} is an archive of {}. Unpack it, and name the one to read.", archive.path(),
+             counted(names.size(), "file"));
+    }
+    return 0;
+}
 
 // What has been read ahead, and then the rest.
 class Resumed final : public Input::Source {
@@ -58,19 +66,26 @@ private:
 
 } // namespace
 
-Input::Input(const std::string& path) : path_(path), source_(std::make_unique<FileSource>(path)) {
-    for (int layer = 0; layer < kMostLayers; ++layer) {
+Input::Input(const std::string& path) : path_(path), source_(source_of_file(path)) {
+    constexpr size_t kLongestMagic = 8;
+    archive_ = Archive::of(path, text_of(peek(kLongestMagic)));
+    if (archive_) {
+        SourcePointer file = rest();
+        const auto entry = entry_to_read(*archive_);
+        source_ = entry ? archive_->open(*entry) : std::move(file);
+    }
+    for (int layer = archive_ ? 1 : 0; layer < kMostLayers; ++layer) {
         const std::string_view start = text_of(peek(4));
         if (start.starts_with("\x1F\x8B")) {
             source_ = std::make_unique<Gzip>(rest(), path, is_cut_);
         } else if (start == "\x28\xB5\x2F\xFD") {
             source_ = std::make_unique<Zstd>(rest(), path, is_cut_);
-        } else if (layer == 0 && (start == "PK\x03\x04" || start == "PK\x05\x06")) {
-            rest();
-            source_ = std::make_unique<Zip>(path);
         }
     }
 }
+
+Input::Input(std::string path, SourcePointer source)
+    : path_(std::move(path)), source_(std::move(source)) {}
 
 Input::~Input() = default;
 

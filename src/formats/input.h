@@ -8,16 +8,31 @@
 
 namespace clrscope::formats {
 
+class Archive;
+
 // The bytes of a file in their order, so that a pipe will do. What gzip, zstd or zip has packed is
 // unpacked on the way.
 class Input {
 public:
-    class Source;
+    class Source {
+    public:
+        Source() = default;
+        Source(const Source&) = delete;
+        Source& operator=(const Source&) = delete;
+        virtual ~Source() = default;
+
+        // Zero only at the end.
+        virtual size_t read_some(std::span<uint8_t> out) = 0;
+    };
 
     explicit Input(const std::string& path);
+    // `path` is for messages.
+    Input(std::string path, std::unique_ptr<Source> source);
     ~Input();
 
     const std::string& path() const { return path_; }
+    // Null unless the file is one.
+    Archive* archive() const { return archive_.get(); }
     uint64_t position() const { return position_; }
 
     // Both are shorter only at the end of the file, and valid until the next call. Memory is spent
@@ -34,6 +49,7 @@ private:
     std::unique_ptr<Source> rest();
 
     std::string path_;
+    std::unique_ptr<Archive> archive_;
     std::unique_ptr<Source> source_;
     std::vector<uint8_t> buffer_;
     size_t start_ = 0;

@@ -7,7 +7,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <minizip/unzip.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -15,20 +14,30 @@
 
 namespace clrscope::formats {
 
-class Input::Source {
-public:
-    Source() = default;
-    Source(const Source&) = delete;
-    Source& operator=(const Source&) = delete;
-    virtual ~Source() = default;
-
-    // Zero only at the end.
-    virtual size_t read_some(std::span<uint8_t> out) = 0;
-};
-
 using SourcePointer = std::unique_ptr<Input::Source>;
 
 constexpr size_t kPiece = size_t{64} << 10U;
+
+class FileSource final : public Input::Source {
+public:
+    // `path` is for messages.
+    FileSource(Fd file, std::string path) : path_(std::move(path)), file_(std::move(file)) {}
+
+    size_t read_some(std::span<uint8_t> out) override {
+        while (true) {
+            if (const ssize_t got = read(file_.get(), out.data(), out.size()); got >= 0) {
+                return static_cast<size_t>(got);
+            }
+            if (errno != EINTR) {
+                fail("cannot read {}: {}.", path_, errno_text());
+            }
+        }
+    }
+
+private:
+    std::string path_;
+    Fd file_;
+};
 
 // Feeds a library that turns one stream into another. `path` is for messages. `is_cut` is set if
 // the stream ends too early.
@@ -152,74 +161,6 @@ private:
 
     size_t high_byte_;
     std::string text_;
-};
-
-// The archive's only file, or its only trace or heap.
-class Zip final : public Input::Source {
-public:
-    explicit Zip(const std::string& path) : path_(path) {
-        const Fd file = os::open_regular_file(path);
-        archive_.reset(file ? unzOpen64(os::path_through(file).c_str()) : nullptr);
-        if (!archive_) {
-            fail("{} is a zip archive that is {}.", path,
-                 file ? "cut off or damaged. Copy it again" : "not in a plain file. Save it first");
-        }
-        if (unzLocateFile(archive_.get(), choose_entry().c_str(), 1) != UNZ_OK ||
-            unzOpenCurrentFile(archive_.get()) != UNZ_OK) {
-            reject();
-        }
-    }
-
-    size_t read_some(std::span<uint8_t> out) override {
-        const int got =
-            is_closed_ ? 0
-                       : unzReadCurrentFile(archive_.get(), out.data(),
-                                            static_cast<unsigned>(std::min(out.size(), kPiece)));
-        // Closing it compares the checksum.
-        if (got < 0 || (got == 0 && !std::exchange(is_closed_, true) &&
-                        unzCloseCurrentFile(archive_.get()) != UNZ_OK)) {
-            reject();
-        }
-        return static_cast<size_t>(got);
-    }
-
-private:
-    [[noreturn]] void reject() const {
-        fail("{} is a zip archive that is damaged, has a password, or is packed in an unusual way. "
-             "Unpack it first.",
-             path_);
-    }
-
-    std::string choose_entry() {
-        std::vector<std::string> names;
-        for (int result = unzGoToFirstFile(archive_.get()); result == UNZ_OK;
-             result = unzGoToNextFile(archive_.get())) {
-            std::array<char, 256> name{};
-            unzGetCurrentFileInfo64(archive_.get(), nullptr, name.data(), name.size() - 1, nullptr,
-                                    0, nullptr, 0);
-            if (const std::string_view own = name.data();
-                !own.ends_with('/') && !own.starts_with("__MACOSX/")) {
-                names.emplace_back(own);
-            }
-        }
-        const auto is_data = [](const std::string& name) {
-            return std::ranges::any_of(
-                std::array{".nettrace", ".gcdump", ".clrscope"},
-                [lower = to_lower(name)](const char* end) { return lower.ends_with(end); });
-        };
-        if (std::ranges::count_if(names, is_data) == 1) {
-            return *std::ranges::find_if(names, is_data);
-        }
-        if (names.size() != 1) {
-            fail("{} is a zip archive of {}. Unpack it, and name the one to read.", path_,
-                 counted(names.size(), "file"));
-        }
-        return names[0];
-    }
-
-    std::string path_;
-    std::unique_ptr<void, decltype(&unzClose)> archive_{nullptr, unzClose};
-    bool is_closed_ = false;
 };
 
 } // namespace clrscope::formats

@@ -1,5 +1,7 @@
 #include "formats/profile_file.h"
 
+#include "formats/etl/files.h"
+#include "formats/etl/trace.h"
 #include "formats/gcdump.h"
 #include "formats/nettrace/stream.h"
 #include "formats/recording_layout.h"
@@ -29,7 +31,7 @@ void reject_known(const std::string& path, std::string_view start) {
              path);
     }
     if (contains(start.substr(0, 2 * kLongestMark), "!FastSerialization")) {
-        fail("{} is an .etlx or .netperf file, which clrscope does not read. Give the .nettrace "
+        fail("{} is an .etlx or .netperf file, which clrscope does not read. Give the .etl or .nettrace "
              "file, or convert it with `dotnet-trace convert --format speedscope`.",
              path);
     }
@@ -49,6 +51,12 @@ profile::Profile read_profile_file(const std::string& path, const ReadOptions& o
     if (starts_as(recording::kMagic) ||
         (contains(start.substr(0, kLongestMark), "CLRSCOPE") && contains(start, "\x1A"))) {
         return read_recording(input, options);
+    }
+    if (input.archive() != nullptr && !etl::traces_in(*input.archive()).empty()) {
+        return read_etl_archive(*input.archive(), options);
+    }
+    if (etl::looks_like_etl(bytes_of(start))) {
+        return read_etl(input, options);
     }
     reject_known(path, start);
     if (looks_like_pprof(bytes_of(start))) {

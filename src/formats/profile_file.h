@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/input.h"
+#include "formats/archive.h"
 #include "formats/read_options.h"
 #include "profile/profile.h"
 
@@ -11,5 +11,8 @@ profile::Profile read_profile_file(const std::string& path, const ReadOptions& o
 
 // A trace that was cut short gives all its whole events, and is marked as not complete.
 profile::Profile read_nettrace(Input& input, const ReadOptions& options);
+// The same for ETW, with the files that belong to it, or with all that are in an archive.
+profile::Profile read_etl(Input& input, const ReadOptions& options);
+profile::Profile read_etl_archive(Archive& archive, const ReadOptions& options);
 
 } // namespace clrscope::formats

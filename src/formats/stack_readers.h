@@ -20,7 +20,7 @@ profile::Profile read_pprof(Input& input);
 bool looks_like_pprof(Bytes start);
 
 // For messages.
-constexpr std::string_view kOtherFormats = ".nettrace, speedscope, Chrome's trace format, pprof, "
+constexpr std::string_view kOtherFormats = ".nettrace, .etl, speedscope, Chrome's trace format, pprof, "
                                            "the output of `perf script`, and folded stacks";
 
 // What they share.

@@ -7,10 +7,20 @@
 namespace clrscope::profile {
 namespace {
 
+// .NET Framework has its assemblies, and their machine code, among the files of Windows.
+bool is_of_windows(const Module& module) {
+    const std::string path = to_lower(module.path);
+    const std::string_view name = base_name(path);
+    return contains(path, "/windows/") &&
+           (contains(path, "/microsoft.net/framework") || name.starts_with("presentation") ||
+            name.starts_with("windowsbase.") || name.starts_with("microsoft.") ||
+            name.starts_with("uiautomation") || name.starts_with("smdiagnostics."));
+}
+
 // By name as well as by folder, since a self-contained program carries them beside its own.
 // Other tools' files may have no modules.
 bool is_framework(const Function& function, const Module& module) {
-    return contains(module.path, "/shared/Microsoft.") ||
+    return contains(module.path, "/shared/Microsoft.") || is_of_windows(module) ||
            symbols::has_framework_name(module.path.empty() ? function.name
                                                            : base_name(module.path));
 }
@@ -19,7 +29,7 @@ bool is_framework(const Function& function, const Module& module) {
 
 std::optional<Category> own_category(const Profile& profile, const Function& function) {
     const Module& module = profile.modules[function.module];
-    switch (function.kind) {
+    switch (module.kind == ModuleKind::Precompiled ? FunctionKind::Managed : function.kind) {
     case FunctionKind::Managed:
         if (module.origin != symbols::Origin::Project && is_framework(function, module)) {
             return Category::Framework;
@@ -43,7 +53,8 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
     if (function.name.starts_with(kGcMarker) || base_name(module.path).starts_with("libclrgc")) {
         return Category::Gc;
     }
-    return base_name(module.path) == "libclrjit.so" ? Category::Jit : Category::Native;
+    const std::string_view file = base_name(module.path);
+    return file == "libclrjit.so" || file == "clrjit.dll" ? Category::Jit : Category::Native;
 }
 
 Category category_under(Category caller, std::optional<Category> own) {

@@ -23,8 +23,12 @@ private:
     std::map<Row, Id> ids_;
 };
 
-// `name_for(module, offset)` gives a name or nothing.
-template <class NameFor> void rename_nameless(Profile& profile, const NameFor& name_for) {
+std::optional<symbols::Function> native_function(const std::optional<std::string>& name) {
+    return name ? std::optional(symbols::Function{*name, FunctionKind::Native, nullptr}) : std::nullopt;
+}
+
+// `function_for(module, offset)` gives one or nothing.
+template <class FunctionFor> void rename_nameless(Profile& profile, const FunctionFor& function_for) {
     Rows functions(profile.functions);
     for (Location& location : profile.locations) {
         FunctionId& function = location.frames[0].function;
@@ -32,9 +36,9 @@ template <class NameFor> void rename_nameless(Profile& profile, const NameFor& n
         if (profile.functions[function].kind != FunctionKind::Nameless) {
             continue;
         }
-        if (const std::optional<std::string> name =
-                name_for(profile.modules[module], location.offset)) {
-            function = functions.id_of({*name, FunctionKind::Native, module});
+        if (const auto own = function_for(profile.modules[module], location.offset)) {
+            function = functions.id_of(
+                {own->name, own->kind, module, own->namespace_length, own->qualified});
         }
     }
 }
@@ -44,8 +48,12 @@ template <class NameFor> void rename_nameless(Profile& profile, const NameFor& n
 void add_symbols(Profile& profile, symbols::SymbolStore& store) {
     const os::FileRoot root;
     rename_nameless(profile, [&](const Module& module, uint64_t offset) {
+        if (module.has_windows_pdb()) {
+            return store.of_windows(module).function_at(offset);
+        }
         // Without a build id, a file at the same path on this machine may be another library.
-        return module.id.empty() ? std::nullopt : store.native(module, root).name_at(offset);
+        return native_function(module.id.empty() ? std::nullopt
+                                                 : store.native(module, root).name_at(offset));
     });
     Rows files(profile.files);
     for (Location& location : profile.locations) {
@@ -65,7 +73,7 @@ void add_symbols(Profile& profile, symbols::SymbolStore& store) {
 
 void show_addresses(Profile& profile) {
     rename_nameless(profile, [](const Module& module, uint64_t offset) {
-        return fmt::format("{}+{:#x}", base_name(module.path), offset);
+        return native_function(fmt::format("{}+{:#x}", base_name(module.path), offset));
     });
 }
 

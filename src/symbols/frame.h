@@ -7,7 +7,12 @@
 
 namespace clrscope::symbols {
 
-enum class ModuleKind : uint8_t { None = 0, Native = 1, Managed = 2 };
+enum class ModuleKind : uint8_t {
+    None = 0,
+    Native = 1,
+    Managed = 2,
+    Precompiled = 3, // the machine code of an assembly, where a trace does not list its methods
+};
 
 // Of an assembly, as the program's deps.json tells it.
 enum class Origin : uint8_t { Unknown = 0, Project = 1, Package = 2 };
@@ -15,10 +20,13 @@ enum class Origin : uint8_t { Unknown = 0, Project = 1, Package = 2 };
 struct Module {
     ModuleKind kind = ModuleKind::None;
     std::string path;
-    // In hexadecimal: the GNU build id of a library, or the id of an assembly's portable PDB.
+    // In hexadecimal: the GNU build id of a library, the id of an assembly's portable PDB, or for
+    // the machine code of Windows the GUID and the age of its PDB.
     std::string id;
     std::string pdb_path; // where the compiler wrote it
     Origin origin = Origin::Unknown;
+
+    bool has_windows_pdb() const { return kind != ModuleKind::Managed && !pdb_path.empty(); }
 
     auto operator<=>(const Module&) const = default;
 };

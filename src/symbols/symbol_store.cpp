@@ -32,12 +32,12 @@ std::string file_name(std::string_view path) {
 }
 
 // The GUID in its usual order of digits, which is not that of its bytes.
-std::string pdb_key(const std::string& name, const std::string& id) {
+std::string pdb_key(const std::string& name, const std::string& id, uint32_t age = UINT32_MAX) {
     std::string guid;
     for (const size_t byte : {3U, 2U, 1U, 0U, 5U, 4U, 7U, 6U}) {
         guid += id.substr(byte * 2, 2);
     }
-    return fmt::format("{0}/{1}{2}FFFFFFFF/{0}", to_lower(name), guid, id.substr(16, 16));
+    return fmt::format("{0}/{1}{2}{3:X}/{0}", to_lower(name), guid, id.substr(16, 16), age);
 }
 
 // Null for another library than the runtime's, and while a file cannot be read.
@@ -94,7 +94,17 @@ const std::multimap<std::string, std::string>& SymbolStore::files_by_name() {
     return *files_by_name_;
 }
 
+void SymbolStore::offer(const std::string& name, std::function<Fd()> open) {
+    offered_.emplace(to_lower(name), std::move(open));
+}
+
 bool SymbolStore::search(const Wanted& wanted, const Accept& accept) {
+    for (const std::string& name : wanted.names) {
+        const auto [first, last] = offered_.equal_range(to_lower(name));
+        if (std::any_of(first, last, [&](const auto& item) { return accept(item.second()); })) {
+            return true;
+        }
+    }
     std::vector<std::string> folders = folders_;
     folders.push_back(symbol_cache_folder());
     for (const std::string& folder : folders) {
@@ -152,6 +162,22 @@ const ElfSymbols& SymbolStore::native(const Module& module, const os::FileRoot& 
              fmt::format("{}{}/debuginfo", kDebuginfodKeys, module.id)},
             {by_id, module.id + ".debug", name + ".dbg", name + ".debug", name}},
            accept);
+    return symbols;
+}
+
+const WindowsSymbols& SymbolStore::of_windows(const Module& module) {
+    constexpr size_t kAgeAt = 2 * sizeof(clr::Guid);
+    const auto [place, is_new] = of_windows_.try_emplace(module.id);
+    WindowsSymbols& symbols = place->second;
+    if (is_new && module.id.size() == kAgeAt + 2 * sizeof(uint32_t) && is_hex_id(module.id)) {
+        const std::string name = file_name(module.pdb_path);
+        Wanted wanted{{}, {name}};
+        if (is_plain_name(name)) {
+            const uint32_t age = parse_number<uint32_t>(module.id.substr(kAgeAt), 16).value_or(0);
+            wanted.keys.push_back(pdb_key(name, module.id, __builtin_bswap32(age)));
+        }
+        search(wanted, [&](const Fd& file) { return symbols.add_file(file, module); });
+    }
     return symbols;
 }
 

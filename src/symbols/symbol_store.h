@@ -4,9 +4,10 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/portable_pdb.h"
 #include "symbols/symbol_server.h"
-#include "symbols/symbol_sources.h"
-
 #include "symbols/runtime_functions.h"
+#include "symbols/symbol_sources.h"
+#include "symbols/windows_symbols.h"
+
 #include <functional>
 
 namespace clrscope::symbols {
@@ -16,6 +17,10 @@ class SymbolStore {
 public:
     explicit SymbolStore(SymbolSources sources);
 
+    // A file that is in no folder. It is opened only if one of this name is looked for.
+    void offer(const std::string& name, std::function<Fd()> open);
+
+    const WindowsSymbols& of_windows(const Module& module);
     // `root` is where the module's own path leads.
     const ElfSymbols& native(const Module& module, const os::FileRoot& root);
     // Empty for a library that does not hold the runtime.
@@ -38,6 +43,8 @@ private:
     std::vector<std::string> folders_;
     std::optional<SymbolServer> server_;
     std::optional<std::multimap<std::string, std::string>> files_by_name_;
+    std::multimap<std::string, std::function<Fd()>> offered_;
+    std::map<std::string, WindowsSymbols> of_windows_;
     std::map<Module, ElfSymbols> native_;
     std::map<Module, std::shared_ptr<const RuntimeFunctions>> runtimes_;
     std::map<std::string, std::unique_ptr<PortablePdb>> pdbs_;

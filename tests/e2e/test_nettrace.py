@@ -33,7 +33,8 @@ def counts_of(path, *options):
 
 def spelled_alike(counts):
     """TraceEvent adds an opcode's number to a name, has none for two events, and names one by its first field."""
-    names = {"EventID(200)": "GC/IncreaseMemoryPressure", "EventID(201)": "GC/DecreaseMemoryPressure",
+    names = {"EventID(200)": "GarbageCollection/IncreaseMemoryPressure",
+             "EventID(201)": "GarbageCollection/DecreaseMemoryPressure",
              "GC/CommittedUsage": "GC/DynamicTraceEvent", "TestEvent3/24": "TestEvent3"}
     return {f"{provider}/{names.get(name, name)}": count
             for (provider, name), count in ((key.split("/", 1), count) for key, count in counts.items())}

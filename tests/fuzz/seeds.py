@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import etw
 import nettrace6
 from harness import BUILD, PROBE, clrscope, dotnet, environment
 from heaps import core, planted
@@ -51,6 +52,11 @@ for name, providers in {"samples": "Microsoft-DotNETCore-SampleProfiler:0:5,Micr
                    env=environment(DOTNET_EnableEventPipe=1, DOTNET_EventPipeOutputPath=trace,
                                    DOTNET_EventPipeConfig=providers, DOTNET_EventPipeRundown=0))
     seed("nettrace", f"{name}-6").write_bytes(nettrace6.converted(trace.read_bytes()))
+
+for bits in [32, 64]:
+    shop = etw.shop(bits)
+    shop.modern(90, 100, 101, etw.IMAGE_ID, 0, b"\2\0ab\1", [(12, b"\0\0Own\0"), (11, b"\0\0\0A\0b\0\x98\1c\0\x44")])
+    shop.save(seed("etl", str(bits)), most=900)
 
 with planted(runtime, "roots") as target:
     clrscope("snapshot", target.pid, "--values", "-o", seed("snapshot", "roots"))

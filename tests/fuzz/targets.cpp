@@ -120,6 +120,7 @@ struct Target {
 const Target& chosen() {
     static const std::map<std::string_view, Target> targets{
         {"nettrace", {read_input<formats::read_nettrace>}},
+        {"etl", {read_input<formats::read_etl>}},
         {"gcdump", {read_input<formats::read_gcdump>}},
         {"folded", {read_input<read_text<formats::read_folded>>}},
         {"speedscope", {read_input<read_text<formats::read_speedscope>>}},

@@ -2,10 +2,10 @@
 
 #include "formats/profile_file.h"
 
-#include "formats/event_payload.h"
-#include "formats/nettrace/processes.h"
-#include "formats/nettrace/runtime.h"
 #include "formats/nettrace/samples.h"
+#include "formats/traces/event_list.h"
+#include "formats/traces/managed_events.h"
+#include "formats/traces/processes.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -14,6 +14,7 @@ namespace nettrace {
 namespace {
 
 using namespace profile;
+using traces::ManagedEvents;
 
 // The runtime keeps the innermost frames.
 constexpr size_t kDeepestRuntimeStack = 100;
@@ -23,18 +24,8 @@ enum class Role : uint8_t {
     ThreadSample,
     CpuSample,
     Switch,
-    Runtime,
-    RuntimeWithStack,
-    MethodLoad,
-    MethodUnload,
-    MethodAtStart,
-    MethodAtEnd,
-    IlMap,
-    EarlyIlMap,
-    Module,
     Mapping,
     Symbol,
-    RuntimeVersion,
     CommandLine,
     ProcessName,
 };
@@ -44,29 +35,12 @@ Role role_of(const Kind& kind) {
     static const std::map<std::string_view, Role> by_name{
         {"Microsoft-DotNETCore-SampleProfiler/Thread/Sample", ThreadSample},
         {"Microsoft-DotNETCore-EventPipe/ProcessInfo", CommandLine},
-        {"Microsoft-Windows-DotNETRuntime/Method/LoadVerbose", MethodLoad},
-        {"Microsoft-Windows-DotNETRuntime/Method/UnloadVerbose", MethodUnload},
-        {"Microsoft-Windows-DotNETRuntime/Method/ILToNativeMap", IlMap},
-        {"Microsoft-Windows-DotNETRuntime/Loader/ModuleLoad", Module},
-        {"Microsoft-Windows-DotNETRuntime/Loader/ModuleUnload", Module},
-        {"Microsoft-Windows-DotNETRuntime/Runtime/Start", RuntimeVersion},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Method/DCStartVerbose", MethodAtStart},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Method/DCStopVerbose", MethodAtEnd},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Method/ILToNativeMapDCStart", IlMap},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Method/ILToNativeMapDCStop", EarlyIlMap},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Loader/ModuleDCStart", Module},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Loader/ModuleDCStop", Module},
-        {"Microsoft-Windows-DotNETRuntimeRundown/Runtime/Start", RuntimeVersion},
         {"Universal.Events/cpu", CpuSample},
         {"Universal.Events/cswitch", Switch},
         {"Universal.System/ExistingProcess", ProcessName},
         {"Universal.System/ProcessCreate", ProcessName},
         {"Universal.System/ProcessMapping", Mapping},
         {"Universal.System/ProcessSymbol", Symbol}};
-    if (const auto id = static_cast<clr::EventId>(kind.id);
-        kind.provider == clr::kRuntimeProvider && RuntimeEvents::takes(id)) {
-        return RuntimeEvents::needs_stack(id) ? RuntimeWithStack : Runtime;
-    }
     const auto found = by_name.find(kind.described.name);
     return found != by_name.end() ? found->second : None;
 }
@@ -75,7 +49,8 @@ class Reader {
 public:
     Reader(Input& input, const ReadOptions& options)
         : options_(&options), builder_(input.path(), "nettrace"), stream_(input), code_(builder_),
-          samples_(builder_, stream_.header()), runtime_(builder_, code_) {}
+          samples_(builder_, stream_.header()), managed_(builder_, code_),
+          events_(builder_, options) {}
 
     Profile read() {
         builder_.text("");
@@ -97,7 +72,8 @@ private:
     void catch_up() {
         while (kinds_.size() < stream_.kinds().size()) {
             const Kind& kind = stream_.kinds()[kinds_.size()];
-            kinds_.emplace_back(role_of(kind), builder_.text(kind.described.name));
+            kinds_.emplace_back(role_of(kind), ManagedEvents::role_of(kind.provider, kind.id),
+ builder_.text(kind.described.name));
         }
         while (threads_.size() < stream_.threads().size()) {
             const Thread& thread = stream_.threads()[threads_.size()];
@@ -120,14 +96,13 @@ private:
     }
 
     void add(const Event& event) {
-        const auto [role, name] = kinds_[event.kind];
+        const auto [role, managed, name] = kinds_[event.kind];
         const auto [process, thread] = threads_[event.thread];
         Happening at{event.time, process, thread, ByteReader(event.payload),
                      stream_.header().pointer_size};
         end_ = std::max(end_, event.time);
-        if (options_->events != EventUse::None && options_->from <= at.time &&
-            at.time < options_->to) {
-            keep(event, name, thread);
+        if (events_.wants(at.time)) {
+            events_.add({at.time, thread, name}, stream_.kinds()[event.kind].described, event.payload);
         }
         switch (role) {
         case Role::ThreadSample:
@@ -136,68 +111,27 @@ private:
             return samples_.on_cpu_sample(at, stack_of(event, at));
         case Role::Switch:
             return samples_.on_switch(at, stack_of(event, at));
-        case Role::Runtime:
-        case Role::RuntimeWithStack:
-            return runtime_.add(static_cast<clr::EventId>(stream_.kinds()[event.kind].id), at,
-                                role == Role::Runtime ? StackId::Empty : stack_of(event, at));
-        default:
-            return learn(role, at);
-        }
-    }
-
-    void learn(Role role, Happening& at) {
-        Process& process = builder_.profile().processes[at.process];
-        switch (role) {
-        case Role::MethodLoad:
-        case Role::MethodUnload:
-            if (code_.on_method(at,
-                                role == Role::MethodLoad ? Code::Life::Begins : Code::Life::Ends)) {
+        case Role::None:
+            if (managed_.add(managed, at,
+                             managed.kind == ManagedEvents::Role::WithStack ? stack_of(event, at)
+                                                                            : StackId::Empty)) {
                 stacks_.clear();
             }
             return;
-        case Role::MethodAtStart:
-        case Role::MethodAtEnd:
-            has_rundown_ = true;
-            code_.on_method(at, Code::Life::Lasts);
-            return;
-        case Role::IlMap:
-        case Role::EarlyIlMap:
-            return code_.on_il_map(at, role == Role::EarlyIlMap);
-        case Role::Module:
-            return code_.on_module(at);
         case Role::Mapping:
             return code_.on_mapping(at);
         case Role::Symbol:
-            has_rundown_ = true;
+            has_symbols_ = true;
             return code_.on_symbol(at);
-        case Role::RuntimeVersion:
-            process.runtime = runtime_version(at.fields);
-            return;
         case Role::CommandLine:
-            process.arguments = split_command_line(wide_text(at.fields));
+            builder_.profile().processes[process].arguments =
+                traces::split_command_line(wide_text(at.fields));
             return;
         case Role::ProcessName:
             at.fields.varint(); // its id in its namespace
-            process.arguments = {at.counted_text()};
-            return;
-        default:
+            builder_.profile().processes[process].arguments = {at.counted_text()};
             return;
         }
-    }
-
-    void keep(const Event& event, TextId name, ThreadId thread) {
-        std::deque<profile::Event>& events = builder_.profile().events;
-        if (options_->events == EventUse::Details) {
-            events.push_back({event.time, thread, name,
-                              builder_.text(payload_text(stream_.kinds()[event.kind].described,
-                                                         event.payload))});
-            return;
-        }
-        const auto [place, is_new] = counted_.try_emplace({thread, name}, events.size());
-        if (is_new) {
-            events.push_back({event.time, thread, name, {}, 0});
-        }
-        ++events[place->second].count;
     }
 
     void finish() {
@@ -208,7 +142,7 @@ private:
         }
         code_.name_all();
         samples_.finish();
-        runtime_.finish();
+        managed_.finish();
         profile.complete = stream_.ending() == Ending::Whole;
         profile.settings.unix_start = stream_.header().unix_start;
         for (Process& process : profile.processes) {
@@ -223,7 +157,7 @@ private:
                              "Collect with a larger --buffersize, or with fewer providers.",
                              counted(stream_.lost(), "event"))});
         }
-        if (!has_rundown_ &&
+        if (!has_symbols_ && !managed_.has_rundown() &&
             std::ranges::count(profile.functions, FunctionKind::Nameless, &Function::kind) != 0) {
             builder_.remark(
                 {"no-rundown",
@@ -241,15 +175,15 @@ private:
     const ReadOptions* options_;
     ProfileBuilder builder_;
     Stream stream_;
-    Code code_;
+    traces::Code code_;
     Samples samples_;
-    RuntimeEvents runtime_;
-    std::vector<std::pair<Role, TextId>> kinds_;
+    ManagedEvents managed_;
+    traces::EventList events_;
+    std::vector<std::tuple<Role, ManagedEvents::Role, TextId>> kinds_;
     std::vector<std::pair<ProcessId, ThreadId>> threads_;
     absl::flat_hash_map<std::pair<ProcessId, uint32_t>, StackId> stacks_;
-    absl::flat_hash_map<std::pair<ThreadId, TextId>, size_t> counted_;
     Nanos end_ = 0;
-    bool has_rundown_ = false;
+    bool has_symbols_ = false;
 };
 
 } // namespace

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "formats/nettrace/code.h"
+#include "formats/nettrace/stream.h"
+#include "formats/traces/code.h"
 
 namespace clrscope::formats::nettrace {
+
+using traces::Happening;
 
 // Turns samples into time. The runtime's sampler goes round all threads and then sleeps, so its
 // samples are further apart than the trace states, and each stands for the time since the last.

@@ -6,6 +6,11 @@ using Microsoft.Diagnostics.Tracing.Analysis;
 using Microsoft.Diagnostics.Tracing.Etlx;
 using TraceLog = Microsoft.Diagnostics.Tracing.Etlx.TraceLog;
 
+if (args[0].EndsWith(".btl", StringComparison.Ordinal))
+{
+    Console.WriteLine(JsonSerializer.Serialize(Etw.Read(args[0], onlySamples: args.Length == 1)));
+    return;
+}
 if (args.Length > 1)
 {
     Console.WriteLine(JsonSerializer.Serialize(new { events = Everything.Counts(args[0]), stacks = Everything.Stacks(args[0]) }));

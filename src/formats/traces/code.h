@@ -1,11 +1,14 @@
 #pragma once
 
-#include "formats/nettrace/stream.h"
+#include "formats/event_kind.h"
 #include "formats/profile_builder.h"
+#include "formats/traces/extents.h"
 
 #include <absl/container/btree_map.h>
 
-namespace clrscope::formats::nettrace {
+#include <set>
+
+namespace clrscope::formats::traces {
 
 // An event in the terms of the profile.
 struct Happening {
@@ -29,9 +32,9 @@ struct Happening {
 // a location at once, and the location gets its frame last.
 class Code {
 public:
-    enum class Life : uint8_t { Begins, Ends, Lasts };
-
-    explicit Code(ProfileBuilder& builder) : builder_(&builder) {}
+    // All processes share the addresses from `kernel_start` on.
+    explicit Code(ProfileBuilder& builder, Address kernel_start = UINT64_MAX)
+        : builder_(&builder), kernel_start_(kernel_start) {}
 
     // Innermost first.
     profile::StackId stack(const Happening& at, Bytes addresses, bool is_cut);
@@ -42,21 +45,19 @@ public:
     void on_il_map(Happening& event, bool precedes_method);
     void on_module(Happening& event);
     void on_mapping(Happening& event);
+    // A file of Windows, with the id and the path of its PDB.
+    void on_image(const Happening& at, Address start, uint64_t size, Life life,
+                  profile::Module module);
     void on_symbol(Happening& event);
 
-    bool has_methods() const { return !methods_.empty(); }
+    bool has_methods() const { return !methods_.rows.empty(); }
     void name_all();
 
 private:
-    using Key = std::pair<profile::ProcessId, uint64_t>;
     // The native offset, and the IL offset from there on.
     using IlMap = std::vector<std::pair<uint32_t, uint32_t>>;
 
-    struct Method {
-        Key start;
-        Address end = 0;
-        Life life = Life::Lasts;
-        Nanos time = 0;
+    struct Method : Extent {
         uint64_t id = 0;
         uint64_t module = 0;
         uint32_t token = 0;
@@ -66,11 +67,14 @@ private:
         std::string name;
         IlMap il_map;
         std::optional<profile::FunctionId> function;
+
+        bool lacks_details() const { return il_map.empty(); }
     };
-    struct Mapping {
-        Address end = 0;
+    struct Mapping : Extent {
         uint64_t offset = 0;
-        std::string path;
+        profile::Module module;
+
+        bool lacks_details() const { return module.id.empty(); }
     };
     struct Place {
         Key address;
@@ -78,22 +82,26 @@ private:
         profile::LocationId location;
     };
 
-    Method* method_at(const Place& place, const std::vector<Address>& reach);
-    const std::pair<const Key, Mapping>* mapping_at(const Key& address) const;
+    Key key_of(const Happening& at, Address address) const;
+    // Returns whether any address there had a location.
+    bool forget(const Extent& changed);
+    void find_precompiled();
     profile::Function function_of(const Method& method);
-    profile::Location nameless(const Key& address);
+    profile::Location nameless(const Place& place);
     // Each call gets the IL offset of its own instruction. `methods` has one for each place.
     void place_calls(const std::vector<const Method*>& methods);
 
     ProfileBuilder* builder_;
-    std::vector<Method> methods_;
+    Address kernel_start_;
+    Extents<Method> methods_;
     std::map<Key, size_t> last_loaded_;
     std::map<Key, IlMap> early_maps_;
     std::map<Key, profile::Module> modules_;
-    std::map<Key, Mapping> mappings_;
+    Extents<Mapping> mappings_;
+    std::set<std::string> assemblies_; // the names of their files, in lower case
     std::vector<Place> places_;
     absl::btree_map<Key, profile::LocationId> locations_;
     absl::flat_hash_map<size_t, profile::StackId> stacks_; // by the hash of the addresses
 };
 
-} // namespace clrscope::formats::nettrace
+} // namespace clrscope::formats::traces

@@ -5,7 +5,16 @@
 #include "formats/event_kind.h"
 #include "support/text.h"
 
-namespace clrscope::formats::nettrace {
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clrscope::formats::traces {
+
+inline std::string with_slashes(std::string path) {
+    std::ranges::replace(path, '\\', '/');
+    return path;
+}
 
 // With the slashes of Linux in every path.
 inline std::vector<std::string> split_command_line(std::string_view line) {
@@ -28,13 +37,12 @@ inline std::vector<std::string> split_command_line(std::string_view line) {
 }
 
 // The version numbers in the event are those of files, so the runtime's folder says it best.
-inline std::string runtime_version(ByteReader& in) {
+inline std::string runtime_version(ByteReader& in, std::string& command_line) {
     const auto numbers = in.fixed<std::array<uint16_t, 10>>();
     in.take(sizeof(uint32_t) + 1); // how it started
-    wide_text(in);
+    command_line = wide_text(in);
     in.take(2 * sizeof(uint64_t));
-    std::string path = wide_text(in);
-    std::ranges::replace(path, '\\', '/');
+    const std::string path = with_slashes(wide_text(in));
     if (const std::vector<std::string> parts = split(path, '/');
         parts.size() >= 3 && parts.end()[-3] == "Microsoft.NETCore.App") {
         return parts.end()[-2];
@@ -46,4 +54,4 @@ inline std::string runtime_version(ByteReader& in) {
                : "";
 }
 
-} // namespace clrscope::formats::nettrace
+} // namespace clrscope::formats::traces

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "formats/collection_assembler.h"
-#include "formats/nettrace/code.h"
+#include "formats/traces/code.h"
 
-namespace clrscope::formats::nettrace {
+namespace clrscope::formats::traces {
 
 // Turns the runtime's events into allocations, collections, waits and exceptions.
 class RuntimeEvents {
@@ -44,4 +44,4 @@ private:
     bool has_handle_waits_ = false;
 };
 
-} // namespace clrscope::formats::nettrace
+} // namespace clrscope::formats::traces

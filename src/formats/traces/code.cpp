@@ -1,28 +1,23 @@
-#include "formats/nettrace/code.h"
+#include "formats/traces/code.h"
 
 #include "base/short_text.h"
 #include "clr/com.h"
 #include "formats/frame_names.h"
+#include "formats/traces/processes.h"
 #include "profile/category.h"
 #include "support/text.h"
 #include "symbols/call_placement.h"
 #include "symbols/local_assemblies.h"
 #include "symbols/reflection_names.h"
 
-namespace clrscope::formats::nettrace {
+namespace clrscope::formats::traces {
 namespace {
 
 using namespace profile;
 
 constexpr uint32_t kDynamicFlag = 0x1;
 constexpr uint32_t kHelperFlag = 0x10;
-// Of methods that have had one address in turn.
-constexpr size_t kMostCandidates = 4096;
-
-std::string with_slashes(std::string path) {
-    std::ranges::replace(path, '\\', '/');
-    return path;
-}
+constexpr ProcessId kAllProcesses{UINT32_MAX};
 
 uint32_t il_offset_at(const std::vector<std::pair<uint32_t, uint32_t>>& map, uint64_t offset) {
     // An address in a stack is where a call returns to. Code of no statement counts to the last.
@@ -37,8 +32,23 @@ uint32_t il_offset_at(const std::vector<std::pair<uint32_t, uint32_t>>& map, uin
 
 } // namespace
 
+Key Code::key_of(const Happening& at, Address address) const {
+    return {address >= kernel_start_ ? kAllProcesses : at.process, address};
+}
+
+bool Code::forget(const Extent& changed) {
+    const auto first = locations_.lower_bound(changed.start);
+    const auto last = locations_.lower_bound({changed.start.first, changed.end});
+    if (changed.life == Life::Lasts || first == last) {
+        return false;
+    }
+    locations_.erase(first, last);
+    stacks_.clear();
+    return true;
+}
+
 LocationId Code::location(const Happening& at, Address address) {
-    const auto [place, is_new] = locations_.try_emplace({at.process, address});
+    const auto [place, is_new] = locations_.try_emplace(key_of(at, address));
     if (is_new) {
         place->second = builder_->profile().locations.add({});
         places_.push_back({place->first, at.time, place->second});
@@ -81,16 +91,8 @@ bool Code::on_method(Happening& event, Life life) {
     if (auto early = early_maps_.extract({event.process, method.id})) {
         method.il_map = std::move(early.mapped());
     }
-    last_loaded_[{event.process, method.id}] = methods_.size();
-    const auto first = locations_.lower_bound(method.start);
-    const auto last = locations_.lower_bound({event.process, method.end});
-    methods_.push_back(std::move(method));
-    if (life == Life::Lasts || first == last) {
-        return false;
-    }
-    locations_.erase(first, last);
-    stacks_.clear();
-    return true;
+    last_loaded_[{event.process, method.id}] = methods_.rows.size();
+    return forget(methods_.rows.emplace_back(std::move(method)));
 }
 
 void Code::on_il_map(Happening& event, bool precedes_method) {
@@ -108,7 +110,7 @@ void Code::on_il_map(Happening& event, bool precedes_method) {
         early_maps_[method] = std::move(map);
     } else if (const auto loaded = last_loaded_.find(method);
                in.ok() && loaded != last_loaded_.end()) {
-        methods_[loaded->second].il_map = std::move(map);
+        methods_.rows[loaded->second].il_map = std::move(map);
     }
 }
 
@@ -117,6 +119,7 @@ void Code::on_module(Happening& event) {
     Module& module = modules_[{event.process, in.fixed<uint64_t>()}];
     in.take(sizeof(uint64_t) + 2 * sizeof(uint32_t)); // its assembly, flags
     module = {ModuleKind::Managed, with_slashes(wide_text(in)), "", ""};
+    assemblies_.insert(to_lower(base_name(module.path)));
     wide_text(in);
     in.fixed<uint16_t>();
     const Bytes pdb = in.take(sizeof(clr::Guid));
@@ -129,67 +132,37 @@ void Code::on_module(Happening& event) {
 void Code::on_mapping(Happening& event) {
     ByteReader& in = event.fields;
     in.varint(); // its id
-    const Key start{event.process, in.varint()};
-    mappings_[start] = {in.varint() + 1, in.varint(), event.counted_text()};
+    const Mapping mapping{{{event.process, in.varint()}, in.varint() + 1},
+                          in.varint(),
+                          {ModuleKind::Native, event.counted_text(), "", ""}};
+    if (!mapping.module.path.starts_with("/memfd:")) {
+        mappings_.rows.push_back(mapping);
+    }
+}
+
+void Code::on_image(const Happening& at, Address start, uint64_t size, Life life, Module module) {
+    if (size <= UINT64_MAX - start) {
+        mappings_.rows.push_back({{key_of(at, start), start + size, life, at.time}, 0, std::move(module)});
+        forget(mappings_.rows.back());
+    }
 }
 
 void Code::on_symbol(Happening& event) {
     ByteReader& in = event.fields;
     in.varint(); // its id
     in.varint(); // that of its mapping
-    Method& method = methods_.emplace_back();
+    Method& method = methods_.rows.emplace_back();
     method.is_symbol = true;
     method.start = {event.process, in.varint()};
     method.end = in.varint() + 1;
     method.name = event.counted_text();
 }
 
-// The one that is next to be unloaded there; or else the last that was loaded; or else one that the
-// rundown names.
-Code::Method* Code::method_at(const Place& place, const std::vector<Address>& reach) {
-    const auto rank = [&](const Method& method) {
-        if (method.life == Life::Ends && method.time >= place.time) {
-            return std::pair(0, method.time);
-        }
-        if (method.life == Life::Begins && method.time <= place.time) {
-            return std::pair(1, ~method.time);
-        }
-        return std::pair(method.life == Life::Lasts ? 2 : 3, ~method.start.second);
-    };
-    Method* best = nullptr;
-    auto at = static_cast<size_t>(
-        std::ranges::upper_bound(methods_, place.address, {}, &Method::start) - methods_.begin());
-    for (size_t tried = 0; tried < kMostCandidates && at-- > 0; ++tried) {
-        Method& method = methods_[at];
-        if (method.start.first != place.address.first || reach[at] <= place.address.second) {
-            break;
-        }
-        // What was unloaded before then cannot be it.
-        if (place.address.second < method.end &&
-            (method.life != Life::Ends || method.time >= place.time) &&
-            (best == nullptr || std::pair(rank(method), method.il_map.empty()) <
-                                    std::pair(rank(*best), best->il_map.empty()))) {
-            best = &method;
-        }
-    }
-    return best;
-}
-
-const std::pair<const Code::Key, Code::Mapping>* Code::mapping_at(const Key& address) const {
-    const auto after = mappings_.upper_bound(address);
-    const auto* mapping = after == mappings_.begin() ? nullptr : &*std::prev(after);
-    return mapping != nullptr && mapping->first.first == address.first &&
-                   address.second < mapping->second.end &&
-                   !mapping->second.path.starts_with("/memfd:")
-               ? mapping
-               : nullptr;
-}
-
 Function Code::function_of(const Method& method) {
     if (method.is_symbol) {
-        const auto* mapping = mapping_at(method.start);
+        const Mapping* mapping = mappings_.at(method.start, method.time);
         return function_from_text(*builder_, method.name,
-                                  mapping != nullptr ? mapping->second.path : "");
+                                  mapping != nullptr ? mapping->module.path : "");
     }
     if ((method.flags & kHelperFlag) != 0) {
         return {"[stub] " + method.name, FunctionKind::Stub};
@@ -205,29 +178,35 @@ Function Code::function_of(const Method& method) {
             symbols::namespace_length(raw), symbols::qualified_name(raw)};
 }
 
-Location Code::nameless(const Key& address) {
-    const auto* mapping = mapping_at(address);
-    const std::string path = mapping != nullptr ? mapping->second.path : "";
-    return {{{builder_->function({fmt::format("{}!?", path.empty() ? "?" : base_name(path)),
-                                  FunctionKind::Nameless,
-                                  builder_->module({ModuleKind::Native, path, "", ""})})}},
-            mapping != nullptr ? address.second - mapping->first.second + mapping->second.offset
-                               : address.second};
+Location Code::nameless(const Place& place) {
+    const Mapping* mapping = mappings_.at(place.address, place.time);
+    const Module module = mapping != nullptr ? mapping->module : Module();
+    const std::string name = fmt::format("{}!?", module.path.empty() ? "?" : base_name(module.path));
+    return {{{builder_->function({name, FunctionKind::Nameless, builder_->module(module)})}},
+            place.address.second -
+                (mapping != nullptr ? mapping->start.second - mapping->offset : 0)};
+}
+
+// NGen puts the code of Shop.dll or Shop.exe into Shop.ni.dll or Shop.ni.exe.
+void Code::find_precompiled() {
+    for (Mapping& mapping : mappings_.rows) {
+        const std::string name = to_lower(base_name(mapping.module.path));
+        if (assemblies_.contains(name) || name.ends_with(".ni.dll") || name.ends_with(".ni.exe")) {
+            mapping.module.kind = ModuleKind::Precompiled;
+        }
+    }
 }
 
 void Code::name_all() {
-    std::ranges::stable_sort(methods_, {}, &Method::start);
-    std::vector<Address> reach; // the highest end so far in the process
-    for (size_t at = 0; at < methods_.size(); ++at) {
-        const bool goes_on = at != 0 && methods_[at - 1].start.first == methods_[at].start.first;
-        reach.push_back(std::max(methods_[at].end, goes_on ? reach.back() : 0));
-    }
+    methods_.sort();
+    mappings_.sort();
+    find_precompiled();
     std::vector<const Method*> found;
     for (const Place& place : places_) {
-        Method* method = method_at(place, reach);
+        Method* method = methods_.at(place.address, place.time);
         found.push_back(method);
         if (method == nullptr) {
-            builder_->profile().locations[place.location] = nameless(place.address);
+            builder_->profile().locations[place.location] = nameless(place);
             continue;
         }
         if (!method->function) {
@@ -284,4 +263,4 @@ void Code::place_calls(const std::vector<const Method*>& methods) {
     }
 }
 
-} // namespace clrscope::formats::nettrace
+} // namespace clrscope::formats::traces

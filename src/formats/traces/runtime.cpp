@@ -1,10 +1,10 @@
-#include "formats/nettrace/runtime.h"
+#include "formats/traces/runtime.h"
 
 #include "clr/bcl/methods.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
 
-namespace clrscope::formats::nettrace {
+namespace clrscope::formats::traces {
 namespace {
 
 using clr::EventId;
@@ -81,9 +81,9 @@ void RuntimeEvents::on_allocation(Happening& event, StackId stack, bool is_tick)
     row.bytes = is_tick ? in.fixed<uint64_t>() : 0;
     event.pointer(); // the type
     const std::string type = wide_text(in);
-    in.take(is_tick ? sizeof(uint32_t) : 0); // the heap
-    event.pointer();
     const bool is_whole = in.ok();
+    in.take(is_tick ? sizeof(uint32_t) : 0); // the heap
+    event.pointer();                         // the object, from .NET Framework 4.5.2 on
     row.size = in.fixed<uint64_t>();
     if (!is_tick) {
         row.bytes = estimated_bytes(clr::Weighing::Poisson, std::min(row.size, kLargestAllocation),
@@ -230,4 +230,4 @@ void RuntimeEvents::finish() {
     }
 }
 
-} // namespace clrscope::formats::nettrace
+} // namespace clrscope::formats::traces
