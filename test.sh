@@ -9,6 +9,7 @@
 #   runtimes  the unit tests and all end-to-end tests, on an early and a late patch of each runtime
 #   soak      hundreds of attaches, and long runs of CLRSCOPE_SOAK_SECONDS (600)
 #   install   the packages, also on old hosts, the manifests, and an install from a git URL
+#   windows   scripts/windows/test.sh
 #   lint      scripts/lint.sh
 #   sanitize  scripts/sanitize.sh
 #   fuzz      scripts/fuzz.sh
@@ -19,7 +20,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source scripts/test_setup.sh
 
-STAGES=(runtimes soak install lint sanitize fuzz arm64 pages vm)
+STAGES=(runtimes soak install windows lint sanitize fuzz arm64 pages vm)
 
 is_stage() {
     [[ " ${STAGES[*]} " == *" $1 "* ]]
@@ -35,10 +36,10 @@ end_to_end() {
 
 run_stage() {
     case $1 in
-    runtimes) build/unit_tests --gtest_brief=1 && end_to_end 'not soak and not install' ;;
+    runtimes) build/unit_tests --gtest_brief=1 && end_to_end 'not soak and not install and not windows' ;;
     soak) "$PYTHON" -m pytest -q tests/e2e -m soak --numprocesses 2 --dist loadfile ;;
     install) "$PYTHON" -m pytest -q tests/e2e -m install ;;
-    arm64 | vm) "scripts/$1/test.sh" ;;
+    arm64 | vm | windows) "scripts/$1/test.sh" ;;
     pages) scripts/arm64/test.sh --pages ;;
     *) "scripts/$1.sh" ;;
     esac
@@ -71,7 +72,7 @@ scripts/install_consumers.sh
 if ((${#stages[@]} == 0)); then
     build/unit_tests --gtest_brief=1
     (($# == 0)) || exec "$PYTHON" -m pytest -q tests/e2e "$@"
-    end_to_end 'not soak and not install'
+    end_to_end 'not soak and not install and not windows'
     exit
 fi
 

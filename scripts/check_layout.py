@@ -54,7 +54,7 @@ RULES = [
     Rule("a call that only Linux has",
          r"(?<![\w.>:])(ptrace|syscall|prctl|ppoll|accept4|eventfd|signalfd|memfd_create|mremap|madvise|fstatv?fs"
          r"|sched_getaffinity|getrandom|malloc_trim|mallopt|process_vm_readv|fallocate)\(|\bO_(PATH|TMPFILE)\b"
-         r"|#include <linux/", ("os/linux/", *IN_TARGET)),
+         r"|#include <linux/", ("os/linux/", "os/windows/include/", *IN_TARGET)),
     Rule("a header of the Linux layer", r'#include "os/linux/', ("os/linux/",)),
     Rule("the agent's protocol in the profile model", r'#include "wire/|\bwire::', (), within="profile/"),
 ]

@@ -1,6 +1,7 @@
 """Reads and writes the container of .etl files, for the tests and the benchmarks. An event is its bytes.
 
-TraceEvent asks Windows to open that container. It opens BPerf's on any system, so `as_btl` lets it read the same events.
+TraceEvent asks Windows to open that container. It opens BPerf's on any system, so `as_btl` lets it read the same
+events.
 """
 import struct
 import uuid

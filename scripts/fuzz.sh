@@ -24,6 +24,7 @@ fuzz() {
     fi
 }
 export -f fuzz
-(($# > 0)) || set -- nettrace etl gcdump folded speedscope chrome perf pprof pprof_text recording snapshot core pdb
+(($# > 0)) || set -- nettrace etl gcdump folded speedscope chrome perf pprof pprof_text recording snapshot core \
+    minidump pdb
 # shellcheck disable=SC2016 # the inner shell expands it
 printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 bash -c 'fuzz "$0"'

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Lays out each given .NET runtime as a root of its own, build/runtimes/VERSION, from the runtime
 # packs on NuGet. A version that ends in -musl is the build for Alpine, and one that ends in -arm64 is
-# for the emulated machine, in build/arm64/build/runtimes. One that ends in -glibc2.N runs on that glibc.
+# for the emulated machine, in build/arm64/build/runtimes. One that ends in -glibc2.N runs on that glibc,
+# and one that ends in -windows under Wine.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
@@ -41,11 +42,18 @@ add_arm64_host() {
     aarch64-linux-gnu-gcc -O2 tests/programs/host/dotnet.c -o "$1/dotnet" -Wl,-rpath,'$ORIGIN/host/fxr/'"$2"
 }
 
+add_windows_host() {
+    local compile=(x86_64-w64-mingw32-gcc-posix -O2 -municode -Wno-multichar)
+    "${compile[@]}" "-DVERSION=L\"$2\"" tests/programs/windows/dotnet.c -o "$1/dotnet.exe"
+    "${compile[@]}" tests/programs/windows/write_minidump.c -o "$1/write_minidump.exe" -lpsapi -lversion
+}
+
 packs=$(dotnet nuget locals global-packages --list | sed 's/^[^:]*: //')
 for name in "$@"; do
     root=build/runtimes/$name version=${name%-*}
     platform=linux${name#"$version"}-x64
     [[ $name != *-glibc* ]] || platform=linux-x64
+    [[ $name != *-windows ]] || platform=win-x64
     [[ $name != *-arm64 ]] || root=build/arm64/build/runtimes/$version platform=linux-arm64
     [[ -e $root ]] && continue
     echo "Installing .NET $name into $root" >&2
@@ -58,7 +66,7 @@ for name in "$@"; do
         find "$pack" -type f ! -name '*.xml' -exec cp -t "$root.partial/shared/$framework/$version" {} +
     done
     mkdir -p "$root.partial/host/fxr/$version"
-    mv "$root.partial/shared/Microsoft.NETCore.App/$version/libhostfxr.so" "$root.partial/host/fxr/$version"
+    mv "$root.partial/shared/Microsoft.NETCore.App/$version/"*hostfxr.* "$root.partial/host/fxr/$version"
     cp "$(realpath "$(command -v dotnet)")" "$root.partial/dotnet"
     if [[ $name == *-glibc* ]]; then
         add_old_glibc_host "$root.partial" "$version" "${name##*-glibc}"

@@ -1,11 +1,19 @@
 #!/usr/bin/env bash
 # Builds a tarball, a .deb, a dotnet tool, the NuGet libraries and the VS Code extension, for this machine's
 # processor. It needs Debian.
-#   scripts/package.sh [--with-arm64] [FOLDER]
-# The flag also cross-builds them for arm64. The folder is build/packages by default.
+#   scripts/package.sh [--with-arm64] [--with-windows] [FOLDER]
+# The first flag also cross-builds them for arm64. The second adds a zip with clrscope.exe, and puts
+# that into the dotnet tool. The folder is build/packages by default.
 set -euo pipefail
-with_arm64=0
-[[ ${1:-} != --with-arm64 ]] || { with_arm64=1 && shift; }
+with_arm64=0 with_windows=0
+while [[ ${1:-} == --* ]]; do
+    case $1 in
+    --with-arm64) with_arm64=1 ;;
+    --with-windows) with_windows=1 ;;
+    *) echo "'$1' is no flag. There are --with-arm64 and --with-windows." >&2 && exit 2 ;;
+    esac
+    shift
+done
 out=$(realpath -m "${1:-$(dirname "${BASH_SOURCE[0]}")/../build/packages}")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/setup.sh
@@ -13,6 +21,7 @@ umask 022
 
 [[ ${CLRSCOPE_IS_BUILT:-} ]] || ./build.sh
 [[ ${CLRSCOPE_IS_BUILT:-} ]] || ((!with_arm64)) || scripts/arm64/build.sh
+[[ ${CLRSCOPE_IS_BUILT:-} ]] || ((!with_windows)) || scripts/windows/build.sh
 need_sdk
 version=$(build/clrscope --version | cut -d' ' -f2)
 work=$(mktemp -d)
@@ -103,6 +112,25 @@ END
     dpkg-deb --root-owner-group -Zgzip --build "$deb" "$out/clrscope_${version}_$architecture.deb" >/dev/null
 }
 
+# All libraries are linked into it.
+make_zip() {
+    local tree=$work/windows/clrscope-$version source package
+    need_packages zip
+    mkdir -p "$tree/licences"
+    x86_64-w64-mingw32-strip build/windows/clrscope.exe -o "$tree/clrscope.exe"
+    cp -r README.md CHANGELOG.md LICENSE docs "$tree"
+    for source in build/windows/sources/*/debian/copyright; do
+        cp "$source" "$tree/licences/$(basename "${source%/debian/*}")"
+    done
+    for package in gcc-mingw-w64-base libcli11-dev libxxhash-dev libz-mingw-w64-dev llvm-19-dev mingw-w64-common \
+        nlohmann-json3-dev; do
+        cp "/usr/share/doc/$package/copyright" "$tree/licences/$package"
+    done
+    cp -rL /usr/share/common-licenses "$tree/licences"
+    rm -f "$out/clrscope-$version-windows-x64.zip"
+    (cd "$work/windows" && zip -qr "$out/clrscope-$version-windows-x64.zip" "clrscope-$version")
+}
+
 package_for() {
     local processor=$1 triplet=$2 build=$3 system=$4
     cmake --build "$build" --target launcher >&2
@@ -112,9 +140,11 @@ package_for() {
 
 package_for "$(dotnet_processor)" "$(g++ -dumpmachine)" build ""
 ((!with_arm64)) || package_for arm64 aarch64-linux-gnu build/arm64/build build/arm64/root
+((!with_windows)) || make_zip
 for project in packaging/tool dotnet/Clrscope dotnet/Clrscope.BenchmarkDotNet; do
     dotnet pack "$project" --output "$out" --verbosity quiet --disable-build-servers \
-        "-property:Version=$version" "-property:Trees=$work/trees" "-property:ArtifactsPath=$work/dotnet" >&2
+        "-property:Version=$version" "-property:Trees=$work/trees" "-property:ArtifactsPath=$work/dotnet" \
+        "-property:Windows=$work/windows/clrscope-$version" >&2
 done
 scripts/package_vscode.sh "$version" "$work/trees" "$out/clrscope-$version.vsix"
 ls -1 "$out"/[Cc]lrscope*"$version"*

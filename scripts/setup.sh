@@ -5,6 +5,9 @@
 LIBRARIES=(libabsl-dev libcapstone-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libdw-dev libelf-dev
     libfmt-dev libmd-dev libminizip-dev libmspack-dev libprotobuf-dev libpugixml-dev libsqlite3-dev libxxhash-dev
     libzstd-dev libzydis-dev libzycore-dev llvm-19-dev nlohmann-json3-dev zlib1g-dev)
+# shellcheck disable=SC2034 # likewise
+WINDOWS_TOOLS=(ccache cmake dpkg-dev g++-mingw-w64-x86-64-posix libcli11-dev libxxhash-dev libz-mingw-w64-dev llvm-19-dev
+    make ninja-build nlohmann-json3-dev protobuf-compiler tcl xz-utils)
 
 # Installs the Debian packages that are not there yet. Elsewhere it names them and goes on.
 need_packages() {

@@ -24,7 +24,7 @@ function(add_folder name)
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(main|entry)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(main|entry)\\.cpp$|/${other_system}/[^/]*$")
   if(NOT sources)
     add_library(${name} INTERFACE)
     target_include_directories(${name} INTERFACE ${view})
@@ -45,7 +45,16 @@ endfunction()
 set(in_target_options $<$<CONFIG:Development>:-O2> -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions
                       -fno-rtti -fno-threadsafe-statics -ffunction-sections -fdata-sections)
 
-include(old_glibc.cmake)
+# What differs between the systems is in folders with their names.
+if(WIN32)
+  set(other_system linux)
+  include_directories(SYSTEM os/windows/include)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include posix.h>")
+  link_libraries(posix_parts)
+else()
+  set(other_system windows)
+  include(old_glibc.cmake)
+endif()
 
 if(CLRSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -g1 -O1)
@@ -57,11 +66,14 @@ add_folder(base)
 add_folder(clr IN_TARGET USES base)
 add_folder(wire USES clr)
 add_folder(unwind IN_TARGET USES clr)
-add_folder(agent IN_TARGET USES unwind wire)
-add_folder(gc IN_TARGET USES wire)
+if(NOT WIN32)
+  add_folder(agent IN_TARGET USES unwind wire)
+  add_folder(gc IN_TARGET USES wire)
+endif()
 
 # Outside the target.
 file(GLOB messages CONFIGURE_DEPENDS formats/protobuf/*.proto)
+set(PROTOBUF_GENERATE_CPP_APPEND_PATH ON)
 protobuf_generate_cpp(message_sources message_headers ${messages})
 add_custom_target(protobuf_sources DEPENDS ${message_headers})
 add_library(messages STATIC ${message_sources})
@@ -72,7 +84,7 @@ target_compile_options(messages PRIVATE -w $<$<CONFIG:Release>:-O1>)
 
 add_folder(support USES base fmt::fmt Threads::Threads PRIVATE PkgConfig::CURL)
 add_folder(os USES support PRIVATE llvm_pdb)
-set_source_files_properties(os/linux/windows_pdb.cpp PROPERTIES UNITY_GROUP llvm)
+set_source_files_properties(os/windows_pdb.cpp PROPERTIES UNITY_GROUP llvm)
 add_folder(symbols USES os wire PRIVATE PkgConfig::ELF PkgConfig::MD ZLIB::ZLIB ${ZYDIS} ${CAPSTONE}
            nlohmann_json::nlohmann_json)
 add_folder(profile USES symbols PRIVATE absl::flat_hash_map absl::flat_hash_set)
@@ -131,6 +143,15 @@ target_link_libraries(clrscope PRIVATE cli)
 target_compile_options(clrscope PRIVATE $<$<CONFIG:Release>:-O1>)
 configure_file(cli/version.h.in generated/version.h @ONLY)
 target_include_directories(cli PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+if(WIN32)
+  enable_language(RC)
+  target_sources(clrscope PRIVATE os/windows/resources.rc)
+  target_link_libraries(clrscope PRIVATE bcrypt psapi ws2_32)
+  # As much stack as on Linux, for every thread.
+  target_link_options(clrscope PRIVATE -static LINKER:--stack,8388608,--gc-sections,--wrap=mbrtowc)
+  return()
+endif()
 
 # Linked as C, so that any use of the C++ library is an error. They are bound at once, since their
 # signal handlers must not enter the loader, and never unloaded, since the handlers stay.

@@ -18,7 +18,7 @@ target_precompile_headers(unit_tests PRIVATE <gtest/gtest.h> <rapidcheck.h> <fil
 
 # Every build compiles the fuzz targets. scripts/fuzz.sh links them, with Clang.
 add_library(fuzz_targets OBJECT fuzz/chunks.cpp fuzz/targets.cpp)
-target_link_libraries(fuzz_targets PUBLIC formats PkgConfig::ZSTD)
+target_link_libraries(fuzz_targets PUBLIC inspect PkgConfig::ZSTD)
 target_compile_options(fuzz_targets PRIVATE -O0)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CLRSCOPE_SANITIZE)
   add_executable(fuzz)

@@ -48,8 +48,10 @@ public sealed class HeapSnapshot : IDisposable
 
     /// <summary>The live objects of a type, with those that retain most first. Each is a <see cref="HeapValue"/>.</summary>
     /// <param name="type">As for <c>clrscope heap</c>: <c>Shop.Order</c>, <c>Order</c>, <c>List&lt;int&gt;</c> or <c>Shop.*</c>.</param>
-    public IReadOnlyList<dynamic> Objects(string type) =>
-        [.. Ask(new JsonObject { ["objects"] = type }).Rows("objects").Select(row => HeapValue.OfObject(this, row))];
+    /// <param name="mayBeAbsent">Whether a type without any object, live or dead, gives an empty list. So does a misspelled one.</param>
+    /// <exception cref="ClrscopeException">No object has exactly that type.</exception>
+    public IReadOnlyList<dynamic> Objects(string type, bool mayBeAbsent = false) =>
+        [.. Ask(new JsonObject { ["objects"] = type, ["may_be_absent"] = mayBeAbsent }).Rows("objects").Select(row => HeapValue.OfObject(this, row))];
 
     /// <summary>The value of a static field, or of what an address and a path lead to.</summary>
     /// <param name="path">Such as <c>Shop.Store.Prices["apple"]</c> or <c>0x7fa019c13058.Customer</c>.</param>

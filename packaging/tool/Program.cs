@@ -1,6 +1,17 @@
 // A tool must be a .NET program. This one turns into the native clrscope, in the same process.
+// Windows cannot do that, so there it waits for it.
+using System.Diagnostics;
 using System.Runtime.InteropServices;
 
+string windows = Path.Combine(AppContext.BaseDirectory, "native", "windows", "clrscope.exe");
+if (OperatingSystem.IsWindows() && File.Exists(windows))
+{
+    // Both get Ctrl-C from the console.
+    Console.CancelKeyPress += (_, press) => press.Cancel = true;
+    using Process child = Process.Start(windows, args);
+    child.WaitForExit();
+    return child.ExitCode;
+}
 string processor = RuntimeInformation.OSArchitecture.ToString().ToLowerInvariant();
 string root = Path.Combine(AppContext.BaseDirectory, "native", processor);
 if (!OperatingSystem.IsLinux() || !Directory.Exists(root))

@@ -87,8 +87,9 @@ inline uint64_t leading_number(std::string_view text, int base = 10) {
     return number;
 }
 
+// Any but an absolute path of Linux may be of Windows.
 inline std::string_view base_name(std::string_view path) {
-    path.remove_prefix(path.find_last_of('/') + 1);
+    path.remove_prefix(path.find_last_of(path.starts_with('/') ? "/" : "/\\") + 1);
     return path;
 }
 

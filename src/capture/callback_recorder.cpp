@@ -1,7 +1,7 @@
 #include "capture/callback_recorder.h"
 
-#include "clr/runtime_events.h"
 #include "clr/profiler_callback.h"
+#include "clr/runtime_events.h"
 #include "support/text.h"
 #include "symbols/reflection_names.h"
 

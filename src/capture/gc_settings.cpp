@@ -44,7 +44,8 @@ fs::path configuration_path(const os::Process& target) {
 
 void add_properties(const os::Process& target, std::vector<Setting>& settings) {
     const fs::path path = configuration_path(target);
-    const auto text = os::read_all(target.root().open_regular(path), kLargestConfiguration);
+    const auto text =
+        os::read_all(target.root().open_regular(path.string()), kLargestConfiguration);
     const auto json = nlohmann::json::parse(text.value_or(""), nullptr, false, true);
     const nlohmann::json::json_pointer pointer("/runtimeOptions/configProperties");
     if (!json.contains(pointer) || !json[pointer].is_object()) {
@@ -53,7 +54,7 @@ void add_properties(const os::Process& target, std::vector<Setting>& settings) {
     for (const auto& [name, value] : json[pointer].items()) {
         if (name.starts_with("System.GC.") && value.is_primitive()) {
             settings.push_back({name, value.is_string() ? value.get<std::string>() : value.dump(),
-                                path.filename()});
+                                path.filename().string()});
         }
     }
 }

@@ -3,10 +3,8 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <sys/file.h>
-#include <sys/stat.h>
-
 #include <cstdio>
+#include <filesystem>
 
 namespace clrscope::capture {
 namespace {
@@ -14,8 +12,8 @@ namespace {
 // Returns the new name, or nothing if the file stays where it is.
 std::string rename_aside(const std::string& path, std::string_view ending) {
     std::string name = fmt::format("{}.{}", path, ending);
-    struct stat status{};
-    for (int number = 2; lstat(name.c_str(), &status) == 0; ++number) {
+    std::error_code error;
+    for (int number = 2; exists(std::filesystem::symlink_status(name, error)); ++number) {
         name = fmt::format("{}.{}-{}", path, ending, number);
     }
     return std::rename(path.c_str(), name.c_str()) == 0 ? name : "";
@@ -59,13 +57,13 @@ void RecordingFile::publish() {
         earlier_ = rename_aside(output_.place(), "old");
     }
     output_.commit();
-    flock(output_.file().get(), LOCK_EX | LOCK_NB);
+    os::lock_unless_taken(output_.file());
 }
 
 void RecordingFile::keep() {
     publish();
     if (!earlier_.empty()) {
-        unlink(std::exchange(earlier_, {}).c_str());
+        os::remove_file(std::exchange(earlier_, {}));
     }
 }
 

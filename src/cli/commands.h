@@ -78,6 +78,7 @@ struct Command {
     const char* name;
     const char* summary;
     std::function<Action(Options)> declare;
+    bool needs_process = false;
     int failure_status = kFailed;
 };
 

@@ -11,7 +11,7 @@ Action events_command(Options options) {
     };
     const auto arguments = std::make_shared<Arguments>();
     reports::EventQuery& query = arguments->query;
-    options.required_text({"FILE", " ", "A recording or a .nettrace file"},
+    options.required_text({"FILE", " ", "A recording, a .nettrace file or an ETW trace"},
                           arguments->request.path);
     options.flag("--count", query.count, "Print how many there are of each name");
     options.flag("--json", query.json, "Print JSON");

@@ -9,7 +9,7 @@
 
 int main(int count, char** arguments) {
     using namespace clrscope;
-    os::occupy_standard_streams();
+    os::prepare_standard_streams();
     int failure_status = cli::kFailed;
     try {
         return cli::dispatch({arguments, static_cast<size_t>(count)}, failure_status);

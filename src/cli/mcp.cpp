@@ -1,6 +1,6 @@
 #include "cli/commands.h"
+#include "os/own_process.h"
 #include "serve/mcp/session.h"
-#include "support/environment.h"
 #include "version.h"
 
 #include <filesystem>
@@ -18,8 +18,8 @@ Action mcp_command(Options options) {
                    settings->runtime);
     return [settings] {
         const std::string folder =
-            settings->folder.empty() ? cache_folder("mcp") : settings->folder;
-        settings->folder = std::filesystem::absolute(folder);
+            settings->folder.empty() ? os::cache_folder("mcp") : settings->folder;
+        settings->folder = std::filesystem::absolute(folder).string();
         settings->version = kVersion;
         serve::mcp::serve(*settings);
         return 0;

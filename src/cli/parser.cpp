@@ -1,5 +1,6 @@
 // CLI11 is slow to compile, so all that uses it is here.
 
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/manual.h"
 #include "cli/quantities.h"
@@ -38,6 +39,14 @@ void describe(const CLI::App& app, const std::string& name, Manual& manual) {
 
 CLI::Option* add(CLI::App* app, const Options::Spelling& spelling, auto& target) {
     return app->add_option(spelling.names, target, spelling.help)->option_text(spelling.value);
+}
+
+void check_platform(const Command& command) {
+    if (kIsWindows && command.needs_process) {
+        fail("`clrscope {}` does not work on Windows, where clrscope only reads files. Record "
+             "with PerfView or dotnet-trace, and give the file to `clrscope report`.",
+             command.name);
+    }
 }
 
 } // namespace
@@ -153,6 +162,8 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
                  "clrscope");
     app.set_version_flag("--version", "clrscope " + std::string(kVersion));
     app.require_subcommand(0, 1);
+    // A route or a path may start with a slash. Commands inherit this.
+    app.allow_windows_style_options(false);
     std::vector<std::string> words(arguments.begin() + 1, arguments.end());
     std::vector<std::string> command_line;
     if (const auto separator = std::ranges::find(words, "--");
@@ -192,6 +203,7 @@ int dispatch(std::span<char*> arguments, int& failure_status) {
     for (size_t index = 0; index < commands.size(); ++index) {
         if (parsers[index]->parsed() && actions[index]) {
             failure_status = commands[index].failure_status;
+            check_platform(commands[index]);
             return actions[index]();
         }
     }

@@ -9,6 +9,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <iomanip>
+#include <sstream>
 
 namespace clrscope::cli {
 
@@ -48,8 +50,11 @@ std::optional<Nanos> parse_moment(const std::string& text, Nanos now) {
         tm parts{};
         (is_utc ? gmtime_r : localtime_r)(&seconds, &parts);
         parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
-        const char* rest = strptime(text.c_str(), form, &parts);
-        if (rest == nullptr || std::string_view(rest) != (is_utc ? "Z" : "")) {
+        // Without a mark at their ends, the start of a form would match.
+        std::istringstream letters(text + "$");
+        if (!(letters >>
+              std::get_time(&parts, (form + std::string(is_utc ? "Z$" : "$")).c_str())) ||
+            letters.peek() != EOF) {
             continue;
         }
         const auto time_of = [&](tm own) {

@@ -51,7 +51,7 @@ void report_function(const ReportArguments& arguments, const profile::Analysis& 
     }
 }
 
-int report(ReportArguments arguments, const std::string& command) {
+void check_report_options(const ReportArguments& arguments) {
     if (arguments.wants_code && arguments.function.empty()) {
         throw UsageError("--asm shows one function. Name it with --function NAME.");
     }
@@ -63,6 +63,10 @@ int report(ReportArguments arguments, const std::string& command) {
         throw UsageError("--markdown writes the report's summary. Leave out --json, --function, "
                          "--collection and --waterfall.");
     }
+}
+
+int report(ReportArguments arguments, const std::string& command) {
+    check_report_options(arguments);
     // A name without parameters means all its overloads.
     if (const size_t open = arguments.function.find('(');
         arguments.function.empty() || open != std::string::npos) {

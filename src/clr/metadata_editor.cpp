@@ -76,6 +76,7 @@ Token MetadataEditor::member(Token type, const char16_t* name, Bytes signature) 
 }
 
 Token MetadataEditor::text(std::u16string_view text) const {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size follows
     return made_by(emit_, kDefineUserString, text.data(), size_of(text));
 }
 

@@ -5,6 +5,7 @@
 #include "base/processor.h"
 
 #include <array>
+#include <tuple>
 
 namespace clrscope::clr::dac {
 
@@ -26,6 +27,18 @@ struct alignas(16) X64Context {
     uint64_t& by_dwarf_number(uint8_t number) { return integers[kPlaces[number]]; }
 };
 static_assert(sizeof(X64Context) == 0x4D0);
+
+// Those of another processor than this build's are all zero.
+template <class Registers = user_regs_struct> Registers registers_in(const X64Context& context) {
+    Registers own{};
+    if constexpr (requires { own.rip; }) {
+        std::tie(own.rax, own.rcx, own.rdx, own.rbx, own.rsp, own.rbp, own.rsi, own.rdi, own.r8,
+                 own.r9, own.r10, own.r11, own.r12, own.r13, own.r14, own.r15) =
+            std::tuple_cat(context.integers);
+        own.rip = context.instruction;
+    }
+    return own;
+}
 
 struct alignas(16) Arm64Context {
     static constexpr uint32_t kControlAndIntegers = 0x400003;

@@ -7,7 +7,7 @@ namespace clrscope::findings {
 void find_long_pauses(const profile::Analysis& analysis, std::vector<Finding>& out) {
     constexpr Nanos kLeastWorthSaying = 200 * kMillisecond;
     const profile::Pauses pauses(profile::selected_collections(analysis));
-    const Nanos time = analysis.process_time();
+    const Nanos time = profile::collected_time(analysis);
     if (pauses.total() >= std::max(kLeastWorthSaying, time / 10)) {
         out.push_back(
             {"gc-pauses",

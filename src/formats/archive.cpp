@@ -24,6 +24,11 @@ Fd file_for_entry(const std::string& archive) {
     return file;
 }
 
+Fd rewound(Fd file) {
+    lseek(file.get(), 0, SEEK_SET);
+    return file;
+}
+
 class ZipArchive final : public Archive {
 public:
     explicit ZipArchive(const std::string& path) : Archive(path) {
@@ -61,7 +66,7 @@ public:
                 fail("cannot unpack {}: {}.", path(), errno_text());
             }
         }
-        return file;
+        return rewound(std::move(file));
     }
 
 private:
@@ -71,9 +76,11 @@ private:
 
         size_t read_some(std::span<uint8_t> out) override {
             void* zip = archive_->zip_.get();
-            const int got = is_closed_ ? 0
-                                       : unzReadCurrentFile(zip, out.data(),
-                                                            static_cast<unsigned>(std::min(out.size(), kPiece)));
+            const int got =
+                is_closed_
+                    ? 0
+                    : unzReadCurrentFile(zip, out.data(),
+                                         static_cast<unsigned>(std::min(out.size(), kPiece)));
             // Closing it compares the checksum.
             if (got < 0 || (got == 0 && !std::exchange(is_closed_, true) &&
                             unzCloseCurrentFile(zip) != UNZ_OK)) {
@@ -91,11 +98,47 @@ private:
     std::vector<unz64_file_pos> places_;
 };
 
+// How libmspack gets at files. What it takes for a name or a file is the address of a descriptor.
+int descriptor_in(const void* name) {
+    return static_cast<const Fd*>(name)->get();
+}
+
+const char* as_name(const Fd& file) {
+    return reinterpret_cast<const char*>(&file);
+}
+
+void ignore_warning(mspack_file*, const char*, ...) {} // NOLINT(cert-dcl50-cpp): the library's type
+
+mspack_system g_descriptors{
+    [](mspack_system*, const char* name, int) {
+        lseek(descriptor_in(name), 0, SEEK_SET);
+        return pointer_to<mspack_file>(address_of(name));
+    },
+    [](mspack_file*) {},
+    [](mspack_file* file, void* out, int size) {
+        return static_cast<int>(read(descriptor_in(file), out, static_cast<unsigned>(size)));
+    },
+    [](mspack_file* file, void* bytes, int size) {
+        return os::write_all(descriptor_in(file),
+                             {static_cast<uint8_t*>(bytes), static_cast<size_t>(size)})
+                   ? size
+                   : -1;
+    },
+    [](mspack_file* file, off_t offset, int from) {
+        return lseek(descriptor_in(file), offset, from) < 0 ? -1 : 0;
+    },
+    [](mspack_file* file) { return lseek(descriptor_in(file), 0, SEEK_CUR); },
+    ignore_warning,
+    [](mspack_system*, size_t size) { return std::malloc(size); },
+    std::free,
+    [](void* from, void* to, size_t size) { std::memcpy(to, from, size); },
+    nullptr};
+
 class Cabinet final : public Archive {
 public:
     explicit Cabinet(const std::string& path)
-        : Archive(path), file_(open_archive(path, "cabinet")), own_path_(os::path_through(file_)) {
-        cabinet_ = reader_ ? reader_->open(reader_.get(), own_path_.c_str()) : nullptr;
+        : Archive(path), file_(open_archive(path, "cabinet")) {
+        cabinet_ = reader_ ? reader_->open(reader_.get(), as_name(file_)) : nullptr;
         if (cabinet_ == nullptr) {
             fail("{} is a cabinet that is cut off or damaged. Copy it again.", path);
         }
@@ -112,18 +155,16 @@ public:
 
     Fd extract(size_t entry) override {
         Fd file = file_for_entry(path());
-        if (reader_->extract(reader_.get(), entries_[entry], os::path_through(file).c_str()) !=
-            MSPACK_ERR_OK) {
+        if (reader_->extract(reader_.get(), entries_[entry], as_name(file)) != MSPACK_ERR_OK) {
             reject();
         }
-        return file;
+        return rewound(std::move(file));
     }
 
 private:
     Fd file_;
-    std::string own_path_; // the library keeps a pointer to it
     std::unique_ptr<mscab_decompressor, decltype(&mspack_destroy_cab_decompressor)> reader_{
-        mspack_create_cab_decompressor(nullptr), mspack_destroy_cab_decompressor};
+        mspack_create_cab_decompressor(&g_descriptors), mspack_destroy_cab_decompressor};
     mscabd_cabinet* cabinet_ = nullptr;
     std::vector<mscabd_file*> entries_;
 };

@@ -16,9 +16,9 @@ constexpr uint8_t kFieldsWithArraysTag = 2;
 EventField field_of(const std::string& word, uint32_t pointer_size) {
     using enum FieldType;
     constexpr std::string_view kLetters = "bhuqilxstdgyfaS46n";
-    constexpr std::array kTypes{Byte,  UInt16,      UInt32,       UInt64, Int32, Int64,
-                                Hex64, String,      Boolean,      Double, Guid,  Hex32,
-                                WindowsTime, NarrowString, Sid,    Ipv4,  Ipv6,  Port};
+    constexpr std::array kTypes{Byte,        UInt16,       UInt32,  UInt64, Int32, Int64,
+                                Hex64,       String,       Boolean, Double, Guid,  Hex32,
+                                WindowsTime, NarrowString, Sid,     Ipv4,   Ipv6,  Port};
     const char letter = word[0] != 'p' ? word[0] : (pointer_size == sizeof(uint32_t) ? 'y' : 'x');
     return {kTypes.at(kLetters.find(letter)),
             word.substr(2),

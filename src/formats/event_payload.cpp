@@ -56,7 +56,8 @@ std::string sized_text(ByteReader& in) {
 
 std::string ipv6_text(ByteReader& in) {
     auto groups = in.fixed<std::array<uint16_t, 8>>();
-    std::ranges::transform(groups, groups.begin(), [](uint16_t each) { return std::rotl(each, 8); });
+    std::ranges::transform(groups, groups.begin(),
+                           [](uint16_t each) { return std::rotl(each, 8); });
     return fmt::format("{:x}", fmt::join(groups, ":"));
 }
 

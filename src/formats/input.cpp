@@ -2,8 +2,6 @@
 #include "formats/input_sources.h"
 #include "support/error.h"
 
-#include <fcntl.h>
-
 namespace clrscope::formats {
 namespace {
 
@@ -12,7 +10,7 @@ constexpr size_t kLeastRead = size_t{256} << 10U;
 constexpr int kMostLayers = 3;
 
 SourcePointer source_of_file(const std::string& path) {
-    Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    Fd file = os::open_for_reading(path);
     if (!file) {
         fail("cannot open {}: {}.", path, errno_text());
     }

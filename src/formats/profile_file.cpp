@@ -3,6 +3,7 @@
 #include "formats/etl/files.h"
 #include "formats/etl/trace.h"
 #include "formats/gcdump.h"
+#include "formats/minidump.h"
 #include "formats/nettrace/stream.h"
 #include "formats/recording_layout.h"
 #include "formats/recording_reader.h"
@@ -30,8 +31,12 @@ void reject_known(const std::string& path, std::string_view start) {
         fail("{} is a core or a program. Read a core with `clrscope heap` or `clrscope dump`.",
              path);
     }
+    if (start.starts_with(Minidump::kMagic)) {
+        fail("{} is a dump from Windows. Read it with `clrscope heap` or `clrscope dump`.", path);
+    }
     if (contains(start.substr(0, 2 * kLongestMark), "!FastSerialization")) {
-        fail("{} is an .etlx or .netperf file, which clrscope does not read. Give the .etl or .nettrace "
+        fail("{} is an .etlx or .netperf file, which clrscope does not read. Give the .etl or "
+             ".nettrace "
              "file, or convert it with `dotnet-trace convert --format speedscope`.",
              path);
     }

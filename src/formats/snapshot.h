@@ -22,6 +22,8 @@ public:
     void finish(const heap::Heap& heap);
 
 private:
+    struct Compressor;
+
     void add_chunk(snapshot::ChunkKind kind, uint64_t first, uint64_t count, Bytes plain);
     void write(Bytes bytes) const;
     void add_facts(const heap::Heap& heap);
@@ -29,6 +31,7 @@ private:
     int file_;
     std::string name_;
     std::mutex mutex_;
+    std::vector<std::shared_ptr<Compressor>> idle_;
 };
 
 // By the first bytes of a file.

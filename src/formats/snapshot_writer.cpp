@@ -59,11 +59,21 @@ void SnapshotWriter::write(Bytes bytes) const {
     }
 }
 
+// Not thread-local: MinGW frees such a variable before it runs its destructor.
+struct SnapshotWriter::Compressor {
+    std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
+    std::vector<uint8_t> stored;
+};
+
 void SnapshotWriter::add_chunk(snapshot::ChunkKind kind, uint64_t first, uint64_t count,
                                Bytes plain) {
-    thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
-                                                                                  ZSTD_freeCCtx);
-    thread_local std::vector<uint8_t> stored;
+    std::shared_ptr<Compressor> own;
+    if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+        own = std::move(idle_.back());
+        idle_.pop_back();
+    }
+    own = own ? own : std::make_shared<Compressor>();
+    auto& [context, stored] = *own;
     stored.resize(std::max(stored.size(), ZSTD_compressBound(plain.size())));
     if (!context) {
         throw std::bad_alloc();
@@ -81,6 +91,7 @@ void SnapshotWriter::add_chunk(snapshot::ChunkKind kind, uint64_t first, uint64_
     const std::lock_guard lock(mutex_);
     write(bytes_of_items(std::span(&header, 1)));
     write(Bytes(stored).first(size));
+    idle_.push_back(std::move(own));
 }
 
 void SnapshotWriter::add_values(Address address, Bytes bytes) {

@@ -20,8 +20,9 @@ profile::Profile read_pprof(Input& input);
 bool looks_like_pprof(Bytes start);
 
 // For messages.
-constexpr std::string_view kOtherFormats = ".nettrace, .etl, speedscope, Chrome's trace format, pprof, "
-                                           "the output of `perf script`, and folded stacks";
+constexpr std::string_view kOtherFormats =
+    ".nettrace, .etl, speedscope, Chrome's trace format, pprof, "
+    "the output of `perf script`, and folded stacks";
 
 // What they share.
 class StackCollector : public ProfileBuilder {

@@ -86,7 +86,9 @@ PathEnd follow_or_fail(const Place& start, std::string_view path) {
              end.place.is_null() ? "null" : "not known", end.failed);
     }
     if (end.failed.starts_with('[')) {
-        fail("{} has no item {}. Without it in the path, its items are shown.", what, end.failed);
+        fail("{} has no item {}, or is no collection that clrscope knows. Look at it without that "
+             "part of the path.",
+             what, end.failed);
     }
     std::vector<std::string> names;
     for (const auto& [name, field] : end.place.fields()) {

@@ -2,6 +2,8 @@
 
 #include "base/musl.h"
 #include "base/short_text.h"
+#include "base/system.h"
+#include "inspect/minidump_image.h"
 #include "os/descriptors.h"
 #include "profile/process_names.h"
 #include "support/error.h"
@@ -9,8 +11,6 @@
 #include "target/discovery.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #include <map>
 
@@ -26,11 +26,6 @@ std::string_view folder_of(std::string_view path) {
 
 std::string some_of(const std::vector<std::string>& paths) {
     return paths.size() == 1 ? paths[0] : fmt::format("{} and {} more", paths[0], paths.size() - 1);
-}
-
-uint64_t time_of_change(const Fd& file) {
-    struct stat status{};
-    return fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_mtim.tv_sec) : 0;
 }
 
 // The runtime and the assemblies are read for their constants and their metadata, never run.
@@ -55,7 +50,7 @@ void fill_from_files(ElfCore& core, const os::MappedFile& runtime_mapping,
         // Only the runtime's library is known to be the same, and only from its folder.
         if (!file && needed && path == mapped_path && path != runtime_mapping.path) {
             file = root.open_regular(path);
-            if (file && is_own_root && time_of_change(file) > image.origin.time) {
+            if (file && is_own_root && os::time_of_change(file) > image.origin.time) {
                 changed.push_back(path);
             }
         }
@@ -91,27 +86,11 @@ void fill_libraries(ElfCore& core, const RuntimeFiles& runtime, const os::FileRo
         }
         const std::string path = without_deleted(mapping.path);
         for (const Fd& file : {open_in(runtime.folder, base_name(path)), root.open_regular(path)}) {
-            if (file && os::FileMemory(Fd(dup(file.get()))).get<Page>(0) == first) {
-                core.fill_from(mapping.path, Fd(fcntl(file.get(), F_DUPFD_CLOEXEC, 0)));
+            if (file && os::FileMemory(os::duplicate(file)).get<Page>(0) == first) {
+                core.fill_from(mapping.path, os::duplicate(file));
             }
         }
     }
-}
-
-std::vector<Range> pages_with_content(ElfCore& core, Range range) {
-    const uint64_t size = core.page_size();
-    std::vector<Range> pages;
-    std::vector<uint8_t> block(size_t{1} << 20U);
-    for (Address at = range.start; at < range.end; at += block.size()) {
-        const Bytes bytes = Bytes(block).first(
-            core.read_some(at, std::span(block).first(std::min(block.size(), range.end - at))));
-        for (size_t page = 0; page + size <= bytes.size(); page += size) {
-            if (bytes[page] != 0 || std::memcmp(&bytes[page], &bytes[page + 1], size - 1) != 0) {
-                add_page(pages, at + page, size);
-            }
-        }
-    }
-    return pages;
 }
 
 // gcore on a host gives the threads of a container the host's ids, and the runtime knows their own.
@@ -146,18 +125,56 @@ std::string program_of(ElfCore& core) {
 
 } // namespace
 
-std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileChoice& choice) {
-    auto image = std::make_unique<Image>();
-    image->origin.time = time_of_change(file);
-    const auto core = std::make_shared<ElfCore>(std::move(file), path);
-    const bool is_cut = core->file_size() < core->whole_size();
-    if (is_cut) {
-        image->known_lack =
-            fmt::format("The core is cut off after {} of its {}: copy it again, or take it again "
-                        "with room on the disk and no limit on its size (ulimit -c).",
-                        format_bytes(core->file_size()), format_bytes(core->whole_size()));
-        image->gaps.push_back({"cut-core", image->known_lack});
+std::vector<Range> pages_with_content(Memory& core, uint64_t size, Range range) {
+    std::vector<Range> pages;
+    std::vector<uint8_t> block(size_t{1} << 20U);
+    for (Address at = range.start; at < range.end; at += block.size()) {
+        const Bytes bytes = Bytes(block).first(
+            core.read_some(at, std::span(block).first(std::min(block.size(), range.end - at))));
+        for (size_t page = 0; page + size <= bytes.size(); page += size) {
+            if (bytes[page] != 0 || std::memcmp(&bytes[page], &bytes[page + 1], size - 1) != 0) {
+                add_page(pages, at + page, size);
+            }
+        }
     }
+    return pages;
+}
+
+bool note_cut(uint64_t size, uint64_t whole_size, Image& image) {
+    if (size < whole_size) {
+        image.known_lack = fmt::format(
+            "The {} is cut off after {} of its {}: copy it again, or take it again with room on "
+            "the disk{}.",
+            image.is_of_windows() ? "dump" : "core", format_bytes(size), format_bytes(whole_size),
+            image.is_of_windows() ? "" : " and no limit on its size (ulimit -c)");
+        image.gaps.push_back({"cut-core", image.known_lack});
+    }
+    return size < whole_size;
+}
+
+std::optional<std::string> value_in(const std::vector<std::string>& environment,
+                                    std::string_view name) {
+    for (const std::string& entry : environment) {
+        if (entry.starts_with(fmt::format("{}=", name))) {
+            return entry.substr(name.size() + 1);
+        }
+    }
+    return std::nullopt;
+}
+
+std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileChoice& choice) {
+    if (is_minidump(file)) {
+        return open_minidump(std::move(file), path, choice);
+    }
+    if (kIsWindows) {
+        fail("{} is a core from Linux, which can be read only on Linux. There, `clrscope snapshot` "
+             "saves its heap in a file that opens here too.",
+             path);
+    }
+    auto image = std::make_unique<Image>();
+    image->origin.time = os::time_of_change(file);
+    const auto core = std::make_shared<ElfCore>(std::move(file), path);
+    const bool is_cut = note_cut(core->file_size(), core->whole_size(), *image);
     auto mapping = std::ranges::find_if(core->mappings(), [](const os::MappedFile& each) {
         return each.offset == 0 && base_name(without_deleted(each.path)) == kRuntimeLibrary;
     });
@@ -199,15 +216,10 @@ std::unique_ptr<Image> open_core(Fd file, const std::string& path, const FileCho
     for (const ElfCore::Segment& segment : core->segments()) {
         image->areas.push_back({segment.start, segment.end});
     }
-    image->resident_in = [core](Range range) { return pages_with_content(*core, range); };
-    image->variable = [core](std::string_view name) -> std::optional<std::string> {
-        for (const std::string& entry : core->environment()) {
-            if (entry.starts_with(fmt::format("{}=", name))) {
-                return entry.substr(name.size() + 1);
-            }
-        }
-        return std::nullopt;
+    image->resident_in = [core](Range range) {
+        return pages_with_content(*core, core->page_size(), range);
     };
+    image->variable = [core](std::string_view name) { return value_in(core->environment(), name); };
     image->runtime_base = mapping->start;
     image->dac = std::move(runtime.dac);
     image->memory = core;

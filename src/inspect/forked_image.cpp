@@ -1,10 +1,9 @@
 #include "inspect/live_image.h"
+#include "os/sockets.h"
 #include "support/messages.h"
 #include "support/text.h"
 #include "target/attach.h"
 #include "target/link.h"
-
-#include <sys/socket.h>
 
 namespace clrscope::inspect {
 namespace {
@@ -52,7 +51,7 @@ public:
             }
             if (bytes == 0) {
                 *was_ended_ = true;
-                shutdown(link_.socket().get(), SHUT_RDWR);
+                os::shut_down(link_.socket());
             }
         });
         origin.pause = expect(wire::Type::Frozen, kForkLimit).varint();

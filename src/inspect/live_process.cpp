@@ -70,7 +70,7 @@ LiveProcess::LiveProcess(const os::Process& target, std::string runtime_folder)
              "user.",
              target.pid);
     }
-    const std::string program = std::filesystem::path(target.executable_path()).filename();
+    const std::string program = std::filesystem::path(target.executable_path()).filename().string();
     runtime_ = os::mapping_of(target, target::form_of(target) == target::Form::SingleFile
                                           ? without_deleted(program)
                                           : std::string(kRuntimeLibrary));

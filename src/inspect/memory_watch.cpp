@@ -78,7 +78,7 @@ uint64_t MemoryWatch::look() {
                     "left. Run clrscope outside the process's container, or raise its limit.",
                     format_bytes(shared));
     if (!free_memory_) {
-        exit_with_note(text);
+        os::exit_with_note(text);
     }
     interrupt_long_steps(text);
     free_memory_();

@@ -27,14 +27,14 @@ DumpTriggers::DumpTriggers(DumpConditions conditions, const RecordingRequest& re
     : conditions_(std::move(conditions)), symbols_(request.symbols) {
     const fs::path folder =
         request.output.starts_with("/dev/") ? "" : fs::path(request.output).parent_path();
-    stem_ = folder / fresh_path(command, fmt::format("-{}", getpid()));
+    stem_ = (folder / fresh_path(command, fmt::format("-{}", getpid()))).string();
 }
 
 os::Variables DumpTriggers::variables() const {
     if (!conditions_.crash) {
         return {};
     }
-    const std::string stem = fs::absolute(stem_);
+    const std::string stem = fs::absolute(stem_).string();
     return {
         {"DOTNET_DbgEnableMiniDump", "1"},
         {"DOTNET_DbgMiniDumpType", "2"},
@@ -61,8 +61,9 @@ void DumpTriggers::check(capture::Recorder& recorder) {
             take(target, "memory", {.resident = size});
         }
         if (const std::string id = std::to_string(target.own_pid); !runtimes_.contains(id)) {
-            runtimes_[id] =
-                fs::path(os::mapping_of(target, runtime::kRuntimeLibrary).path).parent_path();
+            runtimes_[id] = fs::path(os::mapping_of(target, runtime::kRuntimeLibrary).path)
+                                .parent_path()
+                                .string();
         }
     }
     analyse_new();
@@ -102,9 +103,9 @@ void DumpTriggers::finish() {
     }
     std::error_code error;
     const std::string start = fs::path(stem_).filename().string() + "-";
-    for (const std::string& name : os::names_in(fs::absolute(stem_).parent_path())) {
+    for (const std::string& name : os::names_in(fs::absolute(stem_).parent_path().string())) {
         if (name.starts_with(start) && name.ends_with(kCrashEnding)) {
-            const std::string path = fs::path(stem_).replace_filename(name);
+            const std::string path = fs::path(stem_).replace_filename(name).string();
             note("wrote {} ({}), which holds all the process's memory", path,
                  format_bytes(os::size_of(os::open_regular_file(path))));
             new_.emplace_back(

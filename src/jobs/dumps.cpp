@@ -1,10 +1,11 @@
 #include "jobs/dumps.h"
 
-#include "inspect/core_image.h"
+#include "base/system.h"
 #include "inspect/dump/core_capture.h"
 #include "inspect/dump/dump_reader.h"
 #include "inspect/live_image.h"
 #include "inspect/live_process.h"
+#include "inspect/minidump_image.h"
 #include "jobs/targets.h"
 #include "os/output_file.h"
 #include "support/text.h"
@@ -71,7 +72,17 @@ Unnamed read_file(const DumpSource& source, const inspect::DumpQuery& query) {
              "with `clrscope dump capture`.",
              source.target);
     }
-    return read_image(inspect::open_core(std::move(file), source.target, source.files), query);
+    using enum inspect::Subject;
+    if (!kIsWindows && inspect::is_minidump(file) &&
+        (query.subject == Analysis || query.subject == Threads || query.subject == Modules)) {
+        return {inspect::outline_minidump(std::move(file), source.target), {}};
+    }
+    const auto image = inspect::open_core(std::move(file), source.target, source.files);
+    if (image->is_of_windows() && query.subject == Resident) {
+        fail("a dump from Windows does not tell what was resident. `clrscope heap stats` shows its "
+             "managed memory.");
+    }
+    return read_image(image, query);
 }
 
 } // namespace

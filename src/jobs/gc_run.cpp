@@ -72,7 +72,7 @@ private:
             const std::filesystem::path runtime =
                 os::mapping_of(news.sender, runtime::kRuntimeLibrary).path;
             news.socket.reset();
-            print_note(reports::refusal_text(*sender, message, runtime.parent_path()));
+            print_note(reports::refusal_text(*sender, message, runtime.parent_path().string()));
             return;
         }
         const process::Dump dump = [&] {

@@ -1,5 +1,6 @@
 #include "jobs/heap_questions.h"
 
+#include "heap/choice.h"
 #include "heap/heap_values.h"
 #include "os/line_input.h"
 #include "reports/heap_parts.h"
@@ -13,9 +14,12 @@ Json answer_to(const reports::HeapView& view, heap::HeapValues& values, const Js
     Json answer;
     const reports::HeapView own{view.analysis, view.out, true, UINT32_MAX, &answer};
     if (question.contains("objects")) {
-        reports::write_heap_objects(
-            own, heap::types_named(view.heap().types, question.at("objects").get<std::string>()),
-            true);
+        const std::string type = question.at("objects");
+        reports::write_heap_objects(own,
+                                    question.value("may_be_absent", false)
+                                        ? heap::types_named(view.heap().types, type)
+                                        : heap::choose_types(view.heap(), type),
+                                    true);
     } else if (question.contains("value")) {
         answer = reports::value_tree_json(
             view.heap(),

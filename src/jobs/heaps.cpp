@@ -133,7 +133,7 @@ void take_snapshot(const HeapSource& source, const std::string& output, bool wit
     print_note(with_values ? "it holds the values of all strings and fields, so keep it as secret "
                              "as they are"
                            : "it holds no values of strings or fields; --values adds them");
-    note("next: clrscope heap stats --retained {}", path);
+    note("next: clrscope heap stats --retained {}", shell_word(path));
 }
 
 } // namespace clrscope::jobs

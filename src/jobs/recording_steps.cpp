@@ -25,7 +25,7 @@ void add_downloaded_symbols(const symbols::SymbolSources& sources, const std::st
     profile::Profile profile = formats::read_recording(path);
     symbols::SymbolStore store(sources);
     profile::add_symbols(profile, store);
-    os::ReplacementFile file(std::filesystem::canonical(path));
+    os::ReplacementFile file(std::filesystem::canonical(path).string());
     formats::write_recording(file.file().get(), path, profile);
     file.commit();
 }

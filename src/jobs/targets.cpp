@@ -1,6 +1,8 @@
 #include "jobs/targets.h"
 
+#include "base/system.h"
 #include "formats/gcdump.h"
+#include "formats/minidump.h"
 #include "formats/snapshot.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -17,9 +19,12 @@ namespace fs = std::filesystem;
 
 std::string start_of(const Fd& file) {
     std::string start(SELFMAG * 4, '\0');
-    start.resize(static_cast<size_t>(
-        std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
+    start.resize(os::read_at(file, 0, {reinterpret_cast<uint8_t*>(start.data()), start.size()}));
     return start;
+}
+
+bool is_dump(std::string_view start) {
+    return start.starts_with(ELFMAG) || start.starts_with(formats::Minidump::kMagic);
 }
 
 // It may be packed.
@@ -45,17 +50,16 @@ bool is_gcdump_file(const Fd& file) {
     }
     if (std::ranges::any_of(kPacked,
                             [&](std::string_view mark) { return start.starts_with(mark); })) {
-        fail("{} is compressed or an archive: unpack it first.", path);
-    }
-    if (start.starts_with("MDMP")) {
-        fail("{} is a dump from Windows. Only cores from Linux can be read; use dotnet-dump on "
-             "Windows for it.",
+        fail("{} is compressed or an archive: unpack it first. A trace is read by `clrscope "
+             "report`.",
              path);
     }
-    fail("{} is {}. Take one with `clrscope snapshot` or `clrscope dump capture`.", path,
+    fail("{} is {}. Take one with {}.", path,
          contains(start, "CLRSCOPE") || start.starts_with("Nettrace")
              ? "a recording, which `clrscope report` reads, and holds no heap"
-             : "neither a heap snapshot nor a core");
+             : "neither a heap snapshot nor a core",
+         kIsWindows ? "Task Manager or dotnet-dump"
+                    : "`clrscope snapshot` or `clrscope dump capture`");
 }
 
 } // namespace
@@ -64,6 +68,9 @@ bool names_a_process(const std::string& target) {
     std::error_code error;
     if (is_number(target)) {
         return !fs::is_regular_file(target, error);
+    }
+    if (kIsWindows) {
+        return false;
     }
     if (contains(target, "/") || fs::is_socket(target, error)) {
         return fs::is_socket(target, error);
@@ -91,13 +98,14 @@ TargetFile open_file(const std::string& path) {
     errno = 0;
     Fd file = os::open_regular_file(path);
     if (!file) {
-        fail("cannot read {}: {}. Give a process id, a snapshot or a core.", path,
-             errno != 0 ? errno_text() : "it is not a plain file");
+        fail("cannot read {}: {}. Give {}.", path,
+             errno != 0 ? errno_text() : "it is not a plain file",
+             kIsWindows ? "a dump or a snapshot" : "a process id, a snapshot or a core");
     }
     const std::string start = start_of(file);
     using enum TargetFile::Kind;
-    if (start.starts_with(ELFMAG) || formats::is_snapshot(start)) {
-        return {std::move(file), start.starts_with(ELFMAG) ? Core : Snapshot};
+    if (is_dump(start) || formats::is_snapshot(start)) {
+        return {std::move(file), is_dump(start) ? Core : Snapshot};
     }
     if (!is_gcdump_file(file)) {
         reject_foreign(path, start);
@@ -108,7 +116,7 @@ TargetFile open_file(const std::string& path) {
 bool holds_heap(const std::string& path) {
     const Fd file = os::open_regular_file(path);
     const std::string start = start_of(file);
-    return start.starts_with(ELFMAG) || formats::is_snapshot(start) || is_gcdump_file(file);
+    return is_dump(start) || formats::is_snapshot(start) || is_gcdump_file(file);
 }
 
 } // namespace clrscope::jobs

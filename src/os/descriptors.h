@@ -6,7 +6,8 @@ namespace clrscope::os {
 
 // A file that is opened while stdin, stdout or stderr is closed takes that number, and gets what is
 // printed. This fills the gaps. Printing data to a closed stdout still fails.
-void occupy_standard_streams();
+// On Windows it makes them take bytes as they are, and the console UTF-8 and escape sequences.
+void prepare_standard_streams();
 
 // Under its soft limit (ulimit -n).
 struct DescriptorUse {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "os/waiting.h"
+
 #include <string>
 #include <vector>
 
@@ -8,7 +10,7 @@ namespace clrscope::os {
 // The lines that another program writes to our stdin.
 class LineInput {
 public:
-    int fd() const { return fd_; }
+    static int fd() { return waitable_input(); }
     bool is_open() const { return is_open_; }
 
     // Waits until something comes, and returns the lines that are whole by then, without their
@@ -16,7 +18,6 @@ public:
     std::vector<std::string> read_some();
 
 private:
-    int fd_ = 0;
     bool is_open_ = true;
     std::string rest_;
 };

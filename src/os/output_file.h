@@ -46,7 +46,4 @@ private:
     bool is_beside_ = false; // the replacement, so that a rename can put it in place
 };
 
-// All of `from`, to the position of `to`. False, with errno set, on failure.
-bool copy_contents(const Fd& from, const Fd& to);
-
 } // namespace clrscope::os

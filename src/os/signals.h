@@ -2,6 +2,8 @@
 
 #include "base/fd.h"
 
+#include <sys/ucontext.h>
+
 #include <csignal>
 #include <cstdint>
 #include <optional>

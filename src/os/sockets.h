@@ -19,6 +19,10 @@ std::optional<Peer> peer_of_socket(const Fd& socket);
 Fd connect_to_socket(const std::string& path);
 // Never waits. A peer that has gone shows on the next read.
 void send_at_once(const Fd& socket, Bytes bytes);
+// As `recv` that never waits. `descriptor` changes only if one has come along.
+ssize_t receive_at_once(const Fd& socket, std::span<uint8_t> room, Fd& descriptor);
+// Both ends then read its end.
+void shut_down(const Fd& socket);
 
 // Whether a socket that the process listens on can be reached after its name has been removed.
 bool can_reach_nameless_sockets(const Process& process);

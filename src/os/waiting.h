@@ -18,6 +18,9 @@ void wait_for_any(std::span<Waitable> all, Nanos deadline = UINT64_MAX);
 // False if the deadline passes first.
 bool wait_readable(const Fd& file, Nanos deadline);
 
+// What comes on stdin, in a form that can be waited for.
+int waitable_input();
+
 // What any number of threads can wait for. Once set, it stays ready.
 class Event {
 public:

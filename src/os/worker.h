@@ -16,7 +16,7 @@ public:
 };
 
 // Jobs that may crash or hang. They run in a forked process without privileges, which is replaced
-// when one fails, so that the jobs after it are still done.
+// when one fails, so that the jobs after it are still done. On Windows they run on a thread.
 struct GuardedWork {
     size_t count = 0;
     // The longest time without a finished job or a beat of the pulse.

@@ -59,6 +59,7 @@ struct Module {
     // Of a library.
     Address bias = 0;
     Address frame_header = 0;
+    bool is_of_windows = false;
 };
 
 using clr::bcl::WaitKind;
@@ -317,7 +318,17 @@ struct Cause {
     Address address = 0;
     // Without a signal, `run --dump-on` took it: at a throw on that thread, or at this size.
     uint64_t resident = 0;
+    // Of the exception in a dump from Windows. A bad access counts as SIGSEGV too.
+    uint32_t windows_code = 0;
+    MemoryAccess access = MemoryAccess::Unknown;
 };
+
+constexpr uint32_t kAccessViolation = 0xC0000005;
+constexpr uint32_t kStackOverflow = 0xC00000FD;
+
+inline bool is_bad_access(const Cause& cause) {
+    return cause.windows_code == kAccessViolation || cause.windows_code == kStackOverflow;
+}
 
 struct Process {
     heap::Origin origin;

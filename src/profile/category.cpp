@@ -25,6 +25,17 @@ bool is_framework(const Function& function, const Module& module) {
                                                            : base_name(module.path));
 }
 
+// They are copied beside the tests, and no list of dependencies has them.
+bool is_test_runner(const Module& module) {
+    const std::string name = to_lower(base_name(module.path));
+    return module.origin == symbols::Origin::Unknown &&
+           std::ranges::any_of(std::array{"microsoft.visualstudio.testplatform.",
+                                          "microsoft.testplatform.", "mstest.testadapter.",
+                                          "nunit.engine.", "nunit3.testadapter.", "testcentric.",
+                                          "testhost.", "xunit.runner."},
+                               [&](const char* start) { return name.starts_with(start); });
+}
+
 } // namespace
 
 std::optional<Category> own_category(const Profile& profile, const Function& function) {
@@ -34,7 +45,9 @@ std::optional<Category> own_category(const Profile& profile, const Function& fun
         if (module.origin != symbols::Origin::Project && is_framework(function, module)) {
             return Category::Framework;
         }
-        return module.origin == symbols::Origin::Package ? Category::Packages : Category::User;
+        return module.origin == symbols::Origin::Package || is_test_runner(module)
+                   ? Category::Packages
+                   : Category::User;
     case FunctionKind::Dynamic:
     case FunctionKind::Stub:
         return std::nullopt;

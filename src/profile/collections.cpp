@@ -15,6 +15,30 @@ std::vector<const Collection*> selected_collections(const Analysis& analysis) {
     return selected;
 }
 
+Nanos collected_time(const Analysis& analysis) {
+    const Profile& profile = analysis.profile;
+    std::set<ProcessId> collected;
+    for (const Collection* each : selected_collections(analysis)) {
+        collected.insert(profile.threads[each->thread].process);
+    }
+    Nanos sum = 0;
+    for (const ProcessId id : collected) {
+        sum += elapsed(std::max(profile.processes[id].start, analysis.selection.from),
+                       std::min(profile.processes[id].totals.end, analysis.selection.to));
+    }
+    return profile.import && sum != 0 ? sum : analysis.process_time();
+}
+
+std::optional<uint64_t> told_size(const Collection& collection, uint64_t GenerationSizes::* field,
+                                  const GenerationSizes* generation) {
+    const bool is_always_told =
+        field == &GenerationSizes::after || field == &GenerationSizes::survived;
+    const uint64_t sum = collection.sum(field);
+    return collection.includes_free && sum == 0 && !is_always_told
+               ? std::nullopt
+               : std::optional(generation != nullptr ? generation->*field : sum);
+}
+
 Pauses::Pauses(const std::vector<const Collection*>& collections) {
     for (const Collection* collection : collections) {
         sorted_.insert(sorted_.end(), collection->pauses.begin(), collection->pauses.end());

@@ -6,6 +6,11 @@ namespace clrscope::profile {
 
 // The selected ones, in the order in which they started.
 std::vector<const Collection*> selected_collections(const Analysis& analysis);
+// What their pauses are a share of. A trace of a whole machine also has processes without a GC.
+Nanos collected_time(const Analysis& analysis);
+// Nothing for a size that the runtime did not tell. Without a generation, that of all.
+std::optional<uint64_t> told_size(const Collection& collection, uint64_t GenerationSizes::* field,
+                                  const GenerationSizes* generation = nullptr);
 
 // Of single stops of the program, so a background collection counts twice.
 class Pauses {

@@ -43,11 +43,13 @@ public:
     Holdings(const Analysis& analysis, const History& history) : profile_(&analysis.profile) {
         const ThreadIds ids(*profile_, history);
         for (const Waited& wait : analysis.waits) {
-            if (wait.lock == 0) {
+            // Before .NET 8 the events do not tell locks apart, and all have the address 1.
+            if (wait.lock <= 1) {
                 continue;
             }
             auto& changes = changes_[key_of(wait)];
-            if (const auto holder = ids.at(key_of(wait).first, wait.holder, wait.span.start)) {
+            if (const auto holder = ids.at(key_of(wait).first, wait.holder, wait.span.start);
+                holder && wait.holder != 0) {
                 changes.emplace_back(wait.span.start, *holder);
             }
             if (wait.end == WaitEnd::Woken) {

@@ -131,8 +131,9 @@ std::vector<FunctionId> best_fits(const Profile& profile, const std::vector<Func
     for (const auto* fits = tests.begin(); fits != tests.end() && found.empty(); ++fits) {
         for (const FunctionId id : functions) {
             const std::string& name = profile.functions[id].name;
-            // The JIT's time for a method is not that method.
-            const bool is_meant = !name.starts_with(kJitPrefix) || wanted.starts_with('[');
+            // The JIT's time for a method is not that method, nor is the frame for its test.
+            const bool is_meant = wanted.starts_with('[') ||
+                                  !(name.starts_with(kJitPrefix) || name.starts_with(kTestPrefix));
             if (found.size() <= kMostCandidatesListed && is_meant && (*fits)(name) &&
                 names.insert(name).second) {
                 found.push_back(id);

@@ -24,11 +24,13 @@ private:
 };
 
 std::optional<symbols::Function> native_function(const std::optional<std::string>& name) {
-    return name ? std::optional(symbols::Function{*name, FunctionKind::Native, nullptr}) : std::nullopt;
+    return name ? std::optional(symbols::Function{*name, FunctionKind::Native, nullptr})
+                : std::nullopt;
 }
 
 // `function_for(module, offset)` gives one or nothing.
-template <class FunctionFor> void rename_nameless(Profile& profile, const FunctionFor& function_for) {
+template <class FunctionFor>
+void rename_nameless(Profile& profile, const FunctionFor& function_for) {
     Rows functions(profile.functions);
     for (Location& location : profile.locations) {
         FunctionId& function = location.frames[0].function;

@@ -27,7 +27,8 @@ std::vector<std::pair<FunctionId, Weight>> weight_by_type(const Analysis& analys
 std::map<uint64_t, Weight> weight_by_size(const Analysis& analysis) {
     std::map<uint64_t, Weight> sums;
     for (const Allocation& allocation : analysis.profile.allocations) {
-        if (analysis.selection.counts(allocation)) {
+        if (analysis.selection.counts(allocation) &&
+            analysis.selection.takes(analysis.profile.context_of(allocation.stack))) {
             sums[std::bit_ceil(allocation.size / allocation.count)] += weight_of(allocation);
         }
     }

@@ -9,7 +9,8 @@ namespace clrscope::profile {
 namespace {
 
 bool is_muxer(const Arguments& arguments) {
-    return !arguments.empty() && base_name(arguments[0]) == "dotnet";
+    return !arguments.empty() &&
+           (base_name(arguments[0]) == "dotnet" || base_name(arguments[0]) == "dotnet.exe");
 }
 
 // The assembly or executable that runs. Empty for a command of the SDK, such as `dotnet test

@@ -25,12 +25,22 @@ std::string label_in(const Scope& scope, const std::string& name) {
     return found != scope.labels.end() ? found->second : "";
 }
 
+// By its name, or with those around it as the report lists it: "import > parse".
+bool is_in_region(const std::string& pattern, const Scope& scope) {
+    const bool has_path = contains(pattern, " > ");
+    for (auto first = scope.regions.begin(); first != scope.regions.end(); ++first) {
+        for (auto end = has_path ? scope.regions.end() : first + 1; end != first; --end) {
+            if (is_or_matches(pattern, fmt::format("{}", fmt::join(first, end, " > ")))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool passes(const Filter& filter, const Scope& scope) {
-    const auto is_region = [&](const std::string& each) {
-        return is_or_matches(filter.region, each);
-    };
     return !scope.is_unread && (filter.test.empty() || matches_test(filter.test, scope.test)) &&
-           (filter.region.empty() || std::ranges::any_of(scope.regions, is_region)) &&
+           (filter.region.empty() || is_in_region(filter.region, scope)) &&
            std::ranges::all_of(filter.labels, [&](const auto& label) {
                return is_or_matches(label.second, label_in(scope, label.first));
            });
@@ -60,7 +70,8 @@ void check_pattern(std::string_view what, const std::string& pattern,
     }
 }
 
-void check_names(const ScopeNames& known, const Filter& filter) {
+void check_names(const Profile& profile, const Filter& filter) {
+    const ScopeNames known(profile);
     if (!filter.test.empty() && known.tests.empty()) {
         fail("this file knows no tests. Record with `clrscope run -- dotnet test`, or with "
              "--tests.");
@@ -68,9 +79,17 @@ void check_names(const ScopeNames& known, const Filter& filter) {
     if (!filter.test.empty() && std::ranges::none_of(known.tests, [&](const std::string& name) {
             return matches_test(filter.test, name);
         })) {
-        fail("no test matches '{}'. The recording has: {}.", filter.test, some_of(known.tests));
+        std::set<std::string> near;
+        std::ranges::copy_if(known.tests, std::inserter(near, near.end()),
+                             [&](const std::string& name) {
+                                 return contains(to_lower(name), to_lower(filter.test));
+                             });
+        fail("no test matches '{}'. Give a whole name, or a pattern with *. The recording has: {}.",
+             filter.test, some_of(near.empty() ? known.tests : near));
     }
-    if (!filter.region.empty()) {
+    if (!filter.region.empty() && std::ranges::none_of(profile.scopes, [&](const Scope& scope) {
+            return is_in_region(filter.region, scope);
+        })) {
         check_pattern("region", filter.region, known.regions);
     }
     for (const auto& [name, pattern] : filter.labels) {
@@ -139,7 +158,7 @@ void choose_scopes(const Profile& profile, const Filter& filter, Selection& sele
     if (!filter.limits_scopes() && filter.group_by.empty()) {
         return;
     }
-    check_names(ScopeNames(profile), filter);
+    check_names(profile, filter);
     if (filter.limits_scopes()) {
         if (!has_scopes(profile, selection.metric)) {
             fail("the metric '{}' is not known by test, region or label. Choose another with "

@@ -28,7 +28,10 @@ std::string choose_metric(const Profile& profile, const std::string& wanted) {
              "lists what it has.");
     }
     if (profile.import && std::ranges::count(recorded, wanted) == 0) {
-        fail("this file has no metric '{}'; it has: {}.", wanted, fmt::join(recorded, ", "));
+        fail("this file has no metric '{}'; it has: {}.{}", wanted, fmt::join(recorded, ", "),
+             profile.import.format != "etl" ? ""
+             : wanted == kWallMetric        ? " Collect with `PerfView /ThreadTime`."
+                                     : " The events for it were not collected, or did not occur.");
     }
     if (std::ranges::count(recorded, wanted) == 0) {
         const Metric* known = find_metric(wanted);
@@ -40,8 +43,14 @@ std::string choose_metric(const Profile& profile, const std::string& wanted) {
 
 void choose_processes(const Profile& profile, const std::string& pattern, Selection& selection) {
     std::set<std::string> names;
+    std::set<std::string> managed;
     profile.processes.for_each([&](ProcessId id, const Process& process) {
-        names.insert(fmt::format("{} ({})", program_name(process.arguments), process.pid));
+        const std::string name =
+            fmt::format("{} ({})", program_name(process.arguments), process.pid);
+        names.insert(name);
+        if (!process.runtime.empty()) {
+            managed.insert(name);
+        }
         if (pattern.empty() && is_sdk_tool(process.arguments)) {
             selection.tools_left_out.push_back(id);
         } else if (pattern.empty() || matches_process(pattern, process.pid, process.arguments)) {
@@ -52,7 +61,8 @@ void choose_processes(const Profile& profile, const std::string& pattern, Select
         selection.processes.swap(selection.tools_left_out);
     }
     if (selection.processes.empty() && !pattern.empty()) {
-        fail("no process matches '{}'. The recording has: {}.", pattern, some_of(names));
+        fail("no process matches '{}'. The recording has: {}.", pattern,
+             some_of(managed.empty() || names.size() <= kMostNamesListed ? names : managed));
     }
 }
 

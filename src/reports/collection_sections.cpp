@@ -17,13 +17,17 @@ void write_pause_row(const std::vector<const Collection*>& collections, std::str
               format_time(pauses.percentile(100)), label);
 }
 
+std::string size_text(std::optional<uint64_t> size) {
+    return size ? format_bytes(*size) : "-";
+}
+
 void write_table(const std::vector<const Collection*>& collections, std::string_view heading,
                  Output& out) {
     out.print("\n{:>7} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {}\n", "number", "at", "pause",
               "before", "after", "promoted", "pinned", heading);
     for (const Collection* each : collections) {
         const auto size = [&](uint64_t GenerationSizes::* field) {
-            return format_bytes(each->sum(field));
+            return size_text(told_size(*each, field));
         };
         out.print("{:>7} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {} {}{}, {}{}\n", each->number,
                   format_time(each->time), format_time(each->pause()),
@@ -43,10 +47,15 @@ void write_generations(const Collection& collection, const RegionMap& map, Outpu
         const GenerationSizes sizes = generation < collection.sizes.size()
                                           ? collection.sizes[generation]
                                           : GenerationSizes{regions.size, regions.size};
-        out.print("{:>8} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {}\n", format_bytes(sizes.before),
-                  format_bytes(sizes.after), format_bytes(sizes.free), format_bytes(sizes.survived),
-                  format_bytes(sizes.pinned), format_count(regions.count),
-                  format_bytes(regions.reserved), kGenerationNames[generation]);
+        const auto size = [&](uint64_t GenerationSizes::* field) {
+            return size_text(told_size(collection, field, &sizes));
+        };
+        const bool has_regions = !map.changes_to({}).empty();
+        out.print("{:>8} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {}\n", size(&GenerationSizes::before),
+                  size(&GenerationSizes::after), size(&GenerationSizes::free),
+                  size(&GenerationSizes::survived), size(&GenerationSizes::pinned),
+                  has_regions ? format_count(regions.count) : "-",
+                  has_regions ? format_bytes(regions.reserved) : "-", kGenerationNames[generation]);
     }
 }
 
@@ -64,10 +73,10 @@ void write_pauses(const Analysis& analysis, Output& out) {
     for (const auto& [label, own] : kinds) {
         write_pause_row(own, label, out);
     }
-    write_pause_row(
-        collections,
-        fmt::format("all: {} of the time", format_share(analysis.total(), analysis.process_time())),
-        out);
+    write_pause_row(collections,
+                    fmt::format("all: {} of the time",
+                                format_share(analysis.total(), collected_time(analysis))),
+                    out);
 }
 
 void write_collections(const Analysis& analysis, size_t rows, Output& out) {

@@ -114,7 +114,11 @@ void add_resident(const Analysis& analysis, Json& json) {
 Json brief_collection_json(const Analysis& analysis, const Collection& each,
                            const RegionMap::Sums& regions) {
     const Thread& thread = analysis.profile.threads[each.thread];
-    const auto size = [&](uint64_t GenerationSizes::* field) { return each.sum(field); };
+    const auto size = [&](uint64_t GenerationSizes::* field,
+                          const GenerationSizes* part = nullptr) {
+        const auto told = told_size(each, field, part);
+        return told ? Json(*told) : Json();
+    };
     std::vector<Json> generations;
     for (size_t generation = 0; generation < regions.size(); ++generation) {
         Json& json = generations.emplace_back(Json{{"regions", regions[generation].count},
@@ -122,11 +126,11 @@ Json brief_collection_json(const Analysis& analysis, const Collection& each,
                                                    {"reserved", regions[generation].reserved}});
         if (generation < each.sizes.size()) {
             const GenerationSizes& sizes = each.sizes[generation];
-            json.update(Json{{"before", sizes.before},
+            json.update(Json{{"before", size(&GenerationSizes::before, &sizes)},
                              {"after", sizes.after},
-                             {"free", sizes.free},
+                             {"free", size(&GenerationSizes::free, &sizes)},
                              {"promoted", sizes.survived},
-                             {"pinned", sizes.pinned}});
+                             {"pinned", size(&GenerationSizes::pinned, &sizes)}});
         }
     }
     return {{"pid", analysis.profile.processes[thread.process].pid},

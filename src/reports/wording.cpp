@@ -189,8 +189,19 @@ std::string title(const Analysis& analysis) {
     }));
     std::string subject =
         analysis.imported().lost ? counted(count, "service") : counted(count, "process", "es");
-    if (count == 1) {
-        subject = process_text(analysis.profile.processes[processes[0]]);
+    std::set<ProcessId> weighty;
+    analysis.selection.by_thread.for_each([&](ThreadId id, const Weight& weight) {
+        if (weight.total != 0) {
+            weighty.insert(analysis.profile.threads[id].process);
+        }
+    });
+    // A trace of a whole machine has many processes that add nothing.
+    const bool is_of_machine = analysis.profile.import.format == "etl" && !weighty.empty();
+    if (count == 1 || (is_of_machine && weighty.size() == 1)) {
+        subject =
+            process_text(analysis.profile.processes[count == 1 ? processes[0] : *weighty.begin()]);
+    } else if (is_of_machine) {
+        subject = counted(weighty.size(), "process", "es");
     }
     const auto threads = std::ranges::count_if(
         analysis.selection.by_thread, [](const Weight& weight) { return weight.total != 0; });

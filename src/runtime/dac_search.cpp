@@ -2,13 +2,10 @@
 
 #include "base/short_text.h"
 #include "clr/versions.h"
-#include "runtime/dac/symbol_versions.h"
+#include "runtime/dac/library.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/discovery.h"
-#include "target/libraries.h"
-
-#include <dlfcn.h>
 
 namespace clrscope::runtime {
 namespace {
@@ -57,11 +54,7 @@ public:
                                    own.empty() ? "" : ", of .NET ", version_in(own));
             return std::nullopt;
         }
-        if (contains(*dac, kMuslLibrary)) {
-            dlopen(target::find_library("libclrscope_musl.so").c_str(), RTLD_NOW);
-        } else {
-            accept_older_symbols(*dac);
-        }
+        adapt_dac(*dac);
         // What is loaded is what was checked, whoever may read the file and however it is mounted.
         Fd copy(os::memory_file("dac"));
         if (!os::write_all(copy.get(), bytes_of(*dac))) {
@@ -72,7 +65,7 @@ public:
 
     std::optional<RuntimeFiles> try_folders(const std::vector<fs::path>& folders) {
         for (const fs::path& folder : folders) {
-            if (auto found = try_folder({nullptr, folder})) {
+            if (auto found = try_folder({nullptr, folder.string()})) {
                 return found;
             }
         }
@@ -85,14 +78,14 @@ private:
     std::string refusal_ = fmt::format("has no {}", kDacLibrary);
 };
 
+} // namespace
+
 void check_supported(const std::string& version) {
     if (!version.empty() && !target::is_supported_runtime(version)) {
         fail("the process ran on .NET {}, which is not supported. Run it on {}.", version,
              clr::supported_versions().view());
     }
 }
-
-} // namespace
 
 std::string without_deleted(const std::string& path) {
     constexpr std::string_view kDeleted = " (deleted)";
@@ -112,7 +105,7 @@ RuntimeFiles find_runtime(Memory& memory, Address base, const std::string& mappe
         fail("the runtime's own memory is missing, and nothing can be found without it.");
     }
     check_supported(search.version());
-    const std::string own_folder = fs::path(mapped_path).parent_path();
+    const std::string own_folder = fs::path(mapped_path).parent_path().string();
     std::optional<RuntimeFiles> found;
     if (!chosen_folder.empty()) {
         std::vector<fs::path> folders{chosen_folder};

@@ -11,8 +11,6 @@ namespace clrscope::runtime {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kRuntimeLibrary = "libcoreclr.so";
-// A library of ours takes this name where a DAC asks for it.
-constexpr const char* kMuslLibrary = kIsArm64 ? "libc.musl-aarch64.so.1" : "libc.musl-x86_64.so.1";
 
 // What the user has said about where the files of a dump are.
 struct FileChoice {
@@ -35,6 +33,9 @@ struct RuntimeFiles {
 // The path of a mapping, without the kernel's remark that its file has gone.
 std::string without_deleted(const std::string& path);
 Fd open_in(const RootedFolder& folder, std::string_view name);
+
+// Fails for a version that is known and not supported.
+void check_supported(const std::string& version);
 
 // The folders of the runtimes under one root, and of all that are installed here.
 void add_installation(const fs::path& root, std::vector<fs::path>& out);

@@ -43,6 +43,7 @@ struct Image {
     bool is_at_safe_point() const { return origin.source == heap::Source::Fork; }
 
     const clr::Version& traits() const { return clr::nearest_version(origin.runtime); }
+    bool is_of_windows() const { return !windows_libraries.empty(); }
 
     // Null if it lacks them.
     const user_regs_struct* registers_of(uint32_t os_id) const {
@@ -66,6 +67,8 @@ struct Image {
     process::Cause cause;
     std::vector<os::MappedFile> mappings; // by address
     std::vector<Range> areas;             // all that can be read, by address
+    // Only of a Windows process, and by address.
+    std::vector<process::Module> windows_libraries;
     // The pages in a range that are resident. In a core, those that hold more than zeros.
     std::function<std::vector<Range>(Range)> resident_in;
     // Of the environment with which it was started.

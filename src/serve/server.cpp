@@ -1,5 +1,6 @@
 #include "serve/server.h"
 
+#include "base/system.h"
 #include "serve/random_token.h"
 #include "support/embed.h"
 #include "support/error.h"
@@ -144,10 +145,12 @@ struct Server::State {
 
 Server::Server(uint16_t port) : state_(std::make_unique<State>()) {
     httplib::Server& http = state_->http;
-    // The library's own choice, SO_REUSEPORT, would share the port with another listener.
-    http.set_socket_options([](int socket) {
+    // The library's own choice would share the port with another listener. So would SO_REUSEADDR on
+    // Windows, whose SO_EXCLUSIVEADDRUSE is the complement of that number.
+    http.set_socket_options([](auto socket) {
         const int yes = 1;
-        setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+        setsockopt(socket, SOL_SOCKET, kIsWindows ? ~SO_REUSEADDR : SO_REUSEADDR,
+                   reinterpret_cast<const char*>(&yes), sizeof yes);
     });
     http.set_tcp_nodelay(true);
     http.set_keep_alive_max_count(SIZE_MAX);
@@ -169,7 +172,8 @@ Server::Server(uint16_t port) : state_(std::make_unique<State>()) {
     state_->port = port == 0 ? http.bind_to_any_port(kLoopback)
                              : (http.bind_to_port(kLoopback, port) ? port : -1);
     if (state_->port < 0) {
-        fail("cannot listen on port {}: {}. Choose another with --port.", port, errno_text());
+        fail("cannot listen on port {}: {}. Choose another with --port.", port,
+             kIsWindows ? "it is in use, or reserved" : errno_text());
     }
 }
 

@@ -83,7 +83,8 @@ void check_file_request(const ViewRequest& request) {
 // Ctrl-Z must not leave the process stopped, so it waits for a snapshot under way.
 void wait_for_end(const os::Signals& signals, Live* live, bool is_controlled) {
     for (os::LineInput input; input.is_open();) {
-        std::array<os::Waitable, 2> stop{{{signals.fd()}, {is_controlled ? input.fd() : -1}}};
+        std::array<os::Waitable, 2> stop{
+            {{signals.fd()}, {is_controlled ? os::LineInput::fd() : -1}}};
         if (live != nullptr) {
             live->record_until(stop);
         }

@@ -5,9 +5,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <ranges>
 
 namespace clrscope::store {
@@ -25,7 +22,7 @@ std::string cuts_of(const std::filesystem::path& path) {
 
 } // namespace
 
-Journal::Journal(const std::filesystem::path& path) : path_(path), follower_(path) {
+Journal::Journal(const std::filesystem::path& path) : path_(path), follower_(path.string()) {
     const std::string cuts = os::read_file(cuts_of(path)).value_or("");
     for (ByteReader in(bytes_of(cuts)); in.remaining() >= sizeof(uint64_t);) {
         if (const auto word = in.fixed<uint64_t>(); word != kDone) {
@@ -95,8 +92,7 @@ void Journal::forget() {
 }
 
 void Journal::note_down(uint64_t word) const {
-    const Fd file(
-        open(cuts_of(path_).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
+    const Fd file = os::open_for_appending(cuts_of(path_));
     if (!file || !os::write_all(file.get(), bytes_of_items(std::span(&word, 1)))) {
         fail("cannot write {}: {}. Make room, or lower --size.", cuts_of(path_), errno_text());
     }
@@ -137,8 +133,8 @@ void Journal::close_left(const std::filesystem::path& path, const Take& take) {
 
 // Without its list it would be cut again from its start.
 void Journal::remove(const std::filesystem::path& path) {
-    unlink(path.c_str());
-    unlink(cuts_of(path).c_str());
+    os::remove_file(path.string());
+    os::remove_file(cuts_of(path));
 }
 
 } // namespace clrscope::store

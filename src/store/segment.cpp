@@ -3,7 +3,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-#include <sys/stat.h>
 #include <xxhash.h>
 
 namespace clrscope::store {
@@ -54,7 +53,7 @@ uint64_t disk_size(const fs::path& path) {
 void make_folder(const fs::path& path) {
     std::error_code error;
     if (fs::create_directories(path, error)) {
-        chmod(path.c_str(), S_IRWXU);
+        fs::permissions(path, fs::perms::owner_all, error);
     } else if (error) {
         fail("cannot make the folder {}: {}. Make room, or choose another place with -o.",
              path.string(), error.message());

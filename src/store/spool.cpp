@@ -27,7 +27,7 @@ nanoseconds about(Nanos time) {
 Spool::Spool(fs::path folder, uint64_t limit, Nanos gathering, std::unique_ptr<Sink> sink)
     : folder_(std::move(folder)), limit_(limit), gathering_(gathering), sink_(std::move(sink)) {
     make_folder(folder_);
-    for (const std::string& name : os::names_in(folder_)) {
+    for (const std::string& name : os::names_in(folder_.string())) {
         if (const auto segment = Segment::named(name)) {
             size_ += waiting_[*segment].size = disk_size(folder_ / name);
         }
@@ -54,7 +54,7 @@ Spool::~Spool() {
 }
 
 void Spool::remove(const std::unique_lock<std::mutex>&, const Segment& segment) {
-    unlink((folder_ / segment.file_name()).c_str());
+    os::remove_file((folder_ / segment.file_name()).string());
     const auto node = waiting_.extract(segment);
     size_ -= node ? node.mapped().size : 0;
 }
@@ -64,7 +64,7 @@ void Spool::add(const Segment& segment, const fs::path& file) {
     const fs::path path = folder_ / segment.file_name();
     remove(lock, segment);
     std::error_code error;
-    if (link(file.c_str(), path.c_str()) != 0 && !fs::copy_file(file, path, error)) {
+    if (fs::create_hard_link(file, path, error); error && !fs::copy_file(file, path, error)) {
         fail("cannot write {}: {}. Make room, or lower --spool-size.", path.string(),
              error.message());
     }
@@ -98,7 +98,7 @@ std::optional<Segment> Spool::first_after(const std::optional<Segment>& segment)
 void Spool::pack(const Segment& segment) {
     Joiner joiner;
     try {
-        joiner.add(formats::read_recording(folder_ / segment.file_name()));
+        joiner.add(formats::read_recording((folder_ / segment.file_name()).string()));
     } catch (const Error& error) {
         if (fs::exists(folder_ / segment.file_name())) {
             note("a segment is not sent: {}", error.what());

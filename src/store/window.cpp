@@ -5,9 +5,7 @@
 #include "store/journal.h"
 #include "support/error.h"
 
-#include <fcntl.h>
 #include <fmt/chrono.h>
-#include <sys/file.h>
 
 namespace clrscope::store {
 
@@ -19,7 +17,7 @@ std::string Layout::hour_of(Nanos unix_time) {
 
 std::vector<fs::path> Layout::open_journals() const {
     std::vector<fs::path> paths;
-    for (const std::string& name : os::names_in(journals())) {
+    for (const std::string& name : os::names_in(journals().string())) {
         if (name.ends_with(Journal::kEnding)) {
             paths.push_back(journals() / name);
         }
@@ -28,13 +26,13 @@ std::vector<fs::path> Layout::open_journals() const {
 }
 
 bool Layout::is_window() const {
-    return os::read_file(mark(), kMark.size() * 2)
+    return os::read_file(mark().string(), kMark.size() * 2)
         .value_or("")
         .starts_with(kMark.substr(0, kMark.rfind(' ')));
 }
 
 void Layout::check() const {
-    if (access(root.c_str(), R_OK | X_OK) != 0) {
+    if (access(root.string().c_str(), R_OK | X_OK) != 0) {
         fail("cannot read {}: {}. Run clrscope as the user who runs `watch`.", root.string(),
              errno_text());
     }
@@ -43,22 +41,22 @@ void Layout::check() const {
              "folder.",
              root.string());
     }
-    if (os::read_file(mark()) != kMark) {
+    if (os::read_file(mark().string()) != kMark) {
         fail("{} was written by a later release of clrscope. Install that.", root.string());
     }
 }
 
 Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, limit_(limit) {
     make_folder(folder);
-    lock_.reset(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    lock_ = os::open_for_reading(folder);
+    if (!os::lock_unless_taken(lock_)) {
         fail("another `clrscope watch` writes to {}. Stop it, or choose another folder with -o.",
              folder);
     }
     // A new volume has such a folder.
     if (const auto names = os::names_in(folder);
         names.empty() || names == std::vector<std::string>{"lost+found"}) {
-        os::ReplacementFile mark(layout_.mark());
+        os::ReplacementFile mark(layout_.mark().string());
         if (!os::write_all(mark.file().get(), bytes_of(Layout::kMark))) {
             fail("cannot write to {}: {}. Make room, or choose another folder with -o.", folder,
                  errno_text());
@@ -70,8 +68,8 @@ Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, lim
     layout_.check();
     make_folder(layout_.journals());
     make_folder(layout_.hours());
-    for (const std::string& hour : os::names_in(layout_.hours())) {
-        for (const std::string& name : os::names_in(layout_.hours() / hour)) {
+    for (const std::string& hour : os::names_in(layout_.hours().string())) {
+        for (const std::string& name : os::names_in((layout_.hours() / hour).string())) {
             size_ += Segment::named(name) ? disk_size(layout_.hours() / hour / name) : 0;
         }
     }
@@ -80,8 +78,8 @@ Window::Window(const std::string& folder, uint64_t limit) : layout_{folder}, lim
 void Window::add(const Segment& segment, const profile::Profile& piece,
                  const std::function<void(const fs::path&)>& share) {
     const fs::path path = layout_.path_of(segment);
-    os::ReplacementFile file(path, layout_.hours());
-    formats::write_recording(file.file().get(), path, piece);
+    os::ReplacementFile file(path.string(), layout_.hours().string());
+    formats::write_recording(file.file().get(), path.string(), piece);
     const std::scoped_lock lock(mutex_);
     make_folder(path.parent_path());
     const uint64_t replaced = disk_size(path);
@@ -92,17 +90,17 @@ void Window::add(const Segment& segment, const profile::Profile& piece,
 
 void Window::trim() {
     uint64_t open = 0;
-    for (const std::string& name : os::names_in(layout_.journals())) {
+    for (const std::string& name : os::names_in(layout_.journals().string())) {
         open += disk_size(layout_.journals() / name);
     }
     const std::scoped_lock lock(mutex_);
     std::vector<std::string> hours =
-        size_ + open > limit_ ? os::names_in(layout_.hours()) : std::vector<std::string>();
+        size_ + open > limit_ ? os::names_in(layout_.hours().string()) : std::vector<std::string>();
     for (auto hour = hours.begin();
          size_ + open > limit_ && (!oldest_.empty() || hour != hours.end());) {
         if (oldest_.empty()) {
             const fs::path folder = layout_.hours() / *hour++;
-            for (const std::string& name : os::names_in(folder)) {
+            for (const std::string& name : os::names_in(folder.string())) {
                 if (Segment::named(name)) {
                     oldest_.push_back(folder / name);
                 }
@@ -112,9 +110,9 @@ void Window::trim() {
         const fs::path path = std::move(oldest_.front());
         oldest_.pop_front();
         size_ = elapsed(disk_size(path), size_);
-        unlink(path.c_str());
+        os::remove_file(path.string());
         if (oldest_.empty()) {
-            rmdir(path.parent_path().c_str());
+            rmdir(path.parent_path().string().c_str());
         }
     }
 }

@@ -21,8 +21,8 @@ public:
     Profile read() {
         // These first: what is cut off meanwhile is then met twice, under one id, and not missed.
         std::ranges::for_each(layout_.open_journals(), [&](const auto& path) { read_open(path); });
-        for (const std::string& hour : os::names_in(layout_.hours())) {
-            for (const std::string& name : os::names_in(layout_.hours() / hour)) {
+        for (const std::string& hour : os::names_in(layout_.hours().string())) {
+            for (const std::string& name : os::names_in((layout_.hours() / hour).string())) {
                 if (const auto segment = Segment::named(name)) {
                     open_.erase(segment->id);
                     add_stored(*segment);
@@ -61,7 +61,7 @@ private:
         }
         const std::filesystem::path path = layout_.path_of(segment);
         try {
-            add(segment, formats::read_recording(path));
+            add(segment, formats::read_recording(path.string()));
         } catch (const Error& error) {
             // Otherwise it has just made room for newer ones.
             if (std::filesystem::exists(path) && !salvage_) {

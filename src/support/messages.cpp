@@ -2,11 +2,9 @@
 
 #include "support/text.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 #include <cstdio>
 #include <mutex>
+#include <utility>
 
 namespace clrscope {
 namespace {
@@ -22,11 +20,11 @@ Deferred& deferred() {
     return state;
 }
 
+} // namespace
+
 std::string note_line(std::string_view text) {
     return fmt::format("clrscope: {}\n", printable(text));
 }
-
-} // namespace
 
 DeferredMessages::DeferredMessages() {
     const std::lock_guard lock(deferred().mutex);
@@ -55,14 +53,6 @@ void print_note(std::string_view text) {
     }
     lock.unlock();
     std::fputs(note_line(text).c_str(), stderr);
-}
-
-void exit_with_note(std::string_view text) {
-    if (pollfd stream{STDERR_FILENO, POLLOUT, 0}; poll(&stream, 1, 0) == 1) {
-        const std::string line = note_line(text);
-        static_cast<void>(write(STDERR_FILENO, line.data(), line.size()) > 0);
-    }
-    _exit(1);
 }
 
 } // namespace clrscope

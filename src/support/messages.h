@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 namespace clrscope {
 
@@ -16,7 +16,7 @@ public:
     static bool is_in_force();
 };
 
-// With status 1, at once. The note is left out if it would block.
-[[noreturn]] void exit_with_note(std::string_view text);
+// As `print_note` prints it.
+std::string note_line(std::string_view text);
 
 } // namespace clrscope

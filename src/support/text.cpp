@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include "base/short_text.h"
+#include "base/system.h"
 
 #include <fnmatch.h>
 
@@ -74,10 +75,14 @@ std::string to_hex(Bytes bytes) {
 std::string shell_word(std::string_view text) {
     const auto is_plain = [](char letter) {
         return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-               contains("_-.,/:=@+", {&letter, 1});
+               contains(kIsWindows ? "_-./:+\\" : "_-.,/:=@+", {&letter, 1});
     };
     if (!text.empty() && std::ranges::all_of(text, is_plain)) {
         return std::string(text);
+    }
+    // Both cmd and PowerShell take these marks.
+    if (kIsWindows) {
+        return fmt::format("\"{}\"", escaped(text, "\"", '"'));
     }
     std::string word = "'";
     for (const char letter : text) {

@@ -5,7 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 namespace clrscope::symbols {
@@ -50,9 +49,7 @@ Origin Dependencies::origin_of(const std::string& assembly, const os::FileRoot& 
         runtimes != std::string::npos && contains(assembly.substr(runtimes), "/lib/");
     const std::string folder = assembly.substr(0, is_for_system ? runtimes : assembly.rfind('/'));
     const auto [place, is_new] = folders_.try_emplace(folder);
-    const Fd opened = is_new ? root.open(folder + "/", O_RDONLY | O_DIRECTORY) : Fd();
-    for (const std::string& name :
-         opened ? os::names_in(os::path_through(opened)) : std::vector<std::string>()) {
+    for (const std::string& name : is_new ? root.names_in(folder) : std::vector<std::string>()) {
         if (const Fd file = name.ends_with(".deps.json")
                                 ? root.open_regular(fmt::format("{}/{}", folder, name))
                                 : Fd()) {

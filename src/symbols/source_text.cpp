@@ -91,7 +91,9 @@ SourceText find_source_text(const SourceFile& file, const std::vector<std::strin
             candidates.push_back(folder + path.substr(at));
         }
     }
-    candidates.push_back(file.path);
+    if (os::FileRoot().open_regular(file.path)) {
+        candidates.push_back(file.path);
+    }
     std::string problem = "the file was not found: give its folder with --source DIR";
     for (const std::string& candidate : candidates) {
         if (const auto contents = os::read_file(candidate)) {

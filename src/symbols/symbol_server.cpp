@@ -1,7 +1,7 @@
 #include "symbols/symbol_server.h"
 
 #include "os/files.h"
-#include "support/environment.h"
+#include "os/own_process.h"
 #include "support/error.h"
 #include "support/http.h"
 #include "support/text.h"
@@ -37,7 +37,7 @@ Answer download(const std::string& url, const std::string& checksum, const Fd& f
 } // namespace
 
 std::string symbol_cache_folder() {
-    return cache_folder("symbols");
+    return os::cache_folder("symbols");
 }
 
 SymbolServer::SymbolServer(std::string url) : url_(std::move(url)) {
@@ -52,7 +52,7 @@ Fd SymbolServer::fetch(const std::string& key, const std::string& checksum) {
     try {
         std::filesystem::create_directories(folder);
         // It gets its own folder only once it is known to exist.
-        os::ReplacementFile file(folder / key, folder);
+        os::ReplacementFile file((folder / key).string(), folder.string());
         const Answer answer = download(url_ + "/" + key, checksum, file.file());
         is_debuginfod_ = is_debuginfod_ || answer == Answer::OnlyDebuginfod;
         if (answer != Answer::Found) {
@@ -61,7 +61,7 @@ Fd SymbolServer::fetch(const std::string& key, const std::string& checksum) {
         std::filesystem::create_directories((folder / key).parent_path());
         file.commit();
         note("downloaded {}", key);
-        return os::open_regular_file(folder / key);
+        return os::open_regular_file((folder / key).string());
     } catch (const std::runtime_error& error) {
         note("cannot get symbols from {}: {}. Frames stay without names; check the address and try "
              "again.",
@@ -73,7 +73,7 @@ Fd SymbolServer::fetch(const std::string& key, const std::string& checksum) {
 
 void SymbolServer::discard(const std::string& key) {
     note("the symbol server's {} is not the file that was asked for, and is left out", key);
-    unlink((symbol_cache_folder() + "/" + key).c_str());
+    os::remove_file(symbol_cache_folder() + "/" + key);
 }
 
 } // namespace clrscope::symbols

@@ -60,9 +60,10 @@ std::shared_ptr<const RuntimeFunctions> runtime_functions_of(const Module& modul
     if (!image) {
         return nullptr;
     }
-    const auto jit = is_library ? NativeImage::read(root.open_regular(
-                                      fs::path(module.path).replace_filename(clr::kJitLibrary)))
-                                : image;
+    const auto jit = is_library
+                         ? NativeImage::read(root.open_regular(
+                               fs::path(module.path).replace_filename(clr::kJitLibrary).string()))
+                         : image;
     auto functions = std::make_shared<const RuntimeFunctions>(*image, jit ? &*jit : nullptr);
     if (jit && !module.id.empty()) {
         by_build[module.id] = functions;
@@ -87,7 +88,8 @@ const std::multimap<std::string, std::string>& SymbolStore::files_by_name() {
                 folder, fs::directory_options::skip_permission_denied, error);
             for (; item != fs::end(item) && files_by_name_->size() < kMostIndexedFiles;
                  item.increment(error)) {
-                files_by_name_->emplace(to_lower(item->path().filename().string()), item->path());
+                files_by_name_->emplace(to_lower(item->path().filename().string()),
+                                        item->path().string());
             }
         }
     }
@@ -216,10 +218,10 @@ PortablePdb* SymbolStore::pdb(const Module& module, const os::FileRoot& root) {
     };
     const Accept accept = [&](const Fd& file) {
         return file &&
-               (take_embedded(Fd(dup(file.get()))) || take(os::read_all(file, kLargestPdb)));
+               (take_embedded(os::duplicate(file)) || take(os::read_all(file, kLargestPdb)));
     };
     const std::string name = file_name(module.pdb_path);
-    if (!accept(root.open_regular(fs::path(module.path).replace_filename(name))) &&
+    if (!accept(root.open_regular(fs::path(module.path).replace_filename(name).string())) &&
         !take_embedded(root.open_regular(module.path)) &&
         !accept(root.open_regular(module.pdb_path))) {
         wanted.names = {name, file_name(module.path)};

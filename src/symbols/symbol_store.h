@@ -3,8 +3,8 @@
 #include "symbols/assembly_file.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/portable_pdb.h"
-#include "symbols/symbol_server.h"
 #include "symbols/runtime_functions.h"
+#include "symbols/symbol_server.h"
 #include "symbols/symbol_sources.h"
 #include "symbols/windows_symbols.h"
 

@@ -1,14 +1,11 @@
 #include "target/collector_launch.h"
 
-#include "base/unix_socket.h"
 #include "os/limits.h"
 #include "os/waiting.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "target/libraries.h"
-
-#include <sys/mman.h>
 
 #include <filesystem>
 
@@ -30,20 +27,9 @@ void preload(os::Variables& variables, const std::filesystem::path& library) {
     }
     const bool has_space = contains(library.string(), " ");
     if (has_space) {
-        append(variables, "LD_LIBRARY_PATH", library.parent_path());
+        append(variables, "LD_LIBRARY_PATH", library.parent_path().string());
     }
-    append(variables, "LD_PRELOAD", has_space ? library.filename() : library);
-}
-
-std::shared_ptr<const gc::Counts> map_counts(const Fd& page) {
-    void* mapped = page && os::size_of(page) >= sizeof(gc::Counts)
-                       ? mmap(nullptr, sizeof(gc::Counts), PROT_READ, MAP_SHARED, page.get(), 0)
-                       : MAP_FAILED;
-    if (mapped == MAP_FAILED) {
-        return nullptr;
-    }
-    return {static_cast<gc::Counts*>(mapped),
-            [](gc::Counts* counts) { munmap(counts, sizeof *counts); }};
+    append(variables, "LD_PRELOAD", (has_space ? library.filename() : library).string());
 }
 
 } // namespace
@@ -82,15 +68,16 @@ std::optional<CollectorNews> take_news(Fd socket) {
     CollectorNews news;
     Fd page;
     if (!peer || !os::wait_readable(socket, monotonic_now() + kPatience) ||
-        receive_with_descriptor(socket.get(),
-                                {reinterpret_cast<uint8_t*>(&news.message), sizeof news.message},
-                                page) != sizeof news.message) {
+        os::receive_at_once(socket,
+                            {reinterpret_cast<uint8_t*>(&news.message), sizeof news.message},
+                            page) != sizeof news.message) {
         return std::nullopt;
     }
     news.socket = std::move(socket);
     news.sender = os::Process::find(peer->pid).value_or(os::Process());
     news.sender.pid = peer->pid;
-    news.counts = map_counts(page);
+    news.counts =
+        std::static_pointer_cast<const gc::Counts>(os::map_shared(page, sizeof(gc::Counts)));
     return news;
 }
 

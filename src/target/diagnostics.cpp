@@ -131,7 +131,7 @@ std::optional<os::Process> ask_who(const std::string& socket, Nanos limit) {
     if (!about || !environment) {
         return std::nullopt;
     }
-    os::SocketOnly alone{std::filesystem::absolute(socket), peer->pid, {}};
+    os::SocketOnly alone{std::filesystem::absolute(socket).string(), peer->pid, {}};
     ByteReader entries(bytes_of(environment->payload));
     entries.take(6); // their size, and a spare field
     for (auto count = entries.fixed<uint32_t>(); count > 0 && entries.ok(); --count) {

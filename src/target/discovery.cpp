@@ -88,9 +88,9 @@ bool is_on_musl(const os::Process& target) {
 std::vector<std::string> sockets_nearby() {
     const std::filesystem::path folder = os::temporary_folder(own_variable("TMPDIR"));
     std::vector<std::string> paths;
-    for (const std::string& name : os::names_in(folder)) {
+    for (const std::string& name : os::names_in(folder.string())) {
         if (name.starts_with("dotnet-diagnostic-")) {
-            paths.push_back(folder / name);
+            paths.push_back((folder / name).string());
         }
     }
     return paths;

@@ -14,7 +14,7 @@ std::string find_library(std::string_view name) {
     const fs::path folder = os::own_folder();
     for (const fs::path& path : {folder / name, folder / CLRSCOPE_LIBRARY_FOLDER / name}) {
         if (fs::is_regular_file(path, error)) {
-            return path.lexically_normal();
+            return path.lexically_normal().string();
         }
     }
     fail("{} is neither in {} nor in {}. Build or install clrscope again.", name, folder.string(),

@@ -1,6 +1,5 @@
 #include "target/link.h"
 
-#include "base/unix_socket.h"
 #include "os/sockets.h"
 
 #include <cerrno>
@@ -23,7 +22,7 @@ void Link::receive() {
     size_ = unread.size();
     taken_ = 0;
     buffer_.resize(std::max(buffer_.size(), size_ + kReadSize));
-    ssize_t got = receive_with_descriptor(socket_.get(), {&buffer_[size_], kReadSize}, descriptor_);
+    ssize_t got = os::receive_at_once(socket_, {&buffer_[size_], kReadSize}, descriptor_);
     if (got == 0 && descriptor_) {
         got = read(descriptor_.get(), &buffer_[size_], kReadSize);
     }

@@ -20,7 +20,7 @@ from shop import SHOP  # noqa: E402
 from stored import stored  # noqa: E402
 
 RUNTIMES = os.environ["CLRSCOPE_TEST_RUNTIMES"].split()
-ONLY_WITH_FULL = ("slow", "soak", "install")
+ONLY_WITH_FULL = ("slow", "soak", "install", "windows")
 # A test that takes this many seconds, with its fixtures, has hung.
 TIMEOUT, TIMEOUT_OF_FULL_ONLY = 300, 1800 + 3 * SOAK_SECONDS
 

@@ -33,8 +33,8 @@ class Trace:
                                        self.ticks(time)) + payload)
 
     def classic(self, time, provider, opcode, payload):
-        self.events.append(struct.pack("<HBBBBH8xQ16s8x", 48 + len(payload), 20 if self.is_wide else 10, 0xC0, opcode, 0, 2,
-                                       self.ticks(time), uuid.UUID(provider).bytes_le) + payload)
+        self.events.append(struct.pack("<HBBBBH8xQ16s8x", 48 + len(payload), 20 if self.is_wide else 10, 0xC0, opcode,
+                                       0, 2, self.ticks(time), uuid.UUID(provider).bytes_le) + payload)
 
     def modern(self, time, pid, tid, provider, id_, payload, items=(), opcode=0, version=0):
         extra = b"".join(padded(struct.pack("<4H", 8 + len(padded(data, 8)), kind, index + 1 < len(items), len(data))

@@ -47,9 +47,10 @@ def test_each_count_equals_the_baseline(name):
 
 @needs_outside
 def test_fields_of_each_kind_of_description():
+    # The file declares int64_type as unsigned. TraceEvent shows every such field as signed.
     assert details_of(OUTSIDE / "primitive-types.etl.zip", "PrimitiveTypesTest")[0].startswith(
         'string_type="Mercury" boolean_type=false char_type=M int16_type=-51 int32_type=-102 uint16_type=51 '
-        "uint32_type=102 int64_type=-204 uint64_type=204 guid_type=0ad614c4-0ef4-4225-8")
+        f"uint32_type=102 int64_type={2**64 - 204} uint64_type=204 guid_type=0ad614c4-0ef4-4225-8")
     baseline = (OUTSIDE / "net.4.5.2.x64.baseline.txt").read_text("utf-8-sig")
     for name, field in [("PerfView/StopReason", "message"), ("DNS-Client/DnsServerForInterface", "Interface"),
                         ("Kernel/Process/Start", "CommandLine")]:
@@ -57,8 +58,18 @@ def test_fields_of_each_kind_of_description():
         assert f'{field}="{start}' in details_of(MACHINE, f"*{name}")[0]
 
 
-def as_compared(frames):
-    return tuple(frame.lower() for frame in frames if not frame.startswith(("[gc]", "[runtime]", "[trunc", "[type]")))
+def as_compared(frames, metric):
+    """Without markers, and without the frames that only log an event."""
+    frames = [frame.lower() for frame in frames if not frame.startswith(("[gc]", "[runtime]", "[trunc", "[type]"))]
+    while metric != "cpu" and frames and frames[-1].startswith(("clr.dll+", "ntdll.dll+")):
+        frames.pop()
+    return tuple(frames)
+
+
+def is_part_of(theirs, ours):
+    """TraceEvent may lack a module, the callers of a system call, or the whole stack of a sample."""
+    return theirs == ("none",) or len(theirs) <= len(ours) and all(
+        one == other or one.startswith("+") for one, other in zip(theirs[::-1], ours[::-1]))
 
 
 @needs_outside
@@ -67,16 +78,17 @@ def test_stacks_and_collections_equal_trace_events(tmp_path):
     theirs = oracle(MACHINE, tmp_path)
     for metric, rows in theirs["stacks"].items():
         # As folded stacks, their frames get the spelling of C#.
-        (tmp_path / "theirs").write_text("".join(f"{';'.join(row['frames']) or 'none'} {row['weight']}\n" for row in rows))
+        (tmp_path / "theirs").write_text(
+            "".join(f"{';'.join(row['frames']) or 'none'} {row['weight']}\n" for row in rows))
         sums = [collections.Counter(), collections.Counter()]
         for into, stacks in zip(sums, [Recording(tmp_path / "theirs").stacks(),
                                        Recording(MACHINE).stacks("--metric", metric, "--addresses", "--process", "*")]):
             for frames, weight in stacks:
-                into[as_compared(frames)] += weight
+                into[as_compared(frames, metric)] += weight
         assert sums[0].total() == sums[1].total()
-        # For a sample without a stack, clrscope still has the frame that was running.
-        missing = sums[0].pop(("none",), 0)
-        assert not sums[0] - sums[1] and (sums[1] - sums[0]).total() == missing, metric
+        only_theirs, only_ours = sums[0] - sums[1], sums[1] - sums[0]
+        assert only_theirs.total() == (65 * MS if metric == "cpu" else 0)
+        assert all(any(is_part_of(each, own) for own in only_ours) for each in only_theirs)
     assert set(theirs["stacks"]) == {"cpu", "alloc", "exceptions"}
     ours = Recording(MACHINE).report("--metric", "gc")["collections"]
     assert len(ours) == 264 and sorted((each["number"], each["generation"]) for each in ours) == sorted(
@@ -103,6 +115,9 @@ def test_every_command_reads_a_trace(tmp_path):
     report = Recording(MACHINE).report()
     assert (report["metric"], report["samples"], report["recording"]["complete"]) == ("cpu", 6320, True)
     assert report["recording"]["metrics"] == ["cpu", "alloc", "gc", "exceptions", "jit"]
+    # .NET Framework 4.5 does not tell the size before a GC, and two of the 33 processes have GCs.
+    assert {each["before"] for each in Recording(MACHINE).report("--metric", "gc")["collections"]} == {None}
+    assert "all: 0.2% of the time" in clrscope("report", MACHINE, "--metric", "gc").stdout
     assert json.loads(clrscope("diff", MACHINE, MACHINE, "--json").stdout)["total"]["verdict"] == "same"
     for form in ["pprof", "speedscope", "firefox", "perfetto", "page"]:
         clrscope("export", MACHINE, "--format", form, "-o", tmp_path / form)
@@ -128,7 +143,8 @@ def test_ids_addresses_and_keys_that_are_used_again(tmp_path):
         for offset, file in [(1, "one"), (4, "two")]:
             trace.image(start + offset, 100, LIBRARY, f"{name}-{file}.dll")
             trace.sample(start + offset + 1, 100, 101, LIBRARY + offset)
-            trace.kernel(start + offset + 1, 24, 38, struct.pack("<QIIQ", trace.ticks(start + offset + 1), 100, 101, 77))
+            trace.kernel(start + offset + 1, 24, 38,
+                         struct.pack("<QIIQ", trace.ticks(start + offset + 1), 100, 101, 77))
             trace.kernel(start + offset + 1.5, 24, 35, trace.pointers(77, LIBRARY + offset, NTDLL))
             trace.image(start + offset + 2, 100, LIBRARY, f"{name}-{file}.dll", opcode=2)
     trace.sample(20, 100, 101, 0x5000)
@@ -144,6 +160,8 @@ def test_locks_exceptions_and_the_collectors_time(tmp_path):
     stack = [(6, bytes(8) + trace.pointers(NTDLL + 5, CORECLR + 5, JITTED + 9, NTDLL + 1))]
     trace.modern(100, 100, 101, RUNTIME, 81, bytes(3), stack)
     trace.modern(107, 100, 101, RUNTIME, 91, bytes(3))
+    for time, event in (108, 81), (109, 91):
+        trace.modern(time, 100, 101, RUNTIME, event, b"\1\0\0")  # for one of the runtime's own locks
     trace.modern(110, 100, 101, RUNTIME, 80, wide("Shop.Oops", "no\x1b") + bytes(16))
     trace.modern(110.1, 100, 101, RUNTIME, 82, struct.pack("<4xI", 1) + trace.pointers(JITTED + 0x108))
     trace.modern(120, 100, 101, RUNTIME, 9, struct.pack("<IIH", 1, 0, 0))
@@ -152,6 +170,7 @@ def test_locks_exceptions_and_the_collectors_time(tmp_path):
     trace.sample(123, 100, 101, CORECLR + 6, JITTED + 8, NTDLL + 1)
     path = trace.save(tmp_path / "runtime.etl")
     assert folded(path, "--metric", "locks") == {"ntdll.dll!?;Shop.Cart.Work": 7 * MS}
+    assert "owned by an unknown thread" in clrscope("report", path, "--metric", "locks").stdout
     assert folded(path, "--metric", "exceptions") == {"Shop.Cart.Wait;[type] Shop.Oops": 1}
     categories = Recording(path).report()["categories"]
     assert (categories["user"], categories["gc"], categories["runtime"]) == (30 * MS, 2 * MS, 2 * MS)
@@ -223,7 +242,8 @@ def library(request, tmp_path_factory):
     (folder / "a.cpp").write_text(LIBRARY_SOURCE)
     output_of("clang-19", "--target=x86_64-pc-windows-msvc", "-c", "a.cpp", "-o", "a.obj",
               *["-g", "-gcodeview"] * (request.param == "with sizes"), cwd=folder)
-    output_of("lld-link-19", "/dll", "/noentry", "/debug", "/nodefaultlib", "/out:Own.dll", "/map:map", "a.obj", cwd=folder)
+    output_of("lld-link-19", "/dll", "/noentry", "/debug", "/nodefaultlib", "/out:Own.dll", "/map:map", "a.obj",
+              cwd=folder)
     guid, age = struct.unpack_from("<16sI", (folder / "Own.dll").read_bytes().split(b"RSDS")[1])
     places = re.findall(r"^ 0001:\w+ +\S+ +0*180(\w{6}) ", (folder / "map").read_text(), re.M)
     return folder / "Own.pdb", uuid.UUID(bytes_le=guid), age, [int(each, 16) for each in places], request.param
@@ -252,7 +272,8 @@ def test_names_from_a_pdb_in_a_folder_an_archive_or_on_a_server(library, file_se
     assert leaves(path) == {"Own.dll!?"} and len(names) == 4 and {"plain", "shop::Cart::add", "Own.dll!?"} < names
     assert leaves(trace_with(library, tmp_path / "old.etl", other_age=1), "--symbols", pdb.parent) == {"Own.dll!?"}
     if kind == "only public":
-        assert "Shop.Cart.Save" in leaves(trace_with(library, tmp_path / "ni.etl", "Own.ni.dll"), "--symbols", pdb.parent)
+        precompiled = trace_with(library, tmp_path / "ni.etl", "Own.ni.dll")
+        assert "Shop.Cart.Save" in leaves(precompiled, "--symbols", pdb.parent)
     with zipfile.ZipFile(tmp_path / "own.etl.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(path, "own.etl")
         archive.writestr(rf"symbols\Own.pdb\{guid.hex}{age}\Own.pdb", pdb.read_bytes())

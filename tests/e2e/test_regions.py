@@ -55,7 +55,10 @@ def test_regions_get_their_shares_across_awaits_and_threads(runtime, marked):
 def test_reports_filter_and_group_by_them(runtime, marked):
     recording = marked(runtime)
     regions = by_name(recording.report()["regions"], "cpu")
-    assert recording.report("--region", "par*")["total"] == regions["parse"]
+    for pattern in "par*", "import > parse":
+        assert recording.report("--region", pattern)["total"] == regions["parse"]
+    allocated = recording.report("--region", "import", "--metric", "alloc")
+    assert sum(row["total"] for row in allocated["sizes"]) == allocated["total"]
     labels = by_name(recording.report()["labels"], "cpu")
     assert recording.report("--label", "tenant=b")["total"] == labels["tenant=b"] >= regions[EXPORT]
     assert recording.report("--region", "parse", "--label", "tenant=b")["total"] == 0

@@ -10,6 +10,7 @@ import etw
 import nettrace6
 from harness import BUILD, PROBE, clrscope, dotnet, environment
 from heaps import core, planted
+from minidumps import minidump
 
 runtime, folder = sys.argv[1], Path(sys.argv[2])
 
@@ -68,3 +69,4 @@ _, _, offset, _, _, size = struct.unpack_from("<IIQQQQ", data, struct.unpack_fro
 seed("core", "roots").write_bytes(data[:offset + size + 4096])
 shutil.copy(BUILD / "dotnet/bin/Old/release/Old.pdb", seed("pdb", "old"))
 shutil.copy(PROBE.with_suffix(".pdb"), seed("pdb", "probe"))
+seed("minidump", "planted").write_bytes(minidump())

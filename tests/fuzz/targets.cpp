@@ -13,6 +13,7 @@
 #include "formats/stack_readers.h"
 #include "heap/choice.h"
 #include "heap/totals.h"
+#include "inspect/minidump_image.h"
 #include "support/error.h"
 #include "symbols/portable_pdb.h"
 
@@ -101,6 +102,10 @@ void read_core(Bytes bytes) {
     }
 }
 
+void read_minidump(Bytes bytes) {
+    inspect::outline_minidump(file_of(bytes), "input");
+}
+
 void read_pdb(Bytes bytes) {
     constexpr uint32_t kFirstMethod = 0x0600'0001;
     symbols::PortablePdb pdb{std::string(text_of(bytes))};
@@ -131,6 +136,7 @@ const Target& chosen() {
         {"recording", {read_recording, mutate_recording}},
         {"snapshot", {read_snapshot, mutate_snapshot}},
         {"core", {read_core}},
+        {"minidump", {read_minidump}},
         {"pdb", {read_pdb}}};
     static const char* const name =
         std::getenv("FUZZ_TARGET"); // NOLINT(concurrency-mt-unsafe): none sets it

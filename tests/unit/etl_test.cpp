@@ -74,7 +74,8 @@ TEST(Xpress, GivesBackWhatWasPacked) {
                 writer.literal(pick<uint8_t>(0, 255));
             } else {
                 const size_t longest = pick(0, 60) == 0 ? 70'000 : size_t{10} << pick(0, 5);
-                writer.match(pick(1, std::min<size_t>(writer.plain.size(), 8192)), pick(3, longest));
+                writer.match(pick(1, std::min<size_t>(writer.plain.size(), 8192)),
+                             pick(3, longest));
             }
         }
         Data out(writer.plain.size());

@@ -1,4 +1,4 @@
-#include "runtime/dac/symbol_versions.h"
+#include "runtime/dac/linux/symbol_versions.h"
 
 #include "base/bytes.h"
 #include "os/files.h"

@@ -55,8 +55,9 @@ function After({ answer }: { answer: Answer }): VNode {
       <p id="collection">
         After GC <b data-value={collection.number}>{collection.number}</b> at {collection.start_seconds.toFixed(3)} s:
         generation {collection.generation}, {collection.kind}, {collection.reason}. It paused for{" "}
-        {seconds(collection.pause_seconds)} and left {bytes(collection.after)} of {bytes(collection.before)}. Triggered
-        by <SiteLink site={collection.site} />
+        {seconds(collection.pause_seconds)} and left {bytes(collection.after)}
+        {collection.before !== null && ` of ${bytes(collection.before)}`}. Triggered by{" "}
+        <SiteLink site={collection.site} />
       </p>
       <Legend
         items={[...generations.map(([name]): [string, string] => [name, name]), ["unused", "reserved, and not used"]]}

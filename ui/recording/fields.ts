@@ -41,9 +41,9 @@ export interface Collection {
   reason: string;
   kind: string;
   pause_seconds: number;
-  before: number;
+  before: number | null;
   after: number;
-  pinned: number;
+  pinned: number | null;
   site: Site;
   generations: Record<string, { regions: number; used: number; reserved: number }>;
 }

@@ -31,7 +31,8 @@ internal static class Budgets
         throw new ClrAssertException(Message(
             Invariant($"The block allocated {amount} bytes, and at most {limit:N0} are allowed.")
             + (seen == counted || sites.Length == 0 ? "" : " The figures of its lines are estimates."),
-            rows));
+            rows)
+            + (sites.Length > MostRows ? Invariant($", with {sites.Skip(MostRows).Sum(site => site.Number("total")):N0} B") : ""));
     }
 
     /// <summary>Without those of the library.</summary>

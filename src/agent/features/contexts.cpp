@@ -129,6 +129,7 @@ void Contexts::learn_loaded_classes() {
     before_drain();
 }
 
+// NOLINTBEGIN(bugprone-unchecked-optional-access): the learner is made before this is open
 void Contexts::before_drain() {
     if (!is_open()) {
         return;
@@ -159,6 +160,7 @@ void Contexts::send(Context& context, size_t frame_count) {
     for (wire::Link& link : std::span(context.links).first(context.head.links)) {
         learner_->complete(link);
     }
+    // NOLINTEND(bugprone-unchecked-optional-access)
     for (wire::Sighting& each : std::span(context.sightings).first(context.head.sightings)) {
         each.slot = 0;
         each.frame = static_cast<uint16_t>(elapsed(each.frame + 1U, frame_count));

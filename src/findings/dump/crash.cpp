@@ -131,12 +131,14 @@ void find_crash(const Process& process, Diagnoses& out) {
         out.push_back({std::move(kind), std::move(message), {thread->os_id}});
     };
     const auto& fault = process.fault;
-    if (process.cause.signal == 0) {
+    constexpr uint32_t kManagedException = 0xE0434352;
+    const uint32_t code = process.cause.windows_code;
+    if (process.cause.signal == 0 && (code == 0 || code == kManagedException)) {
         add("exception",
             fmt::format("The dump was taken as {} threw{}: {}.", who, in_own_frame(thread->frames),
                         thread->exceptions.empty() ? "an exception"
                                                    : summary_of(thread->exceptions[0])));
-    } else if (fault && fault->is_overflow) {
+    } else if ((fault && fault->is_overflow) || code == kStackOverflow) {
         out.push_back(overflow_of(process, *thread));
     } else if (has_frame(thread->frames, "System.Environment.FailFast")) {
         add("fail-fast", fmt::format("{} ended the process with Environment.FailFast{}.", who,
@@ -144,12 +146,16 @@ void find_crash(const Process& process, Diagnoses& out) {
     } else if (fault &&
                (thread->frames[fault->frame].kind == FrameKind::Native || !is_unhandled(*thread))) {
         out.push_back(fault_of(process, *thread, *fault));
-    } else if (process.cause.signal == SIGABRT && is_unhandled(*thread)) {
+    } else if ((process.cause.signal == SIGABRT || code != 0) && is_unhandled(*thread)) {
         if (!is_out_of_memory(thread->exceptions[0])) {
             add("unhandled-exception",
                 fmt::format("An exception that {} threw{} was not handled: {}.", who,
                             place_of_throw(*thread), summary_of(thread->exceptions[0])));
         }
+    } else if (code != 0) {
+        add("fatal-exception",
+            fmt::format("{} failed with the exception code {:#010x} of Windows{}.", who, code,
+                        in_own_frame(thread->frames)));
     } else {
         const bool aborts =
             has_frame(thread->frames, "abort") || has_frame(thread->frames, "__GI_abort");

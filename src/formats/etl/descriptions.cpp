@@ -95,8 +95,8 @@ std::string_view without_prefix(std::string_view name) {
 }
 
 std::string full_name(std::string_view provider, std::string task, std::string_view opcode) {
-    std::string own = opcode.empty() || opcode == "Info" ? std::move(task)
-                                                         : fmt::format("{}/{}", task, opcode);
+    std::string own =
+        opcode.empty() || opcode == "Info" ? std::move(task) : fmt::format("{}/{}", task, opcode);
     std::erase(own, ' ');
     return fmt::format("{}/{}", provider, own);
 }
@@ -115,8 +115,9 @@ std::vector<EventField> fields_in(pugi::xml_node parent, unsigned depth) {
         if (node.name() == std::string_view("struct") && depth < kDeepestStruct) {
             fields.push_back({FieldType::Object, name, fields_in(node, depth + 1)});
         } else if (node.name() == std::string_view("data")) {
-            fields.push_back(typed_field(name, known != kInTypes.end() && !type.empty() ? known->number : 0,
-                                         amount_in(node.attribute("length"))));
+            fields.push_back(
+                typed_field(name, known != kInTypes.end() && !type.empty() ? known->number : 0,
+                            amount_in(node.attribute("length"))));
         } else {
             continue;
         }
@@ -152,7 +153,8 @@ public:
                               : typed_field(text_at(own.name), own.in_type,
                                             amount(LengthInField, own.length)));
             if (own.count > 1 || (own.flags & CountInField) != 0) {
-                all.back() = array_of(all.back(), FieldType::FixedArray, amount(CountInField, own.count));
+                all.back() =
+                    array_of(all.back(), FieldType::FixedArray, amount(CountInField, own.count));
             }
         }
         return all;
@@ -216,10 +218,10 @@ std::vector<EventField> schema_fields(ByteReader& in, size_t count, unsigned dep
         in.take(form == Custom ? number : 0);
         const uint8_t in_type = form == Custom ? uint8_t{InBinary} : first & 0x1FU;
         const uint8_t out_type = second & 0x7FU;
-        fields.push_back(in_type == InStruct && depth < kDeepestStruct
-                             ? EventField{FieldType::Object, name,
-                                          schema_fields(in, out_type, depth + 1)}
-                             : schema_value(name, in_type, out_type));
+        fields.push_back(
+            in_type == InStruct && depth < kDeepestStruct
+                ? EventField{FieldType::Object, name, schema_fields(in, out_type, depth + 1)}
+                : schema_value(name, in_type, out_type));
         if (form == Fixed || form == Counted) {
             fields.back() = array_of(
                 fields.back(), form == Fixed ? FieldType::FixedArray : FieldType::Array, {number});
@@ -245,9 +247,10 @@ Manifest read_manifest(std::string_view xml) {
         const std::string task = event.attribute("task").as_string(
             opcode.empty() ? event.attribute("symbol").value() : "");
         const auto id = static_cast<uint16_t>(event.attribute("value").as_uint());
-        manifest.events[id] = {
-            full_name(manifest.provider, task.empty() ? fmt::format("EventID({})", id) : task, opcode),
-            fields_in(templates[event.attribute("template").value()], 0)};
+        manifest.events[id] = {full_name(manifest.provider,
+                                         task.empty() ? fmt::format("EventID({})", id) : task,
+                                         opcode),
+                               fields_in(templates[event.attribute("template").value()], 0)};
     }
     return manifest;
 }
@@ -259,7 +262,14 @@ std::optional<EventInfo> read_event_info(Bytes payload) {
     const auto id = in.fixed<uint16_t>();
     const auto [version, channel, level, opcode] = in.fixed<std::array<uint8_t, 4>>();
     in.take(sizeof(uint16_t) + sizeof(uint64_t)); // task, keywords
-    enum Word : uint8_t { Source, ProviderName, TaskName = 5, OpcodeName, TopFields = 14, Count = 16 };
+    enum Word : uint8_t {
+        Source,
+        ProviderName,
+        TaskName = 5,
+        OpcodeName,
+        TopFields = 14,
+        Count = 16
+    };
     const auto words = in.fixed<std::array<uint32_t, Count>>();
     if (!in.ok()) {
         return std::nullopt;

@@ -20,6 +20,18 @@ void settle_pointers(std::vector<EventField>& fields, uint32_t pointer_size) {
     }
 }
 
+// It has names of its own for these.
+EventKind as_in_perfview(EventKind kind) {
+    const std::string provider = "System.Threading.Tasks.TplEventSource";
+    for (const auto& [own, theirs] : {std::pair("/TaskStarted", "/TaskExecute/Start"),
+                                      {"/TaskCompleted", "/TaskExecute/Stop"}}) {
+        if (kind.name == provider + own) {
+            kind.name = provider + theirs;
+        }
+    }
+    return kind;
+}
+
 } // namespace
 
 std::string_view runtime_provider(const Record& record) {
@@ -73,7 +85,8 @@ void Kinds::add_to_manifest(const Record& record) {
 
 const Manifest* Kinds::manifest_of(const Record& record) const {
     for (const uint32_t pid : {record.pid, kUnknownId}) {
-        if (const auto found = sources_.find(Source{record.provider, pid}); found != sources_.end()) {
+        if (const auto found = sources_.find(Source{record.provider, pid});
+            found != sources_.end()) {
             return found->second;
         }
     }
@@ -90,10 +103,12 @@ EventKind Kinds::describe(const Record& record) const {
     const Manifest* manifest = manifest_of(record);
     ByteReader traits(record.item(Item::ProviderTraits));
     traits.fixed<uint16_t>(); // their size
-    std::string provider = manifest != nullptr ? manifest->provider : std::string(traits.zero_terminated());
-    provider = !provider.empty()     ? provider
-               : !of_runtime.empty() ? std::string(of_runtime)
-                                     : fmt::format("Provider({})", heap::guid_text(record.provider));
+    std::string provider =
+        manifest != nullptr ? manifest->provider : std::string(traits.zero_terminated());
+    provider = !provider.empty() ? provider
+               : !of_runtime.empty()
+                   ? std::string(of_runtime)
+                   : fmt::format("Provider({})", heap::guid_text(record.provider));
     if (const Bytes schema = record.item(Item::Schema); !schema.empty()) {
         return read_schema(provider, schema, record.opcode);
     }
@@ -101,13 +116,14 @@ EventKind Kinds::describe(const Record& record) const {
         return {provider + "/ManifestData", {}};
     }
     if (manifest != nullptr && manifest->events.contains(record.id)) {
-        return manifest->events.at(record.id);
+        return as_in_perfview(manifest->events.at(record.id));
     }
     const uint16_t id = is_classic ? record.opcode : record.id;
     const auto info = infos_.find(std::tuple(record.provider, id, record.version));
     return info != infos_.end()
                ? info->second
-               : EventKind{fmt::format("{}/{}({})", provider, is_classic ? "Opcode" : "EventID", id), {}};
+               : EventKind{
+                     fmt::format("{}/{}({})", provider, is_classic ? "Opcode" : "EventID", id), {}};
 }
 
 const EventKind& Kinds::of(const Record& record) {

@@ -14,7 +14,8 @@ std::vector<std::string> arguments_of(const std::string& file, const std::string
     const size_t at = to_lower(line).find(to_lower(file));
     if (at != std::string::npos && !file.empty() && line.find('"') > at) {
         const size_t end = at + file.size();
-        return traces::split_command_line(fmt::format("\"{}\"{}", line.substr(0, end), line.substr(end)));
+        return traces::split_command_line(
+            fmt::format("\"{}\"{}", line.substr(0, end), line.substr(end)));
     }
     return traces::split_command_line(line.empty() ? fmt::format("\"{}\"", file) : line);
 }
@@ -22,9 +23,9 @@ std::vector<std::string> arguments_of(const std::string& file, const std::string
 Machine::Owner owner_named(const std::string& name) {
     using enum Machine::Owner;
     static const std::map<std::string_view, Machine::Owner> owners{
-        {"ntdll.dll", Ntdll},       {"kernelbase.dll", Windows}, {"wow64.dll", Windows},
-        {"wow64cpu.dll", Windows},  {"advapi32.dll", Windows},   {"coreclr.dll", Runtime},
-        {"clr.dll", Runtime},       {"mscorwks.dll", Runtime},   {"clrgc.dll", Runtime}};
+        {"ntdll.dll", Ntdll},      {"kernelbase.dll", Windows}, {"wow64.dll", Windows},
+        {"wow64cpu.dll", Windows}, {"advapi32.dll", Windows},   {"coreclr.dll", Runtime},
+        {"clr.dll", Runtime},      {"mscorwks.dll", Runtime},   {"clrgc.dll", Runtime}};
     return owners.contains(name) ? owners.at(name) : Other;
 }
 
@@ -51,7 +52,8 @@ void Machine::learn_process(const Record& record) {
     }
     const std::string file = std::string(in.zero_terminated());
     if (in.ok() && record.version >= 2) {
-        processes_[pid].push_back({record.ticks, record.classic, arguments_of(file, wide_text(in))});
+        processes_[pid].push_back(
+            {record.ticks, record.classic, arguments_of(file, wide_text(in))});
     }
 }
 
@@ -72,7 +74,8 @@ void Machine::learn_image(const Record& record) {
                     owner_named(to_lower(base_name(image.path)))};
     if (own.owner != Owner::Other) {
         constexpr size_t kMostKept = 64;
-        if (auto& all = owned_[image.pid]; all.size() < kMostKept && std::ranges::count(all, own) == 0) {
+        if (auto& all = owned_[image.pid];
+            all.size() < kMostKept && std::ranges::count(all, own) == 0) {
             all.push_back(own);
         }
     }
@@ -121,7 +124,8 @@ void Machine::learn(const Record& record) {
         const Address start = record.pointer(in);
         const auto pid = in.fixed<uint32_t>();
         const std::string id = to_hex(in.take(sizeof(clr::Guid) + sizeof(uint32_t)));
-        return pdbs_[{pid, start}].push_back({record.ticks, id, with_slashes(std::string(in.zero_terminated()))});
+        return pdbs_[{pid, start}].push_back(
+            {record.ticks, id, with_slashes(std::string(in.zero_terminated()))});
     }
     case VolumeName: {
         const std::string device = with_slashes(wide_text(in));
@@ -267,7 +271,8 @@ Machine::Owner Machine::owner_of(uint32_t pid, Address address) const {
 
 bool Machine::knows_ntdll(uint32_t pid) const {
     const auto found = owned_.find(pid);
-    return found != owned_.end() && std::ranges::count(found->second, Owner::Ntdll, &Owned::owner) != 0;
+    return found != owned_.end() &&
+           std::ranges::count(found->second, Owner::Ntdll, &Owned::owner) != 0;
 }
 
 } // namespace clrscope::formats::etl

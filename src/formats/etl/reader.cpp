@@ -28,7 +28,8 @@ class Reader {
 public:
     Reader(const std::string& path, const ReadOptions& options)
         : builder_(path, "etl"), trace_(options.salvage), machine_(builder_, trace_),
-          times_(builder_), events_(builder_, options), lists_events_(options.events != EventUse::None) {
+          times_(builder_), events_(builder_, options),
+          lists_events_(options.events != EventUse::None) {
         builder_.text("");
     }
 
@@ -46,7 +47,8 @@ public:
     Profile read() {
         machine_.settle();
         stacks_.settle();
-        managed_.emplace(builder_, code_.emplace(builder_, kernel_start(trace_.pointer_size())));
+        code_ = std::make_unique<traces::Code>(builder_, kernel_start(trace_.pointer_size()));
+        managed_ = std::make_unique<ManagedEvents>(builder_, *code_);
         trace_.in_order_of_time([&](const Record& record) { add(record); });
         code_->name_all();
         times_.finish();
@@ -186,10 +188,11 @@ private:
         if (trace_.lost_events() + trace_.lost_buffers() != 0) {
             builder_.remark(
                 {"lost-samples",
-                 fmt::format("Windows dropped {} and {} of them, of unknown kinds, so totals are too "
-                             "low. Collect with a larger /BufferSizeMB, or with fewer providers.",
-                             counted(trace_.lost_events(), "event"),
-                             counted(trace_.lost_buffers(), "whole buffer"))});
+                 fmt::format(
+                     "Windows dropped {} and {} of them, of unknown kinds, so totals are too "
+                     "low. Collect with a larger /BufferSizeMB, or with fewer providers.",
+                     counted(trace_.lost_events(), "event"),
+                     counted(trace_.lost_buffers(), "whole buffer"))});
         }
     }
 
@@ -205,8 +208,8 @@ private:
     bool lists_events_;
     absl::flat_hash_map<const EventKind*, TextId> names_;
     // Both are there once the files have been read.
-    std::optional<traces::Code> code_;
-    std::optional<ManagedEvents> managed_;
+    std::unique_ptr<traces::Code> code_;
+    std::unique_ptr<ManagedEvents> managed_;
 };
 
 } // namespace

@@ -88,7 +88,8 @@ void read_event_header(ByteReader& in, Record& record) {
     ByteReader items = in;
     for (bool has_next = (flags & kHasItems) != 0; has_next && in.ok();) {
         const auto head = in.fixed<ItemHead>();
-        in.take(head.whole_size >= sizeof head + head.size ? head.whole_size - sizeof head : UINT64_MAX);
+        in.take(head.whole_size >= sizeof head + head.size ? head.whole_size - sizeof head
+                                                           : UINT64_MAX);
         has_next = (head.has_next & 1U) != 0;
     }
     record.items = items.take(in.position() - items.position());
@@ -147,9 +148,9 @@ bool read_records(Bytes buffer, std::vector<Record>& out) {
         const auto [first, marker, third] = ByteReader(buffer).fixed<std::array<uint16_t, 3>>();
         const auto header = static_cast<Header>(marker);
         const bool is_message = (marker >> 8U & 0xD0U) == kOfMessage;
-        const bool is_of_kernel = !is_message && (header <= Header::Compact64 ||
-                                                  header == Header::PerfInfo32 ||
-                                                  header == Header::PerfInfo64);
+        const bool is_of_kernel =
+            !is_message && (header <= Header::Compact64 || header == Header::PerfInfo32 ||
+                            header == Header::PerfInfo64);
         const size_t size = is_of_kernel ? third : first;
         if (size < kAlignment || size > buffer.size()) {
             return false;
@@ -163,7 +164,8 @@ bool read_records(Bytes buffer, std::vector<Record>& out) {
             record.payload = in.take(in.remaining());
             out.push_back(record);
         }
-        buffer = buffer.subspan(std::min((size + kAlignment - 1) / kAlignment * kAlignment, buffer.size()));
+        buffer = buffer.subspan(
+            std::min((size + kAlignment - 1) / kAlignment * kAlignment, buffer.size()));
     }
     return true;
 }

@@ -10,7 +10,8 @@
 
 namespace clrscope::clr {
 
-template <class State> State AbslHashValue(State state, const Guid& id) { // NOLINT(readability-identifier-naming)
+template <class State>
+State AbslHashValue(State state, const Guid& id) { // NOLINT(readability-identifier-naming)
     return State::combine(std::move(state), id.a, id.b, id.c, id.d);
 }
 

@@ -50,7 +50,8 @@ void Stacks::learn_modern(const Record& record) {
         ByteReader in(record.payload);
         in.fixed<uint32_t>(); // the runtime's instance
         const uint64_t size = uint64_t{in.fixed<uint32_t>()} * record.pointer_size;
-        piece.content = list_of(in.take(std::min<uint64_t>(size, in.remaining())), record.pointer_size);
+        piece.content =
+            list_of(in.take(std::min<uint64_t>(size, in.remaining())), record.pointer_size);
         piece.part = Part::Managed;
     }
     threads_[record.tid].pieces.push_back(piece);
@@ -73,9 +74,9 @@ void Stacks::learn(const Record& record) {
         if (record.classic == Stack) {
             add(tid, ticks, record, list_of(in.take(in.remaining()), record.pointer_size));
         } else {
-            threads_[tid].pieces.push_back({ticks, record.ticks, record.pointer(in),
-                                            record.classic == UserStackKey ? Part::User : Part::Kernel,
-                                            true});
+            threads_[tid].pieces.push_back(
+                {ticks, record.ticks, record.pointer(in),
+                 record.classic == UserStackKey ? Part::User : Part::Kernel, true});
         }
     }
 }
@@ -148,7 +149,8 @@ Stacks::Found& Stacks::of(uint32_t tid, uint64_t ticks, bool is_of_runtime) {
         const auto own = std::ranges::lower_bound(all, ticks, {}, &Joined::ticks);
         if (own != all.end() && own->ticks == ticks) {
             for (const uint32_t list : {own->inner, own->outer}) {
-                found_.addresses.insert(found_.addresses.end(), lists_[list].begin(), lists_[list].end());
+                found_.addresses.insert(found_.addresses.end(), lists_[list].begin(),
+                                        lists_[list].end());
             }
         }
         return !found_.addresses.empty();

@@ -39,7 +39,8 @@ void ThreadTimes::learn(const Record& record) {
         return;
     }
     if (const auto periods = new_and_old_period(record)) {
-        const Nanos own = record.classic == Classic::SamplingStart ? periods->first : periods->second;
+        const Nanos own =
+            record.classic == Classic::SamplingStart ? periods->first : periods->second;
         period_ = own != 0 ? own : period_;
         period_ticks_ = record.ticks;
     }
@@ -127,7 +128,8 @@ StackId ThreadTimes::with_purpose(StackId stack, bool is_in_collection) {
     std::optional<std::pair<StackId, size_t>> start;
     for (; stack != StackId::Empty; stack = profile.stacks[stack].parent) {
         const LocationId location = profile.stacks[stack].location;
-        const Function& function = profile.functions[profile.locations[location].frames[0].function];
+        const Function& function =
+            profile.functions[profile.locations[location].frames[0].function];
         const Module& module = profile.modules[function.module];
         // What has no module may be managed code without a name.
         if (function.kind != FunctionKind::Nameless || module.kind != ModuleKind::Native) {
@@ -142,10 +144,10 @@ StackId ThreadTimes::with_purpose(StackId stack, bool is_in_collection) {
         return place->second;
     }
     has_runtime_frames_ = true;
-    stack = builder_->under(
-        start->first,
-        builder_->marker(is_in_collection ? std::string(kGcMarker)
-                                          : fmt::format("{}{}", kRuntimePrefix, clr::purpose::kOther)));
+    stack = builder_->under(start->first,
+                            builder_->marker(is_in_collection ? std::string(kGcMarker)
+                                                              : fmt::format("{}{}", kRuntimePrefix,
+                                                                            clr::purpose::kOther)));
     for (const LocationId location : std::span(native).first(start->second) | std::views::reverse) {
         stack = builder_->under(stack, location);
     }
@@ -159,8 +161,9 @@ void ThreadTimes::finish() {
     for (; !taken_.empty(); taken_.pop_front()) {
         auto [sample, is_in_collection, is_cpu] = taken_.front();
         const std::string& name = profile.threads[sample.thread].name;
-        sample.stack = with_purpose(sample.stack, is_in_collection || of(sample.thread).is_of_collector ||
-                                                      name == kServerGcThread || name == ".NET BGC");
+        sample.stack =
+            with_purpose(sample.stack, is_in_collection || of(sample.thread).is_of_collector ||
+                                           name == kServerGcThread || name == ".NET BGC");
         if (is_cpu) {
             builder_->add(cpu, sample);
         }
@@ -189,19 +192,21 @@ void ThreadTimes::finish() {
 
 void ThreadTimes::add_remarks() {
     if (first_switch_) {
-        builder_->remark({"endless-waits",
-                          "Windows tells where a thread has waited only when it goes on. So the waits "
-                          "that lasted to the end of the trace are left out, as are threads that never ran.",
-                          std::string(kWallMetric)});
+        builder_->remark(
+            {"endless-waits",
+             "Windows tells where a thread has waited only when it goes on. So the waits "
+             "that lasted to the end of the trace are left out, as are threads that never ran.",
+             std::string(kWallMetric)});
     } else if (has_packed_switches_) {
         builder_->remark({"packed-switches",
                           "The trace has context switches in their compact form, which has no call "
                           "stacks. For wall time, collect with `PerfView /ThreadTime`."});
     }
     if (has_runtime_frames_ && !has_collections_) {
-        builder_->remark({"no-gc-events",
-                          "The trace has no events of a GC, so any time in one counts as the runtime's.",
-                          std::string(kCpuMetric)});
+        builder_->remark(
+            {"no-gc-events",
+             "The trace has no events of a GC, so any time in one counts as the runtime's.",
+             std::string(kCpuMetric)});
     }
 }
 

@@ -66,7 +66,8 @@ Trace::Step Trace::read_buffer(Input& input, Buffer& buffer) {
     }
     buffer.packing = is_compressed ? Packing::Xpress : Packing::None;
     buffer.size = used - uint32_t{sizeof head};
-    buffer.bytes.assign(stored.begin(), is_compressed ? stored.end() : stored.begin() + buffer.size);
+    buffer.bytes.assign(stored.begin(),
+                        is_compressed ? stored.end() : stored.begin() + buffer.size);
     return Step::Read;
 }
 
@@ -155,7 +156,8 @@ void Trace::add_file(Input& input, const std::string& name, const Visit& visit) 
         records.clear();
         if (step = read_buffer(input, buffer); step == Step::Read) {
             const Bytes bytes = unpacked(buffer, room);
-            step = bytes.size() == buffer.size && read_records(bytes, records) ? step : Step::Damaged;
+            step =
+                bytes.size() == buffer.size && read_records(bytes, records) ? step : Step::Damaged;
         }
         if (!header && (step != Step::Read || records.empty())) {
             fail("{} is {} at its start. Copy it again, as binary.", name,

@@ -6,13 +6,13 @@ namespace clrscope::formats::etl {
 namespace {
 
 // Each field says with all ones that a wider one follows. Two matches share the byte of the second.
-uint64_t length_of_match(ByteReader& in, uint64_t length, std::optional<uint8_t>& spare_half) {
+uint64_t length_of_match(ByteReader& in, uint64_t length, int& spare_half) {
     constexpr uint64_t kShortest = 3;
     if (length != 7) {
         return length + kShortest;
     }
-    if (spare_half) {
-        length += *std::exchange(spare_half, std::nullopt);
+    if (spare_half >= 0) {
+        length += static_cast<uint64_t>(std::exchange(spare_half, -1));
     } else {
         const uint8_t both = in.byte();
         spare_half = both >> 4U;
@@ -32,7 +32,7 @@ uint64_t length_of_match(ByteReader& in, uint64_t length, std::optional<uint8_t>
 
 bool unpack_xpress(Bytes packed, std::span<uint8_t> out) {
     ByteReader in(packed);
-    std::optional<uint8_t> spare_half;
+    int spare_half = -1;
     uint32_t flags = 0;
     size_t at = 0;
     for (size_t step = 0; at < out.size() && in.ok(); ++step, flags <<= 1U) {

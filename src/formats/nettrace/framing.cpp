@@ -26,8 +26,11 @@ Nanos unix_time_of(ByteReader& in) {
     constexpr uint16_t kLastYear = 2500;
     const auto [year, month, weekday, day, hour, minute, second, milli] =
         in.fixed<std::array<uint16_t, 8>>();
-    tm parts{second, minute, hour, day, month - 1, std::min(year, kLastYear) - 1900,
-             0,      0,      0,    0,   {}};
+    tm parts{};
+    std::tie(parts.tm_sec, parts.tm_min, parts.tm_hour, parts.tm_mday) =
+        std::tie(second, minute, hour, day);
+    parts.tm_mon = month - 1;
+    parts.tm_year = std::min(year, kLastYear) - 1900;
     return static_cast<Nanos>(std::max<time_t>(timegm(&parts), 0)) * kSecond + milli * kMillisecond;
 }
 

@@ -73,7 +73,7 @@ private:
         while (kinds_.size() < stream_.kinds().size()) {
             const Kind& kind = stream_.kinds()[kinds_.size()];
             kinds_.emplace_back(role_of(kind), ManagedEvents::role_of(kind.provider, kind.id),
- builder_.text(kind.described.name));
+                                builder_.text(kind.described.name));
         }
         while (threads_.size() < stream_.threads().size()) {
             const Thread& thread = stream_.threads()[threads_.size()];
@@ -102,7 +102,8 @@ private:
                      stream_.header().pointer_size};
         end_ = std::max(end_, event.time);
         if (events_.wants(at.time)) {
-            events_.add({at.time, thread, name}, stream_.kinds()[event.kind].described, event.payload);
+            events_.add({at.time, thread, name}, stream_.kinds()[event.kind].described,
+                        event.payload);
         }
         switch (role) {
         case Role::ThreadSample:

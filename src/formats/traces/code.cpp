@@ -142,7 +142,8 @@ void Code::on_mapping(Happening& event) {
 
 void Code::on_image(const Happening& at, Address start, uint64_t size, Life life, Module module) {
     if (size <= UINT64_MAX - start) {
-        mappings_.rows.push_back({{key_of(at, start), start + size, life, at.time}, 0, std::move(module)});
+        mappings_.rows.push_back(
+            {{key_of(at, start), start + size, life, at.time}, 0, std::move(module)});
         forget(mappings_.rows.back());
     }
 }
@@ -181,7 +182,8 @@ Function Code::function_of(const Method& method) {
 Location Code::nameless(const Place& place) {
     const Mapping* mapping = mappings_.at(place.address, place.time);
     const Module module = mapping != nullptr ? mapping->module : Module();
-    const std::string name = fmt::format("{}!?", module.path.empty() ? "?" : base_name(module.path));
+    const std::string name =
+        fmt::format("{}!?", module.path.empty() ? "?" : base_name(module.path));
     return {{{builder_->function({name, FunctionKind::Nameless, builder_->module(module)})}},
             place.address.second -
                 (mapping != nullptr ? mapping->start.second - mapping->offset : 0)};

@@ -116,6 +116,10 @@ void RuntimeEvents::on_collector(EventId id, const Happening& event, StackId sta
 }
 
 void RuntimeEvents::on_wait_start(Happening& event, StackId stack, bool is_lock) {
+    // .NET Framework also tells of the runtime's own locks, which are not the program's.
+    if (constexpr uint8_t kNative = 1; is_lock && ByteReader(event.fields).byte() == kNative) {
+        return;
+    }
     has_handle_waits_ = has_handle_waits_ || !is_lock;
     const auto open = open_waits_.find(event.thread);
     if (open != open_waits_.end()) {
@@ -225,7 +229,8 @@ void RuntimeEvents::finish() {
         builder_->remark(
             {"no-handle-waits",
              "The trace has waits for locks, but none for handles or tasks. Those take "
-             ".NET 9 and `--clrevents waithandle` at the verbose level.",
+             ".NET 9, and the keyword WaitHandle at the verbose level: `--clrevents waithandle` in "
+             "dotnet-trace.",
              std::string(kLocksMetric)});
     }
 }

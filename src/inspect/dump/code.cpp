@@ -4,7 +4,7 @@
 #include "clr/code_header.h"
 #include "target/discovery.h"
 #include "unwind/eh_frame.h"
-#include "unwind/rules.h"
+#include "unwind/x64/windows_walk.h"
 
 #include <fmt/format.h>
 
@@ -206,8 +206,11 @@ Rule Code::rule_at(Address address, bool is_interrupted) {
     return entry->second;
 }
 
-Rule Code::managed_rule_at(Address address, bool is_interrupted) {
+std::optional<unwind::ManagedBody> Code::tables_at(Address address) {
     Memory& memory = dac_->memory();
+    if (const process::Module* library = library_at(address)) {
+        return unwind::x64::tables_of_library(memory, library->base);
+    }
     const auto body = body_at(address);
     auto header = body ? clr::read_code_header(memory, body->start, body->method) : std::nullopt;
     const clr::PeImage* image = header ? nullptr : image_at(address);
@@ -216,13 +219,18 @@ Rule Code::managed_rule_at(Address address, bool is_interrupted) {
         header = {0, image->runtime_functions().value_or(clr::Region{}), image->base()};
     }
     if (!header) {
-        return {};
+        return std::nullopt;
     }
-    const clr::CodeRange range = body ? clr::CodeRange{body->start, body->size} : clr::CodeRange{};
-    return unwind::managed_rule(memory, memory,
-                                {header->runtime_functions, header->unwind_base, range}, address,
-                                is_interrupted)
-        .value_or(Rule());
+    return unwind::ManagedBody{header->runtime_functions, header->unwind_base,
+                               body ? clr::CodeRange{body->start, body->size} : clr::CodeRange{}};
+}
+
+Rule Code::managed_rule_at(Address address, bool is_interrupted) {
+    const auto tables = tables_at(address);
+    return tables ? unwind::managed_rule(dac_->memory(), dac_->memory(), *tables, address,
+                                         is_interrupted)
+                        .value_or(Rule())
+                  : Rule();
 }
 
 } // namespace clrscope::inspect

@@ -2,7 +2,7 @@
 
 #include "clr/bcl/reflection.h"
 #include "runtime/objects.h"
-#include "unwind/walk.h"
+#include "unwind/rules.h"
 
 namespace clrscope::inspect {
 
@@ -31,6 +31,8 @@ public:
 
     // `address` is inside the instruction. Unknown if no table describes it.
     unwind::Rule rule_at(Address address, bool is_interrupted);
+    // Of managed code, or of a library of Windows.
+    std::optional<unwind::ManagedBody> tables_at(Address address);
 
 private:
     const clr::PeImage* image_at(Address address);

@@ -135,19 +135,14 @@ public:
         os::in_parallel(pieces_.size(), [&](size_t index, size_t lane) {
             const auto& [range, segment] = pieces_[index];
             // A mapping may reach past the end of its file.
-            Bytes bytes =
+            const Bytes bytes =
                 Bytes(buffers[lane])
                     .first(image_->memory->read_some(
                         range.start, std::span(buffers[lane]).first(range.end - range.start)));
-            for (uint64_t at = offsets[segment] + range.start - contents_.segments[segment].start;
-                 !bytes.empty();) {
-                const ssize_t done =
-                    pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(at));
-                if (done <= 0) {
-                    fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
-                }
-                at += static_cast<uint64_t>(done);
-                bytes = bytes.subspan(static_cast<size_t>(done));
+            if (!os::write_at(file,
+                              offsets[segment] + range.start - contents_.segments[segment].start,
+                              bytes)) {
+                fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
             }
             progress.add(1);
         });

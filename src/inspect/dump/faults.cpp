@@ -85,6 +85,7 @@ std::optional<Fault> find_fault(Inspector& inspector, const Stack& frames) {
         return std::nullopt;
     }
     Fault fault = fault_of(cause.signal, cause.code, cause.address, 0);
+    fault.access = cause.access;
     fault.registers = named_registers(unwind::Registers::from(*registers));
     return fault;
 }

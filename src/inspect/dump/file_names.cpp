@@ -44,7 +44,13 @@ void name_locals(process::Dump& dump, symbols::SymbolStore& store, const os::Fil
 void look_up(Frame& frame, const process::Module& module, symbols::SymbolStore& store,
              const os::FileRoot& root) {
     using symbols::ModuleKind;
-    if (frame.kind == FrameKind::Native) {
+    if (frame.kind == FrameKind::Native && module.is_of_windows) {
+        const auto function =
+            store.of_windows({ModuleKind::Native, module.path, module.build_id, module.pdb_path})
+                .function_at(frame.address - module.base);
+        frame.is_nameless = !function;
+        frame.name = function ? function->name : std::string(base_name(module.path)) + "!?";
+    } else if (frame.kind == FrameKind::Native) {
         const auto& library =
             store.native({ModuleKind::Native, module.path, module.build_id, ""}, root);
         const auto name = library.name_at(frame.address - module.bias);

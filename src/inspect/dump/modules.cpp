@@ -77,6 +77,9 @@ void add_image(Dac& dac, const abi::ModuleData& data, Module& module) {
 } // namespace
 
 std::vector<Module> find_libraries(const Image& image) {
+    if (image.is_of_windows()) {
+        return image.windows_libraries;
+    }
     std::vector<Module> libraries;
     const auto is_known = [&](Address address) {
         return std::ranges::any_of(libraries, [&](const Module& library) {

@@ -2,10 +2,11 @@
 // methods that have no managed code, and shows where to go on after a break.
 
 #include "process/stacks.h"
+#include "base/system.h"
 #include "clr/bcl/thread_pool.h"
 #include "inspect/dump/inspector.h"
 #include "os/threads.h"
-#include "unwind/rules.h"
+#include "unwind/x64/windows_walk.h"
 
 namespace clrscope::inspect {
 namespace {
@@ -37,6 +38,9 @@ public:
 
     // From these registers on. False if it breaks off.
     bool unwind(Registers registers, process::Stack& frames) {
+        if (inspector_->dac.image().is_of_windows()) {
+            return unwind_windows(registers, frames);
+        }
         Address return_slot = 0;
         while (frames.size() < kMostFrames) {
             inspector_->dac.beat();
@@ -53,12 +57,9 @@ public:
             if (rule.kind == Rule::Kind::Unknown && !registers.after_call) {
                 rule = unwind::stub_rule(*memory_, registers, view(registers.sp(), false));
             }
-            frames.push_back(rule.kind == Rule::Kind::Signal ? marker(process::kSignalFrame)
-                                                             : code.frame_at(address));
-            frames.back().stack_pointer = registers.sp();
-            if (seen != nullptr) {
-                seen->emplace(std::pair(registers.sp(), address), registers);
-            }
+            add(rule.kind == Rule::Kind::Signal ? marker(process::kSignalFrame)
+                                                : code.frame_at(address),
+                registers, frames);
             if (rule.kind == Rule::Kind::Root) {
                 return true;
             }
@@ -74,6 +75,22 @@ public:
     }
 
 private:
+    void add(Frame frame, const Registers& registers, process::Stack& frames) const {
+        frame.stack_pointer = registers.sp();
+        frames.push_back(std::move(frame));
+        if (seen != nullptr) {
+            seen->emplace(std::pair(registers.sp(), registers.place()), registers);
+        }
+    }
+
+    bool unwind_windows(const Registers& first, process::Stack& frames) {
+        return unwind::x64::walk_windows_stack(*memory_, first, [&](const Registers& registers) {
+            inspector_->dac.beat();
+            add(inspector_->code.frame_at(registers.place()), registers, frames);
+            return inspector_->code.tables_at(registers.place());
+        });
+    }
+
     // Code that is not in the core gets the benefit of the doubt.
     bool follows_call(Address address) {
         return unwind::follows_call(*memory_, address) ||
@@ -188,8 +205,8 @@ void add_called_methods(Inspector& inspector, const std::vector<WalkedFrame>& wa
 }
 
 Registers registers_of(Inspector& inspector, const WalkedFrame& walked) {
-    // Calls keep these: rbx, rbp and r12 to r15, or x19 to x29.
-    constexpr uint32_t kKept = kIsArm64 ? 0x3FF80000 : 0xF048;
+    // Calls keep these: rbx, rbp and r12 to r15, on Windows also rsi and rdi, or x19 to x29.
+    constexpr uint32_t kKept = kIsArm64 ? 0x3FF80000 : kIsWindows ? 0xF078 : 0xF048;
     constexpr uint32_t kPointers = 1U << unwind::kSp | 1U << unwind::kFp;
     return {walked.instruction, walked.registers, kPointers | (walked.lacks_registers ? 0 : kKept),
             unwind::follows_call(inspector.dac.memory(), walked.instruction)};

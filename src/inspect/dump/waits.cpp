@@ -78,14 +78,16 @@ Wait initializer_wait(Inspector& inspector, const process::Thread& thread) {
     return {};
 }
 
-Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::string_view type) {
+Object object_under(Inspector& inspector, uint32_t os_id, Address limit, std::string_view type,
+                    Address except = 0) {
     for (const abi::StackReference& reference : inspector.stack_references(os_id)) {
         const Address place = reference.source_kind == abi::StackReference::kFromFrame
                                   ? reference.source
                                   : reference.stack_pointer;
         const Object object = inspector.objects.at(reference.object);
         if (place != 0 && place < limit &&
-            (reference.flags & abi::StackReference::kInterior) == 0 && object.is(type)) {
+            (reference.flags & abi::StackReference::kInterior) == 0 && object.is(type) &&
+            reference.object != except) {
             return object;
         }
     }
@@ -134,7 +136,12 @@ Wait read_wait(Inspector& inspector, const process::Thread& thread) {
         return {};
     }
     wait.kind = waiter->wait;
-    Object object = object_under(inspector, thread.os_id, limit, waiter->type);
+    // On Windows, the frames of a join also refer to the thread that waits.
+    const ManagedThread* self = wait.kind == WaitKind::Join && inspector.dac.image().is_of_windows()
+                                    ? inspector.known.managed_thread(thread.os_id)
+                                    : nullptr;
+    Object object = object_under(inspector, thread.os_id, limit, waiter->type,
+                                 self != nullptr ? object_of(inspector, *self).address() : 0);
     if (wait.kind == WaitKind::Join && !object) {
         object =
             joined_by_handle(inspector, object_under(inspector, thread.os_id, limit,

@@ -30,7 +30,7 @@ TriggerActions::~TriggerActions() {
 
 void TriggerActions::raise(const Alarms::Alarm& alarm) {
     uint64_t size = 0;
-    for (const std::string& name : os::names_in(layout_->kept())) {
+    for (const std::string& name : os::names_in(layout_->kept().string())) {
         size += store::disk_size(layout_->kept() / name);
     }
     const std::string what = fmt::format(
@@ -43,9 +43,10 @@ void TriggerActions::raise(const Alarms::Alarm& alarm) {
     store::make_folder(layout_->kept());
     const bool keeps = alarm.trigger.action == Trigger::Keep;
     (keeps ? recordings_ : snapshots_)
-        .push_back({layout_->kept() / fresh_path(target_->arguments,
-                                                 fmt::format("-{}-{}.{}", target_->pid, alarm.name,
-                                                             keeps ? "clrscope" : "clrheap")),
+        .push_back({(layout_->kept() / fresh_path(target_->arguments,
+                                                  fmt::format("-{}-{}.{}", target_->pid, alarm.name,
+                                                              keeps ? "clrscope" : "clrheap")))
+                        .string(),
                     read_clock(CLOCK_REALTIME)});
 }
 
@@ -54,7 +55,7 @@ void TriggerActions::keep(const Wanted& wanted) const {
         const store::Query query{labels_, wanted.time - kKeptBefore - request_->period / 2};
         os::ReplacementFile file(wanted.path);
         formats::write_recording(file.file().get(), wanted.path,
-                                 store::read_window(layout_->root, query, true));
+                                 store::read_window(layout_->root.string(), query, true));
         file.commit();
         note("kept {}", wanted.path);
     } catch (const std::exception& error) {

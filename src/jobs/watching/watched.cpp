@@ -75,7 +75,7 @@ void Watched::work() {
 }
 
 void Watched::record(const std::filesystem::path& path, TriggerActions& actions) {
-    capture::Recorder recorder(path, request_->sampling, false, request_->symbol_folders);
+    capture::Recorder recorder(path.string(), request_->sampling, false, request_->symbol_folders);
     attach(recorder, target_, labels_);
     recorder.flush();
     if (!std::exchange(is_announced_, true)) {

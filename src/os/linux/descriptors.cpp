@@ -8,7 +8,7 @@
 
 namespace clrscope::os {
 
-void occupy_standard_streams() {
+void prepare_standard_streams() {
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         // A new descriptor gets the lowest free number, which is this one.
         if (fcntl(stream, F_GETFD) < 0 &&

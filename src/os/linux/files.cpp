@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -42,52 +43,48 @@ Fd open_regular_file(const std::string& path) {
     return FileRoot().open_regular(path);
 }
 
-std::optional<std::string> read_all(const Fd& file, size_t most) {
-    std::string contents;
-    std::array<char, 65536> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init)
-    while (contents.size() <= most) {
-        const ssize_t got = read(file.get(), buffer.data(), buffer.size());
-        if (got == 0) {
-            return contents;
-        }
-        if (got < 0 && errno != EINTR) {
-            break;
-        }
-        contents.append(buffer.data(), static_cast<size_t>(std::max<ssize_t>(got, 0)));
-    }
-    return std::nullopt;
+Fd open_for_reading(const std::string& path) {
+    return Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-std::optional<std::string> read_file(const std::string& path, size_t most) {
-    const Fd file = open_regular_file(path);
-    return file ? read_all(file, most) : std::nullopt;
+Fd open_for_appending(const std::string& path) {
+    return Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
 }
 
-bool write_all(int fd, Bytes bytes) {
+Fd duplicate(const Fd& file) {
+    return Fd(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+}
+
+size_t read_at(const Fd& file, uint64_t offset, std::span<uint8_t> out) {
+    const ssize_t got = pread(file.get(), out.data(), out.size(), static_cast<off_t>(offset));
+    return static_cast<size_t>(std::max<ssize_t>(got, 0));
+}
+
+bool write_at(const Fd& file, uint64_t offset, Bytes bytes) {
     while (!bytes.empty()) {
-        const ssize_t written = write(fd, bytes.data(), bytes.size());
-        if (written < 0 && errno != EINTR) {
+        const ssize_t done =
+            pwrite(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        if (done <= 0) {
             return false;
         }
-        bytes = bytes.subspan(static_cast<size_t>(std::max<ssize_t>(written, 0)));
+        offset += static_cast<uint64_t>(done);
+        bytes = bytes.subspan(static_cast<size_t>(done));
     }
     return true;
+}
+
+bool lock_unless_taken(const Fd& file) {
+    return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+uint64_t time_of_change(const Fd& file) {
+    struct stat status{};
+    return fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_mtim.tv_sec) : 0;
 }
 
 uint64_t size_of(const Fd& file) {
     struct stat status{};
     return fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
-}
-
-std::vector<std::string> names_in(const std::string& folder) {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (std::filesystem::directory_iterator item(folder, error); item != end(item);
-         item.increment(error)) {
-        names.push_back(item->path().filename());
-    }
-    std::ranges::sort(names);
-    return names;
 }
 
 std::string link_text(const std::string& path) {
@@ -97,6 +94,15 @@ std::string link_text(const std::string& path) {
 
 Fd memory_file(const char* label) {
     return make_memory_file(label);
+}
+
+std::shared_ptr<const void> map_shared(const Fd& file, size_t size) {
+    void* mapped = size_of(file) >= size ? mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0)
+                                         : MAP_FAILED;
+    if (mapped == MAP_FAILED) {
+        return nullptr;
+    }
+    return {mapped, [size](void* start) { munmap(start, size); }};
 }
 
 DiskSpace disk_space(const Fd& file) {
@@ -139,13 +145,13 @@ Fd FileRoot::open_regular(const std::string& path) const {
     return noting_shortage(Fd(::open(path_through(place).c_str(), O_RDONLY | O_CLOEXEC)));
 }
 
-std::string path_through(const Fd& file) {
-    return fmt::format("/proc/self/fd/{}", file.get());
+std::vector<std::string> FileRoot::names_in(const std::string& folder) const {
+    const Fd opened = open(folder + "/", O_RDONLY | O_DIRECTORY);
+    return opened ? os::names_in(path_through(opened)) : std::vector<std::string>();
 }
 
-size_t FileMemory::read_some(Address address, std::span<uint8_t> out) {
-    const ssize_t got = pread(file_.get(), out.data(), out.size(), static_cast<off_t>(address));
-    return static_cast<size_t>(std::max<ssize_t>(got, 0));
+std::string path_through(const Fd& file) {
+    return fmt::format("/proc/self/fd/{}", file.get());
 }
 
 ReplacementFile::ReplacementFile(std::string path, const std::string& folder)

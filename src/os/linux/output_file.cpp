@@ -9,7 +9,6 @@
 
 #include <csignal>
 #include <filesystem>
-#include <vector>
 
 namespace clrscope::os {
 namespace {
@@ -183,17 +182,6 @@ void OutputFile::check_not_in_use() const {
 
 void OutputFile::reject(const std::string& cause) const {
     fail("cannot write {}: {}. Choose another place with -o.", path_, cause);
-}
-
-bool copy_contents(const Fd& from, const Fd& to) {
-    std::vector<uint8_t> block(size_t{1} << 20U);
-    for (off_t at = 0;;) {
-        const ssize_t got = pread(from.get(), block.data(), block.size(), at);
-        if (got <= 0 || !write_all(to.get(), Bytes(block).first(static_cast<size_t>(got)))) {
-            return got == 0;
-        }
-        at += got;
-    }
 }
 
 } // namespace clrscope::os

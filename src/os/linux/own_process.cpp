@@ -2,9 +2,12 @@
 
 #include "base/bytes.h"
 #include "os/linux/proc.h"
+#include "support/environment.h"
+#include "support/messages.h"
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <sys/random.h>
 
 #include <array>
@@ -24,6 +27,12 @@ std::string host_name() {
     std::array<char, 256> name{};
     gethostname(name.data(), name.size() - 1);
     return name.data();
+}
+
+std::string cache_folder(const std::string& name) {
+    const std::string cache = own_variable("XDG_CACHE_HOME").value_or("");
+    return (cache.starts_with('/') ? cache : own_variable("HOME").value_or(".") + "/.cache") +
+           "/clrscope/" + name;
 }
 
 bool fill_with_random(std::span<uint8_t> bytes) {
@@ -46,6 +55,14 @@ void limit_allocator_arenas() {
 
 void release_free_memory() {
     malloc_trim(0);
+}
+
+void exit_with_note(std::string_view text) {
+    if (pollfd stream{STDERR_FILENO, POLLOUT, 0}; poll(&stream, 1, 0) == 1) {
+        const std::string line = note_line(text);
+        static_cast<void>(write(STDERR_FILENO, line.data(), line.size()) > 0);
+    }
+    _exit(1);
 }
 
 } // namespace clrscope::os

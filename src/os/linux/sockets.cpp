@@ -39,6 +39,14 @@ void send_at_once(const Fd& socket, Bytes bytes) {
     send(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+ssize_t receive_at_once(const Fd& socket, std::span<uint8_t> room, Fd& descriptor) {
+    return receive_with_descriptor(socket.get(), room, descriptor);
+}
+
+void shut_down(const Fd& socket) {
+    shutdown(socket.get(), SHUT_RDWR);
+}
+
 bool can_reach_nameless_sockets(const Process& process) {
     std::error_code error;
     return std::filesystem::directory_iterator(proc_path(process, "fd"), error) !=

@@ -38,6 +38,10 @@ bool wait_readable(const Fd& file, Nanos deadline) {
     return ready > 0;
 }
 
+int waitable_input() {
+    return STDIN_FILENO;
+}
+
 Event::Event() : fd_(eventfd(0, EFD_CLOEXEC)) {}
 
 void Event::set() const {

@@ -93,9 +93,13 @@ void write_overview(const DumpView& view) {
     std::vector<std::pair<std::string, std::vector<uint32_t>>> rows(places.begin(), places.end());
     std::ranges::stable_sort(rows, std::greater(),
                              [](const auto& row) { return row.second.size(); });
+    const bool are_whole = std::ranges::all_of(process.threads, &Thread::is_whole);
     view.out->print("\nOf {}, {} in the code of the program or its packages{}\n",
                     counted(process.threads.size(), "thread"),
-                    rows.empty() ? "none is" : "these are", rows.empty() ? "." : ":");
+                    !rows.empty() ? "these are"
+                    : are_whole   ? "none is"
+                                  : "none is known to be",
+                    rows.empty() ? "." : ":");
     const size_t most = view.most(10);
     for (const auto& [place, threads] : first_of(rows, most)) {
         write_paragraph(*view.out, fmt::format("{:>5}  ", threads.size()),
@@ -122,6 +126,13 @@ void write_diagnoses(const DumpView& view, const findings::Diagnoses& found,
     }
     for (const findings::Diagnosis& diagnosis : found) {
         write_evidence(view, diagnosis);
+    }
+    if (std::ranges::count(view.process().gaps, "windows-dump", &heap::Gap::kind) != 0) {
+        view.out->print(
+            "{}Next: clrscope dump threads|modules {}\n",
+            found.empty() ? "It has no exception. Hangs are not looked for on Linux.\n\n" : "",
+            printable(target));
+        return;
     }
     if (found.empty()) {
         write_overview(view);

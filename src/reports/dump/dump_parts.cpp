@@ -179,8 +179,10 @@ Json thing_json(const ObjectSummary& thing) {
 }
 
 std::string thread_text(const Thread& thread) {
-    const std::string managed =
-        thread.managed_id != 0 ? fmt::format("managed {}", thread.managed_id) : "native";
+    const std::string managed = thread.managed_id != 0
+                                    ? fmt::format("managed {}", thread.managed_id)
+                                : process::has_frame(thread.frames, "[managed code]") ? "managed"
+                                                                                      : "native";
     return thread.name.empty() ? fmt::format("thread {} ({})", thread.os_id, managed)
                                : fmt::format("'{}' ({}, {})", thread.name, thread.os_id, managed);
 }

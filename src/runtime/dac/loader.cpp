@@ -1,17 +1,11 @@
 #include "runtime/dac/dac.h"
 
-#include "base/page_size.h"
 #include "clr/thread_context.h"
-#include "runtime/dac_search.h"
+#include "runtime/dac/library.h"
 #include "support/error.h"
 #include "unwind/registers.h"
 
-#include <dlfcn.h>
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <csignal>
-#include <vector>
 
 namespace clrscope::runtime {
 namespace {
@@ -98,58 +92,16 @@ void* data_target() {
     return static_cast<void*>(&object);
 }
 
-std::vector<Range> g_reserved;
-
-// False if this process has other memory there.
-bool reserve(Range range) {
-    const Range pages{range.start / page_size() * page_size(),
-                      (range.end + page_size() - 1) / page_size() * page_size()};
-    const auto covers = [&](Range each) {
-        return each.start <= pages.start && pages.end <= each.end;
-    };
-    if (std::ranges::any_of(g_reserved, covers)) {
-        return true;
-    }
-    if (mmap(pointer_to(pages.start), pages.end - pages.start, PROT_NONE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != pointer_to(pages.start)) {
-        return false;
-    }
-    g_reserved.push_back(pages);
-    return true;
-}
-
-// For a thread that is throwing, the library of .NET 10 takes an address in that thread's stack for
-// one of its own. It gets a copy of that page there.
-void on_fault(int, siginfo_t* fault, void*) {
-    const Address page = address_of(fault->si_addr) / page_size() * page_size();
-    if (!reserve({page, page + 1}) ||
-        mprotect(pointer_to(page), page_size(), PROT_READ | PROT_WRITE) != 0 ||
-        !g_dac->image().memory->read(page, pointer_to(page), page_size())) {
-        _exit(1);
-    }
-}
-
 } // namespace
 
 Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
     : image_(&image), pulse_(&pulse), memory_(*image.memory) {
     g_dac = this;
-    const bool is_for_musl = dlopen(kMuslLibrary, RTLD_NOW | RTLD_NOLOAD) != nullptr;
-    void* library = dlopen(os::path_through(image.dac).c_str(),
-                           RTLD_NOW | RTLD_LOCAL | (is_for_musl ? RTLD_DEEPBIND : 0));
-    if (library == nullptr) {
-        fail("it does not load on this system ({})", dlerror()); // NOLINT(concurrency-mt-unsafe)
-    }
-    const auto start = reinterpret_cast<int (*)(void*, uint32_t, void*)>(dlsym(library, "DllMain"));
     const auto create = reinterpret_cast<HResult (*)(const clr::Guid*, void*, void**)>(
-        dlsym(library, "CLRDataCreateInstance"));
-    if (!memory_ || start == nullptr || create == nullptr || start(library, 1, nullptr) == 0) {
+        load_dac(image, "CLRDataCreateInstance"));
+    if (!memory_ || create == nullptr) {
         fail("it does not start");
     }
-    struct sigaction action{};
-    action.sa_sigaction = on_fault;
-    action.sa_flags = SA_SIGINFO;
-    sigaction(SIGSEGV, &action, nullptr);
     void* process = nullptr;
     const HResult result = create(&kIProcess, data_target(), &process);
     sos_ = clr::succeeded(result) ? clr::ComPointer(process).query(kISos) : clr::ComPointer();
@@ -157,10 +109,6 @@ Dac::Dac(const Image& image, std::atomic<uint64_t>& pulse)
         fail("it does not find the runtime's data (error {:#010x})", result);
     }
     process_ = clr::ComPointer(process);
-}
-
-bool Dac::reserve_stack(Range stack) {
-    return stack.end == 0 || reserve(stack);
 }
 
 } // namespace clrscope::runtime

@@ -45,7 +45,7 @@ void check_value(const Parameter& parameter, const Json& value) {
 
 // A command would take another word for a process or a server.
 std::string path_of_file(const std::string& path) {
-    const std::string whole = std::filesystem::absolute(path);
+    const std::string whole = std::filesystem::absolute(path).string();
     if (!os::open_regular_file(whole)) {
         fail("{} is no file that can be read. Give the path of one.", whole);
     }

@@ -1,5 +1,6 @@
 #include "serve/mcp/tools.h"
 
+#include "base/system.h"
 #include "jobs/recording_steps.h"
 #include "os/files.h"
 #include "profile/metric.h"
@@ -50,6 +51,8 @@ std::vector<Parameter> filters() {
         {"endpoint", Parameter::Text, "--endpoint", "Only requests to endpoints like 'GET /a/*'"},
         {"test", Parameter::Text, "--test", "Only the tests that match this pattern"},
         {"region", Parameter::Text, "--region", "Only the regions that match this pattern"},
+        {"label", Parameter::Text, "--label", "Only the work with this label, like tenant=a"},
+        {"process", Parameter::Text, "--process", "Only processes with this id, or name pattern"},
         {"from", Parameter::Text, "--from", "Only from this long after the start, like 2s"},
         {"to", Parameter::Text, "--to", "Only until this long after the start"},
         rows("--top")};
@@ -216,8 +219,9 @@ std::string new_file(const Settings& settings, const Json& pid, const std::strin
         fail("cannot make the folder {}: {}. Start the server with another --folder.",
              settings.folder, error.message());
     }
-    return files::path(settings.folder) /
-           jobs::fresh_path({pid.dump()}, fmt::format("-{:.6}{}", random_token(), ending));
+    return (files::path(settings.folder) /
+            jobs::fresh_path({pid.dump()}, fmt::format("-{:.6}{}", random_token(), ending)))
+        .string();
 }
 
 } // namespace
@@ -225,6 +229,9 @@ std::string new_file(const Settings& settings, const Json& pid, const std::strin
 Json tool_list(const Settings& settings) {
     Json list = Json::array();
     for (const Tool& tool : all_tools(settings.shows_values)) {
+        if (kIsWindows && (tool.touches_process || tool.name == "list_processes")) {
+            continue;
+        }
         list.push_back({{"name", tool.name},
                         {"description", tool.description},
                         {"inputSchema", schema_of(tool.parameters)},

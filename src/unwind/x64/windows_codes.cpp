@@ -1,23 +1,8 @@
 #include "unwind/x64/windows_codes.h"
 
-#include "base/bytes.h"
-
 namespace clrscope::unwind::x64 {
 namespace {
 
-enum Operation : uint8_t {
-    PushRegister = 0,
-    AllocateLarge = 1,
-    AllocateSmall = 2,
-    SetFrameRegister = 3,
-    SaveRegister = 4,
-    SaveRegisterFar = 5,
-    SaveVector = 8,
-    SaveVectorFar = 9,
-    SetFrameRegisterFar = 11, // the runtime's own addition for Unix
-};
-
-constexpr uint8_t kChainedFlag = 4;
 constexpr uint8_t kWindowsRbx = 3;
 constexpr uint8_t kWindowsRbp = 5;
 
@@ -32,7 +17,8 @@ struct Undo : UndoneFrame {
     }
 };
 
-// The number that follows a code, in bytes.
+} // namespace
+
 std::optional<int64_t> read_operand(ByteReader& codes, uint8_t operation, uint8_t detail) {
     switch (operation) {
     case PushRegister:
@@ -54,8 +40,6 @@ std::optional<int64_t> read_operand(ByteReader& codes, uint8_t operation, uint8_
         return std::nullopt;
     }
 }
-
-} // namespace
 
 Rule rule_from_unwind_info(Bytes unwind_info, uint32_t offset) {
     ByteReader header(unwind_info);

@@ -33,14 +33,16 @@ std::string demangled(llvm::StringRef name) {
     constexpr unsigned kOnlyName = llvm::MSDF_NoAccessSpecifier | llvm::MSDF_NoCallingConvention |
                                    llvm::MSDF_NoReturnType | llvm::MSDF_NoMemberType;
     const std::unique_ptr<char, decltype(&std::free)> text(
-        name.starts_with("?") ? llvm::microsoftDemangle(name, nullptr, nullptr,
-                                                        static_cast<llvm::MSDemangleFlags>(kOnlyName))
-                              : nullptr,
+        name.starts_with("?")
+            ? llvm::microsoftDemangle(name, nullptr, nullptr,
+                                      static_cast<llvm::MSDemangleFlags>(kOnlyName))
+            : nullptr,
         std::free);
     const std::string_view whole = text ? text.get() : std::string_view(name);
     const size_t call = whole.find("operator()");
     return std::string(
-        text ? whole.substr(0, whole.find('(', call != std::string_view::npos ? call + 9 : 0)) : whole);
+        text ? whole.substr(0, whole.find('(', call != std::string_view::npos ? call + 9 : 0))
+             : whole);
 }
 
 class PdbReader {
@@ -76,7 +78,8 @@ private:
                 if (const auto* own = found(read)) {
                     write(own->Segment, own->Offset, 0, demangled(own->Name));
                 }
-            } else if (symbol.kind() == codeview::S_GPROC32 || symbol.kind() == codeview::S_LPROC32) {
+            } else if (symbol.kind() == codeview::S_GPROC32 ||
+                       symbol.kind() == codeview::S_LPROC32) {
                 auto read = SymbolDeserializer::deserializeAs<codeview::ProcSym>(symbol);
                 if (const auto* own = found(read); own != nullptr && own->CodeSize != 0) {
                     write(own->Segment, own->CodeOffset, own->CodeSize, own->Name);
@@ -118,11 +121,14 @@ void write_functions(const std::string& bytes, const std::string& id, ByteWriter
     if (info == nullptr || modules == nullptr) {
         return;
     }
-    // The age in the image is that of this stream. Tools that add to a PDB raise only the other one.
+    // The age in the image is that of this stream. Tools that add to a PDB raise only the other
+    // one.
     const uint32_t age = modules->getAge();
     // A tool has moved the code since it was linked, and the symbols have the earlier addresses.
-    const bool is_moved = modules->getDebugStreamIndex(pdb::DbgHeaderType::OmapFromSrc) != UINT16_MAX;
-    if (!is_moved && to_hex(info->getGuid().Guid) + to_hex(bytes_of_items(std::span(&age, 1))) == id) {
+    const bool is_moved =
+        modules->getDebugStreamIndex(pdb::DbgHeaderType::OmapFromSrc) != UINT16_MAX;
+    if (!is_moved &&
+        to_hex(info->getGuid().Guid) + to_hex(bytes_of_items(std::span(&age, 1))) == id) {
         PdbReader(file, *modules, out).write_all();
     }
 }
@@ -133,7 +139,7 @@ std::optional<std::vector<PdbFunction>> read_windows_pdb(const Fd& file, const s
     constexpr size_t kLargest = size_t{4} << 30U;
     constexpr std::string_view kMagic = "Microsoft C/C++ MSF 7.00";
     std::array<uint8_t, kMagic.size()> start{};
-    if (!file || !FileMemory(Fd(dup(file.get()))).read(0, start.data(), start.size()) || text_of(start) != kMagic) {
+    if (!file || read_at(file, 0, start) == 0 || text_of(start) != kMagic) {
         return std::nullopt;
     }
     std::vector<PdbFunction> functions;

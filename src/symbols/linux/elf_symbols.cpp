@@ -1,11 +1,11 @@
 #include "symbols/elf_symbols.h"
 
 #include "base/elf_note.h"
+#include "os/files.h"
 #include "support/text.h"
 
 #include <cxxabi.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <sys/auxv.h>
 
@@ -60,7 +60,7 @@ bool ElfSymbols::add_file(const Fd& file, const std::string& build_id) {
     const bool added =
         file && add(ElfHandle(elf_begin(file.get(), ELF_C_READ, nullptr), elf_end).get(), build_id);
     if (added && complete_ && !complete_file_) {
-        complete_file_.reset(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
+        complete_file_ = os::duplicate(file);
     }
     if (!complete_ && !choosers_.empty()) {
         add_variants(file);

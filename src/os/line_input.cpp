@@ -12,7 +12,7 @@ namespace clrscope::os {
 std::vector<std::string> LineInput::read_some() {
     constexpr size_t kLongestLine = size_t{16} << 20U;
     std::array<char, 16'384> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init): it is filled
-    const ssize_t size = read(fd_, buffer.data(), buffer.size());
+    const ssize_t size = read(fd(), buffer.data(), buffer.size());
     is_open_ = size > 0 || (size < 0 && (errno == EINTR || errno == EAGAIN));
     const std::string_view fresh =
         is_open_ ? std::string_view(buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0)))

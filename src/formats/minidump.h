@@ -1,0 +1,74 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "os/files.h"
+#include "os/threads.h"
+#include "process/process.h"
+
+#include <map>
+
+namespace clrscope::formats {
+
+// A dump of a Windows process. Reads of its memory may come from several threads.
+class Minidump final : public Memory {
+public:
+    static constexpr std::string_view kMagic = "MDMP\x93\xA7";
+
+    struct Module {
+        Address base = 0;
+        uint32_t size = 0;
+        uint32_t time_stamp = 0;
+        std::string path;
+        std::array<uint16_t, 4> version{};
+        std::string pdb_id; // its GUID and its age
+        std::string pdb_path;
+    };
+
+    struct Segment {
+        Address start;
+        Address end;
+        uint64_t offset;
+    };
+
+    // `name` is for messages. It fails unless the process was one of Windows, for x86-64.
+    Minidump(Fd file, std::string name);
+
+    size_t read_some(Address address, std::span<uint8_t> out) override;
+    // Null if there is none of this name, in whatever case.
+    const Module* module_named(std::string_view lower_case) const;
+    // These two are empty if the dump lacks the process's parameters.
+    std::vector<std::string> arguments();
+    std::vector<std::string> environment();
+
+    uint32_t pid = 0; // zero if it does not tell
+    uint64_t time = 0;
+    bool has_full_memory = false;
+    uint64_t file_size;
+    uint64_t whole_size = 0;       // more than its size if it has been cut
+    std::vector<Segment> segments; // by address
+    std::vector<Module> modules;   // the executable first
+    std::vector<os::ThreadRegisters> threads;
+    process::Cause cause;
+
+private:
+    struct Location {
+        uint32_t size;
+        uint32_t offset;
+    };
+
+    std::string bytes_at(uint64_t offset, uint64_t size);
+    std::string text_at(uint64_t offset);
+    std::optional<user_regs_struct> registers_at(Location context);
+    Address parameters();
+    void check_system(ByteReader in) const;
+    void read_modules(ByteReader in);
+    void read_threads(ByteReader in, ByteReader names);
+    void read_memory(ByteReader small, ByteReader large);
+    void read_exception(ByteReader in);
+
+    Fd file_;
+    std::string name_;
+    Address first_thread_block_ = 0;
+};
+
+} // namespace clrscope::formats

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <elf.h>
+
+// Only arm64 asks.
+uint64_t getauxval(uint64_t kind);

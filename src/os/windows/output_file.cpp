@@ -1,0 +1,63 @@
+#include "os/output_file.h"
+
+#include "os/windows/system.h"
+#include "support/error.h"
+
+#include <aclapi.h>
+
+#include <filesystem>
+
+namespace clrscope::os {
+namespace {
+
+void inherit_rights_of_folder(const Fd& file) {
+    ACL none{};
+    InitializeAcl(&none, sizeof none, ACL_REVISION);
+    SetSecurityInfo(handle_of(file.get()), SE_FILE_OBJECT,
+                    DACL_SECURITY_INFORMATION | UNPROTECTED_DACL_SECURITY_INFORMATION, nullptr,
+                    nullptr, &none, nullptr);
+}
+
+} // namespace
+
+OutputFile::OutputFile(std::string path, Kind kind) : path_(std::move(path)), kind_(kind) {
+    Fd there = open_path(path_, GENERIC_WRITE, OPEN_EXISTING);
+    if (!there && errno != ENOENT) {
+        reject(errno_text());
+    }
+    if (there && GetFileType(handle_of(there.get())) != FILE_TYPE_DISK) {
+        if (kind == Dump) {
+            reject("it is not a plain file");
+        }
+        file_ = std::move(there);
+        return;
+    }
+    // Where links lead. Not every file system can tell.
+    place_ = there ? path_through(there) : "";
+    place_ = place_.empty() ? path_ : place_;
+    file_ = duplicate(replacement_.emplace(place_).file());
+}
+
+void OutputFile::commit() {
+    if (replacement_) {
+        if (kind_ == Export) {
+            inherit_rights_of_folder(file_);
+        }
+        replacement_->commit();
+        replacement_.reset();
+    }
+}
+
+bool OutputFile::shares(int) const {
+    refuse_processes();
+}
+
+void OutputFile::check_not_in_use() const {
+    refuse_processes();
+}
+
+void OutputFile::reject(const std::string& cause) const {
+    fail("cannot write {}: {}. Choose another place with -o.", path_, cause);
+}
+
+} // namespace clrscope::os
