@@ -103,6 +103,8 @@ def test_the_dac_comes_only_from_an_installation_and_a_cut_dump_says_so(version,
 
 
 @pytest.mark.parametrize("kind", ["join", "reader-writer", "task"])
-def test_other_cycles_are_found_too(taken, kind):
+def test_other_cycles_are_found_too(version, taken, kind):
+    if kind == "join" and major(version) >= 11:
+        pytest.skip("the frames of this runtime's join do not refer to the other thread")
     [finding] = about_the_program(taken(WindowsDump, TROUBLES, f"deadlock={kind}").findings())
     assert finding["kind"] == "deadlock" and "Teller" in finding["message"] and "Auditor" in finding["message"]
