@@ -43,8 +43,8 @@ public:
     Holdings(const Analysis& analysis, const History& history) : profile_(&analysis.profile) {
         const ThreadIds ids(*profile_, history);
         for (const Waited& wait : analysis.waits) {
-            // Before .NET 8 the events do not tell locks apart, and all have the address 1.
-            if (wait.lock <= 1) {
+            // In a trace from before .NET 8, locks are not told apart, and all have the address 1.
+            if (wait.lock == 0 || (wait.lock == 1 && profile_->import)) {
                 continue;
             }
             auto& changes = changes_[key_of(wait)];
