@@ -101,5 +101,5 @@ def test_files_that_are_no_dump(whole, tmp_path):
     clrscope("snapshot", whole.target, *whole.options, "-o", tmp_path / "heap")
     assert "holds no threads" in Dump(tmp_path / "heap").run("analyze", status=1).stderr
     (tmp_path / "windows").write_bytes(b"MDMP\x93\xa7")
-    assert "from Windows" in Dump(tmp_path / "windows").run("analyze", status=1).stderr
+    assert "cut off or damaged" in Dump(tmp_path / "windows").run("analyze", status=1).stderr
     assert "No such file" in Dump(tmp_path / "none").run("analyze", status=1).stderr

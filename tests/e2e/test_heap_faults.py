@@ -141,7 +141,7 @@ def test_files_that_are_no_heap(whole, sample, tmp_path):
     clrscope("snapshot", whole.target, *whole.options, "-o", good)
     data = good.read_bytes()
     cases = [(b"", "is empty"), (b"text\n", "neither a heap snapshot nor a core"), (gzip.compress(data), "unpack it"),
-             (b"MDMP\x93\xa7", "from Windows"), (sample.path.read_bytes(), "is a recording"),
+             (b"MDMP\x93\xa7", "cut off or damaged"), (sample.path.read_bytes(), "is a recording"),
              (Path("/bin/true").read_bytes(), "not a core"), (data[:10], "cut off"), (data[:-1], "cut off"),
              (data.replace(b"\r\n", b"\n"), "text mode"), (data[:14] + b"\x63\0" + data[16:], "format version 99"),
              (data[:500] + b"\xff\0" + data[502:], "is damaged")]

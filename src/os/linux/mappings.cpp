@@ -111,7 +111,9 @@ std::vector<Address> stack_tops(const Process& process) {
     for (const pid_t tid : process.thread_ids()) {
         Address head = 0;
         size_t size = 0;
-        if (tid != process.pid && syscall(SYS_get_robust_list, tid, &head, &size) == 0) {
+        // The agent's stacks are not the program's.
+        if (tid != process.pid && syscall(SYS_get_robust_list, tid, &head, &size) == 0 &&
+            process.thread_name(tid) != "clrscope-agent") {
             tops.push_back(head);
         }
     }
