@@ -106,6 +106,14 @@ Object joined_by_handle(Inspector& inspector, const Object& handle) {
     return {};
 }
 
+// On Windows, the frames of a join also refer to the thread that waits.
+Address misleading_object(Inspector& inspector, uint32_t os_id, WaitKind kind) {
+    const ManagedThread* self = inspector.known.managed_thread(os_id);
+    return self != nullptr && kind == WaitKind::Join && inspector.dac.image().is_of_windows()
+               ? object_of(inspector, *self).address()
+               : 0;
+}
+
 } // namespace
 
 Wait read_wait(Inspector& inspector, const process::Thread& thread) {
@@ -136,12 +144,8 @@ Wait read_wait(Inspector& inspector, const process::Thread& thread) {
         return {};
     }
     wait.kind = waiter->wait;
-    // On Windows, the frames of a join also refer to the thread that waits.
-    const ManagedThread* self = wait.kind == WaitKind::Join && inspector.dac.image().is_of_windows()
-                                    ? inspector.known.managed_thread(thread.os_id)
-                                    : nullptr;
     Object object = object_under(inspector, thread.os_id, limit, waiter->type,
-                                 self != nullptr ? object_of(inspector, *self).address() : 0);
+                                 misleading_object(inspector, thread.os_id, wait.kind));
     if (wait.kind == WaitKind::Join && !object) {
         object =
             joined_by_handle(inspector, object_under(inspector, thread.os_id, limit,
