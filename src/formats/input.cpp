@@ -1,4 +1,5 @@
 #include "formats/archive.h"
+#include "formats/etl/files.h"
 #include "formats/input_sources.h"
 #include "support/error.h"
 
@@ -20,18 +21,15 @@ SourcePointer source_of_file(const std::string& path) {
 // Its only file, or its only trace or heap. Nothing if it has the files of an ETW trace.
 std::optional<size_t> entry_to_read(const Archive& archive) {
     const std::vector<std::string>& names = archive.names();
-    const auto ending_in = [](std::vector<const char*> endings) {
-        return [endings = std::move(endings)](const std::string& name) {
-            return std::ranges::any_of(endings, [lower = to_lower(name)](const char* end) {
-                return lower.ends_with(end);
-            });
-        };
+    const auto is_data = [](const std::string& name) {
+        const std::string lower = to_lower(name);
+        return lower.ends_with(".nettrace") || lower.ends_with(".gcdump") ||
+               lower.ends_with(".clrscope");
     };
-    const auto is_data = ending_in({".nettrace", ".gcdump", ".clrscope"});
     if (std::ranges::count_if(names, is_data) == 1) {
         return std::ranges::find_if(names, is_data) - names.begin();
     }
-    if (std::ranges::any_of(names, ending_in({".etl"}))) {
+    if (!etl::traces_in(archive).empty()) {
         return std::nullopt;
     }
     if (names.size() != 1) {

@@ -42,6 +42,7 @@ void write_table(const std::vector<const Collection*>& collections, std::string_
 void write_generations(const Collection& collection, const RegionMap& map, Output& out) {
     out.print("\n{:>8} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  Generations at GC {}\n", "before",
               "after", "free", "promoted", "pinned", "regions", "reserved", collection.number);
+    const bool has_regions = !map.changes_to({}).empty();
     for (size_t generation = 0; generation < kGenerationNames.size(); ++generation) {
         const RegionMap::Sum& regions = map.by_generation()[generation];
         const GenerationSizes sizes = generation < collection.sizes.size()
@@ -50,7 +51,6 @@ void write_generations(const Collection& collection, const RegionMap& map, Outpu
         const auto size = [&](uint64_t GenerationSizes::* field) {
             return size_text(told_size(collection, field, &sizes));
         };
-        const bool has_regions = !map.changes_to({}).empty();
         out.print("{:>8} {:>8} {:>8} {:>8} {:>8} {:>8} {:>8}  {}\n", size(&GenerationSizes::before),
                   size(&GenerationSizes::after), size(&GenerationSizes::free),
                   size(&GenerationSizes::survived), size(&GenerationSizes::pinned),
