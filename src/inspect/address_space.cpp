@@ -10,6 +10,7 @@ using profile::ResidentPart;
 
 constexpr uint64_t kFollowsUsed = 1, kMapped = 2, kFlags = 7;
 constexpr uint64_t kLargestBlock = uint64_t{1} << 40U;
+constexpr uint64_t kArenaSize = uint64_t{64} << 20U;
 
 uint64_t total_size(std::span<const Range> ranges) {
     uint64_t size = 0;
@@ -25,6 +26,17 @@ uint64_t size_of_mapped_block(Memory& memory, Address page) {
         memory.get<std::array<uint64_t, 2>>(page).value_or(std::array<uint64_t, 2>{});
     return before == 0 && size % kSmallestPage == kMapped && size < kLargestBlock ? size - kMapped
                                                                                   : 0;
+}
+
+// The heap of an arena other than the main one starts with a pointer to the arena's state, and its
+// size is third.
+bool starts_arena_heap(Memory& memory, Address page) {
+    if (page % kArenaSize != 0) {
+        return false;
+    }
+    const auto [state, previous, size] =
+        memory.get<std::array<uint64_t, 3>>(page).value_or(std::array<uint64_t, 3>{});
+    return (state % kArenaSize == 0x20 || state % kArenaSize == 0x30) && size <= kArenaSize;
 }
 
 // Reads the headers of glibc's blocks. Each holds its size, with flags in the low bits.
@@ -48,7 +60,6 @@ public:
 
 private:
     static constexpr uint64_t kHeader = 16;
-    static constexpr uint64_t kArenaSize = uint64_t{64} << 20U;
     // Other data passes for a few headers by chance.
     static constexpr size_t kFewestInMainArena = 32;
 
@@ -101,9 +112,8 @@ private:
     Address walk_from(Address page) {
         const auto [first, second, third] =
             memory_.get<std::array<uint64_t, 3>>(page).value_or(std::array<uint64_t, 3>{});
-        // Another thread's arena starts with a pointer to its state, and its size is third.
-        if (const uint64_t header = first % kArenaSize;
-            page % kArenaSize == 0 && (header == 0x20 || header == 0x30) && third <= kArenaSize) {
+        if (starts_arena_heap(memory_, page)) {
+            const uint64_t header = first % kArenaSize;
             walk_blocks(first - header == page ? block_after_state(first) : page + header,
                         page + third);
             return page + third;
@@ -134,7 +144,8 @@ Address end_of_stack_in(const Image& image, Range rest) {
     constexpr Address kLargestStack = Address{64} << 20U;
     Address page = (rest.start / image.page_size + 1) * image.page_size;
     while (page < std::min(rest.end, rest.start + kLargestStack) &&
-           size_of_mapped_block(*image.memory, page) == 0) {
+           size_of_mapped_block(*image.memory, page) == 0 &&
+           !starts_arena_heap(*image.memory, page)) {
         page += image.page_size;
     }
     return page;
