@@ -70,10 +70,27 @@ private:
     }
 
     bool on_each(Address object, uint64_t size, wire::Heap heap) override {
+        const bool has_room = wait_for_room();
         if (has_taken_over()) {
             add(object, {0, heap, size, wire::Weighing::Exact, size});
         }
-        return !context_.notes->has_large_backlog();
+        return has_room;
+    }
+
+    // The program has asked for a count, which must not become an estimate on a busy machine.
+    bool wait_for_room() const {
+        const Notes& notes = *context_.notes;
+        if (notes.has_large_backlog()) {
+            const Nanos deadline = monotonic_now() + kSecond;
+            while (notes.has_large_backlog() && !notes.is_closing() && is_on_) {
+                if (monotonic_now() > deadline) {
+                    return false;
+                }
+                wake_session(notes.sampler());
+                sleep_for(kMillisecond);
+            }
+        }
+        return true;
     }
 
     void add(Address object, const AllocationNote::What& what) {
