@@ -2,8 +2,8 @@
 import json
 
 import pytest
-from harness import (COLLECTORS, PEER, PROBE, Recording, clrscope, collections_in, dotnet, environment, kinds_of, ready,
-                     record, weight_of)
+from harness import (COLLECTORS, PEER, PROBE, Recording, ask, clrscope, collections_in, dotnet, environment, kinds_of,
+                     ready, recording_of, weight_of)
 
 GENERATIONS = ["gen0", "gen1", "gen2", "large", "pinned"]
 
@@ -77,7 +77,9 @@ def test_collections_match_those_of_dotnet_trace(runtime, out, server_gc):
 @pytest.mark.also_on(8)
 def test_background_collections_stay_on_after_an_attach(runtime, out):
     with ready(dotnet(runtime), PROBE, "retention", "mid-life", 0) as target:
-        report = record(target.pid, out, "--live", "--gc", "--callbacks", seconds=3).report("--metric", "gc")
+        with recording_of(target.pid, out, "--live", "--gc", "--callbacks"):
+            ask(target)
+    report = Recording(out).report("--metric", "gc")
     numbers = [item["number"] for item in report["collections"]]
     assert len(numbers) >= numbers[-1] - numbers[0] > 2
     assert "background" in {item["kind"] for item in report["collections"]}

@@ -28,7 +28,9 @@ def measured(recording):
 @pytest.mark.also_on(8)
 @pytest.mark.parametrize("kind, purpose, beside", [
     ("allocation", "allocation", ["write barrier"]),
-    ("reflection", "reflection", ["allocation", "interop", "write barrier", "generic lookup", "static field access"]),
+    # IsDefined looks the attribute's type up in a HashSet.
+    ("reflection", "reflection", ["allocation", "interop", "write barrier", "generic lookup", "static field access",
+                                  "equality and hash code"]),
     ("throwing", "exception dispatch", ["allocation", "interop"]),
     ("copy", "memory copy", ["interop"]),
     ("types", "type loading", ["reflection", "allocation"]),

@@ -33,7 +33,11 @@ public static unsafe class Retention
         bool closed = false;
         if (seconds == 0)
         {
-            Burn.Start("input", () => Volatile.Write(ref closed, Console.In.ReadToEnd() is not null));
+            Burn.Start("input", () =>
+            {
+                AnswerAfterFullCollections();
+                Volatile.Write(ref closed, true);
+            });
         }
         Console.WriteLine("ready");
         for (double end = Burn.Now + seconds; seconds == 0 ? !Volatile.Read(ref closed) : Burn.Now < end;)
@@ -44,6 +48,19 @@ public static unsafe class Retention
         }
         Console.WriteLine(kept);
         GC.KeepAlive(cache);
+    }
+
+    // Answers each line once a collection of generation 2 has both begun and ended.
+    private static void AnswerAfterFullCollections()
+    {
+        while (Console.ReadLine() is not null)
+        {
+            for (int wanted = GC.CollectionCount(2) + 2; GC.CollectionCount(2) < wanted;)
+            {
+                Thread.Sleep(10);
+            }
+            Console.WriteLine("collected");
+        }
     }
 
     [MethodImpl(NoInlining)]
