@@ -1,6 +1,13 @@
 """The assertions of the Clrscope library, and its reader of heaps."""
+import contextlib
+import json
+import os
+import time
+from pathlib import Path
+
 import pytest
-from marked import answer_of, place_of
+from harness import CLRSCOPE, dotnet, environment, started
+from marked import MARKED, answer_of, place_of
 
 FAILS = "ClrAssertException: "
 VIEW, BOX, QUERY = (place_of("Marked/Assertions.cs", remark) for remark in ("view", "box", "query"))
@@ -46,6 +53,22 @@ def test_each_kind_of_assertion(runtime, tmp_path):
 @pytest.mark.parametrize("is_server", [0, 1])
 def test_all_cases_and_assertions_in_parallel(runtime, is_server, tmp_path):
     check(runtime, list(CASES), tmp_path, DOTNET_gcServer=is_server)
+
+
+@pytest.mark.slow
+@pytest.mark.one_runtime
+def test_counts_stay_exact_when_the_agent_gets_little_cpu(runtime):
+    name, cpu = "on other threads", min(os.sched_getaffinity(0))
+    with started("taskset", "-c", cpu, dotnet(runtime), MARKED, "assertions", name,
+                 env=environment(CLRSCOPE_PATH=CLRSCOPE)) as target:
+        while target.poll() is None:
+            with contextlib.suppress(OSError):
+                for thread in Path(f"/proc/{target.pid}/task").iterdir():
+                    if (thread / "comm").read_text().startswith("clrscope"):
+                        os.setpriority(os.PRIO_PROCESS, int(thread.name), 19)
+            time.sleep(0.003)
+        result = json.load(target.stdout)[name]
+    assert [part for part in CASES[name] if part not in result] == [], result
 
 
 @pytest.mark.one_runtime
