@@ -5,12 +5,13 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from conftest import RUNTIMES
 from dumps import Dump
 from filtered import FILTERED
-from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, MAIN_PROFILER, ROOT, SOAK_SECONDS, SUSPENDING, Recording,
+from harness import (AWAITING, CLRSCOPE, IDLE_AGENT, MAIN_PROFILER, PROBE, ROOT, SOAK_SECONDS, SUSPENDING, Recording,
                      children_of, clrscope, dotnet, environment, kinds_of, leftovers, major, ready, record,
                      recording_of, roughly, started)
 from heaps import Heap
@@ -76,6 +77,16 @@ def check_each_way(runtime, program, out, expected):
 @pytest.mark.alone
 def test_each_way_in_which_a_chain_ends_or_goes_on(runtime, out):
     check_each_way(runtime, AWAITING, out, CHAINS)
+
+
+@pytest.mark.one_runtime
+def test_a_program_without_tasks_is_not_searched_again_and_again(runtime, out):
+    def system_calls(*options):
+        with ready(dotnet(runtime), PROBE, "planted", "yields") as target:
+            record(target.pid, out, "--cpu", "--wall", *options)
+            return int(re.search(r"syscw: (\d+)", Path(f"/proc/{target.pid}/io").read_text())[1])
+
+    assert system_calls("--async") < system_calls() + 60_000
 
 
 @pytest.mark.also_on(11)

@@ -146,7 +146,7 @@ void Contexts::before_drain() {
     }
     learner_->learn();
     if (source_->handle_offset.load() == 0 && source_->shapes.knows(Role::Thread)) {
-        find_thread_handle();
+        find_thread_handle_if_due();
     }
     if (wants_scopes_ && !source_->with_scopes) {
         sampler.contexts = source_;
@@ -189,12 +189,29 @@ bool Contexts::wait_for_learning() {
     return true;
 }
 
+// A program without tasks or regions may never make an object for any of its threads.
+void Contexts::find_thread_handle_if_due() {
+    constexpr uint32_t kMostEarlySearches = 32;
+    constexpr Nanos kPausePerCost = 200;
+    const uint32_t changes = source_->threads.changes() + (wants_scopes_ ? 1 : 0);
+    const bool is_early =
+        std::exchange(search_.changes, changes) != changes && search_.early < kMostEarlySearches;
+    if (const Nanos start = monotonic_now(); is_early || start >= search_.due) {
+        find_thread_handle();
+        search_.early += is_early ? 1 : 0;
+        search_.due = start + std::min((monotonic_now() - start) * kPausePerCost, kSecond / 4);
+    }
+}
+
 // The runtime's record of a thread has a handle of the managed thread, which points back.
 void Contexts::find_thread_handle() {
     constexpr size_t kRecordWords = 128;
     constexpr size_t kMostTries = 8;
     Memory& memory = context_.resolver->memory();
-    const auto word_at = [&](Address address) { return memory.get<Address>(address).value_or(0); };
+    const auto word_at = [&](Address address) {
+        const bool may_be_pointer = address >= kSmallestPage && address % sizeof(Address) == 0;
+        return may_be_pointer ? memory.get<Address>(address).value_or(0) : 0;
+    };
     size_t tries = 0;
     source_->threads.for_each([&](Address record) {
         for (size_t offset = 0; offset < kRecordWords * sizeof(Address);

@@ -90,6 +90,7 @@ private:
 
     void add_thread(const Lock&, clr::ThreadId thread, int tid);
     std::string_view open();
+    void find_thread_handle_if_due();
     void find_thread_handle();
 
     FeatureContext context_;
@@ -110,6 +111,11 @@ private:
     // A process can have events before the session's thread has first looked at it.
     std::atomic<int64_t> early_waits_left_{16};
     uint32_t unload_epoch_ = 0;
+    struct {
+        Nanos due = 0;
+        uint32_t changes = 0; // of the threads
+        uint32_t early = 0;   // searches that a change has brought forward
+    } search_;
 
     Mutex mutex_;
     KeyMap<int> tids_; // by the runtime's id; zero for one that ends while threads are listed

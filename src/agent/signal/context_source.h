@@ -25,9 +25,12 @@ public:
         if (entry != nullptr) {
             entry->record = record;
             entry->tid = record != 0 ? tid : 0;
+            ++changes_;
         }
         return entry != nullptr;
     }
+
+    uint32_t changes() const { return changes_; }
 
     template <class Visit> void for_each(const Visit& visit) const {
         for (const Entry& entry : entries_) {
@@ -57,6 +60,7 @@ private:
     }
 
     std::array<Entry, kPlaces> entries_;
+    std::atomic<uint32_t> changes_;
 };
 
 // All that a session shares with the threads that read their contexts. It lives in zeroed pages.
