@@ -142,15 +142,16 @@ std::string coverage_line(const Analysis& analysis, Nanos unsampled) {
         before += analysis.profile.processes[id].cpu_before_start;
     }
     const Nanos in_hooks = weight_under(analysis, symbols::kAgentMarker);
+    const std::string cost = fmt::format(
+        " {} took at least {} of it.",
+        in_hooks != 0 ? fmt::format("With the samples under {}, recording", symbols::kAgentMarker)
+                      : "Recording",
+        format_share(std::min(in_hooks + analysis.totals.agent_cpu, analysis.totals.kernel_cpu),
+                     analysis.totals.kernel_cpu));
     return fmt::format(
         "The kernel counted {}, of which {} has no sample and {} is in the agent's thread.{}{}",
         format_time(analysis.totals.kernel_cpu), format_time(unsampled),
-        format_time(analysis.totals.agent_cpu),
-        in_hooks != 0 ? fmt::format(" With the samples under {}, recording took at least {} of it.",
-                                    symbols::kAgentMarker,
-                                    format_share(in_hooks + analysis.totals.agent_cpu,
-                                                 analysis.totals.kernel_cpu))
-                      : "",
+        format_time(analysis.totals.agent_cpu), cost,
         analysis.profile.settings.launched
             ? fmt::format(" Another {} came before the recording.", format_time(before))
             : "");
