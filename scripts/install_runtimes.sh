@@ -46,6 +46,9 @@ add_windows_host() {
     local compile=(x86_64-w64-mingw32-gcc-posix -O2 -municode -Wno-multichar)
     "${compile[@]}" "-DVERSION=L\"$2\"" tests/programs/windows/dotnet.c -o "$1/dotnet.exe"
     "${compile[@]}" tests/programs/windows/write_minidump.c -o "$1/write_minidump.exe" -lpsapi -lversion
+    "${compile[@]}" -shared -fno-builtin tests/programs/windows/native.c -o "$1/libc.dll"
+    cp "$1/libc.dll" "$1/probe_first.dll"
+    ln -sf "$PWD/tests/programs/windows/as_on_linux.sh" "$1/dotnet"
 }
 
 packs=$(dotnet nuget locals global-packages --list | sed 's/^[^:]*: //')
@@ -55,7 +58,10 @@ for name in "$@"; do
     [[ $name != *-glibc* ]] || platform=linux-x64
     [[ $name != *-windows ]] || platform=win-x64
     [[ $name != *-arm64 ]] || root=build/arm64/build/runtimes/$version platform=linux-arm64
-    [[ -e $root ]] && continue
+    if [[ -e $root ]]; then
+        [[ $name != *-windows ]] || add_windows_host "$root" "$version"
+        continue
+    fi
     echo "Installing .NET $name into $root" >&2
     dotnet restore scripts/RuntimePacks.csproj --verbosity quiet --disable-build-servers \
         "-property:PackVersion=$version" "-property:PackPlatform=$platform" >&2

@@ -117,7 +117,9 @@ make_zip() {
     local tree=$work/windows/clrscope-$version source package
     need_packages zip
     mkdir -p "$tree/licences"
-    x86_64-w64-mingw32-strip build/windows/clrscope.exe -o "$tree/clrscope.exe"
+    for source in clrscope.exe clrscope_agent.dll; do
+        x86_64-w64-mingw32-strip "build/windows/$source" -o "$tree/$source"
+    done
     cp -r README.md CHANGELOG.md LICENSE docs "$tree"
     for source in build/windows/sources/*/debian/copyright; do
         cp "$source" "$tree/licences/$(basename "${source%/debian/*}")"
@@ -127,6 +129,10 @@ make_zip() {
         cp "/usr/share/doc/$package/copyright" "$tree/licences/$package"
     done
     cp -rL /usr/share/common-licenses "$tree/licences"
+    # For the NuGet packages and the extension.
+    mkdir -p "$work"/trees/windows/{bin,share/doc/clrscope}
+    cp "$tree"/clrscope{.exe,_agent.dll} "$work/trees/windows/bin"
+    cp -r "$tree/licences" "$work/trees/windows/share/doc/clrscope"
     rm -f "$out/clrscope-$version-windows-x64.zip"
     (cd "$work/windows" && zip -qr "$out/clrscope-$version-windows-x64.zip" "clrscope-$version")
 }
@@ -143,8 +149,7 @@ package_for "$(dotnet_processor)" "$(g++ -dumpmachine)" build ""
 ((!with_windows)) || make_zip
 for project in packaging/tool dotnet/Clrscope dotnet/Clrscope.BenchmarkDotNet; do
     dotnet pack "$project" --output "$out" --verbosity quiet --disable-build-servers \
-        "-property:Version=$version" "-property:Trees=$work/trees" "-property:ArtifactsPath=$work/dotnet" \
-        "-property:Windows=$work/windows/clrscope-$version" >&2
+        "-property:Version=$version" "-property:Trees=$work/trees" "-property:ArtifactsPath=$work/dotnet" >&2
 done
 scripts/package_vscode.sh "$version" "$work/trees" "$out/clrscope-$version.vsix"
 ls -1 "$out"/[Cc]lrscope*"$version"*

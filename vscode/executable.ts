@@ -24,6 +24,10 @@ export class Executable {
       }
       return named;
     }
+    const forWindows = join(this.extensionPath, "native", "windows", "bin", "clrscope.exe");
+    if (process.platform === "win32" && process.arch === "x64" && existsSync(forWindows)) {
+      return forWindows;
+    }
     const root = join(this.extensionPath, "native", process.arch);
     if (process.platform !== "linux" || !existsSync(root)) {
       throw new Error(

@@ -52,10 +52,12 @@ internal sealed class Executable : IDisposable
     public static string Find()
     {
         var processor = RuntimeInformation.ProcessArchitecture;
-        if (!OperatingSystem.IsLinux() || processor is not (Architecture.X64 or Architecture.Arm64))
+        bool isWindows = OperatingSystem.IsWindows() && processor == Architecture.X64;
+        if (!isWindows && !(OperatingSystem.IsLinux() && processor is Architecture.X64 or Architecture.Arm64))
         {
             throw new PlatformNotSupportedException(
-                $"clrscope runs on Linux for x86-64 and arm64, and this is {RuntimeInformation.RuntimeIdentifier}.");
+                "clrscope runs on Linux for x86-64 and arm64 and on Windows for x86-64, "
+                + $"and this is {RuntimeInformation.RuntimeIdentifier}.");
         }
         if (Environment.GetEnvironmentVariable(PathVariable) is { Length: > 0 } named)
         {
@@ -64,15 +66,20 @@ internal sealed class Executable : IDisposable
         }
         // Under a test runner or a plug-in host, the base directory can be the host's.
         string?[] folders = [Path.GetDirectoryName(typeof(Executable).Assembly.Location), AppContext.BaseDirectory];
+        string build = isWindows ? "windows" : processor.ToString().ToLowerInvariant();
+        string program = isWindows ? "bin/clrscope.exe" : "bin/clrscope";
         string[] roots = [.. folders.Where(folder => !string.IsNullOrEmpty(folder))
-            .Select(folder => Path.Combine(folder!, "clrscope-native", processor.ToString().ToLowerInvariant()))];
-        string root = roots.FirstOrDefault(each => File.Exists(Path.Combine(each, "bin/clrscope")))
+            .Select(folder => Path.Combine(folder!, "clrscope-native", build))];
+        string root = roots.FirstOrDefault(each => File.Exists(Path.Combine(each, program)))
             ?? throw new ClrscopeException(
                 $"The clrscope executable is not in {roots[0]}, where the Clrscope package copies it. "
                 + $"Build the project again, or set {PathVariable} to an installed clrscope.");
-        MakeExecutable(Path.Combine(root, "bin/clrscope"));
-        MakeExecutable(Path.Combine(root, "lib/clrscope/clrscope"));
-        return Path.Combine(root, "bin/clrscope");
+        if (OperatingSystem.IsLinux())
+        {
+            MakeExecutable(Path.Combine(root, program));
+            MakeExecutable(Path.Combine(root, "lib/clrscope/clrscope"));
+        }
+        return Path.GetFullPath(Path.Combine(root, program));
     }
 
     /// <summary>Runs it to its end, and returns its output.</summary>
@@ -107,7 +114,7 @@ internal sealed class Executable : IDisposable
         {
             if (line != null)
             {
-                process.StandardInput.WriteLine(line);
+                process.StandardInput.Write(line + '\n');
             }
         }
         catch (IOException)

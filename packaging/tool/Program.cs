@@ -3,7 +3,7 @@
 using System.Diagnostics;
 using System.Runtime.InteropServices;
 
-string windows = Path.Combine(AppContext.BaseDirectory, "native", "windows", "clrscope.exe");
+string windows = Path.Combine(AppContext.BaseDirectory, "native", "windows", "bin", "clrscope.exe");
 if (OperatingSystem.IsWindows() && File.Exists(windows))
 {
     // Both get Ctrl-C from the console.

@@ -1,14 +1,11 @@
 #include "agent/agent.h"
 
 #include "agent/launch_variables.h"
-#include "agent/own_thread.h"
 #include "agent/session.h"
+#include "agent/system/own_thread.h"
 #include "agent/thread_stacks.h"
 #include "clr/names.h"
 
-#include <dlfcn.h>
-
-#include <cerrno>
 #include <new>
 
 namespace clrscope::agent {
@@ -24,12 +21,6 @@ constexpr clr::EventMask kEvents = clr::kMonitorThreads | clr::kMonitorSuspends 
 // Never destroyed, since callbacks can come while the process exits.
 alignas(Agent) constinit std::array<std::byte, sizeof(Agent)> g_storage{};
 constinit std::atomic<Agent*> g_agent{nullptr};
-
-// As it was loaded. The file may be gone, but the loader knows the library by that name.
-std::string_view own_path() {
-    Dl_info library{};
-    return dladdr(&g_agent, &library) != 0 && library.dli_fname != nullptr ? library.dli_fname : "";
-}
 
 } // namespace
 
@@ -47,24 +38,27 @@ Agent* Agent::create(clr::ProfilerInfo runtime) {
         if (!agent->subscriptions_.begin(runtime, kEvents)) {
             return nullptr;
         }
-        agent->signals_.begin(runtime.address_in_runtime());
+        agent->interrupter_.begin(runtime.address_in_runtime());
     }
     g_agent.store(agent);
     return agent;
 }
 
-Agent::Agent(clr::ProfilerInfo runtime)
-    : runtime_(runtime), version_(runtime.version()), pid_(getpid()) {}
+Agent::Agent(clr::ProfilerInfo runtime) : runtime_(runtime), version_(runtime.version()) {
+    note_own_process();
+}
 
 void Agent::greet(ByteWriter& out) const {
+    clr::Path path;
+    append_own_path(path);
     wire::Message(out, wire::Type::Hello)
         .text(wire::kGreeting)
         .numbers(wire::kVersion, is_supported(), version_.major, version_.minor, version_.patch,
                  g_main_profiler.is_loaded())
-        .text(own_path());
+        .text(path.view());
 }
 
-SessionSlot* Agent::serve(Fd client, bool is_launcher) {
+SessionSlot* Agent::serve(Endpoint client, bool is_launcher) {
     std::string_view reason = "it already has as many recordings running as it allows (4)";
     for (size_t number = 0; number < slots_.size(); ++number) {
         SessionSlot& slot = slots_[number];
@@ -98,7 +92,7 @@ void Agent::run_client(void* client) {
 }
 
 void Agent::serve_connection(const Client& client) {
-    Channel channel{Fd(client.socket)};
+    Channel channel{Endpoint(client.socket)};
     greet(channel.out());
     channel.send_some();
     learn_thread_stacks();
@@ -122,8 +116,8 @@ void Agent::serve_connection(const Client& client) {
     }
     std::string_view refusal = "it is short of memory";
     if (const Pages<Sampler> sampler; sampler) {
-        Session session({runtime_, &names_, &subscriptions_, &signals_, &orphans_, &suspensions_,
-                         &slots_[client.slot], client.slot, &channel, &*sampler},
+        Session session({runtime_, &names_, &subscriptions_, &interrupter_, &orphans_,
+                         &suspensions_, &slots_[client.slot], client.slot, &channel, &*sampler},
                         request);
         refusal = session.run();
     }
@@ -133,8 +127,7 @@ void Agent::serve_connection(const Client& client) {
 }
 
 void Agent::shut_down() {
-    // A forked child has the agent's memory without its threads.
-    if (getpid() != pid_) {
+    if (has_lost_own_threads()) {
         return;
     }
     std::ranges::for_each(slots_, &SessionSlot::stop_permanently);
@@ -164,6 +157,7 @@ void Agent::thread_ended(clr::ThreadId thread) {
 
 void Agent::before_unload(Lifetime longest_affected) {
     freezer_.before_unload();
+    interrupter_.before_unload();
     for (SessionSlot& slot : slots_) {
         slot.before_unload(longest_affected, suspensions_.running_epoch());
     }
@@ -173,12 +167,10 @@ template <class News>
 void Agent::tell_features(void (Feature::*listen)(const News&), const News& news) {
     for (SessionSlot& slot : slots_) {
         slot.features().pass([&](const FeatureSet& features) {
-            // A callback can come between a P/Invoke and the reading of its error.
-            const int saved_errno = errno;
+            const SavedError saved;
             for (Feature* feature : features.listening()) {
                 (feature->*listen)(news);
             }
-            errno = saved_errno;
         });
     }
 }

@@ -3,7 +3,6 @@
 #include "agent/feature.h"
 #include "agent/freezer.h"
 #include "agent/session_slot.h"
-#include "base/fd.h"
 
 namespace clrscope::agent {
 
@@ -16,7 +15,7 @@ public:
     static Agent* create(clr::ProfilerInfo runtime);
 
     // Gives the client a session on a new thread. Null if it was turned away.
-    SessionSlot* serve(Fd client, bool is_launcher = false);
+    SessionSlot* serve(Endpoint client, bool is_launcher = false);
     // Ends every session, with its last samples. No call reaches the runtime afterwards.
     void shut_down();
 
@@ -25,7 +24,7 @@ public:
     void thread_ended(clr::ThreadId thread);
     void before_unload(Lifetime longest_affected);
     void runtime_suspended() { orphans_.free_some(runtime_); }
-    void exception_thrown() const { signals_.unblock_after_fault(); }
+    void exception_thrown() const { interrupter_.unblock_after_fault(); }
     Suspensions& suspensions() { return suspensions_; }
 
     // To the features of every session.
@@ -57,10 +56,9 @@ private:
 
     clr::ProfilerInfo runtime_;
     clr::RuntimeVersion version_;
-    int pid_;
     ManagedThreads names_;
     Subscriptions subscriptions_;
-    SamplingSignals signals_{subscriptions_};
+    Interrupter interrupter_{subscriptions_};
     OrphanedHandles orphans_;
     Suspensions suspensions_;
     Freezer freezer_;

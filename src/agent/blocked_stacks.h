@@ -6,8 +6,9 @@
 
 namespace clrscope::agent {
 
-// Takes the stack of a thread that is blocked in the kernel, without waking or signalling it: the
-// kernel tells where it stopped, and its CPU clock tells whether it stayed there during the copy.
+// Takes the stack of a thread that is blocked in the kernel, without waking it. Linux tells where
+// it stopped, and its CPU clock tells whether it stayed there during the copy. On Windows it is
+// suspended for the copy.
 class BlockedStacks {
 public:
     // Without its context, which cannot be read during a GC, it is worth another look.
@@ -16,12 +17,21 @@ public:
     BlockedStacks(Sampler& sampler, Resolver& resolver, ByteWriter& out, Contexts* contexts)
         : sampler_(&sampler), resolver_(&resolver), out_(&out), contexts_(contexts) {}
 
-    // `clock` is the thread's CPU clock from just before. `copy_size` remembers, between calls
+    // A thread's CPU clock, or zero if it has exited. It changes whenever the thread has moved on,
+    // also where it is not exact.
+    static Nanos progress_of(const ThreadTable::Entry& thread);
+    static bool is_progress_exact();
+
+    // `clock` is the thread's progress from just before. `copy_size` remembers, between calls
     // for one thread, how much stack was needed.
     Result send(const ThreadTable::Entry& thread, Nanos now, Nanos clock, uint32_t& copy_size);
 
 private:
-    bool send_context(int tid, Nanos clock, const unwind::Registers& position, size_t size);
+    Result send_walked(const ThreadTable::Entry& thread, Nanos now, Nanos clock,
+                       const unwind::Registers& position, const unwind::StackView& stack,
+                       const unwind::Frames& frames, bool whole);
+    bool send_context(const ThreadTable::Entry& thread, Nanos clock,
+                      const unwind::Registers& position, const unwind::StackView& stack);
 
     Sampler* sampler_;
     Resolver* resolver_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/fd.h"
+#include "agent/system/connection.h"
 #include "wire/protocol.h"
 
 namespace clrscope::agent {
@@ -9,9 +9,9 @@ namespace clrscope::agent {
 // here, and past a limit the session drops samples and counts them.
 class Channel {
 public:
-    explicit Channel(Fd socket) : socket_(std::move(socket)) {}
+    explicit Channel(Endpoint endpoint) : connection_(std::move(endpoint)) {}
 
-    int fd() const { return socket_.get(); }
+    Connection& connection() { return connection_; }
     ByteWriter& out() { return out_; }
     bool has_output() const { return out_.size() != 0; }
     bool backed_up() const { return out_.size() > kMostWaiting; }
@@ -22,16 +22,16 @@ public:
     // A second line of the reason has the next step, if that is not to wait.
     void refuse(std::string_view reason);
     // Hands over what is left without waiting, as the stream's last act. See wire/protocol.h.
-    void send_rest_as_file();
+    void hand_over_rest();
     // The fields stay valid until the next call.
     std::optional<wire::Received> receive(Nanos limit);
 
 private:
     static constexpr size_t kMostWaiting = size_t{4} << 20U;
 
-    bool wait(short events, Nanos deadline) const;
+    bool wait(Connection::For what, Nanos deadline);
 
-    Fd socket_;
+    Connection connection_;
     bool open_ = true;
     ByteWriter out_;
     std::array<uint8_t, 65'536> in_{};

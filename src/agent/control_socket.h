@@ -1,13 +1,13 @@
 #pragma once
 
-#include "base/fd.h"
+#include "agent/system/connection.h"
 
 #include <string_view>
 
 namespace clrscope::agent {
 
 // Connects to the clrscope that launched this process, if it is still there.
-Fd connect_to_launcher();
+Endpoint connect_to_launcher();
 
 // Makes the socket for attaching clients, open to this user alone, in place of any earlier one.
 // `request` is the client data of the attach.

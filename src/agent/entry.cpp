@@ -57,7 +57,7 @@ Agent* create_agent(void* runtime) {
 
 HResult initialize(void*, void* runtime) {
     // A child may outlive the recording, and a nested launch may list the agent twice.
-    Fd launcher = Agent::get() == nullptr ? connect_to_launcher() : Fd();
+    Endpoint launcher = Agent::get() == nullptr ? connect_to_launcher() : Endpoint();
     Agent* agent = launcher ? create_agent(runtime) : nullptr;
     if (agent == nullptr) {
         if (!launcher && Agent::get() == nullptr) {

@@ -9,22 +9,22 @@
 #include "agent/features/inventory.h"
 #include "agent/features/library_regions.h"
 #include "agent/features/lock_waits.h"
-#include "agent/features/native_memory.h"
 #include "agent/features/provider_events.h"
 #include "agent/features/requests.h"
 #include "agent/features/sampled_allocations.h"
 #include "agent/features/tests.h"
 #include "agent/features/thread_pool.h"
 #include "agent/features/throw_trap.h"
+#include "agent/system/native_memory.h"
 
 #include "agent/features/queued_work.h"
 #include "agent/io/client_probes.h"
 #include "agent/io/ef_core_events.h"
-#include "agent/io/file_operations.h"
 #include "agent/io/http_calls.h"
 #include "agent/io/probed_calls.h"
 #include "agent/io/statement_events.h"
 #include "agent/jit_hook.h"
+#include "agent/system/file_operations.h"
 #include <tuple>
 
 namespace clrscope::agent {

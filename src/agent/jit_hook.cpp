@@ -1,15 +1,11 @@
 #include "agent/jit_hook.h"
 
-#include "agent/loaded_libraries.h"
+#include "agent/own_process.h"
+#include "agent/system/jit_section.h"
 #include "clr/purposes.h"
 
 #include "base/sync.h"
-#include <dlfcn.h>
 #include <sys/mman.h>
-
-// NOLINTBEGIN: the linker makes these names
-extern "C" [[gnu::visibility("hidden")]] const char __start_clrscope_jit[], __stop_clrscope_jit[];
-// NOLINTEND
 
 namespace clrscope::agent {
 namespace {
@@ -32,7 +28,7 @@ constinit void* const* g_original = nullptr;
 // On a page of its own: an obfuscator that hooks the JIT too changes the protection of the table.
 constinit void** g_copy = nullptr;
 
-[[gnu::section("clrscope_jit"), gnu::noinline]] int
+[[gnu::section(CLRSCOPE_JIT_SECTION), gnu::noinline]] int
 compile_method(Compiler* compiler, void* runtime, const clr::FunctionId* method, uint32_t flags,
                void* entry, void* size) {
     std::array<uint64_t, 2> own{kFrameMark, *method};
@@ -47,19 +43,7 @@ compile_method(Compiler* compiler, void* runtime, const clr::FunctionId* method,
 // Null until the runtime has started the JIT, and in a single-file program, which does not export
 // it.
 Compiler* find_compiler() {
-    clr::Path path;
-    for_each_library([&](const dl_phdr_info& library) {
-        if (library.dlpi_name != nullptr && base_name(library.dlpi_name) == clr::kJitLibrary) {
-            path.append(library.dlpi_name);
-        }
-        return path.view().empty();
-    });
-    void* library = path.view().empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) {
-        return nullptr;
-    }
-    auto* get = reinterpret_cast<Compiler* (*)()>(dlsym(library, "getJit"));
-    dlclose(library);
+    auto* get = reinterpret_cast<Compiler* (*)()>(exported_by(clr::kJitLibrary, "getJit"));
     return get != nullptr ? get() : nullptr;
 }
 
@@ -109,7 +93,7 @@ void JitHook::stop(bool) {
 }
 
 bool JitHook::holds(Address address) {
-    return address_of(__start_clrscope_jit) <= address && address < address_of(__stop_clrscope_jit);
+    return is_in_jit_section(address);
 }
 
 clr::FunctionId JitHook::method_in(const unwind::StackView& stack, Address stack_pointer) {

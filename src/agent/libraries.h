@@ -3,8 +3,7 @@
 #include "agent/signal/rule_cache.h"
 #include "base/bytes.h"
 #include "base/short_text.h"
-
-#include <link.h>
+#include "clr/pe_image.h"
 
 namespace clrscope::agent {
 
@@ -12,12 +11,13 @@ struct Library {
     Address start = 0;
     Address end = 0;
     Address bias = 0;
-    Address frame_header = 0; // .eh_frame_hdr
+    clr::Region unwind_table = {}; // the start of .eh_frame_hdr, or on Windows all of .pdata
     bool can_unload = true;
     bool described = false;
+    bool is_system_entry = false; // ntdll.dll
     uint8_t build_id_size = 0;
     std::array<uint8_t, 32> build_id{};
-    ShortText<1023> path;
+    ShortText<1023> path = {};
 };
 
 // The native libraries of the process, during one batch of samples.
@@ -40,10 +40,12 @@ public:
     bool any_unloaded() const { return any_unloaded_; }
 
     Found find(Address address);
-    static void describe(Library& library, ByteWriter& out);
+    void describe(Library& library, ByteWriter& out);
 
 private:
-    bool visit(const dl_phdr_info& info);
+    // With the counts so far. False if they are as before.
+    bool begin_list(uint64_t loads, uint64_t unloads);
+    void add(Library library);
 
     Memory* memory_;
     Vec<Library> now_;
@@ -52,7 +54,6 @@ private:
     uint64_t unloads_ = 0;
     bool any_unloaded_ = false;
     bool changed_ = false;
-    bool past_loader_ = false;
 };
 
 } // namespace clrscope::agent

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/self_memory.h"
+#include "agent/system/self_memory.h"
 #include "base/cached_memory.h"
 #include "clr/metadata.h"
 #include "clr/profiler_info.h"

@@ -1,31 +1,9 @@
 #include "agent/notes.h"
 
-#include "agent/loaded_libraries.h"
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for the ends of our own code
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], __etext[];
-// NOLINTEND(bugprone-reserved-identifier)
-
 namespace clrscope::agent {
 
-int own_tid() {
-    // libc makes a thread's clock from the id that it keeps for it.
-    clockid_t clock = 0;
-    pthread_getcpuclockid(pthread_self(), &clock);
-    return ~(clock >> 3);
-}
-
-bool is_own_code(Address address) {
-    return address_of(__ehdr_start) <= address && address < address_of(__etext);
-}
-
-Notes::Notes(Sampler& sampler, Address in_runtime) : sampler_(&sampler) {
-    for_each_library([&](const dl_phdr_info& library) {
-        const clr::CodeRange range = extent_of(library);
-        runtime_code_ = range.contains(in_runtime) ? range : runtime_code_;
-        return true;
-    });
-}
+Notes::Notes(Sampler& sampler, Address in_runtime)
+    : sampler_(&sampler), runtime_code_(library_around(in_runtime)) {}
 
 uint64_t* Notes::try_add(const Note& note, const StackWalk* walk, size_t most_copied) {
     if (is_client_behind()) {
@@ -55,8 +33,7 @@ uint64_t* Notes::place(const Note& note, const StackWalk* walk) {
 void Notes::hurry() const {
     wake_session(*sampler_);
     if (sampler_->queue.used() > Sampler::kQueueSize / 8 && !is_crowded()) {
-        const timespec pause = to_timespec(kMillisecond / 10);
-        syscall(SYS_nanosleep, &pause, nullptr);
+        sleep_for(kMillisecond / 10);
     }
 }
 

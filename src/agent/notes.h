@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/own_process.h"
 #include "agent/signal/context_reader.h"
 #include "agent/signal/stack_walk.h"
 #include "base/pages.h"
@@ -7,10 +8,6 @@
 #include "clr/profiler_info.h"
 
 namespace clrscope::agent {
-
-// Without a system call.
-int own_tid();
-bool is_own_code(Address address);
 
 // Something that happened on the calling thread, on its way to the client as one message.
 struct Note {

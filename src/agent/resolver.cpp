@@ -1,7 +1,8 @@
 #include "agent/resolver.h"
 
-#include "agent/glibc.h"
 #include "agent/jit_hook.h"
+#include "agent/system/native_rule.h"
+#include "base/system.h"
 #include "clr/stub_kinds.h"
 #include "unwind/rules.h"
 #include "wire/protocol.h"
@@ -63,10 +64,18 @@ bool Resolver::finish(Registers& registers, const StackView& stack, unwind::Fram
             context->place_sightings(frames.count, frame.sp());
         }
         rule = rule_for(frame, stack);
-        if (!frame.has(rule.base) || !frame.after_call) {
+        // On Windows, the code that a fault or a GC diverts a thread to can have the interrupted
+        // instruction as its return address.
+        if (kIsWindows && rule.kind == Rule::Kind::NoFrame && frames.count != 0 &&
+            libraries_.find(frames.space[frames.count - 1]).library != nullptr &&
+            libraries_.find(frame.pc).library == nullptr && managed_.resolve(frame.pc, true)) {
+            frame.after_call = false;
+            rule = rule_for(frame, stack);
+        }
+        if (!kIsWindows && (!frame.has(rule.base) || !frame.after_call)) {
             const Library* library = libraries_.find(frame.place()).library;
-            unwind::recover_registers(live_, library != nullptr ? library->frame_header : 0, rule,
-                                      frame, stack);
+            unwind::recover_registers(live_, library != nullptr ? library->unwind_table.address : 0,
+                                      rule, frame, stack);
         }
         return true;
     };
@@ -126,22 +135,19 @@ Resolved Resolver::resolve(const Registers& frame, const StackView& stack) {
 Resolved Resolver::resolve_native(const Libraries::Found& found, const Registers& frame,
                                   const StackView& stack) {
     Library& library = *found.library;
-    Libraries::describe(library, *out_);
+    libraries_.describe(library, *out_);
     if (found.unloaded) {
         return {};
     }
-    const bool is_musl =
-        !is_on_glibc() && libraries_.find(reinterpret_cast<Address>(&getpid)).library == &library;
-    const auto native =
-        unwind::native_rule(images_, {library.frame_header, is_musl}, frame.pc, frame.after_call);
+    const auto native = rule_in_library(images_, library, frame, stack);
     Rule rule = native.value_or(Rule());
     if (!frame.after_call) {
         rule = native ? rule : unwind::stub_rule(live_, frame, stack);
-    } else if (rule.kind != Rule::Kind::Signal && !unwind::follows_call(images_, frame.pc)) {
+    } else if (rule.kind < Rule::Kind::Signal && !unwind::follows_call(images_, frame.pc)) {
         // To stop a thread for a collection, the runtime overwrites a return address.
         rule = Rule::of(Rule::Kind::NoFrame);
     }
-    rule.exact_address = rule.kind == Rule::Kind::Signal;
+    rule.exact_address = rule.kind >= Rule::Kind::Signal;
     return {rule, library.can_unload ? Lifetime::UntilLibraryChange : Lifetime::Forever};
 }
 

@@ -2,9 +2,9 @@
 
 #include "agent/libraries.h"
 #include "agent/managed_code.h"
-#include "agent/self_memory.h"
 #include "agent/signal/context.h"
 #include "agent/signal/sampler.h"
+#include "agent/system/self_memory.h"
 #include "base/cached_memory.h"
 #include "wire/protocol.h"
 

@@ -1,9 +1,6 @@
 #include "agent/session.h"
 
-#include "agent/own_thread.h"
-
-#include <poll.h>
-#include <sys/eventfd.h>
+#include "agent/system/own_thread.h"
 
 namespace clrscope::agent {
 namespace {
@@ -26,8 +23,7 @@ constexpr Nanos kClientReadLimit = 500 * kMillisecond;
 Session::Session(const Parts& parts, const Request& request)
     : subscriptions_(parts.subscriptions), slot_(parts.slot), slot_number_(parts.slot_number),
       channel_(parts.channel), sampler_(parts.sampler),
-      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      timers_(*sampler_, *parts.signals, slot_number_,
+      timers_(*sampler_, *parts.interrupter, slot_number_,
               (request.features & (wire::kCpu | wire::kWall)) != 0 ? request.rate : 0),
       threads_(timers_, *parts.names), resolver_(parts.runtime, sampler_->rules, channel_->out()),
       notes_(*sampler_, parts.runtime.address_in_runtime()),
@@ -39,7 +35,7 @@ Session::Session(const Parts& parts, const Request& request)
       forwarder_({slot_, channel_, sampler_, &threads_, &resolver_, &notes_, &wall_,
                   features_.contexts()}),
       has_adaptive_rate_((request.features & wire::kAdaptiveWallRate) != 0) {
-    sampler_->wake_fd = wake_.get();
+    sampler_->wakeup = wakeup_.number();
     // Left alone, each of its pages would fault twice, first in the handler.
     std::memset(static_cast<void*>(&sampler_->rules), 0, sizeof sampler_->rules);
     if ((request.features & wire::kWall) != 0) {
@@ -80,7 +76,7 @@ std::string_view Session::run() {
 }
 
 std::string_view Session::prepare() {
-    if (!wake_ || !timers_ || !threads_ || !resolver_ || !notes_ || (wall_ && !*wall_) ||
+    if (!wakeup_ || !timers_ || !threads_ || !resolver_ || !notes_ || (wall_ && !*wall_) ||
         !forwarder_) {
         return "it is short of memory or file descriptors";
     }
@@ -120,7 +116,7 @@ void Session::start() {
     if (wall_) {
         wall_->start(now);
     }
-    publish_sampler(slot_number_, *sampler_);
+    timers_.begin();
     slot_->follow_threads(threads_);
     threads_.refresh(now, exited_);
     start_features(features_.quick());
@@ -149,18 +145,13 @@ void Session::start() {
 // False when the session is over.
 bool Session::wait() {
     const Nanos due = wall_ ? std::min(batch_due_, wall_->due()) : batch_due_;
-    const timespec timeout = to_timespec(elapsed(monotonic_now(), due));
-    std::array<pollfd, 2> watched{{{channel_->fd(), POLLIN, 0}, {wake_.get(), POLLIN, 0}}};
-    if (blocked_output_) {
-        watched[0].events |= POLLOUT;
-    }
-    ppoll(watched.data(), watched.size(), &timeout, nullptr);
-    if (watched[1].revents != 0) {
-        eventfd_t count = 0;
-        eventfd_read(wake_.get(), &count);
+    const Readiness ready =
+        channel_->connection().wait(blocked_output_ ? Connection::Either : Connection::Input,
+                                    &wakeup_, elapsed(monotonic_now(), due));
+    if (ready.is_woken) {
         batch_due_ = 0;
     }
-    if ((watched[0].revents & ~POLLOUT) != 0) {
+    if (ready.has_input) {
         while (const auto message = channel_->receive(0)) {
             if (message->type == wire::Type::Stop) {
                 return false;
@@ -282,16 +273,17 @@ void Session::remove_exited() {
 void Session::send_status(Nanos now) {
     status_due_ = now + kStatusInterval;
     notes_.send_losses(channel_->out());
-    const CpuTimers::Gaps& gaps = timers_.gaps();
+    const CpuGaps& gaps = timers_.gaps();
     wire::Message(channel_->out(), wire::Type::Status)
-        .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID), read_clock(CLOCK_THREAD_CPUTIME_ID),
+        .numbers(now, read_clock(CLOCK_PROCESS_CPUTIME_ID),
+                 read_clock(CLOCK_THREAD_CPUTIME_ID) + timers_.own_cpu(),
                  sampler_->lost_samples.load(), sampler_->lost_cpu.load(), threads_.skipped(),
                  sampler_->tick_cpu.load(), sampler_->kernel_tick_cpu.load(),
                  gaps.small_stacks.load(), gaps.taken_signals.load(), gaps.taken_signal_cpu.load());
 }
 
 void Session::stop() {
-    withdraw_sampler(slot_number_);
+    timers_.end();
     // Threads that wait for room in the queue must not wait for this thread any more.
     notes_.set_closing();
     with_features([this] {
@@ -316,7 +308,7 @@ void Session::stop() {
 void Session::send_stopped() {
     wire::Message(channel_->out(), wire::Type::Stopped).numbers();
     channel_->send_all(kFinalSendLimit);
-    channel_->send_rest_as_file();
+    channel_->hand_over_rest();
     if (slot_->must_stop() && std::ranges::any_of(features_, &Feature::delays_exit)) {
         // The client hangs up when it has read all.
         channel_->receive(kClientReadLimit);

@@ -6,14 +6,14 @@
 
 namespace clrscope::agent {
 
-// One client's recording, on a thread of its own: from the queue to the client's socket.
+// One client's recording, on a thread of its own: from the queue to the client.
 class Session {
 public:
     struct Parts {
         clr::ProfilerInfo runtime;
         ManagedThreads* names;
         Subscriptions* subscriptions;
-        SamplingSignals* signals;
+        Interrupter* interrupter;
         OrphanedHandles* orphans;
         const Suspensions* suspensions;
         SessionSlot* slot;
@@ -48,7 +48,7 @@ private:
     size_t slot_number_;
     Channel* channel_;
     Sampler* sampler_;
-    Fd wake_;
+    Wakeup wakeup_;
     CpuTimers timers_;
     ThreadTable threads_;
     Resolver resolver_;

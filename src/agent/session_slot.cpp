@@ -1,6 +1,5 @@
 #include "agent/session_slot.h"
-
-#include <sys/eventfd.h>
+#include "agent/system/wakeup.h"
 
 namespace clrscope::agent {
 namespace {
@@ -42,7 +41,7 @@ void SessionSlot::close() {
 
 void SessionSlot::wake(const Lock&) {
     if (sampler_ != nullptr) {
-        eventfd_write(sampler_->wake_fd, 1);
+        Wakeup::send(sampler_->wakeup);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "agent/subscriptions.h"
 
-#include "agent/own_thread.h"
+#include "agent/system/own_thread.h"
 
 namespace clrscope::agent {
 namespace {

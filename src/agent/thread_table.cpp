@@ -1,12 +1,5 @@
 #include "agent/thread_table.h"
 
-#include "agent/own_thread.h"
-#include "agent/proc_file.h"
-#include "base/system_calls.h"
-
-#include <dirent.h>
-#include <sys/stat.h>
-
 namespace clrscope::agent {
 namespace {
 
@@ -16,16 +9,17 @@ constexpr Nanos kScanInterval = 250 * kMillisecond;
 constexpr Nanos kScanIntervalPerThread = 10 * kMillisecond;
 constexpr Nanos kNameInterval = kSecond;
 
-size_t count_threads(const Fd& folder) {
-    struct stat status{};
-    return read_status(folder, status) ? status.st_nlink - 2 : 0;
-}
-
 } // namespace
 
 ThreadTable::ThreadTable(CpuTimers& timers, ManagedThreads& names)
-    : timers_(&timers), names_(&names),
-      tasks_(open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {}
+    : timers_(&timers), names_(&names) {}
+
+ThreadTable::~ThreadTable() {
+    close();
+    for (uint32_t index = 0; index < used_; ++index) {
+        (*slots_)[index].entry.handle.close();
+    }
+}
 
 ThreadTable::Slot* ThreadTable::find(const Lock&, int tid) {
     const uint32_t* index = by_tid_.find(static_cast<uint64_t>(tid));
@@ -45,12 +39,12 @@ ThreadTable::Slot* ThreadTable::add(const Lock& lock, int tid) {
     }
     Slot& slot = (*slots_)[index];
     slot = {};
-    slot.entry = {index, tid, ++serial_};
+    slot.entry = {index, tid, ++serial_, ThreadHandle::open(tid)};
     slot.seen_in_scan = scans_;
     take_managed_name(lock, slot);
     // Our signal mask is no protection: .NET 9 unblocks the signal on any thread that calls it.
     if (tid != own_tid_ && timers_->is_on()) {
-        timers_->start(index, tid);
+        timers_->start(index, slot.entry.handle);
         if (names_->knows(tid)) {
             timers_->mark_as_managed(index);
         }
@@ -80,9 +74,8 @@ void ThreadTable::thread_started(int tid) {
         take_managed_name(lock, *slot);
     }
     // It may be gone before the session's thread can read its name.
-    std::array<char, 16> name{};
-    if (slot != nullptr && slot->name.empty() && prctl(PR_GET_NAME, name.data()) == 0) {
-        slot->name.append(name.data());
+    if (slot != nullptr && slot->name.empty()) {
+        slot->name = ThreadHandle::own_name();
     }
 }
 
@@ -105,22 +98,14 @@ void ThreadTable::scan() {
         const Lock lock(mutex_);
         ++scans_;
     }
-    lseek(tasks_.get(), 0, SEEK_SET);
-    alignas(dirent64) std::array<char, 8192> buffer{};
-    long size = 0;
-    while ((size = syscall(SYS_getdents64, tasks_.get(), buffer.data(), buffer.size())) > 0) {
+    tasks_.for_each([this](int tid) {
         const Lock lock(mutex_);
-        for (long at = 0; at < size;) {
-            const auto* item = reinterpret_cast<const dirent64*>(buffer.data() + at);
-            const auto tid = static_cast<int>(leading_number(item->d_name));
-            if (Slot* slot = find(lock, tid)) {
-                slot->seen_in_scan = scans_;
-            } else if (tid > 0) {
-                add(lock, tid);
-            }
-            at += item->d_reclen;
+        if (Slot* slot = find(lock, tid)) {
+            slot->seen_in_scan = scans_;
+        } else {
+            add(lock, tid);
         }
-    }
+    });
 }
 
 void ThreadTable::refresh(Nanos now, Vec<Entry>& exited) {
@@ -129,28 +114,28 @@ void ThreadTable::refresh(Nanos now, Vec<Entry>& exited) {
         exited.clear();
         for (const Slot& slot : std::span(*slots_).first(used_)) {
             if (slot.entry.tid != 0 && (slot.ending || slot.seen_in_scan != scans_) &&
-                has_exited(slot.entry.tid)) {
+                slot.entry.handle.has_exited()) {
                 exited.push(slot.entry);
             }
         }
         return by_tid_.size() - exited.size();
     };
-    const size_t count = count_threads(tasks_);
+    const size_t count = tasks_.count();
     if (list_exited() != count || now >= scan_due_) {
         scan_due_ = now + kScanInterval + count * kScanIntervalPerThread;
         scan();
         list_exited();
     }
-    const SamplingSignals::Numbers signals = timers_->check_signals();
+    timers_->prepare_review();
     const Lock lock(mutex_);
-    timers_->review(signals, used_, !exited.empty());
+    timers_->review(used_, !exited.empty());
 }
 
 bool ThreadTable::remove(const Entry& thread) {
     const Lock lock(mutex_);
     Slot& slot = (*slots_)[thread.index];
     timers_->stop(thread.index);
-    slot.entry = {};
+    std::exchange(slot.entry, {}).handle.close();
     by_tid_.erase(static_cast<uint64_t>(thread.tid));
     free_.push(thread.index);
     return slot.ever_sent;
@@ -193,12 +178,9 @@ bool ThreadTable::announce(uint32_t index, Nanos now, ByteWriter& out) {
     if (!slot.has_managed_name && now >= slot.name_due) {
         // A thread often names itself just after it starts.
         slot.name_due = now + (slot.name_due == 0 ? kNameInterval / 50 : kNameInterval);
-        std::array<char, 32> buffer{};
-        std::string_view name = read_task_file(slot.entry.tid, "comm", buffer);
-        name.remove_suffix(name.ends_with('\n') ? 1 : 0);
-        if (!name.empty() && name != slot.name.view()) {
-            slot.name.clear();
-            slot.name.append(name);
+        if (const ThreadName name = slot.entry.handle.name();
+            !name.empty() && name.view() != slot.name.view()) {
+            slot.name = name;
             slot.name_sent = false;
         }
     }

@@ -1,26 +1,27 @@
 #pragma once
 
-#include "agent/cpu_timers.h"
 #include "agent/managed_threads.h"
-#include "base/fd.h"
+#include "agent/own_process.h"
+#include "agent/system/cpu_timers.h"
 #include "base/pages.h"
 #include "base/patterns.h"
-#include "base/system_calls.h"
 
 namespace clrscope::agent {
 
 // The threads that one session samples. Managed threads add themselves as they start; others are
-// found in /proc. Only the session's thread removes any, so it may read entries without the lock.
+// listed by the system. Only the session's thread removes any, so it may read entries without the
+// lock.
 class ThreadTable {
 public:
     struct Entry {
         uint32_t index = 0; // here and in the sampler
         int tid = 0;
         uint64_t serial = 0; // the client's name for it: OS ids are reused
+        ThreadHandle handle = {};
     };
 
     ThreadTable(CpuTimers& timers, ManagedThreads& names);
-    ~ThreadTable() { close(); }
+    ~ThreadTable();
     explicit operator bool() const { return slots_ && tasks_; }
 
     // From any thread.
@@ -64,8 +65,8 @@ private:
 
     CpuTimers* timers_;
     ManagedThreads* names_;
-    Fd tasks_;
-    int own_tid_ = ask_own_tid();
+    ThreadList tasks_;
+    int own_tid_ = own_tid();
     Mutex mutex_;
     Pages<std::array<Slot, kMostThreads>> slots_;
     KeyMap<uint32_t> by_tid_;

@@ -121,7 +121,7 @@ Nanos WallSampler::unseen_wait(const State& state, Nanos clock, Nanos now) const
 }
 
 void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos now) {
-    const Nanos clock = read_clock(thread_clock(thread.tid, CpuClock::Exact));
+    const Nanos clock = BlockedStacks::progress_of(thread);
     if (clock == 0) {
         return;
     }
@@ -143,7 +143,10 @@ void WallSampler::observe(const ThreadTable::Entry& thread, State& state, Nanos 
         const bool was_blocked =
             std::exchange(state.blocked, result != BlockedStacks::Result::Running);
         if (clock != state.clock || state.blocked) {
-            follow_spin(state, !was_blocked && clock - state.clock < kBriefRun, now);
+            follow_spin(state,
+                        BlockedStacks::is_progress_exact() && !was_blocked &&
+                            clock - state.clock < kBriefRun,
+                        now);
         }
         state.clock = clock - (result == BlockedStacks::Result::SentWithoutContext ? 1 : 0);
         state.moved_at = now;

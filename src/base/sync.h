@@ -1,35 +1,13 @@
 #pragma once
 
-#include "base/clock.h"
-
-#include <linux/futex.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "base/system/threads.h"
 
 #include <atomic>
-#include <climits>
 
 namespace clrscope {
 
-// A signal can cut it short.
-inline void sleep_for(Nanos time) {
-    const timespec length = to_timespec(time);
-    nanosleep(&length, nullptr);
-}
-
 // The target's threads take these in callbacks, so the agent never holds one across a call into
 // the runtime that can wait.
-class Mutex {
-public:
-    void lock() { pthread_mutex_lock(&mutex_); }
-    bool try_lock() { return pthread_mutex_trylock(&mutex_) == 0; }
-    void unlock() { pthread_mutex_unlock(&mutex_); }
-
-private:
-    pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-};
-
 class Lock {
 public:
     explicit Lock(Mutex& mutex) : mutex_(&mutex) { mutex.lock(); }
@@ -48,7 +26,7 @@ public:
 
     void set(uint32_t value) {
         if (value_.exchange(value) != value) {
-            syscall(SYS_futex, &value_, FUTEX_WAKE_PRIVATE, INT_MAX);
+            wake_all_at(value_);
         }
     }
 
@@ -59,8 +37,7 @@ public:
             if (left == 0) {
                 return false;
             }
-            const timespec timeout = to_timespec(left);
-            syscall(SYS_futex, &value_, FUTEX_WAIT_PRIVATE, seen, &timeout);
+            wait_at(value_, seen, left);
         }
         return true;
     }

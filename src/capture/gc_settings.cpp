@@ -31,7 +31,7 @@ fs::path configuration_path(const os::Process& target) {
     const fs::path folder = target.working_folder();
     const fs::path program = target.executable_path();
     const auto& words = target.arguments;
-    for (size_t index = 1; index < words.size() && program.filename() == "dotnet"; ++index) {
+    for (size_t index = 1; index < words.size() && program.stem() == "dotnet"; ++index) {
         if (words[index - 1] == "--runtimeconfig") {
             return folder / words[index];
         }
@@ -39,7 +39,9 @@ fs::path configuration_path(const os::Process& target) {
             return (folder / words[index]).replace_extension(".runtimeconfig.json");
         }
     }
-    return program.string() + ".runtimeconfig.json";
+    return (program.extension() == ".exe" ? fs::path(program).replace_extension() : program)
+               .string() +
+           ".runtimeconfig.json";
 }
 
 void add_properties(const os::Process& target, std::vector<Setting>& settings) {

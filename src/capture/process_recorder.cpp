@@ -27,8 +27,10 @@ ProcessRecorder::ProcessRecorder(const Shared& shared, const os::Process& target
 
     process.start = local_time(start);
     process.cpu_before_start = cpu_at_start_;
-    const bool perf = started.varint() == static_cast<uint64_t>(wire::CpuSource::PerfAndTimer);
-    process.cpu_source = perf ? "perf events and CPU timers" : profile::kTimerSource;
+    const auto source = static_cast<wire::CpuSource>(started.varint());
+    process.cpu_source = source == wire::CpuSource::PerfAndTimer    ? "perf events and CPU timers"
+                         : source == wire::CpuSource::SamplerThread ? profile::kThreadSource
+                                                                    : profile::kTimerSource;
     process.cpu_period = started.varint();
     process.rate_shortfall = started.text();
     process.tick = started.varint();

@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include "base/system.h"
 #include "clr/versions.h"
 #include "os/mappings.h"
 #include "os/sockets.h"
@@ -17,6 +18,8 @@ namespace {
 // With the agent's own delays, a recorder that is killed loses less than a second.
 constexpr Nanos kFlushInterval = 400 * kMillisecond;
 constexpr Nanos kStopLimit = 3 * kSecond;
+// An agent that samples sends its status more often.
+constexpr Nanos kLongSilence = kSecond;
 
 } // namespace
 
@@ -33,7 +36,11 @@ Recorder::Recorder(const std::string& path, Sampling sampling, bool launched,
                 sampling_.has(wire::kRequests),
                 sampling_.has(wire::kContexts | wire::kRequests),
                 sampling_.tests},
-      symbols_({std::move(symbol_folders), ""}) {}
+      symbols_({std::move(symbol_folders), ""}) {
+    if (kIsWindows && sampling_.has(wire::kNativeMemory)) {
+        fail("--nativemem does not work on Windows. Record without it.");
+    }
+}
 
 void Recorder::add_agent(Fd socket) {
     const auto peer = os::peer_of_socket(socket);
@@ -52,12 +59,18 @@ void Recorder::poll(std::span<os::Waitable> others, Nanos deadline) {
         watched.push_back({agent.link.socket().get()});
     }
     const Nanos due = builder_ && has_unflushed_ ? std::min(deadline, flush_due_) : deadline;
-    os::wait_for_any(watched, due);
+    os::wait_for_any(watched, kIsWindows ? std::min(due, monotonic_now() + kLongSilence) : due);
     std::copy_n(watched.begin(), others.size(), others.begin());
 
     size_t index = others.size();
     for (auto agent = agents_.begin(); agent != agents_.end();) {
         agent = !watched[index++].is_ready || serve(*agent) ? std::next(agent) : drop(agent);
+    }
+    for (Agent& agent : agents_) {
+        if (elapsed(agent.heard_at, monotonic_now()) > kLongSilence) {
+            os::resume_last_thread(agent.target);
+            agent.heard_at = monotonic_now();
+        }
     }
     if (has_unflushed_ && monotonic_now() >= flush_due_) {
         flush();
@@ -113,6 +126,7 @@ std::list<Recorder::Agent>::iterator Recorder::drop(std::list<Agent>::iterator a
 
 bool Recorder::serve(Agent& agent) {
     has_unflushed_ = true;
+    agent.heard_at = monotonic_now();
     agent.link.receive();
     while (const auto message = agent.link.next_message()) {
         ByteReader fields(message->fields);
@@ -254,6 +268,10 @@ void Recorder::finish() {
         note("process {} did not answer in time, so its last samples are missing",
              agents_.front().target.pid);
         drop(agents_.begin());
+    }
+    if (kIsWindows && builder_ && sampling_.has(wire::kIo)) {
+        print_note(
+            "file operations are not recorded on Windows; --wall shows the time that they take");
     }
     if (builder_) {
         builder_->writer().finish(read_clock(CLOCK_PROCESS_CPUTIME_ID));

@@ -51,6 +51,7 @@ private:
         os::FileRoot root; // opened at once, while the process is surely there
         std::string runtime;
         bool owes_flush = false;
+        Nanos heard_at = monotonic_now();
         profile::Labels labels;
         std::optional<ProcessRecorder> recorder;
         // What the agent has described while it prepared. It does not do so again.

@@ -4,13 +4,13 @@ namespace clrscope::cli {
 
 std::vector<Command> all_commands() {
     std::vector<Command> all{
-        {"ps", "List the .NET processes", ps_command, true},
-        {"run", "Start a command and record every .NET process in it", run_command, true,
+        {"ps", "List the .NET processes", ps_command},
+        {"run", "Start a command and record every .NET process in it", run_command, false,
          jobs::kOwnFailure},
-        {"record", "Record a running process", record_command, true},
-        {"top", "Watch a running process live", top_command, true},
+        {"record", "Record a running process", record_command},
+        {"top", "Watch a running process live", top_command},
         {"watch", "Record the .NET processes of this host all the time", watch_command, true},
-        {"doctor", "Tell what will work here, what will not, and the fix", doctor_command, true},
+        {"doctor", "Tell what will work here, what will not, and the fix", doctor_command},
         {"report", "Show where the time or the memory of a recording went", report_command},
         {"diff", "Compare two profiles, and tell change from noise", diff_command},
         {"export", "Write a recording or a heap in another tool's format", export_command},

@@ -78,7 +78,7 @@ struct Command {
     const char* name;
     const char* summary;
     std::function<Action(Options)> declare;
-    bool needs_process = false;
+    bool needs_linux = false;
     int failure_status = kFailed;
 };
 

@@ -193,12 +193,14 @@ Action dump_capture_command(Options options) {
     const auto arguments = std::make_shared<DumpArguments>();
     options.required_text({"PROCESS", " ", "A process id, or a name from `clrscope ps`"},
                           arguments->source.target);
-    options.text({"-o,--output", "FILE", "Where to write it (default: PROGRAM-TIME.core)"},
+    options.text({"-o,--output", "FILE",
+                  kIsWindows ? "Where to write it (default: PROGRAM-TIME.dmp)"
+                             : "Where to write it (default: PROGRAM-TIME.core)"},
                  arguments->subject);
     return [arguments] {
         const os::Process target = target::choose_target(arguments->source.target);
         const std::string path = arguments->subject.empty()
-                                     ? jobs::fresh_path(target.arguments, ".core")
+                                     ? jobs::fresh_path(target.arguments, jobs::kDumpEnding)
                                      : arguments->subject;
         const inspect::LiveProcess process(target, "");
         jobs::capture_dump(target, path, {});

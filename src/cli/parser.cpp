@@ -42,9 +42,8 @@ CLI::Option* add(CLI::App* app, const Options::Spelling& spelling, auto& target)
 }
 
 void check_platform(const Command& command) {
-    if (kIsWindows && command.needs_process) {
-        fail("`clrscope {}` does not work on Windows, where clrscope only reads files. Record "
-             "with PerfView or dotnet-trace, and give the file to `clrscope report`.",
+    if (kIsWindows && command.needs_linux) {
+        fail("`clrscope {}` does not work on Windows. Use `clrscope run` or `clrscope record`.",
              command.name);
     }
 }

@@ -1,3 +1,4 @@
+#include "base/system.h"
 #include "cli/commands.h"
 #include "profile/process_names.h"
 #include "reports/json_report.h"
@@ -50,8 +51,9 @@ Action ps_command(Options options) {
         (*json ? write_processes_as_json : write_processes_as_table)(list, out);
         out.flush();
         if (list.unreadable_hosts != 0) {
-            note("{} of other users not shown; run as root to see them",
-                 counted(list.unreadable_hosts, "dotnet process", "es"));
+            note("{} of other users not shown; run as {} to see them",
+                 counted(list.unreadable_hosts, "dotnet process", "es"),
+                 kIsWindows ? "an administrator" : "root");
         } else if (list.processes.empty()) {
             note("no .NET process is running");
         }

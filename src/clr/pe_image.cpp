@@ -109,7 +109,7 @@ std::optional<Region> PeImage::ready_to_run_header() const {
     return cli ? region_at(cli->address + 64) : std::nullopt;
 }
 
-std::optional<PeImage::DebugEntry> PeImage::debug_entry(uint32_t type) const {
+std::optional<PeImage::DebugEntry> PeImage::debug_entry(uint32_t type, bool is_portable) const {
     constexpr size_t kMostEntries = 64;
     const Region table = directory(kDebugDirectory).value_or(Region{});
     const size_t count = std::min(table.size / sizeof(DebugEntry), kMostEntries);
@@ -117,7 +117,7 @@ std::optional<PeImage::DebugEntry> PeImage::debug_entry(uint32_t type) const {
         const auto entry = memory_->get<DebugEntry>(table.address + index * sizeof(DebugEntry));
         // A ReadyToRun image has a second CodeView entry, for a native PDB.
         if (entry && entry->type == type &&
-            (type != kCodeViewEntry || entry->minor == kPortableCodeView)) {
+            (type != kCodeViewEntry || (entry->minor == kPortableCodeView) == is_portable)) {
             return entry;
         }
     }
@@ -125,7 +125,15 @@ std::optional<PeImage::DebugEntry> PeImage::debug_entry(uint32_t type) const {
 }
 
 std::optional<PdbReference> PeImage::pdb_reference() const {
-    const auto entry = debug_entry(kCodeViewEntry);
+    return code_view(true);
+}
+
+std::optional<PdbReference> PeImage::windows_pdb_reference() const {
+    return code_view(false);
+}
+
+std::optional<PdbReference> PeImage::code_view(bool is_portable) const {
+    const auto entry = debug_entry(kCodeViewEntry, is_portable);
     const auto address = entry ? address_of(entry->rva) : std::nullopt;
     if (!entry || !address) {
         return std::nullopt;
@@ -136,8 +144,10 @@ std::optional<PdbReference> PeImage::pdb_reference() const {
         return std::nullopt;
     }
     PdbReference reference;
-    std::memcpy(reference.id.data(), &data[4], 16);
-    std::memcpy(&reference.id[16], &entry->stamp, 4);
+    std::memcpy(reference.id.data(), &data[4], reference.id.size());
+    if (is_portable) {
+        std::memcpy(&reference.id[16], &entry->stamp, 4);
+    }
     reference.path.append(ByteReader(Bytes(data).subspan(24)).zero_terminated());
     return reference;
 }

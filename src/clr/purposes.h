@@ -3,6 +3,8 @@
 // How to tell what a function of the runtime is for, without symbols: by the names in the runtime's
 // own tables, and by the texts that its functions log. None of it depends on one build.
 
+#include "base/system.h"
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -192,19 +194,25 @@ constexpr auto kLandmarks = std::to_array<Landmark>({
 });
 
 // Libraries that come with the runtime, by the names of their files.
-constexpr std::string_view kRuntimeLibraries = "libcoreclr.so libclrgc*.so";
-constexpr std::string_view kJitLibrary = "libclrjit.so";
+constexpr std::string_view kRuntimeLibraries = "libcoreclr.so libclrgc*.so coreclr.dll clrgc*.dll";
+// These four as the system of this build has them.
+constexpr std::string_view kOwnRuntime = kIsWindows ? "coreclr.dll" : "libcoreclr.so";
+constexpr std::string_view kJitLibrary = kIsWindows ? "clrjit.dll" : "libclrjit.so";
+constexpr std::string_view kHostLibrary = kIsWindows ? "hostfxr.dll" : "libhostfxr.so";
+constexpr std::string_view kLibraryEnding = kIsWindows ? ".dll" : ".so";
 constexpr auto kLibraryPurposes = std::to_array<NamePatterns>({
-    {purpose::kStartUp, "libhostfxr.so libhostpolicy.so"},
-    {purpose::kGlobalization, "libSystem.Globalization.Native.so"},
-    {purpose::kCompression, "libSystem.IO.Compression.Native.so"},
-    {purpose::kCryptography, "libSystem.Security.Cryptography.Native.*"},
+    {purpose::kStartUp, "libhostfxr.so libhostpolicy.so hostfxr.dll hostpolicy.dll"},
+    {purpose::kGlobalization, "libSystem.Globalization.Native.so icu*.dll"},
+    {purpose::kCompression, "libSystem.IO.Compression.Native.so system.io.compression.native.dll"},
+    {purpose::kCryptography, "libSystem.Security.Cryptography.Native.* bcrypt*.dll"},
     {purpose::kExceptionDispatch, "libgcc_s.so*"},
 });
 // They work for whoever calls them.
 constexpr std::string_view kSystemLibraries =
     "libc.so* libc.musl* libm.so* libdl.so* libpthread.so* libstdc++.so* ld-* linux-vdso* "
-    "libc-2.* libm-2.* libdl-2.* libpthread-2.* libSystem.Native.so";
+    "libc-2.* libm-2.* libdl-2.* libpthread-2.* libSystem.Native.so ntdll.dll kernel32.dll "
+    "kernelbase.dll "
+    "ucrtbase.dll msvcrt.dll vcruntime*.dll";
 // They allocate for whoever calls them.
 constexpr std::string_view kAllocatorWrappers =
     "libc.so* libc-2.* libpthread* libdl* libstdc++* libc++* libSystem.Native*";

@@ -40,6 +40,20 @@ template <class Registers = user_regs_struct> Registers registers_in(const X64Co
     return own;
 }
 
+template <class Registers = user_regs_struct> X64Context context_of(const Registers& own) {
+    X64Context context{};
+    context.flags = X64Context::kControlAndIntegers;
+    if constexpr (requires { own.rip; }) {
+        context.integers = {own.rax, own.rcx, own.rdx, own.rbx, own.rsp, own.rbp, own.rsi, own.rdi,
+                            own.r8,  own.r9,  own.r10, own.r11, own.r12, own.r13, own.r14, own.r15};
+        context.instruction = own.rip;
+        context.processor_flags = static_cast<uint32_t>(own.eflags);
+        context.segments = {static_cast<uint16_t>(own.cs), 0, 0, 0, 0,
+                            static_cast<uint16_t>(own.ss)};
+    }
+    return context;
+}
+
 struct alignas(16) Arm64Context {
     static constexpr uint32_t kControlAndIntegers = 0x400003;
 

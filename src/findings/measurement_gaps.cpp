@@ -64,23 +64,26 @@ void find_unsampled(const profile::Analysis& analysis, std::vector<Finding>& out
     }
     const Nanos gap = profile::notable_unsampled_cpu(analysis);
     if (gap > 2 * totals.taken_signal_cpu) {
-        const bool has_perf =
-            std::ranges::none_of(analysis.selection.processes, [&](profile::ProcessId id) {
-                return analysis.profile.processes[id].cpu_source == profile::kTimerSource;
+        const auto is_from = [&](std::string_view source) {
+            return std::ranges::any_of(analysis.selection.processes, [&](profile::ProcessId id) {
+                return analysis.profile.processes[id].cpu_source == source;
             });
+        };
+        const bool is_of_windows = is_from(profile::kThreadSource);
         const std::string_view cause =
             totals.small_stack_threads != 0 ? "the threads with small stacks"
-            : has_perf
+            : is_of_windows ? "system calls, or to bursts that fell between two samples. --wall "
+                              "shows where those threads wait"
+            : !is_from(profile::kTimerSource)
                 ? "system calls that keep falling between the kernel's ticks. They would add "
                   "to the functions that make them; --wall shows those that wait"
                 : "work that keeps falling between the kernel's ticks. Perf events would "
                   "sample it: see `clrscope doctor`";
-        out.push_back(
-            {"unsampled-cpu",
-             fmt::format("{} of CPU time ({}) has no samples. Most likely it went to {}. "
-                         "Short-lived native threads, and threads that block signals, get "
-                         "no samples either.",
-                         format_time(gap), format_share(gap, totals.kernel_cpu), cause)});
+        out.push_back({"unsampled-cpu",
+                       fmt::format("{} of CPU time ({}) has no samples. Most likely it went to {}. "
+                                   "Short-lived native threads{} get no samples either.",
+                                   format_time(gap), format_share(gap, totals.kernel_cpu), cause,
+                                   is_of_windows ? "" : ", and threads that block signals,")});
     }
 }
 

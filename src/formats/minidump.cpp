@@ -3,46 +3,13 @@
 #include "base/short_text.h"
 #include "clr/thread_context.h"
 #include "support/error.h"
-#include "support/text.h"
+#include "support/windows_text.h"
 
 namespace clrscope::formats {
 namespace {
 
-enum class Stream : uint32_t {
-    Threads = 3,
-    Modules = 4,
-    Memory = 5,
-    Exception = 6,
-    System = 7,
-    LargeMemory = 9,
-    Process = 15,
-    ThreadNames = 24
-};
-
 constexpr uint64_t kLargestStream = uint64_t{256} << 20U;
 constexpr size_t kLongestText = 65'536;
-
-std::string from_utf16(std::string_view bytes) {
-    std::u16string text(bytes.size() / 2, u'\0');
-    std::memcpy(text.data(), bytes.data(), 2 * text.size());
-    return to_utf8(text);
-}
-
-// It is enough to tell the program and its assembly.
-std::vector<std::string> words_of_command(std::string_view line) {
-    std::vector<std::string> words(1);
-    bool is_quoted = false;
-    for (const char letter : trimmed(line, " ")) {
-        if (letter == '"') {
-            is_quoted = !is_quoted;
-        } else if (letter != ' ' || is_quoted) {
-            words.back() += letter;
-        } else if (!words.back().empty()) {
-            words.emplace_back();
-        }
-    }
-    return words[0].empty() ? std::vector<std::string>() : words;
-}
 
 } // namespace
 
@@ -72,6 +39,10 @@ Minidump::Minidump(Fd file, std::string name)
     read_threads(stream(Stream::Threads), stream(Stream::ThreadNames));
     read_memory(stream(Stream::Memory), stream(Stream::LargeMemory));
     read_exception(stream(Stream::Exception));
+    if (ByteReader trigger = stream(Stream::Trigger); !trigger.at_end()) {
+        cause.thread = trigger.fixed<uint32_t>();
+        cause.resident = trigger.fixed<uint64_t>();
+    }
     const auto [size, flags, id] = stream(Stream::Process).fixed<std::array<uint32_t, 3>>();
     pid = (flags & 1U) != 0 ? id : 0;
     if (modules.empty() || threads.empty()) {
@@ -232,6 +203,9 @@ void Minidump::read_exception(ByteReader in) {
 }
 
 size_t Minidump::read_some(Address address, std::span<uint8_t> out) {
+    if (process_) {
+        return process_->read_some(address, out);
+    }
     size_t done = 0;
     while (done < out.size()) {
         const Address at = address + done;
@@ -256,24 +230,13 @@ const Minidump::Module* Minidump::module_named(std::string_view lower_case) cons
     return found != modules.end() ? &*found : nullptr;
 }
 
-// A thread's block points to that of the process, and that to its parameters.
-Address Minidump::parameters() {
-    return get<Address>(get<Address>(first_thread_block_ + 0x60).value_or(0) + 0x20).value_or(0);
+ProcessParameters Minidump::parameters() {
+    return {*this, get<Address>(first_thread_block_ + 0x60).value_or(0)};
 }
 
-std::vector<std::string> Minidump::arguments() {
-    const Address line = parameters() + 0x70;
-    std::string bytes(get<uint16_t>(line).value_or(0), '\0');
-    const bool is_there = read(get<Address>(line + 8).value_or(0), bytes.data(), bytes.size());
-    return words_of_command(is_there ? from_utf16(bytes) : "");
-}
-
-std::vector<std::string> Minidump::environment() {
-    std::vector<uint8_t> bytes(size_t{1} << 20U);
-    bytes.resize(read_some(get<Address>(parameters() + 0x80).value_or(0), bytes));
-    std::vector<std::string> entries = split(from_utf16(text_of(bytes)), '\0');
-    entries.erase(std::ranges::find(entries, ""), entries.end());
-    return entries;
+void Minidump::read_memory_from(std::shared_ptr<Memory> process) {
+    process_ = std::move(process);
+    whole_size = file_size;
 }
 
 } // namespace clrscope::formats

@@ -4,6 +4,7 @@
 #include "os/files.h"
 #include "os/threads.h"
 #include "process/process.h"
+#include "support/windows_text.h"
 
 #include <map>
 
@@ -13,6 +14,18 @@ namespace clrscope::formats {
 class Minidump final : public Memory {
 public:
     static constexpr std::string_view kMagic = "MDMP\x93\xA7";
+
+    enum class Stream : uint32_t {
+        Threads = 3,
+        Modules = 4,
+        Memory = 5,
+        Exception = 6,
+        System = 7,
+        LargeMemory = 9,
+        Process = 15,
+        ThreadNames = 24,
+        Trigger = 0x434C5253, // our own: a thread of 32 bits, and a resident size of 64
+    };
 
     struct Module {
         Address base = 0;
@@ -36,9 +49,9 @@ public:
     size_t read_some(Address address, std::span<uint8_t> out) override;
     // Null if there is none of this name, in whatever case.
     const Module* module_named(std::string_view lower_case) const;
-    // These two are empty if the dump lacks the process's parameters.
-    std::vector<std::string> arguments();
-    std::vector<std::string> environment();
+    ProcessParameters parameters();
+    // For the outline of a process that stands still.
+    void read_memory_from(std::shared_ptr<Memory> process);
 
     uint32_t pid = 0; // zero if it does not tell
     uint64_t time = 0;
@@ -59,7 +72,6 @@ private:
     std::string bytes_at(uint64_t offset, uint64_t size);
     std::string text_at(uint64_t offset);
     std::optional<user_regs_struct> registers_at(Location context);
-    Address parameters();
     void check_system(ByteReader in) const;
     void read_modules(ByteReader in);
     void read_threads(ByteReader in, ByteReader names);
@@ -67,6 +79,7 @@ private:
     void read_exception(ByteReader in);
 
     Fd file_;
+    std::shared_ptr<Memory> process_;
     std::string name_;
     Address first_thread_block_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "inspect/live_process.h"
 
+#include "clr/purposes.h"
 #include "inspect/live_image.h"
+#include "inspect/minidump_image.h"
 #include "os/mappings.h"
 #include "profile/process_names.h"
 #include "runtime/dac_search.h"
@@ -73,7 +75,7 @@ LiveProcess::LiveProcess(const os::Process& target, std::string runtime_folder)
     const std::string program = std::filesystem::path(target.executable_path()).filename().string();
     runtime_ = os::mapping_of(target, target::form_of(target) == target::Form::SingleFile
                                           ? without_deleted(program)
-                                          : std::string(kRuntimeLibrary));
+                                          : std::string(clr::kOwnRuntime));
     if (runtime_.path.empty()) {
         fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
@@ -85,6 +87,9 @@ LiveProcess::LiveProcess(const os::Process& target, std::string runtime_folder)
 
 // The file on disk tells the build as well as its image does, unless an update has replaced it.
 void LiveProcess::find_files() const {
+    if (kIsWindows) {
+        return;
+    }
     const os::FileRoot root = target_->root();
     if (os::FileMemory image(target_->open_memory()); image.file()) {
         find_runtime(image, runtime_.start, runtime_.path, runtime_folder_, &root, true);
@@ -107,10 +112,30 @@ std::string LiveProcess::runtime_to_name() const {
     }
 }
 
+// A process of our own user could run any code as us anyway, so its own DAC is trusted.
+void LiveProcess::describe_on_windows(Image& image) const {
+    const bool trusts_it = runtime_folder_.empty() && target_->is_ours() &&
+                           base_name(runtime_.path) == clr::kOwnRuntime;
+    try {
+        describe_windows_process(*target_,
+                                 trusts_it
+                                     ? std::filesystem::path(runtime_.path).parent_path().string()
+                                     : runtime_folder_,
+                                 image);
+    } catch (const Error&) {
+        if (needs_dac_) {
+            throw;
+        }
+    }
+}
+
 void LiveProcess::describe(Image& image) const {
     image.runtime_base = runtime_.start;
     image.check_still_there();
     image.root = target_->root();
+    if (kIsWindows) {
+        return describe_on_windows(image);
+    }
     try {
         RuntimeFiles files = find_runtime(*image.memory, runtime_.start, runtime_.path,
                                           runtime_folder_, &image.root, true);

@@ -34,6 +34,7 @@ public:
     Nanos while_stopped(const Use& use) const;
 
 private:
+    void describe_on_windows(Image& image) const;
     bool use_stopped(const Use& use, bool is_last) const;
 
     const os::Process* target_;

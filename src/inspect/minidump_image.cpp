@@ -43,34 +43,43 @@ std::vector<process::Module> modules_of(Minidump& dump) {
     return modules;
 }
 
-std::unique_ptr<Image> image_of(const std::shared_ptr<Minidump>& dump) {
-    auto image = std::make_unique<Image>();
-    image->windows_libraries = modules_of(*dump);
-    for (const process::Module& module : image->windows_libraries) {
-        image->mappings.push_back({module.base, module.base + module.size, 0, module.path});
+void describe(const std::shared_ptr<Minidump>& dump, Image& image) {
+    image.windows_libraries = modules_of(*dump);
+    for (const process::Module& module : image.windows_libraries) {
+        image.mappings.push_back({module.base, module.base + module.size, 0, module.path});
     }
-    if (!note_cut(dump->file_size, dump->whole_size, *image) && !dump->has_full_memory) {
-        image->known_lack =
+    if (!note_cut(dump->file_size, dump->whole_size, image) && !dump->has_full_memory) {
+        image.known_lack =
             "The dump has only part of the memory. Take one with Task Manager, `procdump -ma` or "
             "`dotnet-dump collect --type Full`.";
     }
-    const auto words = dump->arguments();
-    image->origin.program =
+    const auto words = dump->parameters().arguments();
+    image.origin.program =
         profile::program_name(words.empty() ? profile::Arguments{dump->modules[0].path} : words);
-    image->origin.pid = dump->pid;
-    image->origin.time = dump->time;
-    image->threads = dump->threads;
-    image->main_thread = dump->threads[0].os_id;
-    image->cause = dump->cause;
+    image.origin.pid = dump->pid;
+    image.origin.time = dump->time;
+    image.threads = dump->threads;
+    image.main_thread = dump->threads[0].os_id;
+    image.cause = dump->cause;
     for (const Minidump::Segment& segment : dump->segments) {
-        image->areas.push_back({segment.start, segment.end});
+        image.areas.push_back({segment.start, segment.end});
     }
-    image->resident_in = [dump](Range range) {
+    image.resident_in = [dump](Range range) {
         return pages_with_content(*dump, kSmallestPage, range);
     };
-    image->variable = [dump](std::string_view name) { return value_in(dump->environment(), name); };
-    image->memory = dump;
-    return image;
+    image.variable = [dump](std::string_view name) {
+        return value_in(dump->parameters().environment(), name);
+    };
+    image.memory = dump;
+}
+
+void add_runtime(Minidump& dump, const std::string& runtime_folder, Image& image) {
+    std::erase_if(image.windows_libraries,
+                  [](const process::Module& each) { return each.is_managed; });
+    WindowsRuntime runtime = find_windows_runtime(dump, runtime_folder, image.known_lack);
+    image.origin.runtime = runtime.version;
+    image.runtime_base = runtime.base;
+    image.dac = std::move(runtime.dac);
 }
 
 process::Thread outline_thread(const Image& image, const os::ThreadRegisters& own) {
@@ -117,23 +126,53 @@ std::unique_ptr<Image> open_minidump(Fd file, const std::string& path, const Fil
              "show the rest.",
              path, kOnlyOnWindows);
     }
-    auto image = image_of(dump);
-    std::erase_if(image->windows_libraries,
-                  [](const process::Module& each) { return each.is_managed; });
-    WindowsRuntime runtime = find_windows_runtime(*dump, choice.runtime, image->known_lack);
-    image->origin.runtime = runtime.version;
-    image->runtime_base = runtime.base;
-    image->dac = std::move(runtime.dac);
+    auto image = std::make_unique<Image>();
+    describe(dump, *image);
+    add_runtime(*dump, choice.runtime, *image);
     if (!choice.sysroot.empty()) {
         image->root = os::FileRoot(choice.sysroot);
     }
     return image;
 }
 
+formats::MinidumpContents contents_of(const os::Process& target, const Image& image) {
+    formats::MinidumpContents contents{
+        static_cast<uint32_t>(target.pid), {}, image.threads, {}, {}};
+    for (const os::Mapping& mapping : os::read_mappings(target)) {
+        if (mapping.access.starts_with('r')) {
+            contents.memory.emplace_back(mapping.start, mapping.end);
+        }
+        if (mapping.is_file && mapping.offset == 0) {
+            contents.modules.push_back(mapping);
+        } else if (mapping.is_file && !contents.modules.empty()) {
+            contents.modules.back().end = mapping.end;
+        }
+    }
+    const std::string program = target.executable_path();
+    std::ranges::stable_partition(contents.modules,
+                                  [&](const os::MappedFile& each) { return each.path == program; });
+    return contents;
+}
+
+void describe_windows_process(const os::Process& target, const std::string& runtime_folder,
+                              Image& image) {
+    Fd outline = os::memory_file("outline");
+    if (!os::write_all(outline.get(), bytes_of(formats::minidump_outline(contents_of(target, image),
+                                                                         *image.memory)))) {
+        fail("cannot write a temporary file: {}. Check the folder in TEMP.", errno_text());
+    }
+    const auto dump =
+        std::make_shared<Minidump>(std::move(outline), fmt::format("process {}", target.pid));
+    dump->read_memory_from(image.memory);
+    describe(dump, image);
+    add_runtime(*dump, runtime_folder, image);
+}
+
 process::Dump outline_minidump(Fd file, const std::string& path) {
     const auto dump = std::make_shared<Minidump>(std::move(file), path);
     refuse_other_runtimes(*dump, path);
-    const auto image = image_of(dump);
+    const auto image = std::make_unique<Image>();
+    describe(dump, *image);
     process::Dump outline;
     process::Process& process = outline.process;
     process.origin = image->origin;

@@ -34,19 +34,21 @@ Check check_attach() {
     const std::string seen =
         fmt::format("{} can be recorded", counted(ready, ".NET process", "es"));
     if (list.unreadable_hosts != 0) {
-        return {"record, watch", Check::Limited,
+        return {kAttachCheck, Check::Limited,
                 fmt::format("{}, and not {} of other users.", seen, list.unreadable_hosts),
-                "Run clrscope as their user, or as root with CAP_SYS_PTRACE."};
+                kIsWindows ? "Run clrscope as their user, or as an administrator."
+                           : "Run clrscope as their user, or as root with CAP_SYS_PTRACE."};
     }
     if (ready != list.processes.size()) {
-        return {"record, watch", Check::Limited,
+        return {kAttachCheck, Check::Limited,
                 fmt::format("{}, and {} cannot.", seen, list.processes.size() - ready),
                 "`clrscope ps` lists them, and `clrscope doctor PID` tells why."};
     }
-    return {"record, watch", Check::Works, seen + ".",
-            ready != 0 ? ""
-                       : "For one in another container, share its PID namespace, or a volume that "
-                         "is the TMPDIR of both."};
+    return {kAttachCheck, Check::Works, seen + ".",
+            ready != 0 || kIsWindows
+                ? ""
+                : "For one in another container, share its PID namespace, or a volume that "
+                  "is the TMPDIR of both."};
 }
 
 } // namespace
@@ -75,6 +77,13 @@ Check check_tracing() {
 }
 
 std::vector<Check> check_host() {
+    if (kIsWindows) {
+        return {check_launch(),
+                check_attach(),
+                check_tracing(),
+                {"--cpu, --wall", Check::Limited, "They have been tested under Wine only.",
+                 "`clrscope doctor --self-test` tells whether they are right here."}};
+    }
     return {check_launch(), check_attach(), check_high_rates(os::Process::own()), check_tracing()};
 }
 

@@ -48,7 +48,7 @@ Check check_loading(const os::Process& target, const std::string& runtime) {
     const bool needs_copy =
         os::mapped_name_starting(target, kAgent).empty() && !target.sees_same_file(library);
     if (needs_copy && folder.forbids_execution()) {
-        return {"record, watch", Check::Fails,
+        return {kAttachCheck, Check::Fails,
                 fmt::format("The process does not see {}, and cannot load a copy from {}, which is "
                             "mounted noexec.",
                             library, folder.own_path("")),
@@ -57,11 +57,11 @@ Check check_loading(const os::Process& target, const std::string& runtime) {
     }
     if (needs_copy && !folder.is_writable()) {
         return {
-            "record, watch", Check::Fails,
+            kAttachCheck, Check::Fails,
             fmt::format("The agent cannot be copied to {}: {}.", folder.own_path(""), errno_text()),
             "Mount that volume writable for clrscope, and run it as the process's user."};
     }
-    return {"record, watch", Check::Works, description(target, runtime)};
+    return {kAttachCheck, Check::Works, description(target, runtime)};
 }
 
 Check check_inlining(const os::Process& target) {
@@ -91,6 +91,9 @@ Check check_allocations(const os::Process& target) {
 }
 
 Check check_native_memory(const os::Process& target) {
+    if (kIsWindows) {
+        return {"--nativemem", Check::Fails, "It does not work on Windows."};
+    }
     return target::is_on_musl(target)
                ? Check{"--nativemem", Check::Fails, "musl keeps no account of malloc.",
                        "Run it on glibc for that."}
@@ -122,6 +125,10 @@ std::optional<Check> check_tracer(const os::Process& target, const std::string& 
 
 Check check_snapshot(const os::Process& target, const Check& recording) {
     const std::string name = "snapshot, heap";
+    if (kIsWindows) {
+        return {name, Check::Limited, "It is stopped for as long as its heap is read.",
+                "`clrscope dump capture` stops it only while its memory is copied."};
+    }
     if (const auto debugger = check_tracer(target, name);
         debugger && recording.verdict == Check::Fails) {
         return *debugger;
@@ -153,14 +160,17 @@ std::vector<Check> check_process(const os::Process& target) {
         runtime = target::check_recordable(target);
         checks.push_back(check_loading(target, runtime));
     } catch (const Error& error) {
-        checks.push_back(failure("record, watch", error));
+        checks.push_back(failure(kAttachCheck, error));
     }
     if (checks[0].verdict != Check::Fails) {
         checks.insert(checks.end(), {check_inlining(target), check_lines(target),
                                      check_allocations(target), check_calls(target)});
     }
     if (checks[0].verdict != Check::Fails && !target.socket_only) {
-        checks.insert(checks.end(), {check_native_memory(target), check_high_rates(target)});
+        checks.push_back(check_native_memory(target));
+        if (!kIsWindows) {
+            checks.push_back(check_high_rates(target));
+        }
     }
     if (const Form form = target::form_of(target);
         target.socket_only || (form != Form::None && form != Form::NativeAot)) {

@@ -1,6 +1,7 @@
 #include "jobs/dump_triggers.h"
 
 #include "base/patterns.h"
+#include "clr/purposes.h"
 #include "jobs/dumps.h"
 #include "jobs/recording_steps.h"
 #include "os/mappings.h"
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Nanos kMemoryInterval = 50 * kMillisecond;
-constexpr std::string_view kCrashEnding = "-crash.core";
+constexpr std::string_view kCrashEnding = kIsWindows ? "-crash.dmp" : "-crash.core";
 
 } // namespace
 
@@ -37,7 +38,7 @@ os::Variables DumpTriggers::variables() const {
     const std::string stem = fs::absolute(stem_).string();
     return {
         {"DOTNET_DbgEnableMiniDump", "1"},
-        {"DOTNET_DbgMiniDumpType", "2"},
+        {"DOTNET_DbgMiniDumpType", kIsWindows ? "4" : "2"},
         // createdump takes '%' for the start of a field.
         {"DOTNET_DbgMiniDumpName", fmt::format("{}-%p{}", escaped(stem, "%", '%'), kCrashEnding)},
         // Or else it writes into the program's output.
@@ -61,9 +62,8 @@ void DumpTriggers::check(capture::Recorder& recorder) {
             take(target, "memory", {.resident = size});
         }
         if (const std::string id = std::to_string(target.own_pid); !runtimes_.contains(id)) {
-            runtimes_[id] = fs::path(os::mapping_of(target, runtime::kRuntimeLibrary).path)
-                                .parent_path()
-                                .string();
+            runtimes_[id] =
+                fs::path(os::mapping_of(target, clr::kOwnRuntime).path).parent_path().string();
         }
     }
     analyse_new();
@@ -71,7 +71,7 @@ void DumpTriggers::check(capture::Recorder& recorder) {
 
 void DumpTriggers::take(const os::Process& target, std::string_view kind,
                         const process::Cause& cause, Nanos latest) {
-    const std::string path = fmt::format("{}-{}-{}.core", stem_, target.pid, kind);
+    const std::string path = fmt::format("{}-{}-{}{}", stem_, target.pid, kind, kDumpEnding);
     if (profile::is_sdk_tool(target.arguments) || !taken_.insert(path).second) {
         return;
     }

@@ -24,6 +24,10 @@ struct Unnamed {
 };
 
 Unnamed read_image(const std::unique_ptr<runtime::Image>& image, const inspect::DumpQuery& query) {
+    if (image->is_of_windows() && query.subject == inspect::Subject::Resident) {
+        fail("a dump from Windows does not tell what was resident. `clrscope heap stats` shows its "
+             "managed memory.");
+    }
     process::Dump dump = inspect::DumpReader(*image).read(query);
     return {std::move(dump), std::move(image->root)};
 }
@@ -39,6 +43,10 @@ Fd ask_runtime(const os::Process& target, const os::CannotStop& refusal) {
 }
 
 Unnamed read_process(const DumpSource& source, const inspect::DumpQuery& query) {
+    if (kIsWindows && query.subject == inspect::Subject::Resident) {
+        fail("`clrscope dump resident` does not work on Windows. `clrscope heap stats` shows the "
+             "managed memory.");
+    }
     const os::Process target = find_process(source.target);
     const inspect::LiveProcess process(target, source.files.runtime);
     if (!source.debugger_state.empty()) {
@@ -78,10 +86,6 @@ Unnamed read_file(const DumpSource& source, const inspect::DumpQuery& query) {
         return {inspect::outline_minidump(std::move(file), source.target), {}};
     }
     const auto image = inspect::open_core(std::move(file), source.target, source.files);
-    if (image->is_of_windows() && query.subject == Resident) {
-        fail("a dump from Windows does not tell what was resident. `clrscope heap stats` shows its "
-             "managed memory.");
-    }
     return read_image(image, query);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/system.h"
 #include "findings/dump/dump_findings.h"
 #include "inspect/dump/dump_reader.h"
 #include "os/process.h"
@@ -7,6 +8,8 @@
 #include "symbols/symbol_sources.h"
 
 namespace clrscope::jobs {
+
+constexpr std::string_view kDumpEnding = kIsWindows ? ".dmp" : ".core";
 
 struct DumpSource {
     std::string target; // a core, a process id or a process's name

@@ -58,8 +58,7 @@ bool is_gcdump_file(const Fd& file) {
          contains(start, "CLRSCOPE") || start.starts_with("Nettrace")
              ? "a recording, which `clrscope report` reads, and holds no heap"
              : "neither a heap snapshot nor a core",
-         kIsWindows ? "Task Manager or dotnet-dump"
-                    : "`clrscope snapshot` or `clrscope dump capture`");
+         "`clrscope snapshot` or `clrscope dump capture`");
 }
 
 } // namespace
@@ -69,7 +68,8 @@ bool names_a_process(const std::string& target) {
     if (is_number(target)) {
         return !fs::is_regular_file(target, error);
     }
-    if (kIsWindows) {
+    if (kIsWindows &&
+        (target.find_first_of("\\:") != std::string::npos || target.ends_with(".dmp"))) {
         return false;
     }
     if (contains(target, "/") || fs::is_socket(target, error)) {
@@ -100,7 +100,8 @@ TargetFile open_file(const std::string& path) {
     if (!file) {
         fail("cannot read {}: {}. Give {}.", path,
              errno != 0 ? errno_text() : "it is not a plain file",
-             kIsWindows ? "a dump or a snapshot" : "a process id, a snapshot or a core");
+             kIsWindows ? "a process id, a snapshot or a dump"
+                        : "a process id, a snapshot or a core");
     }
     const std::string start = start_of(file);
     using enum TargetFile::Kind;

@@ -12,16 +12,16 @@ public:
     Child(const std::vector<std::string>& command, const Variables& variables,
           const Signals& signals);
 
-    bool is_running() const { return status_ < 0; }
+    bool is_running() const { return !status_; }
     // 128 + N for signal N.
-    int status() const { return status_; }
+    int status() const { return status_.value_or(0); }
     void handle_signals();
     void wait();
 
 private:
     pid_t pid_;
     const Signals* signals_;
-    int status_ = -1;
+    std::optional<int> status_;
 };
 
 // A program that runs beside this process, with signals of its own.
@@ -57,6 +57,8 @@ private:
     pid_t pid_ = 0;
     std::optional<int> status_;
 };
+
+[[noreturn]] void reject_command(const std::string& program, int error);
 
 // For a child that will have the agent, from the moment it starts.
 void ignore_sampling_signal();

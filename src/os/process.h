@@ -37,6 +37,7 @@ struct Process {
     uint32_t user = 0;
     State state = State::Running;
     uint64_t start_ticks = 0;
+    bool is_of_other_processor = false; // only Windows tells
     std::vector<std::string> arguments;
     std::shared_ptr<const SocketOnly> socket_only;
 
@@ -90,6 +91,9 @@ std::vector<pid_t> all_process_ids();
 bool is_descendant_of_this_process(pid_t pid);
 // Of a thread. Zero if nothing traces it.
 pid_t tracer_of(pid_t tid);
+// When a Windows process exits, its other threads are ended first. If that meets the sampler's
+// thread just as it has suspended the exiting one, nothing in the process can resume that.
+void resume_last_thread(const Process& process);
 std::string process_name(pid_t pid);
 // As in "gdb (pid 12)".
 std::string process_label(pid_t pid);

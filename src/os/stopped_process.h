@@ -19,7 +19,11 @@ public:
 };
 
 // After this long a stopped process is let go, and a forked copy is ended, whatever clrscope does.
-Nanos longest_hold(const Process& target);
+inline Nanos longest_hold(const Process& target) {
+    constexpr Nanos kAtLeast = 60 * kSecond;
+    constexpr Nanos kPerByte = 20;
+    return kAtLeast + target.resident_size() * kPerByte;
+}
 
 // Keeps all threads of a process stopped for as long as it lives, but only while clrscope shows
 // signs of life, and for no longer than `longest_hold`. However clrscope ends, every thread goes

@@ -11,6 +11,7 @@ struct ThreadRegisters {
     uint32_t os_id = 0; // as the process knows it
     user_regs_struct registers{};
     std::string name = {}; // the kernel's, if it is known
+    Address block = 0;     // on Windows, the system's record of it
 };
 
 // With its name, and its id as the process knows it.

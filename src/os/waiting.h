@@ -31,6 +31,7 @@ public:
 
 private:
     Fd fd_;
+    Fd writing_; // only on Windows, where it is a pipe
 };
 
 } // namespace clrscope::os

@@ -11,8 +11,8 @@ using clr::bcl::kThreading;
 
 constexpr std::string_view kTracing = "System.Diagnostics.Tracing.";
 
-// In libc. Whatever else blocks there is I/O.
-constexpr std::array<std::pair<std::string_view, Blocker>, 8> kNativeCalls{{
+// In libc and ntdll.dll. Whatever else blocks there is I/O.
+constexpr std::array<std::pair<std::string_view, Blocker>, 10> kNativeCalls{{
     {"pthread_", Blocker::Native},
     {"__pthread_", Blocker::Native},
     {"sem_", Blocker::Native},
@@ -21,6 +21,8 @@ constexpr std::array<std::pair<std::string_view, Blocker>, 8> kNativeCalls{{
     {"clock_nanosleep", Blocker::Sleep},
     {"__nanosleep", Blocker::Sleep},
     {"__clock_nanosleep", Blocker::Sleep},
+    {"NtWaitForAlertByThreadId", Blocker::Native},
+    {"NtDelayExecution", Blocker::Sleep},
 }};
 
 std::optional<Blocker> blocker_of(const Function& function) {
@@ -63,7 +65,8 @@ const Blocking::Verdict& Blocking::of(StackId stack) {
         verdict.is_in_runtime =
             function.kind != FunctionKind::Managed &&
             (verdict.is_in_runtime ||
-             profile_->modules[function.module].path.ends_with("/libcoreclr.so"));
+             profile_->modules[function.module].path.ends_with("/libcoreclr.so") ||
+             profile_->modules[function.module].path.ends_with("/coreclr.dll"));
         ++verdict.plumbing;
         verdict.of_lock = takes_lock || goes_on ? verdict.plumbing : verdict.of_lock;
     }

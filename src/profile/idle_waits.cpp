@@ -76,8 +76,14 @@ bool is_idle_too(const Candidate& candidate, const std::vector<const Candidate*>
            (candidate.recurs() && std::ranges::all_of(chosen, is_apart));
 }
 
-IdleWaits named_waits(const Profile& profile, History::Samples blocked,
-                      const std::string& function) {
+constexpr std::array<std::string_view, 2> kMessageWaits{"NtUserGetMessage", "NtUserWaitMessage"};
+
+// A window's thread is idle in these, however deep they lie, as in the loop of a modal dialog.
+bool waits_for_message(const std::string& name) {
+    return std::ranges::count(kMessageWaits, name) != 0;
+}
+
+IdleWaits waits_in(const Profile& profile, History::Samples blocked, const auto& is_idle) {
     std::map<StackId, bool> known;
     std::vector<Span> spans;
     std::optional<StackId> stack;
@@ -86,8 +92,7 @@ IdleWaits named_waits(const Profile& profile, History::Samples blocked,
         if (is_new) {
             place->second =
                 std::ranges::any_of(frames_of(profile, sample->stack), [&](const Frame& frame) {
-                    const std::string& name = profile.functions[frame.function].name;
-                    return matches_glob(function, name) || matches_glob("*." + function, name);
+                    return is_idle(profile.functions[frame.function].name);
                 });
         }
         if (place->second) {
@@ -103,7 +108,12 @@ IdleWaits named_waits(const Profile& profile, History::Samples blocked,
 IdleWaits find_idle_waits(const Profile& profile, Blocking& blocking, History::Samples blocked,
                           Span life, const Spans& pauses, const std::string& function) {
     if (!function.empty()) {
-        return named_waits(profile, blocked, function);
+        return waits_in(profile, blocked, [&](const std::string& name) {
+            return matches_glob(function, name) || matches_glob("*." + function, name);
+        });
+    }
+    if (IdleWaits loop = waits_in(profile, blocked, waits_for_message); loop.stack) {
+        return loop;
     }
     const std::vector<Candidate> candidates = candidates_of(blocking, blocked, life, pauses);
     std::vector<const Candidate*> chosen;

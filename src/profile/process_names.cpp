@@ -1,7 +1,7 @@
 #include "profile/process_names.h"
 
 #include "base/short_text.h"
-#include "support/text.h"
+#include "support/windows_text.h"
 
 #include <fmt/format.h>
 
@@ -50,7 +50,8 @@ std::string command_line(const Arguments& arguments) {
 
 bool is_sdk_tool(const Arguments& arguments) {
     const std::string path(entry_path(arguments));
-    return path.empty() ? is_muxer(arguments) : matches_glob("*/sdk/[0-9]*.[0-9]*/*", path);
+    return path.empty() ? is_muxer(arguments)
+                        : matches_glob("*/sdk/[0-9]*.[0-9]*/*", with_slashes(path));
 }
 
 bool runs_tests(const Arguments& arguments) {

@@ -5,6 +5,7 @@
 namespace clrscope::profile {
 
 constexpr std::string_view kTimerSource = "CPU timers";
+constexpr std::string_view kThreadSource = "a sampler thread";
 
 // Nothing unless this is the CPU time of a recording, and has samples.
 std::optional<ShareError> share_error(const Analysis& analysis);

@@ -1,6 +1,6 @@
 #include "symbols/code_map.h"
 
-#include "support/text.h"
+#include "support/windows_text.h"
 #include "symbols/missing_calls.h"
 #include "symbols/reflection_names.h"
 
@@ -24,14 +24,18 @@ constexpr uint64_t kAnyDynamicMethod = UINT64_MAX;
 // What the runtime calls on its own behalf is reached through its own library.
 bool is_of_runtime(const Module& library) {
     const std::string_view name = base_name(library.path);
-    return name.starts_with("libcoreclr.") || name.starts_with("libclr");
+    return name.starts_with("libcoreclr.") || name.starts_with("libclr") || name == "coreclr.dll" ||
+           name == "clrjit.dll";
 }
 
-} // namespace
+std::string take_path(ByteReader& fields) {
+    const std::string path(fields.text());
+    return kIsWindows ? with_slashes(path) : path;
+}
 
-Location native_location(const std::shared_ptr<const Module>& module, const ElfSymbols& symbols,
-                         uint64_t offset) {
-    if (auto name = symbols.name_at(offset)) {
+Location native_location(const std::shared_ptr<const Module>& module,
+                         std::optional<std::string> name, uint64_t offset) {
+    if (name) {
         return lone_frame({std::move(*name), FunctionKind::Native, module});
     }
     Location location =
@@ -39,6 +43,8 @@ Location native_location(const std::shared_ptr<const Module>& module, const ElfS
     location.offset = offset;
     return location;
 }
+
+} // namespace
 
 CodeMap::Change CodeMap::learn(wire::Type type, ByteReader& fields) {
     switch (type) {
@@ -85,7 +91,8 @@ CodeMap::Change CodeMap::learn_library(ByteReader& fields) {
     const Address start = fields.varint();
     const uint64_t size = fields.varint();
     const Address bias = fields.varint();
-    Module module{ModuleKind::Native, std::string(fields.text()), to_hex(fields.blob()), ""};
+    Module module{ModuleKind::Native, take_path(fields), to_hex(fields.blob()),
+                  fields.at_end() ? "" : std::string(fields.text())};
     Change change = clear(start, size);
     const auto shared = std::make_shared<Module>(std::move(module));
     ranges_[start] = {start + size, Library{shared, bias}};
@@ -96,7 +103,7 @@ CodeMap::Change CodeMap::learn_library(ByteReader& fields) {
 void CodeMap::learn_assembly(ByteReader& fields) {
     Assembly& assembly = assemblies_[fields.varint()];
     const bool on_disk = fields.varint() == static_cast<uint64_t>(wire::AssemblyKind::File);
-    const std::string path(fields.text());
+    const std::string path = take_path(fields);
     const std::string mvid = to_hex(fields.blob());
     assembly.module = std::make_shared<Module>(
         Module{ModuleKind::Managed, path, to_hex(fields.blob()), std::string(fields.text()),
@@ -239,8 +246,9 @@ Location CodeMap::resolve(Address address, const Callee& callee) {
     }
     const auto& [start, range] = *found;
     if (const auto* library = std::get_if<Library>(&range.what)) {
-        return native_location(library->module, store_->native(*library->module, root_),
-                               address - library->bias);
+        return native_location(
+            library->module, store_->native_name(*library->module, root_, address - library->bias),
+            address - library->bias);
     }
     if (const auto* body = std::get_if<Body>(&range.what)) {
         Location location = resolve_in(*body, address - start, callee);
@@ -316,14 +324,15 @@ Role CodeMap::role_of(Address address) {
         return {Role::Neutral};
     }
     const Module& module = *library->module;
-    const std::string file(base_name(module.path));
+    const std::string file =
+        kIsWindows ? to_lower(base_name(module.path)) : std::string(base_name(module.path));
     if (const RuntimeFunctions& runtime = store_->runtime(module, root_); !runtime.empty()) {
         return runtime.role_at(address - library->bias);
     }
     if (file == clr::kJitLibrary) {
         return {Role::Jit};
     }
-    if (file.starts_with("libclrscope_agent")) {
+    if (file.starts_with(kIsWindows ? "clrscope_agent" : "libclrscope_agent")) {
         return {Role::Agent};
     }
     if (const auto purpose = purpose_by_name(clr::kLibraryPurposes, file); !purpose.empty()) {
@@ -332,10 +341,10 @@ Role CodeMap::role_of(Address address) {
     if (matches_any(clr::kRuntimeLibraries, file)) {
         return {Role::Runtime};
     }
-    if (!matches_any(clr::kSystemLibraries, file) && contains(file, ".so")) {
+    if (!matches_any(clr::kSystemLibraries, file) && contains(file, clr::kLibraryEnding)) {
         return {};
     }
-    const auto name = store_->native(module, root_).name_at(address - library->bias);
+    const auto name = store_->native_name(module, root_, address - library->bias);
     const auto purpose = purpose_by_name(clr::kExportPurposes, name.value_or(""));
     return {purpose.empty()                            ? Role::Neutral
             : purpose == clr::purpose::kLibraryLoading ? Role::Entry
@@ -350,9 +359,8 @@ Callee CodeMap::as_callee(Address address, const Callee& below) const {
     if (const auto* library = std::get_if<Library>(what)) {
         callee.is_import = below.allocates == Nothing && !is_of_runtime(*library->module);
         if (callee.is_import) {
-            callee.entry_point = entry_point_named(store_->native(*library->module, root_)
-                                                       .name_at(address - library->bias)
-                                                       .value_or(""));
+            callee.entry_point = entry_point_named(
+                store_->native_name(*library->module, root_, address - library->bias).value_or(""));
         }
     } else if (const auto* body = std::get_if<Body>(what)) {
         const Method& method = *body->nodes.front().method;

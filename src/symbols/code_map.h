@@ -124,8 +124,4 @@ private:
     std::unordered_map<uint64_t, Class> classes_;
 };
 
-// The frame for an offset in a native library, named if `symbols` can.
-Location native_location(const std::shared_ptr<const Module>& module, const ElfSymbols& symbols,
-                         uint64_t offset);
-
 } // namespace clrscope::symbols

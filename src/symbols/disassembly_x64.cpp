@@ -1,3 +1,4 @@
+#include "base/system.h"
 #include "symbols/disassembly.h"
 
 #include <Zydis/Zydis.h>
@@ -7,6 +8,9 @@
 
 namespace clrscope::symbols {
 namespace {
+
+// rcx or rdi. A build reads only the code of its own system.
+constexpr unsigned kArgumentRegister = kIsWindows ? 1 : 7;
 
 std::optional<MachineStep::Kind> kind_of_step(const ZydisDecodedInstruction& instruction,
                                               size_t end, size_t code_size) {
@@ -43,6 +47,8 @@ void set_target(const ZydisDecodedInstruction& instruction, uint64_t just_loaded
         step.target = step.end + raw.imm[0].value.u;
     } else if (raw.modrm.mod == 0 && raw.modrm.rm == kNextInstruction) {
         step.target = step.end + distance;
+    } else if (raw.modrm.mod == 0 && raw.modrm.rm == 4 && raw.sib.base == 5 && raw.sib.index == 4) {
+        step.target = distance; // the address of a cell in the lowest 2 GB
     } else if (raw.modrm.mod == 0 && base != kInterfaceCell && just_loaded != 0) {
         step.target = just_loaded;
     } else {
@@ -54,7 +60,6 @@ void set_target(const ZydisDecodedInstruction& instruction, uint64_t just_loaded
 
 // Returns the address that it loads, or zero.
 uint64_t note_load(const ZydisDecodedInstruction& instruction, MachineStep& step) {
-    constexpr unsigned kFirstArgument = 7;
     const auto& number = instruction.raw.imm[0];
     if (instruction.mnemonic != ZYDIS_MNEMONIC_MOV || number.size == 0) {
         return 0;
@@ -63,7 +68,7 @@ uint64_t note_load(const ZydisDecodedInstruction& instruction, MachineStep& step
         step.constants.add(static_cast<int32_t>(number.value.s));
         return 0;
     }
-    if ((instruction.opcode & 7U) + 8U * instruction.raw.rex.B == kFirstArgument) {
+    if ((instruction.opcode & 7U) + 8U * instruction.raw.rex.B == kArgumentRegister) {
         step.handle = number.value.u;
     }
     return number.value.u;
@@ -110,13 +115,15 @@ namespace {
 // arguments in the frame at once and uses them only from there, and makes no tail call.
 struct UnoptimisedShape {
     static constexpr unsigned kRbp = 5;
-    static constexpr unsigned kRdi = 7;
     static constexpr size_t kLongestPrologue = 200;
 
     // False if it cannot be in such code. `first` is its first byte.
     bool take(const ZydisDecodedInstruction& each, uint8_t first, size_t at) {
         const auto& modrm = each.raw.modrm;
-        const bool saves = each.mnemonic == ZYDIS_MNEMONIC_PUSH && !has_frame && first != 0x50;
+        // Windows has the callee save rsi and rdi, which copying a struct needs.
+        const bool copies = kIsWindows && (first == 0x56 || first == 0x57);
+        const bool saves =
+            each.mnemonic == ZYDIS_MNEMONIC_PUSH && !has_frame && first != 0x50 && !copies;
         const bool leaves = has_left_frame && each.mnemonic == ZYDIS_MNEMONIC_JMP;
         if ((at == 0 ? first != 0x55 : saves || leaves) || uses_argument(each)) {
             return false;
@@ -128,7 +135,7 @@ struct UnoptimisedShape {
         has_frame = has_frame || (loads && modrm.reg == kRbp && is_from_rsp);
         const bool is_in_frame = (modrm.mod == 1 || modrm.mod == 2) && modrm.rm == kRbp;
         const bool stores_argument = each.mnemonic == ZYDIS_MNEMONIC_MOV
-                                         ? each.opcode == 0x89 && modrm.reg == kRdi
+                                         ? each.opcode == 0x89 && modrm.reg == kArgumentRegister
                                          : each.opcode == 0x11 && modrm.reg == 0;
         has_stored = has_stored || (at < kLongestPrologue && is_in_frame && stores_argument);
         return true;
@@ -139,13 +146,15 @@ struct UnoptimisedShape {
         if (each.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || !holds_argument) {
             return false;
         }
-        const bool writes = each.opcode == 0xBF || (modrm.reg == kRdi && each.opcode != 0x89);
+        const bool writes = each.opcode == 0xB8 + kArgumentRegister ||
+                            (modrm.reg == kArgumentRegister && each.opcode != 0x89);
         const bool calls = has_stored && each.mnemonic == ZYDIS_MNEMONIC_CALL;
         holds_argument = !writes && !calls;
-        return modrm.rm == kRdi && each.raw.rex.B == 0 && (modrm.mod != 3 || each.opcode == 0x8B);
+        return modrm.rm == kArgumentRegister && each.raw.rex.B == 0 &&
+               (modrm.mod != 3 || each.opcode == 0x8B);
     }
 
-    bool holds_argument = false; // rdi does
+    bool holds_argument = false; // its register does
     bool has_stored = false;
     bool has_frame = false;
     bool has_left_frame = false;

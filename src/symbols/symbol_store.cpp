@@ -183,6 +183,25 @@ const WindowsSymbols& SymbolStore::of_windows(const Module& module) {
     return symbols;
 }
 
+std::optional<std::string> SymbolStore::native_name(const Module& module, const os::FileRoot& root,
+                                                    uint64_t offset) {
+    if (!kIsWindows) {
+        return native(module, root).name_at(offset);
+    }
+    const auto [exports, is_new] = exports_.try_emplace(module);
+    if (is_new) {
+        exports->second.add_exports(root.open_regular(module.path), module);
+        // The linker leaves it beside the library.
+        offer(file_name(module.pdb_path),
+              [path = fs::path(module.path).replace_filename(file_name(module.pdb_path)).string()] {
+                  return os::FileRoot().open_regular(path);
+              });
+    }
+    auto function = of_windows(module).function_at(offset);
+    function = function ? function : exports->second.function_at(offset);
+    return function ? std::optional(function->name) : std::nullopt;
+}
+
 const RuntimeFunctions& SymbolStore::runtime(const Module& module, const os::FileRoot& root) {
     static const RuntimeFunctions kNone;
     const auto [place, is_new] = runtimes_.try_emplace(module);

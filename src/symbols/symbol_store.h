@@ -23,6 +23,9 @@ public:
     const WindowsSymbols& of_windows(const Module& module);
     // `root` is where the module's own path leads.
     const ElfSymbols& native(const Module& module, const os::FileRoot& root);
+    // In a library of a process on this system.
+    std::optional<std::string> native_name(const Module& module, const os::FileRoot& root,
+                                           uint64_t offset);
     // Empty for a library that does not hold the runtime.
     const RuntimeFunctions& runtime(const Module& module, const os::FileRoot& root);
     PortablePdb* pdb(const Module& module, const os::FileRoot& root);
@@ -45,6 +48,7 @@ private:
     std::optional<std::multimap<std::string, std::string>> files_by_name_;
     std::multimap<std::string, std::function<Fd()>> offered_;
     std::map<std::string, WindowsSymbols> of_windows_;
+    std::map<Module, WindowsSymbols> exports_;
     std::map<Module, ElfSymbols> native_;
     std::map<Module, std::shared_ptr<const RuntimeFunctions>> runtimes_;
     std::map<std::string, std::unique_ptr<PortablePdb>> pdbs_;

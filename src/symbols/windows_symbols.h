@@ -10,6 +10,8 @@ class WindowsSymbols {
 public:
     // False unless it is the PDB of that module.
     bool add_file(const Fd& file, const Module& module);
+    // In its place, from the library itself. It has the names of only a few functions.
+    void add_exports(Fd library, const Module& module);
 
     // Of the function that holds this place in the image, and without its module. Precompiled code
     // gets the name that C# has for it.

@@ -1,5 +1,6 @@
 #include "target/attach.h"
 
+#include "clr/purposes.h"
 #include "clr/versions.h"
 #include "os/mappings.h"
 #include "profile/process_names.h"
@@ -78,6 +79,13 @@ void check_obstacles(const os::Process& target) {
         fail("process {} ({}) is not a .NET process. `clrscope ps` lists those that are.",
              target.pid, profile::program_name(target.arguments));
     }
+    if (kIsWindows) {
+        fail(
+            "the diagnostics pipe of process {} cannot be opened: diagnostics are off (see "
+            "DOTNET_EnableDiagnostics_IPC), or it "
+            "runs as an administrator. Restart it with diagnostics on, or run clrscope as it runs.",
+            target.pid);
+    }
     if (is_socket_path_too_long(folder)) {
         fail("process {} has no diagnostics socket, since its TMPDIR is too long for the path of "
              "one: {} bytes. Restart it with a TMPDIR of at most 60, or start it with "
@@ -94,11 +102,11 @@ void check_obstacles(const os::Process& target) {
 Fd wait_for_diagnostics(const os::Process& target) {
     while (true) {
         // The runtime makes its socket before it loads the JIT.
-        const bool has_started = os::has_mapped(target, "libclrjit.so");
+        const bool has_started = os::has_mapped(target, clr::kJitLibrary);
         if (Fd socket = connect_to_diagnostics(os::SocketFolder(target))) {
             return socket;
         }
-        const bool starting = os::has_mapped(target, "libhostfxr.so");
+        const bool starting = os::has_mapped(target, clr::kHostLibrary);
         if (has_started || !target.is_alive() ||
             target.age_in_seconds() > (starting ? kHostStartSeconds : kYoungSeconds)) {
             reject_missing_socket(target, os::SocketFolder(target));
@@ -201,6 +209,13 @@ Fd load_and_connect(const os::Process& target, const os::SocketFolder& folder,
 
 [[noreturn]] void reject_attach(const os::Process& target, const os::SocketFolder& folder,
                                 clr::HResult result) {
+    if (kIsWindows && result != clr::kRuntimeUninitialized &&
+        result != clr::kProfilerAlreadyActive) {
+        fail("process {} did not take the agent (error {:#010x}). Check that its user can read {}, "
+             "and that no policy keeps "
+             "unsigned libraries out of it.",
+             target.pid, result, find_agent_library());
+    }
     if (result == clr::kModuleNotFound) {
         fail("process {} cannot load the agent library: {} is mounted noexec, or a security policy "
              "forbids it. `clrscope doctor {}` checks the mount.",
@@ -275,6 +290,16 @@ bool take_main_slot(const os::Process& target, const std::string& library) {
 }
 
 void check_readable(const os::Process& target) {
+    if (kIsWindows && !target.is_readable()) {
+        fail("permission denied: process {} belongs to another user, or runs as an administrator. "
+             "Run clrscope as it runs.",
+             target.pid);
+    }
+    if (target.is_of_other_processor) {
+        fail("process {} is not a 64-bit process for x86-64, and clrscope reads no other. Build it "
+             "for x64.",
+             target.pid);
+    }
     if (!target.is_readable()) {
         fail("permission denied: process {} belongs to {}{}. Run clrscope as {}root.", target.pid,
              target.is_ours() ? "" : "another user, ",
@@ -291,6 +316,11 @@ std::string check_recordable(const os::Process& target) {
 
 Fd connect_to_agent(const os::Process& target) {
     check_readable(target);
+    if (kIsWindows && !target.is_ours()) {
+        fail("process {} belongs to {}, and its agent would answer only that user. Run clrscope as "
+             "that user.",
+             target.pid, target.user_name());
+    }
     check_obstacles(target);
     // Loading the agent a second time would replace the socket that the first client is about to
     // use.
@@ -309,7 +339,7 @@ Fd connect_to_agent(const os::Process& target) {
     if (target.sees_same_file(library)) {
         socket = load_and_connect(target, folder, agent_path_to_load(), result);
     }
-    if (result == clr::kModuleNotFound) {
+    if (result == clr::kModuleNotFound && !kIsWindows) {
         socket =
             load_and_connect(target, folder, LibraryCopy(library, target, folder).path(), result);
     }

@@ -1,6 +1,7 @@
 #include "target/diagnostics.h"
 
 #include "base/short_text.h"
+#include "base/system.h"
 #include "os/descriptors.h"
 #include "os/waiting.h"
 #include "support/text.h"
@@ -86,7 +87,9 @@ void put_path(ByteWriter& out, const std::string& path) {
 }
 
 std::string diagnostics_name(const os::Process& target) {
-    return fmt::format("dotnet-diagnostic-{}-{}-socket", target.own_pid, target.start_ticks);
+    return kIsWindows
+               ? fmt::format("dotnet-diagnostic-{}", target.own_pid)
+               : fmt::format("dotnet-diagnostic-{}-{}-socket", target.own_pid, target.start_ticks);
 }
 
 } // namespace

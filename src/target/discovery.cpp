@@ -1,6 +1,8 @@
 #include "target/discovery.h"
 
 #include "base/short_text.h"
+#include "clr/pe_image.h"
+#include "clr/purposes.h"
 #include "clr/versions.h"
 #include "os/descriptors.h"
 #include "os/mappings.h"
@@ -26,6 +28,19 @@ std::string version_from_path(const std::string& library) {
     return parts.size() > 2 && parts[parts.size() - 3] == "Microsoft.NETCore.App"
                ? parts[parts.size() - 2]
                : "";
+}
+
+// Each has a zero before and after it. Of an ELF file it is the start, which holds them.
+std::string exported_names(os::FileMemory file) {
+    constexpr size_t kNamesEnd = size_t{128} << 10U;
+    if (const auto image = clr::PeImage::open(file, 0, clr::PeImage::Layout::File)) {
+        std::string names(1, '\0');
+        image->for_each_export([&](std::string_view name, uint32_t) { (names += name) += '\0'; });
+        return names;
+    }
+    std::string start(kNamesEnd, '\0');
+    file.read_some(0, {reinterpret_cast<uint8_t*>(start.data()), start.size()});
+    return start;
 }
 
 std::vector<os::Process> socket_only_processes() {
@@ -58,16 +73,13 @@ os::Process choose_by_id(const std::string& id) {
 
 // A program that has the runtime linked in exports a symbol for debuggers.
 Form form_of(const os::Process& target) {
-    constexpr size_t kNamesEnd = size_t{128} << 10U;
-    if (const std::string library = os::mapping_of(target, "libcoreclr.so").path;
+    if (const std::string library = os::mapping_of(target, clr::kOwnRuntime).path;
         !library.empty()) {
         return version_from_path(library).empty() ? Form::SelfContained : Form::Shared;
     }
-    std::string start(kNamesEnd, '\0');
-    os::FileMemory(target.open_executable())
-        .read_some(0, {reinterpret_cast<uint8_t*>(start.data()), start.size()});
+    const std::string names = exported_names(os::FileMemory(target.open_executable()));
     const auto exports = [&](std::string_view name) {
-        return contains(start, fmt::format("{0}{1}{0}", '\0', name));
+        return contains(names, fmt::format("{0}{1}{0}", '\0', name));
     };
     return exports("DotNetRuntimeDebugHeader") ? Form::NativeAot
            : exports("DotNetRuntimeInfo")      ? Form::SingleFile
@@ -88,7 +100,8 @@ bool is_on_musl(const os::Process& target) {
 std::vector<std::string> sockets_nearby() {
     const std::filesystem::path folder = os::temporary_folder(own_variable("TMPDIR"));
     std::vector<std::string> paths;
-    for (const std::string& name : os::names_in(folder.string())) {
+    for (const std::string& name :
+         kIsWindows ? std::vector<std::string>() : os::names_in(folder.string())) {
         if (name.starts_with("dotnet-diagnostic-")) {
             paths.push_back((folder / name).string());
         }
@@ -116,7 +129,7 @@ std::optional<DotnetProcess> examine(const os::Process& target) {
     if (form == Form::None && !socket) {
         return std::nullopt;
     }
-    DotnetProcess process{target, version_from_path(os::mapping_of(target, "libcoreclr.so").path),
+    DotnetProcess process{target, version_from_path(os::mapping_of(target, clr::kOwnRuntime).path),
                           ""};
     const auto answer = socket ? ask_runtime_version(socket, kDiscoveryLimit) : std::nullopt;
     if (answer && !answer->empty()) {
@@ -124,6 +137,8 @@ std::optional<DotnetProcess> examine(const os::Process& target) {
     }
     if (form == Form::NativeAot) {
         process.obstacle = "NativeAOT";
+    } else if (target.is_of_other_processor) {
+        process.obstacle = "not x64";
     } else if (const auto obstacle = find_obstacle(target)) {
         process.obstacle = obstacle->label;
     } else if (!socket && is_socket_path_too_long(os::SocketFolder(target))) {
@@ -155,7 +170,8 @@ ProcessList list_dotnet_processes() {
             continue;
         }
         if (!target->is_readable()) {
-            list.unreadable_hosts += base_name(target->arguments[0]) == "dotnet" ? 1 : 0;
+            list.unreadable_hosts +=
+                base_name(target->arguments[0]) == (kIsWindows ? "dotnet.exe" : "dotnet") ? 1 : 0;
         } else if (auto process = examine(*target)) {
             list.processes.push_back(std::move(*process));
         }

@@ -23,7 +23,7 @@ std::string find_library(std::string_view name) {
 
 std::string agent_path_to_load() {
     std::string path = find_agent_library();
-    for (uint32_t version = 1; version < wire::kVersion; ++version) {
+    for (uint32_t version = 1; !kIsWindows && version < wire::kVersion; ++version) {
         path.insert(path.rfind('/'), "/.");
     }
     return path;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/system.h"
+
 #include <string>
 
 namespace clrscope::target {
@@ -12,12 +14,12 @@ std::string find_library(std::string_view name);
 std::string own_program();
 
 inline std::string find_agent_library() {
-    return find_library("libclrscope_agent.so");
+    return find_library(kIsWindows ? "clrscope_agent.dll" : "libclrscope_agent.so");
 }
 
 // The path by which a process is to load the agent. The loader answers a path that it knows with
 // the library that it has, though an upgrade has replaced the file. So each version of the agent
-// spells its path differently.
+// spells its path differently. Windows lets nobody replace a library that is loaded.
 std::string agent_path_to_load();
 
 } // namespace clrscope::target

@@ -21,6 +21,7 @@ struct Rule {
         Indirect,         // CFA = [base + cfa_offset] + extra
         ReturnInRegister, // as Frame, with the return address in the register `extra`
         Signal,           // the kernel's signal frame, with every register in it
+        Interruption,     // as Frame, but Windows has put the stack pointer 16 bytes above the CFA
     };
 
     Kind kind = Kind::Unknown;

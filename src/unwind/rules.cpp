@@ -145,7 +145,8 @@ std::optional<RuntimeFunction> find_runtime_function(Memory& memory, clr::Region
         if (!entry) {
             return std::nullopt;
         }
-        if (entry->front() <= offset) {
+        // On Windows the JIT can leave entries at the end empty.
+        if (entry->front() <= offset && entry->back() != 0) {
             found = entry;
             low = middle + 1;
         } else {

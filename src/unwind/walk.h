@@ -63,14 +63,34 @@ inline bool step_over_signal(Registers& registers, const StackView& stack) {
     return true;
 }
 
+inline bool step_over_interruption(const Rule& rule, Registers& registers, const StackView& stack) {
+    const Address cfa = registers.values[rule.base] + static_cast<uint64_t>(rule.cfa_offset);
+    std::array<Address, 4> saved{}; // rip, cs, the flags and rsp
+    if (!registers.has(rule.base) || !stack.read(cfa - 8, saved) || saved[3] <= registers.sp()) {
+        return false;
+    }
+    Registers outer{saved[0]};
+    outer.set(kSp, saved[3]);
+    if (uint64_t fp = 0; restore(fp, kFp, rule.fp, rule.fp_offset, cfa, registers, stack)) {
+        outer.set(kFp, fp);
+    }
+    if (uint64_t third = 0;
+        restore(third, kThird, rule.third, rule.third_offset, cfa, registers, stack)) {
+        outer.set(kThird, third);
+    }
+    registers = outer;
+    return true;
+}
+
 } // namespace detail
 
 // Turns `registers` into those of the caller.
 [[gnu::always_inline]] inline bool step(const Rule& rule, Registers& registers,
                                         const StackView& stack) {
     using Kind = Rule::Kind;
-    if (rule.kind == Kind::Signal) {
-        return detail::step_over_signal(registers, stack);
+    if (rule.kind >= Kind::Signal) {
+        return rule.kind == Kind::Signal ? detail::step_over_signal(registers, stack)
+                                         : detail::step_over_interruption(rule, registers, stack);
     }
     if (rule.kind <= Kind::Root || !registers.has(rule.base)) {
         return false;

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the agent and clrscope say to each other over a Unix stream socket.
+// What the agent and clrscope say to each other over a Unix stream socket, or on Windows a named
+// pipe.
 //
 // Both sides must have the same version. Numbers are LEB128, and text and blobs are a length and
 // bytes.
@@ -105,7 +106,7 @@ enum class Type : uint8_t {
     ThreadEnded = 33, // thread
 
     // A range of addresses replaces every earlier range that it overlaps.
-    Library = 48,  // start, size, load bias, path, build id
+    Library = 48,  // start, size, load bias, path, build id, and on Windows the path of its PDB
     Assembly = 49, // module, AssemblyKind, path, MVID, PDB id, PDB path
     Method = 50,   // function, MethodKind, module, token, type, name, arguments
     Code = 51,     // start, size, function, is precompiled, IL map, inline nodes, inline mappings,
@@ -172,7 +173,7 @@ enum class Type : uint8_t {
     UnmarkedTests = 107, // how many test methods so far cannot be told apart
 };
 
-enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1 };
+enum class CpuSource : uint8_t { Timer = 0, PerfAndTimer = 1, SamplerThread = 2 };
 enum class AssemblyKind : uint8_t { File = 0, InMemory = 1 };
 enum class MethodKind : uint8_t { Declared = 0, Dynamic = 1 };
 

@@ -286,8 +286,8 @@ def undefined_symbols(path):
 
 
 def test_the_signal_handler_calls_only_safe_functions():
-    objects = [BUILD / f"src/CMakeFiles/agent.dir/agent/signal/{source.name}.o"
-               for source in (ROOT / "src/agent/signal").glob("*.cpp")]
+    objects = [BUILD / f"src/CMakeFiles/agent.dir/{source.relative_to(ROOT / 'src')}.o"
+               for source in (ROOT / "src/agent/signal").rglob("*.cpp")]
     assert len(objects) == 10
     allowed = {"syscall", "clock_gettime", "memcpy", "memset", "__errno_location", "_GLOBAL_OFFSET_TABLE_",
                "__stack_chk_fail", "getpid", "getauxval"}

@@ -105,11 +105,10 @@ def test_mcp_answers_and_ends_with_its_input():
         assert finish(server) == (0, "")
 
 
-def test_what_needs_a_process_or_linux_is_refused_by_name(tmp_path):
-    for command in ["ps"], ["record", 4], ["run", "--", "a"], ["top", 4], ["watch"], ["doctor"], ["gc-run", "--", "a"]:
+def test_what_needs_linux_is_refused_by_name(tmp_path):
+    for command in ["watch"], ["gc-run", "--", "a"]:
         assert f"`clrscope {command[0]}` does not work on Windows" in clrscope_exe(*command, status={1, 125}).stderr
-    for command in ["heap", "stats"], ["dump", "threads"], ["dump", "capture"], ["snapshot"], ["view"]:
-        assert "running process" in clrscope_exe(*command, 4, status=1).stderr
+    assert "--nativemem does not work on Windows" in clrscope_exe("run", "--nativemem", "--", "a", status=125).stderr
     (tmp_path / "core").write_bytes(b"\x7fELF" + bytes(100))
     assert "only on Linux" in clrscope_exe("heap", "stats", tmp_path / "core", status=1).stderr
 
@@ -122,4 +121,5 @@ def test_the_zip_and_the_dotnet_tool(tmp_path):
     command = ["export", STORED / "names.clrscope", "--format", "folded"]
     assert clrscope(*command).stdout == wine(program, *command) == wine(
         root_of("10.0.15") / "dotnet.exe", tool.with_suffix("").with_suffix(".dll"), *command)
+    assert [path.name for path in tmp_path.glob("*/**/clrscope_agent.dll")] == 2 * ["clrscope_agent.dll"]
     assert {"curl", "llvm-19-dev", "libmspack"} < {path.name for path in (program.parent / "licences").iterdir()}

@@ -2,9 +2,9 @@
 
 #include "property.h"
 
-#include "agent/self_memory.h"
 #include "agent/signal/rule_cache.h"
 #include "agent/signal/sample_queue.h"
+#include "agent/system/self_memory.h"
 #include "base/key_map.h"
 #include "base/page_size.h"
 #include "base/pages.h"

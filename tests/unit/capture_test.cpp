@@ -2,7 +2,7 @@
 
 #include "fixtures.h"
 
-#include "agent/features/native_blocks.h"
+#include "agent/linux/native_blocks.h"
 #include "agent/subscriptions.h"
 #include "base/page_size.h"
 #include "capture/collection_recorder.h"
@@ -181,7 +181,7 @@ TEST(NativeBlocks, EachPageIsUnmappedOnce) {
     const Pages<agent::BlockFilter> filter;
     for_all([&] {
         const Pages<agent::Sampler> sampler;
-        sampler->wake_fd = -1;
+        sampler->wakeup = -1;
         agent::Notes notes(*sampler, 0);
         agent::NativeBlocks blocks(notes, *filter);
         std::array<bool, 24> pages{};

@@ -1,6 +1,6 @@
 #include "fixtures.h"
 
-#include "agent/anonymous_run.h"
+#include "agent/linux/anonymous_run.h"
 #include "agent/signal/heap_window.h"
 #include "base/page_size.h"
 #include "clr/bcl/await_kinds.h"
@@ -50,7 +50,7 @@ struct WindowOnPages {
     MemoryFile file{Data(HeapWindow::kSize)};
     Mapping copy{HeapWindow::kSize, MAP_SHARED, file.fd()};
     Mapping pages{kPages * page_size(), MAP_PRIVATE | MAP_ANONYMOUS, -1};
-    HeapWindow window{file.fd(), 0, pointer_to<uint8_t>(copy.at(0))};
+    HeapWindow window{{file.fd(), 0, pointer_to<uint8_t>(copy.at(0))}};
 };
 
 TEST(HeapWindow, ReadsWhatIsOpenAndGivesZeroForTheRest) {

@@ -1,6 +1,6 @@
 #include "agent/calls/stack_guard.h"
 #include "agent/features/context_cut.h"
-#include "agent/signal/cpu_ledger.h"
+#include "agent/signal/linux/cpu_ledger.h"
 #include "profile/tick_pattern.h"
 #include "property.h"
 

@@ -1,7 +1,7 @@
 #include "property.h"
 
-#include "agent/self_memory.h"
 #include "agent/signal/stack_walk.h"
+#include "agent/system/self_memory.h"
 #include "base/bytes.h"
 #include "base/pages.h"
 #include "unwind/cfi_program.h"

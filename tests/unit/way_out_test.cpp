@@ -1,6 +1,6 @@
 // The C library of this very process has tables, which tell what following its code must find.
 
-#include "agent/self_memory.h"
+#include "agent/system/self_memory.h"
 #include "property.h"
 #include "symbols/disassembly.h"
 #include "unwind/arm64/way_out.h"

@@ -15,13 +15,25 @@ protected:
         std::memcpy(&memory_[at], &value, sizeof value);
     }
 
+    // The rule for that place must do the same.
     bool step_from(Address pc, bool after_call) {
         put_value(0x10, RuntimeFunction{0x100, 0x200, 0x20});
         registers.pc = pc;
         registers.after_call = after_call;
         registers.set(kSp, 0x800);
         SpanMemory memory(memory_);
-        return step_windows_frame(memory, {{0x10, sizeof(RuntimeFunction)}, 0}, registers);
+        const ManagedBody tables{{0x10, sizeof(RuntimeFunction)}, 0};
+        Registers by_rule = registers;
+        const bool has_stepped = step_windows_frame(memory, tables, registers);
+        if (const auto rule = windows_rule(memory, tables, pc, after_call)) {
+            EXPECT_EQ(step(*rule, by_rule, {0, memory_}), has_stepped);
+            const auto followed = [](const Registers& own) {
+                return std::tuple(own.pc, own.after_call, own.sp(), own.values[kFp],
+                                  own.values[kThird]);
+            };
+            EXPECT_TRUE(!has_stepped || followed(by_rule) == followed(registers));
+        }
+        return has_stepped;
     }
 
     void SetUp() override {

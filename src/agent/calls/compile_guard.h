@@ -38,7 +38,7 @@ public:
         do {
             const Lock lock(mutex_);
             const Nanos now = monotonic_now();
-            if (Compiler* own = find(lock, pthread_self(), now)) {
+            if (Compiler* own = find(lock, own_thread_key(), now)) {
                 ++own->depth;
                 return;
             }
@@ -46,7 +46,7 @@ public:
                 // With no place free, the one that is overwritten keeps the guard closed for
                 // longer.
                 auto* free = std::ranges::min_element(compilers_, {}, &Compiler::until);
-                *free = {pthread_self(), free->until > now ? UINT32_MAX / 2 : 1,
+                *free = {own_thread_key(), free->until > now ? UINT32_MAX / 2 : 1,
                          now + kLongestInlining};
                 return;
             }
@@ -55,7 +55,7 @@ public:
 
     void compilation_ends() {
         const Lock lock(mutex_);
-        if (Compiler* own = find(lock, pthread_self(), monotonic_now());
+        if (Compiler* own = find(lock, own_thread_key(), monotonic_now());
             own != nullptr && --own->depth == 0) {
             *own = {};
         }
@@ -69,12 +69,12 @@ private:
     static constexpr Nanos kWorkLimit = 30 * kSecond;
 
     struct Compiler {
-        pthread_t thread{};
+        ThreadKey thread{};
         uint32_t depth = 0;
         Nanos until = 0;
     };
 
-    Compiler* find(const Lock&, pthread_t thread, Nanos now) {
+    Compiler* find(const Lock&, ThreadKey thread, Nanos now) {
         auto* found = std::ranges::find_if(compilers_, [&](const Compiler& each) {
             return each.thread == thread && each.until > now;
         });

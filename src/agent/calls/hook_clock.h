@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/proc_file.h"
+#include "agent/own_process.h"
 #include "base/processor.h"
 #include "base/sync.h"
 
@@ -11,11 +11,7 @@ namespace clrscope::agent {
 class HookClock {
 public:
     void calibrate() {
-        std::array<char, 32> buffer{};
-        const std::string_view clock = read_small_file(
-            "/sys/devices/system/clocksource/clocksource0/current_clocksource", buffer);
-        if (scale_ != 0 || !clock.starts_with(kProcessor.counter) ||
-            clock.size() != kProcessor.counter.size() + 1) {
+        if (scale_ != 0 || !is_counter_trusted()) {
             return;
         }
         const Reading first = read_both();

@@ -5,13 +5,10 @@
 #include "agent/notes.h"
 #include "agent/thread_stacks.h"
 #include "base/page_size.h"
+#include "base/system.h"
 #include "clr/hooked_body.h"
 
-#include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-
-#include <cerrno>
 
 namespace clrscope::agent::hooks {
 namespace {
@@ -22,14 +19,15 @@ struct Thread {
     bool has_ended;
     Thread* next;
     StackGuard guard;
-    Nanos waits_until; // for a hook to go; zero while it does not
+    uint32_t usable_hooks; // the first so many have memory in `calls`
+    Nanos waits_until;     // for a hook to go; zero while it does not
     alignas(kLargestPage) ThreadCalls calls;
 };
 
 constinit std::atomic<uint32_t> g_counting{0}; // the epoch, or zero
 constinit std::atomic<uint64_t> g_lost{0};
 constinit HookClock g_clock;
-constinit pthread_key_t g_key{};
+constinit ThreadSlot g_key{};
 
 constinit std::array<std::atomic<State>, wire::kMostHooks> g_states{};
 constinit std::atomic<int> g_going{0};
@@ -41,10 +39,6 @@ constinit bool g_has_key = false;
 constinit bool g_claimed = false;
 constinit uint32_t g_epoch = 0;
 constinit Thread* g_threads = nullptr;
-
-void wipe(Thread& thread) {
-    madvise(&thread.calls, sizeof thread.calls, MADV_DONTNEED);
-}
 
 template <class Gone> void remove_threads(const Lock&, const Gone& is_gone) {
     for (Thread** link = &g_threads; *link != nullptr;) {
@@ -58,6 +52,9 @@ template <class Gone> void remove_threads(const Lock&, const Gone& is_gone) {
 }
 
 void thread_ending(void* own) {
+    if (has_lost_own_threads()) {
+        return;
+    }
     const Lock lock(g_mutex);
     auto* thread = static_cast<Thread*>(own);
     thread->has_ended = true;
@@ -72,7 +69,7 @@ Thread* add_thread(const Lock&) {
     if (start == MAP_FAILED) {
         return nullptr;
     }
-    if (pthread_setspecific(g_key, start) != 0) {
+    if (!g_key.set(start)) {
         munmap(start, sizeof(Thread));
         return nullptr;
     }
@@ -84,38 +81,37 @@ Thread* add_thread(const Lock&) {
     return thread;
 }
 
-Address end_of_own_stack(int tid) {
-    if (const uint64_t room = room_on_own_stack(); room != UINT64_MAX) {
-        return address_of(__builtin_frame_address(0)) - room;
-    }
-    constexpr uint64_t kLargestStack = uint64_t{1} << 30U;
-    rlimit limit{};
-    getrlimit(RLIMIT_STACK, &limit);
-    return elapsed(std::min<uint64_t>(limit.rlim_cur, kLargestStack), stack_top(tid));
+[[gnu::noinline]] bool make_room(Thread& thread, uint32_t hooks) {
+    const SavedError saved;
+    const bool has_room = commit_pages(&thread.calls, ThreadCalls::size_for(hooks));
+    thread.usable_hooks = has_room ? hooks : thread.usable_hooks;
+    g_lost += has_room ? 0 : 1;
+    return has_room;
 }
 
 // On a thread's first call in an epoch.
 [[gnu::noinline]] Thread* join(Thread* thread, uint32_t epoch) {
-    const int saved_errno = errno;
+    const SavedError saved;
     {
         const Lock lock(g_mutex);
         thread = thread != nullptr ? thread : add_thread(lock);
-        if (thread != nullptr) {
-            wipe(*thread);
-            thread->epoch = epoch;
-            thread->guard = StackGuard(end_of_own_stack(thread->tid));
-            thread->waits_until = 0;
-        } else {
+        if (thread == nullptr) {
             ++g_lost;
+            return nullptr;
         }
+        zero_pages(&thread->calls, sizeof thread->calls);
+        if (!make_room(*thread, 0)) {
+            return nullptr;
+        }
+        thread->epoch = epoch;
+        thread->guard = StackGuard(end_of_own_stack(thread->tid));
+        thread->waits_until = 0;
     }
-    errno = saved_errno;
     return thread;
 }
 
-// The runtime does not load a profiler that has much thread-local storage.
 Thread* own_thread() {
-    return static_cast<Thread*>(pthread_getspecific(g_key));
+    return static_cast<Thread*>(g_key.get());
 }
 
 void send_away(const Lock&, uint32_t hook) {
@@ -125,7 +121,7 @@ void send_away(const Lock&, uint32_t hook) {
 
 [[gnu::noinline]] uint64_t wait_for_original(Thread& thread, uint32_t hook) {
     constexpr Nanos kLongestWait = 10 * kSecond;
-    const int saved_errno = errno;
+    const SavedError saved;
     if (g_states[hook] == State::Counting) {
         const Lock lock(g_mutex);
         if (g_claimed && thread.epoch == g_epoch) {
@@ -141,9 +137,8 @@ void send_away(const Lock&, uint32_t hook) {
                                                    : now + kLongestWait;
     const bool waits = now < thread.waits_until;
     if (waits) {
-        sched_yield();
+        give_way();
     }
-    errno = saved_errno;
     return waits ? clr::HookedBody::kTryAgain : 0;
 }
 
@@ -162,6 +157,9 @@ void send_away(const Lock&, uint32_t hook) {
         }
     }
     const uint32_t hook = mark % wire::kMostHooks;
+    if (kIsWindows && hook >= thread->usable_hooks && !make_room(*thread, hook + 1)) {
+        return 0;
+    }
     const Address stack_pointer = address_of(__builtin_dwarf_cfa());
     const Address outermost = thread->calls.start_of_recursion(hook, StackGuard::kFewestFrames);
     const auto depth = outermost != 0 ? thread->guard.of_recursion(outermost, stack_pointer)
@@ -191,7 +189,7 @@ void send_away(const Lock&, uint32_t hook) {
 
 bool claim(const Sampler& sampler) {
     const Lock lock(g_mutex);
-    g_has_key = g_has_key || pthread_key_create(&g_key, thread_ending) == 0;
+    g_has_key = g_has_key || g_key.create(thread_ending);
     if (!g_has_key || std::exchange(g_claimed, true)) {
         return false;
     }
@@ -211,7 +209,7 @@ void release() {
     g_claimed = false;
     // A thread that lives on may be inside a hook, so it keeps its addresses.
     remove_threads(lock, [](Thread& thread) {
-        wipe(thread);
+        discard_pages(&thread.calls, sizeof thread.calls);
         return thread.has_ended;
     });
 }

@@ -16,6 +16,11 @@ public:
     static constexpr uint32_t kDeepestPath = 1024;
     static constexpr uint32_t kMostFrames = 65'536;
 
+    // Only so many bytes are touched while no hook has a number as high as `hooks`.
+    static size_t size_for(uint32_t hooks) {
+        return sizeof(ThreadCalls) - (wire::kMostHooks - hooks) * sizeof(Times);
+    }
+
     // Returns what `leave` takes. `stack_pointer` is lower in a callee.
     uint32_t enter(uint32_t hook, Nanos now, Address stack_pointer) {
         uint32_t depth = depth_;
@@ -145,7 +150,7 @@ private:
     std::array<uint32_t, 4096> heads_;
     std::array<Frame, kMostFrames> frames_;
     std::array<Node, kMostNodes> nodes_;
-    std::array<Times, wire::kMostHooks> times_;
+    std::array<Times, wire::kMostHooks> times_; // last, for `size_for`
 };
 
 } // namespace clrscope::agent

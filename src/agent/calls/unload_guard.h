@@ -28,7 +28,7 @@ public:
     void unload_starts() {
         do {
             const Lock lock(mutex_);
-            if (wanted_.get() == 0 || (is_unloading(lock) && thread_ == pthread_self())) {
+            if (wanted_.get() == 0 || (is_unloading(lock) && thread_ == own_thread_key())) {
                 unfinished_ = (is_unloading(lock) ? unfinished_ : 0) + 1;
                 return note_activity(lock);
             }
@@ -43,7 +43,7 @@ public:
 
     void runtime_suspends() {
         const Lock lock(mutex_);
-        over_at_ = unfinished_ == 0 && thread_ == pthread_self() ? 0 : over_at_;
+        over_at_ = unfinished_ == 0 && thread_ == own_thread_key() ? 0 : over_at_;
     }
 
 private:
@@ -55,14 +55,14 @@ private:
     bool is_unloading() { return is_unloading(Lock(mutex_)); }
     bool is_unloading(const Lock&) const { return monotonic_now() < over_at_; }
     void note_activity(const Lock&) {
-        thread_ = pthread_self();
+        thread_ = own_thread_key();
         over_at_ = monotonic_now() + kLongestSilence;
     }
 
     Mutex mutex_;
     Progress wanted_;
     uint32_t unfinished_ = 0;
-    pthread_t thread_{};
+    ThreadKey thread_{};
     Nanos over_at_ = 0;
 };
 

@@ -3,11 +3,10 @@
 #include "agent/features/allocation_note.h"
 #include "agent/features/allocator_search.h"
 #include "agent/features/context_cut.h"
-#include "agent/features/import_tables.h"
+#include "agent/own_process.h"
 #include "agent/signal/gate.h"
 
 #include <bit>
-#include <cerrno>
 
 namespace clrscope::agent::allocator_hook {
 namespace {
@@ -27,10 +26,10 @@ constinit Address g_slot = 0;
 constinit Allocate g_real = nullptr;
 constinit uint64_t g_seed = 0;
 // For each thread: the limit at which its context was cut, and Suspensions::unmoved at that time.
-constinit pthread_key_t g_cut_limit{};
-constinit pthread_key_t g_cut_stops{};
+constinit ThreadSlot g_cut_limit{};
+constinit ThreadSlot g_cut_stops{};
 // For each thread: its Every. No thread has one until the flag is set.
-constinit pthread_key_t g_every{};
+constinit ThreadSlot g_every{};
 constinit std::atomic<bool> g_has_picked_every{false};
 
 constinit Mutex g_mutex;
@@ -46,10 +45,10 @@ struct Every {
 
     static Every own() {
         return g_has_picked_every.load(std::memory_order_relaxed)
-                   ? std::bit_cast<Every>(pthread_getspecific(g_every))
+                   ? std::bit_cast<Every>(g_every.get())
                    : Every{};
     }
-    void keep() const { pthread_setspecific(g_every, std::bit_cast<void*>(*this)); }
+    void keep() const { g_every.set(std::bit_cast<void*>(*this)); }
 };
 
 // No two objects have one address between two stops. Reading a clock would cost as much as the
@@ -60,15 +59,15 @@ uint64_t bits_for(Address object, uint64_t stops) {
 
 // Whether the thread has come to a cut.
 bool take_cut(AllocationContext& context, std::optional<uint64_t> stops) {
-    const Address limit = address_of(pthread_getspecific(g_cut_limit));
+    const Address limit = address_of(g_cut_limit.get());
     if (limit == 0) {
         return false;
     }
-    pthread_setspecific(g_cut_limit, nullptr);
+    g_cut_limit.set(nullptr);
     if (limit != context.limit) {
         return false;
     }
-    if (stops == address_of(pthread_getspecific(g_cut_stops))) {
+    if (stops == address_of(g_cut_stops.get())) {
         mend_context(context);
     }
     return true;
@@ -77,8 +76,8 @@ bool take_cut(AllocationContext& context, std::optional<uint64_t> stops) {
 void make_cut(AllocationContext& context, uint64_t distance, std::optional<uint64_t> stops) {
     const Address free_type = g_free_type.load(std::memory_order_relaxed);
     if (free_type != 0 && stops && cut_context(context, distance, free_type)) {
-        const bool is_kept = pthread_setspecific(g_cut_stops, pointer_to(*stops)) == 0 &&
-                             pthread_setspecific(g_cut_limit, pointer_to(context.limit)) == 0;
+        const bool is_kept =
+            g_cut_stops.set(pointer_to(*stops)) && g_cut_limit.set(pointer_to(context.limit));
         if (!is_kept) {
             mend_context(context);
         }
@@ -109,7 +108,7 @@ template <class Tell>
 // The next object must come here too. Where a stop has begun, its cut is never mended.
 void pick_each(Every every, AllocationContext* small, Address object, uint64_t size,
                uint32_t flags) {
-    const int saved_errno = errno;
+    const SavedError saved;
     if (std::exchange(every.skips_next, 0) == 0) {
         --every.left;
         tell(object, flags, [&](Listener& listener, wire::Heap heap) {
@@ -121,7 +120,6 @@ void pick_each(Every every, AllocationContext* small, Address object, uint64_t s
         every.has_cut = 1;
     }
     every.keep();
-    errno = saved_errno;
 }
 
 // Every byte has the same chance, whatever came before it. So the bytes of each new context are
@@ -165,7 +163,7 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
     if (!is_at_cut && is_surely_beyond(bits, clr::kMeanBytesPerSample, fresh)) {
         return object;
     }
-    const int saved_errno = errno;
+    const SavedError saved;
     const uint64_t distance = random_distance(bits, clr::kMeanBytesPerSample);
     const bool is_picked = is_at_cut || distance < bytes - room;
     if (is_small) {
@@ -180,7 +178,6 @@ Address allocate(const Address* heap, AllocationContext* context, size_t size, u
             listener.on_picked(object, bytes, kind, bits_for(object + 1, stops.value_or(0)));
         });
     }
-    errno = saved_errno;
     return object;
 }
 
@@ -225,9 +222,7 @@ void learn_from_stack(const unwind::StackView& stack) {
     }
     ++g_searches;
     const Address slot = find_allocator_slot(stack, g_in_runtime);
-    if (slot != 0 && pthread_key_create(&g_cut_limit, nullptr) == 0 &&
-        pthread_key_create(&g_cut_stops, nullptr) == 0 &&
-        pthread_key_create(&g_every, nullptr) == 0) {
+    if (slot != 0 && g_cut_limit.create() && g_cut_stops.create() && g_every.create()) {
         g_real = *pointer_to<Allocate>(slot);
         g_seed = read_counter();
         g_slot = slot;

@@ -1,20 +1,8 @@
 #include "agent/features/contexts.h"
 
-#include "agent/anonymous_run.h"
 #include "agent/unload_hold.h"
-#include "base/system_calls.h"
-
-#include <sys/resource.h>
 
 namespace clrscope::agent {
-
-Contexts::~Contexts() {
-    for (size_t index = 0; source_ != nullptr && index < files_.size(); ++index) {
-        if (source_->mappings[index] != nullptr) {
-            munmap(pointer_to(address_of(source_->mappings[index])), kFileSize);
-        }
-    }
-}
 
 std::string_view Contexts::claim() {
     const std::string_view refusal = with_tasks_ ? open() : std::string_view();
@@ -32,25 +20,17 @@ std::string_view Contexts::open() {
     has_tried_to_open_ = true;
     const Pages<ContextSource>& pages = pages_.emplace();
     source_ = pages ? &*pages : nullptr;
-    // A write past that limit would raise a signal.
-    rlimit limit{};
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < kFileSize) {
-        return "its limit on the size of files is too low to follow awaits and requests";
+    if (source_ == nullptr) {
+        return "it is short of memory";
     }
-    for (size_t index = 0; index < files_.size(); ++index) {
-        files_[index] = make_memory_file("clrscope");
-        void* mapping =
-            source_ != nullptr && files_[index] && ftruncate(files_[index].get(), kFileSize) == 0
-                ? mmap(nullptr, kFileSize, PROT_READ, MAP_SHARED, files_[index].get(), 0)
-                : MAP_FAILED;
-        if (mapping == MAP_FAILED) {
-            return "it cannot make the files in memory through which awaits and requests are read";
+    for (size_t index = 0; index < spaces_.size(); ++index) {
+        if (const std::string_view refusal = spaces_[index].open(); !refusal.empty()) {
+            return refusal;
         }
-        source_->files[index] = files_[index].get();
-        source_->mappings[index] = static_cast<const uint8_t*>(mapping);
+        source_->areas[index] = spaces_[index].area();
     }
     source_->suspensions = context_.suspensions;
-    source_->wake_fd = context_.notes->sampler().wake_fd;
+    source_->wakeup = context_.notes->sampler().wakeup;
     source_->with_tasks = with_tasks_;
     source_->with_requests = with_requests_;
     source_->shapes.prepare();
@@ -219,7 +199,7 @@ void Contexts::find_thread_handle() {
             const Address object = word_at(word_at(record + offset));
             if (source_->shapes.role_of_class(word_at(object)) == Role::Thread &&
                 word_at(object + source_->shapes.offset(Field::ThreadInternal)) == record) {
-                const clr::CodeRange heap = anonymous_run_around(object, "/proc/self/maps");
+                const clr::CodeRange heap = heap_around(object);
                 source_->heap_start = heap.start;
                 source_->heap_end = heap.start + heap.size;
                 source_->handle_offset = heap.size != 0 ? offset : 0;

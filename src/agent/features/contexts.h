@@ -2,7 +2,6 @@
 
 #include "agent/feature.h"
 #include "agent/shape_learner.h"
-#include "base/fd.h"
 
 namespace clrscope::agent {
 
@@ -17,7 +16,6 @@ public:
     Contexts(const FeatureContext& context, uint64_t features)
         : context_(context), with_tasks_((features & kOfTasks) != 0),
           with_requests_((features & wire::kRequests) != 0) {}
-    ~Contexts();
 
     void on_callback(const Callback& callback) override;
     std::string_view claim() override;
@@ -104,7 +102,7 @@ private:
     std::atomic<bool> is_open_{false};
     std::optional<Pages<ContextSource>> pages_;
     ContextSource* source_ = nullptr;
-    std::array<Fd, ContextSource::kFiles> files_;
+    std::array<CopySpace<kFileSize>, ContextSource::kFiles> spaces_;
     std::optional<ShapeLearner> learner_;
     std::atomic<bool> has_new_modules_{false};
     std::atomic<uint32_t> learning_steps_{0}; // one for each start and each end

@@ -54,8 +54,7 @@ private:
                 notes_->count_loss(wire::Loss::Objects, what.size);
                 return;
             }
-            const timespec pause = to_timespec(kMillisecond / 10);
-            syscall(SYS_nanosleep, &pause, nullptr);
+            sleep_for(kMillisecond / 10);
         }
         if (!walk.is_finished()) {
             // Until the session's thread has learnt the rules, each of these copies its stack.

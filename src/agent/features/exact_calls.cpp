@@ -1,7 +1,7 @@
 #include "agent/features/exact_calls.h"
 
 #include "agent/io/probes.h"
-#include "agent/own_thread.h"
+#include "agent/system/own_thread.h"
 #include "agent/unload_hold.h"
 
 namespace clrscope::agent {

@@ -3,7 +3,7 @@
 #include "agent/calls/main_profiler.h"
 #include "agent/feature.h"
 #include "agent/io/probes.h"
-#include "agent/own_thread.h"
+#include "agent/system/own_thread.h"
 #include "agent/unload_hold.h"
 
 namespace clrscope::agent {

@@ -2,6 +2,7 @@
 
 #include "agent/signal/async_locals.h"
 #include "agent/signal/request_facts.h"
+#include "agent/system/wakeup.h"
 
 namespace clrscope::agent {
 namespace {
@@ -21,17 +22,16 @@ void ContextReader::take_workspace() {
             workspace_ = &source->workspaces[number];
             const size_t file = number % ContextSource::kFiles;
             const size_t offset = number / ContextSource::kFiles * HeapWindow::kSize;
-            objects_.emplace(
-                *source, HeapWindow(source->files[file], offset, source->mappings[file] + offset),
-                workspace_->types);
+            objects_.emplace(*source, HeapWindow(source->areas[file].from(offset)),
+                             workspace_->types);
             return;
         }
     }
 }
 
 void ContextReader::leave_workspace() {
-    if (const uint64_t one = 1; objects().has_met_new_class()) {
-        syscall(SYS_write, source_->wake_fd, &one, sizeof one);
+    if (objects().has_met_new_class()) {
+        Wakeup::send(source_->wakeup);
     }
     workspace_->is_taken.store(false, std::memory_order_release);
 }

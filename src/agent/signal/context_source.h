@@ -136,13 +136,11 @@ struct ContextSource {
     };
 
     const Suspensions* suspensions;
-    int wake_fd;
+    int wakeup;
     bool with_tasks;
     bool with_requests;
     std::atomic<bool> with_scopes;
-    std::array<int, kFiles> files;
-    std::array<const uint8_t*, kFiles> mappings;
-
+    std::array<CopyArea, kFiles> areas;
     // These three are set together, the last one last.
     std::atomic<Address> heap_start;
     std::atomic<Address> heap_end;

@@ -1,9 +1,6 @@
 #pragma once
 
-#include "base/clock.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "base/sync.h"
 
 #include <atomic>
 
@@ -18,9 +15,8 @@ public:
     // Returns once no thread is inside.
     void close() {
         behind_.store(nullptr);
-        const timespec pause = to_timespec(kMillisecond / 10);
         while (inside_.load() != 0) {
-            syscall(SYS_nanosleep, &pause, nullptr);
+            sleep_for(kMillisecond / 10);
         }
     }
 

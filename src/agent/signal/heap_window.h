@@ -1,10 +1,6 @@
 #pragma once
 
-#include "base/memory.h"
-
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
+#include "agent/system/copy_area.h"
 
 #include <algorithm>
 #include <array>
@@ -12,16 +8,14 @@
 namespace clrscope::agent {
 
 // The only way by which a thread of the target looks at the managed heap. The kernel copies the
-// bytes into a file in memory, of which this thread has a part to itself, so a stale or made-up
+// bytes into an area that this thread has to itself, so a stale or made-up
 // address gives an error and never a fault.
 class HeapWindow {
 public:
     static constexpr size_t kSize = 12288;
     static constexpr size_t kMostAtOnce = 64;
 
-    // `mapped` is where the part at `offset` of the file can be read.
-    HeapWindow(int file, size_t offset, const uint8_t* mapped)
-        : file_(file), offset_(offset), mapped_(mapped) {}
+    explicit HeapWindow(CopyArea area) : area_(area) {}
 
     // Zero if it cannot be read.
     template <class T = Address> T get(Address address) {
@@ -44,10 +38,10 @@ public:
         // What follows is likely to be wanted too, and the same page cannot fault.
         const size_t wanted =
             std::max(size, std::min(kAhead, kSmallestPage - address % kSmallestPage));
-        const long copied = syscall(SYS_pwrite64, file_, address, wanted, offset_ + index * kLine);
+        const size_t copied = area_.copy(address, wanted, index * kLine);
         starts_[index] = address;
-        sizes_[index] = static_cast<uint16_t>(std::max(copied, 0L));
-        return sizes_[index] >= size ? mapped_ + index * kLine : nullptr;
+        sizes_[index] = static_cast<uint16_t>(copied);
+        return sizes_[index] >= size ? area_.bytes + index * kLine : nullptr;
     }
 
     // Fetches an object together with those that were allocated just before and after it.
@@ -56,8 +50,7 @@ public:
         if (address >= kLowest && held(address, std::min(after, kAhead)) == nullptr) {
             const size_t before = std::min(kBefore, address % kSmallestPage);
             run_start_ = address - before;
-            run_size_ = static_cast<size_t>(std::max(
-                syscall(SYS_pwrite64, file_, run_start_, before + after, offset_ + kRunAt), 0L));
+            run_size_ = area_.copy(run_start_, before + after, kRunAt);
         }
     }
 
@@ -84,9 +77,7 @@ public:
         while (turn_ % kLines + count > kLines) {
             sizes_[turn_++ % kLines] = 0;
         }
-        auto left = static_cast<size_t>(std::max(
-            syscall(SYS_pwritev, file_, parts.data(), count, offset_ + turn_ % kLines * kLine, 0),
-            0L));
+        size_t left = area_.copy(std::span(parts).first(count), turn_ % kLines * kLine);
         for (const iovec& part : std::span(parts).first(count)) {
             const size_t index = turn_++ % kLines;
             starts_[index] = address_of(part.iov_base);
@@ -103,19 +94,16 @@ public:
             prefetch(address_of(part.iov_base), sizeof(Address));
         }
         for (size_t done = 0; done < parts.size();) {
-            const long copied =
-                syscall(SYS_pwritev, file_, &parts[done], parts.size() - done, offset_ + kPlace, 0);
-            const size_t count = static_cast<size_t>(std::max(copied, 0L)) / sizeof(Address);
+            const size_t count = area_.copy(parts.subspan(done), kPlace) / sizeof(Address);
             for (size_t index = 0; index < count; ++index) {
-                std::memcpy(&parts[done++].iov_len, mapped_ + kPlace + index * sizeof(Address),
+                std::memcpy(&parts[done++].iov_len, area_.bytes + kPlace + index * sizeof(Address),
                             sizeof(Address));
             }
             // A kernel may give up on all for one that is bad.
             if (count == 0) {
-                const bool is_good = syscall(SYS_pwritev, file_, &parts[done], 1, offset_ + kPlace,
-                                             0) == sizeof(Address);
+                const bool is_good = area_.copy(parts.subspan(done, 1), kPlace) == sizeof(Address);
                 parts[done].iov_len = 0;
-                std::memcpy(&parts[done++].iov_len, mapped_ + kPlace,
+                std::memcpy(&parts[done++].iov_len, area_.bytes + kPlace,
                             is_good ? sizeof(Address) : 0);
             }
         }
@@ -146,21 +134,19 @@ private:
     const uint8_t* held(Address address, size_t size) const {
         if (const uint64_t skip = address - run_start_;
             skip < run_size_ && size <= run_size_ - skip) {
-            return mapped_ + kRunAt + skip;
+            return area_.bytes + kRunAt + skip;
         }
         for (size_t age = 1; age <= std::min(turn_, kLines); ++age) {
             const size_t index = (turn_ - age) % kLines;
             const uint64_t skip = address - starts_[index];
             if (skip < sizes_[index] && size <= sizes_[index] - skip) {
-                return mapped_ + index * kLine + skip;
+                return area_.bytes + index * kLine + skip;
             }
         }
         return nullptr;
     }
 
-    int file_;
-    size_t offset_;
-    const uint8_t* mapped_;
+    CopyArea area_;
     size_t turn_ = 0;
     Address run_start_ = 0;
     size_t run_size_ = 0;

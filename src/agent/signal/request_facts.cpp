@@ -1,5 +1,6 @@
 #include "agent/signal/request_facts.h"
 
+#include "agent/own_process.h"
 #include "agent/signal/async_locals.h"
 
 namespace clrscope::agent {
@@ -106,7 +107,7 @@ std::optional<Route> describe_request(ObjectReader& objects, Address connection,
                                       wire::RequestFacts& facts) {
     const Address host = host_context_of(objects, connection);
     const Address endpoint = objects.field(connection, Field::ConnectionEndpoint);
-    facts = {.start = objects.field<Nanos>(host, Field::HostStart)};
+    facts = {.start = time_of_timestamp(objects.field<uint64_t>(host, Field::HostStart))};
     const Address activity =
         objects.field(objects.field(host, Field::HostActivityFeature), Field::FeatureActivity);
     // One that began before the recording has no start.

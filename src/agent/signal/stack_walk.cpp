@@ -1,7 +1,5 @@
 #include "agent/signal/stack_walk.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "agent/system/wakeup.h"
 
 namespace clrscope::agent {
 namespace {
@@ -38,6 +36,14 @@ StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::S
     context_ = reader.read(tid, start, stack, may_recur ? layout : 0);
     if (context_ != nullptr) {
         context_->place_sightings(starts);
+    }
+}
+
+StackWalk::StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
+                     Context& context)
+    : sampler_(&sampler), context_(&context), registers_(start), stack_(stack) {
+    if (take_buffer()) {
+        context.place_sightings(walk_with_starts().of_frames);
     }
 }
 
@@ -160,9 +166,7 @@ uint64_t* enqueue(Sampler& sampler, QueuedRecord record, const Fields& fields,
 }
 
 void wake_session(const Sampler& sampler) {
-    // A raw call, since write() is a cancellation point.
-    const uint64_t one = 1;
-    syscall(SYS_write, sampler.wake_fd, &one, sizeof one);
+    Wakeup::send(sampler.wakeup);
 }
 
 } // namespace clrscope::agent

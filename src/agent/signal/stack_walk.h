@@ -15,6 +15,9 @@ public:
     // Likewise with the thread's context, if the reader is on. That must outlive it too.
     StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
               LastWalk* last, ContextReader& reader, int tid);
+    // Of a copy of another thread's stack, with the context that was read from that.
+    StackWalk(Sampler& sampler, const unwind::Registers& start, unwind::StackView stack,
+              Context& context);
     StackWalk(const StackWalk&) = delete;
     StackWalk& operator=(const StackWalk&) = delete;
     ~StackWalk();

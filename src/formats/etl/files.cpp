@@ -47,7 +47,7 @@ void add_symbols_from(Archive& archive, profile::Profile& profile) {
     symbols::SymbolStore store({});
     bool has_any = false;
     for (size_t entry = 0; entry < archive.names().size(); ++entry) {
-        const std::string name = to_lower(base_name(traces::with_slashes(archive.names()[entry])));
+        const std::string name = to_lower(base_name(with_slashes(archive.names()[entry])));
         if (wanted.contains(name)) {
             store.offer(name, [&archive, entry] { return archive.extract(entry); });
             has_any = true;

@@ -7,7 +7,6 @@ namespace clrscope::formats::etl {
 namespace {
 
 using namespace profile;
-using traces::with_slashes;
 
 // The program's path may have spaces and no quotes, or not be in the line at all.
 std::vector<std::string> arguments_of(const std::string& file, const std::string& line) {

@@ -3,7 +3,7 @@
 // What a trace says about its process.
 
 #include "formats/event_kind.h"
-#include "support/text.h"
+#include "support/windows_text.h"
 
 #include <fmt/format.h>
 
@@ -11,25 +11,9 @@
 
 namespace clrscope::formats::traces {
 
-inline std::string with_slashes(std::string path) {
-    std::ranges::replace(path, '\\', '/');
-    return path;
-}
-
 // With the slashes of Linux in every path.
 inline std::vector<std::string> split_command_line(std::string_view line) {
-    std::vector<std::string> words{""};
-    bool is_quoted = false;
-    for (const char letter : line) {
-        if (letter == '"') {
-            is_quoted = !is_quoted;
-        } else if (letter == ' ' && !is_quoted) {
-            words.emplace_back();
-        } else {
-            words.back() += letter == '\\' ? '/' : letter;
-        }
-    }
-    std::erase(words, "");
+    std::vector<std::string> words = words_of_command(with_slashes(std::string(line)));
     if (!words.empty() && words[0].ends_with("dotnet.exe")) {
         words[0].resize(words[0].size() - 4);
     }

@@ -2,8 +2,10 @@
 
 #include "base/processor.h"
 #include "base/short_text.h"
+#include "base/system.h"
 #include "formats/elf_core_writer.h"
 #include "inspect/memory_watch.h"
+#include "inspect/minidump_image.h"
 #include "os/parallel.h"
 #include "os/worker.h"
 #include "runtime/dac_search.h"
@@ -183,6 +185,37 @@ private:
     uint64_t size_ = 0;
 };
 
+void write_minidump(const os::Process& target, const Image& image, const process::Cause& cause,
+                    const Fd& file, const std::string& name) {
+    formats::MinidumpContents contents = contents_of(target, image);
+    contents.cause = cause;
+    const std::string outline = formats::minidump_outline(contents, *image.memory);
+    uint64_t size = outline.size();
+    for (const auto& [start, end] : contents.memory) {
+        size += end - start;
+    }
+    check_room_for_core(file, name, size, UINT64_MAX, "Name a file on another disk.");
+    const auto check = [&](bool is_written) {
+        if (!is_written) {
+            fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
+        }
+    };
+    // An earlier try may have written to it.
+    check(ftruncate(file.get(), 0) == 0 && lseek(file.get(), 0, SEEK_SET) == 0 &&
+          os::write_all(file.get(), bytes_of(outline)));
+    ProgressLine progress("copying the memory", size);
+    std::vector<uint8_t> block;
+    for (const auto& [start, end] : contents.memory) {
+        for (Address at = start; at < end; at += block.size()) {
+            block.assign(std::min(kBlock, end - at), 0);
+            image.memory->read_some(at, block);
+            check(os::write_all(file.get(), block));
+            progress.add(block.size());
+        }
+    }
+    image.check_still_there();
+}
+
 } // namespace
 
 Captured capture_core(const LiveProcess& process, const process::Cause& cause, const Fd& file,
@@ -197,7 +230,11 @@ Captured capture_core(const LiveProcess& process, const process::Cause& cause, c
         if (captured.during_collection && !is_last) {
             return false;
         }
-        CoreCopy(process.target(), image, cause).write(file, name, room);
+        if (kIsWindows) {
+            write_minidump(process.target(), image, cause, file, name);
+        } else {
+            CoreCopy(process.target(), image, cause).write(file, name, room);
+        }
         return true;
     });
     return captured;
@@ -206,6 +243,9 @@ Captured capture_core(const LiveProcess& process, const process::Cause& cause, c
 Fd core_from_runtime(const os::Process& target) {
     constexpr Nanos kAnswerLimit = 3 * kSecond;
     constexpr Nanos kDumpLimit = 3600 * kSecond;
+    if (kIsWindows) {
+        return {};
+    }
     const os::SocketFolder folder(target);
     const std::string name =
         fmt::format("clrscope-{}-{:08x}.core", getpid(), std::random_device()());

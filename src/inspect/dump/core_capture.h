@@ -9,8 +9,8 @@ struct Captured {
     bool during_collection = false;
 };
 
-// Stops the process and copies it into an empty file, as an ELF core. `name` is for messages.
-// It fails if the stop comes after `latest`. Throws CannotStop.
+// Stops the process and copies it into an empty file, as an ELF core or a minidump. `name` is for
+// messages. It fails if the stop comes after `latest`. Throws CannotStop.
 Captured capture_core(const LiveProcess& process, const process::Cause& cause, const Fd& file,
                       const std::string& name, Nanos latest);
 

@@ -1,5 +1,6 @@
 #include "inspect/heap/live_heap.h"
 
+#include "base/system.h"
 #include "inspect/live_image.h"
 #include "inspect/live_process.h"
 #include "inspect/pacing.h"
@@ -111,11 +112,14 @@ std::optional<HeapReader> try_fork(const os::Process& target, const LiveHeap& pr
 
 heap::Heap read_live_heap(const os::Process& target, const LiveRequest& request,
                           MemoryWatch& watch) {
+    if (kIsWindows && request.method == Method::Fork) {
+        fail("Windows cannot fork a process. Leave --method out.");
+    }
     const LiveHeap process(target, request);
     Nanos pause = 0;
     HeapReader reader = [&] {
         const os::DeferredSuspension guard;
-        auto forked = request.method == Method::Stop
+        auto forked = request.method == Method::Stop || kIsWindows
                           ? std::nullopt
                           : try_fork(target, process, request.method, watch, pause);
         return forked ? std::move(*forked) : process.read_by_stop(pause);

@@ -52,20 +52,13 @@ pid_t start(const std::vector<std::string>& command, const Variables& variables,
             const sigset_t& mask) {
     pid_t pid = 0;
     if (const int error = spawn(pid, command, variables, mask); error != 0) {
-        fail("cannot start '{}': {}. {}", command[0], errno_text(error),
-             command[0].ends_with(".dll") ? fmt::format("Try `-- dotnet {}`.", command[0])
-                                          : "Check the command after `--`.");
+        reject_command(command[0], error);
     }
     return pid;
 }
 
 int exit_status_in(int status) {
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-std::optional<std::string> written_to(const Fd& file, size_t most) {
-    lseek(file.get(), 0, SEEK_SET);
-    return read_all(file, most);
 }
 
 } // namespace
@@ -105,14 +98,6 @@ void CapturedChild::ask_to_end() const {
     }
 }
 
-std::optional<std::string> CapturedChild::output(size_t most) const {
-    return written_to(output_, most);
-}
-
-std::optional<std::string> CapturedChild::messages(size_t most) const {
-    return written_to(messages_, most);
-}
-
 BackgroundChild::BackgroundChild(const std::vector<std::string>& command)
     : pid_(start(command, {}, {})) {}
 
@@ -138,12 +123,6 @@ void Child::handle_signals() {
     int status = 0;
     if (waitpid(pid_, &status, WNOHANG) == pid_) {
         status_ = exit_status_in(status);
-    }
-}
-
-void Child::wait() {
-    for (Waitable signal{signals_->fd()}; is_running(); handle_signals()) {
-        wait_for_any({&signal, 1});
     }
 }
 

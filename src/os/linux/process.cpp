@@ -228,6 +228,9 @@ pid_t tracer_of(pid_t tid) {
         number_of(read_file(fmt::format("/proc/{}/status", tid)).value_or(""), "TracerPid:"));
 }
 
+// Linux samples without suspending.
+void resume_last_thread(const Process&) {}
+
 std::string process_name(pid_t pid) {
     return first_name_in(fmt::format("/proc/{}/comm", pid));
 }

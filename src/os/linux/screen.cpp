@@ -16,12 +16,11 @@ Screen::Screen() {
         mode.c_cc[VMIN] = 1;
         tcsetattr(STDIN_FILENO, TCSANOW, &mode);
     }
-    // The second screen, no cursor, and no wrapping of long lines.
-    write_all(STDOUT_FILENO, bytes_of("\x1b[?1049h\x1b[?25l\x1b[?7l"));
+    write_all(STDOUT_FILENO, bytes_of(kEnter));
 }
 
 Screen::~Screen() {
-    write_all(STDOUT_FILENO, bytes_of("\x1b[?7h\x1b[?25h\x1b[?1049l"));
+    write_all(STDOUT_FILENO, bytes_of(kLeave));
     if (before_) {
         tcsetattr(STDIN_FILENO, TCSANOW, before_.get());
     }
@@ -29,11 +28,6 @@ Screen::~Screen() {
 
 int Screen::keys() const {
     return before_ ? STDIN_FILENO : -1;
-}
-
-bool Screen::read_key_to_quit() const {
-    char key = 'q';
-    return read(keys(), &key, 1) != 1 || key == 'q' || key == 'Q';
 }
 
 size_t Screen::height() {

@@ -295,12 +295,6 @@ void Tracer::reject_break() const {
 
 } // namespace
 
-Nanos longest_hold(const Process& target) {
-    constexpr Nanos kAtLeast = 60 * kSecond;
-    constexpr Nanos kPerByte = 20;
-    return kAtLeast + target.resident_size() * kPerByte;
-}
-
 std::unique_ptr<StoppedProcess> stop_process(const Process& target) {
     return std::make_unique<Tracer>(target);
 }

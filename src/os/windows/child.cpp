@@ -5,6 +5,8 @@
 
 #include <shellapi.h>
 
+#include <thread>
+
 namespace clrscope::os {
 namespace {
 
@@ -12,7 +14,13 @@ namespace {
 std::wstring command_line_of(const std::vector<std::string>& command) {
     std::string line;
     for (const std::string& word : command) {
-        line += line.empty() ? "\"" : " \"";
+        line += line.empty() ? "" : " ";
+        // cmd.exe does not know its options in quotation marks.
+        if (!word.empty() && word.find_first_of(" \t\n\"") == std::string::npos) {
+            line += word;
+            continue;
+        }
+        line += '"';
         size_t backslashes = 0;
         for (const char letter : word) {
             line.append(letter == '"' ? backslashes + 1 : 0, '\\') += letter;
@@ -35,9 +43,36 @@ HANDLE own_job() {
     return job;
 }
 
-std::optional<std::string> written_to(const Fd& file, size_t most) {
-    lseek(file.get(), 0, SEEK_SET);
-    return read_all(file, most);
+// Windows wants it in the order of the names, whose case does not count.
+std::wstring environment_with(const Variables& ours) {
+    const auto is_before = [](const std::wstring& one, const std::wstring& other) {
+        return CompareStringOrdinal(one.data(), one.size(), other.data(), other.size(), TRUE) ==
+               CSTR_LESS_THAN;
+    };
+    std::map<std::wstring, std::wstring, decltype(is_before)> all;
+    for (const auto& [name, value] : ours) {
+        all.emplace(to_wide(name), to_wide(value));
+    }
+    wchar_t* own = GetEnvironmentStringsW();
+    for (std::wstring_view entry = own; !entry.empty(); entry = entry.end() + 1) {
+        // The names that hold the folder of each drive start with '='.
+        const size_t equals = entry.find('=', 1);
+        all.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+    }
+    FreeEnvironmentStringsW(own);
+    std::wstring block;
+    for (const auto& [name, value] : all) {
+        block += name + L'=' + value + L'\0';
+    }
+    return block;
+}
+
+std::optional<int> status_of(pid_t handle) {
+    DWORD code = 0;
+    return WaitForSingleObject(LongToHandle(handle), 0) == WAIT_OBJECT_0 &&
+                   GetExitCodeProcess(LongToHandle(handle), &code) != 0
+               ? std::optional(static_cast<int>(code))
+               : std::nullopt;
 }
 
 } // namespace
@@ -84,11 +119,7 @@ CapturedChild::~CapturedChild() {
 }
 
 std::optional<int> CapturedChild::status() {
-    if (DWORD code = 0; WaitForSingleObject(LongToHandle(pid_), 0) == WAIT_OBJECT_0 &&
-                        GetExitCodeProcess(LongToHandle(pid_), &code) != 0) {
-        status_ = static_cast<int>(code & INT32_MAX);
-    }
-    return status_;
+    return status_ = status_of(pid_);
 }
 
 void CapturedChild::ask_to_end() const {
@@ -97,13 +128,38 @@ void CapturedChild::ask_to_end() const {
     }
 }
 
-std::optional<std::string> CapturedChild::output(size_t most) const {
-    return written_to(output_, most);
+// It shares our console, which sends Ctrl-C to it too.
+Child::Child(const std::vector<std::string>& command, const Variables& variables,
+             const Signals& signals)
+    : signals_(&signals) {
+    STARTUPINFOW start{};
+    start.cb = sizeof start;
+    start.dwFlags = STARTF_USESTDHANDLES;
+    start.hStdInput = GetStdHandle(STD_INPUT_HANDLE);
+    start.hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE);
+    start.hStdError = GetStdHandle(STD_ERROR_HANDLE);
+    PROCESS_INFORMATION process{};
+    if (CreateProcessW(nullptr, command_line_of(command).data(), nullptr, nullptr, TRUE,
+                       CREATE_UNICODE_ENVIRONMENT, environment_with(variables).data(), nullptr,
+                       &start, &process) == 0) {
+        set_errno();
+        reject_command(command[0], errno);
+    }
+    CloseHandle(process.hThread);
+    pid_ = HandleToLong(process.hProcess);
+    std::thread([handle = process.hProcess] {
+        WaitForSingleObject(handle, INFINITE);
+        announce_end_of_child();
+    }).detach();
 }
 
-std::optional<std::string> CapturedChild::messages(size_t most) const {
-    return written_to(messages_, most);
+void Child::handle_signals() {
+    while (signals_->take()) {
+    }
+    status_ = status_of(pid_);
 }
+
+void ignore_sampling_signal() {}
 
 bool open_browser(const std::string& address, const Signals&) {
     constexpr intptr_t kLastError = 32;

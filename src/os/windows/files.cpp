@@ -77,7 +77,12 @@ Fd open_for_appending(const std::string& path) {
 }
 
 Fd duplicate(const Fd& file) {
-    return Fd(file ? dup(file.get()) : -1);
+    // Children would inherit the handle that `dup` makes.
+    HANDLE copy = nullptr;
+    return file && DuplicateHandle(GetCurrentProcess(), handle_of(file.get()), GetCurrentProcess(),
+                                   &copy, 0, FALSE, DUPLICATE_SAME_ACCESS) != 0
+               ? descriptor_for(copy)
+               : Fd();
 }
 
 size_t read_at(const Fd& file, uint64_t offset, std::span<uint8_t> out) {
@@ -119,6 +124,15 @@ Fd memory_file(const char*) {
     return open_path((std::filesystem::temp_directory_path(error) / random_name()).string(),
                      GENERIC_READ | GENERIC_WRITE, CREATE_NEW,
                      FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
+}
+
+DiskSpace disk_space(const Fd& file) {
+    ULARGE_INTEGER free{};
+    const std::wstring folder =
+        to_wide(std::filesystem::path(path_through(file)).parent_path().string() + "\\");
+    return {GetDiskFreeSpaceExW(folder.c_str(), &free, nullptr, nullptr) != 0
+                ? std::optional(free.QuadPart)
+                : std::nullopt};
 }
 
 FileRoot::FileRoot(const std::string& folder)

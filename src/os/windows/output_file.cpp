@@ -48,12 +48,15 @@ void OutputFile::commit() {
     }
 }
 
-bool OutputFile::shares(int) const {
-    refuse_processes();
+bool OutputFile::shares(int stream) const {
+    const std::string theirs = path_through(Fd(dup(stream)));
+    return !theirs.empty() && theirs == (place_.empty() ? path_through(file_) : place_);
 }
 
 void OutputFile::check_not_in_use() const {
-    refuse_processes();
+    if (const Fd there = open_regular_file(place_); there && !lock_unless_taken(there)) {
+        reject("another clrscope is recording into it");
+    }
 }
 
 void OutputFile::reject(const std::string& cause) const {

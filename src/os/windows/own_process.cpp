@@ -4,6 +4,8 @@
 #include "os/descriptors.h"
 #include "os/windows/system.h"
 #include "support/environment.h"
+#include "support/error.h"
+#include "support/text.h"
 
 #include <bcrypt.h>
 #include <fcntl.h>
@@ -30,6 +32,8 @@ void NTAPI restore_console(void*, DWORD reason, void*) {
 void prepare_standard_streams() {
     g_code_page_before = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
+    // The C library of Windows buffers it unless it is a console.
+    setvbuf(stderr, nullptr, _IONBF, 0);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         _setmode(stream, _O_BINARY);
         if (DWORD mode = 0;
@@ -63,6 +67,19 @@ std::string cache_folder(const std::string& name) {
 bool fill_with_random(std::span<uint8_t> bytes) {
     return BCryptGenRandom(nullptr, bytes.data(), bytes.size(), BCRYPT_USE_SYSTEM_PREFERRED_RNG) ==
            0;
+}
+
+uint64_t own_anonymous_memory() {
+    return Process::own().memory_use().anonymous;
+}
+
+// Windows ends no process for memory, and has one heap for all threads.
+void offer_to_be_killed_first() {}
+void limit_allocator_arenas() {}
+
+void exit_with_note(std::string_view text) {
+    print_note(std::string(text));
+    _exit(1);
 }
 
 void release_free_memory() {

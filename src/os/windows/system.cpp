@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <sddl.h>
-#include <sys/mman.h>
 
 #include <bit>
 
@@ -119,14 +118,6 @@ Pipe::Pipe() {
 int is_console(int fd) {
     DWORD mode = 0;
     return GetConsoleMode(clrscope::os::handle_of(fd), &mode);
-}
-
-void* mmap(std::nullptr_t, size_t size, int, int, int, int) {
-    return VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-}
-
-void munmap(void* start, size_t) {
-    VirtualFree(start, 0, MEM_RELEASE);
 }
 
 // std::filesystem widens its paths with mbrtowc, and that of msvcrt has no UTF-8. The linker puts

@@ -3,9 +3,9 @@
 // The API of Windows, and the ways between its handles and descriptors.
 
 #include "base/fd.h"
-
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
+#include "base/windows/api.h"
+#include "base/windows/process_memory.h"
+#include "os/process.h"
 
 #include <memory>
 #include <string>
@@ -35,6 +35,28 @@ struct Pipe {
     Fd writing;
 };
 
-[[noreturn]] void refuse_processes();
+// Null if there is no such process, or its id has gone to another, or with errno set if that access
+// is denied.
+Handle open_process(const Process& process, DWORD access);
+
+class ProcessMemory final : public Memory {
+public:
+    explicit ProcessMemory(const Process& process)
+        : handle_(open_process(process, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ)) {}
+
+    HANDLE handle() const { return handle_.get(); }
+    size_t read_some(Address address, std::span<uint8_t> out) override {
+        return read_process_memory(handle(), address, out);
+    }
+
+private:
+    Handle handle_;
+};
+
+// Has `Signals` tell that a child has ended.
+void announce_end_of_child();
+
+// What Linux has and Windows lacks. No command gets here.
+[[noreturn]] void only_on_linux();
 
 } // namespace clrscope::os

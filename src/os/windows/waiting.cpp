@@ -4,6 +4,7 @@
 #include "os/waiting.h"
 
 #include "base/bytes.h"
+#include "base/sync.h"
 #include "os/files.h"
 #include "os/signals.h"
 #include "os/windows/system.h"
@@ -20,9 +21,10 @@ const Pipe& signal_pipe() {
 
 bool is_ready(const Waitable& pipe) {
     DWORD size = 0;
-    return pipe.fd >= 0 &&
+    // Only a write tells that a reader has gone.
+    return pipe.fd >= 0 && pipe.for_input &&
            (PeekNamedPipe(handle_of(pipe.fd), nullptr, 0, nullptr, &size, nullptr) == 0 ||
-            (pipe.for_input && size != 0));
+            size != 0);
 }
 
 // On a thread of its own. After Ctrl-C or Ctrl-Break the process goes on. After the others, Windows
@@ -47,7 +49,7 @@ void wait_for_any(std::span<Waitable> all, Nanos deadline) {
         if (left == 0 || std::ranges::any_of(all, &Waitable::is_ready)) {
             return;
         }
-        Sleep(std::min<Nanos>(turn, left / kMillisecond + 1));
+        sleep_for(std::min(turn * kMillisecond, left));
     }
 }
 
@@ -83,8 +85,29 @@ Signals::~Signals() {
 
 std::optional<Signal> Signals::take() const {
     char mark = 0;
-    return is_ready({fd()}) && read(fd(), &mark, 1) == 1 ? std::optional(Signal{SIGINT, true})
-                                                         : std::nullopt;
+    return is_ready({fd()}) && read(fd(), &mark, 1) == 1
+               ? std::optional(Signal{mark == '!' ? SIGINT : 0, true})
+               : std::nullopt;
+}
+
+void announce_end_of_child() {
+    write_all(signal_pipe().writing.get(), bytes_of("."));
+}
+
+// Windows has no Ctrl-Z.
+DeferredSuspension::DeferredSuspension() = default;
+DeferredSuspension::~DeferredSuspension() = default;
+
+Event::Event() {
+    Pipe pipe;
+    fd_ = std::move(pipe.reading);
+    writing_ = std::move(pipe.writing);
+}
+
+void Event::set() const {
+    if (!is_ready({fd_.get()})) {
+        write_all(writing_.get(), bytes_of("!"));
+    }
 }
 
 // The handler has a thread of its own.

@@ -1,6 +1,7 @@
 // The calls that take more than one step, or a later interface. Each slot has the name of its
 // method in the runtime's sospriv.idl or xclrdata.idl.
 
+#include "base/system.h"
 #include "clr/thread_context.h"
 #include "runtime/dac/dac.h"
 #include "support/error.h"
@@ -81,9 +82,10 @@ VariableHome home_of(ComPointer value, uint8_t first_mark) {
     }
     home.type = to_utf8(name.data());
     std::array<uint8_t, sizeof(Address)> bytes{};
-    // It crashes on a struct that a register points to, which only arm64 has.
+    // It crashes on a struct that a register points to, or misreads it. Linux on x86-64 has none.
+    const bool may_be_pointer = (kIsArm64 || kIsWindows) && (flags & kIsStruct) != 0;
     if (uint32_t size = 0;
-        value.call(kGetAddress, &home.address) != kOk && (!kIsArm64 || (flags & kIsStruct) == 0) &&
+        value.call(kGetAddress, &home.address) != kOk && !may_be_pointer &&
         value.call(kGetBytes, uint32_t{bytes.size()}, &size, bytes.data()) == kOk) {
         const auto number = static_cast<uint8_t>(bytes[0] - first_mark);
         home.number = number == UINT8_MAX ? unwind::kFp : number;

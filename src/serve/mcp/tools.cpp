@@ -1,6 +1,5 @@
 #include "serve/mcp/tools.h"
 
-#include "base/system.h"
 #include "jobs/recording_steps.h"
 #include "os/files.h"
 #include "profile/metric.h"
@@ -229,9 +228,6 @@ std::string new_file(const Settings& settings, const Json& pid, const std::strin
 Json tool_list(const Settings& settings) {
     Json list = Json::array();
     for (const Tool& tool : all_tools(settings.shows_values)) {
-        if (kIsWindows && (tool.touches_process || tool.name == "list_processes")) {
-            continue;
-        }
         list.push_back({{"name", tool.name},
                         {"description", tool.description},
                         {"inputSchema", schema_of(tool.parameters)},

@@ -10,6 +10,8 @@ namespace {
 constexpr std::array<uint8_t, 16> kDwarfNumbers{0, 2, 1,  3,  7,  6,  4,  5,
                                                 8, 9, 10, 11, 12, 13, 14, 15};
 
+constexpr int kLongestChain = 32;
+
 class FrameUndoer {
 public:
     FrameUndoer(Memory& memory, Registers& registers) : memory_(&memory), registers_(&registers) {}
@@ -109,31 +111,150 @@ bool step_by(const Rule& rule, Memory& memory, Registers& registers) {
     return step(rule, registers, {low, Bytes(stack).first(memory.read_some(low, stack))});
 }
 
-} // namespace
-
-bool step_windows_frame(Memory& memory, const ManagedBody& tables, Registers& registers) {
-    constexpr int kLongestChain = 32;
+// Whether a jump there is a tail call. A part of a function has the frame of that function.
+bool starts_function(Memory& memory, const ManagedBody& tables, Address target) {
+    constexpr uint8_t kChained = 4U << 3U;
     const Address base = tables.unwind_base;
-    const Address sp = registers.sp();
-    auto function = find_runtime_function(memory, tables.functions, base, registers.place() - base);
-    if (!function && registers.after_call) {
-        return false;
+    const auto function = find_runtime_function(memory, tables.functions, base, target - base);
+    if (!function) {
+        return true;
     }
-    if (std::array<uint8_t, 48> code{}; function && !registers.after_call) {
-        const Bytes rest = Bytes(code).first(memory.read_some(registers.pc, code));
-        // A jump inside the library may lead to another part of the same function.
-        const auto [begin, size] =
-            tables.range.size != 0 ? tables.range : clr::CodeRange{base, UINT32_MAX};
-        if (const auto rule = epilogue_rule(rest, registers.pc, begin, begin + size)) {
-            return step_by(*rule, memory, registers);
-        }
+    const auto [flags, prologue_size, codes] =
+        memory.get<std::array<uint8_t, 3>>(base + function->unwind_info)
+            .value_or(std::array<uint8_t, 3>{kChained});
+    return base + function->begin == target && (flags & kChained) == 0 &&
+           (prologue_size != 0 || codes == 0);
+}
+
+// Nothing outside an epilogue.
+std::optional<Rule> rule_of_epilogue(Memory& memory, const ManagedBody& tables, Address pc) {
+    std::array<uint8_t, 48> code{};
+    const Bytes ahead = Bytes(code).first(memory.read_some(pc, code));
+    if (tables.range.size != 0) {
+        const auto [begin, size] = tables.range;
+        return epilogue_rule(ahead, pc, begin, begin + size);
     }
+    // A jump inside the library may lead to another part of the same function.
+    constexpr uint8_t kJump = 0xE9;
+    ByteReader jump(ahead);
+    const bool is_tail_call =
+        jump.byte() == kJump &&
+        starts_function(memory, tables, pc + 5 + static_cast<Address>(jump.fixed<int32_t>()));
+    return epilogue_rule(ahead, pc, tables.unwind_base,
+                         tables.unwind_base + (is_tail_call ? 0 : UINT32_MAX));
+}
+
+bool undo_prologue(Memory& memory, Address base, std::optional<RuntimeFunction> function,
+                   Registers& registers) {
     FrameUndoer frame(memory, registers);
     auto offset = function ? static_cast<uint32_t>(registers.pc - base - function->begin) : 0;
     for (int count = 0; function && count < kLongestChain; ++count) {
         function = frame.undo(base + function->unwind_info, std::exchange(offset, UINT32_MAX));
     }
-    return !function && frame.finish() && registers.sp() > sp;
+    return !function && frame.finish();
+}
+
+// A stack on which every word tells where it was read, at addresses that tell which register they
+// count from. A step over it shows what that step does to any stack.
+class SymbolicStack final : public Memory {
+public:
+    explicit SymbolicStack(Memory& code) : code_(&code) {}
+
+    static Address start_of(uint8_t number) { return ((Address{number} + 1) << kShift) + kMiddle; }
+    static bool is_loaded(Address value) { return (value & kLoaded) != 0; }
+    static uint8_t base_of(Address value) {
+        return static_cast<uint8_t>(((value & ~kLoaded) >> kShift) - 1);
+    }
+    static int64_t offset_of(Address value) {
+        return static_cast<int64_t>((value & ~kLoaded) - start_of(base_of(value)));
+    }
+
+    size_t read_some(Address address, std::span<uint8_t> out) override {
+        if (address >> kShift == 0) {
+            return code_->read_some(address, out);
+        }
+        const Address word = address | kLoaded;
+        if (is_loaded(address) || out.size() != sizeof word) {
+            return 0;
+        }
+        std::memcpy(out.data(), &word, sizeof word);
+        return sizeof word;
+    }
+
+private:
+    static constexpr unsigned kShift = 56;
+    static constexpr Address kMiddle = Address{1} << 40U;
+    static constexpr Address kLoaded = Address{1} << 63U;
+
+    Memory* code_;
+};
+
+Rule rule_from_step(const Registers& after) {
+    using Stack = SymbolicStack;
+    UndoneFrame frame{Stack::base_of(after.pc), 0, {}, {}};
+    const auto place_of = [&](uint8_t number) {
+        const Address value = after.values[number];
+        return Stack::is_loaded(value) && Stack::base_of(value) == frame.base
+                   ? std::optional(Stack::offset_of(value))
+                   : std::nullopt;
+    };
+    frame.fp = place_of(kFp);
+    frame.third = place_of(kThird);
+    Rule rule = frame.rule(Stack::offset_of(after.pc) + 8);
+    rule.fp = frame.fp || after.values[kFp] == Stack::start_of(kFp) ? rule.fp : Saved::Lost;
+    rule.third =
+        frame.third || after.values[kThird] == Stack::start_of(kThird) ? rule.third : Saved::Lost;
+    rule.kind = after.after_call ? Rule::Kind::Frame : Rule::Kind::Interruption;
+    return rule;
+}
+
+} // namespace
+
+bool step_windows_frame(Memory& memory, const ManagedBody& tables, Registers& registers) {
+    const Address base = tables.unwind_base;
+    const Address sp = registers.sp();
+    const auto function =
+        find_runtime_function(memory, tables.functions, base, registers.place() - base);
+    if (!function && registers.after_call) {
+        return false;
+    }
+    if (const auto rule = function && !registers.after_call
+                              ? rule_of_epilogue(memory, tables, registers.pc)
+                              : std::nullopt) {
+        return step_by(*rule, memory, registers);
+    }
+    return undo_prologue(memory, base, function, registers) && registers.sp() > sp;
+}
+
+Address start_of_function(Memory& memory, const ManagedBody& tables, Address address) {
+    const Address base = tables.unwind_base;
+    auto part = find_runtime_function(memory, tables.functions, base, address - base);
+    Address start = 0;
+    for (int count = 0; part && count < kLongestChain; ++count) {
+        start = base + part->begin;
+        Registers unused;
+        part = FrameUndoer(memory, unused).undo(base + part->unwind_info, 0);
+    }
+    return start;
+}
+
+std::optional<Rule> windows_rule(Memory& memory, const ManagedBody& tables, Address pc,
+                                 bool after_call) {
+    const Address base = tables.unwind_base;
+    Registers registers{.pc = pc, .after_call = after_call};
+    const auto function =
+        find_runtime_function(memory, tables.functions, base, registers.place() - base);
+    if (!function) {
+        return std::nullopt;
+    }
+    if (const auto rule = after_call ? std::nullopt : rule_of_epilogue(memory, tables, pc)) {
+        return rule;
+    }
+    for (const uint8_t number : {kSp, kFp, kThird}) {
+        registers.set(number, SymbolicStack::start_of(number));
+    }
+    SymbolicStack stack(memory);
+    return undo_prologue(stack, base, function, registers) ? rule_from_step(registers) : Rule();
 }
 
 } // namespace clrscope::unwind::x64

@@ -10,6 +10,15 @@ namespace clrscope::unwind::x64 {
 // False if the frame's code or stack cannot be read. A function without an entry has no frame.
 bool step_windows_frame(Memory& memory, const ManagedBody& tables, Registers& registers);
 
+// The same step as a Rule, which is Unknown for a frame that is based on a register that rules do
+// not follow. Nothing if the function has no entry.
+std::optional<Rule> windows_rule(Memory& memory, const ManagedBody& tables, Address pc,
+                                 bool after_call);
+
+// Of the function that holds the address, also if that is in a part that lies elsewhere. Zero if it
+// has no entry.
+Address start_of_function(Memory& memory, const ManagedBody& tables, Address address);
+
 inline ManagedBody tables_of_library(Memory& memory, Address base) {
     const auto image = clr::PeImage::open(memory, base, clr::PeImage::Layout::Mapped);
     return {image ? image->runtime_functions().value_or(clr::Region{}) : clr::Region{}, base};
