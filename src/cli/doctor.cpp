@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "reports/json_report.h"
 #include "reports/wording.h"
+#include "support/error.h"
 #include "target/discovery.h"
 
 #include <nlohmann/json.hpp>
@@ -41,20 +42,28 @@ Action doctor_command(Options options) {
     struct Arguments {
         std::string process;
         bool json = false;
+        bool self_test = false;
     };
     const auto arguments = std::make_shared<Arguments>();
     options.text({"PROCESS", " ", "A process id or name (default: this machine)"},
                  arguments->process);
+    options.flag("--self-test", arguments->self_test,
+                 "Record a small program with known shares, and check the result");
     options.flag("--json", arguments->json, "Print JSON");
     return [arguments] {
+        if (arguments->self_test && !arguments->process.empty()) {
+            throw UsageError("--self-test starts a program of its own. Leave the process out.");
+        }
         const std::vector<Check> checks =
-            arguments->process.empty()
+            arguments->self_test ? jobs::run_self_test()
+            : arguments->process.empty()
                 ? jobs::check_host()
                 : jobs::check_process(target::choose_target(arguments->process));
         formats::Output out;
         (arguments->json ? write_as_json : write_as_text)(checks, out);
         out.flush();
-        return checks.front().verdict == Check::Fails ? 1 : 0;
+        const auto deciding = std::span(checks).first(arguments->self_test ? checks.size() : 1);
+        return std::ranges::count(deciding, Check::Fails, &Check::verdict) != 0 ? 1 : 0;
     };
 }
 
