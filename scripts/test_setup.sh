@@ -7,6 +7,7 @@ export LATE_RUNTIMES="8.0.34 9.0.23 11.0.0 10.0.15"
 export ALL_RUNTIMES="8.0.0 8.0.34 9.0.4 9.0.23 11.0.0 10.0.0 10.0.15"
 export ARM64_RUNTIMES="8.0.31 9.0.23 10.0.14"
 export WINDOWS_RUNTIMES="8.0.34 9.0.23 11.0.0 10.0.15"
+export RECORDED_ON_WINDOWS="8.0.34 10.0.15"
 export MUSL_RUNTIME=10.0.15-musl
 export OLD_GLIBC_RUNTIMES="8.0.34-glibc2.17 10.0.15-glibc2.28"
 # Debian's own, which sees Debian's Python packages.

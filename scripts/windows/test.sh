@@ -26,3 +26,4 @@ for version in $WINDOWS_RUNTIMES; do
     scripts/install_runtimes.sh "$version-windows"
 done
 CLRSCOPE_TEST_RUNTIMES=$LATE_RUNTIMES CLRSCOPE_TEST_FULL=1 "$PYTHON" -m pytest -q tests/e2e/test_windows*.py "${chosen[@]}"
+[[ ${1:-} == --smoke ]] || "$PYTHON" tests/e2e/on_windows.py "$RECORDED_ON_WINDOWS"

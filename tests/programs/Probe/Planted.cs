@@ -23,6 +23,7 @@ public static class Planted
             "exceptions" => Thrown.OfEveryKind,
             "storm" => Thrown.InAStorm,
             "stalls" => EventLoop.Prepare(),
+            "messages" => MessageLoop.Prepare(),
             "yields" => () => Task.Run(YieldOften).Wait(),
             "left-behind" => LeaveBehind,
             "calls" => Hooked.Prepare(),
