@@ -1,6 +1,7 @@
 """What recording adds to the CPU time and the latency of an EF Core service, on PostgreSQL and on SQLite.
 
-ONLY chooses among the databases, and FLAGS, with commas between them, among clrscope's options.
+ONLY chooses among the databases, and FLAGS, with commas between them, among clrscope's options. With
+FLOOR=1 it measures instead what the runtime and the libraries spend on the events that --all needs.
 """
 import contextlib
 import json
@@ -10,10 +11,10 @@ import sys
 import time
 from collections.abc import Iterator
 
-from common import SCRATCH, Process, interval, run, table
+from common import SAME_EVENTS, SCRATCH, Process, interval, peer, run, table
 from ef_service import MENDS, SOURCE, SQLITE_FILE, Edits, backends, built
 from shop import load_command
-from twins import HEADS, PINNED, ROUNDS, Profiler, compare, requests, with_peer
+from twins import HEADS, PINNED, ROUNDS, Profiler, compare, profiler, requests, with_peer
 
 ROUTES = ["customers/{id}/orders", "search?q=abc", "customers/{id}", "quote/{id}", "shipping/{id}", "audit/{id}"]
 PATHS = [f"/api/{route.format(id=number + 1)}" for number in range(200) for route in ROUTES]
@@ -30,12 +31,16 @@ DATABASES: dict[str, Edits] = {"PostgreSQL": {}, "SQLite": {
                      r'Version="10.0.15" />\g<0>')]}}
 FLAGS = os.environ.get("FLAGS", "--cpu,--all,--cpu --requests --awaits").split(",")
 PROFILERS = with_peer(FLAGS)
+# Without those for allocations and database statements, which clrscope mostly gets from hooks.
+EVENTS_OF_ALL = [SAME_EVENTS[:-1] + "4", "Microsoft.AspNetCore.Hosting:1:4",
+                 "System.Threading.Tasks.TplEventSource:0x80:4",
+                 *(f"System.Net.{name}:0x10000000000:4" for name in ("Http", "NameResolution", "Sockets", "Security"))]
 PARTS = {"Agent": "clrscope_agent", "Kernel": r"\[kernel", "Runtime": "libcoreclr", "Managed code and the rest": ""}
 
 
 @contextlib.contextmanager
-def service(folder: object) -> Iterator[tuple[Process, str]]:
-    quiet = {**os.environ, "Logging__LogLevel__Default": "Warning", "ASPNETCORE_CONTENTROOT": str(folder)}
+def service(folder: object, **variables: str) -> Iterator[tuple[Process, str]]:
+    quiet = {**os.environ, "Logging__LogLevel__Default": "Warning", "ASPNETCORE_CONTENTROOT": str(folder), **variables}
     with Process([*PINNED, f"{folder}/Shop.dll"], quiet) as process:
         yield process, process.line()
 
@@ -93,13 +98,29 @@ def rows_of(name: str) -> list[list[str]]:
         return [[*row, added_latency(one, url, PROFILERS[row[1]])] for row in rows]
 
 
+def floor_of(name: str) -> list[list[str]]:
+    """dotnet-trace takes the events without call stacks, so the runtime only copies them into its buffers."""
+    folder = built(name, {"Services.cs": MENDS}, COUNTING, DATABASES[name])
+    bare = {"DOTNET_EventPipeEnableStackwalk": "0"}
+    with service(folder, **bare) as (one, url), service(folder, **bare) as (other, other_url):
+        with load_on(url), load_on(other_url):
+            time.sleep(150)
+            return compare(name, (one, other), requests, {
+                "dotnet-trace, the events alone": lambda pid: peer(pid, "--providers", ",".join(EVENTS_OF_ALL)),
+                "clrscope --all": profiler("--all")})
+
+
 def main() -> None:
     if not SOURCE.exists():
         print(f"Skipped: {SOURCE} is not there.", file=sys.stderr)
         return
     with backends():
-        table("Cost on an EF Core service", [*HEADS, "Added to the 99th percentile of latency"],
-              [row for name in DATABASES if os.environ.get("ONLY", "") in name for row in rows_of(name)])
+        names = [name for name in DATABASES if os.environ.get("ONLY", "") in name]
+        if os.environ.get("FLOOR"):
+            table("The floor of --all on an EF Core service", HEADS, [row for name in names for row in floor_of(name)])
+        else:
+            table("Cost on an EF Core service", [*HEADS, "Added to the 99th percentile of latency"],
+                  [row for name in names for row in rows_of(name)])
 
 
 if __name__ == "__main__":
