@@ -8,7 +8,7 @@ from harness import (CLRSCOPE, PROBE, clrscope, dotnet, finish, ready, record, r
                      weight_of)
 from heaps import HELD, Heap
 from heaps import planted as with_heap
-from test_windows_dumps import ask_clrmd
+from test_windows_dumps import assert_counts_are_clrmds
 
 pytestmark = pytest.mark.windows
 
@@ -18,10 +18,8 @@ def test_a_running_process_and_its_dump_have_the_heap_of_clrmd(runtime, tmp_path
         assert Heap(target.pid).held() == HELD
         clrscope("dump", "capture", target.pid, "-o", tmp_path / "app.dmp")
         assert finish(target)[0] == 0
-    theirs = ask_clrmd(tmp_path / "app.dmp")
-    for row in Heap(tmp_path / "app.dmp", "--runtime", dotnet(runtime).parent).json("stats")["types"]:
-        assert [row["count"], row["bytes"]] == [*map(sum, zip(*(theirs.pop(each) for each in row["method_tables"])))]
-    assert not theirs
+    heap = Heap(tmp_path / "app.dmp", "--runtime", dotnet(runtime).parent)
+    assert_counts_are_clrmds(heap.json("stats"), heap.target)
 
 
 def test_100_attaches_with_clrscope_killed_at_random_moments(runtime, out):

@@ -41,14 +41,18 @@ def ask_clrmd(*arguments):
     return json.loads(wine(root_of("10.0.15") / "dotnet.exe", HEAP_ORACLE, *arguments))
 
 
+def assert_counts_are_clrmds(stats, path):
+    theirs = ask_clrmd(path)
+    for row in stats["types"]:
+        assert [row["count"], row["bytes"]] == [*map(sum, zip(*(theirs.pop(each) for each in row["method_tables"])))]
+    assert not theirs
+
+
 def test_the_heap_is_the_planted_one_and_that_of_clrmd(version, taken, tmp_path):
     heap = taken(WindowsHeap, HEAPS, "store", "roots", "garbage")
     stats = heap.json("stats")
     assert (stats["source"]["program"], stats["source"]["runtime"]) == ("Heaps", version)
-    theirs = ask_clrmd(heap.target)
-    for row in stats["types"]:
-        assert [row["count"], row["bytes"]] == [*map(sum, zip(*(theirs.pop(each) for each in row["method_tables"])))]
-    assert not theirs
+    assert_counts_are_clrmds(stats, heap.target)
     assert heap.held() == HELD and heap.json("verify")["ok"]
     clrscope_exe("snapshot", heap.target, *heap.options, "--values", "-o", tmp_path / "for-linux")
     query = ("select sum(field(address, 'id')), max(field(address, 'Customer.Name')) "
