@@ -35,6 +35,7 @@ Agent* Agent::create(clr::ProfilerInfo runtime) {
     auto* agent = new (g_storage.data()) Agent(runtime);
     // On other versions the agent only says who it is, so that the client can explain.
     if (agent->is_supported()) {
+        agent->pins_.begin(runtime);
         if (!agent->subscriptions_.begin(runtime, kEvents)) {
             return nullptr;
         }
@@ -153,6 +154,11 @@ void Agent::thread_ended(clr::ThreadId thread) {
     for (SessionSlot& slot : slots_) {
         slot.with_threads([&](ThreadTable& threads) { threads.thread_ending(tid); });
     }
+}
+
+void Agent::runtime_suspended() {
+    orphans_.free_some(runtime_);
+    pins_.runtime_suspended(orphans_);
 }
 
 void Agent::before_unload(Lifetime longest_affected) {

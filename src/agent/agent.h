@@ -23,7 +23,8 @@ public:
     void thread_renamed(clr::ThreadId thread, std::u16string_view name);
     void thread_ended(clr::ThreadId thread);
     void before_unload(Lifetime longest_affected);
-    void runtime_suspended() { orphans_.free_some(runtime_); }
+    void runtime_suspends(bool for_collection) { pins_.runtime_suspends(for_collection); }
+    void runtime_suspended();
     void exception_thrown() const { interrupter_.unblock_after_fault(); }
     Suspensions& suspensions() { return suspensions_; }
 
@@ -57,7 +58,8 @@ private:
     clr::ProfilerInfo runtime_;
     clr::RuntimeVersion version_;
     ManagedThreads names_;
-    Subscriptions subscriptions_;
+    ExceptionPins pins_;
+    Subscriptions subscriptions_{pins_};
     Interrupter interrupter_{subscriptions_};
     OrphanedHandles orphans_;
     Suspensions suspensions_;

@@ -119,9 +119,9 @@ template <size_t Slot> void handle_in_core(Agent& agent, const std::array<uint64
     case slot::kRuntimeSuspendStarted:
         agent.suspensions().starting();
         g_unload_guard.runtime_suspends();
+        agent.runtime_suspends(clr::is_for_collection(first));
         // A workstation collection runs on the thread that suspends the others for it.
-        return set_collecting(static_cast<uint32_t>(first) == clr::kSuspendForGc ||
-                              static_cast<uint32_t>(first) == clr::kSuspendForGcPreparation);
+        return set_collecting(clr::is_for_collection(first));
     case slot::kRuntimeSuspendFinished:
         agent.suspensions().all_stopped();
         allocator_hook::program_stopped();

@@ -5,7 +5,7 @@
 
 namespace clrscope::agent {
 
-// The GC handles of sessions that have ended. A native thread must not free a handle, since a
+// GC handles that nothing uses any more. A native thread must not free a handle, since a
 // collection may be walking the table, so they wait for the runtime's next suspension.
 class OrphanedHandles {
 public:

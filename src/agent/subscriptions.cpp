@@ -59,8 +59,12 @@ bool Subscriptions::apply_mask(const Lock&) {
     for (const clr::EventMask mask : masks_) {
         wanted |= mask;
     }
-    if (wanted != current_ && runtime_.set_events(wanted)) {
+    if (wanted != current_ && ((wanted & clr::kMonitorExceptions) == 0 || pins_->turn_on()) &&
+        runtime_.set_events(wanted)) {
         current_ = wanted;
+    }
+    if ((current_ & clr::kMonitorExceptions) == 0) {
+        pins_->turn_off();
     }
     return wanted == current_;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/exception_pins.h"
 #include "agent/signal/sampler.h"
 #include "base/sync.h"
 #include "clr/profiler_info.h"
@@ -39,6 +40,8 @@ private:
 // say which EventPipe session it comes from, so no two of them may bring the same event.
 class Subscriptions {
 public:
+    explicit Subscriptions(ExceptionPins& pins) : pins_(&pins) {}
+
     // Sets the callbacks that are always on. False if the runtime refuses them.
     bool begin(clr::ProfilerInfo runtime, clr::EventMask always);
 
@@ -66,6 +69,7 @@ private:
     template <class Matches> void leave(const Lock&, size_t slot, const Matches& matches);
     std::string_view subscribe(const Lock&, size_t slot, const Subscription& wanted);
 
+    ExceptionPins* pins_;
     clr::ProfilerInfo runtime_;
     Mutex mutex_; // only sessions take it, so it can be held across calls into the runtime
     clr::EventMask always_ = 0;

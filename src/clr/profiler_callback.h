@@ -80,8 +80,13 @@ constexpr EventMask kMonitorDynamicMethodUnloads = 0x4ULL << 32U;
 constexpr EventMask kBasicGc = 0x10ULL << 32U;
 constexpr EventMask kMonitorEventPipe = 0x80ULL << 32U;
 
-constexpr uint32_t kSuspendForGc = 1;
-constexpr uint32_t kSuspendForGcPreparation = 7;
+// Of the reason that comes with RuntimeSuspendStarted.
+constexpr bool is_for_collection(uint64_t reason) {
+    constexpr uint32_t kSuspendForGc = 1;
+    constexpr uint32_t kSuspendForGcPreparation = 7;
+    return static_cast<uint32_t>(reason) == kSuspendForGc ||
+           static_cast<uint32_t>(reason) == kSuspendForGcPreparation;
+}
 
 // The generations after 0, 1 and 2.
 constexpr uint8_t kLargeGeneration = 3;

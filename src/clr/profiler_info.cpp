@@ -43,6 +43,7 @@ constexpr size_t kGetObjectIdFromHandle = 110;
 constexpr size_t kGetNonGcHeapBounds = 112;
 
 constexpr uint32_t kWeakHandle = 1;
+constexpr uint32_t kPinningHandle = 3;
 
 template <class Array> uint32_t capacity(const Array& array) {
     return static_cast<uint32_t>(array.size());
@@ -270,6 +271,10 @@ bool ProfilerInfo::is_frozen(Address object) const {
 
 Handle ProfilerInfo::weak_handle(Address object) const {
     return answer<Handle>(info_, kCreateHandle, object, kWeakHandle);
+}
+
+Handle ProfilerInfo::pinning_handle(Address object) const {
+    return answer<Handle>(info_, kCreateHandle, object, kPinningHandle);
 }
 
 Address ProfilerInfo::object_of(Handle handle) const {

@@ -152,6 +152,7 @@ public:
     bool is_frozen(Address object) const;
     // Zero on failure. It holds its object until that has been finalized.
     Handle weak_handle(Address object) const;
+    Handle pinning_handle(Address object) const;
     // Zero once the object is gone.
     Address object_of(Handle handle) const;
     // Only where no collection can be walking the handles.

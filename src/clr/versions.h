@@ -33,6 +33,7 @@ struct Version {
     bool has_counter_interval_in_ticks = false; // and not in milliseconds
     // Its DAC takes an address in the stack of a throwing thread for one in its own process.
     bool dac_confuses_addresses = false;
+    bool filters_lose_moved_exceptions = false; // see agent::ExceptionPins
 };
 
 // The oldest first.
@@ -43,11 +44,11 @@ inline constexpr std::array kVersions{
             .rejit_can_deadlock = true},
     Version{.major = 9, .gc = {2, 3, 3}, .collectible_flag = 0x00200000,
             .critical_finalizer_flag = 0x00000002, .interop_of_sync_block = 56,
-            .announces_handle_waits = true},
+            .announces_handle_waits = true, .filters_lose_moved_exceptions = true},
     Version{.major = 10, .gc = {4, 5, 5}, .collectible_flag = 0x00200000,
             .critical_finalizer_flag = 0x00000002, .interop_of_sync_block = 56,
             .announces_handle_waits = true, .samples_allocations = true,
-            .dac_confuses_addresses = true},
+            .dac_confuses_addresses = true, .filters_lose_moved_exceptions = true},
     Version{.major = 11, .gc = {5, 9, 9}, .collectible_flag = 0x00200000,
             .critical_finalizer_flag = 0x00000002, .interop_of_sync_block = 16,
             .managed_id_of_thread = 16, .announces_handle_waits = true,

@@ -148,6 +148,18 @@ def test_attach_cycles_under_churn_with_everything_on(runtime, out):
     waiting_cycles(runtime, out, cycles=8)
 
 
+@pytest.mark.also_on(9, server_gc=1)
+@pytest.mark.parametrize("server_gc", [0, 1])
+def test_a_filter_gets_its_exception_while_collections_move_objects(runtime, out, server_gc):
+    with ready(dotnet(runtime), PROBE, "filters", env=environment(DOTNET_gcServer=server_gc)) as target:
+        # Exceptions are in flight whenever a recording starts or ends.
+        for seconds in [0.05] * 5 + [1.5]:
+            recording = record(target.pid, out, "--exceptions", seconds=seconds)
+        status, output = finish(target)
+    throws, collections = map(int, output.split())
+    assert status == 0 and collections > 20 and throws > recording.report()["total"] > 100
+
+
 @pytest.mark.soak
 def test_soak_with_everything_on(runtime, out):
     waiting_cycles(runtime, out, cycles=SOAK_SECONDS // 3, DOTNET_gcServer=1)

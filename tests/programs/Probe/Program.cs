@@ -19,6 +19,7 @@ switch (args[0])
     case "jit": Runtime.Compile(Number(1)); break;
     case "faults": Runtime.Fault(Number(1)); break;
     case "faults-on-native-thread": Runtime.FaultOnNativeThread(); break;
+    case "filters": Filters.Run(); break;
     case "allocations": Allocations.Run(args[1], (int)Number(2)); break;
     case "lopsided": Allocations.Lopsided((int)Number(1)); break;
     case "shapes": Allocations.Shapes((int)Number(1)); break;

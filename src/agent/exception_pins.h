@@ -1,0 +1,38 @@
+#pragma once
+
+#include "agent/orphaned_handles.h"
+
+namespace clrscope::agent {
+
+// While any profiler takes callbacks for exceptions, some runtimes let a collection run between
+// reading the exception's address and passing it to a filter (dotnet/runtime issue 132462). The
+// filter then gets a stale address. So a collection must not move the exceptions in flight.
+class ExceptionPins {
+public:
+    void begin(clr::ProfilerInfo runtime);
+
+    // Call before the callbacks are turned on. False if that would not be safe.
+    bool turn_on();
+    // Call after they have been turned off.
+    void turn_off();
+
+    void runtime_suspends(bool for_collection) { for_collection_ = for_collection; }
+    // The pins last until the next suspension.
+    void runtime_suspended(OrphanedHandles& handles);
+
+private:
+    struct Layout {
+        Address thread_store; // of the variable
+        size_t first_link, next_link, exception_info, thrown_handle;
+    };
+
+    clr::ProfilerInfo runtime_;
+    bool is_needed_ = false;
+    std::optional<Layout> layout_;
+    std::atomic<bool> is_on_{false};
+    // A thread can be inside a callback long after they are off.
+    std::atomic<bool> may_be_in_callback_{false};
+    std::atomic<bool> for_collection_{false};
+};
+
+} // namespace clrscope::agent
