@@ -8,9 +8,9 @@ export function findSource(path: string): vscode.Uri | undefined {
   const inWorkspace = parts.flatMap((_, first) =>
     (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => vscode.Uri.joinPath(uri, ...parts.slice(first))),
   );
-  return [...(path.startsWith("/") ? [vscode.Uri.file(path)] : []), ...inWorkspace].find((uri) =>
-    existsSync(uri.fsPath),
-  );
+  // Windows would log in to the host that a path with two leading slashes names.
+  const isLocal = /^(\/(?![\\/])|[a-z]:[\\/])/i.test(path);
+  return [...(isLocal ? [vscode.Uri.file(path)] : []), ...inWorkspace].find((uri) => existsSync(uri.fsPath));
 }
 
 /** In another column than the page, which keeps the focus. */

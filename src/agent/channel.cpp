@@ -17,7 +17,7 @@ void Channel::send_all(Nanos limit) {
     const Nanos deadline = monotonic_now() + limit;
     do {
         send_some();
-    } while (is_open() && has_output() && wait(Connection::Output, deadline));
+    } while (is_open() && has_output() && wait(ForOutput, deadline));
 }
 
 void Channel::refuse(std::string_view reason) {
@@ -54,14 +54,14 @@ std::optional<wire::Received> Channel::receive(Nanos limit) {
             in_size_ += got.value_or(0);
         } else if (!got || in_size_ == in_.size()) {
             open_ = false;
-        } else if (!wait(Connection::Input, deadline)) {
+        } else if (!wait(ForInput, deadline)) {
             break;
         }
     }
     return std::nullopt;
 }
 
-bool Channel::wait(Connection::For what, Nanos deadline) {
+bool Channel::wait(Awaited what, Nanos deadline) {
     const Nanos left = elapsed(monotonic_now(), deadline);
     return left != 0 && connection_.wait(what, nullptr, left).is_early;
 }

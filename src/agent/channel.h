@@ -29,7 +29,7 @@ public:
 private:
     static constexpr size_t kMostWaiting = size_t{4} << 20U;
 
-    bool wait(Connection::For what, Nanos deadline);
+    bool wait(Awaited what, Nanos deadline);
 
     Connection connection_;
     bool open_ = true;

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
+
 namespace clrscope::agent {
+
+enum Awaited : uint8_t { ForInput = 1, ForOutput = 2, ForEither = 3 };
 
 // What has ended a wait on a connection.
 struct Readiness {

@@ -145,9 +145,8 @@ void Session::start() {
 // False when the session is over.
 bool Session::wait() {
     const Nanos due = wall_ ? std::min(batch_due_, wall_->due()) : batch_due_;
-    const Readiness ready =
-        channel_->connection().wait(blocked_output_ ? Connection::Either : Connection::Input,
-                                    &wakeup_, elapsed(monotonic_now(), due));
+    const Readiness ready = channel_->connection().wait(blocked_output_ ? ForEither : ForInput,
+                                                        &wakeup_, elapsed(monotonic_now(), due));
     if (ready.is_woken) {
         batch_due_ = 0;
     }

@@ -53,7 +53,7 @@ Action ps_command(Options options) {
         if (list.unreadable_hosts != 0) {
             note("{} of other users not shown; run as {} to see them",
                  counted(list.unreadable_hosts, "dotnet process", "es"),
-                 kIsWindows ? "an administrator" : "root");
+                 kIsWindows ? "their user" : "root");
         } else if (list.processes.empty()) {
             note("no .NET process is running");
         }

@@ -36,8 +36,9 @@ Check check_attach() {
     if (list.unreadable_hosts != 0) {
         return {kAttachCheck, Check::Limited,
                 fmt::format("{}, and not {} of other users.", seen, list.unreadable_hosts),
-                kIsWindows ? "Run clrscope as their user, or as an administrator."
-                           : "Run clrscope as their user, or as root with CAP_SYS_PTRACE."};
+                kIsWindows
+                    ? "Run clrscope as their user, and as an administrator if they run as one."
+                    : "Run clrscope as their user, or as root with CAP_SYS_PTRACE."};
     }
     if (ready != list.processes.size()) {
         return {kAttachCheck, Check::Limited,

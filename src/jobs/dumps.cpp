@@ -44,7 +44,7 @@ Fd ask_runtime(const os::Process& target, const os::CannotStop& refusal) {
 
 Unnamed read_process(const DumpSource& source, const inspect::DumpQuery& query) {
     if (kIsWindows && query.subject == inspect::Subject::Resident) {
-        fail("`clrscope dump resident` does not work on Windows. `clrscope heap stats` shows the "
+        fail("on Windows `clrscope dump memory` needs an address. `clrscope heap stats` shows the "
              "managed memory.");
     }
     const os::Process target = find_process(source.target);

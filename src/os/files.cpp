@@ -1,5 +1,7 @@
 #include "os/files.h"
 
+#include "os/signals.h"
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -31,6 +33,9 @@ bool write_all(int fd, Bytes bytes) {
     while (!bytes.empty()) {
         const ssize_t written = write(fd, bytes.data(), std::min<size_t>(bytes.size(), INT32_MAX));
         if (written < 0 && errno != EINTR) {
+            if (fd == STDOUT_FILENO) {
+                end_if_reader_has_gone();
+            }
             return false;
         }
         bytes = bytes.subspan(static_cast<size_t>(std::max<ssize_t>(written, 0)));

@@ -51,6 +51,9 @@ private:
 
 // Does what Ctrl-Z would have done, and returns when the process is continued.
 void suspend_own_process();
+// After a failed write to the standard output: ends this process quietly if the pipe's reader has
+// gone.
+void end_if_reader_has_gone();
 // Signals are for the main thread, which knows when they can be taken.
 void keep_signals_from_this_thread();
 

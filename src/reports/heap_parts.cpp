@@ -56,7 +56,7 @@ std::string heap_title(const heap::Origin& origin) {
         fmt::format("{} (pid {}), .NET {}, {} GC, {}", origin.program, origin.pid, origin.runtime,
                     origin.has_server_gc ? "server" : "workstation",
                     origin.source == heap::Source::Core
-                        ? "from a core"
+                        ? "from a dump"
                         : fmt::format("{} for {} at {}",
                                       origin.source == heap::Source::Fork ? "paused" : "stopped",
                                       pause, time_text(origin.time))));

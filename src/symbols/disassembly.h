@@ -1,12 +1,16 @@
 #pragma once
 
 #include "base/processor.h"
+#include "base/system.h"
 #include "symbols/constants.h"
 
 #include <string>
 #include <vector>
 
 namespace clrscope::symbols {
+
+// rcx or rdi. A build reads only the code of its own system.
+constexpr uint8_t kFirstArgumentOfX64 = kIsWindows ? 1 : 7;
 
 struct Disassembled {
     size_t size = 1;

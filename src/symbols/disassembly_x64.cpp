@@ -9,9 +9,6 @@
 namespace clrscope::symbols {
 namespace {
 
-// rcx or rdi. A build reads only the code of its own system.
-constexpr unsigned kArgumentRegister = kIsWindows ? 1 : 7;
-
 std::optional<MachineStep::Kind> kind_of_step(const ZydisDecodedInstruction& instruction,
                                               size_t end, size_t code_size) {
     using Kind = MachineStep::Kind;
@@ -68,7 +65,7 @@ uint64_t note_load(const ZydisDecodedInstruction& instruction, MachineStep& step
         step.constants.add(static_cast<int32_t>(number.value.s));
         return 0;
     }
-    if ((instruction.opcode & 7U) + 8U * instruction.raw.rex.B == kArgumentRegister) {
+    if ((instruction.opcode & 7U) + 8U * instruction.raw.rex.B == kFirstArgumentOfX64) {
         step.handle = number.value.u;
     }
     return number.value.u;
@@ -135,7 +132,7 @@ struct UnoptimisedShape {
         has_frame = has_frame || (loads && modrm.reg == kRbp && is_from_rsp);
         const bool is_in_frame = (modrm.mod == 1 || modrm.mod == 2) && modrm.rm == kRbp;
         const bool stores_argument = each.mnemonic == ZYDIS_MNEMONIC_MOV
-                                         ? each.opcode == 0x89 && modrm.reg == kArgumentRegister
+                                         ? each.opcode == 0x89 && modrm.reg == kFirstArgumentOfX64
                                          : each.opcode == 0x11 && modrm.reg == 0;
         has_stored = has_stored || (at < kLongestPrologue && is_in_frame && stores_argument);
         return true;
@@ -146,11 +143,11 @@ struct UnoptimisedShape {
         if (each.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || !holds_argument) {
             return false;
         }
-        const bool writes = each.opcode == 0xB8 + kArgumentRegister ||
-                            (modrm.reg == kArgumentRegister && each.opcode != 0x89);
+        const bool writes = each.opcode == 0xB8 + kFirstArgumentOfX64 ||
+                            (modrm.reg == kFirstArgumentOfX64 && each.opcode != 0x89);
         const bool calls = has_stored && each.mnemonic == ZYDIS_MNEMONIC_CALL;
         holds_argument = !writes && !calls;
-        return modrm.rm == kArgumentRegister && each.raw.rex.B == 0 &&
+        return modrm.rm == kFirstArgumentOfX64 && each.raw.rex.B == 0 &&
                (modrm.mod != 3 || each.opcode == 0x8B);
     }
 

@@ -1,5 +1,6 @@
 #include "symbols/machine_accesses.h"
-#include "base/system.h"
+
+#include "symbols/disassembly.h"
 
 #include <algorithm>
 #include <map>
@@ -9,7 +10,7 @@ namespace clrscope::symbols {
 namespace {
 
 constexpr uint8_t kStackRegister = kIsArm64 ? 31 : 4, kFrameRegister = kIsArm64 ? 29 : 5;
-constexpr uint8_t kFirstArgument = kIsArm64 ? 0 : (kIsWindows ? 1 : 7);
+constexpr uint8_t kFirstArgument = kIsArm64 ? 0 : kFirstArgumentOfX64;
 constexpr uint8_t kSecondArgument = kIsArm64 ? 1 : (kIsWindows ? 2 : 6);
 constexpr uint8_t kResultRegister = 0;
 constexpr uint32_t kKeptByCalls = kIsArm64 ? 0xFFF80000 : (kIsWindows ? 0xF0F8 : 0xF038);

@@ -1,6 +1,6 @@
 #include "clr/bcl/blocking.h"
-#include "clr/data_descriptor.h"
 #include "clr/bcl/thread_pool.h"
+#include "clr/data_descriptor.h"
 #include "clr/names.h"
 #include "clr/versions.h"
 
@@ -92,8 +92,8 @@ TEST(DataDescriptor, TellsTypesFieldsAndGlobalsOfOneNameApart) {
         R"({"types":{"Frame":{"Thread":8,"OSId":4},"Thread":{"OSId":296,"Id":16,"Link":[112,"pointer"]},)"
         R"("Store":{"First":88}},"globals":{"Store":[[1],"pointer"],"Past":[[2],"pointer"]}})";
     const std::array<Address, 2> variables{10, 20};
-    const DataDescriptor descriptor{0, 0, static_cast<uint32_t>(json.size()), json.data(),
-                                    2, 0, variables.data()};
+    const DataDescriptor descriptor{
+        0, 0, static_cast<uint32_t>(json.size()), json.data(), 2, 0, variables.data()};
     EXPECT_EQ(descriptor.offset_of("Thread", "Id"), 16);
     EXPECT_EQ(descriptor.offset_of("Thread", "OSId"), 296);
     EXPECT_EQ(descriptor.offset_of("Thread", "Link"), 112);

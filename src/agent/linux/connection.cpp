@@ -29,10 +29,10 @@ std::optional<size_t> Connection::receive(std::span<uint8_t> room) const {
     return got != 0 ? count_of(got) : std::nullopt;
 }
 
-Readiness Connection::wait(For what, const Wakeup* wakeup, Nanos limit) const {
+Readiness Connection::wait(Awaited what, const Wakeup* wakeup, Nanos limit) const {
     const timespec timeout = to_timespec(limit);
-    const auto events = static_cast<short>(((what & Input) != 0 ? POLLIN : 0) |
-                                           ((what & Output) != 0 ? POLLOUT : 0));
+    const auto events = static_cast<short>(((what & ForInput) != 0 ? POLLIN : 0) |
+                                           ((what & ForOutput) != 0 ? POLLOUT : 0));
     std::array<pollfd, 2> watched{
         {{fd(), events, 0}, {wakeup != nullptr ? wakeup->number() : -1, POLLIN, 0}}};
     const bool is_early = ppoll(watched.data(), wakeup != nullptr ? 2 : 1, &timeout, nullptr) != 0;

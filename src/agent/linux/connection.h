@@ -12,8 +12,6 @@ using Endpoint = Fd;
 // A stream to one client. Only `wait` waits.
 class Connection {
 public:
-    enum For : uint8_t { Input = 1, Output = 2, Either = 3 };
-
     explicit Connection(Endpoint socket) : socket_(std::move(socket)) {}
 
     int fd() const { return socket_.get(); }
@@ -21,7 +19,7 @@ public:
     std::optional<size_t> send(Bytes bytes) const;
     std::optional<size_t> receive(std::span<uint8_t> room) const;
     // `wakeup` may be null.
-    Readiness wait(For what, const Wakeup* wakeup, Nanos limit) const;
+    Readiness wait(Awaited what, const Wakeup* wakeup, Nanos limit) const;
     // As the stream's last act, for bytes that have found no room. False if they are lost.
     bool hand_over(Bytes bytes) const;
 

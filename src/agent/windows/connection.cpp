@@ -25,7 +25,7 @@ Connection::Transfer::Transfer() : event(CreateEventW(nullptr, TRUE, FALSE, null
 
 Connection::~Connection() {
     if (writing_.is_pending) {
-        wait(Output, nullptr, kSecond / 2);
+        wait(ForOutput, nullptr, kSecond / 2);
     }
     CancelIoEx(pipe_.handle(), nullptr);
     finish(reading_, true);
@@ -91,19 +91,19 @@ std::optional<size_t> Connection::receive(std::span<uint8_t> room) {
     return count == 0 && is_broken_ ? std::nullopt : std::optional(count);
 }
 
-Readiness Connection::wait(For what, const Wakeup* wakeup, Nanos limit) {
+Readiness Connection::wait(Awaited what, const Wakeup* wakeup, Nanos limit) {
     std::array<HANDLE, 4> handles{};
     DWORD count = 0;
     bool is_ready = false;
     if (wakeup != nullptr) {
         handles[count++] = wakeup->handle();
     }
-    if ((what & Input) != 0) {
+    if ((what & ForInput) != 0) {
         read_ahead();
         is_ready = !reading_.is_pending;
         handles[count++] = reading_.event.handle();
     }
-    if ((what & Output) != 0) {
+    if ((what & ForOutput) != 0) {
         is_ready = is_ready || !writing_.is_pending;
         handles[count++] = writing_.event.handle();
     }
@@ -111,7 +111,7 @@ Readiness Connection::wait(For what, const Wakeup* wakeup, Nanos limit) {
     const DWORD first =
         WaitForMultipleObjects(count + 1, handles.data(), FALSE, is_ready ? 0 : INFINITE);
     is_broken_ = is_broken_ || first == WAIT_FAILED;
-    if ((what & Input) != 0) {
+    if ((what & ForInput) != 0) {
         read_ahead();
     }
     return {is_ready || first != count, !unread_.empty() || is_broken_,

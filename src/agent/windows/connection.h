@@ -13,8 +13,6 @@ using Endpoint = OwnedHandle;
 // As in ../linux/connection.h, over a pipe that is open for overlapped I/O.
 class Connection {
 public:
-    enum For : uint8_t { Input = 1, Output = 2, Either = 3 };
-
     explicit Connection(Endpoint pipe) : pipe_(std::move(pipe)) {}
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
@@ -22,7 +20,7 @@ public:
 
     std::optional<size_t> send(Bytes bytes);
     std::optional<size_t> receive(std::span<uint8_t> room);
-    Readiness wait(For what, const Wakeup* wakeup, Nanos limit);
+    Readiness wait(Awaited what, const Wakeup* wakeup, Nanos limit);
     // Only what has found room in the pipe outlives the process.
     static bool hand_over(Bytes) { return false; }
 

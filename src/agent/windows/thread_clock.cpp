@@ -1,8 +1,6 @@
 #include "agent/windows/thread_clock.h"
 
-#include "base/windows/api.h"
-
-#include <bit>
+#include "base/windows/queries.h"
 
 namespace clrscope::agent {
 
@@ -59,11 +57,8 @@ Nanos cpu_clock_of(const ThreadHandle& thread) {
                    ? 1 + static_cast<Nanos>(static_cast<double>(cycles) / rate)
                    : 0;
     }
-    std::array<FILETIME, 4>
-        times{}; // its start, its end, and its time in the kernel and in user mode
-    return GetThreadTimes(thread.handle, &times[0], &times[1], &times[2], &times[3]) != 0
-               ? 1 + 100 * (std::bit_cast<uint64_t>(times[2]) + std::bit_cast<uint64_t>(times[3]))
-               : 0;
+    const Times times = Times::of_thread(thread.handle);
+    return times.start != 0 ? 1 + times.cpu() : 0;
 }
 
 } // namespace clrscope::agent

@@ -2,11 +2,7 @@
 
 #include "agent/system/own_thread.h"
 #include "agent/windows/loader_news.h"
-#include "agent/windows/modules.h"
-
-#include <tlhelp32.h>
-
-#include <bit>
+#include "base/windows/queries.h"
 
 namespace clrscope::agent {
 
@@ -24,7 +20,7 @@ constinit Mutex g_mutex;
 constinit KnownThreads g_known;
 constinit std::atomic<int> g_first_thread{0};
 // Looked up beforehand, since that takes the loader's lock.
-constinit std::atomic<HRESULT (*)(HANDLE, wchar_t**)> g_describe{nullptr};
+constinit std::atomic<NameReader*> g_name_reader{nullptr};
 
 void add_id(int tid) {
     const Lock lock(g_mutex);
@@ -41,44 +37,23 @@ void remove_id(int tid) {
     }
 }
 
-uint64_t start_of_thread(int tid) {
-    const OwnedHandle thread(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid));
-    std::array<FILETIME, 4> times{};
-    return GetThreadTimes(thread.handle(), &times[0], &times[1], &times[2], &times[3]) != 0
-               ? std::bit_cast<uint64_t>(times[0])
-               : UINT64_MAX;
-}
-
 bool add_ids_from_system() {
-    const OwnedHandle snapshot(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
     std::pair<uint64_t, int> oldest{UINT64_MAX, 0};
-    THREADENTRY32 entry{};
-    entry.dwSize = sizeof entry;
-    for (BOOL more = Thread32First(snapshot.handle(), &entry); more != 0;
-         more = Thread32Next(snapshot.handle(), &entry)) {
-        if (entry.th32OwnerProcessID == GetCurrentProcessId()) {
-            const auto tid = static_cast<int>(entry.th32ThreadID);
-            add_id(tid);
-            oldest = std::min(oldest, std::pair(start_of_thread(tid), tid));
+    const bool is_listed = for_each_thread_of(GetCurrentProcessId(), [&](int tid) {
+        add_id(tid);
+        const OwnedHandle thread(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid));
+        if (const uint64_t start = Times::of_thread(thread.handle()).start; start != 0) {
+            oldest = std::min(oldest, std::pair(start, tid));
         }
-    }
+    });
     g_first_thread = oldest.second;
-    return static_cast<bool>(snapshot);
-}
-
-// Windows 10 1607 has these two only there.
-template <class Function> Function* from_kernel_base(const char* name) {
-    return reinterpret_cast<Function*>(exported_by("kernelbase.dll", name));
+    return is_listed;
 }
 
 ThreadName name_of(HANDLE thread) {
     const SavedError saved;
     ThreadName name;
-    if (wchar_t* text = nullptr;
-        g_describe != nullptr && SUCCEEDED(g_describe.load()(thread, &text))) {
-        name.append_utf16(units_of(text));
-        LocalFree(text);
-    }
+    append_thread_name(g_name_reader, thread, name);
     return name;
 }
 
@@ -146,7 +121,7 @@ ThreadName ThreadHandle::own_name() {
 }
 
 ThreadList::ThreadList() : is_complete_(add_ids_from_system()) {
-    g_describe = from_kernel_base<HRESULT(HANDLE, wchar_t**)>("GetThreadDescription");
+    g_name_reader = find_name_reader();
 }
 
 size_t ThreadList::count() const {

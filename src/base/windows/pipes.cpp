@@ -1,43 +1,30 @@
 #include "base/windows/pipes.h"
 
-#include "base/windows/api.h"
+#include "base/windows/queries.h"
 
 #include <array>
 
 namespace clrscope {
 
-namespace {
-
-// Either kind of record starts with a pointer to its SID.
-struct Identity {
-    Identity(HANDLE process, TOKEN_INFORMATION_CLASS kind) {
-        HANDLE opened = nullptr;
-        OpenProcessToken(process, TOKEN_QUERY, &opened);
-        const OwnedHandle token(opened);
-        if (DWORD size = 0;
-            GetTokenInformation(opened, kind, record.data(), sizeof record, &size) == 0) {
-            record[0] = nullptr;
-        }
-    }
-
-    PSID sid() const { return record[0]; }
-
-    std::array<void*, 16> record{};
-};
-
-} // namespace
-
 OwnedHandle make_private_pipe(const char* path, bool is_first, uint32_t flags) {
     // What an agent has sent stays here after its process has ended.
     constexpr DWORD kRoom = 4U << 20U;
-    const Identity owner(GetCurrentProcess(), TokenOwner);
-    alignas(ACL) std::array<char, 256> room{};
-    auto* list = reinterpret_cast<ACL*>(room.data());
+    const Identity user(GetCurrentProcess(), TokenUser);
+    const Identity level(GetCurrentProcess(), TokenIntegrityLevel);
+    alignas(ACL) std::array<std::array<char, 256>, 2> room{};
+    auto* users = reinterpret_cast<ACL*>(room[0].data());
+    auto* levels = reinterpret_cast<ACL*>(room[1].data());
     SECURITY_DESCRIPTOR rights{};
-    if (owner.sid() == nullptr || InitializeAcl(list, room.size(), ACL_REVISION) == 0 ||
-        AddAccessAllowedAce(list, ACL_REVISION, FILE_ALL_ACCESS, owner.sid()) == 0 ||
+    if (user.sid() == nullptr || level.sid() == nullptr ||
+        InitializeAcl(users, room[0].size(), ACL_REVISION) == 0 ||
+        InitializeAcl(levels, room[1].size(), ACL_REVISION) == 0 ||
+        AddAccessAllowedAce(users, ACL_REVISION, FILE_ALL_ACCESS, user.sid()) == 0 ||
+        AddMandatoryAce(levels, ACL_REVISION, 0,
+                        SYSTEM_MANDATORY_LABEL_NO_READ_UP | SYSTEM_MANDATORY_LABEL_NO_WRITE_UP,
+                        level.sid()) == 0 ||
         InitializeSecurityDescriptor(&rights, SECURITY_DESCRIPTOR_REVISION) == 0 ||
-        SetSecurityDescriptorDacl(&rights, TRUE, list, FALSE) == 0) {
+        SetSecurityDescriptorDacl(&rights, TRUE, users, FALSE) == 0 ||
+        SetSecurityDescriptorSacl(&rights, TRUE, levels, FALSE) == 0) {
         return {};
     }
     SECURITY_ATTRIBUTES security{sizeof security, &rights, FALSE};

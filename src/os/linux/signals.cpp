@@ -67,6 +67,9 @@ void suspend_own_process() {
     static_cast<void>(raise(SIGSTOP));
 }
 
+// SIGPIPE has done that, unless it is blocked.
+void end_if_reader_has_gone() {}
+
 void keep_signals_from_this_thread() {
     sigset_t all;
     sigfillset(&all);

@@ -48,10 +48,11 @@ std::string access_of(const MEMORY_BASIC_INFORMATION& region) {
 // Only libraries and assemblies count as files.
 std::vector<Mapping> read_mappings(const Process& process) {
     const std::vector<MappedFile> modules = modules_of(process);
-    const Handle handle = open_process(process, PROCESS_QUERY_INFORMATION);
+    const OwnedHandle handle = open_process(process, PROCESS_QUERY_INFORMATION);
     std::vector<Mapping> mappings;
     MEMORY_BASIC_INFORMATION region{};
-    for (Address at = 0; VirtualQueryEx(handle.get(), pointer_to(at), &region, sizeof region) != 0;
+    for (Address at = 0;
+         VirtualQueryEx(handle.handle(), pointer_to(at), &region, sizeof region) != 0;
          at += region.RegionSize) {
         const auto module =
             std::ranges::find(modules, address_of(region.AllocationBase), &MappedFile::start);

@@ -1,8 +1,8 @@
 #include "os/process.h"
 
 #include "base/short_text.h"
-#include "base/windows/handle.h"
 #include "base/windows/pipes.h"
+#include "base/windows/queries.h"
 #include "os/cpu_pool.h"
 #include "os/mappings.h"
 #include "os/windows/system.h"
@@ -17,21 +17,6 @@
 namespace clrscope::os {
 
 namespace {
-
-constexpr Nanos kFileTimeUnit = 100;
-
-struct Times {
-    explicit Times(HANDLE process) {
-        GetProcessTimes(process, as_time(start), as_time(end), as_time(kernel), as_time(user));
-    }
-
-    static FILETIME* as_time(uint64_t& number) { return reinterpret_cast<FILETIME*>(&number); }
-
-    uint64_t start = 0;
-    uint64_t end = 0;
-    uint64_t kernel = 0;
-    uint64_t user = 0;
-};
 
 template <class Visit> void for_each_process(const Visit& visit) {
     const OwnedHandle list(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
@@ -57,19 +42,19 @@ auto from_parameters(const Process& process, auto part) {
 PROCESS_MEMORY_COUNTERS counters_of(const Process& process) {
     PROCESS_MEMORY_COUNTERS counters{};
     GetProcessMemoryInfo(
-        open_process(process, PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ).get(), &counters,
-        sizeof counters);
+        open_process(process, PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ).handle(),
+        &counters, sizeof counters);
     return counters;
 }
 
 } // namespace
 
-Handle open_process(const Process& process, DWORD access) {
-    Handle handle(OpenProcess(access | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, process.pid));
+OwnedHandle open_process(const Process& process, DWORD access) {
+    OwnedHandle handle(OpenProcess(access | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, process.pid));
     if (!handle) {
         set_errno();
-    } else if (Times(handle.get()).start != process.start_ticks) {
-        handle.reset();
+    } else if (Times::of_process(handle.handle()).start != process.start_ticks) {
+        handle = {};
         errno = ESRCH;
     }
     return handle;
@@ -78,15 +63,16 @@ Handle open_process(const Process& process, DWORD access) {
 std::optional<Process> Process::find(pid_t pid) {
     Process process;
     process.pid = process.own_pid = pid;
-    const Handle handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
+    const OwnedHandle handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, pid));
     // Windows ignores the two lowest bits of an id.
-    if (handle ? GetProcessId(handle.get()) != static_cast<DWORD>(pid)
+    if (handle ? GetProcessId(handle.handle()) != static_cast<DWORD>(pid)
                : GetLastError() != ERROR_ACCESS_DENIED) {
         return std::nullopt;
     }
-    process.start_ticks = Times(handle.get()).start;
+    process.start_ticks = Times::of_process(handle.handle()).start;
     BOOL is_32_bit = FALSE;
-    process.is_of_other_processor = IsWow64Process(handle.get(), &is_32_bit) != 0 && is_32_bit != 0;
+    process.is_of_other_processor =
+        IsWow64Process(handle.handle(), &is_32_bit) != 0 && is_32_bit != 0;
     process.state = process.is_alive() ? State::Running : State::Ended;
     process.arguments = from_parameters(process, &ProcessParameters::arguments);
     if (process.arguments.empty()) {
@@ -105,8 +91,8 @@ bool Process::is_readable() const {
 
 // One that may not be opened counts as alive.
 bool Process::is_alive() const {
-    const Handle handle = open_process(*this, SYNCHRONIZE);
-    return handle ? WaitForSingleObject(handle.get(), 0) == WAIT_TIMEOUT : errno == EACCES;
+    const OwnedHandle handle = open_process(*this, SYNCHRONIZE);
+    return handle ? WaitForSingleObject(handle.handle(), 0) == WAIT_TIMEOUT : errno == EACCES;
 }
 
 bool Process::is_ours() const {
@@ -114,18 +100,13 @@ bool Process::is_ours() const {
 }
 
 std::string Process::user_name() const {
-    HANDLE token = nullptr;
-    OpenProcessToken(open_process(*this, 0).get(), TOKEN_QUERY, &token);
-    const Handle owned(token);
-    alignas(TOKEN_USER) std::array<char, sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE> record{};
+    const Identity owner(open_process(*this, 0).handle(), TokenUser);
     std::array<wchar_t, 256> name{};
     std::array<wchar_t, 256> domain{};
-    std::array<DWORD, 3> sizes{0, name.size(), domain.size()};
+    std::array<DWORD, 2> sizes{name.size(), domain.size()};
     SID_NAME_USE kind{};
-    return GetTokenInformation(token, TokenUser, record.data(), record.size(), &sizes[0]) != 0 &&
-                   LookupAccountSidW(nullptr,
-                                     reinterpret_cast<TOKEN_USER*>(record.data())->User.Sid,
-                                     name.data(), &sizes[1], domain.data(), &sizes[2], &kind) != 0
+    return owner.sid() != nullptr && LookupAccountSidW(nullptr, owner.sid(), name.data(), &sizes[0],
+                                                       domain.data(), &sizes[1], &kind) != 0
                ? from_wide(name.data())
                : "?";
 }
@@ -133,7 +114,7 @@ std::string Process::user_name() const {
 double Process::age_in_seconds() const {
     FILETIME now{};
     GetSystemTimeAsFileTime(&now);
-    return to_seconds(elapsed(start_ticks, std::bit_cast<uint64_t>(now)) * kFileTimeUnit);
+    return to_seconds(elapsed(start_ticks, std::bit_cast<uint64_t>(now)) * Times::kUnit);
 }
 
 uint64_t Process::resident_size() const {
@@ -160,31 +141,16 @@ std::optional<std::string> Process::variable(std::string_view name) const {
 }
 
 std::vector<pid_t> Process::thread_ids() const {
-    const OwnedHandle list(CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0));
-    THREADENTRY32 entry{};
-    entry.dwSize = sizeof entry;
     std::vector<pid_t> ids;
-    for (BOOL more = Thread32First(list.handle(), &entry); more != 0;
-         more = Thread32Next(list.handle(), &entry)) {
-        if (entry.th32OwnerProcessID == static_cast<DWORD>(pid)) {
-            ids.push_back(static_cast<pid_t>(entry.th32ThreadID));
-        }
-    }
+    for_each_thread_of(pid, [&](int tid) { ids.push_back(tid); });
     return ids;
 }
 
 std::string Process::thread_name(pid_t tid) const {
-    // Windows 10 1607 has it only there.
-    static auto* const describe =
-        reinterpret_cast<HRESULT (*)(HANDLE, wchar_t**)>(reinterpret_cast<void*>(
-            GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "GetThreadDescription")));
-    const Handle thread(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid));
-    std::string name;
-    if (wchar_t* text = nullptr; describe != nullptr && SUCCEEDED(describe(thread.get(), &text))) {
-        name = from_wide(text);
-        LocalFree(text);
-    }
-    return name;
+    const OwnedHandle thread(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid));
+    ShortText<1023> name;
+    append_thread_name(find_name_reader(), thread.handle(), name);
+    return std::string(name.view());
 }
 
 pid_t Process::own_thread_id(pid_t tid) const {
@@ -194,9 +160,10 @@ pid_t Process::own_thread_id(pid_t tid) const {
 std::string Process::executable_path() const {
     std::wstring path(UNICODE_STRING_MAX_CHARS, L'\0');
     DWORD size = path.size();
-    path.resize(QueryFullProcessImageNameW(open_process(*this, 0).get(), 0, path.data(), &size) != 0
-                    ? size
-                    : 0);
+    path.resize(
+        QueryFullProcessImageNameW(open_process(*this, 0).handle(), 0, path.data(), &size) != 0
+            ? size
+            : 0);
     return with_slashes(from_wide(path));
 }
 
@@ -243,7 +210,7 @@ pid_t tracer_of(pid_t) {
 void resume_last_thread(const Process& process) {
     if (const std::vector<pid_t> ids = process.thread_ids();
         ids.size() == 1 && process.is_alive()) {
-        ResumeThread(Handle(OpenThread(THREAD_SUSPEND_RESUME, FALSE, ids[0])).get());
+        ResumeThread(OwnedHandle(OpenThread(THREAD_SUSPEND_RESUME, FALSE, ids[0])).handle());
     }
 }
 
@@ -260,8 +227,7 @@ std::string process_label(pid_t pid) {
 }
 
 Nanos cpu_time_of(const Process& process) {
-    const Times times(open_process(process, 0).get());
-    return (times.kernel + times.user) * kFileTimeUnit;
+    return Times::of_process(open_process(process, 0).handle()).cpu();
 }
 
 } // namespace clrscope::os

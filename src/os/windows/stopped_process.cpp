@@ -22,9 +22,9 @@ bool spare_processes_at_own_end() {
 // The program's exceptions go on to the program. True for the breakpoint that ends an attach.
 bool pass_on(const DEBUG_EVENT& event) {
     const DWORD kind = event.dwDebugEventCode;
-    const Handle file(kind == CREATE_PROCESS_DEBUG_EVENT ? event.u.CreateProcessInfo.hFile
-                      : kind == LOAD_DLL_DEBUG_EVENT     ? event.u.LoadDll.hFile
-                                                         : nullptr);
+    const OwnedHandle file(kind == CREATE_PROCESS_DEBUG_EVENT ? event.u.CreateProcessInfo.hFile
+                           : kind == LOAD_DLL_DEBUG_EVENT     ? event.u.LoadDll.hFile
+                                                              : nullptr);
     const DWORD code =
         kind == EXCEPTION_DEBUG_EVENT ? event.u.Exception.ExceptionRecord.ExceptionCode : 0;
     // Only a debugger's presence makes an exception of closing a bad handle.
@@ -51,18 +51,19 @@ user_regs_struct registers_in(const CONTEXT& own) {
 std::vector<ThreadRegisters> threads_of(const Process& target, const std::vector<pid_t>& before) {
     std::vector<ThreadRegisters> threads;
     for (const pid_t tid : target.thread_ids()) {
-        const Handle thread(OpenThread(THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION, FALSE, tid));
+        const OwnedHandle thread(
+            OpenThread(THREAD_GET_CONTEXT | THREAD_QUERY_INFORMATION, FALSE, tid));
         CONTEXT context{};
         context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
         // A thread that has not run yet has its function in rcx.
-        if (GetThreadContext(thread.get(), &context) == 0 ||
+        if (GetThreadContext(thread.handle(), &context) == 0 ||
             (std::ranges::count(before, tid) == 0 &&
              context.Rcx == reinterpret_cast<Address>(GetProcAddress(GetModuleHandleW(L"ntdll.dll"),
                                                                      "DbgUiRemoteBreakin")))) {
             continue;
         }
         threads.push_back({static_cast<uint32_t>(tid), registers_in(context),
-                           target.thread_name(tid), block_of(thread.get())});
+                           target.thread_name(tid), block_of(thread.handle())});
     }
     return threads;
 }

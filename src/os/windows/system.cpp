@@ -1,5 +1,6 @@
 #include "os/windows/system.h"
 
+#include "base/windows/queries.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -13,15 +14,10 @@ namespace {
 
 // Null if it cannot be made.
 PSECURITY_DESCRIPTOR only_this_user() {
-    alignas(TOKEN_USER) std::array<char, sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE> user{};
-    HANDLE token = nullptr;
-    OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token);
-    const Handle owned(token);
-    DWORD size = 0;
+    const Identity user(GetCurrentProcess(), TokenUser);
     char* id = nullptr;
     PSECURITY_DESCRIPTOR descriptor = nullptr;
-    if (GetTokenInformation(token, TokenUser, user.data(), user.size(), &size) != 0 &&
-        ConvertSidToStringSidA(reinterpret_cast<TOKEN_USER*>(user.data())->User.Sid, &id) != 0) {
+    if (user.sid() != nullptr && ConvertSidToStringSidA(user.sid(), &id) != 0) {
         ConvertStringSecurityDescriptorToSecurityDescriptorA(
             fmt::format("D:P(A;;FA;;;{})", id).c_str(), SDDL_REVISION_1, &descriptor, nullptr);
     }

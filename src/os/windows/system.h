@@ -4,15 +4,13 @@
 
 #include "base/fd.h"
 #include "base/windows/api.h"
+#include "base/windows/handle.h"
 #include "base/windows/process_memory.h"
 #include "os/process.h"
 
-#include <memory>
 #include <string>
 
 namespace clrscope::os {
-
-using Handle = std::unique_ptr<void, decltype([](HANDLE handle) { CloseHandle(handle); })>;
 
 std::wstring to_wide(std::string_view text);
 std::string from_wide(std::wstring_view text);
@@ -37,20 +35,20 @@ struct Pipe {
 
 // Null if there is no such process, or its id has gone to another, or with errno set if that access
 // is denied.
-Handle open_process(const Process& process, DWORD access);
+OwnedHandle open_process(const Process& process, DWORD access);
 
 class ProcessMemory final : public Memory {
 public:
     explicit ProcessMemory(const Process& process)
         : handle_(open_process(process, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ)) {}
 
-    HANDLE handle() const { return handle_.get(); }
+    HANDLE handle() const { return handle_.handle(); }
     size_t read_some(Address address, std::span<uint8_t> out) override {
         return read_process_memory(handle(), address, out);
     }
 
 private:
-    Handle handle_;
+    OwnedHandle handle_;
 };
 
 // Has `Signals` tell that a child has ended.

@@ -110,6 +110,13 @@ void Event::set() const {
     }
 }
 
+void end_if_reader_has_gone() {
+    if (const DWORD error = GetLastError();
+        error == ERROR_NO_DATA || error == ERROR_BROKEN_PIPE || error == ERROR_PIPE_NOT_CONNECTED) {
+        _exit(0);
+    }
+}
+
 // The handler has a thread of its own.
 void keep_signals_from_this_thread() {}
 

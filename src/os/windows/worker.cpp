@@ -92,13 +92,14 @@ private:
 
     // Not while it has the lock of a heap. It has stopped once its registers can be read.
     void stop_for_good() {
-        const Handle thread(OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, id_));
+        const OwnedHandle thread(
+            OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, id_));
         const std::array heaps{GetProcessHeap(), reinterpret_cast<HANDLE>(_get_heap_handle())};
         std::ranges::for_each(heaps, HeapLock);
-        SuspendThread(thread.get());
+        SuspendThread(thread.handle());
         CONTEXT context{};
         context.ContextFlags = CONTEXT_CONTROL;
-        GetThreadContext(thread.get(), &context);
+        GetThreadContext(thread.handle(), &context);
         std::ranges::for_each(heaps, HeapUnlock);
         has_hung_ = true;
         task_ = nullptr;
