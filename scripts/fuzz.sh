@@ -10,7 +10,7 @@ cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-1
     -DCLRSCOPE_TESTS=ON -DCLRSCOPE_SANITIZE=ON -DCMAKE_CXX_FLAGS="-fsanitize=fuzzer-no-link -w"
 cmake --build build/fuzz --parallel "$(nproc)" --target fuzz
 [[ -f build/fuzz/corpus/pdb/probe ]] ||
-    PYTHONPATH=tests/e2e "$PYTHON" tests/fuzz/seeds.py "${LATE_RUNTIMES##* }" build/fuzz/corpus
+    PYTHONPATH=$PYTHONPATH:tests/e2e "$PYTHON" tests/fuzz/seeds.py "${LATE_RUNTIMES##* }" build/fuzz/corpus
 
 # A file of at most 256 kB that takes 10 s or 1 GB has got past a limit.
 fuzz() {

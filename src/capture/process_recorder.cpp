@@ -14,15 +14,18 @@ bool is_gc_thread(const std::string& name) {
 
 } // namespace
 
+Nanos start_by_own_clock(Nanos start) {
+    const Nanos now = monotonic_now();
+    return start <= now && now - start < kLargestClockGap ? start : now;
+}
+
 ProcessRecorder::ProcessRecorder(const Shared& shared, const os::Process& target, os::FileRoot root,
                                  profile::Process process, ByteReader& started)
     : builder_(shared.builder), tally_(shared.tally),
       records_cpu_(shared.sampling->has(wire::kCpu)),
       stacks_(*shared.builder, *shared.symbols, std::move(root), *shared.sampling), limit_(target) {
     const Nanos start = started.varint();
-    const Nanos now = monotonic_now();
-    const bool same_clock = start <= now && now - start < kLargestClockGap;
-    agent_origin_ = kTimeBias + shared.origin + (same_clock ? 0 : start - now);
+    agent_origin_ = kTimeBias + shared.origin + start - start_by_own_clock(start);
     cpu_at_start_ = started.varint();
 
     process.start = local_time(start);

@@ -5,6 +5,9 @@
 
 namespace clrscope::capture {
 
+// Of a time that an agent has just sent. Its process may have a clock of its own.
+Nanos start_by_own_clock(Nanos start);
+
 // Of all processes of a recording.
 struct Tally {
     uint64_t stacks = 0;

@@ -213,6 +213,11 @@ void Recorder::on_hello(Agent& agent, ByteReader& fields) const {
 
 void Recorder::on_started(Agent& agent, ByteReader& fields) {
     if (!builder_) {
+        // The time that an attach takes is no part of the recording.
+        const Nanos start =
+            settings_.launched ? origin_ : start_by_own_clock(ByteReader(fields).varint());
+        settings_.unix_start += start - origin_;
+        origin_ = start;
         builder_.emplace(file_.begin(), file_.path(), settings_);
     }
     profile::Process process;

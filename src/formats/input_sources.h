@@ -2,6 +2,7 @@
 
 // The layers that an Input reads through.
 
+#include "base/system.h"
 #include "formats/input.h"
 #include "os/files.h"
 #include "support/error.h"
@@ -26,6 +27,10 @@ public:
     size_t read_some(std::span<uint8_t> out) override {
         while (true) {
             if (const ssize_t got = read(file_.get(), out.data(), out.size()); got >= 0) {
+                // A recording can grow, and under Wine only a seek undoes the end of a file.
+                if (kIsWindows && got == 0) {
+                    lseek(file_.get(), 0, SEEK_CUR);
+                }
                 return static_cast<size_t>(got);
             }
             if (errno != EINTR) {

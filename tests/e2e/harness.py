@@ -37,6 +37,8 @@ COLLECTORS = {"workstation": {}, "server": {"DOTNET_gcServer": 1}, "segments": {
 # How many times longer to wait, on an emulated machine.
 PATIENCE = int(os.environ.get("CLRSCOPE_TEST_PATIENCE", 1))
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
+# on_windows.py runs tests with clrscope.exe.
+NATIVE_MEMORY = [] if CLRSCOPE.parent.name == "windows" else ["--nativemem"]
 SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
 CRASHES = {-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGABRT, -signal.SIGTRAP}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -5,8 +5,8 @@ import subprocess
 import time
 
 import pytest
-from harness import (PEER, PROBE, ROOT, clrscope, collections_in, dotnet, environment, kinds_of, ready, record,
-                     recording_of, weight_of)
+from harness import (NATIVE_MEMORY, PEER, PROBE, ROOT, clrscope, collections_in, dotnet, environment, kinds_of, ready,
+                     record, recording_of, weight_of)
 
 # Without this, how often the collector runs depends on the processor's cache.
 SMALL_GEN0 = {"DOTNET_GCgen0size": "1000000", "DOTNET_GCgen0MaxBudget": "1000000"}
@@ -51,7 +51,7 @@ def test_large_garbage_is_never_called_alive(profile, server_gc):
 
 
 def test_a_leak_is_the_first_finding(profile):
-    recording = profile("retention", "leak", 2.5, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
+    recording = profile("retention", "leak", 2.5, options=["--live", *NATIVE_MEMORY], env=environment(**SMALL_GEN0))
     for metric in ("live", "gc"):
         first = recording.report("--metric", metric)["findings"][0]
         assert first["kind"] == "leak-suspect" and "the managed leak" in blamed_line(first)
@@ -89,7 +89,7 @@ def test_leaks_after_an_attach(runtime, out, fault, kinds):
     ("pinning", "pinning", None),
 ])
 def test_each_fault_gets_its_finding_and_no_other(profile, fault, kind, blamed):
-    recording = profile("retention", fault, 3, options=["--live", "--nativemem"], env=environment(**SMALL_GEN0))
+    recording = profile("retention", fault, 3, options=["--live", *NATIVE_MEMORY], env=environment(**SMALL_GEN0))
     findings = [item for item in recording.report()["findings"]
                 if item["about"] == "program" and item["kind"] != "gc-pauses"]
     # A queue may be long enough to reach generation 2 now and then.

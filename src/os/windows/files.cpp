@@ -18,6 +18,10 @@ std::string random_name() {
     return "clrscope-" + to_hex(bytes) + ".tmp";
 }
 
+std::string own_ending() {
+    return fmt::format(".clrscope-{}", GetCurrentProcessId());
+}
+
 // Windows reads at an offset only by moving the file's position.
 template <class Transfer>
 DWORD transfer_at(const Fd& file, uint64_t offset, const Transfer& transfer) {
@@ -121,9 +125,14 @@ uint64_t size_of(const Fd& file) {
 // Windows keeps a temporary file in its cache for as long as there is room.
 Fd memory_file(const char*) {
     std::error_code error;
-    return open_path((std::filesystem::temp_directory_path(error) / random_name()).string(),
-                     GENERIC_READ | GENERIC_WRITE, CREATE_NEW,
-                     FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
+    return open_path(
+        (std::filesystem::temp_directory_path(error) / (random_name() + own_ending())).string(),
+        GENERIC_READ | GENERIC_WRITE, CREATE_NEW,
+        FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
+}
+
+bool is_own_memory_file(const std::string& path) {
+    return path.ends_with(own_ending());
 }
 
 DiskSpace disk_space(const Fd& file) {

@@ -25,7 +25,8 @@ OutputFile::OutputFile(std::string path, Kind kind) : path_(std::move(path)), ki
     if (!there && errno != ENOENT) {
         reject(errno_text());
     }
-    if (there && GetFileType(handle_of(there.get())) != FILE_TYPE_DISK) {
+    if (there &&
+        (GetFileType(handle_of(there.get())) != FILE_TYPE_DISK || is_own_memory_file(path_))) {
         if (kind == Dump) {
             reject("it is not a plain file");
         }

@@ -26,6 +26,9 @@ bool set_errno();
 // Other programs can still read, write, rename and remove it. A new one is for this user alone.
 Fd open_path(const std::string& path, DWORD access, DWORD disposition, DWORD flags = 0);
 
+// Of `memory_file`. It is written in place, since it goes when its descriptor is closed.
+bool is_own_memory_file(const std::string& path);
+
 struct Pipe {
     Pipe();
 

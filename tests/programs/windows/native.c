@@ -4,16 +4,15 @@
 
 #define EXPORT __declspec(dllexport)
 
-// Only the clocks of CPU time: 2 is that of the process, and 3 that of the thread.
+// The call of Linux. Wine has CPU times only in steps of 10 ms, and blocks while it asks its
+// server.
 EXPORT int clock_gettime(int clock, int64_t* time) {
-    uint64_t times[4] = {0};
-    FILETIME* parts = (FILETIME*)times;
-    (clock == 2 ? GetProcessTimes
-                : GetThreadTimes)(clock == 2 ? GetCurrentProcess() : GetCurrentThread(), parts,
-                                  parts + 1, parts + 2, parts + 3);
-    time[0] = (times[2] + times[3]) / 10000000;
-    time[1] = (times[2] + times[3]) % 10000000 * 100;
-    return 0;
+    int64_t result = 228;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"((int64_t)clock), "S"(time)
+                     : "rcx", "r11", "memory");
+    return (int)result;
 }
 
 EXPORT void* memset(void* start, int value, size_t size) {
