@@ -44,7 +44,7 @@ add_arm64_host() {
 
 add_windows_host() {
     local compile=(x86_64-w64-mingw32-gcc-posix -O2 -municode -Wno-multichar)
-    "${compile[@]}" "-DVERSION=L\"$2\"" tests/programs/windows/dotnet.c -o "$1/dotnet.exe"
+    "${compile[@]}" "-DVERSION=L\"$2\"" tests/programs/windows/{dotnet,quicker_wine}.c -o "$1/dotnet.exe"
     "${compile[@]}" tests/programs/windows/write_minidump.c -o "$1/write_minidump.exe" -lpsapi -lversion
     "${compile[@]}" -shared -fno-builtin tests/programs/windows/native.c -o "$1/libc.dll"
     cp "$1/libc.dll" "$1/probe_first.dll"

@@ -172,26 +172,37 @@ void Minidump::read_memory(ByteReader small, ByteReader large) {
 }
 
 void Minidump::read_exception(ByteReader in) {
-    struct Record {
-        uint32_t thread, padding, code, flags;
-        Address inner, instruction;
-        uint32_t parameter_count, more_padding;
-        std::array<uint64_t, 15> parameters;
-        Location context;
-    };
     // Debuggers and ProcDump write one into a dump that was merely asked for.
     constexpr uint32_t kBreakpoint = 0x80000003;
-    const auto record = in.fixed<Record>();
-    const auto thread = std::ranges::find(threads, record.thread, &os::ThreadRegisters::os_id);
-    if (!in.ok() || thread == threads.end() || record.code == 0 || record.code == kBreakpoint) {
-        return;
+    const auto [id, padding] = in.fixed<std::array<uint32_t, 2>>();
+    const auto record = in.fixed<ExceptionRecord>();
+    const auto context = in.fixed<Location>();
+    const auto thread = std::ranges::find(threads, id, &os::ThreadRegisters::os_id);
+    if (in.ok() && thread != threads.end() && record.code != 0 && record.code != kBreakpoint) {
+        take_exception(record, registers_at(context), *thread);
     }
-    cause.thread = record.thread;
+}
+
+bool Minidump::take_exception_at(Address context, os::ThreadRegisters& thread) {
+    constexpr Address kRecordAfterContext = 0x4F0;
+    const auto saved = get<clr::dac::X64Context>(context);
+    const auto record = get<ExceptionRecord>(context + kRecordAfterContext);
+    if (!record || !saved || record->instruction == 0 ||
+        record->instruction != saved->instruction || record->code >> 31U == 0) {
+        return false;
+    }
+    take_exception(*record, clr::dac::registers_in(*saved), thread);
+    return true;
+}
+
+void Minidump::take_exception(const ExceptionRecord& record,
+                              const std::optional<user_regs_struct>& registers,
+                              os::ThreadRegisters& thread) {
+    cause.thread = thread.os_id;
     cause.windows_code = record.code;
-    if (const auto registers = registers_at(record.context);
-        registers && process::is_bad_access(cause)) {
+    if (registers && process::is_bad_access(cause)) {
         // The thread itself has gone on to report it.
-        thread->registers = *registers;
+        thread.registers = *registers;
         cause.signal = SIGSEGV;
         // For an address that no process can have, Windows gives the highest.
         cause.code = record.parameters[1] != UINT64_MAX ? 1 : SI_KERNEL;

@@ -52,6 +52,8 @@ public:
     ProcessParameters parameters();
     // For the outline of a process that stands still.
     void read_memory_from(std::shared_ptr<Memory> process);
+    // Takes the exception as the cause, if the system has dispatched one with its CONTEXT there.
+    bool take_exception_at(Address context, os::ThreadRegisters& thread);
 
     uint32_t pid = 0; // zero if it does not tell
     uint64_t time = 0;
@@ -69,6 +71,13 @@ private:
         uint32_t offset;
     };
 
+    struct ExceptionRecord {
+        uint32_t code, flags;
+        Address inner, instruction;
+        uint32_t parameter_count, padding;
+        std::array<uint64_t, 15> parameters;
+    };
+
     std::string bytes_at(uint64_t offset, uint64_t size);
     std::string text_at(uint64_t offset);
     std::optional<user_regs_struct> registers_at(Location context);
@@ -77,6 +86,9 @@ private:
     void read_threads(ByteReader in, ByteReader names);
     void read_memory(ByteReader small, ByteReader large);
     void read_exception(ByteReader in);
+    void take_exception(const ExceptionRecord& record,
+                        const std::optional<user_regs_struct>& registers,
+                        os::ThreadRegisters& thread);
 
     Fd file_;
     std::shared_ptr<Memory> process_;

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "clr/pe_image.h"
 #include "formats/minidump.h"
+#include "inspect/windows_crash.h"
 #include "profile/process_names.h"
 #include "runtime/windows_runtime.h"
 #include "support/error.h"
@@ -126,6 +127,7 @@ std::unique_ptr<Image> open_minidump(Fd file, const std::string& path, const Fil
              "show the rest.",
              path, kOnlyOnWindows);
     }
+    find_cause_of_crash(*dump);
     auto image = std::make_unique<Image>();
     describe(dump, *image);
     add_runtime(*dump, choice.runtime, *image);
@@ -171,6 +173,7 @@ void describe_windows_process(const os::Process& target, const std::string& runt
 process::Dump outline_minidump(Fd file, const std::string& path) {
     const auto dump = std::make_shared<Minidump>(std::move(file), path);
     refuse_other_runtimes(*dump, path);
+    find_cause_of_crash(*dump);
     const auto image = std::make_unique<Image>();
     describe(dump, *image);
     process::Dump outline;

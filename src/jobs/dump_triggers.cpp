@@ -5,6 +5,7 @@
 #include "jobs/dumps.h"
 #include "jobs/recording_steps.h"
 #include "os/mappings.h"
+#include "os/output_file.h"
 #include "profile/process_names.h"
 #include "reports/dump/dump_reports.h"
 #include "wire/protocol.h"
@@ -108,6 +109,9 @@ void DumpTriggers::finish() {
             const std::string path = fs::path(stem_).replace_filename(name).string();
             note("wrote {} ({}), which holds all the process's memory", path,
                  format_bytes(os::size_of(os::open_regular_file(path))));
+            if (!os::keep_to_own_user(path)) {
+                note("other users may be able to read {}. Move it to a folder of your own.", path);
+            }
             new_.emplace_back(
                 path, name.substr(start.size(), name.size() - start.size() - kCrashEnding.size()));
         }

@@ -46,4 +46,7 @@ private:
     bool is_beside_ = false; // the replacement, so that a rename can put it in place
 };
 
+// For a file that another program has made. False if others may still read it.
+bool keep_to_own_user(const std::string& path);
+
 } // namespace clrscope::os

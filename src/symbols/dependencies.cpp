@@ -40,7 +40,8 @@ void add_origins(const std::string& text, std::map<std::string, Origin>& origins
 } // namespace
 
 Origin Dependencies::origin_of(const std::string& assembly, const os::FileRoot& root) {
-    if (contains(assembly, "/shared/Microsoft.") || !assembly.starts_with('/')) {
+    const bool is_absolute = assembly.starts_with('/') || assembly.find(":/") == 1;
+    if (contains(assembly, "/shared/Microsoft.") || !is_absolute) {
         return Origin::Unknown;
     }
     // A package keeps what it has for one system in runtimes/RID/lib/TFM.

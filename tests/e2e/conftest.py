@@ -139,7 +139,7 @@ def file_server(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def servers():
     """What tests/programs/Lending talks to."""
-    with backends(dotnet(RUNTIMES[-1])) as all_of_them:
+    with backends(dotnet(RUNTIMES[-1].removesuffix("-windows"))) as all_of_them:
         yield all_of_them
 
 

@@ -38,7 +38,8 @@ COLLECTORS = {"workstation": {}, "server": {"DOTNET_gcServer": 1}, "segments": {
 PATIENCE = int(os.environ.get("CLRSCOPE_TEST_PATIENCE", 1))
 FULL = os.environ.get("CLRSCOPE_TEST_FULL") == "1"
 # on_windows.py runs tests with clrscope.exe.
-NATIVE_MEMORY = [] if CLRSCOPE.parent.name == "windows" else ["--nativemem"]
+ON_WINDOWS = CLRSCOPE.parent.name == "windows"
+NATIVE_MEMORY = [] if ON_WINDOWS else ["--nativemem"]
 SOAK_SECONDS = int(os.environ.get("CLRSCOPE_SOAK_SECONDS", 600))
 CRASHES = {-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGABRT, -signal.SIGTRAP}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -156,6 +157,11 @@ def ready(*command, **options):
     with started(*command, **options) as process:
         assert process.stdout.readline() == "ready\n"
         yield process
+
+
+def id_of(process):
+    """As clrscope prints it. See as_on_linux.sh."""
+    return int(Path(os.environ["WINEPREFIX"], "ids", str(process.pid)).read_text()) if ON_WINDOWS else process.pid
 
 
 def ask(process, line=""):

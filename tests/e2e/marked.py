@@ -2,7 +2,7 @@
 import json
 import subprocess
 
-from harness import BUILD, CLRSCOPE, PATIENCE, ROOT, dotnet, environment
+from harness import BUILD, CLRSCOPE, ON_WINDOWS, PATIENCE, ROOT, dotnet, environment
 
 MARKED = BUILD / "dotnet/bin/Marked/release/Marked.dll"
 SUITE = BUILD / "dotnet/bin/Suite/release/Suite.dll"
@@ -20,7 +20,7 @@ def place_of(file, remark):
 
 def answer_of(version, *words, **variables):
     done = subprocess.run([dotnet(version), MARKED, *words], capture_output=True, text=True, timeout=240 * PATIENCE,
-                          env=environment(**{"CLRSCOPE_PATH": CLRSCOPE, **variables}))
+                          env=environment(**{"CLRSCOPE_PATH": f"{CLRSCOPE}{'.exe' * ON_WINDOWS}", **variables}))
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)
 

@@ -15,10 +15,11 @@ from wine import EXECUTABLE, VARIABLES, wine_environment
 HERE = Path(__file__).parent
 
 
-def run(versions, arguments):
+def run(versions, arguments, **more):
     launcher = EXECUTABLE.with_suffix("")
     variables = wine_environment() | {"CLRSCOPE": str(launcher), "CLRSCOPE_TEST_FULL": "1",
                                       "CLRSCOPE_TEST_RUNTIMES": " ".join(f"{each}-windows" for each in versions)}
+    variables |= more
     launcher.unlink(missing_ok=True)
     launcher.symlink_to(ROOT / "tests/programs/windows/as_on_linux.sh")
     shutil.rmtree(VARIABLES["WINEPREFIX"] / "ids", ignore_errors=True)
@@ -37,4 +38,5 @@ if __name__ == "__main__":
     runtimes = sys.argv[1].split()
     if sys.argv[2:]:
         sys.exit(run(runtimes, sys.argv[2:]))
-    sys.exit(max(run(runtimes[-1:], listed(("+", "-"))), run(runtimes[:-1], listed(("+",)))))
+    sys.exit(max(run(runtimes[-1:], listed(("+", "-"))), run(runtimes[:-1], listed(("+",))),
+                 run(runtimes[-1:], listed(("q",)), WINDOWS_QUICKER="1")))

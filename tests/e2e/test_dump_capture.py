@@ -8,7 +8,8 @@ import time
 import pytest
 from dumps import NO_CORE, Dump, captured, crashed, of_file, place_of, troubled
 from filtered import refusing
-from harness import CLRSCOPE, TROUBLES, ask, clrscope, dotnet, environment, finish, kinds_of, ready, started, wait_until
+from harness import (CLRSCOPE, ON_WINDOWS, TROUBLES, ask, clrscope, dotnet, environment, finish, kinds_of, ready,
+                     started, wait_until)
 from heaps import HELD, Heap, all_children, planted, runtime_folder, stopped_threads
 
 PTRACE = 101
@@ -92,8 +93,8 @@ def run_with(runtime, folder, triggers, *parts, **more):
     options = [word for trigger in triggers for word in ("--dump-on", trigger)]
     done = clrscope("run", *options, "--", dotnet(runtime), TROUBLES, *parts, cwd=folder, prefix=NO_CORE,
                     env=environment(DOTNET_GCHeapHardLimit="20000000"), **more)
-    cores = list(folder.glob("*.core"))
-    assert all(path.stat().st_mode & 0o777 == 0o600 for path in cores)
+    cores = list(folder.glob("*.dmp" if ON_WINDOWS else "*.core"))
+    assert all(path.stat().st_mode & 0o777 == (0o700 if ON_WINDOWS else 0o600) for path in cores)
     assert len(os.listdir(folder)) == len(cores) + 1
     for path in cores:
         path.unlink()

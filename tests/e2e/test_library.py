@@ -42,7 +42,7 @@ def check(version, names, folder, **variables):
     results = answer_of(version, "assertions", *names, TMPDIR=folder, **variables)
     for name in names:
         assert [part for part in CASES[name] if part not in results[name]] == [], (name, results[name])
-    assert list(folder.iterdir()) == []
+    assert [path for path in folder.iterdir() if not path.match("wine-*")] == []
 
 
 def test_each_kind_of_assertion(runtime, tmp_path):

@@ -4,10 +4,12 @@ import subprocess
 import time
 
 import pytest
+from dumps import place_of
 from harness import (CLRSCOPE, PROBE, clrscope, dotnet, finish, ready, record, roughly, sees_spinning, started,
                      weight_of)
 from heaps import HELD, Heap
 from heaps import planted as with_heap
+from test_dump_capture import run_with
 from test_windows_dumps import assert_counts_are_clrmds
 
 pytestmark = pytest.mark.windows
@@ -40,3 +42,11 @@ def test_a_frozen_message_loop_is_explained(planted):
     [stall] = recording.report()["stalls"]
     assert (stall["cause"], stall["duration_seconds"]) == ("sleep", roughly(truth["frozen"]))
     assert weight_of(recording.stacks("--stall", 1), "Probe.MessageLoop.Freezes") / 1e9 == roughly(truth["frozen"])
+
+
+@pytest.mark.parametrize("plant, words", [("unhandled", "was not handled: Bank.OverdraftException"),
+                                          ("managed", f"in Bank.Crashes.Touch {place_of('Crashes.cs', 'write')}.")])
+def test_the_runtimes_own_dump_of_a_crash_is_explained(runtime, plant, words, tmp_path):
+    """It has no record of an exception."""
+    text, kinds = run_with(runtime, tmp_path, ["crash"], f"crash={plant}", status=set(range(1, 125)))
+    assert kinds == ["crash"] and words in text

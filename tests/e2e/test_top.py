@@ -6,8 +6,8 @@ import subprocess
 import termios
 
 import pytest
-from harness import (CLRSCOPE, IDLE_AGENT, PROBE, clrscope, dotnet, environment, finish, leftovers, ready, recording_of,
-                     roughly, started, wait_until)
+from harness import (CLRSCOPE, IDLE_AGENT, PROBE, clrscope, dotnet, environment, finish, id_of, leftovers, ready,
+                     recording_of, roughly, started, wait_until)
 
 
 def views_of(pid, *options, seconds=2):
@@ -74,7 +74,7 @@ def test_a_pipe_gets_plain_text_and_may_close(newest):
             top.stdout.close()
             assert top.wait(10) == 0
     assert "\x1b" not in "".join(lines) and any("stock\\x1b[2J" in line for line in lines)
-    assert lines[0].startswith(f"Probe (pid {target.pid},")
+    assert lines[0].startswith(f"Probe (pid {id_of(target)},")
 
 
 def test_a_terminal_is_left_as_it_was(newest):

@@ -2,6 +2,7 @@
 
 #include "findings/dump/dump_findings.h"
 #include "process/stacks.h"
+#include "process/windows_codes.h"
 #include "support/text.h"
 
 #include <fmt/format.h>
@@ -131,7 +132,6 @@ void find_crash(const Process& process, Diagnoses& out) {
         out.push_back({std::move(kind), std::move(message), {thread->os_id}});
     };
     const auto& fault = process.fault;
-    constexpr uint32_t kManagedException = 0xE0434352;
     const uint32_t code = process.cause.windows_code;
     if (process.cause.signal == 0 && (code == 0 || code == kManagedException)) {
         add("exception",
@@ -152,6 +152,9 @@ void find_crash(const Process& process, Diagnoses& out) {
                 fmt::format("An exception that {} threw{} was not handled: {}.", who,
                             place_of_throw(*thread), summary_of(thread->exceptions[0])));
         }
+    } else if (code == kWaitsForCreatedump) {
+        add("fatal-exception", fmt::format("The runtime ended the process for a failure of {}{}.",
+                                           who, in_own_frame(thread->frames)));
     } else if (code != 0) {
         add("fatal-exception",
             fmt::format("{} failed with the exception code {:#010x} of Windows{}.", who, code,

@@ -184,4 +184,9 @@ void OutputFile::reject(const std::string& cause) const {
     fail("cannot write {}: {}. Choose another place with -o.", path_, cause);
 }
 
+// createdump has done so.
+bool keep_to_own_user(const std::string&) {
+    return true;
+}
+
 } // namespace clrscope::os

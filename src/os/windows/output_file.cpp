@@ -64,4 +64,12 @@ void OutputFile::reject(const std::string& cause) const {
     fail("cannot write {}: {}. Choose another place with -o.", path_, cause);
 }
 
+bool keep_to_own_user(const std::string& path) {
+    const Fd file = open_path(path, WRITE_DAC, OPEN_EXISTING);
+    return file &&
+           SetKernelObjectSecurity(handle_of(file.get()),
+                                   DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION,
+                                   only_this_user()) != 0;
+}
+
 } // namespace clrscope::os

@@ -12,8 +12,7 @@
 namespace clrscope::os {
 namespace {
 
-// Null if it cannot be made.
-PSECURITY_DESCRIPTOR only_this_user() {
+PSECURITY_DESCRIPTOR make_only_this_user() {
     const Identity user(GetCurrentProcess(), TokenUser);
     char* id = nullptr;
     PSECURITY_DESCRIPTOR descriptor = nullptr;
@@ -26,6 +25,11 @@ PSECURITY_DESCRIPTOR only_this_user() {
 }
 
 } // namespace
+
+PSECURITY_DESCRIPTOR only_this_user() {
+    static PSECURITY_DESCRIPTOR descriptor = make_only_this_user();
+    return descriptor;
+}
 
 std::wstring to_wide(std::string_view text) {
     std::wstring wide(text.size(), L'\0');

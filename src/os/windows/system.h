@@ -23,6 +23,8 @@ Fd descriptor_for(HANDLE handle);
 // From the last error of Windows. It returns false.
 bool set_errno();
 
+// Null if it cannot be made.
+PSECURITY_DESCRIPTOR only_this_user();
 // Other programs can still read, write, rename and remove it. A new one is for this user alone.
 Fd open_path(const std::string& path, DWORD access, DWORD disposition, DWORD flags = 0);
 
