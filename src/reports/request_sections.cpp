@@ -142,7 +142,8 @@ bool knows_requests(const Analysis& analysis) {
 
 void write_endpoints(const Analysis& analysis, size_t rows, bool compares, Output& out) {
     const auto all = knows_requests(analysis) ? endpoints(analysis) : std::vector<Endpoint>{};
-    if (all.empty()) {
+    if (std::ranges::all_of(all,
+                            [](const Endpoint& each) { return each.name == kUnreadEndpoint; })) {
         return;
     }
     out.print("\n{:>16} {:>9} {:>9} {:>9} {:>9}  Endpoints (--endpoint)\n", "total", "each",

@@ -487,7 +487,7 @@ void DumpReader::name_gaps() {
                 fmt::format("Frames are missing in {} of {}; {} marks the place.", broken,
                             counted(threads.size(), "stack"), process::kMissingFrames),
                 image_->known_lack.empty() && image_->origin.source == heap::Source::Core
-                    ? "If the core is from another machine, name a copy of its libraries with "
+                    ? "If the dump is from another machine, name a copy of its libraries with "
                       "--sysroot."
                     : "");
     }
