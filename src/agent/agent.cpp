@@ -137,6 +137,7 @@ void Agent::shut_down() {
 
 void Agent::thread_started(clr::ThreadId thread, int tid) {
     names_.started(thread, tid);
+    pins_.thread_started(thread, tid);
     for (SessionSlot& slot : slots_) {
         slot.with_threads([&](ThreadTable& threads) { threads.thread_started(tid); });
     }
@@ -150,6 +151,7 @@ void Agent::thread_renamed(clr::ThreadId thread, std::u16string_view name) {
 }
 
 void Agent::thread_ended(clr::ThreadId thread) {
+    pins_.thread_ended(thread);
     const int tid = names_.ended(thread);
     for (SessionSlot& slot : slots_) {
         slot.with_threads([&](ThreadTable& threads) { threads.thread_ending(tid); });

@@ -66,6 +66,7 @@ HResult initialize(void*, void* runtime) {
         }
         return clr::kCancelActivation;
     }
+    agent->catch_up();
     if (SessionSlot* session = agent->serve(std::move(launcher), true)) {
         session->wait_for_start();
     }
@@ -90,6 +91,7 @@ HResult initialize_for_attach(void*, void* runtime, const char* socket_path, uin
 
 // Only from here on are unloads announced.
 HResult attach_complete() {
+    Agent::get()->catch_up();
     accept_clients();
     return clr::kOk;
 }

@@ -1,14 +1,31 @@
 #include "agent/exception_pins.h"
 
-#include "agent/own_process.h"
-#include "clr/data_descriptor.h"
+#include "base/processor.h"
+#include "base/system.h"
 
 namespace clrscope::agent {
 
 namespace {
 
-Address word_at(Address place) {
-    return *pointer_to<Address>(place);
+// In the runtime's record of a thread. Single-file programs have no data descriptor that tells.
+constexpr size_t kState = 0;
+constexpr size_t kOsId = kIsWindows ? 304 : (kIsArm64 ? 336 : 296);
+constexpr size_t kExceptionInfo = kOsId + 56;
+constexpr uint32_t kDeadState = 0x800;
+// In that of an exception, which lies on its thread's stack.
+constexpr size_t kThrownHandle = 8;
+
+template <class T = Address> T value_at(Address place) {
+    return *pointer_to<T>(place);
+}
+
+// Zero if there is none.
+Address exception_in_flight(clr::ThreadId thread, int tid) {
+    const bool has_stack = value_at<int>(thread + kOsId) == tid &&
+                           (value_at<uint32_t>(thread + kState) & kDeadState) == 0;
+    const Address info = has_stack ? value_at(thread + kExceptionInfo) : 0;
+    const Address handle = info != 0 ? value_at(info + kThrownHandle) : 0;
+    return handle != 0 ? value_at(handle) : 0;
 }
 
 } // namespace
@@ -16,25 +33,54 @@ Address word_at(Address place) {
 void ExceptionPins::begin(clr::ProfilerInfo runtime) {
     runtime_ = runtime;
     is_needed_ = runtime.traits().filters_lose_moved_exceptions;
-    const auto* descriptor = static_cast<const clr::DataDescriptor*>(
-        is_needed_ ? exported_around(runtime.address_in_runtime(), clr::DataDescriptor::kExport)
-                   : nullptr);
-    if (descriptor == nullptr) {
+}
+
+void ExceptionPins::add_running_threads() {
+    Vec<clr::ThreadId> running;
+    if (is_needed_) {
+        runtime_.threads(running);
+    }
+    const Lock lock(mutex_);
+    for (const clr::ThreadId thread : running) {
+        if (std::ranges::count(ended_, thread) == 0) {
+            add(lock, thread, runtime_.os_thread_id(thread));
+        }
+    }
+    has_all_threads_ = true;
+    Vec<clr::ThreadId>().swap(ended_);
+}
+
+void ExceptionPins::thread_started(clr::ThreadId thread, int tid) {
+    if (is_needed_) {
+        add(Lock(mutex_), thread, tid);
+    }
+}
+
+void ExceptionPins::add(const Lock&, clr::ThreadId thread, int tid) {
+    if (tid == 0 || std::ranges::count(threads_, thread, &Thread::id) != 0) {
         return;
     }
-    const Address thread_store = descriptor->address_of_global("ThreadStore");
-    const auto first_link = descriptor->offset_of("ThreadStore", "FirstThreadLink");
-    const auto next_link = descriptor->offset_of("Thread", "LinkNext");
-    const auto exception_info = descriptor->offset_of("Thread", "ExceptionTracker");
-    const auto thrown_handle = descriptor->offset_of("ExceptionInfo", "ThrownObject");
-    if (thread_store != 0 && first_link && next_link && exception_info && thrown_handle) {
-        layout_ = {thread_store, *first_link, *next_link, *exception_info, *thrown_handle};
+    if (value_at<int>(thread + kOsId) == tid) {
+        threads_.push({thread, tid});
+    } else {
+        is_layout_other_ = is_layout_other_ || threads_.empty();
+    }
+}
+
+void ExceptionPins::thread_ended(clr::ThreadId thread) {
+    const Lock lock(mutex_);
+    if (const auto* found = std::ranges::find(threads_, thread, &Thread::id);
+        found != threads_.end()) {
+        threads_.erase(static_cast<size_t>(found - threads_.begin()));
+    }
+    if (!has_all_threads_) {
+        ended_.push(thread);
     }
 }
 
 bool ExceptionPins::turn_on() {
-    is_on_ = layout_.has_value();
-    return is_on_ || !is_needed_;
+    is_on_ = is_needed_ && !is_layout_other_;
+    return !is_layout_other_;
 }
 
 void ExceptionPins::turn_off() {
@@ -45,16 +91,12 @@ void ExceptionPins::turn_off() {
 }
 
 void ExceptionPins::runtime_suspended(OrphanedHandles& handles) {
-    if (!layout_ || !for_collection_ || (!is_on_ && !may_be_in_callback_.exchange(false))) {
+    if (!for_collection_ || (!is_on_ && !may_be_in_callback_.exchange(false))) {
         return;
     }
-    // The thread that suspends the others holds the lock of this list.
-    const Layout& layout = *layout_;
-    for (Address link = word_at(word_at(layout.thread_store) + layout.first_link); link != 0;
-         link = word_at(link)) {
-        const Address info = word_at(link - layout.next_link + layout.exception_info);
-        const Address handle = info != 0 ? word_at(info + layout.thrown_handle) : 0;
-        if (const Address exception = handle != 0 ? word_at(handle) : 0; exception != 0) {
+    const Lock lock(mutex_);
+    for (const auto& [thread, tid] : threads_) {
+        if (const Address exception = exception_in_flight(thread, tid); exception != 0) {
             may_be_in_callback_ = true;
             if (const clr::Handle pin = runtime_.pinning_handle(exception); pin != 0) {
                 handles.adopt(pin);

@@ -9,7 +9,12 @@ namespace clrscope::agent {
 // filter then gets a stale address. So a collection must not move the exceptions in flight.
 class ExceptionPins {
 public:
+    // Before any callback comes.
     void begin(clr::ProfilerInfo runtime);
+    // Once callbacks come, and before any session. It waits for a collection to end.
+    void add_running_threads();
+    void thread_started(clr::ThreadId thread, int tid);
+    void thread_ended(clr::ThreadId thread);
 
     // Call before the callbacks are turned on. False if that would not be safe.
     bool turn_on();
@@ -21,18 +26,25 @@ public:
     void runtime_suspended(OrphanedHandles& handles);
 
 private:
-    struct Layout {
-        Address thread_store; // of the variable
-        size_t first_link, next_link, exception_info, thrown_handle;
+    struct Thread {
+        clr::ThreadId id;
+        int tid;
     };
+
+    void add(const Lock&, clr::ThreadId thread, int tid);
 
     clr::ProfilerInfo runtime_;
     bool is_needed_ = false;
-    std::optional<Layout> layout_;
+    std::atomic<bool> is_layout_other_{false};
     std::atomic<bool> is_on_{false};
     // A thread can be inside a callback long after they are off.
     std::atomic<bool> may_be_in_callback_{false};
     std::atomic<bool> for_collection_{false};
+
+    Mutex mutex_;
+    Vec<Thread> threads_;
+    bool has_all_threads_ = false;
+    Vec<clr::ThreadId> ended_; // until then
 };
 
 } // namespace clrscope::agent

@@ -25,8 +25,6 @@ void append_own_path(clr::Path& path);
 clr::CodeRange library_around(Address address);
 // Of the library with this file name. Null if that is not loaded.
 void* exported_by(std::string_view library, const char* name);
-// Of the library or the executable that holds the address.
-void* exported_around(Address address, const char* name);
 // Changes one of a library's relocated constants. False if that is not allowed.
 bool write_read_only(Address slot, Address value);
 

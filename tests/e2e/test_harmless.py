@@ -160,6 +160,11 @@ def test_a_filter_gets_its_exception_while_collections_move_objects(runtime, out
     assert status == 0 and collections > 20 and throws > recording.report()["total"] > 100
 
 
+@pytest.mark.also_on(9)
+def test_a_filter_gets_its_exception_from_the_start(profile):
+    assert profile("filters", options=["--exceptions"]).report()["total"] > 100
+
+
 @pytest.mark.soak
 def test_soak_with_everything_on(runtime, out):
     waiting_cycles(runtime, out, cycles=SOAK_SECONDS // 3, DOTNET_gcServer=1)

@@ -1,6 +1,5 @@
 #include "clr/bcl/blocking.h"
 #include "clr/bcl/thread_pool.h"
-#include "clr/data_descriptor.h"
 #include "clr/names.h"
 #include "clr/versions.h"
 
@@ -85,23 +84,6 @@ TEST(ThreadPoolWork, IsSoughtInEveryPlaceThatAWorkerTakesItFrom) {
                   "_queues[]", "s_workQueue._assignableWorkItemQueues[]._head",
                   "s_workQueue._nextWorkItemToProcess", "s_workQueue.highPriorityWorkItems._head",
                   "s_workQueue.lowPriorityWorkItems._head", "s_workQueue.workItems._head"}));
-}
-
-TEST(DataDescriptor, TellsTypesFieldsAndGlobalsOfOneNameApart) {
-    const std::string_view json =
-        R"({"types":{"Frame":{"Thread":8,"OSId":4},"Thread":{"OSId":296,"Id":16,"Link":[112,"pointer"]},)"
-        R"("Store":{"First":88}},"globals":{"Store":[[1],"pointer"],"Past":[[2],"pointer"]}})";
-    const std::array<Address, 2> variables{10, 20};
-    const DataDescriptor descriptor{
-        0, 0, static_cast<uint32_t>(json.size()), json.data(), 2, 0, variables.data()};
-    EXPECT_EQ(descriptor.offset_of("Thread", "Id"), 16);
-    EXPECT_EQ(descriptor.offset_of("Thread", "OSId"), 296);
-    EXPECT_EQ(descriptor.offset_of("Thread", "Link"), 112);
-    EXPECT_EQ(descriptor.offset_of("Thread", "First"), std::nullopt);
-    EXPECT_EQ(descriptor.offset_of("Module", "Id"), std::nullopt);
-    EXPECT_EQ(descriptor.address_of_global("Store"), 20);
-    EXPECT_EQ(descriptor.address_of_global("Past"), 0);
-    EXPECT_EQ(descriptor.address_of_global("Thread"), 0);
 }
 
 } // namespace

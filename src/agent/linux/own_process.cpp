@@ -73,15 +73,6 @@ void* exported_by(std::string_view library, const char* name) {
     return found;
 }
 
-void* exported_around(Address address, const char* name) {
-    Dl_info owner{};
-    void* found = dladdr(pointer_to(address), &owner) != 0
-                      ? exported_by(base_name(owner.dli_fname), name)
-                      : nullptr;
-    // The loader has no name for the executable.
-    return found != nullptr ? found : dlsym(RTLD_DEFAULT, name);
-}
-
 clr::CodeRange heap_around(Address object) {
     return anonymous_run_around(object, "/proc/self/maps");
 }

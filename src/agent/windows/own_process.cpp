@@ -63,11 +63,6 @@ void* exported_by(std::string_view library, const char* name) {
     return loaded != nullptr ? reinterpret_cast<void*>(GetProcAddress(loaded, name)) : nullptr;
 }
 
-void* exported_around(Address address, const char* name) {
-    return reinterpret_cast<void*>(
-        GetProcAddress(pointer_to<HINSTANCE__>(allocation_around(address).start), name));
-}
-
 bool write_read_only(Address slot, Address value) {
     DWORD before = 0;
     if (region_at(slot).Protect != PAGE_READONLY ||

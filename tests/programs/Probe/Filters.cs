@@ -7,18 +7,17 @@ public static class Filters
     public static void Run()
     {
         long rounds = 0;
-        for (int index = 0; index < 3; index++)
+        bool isOver = false;
+        void Throw()
         {
-            Burn.Start("thrower", () =>
+            while (!Volatile.Read(ref isOver))
             {
-                while (true)
-                {
-                    Burn.Sink += new string('x', 100).Length;
-                    Descend(new PlantedException(), 8);
-                    Interlocked.Increment(ref rounds);
-                }
-            });
+                Burn.Sink += new string('x', 100).Length;
+                Descend(new PlantedException(), 8);
+                Interlocked.Increment(ref rounds);
+            }
         }
+        Burn.Start("thrower", Throw);
         Burn.Start("collector", () =>
         {
             while (true)
@@ -28,7 +27,14 @@ public static class Filters
             }
         });
         Console.WriteLine("ready");
-        Console.In.ReadToEnd();
+        Burn.Start("reader", () =>
+        {
+            Console.In.ReadToEnd();
+            Burn.Start("late thrower", Throw);
+            Thread.Sleep(500);
+            Volatile.Write(ref isOver, true);
+        });
+        Throw();
         Console.WriteLine($"{Interlocked.Read(ref rounds)} {GC.CollectionCount(1)}");
     }
 
