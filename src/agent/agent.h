@@ -19,8 +19,6 @@ public:
     // Ends every session, with its last samples. No call reaches the runtime afterwards.
     void shut_down();
 
-    // Once callbacks come, and before any session.
-    void catch_up() { pins_.add_running_threads(); }
     void thread_started(clr::ThreadId thread, int tid);
     void thread_renamed(clr::ThreadId thread, std::u16string_view name);
     void thread_ended(clr::ThreadId thread);

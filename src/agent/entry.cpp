@@ -66,7 +66,6 @@ HResult initialize(void*, void* runtime) {
         }
         return clr::kCancelActivation;
     }
-    agent->catch_up();
     if (SessionSlot* session = agent->serve(std::move(launcher), true)) {
         session->wait_for_start();
     }
@@ -91,7 +90,6 @@ HResult initialize_for_attach(void*, void* runtime, const char* socket_path, uin
 
 // Only from here on are unloads announced.
 HResult attach_complete() {
-    Agent::get()->catch_up();
     accept_clients();
     return clr::kOk;
 }

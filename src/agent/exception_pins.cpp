@@ -36,17 +36,19 @@ void ExceptionPins::begin(clr::ProfilerInfo runtime) {
 }
 
 void ExceptionPins::add_running_threads() {
-    Vec<clr::ThreadId> running;
-    if (is_needed_) {
-        runtime_.threads(running);
+    {
+        const Lock lock(mutex_);
+        is_listing_ = true;
     }
+    Vec<clr::ThreadId> running;
+    runtime_.threads(running);
     const Lock lock(mutex_);
     for (const clr::ThreadId thread : running) {
         if (std::ranges::count(ended_, thread) == 0) {
             add(lock, thread, runtime_.os_thread_id(thread));
         }
     }
-    has_all_threads_ = true;
+    is_listing_ = false;
     Vec<clr::ThreadId>().swap(ended_);
 }
 
@@ -73,12 +75,15 @@ void ExceptionPins::thread_ended(clr::ThreadId thread) {
         found != threads_.end()) {
         threads_.erase(static_cast<size_t>(found - threads_.begin()));
     }
-    if (!has_all_threads_) {
+    if (is_listing_) {
         ended_.push(thread);
     }
 }
 
 bool ExceptionPins::turn_on() {
+    if (is_needed_ && !std::exchange(has_listed_, true)) {
+        add_running_threads();
+    }
     is_on_ = is_needed_ && !is_layout_other_;
     return !is_layout_other_;
 }

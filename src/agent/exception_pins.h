@@ -11,12 +11,11 @@ class ExceptionPins {
 public:
     // Before any callback comes.
     void begin(clr::ProfilerInfo runtime);
-    // Once callbacks come, and before any session. It waits for a collection to end.
-    void add_running_threads();
     void thread_started(clr::ThreadId thread, int tid);
     void thread_ended(clr::ThreadId thread);
 
-    // Call before the callbacks are turned on. False if that would not be safe.
+    // Call before the callbacks are turned on. False if that would not be safe. Calls must not
+    // overlap, and the first waits for a collection to end.
     bool turn_on();
     // Call after they have been turned off.
     void turn_off();
@@ -31,10 +30,12 @@ private:
         int tid;
     };
 
+    void add_running_threads();
     void add(const Lock&, clr::ThreadId thread, int tid);
 
     clr::ProfilerInfo runtime_;
     bool is_needed_ = false;
+    bool has_listed_ = false;
     std::atomic<bool> is_layout_other_{false};
     std::atomic<bool> is_on_{false};
     // A thread can be inside a callback long after they are off.
@@ -43,8 +44,8 @@ private:
 
     Mutex mutex_;
     Vec<Thread> threads_;
-    bool has_all_threads_ = false;
-    Vec<clr::ThreadId> ended_; // until then
+    bool is_listing_ = false;
+    Vec<clr::ThreadId> ended_; // meanwhile
 };
 
 } // namespace clrscope::agent
