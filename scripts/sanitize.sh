@@ -23,7 +23,7 @@ CLRSCOPE=$PWD/build/sanitize/clrscope CLRSCOPE_TEST_FULL=1 CLRSCOPE_TEST_RUNTIME
     tests/e2e/test_dump_{commands,faults}.py tests/e2e/test_dump_diagnoses.py::test_a_{deadlock,crash} \
     tests/e2e/test_dump_capture.py::test_{a_captured_core_holds_the_heap,dump_on_an_exception} \
     tests/e2e/test_view_{server,recording,selection,heap,dumps,imports}.py \
-    tests/e2e/test_{nettrace,etl,gcdump,exports,diff}.py \
+    tests/e2e/test_{nettrace,etl,minidumps,gcdump,exports,diff}.py \
     tests/e2e/test_{io,requests}.py tests/e2e/test_async.py::test_each_way_in_which_a_chain_ends_or_goes_on \
     tests/e2e/test_{watch,fleet,push}.py \
     tests/e2e/test_gc_run.py tests/e2e/test_gc_check.py::test_a_bug_is_caught \

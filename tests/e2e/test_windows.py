@@ -99,7 +99,8 @@ def test_mcp_answers_and_ends_with_its_input():
         return json.loads(ask(server, json.dumps({"id": 1, "method": method, "params": parameters})))["result"]
 
     with started("wine", EXECUTABLE, "mcp", env=wine_environment()) as server:
-        assert all(tool["annotations"]["readOnlyHint"] for tool in call("tools/list")["tools"])
+        on_linux = json.loads(clrscope("mcp", input='{"id": 1, "method": "tools/list"}\n').stdout)["result"]
+        assert [tool["name"] for tool in call("tools/list")["tools"]] == [tool["name"] for tool in on_linux["tools"]]
         answer = call("tools/call", name="report", arguments={"file": on_windows(STORED / "shop.clrscope")})
         assert not answer["isError"] and "GET /spiky/{id}" in answer["content"][0]["text"]
         assert finish(server) == (0, "")
