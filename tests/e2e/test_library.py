@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import CLRSCOPE, dotnet, environment, started
+from harness import CLRSCOPE, ON_WINDOWS, dotnet, environment, started
 from marked import MARKED, answer_of, place_of
 
 FAILS = "ClrAssertException: "
@@ -42,7 +42,7 @@ def check(version, names, folder, **variables):
     results = answer_of(version, "assertions", *names, TMPDIR=folder, **variables)
     for name in names:
         assert [part for part in CASES[name] if part not in results[name]] == [], (name, results[name])
-    assert [path for path in folder.iterdir() if not path.match("wine-*")] == []
+    assert [path for path in folder.iterdir() if not (ON_WINDOWS and path.match("wine-*"))] == []
 
 
 def test_each_kind_of_assertion(runtime, tmp_path):
