@@ -83,6 +83,14 @@ profile::Profile record_known_program() {
     return formats::read_recording(folder.path_of(".clrscope"));
 }
 
+double time_under(const profile::Analysis& analysis, std::string_view name) {
+    uint64_t sum = 0;
+    analysis.functions.for_each([&](profile::FunctionId id, const auto& weight) {
+        sum += analysis.name_of(id) == name ? weight.total : 0;
+    });
+    return static_cast<double>(sum);
+}
+
 Check judged(std::string name, bool is_right, std::string detail) {
     return {std::move(name), is_right ? Check::Works : Check::Fails, std::move(detail),
             is_right ? ""
@@ -95,19 +103,10 @@ Check judged(std::string name, bool is_right, std::string detail) {
 std::vector<Check> run_self_test() {
     const profile::Analysis analysis(record_known_program(), profile::Filter{});
     std::array<double, kKnownParts.size()> times{};
-    double truncated = 0;
-    analysis.selection.by_stack.for_each([&](profile::StackId stack,
-                                             const profile::Weight& weight) {
-        for (const profile::Frame& frame : profile::frames_of(analysis.profile, stack)) {
-            const std::string& name = analysis.name_of(frame.function);
-            truncated += name == profile::kTruncatedMarker ? static_cast<double>(weight.total) : 0;
-            for (size_t index = 0; index < times.size(); ++index) {
-                const bool is_it =
-                    name == fmt::format("{}.{}", kSelfTestName, kKnownParts[index].method);
-                times[index] += is_it ? static_cast<double>(weight.total) : 0;
-            }
-        }
+    std::ranges::transform(kKnownParts, times.begin(), [&](const KnownPart& part) {
+        return time_under(analysis, fmt::format("{}.{}", kSelfTestName, part.method));
     });
+    const double truncated = time_under(analysis, profile::kTruncatedMarker);
     const double all = std::max(times[0] + times[1] + times[2] + times[3], 1.);
     double worst = 0;
     for (size_t index = 0; index < times.size(); ++index) {

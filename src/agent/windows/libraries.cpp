@@ -44,11 +44,11 @@ void list_modules(Vec<HMODULE>& modules) {
 bool stays_loaded(Address base) {
     return is_own_code(base) ||
            std::ranges::any_of(
-               std::array<const char*, 8>{nullptr, "ntdll.dll", "kernel32.dll", "kernelbase.dll",
+               std::array<const char*, 9>{nullptr, "ntdll.dll", "kernel32.dll", "kernelbase.dll",
                                           "ucrtbase.dll", clr::kOwnRuntime.data(),
-                                          clr::kJitLibrary.data(), "hostpolicy.dll"},
-               [&](const char* name) { return address_of(GetModuleHandleA(name)) == base; }) ||
-           address_of(GetModuleHandleA(clr::kHostLibrary.data())) == base;
+                                          clr::kJitLibrary.data(), clr::kHostLibrary.data(),
+                                          "hostpolicy.dll"},
+               [&](const char* name) { return address_of(GetModuleHandleA(name)) == base; });
 }
 
 // An assembly is loaded like a library too. It gets an empty range, unless it has native code.

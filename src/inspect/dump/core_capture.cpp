@@ -105,6 +105,17 @@ void check_room_for_core(const Fd& place, const std::string& name, uint64_t size
     }
 }
 
+void check_written(bool is_written, const std::string& name) {
+    if (!is_written) {
+        fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
+    }
+}
+
+// An earlier try may have written to it.
+void empty_file(const Fd& file, const std::string& name) {
+    check_written(ftruncate(file.get(), 0) == 0 && lseek(file.get(), 0, SEEK_SET) == 0, name);
+}
+
 class CoreCopy {
 public:
     CoreCopy(const os::Process& target, const Image& image, const process::Cause& cause)
@@ -126,10 +137,7 @@ public:
     }
 
     void write(const Fd& file, const std::string& name, const os::MemoryRoom& room) const {
-        // An earlier try may have written to it.
-        if (ftruncate(file.get(), 0) != 0 || lseek(file.get(), 0, SEEK_SET) != 0) {
-            fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
-        }
+        empty_file(file, name);
         check_room_for_core(file, name, size_, room.shared(), "Name a file on another disk.");
         const std::vector<uint64_t> offsets = formats::write_core_outline(file, name, contents_);
         ProgressLine progress("copying the memory", pieces_.size());
@@ -141,11 +149,8 @@ public:
                 Bytes(buffers[lane])
                     .first(image_->memory->read_some(
                         range.start, std::span(buffers[lane]).first(range.end - range.start)));
-            if (!os::write_at(file,
-                              offsets[segment] + range.start - contents_.segments[segment].start,
-                              bytes)) {
-                fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
-            }
+            const uint64_t at = offsets[segment] + range.start - contents_.segments[segment].start;
+            check_written(os::write_at(file, at, bytes), name);
             progress.add(1);
         });
         image_->check_still_there();
@@ -195,21 +200,15 @@ void write_minidump(const os::Process& target, const Image& image, const process
         size += end - start;
     }
     check_room_for_core(file, name, size, UINT64_MAX, "Name a file on another disk.");
-    const auto check = [&](bool is_written) {
-        if (!is_written) {
-            fail("cannot write {}: {}. Name a file on another disk.", name, errno_text());
-        }
-    };
-    // An earlier try may have written to it.
-    check(ftruncate(file.get(), 0) == 0 && lseek(file.get(), 0, SEEK_SET) == 0 &&
-          os::write_all(file.get(), bytes_of(outline)));
+    empty_file(file, name);
+    check_written(os::write_all(file.get(), bytes_of(outline)), name);
     ProgressLine progress("copying the memory", size);
     std::vector<uint8_t> block;
     for (const auto& [start, end] : contents.memory) {
         for (Address at = start; at < end; at += block.size()) {
             block.assign(std::min(kBlock, end - at), 0);
             image.memory->read_some(at, block);
-            check(os::write_all(file.get(), block));
+            check_written(os::write_all(file.get(), block), name);
             progress.add(block.size());
         }
     }
